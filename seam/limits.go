@@ -1,0 +1,60 @@
+package seam
+
+import (
+	"time"
+
+	"github.com/cellward/cellward/seam/internal/p2p"
+)
+
+// The most that one Send carries.
+const (
+	MaxBatchBytes    = 2 << 20 // the sum of the messages' lengths
+	MaxBatchMessages = 1024
+)
+
+const (
+	// smallFrame bounds a frame until the stream's hello is accepted. It has
+	// room for an ack with maxAdvertised of the longest addresses.
+	smallFrame = 8 << 10
+	largeFrame = MaxBatchBytes + 4*MaxBatchMessages + smallFrame
+
+	maxAdvertised = 16
+	maxClaimed    = 48
+	maxSkew       = 5 * time.Minute
+
+	// maxSends is how many Sends a link runs at once. The streams left over are
+	// for the heartbeat, and for abandoned ones that the peer has yet to close.
+	maxSends = p2p.MaxStreams / 2
+
+	// lobbySize is how many connections may wait for an accepted hello.
+	lobbySize = 256
+
+	// The same refusal is reported once in refusalQuiet. Different ones are
+	// reported in a burst, then one in refusalEvery.
+	refusalQuiet = time.Minute
+	refusalBurst = 32
+	refusalEvery = 5 * time.Second
+)
+
+// timing is a Host's intervals, which tests shorten.
+type timing struct {
+	dial         time.Duration // for a handshake, and again for its hello
+	retryMin     time.Duration // between the starts of dials to one address, at first
+	retryMax     time.Duration // and after doubling
+	firstVerdict time.Duration // a link that is still Connecting goes Down
+	met          time.Duration // for Cell.Met
+	beat         time.Duration // between heartbeats
+	silentBeats  int           // beats without an answer that end a session
+	idle         time.Duration // a connection with nothing accepted for so long is closed
+}
+
+var defaultTiming = timing{
+	dial:         time.Second,
+	retryMin:     100 * time.Millisecond,
+	retryMax:     time.Second,
+	firstVerdict: 1500 * time.Millisecond,
+	met:          5 * time.Second,
+	beat:         200 * time.Millisecond,
+	silentBeats:  7,
+	idle:         5 * time.Second,
+}
