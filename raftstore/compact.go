@@ -1,0 +1,47 @@
+package raftstore
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+)
+
+// growth measures the log since the last snapshot.
+type growth struct {
+	entries, bytes atomic.Int64
+	due            chan struct{}
+}
+
+// loopCompact takes a snapshot each time that the log has grown enough, and
+// keeps as many entries behind it as have come since the one before.
+func (s *Store) loopCompact(ctx context.Context) {
+	for {
+		select {
+		case <-s.growth.due:
+		case <-ctx.Done():
+			return
+		}
+		r := s.raft.Load()
+		if r == nil || !s.grownEnough() {
+			continue
+		}
+		s.growth.bytes.Store(0)
+		config := r.ReloadableConfig()
+		config.TrailingLogs = uint64(s.growth.entries.Swap(0))
+		if err := errors.Join(r.ReloadConfig(config), await(ctx, r.Snapshot())); err != nil && ctx.Err() == nil {
+			s.quiet.warn("could not compact the log", "error", err)
+		}
+	}
+}
+
+func (s *Store) noteGrowth(bytes int) {
+	s.growth.entries.Add(1)
+	s.growth.bytes.Add(int64(bytes))
+	if s.grownEnough() {
+		nudge(s.growth.due)
+	}
+}
+
+func (s *Store) grownEnough() bool {
+	return s.growth.bytes.Load() >= s.cfg.SnapshotBytes || s.growth.entries.Load() >= snapshotEntries
+}

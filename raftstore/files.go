@@ -1,0 +1,57 @@
+package raftstore
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+const tempSuffix = ".tmp"
+
+func readJSON(fs vfs.FS, path string, v any) error {
+	f, err := fs.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	b, err := io.ReadAll(f)
+	if err == nil {
+		err = json.Unmarshal(b, v)
+	}
+	if err != nil {
+		return fmt.Errorf("read %s: %w", path, err)
+	}
+	return nil
+}
+
+// writeJSON replaces a file so that a crash leaves the old one or the new one.
+func writeJSON(fs vfs.FS, path string, v any) error {
+	b, err := json.MarshalIndent(v, "", "  ")
+	if err != nil {
+		return err
+	}
+	f, err := fs.Create(path+tempSuffix, vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(append(b, '\n'))
+	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	if err := fs.Rename(path+tempSuffix, path); err != nil {
+		return err
+	}
+	dir, err := fs.OpenDir(fs.PathDir(path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// damaged is the error for a directory that cannot be trusted.
+func damaged(dir string, cause error) error {
+	return fmt.Errorf("the data in %s is damaged (%w); if the cell's other nodes are well, empty the directory, keeping the secret, and start this node with --join; if not, restore a backup", dir, cause)
+}

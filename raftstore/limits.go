@@ -1,0 +1,44 @@
+package raftstore
+
+import "time"
+
+// formatVersion numbers the layout of a data directory, its log entries and
+// its dumps. A directory with a higher number is refused untouched.
+const formatVersion = 1
+
+// Timing of Raft and of the cluster port.
+const (
+	electionTimeout  = 400 * time.Millisecond // also the heartbeat timeout and the leader's lease
+	dialTimeout      = time.Second
+	handshakeTimeout = 3 * time.Second
+	rpcTimeout       = 3 * time.Second
+	redialInterval   = 50 * time.Millisecond
+	joinInterval     = 100 * time.Millisecond
+	joinTimeout      = 10 * time.Second
+	closeTimeout     = 5 * time.Second // for a store whose disk has failed
+
+	// lostAfter is how long a node goes without a leader before it asks the
+	// others where they are, and whether it is still a member.
+	lostAfter = 2 * time.Second
+)
+
+// Sizes.
+const (
+	// entryBytes is the size at which an entry stops taking transactions, and
+	// txBytes the most that one transaction may write.
+	entryBytes = 512 << 10
+	txBytes    = 16 << 20
+
+	// entriesInFlight is how many entries may await commit at once. While they
+	// do, the next one fills, so a lower number packs better.
+	entriesInFlight = 2
+
+	// A snapshot is taken after this much log. One such interval is kept behind
+	// it, so that a follower that lags a little needs no copy of the state.
+	snapshotBytes   = 32 << 20
+	snapshotEntries = 8192
+
+	frameBytes    = 64 << 10 // a message on the cluster port, outside Raft
+	memTableBytes = 16 << 20
+	cacheBytes    = 64 << 20 // Pebble counts its memtables against this
+)

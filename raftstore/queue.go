@@ -1,0 +1,121 @@
+package raftstore
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"iter"
+
+	"google.golang.org/protobuf/proto"
+)
+
+// A Queue holds durable work in lanes, each first in, first out. Items are
+// numbered from one, in the order of their commits, and no number is reused. So
+// a consumer remembers the last number that it saw and never reads over the
+// items that it has removed.
+type Queue[M proto.Message] struct {
+	prefix string
+	pushed *Counter
+}
+
+// NewQueue declares a queue. The name follows the rule of [NewTable].
+func NewQueue[M proto.Message](name string) *Queue[M] {
+	return &Queue[M]{prefix: declare(name), pushed: NewCounter(name + "#")}
+}
+
+// Push adds an item to the end of a lane and returns its number.
+func (q *Queue[M]) Push(tx *Tx, lane Key, item M) uint64 {
+	n := q.pushed.Add(tx, "", 1)
+	putRow(tx, q.key(lane, n), item)
+	return n
+}
+
+// Remove takes item n out of a lane, if it is there.
+func (q *Queue[M]) Remove(tx *Tx, lane Key, n uint64) { tx.delete(q.key(lane, n)) }
+
+// Scan yields a lane's items that come after number after.
+func (q *Queue[M]) Scan(tx *Tx, lane Key, after uint64) iter.Seq2[uint64, M] {
+	return func(yield func(uint64, M) bool) {
+		for key, item := range scanRows[M](tx, q.prefix, Range{Prefix: lane, After: lane.Num(after)}) {
+			if !yield(binary.BigEndian.Uint64([]byte(key[len(key)-8:])), item) {
+				return
+			}
+		}
+	}
+}
+
+// All is the topic of every lane of the queue.
+func (q *Queue[M]) All() Topic { return Topic(q.prefix) }
+
+func (q *Queue[M]) key(lane Key, n uint64) string { return q.prefix + string(lane.Num(n)) }
+
+// Work passes each committed item of a lane to handle, in order, in an update
+// that also removes the item. So each item takes effect exactly once, whatever
+// fails. Work does not wait for one update to commit before it runs the next.
+//
+// It returns when ctx or the present leadership ends, or when handle fails,
+// which leaves that item at the head of the lane.
+func (q *Queue[M]) Work(ctx context.Context, s *Store, lane Key, handle func(*Tx, M) error) error {
+	ctx, cancel, err := s.Lead(ctx)
+	if err != nil {
+		return err
+	}
+	defer cancel()
+	term, err := s.termOf(ctx)
+	if err != nil {
+		return err
+	}
+	pushes := s.Watch(q.All())
+	defer pushes.Close()
+
+	for last := uint64(0); ; {
+		numbers, err := q.numbers(s, lane, last)
+		if err != nil {
+			return err
+		}
+		for _, last = range numbers {
+			if _, err := term.submit(ctx, q.take(lane, last, handle)); err != nil {
+				return err
+			}
+		}
+		if len(numbers) == workBatch {
+			continue
+		}
+		if err := pushes.Wait(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+const workBatch = 256
+
+func (q *Queue[M]) numbers(s *Store, lane Key, after uint64) (numbers []uint64, err error) {
+	err = s.Peek(func(tx *Tx) error {
+		for n := range q.Scan(tx, lane, after) {
+			if numbers = append(numbers, n); len(numbers) == workBatch {
+				break
+			}
+		}
+		return nil
+	})
+	return numbers, err
+}
+
+// take returns the update that handles and removes item n, unless a write in
+// flight has removed it already.
+func (q *Queue[M]) take(lane Key, n uint64, handle func(*Tx, M) error) func(*Tx) error {
+	return func(tx *Tx) error {
+		var item M
+		err := tx.read(q.key(lane, n), func(b []byte) (err error) {
+			item, err = decodeRow[M](b)
+			return err
+		})
+		if errors.Is(err, ErrNotFound) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		q.Remove(tx, lane, n)
+		return handle(tx, item)
+	}
+}

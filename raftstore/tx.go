@@ -1,0 +1,188 @@
+package raftstore
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+)
+
+// A Tx is a transaction. It is valid only inside the function that it was
+// passed to, which must do no I/O and must not start another transaction.
+//
+// Writes and scans return no error. A fault in one is kept, and fails the
+// transaction when its function returns.
+type Tx struct {
+	base     pebble.Reader
+	inFlight map[string]pendingWrite // proposed and not yet applied; nil unless updating
+	writes   map[string][]byte       // nil unless updating; a nil value deletes
+	size     int
+	now      time.Time
+	err      error
+}
+
+// Now returns the transaction's time. From one update to the next it never
+// goes back, even across a change of leader.
+func (tx *Tx) Now() time.Time { return tx.now }
+
+// run calls fn and returns what should fail the transaction. A panic is a bug
+// in one transaction, which has written nothing yet; it need not stop the node.
+func (tx *Tx) run(fn func(*Tx) error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("transaction panicked: %v\n%s", p, debug.Stack())
+		}
+	}()
+	if err := fn(tx); tx.err == nil {
+		return err
+	}
+	return tx.err
+}
+
+func (tx *Tx) fail(err error) error {
+	if tx.err == nil {
+		tx.err = err
+	}
+	return err
+}
+
+// uncommitted returns the newest write to key that is not in the base.
+func (tx *Tx) uncommitted(key string) (value []byte, ok bool) {
+	if value, ok := tx.writes[key]; ok {
+		return value, true
+	}
+	w, ok := tx.inFlight[key]
+	return w.value, ok
+}
+
+// read passes key's value to use, which must not keep it.
+func (tx *Tx) read(key string, use func([]byte) error) error {
+	value, ok := tx.uncommitted(key)
+	if ok && value == nil {
+		return ErrNotFound
+	}
+	if !ok {
+		stored, closer, err := tx.base.Get([]byte(key))
+		if errors.Is(err, pebble.ErrNotFound) {
+			return ErrNotFound
+		} else if err != nil {
+			return tx.fail(fmt.Errorf("read %q: %w", key, err))
+		}
+		defer closer.Close()
+		value = stored
+	}
+	if err := use(value); err != nil {
+		return tx.fail(fmt.Errorf("read %q: %w", key, err))
+	}
+	return nil
+}
+
+// put takes ownership of value.
+func (tx *Tx) put(key string, value []byte) {
+	if value == nil {
+		value = []byte{}
+	}
+	tx.write(key, value)
+}
+
+func (tx *Tx) delete(key string) { tx.write(key, nil) }
+
+func (tx *Tx) write(key string, value []byte) {
+	tx.size += len(key) + len(value)
+	switch {
+	case tx.writes == nil:
+		_ = tx.fail(errReadOnly)
+	case tx.size > txBytes:
+		_ = tx.fail(fmt.Errorf("a transaction may write at most %d MiB", txBytes>>20))
+	default:
+		tx.writes[key] = value
+	}
+}
+
+// scan yields the keys and values in r, merging the base with what is not yet
+// committed. A value is valid until the next one is yielded. Keys that the
+// loop's own body adds are not yielded.
+func (tx *Tx) scan(table string, r Range) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		lower, upper := r.bounds(table)
+		if lower >= upper {
+			return
+		}
+		order := strings.Compare
+		if r.Reverse {
+			order = func(a, b string) int { return strings.Compare(b, a) }
+		}
+		newer := tx.uncommittedKeys(lower, upper)
+		slices.SortFunc(newer, order)
+		newer = slices.Compact(newer)
+
+		emit := func(key string, stored []byte) bool {
+			value, ok := tx.uncommitted(key)
+			if !ok {
+				return yield(key, stored)
+			}
+			return value == nil || yield(key, value)
+		}
+		for key, value := range tx.scanBase(lower, upper, r.Reverse) {
+			for ; len(newer) > 0 && order(newer[0], key) <= 0; newer = newer[1:] {
+				if newer[0] != key && !emit(newer[0], nil) {
+					return
+				}
+			}
+			if !emit(key, value) {
+				return
+			}
+		}
+		for _, key := range newer {
+			if !emit(key, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (tx *Tx) uncommittedKeys(lower, upper string) []string {
+	var keys []string
+	for key := range tx.writes {
+		if lower <= key && key < upper {
+			keys = append(keys, key)
+		}
+	}
+	for key := range tx.inFlight {
+		if lower <= key && key < upper {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+func (tx *Tx) scanBase(lower, upper string, reverse bool) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		it, err := tx.base.NewIter(&pebble.IterOptions{LowerBound: []byte(lower), UpperBound: []byte(upper)})
+		if err != nil {
+			_ = tx.fail(fmt.Errorf("scan %q: %w", lower, err))
+			return
+		}
+		defer func() {
+			if err := it.Close(); err != nil {
+				_ = tx.fail(fmt.Errorf("scan %q: %w", lower, err))
+			}
+		}()
+		first, next := it.First, it.Next
+		if reverse {
+			first, next = it.Last, it.Prev
+		}
+		for ok := first(); ok; ok = next() {
+			// A value that cannot be read sets the iterator's error.
+			value, err := it.ValueAndErr()
+			if err != nil || !yield(string(it.Key()), value) {
+				return
+			}
+		}
+	}
+}
