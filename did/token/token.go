@@ -1,6 +1,7 @@
 // Package token issues and verifies seats and leases. A token is a chain of
 // signed links: the cell's key signs the first, and the holder that a link
-// names may add one more that allows no more than it does.
+// names may add one more that allows no more than it does. A narrowed token
+// cannot be cut back to its parent.
 package token
 
 import (
@@ -15,9 +16,11 @@ import (
 
 const (
 	prefix    = "cw1"
-	purpose   = "token/v1"
 	maxLinks  = 8
 	maxLength = 4096 // fits the header limits of common proxies
+
+	linkPurpose    = "token/v1"
+	closingPurpose = "token-closing/v1"
 )
 
 var (
@@ -54,8 +57,12 @@ func Narrow(tok string, holder *did.Key, c Claims) (string, error) {
 // A chain is a well-formed token in which every link narrows the one before.
 // Its signatures have not been checked.
 type chain struct {
-	text  string
+	text  string // of the links
 	links []link
+	// closing is a second signature by the last link's signer, which follows the
+	// links if that one names a holder. Narrow leaves it out, so the parent's
+	// links, though they lead its child, are not a token.
+	closing []byte
 }
 
 type link struct {
@@ -67,8 +74,23 @@ type link struct {
 func (ch chain) last() link { return ch.links[len(ch.links)-1] }
 
 func (ch chain) sign(key *did.Key, c Claims) (string, error) {
-	ch, err := ch.extend(c, func(statement []byte) []byte { return key.Sign(purpose, statement) })
-	return ch.text, err
+	ch, err := ch.extend(c, func(statement []byte) []byte { return key.Sign(linkPurpose, statement) })
+	if err != nil {
+		return "", err
+	}
+	ch.closing = key.Sign(closingPurpose, ch.last().statement)
+	tok := ch.token()
+	if len(tok) > maxLength {
+		return "", fmt.Errorf("a token has at most %d characters", maxLength)
+	}
+	return tok, nil
+}
+
+func (ch chain) token() string {
+	if ch.last().Holder == "" {
+		return ch.text
+	}
+	return ch.text + "." + encoding.EncodeToString(ch.closing)
 }
 
 // extend adds a link. Issuing and parsing both go through it, so they agree on
@@ -94,9 +116,6 @@ func (ch chain) extend(c Claims, sign func(statement []byte) []byte) (chain, err
 	statement := []byte(`"` + text + `"`)
 	signature := sign(statement)
 	text += "." + encoding.EncodeToString(signature)
-	if len(text) > maxLength {
-		return chain{}, fmt.Errorf("a token has at most %d characters", maxLength)
-	}
 	return chain{text: text, links: append(ch.links, link{c, statement, signature})}, nil
 }
 
@@ -105,11 +124,11 @@ func parse(tok string) (chain, error) {
 		return chain{}, errMalformed
 	}
 	parts := strings.Split(tok, ".")
-	if len(parts) < 3 || len(parts)%2 == 0 || parts[0] != prefix {
+	if len(parts) < 3 || parts[0] != prefix {
 		return chain{}, errMalformed
 	}
-	ch := chain{text: prefix}
-	for rest := parts[1:]; len(rest) > 0; rest = rest[2:] {
+	ch, rest := chain{text: prefix}, parts[1:]
+	for ; len(rest) >= 2; rest = rest[2:] {
 		text, textErr := encoding.DecodeString(rest[0])
 		signature, signatureErr := encoding.DecodeString(rest[1])
 		c, err := readClaims(text)
@@ -120,7 +139,10 @@ func parse(tok string) (chain, error) {
 			return chain{}, err
 		}
 	}
-	if ch.text != tok {
+	if len(rest) == 1 {
+		ch.closing, _ = encoding.DecodeString(rest[0]) // what does not decode is spelt differently below
+	}
+	if ch.token() != tok {
 		return chain{}, errMalformed
 	}
 	return ch, nil

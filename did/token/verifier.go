@@ -66,8 +66,13 @@ func verify(tok string, signer did.DID) (*Seat, error) {
 		if signer == "" {
 			return nil, fmt.Errorf("link %d: no key may sign it", i+1)
 		}
-		if err := signer.Verify(purpose, l.statement, l.signature); err != nil {
+		if err := signer.Verify(linkPurpose, l.statement, l.signature); err != nil {
 			return nil, fmt.Errorf("link %d: %w", i+1, err)
+		}
+		if i == len(ch.links)-1 && l.Holder != "" {
+			if err := signer.Verify(closingPurpose, l.statement, ch.closing); err != nil {
+				return nil, fmt.Errorf("closing: %w", err)
+			}
 		}
 		seat.Chain = append(seat.Chain, l.ID)
 		signer = l.Holder
