@@ -77,7 +77,10 @@ func (c *conversation) ack(self Self, frame []byte, verdict seamv1.Verdict, answ
 		Verdict:  verdict,
 	}
 	if verdict == accepted {
-		a.Leads, a.Addresses, a.Answer = self.Leads, advertisable(self.Addresses), answer
+		a.Role, a.Addresses, a.Answer = follower, advertisable(self.Addresses), answer
+		if self.Leads {
+			a.Role = leader
+		}
 	}
 	a.Signature, err = ackStatement(a).sign(self.Key)
 	return a, err

@@ -16,6 +16,9 @@ const (
 	busyUnpinned = seamv1.Verdict_VERDICT_BUSY_UNPINNED
 	busyClosed   = seamv1.Verdict_VERDICT_BUSY_CLOSED
 	busyTryAgain = seamv1.Verdict_VERDICT_BUSY_TRY_AGAIN
+
+	follower = seamv1.NodeRole_NODE_ROLE_FOLLOWER
+	leader   = seamv1.NodeRole_NODE_ROLE_LEADER
 )
 
 // The rules. Each returns the empty Cause for what passes.

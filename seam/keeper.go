@@ -82,7 +82,7 @@ func (k *keeper) dialDue(ctx context.Context) time.Duration {
 			r = &route{}
 			k.routes[address] = r
 		}
-		if r.dialling || current != nil && (current.address == address || current.latest.Load().Leads) {
+		if r.dialling || current != nil && (current.address == address || current.onLeader()) {
 			continue
 		}
 		if wait := max(r.backoff, k.timing.retryMin) - time.Since(r.started); wait > 0 {
@@ -113,13 +113,12 @@ func (k *keeper) dial(ctx context.Context, address string, r *route) {
 func (k *keeper) settle(ctx context.Context, a attempt) {
 	a.route.dialling = false
 	s, current := a.session, k.link.session()
-	ack := s.latest.Load()
-	if current != nil && (a.fault != nil || !ack.Leads || current.latest.Load().Leads) {
+	if current != nil && (a.fault != nil || !s.onLeader() || current.onLeader()) {
 		s.end(nil)
 		return
 	}
 	// Meet a peer that is busy or refuses us too: it may be waiting for our pin.
-	if ack != nil {
+	if s.latest.Load() != nil {
 		if f := k.meet(ctx, s, a.fault == nil && current == nil); f != nil {
 			a.fault = f
 		}

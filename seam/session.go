@@ -103,11 +103,14 @@ func (s *session) beat(ln *lane) error {
 		return err
 	}
 	last := s.latest.Swap(ack)
-	if ack.Leads != last.Leads || ack.Epoch != last.Epoch || !slices.Equal(ack.Addresses, last.Addresses) {
+	if ack.Role != last.Role || ack.Epoch != last.Epoch || !slices.Equal(ack.Addresses, last.Addresses) {
 		s.link.wakeKeeper()
 	}
 	return nil
 }
+
+// onLeader reports whether the node of an accepted session last said that it leads.
+func (s *session) onLeader() bool { return s.latest.Load().Role == leader }
 
 func (s *session) send(ctx context.Context, messages [][]byte) ([]byte, error) {
 	if err := ctx.Err(); err != nil {

@@ -49,7 +49,7 @@ func ackStatement(a *seamv1.Ack) statement {
 		"binding":   hex.EncodeToString(a.Binding),
 		"envelope":  hex.EncodeToString(a.Envelope),
 		"verdict":   int(a.Verdict),
-		"leads":     a.Leads,
+		"role":      int(a.Role),
 		"addresses": a.Addresses,
 		"answer":    hex.EncodeToString(digest(a.Answer)),
 	}}

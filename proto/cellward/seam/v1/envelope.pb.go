@@ -23,6 +23,56 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// NodeRole is a node's place in its cell.
+type NodeRole int32
+
+const (
+	NodeRole_NODE_ROLE_UNSPECIFIED NodeRole = 0
+	NodeRole_NODE_ROLE_FOLLOWER    NodeRole = 1
+	NodeRole_NODE_ROLE_LEADER      NodeRole = 2
+)
+
+// Enum value maps for NodeRole.
+var (
+	NodeRole_name = map[int32]string{
+		0: "NODE_ROLE_UNSPECIFIED",
+		1: "NODE_ROLE_FOLLOWER",
+		2: "NODE_ROLE_LEADER",
+	}
+	NodeRole_value = map[string]int32{
+		"NODE_ROLE_UNSPECIFIED": 0,
+		"NODE_ROLE_FOLLOWER":    1,
+		"NODE_ROLE_LEADER":      2,
+	}
+)
+
+func (x NodeRole) Enum() *NodeRole {
+	p := new(NodeRole)
+	*p = x
+	return p
+}
+
+func (x NodeRole) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (NodeRole) Descriptor() protoreflect.EnumDescriptor {
+	return file_cellward_seam_v1_envelope_proto_enumTypes[0].Descriptor()
+}
+
+func (NodeRole) Type() protoreflect.EnumType {
+	return &file_cellward_seam_v1_envelope_proto_enumTypes[0]
+}
+
+func (x NodeRole) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use NodeRole.Descriptor instead.
+func (NodeRole) EnumDescriptor() ([]byte, []int) {
+	return file_cellward_seam_v1_envelope_proto_rawDescGZIP(), []int{0}
+}
+
 // Verdict is what became of an envelope. A value that is unknown means busy.
 type Verdict int32
 
@@ -75,11 +125,11 @@ func (x Verdict) String() string {
 }
 
 func (Verdict) Descriptor() protoreflect.EnumDescriptor {
-	return file_cellward_seam_v1_envelope_proto_enumTypes[0].Descriptor()
+	return file_cellward_seam_v1_envelope_proto_enumTypes[1].Descriptor()
 }
 
 func (Verdict) Type() protoreflect.EnumType {
-	return &file_cellward_seam_v1_envelope_proto_enumTypes[0]
+	return &file_cellward_seam_v1_envelope_proto_enumTypes[1]
 }
 
 func (x Verdict) Number() protoreflect.EnumNumber {
@@ -88,7 +138,7 @@ func (x Verdict) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Verdict.Descriptor instead.
 func (Verdict) EnumDescriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_envelope_proto_rawDescGZIP(), []int{0}
+	return file_cellward_seam_v1_envelope_proto_rawDescGZIP(), []int{1}
 }
 
 // Opening is the first frame that each side writes on a stream.
@@ -286,7 +336,7 @@ type Ack struct {
 	// What became of the envelope.
 	Verdict Verdict `protobuf:"varint,8,opt,name=verdict,proto3,enum=cellward.seam.v1.Verdict" json:"verdict,omitempty"`
 	// Whether the answering node leads its cell. Only when accepted.
-	Leads bool `protobuf:"varint,9,opt,name=leads,proto3" json:"leads,omitempty"`
+	Role NodeRole `protobuf:"varint,9,opt,name=role,proto3,enum=cellward.seam.v1.NodeRole" json:"role,omitempty"`
 	// HOST:PORT of the answering cell's nodes. Only when accepted.
 	Addresses []string `protobuf:"bytes,10,rep,name=addresses,proto3" json:"addresses,omitempty"`
 	// What the cell has to say about the batch. Only when accepted.
@@ -383,11 +433,11 @@ func (x *Ack) GetVerdict() Verdict {
 	return Verdict_VERDICT_UNSPECIFIED
 }
 
-func (x *Ack) GetLeads() bool {
+func (x *Ack) GetRole() NodeRole {
 	if x != nil {
-		return x.Leads
+		return x.Role
 	}
-	return false
+	return NodeRole_NODE_ROLE_UNSPECIFIED
 }
 
 func (x *Ack) GetAddresses() []string {
@@ -429,7 +479,7 @@ const file_cellward_seam_v1_envelope_proto_rawDesc = "" +
 	"\abinding\x18\b \x01(\fR\abinding\x12\x1a\n" +
 	"\bmessages\x18\t \x03(\fR\bmessages\x12\x1c\n" +
 	"\tsignature\x18\n" +
-	" \x01(\fR\tsignature\"\xc4\x02\n" +
+	" \x01(\fR\tsignature\"\xde\x02\n" +
 	"\x03Ack\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12\x10\n" +
@@ -438,12 +488,16 @@ const file_cellward_seam_v1_envelope_proto_rawDesc = "" +
 	"\x04time\x18\x05 \x01(\x03R\x04time\x12\x18\n" +
 	"\abinding\x18\x06 \x01(\fR\abinding\x12\x1a\n" +
 	"\benvelope\x18\a \x01(\fR\benvelope\x123\n" +
-	"\averdict\x18\b \x01(\x0e2\x19.cellward.seam.v1.VerdictR\averdict\x12\x14\n" +
-	"\x05leads\x18\t \x01(\bR\x05leads\x12\x1c\n" +
+	"\averdict\x18\b \x01(\x0e2\x19.cellward.seam.v1.VerdictR\averdict\x12.\n" +
+	"\x04role\x18\t \x01(\x0e2\x1a.cellward.seam.v1.NodeRoleR\x04role\x12\x1c\n" +
 	"\taddresses\x18\n" +
 	" \x03(\tR\taddresses\x12\x16\n" +
 	"\x06answer\x18\v \x01(\fR\x06answer\x12\x1c\n" +
-	"\tsignature\x18\f \x01(\fR\tsignature*\xb9\x01\n" +
+	"\tsignature\x18\f \x01(\fR\tsignature*S\n" +
+	"\bNodeRole\x12\x19\n" +
+	"\x15NODE_ROLE_UNSPECIFIED\x10\x00\x12\x16\n" +
+	"\x12NODE_ROLE_FOLLOWER\x10\x01\x12\x14\n" +
+	"\x10NODE_ROLE_LEADER\x10\x02*\xb9\x01\n" +
 	"\aVerdict\x12\x17\n" +
 	"\x13VERDICT_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10VERDICT_ACCEPTED\x10\x01\x12\x13\n" +
@@ -465,21 +519,23 @@ func file_cellward_seam_v1_envelope_proto_rawDescGZIP() []byte {
 	return file_cellward_seam_v1_envelope_proto_rawDescData
 }
 
-var file_cellward_seam_v1_envelope_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_cellward_seam_v1_envelope_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
 var file_cellward_seam_v1_envelope_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_cellward_seam_v1_envelope_proto_goTypes = []any{
-	(Verdict)(0),     // 0: cellward.seam.v1.Verdict
-	(*Opening)(nil),  // 1: cellward.seam.v1.Opening
-	(*Envelope)(nil), // 2: cellward.seam.v1.Envelope
-	(*Ack)(nil),      // 3: cellward.seam.v1.Ack
+	(NodeRole)(0),    // 0: cellward.seam.v1.NodeRole
+	(Verdict)(0),     // 1: cellward.seam.v1.Verdict
+	(*Opening)(nil),  // 2: cellward.seam.v1.Opening
+	(*Envelope)(nil), // 3: cellward.seam.v1.Envelope
+	(*Ack)(nil),      // 4: cellward.seam.v1.Ack
 }
 var file_cellward_seam_v1_envelope_proto_depIdxs = []int32{
-	0, // 0: cellward.seam.v1.Ack.verdict:type_name -> cellward.seam.v1.Verdict
-	1, // [1:1] is the sub-list for method output_type
-	1, // [1:1] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	1, // 0: cellward.seam.v1.Ack.verdict:type_name -> cellward.seam.v1.Verdict
+	0, // 1: cellward.seam.v1.Ack.role:type_name -> cellward.seam.v1.NodeRole
+	2, // [2:2] is the sub-list for method output_type
+	2, // [2:2] is the sub-list for method input_type
+	2, // [2:2] is the sub-list for extension type_name
+	2, // [2:2] is the sub-list for extension extendee
+	0, // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_cellward_seam_v1_envelope_proto_init() }
@@ -492,7 +548,7 @@ func file_cellward_seam_v1_envelope_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_seam_v1_envelope_proto_rawDesc), len(file_cellward_seam_v1_envelope_proto_rawDesc)),
-			NumEnums:      1,
+			NumEnums:      2,
 			NumMessages:   3,
 			NumExtensions: 0,
 			NumServices:   0,
