@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"errors"
 	"io"
 	"testing"
 	"time"
@@ -89,7 +90,7 @@ func (c caller) readAck(body []byte, verdict seamv1.Verdict) {
 		c.t.Fatalf("the ack tells too much: %v", ack)
 	}
 	if verdict == refused {
-		if _, err := c.stream.Read(make([]byte, 1)); err != io.EOF {
+		if _, err := c.stream.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
 			c.t.Fatalf("after a refusal the stream gave %v", err)
 		}
 		c.stream.(*p2p.Stream).Close()
