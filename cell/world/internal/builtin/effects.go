@@ -1,0 +1,193 @@
+package builtin
+
+import (
+	"errors"
+	"maps"
+	"strings"
+
+	"github.com/cellward/cellward/cell/world/internal/engine"
+	"github.com/cellward/cellward/cell/world/internal/event"
+	"github.com/cellward/cellward/cell/world/internal/limits"
+	"github.com/cellward/cellward/cell/world/internal/state"
+	"github.com/cellward/cellward/cell/world/internal/value"
+)
+
+var effects = map[string]func(engine.Spec) engine.Effect{
+	"set":      set,
+	"add":      arithmetic(func(old, x float64) float64 { return old + x }, magnitude),
+	"subtract": arithmetic(func(old, x float64) float64 { return old - x }, magnitude),
+	"multiply": arithmetic(func(old, x float64) float64 { return old * x }, func(*engine.Context) float64 { return 1 }),
+
+	"transfer_resource": transferResource,
+	"set_relation":      relate(false),
+	"modify_relation":   relate(true),
+	"move_to":           moveTo,
+	"kill":              kill,
+	"despawn_entity":    despawn,
+	"spawn_entity":      spawn,
+	"emit_event":        emitEvent,
+
+	"conditional":   conditional,
+	"for_each":      forEach,
+	"invoke_action": invokeAction,
+	"sequence":      sequence,
+}
+
+var errNoEntity = &engine.Drop{Reason: "target_not_found", Detail: "the target is not an entity in the world"}
+
+// onEntity makes an effect of an operation that needs an entity to work on.
+func onEntity(apply func(*engine.Context, *state.Entity) error) engine.Effect {
+	return func(c *engine.Context, on engine.Target) error {
+		if on.Entity == nil {
+			return errNoEntity
+		}
+		return apply(c, on.Entity)
+	}
+}
+
+// dropping returns an effect that can never apply, and warns of it now.
+func dropping(at engine.Spec, hint, why string) engine.Effect {
+	at.Warn(hint, "%s, so the effect is always dropped", why)
+	err := errors.New(why)
+	return func(*engine.Context, engine.Target) error { return err }
+}
+
+func transferResource(s engine.Spec) engine.Effect {
+	resource, operand := s.Get("resource").Resource(), s.Operand(s.Get("value").Reference())
+	target := s.Get("target").Text("")
+	named := target != "" && target != "actor" && target != "target"
+	return func(c *engine.Context, on engine.Target) error {
+		amount, _ := operand(c) // a missing reference counts as no value
+		if !value.Truthy(amount) {
+			amount = 1.0
+		}
+		if asked := c.Params["amount"]; asked != nil {
+			amount = asked
+		}
+		x, ok := value.Number(amount)
+		if !ok || !value.Finite(x) {
+			return errors.New("the amount is not a number")
+		}
+		to, toName := c.Target, "pool"
+		if named {
+			to = on.Entity
+		}
+		if c.Actor == nil || to == nil && !on.Pool {
+			return nil
+		}
+		if to != nil {
+			toName = to.ID()
+		}
+		if moved := c.State.Transfer(resource, c.Actor, to, x); moved > 0 {
+			c.Note(map[string]any{"resource": resource.Name, "from": c.Actor.ID(), "to": toName, "amount": moved})
+		}
+		return nil
+	}
+}
+
+func relate(relative bool) func(engine.Spec) engine.Effect {
+	return func(s engine.Spec) engine.Effect {
+		relation := s.Get("relation_type").Relation()
+		x, ok := value.Number(s.Get("value").Value())
+		if !ok {
+			return dropping(s.Get("value"), "Write a number; references are not resolved here.", "the value is not a number")
+		}
+		return func(c *engine.Context, _ engine.Target) error {
+			if c.Actor == nil || c.Target == nil {
+				return &engine.Drop{Reason: errNoEntity.Reason, Detail: "a relation needs an actor and the action's target"}
+			}
+			from, to, v := c.Actor.ID(), c.Target.ID(), x
+			if relative {
+				v += c.State.Related(relation, from, to)
+			}
+			c.State.Relate(relation, from, to, v)
+			c.Note(map[string]any{"relation": relation.Name, "from": from, "to": to, "value": c.State.Related(relation, from, to)})
+			return nil
+		}
+	}
+}
+
+func moveTo(s engine.Spec) engine.Effect {
+	to := s.Get("value").Name()
+	if strings.HasPrefix(to, "$") {
+		s.Get("value").Warn("Use a conditional for each destination.", "move_to takes its value literally, as the name of a location")
+	}
+	return onEntity(func(c *engine.Context, e *state.Entity) error {
+		if from := e.Location(); from == "" || c.State.Schema.Space.Leads(c.State.Meter, from, to) {
+			c.State.Move(e, to)
+			c.Note(map[string]any{"entity": e.ID(), "moved_from": value.OrNull(from), "moved_to": to})
+		}
+		return nil
+	})
+}
+
+func kill(engine.Spec) engine.Effect {
+	return onEntity(func(c *engine.Context, e *state.Entity) error {
+		c.State.Kill(e)
+		c.Note(map[string]any{"entity": e.ID(), "killed": true})
+		return nil
+	})
+}
+
+func despawn(engine.Spec) engine.Effect {
+	return onEntity(func(c *engine.Context, e *state.Entity) error {
+		if c.State.Despawn(e) {
+			c.Note(map[string]any{"entity": e.ID(), "despawned": true})
+			c.Emit(event.Event{
+				Type: "entity_despawned", ActorID: state.ID(c.Actor), TargetID: e.ID(),
+				Data:      map[string]any{"entity_name": e.Name(), "entity_type": e.Type().Name},
+				Narrative: e.Name() + " is gone.",
+			})
+		}
+		return nil
+	})
+}
+
+func spawn(s engine.Spec) engine.Effect {
+	v := s.Get("value")
+	id := v.Get("entity_id").NewEntity()
+	name, location := v.Get("name").Text(id), v.Get("location").Text("")
+	overrides := map[string]any{}
+	for key, n := range v.Get("property_overrides").Members() {
+		overrides[key] = n.Stored()
+	}
+	v.Get("template").Name()
+	kind := v.Get("template").EntityType()
+	return func(c *engine.Context, _ engine.Target) error {
+		if !c.State.Meter.Spend(limits.EffectCost * (len(kind.Properties) + len(overrides))) {
+			return nil
+		}
+		properties := maps.Clone(overrides)
+		for key := range kind.Properties {
+			if _, given := properties[key]; !given && !kind.Defaults.Has(key) {
+				properties[key] = 0.0
+			}
+		}
+		c.State.Spawn(id, name, kind, location, properties)
+		c.Note(map[string]any{"entity": id, "spawned": true, "template": kind.Name})
+		c.Emit(event.Event{
+			Type: "entity_spawned", ActorID: state.ID(c.Actor),
+			Data:      map[string]any{"entity_id": id, "entity_name": name, "template": kind.Name},
+			Narrative: name + " appears.",
+		})
+		return nil
+	}
+}
+
+func emitEvent(s engine.Spec) engine.Effect {
+	operand, description := s.Get("value").Reference(), s.Get("description").Prose()
+	return func(c *engine.Context, _ engine.Target) error {
+		name, err := operand.Eval(&c.Scope)
+		if err == nil {
+			name, err = value.Plain(name)
+		}
+		if err != nil {
+			return err
+		}
+		c.Emit(event.Event{
+			Type: "custom_event", ActorID: state.ID(c.Actor), TargetID: state.ID(c.Target),
+			Data: map[string]any{"event_name": name, "description": description}, Narrative: description,
+		})
+		return nil
+	}
+}

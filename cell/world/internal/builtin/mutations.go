@@ -1,0 +1,137 @@
+package builtin
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/cellward/cellward/cell/world/internal/engine"
+	"github.com/cellward/cellward/cell/world/internal/state"
+	"github.com/cellward/cellward/cell/world/internal/value"
+)
+
+// The four operations that write a property or a quantity of the physics.
+
+var (
+	errNotNumber = errors.New("a finite number is needed")
+	errNotWhole  = errors.New("an int property needs a whole number")
+)
+
+func finiteNumber(v any) (float64, bool) {
+	x, ok := v.(float64)
+	return x, ok && value.Finite(x)
+}
+
+// demands reports whether set refuses v for a declared property.
+func demands(p *state.Property, v any) bool {
+	return p != nil && (p.Numeric() || p.Kind == state.Bool) && !p.Fits(v)
+}
+
+func set(s engine.Spec) engine.Effect {
+	field, declared := s.Get("field").Field()
+	formula := s.Get("value").Formula()
+	if v, ok := formula.Literal(); ok && demands(declared, v) {
+		s.Get("value").Warn("Write a value of that type.", "the property is declared %s and the value is not, so the effect is dropped", declared.Kind)
+	}
+	operand := s.Operand(formula)
+	return func(c *engine.Context, on engine.Target) error {
+		if on.Entity == nil && !on.Physics {
+			return errNoEntity
+		}
+		v, err := operand(c)
+		if err != nil {
+			return err
+		}
+		if on.Physics {
+			return changePhysics(c, field, v, func(_, x float64) float64 { return x })
+		}
+		if p := on.Entity.Type().Properties[field]; demands(p, v) {
+			return fmt.Errorf("the property is declared %s and the value is not", p.Kind)
+		}
+		return c.Set(on.Entity, field, v)
+	}
+}
+
+func magnitude(c *engine.Context) float64 {
+	if c.Result == nil {
+		return 0
+	}
+	return c.Result.Magnitude
+}
+
+// arithmetic builds add, subtract or multiply. omitted gives the value of an
+// effect that has none.
+func arithmetic(combine func(old, x float64) float64, omitted func(*engine.Context) float64) func(engine.Spec) engine.Effect {
+	return func(s engine.Spec) engine.Effect {
+		field, _ := s.Get("field").Field()
+		formula := s.Get("value").Formula()
+		operand := s.Operand(formula)
+		if v, isLiteral := formula.Literal(); isLiteral && v == nil {
+			scale := s.Scale()
+			operand = func(c *engine.Context) (any, error) { return scale(c, omitted(c)), nil }
+		} else if _, ok := finiteNumber(v); isLiteral && !ok {
+			return dropping(s.Get("value"), `Write a number, a $ reference or {"expr": "..."}.`, "the value is not a number")
+		}
+		return func(c *engine.Context, on engine.Target) error {
+			if on.Entity == nil && !on.Physics {
+				return errNoEntity
+			}
+			v, err := operand(c)
+			if err != nil {
+				return err
+			}
+			if on.Physics {
+				return changePhysics(c, field, v, combine)
+			}
+			return changeProperty(c, on.Entity, field, v, combine)
+		}
+	}
+}
+
+func changeProperty(c *engine.Context, e *state.Entity, field string, operand any, combine func(old, x float64) float64) error {
+	current := e.Get(field)
+	old, wasNumber := finiteNumber(current)
+	x, isNumber := finiteNumber(operand)
+	result := combine(old, x)
+	if !isNumber || !wasNumber && current != nil || !value.Finite(result) {
+		return errNotNumber
+	}
+	if p := e.Type().Properties[field]; p != nil {
+		switch {
+		case !p.Numeric():
+			return fmt.Errorf("the property is declared %s, which is not a number", p.Kind)
+		case p.Kind == state.Int && !value.Whole(result):
+			return errNotWhole
+		}
+		if result = p.Bounds.Clamp(result); p.Kind == state.Int {
+			result = math.Trunc(result)
+		}
+	}
+	change := c.State.SetNumber(e, field, result)
+	if current == nil {
+		change.Old = 0.0
+	}
+	c.Record(change)
+	return nil
+}
+
+func changePhysics(c *engine.Context, name string, operand any, combine func(old, x float64) float64) error {
+	q := c.State.Schema.Quantities[name]
+	if q == nil {
+		return &engine.Drop{Reason: "unknown_physics_name", Detail: "the physics has no variable or param of that name"}
+	}
+	old := c.State.Quantities[q.Slot]
+	x, ok := finiteNumber(operand)
+	result := combine(old, x)
+	if !ok || !value.Finite(result) {
+		return errNotNumber
+	}
+	result = q.Bounds.Clamp(result) + 0
+	c.State.Quantities[q.Slot] = result
+	kind := "param"
+	if q.Variable {
+		kind = "variable"
+	}
+	c.Note(map[string]any{"physics": kind, "field": name, "old": old, "new": result})
+	return nil
+}

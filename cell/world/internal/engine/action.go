@@ -1,0 +1,189 @@
+package engine
+
+import (
+	"strings"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+)
+
+// ActionInfo describes an action to whoever has to choose it.
+type ActionInfo struct {
+	Name        string           `json:"name"`
+	Description string           `json:"description"`
+	ActorType   string           `json:"actor_type"`
+	TargetType  string           `json:"target_type"` // empty if it takes no target
+	Parameters  []map[string]any `json:"parameters"`  // as the template declares them
+}
+
+type action struct {
+	ActionInfo
+	path          string
+	parameters    []*parameter
+	preconditions []precondition
+	resolve       Resolution
+
+	onSuccess, onPartial, onFailure Effects
+
+	cooldown        int
+	requires        string
+	requiresSuccess bool
+	required        bool // another action requires this one, so doing it is remembered
+	unlocks, locks  []string
+
+	message, broadcast bool
+	duration           float64 // on the continuous clock
+}
+
+type precondition struct {
+	Precondition
+	path string
+}
+
+// fold gives the form in which two spellings of an action's name are the same.
+func fold(name string) string {
+	return norm.NFC.String(cases.Fold().String(strings.TrimSpace(name)))
+}
+
+func (c *compiler) actions(list Spec) {
+	t := c.t
+	t.actionsByName, t.actionsByFold, t.actionsByType = map[string]*action{}, map[string]*action{}, map[string][]*action{}
+	var all []*action
+	for s := range list.Items() { // names first, since actions refer to one another
+		a := &action{path: s.Path()}
+		a.Name = fresh(s.Get("name"), "action", t.actionsByName)
+		t.actionsByName[a.Name] = a
+		if key := fold(a.Name); t.actionsByFold[key] == nil {
+			t.actionsByFold[key] = a
+		}
+		all = append(all, a)
+	}
+	for s := range list.Items() {
+		a := all[len(t.Actions)]
+		c.action(a, s)
+		t.Actions = append(t.Actions, a.ActionInfo)
+		t.actionsByType[a.ActorType] = append(t.actionsByType[a.ActorType], a)
+	}
+}
+
+func (c *compiler) action(a *action, s Spec) {
+	s.Ignore("range", "interruptible")
+	s.Refuse("sequence_rounds", "transfers")
+	s.actor, s.target = s.Get("actor_type").EntityType(), s.Get("target_type").EntityType()
+	a.Description = s.Get("description").Prose()
+	a.ActorType, a.TargetType = s.Get("actor_type").Text(""), s.Get("target_type").Text("")
+
+	a.Parameters = []map[string]any{}
+	for p := range s.Get("parameters").Items() {
+		a.parameters = append(a.parameters, readParameter(p))
+		a.Parameters = append(a.Parameters, p.Map())
+	}
+	for p := range s.Get("preconditions").Items() {
+		a.preconditions = append(a.preconditions, precondition{c.precondition(p), p.Path()})
+	}
+	c.fillLookups(s.Get("resolution_params"))
+	a.resolve = c.registry.Resolutions.build("archetype", s.Get("resolution_archetype"), "deterministic", s.Get("resolution_params"))
+	a.onSuccess = s.Get("effects_on_success").Effects()
+	a.onPartial = s.Get("effects_on_partial").Effects()
+	a.onFailure = s.Get("effects_on_failure").Effects()
+
+	a.cooldown = s.Get("cooldown_rounds").Int(0)
+	a.requires, a.requiresSuccess = s.Get("requires_action").Text(""), s.Get("requires_action_success").Bool(true)
+	if needed := s.Get("requires_action").knownAction(a.requires); needed != nil {
+		needed.required = true
+	}
+	a.unlocks, a.locks = actionNames(s.Get("unlocks_actions")), actionNames(s.Get("locks_actions"))
+	a.message, a.broadcast = s.Get("message_action").Bool(false), s.Get("broadcast").Bool(true)
+	a.duration = s.Get("duration").Number(c.t.timing.duration(a.Name))
+}
+
+func actionNames(s Spec) []string {
+	names := s.Texts()
+	for _, name := range names {
+		s.knownAction(name)
+	}
+	return names
+}
+
+func (c *compiler) precondition(s Spec) Precondition {
+	test := s
+	if s.IsObject() {
+		s.Ignore("subject", "operator", "field", "value", "resource", "relation_type")
+		test = s.Get("expr")
+	}
+	if !isPredicate(test) {
+		return c.registry.Preconditions.build("operator", s.Get("operator"), "gte", s)
+	}
+	holds := test.Predicate()
+	return Precondition{Holds: func(c *Context) bool { return holds.Holds(&c.Scope) }, NeedsChoice: holds.NeedsChoice}
+}
+
+// A career is what the engine remembers of one agent.
+type career struct {
+	Standing map[string]standing `json:"standing,omitempty"` // by action
+	Recent   []Outcome           `json:"recent,omitempty"`
+	Inbox    []Message           `json:"inbox,omitempty"`
+}
+
+type standing struct {
+	Done      bool `json:"done,omitempty"`
+	Succeeded bool `json:"succeeded,omitempty"`
+	Unlocked  bool `json:"unlocked,omitempty"`
+	Locked    bool `json:"locked,omitempty"`
+	ReadyIn   int  `json:"ready_in,omitempty"` // the first round after its cooldown
+}
+
+// An Outcome is one of an agent's past actions.
+type Outcome struct {
+	Round   int    `json:"round"`
+	Action  string `json:"action"`
+	Success bool   `json:"success"`
+}
+
+const outcomesKept = 5
+
+// allows reports whether an agent's past lets it take an action in a round. The
+// career of an agent that has done nothing is nil.
+func (c *career) allows(a *action, round int) bool {
+	if c == nil || c.Standing == nil {
+		return a.requires == ""
+	}
+	own, needed := c.Standing[a.Name], c.Standing[a.requires]
+	qualified := a.requires == "" || own.Unlocked || needed.Succeeded || needed.Done && !a.requiresSuccess
+	return qualified && !own.Locked && round >= own.ReadyIn
+}
+
+func (c *career) update(action string, change func(*standing)) {
+	if c.Standing == nil {
+		c.Standing = map[string]standing{}
+	}
+	s := c.Standing[action]
+	change(&s)
+	c.Standing[action] = s
+}
+
+// remember notes that an action resolved, with its locks and its cooldown.
+func (c *career) remember(a *action, round int, success bool) {
+	if len(c.Recent) >= outcomesKept {
+		c.Recent = append(c.Recent[:0], c.Recent[1:]...)
+	}
+	c.Recent = append(c.Recent, Outcome{round, a.Name, success})
+	if a.required {
+		c.update(a.Name, func(s *standing) { s.Done, s.Succeeded = true, s.Succeeded || success })
+	}
+	if a.cooldown > 0 {
+		c.update(a.Name, func(s *standing) { s.ReadyIn = round + a.cooldown + 1 })
+	}
+	if !success {
+		return
+	}
+	for _, name := range a.unlocks {
+		c.update(name, func(s *standing) { s.Unlocked = true })
+	}
+	for _, name := range a.locks {
+		c.update(name, func(s *standing) { s.Locked = true })
+	}
+}
+
+// size estimates the bytes of a career, apart from its inbox.
+func (c *career) size() int { return 128 * len(c.Standing) }

@@ -1,0 +1,192 @@
+package engine
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/cellward/cellward/cell/world/internal/doc"
+	"github.com/cellward/cellward/cell/world/internal/event"
+	"github.com/cellward/cellward/cell/world/internal/limits"
+	"github.com/cellward/cellward/cell/world/internal/state"
+	"github.com/cellward/cellward/cell/world/internal/value"
+)
+
+// Effects is a compiled list of effects.
+type Effects struct{ list []*effect }
+
+type effect struct {
+	path                     string
+	operation, target, field string // as written, for effect_dropped
+
+	condition func(*Context) bool // nil if there is none
+	aim       func(*Context) (Target, error)
+	group     Selector // set instead of aim
+	apply     Effect
+}
+
+// Effects compiles a list of effects. One effect alone counts as a list of one.
+func (s Spec) Effects() Effects {
+	if s.IsObject() {
+		return Effects{[]*effect{s.effect()}}
+	}
+	var list []*effect
+	for item := range s.Items() {
+		list = append(list, item.effect())
+	}
+	return Effects{list}
+}
+
+func (s Spec) effect() *effect {
+	s.Ignore("value", "scale_by_magnitude")
+	e := &effect{
+		path:      s.Path(),
+		operation: s.Get("operation").Keyword("set"),
+		target:    s.Get("target").Text("actor"),
+		field:     s.Get("field").Text(""),
+	}
+	declared(s.Get("resource"), "resource", s.c.schema.Resources)
+	declared(s.Get("relation_type"), "relation type", s.c.schema.Relations)
+	if condition := s.Get("condition"); condition.Used() {
+		e.condition = condition.Condition("gte")
+	}
+	s.subject = e.compileTarget(s.Get("target"))
+	e.apply = s.c.registry.Effects.build("operation", s.Get("operation"), "set", s)
+	return e
+}
+
+var errNoTarget = &Drop{"unresolved_target_expr", "the target reference names no entity"}
+
+// compileTarget sets aim or group, and returns the target's type if it is known.
+func (e *effect) compileTarget(s Spec) *state.Type {
+	fixed := func(t Target) { e.aim = func(*Context) (Target, error) { return t, nil } }
+	head, _, _ := strings.Cut(e.target, ":")
+	kind, isEntity := s.c.entities[e.target]
+	selector := s.c.registry.TargetSelectors.find(normalize(head))
+	switch {
+	case e.target == "physics":
+		fixed(Target{Physics: true})
+		return nil
+	case strings.HasPrefix(e.target, "pool:"):
+		fixed(Target{Pool: true})
+		return nil
+	case strings.HasPrefix(e.target, "$"):
+		reference := s.Reference()
+		if _, isLiteral := reference.Literal(); isLiteral {
+			s.Fail("A target is one reference, such as $params.it.", "cannot read the effect target %s", doc.Quote(e.target))
+		}
+		e.aim = func(c *Context) (Target, error) {
+			v, err := reference.Eval(&c.Scope)
+			if err != nil || value.Text(v) == "" {
+				return Target{}, errNoTarget
+			}
+			return Target{Entity: c.Resolve(v)}, nil
+		}
+		return nil
+	case selector != nil && (!isEntity || head == normalize(head)):
+		e.group = selector(s)
+		return nil
+	case e.target == "actor" || e.target == "":
+		kind = s.actor
+	case e.target == "target":
+		kind = s.target
+	case !isEntity: // unless a later effect spawns it
+		s.c.atEnd = append(s.c.atEnd, func() {
+			if _, ok := s.c.entities[e.target]; !ok {
+				s.Unknown("effect target", e.target, s.c.targets())
+			}
+		})
+	}
+	subject := s.Subject()
+	e.aim = func(c *Context) (Target, error) { return Target{Entity: subject(c)}, nil }
+	return kind
+}
+
+// Run applies effects in order. Each sees the changes of those before it.
+func (c *Context) Run(effects Effects) {
+	en, meter := c.engine, c.State.Meter
+	if len(effects.list) == 0 {
+		return
+	}
+	if en.effectDepth >= limits.Nesting {
+		meter.Exceed("effects run one another more than %d deep; does an action invoke itself without end?", limits.Nesting)
+		return
+	}
+	en.effectDepth++
+	outerEvent, outerPath := c.LastEvent, meter.At
+	c.LastEvent = en.log.Latest(c.State.Round)
+	for _, e := range effects.list {
+		if meter.At = e.path; !meter.Spend(limits.EffectCost) {
+			break
+		}
+		e.run(c)
+	}
+	c.LastEvent, meter.At = outerEvent, outerPath
+	en.effectDepth--
+}
+
+// RunForLast is Run that also returns the last change made, if there is one.
+func (c *Context) RunForLast(effects Effects) (event.Change, bool) {
+	if c.changes == nil {
+		c.changes = new([]event.Change)
+		defer func() { c.changes = nil }()
+	}
+	before := len(*c.changes)
+	c.Run(effects)
+	if all := *c.changes; len(all) > before {
+		return all[len(all)-1], true
+	}
+	return event.Change{}, false
+}
+
+func (e *effect) run(c *Context) {
+	if !e.allowed(c) {
+		return
+	}
+	if e.group == nil {
+		on, err := e.aim(c)
+		if err == nil {
+			err = e.apply(c, on)
+		}
+		e.report(c, e.target, err)
+		return
+	}
+	for _, member := range e.group(c) {
+		if !c.State.Meter.Spend(limits.EffectCost) {
+			return
+		}
+		if e.allowed(c) {
+			e.report(c, member.ID(), e.apply(c, Target{Entity: member}))
+		}
+	}
+}
+
+// allowed tests the condition, which sees neither $result nor $last_event.
+func (e *effect) allowed(c *Context) bool {
+	if e.condition == nil {
+		return true
+	}
+	result, last := c.Result, c.LastEvent
+	c.Result, c.LastEvent = nil, nil
+	holds := e.condition(c)
+	c.Result, c.LastEvent = result, last
+	return holds
+}
+
+// report logs an effect that could not be applied.
+func (e *effect) report(c *Context, target string, err error) {
+	if err == nil {
+		return
+	}
+	reason := "invalid_effect_value"
+	if drop, ok := errors.AsType[*Drop](err); ok {
+		reason = drop.Reason
+	}
+	c.Emit(event.Event{
+		Type: "effect_dropped", ActorID: state.ID(c.Actor),
+		Data: map[string]any{
+			"reason": reason, "detail": err.Error(), "path": e.path,
+			"operation": e.operation, "target": target, "field": value.OrNull(e.field),
+		},
+		Narrative: "The effect at " + e.path + " was dropped: " + err.Error() + ".",
+	})
+}

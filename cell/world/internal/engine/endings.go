@@ -1,0 +1,57 @@
+package engine
+
+import (
+	"maps"
+
+	"github.com/cellward/cellward/cell/world/internal/event"
+	"github.com/cellward/cellward/cell/world/internal/limits"
+)
+
+// An ending is a top-level termination condition.
+type ending struct {
+	name, description, path string
+	check                   Termination
+	early                   bool // also tested at the start of a round
+}
+
+func (c *compiler) endings(list Spec) {
+	if !list.Used() {
+		list.Warn("Add one, unless running out of time is the point.", "no termination condition, so every run uses all its time")
+	}
+	for s := range list.Items() {
+		kind := s.Get("check_type").Keyword("expr")
+		c.t.endings = append(c.t.endings, &ending{
+			name: s.Get("name").Text(kind), description: s.Get("description").Prose(), path: s.Path(),
+			check: s.Termination(), early: kind == "event_triggered",
+		})
+	}
+}
+
+// checkEndings ends the run by the first termination that holds.
+func (e *Engine) checkEndings(earlyOnly bool) {
+	for _, end := range e.t.endings {
+		if e.meter.At = end.path; !e.meter.Spend(limits.EffectCost) || earlyOnly && !end.early {
+			continue
+		}
+		e.turn = *e.context(nil)
+		if how := end.check(&e.turn); how != nil {
+			e.terminate(end, how)
+			return
+		}
+	}
+}
+
+func (e *Engine) terminate(end *ending, how *Ending) {
+	e.at.Terminated, e.at.TerminatedBy = true, end.name
+	data := map[string]any{"condition": end.name, "description": end.description}
+	narrative := "Simulation terminated by " + end.name + "."
+	if !e.t.timing.continuous { // which names no winner
+		maps.Copy(data, how.Data)
+		if w := how.Winner; w != nil {
+			e.at.Winner = w.ID()
+			data["winner_id"], data["winner_name"] = w.ID(), w.Name()
+			narrative += " " + w.Name() + " wins."
+		}
+	}
+	e.emit(event.Event{Type: "simulation_terminated", Data: data, Narrative: narrative})
+}

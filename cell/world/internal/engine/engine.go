@@ -1,0 +1,284 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/cellward/cellward/cell/world/internal/event"
+	"github.com/cellward/cellward/cell/world/internal/expr"
+	"github.com/cellward/cellward/cell/world/internal/limits"
+	"github.com/cellward/cellward/cell/world/internal/pyrand"
+	"github.com/cellward/cellward/cell/world/internal/state"
+	"github.com/cellward/cellward/cell/world/internal/value"
+)
+
+// Options are the settings of one run. Only Seed and MaxRounds affect its course.
+type Options struct {
+	Seed      int64
+	MaxRounds int
+	Work      int  // units between two returns to the caller
+	LogBytes  int  // estimated size of the kept events
+	Forget    bool // keep no events
+	Blind     bool // build no perceptions
+	OnEvent   func(event.Event)
+}
+
+// A stage is what a run does next.
+type stage string
+
+const (
+	beginning    stage = "beginning"
+	openingStep  stage = "opening_step"
+	openingPhase stage = "opening_phase"
+	takingTurns  stage = "taking_turns"
+	closingStep  stage = "closing_step"
+	finished     stage = "finished"
+)
+
+// progress is where a run has got to. With the state, the log's tally, the
+// generator and the modules, it is all that a snapshot holds.
+type progress struct {
+	Stage   stage    `json:"stage"`
+	Steps   int      `json:"steps"` // completed
+	Phase   int      `json:"phase"`
+	Order   []string `json:"order,omitempty"`   // agents yet to take their turn in this phase
+	Waiting []string `json:"waiting,omitempty"` // agents whose decisions are due
+	Clock   clock    `json:"clock"`
+
+	Careers  map[string]*career `json:"careers"`
+	Triggers []map[string]int   `json:"triggers"` // for each, the round it last fired in, by actor
+	Rules    []map[string]bool  `json:"rules"`    // for each, the entities it is spent on
+
+	Terminated   bool   `json:"terminated"`
+	TerminatedBy string `json:"terminated_by"`
+	Winner       string `json:"winner"`
+}
+
+// An Engine is one run of a template. It is not safe for concurrent use.
+type Engine struct {
+	t       *Template
+	opts    Options
+	state   *state.State
+	meter   *limits.Meter
+	log     *event.Log
+	rand    *pyrand.Rand
+	modules []Module
+	at      progress
+	policy  policy
+
+	busy                      bool // inside Advance or Decide, where the state is between stops
+	effectDepth, triggerDepth int
+	listing                   listing
+	turn                      Context // of the action being played
+	time                      timeCache
+}
+
+// New returns a run that has not begun.
+func New(t *Template, opts Options) (*Engine, error) {
+	e, err := assemble(t, opts, t.start, event.Tally{})
+	if err != nil {
+		return nil, err
+	}
+	e.rand = pyrand.NewSigned(opts.Seed)
+	e.at = progress{
+		Stage: beginning, Careers: map[string]*career{},
+		Triggers: make([]map[string]int, t.triggerCount), Rules: make([]map[string]bool, len(t.rules)),
+	}
+	return e, nil
+}
+
+func assemble(t *Template, opts Options, img *state.Image, tally event.Tally) (*Engine, error) {
+	e := &Engine{t: t, opts: opts, meter: limits.NewMeter(opts.Work), log: event.NewLog(tally, opts.Forget)}
+	var err error
+	if e.state, err = state.Restore(t.schema, e.meter, img); err != nil {
+		return nil, err
+	}
+	for _, m := range t.modules {
+		e.modules = append(e.modules, m.newFunc())
+	}
+	return e, nil
+}
+
+// State returns the live state.
+func (e *Engine) State() *state.State { return e.state }
+
+// Log returns the run's log.
+func (e *Engine) Log() *event.Log { return e.log }
+
+// Err returns what stopped the run short, or nil.
+func (e *Engine) Err() error { return e.meter.Err() }
+
+// Finished reports whether the run has ended or been stopped short.
+func (e *Engine) Finished() bool { return e.at.Stage == finished || e.Err() != nil }
+
+// BetweenSteps reports whether no step is under way.
+func (e *Engine) BetweenSteps() bool {
+	return e.at.Stage == beginning || e.at.Stage == openingStep || e.at.Stage == finished
+}
+
+// Steps returns how many steps are complete.
+func (e *Engine) Steps() int { return e.at.Steps }
+
+// Ending returns the termination that ended the run and its winner, if any.
+func (e *Engine) Ending() (name, winner string) { return e.at.TerminatedBy, e.at.Winner }
+
+// Time returns the continuous clock's time, or else the round.
+func (e *Engine) Time() float64 {
+	if e.t.timing.continuous {
+		return e.at.Clock.Now
+	}
+	return float64(e.state.Round)
+}
+
+// ErrPanicked is wrapped by the error of a run in which a mechanic or the event
+// callback panicked.
+var ErrPanicked = errors.New("panic")
+
+var errBusy = errors.New("the world is in the middle of an event; call this between steps or turns")
+
+// enter begins a stretch of work that leave must end.
+func (e *Engine) enter() error {
+	if e.busy {
+		return errBusy
+	}
+	e.meter.Refill()
+	e.busy = e.Err() == nil
+	return e.Err()
+}
+
+// leave is deferred. It keeps a panic in an extension from reaching the host.
+func (e *Engine) leave(err *error) {
+	if p := recover(); p != nil {
+		e.meter.Stop(fmt.Errorf("%s: %w: %v", e.meter.At, ErrPanicked, p))
+	}
+	e.busy = false
+	if *err == nil {
+		*err = e.Err()
+	}
+}
+
+// Advance plays until decisions are due and returns the turns that need them, or
+// until a step ends and returns none. While decisions are due it returns the same
+// turns again.
+func (e *Engine) Advance() (turns []Turn, err error) {
+	if err := e.enter(); err != nil {
+		return nil, err
+	}
+	defer e.leave(&err)
+	if len(e.at.Waiting) > 0 {
+		turns = e.offer(e.at.Waiting)
+	}
+	for len(turns) == 0 && e.Err() == nil {
+		e.meter.At = "temporal"
+		switch e.at.Stage {
+		case beginning:
+			e.begin()
+		case openingStep:
+			e.openStep()
+		case openingPhase:
+			e.openPhase()
+		case takingTurns:
+			turns = e.nextTurns()
+		case closingStep:
+			e.closeStep()
+			return nil, nil
+		default:
+			return nil, nil
+		}
+	}
+	if e.Err() != nil {
+		return nil, e.Err()
+	}
+	return turns, nil
+}
+
+func (e *Engine) begin() {
+	e.emit(event.Event{Type: "simulation_start", Narrative: "Simulation started."})
+	if e.t.timing.continuous {
+		e.startClock()
+	}
+	e.continueOrEnd()
+}
+
+func (e *Engine) openStep() {
+	if e.t.timing.continuous {
+		e.runQueued()
+	} else {
+		e.openRound()
+	}
+}
+
+func (e *Engine) closeStep() {
+	if e.t.timing.continuous {
+		e.checkEndings(false)
+	} else {
+		e.closeRound()
+	}
+	e.at.Steps++
+	e.continueOrEnd()
+}
+
+func (e *Engine) continueOrEnd() {
+	outOfTime := e.state.Round >= e.opts.MaxRounds
+	if e.t.timing.continuous {
+		outOfTime = e.clockRunOut()
+	}
+	if !outOfTime && !e.at.Terminated {
+		e.at.Stage = openingStep
+		return
+	}
+	e.at.Stage = finished
+	e.emit(event.Event{Type: "simulation_end", Narrative: "Simulation ended after " + strconv.Itoa(e.state.Round) + " rounds."})
+}
+
+// context returns a context on the main random stream. actor may be nil.
+func (e *Engine) context(actor *state.Entity) *Context {
+	return &Context{Scope: expr.Scope{State: e.state, Rand: e.rand, Actor: actor}, engine: e}
+}
+
+// emit logs an event whose data is ready.
+func (e *Engine) emit(ev event.Event) {
+	e.record(&event.Record{Event: ev, Size: value.Size(ev.Data) + len(ev.Narrative)})
+}
+
+// record logs an event, publishes it and runs its triggers.
+func (e *Engine) record(r *event.Record) {
+	if !e.meter.Spend(limits.EventCost + r.Size/limits.BytesPerUnit) {
+		return
+	}
+	r.Round, r.Phase = e.state.Round, e.t.timing.phases[e.at.Phase].name
+	logged := e.log.Append(r)
+	if e.log.Kept() > e.opts.LogBytes {
+		e.meter.Exceed("the event log has grown past %d MiB; run fewer rounds, or do not keep the events", e.opts.LogBytes>>20)
+	}
+	if e.opts.OnEvent != nil {
+		e.opts.OnEvent(logged.Published())
+	}
+	if triggers := e.t.triggers[logged.Type]; len(triggers) > 0 {
+		e.fire(triggers, logged)
+	}
+}
+
+// handle runs a handler, if there is one, and ends the run if it fails.
+func (e *Engine) handle(h Handler, c *Context, path string) {
+	if h == nil || !e.meter.Spend(limits.EffectCost) {
+		return
+	}
+	e.meter.At = path
+	if err := h(c); err != nil {
+		e.meter.Stop(fmt.Errorf("%s: %w", path, err))
+	}
+}
+
+// eachModule calls a hook of every module.
+func (e *Engine) eachModule(hook func(i int, m Module)) {
+	outer := e.meter.At
+	for i, m := range e.modules {
+		if e.meter.At = e.t.modules[i].path; !e.meter.Spend(limits.EffectCost) {
+			return
+		}
+		hook(i, m)
+	}
+	e.meter.At = outer
+}

@@ -1,0 +1,195 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/cellward/cellward/cell/world/internal/event"
+	"github.com/cellward/cellward/cell/world/internal/pyrand"
+	"github.com/cellward/cellward/cell/world/internal/state"
+)
+
+// timing is a template's temporal section.
+type timing struct {
+	maxRounds int
+	phases    []*phase // never empty
+
+	continuous   bool
+	maxTime      float64
+	tickInterval float64
+	durations    map[string]float64
+}
+
+type phase struct {
+	name, path   string
+	roles        map[string]bool // nil for all
+	initiative   string
+	property     string
+	descending   bool
+	simultaneous bool
+	handler      Handler
+}
+
+func (c *compiler) timing(s Spec) {
+	s.Refuse("round_duration_seconds", "sim_start_iso", "time_unit_label")
+	clock := s.Get("continuous")
+	clock.Ignore("default_turn_interval")
+	t := timing{
+		maxRounds:    s.Get("max_rounds").Int(100),
+		continuous:   choice(s.Get("mode"), "mode", "discrete", "continuous") == "continuous",
+		maxTime:      clock.Get("max_time").Number(100),
+		tickInterval: clock.Get("environment_interval").Number(1),
+		durations:    map[string]float64{},
+	}
+	for name, n := range clock.Get("action_durations").Members() {
+		t.durations[name] = n.Number(1)
+	}
+	for p := range s.Get("phases").Items() {
+		t.phases = append(t.phases, c.phase(p, len(t.phases)))
+	}
+	if len(t.phases) == 0 {
+		t.phases = []*phase{{name: "action", path: "temporal"}}
+	}
+	c.t.timing = t
+}
+
+func (c *compiler) phase(s Spec, index int) *phase {
+	p := &phase{
+		name: s.Get("name").Text("phase_" + strconv.Itoa(index)), path: s.Path(),
+		roles:        typeSet(s.Get("active_roles")),
+		initiative:   choice(s.Get("initiative_type"), "initiative", "fixed", "random", "property_based", "round_robin_shuffle"),
+		property:     s.Get("initiative_property").Text("speed"),
+		descending:   s.Get("initiative_descending").Bool(true),
+		simultaneous: choice(s.Get("resolution_mode"), "resolution mode", "sequential", "simultaneous") == "simultaneous",
+	}
+	// A handler may compile effects that name actions, so it waits for those.
+	c.atEnd = append(c.atEnd, func() { p.handler = handler(&c.registry.Phases, "phase handler", s) })
+	return p
+}
+
+// handler builds the handler that a phase or a trigger names, if it names one.
+func handler(from *Namespace[Handler], kind string, s Spec) Handler {
+	name, params := s.Get("handler"), s.Get("handler_params")
+	if !name.Used() {
+		return nil
+	}
+	return from.build(kind, name, "", params)
+}
+
+// typeSet reads a list of entity types. It is nil if the list is empty.
+func typeSet(s Spec) map[string]bool {
+	names := s.Texts()
+	for _, name := range names {
+		s.KnownType(name)
+	}
+	return setOf(names)
+}
+
+func setOf(names []string) map[string]bool {
+	if len(names) == 0 {
+		return nil
+	}
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
+}
+
+func narrateRoundStart(e *event.Event, _ bool) {
+	e.Narrative = "Round " + strconv.Itoa(e.Round) + " begins."
+}
+
+func narrateRoundEnd(e *event.Event, _ bool) {
+	e.Narrative = "Round " + strconv.Itoa(e.Round) + " ends."
+}
+
+func (e *Engine) openRound() {
+	e.state.Round++
+	e.at.Phase, e.at.Stage = 0, openingPhase
+	e.record(&event.Record{Event: event.Event{Type: "round_start"}, Fill: narrateRoundStart})
+	e.eachModule(func(_ int, m Module) { m.Tick(e.context(nil)) })
+	if e.checkEndings(true); e.at.Terminated {
+		e.at.Stage = closingStep
+		return
+	}
+	e.tickPhysics(1)
+}
+
+func (e *Engine) tickPhysics(dt float64) {
+	for _, data := range e.t.Physics.Tick(e.state, dt) {
+		narrative := "Physics stood still after a numeric error."
+		if name, ok := data["variable"].(string); ok {
+			narrative = "Physics updated " + name + "."
+		}
+		e.emit(event.Event{Type: "physics_step", Data: data, Narrative: narrative})
+	}
+}
+
+func (e *Engine) openPhase() {
+	p := e.t.timing.phases[e.at.Phase]
+	if e.meter.At = p.path; p.handler != nil {
+		e.handle(p.handler, e.context(nil), p.path)
+	}
+	agents := e.state.Agents()
+	if p.roles != nil {
+		agents = slices.DeleteFunc(agents, func(a *state.Entity) bool { return !p.roles[a.Type().Name] })
+	}
+	switch {
+	case len(agents) == 0:
+	case p.initiative == "random":
+		pyrand.Shuffle(e.rand, agents)
+	case p.initiative == "round_robin_shuffle" && e.meter.Spend(seedingCost):
+		pyrand.Shuffle(pyrand.NewFloat(e.rand.Float()+float64(e.state.Round)), agents)
+	case p.initiative == "property_based" && e.meter.Spend(8*len(agents)):
+		SortByProperty(agents, p.property, p.descending)
+	}
+	e.at.Order, e.at.Stage = state.IDs(agents), takingTurns
+}
+
+// SortByProperty sorts entities by a numeric property, keeping ties in order.
+func SortByProperty(entities []*state.Entity, property string, descending bool) {
+	slices.SortStableFunc(entities, func(a, b *state.Entity) int {
+		if descending {
+			a, b = b, a
+		}
+		return cmp.Compare(a.Number(property), b.Number(property))
+	})
+}
+
+// nextTurns offers a turn to the next agent, or to all in a simultaneous phase.
+// When none is left it moves on to the next phase or the end of the step.
+func (e *Engine) nextTurns() []Turn {
+	if len(e.at.Order) == 0 {
+		if e.at.Stage = closingStep; !e.t.timing.continuous && e.at.Phase+1 < len(e.t.timing.phases) {
+			e.at.Phase, e.at.Stage = e.at.Phase+1, openingPhase
+		}
+		return nil
+	}
+	due := e.at.Order[:1]
+	if e.simultaneous() {
+		due = e.at.Order
+	}
+	e.at.Order = e.at.Order[len(due):]
+	turns := e.offer(due)
+	for _, turn := range turns {
+		e.at.Waiting = append(e.at.Waiting, turn.Entity)
+	}
+	if len(turns) == 0 {
+		e.scheduleNextTurn(due[0], nil)
+	}
+	return turns
+}
+
+func (e *Engine) simultaneous() bool {
+	return !e.t.timing.continuous && e.t.timing.phases[e.at.Phase].simultaneous
+}
+
+func (e *Engine) closeRound() {
+	if !e.at.Terminated {
+		e.derive()
+		e.checkEndings(false)
+	}
+	e.record(&event.Record{Event: event.Event{Type: "round_end"}, Fill: narrateRoundEnd})
+}

@@ -1,0 +1,199 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/cellward/cellward/cell/world/internal/event"
+	"github.com/cellward/cellward/cell/world/internal/limits"
+	"github.com/cellward/cellward/cell/world/internal/pyrand"
+	"github.com/cellward/cellward/cell/world/internal/state"
+	"github.com/cellward/cellward/cell/world/internal/value"
+)
+
+// A Turn is a request for one agent's decision.
+type Turn struct {
+	Entity     string      `json:"entity"`
+	Perception *Perception `json:"perception"`
+	Valid      []string    `json:"valid_actions"` // never empty
+}
+
+// A Decision is what an agent does with its turn. A nil *Decision is a pass.
+type Decision struct {
+	Action     string         `json:"action_name"`
+	Actor      string         `json:"actor_id,omitempty"` // optional; if set, it must be whose turn it is
+	Target     string         `json:"target_id,omitempty"`
+	Parameters map[string]any `json:"parameters,omitempty"`
+	Reasoning  string         `json:"reasoning,omitempty"`
+	Speech     string         `json:"speech,omitempty"`
+}
+
+// Clean returns a copy of d that is as it would be after a trip through JSON,
+// so that a decision plays the same live and from a recording.
+func Clean(d *Decision) (*Decision, error) {
+	if d == nil {
+		return nil, nil
+	}
+	clean, size := *d, 0
+	for _, text := range [...]*string{&clean.Action, &clean.Actor, &clean.Target, &clean.Reasoning, &clean.Speech} {
+		*text = strings.ToValidUTF8(*text, "\uFFFD")
+		size += len(*text)
+	}
+	if size > limits.ValueBytes {
+		return nil, value.ErrTooLarge
+	}
+	if clean.Parameters = nil; len(d.Parameters) > 0 {
+		parameters, err := value.Plain(d.Parameters)
+		if err != nil {
+			return nil, fmt.Errorf("parameters: %w", err)
+		}
+		clean.Parameters = parameters.(map[string]any)
+	}
+	return &clean, nil
+}
+
+// seedingCost is the work of starting a random stream.
+const seedingCost = 400
+
+// listing is the random stream for listing one agent's valid actions. It is
+// kept apart so that listing never disturbs the main stream.
+type listing struct {
+	context Context
+	rand    *pyrand.Rand
+	seed    func() uint64
+}
+
+// listingContext returns a context for looking on an agent's behalf. It is good
+// until the next call.
+func (e *Engine) listingContext(agent *state.Entity) *Context {
+	l := &e.listing
+	if l.rand == nil {
+		l.rand = new(pyrand.Rand)
+		l.seed = func() uint64 {
+			e.meter.Spend(seedingCost)
+			return pyrand.SeedOf(strconv.FormatInt(e.opts.Seed, 10) + ":list:" + strconv.Itoa(e.state.Round) + ":" + l.context.Actor.ID())
+		}
+		l.context = *e.context(nil)
+		l.context.Rand = l.rand
+	}
+	l.rand.Restart(l.seed)
+	l.context.Actor = agent
+	return &l.context
+}
+
+func (e *Engine) living(id string) *state.Entity {
+	if agent := e.state.Entity(id); agent != nil && agent.Alive() && agent.Type().Agent {
+		return agent
+	}
+	return nil
+}
+
+// offer returns the turns of those agents that are alive and have a valid
+// action. It changes nothing, so a restored run can offer them again.
+func (e *Engine) offer(ids []string) []Turn {
+	var turns []Turn
+	for _, id := range ids {
+		agent := e.living(id)
+		if agent == nil || !e.meter.Spend(limits.EffectCost) {
+			continue
+		}
+		c := e.listingContext(agent)
+		turn := Turn{Entity: id, Valid: e.validActions(c)}
+		if len(turn.Valid) == 0 {
+			continue
+		}
+		if !e.opts.Blind {
+			turn.Perception = e.perceive(c)
+		}
+		turns = append(turns, turn)
+	}
+	return turns
+}
+
+func (e *Engine) validActions(c *Context) []string {
+	actions, career := e.t.actionsByType[c.Actor.Type().Name], e.at.Careers[c.Actor.ID()]
+	if !e.meter.Spend(2 * len(actions)) {
+		return nil
+	}
+	valid := make([]string, 0, len(actions))
+	for _, a := range actions {
+		if c.Action = a.Name; career.allows(a, e.state.Round) && e.unmet(c, a, false) == "" {
+			valid = append(valid, a.Name)
+		}
+	}
+	c.Action = ""
+	e.eachModule(func(_ int, m Module) { valid = m.Filter(c, valid) })
+	return valid
+}
+
+// unmet returns the path of the first precondition that fails, or "".
+func (e *Engine) unmet(c *Context, a *action, chosen bool) string {
+	for _, p := range a.preconditions {
+		e.meter.At = p.path
+		if !e.meter.Spend(2) || (chosen || !p.NeedsChoice) && !p.Holds(c) {
+			return p.path
+		}
+	}
+	return ""
+}
+
+// Waiting returns the ids of the agents whose decisions are due. The list is good
+// until Decide.
+func (e *Engine) Waiting() []string { return e.at.Waiting }
+
+// Decide plays the decisions that are due, given in the order of their turns.
+// Each must have been through Clean.
+func (e *Engine) Decide(decisions []*Decision) (err error) {
+	if err := e.enter(); err != nil {
+		return err
+	}
+	defer e.leave(&err)
+	due := e.at.Waiting
+	switch {
+	case len(due) == 0:
+		return errors.New("no decision is due")
+	case len(due) != len(decisions):
+		return fmt.Errorf("got %d decisions for %d turns", len(decisions), len(due))
+	}
+	for _, id := range due {
+		e.emptyInbox(id)
+	}
+	for i, id := range due {
+		var took *action
+		switch agent := e.living(id); {
+		case agent == nil: // killed by an earlier decision of the same phase
+		case decisions[i] != nil:
+			took = e.act(agent, decisions[i])
+		case !e.simultaneous():
+			e.emit(event.Event{Type: "action_skipped", ActorID: id, Narrative: agent.Name() + " passes."})
+		}
+		e.scheduleNextTurn(id, took)
+	}
+	e.at.Waiting = due[:0]
+	return nil
+}
+
+// Abort ends the run because an agent could not decide, and returns the reason.
+func (e *Engine) Abort(id string, cause error) (err error) {
+	if err := e.enter(); err != nil {
+		return err
+	}
+	defer e.leave(&err)
+	e.emit(event.Event{
+		Type: "decision_error", ActorID: id,
+		Data: map[string]any{"error": cause.Error()}, Narrative: id + " could not decide.",
+	})
+	e.meter.Stop(fmt.Errorf("round %d: decide for %s: %w", e.state.Round, id, cause))
+	return nil
+}
+
+func (e *Engine) careerOf(id string) *career {
+	c := e.at.Careers[id]
+	if c == nil {
+		c = new(career)
+		e.at.Careers[id] = c
+	}
+	return c
+}

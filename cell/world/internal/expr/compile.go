@@ -1,0 +1,232 @@
+package expr
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cellward/cellward/cell/world/internal/doc"
+	"github.com/cellward/cellward/cell/world/internal/syntax"
+	"github.com/cellward/cellward/cell/world/internal/value"
+)
+
+// term evaluates part of an expression, noting any fault in the scope.
+type term func(*Scope) any
+
+func constant(v any) term { return func(*Scope) any { return v } }
+
+// An Expr is a compiled predicate, value or reference. The zero Expr is null.
+type Expr struct {
+	// NeedsChoice says that it reads $target or $params, which are not known
+	// until an agent has chosen.
+	NeedsChoice bool
+
+	eval    term // nil for a literal
+	literal any
+	cost    int
+}
+
+// Literal returns the expression's value if it is known at load.
+func (e Expr) Literal() (v any, ok bool) { return e.literal, e.eval == nil }
+
+// Eval returns the expression's value, or the first thing that went wrong.
+func (e Expr) Eval(s *Scope) (any, error) {
+	if e.eval == nil {
+		return e.literal, nil
+	}
+	s.fault = nil
+	if !s.spend(e.cost) {
+		return nil, s.fault
+	}
+	v := e.eval(s)
+	if s.fault != nil {
+		return nil, s.fault
+	}
+	return v, nil
+}
+
+// Holds reports whether the expression is true. Any fault makes it false.
+func (e Expr) Holds(s *Scope) bool {
+	v, _ := e.Eval(s)
+	return truthy(v)
+}
+
+// compiler builds one Expr, reporting faults at a node of the template.
+type compiler struct {
+	at     doc.Node
+	strict bool // the language is that of values, not of predicates
+	out    Expr
+}
+
+func (c *compiler) finish(eval term) Expr {
+	c.out.eval = eval
+	return c.out
+}
+
+func (c *compiler) source(parse func(string) (*syntax.Node, error), src, hint string) term {
+	n, err := parse(src)
+	if err != nil {
+		c.at.Fail(hint, "cannot read %s: %v", doc.Quote(src), err)
+		return constant(nil)
+	}
+	c.out.cost += len(src) / hashedPerUnit
+	return c.term(n)
+}
+
+// Value compiles the value of set, add, subtract or multiply.
+func Value(n doc.Node) Expr {
+	src, _ := n.AsText()
+	src = strings.TrimSpace(src)
+	switch {
+	case n.Has("expr"):
+		n = n.Get("expr")
+		src = n.Prose()
+	case !strings.Contains(src, "$") || !strings.ContainsAny(src[:1], "$(+-"):
+		return Expr{literal: n.Value()}
+	}
+	c := compiler{at: n, strict: true}
+	const hint = "Values use + - * / % **, comparisons, in, and, or, not; they have no &&, ||, ! or ^."
+	return c.finish(c.source(syntax.Value, src, hint))
+}
+
+// Reference compiles text that is one $ reference or call. Anything else is
+// taken literally.
+func Reference(n doc.Node) Expr {
+	if src, _ := n.AsText(); strings.HasPrefix(strings.TrimSpace(src), "$") {
+		parsed, err := syntax.Reference(src)
+		if err == nil {
+			c := compiler{at: n, out: Expr{cost: len(src) / hashedPerUnit}}
+			return c.finish(c.term(parsed))
+		}
+		n.Warn("Only set, add, subtract and multiply compute with operators.", "%s is not one reference, so it is taken as text", doc.Quote(src))
+	}
+	return Expr{literal: n.Value()}
+}
+
+func (c *compiler) terms(nodes []*syntax.Node, compile func(*syntax.Node) term) []term {
+	terms := make([]term, len(nodes))
+	for i, n := range nodes {
+		terms[i] = compile(n)
+	}
+	return terms
+}
+
+func evalAll(s *Scope, terms []term) []any {
+	values := make([]any, len(terms))
+	for i, t := range terms {
+		values[i] = t(s)
+	}
+	return values
+}
+
+func (c *compiler) term(n *syntax.Node) term {
+	c.out.cost++
+	switch n.Kind {
+	case syntax.Literal:
+		if n.Name != "" {
+			c.at.Warn("Did you mean $"+n.Name+"?", "the dotted word %s is null", doc.Quote(n.Name))
+		}
+		return constant(n.Value)
+	case syntax.List:
+		items := c.terms(n.Args, c.term)
+		return func(s *Scope) any { return evalAll(s, items) }
+	case syntax.Root, syntax.Call, syntax.Unusable:
+		find, missing := c.optional(n), fmt.Errorf("%s is missing", describe(n))
+		return func(s *Scope) any {
+			if v := find(s); v != nil {
+				return v
+			}
+			return s.fail(missing)
+		}
+	}
+	if c.strict {
+		return strictOperator(n, c.terms(n.Args, c.term))
+	}
+	return looseOperator(n.Name, c.terms(n.Args, c.term))
+}
+
+// describe names a reference without its arguments.
+func describe(n *syntax.Node) string {
+	var name strings.Builder
+	name.WriteString("$" + strings.TrimPrefix(n.Name, "$"))
+	if n.Kind == syntax.Call {
+		name.WriteString("(…)")
+	}
+	for _, key := range n.Path {
+		name.WriteString("." + value.Text(key.Value))
+	}
+	return doc.Quote(name.String())
+}
+
+// optional is term, except that a reference to nothing gives null and no fault.
+func (c *compiler) optional(n *syntax.Node) term {
+	var start term
+	switch n.Kind {
+	case syntax.Root:
+		c.out.NeedsChoice = c.out.NeedsChoice || n.Name == "target" || n.Name == "params"
+		if start = roots[n.Name]; start == nil {
+			c.at.Doubt("reference", n.Name, slices.Sorted(maps.Keys(roots)))
+			return constant(nil)
+		}
+	case syntax.Call:
+		start = c.call(n)
+	case syntax.Unusable:
+		c.at.Warn("Move the operator outside the call.", "the argument %s has an operator, so it is always missing", doc.Quote(n.Name))
+		return constant(nil)
+	default:
+		return c.term(n)
+	}
+	c.out.cost++
+	path := c.terms(n.Path, c.term)
+	return func(s *Scope) any {
+		v := start(s)
+		for _, key := range path {
+			v = member(v, s.paidFor(key(s)))
+		}
+		if view, ok := v.(interface{ Whole() map[string]any }); ok {
+			v = view.Whole()
+			s.weigh(v)
+		}
+		return v
+	}
+}
+
+func (c *compiler) call(n *syntax.Node) term {
+	fn, known := functions[n.Name]
+	switch {
+	case slices.Contains(unbuiltFunctions, n.Name):
+		c.at.Unbuilt("$" + n.Name)
+	case !known:
+		c.at.Doubt("function", n.Name, Functions())
+	case len(n.Args) < fn.required:
+		c.at.Warn("Give it all its arguments.", "$%s needs %d arguments, so it is always missing", n.Name, fn.required)
+		known = false
+	}
+	compile := c.term
+	if n.Name == "first" {
+		compile = c.optional
+	}
+	args, strict := c.terms(n.Args, compile), c.strict
+	if known && strict && n.Name == "if" {
+		return lazyIf(args)
+	}
+	c.out.cost += 4
+	return func(s *Scope) any {
+		values := evalAll(s, args)
+		for _, v := range values {
+			s.paidFor(v)
+		}
+		if !known || strict && s.fault != nil || s.State.Meter.Err() != nil {
+			return nil
+		}
+		if strict && fn.numeric && slices.ContainsFunc(values, func(v any) bool { _, ok := v.(float64); return !ok }) {
+			return s.fail(errNotNumber)
+		}
+		v := fn.call(s, values)
+		if x, ok := v.(float64); ok {
+			return finite(s, x)
+		}
+		return v
+	}
+}

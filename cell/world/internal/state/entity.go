@@ -1,0 +1,94 @@
+package state
+
+import "github.com/cellward/cellward/cell/world/internal/value"
+
+// An Entity is one thing in a world. It changes only through its State.
+type Entity struct {
+	id, name   string
+	kind       *Type
+	alive      bool
+	location   string
+	properties Properties
+	rank       int  // its place in declaration order
+	gone       bool // despawned or overwritten; an effect may still hold it
+}
+
+// ID returns the entity's id.
+func (e *Entity) ID() string { return e.id }
+
+// Name returns the entity's display name.
+func (e *Entity) Name() string { return e.name }
+
+// Type returns the entity's type.
+func (e *Entity) Type() *Type { return e.kind }
+
+// Alive reports whether the entity has not been killed.
+func (e *Entity) Alive() bool { return e.alive }
+
+// Location returns where the entity is, or "" if it is nowhere.
+func (e *Entity) Location() string { return e.location }
+
+// Properties returns all the entity's properties, hidden ones included.
+func (e *Entity) Properties() Properties { return e.properties }
+
+// Get returns a property, or nil. A list or map must not be modified.
+func (e *Entity) Get(property string) any { return e.properties.shared(property) }
+
+// Number returns a property as a number, or 0 if it is not one.
+func (e *Entity) Number(property string) float64 { return e.properties.Number(property) }
+
+// Field returns what an expression finds at entity.name: a property that is
+// not null, or else one of the entity's own attributes.
+func (e *Entity) Field(name string) any {
+	if v := e.Get(name); v != nil {
+		return v
+	}
+	switch name {
+	case "id":
+		return e.id
+	case "name":
+		return e.name
+	case "entity_type":
+		return e.kind.Name
+	case "alive":
+		return e.alive
+	case "location_id":
+		return value.OrNull(e.location)
+	case "properties":
+		return (*propertyView)(e)
+	}
+	return nil
+}
+
+// propertyView is entity.properties, for paths that go on to name one.
+type propertyView Entity
+
+func (v *propertyView) Field(name string) any { return v.properties.shared(name) }
+
+// Whole returns the view as a map, for paths that end at it.
+func (v *propertyView) Whole() map[string]any { return v.properties.asMap() }
+
+func (e *Entity) size() int {
+	const overhead = 160
+	return overhead + len(e.id) + len(e.name) + len(e.location) + e.properties.size()
+}
+
+// ByRank orders entities as they were declared or spawned.
+func ByRank(a, b *Entity) int { return a.rank - b.rank }
+
+// IDs returns the ids of entities.
+func IDs(entities []*Entity) []string {
+	ids := make([]string, len(entities))
+	for i, e := range entities {
+		ids[i] = e.id
+	}
+	return ids
+}
+
+// ID returns an entity's id, or "" if there is no entity.
+func ID(e *Entity) string {
+	if e == nil {
+		return ""
+	}
+	return e.id
+}

@@ -1,0 +1,84 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/cellward/cellward/cell/world/internal/limits"
+	"github.com/cellward/cellward/cell/world/internal/value"
+)
+
+// An Image is a State as plain data, with no indexes. It is how a template holds
+// its starting state and how a snapshot holds a later one.
+type Image struct {
+	Round       int               `json:"round"`
+	Entities    []Portrait        `json:"entities"`
+	Pools       map[string]Pool   `json:"resources"`
+	Edges       []Edge            `json:"relations"`
+	Factions    map[string]string `json:"factions"`
+	Quantities  []float64         `json:"physics"`
+	PhysicsTime float64           `json:"physics_time"`
+}
+
+// A Portrait is all of one entity at one moment.
+type Portrait struct {
+	ID         string         `json:"id"`
+	Name       string         `json:"name"`
+	Type       string         `json:"entity_type"`
+	Properties Properties     `json:"properties"`
+	Location   value.Nullable `json:"location_id"`
+	Alive      bool           `json:"alive"`
+}
+
+// Portrait returns the entity as it is now, hidden properties included.
+func (e *Entity) Portrait() Portrait {
+	return Portrait{e.id, e.name, e.kind.Name, e.properties, value.Nullable(e.location), e.alive}
+}
+
+// Portraits returns every entity as it is now, in declaration order.
+func (s *State) Portraits() []Portrait {
+	all := make([]Portrait, len(s.entities))
+	for i, e := range s.entities {
+		all[i] = e.Portrait()
+	}
+	return all
+}
+
+// Image returns a copy of the state.
+func (s *State) Image() *Image {
+	pools := make(map[string]Pool, len(s.pools))
+	for name, pool := range s.pools {
+		pools[name] = Pool{maps.Clone(pool.Holdings), pool.Unallocated}
+	}
+	return &Image{
+		Round: s.Round, Entities: s.Portraits(), Pools: pools, Edges: s.Edges(),
+		Factions: maps.Clone(s.factions), Quantities: slices.Clone(s.Quantities), PhysicsTime: s.PhysicsTime,
+	}
+}
+
+// Restore builds the state that an image shows, leaving the image as it is.
+func Restore(schema *Schema, meter *limits.Meter, img *Image) (*State, error) {
+	if len(img.Quantities) != len(schema.Quantities) {
+		return nil, errors.New("the physics does not match the template's")
+	}
+	s := New(schema, meter)
+	s.Round, s.Quantities, s.PhysicsTime = img.Round, slices.Clone(img.Quantities), img.PhysicsTime
+	for _, p := range img.Entities {
+		kind := schema.Types[p.Type]
+		if kind == nil {
+			return nil, fmt.Errorf("entity %q has the unknown type %q", p.ID, p.Type)
+		}
+		s.add(&Entity{id: p.ID, name: p.Name, kind: kind, alive: p.Alive, location: string(p.Location), properties: p.Properties})
+	}
+	for name, pool := range s.pools {
+		maps.Copy(pool.Holdings, img.Pools[name].Holdings)
+		pool.Unallocated = img.Pools[name].Unallocated
+	}
+	for _, e := range img.Edges {
+		s.putEdge(e)
+	}
+	maps.Copy(s.factions, img.Factions)
+	return s, meter.Err()
+}

@@ -1,0 +1,130 @@
+package state
+
+import (
+	"encoding/json"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/cellward/cellward/cell/world/internal/value"
+)
+
+// Properties is a set of named values that never changes. A write to an entity
+// replaces its set, so a perception can hold one without copying it.
+type Properties struct {
+	sorted []property
+}
+
+type property struct {
+	name  string
+	value any
+}
+
+// NewProperties returns the set of plain values in m.
+func NewProperties(m map[string]any) Properties {
+	sorted := make([]property, 0, len(m))
+	for name, v := range m {
+		sorted = append(sorted, property{name, v})
+	}
+	slices.SortFunc(sorted, func(a, b property) int { return strings.Compare(a.name, b.name) })
+	return Properties{sorted}
+}
+
+func (p Properties) find(name string) (int, bool) {
+	low, high := 0, len(p.sorted)
+	for low < high {
+		mid := (low + high) / 2
+		order := strings.Compare(p.sorted[mid].name, name)
+		if order == 0 {
+			return mid, true
+		}
+		if order < 0 {
+			low = mid + 1
+		} else {
+			high = mid
+		}
+	}
+	return low, false
+}
+
+func (p Properties) shared(name string) any {
+	if i, ok := p.find(name); ok {
+		return p.sorted[i].value
+	}
+	return nil
+}
+
+// Len returns how many properties there are.
+func (p Properties) Len() int { return len(p.sorted) }
+
+// Has reports whether a property is there and is not null.
+func (p Properties) Has(name string) bool { return p.shared(name) != nil }
+
+// Get returns a copy of a property's value, or nil. Numbers are float64.
+func (p Properties) Get(name string) any { return value.Copy(p.shared(name)) }
+
+// Number returns a property as a number, or 0 if it is not one.
+func (p Properties) Number(name string) float64 { return value.NumberOr(p.shared(name), 0) }
+
+// All yields copies of the properties in order of name.
+func (p Properties) All() iter.Seq2[string, any] {
+	return func(yield func(string, any) bool) {
+		for _, prop := range p.sorted {
+			if !yield(prop.name, value.Copy(prop.value)) {
+				return
+			}
+		}
+	}
+}
+
+// Only returns the properties whose names keep accepts.
+func (p Properties) Only(keep func(name string) bool) Properties {
+	var kept []property
+	for _, prop := range p.sorted {
+		if keep(prop.name) {
+			kept = append(kept, prop)
+		}
+	}
+	return Properties{kept}
+}
+
+func (p Properties) with(name string, v any) Properties {
+	i, ok := p.find(name)
+	if !ok {
+		return Properties{slices.Concat(p.sorted[:i], []property{{name, v}}, p.sorted[i:])}
+	}
+	sorted := make([]property, len(p.sorted))
+	copy(sorted, p.sorted)
+	sorted[i].value = v
+	return Properties{sorted}
+}
+
+func (p Properties) asMap() map[string]any {
+	m := make(map[string]any, len(p.sorted))
+	for _, prop := range p.sorted {
+		m[prop.name] = prop.value
+	}
+	return m
+}
+
+func (p Properties) size() int {
+	total := 0
+	for _, prop := range p.sorted {
+		total += len(prop.name) + value.Size(prop.value)
+	}
+	return total
+}
+
+func (p Properties) String() string { return fmt.Sprint(p.asMap()) }
+
+// MarshalJSON writes the properties as an object.
+func (p Properties) MarshalJSON() ([]byte, error) { return json.Marshal(p.asMap()) }
+
+// UnmarshalJSON reads the properties from an object.
+func (p *Properties) UnmarshalJSON(text []byte) error {
+	var m map[string]any
+	err := json.Unmarshal(text, &m)
+	*p = NewProperties(m)
+	return err
+}

@@ -1,0 +1,228 @@
+package state
+
+import (
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/cellward/cellward/cell/world/internal/event"
+	"github.com/cellward/cellward/cell/world/internal/limits"
+	"github.com/cellward/cellward/cell/world/internal/space"
+	"github.com/cellward/cellward/cell/world/internal/value"
+)
+
+// State is one world at one moment. Queries that scan pay on its Meter and come
+// back empty once that has stopped. It is not safe for concurrent use.
+type State struct {
+	Schema *Schema
+	Meter  *limits.Meter
+
+	Round       int
+	Quantities  []float64 // physics variables and params, by Quantity.Slot
+	PhysicsTime float64
+
+	entities roster
+	byID     map[string]*Entity
+	byType   map[string]roster
+	byPlace  map[string]roster       // "" holds those that are nowhere
+	byCell   map[space.Cell][]string // on a grid, the occupied locations of each cell
+	nextRank int
+	census   int // changes whenever the set of living entities does
+
+	pools    map[string]*Pool
+	edges    edges
+	factions map[string]string // faction id, by entity id
+	bytes    int
+}
+
+// New returns a state with nothing in it.
+func New(schema *Schema, meter *limits.Meter) *State {
+	s := &State{
+		Schema: schema, Meter: meter,
+		byID: map[string]*Entity{}, byType: map[string]roster{}, byPlace: map[string]roster{},
+		byCell: map[space.Cell][]string{}, pools: map[string]*Pool{}, factions: map[string]string{},
+	}
+	for name := range schema.Resources {
+		s.pools[name] = &Pool{Holdings: map[string]float64{}}
+	}
+	return s
+}
+
+// A roster is a list of entities in rank order.
+type roster []*Entity
+
+// shiftsPerUnit is how many places in a roster move for one unit of work.
+const shiftsPerUnit = 256
+
+func (r roster) with(m *limits.Meter, e *Entity) roster {
+	i, _ := slices.BinarySearchFunc(r, e, ByRank)
+	m.Spend((len(r) - i) / shiftsPerUnit)
+	return slices.Insert(r, i, e)
+}
+
+func (r roster) without(m *limits.Meter, e *Entity) roster {
+	i, _ := slices.BinarySearchFunc(r, e, ByRank)
+	m.Spend((len(r) - i) / shiftsPerUnit)
+	return slices.Delete(r, i, i+1)
+}
+
+// Grow accounts for bytes gained or lost, and stops the run past the limit.
+func (s *State) Grow(bytes int) {
+	if s.bytes += bytes; s.bytes > limits.StateBytes {
+		s.Meter.Exceed("the state has grown past %d MiB", limits.StateBytes>>20)
+	}
+}
+
+func (s *State) scan(r roster) []*Entity {
+	if !s.Meter.Spend(len(r)) {
+		return nil
+	}
+	return r
+}
+
+// Entity returns the entity with an id, or nil.
+func (s *State) Entity(id string) *Entity { return s.byID[id] }
+
+// Entities returns every entity, dead ones included, in declaration order. Like
+// OfType and At it returns the state's own list, which is good until an entity
+// is added, removed or moved.
+func (s *State) Entities() []*Entity { return s.scan(s.entities) }
+
+// OfType returns the entities of a type, dead ones included.
+func (s *State) OfType(name string) []*Entity { return s.scan(s.byType[name]) }
+
+// At returns the entities at a location, or for "" those that are nowhere.
+func (s *State) At(location string) []*Entity { return s.scan(s.byPlace[location]) }
+
+// Living returns a new list of the living entities of a type.
+func (s *State) Living(typeName string) []*Entity {
+	return slices.DeleteFunc(slices.Clone(s.OfType(typeName)), func(e *Entity) bool { return !e.alive })
+}
+
+// Agents returns a new list of the living agents.
+func (s *State) Agents() []*Entity {
+	return slices.DeleteFunc(slices.Clone(s.Entities()), func(e *Entity) bool { return !e.alive || !e.kind.Agent })
+}
+
+// Everyone yields every entity in declaration order. It is for the host, so it
+// pays nothing on the meter.
+func (s *State) Everyone() iter.Seq[*Entity] { return slices.Values(s.entities) }
+
+// SortedLiving returns the sorted ids of the living entities of a type. It is
+// for agents, so it pays nothing on the meter.
+func (s *State) SortedLiving(typeName string) []string {
+	var ids []string
+	for _, e := range s.byType[typeName] {
+		if e.alive {
+			ids = append(ids, e.id)
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+// Census returns a number that changes whenever an entity comes, dies or goes.
+func (s *State) Census() int { return s.census }
+
+// Spawn adds an entity whose properties are its type's defaults overlaid with
+// the given plain values. It takes the place of any entity with the same id.
+func (s *State) Spawn(id, name string, kind *Type, location string, properties map[string]any) *Entity {
+	e := &Entity{id: id, name: name, kind: kind, alive: true, location: location, properties: kind.Defaults}
+	if len(properties) > 0 {
+		all := kind.Defaults.asMap()
+		maps.Copy(all, properties)
+		e.properties = NewProperties(all)
+	}
+	s.Meter.Spend(s.add(e) / limits.BytesPerUnit)
+	return e
+}
+
+// add indexes e and returns its size.
+func (s *State) add(e *Entity) int {
+	if old := s.byID[e.id]; old != nil {
+		s.remove(old)
+		e.rank = old.rank
+	} else {
+		e.rank = s.nextRank
+		s.nextRank++
+	}
+	s.byID[e.id] = e
+	s.entities = s.entities.with(s.Meter, e)
+	s.byType[e.kind.Name] = s.byType[e.kind.Name].with(s.Meter, e)
+	s.arrive(e)
+	s.census++
+	size := e.size()
+	s.Grow(size)
+	return size
+}
+
+func (s *State) remove(e *Entity) {
+	delete(s.byID, e.id)
+	s.entities = s.entities.without(s.Meter, e)
+	s.byType[e.kind.Name] = s.byType[e.kind.Name].without(s.Meter, e)
+	s.leave(e)
+	s.census++
+	s.Grow(-e.size())
+	e.gone = true
+}
+
+// Despawn removes an entity with its edges and its seat in a faction. It
+// reports false if the entity was gone already.
+func (s *State) Despawn(e *Entity) bool {
+	if e.gone {
+		return false
+	}
+	s.remove(e)
+	s.dropEdges(e.id)
+	delete(s.factions, e.id)
+	return true
+}
+
+// Kill clears an entity's alive flag.
+func (s *State) Kill(e *Entity) {
+	e.alive = false
+	s.census++
+}
+
+// Set writes a property, with no regard to its declared kind or bounds.
+func (s *State) Set(e *Entity, property string, v any) (event.Change, error) {
+	v, err := value.Plain(v)
+	if err != nil {
+		return event.Change{}, fmt.Errorf("set %s: %w", property, err)
+	}
+	return s.write(e, property, v), nil
+}
+
+// SetNumber is Set for a finite number, which cannot fail.
+func (s *State) SetNumber(e *Entity, property string, x float64) event.Change {
+	return s.write(e, property, x+0)
+}
+
+func (s *State) write(e *Entity, property string, v any) event.Change {
+	old, before := e.Get(property), e.properties.Len()
+	e.properties = e.properties.with(property, v)
+	size := value.Size(v)
+	s.Meter.Spend(before/4 + size/limits.BytesPerUnit)
+	if e.properties.Len() > before {
+		size += len(property)
+	} else {
+		size -= value.Size(old)
+	}
+	if !e.gone {
+		s.Grow(size)
+	}
+	return event.Change{Entity: e.id, Field: property, Old: old, New: v, Hidden: e.kind.Hides(property)}
+}
+
+// Faction returns the id of an entity's faction, or "".
+func (s *State) Faction(e *Entity) string { return s.factions[e.id] }
+
+// Enlist puts the entity with an id in a faction, and out of any other.
+func (s *State) Enlist(id, faction string) { s.factions[id] = faction }
+
+// Allied reports whether two entities are in one faction.
+func (s *State) Allied(a, b *Entity) bool {
+	faction := s.factions[a.id]
+	return faction != "" && faction == s.factions[b.id]
+}
