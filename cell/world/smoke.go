@@ -50,11 +50,14 @@ func (k Kernel) Smoke(ctx context.Context, t *Template, strategy string) (*Smoke
 		}
 	}
 	report.Rounds, report.TerminatedBy = w.Round(), w.TerminatedBy()
-	if all := t.compiled.Actions; len(all) > 0 {
-		report.Coverage = float64(len(report.Actions)) / float64(len(all))
-		for _, a := range all {
+	used := len(report.Actions)
+	for _, a := range t.compiled.Actions {
+		if a.ActorType != "" { // or nobody could have chosen it
 			report.Actions[a.Name] += 0
 		}
+	}
+	if len(report.Actions) > 0 {
+		report.Coverage = float64(used) / float64(len(report.Actions))
 	}
 	return report, nil
 }
