@@ -34,8 +34,8 @@ type Kernel struct {
 	// A run that needs more stops with a *LimitError.
 	Work int
 
-	// LogBytes bounds the estimated size of the events that a world keeps. If 0
-	// it is 1 GiB.
+	// LogBytes bounds the memory of the events that a world keeps. If 0 it is
+	// 512 MiB.
 	LogBytes int
 
 	// ForgetEvents keeps no events, so that a run of any length takes constant
@@ -45,6 +45,10 @@ type Kernel struct {
 	// Blind passes a nil perception to agents, for those that never look. The
 	// run is the same, and faster.
 	Blind bool
+
+	// ReuseTurns lets each turn's perception and list of actions overwrite the
+	// last's, which is faster. An agent must then copy what it wants to keep.
+	ReuseTurns bool
 
 	// Record keeps the decisions, for World.Recording.
 	Record bool
@@ -94,7 +98,7 @@ func (k Kernel) open(t *Template, from []byte, create func(engine.Options) (*eng
 	opts := engine.Options{
 		Seed: k.Seed, MaxRounds: t.compiled.MaxRounds(),
 		Work: cmp.Or(k.Work, limits.Work), LogBytes: cmp.Or(k.LogBytes, limits.LogBytes),
-		Forget: k.ForgetEvents, Blind: k.Blind, OnEvent: k.OnEvent,
+		Forget: k.ForgetEvents, Blind: k.Blind, Reuse: k.ReuseTurns, OnEvent: k.OnEvent,
 	}
 	if k.MaxRounds > 0 {
 		opts.MaxRounds = k.MaxRounds

@@ -65,7 +65,11 @@ func (r *recorder) observe(e Event) {
 
 func (r *recorder) decide(entities []string, decisions []*Decision) {
 	for i, id := range entities {
-		r.open.Decisions = append(r.open.Decisions, recordedDecision{id, decisions[i]})
+		d := decisions[i]
+		if d != nil {
+			d = new(*d) // the agent may reuse its own
+		}
+		r.open.Decisions = append(r.open.Decisions, recordedDecision{id, d})
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -35,7 +36,7 @@ func (w *World) Run(ctx context.Context) error {
 // end it does nothing.
 func (w *World) Step(ctx context.Context) error {
 	for {
-		turns, err := w.Next(ctx)
+		turns, err := w.advance(ctx)
 		if err != nil || len(turns) == 0 {
 			return err
 		}
@@ -105,6 +106,12 @@ func (w *World) abort(ctx context.Context, turn Turn, cause error) error {
 // a simultaneous phase. It returns none when a step has ended. Until Decide is
 // called it returns the same turns again, in a resumed world too.
 func (w *World) Next(ctx context.Context) ([]Turn, error) {
+	turns, err := w.advance(ctx)
+	return slices.Clone(turns), err
+}
+
+// advance is Next with a list that is good only until the next call.
+func (w *World) advance(ctx context.Context) ([]Turn, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}

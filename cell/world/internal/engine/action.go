@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"strings"
 
 	"golang.org/x/text/cases"
@@ -47,7 +48,7 @@ func fold(name string) string {
 
 func (c *compiler) actions(list Spec) {
 	t := c.t
-	t.actionsByName, t.actionsByFold, t.actionsByType = map[string]*action{}, map[string]*action{}, map[string][]*action{}
+	t.actionsByName, t.actionsByFold = map[string]*action{}, map[string]*action{}
 	var all []*action
 	for s := range list.Items() { // names first, since actions refer to one another
 		a := &action{path: s.Path()}
@@ -62,7 +63,10 @@ func (c *compiler) actions(list Spec) {
 		a := all[len(t.Actions)]
 		c.action(a, s)
 		t.Actions = append(t.Actions, a.ActionInfo)
-		t.actionsByType[a.ActorType] = append(t.actionsByType[a.ActorType], a)
+		t.talks = t.talks || a.message
+		if kind := c.schema.Types[a.ActorType]; kind != nil {
+			t.roles[kind.Index].actions = append(t.roles[kind.Index].actions, a)
+		}
 	}
 }
 
@@ -164,10 +168,10 @@ func (c *career) update(action string, change func(*standing)) {
 
 // remember notes that an action resolved, with its locks and its cooldown.
 func (c *career) remember(a *action, round int, success bool) {
-	if len(c.Recent) >= outcomesKept {
-		c.Recent = append(c.Recent[:0], c.Recent[1:]...)
+	if extra := len(c.Recent) + 1 - outcomesKept; extra > 0 {
+		c.Recent = append(c.Recent[:0], c.Recent[extra:]...)
 	}
-	c.Recent = append(c.Recent, Outcome{round, a.Name, success})
+	c.Recent = append(slices.Grow(c.Recent, outcomesKept-len(c.Recent)), Outcome{round, a.Name, success})
 	if a.required {
 		c.update(a.Name, func(s *standing) { s.Done, s.Succeeded = true, s.Succeeded || success })
 	}

@@ -33,8 +33,7 @@ func (e *Engine) checkEndings(earlyOnly bool) {
 		if e.meter.At = end.path; !e.meter.Spend(limits.EffectCost) || earlyOnly && !end.early {
 			continue
 		}
-		e.turn = *e.context(nil)
-		if how := end.check(&e.turn); how != nil {
+		if how := end.check(e.reusedContext(nil)); how != nil {
 			e.terminate(end, how)
 			return
 		}

@@ -18,9 +18,10 @@ type Options struct {
 	Seed      int64
 	MaxRounds int
 	Work      int  // units between two returns to the caller
-	LogBytes  int  // estimated size of the kept events
+	LogBytes  int  // size of the kept events
 	Forget    bool // keep no events
 	Blind     bool // build no perceptions
+	Reuse     bool // let each offer of turns overwrite the last
 	OnEvent   func(event.Event)
 }
 
@@ -70,7 +71,11 @@ type Engine struct {
 	busy                      bool // inside Advance or Decide, where the state is between stops
 	effectDepth, triggerDepth int
 	listing                   listing
-	turn                      Context // of the action being played
+	scratch                   Context // for the action or the termination at hand
+	attempt                   attempt
+	slabs                     slabs
+	roll                      rollCall
+	turns                     []Turn
 	time                      timeCache
 }
 
@@ -160,7 +165,7 @@ func (e *Engine) leave(err *error) {
 
 // Advance plays until decisions are due and returns the turns that need them, or
 // until a step ends and returns none. While decisions are due it returns the same
-// turns again.
+// turns again. The list is good until the next call.
 func (e *Engine) Advance() (turns []Turn, err error) {
 	if err := e.enter(); err != nil {
 		return nil, err
@@ -237,25 +242,36 @@ func (e *Engine) context(actor *state.Entity) *Context {
 	return &Context{Scope: expr.Scope{State: e.state, Rand: e.rand, Actor: actor}, engine: e}
 }
 
-// emit logs an event whose data is ready.
-func (e *Engine) emit(ev event.Event) {
-	e.record(&event.Record{Event: ev, Size: value.Size(ev.Data) + len(ev.Narrative)})
+// reusedContext is context for the calls that are made on every turn. They never
+// overlap, so they share one.
+func (e *Engine) reusedContext(actor *state.Entity) *Context {
+	c := &e.scratch
+	*c = Context{}
+	c.State, c.Rand, c.Actor, c.engine = e.state, e.rand, actor, e
+	return c
 }
 
-// record logs an event, publishes it and runs its triggers.
-func (e *Engine) record(r *event.Record) {
-	if !e.meter.Spend(limits.EventCost + r.Size/limits.BytesPerUnit) {
+// emit logs an event whose data is ready.
+func (e *Engine) emit(ev event.Event) { e.record(&ev, nil) }
+
+// record logs an event, publishes it and runs its triggers. body may be nil.
+func (e *Engine) record(ev *event.Event, body event.Body) {
+	size := len(ev.ActorID) + len(ev.TargetID) + len(ev.Action) + len(ev.Narrative) + value.MapSize(ev.Data)
+	if body != nil {
+		size += body.Size()
+	}
+	if !e.meter.Spend(limits.EventCost + size/limits.BytesPerUnit) {
 		return
 	}
-	r.Round, r.Phase = e.state.Round, e.t.timing.phases[e.at.Phase].name
-	logged := e.log.Append(r)
+	ev.Round, ev.Phase = e.state.Round, e.t.timing.phases[e.at.Phase].name
+	logged := e.log.Append(ev, body)
 	if e.log.Kept() > e.opts.LogBytes {
 		e.meter.Exceed("the event log has grown past %d MiB; run fewer rounds, or do not keep the events", e.opts.LogBytes>>20)
 	}
 	if e.opts.OnEvent != nil {
 		e.opts.OnEvent(logged.Published())
 	}
-	if triggers := e.t.triggers[logged.Type]; len(triggers) > 0 {
+	if triggers := e.t.triggers[ev.Type]; len(triggers) > 0 && e.meter.Spend(size/4) {
 		e.fire(triggers, logged)
 	}
 }
@@ -273,6 +289,12 @@ func (e *Engine) handle(h Handler, c *Context, path string) {
 
 // eachModule calls a hook of every module.
 func (e *Engine) eachModule(hook func(i int, m Module)) {
+	if len(e.modules) > 0 { // apart from the loop, so that this much is inlined
+		e.callModules(hook)
+	}
+}
+
+func (e *Engine) callModules(hook func(i int, m Module)) {
 	outer := e.meter.At
 	for i, m := range e.modules {
 		if e.meter.At = e.t.modules[i].path; !e.meter.Spend(limits.EffectCost) {

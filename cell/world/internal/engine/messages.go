@@ -28,11 +28,11 @@ func inboxSize(inbox ...Message) int {
 
 // post delivers what was said in a message action.
 func (e *Engine) post(t *attempt) {
-	content := cmp.Or(strings.TrimSpace(t.speech), strings.TrimSpace(t.reasoning))
+	content := cmp.Or(strings.TrimSpace(t.Speech), strings.TrimSpace(t.Reasoning))
 	if content == "" {
 		return
 	}
-	m := Message{t.actor.Name(), t.actor.ID(), content, cmp.Or(value.Text(t.parameters["message_type"]), "broadcast")}
+	m := Message{t.actor.Name(), t.actor.ID(), content, cmp.Or(value.Text(t.Parameters["message_type"]), "broadcast")}
 	audience := []any{m.SenderID}
 	for _, to := range e.addressees(t, m.Type) {
 		if to.ID() == m.SenderID || !e.meter.Spend(limits.EffectCost) {
@@ -56,11 +56,11 @@ func (e *Engine) addressees(t *attempt, messageType string) []*state.Entity {
 	case "broadcast":
 		return e.state.Agents()
 	case "direct":
-		if to := e.living(cmp.Or(value.Text(t.parameters["recipient_id"]), t.target)); to != nil {
+		if to := e.living(cmp.Or(value.Text(t.Parameters["recipient_id"]), t.target)); to != nil {
 			return []*state.Entity{to}
 		}
 	case "faction":
-		if faction := cmp.Or(value.Text(t.parameters["recipient_faction"]), e.state.Faction(t.actor)); faction != "" {
+		if faction := cmp.Or(value.Text(t.Parameters["recipient_faction"]), e.state.Faction(t.actor)); faction != "" {
 			return slices.DeleteFunc(e.state.Agents(), func(a *state.Entity) bool { return e.state.Faction(a) != faction })
 		}
 	}

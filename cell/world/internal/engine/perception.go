@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"encoding/json"
 	"slices"
 	"strconv"
 
@@ -10,22 +11,34 @@ import (
 )
 
 // A Perception is what one agent knows when it decides. It is the agent's to keep:
-// nothing in it changes later, and changing it changes nothing.
+// nothing in it changes later, unless the host reuses turns, and changing it
+// changes nothing in the world.
 type Perception struct {
-	Self              state.Portrait     `json:"self"`
-	Round             int                `json:"round"`
-	Phase             string             `json:"phase"`
-	Location          value.Nullable     `json:"location"`
-	Faction           value.Nullable     `json:"faction"` // its name
-	ActiveWorldEvents []any              `json:"active_world_events"`
-	VisibleEntities   []Sighting         `json:"visible_entities"`
-	VisibleResources  map[string]Holding `json:"visible_resources"`
-	VisibleRelations  []state.Edge       `json:"visible_relations"`
-	WorldBrief        Brief              `json:"world_brief"`
-	RecentActions     []Outcome          `json:"your_recent_actions"`
-	TimeContext       TimeContext        `json:"time_context"`
-	Messages          []Message          `json:"incoming_messages,omitempty"`
-	DomainData        map[string]any     `json:"domain_data,omitempty"`
+	Self              state.Portrait `json:"self"`
+	Round             int            `json:"round"`
+	Phase             string         `json:"phase"`
+	Location          value.Nullable `json:"location"`
+	Faction           value.Nullable `json:"faction"` // its name
+	ActiveWorldEvents []any          `json:"active_world_events"`
+	VisibleEntities   []Sighting     `json:"visible_entities"`
+	VisibleResources  Holdings       `json:"visible_resources"`
+	VisibleRelations  []state.Edge   `json:"visible_relations"`
+	WorldBrief        Brief          `json:"world_brief"`
+	RecentActions     []Outcome      `json:"your_recent_actions"`
+	TimeContext       TimeContext    `json:"time_context"`
+	Messages          []Message      `json:"incoming_messages,omitempty"`
+	DomainData        map[string]any `json:"domain_data,omitempty"`
+}
+
+// Holdings is what an agent has, by resource.
+type Holdings map[string]Holding
+
+// MarshalJSON writes an object even if h is nil.
+func (h Holdings) MarshalJSON() ([]byte, error) {
+	if h == nil {
+		return []byte("{}"), nil
+	}
+	return json.Marshal(map[string]Holding(h))
 }
 
 // A Holding is how much of a resource the agent has.
@@ -58,7 +71,8 @@ func (e *Engine) timeContext() TimeContext {
 		if e.t.timing.continuous {
 			end = e.t.timing.maxTime
 		}
-		e.time = timeCache{now, TimeContext{CurrentLabel: "Round " + strconv.Itoa(e.state.Round)}}
+		label := strconv.AppendInt(append(make([]byte, 0, 32), "Round "...), int64(e.state.Round), 10)
+		e.time = timeCache{now, TimeContext{CurrentLabel: string(label)}}
 		if end > 0 {
 			e.time.context.ProgressPct = value.Round(now/end*100, 1)
 		}
@@ -66,28 +80,24 @@ func (e *Engine) timeContext() TimeContext {
 	return e.time.context
 }
 
-func (e *Engine) perceive(c *Context) *Perception {
+func (e *Engine) perceive(c *Context, career *career) *Perception {
 	agent, s := c.Actor, e.state
 	e.meter.At = "visibility_rules"
 	e.meter.Spend(limits.EventCost + 4*len(s.Schema.Resources))
-	rule := e.t.sightOf(agent.Type().Name)
-	p := &Perception{
-		Self: agent.Portrait(), Round: s.Round, Phase: e.t.timing.phases[e.at.Phase].name,
-		Location: value.Nullable(agent.Location()), Faction: value.Nullable(s.Schema.Factions[s.Faction(agent)]),
-		ActiveWorldEvents: []any{}, VisibleEntities: rule.look(s, agent),
-		VisibleResources: make(map[string]Holding, len(s.Schema.Resources)), VisibleRelations: []state.Edge{},
-		WorldBrief: e.t.Brief, RecentActions: []Outcome{}, TimeContext: e.timeContext(),
-	}
-	for name := range s.Schema.Resources {
-		if own := s.Pool(name).Holdings[agent.ID()]; own > 0 || rule.resources == nil || rule.resources[name] {
-			p.VisibleResources[name] = Holding{own}
-		}
-	}
+	rule := e.t.roles[agent.Type().Index].sight
+	p := &e.slabs.perceptions.take(1)[0]
+	p.Messages, p.DomainData = nil, nil
+	p.Self, p.Round, p.Phase = agent.Portrait(), s.Round, e.t.timing.phases[e.at.Phase].name
+	p.Location, p.Faction = p.Self.Location, value.Nullable(s.Schema.Factions[s.Faction(agent)])
+	p.VisibleEntities, p.VisibleResources = rule.look(s, agent, &e.slabs.sightings), rule.holdings(s, agent)
+	p.ActiveWorldEvents, p.VisibleRelations, p.RecentActions = []any{}, []state.Edge{}, []Outcome{}
+	p.WorldBrief, p.TimeContext = e.t.Brief, e.timeContext()
 	if rule.relations {
 		p.VisibleRelations = s.EdgesOf(agent.ID())
 	}
-	if career := e.at.Careers[agent.ID()]; career != nil && e.meter.Spend(len(career.Inbox)) {
-		p.RecentActions = append(p.RecentActions, career.Recent...)
+	if career != nil && e.meter.Spend(len(career.Inbox)) {
+		p.RecentActions = e.slabs.outcomes.take(len(career.Recent))
+		copy(p.RecentActions, career.Recent)
 		p.Messages = slices.Clone(career.Inbox)
 	}
 	e.eachModule(func(i int, m Module) {

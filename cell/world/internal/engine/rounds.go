@@ -49,7 +49,7 @@ func (c *compiler) timing(s Spec) {
 		t.phases = append(t.phases, c.phase(p, len(t.phases)))
 	}
 	if len(t.phases) == 0 {
-		t.phases = []*phase{{name: "action", path: "temporal"}}
+		t.phases = []*phase{{name: "action", path: "temporal", initiative: "fixed"}}
 	}
 	c.t.timing = t
 }
@@ -97,18 +97,10 @@ func setOf(names []string) map[string]bool {
 	return set
 }
 
-func narrateRoundStart(e *event.Event, _ bool) {
-	e.Narrative = "Round " + strconv.Itoa(e.Round) + " begins."
-}
-
-func narrateRoundEnd(e *event.Event, _ bool) {
-	e.Narrative = "Round " + strconv.Itoa(e.Round) + " ends."
-}
-
 func (e *Engine) openRound() {
 	e.state.Round++
 	e.at.Phase, e.at.Stage = 0, openingPhase
-	e.record(&event.Record{Event: event.Event{Type: "round_start"}, Fill: narrateRoundStart})
+	e.record(&event.Event{Type: "round_start"}, event.RoundMark{})
 	e.eachModule(func(_ int, m Module) { m.Tick(e.context(nil)) })
 	if e.checkEndings(true); e.at.Terminated {
 		e.at.Stage = closingStep
@@ -132,6 +124,22 @@ func (e *Engine) openPhase() {
 	if e.meter.At = p.path; p.handler != nil {
 		e.handle(p.handler, e.context(nil), p.path)
 	}
+	e.at.Order, e.at.Stage = e.turnOrder(p), takingTurns
+}
+
+// rollCall is the ids of the living agents at one census, in declaration order.
+type rollCall struct {
+	census int
+	ids    []string
+}
+
+// turnOrder returns the ids of those who act in a phase. The list may be shared.
+func (e *Engine) turnOrder(p *phase) []string {
+	plain := p.roles == nil && p.initiative == "fixed"
+	if plain && e.roll.ids != nil && e.roll.census == e.state.Census() {
+		e.state.Entities() // at the same price, so that a resumed run meets its limits where this one would
+		return e.roll.ids
+	}
 	agents := e.state.Agents()
 	if p.roles != nil {
 		agents = slices.DeleteFunc(agents, func(a *state.Entity) bool { return !p.roles[a.Type().Name] })
@@ -145,7 +153,11 @@ func (e *Engine) openPhase() {
 	case p.initiative == "property_based" && e.meter.Spend(8*len(agents)):
 		SortByProperty(agents, p.property, p.descending)
 	}
-	e.at.Order, e.at.Stage = state.IDs(agents), takingTurns
+	ids := state.IDs(agents)
+	if plain {
+		e.roll = rollCall{e.state.Census(), ids}
+	}
+	return ids
 }
 
 // SortByProperty sorts entities by a numeric property, keeping ties in order.
@@ -173,8 +185,8 @@ func (e *Engine) nextTurns() []Turn {
 	}
 	e.at.Order = e.at.Order[len(due):]
 	turns := e.offer(due)
-	for _, turn := range turns {
-		e.at.Waiting = append(e.at.Waiting, turn.Entity)
+	for i := range turns {
+		e.at.Waiting = append(e.at.Waiting, turns[i].Entity)
 	}
 	if len(turns) == 0 {
 		e.scheduleNextTurn(due[0], nil)
@@ -191,5 +203,5 @@ func (e *Engine) closeRound() {
 		e.derive()
 		e.checkEndings(false)
 	}
-	e.record(&event.Record{Event: event.Event{Type: "round_end"}, Fill: narrateRoundEnd})
+	e.record(&event.Event{Type: "round_end"}, event.RoundMark{})
 }

@@ -60,12 +60,8 @@ func (e *Engine) derive() {
 			r.try(c, &e.at.Rules[i], value.Text(item))
 		}
 	}
-	for _, change := range changes {
-		e.record(&event.Record{
-			Event: event.Event{Type: "derived_fact", Narrative: "A derived rule changed the world."},
-			Size:  change.Size(),
-			Fill:  func(e *event.Event, secrets bool) { e.Data = change.Data(secrets) },
-		})
+	for i := range changes {
+		e.record(&event.Event{Type: "derived_fact"}, &changes[i])
 	}
 }
 

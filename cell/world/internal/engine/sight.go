@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -33,7 +34,7 @@ type sightRule struct {
 var seeAll = &sightRule{reach: math.Inf(1), relations: true}
 
 func (c *compiler) sight(list Spec) {
-	c.t.sight = map[string]*sightRule{}
+	rules := map[string]*sightRule{} // the first for each observer_type
 	for s := range list.Items() {
 		ownEdges, allEdges := s.Get("see_relations_involving_self").Bool(true), s.Get("see_all_relations").Bool(false)
 		rule := &sightRule{
@@ -55,80 +56,62 @@ func (c *compiler) sight(list Spec) {
 		if observer != "*" {
 			s.Get("observer_type").KnownType(observer)
 		}
-		if c.t.sight[observer] == nil {
-			c.t.sight[observer] = rule
+		if rules[observer] == nil {
+			rules[observer] = rule
 		}
 	}
-}
-
-func (t *Template) sightOf(observerType string) *sightRule {
-	for _, key := range [...]string{observerType, "*"} {
-		if rule := t.sight[key]; rule != nil {
-			return rule
-		}
+	for name, kind := range c.schema.Types {
+		c.t.roles[kind.Index].sight = cmp.Or(rules[name], rules["*"], seeAll)
 	}
-	return seeAll
-}
-
-// A glimpse is an entity in range, and whether it is within a distance of 1.
-type glimpse struct {
-	entity *state.Entity
-	near   bool
 }
 
 // inRange appends the entities that are where the observer can see, in
-// declaration order. A rule with a range visits only the neighbourhood.
-func (r *sightRule) inRange(s *state.State, here string, found []glimpse) []glimpse {
-	add := func(entities []*state.Entity, near bool) {
-		for _, e := range entities {
-			found = append(found, glimpse{e, near})
-		}
-	}
+// declaration order, each with its distance or some distance above 1. A rule with
+// a range visits only the neighbourhood.
+func (r *sightRule) inRange(s *state.State, here string, found []state.Nearby) []state.Nearby {
 	switch {
 	case r.sameLocation:
-		add(s.At(here), true)
+		return state.AppendNearby(found, s.At(here), 0)
 	case here == "" || s.Schema.Space.Kind == space.None:
-		add(s.Entities(), true)
+		return state.AppendNearby(found, s.Entities(), 0)
 	case math.IsInf(r.reach, 1):
-		near := map[string]bool{}
-		for _, place := range s.Within(here, 1) {
-			near[place.Location] = true
+		found = state.AppendNearby(found, s.Entities(), r.reach)
+		for _, near := range s.Within(nil, here, 1) {
+			if i, ok := slices.BinarySearchFunc(found, near, byRank); ok {
+				found[i] = near
+			}
 		}
-		for _, e := range s.Entities() {
-			found = append(found, glimpse{e, near[e.Location()]})
-		}
-	default:
-		add(s.At(""), true) // range applies only between two that have locations
-		for _, place := range s.Within(here, r.reach) {
-			add(s.At(place.Location), place.Distance <= 1)
-		}
-		slices.SortFunc(found, func(a, b glimpse) int { return state.ByRank(a.entity, b.entity) })
+		return found
 	}
+	found = state.AppendNearby(found, s.At(""), 0) // range applies only between two that have locations
+	found = s.Within(found, here, r.reach)
+	slices.SortFunc(found, byRank)
 	return found
 }
 
+func byRank(a, b state.Nearby) int { return state.ByRank(a.Entity, b.Entity) }
+
 // look returns what an agent sees of the others.
-func (r *sightRule) look(s *state.State, agent *state.Entity) []Sighting {
+func (r *sightRule) look(s *state.State, agent *state.Entity, room *slab[Sighting]) []Sighting {
 	const sightingCost = 6
-	var scratch [32]glimpse
-	glimpses := slices.DeleteFunc(r.inRange(s, agent.Location(), scratch[:0]), func(g glimpse) bool {
-		return g.entity == agent || !g.entity.Alive() || r.types != nil && !r.types[g.entity.Type().Name]
+	var scratch [24]state.Nearby
+	glimpses := slices.DeleteFunc(r.inRange(s, agent.Location(), scratch[:0]), func(g state.Nearby) bool {
+		return g.Entity == agent || !g.Entity.Alive() || r.types != nil && !r.types[g.Entity.Type().Name]
 	})
 	if !s.Meter.Spend(sightingCost * len(glimpses)) {
 		return nil
 	}
-	seen := make([]Sighting, len(glimpses))
+	seen := room.take(len(glimpses))
 	for i, g := range glimpses {
-		e, confidence := g.entity, "rumored"
+		e, confidence := g.Entity, "rumored"
 		if agent.Location() == "" || e.Location() == "" || e.Location() == agent.Location() {
 			confidence = "certain"
-		} else if g.near {
+		} else if g.Distance <= 1 {
 			confidence = "observed"
 		}
-		seen[i] = Sighting{
-			ID: e.ID(), Name: e.Name(), Type: e.Type().Name, Properties: r.shown(s, e),
-			Location: value.Nullable(e.Location()), IsAlly: s.Allied(agent, e), Confidence: confidence,
-		}
+		to := &seen[i]
+		to.ID, to.Name, to.Type, to.Properties = e.ID(), e.Name(), e.Type().Name, r.shown(s, e)
+		to.Location, to.IsAlly, to.Confidence = value.Nullable(e.Location()), s.Allied(agent, e), confidence
 	}
 	return seen
 }
@@ -144,4 +127,19 @@ func (r *sightRule) shown(s *state.State, e *state.Entity) state.Properties {
 		return state.Properties{}
 	}
 	return all.Only(func(name string) bool { return !kind.Hides(name) && (listed == nil || listed[name]) })
+}
+
+// holdings returns the agent's own amounts of the resources that the rule lists,
+// and of any other that it has.
+func (r *sightRule) holdings(s *state.State, agent *state.Entity) Holdings {
+	if len(s.Schema.Resources) == 0 {
+		return nil
+	}
+	held := Holdings{}
+	for name := range s.Schema.Resources {
+		if own := s.Pool(name).Holdings[agent.ID()]; own > 0 || r.resources == nil || r.resources[name] {
+			held[name] = Holding{own}
+		}
+	}
+	return held
 }

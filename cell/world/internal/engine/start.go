@@ -69,6 +69,7 @@ func (c *compiler) entityType(s Spec) {
 		Name:       fresh(s.Get("name"), "entity type", c.schema.Types),
 		Agent:      choice(s.Get("role"), "role", "agent", "object", "location", "abstract") == "agent",
 		Properties: map[string]*state.Property{},
+		Index:      len(c.t.roles),
 	}
 	defaults := map[string]any{}
 	for p := range s.Get("properties").Items() {
@@ -90,6 +91,7 @@ func (c *compiler) entityType(s Spec) {
 	}
 	kind.Defaults = state.NewProperties(defaults)
 	c.schema.Types[kind.Name] = kind
+	c.t.roles = append(c.t.roles, role{})
 }
 
 func startingValue(n doc.Node, name string, property *state.Property) any {

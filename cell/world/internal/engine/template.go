@@ -32,15 +32,21 @@ type Template struct {
 	schema        *state.Schema
 	start         *state.Image
 	actionsByName map[string]*action
-	actionsByFold map[string]*action   // by name, trimmed and case-folded
-	actionsByType map[string][]*action // by actor_type
+	actionsByFold map[string]*action // by name, trimmed and case-folded
+	roles         []role             // by Type.Index
+	talks         bool               // some action is a message
 	triggers      map[string][]*trigger
 	triggerCount  int
 	rules         []*rule
 	endings       []*ending
 	modules       []moduleSpec
-	sight         map[string]*sightRule // by observer_type
 	timing        timing
+}
+
+// A role is what the entities of one type can do and see.
+type role struct {
+	actions []*action
+	sight   *sightRule
 }
 
 type moduleSpec struct {

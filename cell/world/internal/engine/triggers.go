@@ -44,7 +44,7 @@ func (c *compiler) triggers(list Spec) {
 }
 
 // fire runs the triggers that an event sets off.
-func (e *Engine) fire(triggers []*trigger, logged *event.Record) {
+func (e *Engine) fire(triggers []*trigger, logged event.Entry) {
 	if e.triggerDepth >= limits.TriggerDepth {
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/cellward/cellward/cell/world/internal/event"
 	"github.com/cellward/cellward/cell/world/internal/limits"
@@ -30,28 +31,37 @@ type Decision struct {
 	Speech     string         `json:"speech,omitempty"`
 }
 
-// Clean returns a copy of d that is as it would be after a trip through JSON,
-// so that a decision plays the same live and from a recording.
+// Clean returns d as it would be after a trip through JSON, so that a decision
+// plays the same live and from a recording. It is a copy if anything differs.
 func Clean(d *Decision) (*Decision, error) {
 	if d == nil {
 		return nil, nil
 	}
-	clean, size := *d, 0
-	for _, text := range [...]*string{&clean.Action, &clean.Actor, &clean.Target, &clean.Reasoning, &clean.Speech} {
-		*text = strings.ToValidUTF8(*text, "\uFFFD")
+	size, intact := 0, d.Parameters == nil
+	for _, text := range d.texts() {
 		size += len(*text)
+		intact = intact && (*text == "" || utf8.ValidString(*text))
 	}
-	if size > limits.ValueBytes {
+	switch {
+	case size > limits.ValueBytes:
 		return nil, value.ErrTooLarge
+	case intact:
+		return d, nil
 	}
-	if clean.Parameters = nil; len(d.Parameters) > 0 {
-		parameters, err := value.Plain(d.Parameters)
-		if err != nil {
-			return nil, fmt.Errorf("parameters: %w", err)
-		}
-		clean.Parameters = parameters.(map[string]any)
+	parameters, err := value.Plain(d.Parameters)
+	if err != nil {
+		return nil, fmt.Errorf("parameters: %w", err)
+	}
+	clean := *d
+	clean.Parameters = parameters.(map[string]any)
+	for _, text := range clean.texts() {
+		*text = strings.ToValidUTF8(*text, "\uFFFD")
 	}
 	return &clean, nil
+}
+
+func (d *Decision) texts() [5]*string {
+	return [...]*string{&d.Action, &d.Actor, &d.Target, &d.Reasoning, &d.Speech}
 }
 
 // seedingCost is the work of starting a random stream.
@@ -61,7 +71,7 @@ const seedingCost = 400
 // kept apart so that listing never disturbs the main stream.
 type listing struct {
 	context Context
-	rand    *pyrand.Rand
+	rand    pyrand.Rand
 	seed    func() uint64
 }
 
@@ -69,14 +79,13 @@ type listing struct {
 // until the next call.
 func (e *Engine) listingContext(agent *state.Entity) *Context {
 	l := &e.listing
-	if l.rand == nil {
-		l.rand = new(pyrand.Rand)
+	if l.seed == nil {
 		l.seed = func() uint64 {
 			e.meter.Spend(seedingCost)
 			return pyrand.SeedOf(strconv.FormatInt(e.opts.Seed, 10) + ":list:" + strconv.Itoa(e.state.Round) + ":" + l.context.Actor.ID())
 		}
 		l.context = *e.context(nil)
-		l.context.Rand = l.rand
+		l.context.Rand = &l.rand
 	}
 	l.rand.Restart(l.seed)
 	l.context.Actor = agent
@@ -93,31 +102,33 @@ func (e *Engine) living(id string) *state.Entity {
 // offer returns the turns of those agents that are alive and have a valid
 // action. It changes nothing, so a restored run can offer them again.
 func (e *Engine) offer(ids []string) []Turn {
-	var turns []Turn
+	if e.turns = e.turns[:0]; e.opts.Reuse {
+		e.slabs.rewind()
+	}
 	for _, id := range ids {
 		agent := e.living(id)
 		if agent == nil || !e.meter.Spend(limits.EffectCost) {
 			continue
 		}
-		c := e.listingContext(agent)
-		turn := Turn{Entity: id, Valid: e.validActions(c)}
+		c, career := e.listingContext(agent), e.at.Careers[id]
+		turn := Turn{Entity: id, Valid: e.validActions(c, career)}
 		if len(turn.Valid) == 0 {
 			continue
 		}
 		if !e.opts.Blind {
-			turn.Perception = e.perceive(c)
+			turn.Perception = e.perceive(c, career)
 		}
-		turns = append(turns, turn)
+		e.turns = append(e.turns, turn)
 	}
-	return turns
+	return e.turns
 }
 
-func (e *Engine) validActions(c *Context) []string {
-	actions, career := e.t.actionsByType[c.Actor.Type().Name], e.at.Careers[c.Actor.ID()]
+func (e *Engine) validActions(c *Context, career *career) []string {
+	actions := e.t.roles[c.Actor.Type().Index].actions
 	if !e.meter.Spend(2 * len(actions)) {
 		return nil
 	}
-	valid := make([]string, 0, len(actions))
+	valid := e.slabs.names.take(len(actions))[:0]
 	for _, a := range actions {
 		if c.Action = a.Name; career.allows(a, e.state.Round) && e.unmet(c, a, false) == "" {
 			valid = append(valid, a.Name)
@@ -157,8 +168,8 @@ func (e *Engine) Decide(decisions []*Decision) (err error) {
 	case len(due) != len(decisions):
 		return fmt.Errorf("got %d decisions for %d turns", len(decisions), len(due))
 	}
-	for _, id := range due {
-		e.emptyInbox(id)
+	for i := 0; e.t.talks && i < len(due); i++ {
+		e.emptyInbox(due[i])
 	}
 	for i, id := range due {
 		var took *action

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cellward/cellward/cell/world/internal/doc"
+	"github.com/cellward/cellward/cell/world/internal/state"
 	"github.com/cellward/cellward/cell/world/internal/syntax"
 	"github.com/cellward/cellward/cell/world/internal/value"
 )
@@ -178,18 +179,36 @@ func (c *compiler) optional(n *syntax.Node) term {
 		return c.term(n)
 	}
 	c.out.cost++
-	path := c.terms(n.Path, c.term)
+	path, names := c.terms(n.Path, c.term), make([]string, len(n.Path))
+	for i, key := range n.Path {
+		names[i], _ = key.Value.(string)
+	}
 	return func(s *Scope) any {
 		v := start(s)
-		for _, key := range path {
-			v = member(v, s.paidFor(key(s)))
+		for i, name := range names {
+			if name != "" {
+				v = field(v, name)
+			} else {
+				v = member(v, s.paidFor(path[i](s)))
+			}
 		}
-		if view, ok := v.(interface{ Whole() map[string]any }); ok {
+		if view, ok := v.(*state.PropertyView); ok {
 			v = view.Whole()
 			s.weigh(v)
 		}
 		return v
 	}
+}
+
+// literals returns the values of the nodes if all are literal, or else nil.
+func literals(nodes []*syntax.Node) []any {
+	values := make([]any, len(nodes))
+	for i, n := range nodes {
+		if values[i] = n.Value; n.Kind != syntax.Literal {
+			return nil
+		}
+	}
+	return values
 }
 
 func (c *compiler) call(n *syntax.Node) term {
@@ -212,8 +231,12 @@ func (c *compiler) call(n *syntax.Node) term {
 		return lazyIf(args)
 	}
 	c.out.cost += 4
+	fixed := literals(n.Args)
 	return func(s *Scope) any {
-		values := evalAll(s, args)
+		values := fixed
+		if values == nil {
+			values = evalAll(s, args)
+		}
 		for _, v := range values {
 			s.paidFor(v)
 		}
@@ -224,8 +247,8 @@ func (c *compiler) call(n *syntax.Node) term {
 			return s.fail(errNotNumber)
 		}
 		v := fn.call(s, values)
-		if x, ok := v.(float64); ok {
-			return finite(s, x)
+		if x, ok := v.(float64); ok && !value.Finite(x) {
+			return s.fail(errNotFinite)
 		}
 		return v
 	}

@@ -9,7 +9,8 @@ import (
 	"github.com/cellward/cellward/cell/world/internal/value"
 )
 
-// A function is the meaning of one $name(…). It returns nil for "missing".
+// A function is the meaning of one $name(…). It returns nil for "missing", and
+// leaves its arguments as they are.
 type function struct {
 	required int  // how many arguments it needs
 	numeric  bool // in a value, every argument must be a number

@@ -114,6 +114,9 @@ func (c *compiler) operand(n doc.Node) term {
 var falseTexts = []string{"", "false", "no", "0", "off", "null", "none"}
 
 func truthy(v any) bool {
+	if b, ok := v.(bool); ok {
+		return b
+	}
 	const longest = 64 // beyond any padded spelling of the false texts
 	if s, ok := v.(string); ok && len(s) < longest {
 		return !slices.Contains(falseTexts, strings.ToLower(strings.TrimSpace(s)))

@@ -20,7 +20,7 @@ type Scope struct {
 	Target    *state.Entity
 	Params    map[string]any
 	Result    *Result
-	LastEvent *event.Record
+	LastEvent event.Entry
 
 	// fault is the first thing that went wrong in the expression being
 	// evaluated. A predicate carries on after it, so that its draws are the same
@@ -101,7 +101,7 @@ var roots = map[string]func(*Scope) any{
 	"state":  func(s *Scope) any { return stateView{s.State} },
 	"result": func(s *Scope) any { return orNull(s.Result) },
 	"last_event": func(s *Scope) any {
-		if s.LastEvent == nil || !s.spend(limits.EventCost+s.LastEvent.Size/limits.BytesPerUnit) {
+		if s.LastEvent == nil || !s.spend(limits.EventCost+len(s.LastEvent)) {
 			return nil
 		}
 		e := s.LastEvent.Secret()
@@ -185,6 +185,21 @@ func quantity(s *state.State, name string, variable bool) any {
 		return s.Quantities[q.Slot]
 	}
 	return nil
+}
+
+// field is member for a key that is known at load.
+func field(of any, name string) any {
+	switch of := of.(type) { // the commonest first, which spares a search for the method
+	case *state.Entity:
+		return of.Field(name)
+	case stateView:
+		return of.Field(name)
+	case entitiesView:
+		return of.Field(name)
+	case map[string]any:
+		return of[name]
+	}
+	return member(of, name)
 }
 
 // member takes one step along a path. It returns nil where there is nothing.

@@ -20,7 +20,7 @@ const (
 // Bounds on a run.
 const (
 	Work         = 20_000_000 // default units of work between two returns to the caller
-	LogBytes     = 1 << 30    // default estimated size of the events that a world keeps
+	LogBytes     = 512 << 20  // default size of the events that a world keeps
 	StateBytes   = 256 << 20  // estimated size of entities, edges and unread messages
 	ValueBytes   = 1 << 20    // one property, or one decision
 	ValueNesting = 32         // leaves room for a snapshot around the value

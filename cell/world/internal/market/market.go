@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/cellward/cellward/cell/world/internal/engine"
+	"github.com/cellward/cellward/cell/world/internal/event"
 	"github.com/cellward/cellward/cell/world/internal/limits"
 	"github.com/cellward/cellward/cell/world/internal/pyrand"
 	"github.com/cellward/cellward/cell/world/internal/state"
@@ -175,7 +176,7 @@ var stances = map[string]string{"argue_for": "[FOR] ", "argue_against": "[AGAINS
 
 func (m *market) AfterResolution(c *engine.Context) {
 	if stance, ok := stances[c.Action]; ok {
-		m.Arguments = keepLast(argumentsKept, m.Arguments, stance+engine.Narrate(c.Result))
+		m.Arguments = keepLast(argumentsKept, m.Arguments, stance+event.Verdict(c.Result.Success, c.Result.Partial))
 	}
 	if !c.Result.Success || !buys(c.Action) || !c.State.Meter.Spend(len(m.Positions)/4) {
 		return

@@ -19,8 +19,8 @@ const (
 
 // Rand is one stream of random numbers. It is not safe for concurrent use.
 type Rand struct {
-	words [stateWords]uint32
-	next  int           // index of the next word; stateWords when all are spent
+	words *[stateWords]uint32
+	next  uint32        // index of the next word
 	seed  func() uint64 // if set, the seed to take at the next draw
 }
 
@@ -58,9 +58,7 @@ func SeedOf(label string) uint64 {
 
 // Restart makes r a fresh stream. Seeding costs microseconds, so seed is called
 // only if the stream is drawn from.
-func (r *Rand) Restart(seed func() uint64) {
-	r.seed, r.next = seed, stateWords
-}
+func (r *Rand) Restart(seed func() uint64) { r.seed = seed }
 
 // baseState is the state that every seed is mixed into.
 var baseState = sync.OnceValue(func() *[stateWords]uint32 {
@@ -76,8 +74,7 @@ func (r *Rand) reseed(seed uint64) {
 	if seed>>32 == 0 {
 		keyMask = 0
 	}
-	w := &r.words
-	*w = *baseState()
+	w := new(*baseState())
 	i, prev := 1, w[0]
 	for round := range 2*stateWords - 1 {
 		if round < stateWords {
@@ -91,34 +88,20 @@ func (r *Rand) reseed(seed uint64) {
 		}
 	}
 	w[0] = 1 << 31
-	r.next, r.seed = stateWords, nil
+	*r = Rand{words: w}
 }
 
-func (r *Rand) twist() {
+// word returns the next 32 bits. It renews one word of the state at a time, which
+// gives the same stream as renewing them all at once.
+func (r *Rand) word() uint32 {
 	if r.seed != nil {
 		r.reseed(r.seed())
 	}
-	w := &r.words
-	mix := func(a, b, far uint32) uint32 {
-		y := a&(1<<31) | b&(1<<31-1)
-		return far ^ y>>1 ^ (y&1)*0x9908b0df
-	}
-	for i := range stateWords - twistShift {
-		w[i] = mix(w[i], w[i+1], w[i+twistShift])
-	}
-	for i := stateWords - twistShift; i < stateWords-1; i++ {
-		w[i] = mix(w[i], w[i+1], w[i+twistShift-stateWords])
-	}
-	w[stateWords-1] = mix(w[stateWords-1], w[0], w[twistShift-1])
-	r.next = 0
-}
-
-func (r *Rand) word() uint32 {
-	if r.next >= stateWords {
-		r.twist()
-	}
-	y := r.words[r.next]
-	r.next++
+	w, i := r.words, r.next
+	r.next = (i + 1) % stateWords
+	y := w[i]&(1<<31) | w[r.next]&(1<<31-1)
+	y = w[(i+twistShift)%stateWords] ^ y>>1 ^ (y&1)*0x9908b0df
+	w[i] = y
 	y ^= y >> 11
 	y ^= y << 7 & 0x9d2c5680
 	y ^= y << 15 & 0xefc60000
@@ -208,8 +191,8 @@ func Sample[T any](r *Rand, items []T, k int) []T {
 
 // MarshalText encodes the stream's position.
 func (r *Rand) MarshalText() ([]byte, error) {
-	raw := binary.BigEndian.AppendUint32(nil, uint32(r.next))
-	for _, w := range &r.words {
+	raw := binary.BigEndian.AppendUint32(nil, r.next)
+	for _, w := range r.words {
 		raw = binary.BigEndian.AppendUint32(raw, w)
 	}
 	return base64.StdEncoding.AppendEncode(nil, raw), nil
@@ -218,10 +201,10 @@ func (r *Rand) MarshalText() ([]byte, error) {
 // UnmarshalText restores a position that MarshalText encoded.
 func (r *Rand) UnmarshalText(text []byte) error {
 	raw, err := base64.StdEncoding.AppendDecode(nil, text)
-	if err != nil || len(raw) != 4*(stateWords+1) || binary.BigEndian.Uint32(raw) > stateWords {
+	if err != nil || len(raw) != 4*(stateWords+1) || binary.BigEndian.Uint32(raw) >= stateWords {
 		return errors.New("not the state of a random generator")
 	}
-	r.next, r.seed = int(binary.BigEndian.Uint32(raw)), nil
+	*r = Rand{words: new([stateWords]uint32), next: binary.BigEndian.Uint32(raw)}
 	for i := range r.words {
 		r.words[i] = binary.BigEndian.Uint32(raw[4*(i+1):])
 	}

@@ -25,19 +25,24 @@ const (
 // A Space is the geography of a world. It does not change during a run.
 type Space struct {
 	Kind      Kind
-	roads     map[string][]Place // a graph's edges, with their weights
+	junctions map[string]*junction // of a graph
 	adjacency map[string][]string
 }
 
-// A Place is a location and how far away it is.
-type Place struct {
-	Location string
-	Distance float64
+type junction struct {
+	location string
+	roads    []stop
+}
+
+// A stop is a junction and how far away it is.
+type stop struct {
+	*junction
+	distance float64
 }
 
 // Compile reads a template's spatial and adjacency sections.
 func Compile(spatial, adjacency doc.Node) *Space {
-	s := &Space{roads: map[string][]Place{}, adjacency: map[string][]string{}}
+	s := &Space{junctions: map[string]*junction{}, adjacency: map[string][]string{}}
 	kind := spatial.Get("type")
 	switch name := kind.Keyword("none"); name {
 	case "none":
@@ -76,10 +81,17 @@ func (s *Space) addRoad(edge doc.Node) {
 		return
 	}
 	for i := range 2 {
-		from, to := ends[i], ends[1-i]
-		s.roads[from] = append(s.roads[from], Place{to, weight})
-		s.adjacency[from] = append(s.adjacency[from], to)
+		from, to := s.junction(ends[i]), s.junction(ends[1-i])
+		from.roads = append(from.roads, stop{to, weight})
+		s.adjacency[from.location] = append(s.adjacency[from.location], to.location)
 	}
+}
+
+func (s *Space) junction(location string) *junction {
+	if s.junctions[location] == nil {
+		s.junctions[location] = &junction{location: location}
+	}
+	return s.junctions[location]
 }
 
 // Neighbors returns the locations one hop from a location.
@@ -121,36 +133,36 @@ func (s *Space) Explore(m *limits.Meter, origin, goal string, maxHops int) []Hop
 	return found
 }
 
-// AlongRoads returns the locations of a graph within reach of origin, nearest first.
-func (s *Space) AlongRoads(m *limits.Meter, origin string, reach float64) []Place {
+// AlongRoads visits the locations of a graph within reach of origin, nearest first.
+func (s *Space) AlongRoads(m *limits.Meter, origin string, reach float64, visit func(location string, distance float64)) {
 	const roadCost = 8
-	var found []Place
-	settled := map[string]bool{}
-	for open := (&frontier{{origin, 0}}); open.Len() > 0; {
-		here := heap.Pop(open).(Place)
-		if settled[here.Location] {
+	start := s.junctions[origin]
+	if start == nil {
+		visit(origin, 0)
+		return
+	}
+	settled := map[*junction]bool{}
+	for open := (&frontier{{start, 0}}); open.Len() > 0; {
+		here := heap.Pop(open).(stop)
+		if settled[here.junction] || !m.Spend(roadCost*len(here.roads)) {
 			continue
 		}
-		settled[here.Location] = true
-		found = append(found, here)
-		if !m.Spend(roadCost * len(s.roads[here.Location])) {
-			break
-		}
-		for _, road := range s.roads[here.Location] {
-			if d := here.Distance + road.Distance; d <= reach && !settled[road.Location] {
-				heap.Push(open, Place{road.Location, d})
+		settled[here.junction] = true
+		visit(here.location, here.distance)
+		for _, road := range here.roads {
+			if d := here.distance + road.distance; d <= reach && !settled[road.junction] {
+				heap.Push(open, stop{road.junction, d})
 			}
 		}
 	}
-	return found
 }
 
-type frontier []Place
+type frontier []stop
 
 func (f frontier) Len() int           { return len(f) }
-func (f frontier) Less(i, j int) bool { return f[i].Distance < f[j].Distance }
+func (f frontier) Less(i, j int) bool { return f[i].distance < f[j].distance }
 func (f frontier) Swap(i, j int)      { f[i], f[j] = f[j], f[i] }
-func (f *frontier) Push(x any)        { *f = append(*f, x.(Place)) }
+func (f *frontier) Push(x any)        { *f = append(*f, x.(stop)) }
 func (f *frontier) Pop() any {
 	last := (*f)[len(*f)-1]
 	*f = (*f)[:len(*f)-1]

@@ -55,18 +55,19 @@ func (e *Entity) Field(name string) any {
 	case "location_id":
 		return value.OrNull(e.location)
 	case "properties":
-		return (*propertyView)(e)
+		return (*PropertyView)(e)
 	}
 	return nil
 }
 
-// propertyView is entity.properties, for paths that go on to name one.
-type propertyView Entity
+// A PropertyView is entity.properties, for paths that go on to name one.
+type PropertyView Entity
 
-func (v *propertyView) Field(name string) any { return v.properties.shared(name) }
+// Field implements value.Object.
+func (v *PropertyView) Field(name string) any { return v.properties.shared(name) }
 
 // Whole returns the view as a map, for paths that end at it.
-func (v *propertyView) Whole() map[string]any { return v.properties.asMap() }
+func (v *PropertyView) Whole() map[string]any { return v.properties.asMap() }
 
 func (e *Entity) size() int {
 	const overhead = 160

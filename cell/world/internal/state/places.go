@@ -1,8 +1,6 @@
 package state
 
 import (
-	"slices"
-
 	"github.com/cellward/cellward/cell/world/internal/space"
 )
 
@@ -26,61 +24,73 @@ func (s *State) cell(location string) (space.Cell, bool) {
 }
 
 func (s *State) arrive(e *Entity) {
-	here := s.byPlace[e.location]
-	s.byPlace[e.location] = here.with(s.Meter, e)
-	if cell, ok := s.cell(e.location); ok && len(here) == 0 {
-		s.byCell[cell] = append(s.byCell[cell], e.location)
+	s.byPlace[e.location] = s.byPlace[e.location].with(s.Meter, e)
+	if cell, ok := s.cell(e.location); ok {
+		s.byCell[cell] = s.byCell[cell].with(s.Meter, e)
 	}
 }
 
 func (s *State) leave(e *Entity) {
-	if rest := s.byPlace[e.location].without(s.Meter, e); len(rest) > 0 {
-		s.byPlace[e.location] = rest
-		return
-	}
-	delete(s.byPlace, e.location)
+	vacate(s, s.byPlace, e.location, e)
 	if cell, ok := s.cell(e.location); ok {
-		s.byCell[cell] = slices.DeleteFunc(s.byCell[cell], func(l string) bool { return l == e.location })
-		if len(s.byCell[cell]) == 0 {
-			delete(s.byCell, cell)
-		}
+		vacate(s, s.byCell, cell, e)
 	}
 }
 
-// Within returns the places on a grid or graph within reach of origin, origin
-// included, in no set order. On a grid it leaves out places with nobody in them.
-// Its cost follows the size of the neighbourhood, not of the world.
-func (s *State) Within(origin string, reach float64) []space.Place {
+// vacate keeps only occupied places in an index, so that what a search costs
+// depends on the state and not on its history.
+func vacate[K comparable](s *State, index map[K]roster, place K, e *Entity) {
+	if index[place] = index[place].without(s.Meter, e); len(index[place]) == 0 {
+		delete(index, place)
+	}
+}
+
+// Nearby is an entity and how far away it is.
+type Nearby struct {
+	Entity   *Entity
+	Distance float64
+}
+
+// AppendNearby appends entities that are all at one distance.
+func AppendNearby(found []Nearby, entities []*Entity, distance float64) []Nearby {
+	for _, e := range entities {
+		found = append(found, Nearby{e, distance})
+	}
+	return found
+}
+
+// Within appends the entities on a grid or graph that are within reach of origin,
+// in no set order. Its cost follows the size of the neighbourhood, not of the world.
+func (s *State) Within(found []Nearby, origin string, reach float64) []Nearby {
 	if s.Schema.Space.Kind == space.Graph {
-		return s.Schema.Space.AlongRoads(s.Meter, origin, reach)
+		s.Schema.Space.AlongRoads(s.Meter, origin, reach, func(location string, d float64) {
+			found = AppendNearby(found, s.At(location), d)
+		})
+		return found
 	}
 	centre, ok := s.cell(origin)
 	if !ok {
-		return []space.Place{{Location: origin}}
+		return AppendNearby(found, s.At(origin), 0)
 	}
-	places := make([]space.Place, 0, 16)
 	visit := func(cell space.Cell) {
 		if d := centre.Distance(cell); d <= reach {
-			for _, location := range s.byCell[cell] {
-				places = append(places, space.Place{Location: location, Distance: d})
-			}
+			found = AppendNearby(found, s.scan(s.byCell[cell]), d)
 		}
 	}
-	side := 2*reach + 1
-	if !s.Meter.Spend(int(min(side*side, float64(len(s.byCell))))) {
-		return nil
-	}
-	if side*side >= float64(len(s.byCell)) {
+	side, occupied := 2*reach+1, float64(len(s.byCell))
+	switch {
+	case !s.Meter.Spend(int(min(side*side, occupied))):
+	case side*side >= occupied:
 		for cell := range s.byCell {
 			visit(cell)
 		}
-		return places
-	}
-	r := int64(reach)
-	for y := centre.Y - r; y <= centre.Y+r; y++ {
-		for x := centre.X - r; x <= centre.X+r; x++ {
-			visit(space.Cell{X: x, Y: y})
+	default:
+		r := int64(reach)
+		for y := centre.Y - r; y <= centre.Y+r; y++ {
+			for x := centre.X - r; x <= centre.X+r; x++ {
+				visit(space.Cell{X: x, Y: y})
+			}
 		}
 	}
-	return places
+	return found
 }

@@ -49,6 +49,15 @@ func (p Properties) find(name string) (int, bool) {
 }
 
 func (p Properties) shared(name string) any {
+	const few = 8 // up to here, testing each for equality beats a search
+	if len(p.sorted) <= few {
+		for i := range p.sorted {
+			if p.sorted[i].name == name {
+				return p.sorted[i].value
+			}
+		}
+		return nil
+	}
 	if i, ok := p.find(name); ok {
 		return p.sorted[i].value
 	}

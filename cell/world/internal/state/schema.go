@@ -21,6 +21,7 @@ type Schema struct {
 // A Type is a kind of entity.
 type Type struct {
 	Name       string
+	Index      int // its place among the declared types
 	Agent      bool
 	Properties map[string]*Property
 	Defaults   Properties

@@ -27,6 +27,14 @@ func Size(v any) int {
 	return min(size(v, 0, limits.Nesting), Huge)
 }
 
+// MapSize is Size for a map, and 0 for an empty one.
+func MapSize(m map[string]any) int {
+	if len(m) == 0 {
+		return 0
+	}
+	return Size(m)
+}
+
 func size(v any, total, room int) int {
 	if room < 0 {
 		return Huge

@@ -41,6 +41,13 @@ func numeric(v any) (float64, bool) {
 
 // Number reads a number, a boolean or the text of a finite decimal number.
 func Number(v any) (float64, bool) {
+	if x, ok := v.(float64); ok {
+		return x, true
+	}
+	return coerce(v)
+}
+
+func coerce(v any) (float64, bool) {
 	s, ok := v.(string)
 	if !ok {
 		return numeric(v)
@@ -50,7 +57,7 @@ func Number(v any) (float64, bool) {
 		return 0, false
 	}
 	s = strings.TrimSpace(s)
-	if s == "" || strings.Trim(s, "0123456789+-.eE") != "" || strings.ContainsAny(s, "xX") {
+	if s == "" || strings.Trim(s, "0123456789+-.eE") != "" || strings.ContainsAny(s, "xX_") {
 		return 0, false
 	}
 	x, err := strconv.ParseFloat(s, 64)
@@ -196,6 +203,12 @@ func (c Comparison) Holds(a, b any) bool {
 // Round rounds x to a number of decimal places as Python does: by its exact
 // binary value, with ties to even.
 func Round(x float64, places int) float64 {
+	// Scaling is off by far less than this margin, so only near a tie is the slow,
+	// exact way needed.
+	scale := math.Pow10(places)
+	if scaled := x * scale; math.Abs(scaled) < 1e9 && math.Abs(scaled-math.Floor(scaled)-0.5) > 1e-4 {
+		return math.Round(scaled)/scale + 0
+	}
 	var buf [32]byte
 	rounded, _ := strconv.ParseFloat(string(strconv.AppendFloat(buf[:0], x, 'f', places, 64)), 64)
 	return rounded + 0 // adding zero turns -0 into 0

@@ -1,0 +1,88 @@
+//go:build unix
+
+package world_test
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/cellward/cellward/cell/world"
+)
+
+// cpuTime returns the processor time that the process has used, garbage collection
+// included. Unlike the wall clock, it does not count waiting for a busy machine.
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// measure plays whole runs, each from a fresh start with a new seed. Every turn
+// builds a perception and calls an agent, and every event is kept.
+func measure(b *testing.B, template []byte, reuse bool) {
+	turns := 0
+	k := world.Kernel{ReuseTurns: reuse, Agent: func(_ context.Context, _ string, _ *world.Perception, valid []string) (*world.Decision, error) {
+		turns++
+		return &world.Decision{Action: valid[0]}, nil
+	}}
+	t, err := k.Compile(template)
+	must(b, err)
+	b.ReportAllocs()
+	before := cpuTime(b)
+	for b.Loop() {
+		k.Seed++
+		w, err := k.Start(t)
+		if err == nil {
+			err = w.Run(b.Context())
+		}
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+	spent := cpuTime(b) - before
+	b.ReportMetric(float64(turns)/spent.Seconds(), "turns/cpu-s")
+	b.ReportMetric(spent.Seconds()*1000/float64(b.N), "cpu-ms/run")
+}
+
+func BenchmarkRace(b *testing.B) {
+	for _, length := range []string{"10", "1000", "100000"} {
+		template := strings.NewReplacer(">= 10", ">= "+length, `"max_rounds": 20`, `"max_rounds": `+length).Replace(race)
+		for _, reuse := range []bool{false, true} {
+			b.Run(fmt.Sprintf("to=%s/reuse=%t", length, reuse), func(b *testing.B) { measure(b, []byte(template), reuse) })
+		}
+	}
+}
+
+// crowd returns a world of n walkers, one to a place, who each see a few others.
+func crowd(n int, graph bool) []byte {
+	side := int(math.Ceil(math.Sqrt(float64(n))))
+	place := func(i int) string { return fmt.Sprintf("%d,%d", i%side, i/side) }
+	var entities, edges []string
+	for i := range n {
+		entities = append(entities, fmt.Sprintf(`{"id": "w%d", "entity_type": "walker", "location_id": %q}`, i, place(i)))
+		edges = append(edges, fmt.Sprintf(`[%q, %q]`, place(i), place((i+1)%n)))
+	}
+	spatial := `{"type": "grid"}`
+	if graph {
+		spatial = `{"type": "graph", "edges": [` + strings.Join(edges, ",") + `]}`
+	}
+	return fmt.Appendf(nil, `{
+		"entity_types": [{"name": "walker", "properties": [{"name": "steps", "default": 0}]}],
+		"entities": [%s], "spatial": %s, "visibility_rules": [{"max_range": 2}],
+		"actions": [{"name": "step", "actor_type": "walker",
+			"effects_on_success": [{"operation": "add", "field": "steps", "value": "$random(1, 3)"}]}],
+		"temporal": {"max_rounds": 10}}`, strings.Join(entities, ","), spatial)
+}
+
+func BenchmarkCrowd(b *testing.B) {
+	for _, space := range []string{"grid", "graph"} {
+		for _, n := range []int{100, 1000, 10000} {
+			b.Run(fmt.Sprintf("%s/entities=%d", space, n), func(b *testing.B) { measure(b, crowd(n, space == "graph"), false) })
+		}
+	}
+}

@@ -1,0 +1,32 @@
+package engine
+
+// A slab cuts short lists from longer blocks, since allocating each by itself
+// would be a large part of the cost of a turn.
+type slab[T any] struct {
+	block []T
+	used  int
+}
+
+// take returns a list of n items, which is never nil. They are zero unless the
+// slab has been rewound.
+func (s *slab[T]) take(n int) []T {
+	const longest = 64 // an agent that keeps one perception pins no more than this
+	if s.block == nil || s.used+n > len(s.block) {
+		s.block, s.used = make([]T, max(n, min(2*len(s.block), longest))), 0
+	}
+	s.used += n
+	return s.block[s.used-n : s.used : s.used]
+}
+
+// slabs is the memory that turns are made of.
+type slabs struct {
+	perceptions slab[Perception]
+	sightings   slab[Sighting]
+	outcomes    slab[Outcome]
+	names       slab[string]
+}
+
+// rewind lets the next turns overwrite the last.
+func (s *slabs) rewind() {
+	s.perceptions.used, s.sightings.used, s.outcomes.used, s.names.used = 0, 0, 0, 0
+}

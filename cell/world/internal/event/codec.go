@@ -1,0 +1,149 @@
+package event
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/cellward/cellward/cell/world/internal/value"
+)
+
+// The log holds events as bytes, which the garbage collector need not scan and
+// which take a fraction of the memory. The encoding never leaves the process.
+
+// The first byte of an encoded value.
+const (
+	tagNull byte = iota
+	tagFalse
+	tagTrue
+	tagNumber
+	tagText
+	tagList
+	tagMap
+)
+
+func putCount(b []byte, n int) []byte { return binary.AppendUvarint(b, uint64(n)) }
+
+func putText(b []byte, s string) []byte {
+	if s == "" {
+		return append(b, 0)
+	}
+	return append(putCount(b, len(s)), s...)
+}
+
+func putNumber(b []byte, x float64) []byte {
+	if !value.Finite(x) { // which JSON cannot hold
+		return append(b, tagNull)
+	}
+	return binary.LittleEndian.AppendUint64(append(b, tagNumber), math.Float64bits(x+0))
+}
+
+func putBool(b []byte, v bool) []byte {
+	if v {
+		return append(b, tagTrue)
+	}
+	return append(b, tagFalse)
+}
+
+func putMap(b []byte, m map[string]any) []byte {
+	if b = putCount(b, len(m)); len(m) == 0 {
+		return b
+	}
+	for key, v := range m {
+		b = putValue(putText(b, key), v)
+	}
+	return b
+}
+
+func putValue(b []byte, v any) []byte {
+	switch x := v.(type) {
+	case nil:
+		return append(b, tagNull)
+	case bool:
+		return putBool(b, x)
+	case float64:
+		return putNumber(b, x)
+	case string:
+		return putText(append(b, tagText), x)
+	case []any:
+		b = putCount(append(b, tagList), len(x))
+		for _, item := range x {
+			b = putValue(b, item)
+		}
+		return b
+	case map[string]any:
+		return putMap(append(b, tagMap), x)
+	}
+	return putValue(b, value.Copy(v))
+}
+
+// A reader decodes what the put functions wrote.
+type reader []byte
+
+func (r *reader) take(n int) []byte {
+	head := (*r)[:n]
+	*r = (*r)[n:]
+	return head
+}
+
+func (r *reader) byte() byte { return r.take(1)[0] }
+
+func (r *reader) bool() bool { return r.byte() == tagTrue }
+
+func (r *reader) count() int {
+	n, width := binary.Uvarint(*r)
+	r.take(width)
+	return int(n)
+}
+
+func (r *reader) text() string { return string(r.take(r.count())) }
+
+func (r *reader) object() map[string]any {
+	m := map[string]any{}
+	for range r.count() {
+		key := r.text()
+		m[key] = r.value()
+	}
+	return m
+}
+
+func (r *reader) value() any {
+	switch tag := r.byte(); tag {
+	case tagFalse, tagTrue:
+		return tag == tagTrue
+	case tagNumber:
+		return math.Float64frombits(binary.LittleEndian.Uint64(r.take(8)))
+	case tagText:
+		return r.text()
+	case tagList:
+		list := make([]any, r.count())
+		for i := range list {
+			list[i] = r.value()
+		}
+		return list
+	case tagMap:
+		return r.object()
+	}
+	return nil
+}
+
+// An Entry is an event as the log holds it.
+type Entry []byte
+
+// Published returns the event with no hidden property in it.
+func (en Entry) Published() Event { return en.decode(false) }
+
+// Secret returns the event as the template's own rules see it.
+func (en Entry) Secret() Event { return en.decode(true) }
+
+func putHeader(b []byte, e *Event) []byte {
+	b = putCount(b, e.Round)
+	b = putText(putText(b, e.Type), e.Phase)
+	return putText(putText(putText(b, e.ActorID), e.TargetID), e.Action)
+}
+
+func (en Entry) decode(secrets bool) Event {
+	r := reader(en)
+	e := Event{Round: r.count(), Type: r.text(), Phase: r.text(), ActorID: r.text(), TargetID: r.text(), Action: r.text()}
+	forms[r.byte()](&r, &e, secrets)
+	return e
+}
