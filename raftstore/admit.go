@@ -67,6 +67,7 @@ func (s *Store) admit(ctx context.Context, node card, request joinRequest) (vote
 	switch {
 	case i < 0 || members[i].Addr != node.Addr:
 		s.cfg.Logger.Info("admitting a node", "name", node.Name, "address", node.Addr)
+		defer s.watches.notify(membershipChanged)
 		return false, await(ctx, r.AddNonvoter(id, address, 0, 0)) // a voter keeps its vote
 	case members[i].Voter || !request.CaughtUp:
 		return members[i].Voter, nil
@@ -79,6 +80,7 @@ func (s *Store) admit(ctx context.Context, node card, request joinRequest) (vote
 		}
 	}
 	s.cfg.Logger.Info("a node has caught up and now votes", "name", node.Name)
+	defer s.watches.notify(membershipChanged)
 	err = await(ctx, r.AddVoter(id, address, 0, 0))
 	return err == nil, err
 }
@@ -114,5 +116,6 @@ func (s *Store) expel(ctx context.Context, m Member) error {
 	if err := s.Update(ctx, memberRow{Member: Member{ID: m.ID, Name: m.Name}, Removed: true}.put); err != nil {
 		return err
 	}
+	defer s.watches.notify(membershipChanged)
 	return await(ctx, s.raft.Load().RemoveServer(raft.ServerID(m.ID), 0, 0))
 }

@@ -13,7 +13,7 @@ import (
 
 func (s *Store) raftConfig() *raft.Config {
 	c := raft.DefaultConfig()
-	c.LocalID = raft.ServerID(s.identity().ID)
+	c.LocalID = raft.ServerID(s.ID())
 	c.Logger = s.quiet.forRaft()
 	c.HeartbeatTimeout = s.cfg.ElectionTimeout
 	c.ElectionTimeout = s.cfg.ElectionTimeout
@@ -119,7 +119,7 @@ func (s *Store) followLeadership(ctx context.Context, r *raft.Raft, changes <-ch
 		}
 	}
 	defer stepDown()
-	self := s.identity().ID
+	self := s.ID()
 
 	for {
 		if t != nil && (t.ctx.Err() != nil || r.State() != raft.Leader || r.CurrentTerm() != t.number) {

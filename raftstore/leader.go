@@ -3,12 +3,14 @@ package raftstore
 import (
 	"context"
 	"sync"
+	"time"
 )
 
 // A Leader is whom a node takes to lead its cell.
 type Leader struct {
-	ID   string // empty if no leader is known
-	Here bool   // this node leads, and has applied all that earlier leaders committed
+	ID    string    // empty if no leader is known
+	Here  bool      // this node leads, and has applied all that earlier leaders committed
+	Since time.Time // when this became so
 }
 
 // Leader returns the present leader, and a context that ends when that changes.
@@ -66,6 +68,6 @@ func (l *leadership) publish(id string, t *term) {
 		}
 		l.end()
 	}
-	l.leader, l.term = Leader{ID: id, Here: t != nil}, t
+	l.leader, l.term = Leader{ID: id, Here: t != nil, Since: time.Now()}, t
 	l.tenure, l.end = context.WithCancel(context.Background())
 }

@@ -9,8 +9,11 @@ import (
 	"github.com/hashicorp/raft"
 )
 
-// Membership is the topic of the members' names and labels.
+// Membership is the topic of the members' names and labels and, on the leader,
+// of all else that Members returns.
 const Membership Topic = "~node/"
+
+var membershipChanged = []write{{key: []byte(Membership)}}
 
 // A Member is one node of a cell.
 type Member struct {
@@ -39,7 +42,7 @@ func (s *Store) Members() ([]Member, error) {
 		m := rows[string(server.ID)].Member
 		m.ID, m.Addr = splitAddress(server.Address)
 		m.Voter = server.Suffrage == raft.Voter
-		if m.ID == s.identity().ID { // its own row may be yet to come
+		if m.ID == s.ID() { // its own row may be yet to come
 			m.Name, m.Labels = s.cfg.Node, s.cfg.Labels
 		}
 		members = append(members, m)

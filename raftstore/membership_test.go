@@ -39,7 +39,7 @@ func TestACellGrowsAndShrinksUnderLoad(t *testing.T) {
 		c.awaitVoters(names[:size]...)
 	}
 	for i, n := range c.nodes[:4] {
-		err := c.atLeader(func(s *Store) error { return s.Remove(t.Context(), n.name) })
+		err := c.atLeader(func(s *Store) error { return s.Remove(t.Context(), n.open().ID()) })
 		if !errors.Is(err, ErrNotFound) { // an election hid that an earlier try had worked
 			check(t, err)
 		}
@@ -56,19 +56,20 @@ func TestACellGrowsAndShrinksUnderLoad(t *testing.T) {
 			t.Fatalf("write %d of %d is lost", i, written.Load())
 		}
 	}
-	wantError(t, c.leader().open().Remove(t.Context(), "n5"), "only voter")
+	wantError(t, c.leader().open().Remove(t.Context(), c.nodes[4].open().ID()), "only voter")
 }
 
 func TestARemovalThatWouldLoseTheQuorumIsRefused(t *testing.T) {
 	c := newCluster(t, 3, nil)
 	followers := c.others(c.leader())
+	down := followers[0].open().ID()
 	followers[0].stop()
-	remove := func(name string) error {
-		return c.atLeader(func(s *Store) error { return s.Remove(t.Context(), name) })
+	remove := func(id string) error {
+		return c.atLeader(func(s *Store) error { return s.Remove(t.Context(), id) })
 	}
-	wantError(t, remove(followers[1].name), "no majority")
-	wantError(t, remove("n9"), "the nodes are n1, n2, n3")
-	check(t, remove(followers[0].name))
+	wantError(t, remove(followers[1].open().ID()), "no majority")
+	wantError(t, remove("nobody"), "not found")
+	check(t, remove(down))
 	awaitFailure(t, followers[0].start(), "was removed")
 }
 

@@ -1,7 +1,6 @@
 package raftstore
 
 import (
-	"context"
 	"crypto/ed25519"
 	"errors"
 	"fmt"
@@ -30,10 +29,10 @@ type backupHeader struct {
 
 const backupMagic = "cellward backup\n"
 
-// Backup writes the whole state to w, as of one instant during the call. It
-// works on the leader alone, and holds up no other transaction.
-func (s *Store) Backup(ctx context.Context, w io.Writer) error {
-	return s.View(ctx, func(tx *Tx) error {
+// Backup writes all that this node has applied to w, as of one instant. It
+// holds up no transaction.
+func (s *Store) Backup(w io.Writer) error {
+	return s.Peek(func(tx *Tx) error {
 		id := s.identity()
 		if _, err := io.WriteString(w, backupMagic); err != nil {
 			return err

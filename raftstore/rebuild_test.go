@@ -52,7 +52,7 @@ func TestABackupRestoresAndADamagedOneWritesNothing(t *testing.T) {
 	c := newCluster(t, 1, onDisk)
 	c.put("k", "v")
 	var b bytes.Buffer
-	check(t, c.nodes[0].open().Backup(t.Context(), &b))
+	check(t, c.nodes[0].open().Backup(&b))
 	whole := b.Bytes()
 	c.nodes[0].stop()
 

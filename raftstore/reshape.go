@@ -1,56 +1,66 @@
 package raftstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/raft"
 )
 
-// Remove takes the named node out of the cell. It is refused if the voters that
-// remain and answer would not be a majority. A leader asked to remove itself
-// hands over and returns ErrNotLeader, so that the caller asks its successor.
-func (s *Store) Remove(ctx context.Context, name string) error {
-	return s.reshape(ctx, name, func(ctx context.Context, target Member, others []Member) error {
+// Remove takes the member with an ID out of the cell. It is refused if the
+// voters that remain and answer would not be a majority. A leader asked to
+// remove itself hands over and returns ErrNotLeader, so that the caller asks
+// its successor.
+func (s *Store) Remove(ctx context.Context, id string) error {
+	return s.reshape(ctx, id, func(ctx context.Context, target Member, others []Member) error {
 		voters := slices.DeleteFunc(others, func(m Member) bool { return !m.Voter })
 		if len(voters) == 0 {
-			return refusef("%s is the cell's only voter; add another node first", name)
+			return refusef("%s is the cell's only voter; add another node first", target.Name)
 		}
-		if up := len(s.Reachable(ctx, voters)); up <= len(voters)/2 {
-			return refusef("without %s, only %d of the %d remaining voters would be up, which is no majority; remove or restart the nodes that are down first", name, up, len(voters))
+		up := s.Reachable(ctx, voters)
+		if len(up) <= len(voters)/2 {
+			return refusef("without %s, only %d of the %d remaining voters would be up, which is no majority; remove or restart the nodes that are down first", target.Name, len(up), len(voters))
 		}
-		if target.ID != s.identity().ID {
+		if target.ID != s.ID() {
 			return s.expel(ctx, target)
 		}
-		if err := s.handOver(ctx, voters); err != nil {
-			return err
-		}
-		return ErrNotLeader
+		return cmp.Or(s.handOver(up[0]), ErrNotLeader)
 	})
 }
 
-// Transfer hands leadership to the named voter or, given no name, to any other
-// that answers.
-func (s *Store) Transfer(ctx context.Context, name string) error {
-	if name == "" {
-		return s.reshape(ctx, s.cfg.Node, func(ctx context.Context, _ Member, others []Member) error {
-			return s.handOver(ctx, others)
-		})
-	}
-	return s.reshape(ctx, name, func(ctx context.Context, target Member, _ []Member) error {
-		if target.ID == s.identity().ID {
+// Transfer hands leadership to the voter with an ID.
+func (s *Store) Transfer(ctx context.Context, id string) error {
+	return s.reshape(ctx, id, func(ctx context.Context, target Member, _ []Member) error {
+		switch {
+		case target.ID == s.ID():
 			return nil
+		case !target.Voter || len(s.Reachable(ctx, []Member{target})) == 0:
+			return refusef("%s is down or still catching up, so it cannot lead", target.Name)
 		}
-		return s.handOver(ctx, []Member{target})
+		return s.handOver(target)
 	})
 }
 
-// reshape runs change on the leader, with the named member and the rest.
-func (s *Store) reshape(ctx context.Context, name string, change func(context.Context, Member, []Member) error) error {
+// Heir returns another voter that could lead.
+func (s *Store) Heir(ctx context.Context) (Member, error) {
+	members, err := s.Members()
+	if err != nil {
+		return Member{}, err
+	}
+	up := s.Reachable(ctx, slices.DeleteFunc(members, func(m Member) bool { return !m.Voter || m.ID == s.ID() }))
+	if len(up) == 0 {
+		return Member{}, Refusal("no other voter is up to take the lead")
+	}
+	return up[0], nil
+}
+
+// reshape runs change on the leader, with one member and the rest.
+func (s *Store) reshape(ctx context.Context, id string, change func(context.Context, Member, []Member) error) error {
 	ctx, cancel, err := s.Lead(ctx)
 	if err != nil {
 		return err
@@ -62,32 +72,38 @@ func (s *Store) reshape(ctx context.Context, name string, change func(context.Co
 	if err != nil {
 		return err
 	}
-	var names []string
-	for i, m := range members {
-		if m.Name == name {
-			return change(ctx, m, slices.Delete(members, i, i+1))
-		}
-		names = append(names, m.Name)
+	i := slices.IndexFunc(members, func(m Member) bool { return m.ID == id })
+	if i < 0 {
+		return fmt.Errorf("node %s: %w", id, ErrNotFound)
 	}
-	return fmt.Errorf("node %s %w; the nodes are %s", name, ErrNotFound, strings.Join(names, ", "))
+	target := members[i]
+	err = change(ctx, target, slices.Delete(members, i, i+1))
+	if errors.Is(err, raft.ErrNotLeader) || errors.Is(err, raft.ErrLeadershipLost) {
+		return ErrLeadershipLost
+	}
+	return err
 }
 
-func (s *Store) handOver(ctx context.Context, candidates []Member) error {
-	heirs := slices.DeleteFunc(s.Reachable(ctx, candidates), func(m Member) bool { return !m.Voter })
-	if len(heirs) == 0 {
-		return Refusal("no such voter is up to take the lead")
-	}
-	heir := heirs[0]
-	future := s.raft.Load().LeadershipTransferToServer(raft.ServerID(heir.ID), joinAddress(heir.ID, heir.Addr))
-	// The handover ends the leadership that ctx is bound to, so wait beyond it.
-	switch err := await(s.ctx, future); {
-	case err == nil, errors.Is(err, raft.ErrLeadershipLost):
-		return nil
-	case errors.Is(err, raft.ErrNotLeader):
+// handOver returns nil once this node's leadership has ended.
+func (s *Store) handOver(heir Member) error {
+	leader, tenure := s.Leader()
+	if !leader.Here {
 		return ErrNotLeader
-	default:
-		return refusef("%s did not take the lead (%v); try again once it has caught up", heir.Name, err)
 	}
+	// The handover ends the present term, so the wait must outlast it.
+	err := await(s.ctx, s.raft.Load().LeadershipTransferToServer(raft.ServerID(heir.ID), joinAddress(heir.ID, heir.Addr)))
+	if err == nil || errors.Is(err, raft.ErrLeadershipLost) {
+		select {
+		case <-tenure.Done():
+			return nil
+		case <-time.After(s.cfg.ElectionTimeout):
+			err = errors.New("it held no election")
+		}
+	}
+	if errors.Is(err, raft.ErrNotLeader) {
+		return ErrNotLeader
+	}
+	return refusef("%s did not take the lead (%v); try again once it has caught up", heir.Name, err)
 }
 
 // Reachable returns those of the members that answer within a second. The
@@ -100,7 +116,7 @@ func (s *Store) Reachable(ctx context.Context, members []Member) []Member {
 	)
 	for _, m := range members {
 		probes.Go(func() {
-			if m.ID != s.identity().ID {
+			if m.ID != s.ID() {
 				if other, err := s.port.probe(ctx, m.Addr); err != nil || other.ID != m.ID {
 					return
 				}

@@ -172,6 +172,9 @@ func (s *Store) card() card {
 	}
 }
 
+// ID returns this node's ID, which is random for each directory.
+func (s *Store) ID() string { return s.identity().ID }
+
 // Epoch returns the cell's epoch, which rises when the cell is restored or
 // recovered. It is zero until the node is a member.
 func (s *Store) Epoch() uint64 { return s.identity().Epoch }

@@ -217,8 +217,8 @@ func TestWorkBoundToALeadershipEndsWithIt(t *testing.T) {
 	ctx, cancel, err := first.open().Lead(t.Context())
 	check(t, err)
 	defer cancel()
-	check(t, first.open().Transfer(t.Context(), ""))
-	check(t, c.atLeader(func(s *Store) error { return s.Transfer(t.Context(), first.name) }, first))
+	check(t, first.open().Transfer(t.Context(), must(first.open().Heir(t.Context())).ID))
+	check(t, c.atLeader(func(s *Store) error { return s.Transfer(t.Context(), first.open().ID()) }, first))
 	c.leader(c.others(first)...)
 
 	<-ctx.Done()

@@ -1,0 +1,31 @@
+version: v2
+inputs:
+  - directory: .
+    paths: [proto/cellward, cell]
+plugins:
+  - local: [go, tool, protoc-gen-go]
+    out: .
+    opt: module=github.com/cellward/cellward
+  - local: [go, tool, protoc-gen-go-grpc]
+    out: .
+    opt: module=github.com/cellward/cellward
+  - local: [go, tool, protoc-gen-grpc-gateway]
+    out: .
+    opt: module=github.com/cellward/cellward
+  - local: [go, tool, protoc-gen-openapiv2]
+    out: proto/cellward/v1
+    strategy: all
+    types:
+      - cellward.v1.AskService
+      - cellward.v1.BodyService
+      - cellward.v1.CellService
+      - cellward.v1.FactService
+      - cellward.v1.PeerService
+      - cellward.v1.SeatService
+    opt:
+      - allow_merge=true
+      - merge_file_name=doors
+      - json_names_for_fields=false
+      - simple_operation_ids=true
+      - disable_default_errors=true
+      - openapi_configuration=proto/openapi.yaml
