@@ -1,0 +1,125 @@
+package cell
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/cellward/cellward/cell/internal/house"
+	"github.com/cellward/cellward/cell/internal/peer"
+	"github.com/cellward/cellward/cell/internal/self"
+	"github.com/cellward/cellward/did/token"
+)
+
+// Files in a node's directory that its operator uses.
+const (
+	SecretFile = "cell.secret"
+	SeatFile   = "owner.seat"
+)
+
+// Config describes one node of a cell.
+type Config struct {
+	Dir        string
+	SecretFile string // by default, SecretFile in Dir
+	Cell, Node string
+
+	// Cluster (TCP) and Seam (UDP) are listened on.
+	Cluster, Seam string
+	// What others are told to dial. Cluster and Seam are the defaults of theirs.
+	AdvertiseHTTP, AdvertiseCluster, AdvertiseSeam string
+	// Join lists cluster addresses of the cell.
+	Join []string
+
+	// Peers and Mode take effect when the cell first sees each value. An empty
+	// Mode leaves the cell's as it is.
+	Peers []Peer
+	Mode  string
+
+	// ElectionTimeout and SnapshotBytes are those of raftstore.Config.
+	ElectionTimeout time.Duration
+	SnapshotBytes   int64
+
+	Logger *slog.Logger
+
+	at func(point string)
+}
+
+// A Peer is another cell, as an operator names it.
+type Peer struct {
+	Name      string
+	DID       string // pins its key beforehand, if given
+	Addresses []string
+}
+
+// Check says what is wrong with a Config, without looking at the machine.
+func (cfg Config) Check() error {
+	if err := token.CheckName(cfg.Cell); err != nil {
+		return fmt.Errorf("--cell: %w", err)
+	}
+	if err := token.CheckName(cfg.Node); err != nil {
+		return fmt.Errorf("--node: %w", err)
+	}
+	if cfg.Mode != "" && cfg.Mode != self.Dev && cfg.Mode != self.Prod {
+		return fmt.Errorf("--mode is %q; use dev or prod", cfg.Mode)
+	}
+	if cfg.ElectionTimeout != 0 && (cfg.ElectionTimeout < 50*time.Millisecond || cfg.ElectionTimeout > 2*time.Second) {
+		return errors.New("--election-timeout takes 50ms to 2s; a door waits 5s for an election")
+	}
+	if cfg.SnapshotBytes < 0 {
+		return errors.New("--snapshot-bytes must not be negative")
+	}
+	for _, address := range cfg.Join {
+		if _, _, err := net.SplitHostPort(address); err != nil {
+			return fmt.Errorf("--join: %q is not HOST:PORT", address)
+		}
+	}
+	named := make(map[string]bool)
+	for _, p := range cfg.Peers {
+		if err := peer.CheckConfig(cfg.Cell, p.Name, p.DID, p.Addresses); err != nil {
+			return fmt.Errorf("--peer: %w", err)
+		}
+		if named[p.Name] {
+			return fmt.Errorf("--peer names %s twice; give all its addresses in one, with commas", p.Name)
+		}
+		named[p.Name] = true
+	}
+	return nil
+}
+
+func (cfg Config) secretPath() string {
+	if cfg.SecretFile != "" {
+		return cfg.SecretFile
+	}
+	return filepath.Join(cfg.Dir, SecretFile)
+}
+
+// ownFiles may lie in a directory that holds no node yet.
+func (cfg Config) ownFiles() []string {
+	return []string{SecretFile, SeatFile, filepath.Base(cfg.secretPath())}
+}
+
+func (cfg Config) labels() map[string]string {
+	labels := map[string]string{house.HTTPLabel: cfg.AdvertiseHTTP, house.SeamLabel: cfg.AdvertiseSeam}
+	if cfg.Mode != "" {
+		labels[house.ModeLabel] = cfg.Mode
+	}
+	for _, p := range cfg.Peers {
+		label, value := house.PeerLabel(p.Name, p.DID, p.Addresses)
+		labels[label] = value
+	}
+	return labels
+}
+
+// advertised returns the address that others are told: the given one, or else
+// the one listened on, with the port that it got.
+func advertised(given, listen, bound string) string {
+	if given != "" {
+		return given
+	}
+	host, _, _ := net.SplitHostPort(listen)
+	return net.JoinHostPort(host, bound[strings.LastIndexByte(bound, ':')+1:])
+}

@@ -1,0 +1,150 @@
+// Package ask keeps what people want of a cell. It alone changes an ask's
+// status; the bodies and the peers that do the work are its Targets.
+package ask
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/did/canon"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// The kinds of ask.
+const (
+	Thought   = "thought"
+	Objective = "objective"
+	Intention = "intention"
+)
+
+// The statuses of an ask.
+const (
+	Waiting = "waiting"
+	Working = "working"
+	Held    = "held"
+	Routed  = "routed"
+	Parked  = "parked"
+
+	Replied   = "replied"
+	Refused   = "refused"
+	Cancelled = "cancelled"
+	Failed    = "failed"
+)
+
+var (
+	kinds   = []string{Thought, Objective, Intention}
+	living  = []string{Waiting, Working, Held, Routed, Parked}
+	endings = []string{Replied, Refused, Cancelled, Failed}
+)
+
+// Asks are kept in the order of their filing, so that writes fall at the end of
+// the table however large it grows. Ids are random, and only indexed.
+var (
+	asks     = raftstore.NewTable("ask", (*Ask).key)
+	byID     = asks.Index("ask.id", func(a *Ask) raftstore.Key { return raftstore.Text(a.Id) })
+	byStatus = asks.Index("ask.status", func(a *Ask) raftstore.Key { return raftstore.Text(a.Status).Num(a.Seq) })
+	texts    = raftstore.NewTable("ask.text", func(t *Text) raftstore.Key { return raftstore.Num(t.Seq) })
+	counts   = raftstore.NewCounter("ask#")
+)
+
+const (
+	filedCount raftstore.Key = "filed"
+	liveCount  raftstore.Key = "live"
+)
+
+// Get returns the ask at a place.
+func Get(tx *raftstore.Tx, seq uint64) (*Ask, error) {
+	a, err := asks.Get(tx, raftstore.Num(seq))
+	if err != nil {
+		return nil, fmt.Errorf("read ask %d: %w", seq, err)
+	}
+	return a, nil
+}
+
+// Find returns the ask with an id, or raftstore.ErrNotFound.
+func Find(tx *raftstore.Tx, id string) (*Ask, error) { return byID.Get(tx, raftstore.Text(id)) }
+
+// Count returns how many asks have been filed, and how many have not ended.
+func Count(tx *raftstore.Tx) (filed, live uint64) {
+	return counts.Get(tx, filedCount), counts.Get(tx, liveCount)
+}
+
+// IsEnding reports whether status is one in which an ask has ended.
+func IsEnding(status string) bool { return slices.Contains(endings, status) }
+
+func (a *Ask) key() raftstore.Key { return raftstore.Num(a.Seq) }
+
+// Ended reports whether the ask has reached its last status.
+func (a *Ask) Ended() bool { return IsEnding(a.Status) }
+
+// Target names the body that the ask is for, as "echo" or "librarian@two".
+func (a *Ask) Target() string {
+	if a.Home == "" {
+		return a.Body
+	}
+	return a.Body + "@" + a.Home
+}
+
+// Text returns what was asked.
+func (a *Ask) Text(tx *raftstore.Tx) (*Text, error) {
+	text, err := texts.Get(tx, a.key())
+	if err != nil {
+		return nil, fmt.Errorf("read the text of ask %s: %w", a.Id, err)
+	}
+	return text, nil
+}
+
+// Words returns the text without its address.
+func (t *Text) Words() string { return Words(t.Text, int(t.WordsAt)) }
+
+// Tell adds a step to the journey. It is kept when the ask next changes status.
+func (a *Ask) Tell(at time.Time, words string) {
+	a.Journey = append(a.Journey, &Step{At: at.UnixNano(), Words: words})
+}
+
+// ReplyPurpose is the purpose of a body's signature over a ReplyStatement.
+const ReplyPurpose = "reply/v1"
+
+// ReplyStatement returns what a body signs when it replies to the ask that its
+// own cell knows by id.
+func ReplyStatement(id, reply string) ([]byte, error) {
+	return canon.Marshal(map[string]any{"ask": id, "reply_sha256": record.Hash(reply)})
+}
+
+// Fit returns as much of a reply as can be kept, and says so if that is not all.
+func Fit(reply string) string {
+	const notice = "\n[cut here: a reply keeps at most 256 KiB]"
+	if len(reply) <= TextBytes {
+		return reply
+	}
+	return strings.ToValidUTF8(reply[:TextBytes-len(notice)], "") + notice
+}
+
+func (a *Ask) fact(kind string, chain []string, subject record.Subject) record.Fact {
+	return record.Fact{Kind: kind, Scope: a.Scope, Chain: chain, Marker: a.Marker, Ref: "asks/" + a.Id, Subject: subject}
+}
+
+func (a *Ask) show(tx *raftstore.Tx) (*cellwardv1.Ask, error) {
+	text, err := a.Text(tx)
+	if err != nil {
+		return nil, err
+	}
+	shown := &cellwardv1.Ask{
+		Id: a.Id, Text: text.Text, Kind: a.Kind, Status: a.Status, Target: a.Target(), Reply: a.Reply,
+		AskedBy: a.AskedBy, ServedBy: a.ServedBy, Marker: a.Marker, Parent: a.Parent,
+		AskedAt: door.Time(a.AskedAt), RepliedAt: door.Time(a.EndedAt), Scope: a.Scope, Session: a.Session,
+		ServedAs: a.ServedAs, ReplySignature: a.ReplySignature,
+	}
+	if a.ServedBy != "" && a.ServedAs == "" {
+		shown.ServedAs = a.Id
+	}
+	for _, step := range a.Journey {
+		shown.Journey = append(shown.Journey, &cellwardv1.Step{At: door.Time(step.At), Words: step.Words})
+	}
+	return shown, nil
+}

@@ -1,0 +1,108 @@
+package ask
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// A Reading is how the cell understands some text.
+type Reading struct {
+	Body    string // empty if the text names none
+	Cell    string // empty if the text names none
+	WordsAt int    // the byte offset of what follows the address
+}
+
+// Read finds the address that text begins with. "name@cell", "@name" and
+// "@name@cell" always are one. "name," and "name:" are one only if isBody says
+// so, which keeps "hello, world" plain words. Case, width and the kind of
+// space make no difference.
+func Read(text string, isBody func(name string) bool) Reading {
+	s := scanner{text: text}
+	s.skip(blank)
+	marked := s.take("@")
+	r := Reading{Body: s.name()}
+	if s.take("@") {
+		if r.Cell = s.name(); r.Cell == "" {
+			return Reading{}
+		}
+	}
+	certain := marked || r.Cell != ""
+	spaced := s.skip(blank)
+	switch {
+	case r.Body == "":
+		return Reading{}
+	case s.take(",:、،"):
+		if !certain && !isBody(r.Body) {
+			return Reading{}
+		}
+	case !certain:
+		return Reading{}
+	case spaced || s.done():
+	case s.take(".!?;") && (s.done() || s.skip(blank)):
+	default: // such as an e-mail address
+		return Reading{}
+	}
+	r.WordsAt = s.at
+	return r
+}
+
+// Words returns what follows the address in text, without the space around it.
+func Words(text string, wordsAt int) string { return strings.TrimFunc(text[wordsAt:], blank) }
+
+// blank is true of white space and of the invisible marks that editors and chat
+// programs put beside it. The joiners are not among them: emoji need those.
+func blank(r rune) bool {
+	return unicode.IsSpace(r) || strings.ContainsRune("\ufeff\u200b\u200e\u200f\u2060", r)
+}
+
+type scanner struct {
+	text string
+	at   int
+}
+
+func (s *scanner) done() bool { return s.at == len(s.text) }
+
+// next consumes one character if its plain form satisfies want, and returns that form.
+func (s *scanner) next(want func(rune) bool) (rune, bool) {
+	r, size := utf8.DecodeRuneInString(s.text[s.at:])
+	if r >= utf8.RuneSelf {
+		if plain := norm.NFKC.String(string(r)); utf8.RuneCountInString(plain) == 1 {
+			r, _ = utf8.DecodeRuneInString(plain)
+		}
+	}
+	if size == 0 || !want(r) {
+		return 0, false
+	}
+	s.at += size
+	return r, true
+}
+
+func (s *scanner) take(oneOf string) bool {
+	_, ok := s.next(func(r rune) bool { return strings.ContainsRune(oneOf, r) })
+	return ok
+}
+
+func (s *scanner) skip(want func(rune) bool) (skipped bool) {
+	for {
+		if _, ok := s.next(want); !ok {
+			return skipped
+		}
+		skipped = true
+	}
+}
+
+// name consumes a word, in lower case. It takes letters that no name may have,
+// so that a misspelt address is reported rather than read as plain words.
+func (s *scanner) name() string {
+	var name strings.Builder
+	for {
+		r, ok := s.next(func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' || r == '-' })
+		if !ok {
+			return name.String()
+		}
+		name.WriteRune(unicode.ToLower(r))
+	}
+}

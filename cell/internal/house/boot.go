@@ -1,0 +1,110 @@
+// Package house is the cell as a whole: its boot, its nodes and its backup.
+package house
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/cellward/cellward/cell/internal/body"
+	"github.com/cellward/cellward/cell/internal/peer"
+	"github.com/cellward/cellward/cell/internal/people"
+	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/cell/internal/self"
+	"github.com/cellward/cellward/did"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// A House boots a cell and keeps it in step with its nodes.
+type House struct {
+	Store  *raftstore.Store
+	Self   *self.Keeper
+	Name   string
+	Secret did.Secret
+	Log    *slog.Logger
+
+	// KeepSeat puts the owner's seat where the operator will find it.
+	KeepSeat func(token string) error
+}
+
+// Boot does what a cell needs before it serves, and what an earlier leader left
+// undone of that. Every leadership begins with it.
+func (h *House) Boot(ctx context.Context) error {
+	members, err := h.Store.Members()
+	if err != nil {
+		return err
+	}
+	var seat *cellwardv1.IssuedSeat
+	err = h.Store.Update(ctx, func(tx *raftstore.Tx) error {
+		charter, cell, err := h.charter(tx)
+		if err != nil {
+			return err
+		}
+		if charter.SeatOwed {
+			if seat, err = people.SeatOwner(tx, cell, "started the cell"); err != nil {
+				return err
+			}
+		}
+		return errors.Join(body.Boot(tx, cell), h.applySettings(tx, cell, members))
+	})
+	if err == nil && seat != nil {
+		err = h.handOver(ctx, seat.Token)
+	}
+	if err == nil {
+		_, err = h.Self.Load()
+	}
+	return err
+}
+
+// charter returns the charter of the present epoch, which it writes if the cell
+// is new or has been rebuilt.
+func (h *House) charter(tx *raftstore.Tx) (*self.Charter, *self.Cell, error) {
+	charter, err := self.Charters.Get(tx, "")
+	if errors.Is(err, raftstore.ErrNotFound) {
+		charter = self.NewCharter(h.Name, h.Secret)
+	} else if err != nil {
+		return nil, nil, err
+	}
+	was := charter.Epoch
+	charter.Epoch = h.Store.Epoch()
+	cell, err := charter.Unseal(h.Secret)
+	if err != nil || was == charter.Epoch {
+		return charter, cell, err
+	}
+	charter.SeatOwed = true
+	self.Charters.Put(tx, charter)
+	if was == 0 {
+		return charter, cell, record.Begin(tx, cell)
+	}
+	peer.Rebuilt(tx)
+	return charter, cell, record.Upkeep(tx, cell, "cell.rebuilt", "cell", record.Subject{"epoch": cell.Epoch, "was": was})
+}
+
+func (h *House) handOver(ctx context.Context, seat string) error {
+	if err := h.KeepSeat(seat); err != nil {
+		return fmt.Errorf("write the owner's seat: %w", err)
+	}
+	return h.Store.Update(ctx, func(tx *raftstore.Tx) error {
+		charter, err := self.Charters.Get(tx, "")
+		if err == nil {
+			charter.SeatOwed = false
+			self.Charters.Put(tx, charter)
+		}
+		return err
+	})
+}
+
+// Booted reports whether this node has seen the cell's boot to its end.
+func (h *House) Booted() (done bool) {
+	if _, err := h.Self.Load(); err != nil {
+		return false
+	}
+	_ = h.Store.Peek(func(tx *raftstore.Tx) error {
+		charter, err := self.Charters.Get(tx, "")
+		done = err == nil && !charter.SeatOwed
+		return err
+	})
+	return done
+}

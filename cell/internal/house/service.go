@@ -1,0 +1,157 @@
+package house
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"google.golang.org/grpc"
+
+	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/peer"
+	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/cell/internal/self"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// Service is the doors to the cell and its nodes.
+type Service struct {
+	cellwardv1.UnimplementedCellServiceServer
+	Store *raftstore.Store
+	Self  *self.Keeper
+}
+
+// GetCell implements cellwardv1.CellServiceServer.
+func (s *Service) GetCell(ctx context.Context, _ *cellwardv1.GetCellRequest) (shown *cellwardv1.Cell, err error) {
+	err = s.Store.View(ctx, func(tx *raftstore.Tx) error {
+		charter, err := self.Charters.Get(tx, "")
+		shown = &cellwardv1.Cell{
+			Name: charter.GetName(), Did: charter.GetDid(), Scope: string(s.Self.Cell().Scope),
+			Mode: charter.GetMode(), Epoch: charter.GetEpoch(), Peers: peer.List(tx),
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	members, err := s.Store.Members()
+	for _, m := range members {
+		shown.Nodes = append(shown.Nodes, show(m))
+		if m.ID == s.Store.ID() {
+			shown.Leader = m.Name
+		}
+	}
+	return shown, err
+}
+
+func show(m raftstore.Member) *cellwardv1.Node {
+	return &cellwardv1.Node{Name: m.Name, Http: m.Labels[HTTPLabel], Voter: m.Voter, Cluster: m.Addr, Seam: m.Labels[SeamLabel]}
+}
+
+// ListNodes implements cellwardv1.CellServiceServer.
+func (s *Service) ListNodes(ctx context.Context, req *cellwardv1.ListNodesRequest) (*cellwardv1.ListNodesResponse, error) {
+	if err := s.Store.View(ctx, func(*raftstore.Tx) error { return nil }); err != nil {
+		return nil, err
+	}
+	members, err := s.Store.Members()
+	if err != nil {
+		return nil, err
+	}
+	reachable := s.Store.Reachable(ctx, members)
+	var nodes []*cellwardv1.NodeHealth
+	for _, m := range members {
+		up := slices.ContainsFunc(reachable, func(other raftstore.Member) bool { return other.ID == m.ID })
+		nodes = append(nodes, &cellwardv1.NodeHealth{Node: show(m), Leads: m.ID == s.Store.ID(), Up: up})
+	}
+	page := &cellwardv1.ListNodesResponse{}
+	page.Nodes, page.NextPageToken, err = door.PageByName(req, nodes, func(n *cellwardv1.NodeHealth) string { return n.Node.Name })
+	return page, err
+}
+
+// RemoveNode implements cellwardv1.CellServiceServer.
+func (s *Service) RemoveNode(ctx context.Context, req *cellwardv1.RemoveNodeRequest) (*cellwardv1.Cell, error) {
+	return s.reshape(ctx, "node.removal-asked", req.Name, s.Store.Remove)
+}
+
+// TransferLead implements cellwardv1.CellServiceServer.
+func (s *Service) TransferLead(ctx context.Context, req *cellwardv1.TransferLeadRequest) (*cellwardv1.Cell, error) {
+	to := req.To
+	if to == "" {
+		heir, err := s.Store.Heir(ctx)
+		if err != nil {
+			return nil, refusal(err)
+		}
+		to = heir.Name
+	}
+	return s.reshape(ctx, "node.lead-asked", to, s.Store.Transfer)
+}
+
+// reshape records what a person wants of a node, and then does it. The leader
+// may change in between, on purpose, so the call is repeated at its successor.
+// The node's ID is kept with the call's key, and the repeat means the same node.
+func (s *Service) reshape(ctx context.Context, kind, name string, change func(ctx context.Context, id string) error) (*cellwardv1.Cell, error) {
+	members, err := s.Store.Members()
+	if err != nil {
+		return nil, err
+	}
+	call, id := door.From(ctx), ""
+	err = s.Store.Update(ctx, func(tx *raftstore.Tx) (err error) {
+		id, err = call.Once(tx, func() (string, error) {
+			var names []string
+			for _, m := range members {
+				if m.Name == name {
+					return m.ID, record.Act(tx, s.Self.Cell(), call.Caller(), kind, "nodes/"+name, record.Subject{"id": m.ID})
+				}
+				names = append(names, m.Name)
+			}
+			return "", door.Missing("there is no node named %s; the nodes are %s", door.Quote(name), strings.Join(names, ", "))
+		})
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := change(ctx, id); err != nil && !errors.Is(err, raftstore.ErrNotFound) {
+		return nil, refusal(err)
+	}
+	return s.GetCell(ctx, nil)
+}
+
+func refusal(err error) error {
+	if r, ok := errors.AsType[raftstore.Refusal](err); ok {
+		return door.Conflict("%s", string(r))
+	}
+	return err
+}
+
+// Backup implements cellwardv1.CellServiceServer. Any node serves it, once it
+// has all that the leader had when the call began.
+func (s *Service) Backup(_ *cellwardv1.BackupRequest, stream grpc.ServerStreamingServer[cellwardv1.BackupResponse]) error {
+	ctx := stream.Context()
+	if err := record.Await(ctx, s.Store, door.From(ctx).Facts); err != nil {
+		return err
+	}
+	w := bufio.NewWriterSize(chunker{stream}, chunkBytes)
+	if err := s.Store.Backup(w); err != nil {
+		return err
+	}
+	return w.Flush()
+}
+
+const chunkBytes = 256 << 10
+
+type chunker struct {
+	stream grpc.ServerStreamingServer[cellwardv1.BackupResponse]
+}
+
+func (c chunker) Write(p []byte) (int, error) {
+	for chunk := range slices.Chunk(p, chunkBytes) {
+		if err := c.stream.Send(&cellwardv1.BackupResponse{Data: slices.Clone(chunk)}); err != nil {
+			return 0, err
+		}
+	}
+	return len(p), nil
+}

@@ -1,0 +1,102 @@
+package house
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cellward/cellward/cell/internal/peer"
+	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/cell/internal/self"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// A node publishes its addresses and its command line's settings as labels, so
+// the leader sees those of every node with no call of its own.
+const (
+	HTTPLabel = "http"
+	SeamLabel = "seam"
+	ModeLabel = "mode"
+	peerLabel = "peer/"
+)
+
+// PeerLabel returns the label and the value that stand for a --peer flag.
+func PeerLabel(name, pin string, addresses []string) (label, value string) {
+	return peerLabel + name, pin + "@" + strings.Join(addresses, ",")
+}
+
+var settings = raftstore.NewTable("setting", func(s *Setting) raftstore.Key {
+	if s.Node != "" {
+		return raftstore.Text(s.Name).Text(s.Node)
+	}
+	return raftstore.Text(s.Name).Text("").Text(s.Value)
+})
+
+// LoopSettings applies the settings of nodes as they arrive. It runs on the leader.
+func (h *House) LoopSettings(ctx context.Context) error {
+	return h.onMembers(ctx, func(tx *raftstore.Tx, members []raftstore.Member) error {
+		return h.applySettings(tx, h.Self.Cell(), members)
+	})
+}
+
+func (h *House) applySettings(tx *raftstore.Tx, cell *self.Cell, members []raftstore.Member) error {
+	for _, m := range members {
+		for _, name := range slices.Sorted(maps.Keys(m.Labels)) {
+			if name != ModeLabel && !strings.HasPrefix(name, peerLabel) {
+				continue
+			}
+			s := &Setting{Name: name, Value: m.Labels[name], Node: m.Name}
+			if fresh, err := see(tx, s); err != nil {
+				return err
+			} else if !fresh {
+				continue
+			}
+			if err := s.apply(tx, cell); errors.Is(err, peer.ErrBeingRemoved) {
+				h.Log.Warn("a node's setting was not applied", "setting", name, "from", m.Name, "error", err)
+			} else if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// see notes a setting and reports whether it is to take effect: when the cell
+// first sees that value, and when an operator changes a node's flag back to it.
+// So neither a restart nor a new node undoes what people have changed since.
+func see(tx *raftstore.Tx, s *Setting) (fresh bool, err error) {
+	last, err := settings.Get(tx, raftstore.Text(s.Name).Text(s.Node))
+	if err != nil && !errors.Is(err, raftstore.ErrNotFound) || last.GetValue() == s.Value {
+		return false, err
+	}
+	fresh = last != nil || !settings.Has(tx, raftstore.Text(s.Name).Text("").Text(s.Value))
+	settings.Put(tx, s)
+	settings.Put(tx, &Setting{Name: s.Name, Value: s.Value})
+	return fresh, nil
+}
+
+func (s *Setting) apply(tx *raftstore.Tx, cell *self.Cell) error {
+	operator := "operator of node " + s.Node
+	if name, ok := strings.CutPrefix(s.Name, peerLabel); ok {
+		pin, addresses, _ := strings.Cut(s.Value, "@")
+		return peer.Configure(tx, cell, operator, name, pin, strings.Split(addresses, ","))
+	}
+	charter, err := self.Charters.Get(tx, "")
+	if err != nil || charter.Mode == s.Value {
+		return err
+	}
+	charter.Mode = s.Value
+	self.Charters.Put(tx, charter)
+	return record.Act(tx, cell, operator, "cell.mode-set", "cell", record.Subject{"mode": s.Value})
+}
+
+// SeamAddresses lists where the cell's nodes take envelopes.
+func (h *House) SeamAddresses() (addresses []string) {
+	members, _ := h.Store.Members() // without them, peers keep to the addresses that they were given
+	for _, m := range members {
+		addresses = append(addresses, m.Labels[SeamLabel])
+	}
+	return addresses
+}

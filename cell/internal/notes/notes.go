@@ -1,0 +1,79 @@
+// Package notes keeps short texts in separate spaces, and finds them again by
+// ranked search over an index in the store.
+package notes
+
+import (
+	"crypto/sha256"
+	"errors"
+	"strconv"
+
+	"github.com/cellward/cellward/raftstore"
+)
+
+// The spaces of a cell's own notes. What a peer tells it goes to PeerSpace.
+const (
+	Own    = "own"
+	Shared = "shared"
+)
+
+// PeerSpace returns the space of the peer with a DID. It goes by the key, so a
+// new cell under an old name inherits nothing.
+func PeerSpace(did string) string { return did }
+
+var (
+	notes    = raftstore.NewTable("note", func(n *Note) raftstore.Key { return raftstore.Num(n.Seq) })
+	byText   = notes.Index("note.text", (*Note).textKey)
+	postings = raftstore.NewTable("note.term", func(p *Posting) raftstore.Key { return termKey(p.Space, p.Term).Num(p.Note) })
+	kept     = raftstore.NewCounter("note#")
+
+	// For each space: how many notes, how many terms in all, and how many notes have each term.
+	spaceNotes = raftstore.NewCounter("note.space#")
+	spaceTerms = raftstore.NewCounter("note.length#")
+	termNotes  = raftstore.NewCounter("note.term#")
+)
+
+func termKey(space, term string) raftstore.Key { return raftstore.Text(space).Text(term) }
+
+func (n *Note) textKey() raftstore.Key {
+	sum := sha256.Sum256([]byte(n.Text))
+	return raftstore.Text(n.Space) + raftstore.Key(sum[:])
+}
+
+// Ref names the note in a fact.
+func (n *Note) Ref() string { return "notes/" + strconv.FormatUint(n.Seq, 10) }
+
+// ErrNoTerms means that no search could ever find a text.
+var ErrNoTerms = errors.New("the text has no words to find it by")
+
+// Keep stores a note as the newest of its space, in place of any with the same text.
+func Keep(tx *raftstore.Tx, space, text string) (*Note, error) {
+	found := terms(text)
+	if len(found) == 0 {
+		return nil, ErrNoTerms
+	}
+	counts := make(map[string]uint32)
+	for _, term := range found {
+		counts[term]++
+	}
+	n := &Note{Seq: kept.Add(tx, "", 1), Space: space, Text: text}
+	same, err := byText.Get(tx, n.textKey())
+	switch {
+	case err == nil:
+		notes.Delete(tx, raftstore.Num(same.Seq))
+	case errors.Is(err, raftstore.ErrNotFound):
+		spaceNotes.Add(tx, raftstore.Text(space), 1)
+		spaceTerms.Add(tx, raftstore.Text(space), int64(len(found)))
+	default:
+		return nil, err
+	}
+	notes.Put(tx, n)
+	for term, count := range counts {
+		if same != nil {
+			postings.Delete(tx, termKey(space, term).Num(same.Seq))
+		} else {
+			termNotes.Add(tx, termKey(space, term), 1)
+		}
+		postings.Put(tx, &Posting{Space: space, Term: term, Note: n.Seq, Count: count, Length: uint32(len(found))})
+	}
+	return n, nil
+}

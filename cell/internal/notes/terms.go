@@ -1,0 +1,79 @@
+package notes
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/blevesearch/snowballstem"
+	"github.com/blevesearch/snowballstem/english"
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+)
+
+const termBytes = 64
+
+// Terms are stored in the index. A change to how they are made needs a migration.
+
+// commonWords carry the shape of a question and none of its subject.
+var commonWords = func() map[string]bool {
+	set := make(map[string]bool)
+	for word := range strings.FieldsSeq(`a an the and or but if so than then not no
+		i me my we us our you your he him his she her it its they them their this that these those there here
+		am is are was were be been being do does did has have had can could shall should will would might must
+		what which who whom whose when where why how about at by for from in into of on to with as
+		any some anything something tell know recall remember please s t d ll m re ve`) {
+		set[word] = true
+	}
+	return set
+}()
+
+// terms returns the words of a text as they are indexed: without case or
+// accents, stemmed as English, and without the common ones. Scripts that are
+// written without spaces give each pair of neighbouring characters.
+func terms(text string) []string {
+	var found []string
+	for word := range strings.FieldsFuncSeq(fold(text), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) }) {
+		for runes := []rune(word); len(runes) > 0; {
+			end := 1
+			for end < len(runes) && unspaced(runes[end]) == unspaced(runes[0]) {
+				end++
+			}
+			found, runes = appendTerms(found, runes[:end]), runes[end:]
+		}
+	}
+	return found
+}
+
+func appendTerms(found []string, run []rune) []string {
+	if unspaced(run[0]) {
+		for i := range max(len(run)-1, 1) {
+			found = append(found, string(run[i:min(i+2, len(run))]))
+		}
+		return found
+	}
+	word := string(run)
+	if commonWords[word] {
+		return found
+	}
+	if len(word) > termBytes {
+		return append(found, strings.ToValidUTF8(word[:termBytes], ""))
+	}
+	env := snowballstem.NewEnv(word)
+	english.Stem(env)
+	return append(found, env.Current())
+}
+
+// fold removes case, width, accents and invisible marks.
+func fold(text string) string {
+	plain := strings.Map(func(r rune) rune {
+		if '\u0300' <= r && r <= '\u036f' || unicode.Is(unicode.Cf, r) && r != '\u200b' {
+			return -1
+		}
+		return r
+	}, norm.NFKD.String(cases.Fold().String(norm.NFKD.String(text))))
+	return norm.NFC.String(plain)
+}
+
+func unspaced(r rune) bool {
+	return r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer)
+}

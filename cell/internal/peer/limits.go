@@ -1,0 +1,22 @@
+package peer
+
+import "time"
+
+const (
+	maxAway      = 100_000 // unanswered asks for one peer
+	maxAddresses = 16
+
+	batchLetters = 256 // in one envelope
+	sweepBatch   = 256 // asks parked or resumed in one transaction
+
+	// What is kept of the journey that a peer reports.
+	peerSteps     = 32
+	peerStepBytes = 512
+
+	sendTimeout  = 15 * time.Second // long enough for the peer to hold an election
+	retryAfter   = 250 * time.Millisecond
+	witnessEvery = 5 * time.Second
+
+	defaultCut = 30 * time.Second
+	longestCut = 24 * time.Hour
+)

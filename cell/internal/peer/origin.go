@@ -1,0 +1,212 @@
+package peer
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/cellward/cellward/cell/internal/ask"
+	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/did"
+	seamv1 "github.com/cellward/cellward/proto/cellward/seam/v1"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// This file is the life of an ask in the cell where it was asked.
+
+var (
+	aways       = raftstore.NewTable("away", func(a *Away) raftstore.Key { return awayKey(a.Peer, a.Ask) })
+	awayCount   = raftstore.NewCounter("away#")
+	parkedCount = raftstore.NewCounter("away.parked#")
+)
+
+func awayKey(peer string, ask uint64) raftstore.Key { return raftstore.Text(peer).Num(ask) }
+
+// homeID is the id under which a home cell keeps an origin's ask. A second
+// delivery, however late, finds the first by it.
+func homeID(origin did.DID, id string) string {
+	sum := sha256.Sum256([]byte("cellward/home-ask/v1\n" + string(origin) + "\n" + id))
+	return door.EncodeID(sum[:])
+}
+
+// Names implements ask.Target.
+func (*Router) Names(tx *raftstore.Tx) (names []string) {
+	for _, p := range List(tx) {
+		names = append(names, p.Name)
+	}
+	return names
+}
+
+// Has implements ask.Target.
+func (*Router) Has(tx *raftstore.Tx, name string) bool {
+	_, err := find(tx, name)
+	return err == nil
+}
+
+// Deliver implements ask.Target.
+func (*Router) Deliver(tx *raftstore.Tx, a *ask.Ask) (park string, err error) {
+	p, err := find(tx, a.Home)
+	if err != nil {
+		return "", err
+	}
+	if awayCount.Add(tx, raftstore.Text(p.Name), 1) > maxAway {
+		return "", door.Full("%d asks already wait for cell %s; try again when it has answered some", maxAway, p.Name)
+	}
+	a.Tell(tx.Now(), "routed to cell "+p.Name+" over the seam")
+	away := &Away{Peer: p.Name, Ask: a.Seq, Letter: post(tx, p.Name, askLane, &Letter{Kind: &Letter_Ask{a.Seq}})}
+	away.setParked(tx, p.parking() != "")
+	aways.Put(tx, away)
+	return p.parking(), nil
+}
+
+// Stop implements ask.Target. The peer is told even if the ask is still in the
+// outbox, since it may have arrived and its acknowledgement been lost.
+func (*Router) Stop(tx *raftstore.Tx, a *ask.Ask) error {
+	if err := settle(tx, a); err != nil {
+		return err
+	}
+	return postMessage(tx, a.Home, stopLane, &seamv1.Message{Kind: &seamv1.Message_Stop{Stop: &seamv1.Stop{Id: a.Id}}})
+}
+
+func (away *Away) setParked(tx *raftstore.Tx, parked bool) {
+	switch {
+	case parked && !away.Parked:
+		parkedCount.Add(tx, raftstore.Text(away.Peer), 1)
+	case !parked && away.Parked:
+		parkedCount.Add(tx, raftstore.Text(away.Peer), -1)
+	}
+	away.Parked = parked
+}
+
+// settle forgets that an ask is away.
+func settle(tx *raftstore.Tx, a *ask.Ask) error {
+	away, err := aways.Get(tx, awayKey(a.Home, a.Seq))
+	if err != nil {
+		return fmt.Errorf("settle ask %s: %w", a.Id, err)
+	}
+	if away.Letter != 0 {
+		outbox.Remove(tx, askLane.key(a.Home), away.Letter)
+	}
+	away.setParked(tx, false)
+	awayCount.Add(tx, raftstore.Text(a.Home), -1)
+	aways.Delete(tx, awayKey(a.Home, a.Seq))
+	return nil
+}
+
+// park parks an ask that is away or, given no reason, resumes it.
+func (r *Router) park(tx *raftstore.Tx, away *Away, why string) error {
+	a, err := ask.Get(tx, away.Ask)
+	if err != nil {
+		return err
+	}
+	away.setParked(tx, why != "")
+	aways.Put(tx, away)
+	if why == "" {
+		return r.Desk.Resume(tx, a)
+	}
+	return r.Desk.Park(tx, a, why)
+}
+
+// taken notes that a peer committed one of our asks, no earlier than in era.
+func (r *Router) taken(tx *raftstore.Tx, p *Peer, era, seq uint64) error {
+	away, err := aways.Get(tx, awayKey(p.Name, seq))
+	if errors.Is(err, raftstore.ErrNotFound) {
+		return nil // it was stopped, or its reply overtook the acknowledgement
+	} else if err != nil {
+		return err
+	}
+	away.Letter, away.Era = 0, era
+	if era != p.Era { // the sweep for the new era may have passed it by
+		if err := askAfter(tx, p, away); err != nil {
+			return err
+		}
+	}
+	if away.Parked && p.parking() == "" {
+		return r.park(tx, away, "")
+	}
+	aways.Put(tx, away)
+	return nil
+}
+
+// askAfter asks a peer what became of an ask that it took in an earlier era.
+func askAfter(tx *raftstore.Tx, p *Peer, away *Away) error {
+	a, err := ask.Get(tx, away.Ask)
+	if err != nil {
+		return err
+	}
+	away.Era = p.Era
+	aways.Put(tx, away)
+	return postMessage(tx, p.Name, replyLane, &seamv1.Message{Kind: &seamv1.Message_Query{Query: &seamv1.Query{Id: a.Id}}})
+}
+
+// A checkedReply is a reply that is well formed and, if a body gave it, bears
+// that body's signature.
+type checkedReply struct{ *seamv1.Reply }
+
+// checkReply runs outside the transaction, since a signature takes a while. A
+// reply that fails becomes the ask's failure: a retry would bring the same bytes.
+func checkReply(origin did.DID, from string, reply *seamv1.Reply) checkedReply {
+	fault := ""
+	switch {
+	case !ask.IsEnding(reply.Status) || len(reply.Text) > ask.TextBytes:
+		fault = "is malformed"
+	case reply.Status != ask.Replied:
+		reply.ServedBy, reply.Signature = "", nil
+	default:
+		statement, err := ask.ReplyStatement(homeID(origin, reply.Id), reply.Text)
+		if err != nil || did.DID(reply.ServedBy).Verify(ask.ReplyPurpose, statement, reply.Signature) != nil {
+			fault = "does not bear its body's signature"
+		}
+	}
+	if fault != "" {
+		reply = &seamv1.Reply{Id: reply.Id, Status: ask.Failed, Text: "the answer from cell " + from + " " + fault}
+	}
+	return checkedReply{reply}
+}
+
+// landReply ends a routed ask with its home cell's answer. The seam delivers at
+// least once, so an ask that has already ended is left as it is.
+func (r *Router) landReply(tx *raftstore.Tx, from *Peer, reply checkedReply) error {
+	a, err := ask.Find(tx, reply.Id)
+	if errors.Is(err, raftstore.ErrNotFound) {
+		return nil // this cell was restored to before it was asked
+	} else if err != nil || a.Home != from.Name {
+		return err
+	}
+	if a.Ended() {
+		r.Repeats.Replies.Add(1)
+		return nil
+	}
+	if err := errors.Join(settle(tx, a), r.Desk.Resume(tx, a)); err != nil {
+		return err
+	}
+	for _, step := range reply.Journey[:min(len(reply.Journey), peerSteps)] {
+		// The peer's clock is not ours; the journey stays in order all the same.
+		at := min(max(step.At, a.Journey[len(a.Journey)-1].At), tx.Now().UnixNano())
+		a.Tell(time.Unix(0, at), strings.ToValidUTF8(step.Words[:min(len(step.Words), peerStepBytes)], ""))
+	}
+	a.Tell(tx.Now(), "the answer came back from cell "+from.Name)
+	ending := ask.Ending{Status: reply.Status, Reply: reply.Text, By: []string{from.Did}}
+	if reply.ServedBy != "" {
+		ending.By = append(ending.By, reply.ServedBy)
+		ending.ServedBy, ending.Signature = reply.ServedBy, reply.Signature
+		ending.ServedAs = homeID(r.Self.Cell().Key.DID(), a.Id)
+	}
+	return r.Desk.End(tx, a, ending)
+}
+
+// abandon fails an ask whose home is no longer a peer.
+func (r *Router) abandon(tx *raftstore.Tx, away *Away) error {
+	a, err := ask.Get(tx, away.Ask)
+	if err != nil {
+		return err
+	}
+	if err := settle(tx, a); err != nil {
+		return err
+	}
+	why := "outcome unknown: cell " + a.Home + " was removed as a peer before it answered"
+	a.Tell(tx.Now(), why)
+	return r.Desk.End(tx, a, ask.Ending{Status: ask.Failed, Reply: why, By: r.Self.Cell().Chain()})
+}

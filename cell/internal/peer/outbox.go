@@ -1,0 +1,98 @@
+package peer
+
+import (
+	"google.golang.org/protobuf/proto"
+
+	"github.com/cellward/cellward/cell/internal/ask"
+	seamv1 "github.com/cellward/cellward/proto/cellward/seam/v1"
+	"github.com/cellward/cellward/raftstore"
+	"github.com/cellward/cellward/seam"
+)
+
+var outbox = raftstore.NewQueue[*Letter]("outbox")
+
+// Each peer has three lanes, each sent in order and apart from the others. So a
+// stop overtakes a backlog of asks, and a peer that is too full to take asks
+// still gets the replies that would empty it.
+type lane uint64
+
+const (
+	askLane lane = iota
+	replyLane
+	stopLane
+)
+
+var lanes = []lane{askLane, replyLane, stopLane}
+
+func (l lane) key(peer string) raftstore.Key { return raftstore.Text(peer).Num(uint64(l)) }
+
+func post(tx *raftstore.Tx, peer string, l lane, letter *Letter) uint64 {
+	return outbox.Push(tx, l.key(peer), letter)
+}
+
+func postMessage(tx *raftstore.Tx, peer string, l lane, m *seamv1.Message) error {
+	b, err := proto.Marshal(m)
+	post(tx, peer, l, &Letter{Kind: &Letter_Message{b}})
+	return err
+}
+
+// A batch is the letters at the head of a lane, ready for one envelope.
+type batch struct {
+	peer     *Peer // as it was when they were read
+	letters  []uint64
+	asks     []uint64 // the places of the asks among them
+	messages [][]byte
+}
+
+// nextBatch reads the letters of a lane that come after a number.
+func nextBatch(tx *raftstore.Tx, name string, l lane, after uint64) (b batch, err error) {
+	if b.peer, err = peers.Get(tx, raftstore.Text(name)); err != nil {
+		return b, err
+	}
+	size := 0
+	for n, letter := range outbox.Scan(tx, l.key(name), after) {
+		message, err := letter.open(tx, b.peer)
+		if size += len(message); err != nil || size > seam.MaxBatchBytes || len(b.letters) == batchLetters {
+			return b, err
+		}
+		b.letters = append(b.letters, n)
+		if message != nil {
+			b.messages = append(b.messages, message)
+		}
+		if seq := letter.GetAsk(); seq != 0 {
+			b.asks = append(b.asks, seq)
+		}
+	}
+	return b, nil
+}
+
+// open returns the message that a letter stands for, or nil if it must not go.
+func (l *Letter) open(tx *raftstore.Tx, to *Peer) ([]byte, error) {
+	switch kind := l.Kind.(type) {
+	case *Letter_Ask:
+		a, err := ask.Get(tx, kind.Ask)
+		if err != nil {
+			return nil, err
+		}
+		text, err := a.Text(tx)
+		if err != nil {
+			return nil, err
+		}
+		return proto.Marshal(&seamv1.Message{Kind: &seamv1.Message_Ask{Ask: &seamv1.Ask{
+			Id: a.Id, Body: a.Body, Text: text.Text, WordsAt: text.WordsAt, Kind: a.Kind,
+			AskedBy: a.AskedBy, Session: a.Session, Crossed: a.Crossed,
+		}}})
+
+	case *Letter_Reply:
+		a, err := ask.Get(tx, kind.Reply)
+		if err != nil || a.Origin.Did != to.Did { // another cell has the name now
+			return nil, err
+		}
+		reply := &seamv1.Reply{Id: a.Origin.AskId, Status: a.Status, Text: a.Reply, ServedBy: a.ServedBy, Signature: a.ReplySignature}
+		for _, step := range a.Journey {
+			reply.Journey = append(reply.Journey, &seamv1.Step{At: step.At, Words: step.Words})
+		}
+		return proto.Marshal(&seamv1.Message{Kind: &seamv1.Message_Reply{Reply: reply}})
+	}
+	return l.GetMessage(), nil
+}

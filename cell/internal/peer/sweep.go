@@ -1,0 +1,117 @@
+package peer
+
+import (
+	"context"
+	"errors"
+
+	"github.com/cellward/cellward/raftstore"
+)
+
+// due returns the next thing that an ask needs, given how its peer stands, or
+// nil. An ask that the peer has yet to take is resumed by its acknowledgement.
+func (r *Router) due(p *Peer, away *Away) func(*raftstore.Tx) error {
+	switch why, taken := p.parking(), away.Letter == 0; {
+	case p.Removed:
+		return func(tx *raftstore.Tx) error { return r.abandon(tx, away) }
+	case taken && away.Era != p.Era:
+		return func(tx *raftstore.Tx) error { return askAfter(tx, p, away) }
+	case why != "" && !away.Parked, why == "" && away.Parked && taken:
+		return func(tx *raftstore.Tx) error { return r.park(tx, away, why) }
+	}
+	return nil
+}
+
+// loopSweep goes over a peer's unanswered asks each time that its row changes.
+func (r *Router) loopSweep(ctx context.Context, name string) error {
+	changed := r.Store.Watch(peers.Row(raftstore.Text(name)))
+	defer changed.Close()
+	for {
+		if err := r.sweep(ctx, name); err != nil {
+			return err
+		}
+		if err := changed.Wait(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// sweep gives each of a peer's unanswered asks what is due to it. It looks for
+// them outside any update, so a sweep that finds nothing holds nobody up.
+func (r *Router) sweep(ctx context.Context, name string) error {
+	for after := raftstore.Key(""); ; {
+		var found []raftstore.Key
+		err := r.Store.Peek(func(tx *raftstore.Tx) error {
+			p, err := peers.Get(tx, raftstore.Text(name))
+			if err != nil {
+				return err
+			}
+			for away := range aways.Scan(tx, raftstore.Range{Prefix: raftstore.Text(name), After: after}) {
+				if r.due(p, away) != nil {
+					if found = append(found, awayKey(name, away.Ask)); len(found) == sweepBatch {
+						break
+					}
+				}
+			}
+			return nil
+		})
+		if err != nil || len(found) == 0 {
+			return err
+		}
+		if err := r.Store.Update(ctx, func(tx *raftstore.Tx) error { return r.attend(tx, name, found) }); err != nil {
+			return err
+		}
+		after = found[len(found)-1]
+	}
+}
+
+func (r *Router) attend(tx *raftstore.Tx, name string, keys []raftstore.Key) error {
+	p, err := peers.Get(tx, raftstore.Text(name))
+	if err != nil {
+		return err
+	}
+	for _, key := range keys {
+		for {
+			away, err := aways.Get(tx, key)
+			if errors.Is(err, raftstore.ErrNotFound) {
+				break
+			} else if err != nil {
+				return err
+			}
+			next := r.due(p, away)
+			if next == nil {
+				break
+			}
+			if err := next(tx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// clear fails a removed peer's asks, drops its letters and then forgets it.
+func (r *Router) clear(ctx context.Context, name string) error {
+	if err := r.sweep(ctx, name); err != nil {
+		return err
+	}
+	for gone := false; !gone; {
+		err := r.Store.Update(ctx, func(tx *raftstore.Tx) error {
+			dropped := 0
+			for _, l := range lanes {
+				for n := range outbox.Scan(tx, l.key(name), 0) {
+					if dropped++; dropped > sweepBatch {
+						return nil
+					}
+					outbox.Remove(tx, l.key(name), n)
+				}
+			}
+			peers.Delete(tx, raftstore.Text(name))
+			gone = true
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

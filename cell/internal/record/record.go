@@ -1,0 +1,116 @@
+// Package record keeps a cell's facts as an RFC 6962 Merkle log, and the
+// markers that they wear.
+package record
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"time"
+
+	"golang.org/x/mod/sumdb/tlog"
+
+	"github.com/cellward/cellward/cell/internal/self"
+	"github.com/cellward/cellward/did/canon"
+	"github.com/cellward/cellward/raftstore"
+)
+
+var (
+	entries = raftstore.NewTable("fact", func(e *Entry) raftstore.Key { return raftstore.Num(e.Seq) })
+	size    = raftstore.NewCounter("fact#")
+)
+
+// A Fact is one change to a cell.
+type Fact struct {
+	Kind   string
+	Scope  string
+	Chain  []string // who
+	Marker string   // why
+	Ref    string   // what it is about, as "asks/ID"
+
+	// Subject says what happened. People's words go in only as a Hash, so that
+	// they can be erased and the record still hold.
+	Subject Subject
+}
+
+// A Subject is a JSON object, of the values that package canon takes.
+type Subject = map[string]any
+
+// Hash returns the SHA-256 of text, in hex.
+func Hash[T string | []byte](text T) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:])
+}
+
+// Append adds a fact to the record.
+func Append(tx *raftstore.Tx, f Fact) error {
+	subject, err := canon.Marshal(f.Subject)
+	if err != nil {
+		return fmt.Errorf("append %s: %w", f.Kind, err)
+	}
+	e := &Entry{
+		Seq: size.Add(tx, "", 1), Kind: f.Kind, At: tx.Now().UnixNano(),
+		Scope: f.Scope, Chain: f.Chain, Marker: f.Marker, Ref: f.Ref, Subject: subject,
+	}
+	leaf, err := e.leaf()
+	if err != nil {
+		return fmt.Errorf("append %s: %w", f.Kind, err)
+	}
+	hashes, err := tlog.StoredHashes(int64(e.Seq-1), leaf, hashReader{tx})
+	if err != nil {
+		return fmt.Errorf("append %s: %w", f.Kind, err)
+	}
+	for _, h := range hashes {
+		e.Hashes = append(e.Hashes, h[:]...)
+	}
+	entries.Put(tx, e)
+	return nil
+}
+
+// Upkeep records what the cell did or noticed by itself.
+func Upkeep(tx *raftstore.Tx, cell *self.Cell, kind, ref string, subject Subject) error {
+	return Append(tx, Fact{Kind: kind, Scope: string(cell.Scope), Chain: cell.Chain(), Marker: upkeepMarker, Ref: ref, Subject: subject})
+}
+
+// Act records what a person did to the cell, under a marker of its own.
+func Act(tx *raftstore.Tx, cell *self.Cell, person, kind, ref string, subject Subject) error {
+	marker := Mint(tx, "act", "", ref)
+	return Append(tx, Fact{Kind: kind, Scope: string(cell.Scope), Chain: cell.Chain(person), Marker: marker, Ref: ref, Subject: subject})
+}
+
+// Size returns how many facts there are.
+func Size(tx *raftstore.Tx) uint64 { return size.Get(tx, "") }
+
+// leaf returns the bytes that stand for a fact in the Merkle log.
+func (e *Entry) leaf() ([]byte, error) {
+	return canon.Marshal(map[string]any{
+		"seq":            e.Seq,
+		"kind":           e.Kind,
+		"at":             time.Unix(0, e.At).UTC().Format("2006-01-02T15:04:05.000000000Z"),
+		"scope":          e.Scope,
+		"chain":          e.Chain,
+		"marker":         e.Marker,
+		"ref":            e.Ref,
+		"subject_sha256": Hash(e.Subject),
+	})
+}
+
+// hashReader finds the hash of a complete subtree with the fact that completed it.
+type hashReader struct{ tx *raftstore.Tx }
+
+func (r hashReader) ReadHashes(indexes []int64) ([]tlog.Hash, error) {
+	hashes := make([]tlog.Hash, len(indexes))
+	for i, index := range indexes {
+		level, n := tlog.SplitStoredHashIndex(index)
+		seq := uint64(n+1) << level
+		e, err := entries.Get(r.tx, raftstore.Num(seq))
+		if err != nil {
+			return nil, fmt.Errorf("read fact %d: %w", seq, err)
+		}
+		if len(e.Hashes) < (level+1)*tlog.HashSize {
+			return nil, fmt.Errorf("fact %d has no hash of level %d", seq, level)
+		}
+		hashes[i] = tlog.Hash(e.Hashes[level*tlog.HashSize:])
+	}
+	return hashes, nil
+}

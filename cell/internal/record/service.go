@@ -1,0 +1,72 @@
+package record
+
+import (
+	"context"
+	"encoding/hex"
+	"errors"
+
+	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/self"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// Service is the doors to the record.
+type Service struct {
+	cellwardv1.UnimplementedFactServiceServer
+	Store *raftstore.Store
+	Self  *self.Keeper
+}
+
+// GetFact implements cellwardv1.FactServiceServer.
+func (s *Service) GetFact(ctx context.Context, req *cellwardv1.GetFactRequest) (fact *cellwardv1.Fact, err error) {
+	err = s.Store.View(ctx, func(tx *raftstore.Tx) error {
+		e, err := entries.Get(tx, raftstore.Num(req.Seq))
+		if errors.Is(err, raftstore.ErrNotFound) {
+			return door.Missing("there is no fact %d; the record runs from 1 to %d", req.Seq, Size(tx))
+		}
+		fact = e.show()
+		return err
+	})
+	return fact, err
+}
+
+// ListFacts implements cellwardv1.FactServiceServer.
+func (s *Service) ListFacts(ctx context.Context, req *cellwardv1.ListFactsRequest) (*cellwardv1.ListFactsResponse, error) {
+	page := &cellwardv1.ListFactsResponse{}
+	return page, s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
+		page.Facts, page.NextPageToken, err = door.Page(req, func(after raftstore.Key, add func(raftstore.Key, *cellwardv1.Fact) bool) {
+			for e := range entries.Scan(tx, raftstore.Range{After: after}) {
+				if !add(raftstore.Num(e.Seq), e.show()) {
+					return
+				}
+			}
+		})
+		return err
+	})
+}
+
+// GetCheckpoint implements cellwardv1.FactServiceServer.
+func (s *Service) GetCheckpoint(ctx context.Context, _ *cellwardv1.GetCheckpointRequest) (shown *cellwardv1.Checkpoint, err error) {
+	cell := s.Self.Cell()
+	err = s.Store.View(ctx, func(tx *raftstore.Tx) error {
+		c, err := Sign(tx, cell)
+		shown = &cellwardv1.Checkpoint{
+			Cell: cell.Name, Did: string(cell.Key.DID()), Epoch: c.Epoch,
+			Size: c.Size, Root: hex.EncodeToString(c.Root[:]), Signature: c.Signature,
+		}
+		return err
+	})
+	return shown, err
+}
+
+func (e *Entry) show() *cellwardv1.Fact {
+	if e == nil {
+		return nil
+	}
+	leaf, _ := e.leaf() // it was made once already, when the fact was appended
+	return &cellwardv1.Fact{
+		Seq: e.Seq, Kind: e.Kind, At: door.Time(e.At), Scope: e.Scope, Chain: e.Chain, Marker: e.Marker, Ref: e.Ref,
+		SubjectSha256: Hash(e.Subject), Subject: string(e.Subject), Leaf: string(leaf),
+	}
+}

@@ -1,0 +1,88 @@
+package cell
+
+import (
+	"context"
+	"errors"
+	"net"
+	"time"
+
+	"google.golang.org/grpc"
+
+	"github.com/cellward/cellward/cell/internal/ask"
+	"github.com/cellward/cellward/cell/internal/body"
+	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/house"
+	"github.com/cellward/cellward/cell/internal/peer"
+	"github.com/cellward/cellward/cell/internal/people"
+	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/cell/internal/self"
+	"github.com/cellward/cellward/did/token"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// The methods in this file make a Node a gateway.Kernel, which documents them.
+
+// Register gives the kernel's services to a gateway.
+func (n *Node) Register(r grpc.ServiceRegistrar) {
+	cellwardv1.RegisterAskServiceServer(r, &ask.Service{Store: n.store, Desk: n.desk})
+	cellwardv1.RegisterBodyServiceServer(r, &body.Service{Store: n.store})
+	cellwardv1.RegisterCellServiceServer(r, &house.Service{Store: n.store, Self: n.self})
+	cellwardv1.RegisterFactServiceServer(r, &record.Service{Store: n.store, Self: n.self})
+	cellwardv1.RegisterPeerServiceServer(r, &peer.Service{Router: n.router})
+	cellwardv1.RegisterSeatServiceServer(r, &people.Service{Store: n.store, Self: n.self, Secret: token.NewSecretChecker(n.secret)})
+}
+
+// Ready returns why the node should be sent no requests, or nil.
+func (n *Node) Ready() error {
+	switch {
+	case n.leaving.Load():
+		return errors.New("this node is shutting down")
+	case n.store.Epoch() == 0:
+		return errors.New("this node is waiting to join its cell, or for `cellward init`")
+	case !n.store.Ready():
+		return errors.New("this node knows no leader, or has not caught up")
+	case !n.house.Booted():
+		return self.ErrNotBooted
+	}
+	return nil
+}
+
+// Seat returns the seat that a token stands for, as far as this node knows.
+func (n *Node) Seat(signed string) (seat *token.Seat, err error) {
+	cell, err := n.self.Load()
+	if errors.Is(err, self.ErrNotBooted) {
+		return nil, door.Unavailable("this node has not joined a running cell yet; try again, or ask another node")
+	} else if err != nil {
+		return nil, err
+	}
+	err = n.store.Peek(func(tx *raftstore.Tx) (err error) {
+		seat, err = people.Check(tx, cell, signed)
+		return err
+	})
+	return seat, err
+}
+
+// WithCall returns the context in which a service answers a call.
+func (n *Node) WithCall(ctx context.Context, seat *token.Seat, key string, digest []byte, began time.Time) context.Context {
+	return door.With(ctx, &door.Call{Seat: seat, Key: key, Digest: digest, Began: began})
+}
+
+// WithStream returns the context in which a service answers a stream.
+func (n *Node) WithStream(ctx context.Context, seat *token.Seat, facts uint64) context.Context {
+	seated := func(tx *raftstore.Tx) error { return people.Stands(tx, n.self.Cell(), seat) }
+	return door.With(ctx, &door.Call{Seat: seat, Facts: facts, Seated: seated})
+}
+
+// AtLeader runs a call on this node if it leads, and otherwise on the one that does.
+func (n *Node) AtLeader(ctx context.Context, here func(context.Context) error, there func(context.Context, grpc.ClientConnInterface) error) error {
+	return n.doors.AtLeader(ctx, here, there)
+}
+
+// IfLeader runs a call that another node has forwarded.
+func (n *Node) IfLeader(ctx context.Context, call func(context.Context) error) error {
+	return n.doors.Here(ctx, call)
+}
+
+// Forwarded returns the listener at which other nodes' calls arrive.
+func (n *Node) Forwarded() net.Listener { return n.doors.Listen() }

@@ -1,0 +1,170 @@
+// Package cell opens one node of a cell, and wires together the packages that
+// make up its kernel. Package gateway serves a Node's doors.
+package cell
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"google.golang.org/grpc"
+
+	"github.com/cellward/cellward/cell/internal/ask"
+	"github.com/cellward/cellward/cell/internal/body"
+	"github.com/cellward/cellward/cell/internal/forward"
+	"github.com/cellward/cellward/cell/internal/house"
+	"github.com/cellward/cellward/cell/internal/peer"
+	"github.com/cellward/cellward/cell/internal/self"
+	"github.com/cellward/cellward/did"
+	"github.com/cellward/cellward/raftstore"
+	"github.com/cellward/cellward/seam"
+)
+
+// A Node is one running member of a cell.
+type Node struct {
+	log    *slog.Logger
+	secret did.Secret
+	store  *raftstore.Store
+	host   *seam.Host
+	relay  *grpc.Server
+
+	self   *self.Keeper
+	doors  *forward.Forwarder
+	house  *house.House
+	desk   *ask.Desk
+	crew   *body.Crew
+	router *peer.Router
+
+	leaving atomic.Bool
+	stop    context.CancelFunc
+	loops   sync.WaitGroup
+}
+
+// Open starts a node. It returns before the node has joined its cell, but waits,
+// until ctx ends, for a secret that it needs in order to join.
+func Open(ctx context.Context, cfg Config) (*Node, error) {
+	if err := cfg.Check(); err != nil {
+		return nil, err
+	}
+	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
+	secret, found, err := findSecret(ctx, cfg)
+	if err != nil {
+		return nil, err
+	}
+	n := &Node{log: cfg.Logger, secret: secret}
+	if err := n.bind(cfg); err != nil {
+		return nil, err
+	}
+	n.wire(cfg)
+	if found {
+		if err = writePrivate(cfg.secretPath(), secret.Text(), false); err != nil {
+			err = fmt.Errorf("write the new cell's secret: %w", err)
+		} else {
+			err = n.store.Found(ctx)
+		}
+	}
+	if err != nil {
+		return nil, errors.Join(err, n.Close())
+	}
+	return n, nil
+}
+
+// bind takes the ports before the directory, so that a port in use leaves nothing behind.
+func (n *Node) bind(cfg Config) (err error) {
+	// Peers know the cell by its own key. A node's key only names one end of a
+	// connection, so it is new at each start and can never be shared by a copy.
+	n.host, err = seam.Listen(seam.Config{Listen: cfg.Seam, NodeKey: did.NewKey(), Logger: cfg.Logger})
+	if err != nil {
+		return listenError("--seam", cfg.Seam, err)
+	}
+	cluster, err := net.Listen("tcp", cfg.Cluster)
+	if err != nil {
+		return errors.Join(listenError("--cluster", cfg.Cluster, err), n.host.Close())
+	}
+	cfg.AdvertiseSeam = advertised(cfg.AdvertiseSeam, cfg.Seam, n.host.Addr())
+	n.store, err = raftstore.Open(raftstore.Config{
+		Dir: cfg.Dir, OwnFiles: cfg.ownFiles(), Cell: cfg.Cell, Node: cfg.Node, Key: clusterKey(n.secret),
+		Listener: cluster, Advertise: advertised(cfg.AdvertiseCluster, cfg.Cluster, cluster.Addr().String()),
+		Join: cfg.Join, Labels: cfg.labels(), ElectionTimeout: cfg.ElectionTimeout, SnapshotBytes: cfg.SnapshotBytes,
+		Logger: cfg.Logger, At: cfg.at,
+	})
+	if err != nil {
+		return errors.Join(err, n.host.Close())
+	}
+	return nil
+}
+
+func listenError(flag, addr string, err error) error {
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return fmt.Errorf("%s is in use; stop what has it, or choose another with %s", addr, flag)
+	}
+	return fmt.Errorf("%s: %w", flag, err)
+}
+
+func (n *Node) wire(cfg Config) {
+	n.self = self.NewKeeper(n.store, n.secret)
+	n.doors = forward.New(n.store, n.self, "doors")
+	n.house = &house.House{
+		Store: n.store, Self: n.self, Name: cfg.Cell, Secret: n.secret, Log: n.log,
+		KeepSeat: func(token string) error {
+			return writePrivate(filepath.Join(cfg.Dir, SeatFile), []byte(token+"\n"), true)
+		},
+	}
+	n.desk = &ask.Desk{Self: n.self, Unaddressed: body.Librarian}
+	n.crew = &body.Crew{Store: n.store, Self: n.self, Desk: n.desk}
+	n.router = &peer.Router{
+		Store: n.store, Self: n.self, Desk: n.desk, Host: n.host, Log: n.log,
+		Forward: forward.New(n.store, n.self, "seam"), Exposed: n.crew.Exposed, Advertised: n.house.SeamAddresses,
+	}
+	n.desk.Bodies, n.desk.Peers, n.desk.SendBack = n.crew, n.router, n.router.SendBack
+
+	gate := &peer.Gate{Router: n.router}
+	n.relay = grpc.NewServer()
+	peer.RegisterRelayServiceServer(n.relay, gate)
+	relayed := n.router.Forward.Listen()
+	n.loops.Go(func() { _ = n.relay.Serve(relayed) })
+	n.host.Serve(gate)
+
+	var ctx context.Context
+	ctx, n.stop = context.WithCancel(context.Background())
+	n.loops.Go(func() { n.loopLead(ctx) })
+}
+
+// Done is closed when the node has failed or is being closed.
+func (n *Node) Done() <-chan struct{} { return n.store.Done() }
+
+// Err returns why the node failed, or nil if it has not.
+func (n *Node) Err() error { return n.store.Err() }
+
+// Leave readies the node to be closed: it stops being ready and, if it leads,
+// hands over. Its doors go on working, through the new leader.
+func (n *Node) Leave(ctx context.Context) {
+	n.leaving.Store(true)
+	if leader, _ := n.store.Leader(); !leader.Here {
+		return
+	}
+	heir, err := n.store.Heir(ctx)
+	if err != nil {
+		return
+	}
+	if err := n.store.Transfer(ctx, heir.ID); err != nil {
+		n.log.Warn("could not hand over the lead", "to", heir.Name, "error", err)
+		return
+	}
+	n.log.Info("handed over the lead", "to", heir.Name)
+}
+
+// Close stops the node.
+func (n *Node) Close() error {
+	n.stop()
+	n.relay.Stop()
+	n.loops.Wait()
+	return errors.Join(n.host.Close(), n.store.Close())
+}

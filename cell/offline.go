@@ -1,0 +1,57 @@
+package cell
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/cellward/cellward/raftstore"
+)
+
+// Init has the waiting node whose cluster port is at addr found its cell, and
+// returns the cell's name.
+func Init(ctx context.Context, addr, secretFile string) (string, error) {
+	secret, err := ReadSecret(secretFile)
+	if err != nil {
+		return "", err
+	}
+	return raftstore.FoundAt(ctx, addr, clusterKey(secret))
+}
+
+// Inspect returns the names of the cell and the node that dir belongs to. They
+// are empty if it has none yet.
+func Inspect(dir string) (cell, node string, err error) { return raftstore.Inspect(dir) }
+
+// CheckBackup reads a backup to its end and says whether it is whole.
+func CheckBackup(r io.Reader) error { return raftstore.CheckBackup(r) }
+
+// Restore rebuilds a cell of one node in an empty directory, and returns its
+// name. A torn backup or a wrong secret is refused before anything is written.
+func Restore(backup, dir, secretFile string) (string, error) {
+	cfg := Config{Dir: dir, SecretFile: secretFile}
+	secret, err := ReadSecret(cfg.secretPath())
+	if err != nil {
+		return "", err
+	}
+	f, err := os.Open(backup)
+	if err != nil {
+		return "", fmt.Errorf("read the backup: %w", err)
+	}
+	defer f.Close()
+	name, err := raftstore.Restore(dir, cfg.ownFiles(), clusterKey(secret), f)
+	if err != nil {
+		return "", fmt.Errorf("restore %s: %w", backup, err)
+	}
+	return name, nil
+}
+
+// Recover makes a cell of one node from the directory of a stopped survivor,
+// and returns its name.
+func Recover(dir, secretFile string) (string, error) {
+	secret, err := ReadSecret(Config{Dir: dir, SecretFile: secretFile}.secretPath())
+	if err != nil {
+		return "", err
+	}
+	return raftstore.Recover(dir, clusterKey(secret))
+}

@@ -1,0 +1,107 @@
+package cell
+
+import (
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/cellward/cellward/did"
+	"github.com/cellward/cellward/raftstore"
+)
+
+const (
+	secretFileBytes = 64 << 10
+	secretRecheck   = 100 * time.Millisecond
+)
+
+// ReadSecret reads a cell's secret from a file.
+func ReadSecret(path string) (did.Secret, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return did.Secret{}, fmt.Errorf("read the cell's secret: %w", err)
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(f, secretFileBytes+1))
+	if err == nil && len(text) > secretFileBytes {
+		err = errors.New("it is too large to be one")
+	}
+	var secret did.Secret
+	if err == nil {
+		secret, err = did.ParseSecret(text)
+	}
+	if err != nil {
+		return did.Secret{}, fmt.Errorf("read the cell's secret from %s: %w", path, err)
+	}
+	return secret, nil
+}
+
+// clusterKey is what nodes of one cell know each other by.
+func clusterKey(secret did.Secret) ed25519.PrivateKey {
+	return ed25519.NewKeyFromSeed(secret.Key("cluster/v1").Seed())
+}
+
+// findSecret returns the cell's secret. A node founds a cell only when it has
+// nobody to join and there is no secret yet, so a wiped node never founds a
+// second one; in that case the secret is new, and not yet written.
+func findSecret(ctx context.Context, cfg Config) (secret did.Secret, found bool, err error) {
+	cell, _, err := raftstore.Inspect(cfg.Dir)
+	if err != nil {
+		return secret, false, err
+	}
+	path := cfg.secretPath()
+	for told := false; ; told = true {
+		secret, err = ReadSecret(path)
+		switch {
+		case !errors.Is(err, fs.ErrNotExist):
+			return secret, false, err
+		case cell != "":
+			return secret, false, fmt.Errorf("%s belongs to cell %s, whose secret is not at %s; point --secret-file at it", cfg.Dir, cell, path)
+		case len(cfg.Join) == 0:
+			return did.NewSecret(), true, nil
+		case !told:
+			cfg.Logger.Warn("waiting for the cell's secret, which joining needs: copy it from another node, or for a new cell write 32 or more random characters there", "path", path)
+		}
+		select {
+		case <-time.After(secretRecheck):
+		case <-ctx.Done():
+			return secret, false, ctx.Err()
+		}
+	}
+}
+
+// writePrivate puts a whole file that only its owner can read at path. Unless
+// replace is set, a file that is there already is an error.
+func writePrivate(path string, contents []byte, replace bool) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(dir, "."+filepath.Base(path)+"-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.Write(contents)
+	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	if replace {
+		err = os.Rename(f.Name(), path)
+	} else {
+		err = os.Link(f.Name(), path)
+	}
+	if err != nil {
+		return err
+	}
+	parent, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(parent.Sync(), parent.Close())
+}

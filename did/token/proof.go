@@ -1,0 +1,43 @@
+package token
+
+import (
+	"crypto/rand"
+	"errors"
+	"time"
+
+	"github.com/cellward/cellward/did"
+)
+
+// A proof of the secret is a token issued by a key that is derived from it. So
+// the secret itself never crosses a network.
+const (
+	proofKeyPurpose = "owner-login/v1"
+	proofLife       = 5 * time.Minute // and the most by which the two clocks may differ
+)
+
+// ProveSecret returns a short-lived proof that the caller holds a cell's secret.
+func ProveSecret(secret did.Secret, now time.Time) (string, error) {
+	return Issue(secret.Key(proofKeyPurpose), Claims{
+		ID: rand.Text(), Subject: "owner", Audience: Universe("login"), Grants: []Grant{Govern}, Expires: now.Add(proofLife),
+	})
+}
+
+// A SecretChecker checks what ProveSecret gives.
+type SecretChecker struct{ verifier *Verifier }
+
+// NewSecretChecker returns a checker of proofs of secret.
+func NewSecretChecker(secret did.Secret) *SecretChecker {
+	return &SecretChecker{NewVerifier(secret.Key(proofKeyPurpose).DID())}
+}
+
+// Check returns the id of a good proof, by which the caller must refuse a second use.
+func (c *SecretChecker) Check(proof string, now time.Time) (id string, err error) {
+	seat, err := c.verifier.Verify(proof, now)
+	if err != nil {
+		return "", err
+	}
+	if seat.Expires.After(now.Add(2 * proofLife)) {
+		return "", errors.New("the proof lasts too long")
+	}
+	return seat.Chain[0], nil
+}
