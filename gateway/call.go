@@ -1,0 +1,177 @@
+package gateway
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"net"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/cellward/cellward/did/token"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+)
+
+// The only headers that say anything about a call. waitedHeader is believed
+// only on the cluster port.
+const (
+	seatHeader   = "authorization"
+	keyHeader    = "idempotency-key"
+	waitedHeader = "cellward-waited"
+)
+
+// A knock is a request's claim to be let in.
+type knock struct {
+	token string
+	key   string
+	began time.Time
+	seat  *token.Seat // set by admit, unless the door is open
+}
+
+// readKnock takes a knock from a request's headers.
+func readKnock(header func(name string) []string) (*knock, error) {
+	k := &knock{began: time.Now()}
+	if values := header(seatHeader); len(values) == 1 {
+		if scheme, rest, _ := strings.Cut(strings.TrimSpace(values[0]), " "); strings.EqualFold(scheme, "Bearer") {
+			k.token = strings.TrimSpace(rest)
+		}
+	}
+	keys := header(keyHeader)
+	if len(keys) > 0 {
+		k.key = keys[0]
+	}
+	if len(keys) > 1 || len(k.key) > keyBytes || strings.ContainsFunc(k.key, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return k, status.Errorf(codes.InvalidArgument, "give one Idempotency-Key, of at most %d printable ASCII characters", keyBytes)
+	}
+	return k, nil
+}
+
+// admit is the first door's check, made before the request is read: the seat as
+// this node knows it, then the ceiling.
+func (s *Server) admit(header func(name string) []string, open bool, remote string) (*knock, error) {
+	k, malformed := readKnock(header)
+	var caller string
+	switch {
+	case open:
+		host, _, _ := net.SplitHostPort(remote)
+		caller = "address " + host
+	case k.token == "":
+		return nil, errNotSeated
+	default:
+		var err error
+		if k.seat, err = s.kernel.Seat(k.token); err != nil {
+			return nil, s.public(err)
+		}
+		caller = "seat " + k.seat.Subject
+	}
+	if !s.ceiling.allow(caller, k.began) {
+		return nil, status.Errorf(codes.ResourceExhausted, "past the ceiling of %d requests a second; slow down", s.cfg.KnockRate)
+	}
+	return k, malformed
+}
+
+func (m *method) allows(seat *token.Seat) bool {
+	return m.open() || seat != nil && seat.Allows(m.grant)
+}
+
+// call takes an admitted request to the leader.
+func (s *Server) call(ctx context.Context, m *method, k *knock, req proto.Message) (reply proto.Message, err error) {
+	if s.cfg.Observe != nil {
+		defer func() { s.cfg.Observe(m.name, err, time.Since(k.began)) }()
+	}
+	if !m.allows(k.seat) {
+		return nil, errNotConfirmed
+	}
+	if m.post != "" && k.key == "" {
+		k.key = rand.Text() // the call may be repeated at a new leader
+	}
+	return s.atLeader(ctx, m, k, req)
+}
+
+func (s *Server) atLeader(ctx context.Context, m *method, k *knock, req proto.Message) (reply proto.Message, err error) {
+	err = s.kernel.AtLeader(ctx, func(ctx context.Context) (err error) {
+		reply, err = s.answer(ctx, m, k, req)
+		return err
+	}, func(ctx context.Context, leader grpc.ClientConnInterface) error {
+		md := metadata.MD{keyHeader: {k.key}, waitedHeader: {time.Since(k.began).Truncate(time.Millisecond).String()}}
+		if !m.open() {
+			md[seatHeader] = []string{"Bearer " + k.token}
+		}
+		reply = m.output.New().Interface()
+		return leader.Invoke(metadata.NewOutgoingContext(ctx, md), m.name, req, reply)
+	})
+	if err != nil {
+		return nil, s.public(err)
+	}
+	return reply, nil
+}
+
+// answer runs a call under this node's leadership. The seat is checked here
+// whatever the first door made of it, since only the leader is sure to know of
+// every revocation.
+func (s *Server) answer(ctx context.Context, m *method, k *knock, req proto.Message) (_ proto.Message, err error) {
+	defer s.recoverAs(&err)
+	var seat *token.Seat
+	if !m.open() {
+		if seat, err = s.kernel.Seat(k.token); err != nil {
+			return nil, err
+		}
+	}
+	if !m.allows(seat) {
+		return nil, errNotConfirmed
+	}
+	var digest []byte
+	if m.post != "" {
+		b, err := proto.MarshalOptions{Deterministic: true}.MarshalAppend([]byte(m.name+"\n"), req)
+		if err != nil {
+			return nil, status.Error(codes.InvalidArgument, "the request has text that is not UTF-8")
+		}
+		sum := sha256.Sum256(b)
+		digest = sum[:]
+	}
+	reply, err := m.unary(m.service, s.kernel.WithCall(ctx, seat, k.key, digest, k.began), merging(req), nil)
+	if err != nil {
+		return nil, err
+	}
+	return reply.(proto.Message), nil
+}
+
+// merging returns a decoder that gives a request which has been decoded already.
+func merging(req proto.Message) func(any) error {
+	return func(into any) error {
+		proto.Merge(into.(proto.Message), req)
+		return nil
+	}
+}
+
+// stream serves an admitted stream on this node, once the leader has confirmed the seat.
+func (s *Server) stream(m *method, k *knock, ss grpc.ServerStream) (err error) {
+	defer s.recoverAs(&err)
+	if !m.allows(k.seat) {
+		return errNotConfirmed
+	}
+	ctx, cancel := context.WithCancelCause(ss.Context())
+	defer cancel(nil)
+	defer context.AfterFunc(s.closing, func() { cancel(errClosing) })()
+
+	getCheckpoint := s.methods.byName[cellwardv1.FactService_GetCheckpoint_FullMethodName]
+	checkpoint, err := s.atLeader(ctx, getCheckpoint, k, &cellwardv1.GetCheckpointRequest{})
+	if err != nil {
+		return err
+	}
+	ctx = s.kernel.WithStream(ctx, k.seat, checkpoint.(*cellwardv1.Checkpoint).Size)
+	return s.public(m.stream(m.service, contextStream{ss, ctx}))
+}
+
+type contextStream struct {
+	grpc.ServerStream
+	ctx context.Context
+}
+
+func (s contextStream) Context() context.Context { return s.ctx }

@@ -1,0 +1,126 @@
+// Package client is the Go client of a cell. It fails over between the cell's
+// nodes, and repeats a call under one idempotency key, so that a call which is
+// cut off takes effect once.
+//
+// Errors carry a gRPC status, whose message is in plain words.
+package client
+
+import (
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/keepalive"
+
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+)
+
+const (
+	defaultPatience = 10 * time.Second
+	connectTimeout  = 2 * time.Second
+	windowBytes     = 4 << 20
+	replyBytes      = 8 << 20
+)
+
+// Config says where a cell is and who is calling.
+type Config struct {
+	// URLs are doors of one cell, such as "http://127.0.0.1:4600". Any one that
+	// is up will do.
+	URLs []string
+	// Seat is the caller's token.
+	Seat string
+	// TLS is used for https URLs. By default the system's authorities are trusted.
+	TLS *tls.Config
+	// Patience is how long a call goes on trying while no node can answer it,
+	// unless its context ends first. It is 10 seconds by default.
+	Patience time.Duration
+}
+
+// A Client has every door of a cell as a method. It is safe for concurrent use.
+type Client struct {
+	cellwardv1.AskServiceClient
+	cellwardv1.BodyServiceClient
+	cellwardv1.CellServiceClient
+	cellwardv1.FactServiceClient
+	cellwardv1.PeerServiceClient
+	cellwardv1.SeatServiceClient
+
+	nodes *failover
+}
+
+// New returns a client. It connects when it is first used.
+func New(cfg Config) (*Client, error) {
+	if len(cfg.URLs) == 0 {
+		return nil, errors.New("no URL of a cell was given")
+	}
+	seat := strings.TrimSpace(strings.TrimPrefix(cfg.Seat, "\ufeff"))
+	if strings.ContainsFunc(seat, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return nil, errors.New("the seat is not a token: it has spaces or other characters that no token has")
+	}
+	f := &failover{seat: seat, patience: cmp.Or(cfg.Patience, defaultPatience)}
+	c := &Client{
+		cellwardv1.NewAskServiceClient(f), cellwardv1.NewBodyServiceClient(f), cellwardv1.NewCellServiceClient(f),
+		cellwardv1.NewFactServiceClient(f), cellwardv1.NewPeerServiceClient(f), cellwardv1.NewSeatServiceClient(f), f,
+	}
+	for _, raw := range cfg.URLs {
+		conn, err := connect(strings.TrimSpace(raw), cfg.TLS)
+		if err != nil {
+			return nil, errors.Join(err, c.Close())
+		}
+		f.conns, f.urls = append(f.conns, conn), append(f.urls, strings.TrimSpace(raw))
+	}
+	return c, nil
+}
+
+// Close ends the client's calls and connections.
+func (c *Client) Close() (err error) {
+	for _, conn := range c.nodes.conns {
+		err = errors.Join(err, conn.Close())
+	}
+	return err
+}
+
+// parseURL returns a door's HOST:PORT. Without a scheme, http is meant.
+func parseURL(raw string) (address string, secure bool, err error) {
+	whole := raw
+	if !strings.Contains(raw, "://") {
+		whole = "http://" + raw
+	}
+	u, err := url.Parse(whole)
+	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || strings.Trim(u.Path, "/") != "" {
+		return "", false, fmt.Errorf("%q is not the URL of a door, such as http://127.0.0.1:4600", raw)
+	}
+	usualPort := map[string]string{"http": "80", "https": "443"}[u.Scheme]
+	return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), usualPort)), u.Scheme == "https", nil
+}
+
+func connect(raw string, config *tls.Config) (*grpc.ClientConn, error) {
+	address, secure, err := parseURL(raw)
+	if err != nil {
+		return nil, err
+	}
+	transport := insecure.NewCredentials()
+	if secure {
+		transport = credentials.NewTLS(config)
+	}
+	return grpc.NewClient("passthrough:///"+address,
+		grpc.WithTransportCredentials(transport),
+		grpc.WithConnectParams(grpc.ConnectParams{
+			Backoff:           backoff.Config{BaseDelay: 50 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: time.Second},
+			MinConnectTimeout: connectTimeout,
+		}),
+		// A call may wait for minutes. Pings tell that from a node that has frozen.
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 3 * time.Second}),
+		grpc.WithStaticStreamWindowSize(windowBytes), grpc.WithStaticConnWindowSize(windowBytes),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(replyBytes)),
+	)
+}

@@ -1,0 +1,134 @@
+// Package gateway serves a cell's doors: gRPC, the same methods as REST, and the
+// feed, on one port. Every request takes one road, whichever way it came: origin,
+// seat, ceiling, grant, and then the leader, which checks the seat again.
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"google.golang.org/grpc"
+
+	"github.com/cellward/cellward/did/token"
+)
+
+// A Kernel is the node behind a gateway. Its errors reach callers only if they
+// have a gRPC status.
+type Kernel interface {
+	// Register gives the gateway the services that it is to serve.
+	Register(grpc.ServiceRegistrar)
+	// Ready returns why the node should be sent no requests, or nil.
+	Ready() error
+	// Seat returns the seat that a token stands for, as far as this node knows.
+	Seat(token string) (*token.Seat, error)
+
+	// WithCall returns the context in which a service answers a call. For a POST,
+	// key is its idempotency key and digest a hash of its method and request.
+	WithCall(ctx context.Context, seat *token.Seat, key string, digest []byte, began time.Time) context.Context
+	// WithStream does the same for a stream, which is served where it arrives.
+	// facts is the size of the leader's record when it confirmed the seat.
+	WithStream(ctx context.Context, seat *token.Seat, facts uint64) context.Context
+
+	// AtLeader calls here if this node leads, or else there with a connection to
+	// the leader's Forwarded listener, and again if the leader changes.
+	AtLeader(ctx context.Context, here func(context.Context) error, there func(context.Context, grpc.ClientConnInterface) error) error
+	// IfLeader runs call if this node leads, and is otherwise unavailable.
+	IfLeader(ctx context.Context, call func(context.Context) error) error
+	// Forwarded returns a listener that only the cell's own nodes can reach.
+	Forwarded() net.Listener
+}
+
+// Config describes a door.
+type Config struct {
+	// TLS, if set, is required of every connection. See [LoadTLS].
+	TLS *tls.Config
+	// Hosts are the names under which the door is reached, besides localhost,
+	// IP addresses and the names in its certificate.
+	Hosts []string
+	// PublicURL is the door's address behind a proxy, if it has one.
+	PublicURL string
+	// KnockRate is how many requests a second each caller may make; 0 is no ceiling.
+	KnockRate int
+	// Observe, if set, is told of each call that reaches a method.
+	Observe func(method string, err error, took time.Duration)
+
+	Logger *slog.Logger
+}
+
+// Check says what is wrong with a Config.
+func (cfg Config) Check() error {
+	_, err := newOrigins(cfg)
+	return err
+}
+
+// A Server serves the doors of one node.
+type Server struct {
+	cfg     Config
+	kernel  Kernel
+	methods methodTable
+	origins origins
+	ceiling *ceiling
+
+	listener        net.Listener
+	grpc, forwarded *grpc.Server
+	http            *http.Server
+	serving         sync.WaitGroup
+
+	closing context.Context // ends the streams, which would never end by themselves
+	close   context.CancelFunc
+}
+
+// Serve starts serving a kernel's doors on ln, which it takes over unless it fails.
+func Serve(ln net.Listener, kernel Kernel, cfg Config) (*Server, error) {
+	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
+	s := &Server{cfg: cfg, kernel: kernel, listener: ln, ceiling: newCeiling(cfg.KnockRate)}
+	var err error
+	if s.origins, err = newOrigins(cfg); err != nil {
+		return nil, err
+	}
+	if s.methods, err = registerMethods(kernel); err != nil {
+		return nil, err
+	}
+	handler, err := s.newHandler()
+	if err != nil {
+		return nil, err
+	}
+	s.closing, s.close = context.WithCancel(context.Background())
+	s.grpc, s.forwarded = s.newGRPCServer(), s.newForwardedServer()
+	s.http = &http.Server{
+		Handler: handler, ReadHeaderTimeout: greetTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: headerBytes,
+		ErrorLog: slog.NewLogLogger(cfg.Logger.Handler(), slog.LevelDebug),
+	}
+
+	// Each of these returns only when it is shut down.
+	grpcSide, httpSide, forwarded := newSide(ln), newSide(ln), kernel.Forwarded()
+	s.serving.Go(func() { s.loopAccept(grpcSide, httpSide) })
+	s.serving.Go(func() { _ = s.grpc.Serve(grpcSide) })
+	s.serving.Go(func() { _ = s.http.Serve(httpSide) })
+	s.serving.Go(func() { _ = s.forwarded.Serve(forwarded) })
+	return s, nil
+}
+
+// Shutdown takes no new requests, ends the streams, and lets running calls
+// finish until ctx ends. Then it cuts the rest.
+func (s *Server) Shutdown(ctx context.Context) {
+	_ = s.listener.Close()
+	s.close()
+	cut := func() {
+		_ = s.http.Close()
+		s.grpc.Stop()
+		s.forwarded.Stop()
+	}
+	defer context.AfterFunc(ctx, cut)()
+	s.serving.Go(s.grpc.GracefulStop)
+	s.serving.Go(s.forwarded.GracefulStop)
+	_ = s.http.Shutdown(ctx)
+	s.serving.Wait()
+	cut()
+}

@@ -1,0 +1,130 @@
+package gateway
+
+import (
+	"context"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/peer"
+	"google.golang.org/grpc/reflection"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
+)
+
+func newGRPCServer() *grpc.Server {
+	return grpc.NewServer(
+		grpc.MaxRecvMsgSize(requestBytes),
+		grpc.MaxHeaderListSize(headerBytes),
+		grpc.ConnectionTimeout(greetTimeout),
+		grpc.StaticStreamWindowSize(windowBytes), grpc.StaticConnWindowSize(windowBytes),
+		grpc.NumStreamWorkers(callWorkers),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second, PermitWithoutStream: true}),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: keepAlive}),
+	)
+}
+
+// newGRPCServer returns the public gRPC door. Reflection is open, like the REST description.
+func (s *Server) newGRPCServer() *grpc.Server {
+	server := newGRPCServer()
+	s.methods.serveOn(server, s.grpcUnary, s.grpcStream)
+	reflection.Register(server)
+	return server
+}
+
+func (s *Server) grpcUnary(m *method) grpc.MethodHandler {
+	return func(_ any, ctx context.Context, decode func(any) error, _ grpc.UnaryServerInterceptor) (reply any, err error) {
+		defer func() { adviseRetry(ctx, err) }()
+		k, err := s.admitGRPC(ctx, m)
+		if err != nil {
+			return nil, err
+		}
+		req, err := decodeRequest(m, decode)
+		if err != nil {
+			return nil, err
+		}
+		return s.call(ctx, m, k, req)
+	}
+}
+
+func (s *Server) grpcStream(m *method) grpc.StreamHandler {
+	return func(_ any, ss grpc.ServerStream) error {
+		k, err := s.admitGRPC(ss.Context(), m)
+		if err == nil {
+			err = s.stream(m, k, ss)
+		}
+		adviseRetry(ss.Context(), err)
+		return err
+	}
+}
+
+func headersOf(ctx context.Context) func(string) []string {
+	return func(name string) []string { return metadata.ValueFromIncomingContext(ctx, name) }
+}
+
+func (s *Server) admitGRPC(ctx context.Context, m *method) (*knock, error) {
+	header := headersOf(ctx)
+	if origin := header("origin"); len(origin) > 0 && !s.origins.isPublic(origin[0]) {
+		return nil, errNotConfirmed
+	}
+	var remote string
+	if p, ok := peer.FromContext(ctx); ok && m.open() {
+		remote = p.Addr.String()
+	}
+	return s.admit(header, m.open(), remote)
+}
+
+// decodeRequest refuses a field that it does not know. The caller meant
+// something by it, and would not be told that it had no effect.
+func decodeRequest(m *method, decode func(any) error) (proto.Message, error) {
+	req := m.input.New()
+	if err := decode(req.Interface()); err != nil {
+		return nil, err
+	}
+	if unknown := req.GetUnknown(); len(unknown) > 0 {
+		number, _, _ := protowire.ConsumeTag(unknown)
+		return nil, status.Errorf(codes.InvalidArgument, "unknown field number %d; this cell may be older than the client", number)
+	}
+	return req.Interface(), nil
+}
+
+// adviseRetry is Retry-After for gRPC, as a trailer.
+func adviseRetry(ctx context.Context, err error) {
+	if worthRetrying(err) {
+		_ = grpc.SetTrailer(ctx, metadata.Pairs("retry-after", retryAfter))
+	}
+}
+
+// newForwardedServer returns the server that takes calls from the cell's other
+// nodes. They have applied the ceiling; all else is checked again.
+func (s *Server) newForwardedServer() *grpc.Server {
+	server := newGRPCServer()
+	s.methods.serveOn(server, s.forwardedUnary, nil)
+	return server
+}
+
+func (s *Server) forwardedUnary(m *method) grpc.MethodHandler {
+	return func(_ any, ctx context.Context, decode func(any) error, _ grpc.UnaryServerInterceptor) (reply any, err error) {
+		header := headersOf(ctx)
+		k, err := readKnock(header)
+		if err != nil {
+			return nil, err
+		}
+		for _, value := range header(waitedHeader) {
+			waited, _ := time.ParseDuration(value)
+			k.began = k.began.Add(-waited)
+		}
+		req, err := decodeRequest(m, decode)
+		if err != nil {
+			return nil, err
+		}
+		err = s.kernel.IfLeader(ctx, func(ctx context.Context) (err error) {
+			reply, err = s.answer(ctx, m, k, req)
+			return err
+		})
+		return reply, s.public(err)
+	}
+}

@@ -1,0 +1,168 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+)
+
+const frontPage = `<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>Cellward</title>
+<h1>Cellward</h1>
+<p>This is a door of a cell. Ask it with <code>cellward ask hello</code>, or see <a href="openapi.json">its REST description</a>.</p>
+</html>
+`
+
+// newHandler returns everything that the door serves over HTTP.
+func (s *Server) newHandler() (http.Handler, error) {
+	rest, err := s.newREST()
+	if err != nil {
+		return nil, err
+	}
+	description, err := describeREST()
+	if err != nil {
+		return nil, err
+	}
+	pages := map[string]http.HandlerFunc{
+		"/":             serveText("text/html; charset=utf-8", frontPage),
+		"/openapi.json": serveText("application/json", description),
+	}
+	streams := map[string]http.HandlerFunc{"/v1/feed": s.serveFeed, "/v1/backup": s.serveBackup}
+	openPosts := make(map[string]bool)
+	for _, m := range s.methods.byName {
+		openPosts[m.post] = m.open()
+	}
+
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		setSafeHeaders(w.Header())
+		path := r.URL.Path
+		probe := path == "/healthz" || path == "/readyz"
+		if err := s.checkOrigin(r, probe); err != nil {
+			writeError(w, err)
+			return
+		}
+		if probe {
+			s.serveProbe(w, path == "/readyz")
+			return
+		}
+		// All under /v1/ needs a seat unless it is declared open, known or not.
+		open := !strings.HasPrefix(path, "/v1/") || r.Method == http.MethodPost && openPosts[path]
+		k, err := s.admit(r.Header.Values, open, r.RemoteAddr)
+		if err != nil {
+			writeError(w, err)
+			return
+		}
+		r = r.WithContext(context.WithValue(r.Context(), visitKey{}, &visit{k, r}))
+		switch {
+		case pages[path] != nil && (r.Method == http.MethodGet || r.Method == http.MethodHead):
+			pages[path](w, r)
+		case streams[path] != nil && r.Method == http.MethodGet:
+			streams[path](w, r)
+		default:
+			rest(w, r)
+		}
+	}), nil
+}
+
+// A visit is an admitted HTTP request. It travels in the context, where no
+// header can reach.
+type visit struct {
+	*knock
+	request *http.Request
+}
+
+type visitKey struct{}
+
+func visitOf(ctx context.Context) *visit { return ctx.Value(visitKey{}).(*visit) }
+
+func setSafeHeaders(h http.Header) {
+	h["Content-Security-Policy"] = []string{"default-src 'self'; frame-ancestors 'none'"}
+	h["X-Content-Type-Options"] = []string{"nosniff"}
+	h["Cache-Control"] = []string{"no-store"}
+}
+
+// checkOrigin spares probes the check of Host, which load balancers set as they like.
+func (s *Server) checkOrigin(r *http.Request, probe bool) error {
+	if !probe && !s.origins.knowsHost(r.Host, s.certifies) {
+		return errNotConfirmed
+	}
+	for _, from := range r.Header["Origin"] {
+		if !s.origins.allows(from, r.Host) {
+			return errNotConfirmed
+		}
+	}
+	return nil
+}
+
+func (s *Server) serveProbe(w http.ResponseWriter, ready bool) {
+	if ready {
+		if err := s.kernel.Ready(); err != nil {
+			writeError(w, status.Error(codes.Unavailable, err.Error()))
+			return
+		}
+	}
+	serveText("application/json", `{"status": "ok"}`+"\n")(w, nil)
+}
+
+func serveText(contentType, text string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", contentType)
+		_, _ = io.WriteString(w, text)
+	}
+}
+
+func errorJSON(err error) string {
+	var words strings.Builder
+	encoder := json.NewEncoder(&words)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(status.Convert(err).Message())
+	return `{"error": ` + strings.TrimSpace(words.String()) + "}"
+}
+
+func writeError(w http.ResponseWriter, err error) {
+	code := httpStatus(status.Code(err))
+	switch code {
+	case http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		w.Header().Set("Retry-After", retryAfter)
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(code)
+	fmt.Fprintln(w, errorJSON(err))
+}
+
+// describeREST adds to the generated description what the gateway does for
+// every door: the shape of an error, and the Idempotency-Key of a POST.
+func describeREST() (string, error) {
+	type object = map[string]any
+	var doc object
+	if err := json.Unmarshal([]byte(cellwardv1.OpenAPI), &doc); err != nil {
+		return "", fmt.Errorf("read the REST description: %w", err)
+	}
+	doc["definitions"].(object)["Error"] = object{
+		"type": "object", "required": []string{"error"}, "properties": object{"error": object{"type": "string"}},
+	}
+	for _, path := range doc["paths"].(object) {
+		for verb, operation := range path.(object) {
+			op := operation.(object)
+			op["responses"].(object)["default"] = object{"description": "An error, in plain words.", "schema": object{"$ref": "#/definitions/Error"}}
+			if verb == "post" {
+				op["parameters"] = append(op["parameters"].([]any), object{
+					"name": "Idempotency-Key", "in": "header", "type": "string", "maxLength": keyBytes,
+					"description": "The same key and body give the same thing again, for at least 24 hours.",
+				})
+			}
+		}
+	}
+	b, err := json.MarshalIndent(doc, "", "  ")
+	return string(b) + "\n", err
+}

@@ -1,0 +1,121 @@
+package gateway
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+)
+
+// newREST returns the doors as REST. grpc-gateway is given clients and not
+// servers, since it would call a server directly, past every check.
+func (s *Server) newREST() (http.HandlerFunc, error) {
+	mux := runtime.NewServeMux(
+		runtime.WithMarshalerOption(runtime.MIMEWildcard, &jsonCodec{}),
+		runtime.WithIncomingHeaderMatcher(func(string) (string, bool) { return "", false }),
+		runtime.WithDisablePathLengthFallback(), // or a form's POST could become a GET
+		runtime.WithErrorHandler(func(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, _ *http.Request, err error) {
+			if malformed, ok := errors.AsType[*runtime.HTTPStatusError](err); ok {
+				err = status.Error(codes.InvalidArgument, malformed.Error())
+			}
+			writeError(w, err)
+		}),
+		runtime.WithRoutingErrorHandler(func(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, r *http.Request, code int) {
+			if code == http.StatusMethodNotAllowed {
+				writeError(w, status.Errorf(codes.Unimplemented, "this door does not take %.16s; see /openapi.json", r.Method))
+			} else {
+				writeError(w, status.Error(codes.NotFound, "there is no such door; see /openapi.json"))
+			}
+		}),
+	)
+	ctx, conn := context.Background(), restConn{s}
+	err := errors.Join(
+		cellwardv1.RegisterAskServiceHandlerClient(ctx, mux, cellwardv1.NewAskServiceClient(conn)),
+		cellwardv1.RegisterBodyServiceHandlerClient(ctx, mux, cellwardv1.NewBodyServiceClient(conn)),
+		cellwardv1.RegisterCellServiceHandlerClient(ctx, mux, cellwardv1.NewCellServiceClient(conn)),
+		cellwardv1.RegisterFactServiceHandlerClient(ctx, mux, cellwardv1.NewFactServiceClient(conn)),
+		cellwardv1.RegisterPeerServiceHandlerClient(ctx, mux, cellwardv1.NewPeerServiceClient(conn)),
+		cellwardv1.RegisterSeatServiceHandlerClient(ctx, mux, cellwardv1.NewSeatServiceClient(conn)),
+	)
+	return func(w http.ResponseWriter, r *http.Request) {
+		if err := readBody(w, r); err != nil {
+			writeError(w, err)
+			return
+		}
+		mux.ServeHTTP(w, r)
+	}, err
+}
+
+var errBodyTooLarge = status.Errorf(codes.OutOfRange, "the request body is past the limit of %d MiB", requestBytes>>20)
+
+// readBody reads a request's body whole, within the limits of size and time.
+func readBody(w http.ResponseWriter, r *http.Request) error {
+	if r.ContentLength == 0 {
+		return nil
+	}
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
+	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 64<<10)+bytes.MinRead))
+	if _, err := body.ReadFrom(io.LimitReader(r.Body, requestBytes+1)); err != nil {
+		return status.Error(codes.InvalidArgument, "the request body did not arrive whole")
+	}
+	if body.Len() > requestBytes {
+		// A client that is still writing would see a reset in place of the answer.
+		_, _ = io.CopyN(io.Discard, r.Body, 16*requestBytes)
+		return errBodyTooLarge
+	}
+	_ = control.SetReadDeadline(time.Time{})
+	r.Body = io.NopCloser(body)
+	return nil
+}
+
+// restConn takes grpc-gateway's calls down the same road as gRPC's own.
+type restConn struct{ s *Server }
+
+func (c restConn) Invoke(ctx context.Context, name string, req, reply any, _ ...grpc.CallOption) error {
+	m, v := c.s.methods.byName[name], visitOf(ctx)
+	if m == nil {
+		return status.Error(codes.NotFound, "there is no such door; see /openapi.json")
+	}
+	if err := checkQuery(v.request, m); err != nil {
+		return err
+	}
+	answer, err := c.s.call(ctx, m, v.knock, req.(proto.Message))
+	if err == nil {
+		proto.Merge(reply.(proto.Message), answer)
+	}
+	return err
+}
+
+// NewStream is reached by no route: the streams have handlers of their own.
+func (restConn) NewStream(context.Context, *grpc.StreamDesc, string, ...grpc.CallOption) (grpc.ClientStream, error) {
+	return nil, status.Error(codes.NotFound, "there is no such door; see /openapi.json")
+}
+
+// checkQuery refuses a parameter that grpc-gateway would pass over in silence.
+func checkQuery(r *http.Request, m *method) error {
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return status.Errorf(codes.InvalidArgument, "the query is malformed: %v", err)
+	}
+	for name := range query {
+		switch {
+		case m.post != "":
+			return status.Errorf(codes.InvalidArgument, "a POST takes no query; put %.64q in the JSON body", name)
+		case fieldNamed(m.input.Descriptor(), name) == nil:
+			return status.Error(codes.InvalidArgument, unknownField(m.input.Descriptor(), name))
+		}
+	}
+	return nil
+}

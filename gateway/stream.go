@@ -1,0 +1,133 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+)
+
+// An httpStream runs a streaming method into an HTTP response.
+type httpStream struct {
+	grpc.ServerStream // never set: the kernel uses only the methods below
+
+	w           http.ResponseWriter
+	r           *http.Request
+	req         proto.Message
+	contentType string
+	encode      func(message any) []byte
+	opening     func(metadata.MD) []byte
+
+	mu      sync.Mutex
+	started bool
+	ended   bool
+}
+
+func (h *httpStream) Context() context.Context { return h.r.Context() }
+func (h *httpStream) RecvMsg(into any) error   { return merging(h.req)(into) }
+func (h *httpStream) SendMsg(m any) error      { return h.write(h.encode(m), true) }
+
+func (h *httpStream) SendHeader(md metadata.MD) error { return h.write(h.opening(md), true) }
+
+// write sends bytes now. Unless they may start the response, it drops them if
+// nothing has been sent yet.
+func (h *httpStream) write(b []byte, mayStart bool) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.ended || !h.started && !mayStart {
+		return nil
+	}
+	if !h.started {
+		h.started = true
+		h.w.Header().Set("Content-Type", h.contentType)
+		h.w.Header().Set("X-Accel-Buffering", "no")
+	}
+	control := http.NewResponseController(h.w)
+	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
+	if _, err := h.w.Write(b); err != nil || control.Flush() != nil {
+		return status.Error(codes.Canceled, "the reader has gone")
+	}
+	_ = control.SetWriteDeadline(time.Time{})
+	return nil
+}
+
+// run serves the method. It returns an error only if that came after the
+// response began, and so could not be given as a status.
+func (h *httpStream) run(s *Server, name string) error {
+	m := s.methods.byName[name]
+	err := checkQuery(h.r, m)
+	if err == nil {
+		err = s.stream(m, visitOf(h.Context()).knock, h)
+	}
+	if err != nil && !h.started {
+		writeError(h.w, err)
+		return nil
+	}
+	return err
+}
+
+func (h *httpStream) end() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.ended = true
+}
+
+// serveFeed serves the feed as server-sent events.
+func (s *Server) serveFeed(w http.ResponseWriter, r *http.Request) {
+	req := &cellwardv1.FeedRequest{}
+	// A browser that reconnects keeps its first URL, so the header must win.
+	for _, given := range [][2]string{{"after", r.URL.Query().Get("after")}, {"Last-Event-ID", r.Header.Get("Last-Event-ID")}} {
+		if given[1] == "" {
+			continue
+		}
+		after, err := strconv.ParseUint(given[1], 10, 64)
+		if err != nil {
+			writeError(w, status.Errorf(codes.InvalidArgument, "%s must be the sequence number of a fact", given[0]))
+			return
+		}
+		req.After = &after
+	}
+	h := &httpStream{w: w, r: r, req: req, contentType: "text/event-stream", encode: encodeEvent}
+	h.opening = func(md metadata.MD) []byte {
+		return fmt.Appendf(nil, ": after %s\n\n", strings.Join(md["after"], ""))
+	}
+	defer h.end()
+	go func() {
+		for ticks := time.Tick(keepAlive); ; {
+			select {
+			case <-ticks:
+				_ = h.write([]byte(": keep-alive\n\n"), false)
+			case <-r.Context().Done():
+				return
+			}
+		}
+	}()
+	if err := h.run(s, cellwardv1.FactService_Feed_FullMethodName); err != nil {
+		_ = h.write(fmt.Appendf(nil, ": %s\n\n", errorJSON(err)), false)
+	}
+}
+
+func encodeEvent(m any) []byte {
+	data, _ := (*jsonCodec).Marshal(nil, m) // a notice holds only text that has been marshalled before
+	return fmt.Appendf(nil, "id: %d\ndata: %s\n", m.(*cellwardv1.Notice).Seq, data)
+}
+
+// serveBackup serves a backup as the file itself.
+func (s *Server) serveBackup(w http.ResponseWriter, r *http.Request) {
+	h := &httpStream{w: w, r: r, req: &cellwardv1.BackupRequest{}, contentType: "application/octet-stream"}
+	h.encode = func(m any) []byte { return m.(*cellwardv1.BackupResponse).Data }
+	if h.run(s, cellwardv1.CellService_Backup_FullMethodName) != nil {
+		panic(http.ErrAbortHandler) // breaks the connection, so that half a file does not look whole
+	}
+}
