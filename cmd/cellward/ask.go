@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/cellward/cellward/gateway/client"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+)
+
+func newAsk() *cobra.Command {
+	var (
+		req     cellwardv1.CreateAskRequest
+		noWait  bool
+		timeout time.Duration
+		key     string
+	)
+	cmd := talks(&cobra.Command{
+		Use:   "ask WORDS…",
+		Short: "Ask the cell, and print its reply",
+		Long:  "Ask the cell. The journey goes to standard error as it happens, and the reply to standard output.",
+		Example: `  cellward ask echo, hello
+  cellward ask 'librarian@two, what is the weather?'`,
+		Args: func(_ *cobra.Command, words []string) error {
+			if len(words) == 0 {
+				return errors.New("ask needs some words, as in `cellward ask echo, hello`")
+			}
+			return nil
+		},
+	}, func(ctx context.Context, s session, words []string) error {
+		if req.Text = strings.Join(words, " "); !utf8.ValidString(req.Text) {
+			return errors.New("the words are not UTF-8; check the terminal's encoding")
+		}
+		if timeout > 0 {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, timeout)
+			defer cancel()
+		}
+		if key != "" {
+			ctx = client.WithKey(ctx, key)
+		}
+		a, err := s.CreateAsk(ctx, &req)
+		if err != nil {
+			return err
+		}
+		if noWait {
+			return s.say(a, "%s", a.Id)
+		}
+		a, err = follow(ctx, s.Client, a, s.cmd.ErrOrStderr(), nil)
+		return errors.Join(printReply(s.printer, a), outcome(a, err))
+	})
+	f := cmd.Flags()
+	f.BoolVar(&noWait, "no-wait", false, "print the ask's id once it is durable, and do not wait for the reply")
+	f.DurationVar(&timeout, "timeout", 0, "give up waiting after this long; the ask goes on")
+	f.StringVar(&req.Session, "session", "", "the session that the ask belongs to")
+	f.StringVar(&key, "idempotency-key", "", "makes the command safe to run again: the same key and words give the same ask")
+	return cmd
+}
+
+// follow prints an ask's journey until it ends, and outlasts a cell that is away.
+// onStep, if not nil, is told of each step once it is printed.
+func follow(ctx context.Context, c *client.Client, a *cellwardv1.Ask, journey io.Writer, onStep func(words string)) (_ *cellwardv1.Ask, err error) {
+	for printed, told := 0, false; ; told = true {
+		seen := 0
+		a, err = c.Follow(ctx, a, func(step *cellwardv1.Step) {
+			if seen++; seen <= printed {
+				return
+			}
+			printed++
+			fmt.Fprintln(journey, "  ·", oneLine(step.Words))
+			if onStep != nil {
+				onStep(step.Words)
+			}
+		})
+		if status.Code(err) != codes.Unavailable {
+			return a, err
+		}
+		if !told {
+			fmt.Fprintln(journey, "  still waiting, though", oneLine(explain(err)))
+		}
+	}
+}
+
+// printReply gives a pipe the reply's exact bytes, and a terminal what is safe to show.
+func printReply(p *printer, a *cellwardv1.Ask) error {
+	return p.result(a, func(w io.Writer) {
+		switch {
+		case a.Status != "replied":
+		case isTerminal(p.cmd.OutOrStdout()):
+			fmt.Fprintln(w, printable(a.Reply))
+		default:
+			fmt.Fprintln(w, a.Reply)
+		}
+	})
+}
+
+// outcome is nil for an ask that was replied to. waitErr is why the wait for it ended early.
+func outcome(a *cellwardv1.Ask, waitErr error) error {
+	switch code := status.Code(waitErr); {
+	case code == codes.DeadlineExceeded, code == codes.Canceled:
+		return fmt.Errorf("stopped waiting; the ask is %s and goes on: see `cellward show %s`, or end it with `cellward stop %[2]s`", a.Status, a.Id)
+	case waitErr != nil:
+		return fmt.Errorf("lost sight of ask %s: %w", a.Id, waitErr)
+	case a.Status != "replied":
+		return fmt.Errorf("%s: %s", a.Status, a.Reply)
+	}
+	return nil
+}

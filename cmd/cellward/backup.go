@@ -1,0 +1,58 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cellward/cellward/cell"
+	"github.com/cellward/cellward/cmd/cellward/internal/private"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+)
+
+func newBackup() *cobra.Command {
+	return talks(&cobra.Command{
+		Use:   "backup FILE",
+		Short: "Write the whole cell to one file, while it runs",
+		Long: `Write the whole cell, as of one instant, to a file. The file appears only once it is
+whole. Keys in it are sealed, so a restore needs the cell's secret too. Asks and notes are not.`,
+		Args: takes("a file to write"),
+	}, func(ctx context.Context, s session, args []string) error {
+		stream, err := s.Backup(ctx, &cellwardv1.BackupRequest{})
+		if err != nil {
+			return err
+		}
+		backup := &backupReader{stream: stream}
+		err = private.Fill(args[0], func(file io.Writer) error { return cell.CheckBackup(io.TeeReader(backup, file)) })
+		if backup.err != nil && !errors.Is(backup.err, io.EOF) {
+			err = backup.err
+		}
+		if err != nil {
+			return fmt.Errorf("no backup was written: %w", err)
+		}
+		return s.say(map[string]any{"file": args[0], "bytes": backup.size}, "Wrote %s, %d bytes. A restore needs it and the cell's secret.", args[0], backup.size)
+	})
+}
+
+type backupReader struct {
+	stream cellwardv1.CellService_BackupClient
+	unread []byte
+	size   int64
+	err    error
+}
+
+func (r *backupReader) Read(p []byte) (int, error) {
+	for len(r.unread) == 0 {
+		var chunk *cellwardv1.BackupResponse
+		if chunk, r.err = r.stream.Recv(); r.err != nil {
+			return 0, r.err
+		}
+		r.unread = chunk.Data
+	}
+	n := copy(p, r.unread)
+	r.unread, r.size = r.unread[n:], r.size+int64(n)
+	return n, nil
+}

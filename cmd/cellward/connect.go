@@ -1,0 +1,129 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cellward/cellward/gateway/client"
+)
+
+// patience is short, since a door waits out an election by itself and a person is waiting.
+const patience = 3 * time.Second
+
+// whereFlags say which cell a command talks to, and as whom.
+type whereFlags struct {
+	url, cell, seatFile, caFile string
+}
+
+func newWhereFlags(cmd *cobra.Command) *whereFlags {
+	w := &whereFlags{}
+	f := cmd.Flags()
+	f.StringVar(&w.url, "url", "", "the cell's doors, with commas between (or CELLWARD_URL)")
+	f.StringVar(&w.cell, "cell", "", "a cell that up or login saved, by name")
+	f.StringVar(&w.seatFile, "seat-file", "", "the file with the seat's token (or the token in CELLWARD_SEAT)")
+	f.StringVar(&w.caFile, "ca-file", "", "a private authority's certificate, for https")
+	return w
+}
+
+// resolve fills in what the flags and the environment leave open from what was
+// saved. A saved seat is offered only to the doors that it was saved with.
+func (w *whereFlags) resolve() (savedCell, error) {
+	given := savedCell{SeatFile: w.seatFile, CAFile: w.caFile, URLs: splitList(w.url)}
+	if given.URLs == nil && w.cell == "" {
+		given.URLs = splitList(os.Getenv("CELLWARD_URL"))
+	}
+	s, err := loadSaved()
+	if err != nil && (given.URLs == nil || given.SeatFile == "") {
+		return given, err
+	}
+	var names []string
+	for _, c := range s.Cells {
+		if names = append(names, c.Name); c.hasAll(given.URLs) && (w.cell == "" || w.cell == c.Name) {
+			if given.URLs != nil {
+				c.URLs = given.URLs
+			}
+			c.SeatFile, c.CAFile = cmp.Or(given.SeatFile, c.SeatFile), cmp.Or(given.CAFile, c.CAFile)
+			return c, nil
+		}
+	}
+	switch {
+	case given.URLs != nil:
+	case w.cell != "":
+		return given, fmt.Errorf("no cell named %q was saved (saved: %s); give --url", w.cell, cmp.Or(strings.Join(names, ", "), "none"))
+	default:
+		given.URLs = []string{"http://" + defaultHTTP}
+	}
+	return given, nil
+}
+
+func splitList(list string) []string {
+	items := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
+	if len(items) == 0 {
+		return nil
+	}
+	return items
+}
+
+// connect returns a client with the caller's seat.
+func (w *whereFlags) connect() (*client.Client, error) {
+	where, err := w.resolve()
+	if err != nil {
+		return nil, err
+	}
+	seat := os.Getenv("CELLWARD_SEAT")
+	if w.seatFile != "" || seat == "" && where.SeatFile != "" {
+		b, err := os.ReadFile(where.SeatFile)
+		if err != nil {
+			return nil, fmt.Errorf("read the seat: %w; get one with `cellward up` or `cellward login`", err)
+		}
+		seat = string(b)
+	}
+	if strings.TrimSpace(seat) == "" {
+		return nil, errors.New("not seated: start a cell with `cellward up`, run `cellward login --secret-file FILE`, or give --seat-file")
+	}
+	return dial(where, seat)
+}
+
+func dial(where savedCell, seat string) (*client.Client, error) {
+	cfg := client.Config{URLs: where.URLs, Seat: seat, Patience: patience}
+	if where.CAFile != "" {
+		pem, err := os.ReadFile(where.CAFile)
+		if err != nil {
+			return nil, fmt.Errorf("read --ca-file: %w", err)
+		}
+		cfg.TLS = &tls.Config{RootCAs: x509.NewCertPool()}
+		if !cfg.TLS.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("%s holds no PEM certificate", where.CAFile)
+		}
+	}
+	return client.New(cfg)
+}
+
+// A session is what a command that talks to a cell works with.
+type session struct {
+	*client.Client
+	*printer
+}
+
+// talks gives a command the flags that find a cell, and has it run work there.
+func talks(cmd *cobra.Command, work func(ctx context.Context, s session, args []string) error) *cobra.Command {
+	where, out := newWhereFlags(cmd), newPrinter(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		c, err := where.connect()
+		if err != nil {
+			return err
+		}
+		defer c.Close()
+		return work(cmd.Context(), session{c, out}, args)
+	}
+	return cmd
+}

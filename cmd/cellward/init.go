@@ -1,0 +1,52 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cellward/cellward/cell"
+)
+
+func newInit() *cobra.Command {
+	var secretFile string
+	cmd := &cobra.Command{
+		Use:   "init HOST:PORT --secret-file FILE",
+		Short: "Have a waiting node found its cell",
+		Long: `Have the node at a cluster address found its cell; the other nodes then join it.
+This is refused if that node, or one on its --join list, already belongs to a cell.`,
+		Args: takes("a node's cluster address"),
+	}
+	out := newPrinter(cmd)
+	cmd.Flags().StringVar(&secretFile, "secret-file", "", "the secret that the nodes were started with")
+	_ = cmd.MarkFlagRequired("secret-file")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if _, _, err := net.SplitHostPort(args[0]); err != nil {
+			return usagef("%q is not HOST:PORT; give the address that the node has as --cluster", args[0])
+		}
+		name, err := initCell(cmd.Context(), args[0], secretFile)
+		if err != nil {
+			return err
+		}
+		return out.say(map[string]string{"cell": name}, "Cell %s is founded. Take a seat with `cellward login --secret-file %s`.", name, secretFile)
+	}
+	return cmd
+}
+
+// initCell gives a node that was started a moment ago the time to listen.
+func initCell(ctx context.Context, addr, secretFile string) (string, error) {
+	for deadline := time.Now().Add(patience); ; time.Sleep(patience / 60) {
+		name, err := cell.Init(ctx, addr, secretFile)
+		if !errors.Is(err, syscall.ECONNREFUSED) {
+			return name, err
+		}
+		if time.Now().After(deadline) {
+			return "", fmt.Errorf("no node listens at %s; start it with `cellward serve`, and give its --cluster address here", addr)
+		}
+	}
+}

@@ -1,0 +1,258 @@
+// Package local runs cells on this machine, one `serve` process a node, with
+// every cell a peer of every other.
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cellward/cellward/cell"
+	"github.com/cellward/cellward/cmd/cellward/internal/private"
+	"github.com/cellward/cellward/did"
+	"github.com/cellward/cellward/gateway/client"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+)
+
+const startTimeout = time.Minute
+
+// A Plan says which cells to run.
+type Plan struct {
+	Dir   string
+	Cells []string
+	Nodes int
+	// Port is the first door's. Zero finds free ports.
+	Port    int
+	Metrics bool
+	// Exe is the cellward binary; by default, this one. Args are added to each `serve`.
+	Exe  string
+	Args []string
+}
+
+// A House is the cells of one plan.
+type House struct {
+	Cells []*Cell
+
+	plan  Plan
+	claim io.Closer // of the ports, if they were found
+}
+
+// A Cell is one cell of a house.
+type Cell struct {
+	Name  string
+	Dir   string
+	Nodes []*Node
+	Seat  string // an owner's, once the house has started
+
+	house *House
+}
+
+// Lay plans a house and checks that its ports are free. It starts and writes
+// nothing. The caller must Stop the house.
+func Lay(plan Plan) (h *House, err error) {
+	if plan.Exe == "" {
+		if plan.Exe, err = os.Executable(); err != nil {
+			return nil, fmt.Errorf("find this program: %w", err)
+		}
+	}
+	h = &House{plan: plan}
+	if plan.Port != 0 {
+		return h, h.lay(plan.Port)
+	}
+	_, h.claim, err = ClaimPorts(h.lay)
+	return h, err
+}
+
+func (h *House) lay(first int) error {
+	h.Cells = nil
+	for i, name := range h.plan.Cells {
+		c := &Cell{Name: name, Dir: filepath.Join(h.plan.Dir, name), house: h}
+		for j := range h.plan.Nodes {
+			port := first + 10*i + j
+			n := &Node{Cell: c, Name: "n" + strconv.Itoa(j), HTTP: loopback(port), Cluster: loopback(port + clusterOffset), Seam: loopback(port + seamOffset)}
+			n.Dir, n.Log = filepath.Join(c.Dir, n.Name), filepath.Join(c.Dir, n.Name+".log")
+			n.AdvertiseCluster, n.AdvertiseSeam = n.Cluster, n.Seam
+			if h.plan.Metrics {
+				n.Metrics = loopback(port + metricsOffset)
+			}
+			c.Nodes = append(c.Nodes, n)
+		}
+		h.Cells = append(h.Cells, c)
+	}
+	return h.checkPorts()
+}
+
+// Nodes returns every node of every cell.
+func (h *House) Nodes() (nodes []*Node) {
+	for _, c := range h.Cells {
+		nodes = append(nodes, c.Nodes...)
+	}
+	return nodes
+}
+
+// Start founds or reopens the cells, and returns once every node is ready and
+// every cell has a seat.
+func (h *House) Start(ctx context.Context) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, errors.New("it took more than a minute"))
+	defer cancel()
+	cells, ctx := errgroup.WithContext(ctx)
+	for _, c := range h.Cells {
+		cells.Go(func() error { return c.start(ctx) })
+	}
+	return cells.Wait()
+}
+
+// Stop ends every node, and waits.
+func (h *House) Stop() {
+	var nodes sync.WaitGroup
+	for _, n := range h.Nodes() {
+		nodes.Go(n.Stop)
+	}
+	nodes.Wait()
+	if h.claim != nil {
+		_ = h.claim.Close()
+	}
+}
+
+// AwaitPeers returns once every cell has all the others up.
+func (h *House) AwaitPeers(ctx context.Context) error {
+	for _, c := range h.Cells {
+		for {
+			status, err := c.Status(ctx)
+			if err != nil {
+				return err
+			}
+			up := 0
+			for _, p := range status.Peers {
+				if p.State == "up" && slices.Contains(h.plan.Cells, p.Name) {
+					up++
+				}
+			}
+			if up == len(h.Cells)-1 {
+				break
+			}
+			select {
+			case <-time.After(readyRecheck):
+			case <-ctx.Done():
+				return fmt.Errorf("cell %s has not met all its peers: %w", c.Name, ctx.Err())
+			}
+		}
+	}
+	return nil
+}
+
+// SecretFile is where the cell's secret is kept.
+func (c *Cell) SecretFile() string { return filepath.Join(c.Dir, cell.SecretFile) }
+
+// SeatFile is where Login keeps the owner's seat.
+func (c *Cell) SeatFile() string { return filepath.Join(c.Dir, cell.SeatFile) }
+
+// URLs returns the cell's doors.
+func (c *Cell) URLs() (urls []string) {
+	for _, n := range c.Nodes {
+		urls = append(urls, n.URL())
+	}
+	return urls
+}
+
+func (c *Cell) start(ctx context.Context) error {
+	founded, err := c.founded()
+	if err != nil {
+		return err
+	}
+	if _, err := os.Stat(c.SecretFile()); errors.Is(err, fs.ErrNotExist) && !founded {
+		if err := private.Write(c.SecretFile(), did.NewSecret().Text()); err != nil {
+			return err
+		}
+	}
+	for _, n := range c.Nodes {
+		if err := n.Start(); err != nil {
+			return err
+		}
+	}
+	if first := c.Nodes[0]; !founded {
+		if err := first.await(ctx, "/healthz"); err != nil {
+			return err
+		}
+		if _, err := cell.Init(ctx, first.Cluster, c.SecretFile()); err != nil {
+			return fmt.Errorf("found cell %s: %w", c.Name, err)
+		}
+	}
+	nodes, waiting := errgroup.WithContext(ctx)
+	for _, n := range c.Nodes {
+		nodes.Go(func() error { return n.AwaitReady(waiting) })
+	}
+	if err := nodes.Wait(); err != nil {
+		return err
+	}
+	c.Seat, err = c.Login(ctx)
+	return err
+}
+
+func (c *Cell) founded() (bool, error) {
+	for _, n := range c.Nodes {
+		if name, _, err := cell.Inspect(n.Dir); err != nil || name != "" {
+			return true, err
+		}
+	}
+	return false, nil
+}
+
+// Login gets a new owner's seat, and keeps it in the cell's seat file.
+func (c *Cell) Login(ctx context.Context) (string, error) {
+	secret, err := cell.ReadSecret(c.SecretFile())
+	if err != nil {
+		return "", err
+	}
+	door, err := client.New(client.Config{URLs: c.URLs()})
+	if err != nil {
+		return "", err
+	}
+	defer door.Close()
+	seat, err := door.Login(ctx, secret)
+	if err != nil {
+		return "", fmt.Errorf("take a seat in cell %s: %w", c.Name, err)
+	}
+	return seat.Token, private.Write(c.SeatFile(), []byte(seat.Token+"\n"))
+}
+
+// Client returns an owner's client that tries the cell's nodes in turn, starting at one.
+func (c *Cell) Client(first int) (*client.Client, error) {
+	urls := c.URLs()
+	first %= len(urls)
+	return client.New(client.Config{URLs: slices.Concat(urls[first:], urls[:first]), Seat: c.Seat})
+}
+
+// Status returns the cell as its doors describe it.
+func (c *Cell) Status(ctx context.Context) (*cellwardv1.Cell, error) {
+	door, err := c.Client(0)
+	if err != nil {
+		return nil, err
+	}
+	defer door.Close()
+	return door.GetCell(ctx, &cellwardv1.GetCellRequest{})
+}
+
+// Leader returns the node that leads the cell.
+func (c *Cell) Leader(ctx context.Context) (*Node, error) {
+	status, err := c.Status(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, n := range c.Nodes {
+		if n.Name == status.Leader {
+			return n, nil
+		}
+	}
+	return nil, fmt.Errorf("cell %s is led by %q, which is none of ours", c.Name, status.Leader)
+}

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/cellward/cellward/cell"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+)
+
+func newPeer() *cobra.Command {
+	return newGroup("peer", "List, add, remove, cut and heal the cells that this one speaks with",
+		newPeerLs(), newPeerAdd(), newPeerRm(), newPeerAccept(), newPeerCut(), newPeerHeal())
+}
+
+// parsePeer reads NAME=HOST:PORT[,…] or NAME=DID@HOST:PORT[,…].
+func parsePeer(text string) (cell.Peer, error) {
+	name, addresses, ok := strings.Cut(text, "=")
+	if !ok {
+		return cell.Peer{}, usagef("the peer %q is not NAME=HOST:PORT", text)
+	}
+	p := cell.Peer{Name: strings.TrimSpace(name)}
+	for _, address := range splitList(addresses) {
+		if pin, rest, pinned := strings.Cut(address, "@"); pinned {
+			if p.DID != "" && p.DID != pin {
+				return p, usagef("the peer %s is given two DIDs", p.Name)
+			}
+			p.DID, address = pin, rest
+		}
+		p.Addresses = append(p.Addresses, address)
+	}
+	return p, nil
+}
+
+func newPeerLs() *cobra.Command {
+	return talks(&cobra.Command{Use: "ls", Short: "List the peers", Args: takes()}, func(ctx context.Context, s session, _ []string) error {
+		page, err := s.ListPeers(ctx, &cellwardv1.ListPeersRequest{PageSize: largestPage})
+		if err != nil {
+			return err
+		}
+		return s.result(page, func(w io.Writer) { printPeers(w, page.Peers) })
+	})
+}
+
+func printPeers(w io.Writer, peers []*cellwardv1.Peer) {
+	if len(peers) == 0 {
+		fmt.Fprintln(w, "No peers. Add one with `cellward peer add NAME=HOST:PORT`.")
+		return
+	}
+	rows := [][]string{{"PEER", "STATE", "UNANSWERED", "PARKED", "DID"}}
+	var notes []string
+	for _, p := range peers {
+		rows = append(rows, []string{p.Name, p.State, fmt.Sprint(p.Unanswered), fmt.Sprint(p.Parked), p.Did})
+		if p.CutUntil != nil {
+			notes = append(notes, fmt.Sprintf("%s: cut until %s; `cellward peer heal %[1]s` ends that.", p.Name, localTime(p.CutUntil)))
+		} else if p.Why != "" {
+			notes = append(notes, p.Name+": "+p.Why)
+		}
+		if p.OfferedDid != "" {
+			notes = append(notes, fmt.Sprintf("%s: another key answers at its address. If its operator confirms it: `cellward peer accept %[1]s %s`", p.Name, p.OfferedDid))
+		}
+		if p.Alarm != "" {
+			notes = append(notes, fmt.Sprintf("%s: ALARM: %s. Once you know why: `cellward peer accept %[1]s %[3]s`", p.Name, p.Alarm, p.Did))
+		}
+	}
+	table(w, rows)
+	for _, note := range notes {
+		fmt.Fprintln(w, oneLine(note))
+	}
+}
+
+func newPeerAdd() *cobra.Command {
+	return talks(&cobra.Command{
+		Use:   "add NAME=[DID@]HOST:PORT[,…]",
+		Short: "Add a peer, or change its addresses",
+		Long:  "Add a peer by the seam addresses of its nodes. Without a DID, its key is pinned on first sight. The other cell must add this one too.",
+		Args:  cobra.RangeArgs(1, 2),
+	}, func(ctx context.Context, s session, args []string) error {
+		given, err := parsePeer(strings.Join(args, "="))
+		if err != nil {
+			return err
+		}
+		p, err := s.AddPeer(ctx, &cellwardv1.AddPeerRequest{Name: given.Name, Did: given.DID, Addresses: given.Addresses})
+		if err != nil {
+			return err
+		}
+		return s.say(p, "Cell %s is a peer. It comes up once it has added this cell too.", p.Name)
+	})
+}
+
+func newPeerRm() *cobra.Command {
+	return talks(&cobra.Command{Use: "rm NAME", Short: "Forget a peer and its key; asks that wait on it fail", Args: takes("a peer's name")}, func(ctx context.Context, s session, args []string) error {
+		p, err := s.RemovePeer(ctx, &cellwardv1.RemovePeerRequest{Name: args[0]})
+		if err != nil {
+			return err
+		}
+		return s.say(p, "Cell %s is no longer a peer. Asks that waited on it, and so fail: %d.", p.Name, p.Unanswered)
+	})
+}
+
+func newPeerAccept() *cobra.Command {
+	return talks(&cobra.Command{Use: "accept NAME DID", Short: "Trust a peer's new key, or clear its witness alarm", Args: takes("a peer's name", "its DID")}, func(ctx context.Context, s session, args []string) error {
+		p, err := s.AcceptPeer(ctx, &cellwardv1.AcceptPeerRequest{Name: args[0], Did: args[1]})
+		if err != nil {
+			return err
+		}
+		return s.say(p, "Cell %s is trusted as %s.", p.Name, p.Did)
+	})
+}
+
+func newPeerCut() *cobra.Command {
+	var length time.Duration
+	cmd := talks(&cobra.Command{Use: "cut NAME", Short: "Close the seam to a peer for a time, so that asks park", Args: takes("a peer's name")}, func(ctx context.Context, s session, args []string) error {
+		p, err := s.CutPeer(ctx, &cellwardv1.CutPeerRequest{Name: args[0], Duration: durationpb.New(length)})
+		if err != nil {
+			return err
+		}
+		return s.say(p, "The seam to cell %s is cut for %s. Asks park until then, or until `cellward peer heal %[1]s`.", p.Name, length)
+	})
+	cmd.Flags().DurationVar(&length, "for", 30*time.Second, "how long the cut lasts")
+	return cmd
+}
+
+func newPeerHeal() *cobra.Command {
+	return talks(&cobra.Command{Use: "heal NAME", Short: "End a cut early", Args: takes("a peer's name")}, func(ctx context.Context, s session, args []string) error {
+		p, err := s.HealPeer(ctx, &cellwardv1.HealPeerRequest{Name: args[0]})
+		if err != nil {
+			return err
+		}
+		return s.say(p, "The seam to cell %s is open.", p.Name)
+	})
+}

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cellward/cellward/cell"
+	"github.com/cellward/cellward/gateway"
+)
+
+// drainTimeout is how long running calls get to finish once a node is told to stop.
+const drainTimeout = 5 * time.Second
+
+func newServe() *cobra.Command {
+	var flags serveFlags
+	cmd := &cobra.Command{
+		Use:   "serve --dir DIR",
+		Short: "Run one node of a cell",
+		Long: `Run one node of a cell. Every flag can also be given as CELLWARD_<FLAG>.
+
+On an empty directory, with no --join and no secret yet, the node founds a cell and
+writes DIR/owner.seat. Otherwise it waits to join, or for "cellward init".`,
+		Args: takes(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := readEnvironment(cmd.Flags()); err != nil {
+				return usageError{err}
+			}
+			if err := flags.settle(cmd.Flags()); err != nil {
+				return usageError{err}
+			}
+			log, err := flags.logger(cmd.ErrOrStderr())
+			if err != nil {
+				return usageError{err}
+			}
+			if err := serve(cmd.Context(), &flags, log); !errors.Is(err, context.Canceled) {
+				return err
+			}
+			return nil
+		},
+	}
+	flags.declare(cmd.Flags())
+	return cmd
+}
+
+// serve takes all that can be refused before the node opens its directory.
+func serve(ctx context.Context, f *serveFlags, log *slog.Logger) (err error) {
+	f.node.Logger, f.door.Logger = log, log
+	if f.tlsCert != "" {
+		if f.door.TLS, err = gateway.LoadTLS(f.tlsCert, f.tlsKey, log); err != nil {
+			return err
+		}
+	}
+	ln, err := listen("--http", f.http)
+	if err != nil {
+		return err
+	}
+	defer ln.Close()
+	host, _, _ := net.SplitHostPort(f.http)
+	f.node.AdvertiseHTTP = cmp.Or(f.node.AdvertiseHTTP, net.JoinHostPort(host, strconv.Itoa(ln.Addr().(*net.TCPAddr).Port)))
+	f.door.Hosts = []string{f.http, f.node.AdvertiseHTTP}
+
+	var monitor *monitor
+	if f.metrics != "" {
+		if monitor, err = startMonitor(f.metrics, f.pprof); err != nil {
+			return err
+		}
+		defer monitor.close()
+		f.door.Observe = monitor.observe
+	}
+
+	node, err := cell.Open(ctx, f.node)
+	if err != nil {
+		return err
+	}
+	if monitor != nil {
+		monitor.registry.MustRegister(node.Metrics())
+	}
+	door, err := gateway.Serve(ln, node, f.door)
+	if err != nil {
+		return errors.Join(err, node.Close())
+	}
+	log.Info("serving", "door", ln.Addr().String(), "dir", f.node.Dir, "version", buildVersion())
+
+	select {
+	case <-ctx.Done():
+		log.Info("stopping")
+	case <-node.Done():
+	}
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	defer cancel()
+	if node.Err() != nil {
+		cancel() // no call can finish
+	}
+	node.Leave(draining)
+	door.Shutdown(draining)
+	closeErr := node.Close()
+	return cmp.Or(node.Err(), closeErr)
+}
+
+func listen(flag, address string) (net.Listener, error) {
+	ln, err := net.Listen("tcp", address)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("%s is in use; stop what has it, or choose another with %s", address, flag)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	return ln, nil
+}

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+)
+
+func newStatus() *cobra.Command {
+	return talks(&cobra.Command{Use: "status", Short: "Show the cell, its nodes and its peers", Args: takes()}, func(ctx context.Context, s session, _ []string) error {
+		c, err := s.GetCell(ctx, &cellwardv1.GetCellRequest{})
+		if err != nil {
+			return err
+		}
+		return s.result(c, func(w io.Writer) {
+			fmt.Fprintf(w, "Cell %s, in %s mode, epoch %d\n%s\n\n", oneLine(c.Name), oneLine(c.Mode), c.Epoch, oneLine(c.Did))
+			rows := [][]string{{"NODE", "DOOR", "ROLE"}}
+			for _, n := range c.Nodes {
+				rows = append(rows, []string{n.Name, n.Http, role(n, n.Name == c.Leader)})
+			}
+			table(w, rows)
+			fmt.Fprintln(w)
+			printPeers(w, c.Peers)
+		})
+	})
+}
+
+func role(n *cellwardv1.Node, leads bool) string {
+	switch {
+	case leads:
+		return "leader"
+	case n.Voter:
+		return "follower"
+	}
+	return "catching up"
+}
