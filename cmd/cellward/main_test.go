@@ -1,0 +1,16 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+// Run with a command as its first argument, the test binary is cellward. So the
+// tests start real processes, under the race detector when it is on, with no build step.
+func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-test.") {
+		main()
+	}
+	os.Exit(m.Run())
+}
