@@ -182,6 +182,7 @@ func (ss *snapshots) install(meta *raft.SnapshotMeta, db *database) error {
 	st.disk.at("snapshot-marked")
 	st.replace(db, received).retire()
 	st.watches.notifyAll()
+	st.log.Info("installed a snapshot from the leader", "index", received.applied)
 	return nil
 }
 
