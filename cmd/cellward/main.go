@@ -46,7 +46,7 @@ func newRoot() *cobra.Command {
 		{"Run cells:", []*cobra.Command{newUp(), newServe(), newInit()}},
 		{"Use a cell:", []*cobra.Command{newAsk(), newAsks(), newShow(), newStop(), newStatus(), newFeed(), newLogin()}},
 		{"Look after a cell:", []*cobra.Command{newPeer(), newNode(), newSeat(), newBackup(), newRestore()}},
-		{"Work without a cell:", []*cobra.Command{newBench(), worldcmd.New(), newCanon(), newVersion()}},
+		{"Work without a cell:", []*cobra.Command{newDrill(), newBench(), worldcmd.New(), newCanon(), newVersion()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {

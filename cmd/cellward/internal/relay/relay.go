@@ -3,6 +3,7 @@
 package relay
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"time"
 )
@@ -21,6 +22,10 @@ type Fault struct {
 
 // Cut lets nothing through.
 var Cut = Fault{Loss: 1}
+
+func (f Fault) String() string {
+	return fmt.Sprintf("%.3g%% lost, %.3g%% doubled, %v to %v late", 100*f.Loss, 100*f.Duplicate, f.Delay, f.Delay+f.Jitter)
+}
 
 func (f Fault) lag(dice *rand.Rand) time.Duration {
 	if f.Jitter <= 0 {

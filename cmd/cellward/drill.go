@@ -1,0 +1,158 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cellward/cellward/cmd/cellward/internal/drill"
+)
+
+type drillFlags struct {
+	plan drill.Plan
+	runs int
+}
+
+type drillReport struct {
+	Passed bool            `json:"passed"`
+	Drills []*drill.Result `json:"drills"`
+}
+
+func newDrill() *cobra.Command {
+	var list strings.Builder
+	var names []cobra.Completion
+	for _, d := range drill.Drills {
+		fmt.Fprintf(&list, "\n  %-18s %s", d.Name, d.About)
+		names = append(names, cobra.CompletionWithDesc(d.Name, d.About))
+	}
+	cmd := &cobra.Command{
+		Use:   "drill [NAME…]",
+		Short: "Break cells started for the purpose, and check that nothing is lost or doubled",
+		Long: `Start cells on loopback behind relays, keep asking them for work, inject faults, and
+check that every acknowledged ask was taken up once and answered once. With no names,
+every drill but storm runs. One that fails keeps its logs and history, and says where.
+` + list.String(),
+		Example:   "  cellward drill\n  cellward drill leader-kill --seed 1 --runs 10\n  cellward drill storm --for 10m",
+		ValidArgs: names,
+	}
+	out := newPrinter(cmd)
+	var flags drillFlags
+	f := cmd.Flags()
+	f.Uint64Var(&flags.plan.Seed, "seed", 0, "chooses the faults and the asks (default: a random one, which is printed)")
+	f.IntVar(&flags.runs, "runs", 1, "how often each drill runs, with seeds that count up")
+	f.DurationVar(&flags.plan.For, "for", time.Minute, "how long storm lasts")
+	f.StringVar(&flags.plan.Dir, "dir", "", "where each drill makes its directory (default: the temporary one)")
+	f.BoolVar(&flags.plan.Keep, "keep", false, "keep the logs, data and history of drills that pass, too")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if !f.Changed("seed") {
+			flags.plan.Seed = rand.Uint64N(1_000_000)
+		}
+		plans, err := flags.plans(args, f.Changed("for"))
+		if err != nil {
+			return usageError{err}
+		}
+		return runDrills(cmd, plans, out)
+	}
+	return cmd
+}
+
+const mostRuns = 10_000
+
+// plans returns one plan for each run of each named drill.
+func (f drillFlags) plans(names []string, timed bool) (plans []drill.Plan, err error) {
+	if f.runs < 1 || f.runs > mostRuns {
+		return nil, fmt.Errorf("--runs takes 1 to %d", mostRuns)
+	}
+	if len(names) == 0 {
+		for _, d := range drill.Drills {
+			if d.Name != drill.Storm {
+				names = append(names, d.Name)
+			}
+		}
+	}
+	for _, name := range splitList(strings.ToLower(strings.Join(names, ","))) {
+		plan := f.plan
+		plan.Name = name
+		if err := plan.Check(); err != nil {
+			return nil, err
+		}
+		for range f.runs {
+			plans = append(plans, plan)
+			plan.Seed++
+		}
+	}
+	if len(plans) == 0 {
+		return nil, f.plan.Check() // the names were all blank
+	}
+	if timed && !slices.ContainsFunc(plans, func(p drill.Plan) bool { return p.Name == drill.Storm }) {
+		return nil, fmt.Errorf("--for is the length of a storm; run `cellward drill storm --for %v`", f.plan.For)
+	}
+	return plans, nil
+}
+
+// runDrills prints the results that it has, even if it is interrupted.
+func runDrills(cmd *cobra.Command, plans []drill.Plan, out *printer) (err error) {
+	var report drillReport
+	failed := 0
+	for _, plan := range plans {
+		var result *drill.Result
+		if result, err = drill.Run(cmd.Context(), plan, cmd.ErrOrStderr()); err != nil {
+			break
+		}
+		fmt.Fprintln(cmd.ErrOrStderr())
+		if report.Drills = append(report.Drills, result); !result.Passed {
+			failed++
+		}
+	}
+	if err == nil && failed > 0 {
+		err = fmt.Errorf("%d of %d drills failed", failed, len(plans))
+	}
+	if report.Passed = err == nil; len(report.Drills) == 0 {
+		return err
+	}
+	return cmp.Or(out.result(report, func(w io.Writer) { printDrills(w, report.Drills) }), err)
+}
+
+func printDrills(w io.Writer, results []*drill.Result) {
+	rows := [][]string{{"DRILL", "SEED", "RESULT", "ACKNOWLEDGED", "LOST", "DOUBLED", "FAILOVER", "RESUME", "TOOK"}}
+	for _, r := range results {
+		outcome := "passed"
+		if !r.Passed {
+			outcome = "FAILED"
+		}
+		rows = append(rows, []string{
+			r.Drill, fmt.Sprint(r.Seed), outcome, fmt.Sprint(r.Acknowledged), fmt.Sprint(r.Lost), fmt.Sprint(r.Doubled),
+			spread(r.Failovers), spread(r.Resumes), fmt.Sprintf("%.1f s", r.Seconds),
+		})
+	}
+	table(w, rows)
+	for _, r := range results {
+		if r.Kept == "" {
+			continue
+		}
+		fmt.Fprintf(w, "\n%s, seed %d: the logs and the history are in %s\n", r.Drill, r.Seed, oneLine(r.Kept))
+		for _, breach := range r.Breaches {
+			fmt.Fprintln(w, " ", oneLine(breach))
+		}
+		if more := r.Broken - len(r.Breaches); more > 0 {
+			fmt.Fprintf(w, "  and %d more\n", more)
+		}
+	}
+}
+
+// spread gives one time as it is, and several as their range.
+func spread(seconds []float64) string {
+	switch len(seconds) {
+	case 0:
+		return "-"
+	case 1:
+		return fmt.Sprintf("%.2f s", seconds[0])
+	}
+	return fmt.Sprintf("%.2f-%.2f s", slices.Min(seconds), slices.Max(seconds))
+}

@@ -1,0 +1,153 @@
+package drill
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"path"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cellward/cellward/gateway/client"
+	pb "github.com/cellward/cellward/proto/cellward/v1"
+)
+
+const (
+	pageSize = 1000
+	// readings is how often a cell is read in the hope of finding it at rest.
+	readings = 5
+)
+
+// audit reads what every cell holds.
+func (s *stage) audit(ctx context.Context) ([]Holding, error) {
+	holdings := make([]Holding, len(s.cells))
+	for i, c := range s.cells {
+		var err error
+		if holdings[i], err = s.read(ctx, c); err != nil {
+			return nil, fmt.Errorf("read what cell %s holds: %w", c.Name, err)
+		}
+	}
+	return holdings, nil
+}
+
+func (s *stage) read(ctx context.Context, c *cell) (h Holding, err error) {
+	door, err := c.Client(0)
+	if err != nil {
+		return h, err
+	}
+	defer door.Close()
+	// A stopped ask may still be on its way to its home, with no client waiting for it.
+	for range readings {
+		var atRest bool
+		if h, atRest, err = s.readOnce(ctx, door); err != nil || atRest {
+			break
+		}
+		if err = sleep(ctx, askWait/4); err != nil {
+			break
+		}
+	}
+	if err != nil {
+		return h, err
+	}
+
+	// A feed that falls short is the checker's to report.
+	h.Cell, h.Feeds = c.Name, make(map[string][]Fact)
+	h.Feeds["the feed followed through the drill"], err = c.follower.upTo(ctx, len(h.Record), s.patience)
+	for _, n := range c.nodes {
+		own, failure := follow(ctx, []string{n.URL()}, c.Seat)
+		if failure != nil {
+			return h, failure
+		}
+		h.Feeds["the feed of node "+n.String()], failure = own.upTo(ctx, len(h.Record), s.patience)
+		err = errors.Join(err, failure, own.Close())
+	}
+	return h, err
+}
+
+// readOnce lists a cell's asks and facts, and reports whether nothing was under way meanwhile.
+func (s *stage) readOnce(ctx context.Context, door *client.Client) (h Holding, atRest bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*s.patience)
+	defer cancel()
+	before, err := door.GetCheckpoint(ctx, &pb.GetCheckpointRequest{})
+	if err != nil {
+		return h, false, err
+	}
+	for token, more := "", true; more; more = token != "" {
+		page, err := door.ListAsks(ctx, &pb.ListAsksRequest{PageSize: pageSize, PageToken: token})
+		if err != nil {
+			return h, false, err
+		}
+		for _, a := range page.Asks {
+			h.Asks = append(h.Asks, Held{a.Id, a.Text, a.Status, a.Reply})
+		}
+		token = page.NextPageToken
+	}
+	for token, more := "", true; more; more = token != "" {
+		page, err := door.ListFacts(ctx, &pb.ListFactsRequest{PageSize: pageSize, PageToken: token})
+		if err != nil {
+			return h, false, err
+		}
+		for _, f := range page.Facts {
+			h.Record = append(h.Record, Fact{f.Seq, f.Kind, path.Base(f.Ref)})
+		}
+		token = page.NextPageToken
+	}
+	living := slices.ContainsFunc(h.Asks, func(a Held) bool { return !isEnding(a.Status) })
+	return h, !living && before.Size == uint64(len(h.Record)), nil
+}
+
+// A follower reads a feed from its first fact, moving among some doors as they fail.
+type follower struct {
+	door   *client.Client
+	cancel context.CancelFunc
+	done   chan struct{}
+
+	mu    sync.Mutex
+	facts []Fact
+	err   error
+}
+
+func follow(ctx context.Context, urls []string, seat string) (*follower, error) {
+	door, err := client.New(client.Config{URLs: urls, Seat: seat, Patience: math.MaxInt64 / 2})
+	if err != nil {
+		return nil, err
+	}
+	f := &follower{door: door, done: make(chan struct{})}
+	ctx, f.cancel = context.WithCancel(ctx)
+	go func() {
+		defer close(f.done)
+		for n, err := range door.Notices(ctx, new(uint64(0))) {
+			f.mu.Lock()
+			if f.err = err; err == nil {
+				f.facts = append(f.facts, Fact{n.Seq, n.Kind, n.Id})
+			}
+			f.mu.Unlock()
+		}
+	}()
+	return f, nil
+}
+
+// upTo returns what has been read, once that is so many facts or patience has run out.
+func (f *follower) upTo(ctx context.Context, count int, patience time.Duration) ([]Fact, error) {
+	for deadline := time.Now().Add(patience); ; {
+		f.mu.Lock()
+		facts, err := f.facts, f.err
+		f.mu.Unlock()
+		if err != nil {
+			return nil, fmt.Errorf("follow the feed after fact %d: %w", len(facts), err)
+		} else if len(facts) >= count || time.Now().After(deadline) {
+			return facts, nil
+		}
+		if err := sleep(ctx, recheck/4); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (f *follower) Close() error {
+	f.cancel()
+	<-f.done
+	return f.door.Close()
+}

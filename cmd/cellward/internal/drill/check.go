@@ -1,0 +1,240 @@
+package drill
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Verdict is what a history and the cells' holdings say of the promises.
+type Verdict struct {
+	// Counts of asks. One that is lost or doubled in several ways counts once.
+	Acknowledged int `json:"acknowledged"`
+	Lost         int `json:"lost"`
+	Doubled      int `json:"doubled"`
+	Retried      int `json:"retried"`
+	Parked       int `json:"parked"`
+	Stopped      int `json:"stopped"`
+
+	// Seconds from each Mark to the ask that ended it.
+	Failovers []float64 `json:"failover_seconds"`
+	Resumes   []float64 `json:"resume_seconds"`
+
+	// Broken counts all that went wrong, and Breaches spells out the first of it.
+	Broken   int      `json:"broken"`
+	Breaches []string `json:"breaches"`
+}
+
+func (v *Verdict) breach(format string, args ...any) {
+	if v.Broken++; v.Broken <= shownBreaches {
+		v.Breaches = append(v.Breaches, fmt.Sprintf(format, args...))
+	}
+}
+
+// Check holds what the clients were told against what the cells have. Given no
+// holdings, it only counts and times the history.
+func Check(h History, holdings []Holding) Verdict {
+	v := Verdict{Failovers: []float64{}, Resumes: []float64{}, Breaches: []string{}}
+	cells := make(map[string]*ledger)
+	for _, holding := range holdings {
+		v.checkRecord(holding)
+		cells[holding.Cell] = newLedger(holding)
+	}
+	for i := range h.Asks {
+		a := &h.Asks[i]
+		v.count(a)
+		if len(cells) > 0 {
+			v.checkAsk(a, cells[a.From], cells[a.To])
+		}
+	}
+	for _, holding := range holdings {
+		v.checkLeftovers(cells[holding.Cell])
+	}
+	for _, m := range h.Marks {
+		v.time(m, h.Asks)
+	}
+	return v
+}
+
+func (v *Verdict) count(a *Ask) {
+	v.Acknowledged += one(a.ID != "")
+	v.Retried += one(a.Tries > 1)
+	v.Parked += one(a.Parked)
+	v.Stopped += one(a.StopTaken)
+}
+
+func one(counts bool) int {
+	if counts {
+		return 1
+	}
+	return 0
+}
+
+func (v *Verdict) time(m Mark, asks []Ask) {
+	var first time.Duration
+	for i := range asks {
+		if a := &asks[i]; m.endedBy(a) && (first == 0 || a.Ended < first) {
+			first = a.Ended
+		}
+	}
+	switch {
+	case first == 0:
+		v.breach("cell %s answered nothing after %.2f s (%s)", m.Cell, m.At.Seconds(), m.Kind)
+	case m.Kind == LeaderLost:
+		v.Failovers = append(v.Failovers, seconds(first-m.At))
+	default:
+		v.Resumes = append(v.Resumes, seconds(first-m.At))
+	}
+}
+
+func seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 }
+
+// checkRecord wants facts numbered from 1, and the same ones in every feed. A
+// feed may run on past the record, which was read first.
+func (v *Verdict) checkRecord(h Holding) {
+	for i, f := range h.Record {
+		if f.Seq != uint64(i+1) {
+			v.breach("the record of cell %s has fact %d where %d should be", h.Cell, f.Seq, i+1)
+			break
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(h.Feeds)) {
+		feed := h.Feeds[name]
+		for i, want := range h.Record {
+			if i == len(feed) {
+				v.breach("%s ends at fact %d of the %d in cell %s", name, i, len(h.Record), h.Cell)
+				break
+			} else if feed[i] != want {
+				v.breach("%s gave %v where the record of cell %s has %v", name, feed[i], h.Cell, want)
+				break
+			}
+		}
+	}
+}
+
+// A ledger is a holding, indexed. Checking an ask takes it out, so what is left
+// at the end is what nobody asked for.
+type ledger struct {
+	cell  string
+	asks  map[string][]Held   // by text
+	facts map[string][]string // by ask: "asked" and its endings, in order
+}
+
+func newLedger(h Holding) *ledger {
+	l := &ledger{cell: h.Cell, asks: make(map[string][]Held), facts: make(map[string][]string)}
+	for _, a := range h.Asks {
+		l.asks[a.Text] = append(l.asks[a.Text], a)
+	}
+	for _, f := range h.Record {
+		if what, ok := strings.CutPrefix(f.Kind, "ask."); ok && (what == "asked" || isEnding(what)) {
+			l.facts[f.ID] = append(l.facts[f.ID], what)
+		}
+	}
+	return l
+}
+
+func isEnding(status string) bool {
+	return status == replied || status == cancelled || status == "refused" || status == "failed"
+}
+
+// A finding is one way in which an ask broke a promise.
+type finding struct {
+	kind  findingKind
+	words string
+}
+
+type findingKind string
+
+const (
+	lost    findingKind = "lost"
+	doubled findingKind = "doubled"
+	wrong   findingKind = "wrong"
+)
+
+type findings []finding
+
+func (fs *findings) add(kind findingKind, format string, args ...any) {
+	*fs = append(*fs, finding{kind, fmt.Sprintf(format, args...)})
+}
+
+func (fs findings) has(kind findingKind) bool {
+	return slices.ContainsFunc(fs, func(f finding) bool { return f.kind == kind })
+}
+
+func (v *Verdict) checkAsk(a *Ask, origin, home *ledger) {
+	var fs findings
+	if a.Error != "" {
+		fs.add(wrong, "a door answered: %s", a.Error)
+	}
+	held := origin.take(a, &fs)
+	switch {
+	case a.ID == "":
+		fs.add(wrong, "cell %s never acknowledged it", a.From)
+	case held == nil:
+		fs.add(lost, "cell %s acknowledged it as %s and does not have it", a.From, a.ID)
+	case held.ID != a.ID:
+		fs.add(lost, "cell %s acknowledged it as %s and has it as %s", a.From, a.ID, held.ID)
+	case a.StopTaken && held.Status != cancelled:
+		fs.add(lost, "cell %s acknowledged its stop and has it as %s", a.From, held.Status)
+	case a.Ended == 0:
+		fs.add(lost, "its client never heard how it ended")
+	case held.Status != a.Status || held.Reply != a.Reply:
+		fs.add(doubled, "it ended as %s %q, and then as %s %q", a.Status, a.Reply, held.Status, held.Reply)
+	}
+	// An ask that was stopped may never have reached its home.
+	if home != origin && home.take(a, &fs) == nil && held != nil && held.Status == replied {
+		fs.add(lost, "cell %s answered it and does not have it", a.To)
+	}
+
+	v.Lost += one(fs.has(lost))
+	v.Doubled += one(fs.has(doubled))
+	for _, f := range fs {
+		v.breach("%s: %q: %s", f.kind, a.text(), f.words)
+	}
+}
+
+// take removes an ask from the ledger, and returns the cell's copy if it has one.
+// There must be no second, and it must have been taken up once and ended once, rightly.
+func (l *ledger) take(a *Ask, fs *findings) *Held {
+	copies := l.asks[a.text()]
+	delete(l.asks, a.text())
+	if len(copies) == 0 {
+		return nil
+	} else if len(copies) > 1 {
+		fs.add(doubled, "cell %s has it %d times", l.cell, len(copies))
+	}
+	held := &copies[max(0, slices.IndexFunc(copies, func(c Held) bool { return c.ID == a.ID }))]
+	facts := l.facts[held.ID]
+	for _, c := range copies {
+		delete(l.facts, c.ID)
+	}
+
+	switch want := []string{"asked", held.Status}; {
+	case !isEnding(held.Status):
+		fs.add(lost, "it is still %s in cell %s", held.Status, l.cell)
+	case len(facts) > len(want):
+		fs.add(doubled, "the record of cell %s says that it was %s", l.cell, strings.Join(facts, ", "))
+	case !slices.Equal(facts, want):
+		fs.add(lost, "it is %s in cell %s, whose record has %q", held.Status, l.cell, facts)
+	case held.Status == cancelled && a.StopSent:
+	case held.Status != replied:
+		fs.add(lost, "it ended as %s in cell %s: %s", held.Status, l.cell, held.Reply)
+	case held.Reply != a.Words:
+		fs.add(wrong, "its reply in cell %s is %q", l.cell, held.Reply)
+	}
+	return held
+}
+
+func (v *Verdict) checkLeftovers(l *ledger) {
+	for _, text := range slices.Sorted(maps.Keys(l.asks)) {
+		v.breach("cell %s has %q, which nobody asked of it", l.cell, text)
+		for _, a := range l.asks[text] {
+			delete(l.facts, a.ID)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(l.facts)) {
+		v.breach("the record of cell %s tells of ask %s, which the cell does not list", l.cell, id)
+	}
+}

@@ -1,0 +1,144 @@
+// Package drill proves a cell's promises on this machine. It runs real nodes
+// behind relays, asks them for work while it breaks things, and then holds what
+// the clients were told against what the cells have kept.
+package drill
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// A Plan says which drill to run, and how.
+type Plan struct {
+	Name string
+	Seed uint64
+	For  time.Duration // of a storm
+	Dir  string        // under which the drill makes its own directory
+	Keep bool          // that directory even if the drill passes
+}
+
+// Check says what is wrong with a plan.
+func (p Plan) Check() error {
+	if _, ok := find(p.Name); !ok {
+		var names []string
+		for _, d := range Drills {
+			names = append(names, d.Name)
+		}
+		return fmt.Errorf("there is no drill named %q; the drills are %s", p.Name, strings.Join(names, ", "))
+	}
+	if p.For < time.Second || p.For > longestStorm {
+		return fmt.Errorf("--for takes 1s to %.0fh", longestStorm.Hours())
+	}
+	return nil
+}
+
+// A Result is how one drill went.
+type Result struct {
+	Drill   string  `json:"drill"`
+	Seed    uint64  `json:"seed"`
+	Passed  bool    `json:"passed"`
+	Seconds float64 `json:"seconds"`
+	Verdict
+	// Kept is the directory with the logs and the history, unless it was removed.
+	Kept string `json:"kept"`
+}
+
+// Run runs one drill, and tells its story to progress. A drill that fails has a
+// Result that says why; an error means that it was interrupted or had no directory.
+func Run(ctx context.Context, plan Plan, progress io.Writer) (*Result, error) {
+	if err := plan.Check(); err != nil {
+		return nil, err
+	}
+	dir, err := makeDir(plan)
+	if err != nil {
+		return nil, fmt.Errorf("make a directory for the drill: %w", err)
+	}
+	story, err := os.Create(filepath.Join(dir, "drill.log"))
+	if err != nil {
+		return nil, err
+	}
+	defer story.Close()
+
+	d, _ := find(plan.Name)
+	fmt.Fprintf(progress, "%s, seed %d: %s.\n", d.Name, plan.Seed, d.About)
+	s := newStage(d, plan, dir, io.MultiWriter(story, progress))
+	verdict := s.perform(ctx)
+	result := &Result{Drill: d.Name, Seed: plan.Seed, Passed: verdict.Broken == 0, Seconds: seconds(s.now()), Verdict: verdict}
+	if plan.Keep || !result.Passed && ctx.Err() == nil {
+		result.Kept = dir
+	} else if err := os.RemoveAll(dir); err != nil {
+		return nil, err
+	}
+	switch {
+	case ctx.Err() != nil && plan.Keep:
+		return nil, fmt.Errorf("interrupted; the logs are in %s", dir)
+	case ctx.Err() != nil:
+		return nil, errors.New("interrupted")
+	}
+	return result, nil
+}
+
+func makeDir(plan Plan) (string, error) {
+	if plan.Dir != "" {
+		if err := os.MkdirAll(plan.Dir, 0o700); err != nil {
+			return "", err
+		}
+	}
+	return os.MkdirTemp(plan.Dir, fmt.Sprintf("cellward-%s-%d-", plan.Name, plan.Seed))
+}
+
+// perform runs the drill from the first node's start to the last one's end.
+func (s *stage) perform(ctx context.Context) (v Verdict) {
+	defer s.close()
+	if err := s.open(ctx); err != nil {
+		v = Check(History{}, nil)
+		v.breach("the cells did not start: %v", err)
+		return v
+	}
+	s.say("%d cells of %d nodes are up; asking them %.0f times a second", len(s.cells), nodesPerCell, s.load.rate)
+	trouble := s.play(ctx)
+	if trouble != nil && ctx.Err() == nil {
+		s.say("the drill went wrong: %v", trouble)
+		s.mend()
+	}
+	history := History{Asks: s.load.finish(ctx, s.patience), Marks: s.marks}
+	holdings, unread := s.audit(ctx)
+	if unread != nil {
+		holdings = nil
+	}
+	v = Check(history, holdings)
+	for _, err := range []error{trouble, unread, history.write(filepath.Join(s.dir, "history.jsonl"))} {
+		if err != nil {
+			v.breach("%v", err)
+		}
+	}
+	if ctx.Err() == nil {
+		s.say("%d acknowledged (%d retried, %d parked, %d stopped), %d lost, %d doubled", v.Acknowledged, v.Retried, v.Parked, v.Stopped, v.Lost, v.Doubled)
+	}
+	return v
+}
+
+// play runs the drill's script between two spells in which all must be well.
+func (s *stage) play(ctx context.Context) error {
+	if err := s.awaitHealth(ctx); err != nil {
+		return err
+	}
+	dice := newDice(s.plan.Seed, "faults")
+	if err := sleep(ctx, between(dice, 200*time.Millisecond, 600*time.Millisecond)); err != nil {
+		return err
+	}
+	if err := s.drill.script(ctx, s, dice); err != nil {
+		return err
+	}
+	if err := s.awaitHealth(ctx); err != nil {
+		return err
+	}
+	s.say("every node is ready, and every cell answers every other")
+	return nil
+}

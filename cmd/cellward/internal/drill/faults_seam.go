@@ -1,0 +1,126 @@
+package drill
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"github.com/cellward/cellward/cmd/cellward/internal/relay"
+)
+
+// partition cuts every cell from every other.
+func partition(ctx context.Context, s *stage, dice *rand.Rand) error {
+	s.say("the seam is cut between all cells")
+	return s.cutSeam(ctx, dice, s.cells, relay.Cut, nil)
+}
+
+// loseAcks lets all reach one cell, but nothing come back on the links that
+// others dial. It takes what they send, and they must send it again.
+func loseAcks(ctx context.Context, s *stage, dice *rand.Rand) error {
+	i := dice.IntN(len(s.cells))
+	c, peer := s.cells[i], s.cells[(i+1)%len(s.cells)]
+	s.say("what is sent to cell %s arrives, but its acknowledgements are lost", c.Name)
+	return s.cutSeam(ctx, dice, []*cell{c}, good, func() error {
+		err := s.await(ctx, "the seam to be down one way only", func() bool {
+			return peer.sees(ctx, c) == "down" && c.sees(ctx, peer) == "up"
+		})
+		if err == nil {
+			s.say("cell %s has %s down, while %[2]s has %[1]s up", peer.Name, c.Name)
+		}
+		return err
+	})
+}
+
+// cutSeam lets nothing back on the links to some cells, and sets the fault of the
+// way in. It heals them once asks have parked and the other evidence, if any, is
+// in, and then waits for those asks to resume.
+func (s *stage) cutSeam(ctx context.Context, dice *rand.Rand, cells []*cell, in relay.Fault, evidence func() error) error {
+	linger := between(dice, 500*time.Millisecond, 2*time.Second)
+	for _, c := range cells {
+		c.setSeam(in, relay.Cut)
+	}
+	since := s.now()
+	for _, c := range cells {
+		waiting := func(a *Ask) bool { return a.To == c.Name && a.Status == parked && !a.StopSent }
+		if err := s.await(ctx, "asks for cell "+c.Name+" to park", func() bool { return s.load.seen(since, waiting) }); err != nil {
+			return err
+		}
+		s.say("asks for cell %s are parked", c.Name)
+	}
+	if evidence != nil {
+		if err := evidence(); err != nil {
+			return err
+		}
+	}
+	if err := sleep(ctx, linger); err != nil {
+		return err
+	}
+
+	s.say("the seam is healed")
+	var marks []Mark
+	for _, c := range cells {
+		marks = append(marks, s.mark(SeamHealed, c))
+		c.setSeam(good, good)
+	}
+	for _, m := range marks {
+		if err := s.await(ctx, "asks for cell "+m.Cell+" to resume", func() bool { return s.load.seen(since, m.endedBy) }); err != nil {
+			return err
+		}
+		s.say("parked asks have their answers from cell %s", m.Cell)
+	}
+	return nil
+}
+
+// flap makes the whole seam lose, double and reorder datagrams, with short cuts in between.
+func flap(ctx context.Context, s *stage, dice *rand.Rand) error {
+	const spells = 3
+	before, since := s.seamCounts(), s.now()
+	for spell := range spells {
+		if spell > 0 {
+			d := between(dice, 100*time.Millisecond, 600*time.Millisecond)
+			s.say("the seam is cut for %v", d)
+			if err := s.holdSeam(ctx, relay.Cut, d); err != nil {
+				return err
+			}
+		}
+		f := relay.Fault{
+			Loss: float64(5+dice.IntN(21)) / 100, Duplicate: float64(10+dice.IntN(21)) / 100,
+			Delay: between(dice, time.Millisecond, 20*time.Millisecond), Jitter: between(dice, 5*time.Millisecond, 30*time.Millisecond),
+		}
+		s.say("on the seam: %s", f)
+		if err := s.holdSeam(ctx, f, between(dice, 600*time.Millisecond, 1200*time.Millisecond)); err != nil {
+			return err
+		}
+	}
+	crossed := func(a *Ask) bool { return a.From != a.To && a.Status == replied }
+	if err := s.await(ctx, "an answer to cross the bad seam", func() bool { return s.load.seen(since, crossed) }); err != nil {
+		return err
+	}
+	after := s.seamCounts()
+	if after.Lost == before.Lost || after.Doubled == before.Doubled || after.Delayed == before.Delayed {
+		return errors.New("the seam's relays did not get to lose, double and delay datagrams")
+	}
+	s.say("the seam is good again; %d datagrams were lost and %d doubled", after.Lost-before.Lost, after.Doubled-before.Doubled)
+	return s.holdSeam(ctx, good, 0)
+}
+
+// holdSeam sets the fault of the whole seam, and waits.
+func (s *stage) holdSeam(ctx context.Context, f relay.Fault, d time.Duration) error {
+	for _, c := range s.cells {
+		c.setSeam(f, f)
+	}
+	return sleep(ctx, d)
+}
+
+func (s *stage) seamCounts() (sum relay.Counts) {
+	for _, c := range s.cells {
+		for _, n := range c.nodes {
+			counts := n.seam.Counts()
+			sum.Lost += counts.Lost
+			sum.Doubled += counts.Doubled
+			sum.Delayed += counts.Delayed
+		}
+	}
+	return sum
+}

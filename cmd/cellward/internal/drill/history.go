@@ -1,0 +1,119 @@
+package drill
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+)
+
+// The statuses of an ask that a drill has to tell apart.
+const (
+	parked    = "parked"
+	replied   = "replied"
+	cancelled = "cancelled"
+)
+
+// A History is what the clients did and were told, and when the faults came.
+// Its times count from the start of the drill; zero is never.
+type History struct {
+	Asks  []Ask
+	Marks []Mark
+}
+
+// An Ask is one ask of echo, as its client saw it.
+type Ask struct {
+	Words string        `json:"words"` // no other ask has the same
+	From  string        `json:"from"`  // the cell that was asked
+	To    string        `json:"to"`    // the cell whose echo is to answer
+	Began time.Duration `json:"began_ns"`
+	Tries int           `json:"tries"` // calls made to file it, all under one key
+
+	Acknowledged time.Duration `json:"acknowledged_ns"`
+	Door         string        `json:"door"` // the node that acknowledged it
+	ID           string        `json:"id"`
+	Parked       bool          `json:"parked"`
+
+	StopSent  bool `json:"stop_sent"`
+	StopTaken bool `json:"stop_taken"`
+
+	Ended  time.Duration `json:"ended_ns"`
+	Status string        `json:"status"` // the last that was seen
+	Reply  string        `json:"reply"`
+	// Error is an answer that no fault excuses, after which the client gave up.
+	Error string `json:"error,omitempty"`
+}
+
+func (a *Ask) text() string {
+	if a.To == a.From {
+		return "echo, " + a.Words
+	}
+	return "echo@" + a.To + ", " + a.Words
+}
+
+// A Mark is an instant from which a cell's recovery is timed.
+type Mark struct {
+	Kind string        `json:"mark"`
+	Cell string        `json:"cell"`
+	At   time.Duration `json:"at_ns"`
+}
+
+// The kinds of Mark.
+const (
+	LeaderLost = "leader lost"
+	SeamHealed = "seam healed"
+)
+
+// endedBy reports whether an ask shows that the cell has recovered. After the
+// loss of a leader that is one begun in the cell since; after a heal, one that
+// was parked for the cell.
+func (m Mark) endedBy(a *Ask) bool {
+	if a.Status != replied || a.Ended <= m.At {
+		return false
+	}
+	if m.Kind == LeaderLost {
+		return a.From == m.Cell && a.Began > m.At
+	}
+	return a.To == m.Cell && a.Parked && a.Began < m.At
+}
+
+// write keeps the history in a file, as one line of JSON for each mark and ask.
+func (h History) write(path string) error {
+	f, err := os.Create(path)
+	if err != nil {
+		return fmt.Errorf("keep the history: %w", err)
+	}
+	w := bufio.NewWriter(f)
+	lines := json.NewEncoder(w)
+	// A failed write stays with w, and Flush reports it.
+	for _, m := range h.Marks {
+		_ = lines.Encode(m)
+	}
+	for _, a := range h.Asks {
+		_ = lines.Encode(a)
+	}
+	if err := errors.Join(w.Flush(), f.Close()); err != nil {
+		return fmt.Errorf("keep the history: %w", err)
+	}
+	return nil
+}
+
+// A Holding is what one cell has when the drill is over.
+type Holding struct {
+	Cell   string
+	Asks   []Held
+	Record []Fact
+	// Feeds are other readings of the record, by who read or served them.
+	Feeds map[string][]Fact
+}
+
+// A Held is an ask as a cell lists it.
+type Held struct{ ID, Text, Status, Reply string }
+
+// A Fact is one place in a cell's record. ID is that of what it is about.
+type Fact struct {
+	Seq      uint64
+	Kind, ID string
+}

@@ -1,0 +1,31 @@
+package drill
+
+import "time"
+
+const (
+	nodesPerCell = 3
+
+	// askRate is how many asks a second are made, over all cells. A long storm
+	// asks more slowly, so that no history has more than mostAsks.
+	askRate      = 120
+	mostAsks     = 100_000
+	longestStorm = 4 * time.Hour
+	// mostOpen is how many asks may be unfinished before the clients hold back.
+	mostOpen = 5_000
+
+	// A call asks its door to wait for askWait at most, and is given up and tried
+	// at another door after callTimeout.
+	askWait     = time.Second
+	callTimeout = askWait + 500*time.Millisecond
+	retryPause  = 25 * time.Millisecond
+
+	// patience is how long a cell has to do what it must before the drill fails.
+	// In a storm other faults may stand in its way.
+	patience      = 15 * time.Second
+	stormPatience = time.Minute
+	recheck       = 20 * time.Millisecond
+	scrapePause   = 80 * time.Millisecond // more, when looking costs the node something
+
+	// shownBreaches is how many broken promises a verdict spells out.
+	shownBreaches = 20
+)

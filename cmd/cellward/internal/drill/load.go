@@ -1,0 +1,188 @@
+package drill
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/cellward/cellward/gateway/client"
+	pb "github.com/cellward/cellward/proto/cellward/v1"
+)
+
+// A load is the clients. They begin asks at a steady rate whatever becomes of
+// earlier ones, so there are always fresh asks to meet a fault and to time it.
+type load struct {
+	cells []*cell
+	rate  float64
+	now   func() time.Duration
+
+	stopAsking, giveUp context.CancelFunc
+	running            sync.WaitGroup
+
+	mu   sync.Mutex
+	asks []Ask
+}
+
+func (l *load) start(ctx context.Context, dice *rand.Rand) {
+	ctx, l.giveUp = context.WithCancel(ctx)
+	var asking context.Context
+	asking, l.stopAsking = context.WithCancel(ctx)
+	l.running.Go(func() {
+		open := make(chan struct{}, mostOpen)
+		ticker := time.NewTicker(time.Duration(float64(time.Second) / l.rate))
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ticker.C:
+			case <-asking.Done():
+				return
+			}
+			select {
+			case open <- struct{}{}:
+				e := l.newErrand(fork(dice))
+				l.running.Go(func() { e.run(ctx); <-open })
+			default:
+			}
+		}
+	})
+}
+
+// finish begins no more asks, gives those that are open some time to end, and returns them all.
+func (l *load) finish(ctx context.Context, patience time.Duration) []Ask {
+	l.stopAsking()
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	context.AfterFunc(ctx, l.giveUp)
+	l.running.Wait()
+	return l.asks
+}
+
+// seen reports whether an ask begun after an instant satisfies a test.
+func (l *load) seen(after time.Duration, test func(*Ask) bool) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, a := range slices.Backward(l.asks) {
+		if a.Began <= after {
+			break
+		} else if test(&a) {
+			return true
+		}
+	}
+	return false
+}
+
+// An errand is one client seeing one ask through.
+type errand struct {
+	Ask
+	load   *load
+	place  int // in load.asks
+	origin *cell
+	dice   *rand.Rand
+}
+
+func (l *load) newErrand(dice *rand.Rand) *errand {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	e := &errand{load: l, place: len(l.asks), origin: pick(dice, l.cells), dice: dice}
+	e.Ask = Ask{Words: fmt.Sprintf("ask %d", e.place+1), From: e.origin.Name, To: pick(dice, l.cells).Name, Began: l.now()}
+	l.asks = append(l.asks, e.Ask)
+	return e
+}
+
+func (e *errand) run(ctx context.Context) {
+	if err := e.seeThrough(ctx); err != nil && ctx.Err() == nil {
+		e.Error = err.Error()
+	}
+	e.publish()
+}
+
+// seeThrough files the ask, perhaps stops it, and waits for its end. Half of the
+// clients wait in the call that files it, and one in twenty stops it.
+func (e *errand) seeThrough(ctx context.Context) error {
+	wait := durationpb.New(askWait)
+	request := &pb.CreateAskRequest{Text: e.text()}
+	stops := e.dice.IntN(20) == 0
+	if !stops && e.dice.IntN(2) == 0 {
+		request.Wait = wait
+	}
+	err := e.call(client.WithKey(ctx, e.Words), func(ctx context.Context, door *node) (*pb.Ask, error) {
+		e.Tries++
+		e.publish()
+		a, err := door.CreateAsk(ctx, request)
+		if err == nil {
+			e.Acknowledged, e.Door, e.ID = e.load.now(), door.Name, a.Id
+		}
+		return a, err
+	})
+	if err == nil && stops {
+		err = e.stop(ctx)
+	}
+	for err == nil && e.Ended == 0 {
+		err = e.call(ctx, func(ctx context.Context, door *node) (*pb.Ask, error) {
+			return door.GetAsk(ctx, &pb.GetAskRequest{Id: e.ID, Wait: wait})
+		})
+	}
+	return err
+}
+
+func (e *errand) stop(ctx context.Context) error {
+	e.StopSent = true
+	err := e.call(client.WithKey(ctx, "stop "+e.Words), func(ctx context.Context, door *node) (*pb.Ask, error) {
+		return door.StopAsk(ctx, &pb.StopAskRequest{Id: e.ID})
+	})
+	if e.StopTaken = err == nil; status.Code(err) == codes.FailedPrecondition {
+		return nil // the reply came first
+	}
+	return err
+}
+
+// call tries one door after another until the call's outcome is known, and notes
+// what it learns. It starts at any door, so that calls do meet the nodes in trouble.
+func (e *errand) call(ctx context.Context, do func(context.Context, *node) (*pb.Ask, error)) error {
+	nodes := e.origin.nodes
+	for i := e.dice.IntN(len(nodes)); ; i++ {
+		attempt, cancel := context.WithTimeout(ctx, callTimeout)
+		a, err := do(attempt, nodes[i%len(nodes)])
+		cancel()
+		if err == nil {
+			e.note(a)
+			return nil
+		} else if !excused(err) {
+			return err
+		}
+		// Pauses lengthen as the ask ages, or a cell that is down would be met by a flood.
+		if err := sleep(ctx, min(max(retryPause, (e.load.now()-e.Began)/10), askWait)); err != nil {
+			return err
+		}
+	}
+}
+
+// excused reports whether a fault may cause an error.
+func excused(err error) bool {
+	code := status.Code(err)
+	return code == codes.Unavailable || code == codes.DeadlineExceeded
+}
+
+func (e *errand) note(a *pb.Ask) {
+	if e.Ended != 0 {
+		return
+	}
+	e.Status, e.Parked = a.Status, e.Parked || a.Status == parked
+	if client.Ended(a) {
+		e.Ended, e.Reply = e.load.now(), a.Reply
+	}
+	e.publish()
+}
+
+func (e *errand) publish() {
+	e.load.mu.Lock()
+	defer e.load.mu.Unlock()
+	e.load.asks[e.place] = e.Ask
+}

@@ -1,0 +1,192 @@
+package drill
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/cellward/cellward/cmd/cellward/internal/local"
+	"github.com/cellward/cellward/cmd/cellward/internal/relay"
+)
+
+// A stage is the cells of one drill, the relays between them and their clients.
+type stage struct {
+	drill    Drill
+	plan     Plan
+	dir      string
+	began    time.Time
+	patience time.Duration
+
+	house   *local.House
+	cells   []*cell
+	load    *load
+	closers []io.Closer
+
+	mu    sync.Mutex
+	story io.Writer
+	marks []Mark
+}
+
+func newStage(d Drill, plan Plan, dir string, story io.Writer) *stage {
+	s := &stage{drill: d, plan: plan, dir: dir, began: time.Now(), patience: patience, story: story}
+	s.load = &load{rate: askRate, now: s.now}
+	if d.Name == Storm {
+		s.patience, s.load.rate = stormPatience, min(askRate, mostAsks/plan.For.Seconds())
+	}
+	return s
+}
+
+func (s *stage) now() time.Duration { return time.Since(s.began) }
+
+func (s *stage) say(format string, args ...any) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	fmt.Fprintf(s.story, "%7.2fs  %s\n", s.now().Seconds(), fmt.Sprintf(format, args...))
+}
+
+func (s *stage) mark(kind string, c *cell) Mark {
+	m := Mark{kind, c.Name, s.now()}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.marks = append(s.marks, m)
+	return m
+}
+
+// open starts the cells behind their relays, and then the clients.
+func (s *stage) open(ctx context.Context) (err error) {
+	s.house, err = local.Lay(local.Plan{
+		Dir: s.dir, Cells: []string{"one", "two", "three"}[:s.drill.cells], Nodes: nodesPerCell, Metrics: true,
+		Args: []string{"--knock-rate", "0", "--snapshot-bytes", strconv.Itoa(s.drill.snapshotBytes)},
+	})
+	if err != nil {
+		return err
+	}
+	dice := newDice(s.plan.Seed, "relays")
+	for _, laid := range s.house.Cells {
+		c := &cell{Cell: laid}
+		for _, process := range laid.Nodes {
+			n := &node{Node: process}
+			if err := s.interpose(n, dice.Uint64()); err != nil {
+				return err
+			}
+			c.nodes = append(c.nodes, n)
+		}
+		s.cells = append(s.cells, c)
+	}
+	if err := s.house.Start(ctx); err != nil {
+		return err
+	}
+	for _, c := range s.cells {
+		if err := s.connect(ctx, c); err != nil {
+			return err
+		}
+	}
+	s.load.cells = s.cells
+	s.load.start(ctx, newDice(s.plan.Seed, "asks"))
+	return nil
+}
+
+// interpose puts relays in front of a node that has yet to start.
+func (s *stage) interpose(n *node, seed uint64) (err error) {
+	if n.cluster, err = relay.NewTCP(n.Cluster); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, n.cluster)
+	if n.seam, err = relay.NewUDP(n.Seam); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, n.seam)
+	n.cluster.Seed(seed)
+	n.seam.Seed(seed)
+	n.AdvertiseCluster, n.AdvertiseSeam = n.cluster.Addr(), n.seam.Addr()
+	return nil
+}
+
+// connect makes a client for each of a cell's doors, and one that follows its feed.
+func (s *stage) connect(ctx context.Context, c *cell) (err error) {
+	for _, n := range c.nodes {
+		if n.Client, err = newDoor(n.URL(), c.Seat); err != nil {
+			return err
+		}
+		s.closers = append(s.closers, n.Client)
+	}
+	if c.follower, err = follow(ctx, c.URLs(), c.Seat); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, c.follower)
+	return nil
+}
+
+// mend undoes whatever faults a script left behind when it failed, so that the
+// asks can still be checked.
+func (s *stage) mend() {
+	for _, c := range s.cells {
+		c.setSeam(good, good)
+		c.setCluster(good)
+		for _, n := range c.nodes {
+			if n.Signal(syscall.SIGCONT); !n.Running() {
+				_ = n.Start() // if it stays down, its feed is missed
+			}
+		}
+	}
+}
+
+func (s *stage) close() {
+	if s.house != nil {
+		for _, n := range s.house.Nodes() {
+			n.Kill()
+		}
+		s.house.Stop()
+	}
+	for _, closer := range s.closers {
+		_ = closer.Close()
+	}
+}
+
+// await fails the drill unless something comes true while patience lasts.
+func (s *stage) await(ctx context.Context, what string, done func() bool) error {
+	for deadline := time.Now().Add(s.patience); !done(); {
+		if time.Now().After(deadline) {
+			return fmt.Errorf("waited %v for %s", s.patience, what)
+		}
+		if err := sleep(ctx, recheck); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// awaitReady waits for nodes to be ready, and fails if one has ended.
+func (s *stage) awaitReady(ctx context.Context, nodes ...*node) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, s.patience, fmt.Errorf("waited %v", s.patience))
+	defer cancel()
+	for _, n := range nodes {
+		if err := n.AwaitReady(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// awaitHealth waits until every node is ready, and a new ask has been answered
+// within each cell and from each to each other.
+func (s *stage) awaitHealth(ctx context.Context) error {
+	since := s.now()
+	for _, from := range s.cells {
+		if err := s.awaitReady(ctx, from.nodes...); err != nil {
+			return err
+		}
+		for _, to := range s.cells {
+			answered := func(a *Ask) bool { return a.From == from.Name && a.To == to.Name && a.Status == replied }
+			what := fmt.Sprintf("cell %s to get an answer from echo@%s", from.Name, to.Name)
+			if err := s.await(ctx, what, func() bool { return s.load.seen(since, answered) }); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
