@@ -46,7 +46,7 @@ func ParseScript(text []byte) (Script, error) {
 			if step.Present() {
 				d = &Decision{
 					Action: step.Get("action", "action_name").Name(), Actor: step.Get("actor_id").Text(""),
-					Target: step.Get("target", "target_id").Text(""), Parameters: step.Get("parameters").Map(),
+					Target: step.Get("target", "target_id").Text(""), Parameters: parameters(step.Get("parameters")),
 					Reasoning: step.Get("reasoning").Prose(), Speech: step.Get("speech").Prose(),
 				}
 			}
@@ -57,6 +57,11 @@ func ParseScript(text []byte) (Script, error) {
 		return nil, &LoadError{issues}
 	}
 	return script, nil
+}
+
+func parameters(n doc.Node) map[string]any {
+	n.Stored() // which reports parameters that a run could not keep
+	return n.Map()
 }
 
 // Agent returns an Agent that plays the script from its start, one step for each

@@ -5,7 +5,6 @@ package world_test
 import (
 	"context"
 	"fmt"
-	"math"
 	"strings"
 	"syscall"
 	"testing"
@@ -56,27 +55,6 @@ func BenchmarkRace(b *testing.B) {
 			b.Run(fmt.Sprintf("to=%s/reuse=%t", length, reuse), func(b *testing.B) { measure(b, []byte(template), reuse) })
 		}
 	}
-}
-
-// crowd returns a world of n walkers, one to a place, who each see a few others.
-func crowd(n int, graph bool) []byte {
-	side := int(math.Ceil(math.Sqrt(float64(n))))
-	place := func(i int) string { return fmt.Sprintf("%d,%d", i%side, i/side) }
-	var entities, edges []string
-	for i := range n {
-		entities = append(entities, fmt.Sprintf(`{"id": "w%d", "entity_type": "walker", "location_id": %q}`, i, place(i)))
-		edges = append(edges, fmt.Sprintf(`[%q, %q]`, place(i), place((i+1)%n)))
-	}
-	spatial := `{"type": "grid"}`
-	if graph {
-		spatial = `{"type": "graph", "edges": [` + strings.Join(edges, ",") + `]}`
-	}
-	return fmt.Appendf(nil, `{
-		"entity_types": [{"name": "walker", "properties": [{"name": "steps", "default": 0}]}],
-		"entities": [%s], "spatial": %s, "visibility_rules": [{"max_range": 2}],
-		"actions": [{"name": "step", "actor_type": "walker",
-			"effects_on_success": [{"operation": "add", "field": "steps", "value": "$random(1, 3)"}]}],
-		"temporal": {"max_rounds": 10}}`, strings.Join(entities, ","), spatial)
 }
 
 func BenchmarkCrowd(b *testing.B) {

@@ -223,3 +223,12 @@ func decode(t failer, text []byte, v any) {
 		t.Fatal(err, " in ", string(text))
 	}
 }
+
+// transcript returns the events of a run as JSON, one to a line.
+func transcript(t failer, w *world.World) []byte {
+	var text []byte
+	for e := range w.Events() {
+		text = append(append(text, encode(t, e)...), '\n')
+	}
+	return text
+}

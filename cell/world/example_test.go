@@ -80,7 +80,7 @@ func ExampleWorld_Next() {
 	for !second.Finished() {
 		turns, err := second.Next(ctx)
 		if len(turns) > 0 {
-			err = second.Decide(&world.Decision{Action: "sprint"})
+			err = second.Decide(ctx, &world.Decision{Action: "sprint"})
 		}
 		if err != nil {
 			log.Fatal(err)

@@ -174,7 +174,7 @@ func (want recordedStep) replay(ctx context.Context, w *World) (string, error) {
 			}
 			decisions[i], left = left[0].Decision, left[1:]
 		}
-		if err := w.Decide(decisions...); err != nil {
+		if err := w.Decide(ctx, decisions...); err != nil {
 			return "", err
 		}
 	}

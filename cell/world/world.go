@@ -22,7 +22,8 @@ type World struct {
 }
 
 // Run plays to the end. If ctx ends first, Run returns its error and can be
-// called again to carry on.
+// called again to carry on, unless it had to break off a long stretch of rules.
+// Then the world is Finished, and only an earlier snapshot can carry on.
 func (w *World) Run(ctx context.Context) error {
 	for !w.Finished() {
 		if err := w.Step(ctx); err != nil {
@@ -48,7 +49,7 @@ func (w *World) Step(ctx context.Context) error {
 			err = w.abort(ctx, turns[0], err)
 		}
 		if err == nil {
-			err = w.play(decisions)
+			err = w.play(ctx, decisions)
 		}
 		if err != nil {
 			return err
@@ -99,7 +100,7 @@ func (w *World) abort(ctx context.Context, turn Turn, cause error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return w.engine.Abort(turn.Entity, cause)
+	return w.engine.Abort(ctx, turn.Entity, cause)
 }
 
 // Next plays until decisions are due and returns their turns: one, or several in
@@ -116,7 +117,7 @@ func (w *World) advance(ctx context.Context) ([]Turn, error) {
 		return nil, err
 	}
 	over := w.Finished()
-	turns, err := w.engine.Advance()
+	turns, err := w.engine.Advance(ctx)
 	if w.recorder != nil && err == nil && len(turns) == 0 && !over {
 		w.recorder.endStep(w.Round())
 	}
@@ -127,7 +128,7 @@ func (w *World) advance(ctx context.Context) ([]Turn, error) {
 // order. A decision that the rules refuse is logged and spends the turn; that is
 // not an error. If a decision is too large or has no JSON form, nothing is played
 // and the turns stay due.
-func (w *World) Decide(decisions ...*Decision) error {
+func (w *World) Decide(ctx context.Context, decisions ...*Decision) error {
 	clean := make([]*Decision, len(decisions))
 	for i, d := range decisions {
 		var err error
@@ -135,14 +136,14 @@ func (w *World) Decide(decisions ...*Decision) error {
 			return fmt.Errorf("decision %d: %w", i+1, err)
 		}
 	}
-	return w.play(clean)
+	return w.play(ctx, clean)
 }
 
-func (w *World) play(decisions []*Decision) error {
+func (w *World) play(ctx context.Context, decisions []*Decision) error {
 	if due := w.engine.Waiting(); w.recorder != nil && len(due) == len(decisions) {
 		w.recorder.decide(due, decisions)
 	}
-	return w.engine.Decide(decisions)
+	return w.engine.Decide(ctx, decisions)
 }
 
 // Finished reports whether the run has ended, or been stopped short by an error.

@@ -142,13 +142,13 @@ func (b *board) marked(m *limits.Meter) grid {
 	return slices.Collect(slices.Chunk(cells, b.cols))
 }
 
-// snapshot returns the marks and the agents that stand on unmarked cells. If there
-// is an observer, other agents' hidden properties count as absent.
-func (b *board) snapshot(s *state.State, observer *state.Entity) grid {
+// snapshot returns the marks and the agents that stand on unmarked cells. An
+// agent's hidden properties count as absent unless knows accepts the agent.
+func (b *board) snapshot(s *state.State, knows func(*state.Entity) bool) grid {
 	g := b.marked(s.Meter)
 	for _, e := range s.Agents() {
 		get := func(property string) any {
-			if observer != nil && e != observer && e.Type().Hides(property) {
+			if e.Type().Hides(property) && !knows(e) {
 				return nil
 			}
 			return e.Get(property)
@@ -172,7 +172,7 @@ func (b *board) Perceive(c *engine.Context, _ *engine.Perception) map[string]any
 		return map[string]any{"board_id": b.id, "kind": "linear_ring", "spaces": b.cols, "your_position": position}
 	}
 	var rows []any
-	for _, row := range b.snapshot(c.State, c.Actor) {
+	for _, row := range b.snapshot(c.State, func(e *state.Entity) bool { return e == c.Actor }) {
 		rows = append(rows, row)
 	}
 	return map[string]any{"board_id": b.id, "kind": "grid", "rows": b.rows, "cols": b.cols, "snapshot": rows}

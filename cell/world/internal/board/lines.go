@@ -142,8 +142,8 @@ func patternEnding(s engine.Spec) engine.Termination {
 			if b.ring {
 				continue
 			}
-			if g := b.snapshot(c.State, nil); g.find(m, patterns, only) != nil {
-				return victory(c.State, g.find(m, patterns, nil))
+			if g := b.snapshot(c.State, func(*state.Entity) bool { return true }); g.find(m, patterns, only) != nil {
+				return b.victory(c.State, g.find(m, patterns, nil))
 			}
 		}
 		entities := c.State.Living(holders)
@@ -159,21 +159,20 @@ func patternEnding(s engine.Spec) engine.Termination {
 	}
 }
 
-// victory credits a line to the first living agent that has its mark.
-func victory(s *state.State, l *line) *engine.Ending {
+// victory credits a line to the first living agent that has its mark. It names
+// the mark unless that is a hidden property.
+func (b *board) victory(s *state.State, l *line) *engine.Ending {
 	if l == nil {
 		return nil
 	}
-	ending := &engine.Ending{Data: map[string]any{"winning_mark": l.mark}}
+	ending := &engine.Ending{}
+	if public := b.snapshot(s, func(*state.Entity) bool { return false }); value.Equal(public.at(l.row, l.col), l.mark) {
+		ending.Data = map[string]any{"winning_mark": l.mark}
+	}
 	for _, e := range s.Agents() {
-		for _, property := range []string{"mark", "side"} {
-			if !value.Equal(e.Get(property), l.mark) {
-				continue
-			}
-			if ending.Winner = e; e.Type().Hides(property) {
-				ending.Data = nil
-			}
-			return ending
+		if value.Equal(e.Get("mark"), l.mark) || value.Equal(e.Get("side"), l.mark) {
+			ending.Winner = e
+			break
 		}
 	}
 	return ending

@@ -40,7 +40,7 @@ func place(s engine.Spec) engine.Effect {
 	}
 	return onBoard(s, func(c *engine.Context, b *board) error {
 		mark, _ := offered.Eval(&c.Scope) // a missing reference is no mark
-		mark, err := value.Plain(mark)
+		mark, err := c.State.Plain(mark)
 		if err != nil {
 			return err
 		}

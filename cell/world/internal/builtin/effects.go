@@ -151,9 +151,11 @@ func spawn(s engine.Spec) engine.Effect {
 	for key, n := range v.Get("property_overrides").Members() {
 		overrides[key] = n.Stored()
 	}
-	v.Get("template").Name()
-	kind := v.Get("template").EntityType()
+	kind := v.Get("template").KnownType(v.Get("template").Name())
 	return func(c *engine.Context, _ engine.Target) error {
+		if kind == nil {
+			return &engine.Drop{Reason: "unknown_entity_type", Detail: "there is no entity type of that name to spawn"}
+		}
 		if !c.State.Meter.Spend(limits.EffectCost * (len(kind.Properties) + len(overrides))) {
 			return nil
 		}
@@ -179,7 +181,7 @@ func emitEvent(s engine.Spec) engine.Effect {
 	return func(c *engine.Context, _ engine.Target) error {
 		name, err := operand.Eval(&c.Scope)
 		if err == nil {
-			name, err = value.Plain(name)
+			name, err = c.State.Plain(name)
 		}
 		if err != nil {
 			return err

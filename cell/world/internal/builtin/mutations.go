@@ -65,22 +65,23 @@ func arithmetic(combine func(old, x float64) float64, omitted func(*engine.Conte
 	return func(s engine.Spec) engine.Effect {
 		field, _ := s.Get("field").Field()
 		formula := s.Get("value").Formula()
-		operand := s.Operand(formula)
-		if v, isLiteral := formula.Literal(); isLiteral && v == nil {
-			scale := s.Scale()
-			operand = func(c *engine.Context) (any, error) { return scale(c, omitted(c)), nil }
-		} else if _, ok := finiteNumber(v); isLiteral && !ok {
+		scale := s.Scale()
+		literal, isLiteral := formula.Literal()
+		if _, ok := finiteNumber(literal); isLiteral && literal != nil && !ok {
 			return dropping(s.Get("value"), `Write a number, a $ reference or {"expr": "..."}.`, "the value is not a number")
 		}
 		return func(c *engine.Context, on engine.Target) error {
 			if on.Entity == nil && !on.Physics {
 				return errNoEntity
 			}
-			v, err := operand(c)
+			v, err := formula.Eval(&c.Scope)
 			if err != nil {
 				return err
 			}
-			if on.Physics {
+			if isLiteral && literal == nil {
+				v = omitted(c)
+			}
+			if v = scale(c, v); on.Physics {
 				return changePhysics(c, field, v, combine)
 			}
 			return changeProperty(c, on.Entity, field, v, combine)

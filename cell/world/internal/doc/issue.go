@@ -96,8 +96,8 @@ func Issues(root Node) []Issue {
 	d := root.doc
 	for _, n := range d.opened {
 		obj := n.raw.(*object)
-		for _, key := range obj.keys {
-			if !obj.members[key].read && key != "description" && len(d.warnings) < limits.Issues {
+		for _, m := range obj.members {
+			if key := m.key; !m.read && key != "description" && len(d.warnings) < limits.Issues {
 				hint := "It has no effect; remove it."
 				if near := nearest(key, obj.wanted); near != "" {
 					hint = "Did you mean " + Quote(near) + "?"

@@ -50,7 +50,7 @@ func (n Node) Present() bool { return n.raw != nil }
 // Used reports whether there is a value other than null, false, zero or empty.
 func (n Node) Used() bool {
 	if obj, ok := n.raw.(*object); ok {
-		return len(obj.keys) > 0
+		return len(obj.members) > 0
 	}
 	return value.Truthy(n.raw)
 }
@@ -67,7 +67,7 @@ func (n Node) AsText() (string, bool) { s, ok := n.raw.(string); return s, ok }
 // Has reports whether n is an object with the key, without counting it as read.
 func (n Node) Has(key string) bool {
 	obj, ok := n.raw.(*object)
-	return ok && obj.members[key] != nil
+	return ok && obj.find(key) != nil
 }
 
 // expect returns n's value as a T, reporting a value of any other kind.
@@ -103,12 +103,9 @@ func (n Node) Get(key string, aliases ...string) Node {
 		n.doc.opened = append(n.doc.opened, n)
 	}
 	for _, name := range append([]string{key}, aliases...) {
-		m := obj.members[name]
-		if m == nil {
+		if m := obj.find(name); m == nil && obj.unread > 0 {
 			obj.wanted = append(obj.wanted, name)
-			continue
-		}
-		if m.read = true; found.raw == nil {
+		} else if m != nil && obj.take(m) != nil && found.raw == nil {
 			found.step.key, found.raw = name, m.raw
 		}
 	}
@@ -138,11 +135,9 @@ func (n Node) Items() iter.Seq[Node] {
 func (n Node) Members() iter.Seq2[string, Node] {
 	obj, ok := expect[*object](n, "an object")
 	return func(yield func(string, Node) bool) {
-		for i := 0; ok && i < len(obj.keys); i++ {
-			key := obj.keys[i]
-			m := obj.members[key]
-			m.read = true
-			ok = yield(key, Node{doc: n.doc, parent: &n, step: step{key, -1}, raw: m.raw})
+		for i := 0; ok && i < len(obj.members); i++ {
+			m := &obj.members[i]
+			ok = yield(m.key, Node{doc: n.doc, parent: &n, step: step{m.key, -1}, raw: obj.take(m)})
 		}
 	}
 }
@@ -254,9 +249,9 @@ func plain(raw any) any {
 		}
 		return list
 	case *object:
-		out := make(map[string]any, len(raw.keys))
-		for key, m := range raw.members {
-			out[key], m.read = plain(m.raw), true
+		out := make(map[string]any, len(raw.members))
+		for i := range raw.members {
+			out[raw.members[i].key] = plain(raw.take(&raw.members[i]))
 		}
 		return out
 	}
@@ -273,9 +268,10 @@ func Substitute(n Node, except []string, replace func(text string, at Node) (any
 			Substitute(item, nil, replace)
 		}
 	case *object:
-		for _, key := range raw.keys {
-			if !slices.Contains(except, key) {
-				Substitute(Node{doc: n.doc, parent: &n, step: step{key, -1}, raw: raw.members[key].raw}, nil, replace)
+		parent := new(n)
+		for _, m := range raw.members {
+			if !slices.Contains(except, m.key) {
+				Substitute(Node{doc: n.doc, parent: parent, step: step{m.key, -1}, raw: m.raw}, nil, replace)
 			}
 		}
 	case string:
@@ -286,7 +282,7 @@ func Substitute(n Node, except []string, replace func(text string, at Node) (any
 		if n.step.index >= 0 {
 			n.parent.raw.([]any)[n.step.index] = fromPlain(v)
 		} else {
-			n.parent.raw.(*object).members[n.step.key].raw = fromPlain(v)
+			n.parent.raw.(*object).find(n.step.key).raw = fromPlain(v)
 		}
 	}
 }

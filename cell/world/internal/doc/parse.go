@@ -8,7 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -20,23 +20,50 @@ import (
 // object is a JSON object that remembers the order of its keys and which of
 // them were read.
 type object struct {
-	keys    []string
-	members map[string]*member
-	wanted  []string // keys that were asked for and are absent
+	members []member
+	index   map[string]int // only if there are many
+	unread  int
+	wanted  []string // absent keys that were asked for while some were unread
 	opened  bool
 }
 
 type member struct {
+	key  string
 	raw  any // nil, bool, float64, string, []any or *object
 	read bool
 }
 
 func (o *object) add(key string, raw any) {
-	if o.members == nil {
-		o.members = map[string]*member{}
+	const many = 16
+	o.members = append(o.members, member{key: key, raw: raw})
+	if o.unread++; len(o.members) == many {
+		o.index = map[string]int{}
 	}
-	o.keys = append(o.keys, key)
-	o.members[key] = &member{raw: raw}
+	for i := len(o.index); o.index != nil && i < len(o.members); i++ {
+		o.index[o.members[i].key] = i
+	}
+}
+
+// find returns the member with a key, or nil.
+func (o *object) find(key string) *member {
+	i, ok := o.index[key]
+	if o.index == nil {
+		i = slices.IndexFunc(o.members, func(m member) bool { return m.key == key })
+		ok = i >= 0
+	}
+	if !ok {
+		return nil
+	}
+	return &o.members[i]
+}
+
+// take returns a member's value and counts it as read.
+func (o *object) take(m *member) any {
+	if !m.read {
+		m.read = true
+		o.unread--
+	}
+	return m.raw
 }
 
 // Clean returns text as UTF-8 with no byte order mark. It accepts UTF-16 that
@@ -78,22 +105,31 @@ func Parse(text []byte) (root Node, ok bool) {
 		root.Fail("Save the file as UTF-8.", "%v", err)
 		return root, false
 	}
-	p := parser{text: text, dec: json.NewDecoder(bytes.NewReader(text)), root: root}
-	p.dec.UseNumber()
-	if root.raw, ok = p.value(); !ok {
+	if len(bytes.TrimSpace(text)) == 0 {
+		root.Fail("Write a JSON object.", "the file is empty")
 		return root, false
 	}
-	if _, err := p.dec.Token(); !errors.Is(err, io.EOF) {
-		return root, p.malformed()
+	p := parser{rest: text, root: root}
+	if !json.Valid(text) {
+		p.syntax = json.Unmarshal(text, new(json.RawMessage))
+		if fault, ok := errors.AsType[*json.SyntaxError](p.syntax); ok {
+			p.rest = text[:max(fault.Offset-1, 0)]
+		}
+		p.syntax = fmt.Errorf("not valid JSON at %s: %w", position(text, len(p.rest)), p.syntax)
 	}
-	return root, true
+	if root.raw, ok = p.value(); ok && p.syntax != nil {
+		ok = p.malformed()
+	}
+	return root, ok
 }
 
+// parser builds values from text that encoding/json has passed. Where that found
+// a fault, the text is cut short, so running out of it gives the fault's path.
 type parser struct {
-	text  []byte
-	dec   *json.Decoder
-	root  Node
-	trail []step // from the root to the value being read
+	rest   []byte
+	syntax error
+	root   Node
+	trail  []step // from the root to the value being read
 }
 
 func (p *parser) fail(hint, format string, args ...any) bool {
@@ -105,72 +141,100 @@ func (p *parser) fail(hint, format string, args ...any) bool {
 	return false
 }
 
-// malformed reports a syntax error. The token reader's offsets are not exact,
-// so the text is scanned again to find the place.
 func (p *parser) malformed() bool {
-	const hint = "JSON needs double quotes, and allows no comments and no comma after the last item."
-	if len(bytes.TrimSpace(p.text)) == 0 {
-		return p.fail("Write a JSON object.", "the file is empty")
+	return p.fail("JSON needs double quotes, and allows no comments and no comma after the last item.", "%v", p.syntax)
+}
+
+// peek skips space and punctuation, and returns the next byte, or 0 at the end.
+func (p *parser) peek() byte {
+	if p.rest = bytes.TrimLeft(p.rest, " \t\r\n,:"); len(p.rest) == 0 {
+		return 0
 	}
-	var syntax *json.SyntaxError
-	if err := json.Unmarshal(p.text, new(json.RawMessage)); errors.As(err, &syntax) {
-		return p.fail(hint, "not valid JSON at %s: %v", position(p.text, int(syntax.Offset)-1), err)
-	}
-	return p.fail(hint, "not valid JSON")
+	return p.rest[0]
 }
 
 func (p *parser) value() (any, bool) {
-	token, err := p.dec.Token()
-	if err != nil {
-		return nil, p.malformed()
-	}
-	switch token := token.(type) {
-	case json.Number:
-		x, err := strconv.ParseFloat(string(token), 64)
-		if err != nil {
-			return nil, p.fail("Numbers go up to about 1.8e308.", "the number is too large")
-		}
-		return x + 0, true
-	case json.Delim:
+	switch first := p.peek(); first {
+	case '{', '[':
 		if len(p.trail) >= limits.Nesting {
 			return nil, p.fail("Flatten the structure.", "nested more than %d deep", limits.Nesting)
 		}
-		return p.container(token == '{')
+		p.rest = p.rest[1:]
+		return p.container(first == '{')
+	case '"':
+		return p.text()
 	}
-	return token, true
+	length := bytes.IndexAny(p.rest, " \t\r\n,]}")
+	if length < 0 {
+		length = len(p.rest)
+	}
+	word := string(p.rest[:length])
+	p.rest = p.rest[length:]
+	switch word {
+	case "true", "false":
+		return word == "true", true
+	case "null":
+		return nil, true
+	}
+	x, err := strconv.ParseFloat(word, 64)
+	switch {
+	case errors.Is(err, strconv.ErrRange):
+		return nil, p.fail("Numbers go up to about 1.8e308.", "the number is too large")
+	case err != nil:
+		return nil, p.malformed()
+	}
+	return x + 0, true
+}
+
+func (p *parser) text() (text string, ok bool) {
+	escaped := false
+	for i := 1; i < len(p.rest); i++ {
+		switch p.rest[i] {
+		case '\\':
+			escaped = true
+			i++
+		case '"':
+			quoted := p.rest[:i+1]
+			if p.rest = p.rest[i+1:]; !escaped {
+				return string(quoted[1:i]), true
+			}
+			err := json.Unmarshal(quoted, &text)
+			return text, err == nil || p.malformed()
+		}
+	}
+	return "", p.malformed()
 }
 
 func (p *parser) container(isObject bool) (any, bool) {
-	obj, list := new(object), []any{}
-	for p.dec.More() {
-		next := step{index: len(list)}
-		if isObject {
-			token, err := p.dec.Token()
-			key, ok := token.(string)
-			if err != nil || !ok {
-				return nil, p.malformed()
-			}
-			next = step{key: key, index: -1}
+	var obj *object
+	if isObject {
+		obj = new(object)
+	}
+	list := []any{}
+	for next := p.peek(); next != '}' && next != ']'; next = p.peek() {
+		at, ok := step{index: len(list)}, next != 0 || p.malformed()
+		if ok && isObject {
+			at.index = -1
+			at.key, ok = p.text()
 		}
-		p.trail = append(p.trail, next)
-		if isObject && obj.members[next.key] != nil {
-			return nil, p.fail("Remove one of the two.", "the key %s appears twice", Quote(next.key))
+		if !ok {
+			return nil, false
+		}
+		p.trail = append(p.trail, at)
+		if isObject && obj.find(at.key) != nil {
+			return nil, p.fail("Remove one of the two.", "the key %s appears twice", Quote(at.key))
 		}
 		raw, ok := p.value()
 		if !ok {
 			return nil, false
 		}
-		p.trail = p.trail[:len(p.trail)-1]
-		if isObject {
-			obj.add(next.key, raw)
+		if p.trail = p.trail[:len(p.trail)-1]; isObject {
+			obj.add(at.key, raw)
 		} else {
 			list = append(list, raw)
 		}
 	}
-	if _, err := p.dec.Token(); err != nil {
-		return nil, p.malformed()
-	}
-	if isObject {
+	if p.rest = p.rest[1:]; isObject {
 		return obj, true
 	}
 	return list, true

@@ -6,6 +6,8 @@ import (
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/cellward/cellward/cell/world/internal/state"
 )
 
 // ActionInfo describes an action to whoever has to choose it.
@@ -44,6 +46,18 @@ type precondition struct {
 // fold gives the form in which two spellings of an action's name are the same.
 func fold(name string) string {
 	return norm.NFC.String(cases.Fold().String(strings.TrimSpace(name)))
+}
+
+// action returns the action with a name, or nil. It tries the first few of a
+// type's own before the map, which is slower than comparing those.
+func (t *Template) action(of *state.Type, name string) *action {
+	own := t.roles[of.Index].actions
+	for _, a := range own[:min(len(own), 4)] {
+		if a.Name == name {
+			return a
+		}
+	}
+	return t.actionsByName[name]
 }
 
 func (c *compiler) actions(list Spec) {

@@ -81,7 +81,7 @@ func (t *attempt) resolve(c *Context) {
 // check runs the checks in the format's order, repairing what it can. It fills
 // in t and c as it goes.
 func (e *Engine) check(c *Context, t *attempt, d *Decision) *refusal {
-	if t.action = e.t.actionsByName[d.Action]; t.action == nil {
+	if t.action = e.t.action(t.actor.Type(), d.Action); t.action == nil {
 		if t.action = e.t.actionsByFold[fold(d.Action)]; t.action == nil {
 			return &refusal{reason: "unknown_action"}
 		}

@@ -94,7 +94,7 @@ func (e *Engine) runQueued() {
 // scheduleNextTurn follows a turn on the continuous clock. took is the action
 // that resolved, or nil.
 func (e *Engine) scheduleNextTurn(id string, took *action) {
-	if !e.t.timing.continuous || e.living(id) == nil {
+	if !e.t.timing.continuous {
 		return
 	}
 	d := e.t.timing.duration("default")

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strconv"
@@ -143,11 +144,11 @@ var ErrPanicked = errors.New("panic")
 var errBusy = errors.New("the world is in the middle of an event; call this between steps or turns")
 
 // enter begins a stretch of work that leave must end.
-func (e *Engine) enter() error {
+func (e *Engine) enter(ctx context.Context) error {
 	if e.busy {
 		return errBusy
 	}
-	e.meter.Refill()
+	e.meter.Refill(ctx)
 	e.busy = e.Err() == nil
 	return e.Err()
 }
@@ -166,8 +167,8 @@ func (e *Engine) leave(err *error) {
 // Advance plays until decisions are due and returns the turns that need them, or
 // until a step ends and returns none. While decisions are due it returns the same
 // turns again. The list is good until the next call.
-func (e *Engine) Advance() (turns []Turn, err error) {
-	if err := e.enter(); err != nil {
+func (e *Engine) Advance(ctx context.Context) (turns []Turn, err error) {
+	if err := e.enter(ctx); err != nil {
 		return nil, err
 	}
 	defer e.leave(&err)

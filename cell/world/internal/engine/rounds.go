@@ -188,7 +188,7 @@ func (e *Engine) nextTurns() []Turn {
 	for i := range turns {
 		e.at.Waiting = append(e.at.Waiting, turns[i].Entity)
 	}
-	if len(turns) == 0 {
+	if len(turns) == 0 && e.living(due[0]) != nil {
 		e.scheduleNextTurn(due[0], nil)
 	}
 	return turns

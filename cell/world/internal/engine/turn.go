@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strconv"
@@ -156,8 +157,8 @@ func (e *Engine) Waiting() []string { return e.at.Waiting }
 
 // Decide plays the decisions that are due, given in the order of their turns.
 // Each must have been through Clean.
-func (e *Engine) Decide(decisions []*Decision) (err error) {
-	if err := e.enter(); err != nil {
+func (e *Engine) Decide(ctx context.Context, decisions []*Decision) (err error) {
+	if err := e.enter(ctx); err != nil {
 		return err
 	}
 	defer e.leave(&err)
@@ -187,8 +188,8 @@ func (e *Engine) Decide(decisions []*Decision) (err error) {
 }
 
 // Abort ends the run because an agent could not decide, and returns the reason.
-func (e *Engine) Abort(id string, cause error) (err error) {
-	if err := e.enter(); err != nil {
+func (e *Engine) Abort(ctx context.Context, id string, cause error) (err error) {
+	if err := e.enter(ctx); err != nil {
 		return err
 	}
 	defer e.leave(&err)

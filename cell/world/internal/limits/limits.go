@@ -3,7 +3,10 @@
 // a run stops at the same place on every machine.
 package limits
 
-import "fmt"
+import (
+	"context"
+	"fmt"
+)
 
 // Bounds on what is read.
 const (
@@ -19,15 +22,16 @@ const (
 
 // Bounds on a run.
 const (
-	Work         = 20_000_000 // default units of work between two returns to the caller
-	LogBytes     = 512 << 20  // default size of the events that a world keeps
-	StateBytes   = 256 << 20  // estimated size of entities, edges and unread messages
-	ValueBytes   = 1 << 20    // one property, or one decision
-	ValueNesting = 32         // leaves room for a snapshot around the value
-	TriggerDepth = 4
-	QueueEvents  = 1_000_000 // turns and ticks of a continuous run
-	Substeps     = 4096
-	Deciders     = 64 // agents asked at once in a simultaneous phase
+	Work          = 20_000_000 // default units of work between two returns to the caller
+	Uninterrupted = 250_000    // units that a call does before it heeds its context
+	LogBytes      = 512 << 20  // default size of the events that a world keeps
+	StateBytes    = 256 << 20  // estimated size of entities, edges and unread messages
+	ValueBytes    = 1 << 20    // one property, or one decision
+	ValueNesting  = 32         // leaves room for a snapshot around the value
+	TriggerDepth  = 4
+	QueueEvents   = 1_000_000 // turns and ticks of a continuous run
+	Substeps      = 4096
+	Deciders      = 64 // agents asked at once in a simultaneous phase
 )
 
 // Prices, in units of work. A unit is about one operator or one entity visited.
@@ -56,17 +60,22 @@ type Meter struct {
 	// At is the JSON path of the rule that is running.
 	At string
 
-	budget, left int
-	err          error
+	budget  int
+	left    int // until the caller is next looked at
+	reserve int // the rest of the budget
+	caller  context.Context
+	err     error
 }
 
 // NewMeter returns a meter that allows budget units between refills.
 func NewMeter(budget int) *Meter { return &Meter{budget: budget, left: budget} }
 
-// Refill restores the whole budget, unless the meter has stopped.
-func (m *Meter) Refill() {
+// Refill restores the whole budget, unless the meter has stopped. If the work
+// that follows is long, and caller ends meanwhile, the meter stops.
+func (m *Meter) Refill(caller context.Context) {
 	if m.err == nil {
-		m.left = m.budget
+		m.caller, m.left = caller, min(m.budget, Uninterrupted)
+		m.reserve = m.budget - m.left
 	}
 }
 
@@ -76,8 +85,22 @@ func (m *Meter) Spend(n int) bool {
 		m.left -= n
 		return true
 	}
-	m.Exceed("more than %d units of work without a decision or the end of a step", m.budget)
-	return false
+	return m.drawOnReserve(n)
+}
+
+func (m *Meter) drawOnReserve(n int) bool {
+	const betweenLooks = 1 << 14
+	switch remaining := m.left + m.reserve - n; {
+	case m.err != nil:
+	case remaining < 0:
+		m.Exceed("more than %d units of work without a decision or the end of a step", m.budget)
+	case m.caller.Err() != nil:
+		m.Stop(fmt.Errorf("%s: interrupted: %w", m.At, m.caller.Err()))
+	default:
+		m.left = min(remaining, betweenLooks)
+		m.reserve = remaining - m.left
+	}
+	return m.err == nil
 }
 
 // Exceed stops the meter, naming the limit that was passed.

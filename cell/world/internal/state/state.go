@@ -185,9 +185,17 @@ func (s *State) Kill(e *Entity) {
 	s.census++
 }
 
+// Plain is value.Plain, paid for whether or not v turns out to be within limits.
+func (s *State) Plain(v any) (any, error) {
+	if !s.Meter.Spend(value.Size(v) / (limits.BytesPerUnit / 2)) {
+		return nil, s.Meter.Err()
+	}
+	return value.Plain(v)
+}
+
 // Set writes a property, with no regard to its declared kind or bounds.
 func (s *State) Set(e *Entity, property string, v any) (event.Change, error) {
-	v, err := value.Plain(v)
+	v, err := s.Plain(v)
 	if err != nil {
 		return event.Change{}, fmt.Errorf("set %s: %w", property, err)
 	}
@@ -203,7 +211,7 @@ func (s *State) write(e *Entity, property string, v any) event.Change {
 	old, before := e.Get(property), e.properties.Len()
 	e.properties = e.properties.with(property, v)
 	size := value.Size(v)
-	s.Meter.Spend(before/4 + size/limits.BytesPerUnit)
+	s.Meter.Spend(before / 4)
 	if e.properties.Len() > before {
 		size += len(property)
 	} else {

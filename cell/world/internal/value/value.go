@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"maps"
 	"math"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -203,6 +204,9 @@ func (c Comparison) Holds(a, b any) bool {
 // Round rounds x to a number of decimal places as Python does: by its exact
 // binary value, with ties to even.
 func Round(x float64, places int) float64 {
+	if Whole(x) {
+		return x + 0
+	}
 	// Scaling is off by far less than this margin, so only near a tie is the slow,
 	// exact way needed.
 	scale := math.Pow10(places)
@@ -216,11 +220,28 @@ func Round(x float64, places int) float64 {
 
 // Mod returns the remainder of a/b with the sign of b, which must not be zero.
 func Mod(a, b float64) float64 {
-	r := math.Mod(a, b)
+	r := truncatedMod(a, b)
 	if r != 0 && (r < 0) != (b < 0) {
 		r += b
 	}
 	return r
+}
+
+// truncatedMod is math.Mod, which takes a step for each bit by which a is larger
+// than b. This takes one for each 63, so no operands make an operator slow.
+func truncatedMod(a, b float64) float64 {
+	if !Finite(a) || !Finite(b) || math.Abs(a) < math.Abs(b) {
+		return math.Mod(a, b)
+	}
+	fa, ea := math.Frexp(math.Abs(a))
+	fb, eb := math.Frexp(math.Abs(b))
+	divisor := uint64(fb * (1 << 53))
+	r := uint64(fa*(1<<53)) % divisor
+	for gap := ea - eb; gap > 0; gap -= 63 {
+		hi, lo := bits.Mul64(r, 1<<min(gap, 63))
+		r = bits.Rem64(hi, lo, divisor)
+	}
+	return math.Copysign(math.Ldexp(float64(r), eb-53), a)
 }
 
 // Bounds is a closed range whose ends may be infinite.
