@@ -39,13 +39,12 @@ type Config struct {
 	Peers []Peer
 	Mode  string
 
-	// ElectionTimeout and SnapshotBytes are those of raftstore.Config.
+	// These are as in raftstore.Config.
 	ElectionTimeout time.Duration
 	SnapshotBytes   int64
+	At              func(point string)
 
 	Logger *slog.Logger
-
-	at func(point string)
 }
 
 // A Peer is another cell, as an operator names it.

@@ -49,18 +49,14 @@ func (n *Node) Ready() error {
 }
 
 // Seat returns the seat that a token stands for, as far as this node knows.
-func (n *Node) Seat(signed string) (seat *token.Seat, err error) {
+func (n *Node) Seat(signed string) (*token.Seat, error) {
 	cell, err := n.self.Load()
 	if errors.Is(err, self.ErrNotBooted) {
 		return nil, door.Unavailable("this node has not joined a running cell yet; try again, or ask another node")
 	} else if err != nil {
 		return nil, err
 	}
-	err = n.store.Peek(func(tx *raftstore.Tx) (err error) {
-		seat, err = people.Check(tx, cell, signed)
-		return err
-	})
-	return seat, err
+	return n.usher.Check(cell, signed)
 }
 
 // WithCall returns the context in which a service answers a call.

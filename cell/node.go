@@ -21,6 +21,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/forward"
 	"github.com/cellward/cellward/cell/internal/house"
 	"github.com/cellward/cellward/cell/internal/peer"
+	"github.com/cellward/cellward/cell/internal/people"
 	"github.com/cellward/cellward/cell/internal/self"
 	"github.com/cellward/cellward/did"
 	"github.com/cellward/cellward/raftstore"
@@ -38,6 +39,7 @@ type Node struct {
 	self   *self.Keeper
 	doors  *forward.Forwarder
 	house  *house.House
+	usher  *people.Usher
 	desk   *ask.Desk
 	crew   *body.Crew
 	router *peer.Router
@@ -93,7 +95,7 @@ func (n *Node) bind(cfg Config) (err error) {
 		Dir: cfg.Dir, OwnFiles: cfg.ownFiles(), Cell: cfg.Cell, Node: cfg.Node, Key: clusterKey(n.secret),
 		Listener: cluster, Advertise: advertised(cfg.AdvertiseCluster, cfg.Cluster, cluster.Addr().String()),
 		Join: cfg.Join, Labels: cfg.labels(), ElectionTimeout: cfg.ElectionTimeout, SnapshotBytes: cfg.SnapshotBytes,
-		Logger: cfg.Logger, At: cfg.at,
+		Logger: cfg.Logger, At: cfg.At,
 	})
 	if err != nil {
 		return errors.Join(err, n.host.Close())
@@ -110,6 +112,7 @@ func listenError(flag, addr string, err error) error {
 
 func (n *Node) wire(cfg Config) {
 	n.self = self.NewKeeper(n.store, n.secret)
+	n.usher = people.NewUsher(n.store)
 	n.doors = forward.New(n.store, n.self, "doors")
 	n.house = &house.House{
 		Store: n.store, Self: n.self, Name: cfg.Cell, Secret: n.secret, Log: n.log,

@@ -70,6 +70,8 @@ func (e entry) encode() []byte {
 	return b
 }
 
+const typicalWrite = 96 // bytes
+
 var errTornEntry = errors.New("a log entry is damaged")
 
 // decodeEntry is the inverse of encode. The entry's writes point into b.
@@ -82,6 +84,7 @@ func decodeEntry(b []byte) (entry, error) {
 	}
 	d := decoder{rest: b[1:]}
 	e := entry{term: d.number(), after: d.number(), clock: int64(d.number())}
+	e.writes = make([]write, 0, len(b)/typicalWrite)
 	for len(d.rest) > 0 {
 		w := write{key: d.bytes(d.number())}
 		if n := d.number(); n > 0 {

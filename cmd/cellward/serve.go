@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"runtime"
 	"strconv"
 	"syscall"
 	"time"
@@ -19,6 +20,11 @@ import (
 
 // drainTimeout is how long running calls get to finish once a node is told to stop.
 const drainTimeout = 5 * time.Second
+
+// heapFloor is allocated and never touched, so it takes no memory but counts as
+// live. A node's own heap is small, and would be collected many times a second.
+// A higher GOGC would also multiply Pebble's caches, in a build without cgo.
+const heapFloor = 32 << 20
 
 func newServe() *cobra.Command {
 	var flags serveFlags
@@ -53,6 +59,7 @@ writes DIR/owner.seat. Otherwise it waits to join, or for "cellward init".`,
 
 // serve takes all that can be refused before the node opens its directory.
 func serve(ctx context.Context, f *serveFlags, log *slog.Logger) (err error) {
+	defer runtime.KeepAlive(make([]byte, heapFloor))
 	f.node.Logger, f.door.Logger = log, log
 	if f.tlsCert != "" {
 		if f.door.TLS, err = gateway.LoadTLS(f.tlsCert, f.tlsKey, log); err != nil {

@@ -63,15 +63,6 @@ func prune(tx *raftstore.Tx) {
 	}
 }
 
-// Check returns the seat that a token stands for, or door.ErrNotSeated.
-func Check(tx *raftstore.Tx, cell *self.Cell, signed string) (*token.Seat, error) {
-	seat, err := cell.Seats.Verify(signed, tx.Now())
-	if err != nil {
-		return nil, door.ErrNotSeated
-	}
-	return seat, Stands(tx, cell, seat)
-}
-
 // Stands returns door.ErrNotSeated if a seat has expired or been ended. A seat
 // that tx does not know stands: a follower may not have heard of it yet.
 func Stands(tx *raftstore.Tx, cell *self.Cell, seat *token.Seat) error {

@@ -1,0 +1,71 @@
+package conformance
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/cellward/cellward/"
+
+// mayImport says which top-level folders each may use, besides itself.
+var mayImport = map[string][]string{
+	"cmd":       {"gateway", "cell", "did", "proto"},
+	"cell":      {"raftstore", "seam", "did", "proto"},
+	"gateway":   {"did", "proto"},
+	"seam":      {"did", "proto"},
+	"raftstore": {},
+	"did":       {},
+	"proto":     {},
+}
+
+// layers orders the kernel's packages. One may import only those of earlier layers.
+var layers = [][]string{{"self", "door"}, {"forward"}, {"record"}, {"ask"}, {"people", "peer"}, {"notes"}, {"body"}, {"house"}}
+
+func layerOf(pkg string) int {
+	return slices.IndexFunc(layers, func(names []string) bool { return slices.Contains(names, strings.TrimPrefix(pkg, "cell/internal/")) })
+}
+
+// forbidden says why one of our packages may not import another, or "".
+func forbidden(from, to string) string {
+	top := func(pkg string) string { return strings.Split(pkg, "/")[0] }
+	switch {
+	case strings.HasPrefix(from, "cell/world") && !strings.HasPrefix(to, "cell/world") && to != "did/canon":
+		return "the simulation engine is a library that stands alone"
+	case strings.HasPrefix(from, "cell/internal/") && layerOf(from) < 0:
+		return "it has no layer; give it one in this test"
+	case strings.HasPrefix(from, "cell/internal/") && strings.HasPrefix(to, "cell/internal/") && layerOf(to) >= layerOf(from):
+		return "work goes upward only through a table or an interface that the lower layer declares"
+	case top(from) != top(to) && !slices.Contains(mayImport[top(from)], top(to)):
+		return "imports run one way: cmd to gateway and cell, cell to raftstore and seam"
+	}
+	return ""
+}
+
+func TestImportsRunOneWay(t *testing.T) {
+	checked := 0
+	check(t, filepath.WalkDir("..", func(path string, d fs.DirEntry, err error) error {
+		if err == nil && d.IsDir() && path != ".." && (strings.HasPrefix(d.Name(), ".") || d.Name() == "testdata") {
+			return filepath.SkipDir
+		}
+		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+			return err
+		}
+		from := filepath.ToSlash(must(filepath.Rel("..", filepath.Dir(path))))
+		for _, spec := range must(parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly)).Imports {
+			if to, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module); ours {
+				if checked++; forbidden(from, to) != "" {
+					t.Errorf("%s may not import %s: %s", path, to, forbidden(from, to))
+				}
+			}
+		}
+		return nil
+	}))
+	if checked < 100 || forbidden("cell/internal/ask", "cell/internal/body") == "" || forbidden("gateway", "cell") == "" {
+		t.Fatalf("the rule is not biting: %d imports were checked", checked)
+	}
+}
