@@ -60,7 +60,9 @@ func BenchmarkRace(b *testing.B) {
 func BenchmarkCrowd(b *testing.B) {
 	for _, space := range []string{"grid", "graph"} {
 		for _, n := range []int{100, 1000, 10000} {
-			b.Run(fmt.Sprintf("%s/entities=%d", space, n), func(b *testing.B) { measure(b, crowd(n, space == "graph"), false) })
+			for _, reuse := range []bool{false, true} {
+				b.Run(fmt.Sprintf("%s/entities=%d/reuse=%t", space, n, reuse), func(b *testing.B) { measure(b, crowd(n, space == "graph"), reuse) })
+			}
 		}
 	}
 }

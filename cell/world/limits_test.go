@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"github.com/cellward/cellward/cell/world"
 )
@@ -109,6 +112,31 @@ func TestALongStretchOfRulesHeedsItsContext(t *testing.T) {
 	if err := w.Run(ctx); !errors.Is(err, context.Canceled) || !strings.HasPrefix(err.Error(), "derived_rules[0]") || !w.Finished() {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestAGridShowsExactlyThoseInRange(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		reach, coordinate := rapid.Float64Range(0, 9).Draw(t, "reach"), rapid.IntRange(-15, 15)
+		var entities, want []string
+		var x0, y0 int
+		for i := range 60 {
+			x, y := coordinate.Draw(t, "x"), coordinate.Draw(t, "y")
+			entities = append(entities, fmt.Sprintf(`{"id": "e%d", "entity_type": "hero", "location_id": "%d,%d"}`, i, x, y))
+			if i == 0 {
+				x0, y0 = x, y
+			} else if math.Sqrt(float64((x-x0)*(x-x0)+(y-y0)*(y-y0))) <= reach {
+				want = append(want, fmt.Sprint("e", i))
+			}
+		}
+		w, err := world.Kernel{}.Load(staged(t, fmt.Appendf(nil,
+			`{"do": [], "spatial": {"type": "grid"}, "visibility_rules": [{"max_range": %v}], "entities": [%s]}`, reach, strings.Join(entities, ","))))
+		must(t, err)
+		turns, err := w.Next(context.Background())
+		must(t, err)
+		if !slices.EqualFunc(turns[0].Perception.VisibleEntities, want, func(s world.Sighting, id string) bool { return s.ID == id }) {
+			t.Fatalf("sees %v, want %v", turns[0].Perception.VisibleEntities, want)
+		}
+	})
 }
 
 // The meter counts what is visited, so it shows how the work scales without a clock.

@@ -64,6 +64,9 @@ func (r *recorder) observe(e Event) {
 }
 
 func (r *recorder) decide(entities []string, decisions []*Decision) {
+	if len(entities) != len(decisions) {
+		return // the engine refuses them
+	}
 	for i, id := range entities {
 		d := decisions[i]
 		if d != nil {

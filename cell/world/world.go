@@ -140,8 +140,8 @@ func (w *World) Decide(ctx context.Context, decisions ...*Decision) error {
 }
 
 func (w *World) play(ctx context.Context, decisions []*Decision) error {
-	if due := w.engine.Waiting(); w.recorder != nil && len(due) == len(decisions) {
-		w.recorder.decide(due, decisions)
+	if w.recorder != nil {
+		w.recorder.decide(w.engine.Waiting(), decisions)
 	}
 	return w.engine.Decide(ctx, decisions)
 }

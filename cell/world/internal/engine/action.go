@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"slices"
 	"strings"
 
 	"golang.org/x/text/cases"
@@ -77,7 +76,6 @@ func (c *compiler) actions(list Spec) {
 		a := all[len(t.Actions)]
 		c.action(a, s)
 		t.Actions = append(t.Actions, a.ActionInfo)
-		t.talks = t.talks || a.message
 		if kind := c.schema.Types[a.ActorType]; kind != nil {
 			t.roles[kind.Index].actions = append(t.roles[kind.Index].actions, a)
 		}
@@ -135,73 +133,3 @@ func (c *compiler) precondition(s Spec) Precondition {
 	holds := test.Predicate()
 	return Precondition{Holds: func(c *Context) bool { return holds.Holds(&c.Scope) }, NeedsChoice: holds.NeedsChoice}
 }
-
-// A career is what the engine remembers of one agent.
-type career struct {
-	Standing map[string]standing `json:"standing,omitempty"` // by action
-	Recent   []Outcome           `json:"recent,omitempty"`
-	Inbox    []Message           `json:"inbox,omitempty"`
-}
-
-type standing struct {
-	Done      bool `json:"done,omitempty"`
-	Succeeded bool `json:"succeeded,omitempty"`
-	Unlocked  bool `json:"unlocked,omitempty"`
-	Locked    bool `json:"locked,omitempty"`
-	ReadyIn   int  `json:"ready_in,omitempty"` // the first round after its cooldown
-}
-
-// An Outcome is one of an agent's past actions.
-type Outcome struct {
-	Round   int    `json:"round"`
-	Action  string `json:"action"`
-	Success bool   `json:"success"`
-}
-
-const outcomesKept = 5
-
-// allows reports whether an agent's past lets it take an action in a round. The
-// career of an agent that has done nothing is nil.
-func (c *career) allows(a *action, round int) bool {
-	if c == nil || c.Standing == nil {
-		return a.requires == ""
-	}
-	own, needed := c.Standing[a.Name], c.Standing[a.requires]
-	qualified := a.requires == "" || own.Unlocked || needed.Succeeded || needed.Done && !a.requiresSuccess
-	return qualified && !own.Locked && round >= own.ReadyIn
-}
-
-func (c *career) update(action string, change func(*standing)) {
-	if c.Standing == nil {
-		c.Standing = map[string]standing{}
-	}
-	s := c.Standing[action]
-	change(&s)
-	c.Standing[action] = s
-}
-
-// remember notes that an action resolved, with its locks and its cooldown.
-func (c *career) remember(a *action, round int, success bool) {
-	if extra := len(c.Recent) + 1 - outcomesKept; extra > 0 {
-		c.Recent = append(c.Recent[:0], c.Recent[extra:]...)
-	}
-	c.Recent = append(slices.Grow(c.Recent, outcomesKept-len(c.Recent)), Outcome{round, a.Name, success})
-	if a.required {
-		c.update(a.Name, func(s *standing) { s.Done, s.Succeeded = true, s.Succeeded || success })
-	}
-	if a.cooldown > 0 {
-		c.update(a.Name, func(s *standing) { s.ReadyIn = round + a.cooldown + 1 })
-	}
-	if !success {
-		return
-	}
-	for _, name := range a.unlocks {
-		c.update(name, func(s *standing) { s.Unlocked = true })
-	}
-	for _, name := range a.locks {
-		c.update(name, func(s *standing) { s.Locked = true })
-	}
-}
-
-// size estimates the bytes of a career, apart from its inbox.
-func (c *career) size() int { return 128 * len(c.Standing) }

@@ -27,10 +27,10 @@ type refusal struct {
 }
 
 // act plays one decision and returns its action, or nil if it was refused.
-func (e *Engine) act(actor *state.Entity, d *Decision) *action {
+func (e *Engine) act(actor *state.Entity, career *career, d *Decision) *action {
 	t, c := &e.attempt, e.reusedContext(actor)
 	t.Attempt = event.Attempt{ActorName: actor.Name(), Parameters: d.Parameters, Reasoning: d.Reasoning, Speech: d.Speech}
-	t.actor, t.career, t.target, c.Action = actor, e.careerOf(actor.ID()), d.Target, d.Action
+	t.actor, t.career, t.target, c.Action = actor, career, d.Target, d.Action
 	if no := e.check(c, t, d); no != nil {
 		e.emit(t.event("action_failed", c.Action, actor.Name()+"'s action was refused: "+no.reason+".",
 			map[string]any{"reason": no.reason, "details": no.details}))
@@ -48,7 +48,6 @@ func (e *Engine) act(actor *state.Entity, d *Decision) *action {
 	e.record(&header, &t.outcome)
 	e.eachModule(func(_ int, m Module) { m.AfterResolution(c) })
 
-	career := t.career
 	before := career.size()
 	if e.meter.Spend(limits.EffectCost * (len(a.unlocks) + len(a.locks))) {
 		career.remember(a, e.state.Round, t.result.Success)

@@ -82,7 +82,7 @@ func (e *Engine) runQueued() {
 	c.Now = next.Time
 	e.state.Round = int(math.Min(c.Now, latestRound))
 	if next.Entity != "" {
-		e.at.Order, e.at.Stage = []string{next.Entity}, takingTurns
+		e.at.order, e.at.Stage = []*career{e.careerOf(next.Entity)}, takingTurns
 		return
 	}
 	e.tickPhysics(c.Now - c.LastTick)

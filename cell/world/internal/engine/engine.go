@@ -41,12 +41,13 @@ const (
 // progress is where a run has got to. With the state, the log's tally, the
 // generator and the modules, it is all that a snapshot holds.
 type progress struct {
-	Stage   stage    `json:"stage"`
-	Steps   int      `json:"steps"` // completed
-	Phase   int      `json:"phase"`
-	Order   []string `json:"order,omitempty"`   // agents yet to take their turn in this phase
-	Waiting []string `json:"waiting,omitempty"` // agents whose decisions are due
-	Clock   clock    `json:"clock"`
+	Stage stage `json:"stage"`
+	Steps int   `json:"steps"` // completed
+	Phase int   `json:"phase"`
+	Clock clock `json:"clock"`
+
+	order   []*career // agents yet to take their turn in this phase
+	waiting []*career // agents whose decisions are due
 
 	Careers  map[string]*career `json:"careers"`
 	Triggers []map[string]int   `json:"triggers"` // for each, the round it last fired in, by actor
@@ -172,8 +173,8 @@ func (e *Engine) Advance(ctx context.Context) (turns []Turn, err error) {
 		return nil, err
 	}
 	defer e.leave(&err)
-	if len(e.at.Waiting) > 0 {
-		turns = e.offer(e.at.Waiting)
+	if len(e.at.waiting) > 0 {
+		turns = e.offer(e.at.waiting)
 	}
 	for len(turns) == 0 && e.Err() == nil {
 		e.meter.At = "temporal"

@@ -18,6 +18,8 @@ type image struct {
 	MaxRounds int               `json:"max_rounds"`
 	State     *state.Image      `json:"state"`
 	Progress  progress          `json:"progress"`
+	Order     []string          `json:"order"`
+	Waiting   []string          `json:"waiting"`
 	Rand      *pyrand.Rand      `json:"generator"`
 	Log       event.Tally       `json:"log"`
 	Modules   []json.RawMessage `json:"modules"`
@@ -32,7 +34,7 @@ func (e *Engine) Save() ([]byte, error) {
 	if err := e.Err(); err != nil {
 		return nil, fmt.Errorf("the run was stopped short: %w", err)
 	}
-	img := image{e.opts.Seed, e.opts.MaxRounds, e.state.Image(), e.at, e.rand, e.log.Tally(), nil}
+	img := image{e.opts.Seed, e.opts.MaxRounds, e.state.Image(), e.at, idsOf(e.at.order), idsOf(e.at.waiting), e.rand, e.log.Tally(), nil}
 	for i, m := range e.modules {
 		saved, err := json.Marshal(m)
 		if err != nil {
@@ -66,7 +68,9 @@ func Restore(t *Template, opts Options, run, policy []byte) (*Engine, error) {
 		return nil, err
 	}
 	e.rand, e.at = img.Rand, img.Progress
-	for _, c := range e.at.Careers {
+	e.at.order, e.at.waiting = e.careersOf(img.Order), e.careersOf(img.Waiting)
+	for id, c := range e.at.Careers {
+		c.id = id
 		e.state.Grow(c.size() + inboxSize(c.Inbox...))
 	}
 	for _, spent := range e.at.Rules {

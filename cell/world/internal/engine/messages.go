@@ -56,7 +56,8 @@ func (e *Engine) addressees(t *attempt, messageType string) []*state.Entity {
 	case "broadcast":
 		return e.state.Agents()
 	case "direct":
-		if to := e.living(cmp.Or(value.Text(t.Parameters["recipient_id"]), t.target)); to != nil {
+		to := e.state.Entity(cmp.Or(value.Text(t.Parameters["recipient_id"]), t.target))
+		if to != nil && to.Alive() && to.Type().Agent {
 			return []*state.Entity{to}
 		}
 	case "faction":
@@ -68,8 +69,8 @@ func (e *Engine) addressees(t *attempt, messageType string) []*state.Entity {
 }
 
 // emptyInbox forgets the messages that an agent was shown with its turn.
-func (e *Engine) emptyInbox(id string) {
-	if c := e.at.Careers[id]; c != nil && c.Inbox != nil {
+func (e *Engine) emptyInbox(c *career) {
+	if c.Inbox != nil {
 		e.state.Grow(-inboxSize(c.Inbox...))
 		c.Inbox = nil
 	}

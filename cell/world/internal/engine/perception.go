@@ -90,12 +90,12 @@ func (e *Engine) perceive(c *Context, career *career) *Perception {
 	p.Self, p.Round, p.Phase = agent.Portrait(), s.Round, e.t.timing.phases[e.at.Phase].name
 	p.Location, p.Faction = p.Self.Location, value.Nullable(s.Schema.Factions[s.Faction(agent)])
 	p.VisibleEntities, p.VisibleResources = rule.look(s, agent, &e.slabs.sightings), rule.holdings(s, agent)
-	p.ActiveWorldEvents, p.VisibleRelations, p.RecentActions = []any{}, []state.Edge{}, []Outcome{}
+	p.ActiveWorldEvents, p.VisibleRelations = []any{}, []state.Edge{}
 	p.WorldBrief, p.TimeContext = e.t.Brief, e.timeContext()
 	if rule.relations {
 		p.VisibleRelations = s.EdgesOf(agent.ID())
 	}
-	if career != nil && e.meter.Spend(len(career.Inbox)) {
+	if e.meter.Spend(len(career.Inbox)) {
 		p.RecentActions = e.slabs.outcomes.take(len(career.Recent))
 		copy(p.RecentActions, career.Recent)
 		p.Messages = slices.Clone(career.Inbox)

@@ -124,21 +124,21 @@ func (e *Engine) openPhase() {
 	if e.meter.At = p.path; p.handler != nil {
 		e.handle(p.handler, e.context(nil), p.path)
 	}
-	e.at.Order, e.at.Stage = e.turnOrder(p), takingTurns
+	e.at.order, e.at.Stage = e.turnOrder(p), takingTurns
 }
 
-// rollCall is the ids of the living agents at one census, in declaration order.
+// rollCall is the living agents at one census, in declaration order.
 type rollCall struct {
 	census int
-	ids    []string
+	agents []*career
 }
 
-// turnOrder returns the ids of those who act in a phase. The list may be shared.
-func (e *Engine) turnOrder(p *phase) []string {
+// turnOrder returns those who act in a phase. The list may be shared.
+func (e *Engine) turnOrder(p *phase) []*career {
 	plain := p.roles == nil && p.initiative == "fixed"
-	if plain && e.roll.ids != nil && e.roll.census == e.state.Census() {
+	if plain && e.roll.agents != nil && e.roll.census == e.state.Census() {
 		e.state.Entities() // at the same price, so that a resumed run meets its limits where this one would
-		return e.roll.ids
+		return e.roll.agents
 	}
 	agents := e.state.Agents()
 	if p.roles != nil {
@@ -153,11 +153,11 @@ func (e *Engine) turnOrder(p *phase) []string {
 	case p.initiative == "property_based" && e.meter.Spend(8*len(agents)):
 		SortByProperty(agents, p.property, p.descending)
 	}
-	ids := state.IDs(agents)
+	order := e.careersOf(state.IDs(agents))
 	if plain {
-		e.roll = rollCall{e.state.Census(), ids}
+		e.roll = rollCall{e.state.Census(), order}
 	}
-	return ids
+	return order
 }
 
 // SortByProperty sorts entities by a numeric property, keeping ties in order.
@@ -173,23 +173,20 @@ func SortByProperty(entities []*state.Entity, property string, descending bool) 
 // nextTurns offers a turn to the next agent, or to all in a simultaneous phase.
 // When none is left it moves on to the next phase or the end of the step.
 func (e *Engine) nextTurns() []Turn {
-	if len(e.at.Order) == 0 {
+	if len(e.at.order) == 0 {
 		if e.at.Stage = closingStep; !e.t.timing.continuous && e.at.Phase+1 < len(e.t.timing.phases) {
 			e.at.Phase, e.at.Stage = e.at.Phase+1, openingPhase
 		}
 		return nil
 	}
-	due := e.at.Order[:1]
+	due := e.at.order[:1]
 	if e.simultaneous() {
-		due = e.at.Order
+		due = e.at.order
 	}
-	e.at.Order = e.at.Order[len(due):]
+	e.at.order = e.at.order[len(due):]
 	turns := e.offer(due)
-	for i := range turns {
-		e.at.Waiting = append(e.at.Waiting, turns[i].Entity)
-	}
-	if len(turns) == 0 && e.living(due[0]) != nil {
-		e.scheduleNextTurn(due[0], nil)
+	if len(turns) == 0 && due[0].agent(e.state) != nil {
+		e.scheduleNextTurn(due[0].id, nil)
 	}
 	return turns
 }

@@ -34,7 +34,6 @@ type Template struct {
 	actionsByName map[string]*action
 	actionsByFold map[string]*action // by name, trimmed and case-folded
 	roles         []role             // by Type.Index
-	talks         bool               // some action is a message
 	triggers      map[string][]*trigger
 	triggerCount  int
 	rules         []*rule

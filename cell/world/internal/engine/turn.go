@@ -93,33 +93,28 @@ func (e *Engine) listingContext(agent *state.Entity) *Context {
 	return &l.context
 }
 
-func (e *Engine) living(id string) *state.Entity {
-	if agent := e.state.Entity(id); agent != nil && agent.Alive() && agent.Type().Agent {
-		return agent
-	}
-	return nil
-}
-
 // offer returns the turns of those agents that are alive and have a valid
-// action. It changes nothing, so a restored run can offer them again.
-func (e *Engine) offer(ids []string) []Turn {
+// action, and waits on them. It changes nothing else, so a restored run can offer
+// them again.
+func (e *Engine) offer(due []*career) []Turn {
+	e.at.waiting = e.at.waiting[:0] // which due may be, but it is never written ahead of where it is read
 	if e.turns = e.turns[:0]; e.opts.Reuse {
 		e.slabs.rewind()
 	}
-	for _, id := range ids {
-		agent := e.living(id)
+	for _, career := range due {
+		agent := career.agent(e.state)
 		if agent == nil || !e.meter.Spend(limits.EffectCost) {
 			continue
 		}
-		c, career := e.listingContext(agent), e.at.Careers[id]
-		turn := Turn{Entity: id, Valid: e.validActions(c, career)}
+		c := e.listingContext(agent)
+		turn := Turn{Entity: career.id, Valid: e.validActions(c, career)}
 		if len(turn.Valid) == 0 {
 			continue
 		}
 		if !e.opts.Blind {
 			turn.Perception = e.perceive(c, career)
 		}
-		e.turns = append(e.turns, turn)
+		e.turns, e.at.waiting = append(e.turns, turn), append(e.at.waiting, career)
 	}
 	return e.turns
 }
@@ -151,9 +146,8 @@ func (e *Engine) unmet(c *Context, a *action, chosen bool) string {
 	return ""
 }
 
-// Waiting returns the ids of the agents whose decisions are due. The list is good
-// until Decide.
-func (e *Engine) Waiting() []string { return e.at.Waiting }
+// Waiting returns the ids of the agents whose decisions are due.
+func (e *Engine) Waiting() []string { return idsOf(e.at.waiting) }
 
 // Decide plays the decisions that are due, given in the order of their turns.
 // Each must have been through Clean.
@@ -162,28 +156,28 @@ func (e *Engine) Decide(ctx context.Context, decisions []*Decision) (err error) 
 		return err
 	}
 	defer e.leave(&err)
-	due := e.at.Waiting
+	due := e.at.waiting
 	switch {
 	case len(due) == 0:
 		return errors.New("no decision is due")
 	case len(due) != len(decisions):
 		return fmt.Errorf("got %d decisions for %d turns", len(decisions), len(due))
 	}
-	for i := 0; e.t.talks && i < len(due); i++ {
-		e.emptyInbox(due[i])
+	for _, career := range due {
+		e.emptyInbox(career)
 	}
-	for i, id := range due {
+	for i, career := range due {
 		var took *action
-		switch agent := e.living(id); {
+		switch agent := career.agent(e.state); {
 		case agent == nil: // killed by an earlier decision of the same phase
 		case decisions[i] != nil:
-			took = e.act(agent, decisions[i])
+			took = e.act(agent, career, decisions[i])
 		case !e.simultaneous():
-			e.emit(event.Event{Type: "action_skipped", ActorID: id, Narrative: agent.Name() + " passes."})
+			e.emit(event.Event{Type: "action_skipped", ActorID: career.id, Narrative: agent.Name() + " passes."})
 		}
-		e.scheduleNextTurn(id, took)
+		e.scheduleNextTurn(career.id, took)
 	}
-	e.at.Waiting = due[:0]
+	e.at.waiting = due[:0]
 	return nil
 }
 
@@ -199,13 +193,4 @@ func (e *Engine) Abort(ctx context.Context, id string, cause error) (err error) 
 	})
 	e.meter.Stop(fmt.Errorf("round %d: decide for %s: %w", e.state.Round, id, cause))
 	return nil
-}
-
-func (e *Engine) careerOf(id string) *career {
-	c := e.at.Careers[id]
-	if c == nil {
-		c = new(career)
-		e.at.Careers[id] = c
-	}
-	return c
 }

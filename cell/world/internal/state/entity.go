@@ -25,6 +25,9 @@ func (e *Entity) Type() *Type { return e.kind }
 // Alive reports whether the entity has not been killed.
 func (e *Entity) Alive() bool { return e.alive }
 
+// Gone reports whether the entity has been despawned or overwritten.
+func (e *Entity) Gone() bool { return e.gone }
+
 // Location returns where the entity is, or "" if it is nowhere.
 func (e *Entity) Location() string { return e.location }
 

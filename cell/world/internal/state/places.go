@@ -23,25 +23,48 @@ func (s *State) cell(location string) (space.Cell, bool) {
 	return space.ParseCell(location)
 }
 
+// tileSide is the width of a tile. It must be a power of two.
+const tileSide = 4
+
+// A tile is a square of a grid's cells, so that a neighbourhood takes a few
+// look-ups and not one for each cell.
+type tile struct {
+	cells     [tileSide][tileSide]roster
+	occupants int
+}
+
+// tileOf returns the first cell of the tile that holds a cell.
+func tileOf(c space.Cell) space.Cell {
+	return space.Cell{X: c.X &^ (tileSide - 1), Y: c.Y &^ (tileSide - 1)}
+}
+
+func (t *tile) at(c space.Cell) *roster { return &t.cells[c.Y&(tileSide-1)][c.X&(tileSide-1)] }
+
 func (s *State) arrive(e *Entity) {
 	s.byPlace[e.location] = s.byPlace[e.location].with(s.Meter, e)
 	if cell, ok := s.cell(e.location); ok {
-		s.byCell[cell] = s.byCell[cell].with(s.Meter, e)
+		t := s.tiles[tileOf(cell)]
+		if t == nil {
+			t = new(tile)
+			s.tiles[tileOf(cell)] = t
+		}
+		*t.at(cell) = t.at(cell).with(s.Meter, e)
+		t.occupants++
 	}
 }
 
-func (s *State) leave(e *Entity) {
-	vacate(s, s.byPlace, e.location, e)
-	if cell, ok := s.cell(e.location); ok {
-		vacate(s, s.byCell, cell, e)
-	}
-}
-
-// vacate keeps only occupied places in an index, so that what a search costs
+// leave keeps only occupied places in the indexes, so that what a search costs
 // depends on the state and not on its history.
-func vacate[K comparable](s *State, index map[K]roster, place K, e *Entity) {
-	if index[place] = index[place].without(s.Meter, e); len(index[place]) == 0 {
-		delete(index, place)
+func (s *State) leave(e *Entity) {
+	if s.byPlace[e.location] = s.byPlace[e.location].without(s.Meter, e); len(s.byPlace[e.location]) == 0 {
+		delete(s.byPlace, e.location)
+	}
+	if cell, ok := s.cell(e.location); ok {
+		t := s.tiles[tileOf(cell)]
+		*t.at(cell) = t.at(cell).without(s.Meter, e)
+		if t.occupants--; t.occupants == 0 {
+			delete(s.tiles, tileOf(cell))
+		}
 	}
 }
 
@@ -72,23 +95,29 @@ func (s *State) Within(found []Nearby, origin string, reach float64) []Nearby {
 	if !ok {
 		return AppendNearby(found, s.At(origin), 0)
 	}
-	visit := func(cell space.Cell) {
-		if d := centre.Distance(cell); d <= reach {
-			found = AppendNearby(found, s.scan(s.byCell[cell]), d)
+	r := int64(min(reach, 1<<34)) // as far as two cells can be apart
+	low, high := space.Cell{X: centre.X - r, Y: centre.Y - r}, space.Cell{X: centre.X + r, Y: centre.Y + r}
+	visit := func(corner space.Cell, t *tile) {
+		for y := max(low.Y, corner.Y); t != nil && y <= min(high.Y, corner.Y+tileSide-1); y++ {
+			for x := max(low.X, corner.X); x <= min(high.X, corner.X+tileSide-1); x++ {
+				cell := space.Cell{X: x, Y: y}
+				if d := centre.Distance(cell); d <= reach {
+					found = AppendNearby(found, s.scan(*t.at(cell)), d)
+				}
+			}
 		}
 	}
-	side, occupied := 2*reach+1, float64(len(s.byCell))
+	across, occupied := float64(2*r/tileSide+2), float64(len(s.tiles))
 	switch {
-	case !s.Meter.Spend(int(min(side*side, occupied))):
-	case side*side >= occupied:
-		for cell := range s.byCell {
-			visit(cell)
+	case !s.Meter.Spend(tileSide * tileSide * int(min(across*across, occupied))):
+	case across*across >= occupied:
+		for corner, t := range s.tiles {
+			visit(corner, t)
 		}
 	default:
-		r := int64(reach)
-		for y := centre.Y - r; y <= centre.Y+r; y++ {
-			for x := centre.X - r; x <= centre.X+r; x++ {
-				visit(space.Cell{X: x, Y: y})
+		for y := tileOf(low).Y; y <= high.Y; y += tileSide {
+			for x := tileOf(low).X; x <= high.X; x += tileSide {
+				visit(space.Cell{X: x, Y: y}, s.tiles[space.Cell{X: x, Y: y}])
 			}
 		}
 	}

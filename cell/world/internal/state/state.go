@@ -25,8 +25,8 @@ type State struct {
 	entities roster
 	byID     map[string]*Entity
 	byType   map[string]roster
-	byPlace  map[string]roster     // "" holds those that are nowhere
-	byCell   map[space.Cell]roster // on a grid; "1,2" and "1, 2" are one cell
+	byPlace  map[string]roster    // "" holds those that are nowhere
+	tiles    map[space.Cell]*tile // of a grid, by their first cell
 	nextRank int
 	census   int // changes whenever the set of living entities does
 
@@ -41,7 +41,7 @@ func New(schema *Schema, meter *limits.Meter) *State {
 	s := &State{
 		Schema: schema, Meter: meter,
 		byID: map[string]*Entity{}, byType: map[string]roster{}, byPlace: map[string]roster{},
-		byCell: map[space.Cell]roster{}, pools: map[string]*Pool{}, factions: map[string]string{},
+		tiles: map[space.Cell]*tile{}, pools: map[string]*Pool{}, factions: map[string]string{},
 	}
 	for name := range schema.Resources {
 		s.pools[name] = &Pool{Holdings: map[string]float64{}}
