@@ -4,7 +4,7 @@
 #
 #   deploy/check-install.sh [PORT]
 #
-# `up` takes PORT (24600 by default) and the next few hundred ports on loopback.
+# `up` takes PORT (24600 by default) and the next 300 ports on loopback.
 set -euo pipefail
 
 module=github.com/cellward/cellward
@@ -27,13 +27,14 @@ fail() {
 }
 
 # The made-up version must stay out of the user's module cache, so this has a cache
-# of its own, which it fills from the user's where it can.
+# of its own, which it fills from the user's where it can. It compiles as release.sh
+# does, so that the two share their work.
 go_install() {
 	git config --file "$scratch/gitconfig" "url.file://$scratch/source.insteadOf" "https://$module"
 	(cd "$scratch" && GIT_CONFIG_GLOBAL=$scratch/gitconfig GIT_ALLOW_PROTOCOL=file \
 		GOPRIVATE=$module GONOPROXY=$module GOSUMDB=off \
 		GOPROXY="file://$(go env GOMODCACHE)/cache/download,$(go env GOPROXY)" \
-		GOMODCACHE=$scratch/modules GOBIN=$scratch/gobin \
+		GOMODCACHE=$scratch/modules GOBIN=$scratch/gobin CGO_ENABLED=0 \
 		go install -modcacherw -trimpath "$module/cmd/cellward@$version")
 }
 

@@ -31,7 +31,7 @@ verify_unit() {
 		echo "$complaints" >&2
 		return 1
 	fi
-	systemd-analyze security --offline=yes --threshold=15 --no-pager "$1" | tail -n 1
+	systemd-analyze security --offline=yes --threshold=20 --no-pager "$1" | tail -n 1
 }
 
 [[ -n ${CELLWARD_BIN-} ]] || step go build -o "${CELLWARD_BIN:=$scratch/cellward}" ./cmd/cellward

@@ -3,6 +3,7 @@
 #   openssl rand -hex 32 > cell.secret
 #   kubectl create secret generic cellward --from-file=cell.secret
 #   kubectl apply -f cellward.yaml
+#   kubectl wait pod/cellward-0 --for=jsonpath='{.status.phase}'=Running --timeout=5m
 #   kubectl exec cellward-0 -- cellward init 127.0.0.1:4700 --secret-file /etc/cellward/cell.secret
 ---
 # Gives each node a name. A node is not ready until it has reached the others, so

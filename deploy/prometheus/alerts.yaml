@@ -1,5 +1,5 @@
 # The scrape job must be named cellward, and give each target a `cell` label, as in
-# prometheus.yaml. docs/operations.md says what to do about each of these.
+# prometheus.yaml. docs/operations.md describes the metrics.
 groups:
   - name: cellward-cell
     rules:
