@@ -142,7 +142,7 @@ func TestWhichTextIsAnExpression(t *testing.T) {
 func TestRates(t *testing.T) {
 	abandoned := math.NaN()
 	for rate, want := range map[string]float64{
-		`2**3**2`: 512, `-2**2`: -4, `-7 // 2`: -4, `1 // 0.1`: 9, `-7 % 3`: 2, `(1 < 2 < 3) + (2 == 3)`: 1, `0 or 5`: 5, `2 and 3`: 3, `0 and 1/0`: 0,
+		`2**3**2`: 512, `-2**2`: -4, `−1 – 2`: -3, `-7 // 2`: -4, `1 // 0.1`: 9, `-7 % 3`: 2, `(1 < 2 < 3) + (2 == 3)`: 1, `0 or 5`: 5, `2 and 3`: 3, `0 and 1/0`: 0,
 		`1 if k > 2 else 2 if k > 1 else 1/0`: 2, `sin(pi/2) + cos(tau) + tan(0) + tanh(0)`: 2, `log(exp(2)) * log(8, 2) + log(e)`: 7,
 		`sqrt(abs(-9)) + pow(k, 3)`: 11, `min(3, 1, 2) + max(1, k)`: 3, `floor(-1.5) + ceil(0.1)`: -1, `sigmoid(0) + sigmoid(-1e9) + sign(-4)`: -0.5, `clamp(9, 0, k)`: 2,
 		`1/0`: abandoned, `1 % 0`: abandoned, `min(1, sqrt(-1))`: abandoned, `log(0)`: abandoned, `min(1, exp(999))`: abandoned,

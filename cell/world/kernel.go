@@ -90,7 +90,7 @@ func (k Kernel) Start(t *Template) (*World, error) {
 
 // open makes a world around the engine that create returns. from is the snapshot
 // that it resumes, if any.
-func (k Kernel) open(t *Template, from []byte, create func(engine.Options) (*engine.Engine, error)) (*World, error) {
+func (k Kernel) open(t *Template, from *snapshot, create func(engine.Options) (*engine.Engine, error)) (*World, error) {
 	if t == nil || t.compiled == nil {
 		return nil, errors.New("the template has not been compiled")
 	}

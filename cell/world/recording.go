@@ -19,7 +19,7 @@ type recording struct {
 	Template  json.RawMessage `json:"template"`
 	Seed      int64           `json:"seed"`
 	MaxRounds int             `json:"max_rounds"`
-	Snapshot  json.RawMessage `json:"snapshot,omitempty"` // where it starts, if not at the beginning
+	Snapshot  *snapshot       `json:"snapshot,omitempty"` // where it starts, if not at the beginning
 	StartHash string          `json:"start_hash"`
 	Steps     []recordedStep  `json:"steps"`
 	EndHash   string          `json:"end_hash"`
@@ -38,7 +38,7 @@ type recordedDecision struct {
 }
 
 type recorder struct {
-	from    []byte
+	from    *snapshot
 	start   string
 	steps   []recordedStep
 	open    recordedStep
@@ -47,7 +47,7 @@ type recorder struct {
 	err     error
 }
 
-func newRecorder(from []byte, onEvent func(Event)) *recorder {
+func newRecorder(from *snapshot, onEvent func(Event)) *recorder {
 	return &recorder{from: from, events: sha256.New(), onEvent: onEvent}
 }
 
@@ -126,7 +126,7 @@ func (k Kernel) Replay(ctx context.Context, recorded []byte, t *Template) (*Worl
 	k.Seed, k.MaxRounds, k.Record, k.Blind = rec.Seed, rec.MaxRounds, true, true
 	var w *World
 	if rec.Snapshot != nil {
-		w, err = k.Resume(t, rec.Snapshot)
+		w, err = k.resume(t, rec.Snapshot)
 	} else {
 		w, err = k.Start(t)
 	}

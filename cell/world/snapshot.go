@@ -77,11 +77,11 @@ func (k Kernel) Resume(t *Template, saved []byte) (*World, error) {
 	if err := snapshotHeader.decode(saved, &s); err != nil {
 		return nil, fmt.Errorf("resume: %w", err)
 	}
-	from, err := json.Marshal(s)
-	if err != nil {
-		return nil, fmt.Errorf("resume: %w", err)
-	}
-	w, err := k.open(t, from, func(opts engine.Options) (*engine.Engine, error) {
+	return k.resume(t, &s)
+}
+
+func (k Kernel) resume(t *Template, s *snapshot) (*World, error) {
+	w, err := k.open(t, s, func(opts engine.Options) (*engine.Engine, error) {
 		switch {
 		case s.Template != t.digest():
 			return nil, errors.New("the snapshot is of another template, or of another version of this one")

@@ -80,6 +80,10 @@ func (w *World) askAll(ctx context.Context, turns []Turn) ([]*Decision, error) {
 	var group errgroup.Group
 	group.SetLimit(limits.Deciders)
 	for i, turn := range turns {
+		if w.agent == nil { // the random policy waits for nothing
+			decisions[i], failures[i] = w.ask(ctx, turn)
+			continue
+		}
 		group.Go(func() error {
 			decisions[i], failures[i] = w.ask(ctx, turn)
 			return nil

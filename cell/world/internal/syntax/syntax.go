@@ -148,6 +148,10 @@ func (p *parser) take(tokens ...string) string {
 	p.skipSpace()
 	rest := p.src[p.pos:]
 	for _, token := range tokens {
+		if r, width := utf8.DecodeRuneInString(rest); token == "-" && (r == '–' || r == '−') { // as word processors type it
+			p.pos += width
+			return token
+		}
 		if len(rest) < len(token) {
 			continue
 		}

@@ -49,14 +49,21 @@ func newChart(w *world.World, vars []variable) *chart {
 	return c
 }
 
+// sample notes the variables now. Of several steps at one time, the last counts.
 func (c *chart) sample(w *world.World) {
-	c.latest = sample{w.Time(), make([]float64, len(c.vars))}
+	again := c.seen > 0 && c.latest.time == w.Time()
+	if !again {
+		c.latest = sample{w.Time(), make([]float64, len(c.vars))}
+	}
 	for i, v := range c.vars {
 		x, ok := v.read(w)
 		if !ok {
 			x = math.NaN()
 		}
 		c.latest.values[i] = x
+	}
+	if again {
+		return
 	}
 	if c.seen%c.every == 0 {
 		c.samples = append(c.samples, c.latest)
