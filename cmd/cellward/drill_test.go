@@ -1,0 +1,99 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cellward/cellward/cmd/cellward/internal/drill"
+)
+
+func runDrill(ctx context.Context, args ...string) (status int, stdout, stderr string) {
+	var out, errOut bytes.Buffer
+	status = run(ctx, append([]string{"drill"}, args...), strings.NewReader(""), &out, &errOut)
+	return status, out.String(), errOut.String()
+}
+
+func TestDrillKillsALeader(t *testing.T) {
+	status, stdout, stderr := runDrill(t.Context(), "leader-kill", "--seed", "7", "--json", "--keep", "--dir", t.TempDir())
+	var report drillReport
+	if err := json.Unmarshal([]byte(stdout), &report); err != nil || status != exitDone || !report.Passed || len(report.Drills) != 1 {
+		t.Fatalf("exit %d, %v:\n%s\n%s", status, err, stdout, stderr)
+	}
+	r := report.Drills[0]
+	if r.Seed != 7 || r.Acknowledged == 0 || r.Retried == 0 || r.Lost+r.Doubled != 0 || len(r.Failovers) != 1 {
+		t.Errorf("the result is %s", stdout)
+	}
+	if !strings.Contains(stderr, "leader-kill, seed 7") || !strings.Contains(stderr, "SIGKILL to ") {
+		t.Errorf("the story is:\n%s", stderr)
+	}
+	history, _ := os.ReadFile(filepath.Join(r.Kept, "history.jsonl"))
+	if lines := bytes.Count(history, []byte("\n")); lines != r.Acknowledged+len(r.Failovers) {
+		t.Errorf("the history has %d lines, for %d asks and a mark", lines, r.Acknowledged)
+	}
+	if logs, _ := filepath.Glob(filepath.Join(r.Kept, "*", "n?.log")); len(logs) != 6 {
+		t.Errorf("the logs are %q", logs)
+	}
+}
+
+// No Go program starts with a GOMEMLIMIT that it cannot read, so every node fails.
+func TestDrillThatFailsKeepsItsLogs(t *testing.T) {
+	t.Setenv("GOMEMLIMIT", "nonsense")
+	dir := t.TempDir()
+	status, stdout, stderr := runDrill(t.Context(), "partition", "--dir", dir)
+	logs, _ := filepath.Glob(filepath.Join(dir, "*", "one", "n0.log"))
+	if status != exitFailed || len(logs) != 1 || !strings.Contains(stderr, "1 of 1 drills failed") {
+		t.Fatalf("exit %d, logs %q:\n%s", status, logs, stderr)
+	}
+	for _, want := range []string{"FAILED", "are in " + filepath.Dir(filepath.Dir(logs[0])), "the cells did not start"} {
+		if !strings.Contains(stdout, want) {
+			t.Errorf("the result lacks %q:\n%s", want, stdout)
+		}
+	}
+}
+
+func TestDrillThatIsInterruptedLeavesNothing(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	dir := t.TempDir()
+	status, stdout, stderr := runDrill(ctx, "--dir", dir)
+	if left, _ := os.ReadDir(dir); status != exitFailed || stdout != "" || !strings.Contains(stderr, "cellward: interrupted") || len(left) > 0 {
+		t.Errorf("exit %d, leaving %v:\n%s%s", status, left, stdout, stderr)
+	}
+}
+
+func TestDrillUsage(t *testing.T) {
+	for args, want := range map[string]string{
+		"partition meteor":   `there is no drill named "meteor"; the drills are partition, leader-kill, minority, one-way, flap, pause, power-cut, rolling-restart, snapshot-catch-up, storm`,
+		",":                  "there is no drill named",
+		"partition --for 5s": "--for is the length of a storm",
+		"storm --for 0":      "--for takes 1s to 4h",
+		"storm --for 5h":     "--for takes 1s to 4h",
+		"--runs 0":           "--runs takes 1 to",
+		"--seed -1":          "--seed",
+	} {
+		if status, stdout, stderr := runDrill(t.Context(), strings.Fields(args)...); status != exitUsage || stdout != "" || !strings.Contains(stderr, want) {
+			t.Errorf("drill %s: exit %d:\n%s%s", args, status, stdout, stderr)
+		}
+	}
+}
+
+func TestDrillPlans(t *testing.T) {
+	flags := drillFlags{plan: drill.Plan{Seed: 5, For: time.Minute}, runs: 1}
+	plans, err := flags.plans(nil, false)
+	if err != nil || len(plans) != len(drill.Drills)-1 || slices.ContainsFunc(plans, func(p drill.Plan) bool { return p.Name == drill.Storm }) {
+		t.Errorf("with no names: %v, %v; want all but storm", plans, err)
+	}
+	flags.runs = 2
+	plan := func(name string, seed uint64) drill.Plan { return drill.Plan{Name: name, Seed: seed, For: time.Minute} }
+	want := []drill.Plan{plan("flap", 5), plan("flap", 6), plan("storm", 5), plan("storm", 6)}
+	if plans, err = flags.plans([]string{"Flap,", "storm"}, true); err != nil || !slices.Equal(plans, want) {
+		t.Errorf("got %v, %v; want %v", plans, err, want)
+	}
+}
