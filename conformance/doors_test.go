@@ -359,7 +359,8 @@ func TestACallWithNoKeyIsNotDoubledByAFailover(t *testing.T) {
 	leader.stall()
 	answered := make(chan answer)
 	go func() { answered <- followers[0].rest("POST /v1/asks", `{"text": "echo, once", "wait": "20s"}`) }()
-	for feed.next().Kind != "ask.asked" {
+	for notice := feed.next(); notice.Kind != "ask.asked"; {
+		notice = feed.next()
 	}
 	leader.node.Leave(t.Context())
 	wantWords(t, <-answered, `"reply":"once"`)

@@ -23,7 +23,7 @@ type eventStream struct {
 
 func (n *testNode) feed(headers ...string) *eventStream {
 	t := n.cell.t
-	response, err := plainHTTP.Do(n.request("GET /v1/feed", "", headers...)) //nolint:bodyclose // at clean-up
+	response, err := plainHTTP.Do(n.request("GET /v1/feed", "", headers...))
 	check(t, err)
 	t.Cleanup(func() { _ = response.Body.Close() })
 	if response.Header.Get("Content-Type") != "text/event-stream" {
@@ -138,7 +138,8 @@ func TestANodeWithoutALeaderClosesItsFeed(t *testing.T) {
 	feed := followers[0].feed()
 	leader.close()
 	followers[1].close()
-	for feed.next() != nil {
+	for notice := feed.next(); notice != nil; {
+		notice = feed.next()
 	}
 	wantWords(t, feed.comments, "lost touch with the leader")
 }

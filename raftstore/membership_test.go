@@ -170,7 +170,7 @@ func fingerprint(t *testing.T, dir string) string {
 	sum := sha256.New()
 	check(t, filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
 		if err == nil && !d.IsDir() {
-			fmt.Fprintln(sum, path, must(d.Info()).ModTime(), must(os.ReadFile(path)))
+			fmt.Fprintln(sum, path, must(d.Info()).ModTime(), string(must(os.ReadFile(path))))
 		}
 		return err
 	}))

@@ -85,7 +85,7 @@ func TestAFailedTransactionWritesNothing(t *testing.T) {
 	for words, then := range map[string]func(*Tx) error{
 		"aborted":    func(*Tx) error { return errAborted },
 		"panicked":   func(*Tx) error { panic("bug") },
-		"below zero": func(tx *Tx) error { tally.Add(tx, "", -1); return nil },
+		"below zero": func(tx *Tx) error { return putting("sum", fmt.Sprint(tally.Add(tx, "", -1)))(tx) },
 		"at most 16": func(tx *Tx) error { return putting("big", strings.Repeat("x", txBytes))(tx) },
 	} {
 		wantError(t, s.Update(t.Context(), func(tx *Tx) error {

@@ -85,7 +85,7 @@ func readEnvironment(f *pflag.FlagSet) (err error) {
 
 var (
 	spacedComma = regexp.MustCompile(`\s*,\s*`)
-	nextPeer    = regexp.MustCompile(`,([^,=]+=)`) // a comma will do between peers, too
+	nextPeer    = regexp.MustCompile(`,([^,=\s]+=)`) // a comma will do between peers, too
 )
 
 // settle completes the configuration, and says what is wrong with it.

@@ -59,7 +59,7 @@ func (f *Forwarder) AtLeader(ctx context.Context, here func(context.Context) err
 		case leader.Here:
 			err = f.Here(ctx, here)
 		case leader.ID != "":
-			err = f.send(ctx, leader, tenure, there)
+			err = f.send(ctx, tenure, leader, there)
 		}
 		if status.Code(err) != codes.Unavailable {
 			return err
@@ -99,8 +99,8 @@ func (f *Forwarder) Here(ctx context.Context, call func(context.Context) error) 
 	return err
 }
 
-func (f *Forwarder) send(ctx context.Context, leader raftstore.Leader, tenure context.Context, call func(context.Context, grpc.ClientConnInterface) error) error {
-	conn, err := f.connect(leader.ID, tenure)
+func (f *Forwarder) send(ctx, tenure context.Context, leader raftstore.Leader, call func(context.Context, grpc.ClientConnInterface) error) error {
+	conn, err := f.connect(tenure, leader.ID)
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (f *Forwarder) send(ctx context.Context, leader raftstore.Leader, tenure co
 
 // connect returns the connection to one leader. It is closed when the leader
 // changes, which ends the calls that wait on one that is paused or cut off.
-func (f *Forwarder) connect(id string, tenure context.Context) (*grpc.ClientConn, error) {
+func (f *Forwarder) connect(tenure context.Context, id string) (*grpc.ClientConn, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if tenure.Err() != nil {
