@@ -22,7 +22,7 @@ func (s *Store) loopCompact(ctx context.Context) {
 			return
 		}
 		r := s.raft.Load()
-		if r == nil || !s.grownEnough() {
+		if r == nil || !s.grownEnough() || s.snapshots.reprieve.spares(s.growth.bytes.Load()) {
 			continue
 		}
 		s.growth.bytes.Store(0)

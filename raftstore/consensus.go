@@ -19,7 +19,7 @@ func (s *Store) raftConfig() *raft.Config {
 	c.ElectionTimeout = s.cfg.ElectionTimeout
 	c.LeaderLeaseTimeout = s.cfg.ElectionTimeout
 	c.CommitTimeout = 25 * time.Millisecond // how soon an idle follower learns of a commit
-	c.MaxAppendEntries = 16
+	c.MaxAppendEntries = batchEntries
 	c.BatchApplyCh = true
 	c.NoSnapshotRestoreOnStart = true
 	c.NoLegacyTelemetry = true
@@ -54,7 +54,7 @@ func (s *Store) runRaft(ctx context.Context) error {
 	}
 	config := s.raftConfig()
 	trans := newTransport(s.port, joinAddress(string(config.LocalID), s.cfg.Advertise), config.Logger)
-	trans.replicating = s.replicating
+	trans.replicating, trans.lagging = s.replicating, s.snapshots.reprieve.extend
 	r, err := newRaft(config, s, trans)
 	if err != nil {
 		return errors.Join(damaged(s.cfg.Dir, err), trans.Close())

@@ -124,6 +124,8 @@ func (s *Store) askLeader(ctx context.Context, request joinRequest) (joinRespons
 			}
 		case response.Refusal != "":
 			return response, response.Refusal
+		case other.Cluster == "":
+			kin = true // it founded the cell after it had shown its card; the next one will name it
 		default:
 			return response, s.adopt(other)
 		}

@@ -33,6 +33,9 @@ const (
 	// do, the next one fills, so a lower number packs better.
 	entriesInFlight = 2
 
+	// batchEntries is the most entries that a follower is sent at once.
+	batchEntries = 16
+
 	// A snapshot is taken after this much log. One such interval is kept behind
 	// it, so that a follower that lags a little needs no copy of the state.
 	snapshotBytes   = 32 << 20

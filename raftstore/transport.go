@@ -75,6 +75,8 @@ type transport struct {
 	// replicating reports whether this node still leads in a term, with the
 	// given address among its followers.
 	replicating func(term uint64, follower raft.ServerAddress) bool
+	// lagging is told each time that a follower takes a full batch, and so has more to come.
+	lagging func()
 
 	heartbeats sync.RWMutex // held for reading while one is handled
 }
@@ -102,6 +104,9 @@ func (t *transport) AppendEntries(id raft.ServerID, to raft.ServerAddress, req *
 	heartbeat := req.PrevLogEntry == 0 && len(req.Entries) == 0
 	for {
 		err := redialling(func() error { return t.NetworkTransport.AppendEntries(id, to, req, resp) })
+		if err == nil && len(req.Entries) == batchEntries {
+			t.lagging()
+		}
 		if err == nil || heartbeat {
 			return err
 		}
