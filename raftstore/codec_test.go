@@ -3,6 +3,8 @@ package raftstore
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
+	"hash/crc32"
 	"reflect"
 	"strings"
 	"testing"
@@ -29,10 +31,10 @@ func FuzzDecodeEntry(f *testing.F) {
 	if got, err := decodeEntry(whole.encode()); err != nil || !reflect.DeepEqual(got, whole) {
 		f.Fatalf("got %v, %v; want %v", got, err, whole)
 	}
-	f.Add(whole.encode())
+	f.Add(bytes.Clone(whole.encode()[:len(whole.encode())-crc32.Size]))
 	f.Add([]byte{formatVersion, 1, 1, 1, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 1})
 	f.Fuzz(func(t *testing.T, b []byte) {
-		e, err := decodeEntry(b)
+		e, err := decodeEntry(binary.BigEndian.AppendUint32(bytes.Clone(b), crc32.Checksum(b, castagnoli)))
 		if err != nil {
 			return
 		}

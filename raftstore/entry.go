@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 )
 
 // A write sets a key or, when value is nil, deletes it.
@@ -49,9 +50,10 @@ func decodeHead(b []byte) (head, error) {
 
 // encode lays out the format version, then term, after and clock as varints,
 // then each write: the key's length, the key, the value's length plus one (zero
-// for a delete), the value.
+// for a delete), the value. A CRC-32C of all that comes last, since Bolt keeps
+// no checksum and a changed byte would make one replica differ for ever.
 func (e entry) encode() []byte {
-	size := 1 + 3*binary.MaxVarintLen64
+	size := 1 + 3*binary.MaxVarintLen64 + crc32.Size
 	for _, w := range e.writes {
 		size += len(w.key) + len(w.value) + 2*binary.MaxVarintLen32
 	}
@@ -67,7 +69,15 @@ func (e entry) encode() []byte {
 			b = append(binary.AppendUvarint(b, uint64(len(w.value))+1), w.value...)
 		}
 	}
-	return b
+	return binary.BigEndian.AppendUint32(b, crc32.Checksum(b, castagnoli))
+}
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// intact reports whether an encoded entry matches its checksum.
+func intact(b []byte) bool {
+	end := len(b) - crc32.Size
+	return end > 0 && binary.BigEndian.Uint32(b[end:]) == crc32.Checksum(b[:end], castagnoli)
 }
 
 const typicalWrite = 96 // bytes
@@ -76,13 +86,13 @@ var errTornEntry = errors.New("a log entry is damaged")
 
 // decodeEntry is the inverse of encode. The entry's writes point into b.
 func decodeEntry(b []byte) (entry, error) {
-	if len(b) == 0 {
+	if !intact(b) {
 		return entry{}, errTornEntry
 	}
 	if b[0] != formatVersion {
 		return entry{}, fmt.Errorf("a log entry has format %d and this build reads %d; upgrade this node", b[0], formatVersion)
 	}
-	d := decoder{rest: b[1:]}
+	d := decoder{rest: b[1 : len(b)-crc32.Size]}
 	e := entry{term: d.number(), after: d.number(), clock: int64(d.number())}
 	e.writes = make([]write, 0, len(b)/typicalWrite)
 	for len(d.rest) > 0 {

@@ -51,7 +51,9 @@ func writeJSON(fs vfs.FS, path string, v any) error {
 	return errors.Join(dir.Sync(), dir.Close())
 }
 
-// damaged is the error for a directory that cannot be trusted.
+// damage is the error for a directory that cannot be trusted.
+type damage struct{ error }
+
 func damaged(dir string, cause error) error {
-	return fmt.Errorf("the data in %s is damaged (%w); if the cell's other nodes are well, empty the directory, keeping the secret, and start this node with --join; if not, restore a backup", dir, cause)
+	return damage{fmt.Errorf("the data in %s is damaged (%w); if the cell's other nodes are well, empty the directory, keeping the secret, and start this node with --join; if not, restore a backup", dir, cause)}
 }

@@ -1,10 +1,13 @@
 package raftstore
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
+	"runtime/debug"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -44,7 +47,7 @@ func openLog(d *disk, isNew bool) (*raftLog, error) {
 	} else if info, err := os.Stat(path); err != nil || info.Size() == 0 {
 		return nil, damaged(d.dir, errors.New(logFile+" is missing or empty"))
 	}
-	bolt, err := openBolt(path)
+	bolt, err := openBolt(path, isNew)
 	if err != nil && isNew {
 		return nil, fmt.Errorf("create %s: %w", path, err)
 	} else if err != nil {
@@ -57,19 +60,73 @@ func openLog(d *disk, isNew bool) (*raftLog, error) {
 	return &raftLog{LogStore: cache, bolt: bolt, disk: d, stale: make(chan struct{}, 1)}, nil
 }
 
-func openBolt(path string) (store *raftboltdb.BoltStore, err error) {
-	defer func() { // Bolt panics on some kinds of damage
+func openBolt(path string, isNew bool) (store *raftboltdb.BoltStore, err error) {
+	if !isNew {
+		if err := guarded(func() error { return walkBolt(path) }); err != nil {
+			return nil, err
+		}
+	}
+	err = guarded(func() (err error) {
+		store, err = raftboltdb.New(raftboltdb.Options{
+			Path:                    path,
+			MsgpackUseNewTimeFormat: true,
+			// Compaction frees many pages at once. Written out at each commit and
+			// searched as an array, they would slow every commit after it.
+			BoltOptions: &bbolt.Options{Timeout: time.Second, NoFreelistSync: true, FreelistType: bbolt.FreelistMapType},
+		})
+		return err
+	})
+	return store, err
+}
+
+// walkBolt visits every page. Bolt does the same when it opens a file for
+// writing, but on a goroutine of its own, where a panic cannot be caught.
+func walkBolt(path string) error {
+	db, err := bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true, Timeout: time.Second})
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return db.View(func(tx *bbolt.Tx) error {
+		if info, err := os.Stat(path); err != nil || info.Size() < tx.Size() {
+			return errors.New("the file is cut short")
+		}
+		return tx.ForEach(func(_ []byte, b *bbolt.Bucket) error {
+			var last []byte
+			return b.ForEach(func(key, _ []byte) error {
+				if bytes.Compare(key, last) <= 0 {
+					return errors.New("its keys are out of order")
+				}
+				last = key
+				return nil
+			})
+		})
+	})
+}
+
+// guarded makes an error of the panic or memory fault with which Bolt meets a damaged page.
+func guarded(read func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("%v", p)
 		}
 	}()
-	return raftboltdb.New(raftboltdb.Options{
-		Path:                    path,
-		MsgpackUseNewTimeFormat: true,
-		// Compaction frees many pages at once. Written out at each commit and
-		// searched as an array, they would slow every commit after it.
-		BoltOptions: &bbolt.Options{Timeout: time.Second, NoFreelistSync: true, FreelistType: bbolt.FreelistMapType},
-	})
+	return read()
+}
+
+// GetLog does not return from an entry that is damaged. Raft would panic on the
+// error, and without one would apply the entry or send it to every other node.
+func (l *raftLog) GetLog(index uint64, entry *raft.Log) error {
+	err := guarded(func() error { return l.LogStore.GetLog(index, entry) })
+	if err == nil && (entry.Index != index || entry.Type == raft.LogCommand && !intact(entry.Data)) {
+		err = errTornEntry
+	}
+	if err != nil && !errors.Is(err, raft.ErrLogNotFound) {
+		l.disk.fail(damaged(l.disk.dir, fmt.Errorf("read entry %d of %s: %w", index, logFile, err)))
+		runtime.Goexit()
+	}
+	return err
 }
 
 func (l *raftLog) kept(err error) error {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -46,8 +47,21 @@ func (q *quietLog) forRaft() hclog.Logger {
 	return l
 }
 
+// routine is what Raft warns of in the course of an ordinary join, election or stop.
+var routine = []string{
+	"appendEntries rejected, sending older logs",
+	"failed to get previous log",
+	"failed to decode incoming command",
+	"no known peers, aborting election",
+	"rejecting pre-vote request since we have a leader",
+	"rejecting vote request since we have a leader",
+}
+
 // Accept implements hclog.SinkAdapter.
 func (q *quietLog) Accept(_ string, level hclog.Level, msg string, args ...any) {
+	if slices.Contains(routine, msg) {
+		level = hclog.Info
+	}
 	if level < hclog.Warn && !q.log.Enabled(context.Background(), slog.LevelDebug) {
 		return
 	}

@@ -210,6 +210,9 @@ type diskError struct{ error }
 func (e diskError) Unwrap() error { return e.error }
 
 func (e diskError) Error() string {
+	if errors.As(e.error, &damage{}) {
+		return e.error.Error()
+	}
 	return e.error.Error() + "; the node stopped rather than acknowledge what it could not keep: mend the disk or free some space, then start it again"
 }
 
