@@ -80,9 +80,10 @@ func Open(ctx context.Context, cfg Config) (*Node, error) {
 
 // bind takes the ports before the directory, so that a port in use leaves nothing behind.
 func (n *Node) bind(cfg Config) (err error) {
-	// Peers know the cell by its own key. A node's key only names one end of a
-	// connection, so it is new at each start and can never be shared by a copy.
-	n.host, err = seam.Listen(seam.Config{Listen: cfg.Seam, NodeKey: did.NewKey(), Logger: cfg.Logger})
+	// The key is the node's own, since no two running members have one name. It
+	// lasts across restarts, which lets the node reset its old connections at once.
+	nodeKey := n.secret.Key("node/v1/" + cfg.Cell + "/" + cfg.Node)
+	n.host, err = seam.Listen(seam.Config{Listen: cfg.Seam, NodeKey: nodeKey, Logger: cfg.Logger})
 	if err != nil {
 		return listenError("--seam", cfg.Seam, err)
 	}

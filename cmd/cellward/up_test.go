@@ -46,6 +46,11 @@ func TestUpAnswersAcrossTheSeamAndStillDoesAfterARestart(t *testing.T) {
 		t.Fatal(up)
 	}
 
+	// QUIC's own warning about its buffers goes past any logger, unless it is turned off.
+	if log := sh.read(".cellward/one/n0.log"); strings.Contains(log, "quic-go") || strings.Count(log, "UDP buffers") > 1 {
+		t.Errorf("the node's log has %s", log)
+	}
+
 	answers := func() {
 		t.Helper()
 		ask := sh.start("ask librarian@two, what is the weather?")
