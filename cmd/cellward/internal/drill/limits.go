@@ -10,14 +10,16 @@ const (
 	askRate      = 120
 	mostAsks     = 100_000
 	longestStorm = 4 * time.Hour
-	// mostOpen is how many asks may be unfinished before the clients hold back.
-	mostOpen = 5_000
+	// crowd is how many unfinished asks halve that rate. More slow it further, so
+	// that a machine which falls behind is not buried, but never stop it.
+	crowd = 200
 
 	// A call asks its door to wait for askWait at most, and is given up and tried
-	// at another door after callTimeout.
+	// at another door after callTimeout. Both lengthen as its ask grows old.
 	askWait     = time.Second
 	callTimeout = askWait + 500*time.Millisecond
 	retryPause  = 25 * time.Millisecond
+	oldAge      = 10 * time.Second
 
 	// patience is how long a cell has to do what it must before the drill fails.
 	// In a storm other faults may stand in its way.

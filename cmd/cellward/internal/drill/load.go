@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -16,8 +17,8 @@ import (
 	pb "github.com/cellward/cellward/proto/cellward/v1"
 )
 
-// A load is the clients. They begin asks at a steady rate whatever becomes of
-// earlier ones, so there are always fresh asks to meet a fault and to time it.
+// A load is the clients. They begin asks without waiting for earlier ones, so
+// there are always fresh asks to meet a fault and to time it.
 type load struct {
 	cells []*cell
 	rate  float64
@@ -35,21 +36,19 @@ func (l *load) start(ctx context.Context, dice *rand.Rand) {
 	var asking context.Context
 	asking, l.stopAsking = context.WithCancel(ctx)
 	l.running.Go(func() {
-		open := make(chan struct{}, mostOpen)
-		ticker := time.NewTicker(time.Duration(float64(time.Second) / l.rate))
-		defer ticker.Stop()
+		var open atomic.Int64
 		for {
-			select {
-			case <-ticker.C:
-			case <-asking.Done():
+			crowding := float64(open.Load()) / crowd
+			gap := time.Duration((1 + crowding*crowding) / l.rate * float64(time.Second))
+			if sleep(asking, gap) != nil {
 				return
 			}
-			select {
-			case open <- struct{}{}:
-				e := l.newErrand(fork(dice))
-				l.running.Go(func() { e.run(ctx); <-open })
-			default:
-			}
+			e := l.newErrand(fork(dice))
+			open.Add(1)
+			l.running.Go(func() {
+				defer open.Add(-1)
+				e.run(ctx)
+			})
 		}
 	})
 }
@@ -106,11 +105,10 @@ func (e *errand) run(ctx context.Context) {
 // seeThrough files the ask, perhaps stops it, and waits for its end. Half of the
 // clients wait in the call that files it, and one in twenty stops it.
 func (e *errand) seeThrough(ctx context.Context) error {
-	wait := durationpb.New(askWait)
 	request := &pb.CreateAskRequest{Text: e.text()}
 	stops := e.dice.IntN(20) == 0
 	if !stops && e.dice.IntN(2) == 0 {
-		request.Wait = wait
+		request.Wait = durationpb.New(askWait)
 	}
 	err := e.call(client.WithKey(ctx, e.Words), func(ctx context.Context, door *node) (*pb.Ask, error) {
 		e.Tries++
@@ -126,7 +124,7 @@ func (e *errand) seeThrough(ctx context.Context) error {
 	}
 	for err == nil && e.Ended == 0 {
 		err = e.call(ctx, func(ctx context.Context, door *node) (*pb.Ask, error) {
-			return door.GetAsk(ctx, &pb.GetAskRequest{Id: e.ID, Wait: wait})
+			return door.GetAsk(ctx, &pb.GetAskRequest{Id: e.ID, Wait: durationpb.New(askWait + e.age()/2)})
 		})
 	}
 	return err
@@ -148,7 +146,7 @@ func (e *errand) stop(ctx context.Context) error {
 func (e *errand) call(ctx context.Context, do func(context.Context, *node) (*pb.Ask, error)) error {
 	nodes := e.origin.nodes
 	for i := e.dice.IntN(len(nodes)); ; i++ {
-		attempt, cancel := context.WithTimeout(ctx, callTimeout)
+		attempt, cancel := context.WithTimeout(ctx, callTimeout+e.age())
 		a, err := do(attempt, nodes[i%len(nodes)])
 		cancel()
 		if err == nil {
@@ -157,12 +155,15 @@ func (e *errand) call(ctx context.Context, do func(context.Context, *node) (*pb.
 		} else if !excused(err) {
 			return err
 		}
-		// Pauses lengthen as the ask ages, or a cell that is down would be met by a flood.
-		if err := sleep(ctx, min(max(retryPause, (e.load.now()-e.Began)/10), askWait)); err != nil {
+		if err := sleep(ctx, max(retryPause, e.age()/10)); err != nil {
 			return err
 		}
 	}
 }
+
+// age is how long the ask has been open, up to oldAge. Older asks call less
+// often, or a cell that has been down would be met by a flood.
+func (e *errand) age() time.Duration { return min(e.load.now()-e.Began, oldAge) }
 
 // excused reports whether a fault may cause an error.
 func excused(err error) bool {
