@@ -33,7 +33,7 @@ func readUnit(t *testing.T) unit {
 	u := unit{}
 	for _, line := range assignments(readRepo(t, "deploy/systemd/cellward.service")) {
 		name, value, _ := strings.Cut(line, "=")
-		u[name] = strings.ReplaceAll(value, "%d", credentials)
+		u[name] = strings.ReplaceAll(value, "${CREDENTIALS_DIRECTORY}", credentials)
 	}
 	if u["User"] == "" || u["User"] == "root" || u["ProtectSystem"] != "strict" {
 		t.Fatal("the unit must run as a user of its own, on a read-only system")
