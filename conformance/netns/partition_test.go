@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -79,6 +80,12 @@ func (s *stack) cut(oneWay bool) (heal func()) {
 	}
 }
 
+// The facts of one ask. It parks again if the link drops again, as in an election.
+var (
+	servedOnce            = regexp.MustCompile(`^ask.asked ask.replied$`)
+	parkedAndAnsweredOnce = regexp.MustCompile(`^ask.asked( ask.parked ask.resumed)+ ask.replied$`)
+)
+
 func TestPartition(t *testing.T) {
 	t.Run("both ways", func(t *testing.T) { testPartition(t, false) })
 	t.Run("one way", func(t *testing.T) { testPartition(t, true) })
@@ -119,11 +126,11 @@ func testPartition(t *testing.T, oneWay bool) {
 		asks, facts := h.awaitAsks("", each+each+1), h.facts()
 		seen := map[string]bool{}
 		for _, a := range asks {
-			want := "ask.asked ask.replied"
+			want := servedOnce
 			if strings.HasPrefix(a.Text, "echo@"+other[name]) {
-				want = "ask.asked ask.parked ask.resumed ask.replied"
+				want = parkedAndAnsweredOnce
 			}
-			if got := strings.Join(facts[a.ID], " "); got != want || seen[a.Text] || a.Reply != replies[a.Text] {
+			if got := strings.Join(facts[a.ID], " "); !want.MatchString(got) || seen[a.Text] || a.Reply != replies[a.Text] {
 				t.Errorf("cell %s has %+v (a double: %t) with the facts %q, want %q", name, a, seen[a.Text], got, want)
 			}
 			seen[a.Text] = true
