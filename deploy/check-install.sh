@@ -32,7 +32,7 @@ fail() {
 go_install() {
 	git config --file "$scratch/gitconfig" "url.file://$scratch/source.insteadOf" "https://$module"
 	(cd "$scratch" && GIT_CONFIG_GLOBAL=$scratch/gitconfig GIT_ALLOW_PROTOCOL=file \
-		GOPRIVATE=$module GONOPROXY=$module GOSUMDB=off \
+		GOPRIVATE=${module%/*} GONOPROXY=${module%/*} GOSUMDB=off \
 		GOPROXY="file://$(go env GOMODCACHE)/cache/download,$(go env GOPROXY)" \
 		GOMODCACHE=$scratch/modules GOBIN=$scratch/gobin CGO_ENABLED=0 \
 		go install -modcacherw -trimpath "$module/cmd/cellward@$version")
