@@ -73,7 +73,7 @@ func (db *database) release() {
 		err = errors.Join(err, db.disk.fs.RemoveAll(db.disk.path(db.name)))
 	}
 	if err != nil {
-		db.disk.log.Warn("close state", "name", db.name, "error", err)
+		db.disk.log.Warn("close state", "name", db.name, "error", err.Error()) // or Pebble adds a stack
 	}
 }
 

@@ -76,7 +76,7 @@ func readIdentity(dir string) (identity, error) {
 	var version struct{ Format int }
 	path := filepath.Join(dir, identityFile)
 	switch err := readJSON(vfs.Default, path, &version); {
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission):
+	case errors.Is(err, fs.ErrNotExist):
 		return identity{}, err
 	case errors.Is(err, syscall.ENOTDIR):
 		return identity{}, fmt.Errorf("%s is not a directory; use an empty directory for --dir", dir)

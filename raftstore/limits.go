@@ -15,7 +15,7 @@ const (
 	redialInterval   = 50 * time.Millisecond
 	joinInterval     = 100 * time.Millisecond
 	joinTimeout      = 10 * time.Second
-	closeTimeout     = 5 * time.Second // for a store whose disk has failed
+	stuckAfter       = 2 * time.Second // how long Open and Close wait for a disk that has failed
 
 	// lostAfter is how long a node goes without a leader before it asks the
 	// others where they are, and whether it is still a member.

@@ -44,7 +44,7 @@ func openLog(d *disk, isNew bool) (*raftLog, error) {
 		if err := os.RemoveAll(path); err != nil {
 			return nil, err
 		}
-	} else if info, err := os.Stat(path); err != nil || info.Size() == 0 {
+	} else if info, err := os.Stat(path); errors.Is(err, os.ErrNotExist) || err == nil && info.Size() == 0 {
 		return nil, damaged(d.dir, errors.New(logFile+" is missing or empty"))
 	}
 	bolt, err := openBolt(path, isNew)

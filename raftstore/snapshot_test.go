@@ -210,6 +210,28 @@ func TestAFullDiskStopsTheNodeInWords(t *testing.T) {
 	}
 }
 
+func TestAStartOnAFullDiskEndsInWords(t *testing.T) {
+	// Pebble returns one of these failures, and waits for ever on the other.
+	for _, inManifest := range []bool{true, false} {
+		n := newCluster(t, 1, nil).nodes[0]
+		n.put("k", "v")
+		n.stop()
+		cfg := n.config()
+		cfg.Logger = nil // a start that is stuck outlives the test
+		cfg.fs = errorfs.Wrap(n.fs, errorfs.InjectorFunc(func(op errorfs.Op) error {
+			name := filepath.Base(op.Path)
+			if op.Kind == errorfs.OpFileWrite && strings.HasPrefix(name, "MANIFEST") == inManifest {
+				return syscall.ENOSPC
+			}
+			return nil
+		}))
+		_, err := Open(cfg)
+		if wantError(t, err, "no space left"); strings.Contains(err.Error(), "empty the directory") {
+			t.Fatalf("a full disk was taken for damage: %v", err)
+		}
+	}
+}
+
 func TestAWriteThatTheLogCannotKeepIsNotAcknowledged(t *testing.T) {
 	n := newCluster(t, 1, nil).nodes[0]
 	s := n.open()

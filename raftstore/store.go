@@ -78,6 +78,9 @@ type Store struct {
 	loops sync.WaitGroup
 	close func() error
 
+	diskFailure sync.Once
+	diskFailed  chan struct{}
+
 	lock      *os.File
 	log       *raftLog
 	state     *state
@@ -101,7 +104,7 @@ type Store struct {
 // cfg.Join, or is told to found one. The listener is closed if Open fails.
 func Open(cfg Config) (_ *Store, err error) {
 	cfg = cfg.withDefaults()
-	s := &Store{cfg: cfg, quiet: newQuietLog(cfg.Logger), run: newID(), joined: make(chan struct{})}
+	s := &Store{cfg: cfg, quiet: newQuietLog(cfg.Logger), run: newID(), joined: make(chan struct{}), diskFailed: make(chan struct{})}
 	s.ctx, s.stop = context.WithCancelCause(context.Background())
 	s.close = sync.OnceValue(s.shutDown)
 	s.watches.byTopic = make(map[Topic][]*Watch)
@@ -110,7 +113,9 @@ func Open(cfg Config) (_ *Store, err error) {
 	tlsConfig, err := clusterTLS(cfg.Key, cfg.Node)
 	s.port = newPort(cfg.Listener, tlsConfig, cfg.dial, s.card)
 	if err == nil {
-		err = s.openDir()
+		if err = s.unlessStuck(s.openDir); errors.Is(err, errStuck) {
+			return nil, s.Err()
+		}
 	}
 	if err != nil {
 		s.stop(err)
@@ -203,7 +208,10 @@ func (s *Store) fail(err error) {
 	s.port.close()
 }
 
-func (s *Store) failDisk(err error) { s.fail(diskError{err}) }
+func (s *Store) failDisk(err error) {
+	s.fail(diskError{err})
+	s.diskFailure.Do(func() { close(s.diskFailed) })
+}
 
 type diskError struct{ error }
 
@@ -221,19 +229,26 @@ func (s *Store) Close() error { return s.close() }
 
 func (s *Store) shutDown() error {
 	s.fail(errClosed)
-	closed := make(chan error, 1)
-	go func() { closed <- s.closeDir() }()
+	return s.unlessStuck(s.closeDir)
+}
 
-	// Pebble retries a failed flush for ever, and what waits for it never returns.
-	var giveUp <-chan time.Time
-	if errors.As(s.Err(), &diskError{}) {
-		giveUp = time.After(closeTimeout)
+var errStuck = errors.New("the disk does not respond")
+
+// unlessStuck runs work, and abandons it soon after the disk has failed. Pebble
+// retries a failed flush for ever, and what waits for it never returns.
+func (s *Store) unlessStuck(work func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	select {
+	case err := <-done:
+		return err
+	case <-s.diskFailed:
 	}
 	select {
-	case err := <-closed:
+	case err := <-done:
 		return err
-	case <-giveUp:
-		return errors.New("close the store: the disk does not respond")
+	case <-time.After(stuckAfter):
+		return errStuck
 	}
 }
 
