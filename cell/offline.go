@@ -9,12 +9,12 @@ import (
 	"github.com/cellward/cellward/raftstore"
 )
 
-// Init has the waiting node whose cluster port is at addr found its cell, and
-// returns the cell's name.
-func Init(ctx context.Context, addr, secretFile string) (string, error) {
+// Init has the waiting node whose cluster port is at addr found its cell. It
+// returns the cell's name, and those on the node's join list that did not answer.
+func Init(ctx context.Context, addr, secretFile string) (cell string, silent []string, err error) {
 	secret, err := ReadSecret(secretFile)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	return raftstore.FoundAt(ctx, addr, clusterKey(secret))
 }

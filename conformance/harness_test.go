@@ -152,7 +152,7 @@ func (c *testCell) found() *testCell {
 	for _, n := range c.nodes {
 		n.open()
 	}
-	_, err := cell.Init(c.t.Context(), c.nodes[0].cfg.Cluster, c.secretFile)
+	_, _, err := cell.Init(c.t.Context(), c.nodes[0].cfg.Cluster, c.secretFile)
 	check(c.t, err)
 	c.takeSeat()
 	return c

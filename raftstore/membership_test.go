@@ -151,16 +151,16 @@ func TestACopiedDirectoryIsRefused(t *testing.T) {
 
 func TestInitFoundsOnce(t *testing.T) {
 	c := newCluster(t, 0, nil)
-	a, b := c.add(), c.add()
+	a, b, _ := c.add(), c.add(), c.add()
 	a.start()
 	b.start()
-	_, err := FoundAt(t.Context(), a.addr, testKey(2))
+	_, _, err := FoundAt(t.Context(), a.addr, testKey(2))
 	wantError(t, err, "wrong secret")
-	if cell, err := FoundAt(t.Context(), a.addr, testKey(1)); err != nil || cell != "test" {
+	if cell, silent, err := FoundAt(t.Context(), a.addr, testKey(1)); err != nil || cell != "test" || len(silent) != 1 || silent[0] != c.nodes[2].addr {
 		t.Fatalf("founded %q: %v", cell, err)
 	}
-	for _, n := range c.nodes {
-		_, err := FoundAt(t.Context(), n.addr, testKey(1))
+	for _, n := range c.nodes[:2] {
+		_, _, err := FoundAt(t.Context(), n.addr, testKey(1))
 		wantError(t, err, "already belongs")
 	}
 	c.awaitVoters("n1", "n2")

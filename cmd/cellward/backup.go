@@ -17,8 +17,8 @@ func newBackup() *cobra.Command {
 	return talks(&cobra.Command{
 		Use:   "backup FILE",
 		Short: "Write the whole cell to one file, while it runs",
-		Long: `Write the whole cell, as of one instant, to a file. The file appears only once it is
-whole. Keys in it are sealed, so a restore needs the cell's secret too. Asks and notes are not.`,
+		Long: `Write the whole cell, as of one instant, to a file, which appears only once it is
+whole; - is standard output. Keys in it are sealed, so a restore needs the cell's secret too. Asks and notes are not.`,
 		Args: takes("a file to write"),
 	}, func(ctx context.Context, s session, args []string) error {
 		stream, err := s.Backup(ctx, &cellwardv1.BackupRequest{})
@@ -26,12 +26,19 @@ whole. Keys in it are sealed, so a restore needs the cell's secret too. Asks and
 			return err
 		}
 		backup := &backupReader{stream: stream}
-		err = private.Fill(args[0], func(file io.Writer) error { return cell.CheckBackup(io.TeeReader(backup, file)) })
+		copyTo := func(w io.Writer) error { return cell.CheckBackup(io.TeeReader(backup, w)) }
+		if args[0] == "-" {
+			err = copyTo(s.cmd.OutOrStdout())
+		} else {
+			err = private.Fill(args[0], copyTo)
+		}
 		if backup.err != nil && !errors.Is(backup.err, io.EOF) {
 			err = backup.err
 		}
 		if err != nil {
-			return fmt.Errorf("no backup was written: %w", err)
+			return fmt.Errorf("the backup failed: %w", err)
+		} else if args[0] == "-" {
+			return nil
 		}
 		return s.say(map[string]any{"file": args[0], "bytes": backup.size}, "Wrote %s, %d bytes. A restore needs it and the cell's secret.", args[0], backup.size)
 	})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 	"syscall"
 	"time"
 
@@ -29,9 +30,12 @@ This is refused if that node, or one on its --join list, already belongs to a ce
 		if _, _, err := net.SplitHostPort(args[0]); err != nil {
 			return usagef("%q is not HOST:PORT; give the address that the node has as --cluster", args[0])
 		}
-		name, err := initCell(cmd.Context(), args[0], secretFile)
+		name, silent, err := initCell(cmd.Context(), args[0], secretFile)
 		if err != nil {
 			return err
+		}
+		if len(silent) > 0 {
+			fmt.Fprintf(cmd.ErrOrStderr(), "No node answered at %s. That is fine if they are yet to start. If they hold an earlier cell %s, this is a second one: stop this node, empty its directory and start those.\n", printable(strings.Join(silent, ", ")), name)
 		}
 		return out.say(map[string]string{"cell": name}, "Cell %s is founded. Take a seat with `cellward login --secret-file %s`.", name, secretFile)
 	}
@@ -39,14 +43,14 @@ This is refused if that node, or one on its --join list, already belongs to a ce
 }
 
 // initCell gives a node that was started a moment ago the time to listen.
-func initCell(ctx context.Context, addr, secretFile string) (string, error) {
+func initCell(ctx context.Context, addr, secretFile string) (name string, silent []string, err error) {
 	for deadline := time.Now().Add(patience); ; time.Sleep(patience / 60) {
-		name, err := cell.Init(ctx, addr, secretFile)
+		name, silent, err = cell.Init(ctx, addr, secretFile)
 		if !errors.Is(err, syscall.ECONNREFUSED) {
-			return name, err
+			return name, silent, err
 		}
 		if time.Now().After(deadline) {
-			return "", fmt.Errorf("no node listens at %s; start it with `cellward serve`, and give its --cluster address here", addr)
+			return "", nil, fmt.Errorf("no node listens at %s; start it with `cellward serve`, and give its --cluster address here", addr)
 		}
 	}
 }

@@ -59,7 +59,7 @@ func printPeers(w io.Writer, peers []*cellwardv1.Peer) {
 		rows = append(rows, []string{p.Name, p.State, fmt.Sprint(p.Unanswered), fmt.Sprint(p.Parked), p.Did})
 		if p.CutUntil != nil {
 			notes = append(notes, fmt.Sprintf("%s: cut until %s; `cellward peer heal %[1]s` ends that.", p.Name, localTime(p.CutUntil)))
-		} else if p.Why != "" {
+		} else if p.Why != "" && p.OfferedDid == "" {
 			notes = append(notes, p.Name+": "+p.Why)
 		}
 		if p.OfferedDid != "" {
@@ -90,7 +90,7 @@ func newPeerAdd() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return s.say(p, "Cell %s is a peer. It comes up once it has added this cell too.", p.Name)
+		return s.say(p, "Cell %s is a peer. The seam comes up when each has added the other; see `cellward peer ls`.", p.Name)
 	})
 }
 

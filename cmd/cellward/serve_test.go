@@ -14,6 +14,8 @@ import (
 	"testing"
 
 	"github.com/spf13/pflag"
+
+	"github.com/cellward/cellward/cell"
 )
 
 func (sh *shell) get(url string) (status int, body string) {
@@ -172,6 +174,7 @@ func TestAnOperatorsBadDay(t *testing.T) {
 	sh.awaitReady(0)
 	sh.ok(did, "status --url "+sh.addr(0))
 	sh.ok("Wrote backup", "backup backup")
+	check(t, cell.CheckBackup(strings.NewReader(sh.ok("", "backup -"))))
 	sh.ok("Noted", "ask remember that the fuse box is upstairs --url "+sh.addr(2))
 
 	// Two of three are lost for good.

@@ -28,6 +28,8 @@ const (
 
 var errNoLeader = door.Unavailable("the cell has no leader: a majority of its nodes must be up and reach each other; try again, with the same Idempotency-Key if this was a POST")
 
+var errNoCell = door.Unavailable("this node has not joined a cell yet; to found a new one, run `cellward init`")
+
 // A Forwarder reaches the leader's gRPC server on one channel of the cluster port.
 type Forwarder struct {
 	store   *raftstore.Store
@@ -69,6 +71,9 @@ func (f *Forwarder) AtLeader(ctx context.Context, here func(context.Context) err
 			deadline = now.Add(electionWait)
 		}
 		if time.Now().After(deadline) || leader.ID == "" && time.Since(leader.Since) > electionWait {
+			if f.store.Epoch() == 0 {
+				return errNoCell
+			}
 			return errNoLeader
 		}
 		select {

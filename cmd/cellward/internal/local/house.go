@@ -184,7 +184,7 @@ func (c *Cell) start(ctx context.Context) error {
 		if err := first.await(ctx, "/healthz"); err != nil {
 			return err
 		}
-		if _, err := cell.Init(ctx, first.Cluster, c.SecretFile()); err != nil {
+		if _, _, err := cell.Init(ctx, first.Cluster, c.SecretFile()); err != nil {
 			return fmt.Errorf("found cell %s: %w", c.Name, err)
 		}
 	}
