@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# Sourced by .ci/run: installs the tools that it needs, and puts them on PATH.
+
+conda=(buf=1.66.0 golangci-lint=2.12.2 grpcurl=1.9.3 docker-compose=5.5.1 shellcheck=0.11.0 python=3.12 pip)
+python=(kubernetes-validate==1.37.0)
+debian=(curl busybox iproute2 nftables systemd prometheus)
+
+# The directory is named for its contents, so a change of version starts a new one.
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/cellward-ci/$(echo "${conda[*]} ${python[*]}" | sha256sum | cut -c1-12)
+if [ ! -e "$tools/complete" ]; then
+	rm -rf "$tools"
+	micromamba create --quiet --yes --prefix "$tools" --channel conda-forge "${conda[@]}"
+	"$tools/bin/python" -m pip install --quiet --root-user-action=ignore "${python[@]}"
+	touch "$tools/complete"
+fi
+export PATH=$tools/bin:$PATH
+
+if ! dpkg --status "${debian[@]}" >/dev/null 2>&1; then
+	apt-get update -qq
+	# Only promtool is wanted of Prometheus, so no service may be started.
+	policy=/usr/sbin/policy-rc.d
+	if [ ! -e $policy ]; then
+		printf '#!/bin/sh\nexit 101\n' >$policy
+		chmod +x $policy
+	else
+		policy=
+	fi
+	DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${debian[@]}" >/dev/null
+	rm -f "$policy"
+fi
