@@ -150,6 +150,7 @@ type findingKind string
 const (
 	lost    findingKind = "lost"
 	doubled findingKind = "doubled"
+	stuck   findingKind = "stuck" // kept, but not finished in the time allowed
 	wrong   findingKind = "wrong"
 )
 
@@ -171,7 +172,7 @@ func (v *Verdict) checkAsk(a *Ask, origin, home *ledger) {
 	held := origin.take(a, &fs)
 	switch {
 	case a.ID == "":
-		fs.add(wrong, "cell %s never acknowledged it", a.From)
+		fs.add(stuck, "cell %s never acknowledged it", a.From)
 	case held == nil:
 		fs.add(lost, "cell %s acknowledged it as %s and does not have it", a.From, a.ID)
 	case held.ID != a.ID:
@@ -179,7 +180,7 @@ func (v *Verdict) checkAsk(a *Ask, origin, home *ledger) {
 	case a.StopTaken && held.Status != cancelled:
 		fs.add(lost, "cell %s acknowledged its stop and has it as %s", a.From, held.Status)
 	case a.Ended == 0:
-		fs.add(lost, "its client never heard how it ended")
+		fs.add(stuck, "its client never heard how it ended")
 	case held.Status != a.Status || held.Reply != a.Reply:
 		fs.add(doubled, "it ended as %s %q, and then as %s %q", a.Status, a.Reply, held.Status, held.Reply)
 	}
@@ -213,7 +214,7 @@ func (l *ledger) take(a *Ask, fs *findings) *Held {
 
 	switch want := []string{"asked", held.Status}; {
 	case !isEnding(held.Status):
-		fs.add(lost, "it is still %s in cell %s", held.Status, l.cell)
+		fs.add(stuck, "it is still %s in cell %s", held.Status, l.cell)
 	case len(facts) > len(want):
 		fs.add(doubled, "the record of cell %s says that it was %s", l.cell, strings.Join(facts, ", "))
 	case !slices.Equal(facts, want):

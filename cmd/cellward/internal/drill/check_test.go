@@ -98,11 +98,6 @@ func TestCheckFails(t *testing.T) {
 		{"an acknowledged ask is gone", func(r *run) { r.one.forget("a") }, 1, 0, "cell one acknowledged it as a and does not have it"},
 		{"it is gone, and a retry filed it anew", func(r *run) { r.Asks[localAsk].ID = "z" }, 1, 0, "acknowledged it as z and has it as a"},
 		{"the home forgot an ask that it answered", func(r *run) { r.two.forget("B") }, 1, 0, "cell two answered it and does not have it"},
-		{"the home never gets to a stopped ask", func(r *run) { r.two.file(Held{"C", "echo@two, never mind", "waiting", ""}) }, 1, 0, "it is still waiting in cell two"},
-		{"an ask stays parked", func(r *run) {
-			r.Asks[crossAsk].Ended, r.Asks[crossAsk].Status, r.one.Asks[1].Status = 0, parked, parked
-		}, 1, 0, "it is still parked in cell one"},
-		{"a client is never told", func(r *run) { r.Asks[stoppedAsk].Ended = 0 }, 1, 0, "never heard how it ended"},
 		{"an ask fails", func(r *run) {
 			r.Asks[localAsk].Status, r.Asks[localAsk].Reply = "failed", "oh"
 			r.one.rewrite(Held{"a", "echo, near", "failed", "oh"})
@@ -119,6 +114,11 @@ func TestCheckFails(t *testing.T) {
 		{"an ending changed", func(r *run) { r.Asks[localAsk].Reply = "else" }, 0, 1, `it ended as replied "else", and then`},
 		{"one is lost and another doubled", func(r *run) { r.one.forget("a"); r.one.note("ask.asked", "b") }, 1, 1, "asked, replied, asked"},
 
+		{"the home never gets to a stopped ask", func(r *run) { r.two.file(Held{"C", "echo@two, never mind", "waiting", ""}) }, 0, 0, "it is still waiting in cell two"},
+		{"an ask stays parked", func(r *run) {
+			r.Asks[crossAsk].Ended, r.Asks[crossAsk].Status, r.one.Asks[1].Status = 0, parked, parked
+		}, 0, 0, "it is still parked in cell one"},
+		{"a client is never told", func(r *run) { r.Asks[stoppedAsk].Ended = 0 }, 0, 0, "never heard how it ended"},
 		{"a reply is another ask's", func(r *run) { r.two.Asks[0].Reply = "near" }, 0, 0, `its reply in cell two is "near"`},
 		{"an ask is never acknowledged", func(r *run) { r.Asks[stoppedAsk].ID = ""; r.one.forget("c") }, 0, 0, "never acknowledged it"},
 		{"a door errs", func(r *run) { r.Asks[localAsk].Error = "not seated" }, 0, 0, "a door answered: not seated"},

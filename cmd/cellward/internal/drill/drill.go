@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -113,11 +114,14 @@ func (s *stage) perform(ctx context.Context) (v Verdict) {
 		holdings = nil
 	}
 	v = Check(history, holdings)
-	for _, err := range []error{trouble, unread, history.write(filepath.Join(s.dir, "history.jsonl"))} {
+	// These come first, since they may be the cause of all that the checker found.
+	for _, err := range []error{history.write(filepath.Join(s.dir, "history.jsonl")), unread, trouble} {
 		if err != nil {
-			v.breach("%v", err)
+			v.Broken++
+			v.Breaches = slices.Insert(v.Breaches, 0, err.Error())
 		}
 	}
+	v.Breaches = v.Breaches[:min(len(v.Breaches), shownBreaches)]
 	if ctx.Err() == nil {
 		s.say("%d acknowledged (%d retried, %d parked, %d stopped), %d lost, %d doubled", v.Acknowledged, v.Retried, v.Parked, v.Stopped, v.Lost, v.Doubled)
 	}
