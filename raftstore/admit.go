@@ -67,6 +67,9 @@ func (s *Store) admit(ctx context.Context, node card, request joinRequest) (vote
 	switch {
 	case i < 0 || members[i].Addr != node.Addr:
 		s.cfg.Logger.Info("admitting a node", "name", node.Name, "address", node.Addr)
+		if i >= 0 && node.ID != s.ID() {
+			defer s.moves.begin(joinAddress(node.ID, members[i].Addr))()
+		}
 		defer s.watches.notify(membershipChanged)
 		return false, await(ctx, r.AddNonvoter(id, address, 0, 0)) // a voter keeps its vote
 	case members[i].Voter || !request.CaughtUp:

@@ -55,6 +55,7 @@ func (s *Store) runRaft(ctx context.Context) error {
 	config := s.raftConfig()
 	trans := newTransport(s.port, joinAddress(string(config.LocalID), s.cfg.Advertise), config.Logger)
 	trans.replicating, trans.lagging = s.replicating, s.snapshots.reprieve.extend
+	trans.moves = &s.moves
 	r, err := newRaft(config, s, trans)
 	if err != nil {
 		return errors.Join(damaged(s.cfg.Dir, err), trans.Close())

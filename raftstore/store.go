@@ -98,6 +98,7 @@ type Store struct {
 	leadership leadership
 	watches    watchSet
 	growth     growth
+	moves      moves
 }
 
 // Open opens a node. A new one waits until it has joined a cell through

@@ -77,6 +77,7 @@ type transport struct {
 	replicating func(term uint64, follower raft.ServerAddress) bool
 	// lagging is told each time that a follower takes a full batch, and so has more to come.
 	lagging func()
+	moves   *moves
 
 	heartbeats sync.RWMutex // held for reading while one is handled
 }
@@ -103,7 +104,13 @@ func newTransport(p *port, self raft.ServerAddress, logger hclog.Logger) *transp
 func (t *transport) AppendEntries(id raft.ServerID, to raft.ServerAddress, req *raft.AppendEntriesRequest, resp *raft.AppendEntriesResponse) error {
 	heartbeat := req.PrevLogEntry == 0 && len(req.Entries) == 0
 	for {
-		err := redialling(func() error { return t.NetworkTransport.AppendEntries(id, to, req, resp) })
+		var err error
+		if !heartbeat {
+			err = t.moves.check(to)
+		}
+		if err == nil {
+			err = redialling(func() error { return t.NetworkTransport.AppendEntries(id, to, req, resp) })
+		}
 		if err == nil && len(req.Entries) == batchEntries {
 			t.lagging()
 		}
