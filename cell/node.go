@@ -122,7 +122,7 @@ func (n *Node) wire(cfg Config) {
 		},
 	}
 	n.desk = &ask.Desk{Self: n.self, Unaddressed: body.Librarian}
-	n.crew = &body.Crew{Store: n.store, Self: n.self, Desk: n.desk}
+	n.crew = &body.Crew{Store: n.store, Self: n.self, Desk: n.desk, Log: n.log}
 	n.router = &peer.Router{
 		Store: n.store, Self: n.self, Desk: n.desk, Host: n.host, Log: n.log,
 		Forward: forward.New(n.store, n.self, "seam"), Exposed: n.crew.Exposed, Advertised: n.house.SeamAddresses,

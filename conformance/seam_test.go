@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -41,6 +42,19 @@ func TestAPeersNotesStayInItsOwnSpace(t *testing.T) {
 	}
 	if refused := one.asks("refused"); len(refused) != 1 {
 		t.Fatalf("%d asks were refused", len(refused))
+	}
+}
+
+func TestTheLargestNoteIsKeptAndHoldsUpNothing(t *testing.T) {
+	one, two := newPair(t, 1)
+	var note strings.Builder // nearly every pair of its characters is another term
+	for rng := rand.New(rand.NewPCG(1, 0)); note.Len() < 256<<10-40; {
+		note.WriteRune('一' + rng.Int32N(20_000))
+	}
+	wantWords(t, one.ask("librarian@two, remember that "+note.String()).Reply[:100], "only its first 2000 different words")
+	recalled := one.ask("librarian@two, " + note.String()[:30]).Reply
+	if !strings.Contains(recalled, note.String()[:250<<10]) || two.ask("echo, next").Reply != "next" {
+		t.Fatalf("recalled %.100s", recalled)
 	}
 }
 

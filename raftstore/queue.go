@@ -53,9 +53,10 @@ func (q *Queue[M]) key(lane Key, n uint64) string { return q.prefix + string(lan
 // that also removes the item. So each item takes effect exactly once, whatever
 // fails. Work does not wait for one update to commit before it runs the next.
 //
-// It returns when ctx or the present leadership ends, or when handle fails,
-// which leaves that item at the head of the lane.
-func (q *Queue[M]) Work(ctx context.Context, s *Store, lane Key, handle func(*Tx, M) error) error {
+// If handle fails, its writes are dropped and giveUp has the item instead, so
+// that one bad item does not block the lane. Work returns when ctx or the present
+// leadership ends, or when giveUp fails too, which leaves the item where it is.
+func (q *Queue[M]) Work(ctx context.Context, s *Store, lane Key, handle func(*Tx, M) error, giveUp func(*Tx, M, error) error) error {
 	ctx, cancel, err := s.Lead(ctx)
 	if err != nil {
 		return err
@@ -74,7 +75,11 @@ func (q *Queue[M]) Work(ctx context.Context, s *Store, lane Key, handle func(*Tx
 			return err
 		}
 		for _, last = range numbers {
-			if _, err := term.submit(ctx, q.take(lane, last, handle)); err != nil {
+			ran, err := term.submit(ctx, q.take(lane, last, handle))
+			if cause := err; ran != nil && cause != nil {
+				_, err = term.submit(ctx, q.take(lane, last, func(tx *Tx, item M) error { return giveUp(tx, item, cause) }))
+			}
+			if err != nil {
 				return err
 			}
 		}

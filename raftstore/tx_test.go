@@ -252,7 +252,7 @@ func TestEachQueuedItemTakesEffectOnceAndInOrder(t *testing.T) {
 					t.Errorf("item %s came at place %d", m.GetValue(), n)
 				}
 				return putting("padding", strings.Repeat("x", 2000))(tx)
-			})
+			}, func(_ *Tx, _ *wrapperspb.StringValue, cause error) error { return cause })
 		}()
 		eventually(t, "some work is done", func() bool { return len(ended) > 0 || count(t, s) >= min(done+items/3, items) })
 		done = count(t, s)
@@ -263,6 +263,29 @@ func TestEachQueuedItemTakesEffectOnceAndInOrder(t *testing.T) {
 	c.awaitSameBytes()
 	if got := count(t, c.leader().open()); got != items {
 		t.Fatalf("%d items took effect, want %d", got, items)
+	}
+}
+
+func TestABadItemDoesNotBlockItsLane(t *testing.T) {
+	s := newCluster(t, 1, nil).nodes[0].open()
+	check(t, s.Update(t.Context(), func(tx *Tx) error {
+		chores.Push(tx, "", wrapperspb.String("bad"))
+		chores.Push(tx, "", wrapperspb.String("good"))
+		return nil
+	}))
+	go func() {
+		_ = chores.Work(t.Context(), s, "", func(tx *Tx, m *wrapperspb.StringValue) error {
+			if rows.Put(tx, row(m.GetValue(), "done")); m.GetValue() == "bad" {
+				return errAborted
+			}
+			return nil
+		}, func(tx *Tx, m *wrapperspb.StringValue, cause error) error {
+			return putting("gave up", m.GetValue()+" "+cause.Error())(tx)
+		})
+	}()
+	eventually(t, "the next item is handled", func() bool { return peek(s, "good") == "done" })
+	if peek(s, "bad") != "" || peek(s, "gave up") != "bad aborted" {
+		t.Fatalf("the bad item left %q and %q", peek(s, "bad"), peek(s, "gave up"))
 	}
 }
 

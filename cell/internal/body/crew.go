@@ -4,6 +4,7 @@ package body
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 
@@ -69,6 +70,7 @@ type Crew struct {
 	Store *raftstore.Store
 	Self  *self.Keeper
 	Desk  *ask.Desk
+	Log   *slog.Logger
 }
 
 // Names implements ask.Target.
@@ -108,7 +110,21 @@ func (c *Crew) LoopWork(ctx context.Context) error {
 			}
 		}
 		return c.serve(tx, a, keys[a.Body])
-	})
+	}, c.giveUp)
+}
+
+// giveUp fails an ask that its body could not answer. The cause is for the log,
+// since the asker may be of another cell.
+func (c *Crew) giveUp(tx *raftstore.Tx, job *Job, cause error) error {
+	a, err := ask.Get(tx, job.Ask)
+	if err != nil {
+		return err
+	}
+	c.Log.Error("a body failed", "body", a.Body, "ask", a.Id, "error", cause)
+	cell := c.Self.Cell()
+	why := a.Body + " could not answer, and changed nothing; the log of cell " + cell.Name + " says why"
+	a.Tell(tx.Now(), why)
+	return c.Desk.End(tx, a, ask.Ending{Status: ask.Failed, Reply: why, By: cell.Chain()})
 }
 
 func (c *Crew) key(tx *raftstore.Tx, name string) (*did.Key, error) {

@@ -63,6 +63,9 @@ func librarian(tx *raftstore.Tx, t turn) (string, error) {
 	} else if err != nil {
 		return "", err
 	}
+	if note.PartlyIndexed {
+		reply = fmt.Sprintf("This note is long, so only its first %d different words will find it. ", notes.IndexedTerms) + reply
+	}
 	return fmt.Sprintf(reply, note.Text), record.Append(tx, noteFact(t.ask, t.chain, note))
 }
 

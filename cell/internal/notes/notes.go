@@ -45,17 +45,25 @@ func (n *Note) Ref() string { return "notes/" + strconv.FormatUint(n.Seq, 10) }
 // ErrNoTerms means that no search could ever find a text.
 var ErrNoTerms = errors.New("the text has no words to find it by")
 
+// IndexedTerms is how many of a note's different words are indexed. Each costs
+// two rows, in a transaction that holds up all others.
+const IndexedTerms = 2000
+
 // Keep stores a note as the newest of its space, in place of any with the same text.
 func Keep(tx *raftstore.Tx, space, text string) (*Note, error) {
 	found := terms(text)
 	if len(found) == 0 {
 		return nil, ErrNoTerms
 	}
+	n := &Note{Seq: kept.Add(tx, "", 1), Space: space, Text: text}
 	counts := make(map[string]uint32)
 	for _, term := range found {
-		counts[term]++
+		if counts[term] > 0 || len(counts) < IndexedTerms {
+			counts[term]++
+		} else {
+			n.PartlyIndexed = true
+		}
 	}
-	n := &Note{Seq: kept.Add(tx, "", 1), Space: space, Text: text}
 	same, err := byText.Get(tx, n.textKey())
 	switch {
 	case err == nil:

@@ -22,10 +22,12 @@ const (
 )
 
 type Note struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Seq           uint64                 `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
-	Space         string                 `protobuf:"bytes,2,opt,name=space,proto3" json:"space,omitempty"`
-	Text          string                 `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Seq   uint64                 `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
+	Space string                 `protobuf:"bytes,2,opt,name=space,proto3" json:"space,omitempty"`
+	Text  string                 `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
+	// It has more different words than the index takes of one note.
+	PartlyIndexed bool `protobuf:"varint,4,opt,name=partly_indexed,json=partlyIndexed,proto3" json:"partly_indexed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -79,6 +81,13 @@ func (x *Note) GetText() string {
 		return x.Text
 	}
 	return ""
+}
+
+func (x *Note) GetPartlyIndexed() bool {
+	if x != nil {
+		return x.PartlyIndexed
+	}
+	return false
 }
 
 // Posting says that a note has a term.
@@ -163,11 +172,12 @@ var File_cell_internal_notes_notes_proto protoreflect.FileDescriptor
 
 const file_cell_internal_notes_notes_proto_rawDesc = "" +
 	"\n" +
-	"\x1fcell/internal/notes/notes.proto\x12\x15cellward.stored.notes\"B\n" +
+	"\x1fcell/internal/notes/notes.proto\x12\x15cellward.stored.notes\"i\n" +
 	"\x04Note\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x14\n" +
 	"\x05space\x18\x02 \x01(\tR\x05space\x12\x12\n" +
-	"\x04text\x18\x03 \x01(\tR\x04text\"u\n" +
+	"\x04text\x18\x03 \x01(\tR\x04text\x12%\n" +
+	"\x0epartly_indexed\x18\x04 \x01(\bR\rpartlyIndexed\"u\n" +
 	"\aPosting\x12\x14\n" +
 	"\x05space\x18\x01 \x01(\tR\x05space\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\tR\x04term\x12\x12\n" +

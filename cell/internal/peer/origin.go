@@ -185,7 +185,7 @@ func (r *Router) landReply(tx *raftstore.Tx, from *Peer, reply checkedReply) err
 	for _, step := range reply.Journey[:min(len(reply.Journey), peerSteps)] {
 		// The peer's clock is not ours; the journey stays in order all the same.
 		at := min(max(step.At, a.Journey[len(a.Journey)-1].At), tx.Now().UnixNano())
-		a.Tell(time.Unix(0, at), strings.ToValidUTF8(step.Words[:min(len(step.Words), peerStepBytes)], ""))
+		a.Tell(time.Unix(0, at), clip(step.Words))
 	}
 	a.Tell(tx.Now(), "the answer came back from cell "+from.Name)
 	ending := ask.Ending{Status: reply.Status, Reply: reply.Text, By: []string{from.Did}}
@@ -195,6 +195,11 @@ func (r *Router) landReply(tx *raftstore.Tx, from *Peer, reply checkedReply) err
 		ending.ServedAs = homeID(r.Self.Cell().Key.DID(), a.Id)
 	}
 	return r.Desk.End(tx, a, ending)
+}
+
+// clip makes words that a peer had a hand in fit to store.
+func clip(words string) string {
+	return strings.ToValidUTF8(words[:min(len(words), peerStepBytes)], "")
 }
 
 // abandon fails an ask whose home is no longer a peer.

@@ -121,7 +121,7 @@ func (r *Router) loopState(ctx context.Context, of *Peer, link *seam.Link) error
 				if p.Revision != of.Revision {
 					return nil
 				}
-				return r.become(tx, p, stateOf(status.State, p), status.Why)
+				return r.become(tx, p, stateOf(status.State, p), clip(status.Why))
 			})
 			if err != nil {
 				return err
