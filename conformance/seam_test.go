@@ -51,7 +51,7 @@ func TestTheLargestNoteIsKeptAndHoldsUpNothing(t *testing.T) {
 	for rng := rand.New(rand.NewPCG(1, 0)); note.Len() < 256<<10-40; {
 		note.WriteRune('一' + rng.Int32N(20_000))
 	}
-	wantWords(t, one.ask("librarian@two, remember that "+note.String()).Reply[:100], "only its first 2000 different words")
+	wantWords(t, one.ask("librarian@two, remember that " + note.String()).Reply[:100], "only its first 2000 different words")
 	recalled := one.ask("librarian@two, " + note.String()[:30]).Reply
 	if !strings.Contains(recalled, note.String()[:250<<10]) || two.ask("echo, next").Reply != "next" {
 		t.Fatalf("recalled %.100s", recalled)

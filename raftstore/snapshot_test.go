@@ -15,6 +15,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
+	"github.com/hashicorp/raft"
 )
 
 func snapshotOften(cfg *Config) { cfg.SnapshotBytes = 4 << 10 }
@@ -60,13 +61,20 @@ func TestADeposedLeaderWithALongUncommittedLogCatchesUp(t *testing.T) {
 	c := newCluster(t, 3, snapshotOften)
 	old := c.leader()
 	c.awaitSameBytes()
-	shared := old.open().raft.Load().LastIndex()
 	c.isolate(old)
+	old.stop()
+	// The entries go straight into its log, since its lease might end before it had logged them all.
 	const uncommitted = 500
-	for range uncommitted {
-		old.open().raft.Load().Apply(entry{}.encode(), 0)
+	log := must(openBolt(filepath.Join(old.dir, logFile), false))
+	shared := must(log.LastIndex())
+	var last raft.Log
+	check(t, log.GetLog(shared, &last))
+	var entries []*raft.Log
+	for i := range uint64(uncommitted) {
+		entries = append(entries, &raft.Log{Index: shared + 1 + i, Term: last.Term, Data: entry{}.encode()})
 	}
-	eventually(t, "the old leader logs them", func() bool { return old.open().raft.Load().LastIndex() >= shared+uncommitted })
+	check(t, errors.Join(log.StoreLogs(entries), log.Close()))
+	old.start()
 	c.compactPast(shared+1, old)
 	if at := c.leader(old).open().snapshots.latest().Index; at >= shared+uncommitted {
 		t.Fatalf("the snapshot at %d covers the uncommitted entries; the test needs more of them", at)
