@@ -370,6 +370,25 @@ func TestACallWithNoKeyIsNotDoubledByAFailover(t *testing.T) {
 	}
 }
 
+func TestALeaderThatIsStoppedFinishesItsRunningCalls(t *testing.T) {
+	c := newCell(t, 3)
+	leader, followers := c.roles()
+	feed := followers[0].feed()
+	leader.stall() // so that the call is still running when the node is told to stop
+	answered := make(chan answer, 1)
+	go func() { answered <- leader.rest("POST /v1/asks", `{"text": "echo, finished", "wait": "20s"}`) }()
+	for notice := feed.next(); notice.Kind != "ask.asked"; {
+		notice = feed.next()
+	}
+	leader.node.Leave(t.Context())
+	leader.expect(503, "shutting down", "GET /readyz", "")
+	leader.server.Shutdown(t.Context())
+	wantWords(t, <-answered, `"reply":"finished"`)
+	if heir, _ := c.roles(); heir == leader {
+		t.Fatal("it did not hand over")
+	}
+}
+
 func TestWithoutAQuorumTheDoorSaysSo(t *testing.T) {
 	c := layCell(t, "one", 3)
 	c.nodes[0].open()

@@ -80,17 +80,15 @@ func TestADeposedLeaderWithALongUncommittedLogCatchesUp(t *testing.T) {
 		t.Fatalf("the snapshot at %d covers the uncommitted entries; the test needs more of them", at)
 	}
 
-	var installs atomic.Int64
-	old.hook(func(point string) {
-		if point == "snapshot-received" || point == "snapshot-flushed" {
-			installs.Add(1)
-		}
-	})
 	c.isolate()
-	c.put("after", "the heal", old)
 	c.awaitSameBytes()
-	if n := installs.Load(); n < 1 || n > 4 {
-		t.Fatalf("it installed %d snapshots", n)
+	// Each snapshot brings the same bytes too. A node that has caught up takes entries.
+	c.put("after", "the heal", old)
+	eventually(t, "it follows the log", func() bool {
+		return must(old.open().log.LastIndex()) == must(c.leader().open().log.LastIndex())
+	})
+	if old.open().snapshots.latest() == nil || must(old.open().log.FirstIndex()) <= shared {
+		t.Fatal("it caught up without a snapshot")
 	}
 }
 
