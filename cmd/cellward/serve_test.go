@@ -56,6 +56,7 @@ func TestWrongUsageIsStatusTwo(t *testing.T) {
 		"ask":                                 "needs some words",
 		"show":                                "needs an ask's id",
 		"peer":                                "needs one of ls,",
+		"world":                               "needs one of run,",
 		"login":                               "secret-file",
 		"init localhost --secret-file s":      "not HOST:PORT",
 		"up --cells one,one":                  "names one twice",

@@ -22,7 +22,7 @@ Wherever a command takes FILE, it may be a template, a pack's folder or a
 			if len(args) > 0 {
 				return usagef("unknown command %q; see %s --help", args[0], cmd.CommandPath())
 			}
-			return cmd.Help()
+			return usagef("world needs one of run, lint, smoke, replay, pack, contract")
 		},
 	}
 	cmd.AddCommand(newRun(), newLint(), newSmoke(), newReplay(), newPack(), newContract())
