@@ -21,6 +21,7 @@ plugins:
       - cellward.v1.CellService
       - cellward.v1.FactService
       - cellward.v1.PeerService
+      - cellward.v1.RecordService
       - cellward.v1.SeatService
     opt:
       - allow_merge=true

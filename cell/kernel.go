@@ -30,6 +30,7 @@ func (n *Node) Register(r grpc.ServiceRegistrar) {
 	cellwardv1.RegisterCellServiceServer(r, &house.Service{Store: n.store, Self: n.self})
 	cellwardv1.RegisterFactServiceServer(r, &record.Service{Store: n.store, Self: n.self})
 	cellwardv1.RegisterPeerServiceServer(r, &peer.Service{Router: n.router})
+	cellwardv1.RegisterRecordServiceServer(r, &record.Exporter{Store: n.store, Self: n.self})
 	cellwardv1.RegisterSeatServiceServer(r, &people.Service{Store: n.store, Self: n.self, Secret: token.NewSecretChecker(n.secret)})
 }
 

@@ -35,7 +35,7 @@ func (s *Server) newHandler() (http.Handler, error) {
 		"/":             serveText("text/html; charset=utf-8", frontPage),
 		"/openapi.json": serveText("application/json", description),
 	}
-	streams := map[string]http.HandlerFunc{"/v1/feed": s.serveFeed, "/v1/backup": s.serveBackup}
+	streams := map[string]http.HandlerFunc{"/v1/feed": s.serveFeed, "/v1/backup": s.serveBackup, "/v1/record": s.serveRecord}
 	openPosts := make(map[string]bool)
 	for _, m := range s.methods.byName {
 		openPosts[m.post] = m.open()

@@ -1,9 +1,11 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"sync"
@@ -14,6 +16,7 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
@@ -77,6 +80,13 @@ func (h *httpStream) run(s *Server, name string) error {
 	return err
 }
 
+// runFile serves a method whose stream is one file.
+func (h *httpStream) runFile(s *Server, name string) {
+	if h.run(s, name) != nil {
+		panic(http.ErrAbortHandler) // breaks the connection, so that half a file does not look whole
+	}
+}
+
 func (h *httpStream) end() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -127,7 +137,35 @@ func encodeEvent(m any) []byte {
 func (s *Server) serveBackup(w http.ResponseWriter, r *http.Request) {
 	h := &httpStream{w: w, r: r, req: &cellwardv1.BackupRequest{}, contentType: "application/octet-stream"}
 	h.encode = func(m any) []byte { return m.(*cellwardv1.BackupResponse).Data }
-	if h.run(s, cellwardv1.CellService_Backup_FullMethodName) != nil {
-		panic(http.ErrAbortHandler) // breaks the connection, so that half a file does not look whole
+	h.runFile(s, cellwardv1.CellService_Backup_FullMethodName)
+}
+
+// serveRecord serves an export of the record as the file itself.
+func (s *Server) serveRecord(w http.ResponseWriter, r *http.Request) {
+	query := r.URL.Query()
+	since, errSince := queryTime(query, "since")
+	until, errUntil := queryTime(query, "until")
+	if err := cmp.Or(errSince, errUntil); err != nil {
+		writeError(w, err)
+		return
 	}
+	req := &cellwardv1.ExportRecordRequest{Format: query.Get("format"), Scope: query.Get("scope"), Since: since, Until: until}
+	h := &httpStream{w: w, r: r, req: req, contentType: "application/jsonl"}
+	if strings.EqualFold(req.Format, "csv") {
+		h.contentType = "text/csv; charset=utf-8"
+	}
+	h.encode = func(m any) []byte { return m.(*cellwardv1.ExportRecordResponse).Data }
+	h.runFile(s, cellwardv1.RecordService_ExportRecord_FullMethodName)
+}
+
+func queryTime(query url.Values, name string) (*timestamppb.Timestamp, error) {
+	if query.Get(name) == "" {
+		return nil, nil
+	}
+	// The plus of an offset arrives as a space unless it was escaped.
+	t, err := time.Parse(time.RFC3339, strings.ReplaceAll(query.Get(name), " ", "+"))
+	if err != nil {
+		return nil, status.Errorf(codes.InvalidArgument, "%s must be a time such as 2030-01-31T09:00:00Z", name)
+	}
+	return timestamppb.New(t), nil
 }

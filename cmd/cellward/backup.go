@@ -25,7 +25,7 @@ whole; - is standard output. Keys in it are sealed, so a restore needs the cell'
 		if err != nil {
 			return err
 		}
-		backup := &backupReader{stream: stream}
+		backup := &chunkReader[*cellwardv1.BackupResponse]{receive: stream.Recv}
 		copyTo := func(w io.Writer) error { return cell.CheckBackup(io.TeeReader(backup, w)) }
 		if args[0] == "-" {
 			err = copyTo(s.cmd.OutOrStdout())
@@ -42,24 +42,4 @@ whole; - is standard output. Keys in it are sealed, so a restore needs the cell'
 		}
 		return s.say(map[string]any{"file": args[0], "bytes": backup.size}, "Wrote %s, %d bytes. A restore needs it and the cell's secret.", args[0], backup.size)
 	})
-}
-
-type backupReader struct {
-	stream cellwardv1.CellService_BackupClient
-	unread []byte
-	size   int64
-	err    error
-}
-
-func (r *backupReader) Read(p []byte) (int, error) {
-	for len(r.unread) == 0 {
-		var chunk *cellwardv1.BackupResponse
-		if chunk, r.err = r.stream.Recv(); r.err != nil {
-			return 0, r.err
-		}
-		r.unread = chunk.Data
-	}
-	n := copy(p, r.unread)
-	r.unread, r.size = r.unread[n:], r.size+int64(n)
-	return n, nil
 }

@@ -45,7 +45,7 @@ func newRoot() *cobra.Command {
 	}{
 		{"Run cells:", []*cobra.Command{newUp(), newServe(), newInit()}},
 		{"Use a cell:", []*cobra.Command{newAsk(), newAsks(), newShow(), newStop(), newStatus(), newFeed(), newLogin()}},
-		{"Look after a cell:", []*cobra.Command{newPeer(), newNode(), newSeat(), newBackup(), newRestore()}},
+		{"Look after a cell:", []*cobra.Command{newPeer(), newNode(), newSeat(), newRecord(), newBackup(), newRestore()}},
 		{"Work without a cell:", []*cobra.Command{newDrill(), newBench(), worldcmd.New(), newCanon(), newVersion()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

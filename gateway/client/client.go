@@ -52,6 +52,7 @@ type Client struct {
 	cellwardv1.CellServiceClient
 	cellwardv1.FactServiceClient
 	cellwardv1.PeerServiceClient
+	cellwardv1.RecordServiceClient
 	cellwardv1.SeatServiceClient
 
 	nodes *failover
@@ -69,7 +70,7 @@ func New(cfg Config) (*Client, error) {
 	f := &failover{seat: seat, patience: cmp.Or(cfg.Patience, defaultPatience)}
 	c := &Client{
 		cellwardv1.NewAskServiceClient(f), cellwardv1.NewBodyServiceClient(f), cellwardv1.NewCellServiceClient(f),
-		cellwardv1.NewFactServiceClient(f), cellwardv1.NewPeerServiceClient(f), cellwardv1.NewSeatServiceClient(f), f,
+		cellwardv1.NewFactServiceClient(f), cellwardv1.NewPeerServiceClient(f), cellwardv1.NewRecordServiceClient(f), cellwardv1.NewSeatServiceClient(f), f,
 	}
 	for _, raw := range cfg.URLs {
 		conn, err := connect(strings.TrimSpace(raw), cfg.TLS)

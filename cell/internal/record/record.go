@@ -11,6 +11,7 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/cellward/cellward/cell/internal/self"
+	"github.com/cellward/cellward/did/audit"
 	"github.com/cellward/cellward/did/canon"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -82,17 +83,13 @@ func Act(tx *raftstore.Tx, cell *self.Cell, person, kind, ref string, subject Su
 func Size(tx *raftstore.Tx) uint64 { return size.Get(tx, "") }
 
 // leaf returns the bytes that stand for a fact in the Merkle log.
-func (e *Entry) leaf() ([]byte, error) {
-	return canon.Marshal(map[string]any{
-		"seq":            e.Seq,
-		"kind":           e.Kind,
-		"at":             time.Unix(0, e.At).UTC().Format("2006-01-02T15:04:05.000000000Z"),
-		"scope":          e.Scope,
-		"chain":          e.Chain,
-		"marker":         e.Marker,
-		"ref":            e.Ref,
-		"subject_sha256": Hash(e.Subject),
-	})
+func (e *Entry) leaf() ([]byte, error) { return e.fact().Leaf() }
+
+func (e *Entry) fact() audit.Fact {
+	return audit.Fact{
+		Seq: e.Seq, Kind: e.Kind, At: audit.Time(time.Unix(0, e.At)),
+		Scope: e.Scope, Chain: e.Chain, Marker: e.Marker, Ref: e.Ref, Subject: e.Subject,
+	}
 }
 
 // hashReader finds the hash of a complete subtree with the fact that completed it.
