@@ -24,7 +24,7 @@ var mayImport = map[string][]string{
 }
 
 // layers orders the kernel's packages. One may import only those of earlier layers.
-var layers = [][]string{{"cadence", "self", "door", "storetest"}, {"forward"}, {"record"}, {"ask"}, {"people", "peer"}, {"notes"}, {"body"}, {"house"}}
+var layers = [][]string{{"cadence", "self", "door", "storetest", "llm", "mcplink", "weather"}, {"forward"}, {"record"}, {"ask"}, {"people", "peer"}, {"notes"}, {"body"}, {"house"}}
 
 func layerOf(pkg string) int {
 	return slices.IndexFunc(layers, func(names []string) bool { return slices.Contains(names, strings.TrimPrefix(pkg, "cell/internal/")) })
@@ -40,6 +40,7 @@ func forbidden(from, to string) string {
 		return "it has no layer; give it one in this test"
 	case strings.HasPrefix(from, "cell/internal/") && strings.HasPrefix(to, "cell/internal/") && layerOf(to) >= layerOf(from):
 		return "work goes upward only through a table or an interface that the lower layer declares"
+	case top(from) == "cmd" && to == "conformance/scripted": // The drills run against its servers.
 	case top(from) != top(to) && !slices.Contains(mayImport[top(from)], top(to)):
 		return "imports run one way: cmd to gateway and cell, cell to raftstore and seam"
 	}

@@ -1,0 +1,106 @@
+package llm
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+)
+
+// client reaches only the host that was configured: it takes no proxy from the
+// environment, and follows no redirect, which could carry the key elsewhere.
+var client = &http.Client{
+	Transport: &http.Transport{
+		DialContext:         (&net.Dialer{Timeout: dialTimeout}).DialContext,
+		TLSHandshakeTimeout: dialTimeout,
+		ForceAttemptHTTP2:   true,
+		MaxIdleConnsPerHost: 16,
+		IdleConnTimeout:     30 * time.Second,
+	},
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+// attempt sends the request once. An error that may have a remedy is a *failure.
+func (c *completion) attempt(ctx context.Context) (*draft, error) {
+	ctx, end := context.WithTimeoutCause(ctx, c.patience.whole, fmt.Errorf("the model had not finished after %s", c.patience.whole))
+	defer end()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	silence := time.AfterFunc(c.patience.first, func() {
+		cancel(fmt.Errorf("the model server at %s went silent", c.url.Host))
+	})
+	defer silence.Stop()
+
+	d, err := c.exchange(ctx, func() { silence.Reset(c.patience.stall) })
+	if err != nil && ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return d, err
+}
+
+func (c *completion) exchange(ctx context.Context, heard func()) (*draft, error) {
+	body, err := marshal(c.encode(c.model, &c.req, c.tools))
+	if err != nil {
+		return nil, fmt.Errorf("write to the model: %w", err)
+	}
+	c.sent = len(body)
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, fmt.Errorf("write to the model: %w", withoutURL(err))
+	}
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("User-Agent", "cellward")
+	c.authorize(req.Header, c.key)
+	resp, err := client.Do(req)
+	if err != nil {
+		return nil, &failure{what: "could not reach the model server at " + c.url.Host, words: withoutURL(err).Error()}
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return nil, c.refusal(resp)
+	}
+	d := &draft{onText: c.req.OnText}
+	err = readAnswer(&watched{Reader: resp.Body, heard: heard}, c.api, d)
+	if f, ok := errors.AsType[*failure](err); ok {
+		f.words = c.quote(f.words)
+	}
+	return d, err
+}
+
+func withoutURL(err error) error {
+	if u, ok := errors.AsType[*url.Error](err); ok {
+		return u.Err
+	}
+	return err
+}
+
+// marshal leaves <, > and & as they are.
+func marshal(v any) ([]byte, error) {
+	var b bytes.Buffer
+	enc := json.NewEncoder(&b)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(v)
+	return bytes.TrimSpace(b.Bytes()), err
+}
+
+// watched is a response that reports each sign of life, and is bounded.
+type watched struct {
+	io.Reader
+	heard func()
+	total int
+}
+
+func (w *watched) Read(p []byte) (int, error) {
+	n, err := w.Reader.Read(p)
+	w.heard()
+	if w.total += n; w.total > maxStream {
+		return 0, errTooLong
+	}
+	return n, err
+}

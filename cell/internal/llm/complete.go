@@ -1,0 +1,112 @@
+package llm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+)
+
+// Complete asks the model for its next turn. Its error is the context's, or
+// plain words that may be shown to whoever asked.
+func Complete(ctx context.Context, e Endpoint, req Request) (Answer, error) {
+	return complete(ctx, e, req, usualPatience)
+}
+
+func complete(ctx context.Context, e Endpoint, req Request, p patience) (Answer, error) {
+	s, err := e.server()
+	if err != nil {
+		return Answer{}, err
+	}
+	c := &completion{server: s, patience: p, req: req, tools: newToolbox(req.Tools, s.api)}
+	for {
+		d, err := c.attempt(ctx)
+		if err == nil {
+			return c.answer(d, req.Messages), nil
+		}
+		if ctx.Err() != nil {
+			return Answer{}, ctx.Err()
+		}
+		wait, final := c.remedy(err)
+		if final != nil {
+			return Answer{}, errors.New(s.redact(final.Error()))
+		}
+		if req.OnRetry != nil {
+			req.OnRetry(s.redact(err.Error()), wait)
+		}
+		select {
+		case <-ctx.Done():
+			return Answer{}, ctx.Err()
+		case <-time.After(wait):
+		}
+	}
+}
+
+// A completion is one call of Complete, across its attempts.
+type completion struct {
+	*server
+	patience patience
+	req      Request // as it will next be sent
+	tools    *toolbox
+
+	sent            int // bytes in the last request
+	failures, trims int
+}
+
+// remedy prepares the next attempt and says how long to wait for it, or gives
+// the error that ends the call. Every remedy has a bound of its own.
+func (c *completion) remedy(err error) (time.Duration, error) {
+	var f *failure
+	if !errors.As(err, &f) {
+		return 0, err
+	}
+	switch {
+	case f.overflow():
+		shorter, ok := trim(c.req.Messages)
+		if !ok || c.trims == maxTrims {
+			return 0, fmt.Errorf("this is more than the model can read at once; ask in fewer words, offer fewer tools or use a model with a larger context (%s)", f.words)
+		}
+		c.req.Messages = shorter
+		c.trims++
+		return 0, nil
+	case f.malformed() && (c.adjust(f.words) || c.tools.setAsideBlamed(f.words)):
+		return 0, nil
+	case !f.passing():
+		return 0, f
+	case f.retryAfter > maxRetryAfter:
+		return 0, fmt.Errorf("%w; it asks to be left for %s", f, f.retryAfter.Round(time.Second))
+	}
+	if c.failures++; c.failures == maxAttempts {
+		return 0, fmt.Errorf("%w (tried %d times)", f, maxAttempts)
+	}
+	if f.retryAfter > 0 {
+		return f.retryAfter, nil
+	}
+	wait := c.patience.backoff << (c.failures - 1)
+	return wait + rand.N(wait/4+1), nil
+}
+
+// answer finishes a draft. Ids are kept apart from those of the whole history,
+// trimmed or not, since the caller will send all of it again.
+func (c *completion) answer(d *draft, history []Message) Answer {
+	a := Answer{Text: d.text.String(), TokensIn: d.tokensIn, TokensOut: d.tokensOut, Cut: d.cut, Notes: c.tools.notes}
+	if a.TokensIn <= 0 {
+		a.TokensIn, a.Estimated = estimate(c.sent), true
+	}
+	if a.TokensOut <= 0 {
+		a.TokensOut, a.Estimated = estimate(d.size), true
+	}
+	if c.trims > 0 {
+		a.Notes = append(a.Notes, fmt.Sprintf("the conversation was trimmed to fit the model: it saw %d of %d messages, and %d of %d bytes",
+			len(c.req.Messages), len(history), size(c.req.Messages), size(history)))
+	}
+	if !d.cut {
+		a.Calls = d.finishCalls(c.tools, history)
+	} else if len(d.calls) > 0 {
+		a.Notes = append(a.Notes, "the model was cut off while it called a tool, so no tool was called")
+	}
+	return a
+}
+
+func estimate(bytes int) int64 { return int64(bytes+bytesPerToken-1) / bytesPerToken }

@@ -1,0 +1,54 @@
+package mcplink
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// ErrNotSent marks a call that certainly never reached the server.
+var ErrNotSent = errors.New("the call was not sent")
+
+// A Result is the server's answer to a call.
+type Result struct {
+	Text    string // valid UTF-8 without secrets, of at most 256 KiB
+	IsError bool   // the tool failed, or the server refused the call
+}
+
+// Call sends a call at most once, with the arguments that Prepare returned. It
+// waits for as long as ctx allows. After any error but ErrNotSent the outcome
+// is unknown: the tool may have run, and may still be running.
+func (l *Link) Call(ctx context.Context, tool string, arguments []byte) (Result, error) {
+	// The SDK compacts what it sends and changes nothing else, so compact bytes go as they are.
+	var compact bytes.Buffer
+	if json.Compact(&compact, arguments) != nil || !bytes.Equal(compact.Bytes(), arguments) || arguments[0] != '{' {
+		return Result{}, fmt.Errorf("%w: its arguments are not a compact JSON object", ErrNotSent)
+	}
+	if err := errors.Join(ctx.Err(), l.Err()); err != nil {
+		return Result{}, fmt.Errorf("%w: %w", ErrNotSent, err)
+	}
+	ctx, x := withExchange(ctx)
+	_, err := l.session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(arguments)})
+
+	var result Result
+	switch response := x.response.Load(); {
+	case response != nil && response.Error != nil:
+		result = Result{"the server refused the call: " + response.Error.Error(), true}
+	case response != nil:
+		if result, err = readResult(response.Result); err != nil {
+			return Result{}, err
+		}
+	case err == nil:
+		return Result{}, errUnreadable
+	case !x.sent.Load():
+		return Result{}, fmt.Errorf("%w: %w", ErrNotSent, l.explain(err))
+	default:
+		return Result{}, fmt.Errorf("no result came from the server: %w", l.explain(err))
+	}
+	result.Text = l.secrets.clean(result.Text, maxResult)
+	return result, nil
+}
