@@ -79,8 +79,9 @@ func (s *scanner) scan() (reader, bool) {
 				s.cursor, s.before = r.cursor, ""
 				return r, true
 			}
-			if r.adjectivesEnd > s.to {
-				s.to = r.adjectivesEnd
+			// What was no cadence from its first word is none from a later one, and a long list is not read again.
+			if to := max(r.adjectivesEnd, r.done); to-s.from > maxWord || r.adjectivesEnd > s.to {
+				s.to = max(s.to, to)
 			}
 		}
 		s.strays.note(s.cursor)

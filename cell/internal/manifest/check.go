@@ -1,0 +1,180 @@
+package manifest
+
+import (
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cellward/cellward/did/token"
+)
+
+// A checker holds a decoded manifest to the rules, and gives scopes, cadences and defaults their one spelling.
+type checker struct{ *report }
+
+func (c checker) manifest(m *Manifest) {
+	section(c, "levels", "scope", m.Levels, c.level)
+	section(c, "minds", "name", m.Minds, c.mind)
+	section(c, "mcp_servers", "name", m.Servers, c.server)
+	section(c, "crew", "name", m.Crew, c.member)
+	c.each("marker_kinds", m.MarkerKinds, c.name)
+	if w := m.Weather; w != nil {
+		c.optional("weather.forecast_url", w.ForecastURL, c.url)
+		c.optional("weather.geocoding_url", w.GeocodingURL, c.url)
+	}
+	if w := m.Webhook; w != nil {
+		c.optional("webhook.url", w.URL, c.url)
+		c.optional("webhook.url_env", w.URLEnv, c.variable)
+		if (w.URL == "") == (w.URLEnv == "") {
+			c.fault("webhook", "give url or url_env, and not both")
+		}
+	}
+}
+
+// section checks each entry of a list. check returns the entry's value for key, which no two may share.
+func section[T any](c checker, path, key string, entries []T, check func(string, *T) string) {
+	seen := map[string]string{}
+	for i := range entries {
+		at := item(path, i)
+		c.unique(seen, field(at, key), check(at, &entries[i]))
+	}
+}
+
+func (c checker) unique(seen map[string]string, path, value string) {
+	if first, ok := seen[value]; ok {
+		c.fault(path, "this repeats %s, on line %d", first, c.lines[first])
+	} else if !c.broken[path] {
+		seen[value] = path
+	}
+}
+
+func (c checker) each(path string, values []string, check func(path, value string)) {
+	seen := map[string]string{}
+	for i, value := range values {
+		check(item(path, i), value)
+		c.unique(seen, item(path, i), value)
+	}
+}
+
+func (c checker) optional(path, value string, check func(path, value string)) {
+	if value != "" {
+		check(path, value)
+	}
+}
+
+func (c checker) required(path, value string) {
+	if strings.TrimSpace(value) == "" {
+		c.fault(path, "this is required")
+	}
+}
+
+func (c checker) name(path, name string) {
+	c.required(path, name)
+	if err := token.CheckName(name); err != nil {
+		c.fault(path, "%v", err)
+	}
+}
+
+func (c checker) oneOf(path, value string, choices ...string) {
+	if !slices.Contains(choices, value) {
+		c.fault(path, "%q is not known: %s", shown(value), hint(value, choices))
+	}
+}
+
+func (c checker) url(path, text string) {
+	c.required(path, text)
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.TrimSpace(text) != text {
+		c.fault(path, "write a URL that starts with http:// or https:// and a host")
+	} else if _, err := strconv.ParseUint(u.Port(), 10, 16); err != nil && u.Port() != "" {
+		c.fault(path, "a port is at most 65535")
+	} else if u.User != nil {
+		c.fault(path, "a URL may not carry a user or password: name an environment variable for the secret")
+	}
+}
+
+func (c checker) variable(path, name string) {
+	if looksSecret(name) {
+		c.fault(path, "this looks like a secret: keep it in an environment variable, and write that variable's name here")
+	} else if !variableName.MatchString(name) {
+		c.fault(path, "write only the name of an environment variable, such as API_KEY, with no $ and no value")
+	}
+}
+
+func (c checker) scope(path string, scope *string) {
+	*scope = strings.TrimPrefix(strings.TrimSpace(*scope), "u:/")
+	if *scope == "" || *scope == "u:" || *scope == "universe" {
+		*scope = ""
+		return
+	}
+	whole := *scope
+	if !strings.HasPrefix(whole, "u:") {
+		whole = "u:cell/" + whole
+	}
+	if _, err := token.ParseScope(whole); err != nil {
+		c.fault(path, "%.160q is not a scope: write universe, f:FLOOR or f:FLOOR/r:ROOM, with names of a-z, 0-9, _ and -", *scope)
+	}
+}
+
+func (c checker) level(path string, l *Level) string {
+	if c.lines[path+".scope"] == 0 {
+		c.fault(path+".scope", "this is required: write universe, f:FLOOR or f:FLOOR/r:ROOM")
+	}
+	c.scope(path+".scope", &l.Scope)
+	if l.Mode != "" {
+		c.oneOf(path+".mode", l.Mode, "dev", "prod")
+	}
+	if l.Experiment && !strings.Contains(l.Scope, "/r:") {
+		c.fault(path+".experiment", "only a room can be an experiment")
+	}
+	c.each(path+".approvers", l.Approvers, c.name)
+	return l.Scope
+}
+
+func (c checker) mind(path string, m *Mind) string {
+	if m.API == "" {
+		m.API = "openai"
+	}
+	c.name(path+".name", m.Name)
+	c.oneOf(path+".api", m.API, "openai", "anthropic")
+	c.url(path+".url", m.URL)
+	c.required(path+".model", m.Model)
+	c.optional(path+".key_env", m.KeyEnv, c.variable)
+	return m.Name
+}
+
+func (c checker) server(path string, s *Server) string {
+	c.name(path+".name", s.Name)
+	c.optional(path+".url", s.URL, c.url)
+	c.each(path+".env", s.Env, c.variable)
+	c.each(path+".approvers", s.Approvers, c.name)
+	for _, tool := range slices.Sorted(maps.Keys(s.Classes)) {
+		at := field(path+".classes", shown(tool))
+		if !isToolName(tool) {
+			c.fault(at, "name one tool, as its server does")
+		}
+		c.oneOf(at, s.Classes[tool], "routine", "consequential", "grave")
+	}
+	headers := map[string]string{}
+	for _, header := range slices.Sorted(maps.Keys(s.Headers)) {
+		at := field(path+".headers_env", shown(header))
+		if !headerName.MatchString(header) {
+			c.fault(at, `write a header and a variable's name, as "Authorization: API_TOKEN"`)
+		}
+		c.variable(at, s.Headers[header])
+		c.unique(headers, at, strings.ToLower(header))
+	}
+	switch {
+	case c.broken[path+".command"] || c.broken[path+".url"]:
+	case (s.Command == nil) == (s.URL == ""):
+		c.fault(path, "give command or url, and not both")
+	case s.Command == nil && s.Env != nil:
+		c.fault(path+".env", "this is for a command: a server at a URL takes headers_env")
+	case s.Command != nil && s.Headers != nil:
+		c.fault(path+".headers_env", "this is for a url: a command takes env")
+	case s.Command != nil:
+		c.required(path+".command[0]", s.Command[0])
+	}
+	return s.Name
+}

@@ -1,0 +1,126 @@
+// Package manifest reads the file that declares a cell's levels, minds, servers and crew. It checks all that can be
+// checked without a cell. Whether a mind, server, level or peer that is referred to exists is for the cell to say.
+package manifest
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+)
+
+// A Manifest that came from Parse, written by json.Marshal, parses back to an equal one.
+type Manifest struct {
+	Levels      []Level  `json:"levels,omitempty"`
+	Minds       []Mind   `json:"minds,omitempty"`
+	Servers     []Server `json:"mcp_servers,omitempty"`
+	Crew        []Member `json:"crew,omitempty"`
+	MarkerKinds []string `json:"marker_kinds,omitempty"`
+	Weather     *Weather `json:"weather,omitempty"`
+	Webhook     *Webhook `json:"webhook,omitempty"`
+}
+
+// A Level is the universe, a floor or a room.
+type Level struct {
+	// Scope is "" for the universe, "f:ops" or "f:ops/r:bob", or any of them whole, from "u:CELL" on. The key is
+	// required, so that a forgotten line cannot set the universe's mode.
+	Scope      string   `json:"scope"`
+	Mode       string   `json:"mode,omitempty"` // "dev", "prod", or "" if not given
+	Experiment bool     `json:"experiment,omitempty"`
+	Approvers  []string `json:"approvers,omitempty"`
+	FourEyes   bool     `json:"four_eyes,omitempty"`
+	HoldFor    Duration `json:"hold_for,omitempty"`
+}
+
+// A Mind is a model behind an API.
+type Mind struct {
+	Name          string  `json:"name,omitempty"`
+	API           string  `json:"api,omitempty"` // "openai", which Parse fills in, or "anthropic"
+	URL           string  `json:"url,omitempty"`
+	Model         string  `json:"model,omitempty"`
+	KeyEnv        string  `json:"key_env,omitempty"`
+	USDPerMTokIn  float64 `json:"usd_per_mtok_in,omitempty"`
+	USDPerMTokOut float64 `json:"usd_per_mtok_out,omitempty"`
+	MaxTokens     int     `json:"max_tokens,omitempty"`
+	Concurrency   int     `json:"concurrency,omitempty"`
+}
+
+// A Server is an MCP server: a Command with its Env, or a URL with its Headers.
+type Server struct {
+	Name      string            `json:"name,omitempty"`
+	Command   []string          `json:"command,omitempty"`
+	Env       []string          `json:"env,omitempty"`
+	URL       string            `json:"url,omitempty"`
+	Headers   map[string]string `json:"headers_env,omitempty"` // header to variable name
+	Classes   map[string]string `json:"classes,omitempty"`     // tool to "routine", "consequential" or "grave"
+	Approvers []string          `json:"approvers,omitempty"`
+	FourEyes  bool              `json:"four_eyes,omitempty"`
+	Timeout   Duration          `json:"timeout,omitempty"`
+}
+
+// A Member is one body of the crew.
+type Member struct {
+	Name      string   `json:"name,omitempty"`
+	About     string   `json:"about,omitempty"`
+	Scope     string   `json:"scope,omitempty"` // as a Level's
+	Mind      string   `json:"mind,omitempty"`
+	Prompt    string   `json:"prompt,omitempty"`
+	Tools     []string `json:"tools,omitempty"`
+	Interests []string `json:"interests,omitempty"`
+	Expose    []string `json:"expose,omitempty"`
+	USDPerDay *float64 `json:"usd_per_day,omitempty"` // nil is no budget; zero is nothing to spend
+	MaxRounds int      `json:"max_rounds,omitempty"`
+	Duties    []Duty   `json:"duties,omitempty"`
+	Graph     []Node   `json:"graph,omitempty"`
+	Outside   bool     `json:"outside,omitempty"` // a process brings it, so it has no mind, prompt or graph here
+	DID       string   `json:"did,omitempty"`     // an outside body's key, admitted beforehand
+}
+
+// A Duty is an ask on a clock.
+type Duty struct {
+	Every string `json:"every,omitempty"` // as cadence.Cadence spells it, however it was written
+	Ask   string `json:"ask,omitempty"`
+}
+
+// A Node is a step of a member's graph, which starts at its first and reaches every one.
+type Node struct {
+	Name   string    `json:"name,omitempty"`
+	Prompt string    `json:"prompt,omitempty"`
+	Tools  *[]string `json:"tools,omitempty"` // within the member's; nil keeps them all
+	Next   []string  `json:"next,omitempty"`  // later nodes; none means the reply
+}
+
+// Weather turns the weather tool on. An empty URL means Open-Meteo's own.
+type Weather struct {
+	ForecastURL  string `json:"forecast_url,omitempty"`
+	GeocodingURL string `json:"geocoding_url,omitempty"`
+}
+
+// A Webhook is told when a hold opens. Exactly one field is set.
+type Webhook struct {
+	URL    string `json:"url,omitempty"`
+	URLEnv string `json:"url_env,omitempty"`
+}
+
+// Parse reads a manifest in YAML or JSON. Its error has one fault a line, as "line 7: crew[0].tools[1]: the cause", and
+// repeats no URL and no value that stands where a variable's name belongs.
+func Parse(data []byte) (*Manifest, error) {
+	root, err := readDocument(data)
+	if err != nil {
+		return nil, err
+	}
+	m, report := new(Manifest), newReport()
+	d := decoder{report: report, budget: maxSize}
+	if root != nil {
+		d.decode(root, reflect.ValueOf(m).Elem(), "")
+	}
+	if d.budget >= 0 {
+		checker{report}.manifest(m)
+	}
+	if err := report.err(); err != nil {
+		return nil, err
+	}
+	if stored, err := json.Marshal(m); err != nil || len(stored) > maxSize {
+		return nil, fmt.Errorf("the manifest comes to more than %d MiB as JSON: split it", maxSize>>20)
+	}
+	return m, nil
+}
