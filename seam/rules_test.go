@@ -13,7 +13,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/cellward/cellward/did"
-	"github.com/cellward/cellward/did/canon"
 	seamv1 "github.com/cellward/cellward/proto/cellward/seam/v1"
 )
 
@@ -43,19 +42,6 @@ func newExample(t testing.TB) example {
 	x.answered, err = x.ack(x.two, x.frame, accepted, []byte("ok"), x.now)
 	check(t, err)
 	return x
-}
-
-// The expected bytes were computed in Python, from the manual's description.
-func TestSignedBytes(t *testing.T) {
-	x := newExample(t)
-	for want, s := range map[string]statement{
-		`{"batch":"9433d14ce5c09a74447607c173c9639bc5aa660876624d57454dec7b2b60822b","binding":"5f8f31a9df1837ed2bf6950588ef63539bfc020cfa52483c18d1a0967d5d6776","did":"did:key:z6MkiTBz1ymuepAQ4HEHYSF1H8quG5GLVVQR3djdX3mDooWp","epoch":1,"from":"one","nonce":1,"time":1893456000000,"to":"two","version":1}`:                                                                                                                 envelopeStatement(x.sent),
-		`{"addresses":["two.example:4800"],"answer":"2689367b205c16ce32ed4200942b8b8b1e262dfc70d9bc9fbc77c49699a4f1df","binding":"5f8f31a9df1837ed2bf6950588ef63539bfc020cfa52483c18d1a0967d5d6776","did":"did:key:z6MkjchhfUsD6mmvni8mCdXHw216Xrm9bQe2mBH1P5RDjVJG","envelope":"5741daaa372b627232966576f335f8df73d6c817f7440a8e3be3432bdc915556","epoch":1,"from":"two","role":2,"time":1893456000000,"verdict":1,"version":1}`: ackStatement(x.answered),
-	} {
-		if got, err := canon.Marshal(s.fields); err != nil || string(got) != want {
-			t.Errorf("got  %s, %v\nwant %s", got, err, want)
-		}
-	}
 }
 
 func TestAckIsGoodOnlyUnchangedAndForItsEnvelope(t *testing.T) {

@@ -62,7 +62,7 @@ func export(key *did.Key, facts []Fact, s Selection) (file []byte, seqs []uint64
 	c := Checkpoint{Epoch: 1, Size: uint64(len(facts)), Root: must(tlog.TreeHash(int64(len(facts)), log))}
 	must(0, c.Sign(key))
 	var out bytes.Buffer
-	w := must(NewWriter(&out, key, Header{"one", key.DID(), second(0), s, c}))
+	w := must(NewWriter(&out, key, Header{"one", key.DID(), second(59), s, c}))
 	seqs = []uint64{0}
 	for _, f := range facts {
 		if s.Has(f) {
@@ -76,7 +76,7 @@ func export(key *did.Key, facts []Fact, s Selection) (file []byte, seqs []uint64
 
 func linesOf(file []byte) [][]byte { return slices.Collect(bytes.Lines(file)) }
 
-func faultOf(t *testing.T, parts ...[]byte) *Fault {
+func faultOf(t *testing.T, parts ...[]byte) Fault {
 	t.Helper()
 	file := slices.Concat(parts...)
 	_, err := Verify(bytes.NewReader(file), cell.DID())
@@ -84,7 +84,7 @@ func faultOf(t *testing.T, parts ...[]byte) *Fault {
 	if !ok {
 		t.Fatalf("got %v, want a fault in\n%.5000s", err, file)
 	}
-	return fault
+	return *fault
 }
 
 func TestExportsOfEverySizeVerify(t *testing.T) {

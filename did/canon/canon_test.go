@@ -3,35 +3,32 @@ package canon
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"math"
-	"os"
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/cellward/cellward/conformance/fixtures"
 )
 
-// vectors returns pairs of a JSON text and the bytes that Python gave for it.
-func vectors(t testing.TB) (pairs [][2]string) {
-	file, err := os.ReadFile("testdata/vectors.jsonl")
-	if err != nil {
-		t.Fatal(err)
+type fixture struct {
+	Accepted []struct{ Text, Canonical string }
+	Refused  []struct {
+		Bytes  fixtures.Hex
+		Why    string
+		Offset int
 	}
-	for line := range bytes.Lines(file) {
-		var pair [2]string
-		if err := json.Unmarshal(line, &pair); err != nil {
-			t.Fatal(err)
-		}
-		pairs = append(pairs, pair)
-	}
-	if len(pairs) == 0 {
-		t.Fatal("no vectors")
-	}
-	return pairs
+}
+
+func vectors(t testing.TB) (f fixture) {
+	fixtures.Load(t, "canonical.json", &f)
+	return f
 }
 
 func TestAgreesWithPython(t *testing.T) {
-	for _, v := range vectors(t) {
-		text, want := v[0], v[1]
+	for _, v := range vectors(t).Accepted {
+		text, want := v.Text, v.Canonical
 		for _, saved := range []string{text, "\uFEFF" + text + "\r\n"} {
 			if got, err := FromJSON([]byte(saved)); err != nil || string(got) != want {
 				t.Errorf("FromJSON(%q) = %s, %v; want %s", saved, got, err, want)
@@ -50,34 +47,10 @@ func TestAgreesWithPython(t *testing.T) {
 }
 
 func TestRefusalsNameCauseAndOffset(t *testing.T) {
-	for _, c := range [][2]string{
-		{``, "expected a value but the text ends at offset 0"},
-		{`{"a":1, "\u0061":2}`, `duplicate key "a" at offset 8`},
-		{`[NaN]`, "NaN is not a JSON number at offset 1"},
-		{`-Infinity`, "-Infinity is not a JSON number at offset 0"},
-		{`[1e999]`, "number overflows to Infinity at offset 1"},
-		{`"a\ud800"`, "lone surrogate at offset 2"},
-		{`"\udc00\ud800"`, "lone surrogate at offset 1"},
-		{`"\ud800\u0041"`, "lone surrogate at offset 1"},
-		{"\"a\xed\xa0\x80\"", "invalid UTF-8 at offset 2"},
-		{"[\xff]", "invalid UTF-8 at offset 1"},
-		{"\xff\xfe1\x00", "the text must be saved as UTF-8, but has a UTF-16 byte order mark at offset 0"},
-		{`{} x`, "trailing text after the value at offset 3"},
-		{`01`, "trailing text after the value at offset 1"},
-		{`1.`, "expected a digit but the text ends at offset 2"},
-		{`[1,]`, "expected a value but found ']' at offset 3"},
-		{`[1 2]`, "expected ',' or ']' but found '2' at offset 3"},
-		{`{"a":1,}`, "expected a string in double quotes but found '}' at offset 7"},
-		{`{"a" 1}`, "expected ':' but found '1' at offset 5"},
-		{`"\x"`, "invalid escape at offset 1"},
-		{`"\u12"`, "invalid escape at offset 1"},
-		{`"\`, "invalid escape at offset 1"},
-		{`"a`, "expected a closing quote but the text ends at offset 2"},
-		{"\"\n\"", `unescaped control character '\n' in a string at offset 1`},
-		{strings.Repeat("[", 65), "nesting is deeper than 64 at offset 64"},
-	} {
-		if got, err := FromJSON([]byte(c[0])); err == nil || err.Error() != c[1] {
-			t.Errorf("FromJSON(%q) = %s, %v; want the error %q", c[0], got, err, c[1])
+	for _, c := range vectors(t).Refused {
+		want := fmt.Sprint(c.Why, " at offset ", c.Offset)
+		if got, err := FromJSON(c.Bytes); err == nil || err.Error() != want {
+			t.Errorf("FromJSON(%q) = %s, %v; want the error %q", c.Bytes, got, err, want)
 		}
 	}
 }
@@ -114,8 +87,8 @@ func TestMarshalRefuses(t *testing.T) {
 
 // What is accepted is JSON, keeps its meaning, and is its own canonical form.
 func FuzzFromJSON(f *testing.F) {
-	for _, v := range vectors(f) {
-		f.Add([]byte(v[0]))
+	for _, v := range vectors(f).Accepted {
+		f.Add([]byte(v.Text))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		got, err := FromJSON(text)

@@ -2,16 +2,30 @@ package token
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/cellward/cellward/conformance/fixtures"
 )
 
+type scopeFixture struct {
+	Accepted, Refused []string
+	Contains          []struct {
+		Outer, Inner Scope
+		Contains     bool
+	}
+}
+
+func scopeVectors(t testing.TB) (f scopeFixture) {
+	fixtures.Load(t, "scopes.json", &f)
+	return f
+}
+
 func FuzzParseScope(f *testing.F) {
-	for _, s := range []string{
-		"u:one", " u:one/f:ops\n", "u:one/f:ops/r:a_b-9", "u:" + strings.Repeat("a", 48),
-		"", "u:", "u:One", "u:é", "f:ops", "u:one/", "u:one/r:a", "u:a/f:b/r:c/r:d", "u:" + strings.Repeat("a", 49),
-	} {
-		f.Add(s)
+	v := scopeVectors(f)
+	for _, s := range slices.Concat(v.Accepted, v.Refused) {
+		f.Add(" " + s + "\n")
 	}
 	grammar := regexp.MustCompile(strings.ReplaceAll(`^u:N(/f:N(/r:N)?)?$`, "N", "[a-z0-9_-]{1,48}"))
 	f.Fuzz(func(t *testing.T, s string) {
@@ -23,20 +37,16 @@ func FuzzParseScope(f *testing.F) {
 	})
 }
 
-func TestContains(t *testing.T) {
-	for _, c := range []struct {
-		outer, inner Scope
-		want         bool
-	}{
-		{Universe("one"), "u:one", true},
-		{Universe("one"), "u:one/f:ops/r:a", true},
-		{"u:one/f:ops", "u:one", false},
-		{"u:one/f:ops", "u:one/f:ops2", false},
-		{"u:one", "u:one2/f:ops", false},
-		{"", "", false},
-	} {
-		if got := c.outer.Contains(c.inner); got != c.want {
-			t.Errorf("%q contains %q = %v", c.outer, c.inner, got)
+func TestScopes(t *testing.T) {
+	v := scopeVectors(t)
+	for i, s := range slices.Concat(v.Accepted, v.Refused) {
+		if _, err := ParseScope(s); (err == nil) != (i < len(v.Accepted)) {
+			t.Errorf("ParseScope(%q): %v", s, err)
+		}
+	}
+	for _, c := range v.Contains {
+		if got := c.Outer.Contains(c.Inner); got != c.Contains {
+			t.Errorf("%q contains %q = %v", c.Outer, c.Inner, got)
 		}
 	}
 }

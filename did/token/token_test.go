@@ -1,14 +1,15 @@
 package token
 
 import (
+	"encoding/json"
 	"reflect"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/cellward/cellward/conformance/fixtures"
 	"github.com/cellward/cellward/did"
 )
 
@@ -37,37 +38,40 @@ func must[T any](v T, err error) T {
 
 func numberedKey(n byte) *did.Key { return must(did.KeyFromSeed(append(make([]byte, 31), n))) }
 
-// links returns a token without its closing signature.
-func links(tok string) string {
-	if strings.Count(tok, ".")%2 == 0 {
-		return tok
+func TestFixtures(t *testing.T) {
+	var f struct {
+		Cell did.DID
+		Sign []struct {
+			Why, Parent, Token string
+			Seed               fixtures.Hex
+			Claims             json.RawMessage
+		}
+		Verify []struct {
+			Why, Token string
+			Now        int64
+			Seat       *json.RawMessage
+			Chain      []string
+		}
 	}
-	return tok[:strings.LastIndex(tok, ".")]
-}
-
-// forge adds a link as the manual describes it, heeding no rule.
-func forge(tok string, key *did.Key, claims string) string {
-	tok = links(tok) + "." + encoding.EncodeToString([]byte(claims))
-	return tok + "." + encoding.EncodeToString(key.Sign("token/v1", []byte(`"`+tok+`"`)))
-}
-
-// closed adds a closing signature as the manual describes it.
-func closed(tok string, key *did.Key) string {
-	statement := `"` + tok[:strings.LastIndex(tok, ".")] + `"`
-	return tok + "." + encoding.EncodeToString(key.Sign("token-closing/v1", []byte(statement)))
-}
-
-const leaseJSON = `{"aud":"u:one/f:ops/r:lab","can":["retrieve"],"exp":1893456060000,"id":"lease","sub":"ada"}`
-
-func TestFormat(t *testing.T) {
-	if want := forge(rootToken, holder, leaseJSON); leaseToken != want {
-		t.Errorf("got  %s\nwant %s", leaseToken, want)
+	fixtures.Load(t, "tokens.json", &f)
+	for _, c := range f.Sign {
+		key, claims := must(did.KeyFromSeed(c.Seed)), must(readClaims(c.Claims))
+		got, err := Issue(key, claims)
+		if c.Parent != "" {
+			got, err = Narrow(c.Parent, key, claims)
+		}
+		if got != c.Token || (err == nil) != (c.Token != "") {
+			t.Errorf("%s: got %q, %v; want %q", c.Why, got, err, c.Token)
+		}
 	}
-	if want := closed(links(rootToken), cell); rootToken != want {
-		t.Errorf("got  %s\nwant %s", rootToken, want)
-	}
-	if !regexp.MustCompile(`^cw1(\.[\w-]+){4}$`).MatchString(leaseToken) {
-		t.Errorf("%s is not safe in a header", leaseToken)
+	for _, c := range f.Verify {
+		var want *Seat
+		if c.Seat != nil {
+			want = &Seat{Claims: must(readClaims(*c.Seat)), Chain: c.Chain}
+		}
+		if got, err := NewVerifier(f.Cell).Verify(c.Token, time.UnixMilli(c.Now)); !reflect.DeepEqual(got, want) || (err == nil) != (want != nil) {
+			t.Errorf("%s: got %+v, %v; want %+v", c.Why, got, err, want)
+		}
 	}
 }
 
@@ -83,38 +87,6 @@ func TestSeatIsTheLastLinkUntilItExpires(t *testing.T) {
 		}
 		if _, err := v.Verify(leaseToken, narrow.Expires); err == nil {
 			t.Error("verified at its expiry")
-		}
-	}
-}
-
-func TestBadLinksAreRefused(t *testing.T) {
-	edited := func(from, to string) string {
-		return forge(rootToken, holder, strings.Replace(leaseJSON, from, to, 1))
-	}
-	sibling := wide
-	sibling.ID = "sibling"
-	for name, tok := range map[string]string{
-		"wider audience":                    edited("u:one/f:ops/r:lab", "u:one"),
-		"another floor":                     edited("f:ops", "f:ops2"),
-		"another grant":                     edited("retrieve", "govern"),
-		"later expiry":                      edited("1893456060000", "1893459600001"),
-		"another subject":                   edited("ada", "lin"),
-		"unknown claim":                     edited(`"sub"`, `"nbf":1,"sub"`),
-		"duplicate claim":                   edited(`"id"`, `"id":"x","id"`),
-		"repeated grant":                    edited(`"retrieve"`, `"retrieve","retrieve"`),
-		"spaces":                            edited(`,`, `, `),
-		"not the holder":                    forge(rootToken, cell, leaseJSON),
-		"no holder":                         forge(leaseToken, holder, leaseJSON),
-		"another parent":                    links(must(Issue(cell, sibling))) + strings.TrimPrefix(leaseToken, links(rootToken)),
-		"another cell's key":                must(Issue(holder, wide)),
-		"cut back":                          links(rootToken),
-		"cut back and closed by the holder": closed(links(rootToken), holder),
-		"cut back with an empty closing":    links(rootToken) + ".",
-		"needless closing":                  closed(leaseToken, holder),
-		"no links":                          prefix,
-	} {
-		if _, err := NewVerifier(cell.DID()).Verify(tok, now); err == nil {
-			t.Errorf("%s: verified", name)
 		}
 	}
 }
@@ -140,20 +112,6 @@ func TestIssuingSaysWhatIsWrong(t *testing.T) {
 	}
 	if _, err := Narrow(rootToken, cell, narrow); err == nil {
 		t.Error("a key that is not the holder narrowed a token")
-	}
-}
-
-func TestChainLengthIsCapped(t *testing.T) {
-	tok := rootToken
-	for range maxLinks - 1 {
-		tok = must(Narrow(tok, holder, wide))
-	}
-	v := NewVerifier(cell.DID())
-	if _, err := v.Verify(tok, now); err != nil {
-		t.Error(err)
-	}
-	if _, err := v.Verify(forge(tok, holder, leaseJSON), now); err == nil {
-		t.Error("a ninth link verified")
 	}
 }
 
