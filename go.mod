@@ -2,6 +2,8 @@ module github.com/cellward/cellward
 
 go 1.26.0
 
+ignore ./gateway/python
+
 require (
 	github.com/anishathalye/porcupine v1.3.1
 	github.com/blevesearch/snowballstem v0.9.0

@@ -1,0 +1,1 @@
+"""Cellward for Python. The rules that a cell keeps are in cellward.laws."""

@@ -1,0 +1,2 @@
+class Refused(ValueError):
+    """Input breaks a law. The message says how."""

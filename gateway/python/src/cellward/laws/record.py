@@ -1,0 +1,177 @@
+"""The leaves of a cell's record, and the checking of an export."""
+
+import base64
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+from . import canon, keys, merkle, scopes
+from ._errors import Refused
+from ._shapes import Check, is_base64, is_hash, is_number, is_text, list_of, object_of, read
+
+_FORMAT = 1
+_MAX_LINE = 64 << 20
+_MAX_SIZE = 1 << 62
+
+_SELECTION = ("scope", "since", "until")
+_LEAF: dict[str, Check] = {"seq": is_number, "chain": list_of(is_text)}
+_LEAF |= dict.fromkeys(("kind", "at", "scope", "marker", "ref"), is_text)
+_FACT = object_of(_LEAF | {"prev": is_number, "proof": list_of(is_hash)})
+_CHECKPOINT = object_of({"epoch": is_number, "size": is_number, "root": is_hash, "signature": is_base64})
+_HEADER = object_of(
+    {"cellward_record": is_number, "checkpoint": _CHECKPOINT, "signature": is_base64}
+    | dict.fromkeys(("at", "cell", "did", *_SELECTION), is_text)
+)
+_TRAILER = object_of({"count": is_number, "sha256": is_hash, "signature": is_base64})
+
+
+class Fault(Refused):
+    """The first thing that is wrong with an export. fact is 0 if none can be named."""
+
+    def __init__(self, line: int, fact: int, cause: str) -> None:
+        super().__init__(line, fact, cause)
+        self.line, self.fact, self.cause = line, fact, cause
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.cause}"
+
+
+@dataclass(frozen=True)
+class Report:
+    """An export that has verified. The fields are those of `cellward record verify --json`."""
+
+    cell: str
+    did: str
+    at: str
+    scope: str
+    since: str
+    until: str
+    epoch: int
+    size: int
+    root: str
+    facts: int
+
+
+def leaf(fact: Mapping[str, Any], subject: bytes) -> bytes:
+    """Returns the bytes that stand for a fact in the Merkle log, given its subject's canonical bytes."""
+    return canon.dumps({name: fact[name] for name in _LEAF} | {"subject_sha256": hashlib.sha256(subject).hexdigest()})
+
+
+def verify_export(file: BinaryIO, did: str | None) -> Report:
+    """Checks every byte of a JSON Lines export, a line at a time, and raises Fault at the first that is wrong.
+
+    The cell with that DID must have signed it. Given None any key will do, and the
+    result means nothing until the caller has compared the report's did.
+    """
+    if did is not None:
+        keys.public_key(did)
+    line = file.readline(_MAX_LINE + 1)
+    h, digest = _check_header(line, did), hashlib.sha256(line)
+    facts = _Facts(h)
+    while True:
+        number, line = facts.count + 2, file.readline(_MAX_LINE + 1)
+        text = _strip(line, number, facts.due())
+        if text.startswith(b'{"count":'):
+            break
+        facts.add(text, number)
+        digest.update(line)
+    if due := facts.due():
+        raise Fault(number, due, f"fact {due} is missing: the trailer is in its place")
+    trailer = read(text, _TRAILER)
+    selection = {name: h[name] for name in _SELECTION}
+    if trailer is None or not _is_signed(h["did"], "export/v1", trailer | selection):
+        raise Fault(number, 0, "the trailer was changed, or is another export's")
+    if (trailer["count"], trailer["sha256"]) != (facts.count, digest.hexdigest()):
+        raise Fault(number, 0, "the lines before the trailer are not the ones that the cell signed")
+    if file.read(1):
+        raise Fault(number + 1, 0, "something was added after the trailer")
+    checkpoint = {name: h["checkpoint"][name] for name in ("epoch", "size", "root")}
+    return Report(cell=h["cell"], did=h["did"], at=h["at"], facts=facts.count, **selection, **checkpoint)
+
+
+def _strip(line: bytes, number: int, due: int) -> bytes:
+    if len(line) > _MAX_LINE:
+        raise Fault(number, due, f"the line is longer than {_MAX_LINE >> 20} MiB")
+    if line.endswith(b"}\r\n"):
+        raise Fault(number, due, "the line ending was changed to CRLF; get the file as it was exported")
+    if not line.endswith(b"\n"):
+        raise Fault(number, due, "the file is cut off: an export ends with a signed trailer and a line feed")
+    return line[:-1]
+
+
+def _is_signed(did: str, purpose: str, fields: Mapping[str, Any]) -> bool:
+    statement = {name: value for name, value in fields.items() if name != "signature"}
+    return keys.is_signed(did, purpose, canon.dumps(statement), base64.b64decode(fields["signature"]))
+
+
+def _check_header(line: bytes, did: str | None) -> Any:
+    if line.removeprefix(b"\xef\xbb\xbf").startswith((b"seq", b'"seq')):
+        raise Fault(1, 0, "this is CSV, which has no proofs or signature; export JSON Lines")
+    if line.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")):
+        raise Fault(1, 0, "the file was given a byte order mark (BOM); get it as it was exported")
+    h = read(_strip(line, 1, 0), lambda value: isinstance(value, dict) and is_number(value.get("cellward_record")))
+    if h is None or h["cellward_record"] == 0:
+        raise Fault(1, 0, "this is not an export of a cell's record, or its header is missing or damaged")
+    if h["cellward_record"] > _FORMAT:
+        raise Fault(1, 0, f"the export has format {h['cellward_record']}; use a newer cellward package")
+    if not (
+        _HEADER(h)
+        and h["checkpoint"]["size"] <= _MAX_SIZE
+        and _is_signed(h["did"], "export-header/v1", h)
+        and _is_signed(h["did"], "checkpoint/v1", h["checkpoint"] | {"did": h["did"]})
+    ):
+        raise Fault(1, 0, "the header was changed, or is not signed by the key that it names")
+    if did not in (None, h["did"]):
+        raise Fault(1, 0, f"it is signed by another cell's key, {h['did']}, and not by {did}")
+    return h
+
+
+class _Facts:
+    """The facts of an export that have passed so far."""
+
+    def __init__(self, header: Mapping[str, Any]) -> None:
+        self.scope, self.since, self.until = (header[name] for name in _SELECTION)
+        self.whole = not (self.scope or self.since or self.until)
+        self.size, self.root = header["checkpoint"]["size"], bytes.fromhex(header["checkpoint"]["root"])
+        self.stack = [self.root]
+        self.count = self.last = 0
+
+    def due(self) -> int:
+        """Returns the fact that must come next, or 0 if there is no telling or none is left."""
+        return self.last + 1 if self.whole and self.last < self.size else 0
+
+    def add(self, line: bytes, number: int) -> None:
+        front, _, rest = line.partition(b',"subject":')
+        fact, due = read(front + b"}", _FACT) if rest.endswith(b"}") else None, self.due()
+        if due and (fact is None or fact["seq"] != due):
+            raise Fault(number, due, f"fact {due} is damaged, missing or out of place")
+        if fact is None:
+            raise Fault(number, 0, "the line is damaged, or was added")
+        seq, prev = fact["seq"], fact["prev"]
+        if seq <= self.last:
+            raise Fault(number, seq, f"fact {seq} is repeated or out of place")
+        if not self._proves(seq, leaf(fact, rest[:-1]), [bytes.fromhex(h) for h in fact["proof"]]):
+            raise Fault(number, seq, f"fact {seq} was changed: it and its proof do not give the signed root")
+        if not self._selects(fact["scope"], fact["at"]):
+            raise Fault(number, seq, f"fact {seq} is outside the scope or period of this export")
+        if self.last < prev < seq:
+            raise Fault(number, prev, f"fact {prev} is missing or out of place")
+        if prev != self.last:
+            raise Fault(number, seq, f"fact {seq} does not follow the line before it")
+        self.count, self.last = self.count + 1, seq
+
+    def _selects(self, scope: str, at: str) -> bool:
+        within = not self.scope or scopes.contains(self.scope, scope)
+        return within and self.since <= at and (not self.until or at < self.until)
+
+    def _proves(self, seq: int, leaf: bytes, proof: list[bytes]) -> bool:
+        if not self.whole:
+            return merkle.includes(self.root, self.size, seq - 1, leaf, proof)
+        if seq > self.size:
+            return False
+        subtree, leaves = self.stack.pop(), self.size - seq + 1
+        if seq > 1:
+            leaves = min(leaves, (seq - 1) & -(seq - 1))
+        self.stack += reversed(proof)
+        return merkle.includes(subtree, leaves, 0, leaf, proof)
