@@ -38,6 +38,10 @@ type Kernel struct {
 	// 512 MiB.
 	LogBytes int
 
+	// StateBytes bounds the estimated size of the entities, edges, marks and unread
+	// messages, and so of a snapshot or a perception. If 0 it is 256 MiB.
+	StateBytes int
+
 	// ForgetEvents keeps no events, so that a run of any length takes constant
 	// memory. OnEvent still sees them.
 	ForgetEvents bool
@@ -97,7 +101,7 @@ func (k Kernel) open(t *Template, from *snapshot, create func(engine.Options) (*
 	w := &World{template: t, agent: k.Agent}
 	opts := engine.Options{
 		Seed: k.Seed, MaxRounds: t.compiled.MaxRounds(),
-		Work: cmp.Or(k.Work, limits.Work), LogBytes: cmp.Or(k.LogBytes, limits.LogBytes),
+		Work: cmp.Or(k.Work, limits.Work), LogBytes: cmp.Or(k.LogBytes, limits.LogBytes), StateBytes: cmp.Or(k.StateBytes, limits.StateBytes),
 		Forget: k.ForgetEvents, Blind: k.Blind, Reuse: k.ReuseTurns, OnEvent: k.OnEvent,
 	}
 	if k.MaxRounds > 0 {

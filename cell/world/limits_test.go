@@ -68,6 +68,31 @@ func TestAValueCannotGrowWithoutEnd(t *testing.T) {
 	}
 }
 
+func TestMarksCountAsStateThroughResetsAndSnapshots(t *testing.T) {
+	k := world.Kernel{Agent: world.FirstValid, StateBytes: 100_000}
+	template, err := k.Compile(staged(t, []byte(`{"rounds": 100,
+		"domain_modules": [{"name": "board", "params": {"kind": "linear_ring", "spaces": 1000}}],
+		"do": [{"operation": "place_on_board", "value": "`+strings.Repeat("x", 10_000)+`"},
+			{"operation": "reset_board", "condition": {"expr": "$state.temporal.current_round == 7"}}]}`)))
+	must(t, err)
+	for _, resumeAfter := range []int{0, 12} {
+		w, err := k.Start(template)
+		must(t, err)
+		for range resumeAfter {
+			must(t, w.Step(t.Context()))
+		}
+		saved, err := w.Snapshot()
+		must(t, err)
+		w, err = k.Resume(template, saved)
+		must(t, err)
+		if wantError(t, w.Run(t.Context()), "effects_on_success[0]: the state has grown past"); w.Round() != 17 {
+			t.Errorf("resumed after %d rounds, it stopped in round %d and not at the tenth mark", resumeAfter, w.Round())
+		}
+	}
+	_, err = world.Kernel{StateBytes: 100}.Start(template)
+	wantError(t, err, "the state has grown past")
+}
+
 func TestUnreadMessagesCannotGrowWithoutEnd(t *testing.T) {
 	var deaf []string
 	for i := range 400 {

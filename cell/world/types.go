@@ -20,6 +20,10 @@ type (
 	Perception = engine.Perception
 	// A Sighting is another entity as an agent sees it.
 	Sighting = engine.Sighting
+	// A History is an agent's last few actions, each an Outcome.
+	History = engine.History
+	// An Outcome is one of an agent's past actions.
+	Outcome = engine.Outcome
 	// A Decision is what an agent does with its turn. A nil *Decision is a pass.
 	Decision = engine.Decision
 	// An Action describes one of a template's actions.

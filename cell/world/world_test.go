@@ -132,7 +132,6 @@ func TestAnAgentCannotChangeTheWorldThroughWhatItSees(t *testing.T) {
 	vandal := func(_ context.Context, _ string, p *world.Perception, valid []string) (*world.Decision, error) {
 		p.Self.Properties.Get("bag").([]any)[0] = "x"
 		p.DomainData["domain_turn_manager"].(map[string]any)["turn_order"].([]any)[0] = "x"
-		clear(p.RecentActions)
 		clear(valid)
 		return &world.Decision{Action: "go"}, nil
 	}

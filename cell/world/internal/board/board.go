@@ -70,6 +70,16 @@ func compile(p engine.Spec) func() engine.Module {
 	return func() engine.Module { return &board{layout: l, Marks: map[int]any{}, Seats: map[string]int{}} }
 }
 
+func markSize(mark any) int { return 32 + value.Size(mark) }
+
+// Size is what the marks add to the state's size.
+func (b *board) Size() (size int) {
+	for _, mark := range b.Marks {
+		size += markSize(mark)
+	}
+	return size
+}
+
 func side(s engine.Spec, name string) int {
 	n := s.Int(0)
 	if n <= 0 {

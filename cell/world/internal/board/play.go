@@ -25,6 +25,7 @@ func onBoard(s engine.Spec, play func(*engine.Context, *board) error) engine.Eff
 
 func reset(s engine.Spec) engine.Effect {
 	return onBoard(s, func(c *engine.Context, b *board) error {
+		c.State.Grow(-b.Size())
 		b.Marks = map[int]any{}
 		c.Note(map[string]any{"board": b.id, "reset": true})
 		c.Emit(event.Event{Type: "board_reset", Data: map[string]any{"board_id": b.id}, Narrative: "The board is cleared."})
@@ -68,6 +69,7 @@ func (b *board) play(c *engine.Context, asked, mark any) {
 	placed, narrative := b.holds(row, col), "The cell is off the board."
 	if placed {
 		b.Marks[row*b.cols+col], narrative = mark, "A mark is placed."
+		c.State.Grow(markSize(mark))
 		if found := b.completedLine(c.State.Meter); found != nil {
 			emit("board_pattern_matched", "A line is complete.", map[string]any{
 				"mark": found.mark, "pattern": found.pattern.name, "cells": found.cells(), "winner_id": value.OrNull(state.ID(c.Actor)),

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/cellward/cellward/cell/world/internal/engine"
+	"github.com/cellward/cellward/cell/world/internal/event"
 	"github.com/cellward/cellward/cell/world/internal/state"
 	"github.com/cellward/cellward/cell/world/internal/value"
 )
@@ -64,7 +65,7 @@ func magnitude(c *engine.Context) float64 {
 func arithmetic(combine func(old, x float64) float64, omitted func(*engine.Context) float64) func(engine.Spec) engine.Effect {
 	return func(s engine.Spec) engine.Effect {
 		field, _ := s.Get("field").Field()
-		formula := s.Get("value").Formula()
+		formula, declaration := s.Get("value").Formula(), engine.Declaration(s, field)
 		scale := s.Scale()
 		literal, isLiteral := formula.Literal()
 		if _, ok := finiteNumber(literal); isLiteral && literal != nil && !ok {
@@ -84,12 +85,12 @@ func arithmetic(combine func(old, x float64) float64, omitted func(*engine.Conte
 			if v = scale(c, v); on.Physics {
 				return changePhysics(c, field, v, combine)
 			}
-			return changeProperty(c, on.Entity, field, v, combine)
+			return changeProperty(c, on.Entity, field, declaration(on.Entity), v, combine)
 		}
 	}
 }
 
-func changeProperty(c *engine.Context, e *state.Entity, field string, operand any, combine func(old, x float64) float64) error {
+func changeProperty(c *engine.Context, e *state.Entity, field string, p *state.Property, operand any, combine func(old, x float64) float64) error {
 	current := e.Get(field)
 	old, wasNumber := finiteNumber(current)
 	x, isNumber := finiteNumber(operand)
@@ -97,7 +98,7 @@ func changeProperty(c *engine.Context, e *state.Entity, field string, operand an
 	if !isNumber || !wasNumber && current != nil || !value.Finite(result) {
 		return errNotNumber
 	}
-	if p := e.Type().Properties[field]; p != nil {
+	if p != nil {
 		switch {
 		case !p.Numeric():
 			return fmt.Errorf("the property is declared %s, which is not a number", p.Kind)
@@ -108,11 +109,10 @@ func changeProperty(c *engine.Context, e *state.Entity, field string, operand an
 			result = math.Trunc(result)
 		}
 	}
-	change := c.State.SetNumber(e, field, result)
 	if current == nil {
-		change.Old = 0.0
+		current = 0.0
 	}
-	c.Record(change)
+	c.Record(event.Change{Entity: e.ID(), Field: field, Old: current, New: c.State.SetNumber(e, field, result), Hidden: p != nil && p.Hidden})
 	return nil
 }
 

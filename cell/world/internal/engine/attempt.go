@@ -29,7 +29,7 @@ type refusal struct {
 // act plays one decision and returns its action, or nil if it was refused.
 func (e *Engine) act(actor *state.Entity, career *career, d *Decision) *action {
 	t, c := &e.attempt, e.reusedContext(actor)
-	t.Attempt = event.Attempt{ActorName: actor.Name(), Parameters: d.Parameters, Reasoning: d.Reasoning, Speech: d.Speech}
+	t.ActorName, t.Parameters, t.Reasoning, t.Speech = actor.Name(), d.Parameters, d.Reasoning, d.Speech
 	t.actor, t.career, t.target, c.Action = actor, career, d.Target, d.Action
 	if no := e.check(c, t, d); no != nil {
 		e.emit(t.event("action_failed", c.Action, actor.Name()+"'s action was refused: "+no.reason+".",
@@ -95,13 +95,16 @@ func (e *Engine) check(c *Context, t *attempt, d *Decision) *refusal {
 		return &refusal{reason: "action_unavailable"}
 	}
 
-	settled, corrected, faults := a.settleParameters(e.meter, t.Parameters)
-	if len(faults) > 0 {
-		return &refusal{"invalid_parameters", faults}
+	if len(a.parameters) > 0 {
+		settled, corrected, faults := a.settleParameters(e.meter, t.Parameters)
+		if len(faults) > 0 {
+			return &refusal{"invalid_parameters", faults}
+		}
+		if t.Parameters = settled; len(corrected) > 0 {
+			e.correct(t, "parameter_coerced", corrected)
+		}
 	}
-	if t.Parameters, c.Params = settled, settled; len(corrected) > 0 {
-		e.correct(t, "parameter_coerced", corrected)
-	}
+	c.Params = t.Parameters
 
 	if no := t.aim(c); no != nil {
 		return no

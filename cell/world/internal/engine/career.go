@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"slices"
-
 	"github.com/cellward/cellward/cell/world/internal/state"
 )
 
@@ -12,7 +10,7 @@ type career struct {
 	entity *state.Entity // the last found with that id, which spares looking it up
 
 	Standing map[string]standing `json:"standing,omitempty"` // by action
-	Recent   []Outcome           `json:"recent,omitempty"`
+	Recent   History             `json:"recent,omitzero"`
 	Inbox    []Message           `json:"inbox,omitempty"`
 }
 
@@ -23,15 +21,6 @@ type standing struct {
 	Locked    bool `json:"locked,omitempty"`
 	ReadyIn   int  `json:"ready_in,omitempty"` // the first round after its cooldown
 }
-
-// An Outcome is one of an agent's past actions.
-type Outcome struct {
-	Round   int    `json:"round"`
-	Action  string `json:"action"`
-	Success bool   `json:"success"`
-}
-
-const outcomesKept = 5
 
 // allows reports whether an agent's past lets it take an action in a round.
 func (c *career) allows(a *action, round int) bool {
@@ -54,10 +43,7 @@ func (c *career) update(action string, change func(*standing)) {
 
 // remember notes that an action resolved, with its locks and its cooldown.
 func (c *career) remember(a *action, round int, success bool) {
-	if extra := len(c.Recent) + 1 - outcomesKept; extra > 0 {
-		c.Recent = append(c.Recent[:0], c.Recent[extra:]...)
-	}
-	c.Recent = append(slices.Grow(c.Recent, outcomesKept-len(c.Recent)), Outcome{round, a.Name, success})
+	c.Recent.add(Outcome{round, a.Name, success})
 	if a.required {
 		c.update(a.Name, func(s *standing) { s.Done, s.Succeeded = true, s.Succeeded || success })
 	}

@@ -9,9 +9,11 @@ import (
 
 // An ending is a top-level termination condition.
 type ending struct {
-	name, description, path string
-	check                   Termination
-	early                   bool // also tested at the start of a round
+	name, path string
+	data       map[string]any // of its event; runs share it, so it is never written
+	narrative  string
+	check      Termination
+	early      bool // also tested at the start of a round
 }
 
 func (c *compiler) endings(list Spec) {
@@ -20,8 +22,10 @@ func (c *compiler) endings(list Spec) {
 	}
 	for s := range list.Items() {
 		kind := s.Get("check_type").Keyword("expr")
+		name := s.Get("name").Text(kind)
 		c.t.endings = append(c.t.endings, &ending{
-			name: s.Get("name").Text(kind), description: s.Get("description").Prose(), path: s.Path(),
+			name: name, path: s.Path(), narrative: "Simulation terminated by " + name + ".",
+			data:  map[string]any{"condition": name, "description": s.Get("description").Prose()},
 			check: s.Termination(), early: kind == "event_triggered",
 		})
 	}
@@ -30,8 +34,11 @@ func (c *compiler) endings(list Spec) {
 // checkEndings ends the run by the first termination that holds.
 func (e *Engine) checkEndings(earlyOnly bool) {
 	for _, end := range e.t.endings {
-		if e.meter.At = end.path; !e.meter.Spend(limits.EffectCost) || earlyOnly && !end.early {
+		if earlyOnly && !end.early {
 			continue
+		}
+		if e.meter.At = end.path; !e.meter.Spend(limits.EffectCost) {
+			return
 		}
 		if how := end.check(e.reusedContext(nil)); how != nil {
 			e.terminate(end, how)
@@ -42,9 +49,9 @@ func (e *Engine) checkEndings(earlyOnly bool) {
 
 func (e *Engine) terminate(end *ending, how *Ending) {
 	e.at.Terminated, e.at.TerminatedBy = true, end.name
-	data := map[string]any{"condition": end.name, "description": end.description}
-	narrative := "Simulation terminated by " + end.name + "."
-	if !e.t.timing.continuous { // which names no winner
+	data, narrative := end.data, end.narrative
+	if !e.t.timing.continuous && (how.Winner != nil || how.Data != nil) { // the continuous clock names no winner
+		data = maps.Clone(data)
 		maps.Copy(data, how.Data)
 		if w := how.Winner; w != nil {
 			e.at.Winner = w.ID()

@@ -16,27 +16,16 @@ import (
 
 // Options are the settings of one run. Only Seed and MaxRounds affect its course.
 type Options struct {
-	Seed      int64
-	MaxRounds int
-	Work      int  // units between two returns to the caller
-	LogBytes  int  // size of the kept events
-	Forget    bool // keep no events
-	Blind     bool // build no perceptions
-	Reuse     bool // let each offer of turns overwrite the last
-	OnEvent   func(event.Event)
+	Seed       int64
+	MaxRounds  int
+	Work       int  // units between two returns to the caller
+	LogBytes   int  // size of the kept events
+	StateBytes int  // size of the state
+	Forget     bool // keep no events
+	Blind      bool // build no perceptions
+	Reuse      bool // let each offer of turns overwrite the last
+	OnEvent    func(event.Event)
 }
-
-// A stage is what a run does next.
-type stage string
-
-const (
-	beginning    stage = "beginning"
-	openingStep  stage = "opening_step"
-	openingPhase stage = "opening_phase"
-	takingTurns  stage = "taking_turns"
-	closingStep  stage = "closing_step"
-	finished     stage = "finished"
-)
 
 // progress is where a run has got to. With the state, the log's tally, the
 // generator and the modules, it is all that a snapshot holds.
@@ -98,7 +87,7 @@ func New(t *Template, opts Options) (*Engine, error) {
 func assemble(t *Template, opts Options, img *state.Image, tally event.Tally) (*Engine, error) {
 	e := &Engine{t: t, opts: opts, meter: limits.NewMeter(opts.Work), log: event.NewLog(tally, opts.Forget)}
 	var err error
-	if e.state, err = state.Restore(t.schema, e.meter, img); err != nil {
+	if e.state, err = state.Restore(t.schema, e.meter, opts.StateBytes, img); err != nil {
 		return nil, err
 	}
 	for _, m := range t.modules {
@@ -177,9 +166,9 @@ func (e *Engine) Advance(ctx context.Context) (turns []Turn, err error) {
 		turns = e.offer(e.at.waiting)
 	}
 	for len(turns) == 0 && e.Err() == nil {
-		e.meter.At = "temporal"
 		switch e.at.Stage {
 		case beginning:
+			e.meter.At = "temporal"
 			e.begin()
 		case openingStep:
 			e.openStep()
@@ -209,6 +198,7 @@ func (e *Engine) begin() {
 }
 
 func (e *Engine) openStep() {
+	e.meter.At = "temporal"
 	if e.t.timing.continuous {
 		e.runQueued()
 	} else {
@@ -217,6 +207,7 @@ func (e *Engine) openStep() {
 }
 
 func (e *Engine) closeStep() {
+	e.meter.At = "temporal"
 	if e.t.timing.continuous {
 		e.checkEndings(false)
 	} else {
@@ -248,8 +239,11 @@ func (e *Engine) context(actor *state.Entity) *Context {
 // overlap, so they share one.
 func (e *Engine) reusedContext(actor *state.Entity) *Context {
 	c := &e.scratch
-	*c = Context{}
-	c.State, c.Rand, c.Actor, c.engine = e.state, e.rand, actor, e
+	// Writing a pointer is dear while the collector runs, so only what differs is written.
+	if c.State != e.state || c.Rand != e.rand || c.Target != nil || c.Params != nil || c.LastEvent != nil || c.changes != nil {
+		*c = Context{Scope: expr.Scope{State: e.state, Rand: e.rand}, engine: e}
+	}
+	c.Actor, c.Result, c.Action = actor, nil, ""
 	return c
 }
 
@@ -272,6 +266,9 @@ func (e *Engine) record(ev *event.Event, body event.Body) {
 	}
 	if e.opts.OnEvent != nil {
 		e.opts.OnEvent(logged.Published())
+	}
+	if len(e.t.triggers) == 0 {
+		return
 	}
 	if triggers := e.t.triggers[ev.Type]; len(triggers) > 0 && e.meter.Spend(size/4) {
 		e.fire(triggers, logged)

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/cellward/cellward/cell/world/internal/event"
 	"github.com/cellward/cellward/cell/world/internal/pyrand"
@@ -82,6 +81,9 @@ func Restore(t *Template, opts Options, run, policy []byte) (*Engine, error) {
 		if err := json.Unmarshal(img.Modules[i], m); err != nil {
 			return nil, fmt.Errorf("%s: %w", t.modules[i].path, err)
 		}
+		if grown, ok := m.(interface{ Size() int }); ok { // it has counted that much with State.Grow
+			e.state.Grow(grown.Size())
+		}
 	}
 	if err := json.Unmarshal(policy, &e.policy.streams); err != nil {
 		return nil, fmt.Errorf("policy: %w", err)
@@ -98,8 +100,7 @@ func (img *image) fits(t *Template) bool {
 	}
 	return img.State != nil && img.Rand != nil && p.Careers != nil && len(img.Modules) == len(t.modules) &&
 		len(p.Triggers) == t.triggerCount && len(p.Rules) == len(t.rules) &&
-		p.Phase >= 0 && p.Phase < len(t.timing.phases) &&
-		slices.Contains([]stage{beginning, openingStep, openingPhase, takingTurns, closingStep, finished}, p.Stage)
+		p.Phase >= 0 && p.Phase < len(t.timing.phases)
 }
 
 // Options returns the run's settings.

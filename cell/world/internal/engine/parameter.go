@@ -103,9 +103,6 @@ func (p *parameter) settle(sent any) (any, error) {
 // settleParameters returns an action's parameters with the declared ones put
 // right, and by name what was corrected and what could not be.
 func (a *action) settleParameters(m *limits.Meter, sent map[string]any) (settled, corrected, faults map[string]any) {
-	if len(a.parameters) == 0 {
-		return sent, nil, nil
-	}
 	settled, corrected, faults = map[string]any{}, map[string]any{}, map[string]any{}
 	maps.Copy(settled, sent)
 	for _, p := range a.parameters {

@@ -24,7 +24,7 @@ type Perception struct {
 	VisibleResources  Holdings       `json:"visible_resources"`
 	VisibleRelations  []state.Edge   `json:"visible_relations"`
 	WorldBrief        Brief          `json:"world_brief"`
-	RecentActions     []Outcome      `json:"your_recent_actions"`
+	RecentActions     History        `json:"your_recent_actions"`
 	TimeContext       TimeContext    `json:"time_context"`
 	Messages          []Message      `json:"incoming_messages,omitempty"`
 	DomainData        map[string]any `json:"domain_data,omitempty"`
@@ -65,14 +65,28 @@ type timeCache struct {
 	context TimeContext
 }
 
+// earlyLabels spares the rounds that most runs end within from spelling theirs.
+var earlyLabels = func() (labels [128]string) {
+	for round := range labels {
+		labels[round] = "Round " + strconv.Itoa(round)
+	}
+	return labels
+}()
+
+func roundLabel(round int) string {
+	if round >= 0 && round < len(earlyLabels) {
+		return earlyLabels[round]
+	}
+	return string(strconv.AppendInt(append(make([]byte, 0, 32), "Round "...), int64(round), 10))
+}
+
 func (e *Engine) timeContext() TimeContext {
 	if now := e.Time(); e.time.at != now || e.time.context.CurrentLabel == "" {
 		end := float64(e.opts.MaxRounds)
 		if e.t.timing.continuous {
 			end = e.t.timing.maxTime
 		}
-		label := strconv.AppendInt(append(make([]byte, 0, 32), "Round "...), int64(e.state.Round), 10)
-		e.time = timeCache{now, TimeContext{CurrentLabel: string(label)}}
+		e.time = timeCache{now, TimeContext{CurrentLabel: roundLabel(e.state.Round)}}
 		if end > 0 {
 			e.time.context.ProgressPct = value.Round(now/end*100, 1)
 		}
@@ -86,18 +100,28 @@ func (e *Engine) perceive(c *Context, career *career) *Perception {
 	e.meter.Spend(limits.EventCost + 4*len(s.Schema.Resources))
 	rule := e.t.roles[agent.Type().Index].sight
 	p := &e.slabs.perceptions.take(1)[0]
-	p.Messages, p.DomainData = nil, nil
+	if e.opts.Reuse {
+		*p = Perception{}
+	}
+	// p is zero, and what stays so is not written: each write is dear while the collector runs.
 	p.Self, p.Round, p.Phase = agent.Portrait(), s.Round, e.t.timing.phases[e.at.Phase].name
-	p.Location, p.Faction = p.Self.Location, value.Nullable(s.Schema.Factions[s.Faction(agent)])
-	p.VisibleEntities, p.VisibleResources = rule.look(s, agent, &e.slabs.sightings), rule.holdings(s, agent)
-	p.ActiveWorldEvents, p.VisibleRelations = []any{}, []state.Edge{}
-	p.WorldBrief, p.TimeContext = e.t.Brief, e.timeContext()
+	p.WorldBrief, p.TimeContext, p.RecentActions = e.t.Brief, e.timeContext(), career.Recent
+	p.ActiveWorldEvents, p.VisibleEntities = []any{}, rule.look(s, agent, &e.slabs.sightings)
+	if agent.Location() != "" {
+		p.Location = p.Self.Location
+	}
+	if faction := s.Faction(agent); faction != "" {
+		p.Faction = value.Nullable(s.Schema.Factions[faction])
+	}
+	if len(s.Schema.Resources) > 0 {
+		p.VisibleResources = rule.holdings(s, agent)
+	}
 	if rule.relations {
 		p.VisibleRelations = s.EdgesOf(agent.ID())
+	} else {
+		p.VisibleRelations = []state.Edge{}
 	}
-	if e.meter.Spend(len(career.Inbox)) {
-		p.RecentActions = e.slabs.outcomes.take(len(career.Recent))
-		copy(p.RecentActions, career.Recent)
+	if len(career.Inbox) > 0 && e.meter.Spend(len(career.Inbox)) {
 		p.Messages = slices.Clone(career.Inbox)
 	}
 	e.eachModule(func(i int, m Module) {

@@ -153,7 +153,11 @@ func (e *Engine) turnOrder(p *phase) []*career {
 	case p.initiative == "property_based" && e.meter.Spend(8*len(agents)):
 		SortByProperty(agents, p.property, p.descending)
 	}
-	order := e.careersOf(state.IDs(agents))
+	order := make([]*career, len(agents))
+	for i, agent := range agents {
+		order[i] = e.careerOf(agent.ID())
+		order[i].entity = agent
+	}
 	if plain {
 		e.roll = rollCall{e.state.Census(), order}
 	}

@@ -95,9 +95,15 @@ func byRank(a, b state.Nearby) int { return state.ByRank(a.Entity, b.Entity) }
 func (r *sightRule) look(s *state.State, agent *state.Entity, room *slab[Sighting]) []Sighting {
 	const sightingCost = 6
 	var scratch [24]state.Nearby
-	glimpses := slices.DeleteFunc(r.inRange(s, agent.Location(), scratch[:0]), func(g state.Nearby) bool {
-		return g.Entity == agent || !g.Entity.Alive() || r.types != nil && !r.types[g.Entity.Type().Name]
-	})
+	near := r.inRange(s, agent.Location(), scratch[:0])
+	n := 0
+	for _, g := range near {
+		if g.Entity != agent && g.Entity.Alive() && (r.types == nil || r.types[g.Entity.Type().Name]) {
+			near[n] = g
+			n++
+		}
+	}
+	glimpses := near[:n]
 	if !s.Meter.Spend(sightingCost * len(glimpses)) {
 		return nil
 	}
@@ -119,6 +125,9 @@ func (r *sightRule) look(s *state.State, agent *state.Entity, room *slab[Sightin
 // shown returns those of another entity's properties that the rule reveals.
 func (r *sightRule) shown(s *state.State, e *state.Entity) state.Properties {
 	kind, all := e.Type(), e.Properties()
+	if len(r.properties) == 0 && !kind.Secretive {
+		return all
+	}
 	listed := r.properties[kind.Name]
 	if listed == nil && !kind.Secretive {
 		return all
@@ -132,9 +141,6 @@ func (r *sightRule) shown(s *state.State, e *state.Entity) state.Properties {
 // holdings returns the agent's own amounts of the resources that the rule lists,
 // and of any other that it has.
 func (r *sightRule) holdings(s *state.State, agent *state.Entity) Holdings {
-	if len(s.Schema.Resources) == 0 {
-		return nil
-	}
 	held := Holdings{}
 	for name := range s.Schema.Resources {
 		if own := s.Pool(name).Holdings[agent.ID()]; own > 0 || r.resources == nil || r.resources[name] {

@@ -10,9 +10,9 @@ type slab[T any] struct {
 // take returns a list of n items, which is never nil. They are zero unless the
 // slab has been rewound.
 func (s *slab[T]) take(n int) []T {
-	const longest = 64 // an agent that keeps one perception pins no more than this
+	const shortest, longest = 4, 64 // an agent that keeps one perception pins no more than the longest
 	if s.block == nil || s.used+n > len(s.block) {
-		s.block, s.used = make([]T, max(n, min(2*len(s.block), longest))), 0
+		s.block, s.used = make([]T, max(n, shortest, min(len(s.block)*3/2, longest))), 0
 	}
 	s.used += n
 	return s.block[s.used-n : s.used : s.used]
@@ -22,11 +22,10 @@ func (s *slab[T]) take(n int) []T {
 type slabs struct {
 	perceptions slab[Perception]
 	sightings   slab[Sighting]
-	outcomes    slab[Outcome]
 	names       slab[string]
 }
 
 // rewind lets the next turns overwrite the last.
 func (s *slabs) rewind() {
-	s.perceptions.used, s.sightings.used, s.outcomes.used, s.names.used = 0, 0, 0, 0
+	s.perceptions.used, s.sightings.used, s.names.used = 0, 0, 0
 }

@@ -134,6 +134,22 @@ func (s Spec) Field() (string, *state.Property) {
 	return name, declaration
 }
 
+// Declaration returns a function that finds how an entity's type declares a
+// property. For the type that the effect is known to target, it looks nothing up.
+func Declaration(s Spec, property string) func(*state.Entity) *state.Property {
+	kind := s.subject
+	var known *state.Property
+	if kind != nil {
+		known = kind.Properties[property]
+	}
+	return func(e *state.Entity) *state.Property {
+		if e.Type() == kind {
+			return known
+		}
+		return e.Type().Properties[property]
+	}
+}
+
 // NewEntity reads the id of an entity that an effect creates, so that other
 // effects may target it.
 func (s Spec) NewEntity() string {

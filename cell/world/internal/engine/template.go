@@ -111,7 +111,7 @@ func (c *compiler) template(root Spec) {
 	c.t.Brief = Brief{root.Get("name").Text("untitled_world"), root.Get("description").Prose(), root.Get("rules").Prose()}
 
 	c.schema.Space = space.Compile(root.Get("spatial").Node, root.Get("adjacency").Node)
-	c.state = state.New(c.schema, limits.NewMeter(limits.Work))
+	c.state = state.New(c.schema, limits.NewMeter(limits.Work), 0)
 	c.tables(root)
 	c.startingState(root)
 	c.timing(root.Get("temporal"))

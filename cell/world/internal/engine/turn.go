@@ -38,15 +38,11 @@ func Clean(d *Decision) (*Decision, error) {
 	if d == nil {
 		return nil, nil
 	}
-	size, intact := 0, d.Parameters == nil
-	for _, text := range d.texts() {
-		size += len(*text)
-		intact = intact && (*text == "" || utf8.ValidString(*text))
-	}
+	valid := func(text string) bool { return text == "" || utf8.ValidString(text) }
 	switch {
-	case size > limits.ValueBytes:
+	case len(d.Action)+len(d.Actor)+len(d.Target)+len(d.Reasoning)+len(d.Speech) > limits.ValueBytes:
 		return nil, value.ErrTooLarge
-	case intact:
+	case d.Parameters == nil && valid(d.Action) && valid(d.Actor) && valid(d.Target) && valid(d.Reasoning) && valid(d.Speech):
 		return d, nil
 	}
 	parameters, err := value.Plain(d.Parameters)
@@ -55,14 +51,10 @@ func Clean(d *Decision) (*Decision, error) {
 	}
 	clean := *d
 	clean.Parameters = parameters.(map[string]any)
-	for _, text := range clean.texts() {
+	for _, text := range [...]*string{&clean.Action, &clean.Actor, &clean.Target, &clean.Reasoning, &clean.Speech} {
 		*text = strings.ToValidUTF8(*text, "\uFFFD")
 	}
 	return &clean, nil
-}
-
-func (d *Decision) texts() [5]*string {
-	return [...]*string{&d.Action, &d.Actor, &d.Target, &d.Reasoning, &d.Speech}
 }
 
 // seedingCost is the work of starting a random stream.
@@ -126,13 +118,19 @@ func (e *Engine) validActions(c *Context, career *career) []string {
 	}
 	valid := e.slabs.names.take(len(actions))[:0]
 	for _, a := range actions {
-		if c.Action = a.Name; career.allows(a, e.state.Round) && e.unmet(c, a, false) == "" {
+		if career.allows(a, e.state.Round) && (len(a.preconditions) == 0 || e.listable(c, a)) {
 			valid = append(valid, a.Name)
 		}
 	}
-	c.Action = ""
 	e.eachModule(func(_ int, m Module) { valid = m.Filter(c, valid) })
 	return valid
+}
+
+func (e *Engine) listable(c *Context, a *action) bool {
+	c.Action = a.Name
+	met := e.unmet(c, a, false) == ""
+	c.Action = ""
+	return met
 }
 
 // unmet returns the path of the first precondition that fails, or "".

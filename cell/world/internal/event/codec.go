@@ -16,6 +16,7 @@ const (
 	tagFalse
 	tagTrue
 	tagNumber
+	tagByte // a whole number below 256
 	tagText
 	tagList
 	tagMap
@@ -31,6 +32,9 @@ func putText(b []byte, s string) []byte {
 }
 
 func putNumber(b []byte, x float64) []byte {
+	if small := byte(int64(x)); float64(small) == x {
+		return append(b, tagByte, small)
+	}
 	if !value.Finite(x) { // which JSON cannot hold
 		return append(b, tagNull)
 	}
@@ -45,9 +49,14 @@ func putBool(b []byte, v bool) []byte {
 }
 
 func putMap(b []byte, m map[string]any) []byte {
-	if b = putCount(b, len(m)); len(m) == 0 {
-		return b
+	if len(m) == 0 { // apart from the loop, so that this much is inlined
+		return append(b, 0)
 	}
+	return putMembers(b, m)
+}
+
+func putMembers(b []byte, m map[string]any) []byte {
+	b = putCount(b, len(m))
 	for key, v := range m {
 		b = putValue(putText(b, key), v)
 	}
@@ -112,6 +121,8 @@ func (r *reader) value() any {
 		return tag == tagTrue
 	case tagNumber:
 		return math.Float64frombits(binary.LittleEndian.Uint64(r.take(8)))
+	case tagByte:
+		return value.Of(float64(r.byte()))
 	case tagText:
 		return r.text()
 	case tagList:
@@ -135,15 +146,40 @@ func (en Entry) Published() Event { return en.decode(false) }
 // Secret returns the event as the template's own rules see it.
 func (en Entry) Secret() Event { return en.decode(true) }
 
-func putHeader(b []byte, e *Event) []byte {
-	b = putCount(b, e.Round)
-	b = putText(putText(b, e.Type), e.Phase)
+// frequent lists the types that every run logs. An entry holds one as its index here.
+var frequent = [...]string{"", "action_attempted", Resolved, "round_start", "round_end"}
+
+// codeOf returns a type's index in frequent, or 0.
+func codeOf(eventType string) byte {
+	switch eventType {
+	case "action_attempted":
+		return 1
+	case Resolved:
+		return 2
+	case "round_start":
+		return 3
+	case "round_end":
+		return 4
+	}
+	return 0
+}
+
+func putHeader(b []byte, e *Event, code byte) []byte {
+	if b = append(b, code); code == 0 {
+		b = putText(b, e.Type)
+	}
+	b = putText(putCount(b, e.Round), e.Phase)
 	return putText(putText(putText(b, e.ActorID), e.TargetID), e.Action)
 }
 
 func (en Entry) decode(secrets bool) Event {
 	r := reader(en)
-	e := Event{Round: r.count(), Type: r.text(), Phase: r.text(), ActorID: r.text(), TargetID: r.text(), Action: r.text()}
+	code := r.byte()
+	eventType := frequent[code]
+	if code == 0 {
+		eventType = r.text()
+	}
+	e := Event{Type: eventType, Round: r.count(), Phase: r.text(), ActorID: r.text(), TargetID: r.text(), Action: r.text()}
 	forms[r.byte()](&r, &e, secrets)
 	return e
 }

@@ -14,7 +14,7 @@ const (
 	lengthBytes = 4
 
 	// Entries sit in chunks that are never moved or reused, so an Entry stays good.
-	firstChunk, largestChunk = 3 << 10, 256 << 10
+	firstChunk, largestChunk = 2 << 10, 32 << 10
 )
 
 // A Log is the events of a run, with the tallies that rules read from them.
@@ -27,6 +27,7 @@ type Log struct {
 	lastAt    int // where the newest entry starts in chunk; 0 if there is none
 	inherited int // the bytes at the start of the first chunk that came with the tally
 	tally     Tally
+	kinds     [len(frequent)]int // each frequent type's index in the tally, plus 1; 0 until known
 }
 
 // A Tally is all of a log that can affect the rest of the run.
@@ -51,7 +52,7 @@ type Count struct {
 func NewLog(from Tally, forget bool) *Log {
 	l := &Log{forget: forget, tally: from}
 	if l.tally.Last = nil; from.Last != nil {
-		l.write(from.Last, nil)
+		l.write(from.Last, codeOf(from.Last.Type), nil)
 		l.inherited = len(l.chunk)
 	}
 	return l
@@ -59,7 +60,8 @@ func NewLog(from Tally, forget bool) *Log {
 
 // Append logs an event. If body is not nil, it gives the data and the narrative.
 func (l *Log) Append(e *Event, body Body) Entry {
-	entry := l.write(e, body)
+	code := codeOf(e.Type)
+	entry := l.write(e, code, body)
 	if !l.forget {
 		l.kept += len(entry)
 	}
@@ -67,10 +69,10 @@ func (l *Log) Append(e *Event, body Body) Entry {
 	if t.Round != e.Round {
 		t.Round, t.InRound = e.Round, 0
 	}
-	kind := t.index(e.Type)
-	if kind < 0 {
-		kind, t.Counts = len(t.Counts), append(slices.Grow(t.Counts, 8), Count{Type: e.Type})
+	if code == 0 || l.kinds[code] == 0 {
+		l.kinds[code] = 1 + t.admit(e.Type)
 	}
+	kind := l.kinds[code] - 1
 	if e.Round > 0 {
 		t.Counts[kind].N++
 	}
@@ -81,6 +83,18 @@ func (l *Log) Append(e *Event, body Body) Entry {
 	t.Position++
 	t.InRound++
 	return entry
+}
+
+// admit is index, but adds a type that is new.
+func (t *Tally) admit(eventType string) int {
+	if i := t.index(eventType); i >= 0 {
+		return i
+	}
+	if t.Counts == nil {
+		t.Counts = make([]Count, 0, 8)
+	}
+	t.Counts = append(t.Counts, Count{Type: eventType})
+	return len(t.Counts) - 1
 }
 
 // index searches from the start, since a run has few types of event.
@@ -95,9 +109,12 @@ func (t *Tally) index(eventType string) int {
 
 // write encodes an entry in the room left in the chunk. One that does not fit
 // has been moved by append, and becomes the start of the next chunk.
-func (l *Log) write(e *Event, body Body) Entry {
+func (l *Log) write(e *Event, code byte, body Body) Entry {
+	if l.chunk == nil {
+		l.chunk = make([]byte, 0, firstChunk)
+	}
 	at := len(l.chunk)
-	b := putHeader(append(l.chunk[at:], make([]byte, lengthBytes)...), e)
+	b := putHeader(binary.LittleEndian.AppendUint32(l.chunk[at:], 0), e, code)
 	if body == nil {
 		b = putPlain(b, e)
 	} else {
@@ -110,7 +127,7 @@ func (l *Log) write(e *Event, body Body) Entry {
 		if !l.forget && at > 0 {
 			l.full = append(l.full, l.chunk)
 		}
-		room := min(max(firstChunk, 2*cap(l.chunk)), largestChunk)
+		room := min(2*cap(l.chunk), largestChunk)
 		l.chunk, at = append(make([]byte, 0, max(room, len(b))), b...), 0
 	}
 	l.lastAt = at + lengthBytes

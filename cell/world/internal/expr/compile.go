@@ -183,6 +183,10 @@ func (c *compiler) optional(n *syntax.Node) term {
 	for i, key := range n.Path {
 		names[i], _ = key.Value.(string)
 	}
+	if n.Kind == syntax.Root && n.Name == "state" && len(names) > 2 && names[0] == "entities" && names[1] != "" {
+		id := names[1] // the commonest path goes straight to its entity
+		start, path, names = func(s *Scope) any { return orNull(s.State.Entity(id)) }, path[2:], names[2:]
+	}
 	return func(s *Scope) any {
 		v := start(s)
 		for i, name := range names {
@@ -232,18 +236,19 @@ func (c *compiler) call(n *syntax.Node) term {
 	}
 	c.out.cost += 4
 	fixed := literals(n.Args)
+	numbers := fixed != nil && allNumbers(fixed)
 	return func(s *Scope) any {
 		values := fixed
 		if values == nil {
 			values = evalAll(s, args)
 		}
-		for _, v := range values {
-			s.paidFor(v)
+		for i := 0; !numbers && i < len(values); i++ {
+			s.paidFor(values[i])
 		}
 		if !known || strict && s.fault != nil || s.State.Meter.Err() != nil {
 			return nil
 		}
-		if strict && fn.numeric && slices.ContainsFunc(values, func(v any) bool { _, ok := v.(float64); return !ok }) {
+		if strict && fn.numeric && !numbers && !allNumbers(values) {
 			return s.fail(errNotNumber)
 		}
 		v := fn.call(s, values)
@@ -252,4 +257,8 @@ func (c *compiler) call(n *syntax.Node) term {
 		}
 		return v
 	}
+}
+
+func allNumbers(values []any) bool {
+	return !slices.ContainsFunc(values, func(v any) bool { _, ok := v.(float64); return !ok })
 }

@@ -91,7 +91,7 @@ func randomInteger(s *Scope, args []any) any {
 		return nil
 	}
 	low, high := min(a, b), max(a, b)
-	return float64(low + s.Rand.Below(high-low+1))
+	return value.Of(float64(low + s.Rand.Below(high-low+1)))
 }
 
 func randomFloat(s *Scope, args []any) any {

@@ -138,7 +138,7 @@ func finite(s *Scope, x float64) any {
 	if !value.Finite(x) {
 		return s.fail(errNotFinite)
 	}
-	return x
+	return value.Of(x)
 }
 
 // looseOperator applies an operator as predicates do: every operand is

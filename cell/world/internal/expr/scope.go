@@ -163,7 +163,7 @@ func (v locationsView) Field(id string) any {
 
 func (v temporalView) Field(name string) any {
 	if name == "current_round" {
-		return float64(v.Round)
+		return value.Of(float64(v.Round))
 	}
 	return nil
 }

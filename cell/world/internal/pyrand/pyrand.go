@@ -74,20 +74,23 @@ func (r *Rand) reseed(seed uint64) {
 	if seed>>32 == 0 {
 		keyMask = 0
 	}
-	w := new(*baseState())
-	i, prev := 1, w[0]
-	for round := range 2*stateWords - 1 {
-		if round < stateWords {
-			prev = (w[i] ^ (prev^prev>>30)*1664525) + key[round&keyMask]
-		} else {
-			prev = (w[i] ^ (prev^prev>>30)*1566083941) - uint32(i)
-		}
-		w[i] = prev
-		if i++; i == stateWords {
-			i = 1
-		}
+	base, w := baseState(), r.words
+	if w == nil {
+		w = new([stateWords]uint32)
 	}
-	w[0] = 1 << 31
+	// Two passes, each of which wraps around to word 1.
+	prev := base[0]
+	for i := 1; i < stateWords; i++ {
+		prev = (base[i] ^ (prev^prev>>30)*1664525) + key[(i-1)&keyMask&1]
+		w[i] = prev
+	}
+	prev = (w[1] ^ (prev^prev>>30)*1664525) + key[(stateWords-1)&keyMask]
+	second := prev
+	for i := 2; i < stateWords; i++ {
+		prev = (w[i] ^ (prev^prev>>30)*1566083941) - uint32(i)
+		w[i] = prev
+	}
+	w[0], w[1] = 1<<31, (second^(prev^prev>>30)*1566083941)-1
 	*r = Rand{words: w}
 }
 

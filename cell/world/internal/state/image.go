@@ -52,19 +52,22 @@ func (s *State) Image() *Image {
 	for name, pool := range s.pools {
 		pools[name] = Pool{maps.Clone(pool.Holdings), pool.Unallocated}
 	}
+	factions := make(map[string]string, len(s.factions)) // never nil, which JSON would spell differently
+	maps.Copy(factions, s.factions)
 	return &Image{
 		Round: s.Round, Entities: s.Portraits(), Pools: pools, Edges: s.Edges(),
-		Factions: maps.Clone(s.factions), Quantities: slices.Clone(s.Quantities), PhysicsTime: s.PhysicsTime,
+		Factions: factions, Quantities: slices.Clone(s.Quantities), PhysicsTime: s.PhysicsTime,
 	}
 }
 
 // Restore builds the state that an image shows, leaving the image as it is.
-func Restore(schema *Schema, meter *limits.Meter, img *Image) (*State, error) {
+func Restore(schema *Schema, meter *limits.Meter, mostBytes int, img *Image) (*State, error) {
 	if len(img.Quantities) != len(schema.Quantities) {
 		return nil, errors.New("the physics does not match the template's")
 	}
-	s := New(schema, meter)
+	s := New(schema, meter, len(img.Entities))
 	s.Round, s.Quantities, s.PhysicsTime = img.Round, slices.Clone(img.Quantities), img.PhysicsTime
+	s.MostBytes = mostBytes
 	for _, p := range img.Entities {
 		kind := schema.Types[p.Type]
 		if kind == nil {
@@ -72,13 +75,16 @@ func Restore(schema *Schema, meter *limits.Meter, img *Image) (*State, error) {
 		}
 		s.add(&Entity{id: p.ID, name: p.Name, kind: kind, alive: p.Alive, location: string(p.Location), properties: p.Properties})
 	}
-	for name, pool := range s.pools {
+	for name := range schema.Resources {
+		pool := s.openPool(name)
 		maps.Copy(pool.Holdings, img.Pools[name].Holdings)
 		pool.Unallocated = img.Pools[name].Unallocated
 	}
 	for _, e := range img.Edges {
 		s.putEdge(e)
 	}
-	maps.Copy(s.factions, img.Factions)
+	for id, faction := range img.Factions {
+		s.Enlist(id, faction)
+	}
 	return s, meter.Err()
 }

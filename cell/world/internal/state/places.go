@@ -41,6 +41,13 @@ func tileOf(c space.Cell) space.Cell {
 func (t *tile) at(c space.Cell) *roster { return &t.cells[c.Y&(tileSide-1)][c.X&(tileSide-1)] }
 
 func (s *State) arrive(e *Entity) {
+	if e.location == "" {
+		s.nowhere = s.nowhere.with(s.Meter, e)
+		return
+	}
+	if s.byPlace == nil {
+		s.byPlace, s.tiles = map[string]roster{}, map[space.Cell]*tile{}
+	}
 	s.byPlace[e.location] = s.byPlace[e.location].with(s.Meter, e)
 	if cell, ok := s.cell(e.location); ok {
 		t := s.tiles[tileOf(cell)]
@@ -56,6 +63,10 @@ func (s *State) arrive(e *Entity) {
 // leave keeps only occupied places in the indexes, so that what a search costs
 // depends on the state and not on its history.
 func (s *State) leave(e *Entity) {
+	if e.location == "" {
+		s.nowhere = s.nowhere.without(s.Meter, e)
+		return
+	}
 	if s.byPlace[e.location] = s.byPlace[e.location].without(s.Meter, e); len(s.byPlace[e.location]) == 0 {
 		delete(s.byPlace, e.location)
 	}

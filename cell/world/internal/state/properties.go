@@ -48,17 +48,23 @@ func (p Properties) find(name string) (int, bool) {
 	return low, false
 }
 
-func (p Properties) shared(name string) any {
+// index returns a property's place, or -1.
+func (p Properties) index(name string) int {
 	const few = 8 // up to here, testing each for equality beats a search
 	if len(p.sorted) <= few {
 		for i := range p.sorted {
 			if p.sorted[i].name == name {
-				return p.sorted[i].value
+				return i
 			}
 		}
-		return nil
+	} else if i, ok := p.find(name); ok {
+		return i
 	}
-	if i, ok := p.find(name); ok {
+	return -1
+}
+
+func (p Properties) shared(name string) any {
+	if i := p.index(name); i >= 0 {
 		return p.sorted[i].value
 	}
 	return nil
@@ -98,15 +104,17 @@ func (p Properties) Only(keep func(name string) bool) Properties {
 	return Properties{kept}
 }
 
-func (p Properties) with(name string, v any) Properties {
-	i, ok := p.find(name)
-	if !ok {
-		return Properties{slices.Concat(p.sorted[:i], []property{{name, v}}, p.sorted[i:])}
+// with returns the set with one value written, and the value that it had.
+func (p Properties) with(name string, v any) (_ Properties, old any) {
+	was, i := p.sorted, p.index(name)
+	if i < 0 {
+		i, _ = p.find(name)
+		return Properties{slices.Concat(was[:i], []property{{name, v}}, was[i:])}, nil
 	}
-	sorted := make([]property, len(p.sorted))
-	copy(sorted, p.sorted)
+	sorted := make([]property, len(was)) // in this form the compiler joins it to the copy
+	copy(sorted, was)
 	sorted[i].value = v
-	return Properties{sorted}
+	return Properties{sorted}, was[i].value
 }
 
 func (p Properties) asMap() map[string]any {

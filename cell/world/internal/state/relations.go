@@ -85,8 +85,11 @@ func (s *State) dropEdges(id string) {
 
 // EdgesOf returns the edges that touch an entity: outgoing, then incoming.
 func (s *State) EdgesOf(id string) []Edge {
-	out, in := s.edges.outgoing[id], s.edges.incoming[id]
 	found := []Edge{}
+	if len(s.edges.byKey) == 0 {
+		return found
+	}
+	out, in := s.edges.outgoing[id], s.edges.incoming[id]
 	if !s.Meter.Spend(4 * (len(out) + len(in))) {
 		return found
 	}

@@ -40,7 +40,15 @@ func (r *Resource) portion(amount float64) float64 {
 // starting state, before the schema is shared.
 func (s *State) Supply(r *Resource, amount float64) {
 	s.Schema.Resources[r.Name] = r
-	s.pools[r.Name] = &Pool{Holdings: map[string]float64{}, Unallocated: amount}
+	s.openPool(r.Name).Unallocated = amount
+}
+
+func (s *State) openPool(resource string) *Pool {
+	if s.pools == nil {
+		s.pools = map[string]*Pool{}
+	}
+	s.pools[resource] = &Pool{Holdings: map[string]float64{}}
+	return s.pools[resource]
 }
 
 // Endow sets a starting holding. A conserved resource comes out of the

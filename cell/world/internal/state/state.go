@@ -24,8 +24,9 @@ type State struct {
 
 	entities roster
 	byID     map[string]*Entity
-	byType   map[string]roster
-	byPlace  map[string]roster    // "" holds those that are nowhere
+	byType   []roster // by Type.Index
+	byPlace  map[string]roster
+	nowhere  roster
 	tiles    map[space.Cell]*tile // of a grid, by their first cell
 	nextRank int
 	census   int // changes whenever the set of living entities does
@@ -33,20 +34,14 @@ type State struct {
 	pools    map[string]*Pool
 	edges    edges
 	factions map[string]string // faction id, by entity id
-	bytes    int
+
+	bytes, MostBytes int
 }
 
-// New returns a state with nothing in it.
-func New(schema *Schema, meter *limits.Meter) *State {
-	s := &State{
-		Schema: schema, Meter: meter,
-		byID: map[string]*Entity{}, byType: map[string]roster{}, byPlace: map[string]roster{},
-		tiles: map[space.Cell]*tile{}, pools: map[string]*Pool{}, factions: map[string]string{},
-	}
-	for name := range schema.Resources {
-		s.pools[name] = &Pool{Holdings: map[string]float64{}}
-	}
-	return s
+// New returns a state with nothing in it, and room for some entities.
+// A map that few worlds need is made at its first write.
+func New(schema *Schema, meter *limits.Meter, entities int) *State {
+	return &State{Schema: schema, Meter: meter, byID: make(map[string]*Entity, entities), entities: make(roster, 0, entities), MostBytes: limits.StateBytes}
 }
 
 // A roster is a list of entities in rank order.
@@ -56,6 +51,9 @@ type roster []*Entity
 const shiftsPerUnit = 256
 
 func (r roster) with(m *limits.Meter, e *Entity) roster {
+	if len(r) == 0 || r[len(r)-1].rank < e.rank {
+		return append(r, e)
+	}
 	i, _ := slices.BinarySearchFunc(r, e, ByRank)
 	m.Spend((len(r) - i) / shiftsPerUnit)
 	return slices.Insert(r, i, e)
@@ -69,9 +67,13 @@ func (r roster) without(m *limits.Meter, e *Entity) roster {
 
 // Grow accounts for bytes gained or lost, and stops the run past the limit.
 func (s *State) Grow(bytes int) {
-	if s.bytes += bytes; s.bytes > limits.StateBytes {
-		s.Meter.Exceed("the state has grown past %d MiB", limits.StateBytes>>20)
+	if s.bytes += bytes; s.bytes > s.MostBytes {
+		s.outgrown()
 	}
+}
+
+func (s *State) outgrown() {
+	s.Meter.Exceed("the state has grown past %.4g MiB", float64(s.MostBytes)/(1<<20))
 }
 
 func (s *State) scan(r roster) []*Entity {
@@ -90,10 +92,22 @@ func (s *State) Entity(id string) *Entity { return s.byID[id] }
 func (s *State) Entities() []*Entity { return s.scan(s.entities) }
 
 // OfType returns the entities of a type, dead ones included.
-func (s *State) OfType(name string) []*Entity { return s.scan(s.byType[name]) }
+func (s *State) OfType(name string) []*Entity { return s.scan(s.ofType(name)) }
+
+func (s *State) ofType(name string) roster {
+	if kind := s.Schema.Types[name]; kind != nil && kind.Index < len(s.byType) {
+		return s.byType[kind.Index]
+	}
+	return nil
+}
 
 // At returns the entities at a location, or for "" those that are nowhere.
-func (s *State) At(location string) []*Entity { return s.scan(s.byPlace[location]) }
+func (s *State) At(location string) []*Entity {
+	if location == "" {
+		return s.scan(s.nowhere)
+	}
+	return s.scan(s.byPlace[location])
+}
 
 // Living returns a new list of the living entities of a type.
 func (s *State) Living(typeName string) []*Entity {
@@ -113,7 +127,7 @@ func (s *State) Everyone() iter.Seq[*Entity] { return slices.Values(s.entities) 
 // for agents, so it pays nothing on the meter.
 func (s *State) SortedLiving(typeName string) []string {
 	var ids []string
-	for _, e := range s.byType[typeName] {
+	for _, e := range s.ofType(typeName) {
 		if e.alive {
 			ids = append(ids, e.id)
 		}
@@ -149,7 +163,10 @@ func (s *State) add(e *Entity) int {
 	}
 	s.byID[e.id] = e
 	s.entities = s.entities.with(s.Meter, e)
-	s.byType[e.kind.Name] = s.byType[e.kind.Name].with(s.Meter, e)
+	if missing := e.kind.Index + 1 - len(s.byType); missing > 0 {
+		s.byType = append(s.byType, make([]roster, missing)...)
+	}
+	s.byType[e.kind.Index] = s.byType[e.kind.Index].with(s.Meter, e)
 	s.arrive(e)
 	s.census++
 	size := e.size()
@@ -160,7 +177,7 @@ func (s *State) add(e *Entity) int {
 func (s *State) remove(e *Entity) {
 	delete(s.byID, e.id)
 	s.entities = s.entities.without(s.Meter, e)
-	s.byType[e.kind.Name] = s.byType[e.kind.Name].without(s.Meter, e)
+	s.byType[e.kind.Index] = s.byType[e.kind.Index].without(s.Meter, e)
 	s.leave(e)
 	s.census++
 	s.Grow(-e.size())
@@ -199,17 +216,19 @@ func (s *State) Set(e *Entity, property string, v any) (event.Change, error) {
 	if err != nil {
 		return event.Change{}, fmt.Errorf("set %s: %w", property, err)
 	}
-	return s.write(e, property, v), nil
+	return event.Change{Entity: e.id, Field: property, Old: s.write(e, property, v), New: v, Hidden: e.kind.Hides(property)}, nil
 }
 
-// SetNumber is Set for a finite number, which cannot fail.
-func (s *State) SetNumber(e *Entity, property string, x float64) event.Change {
-	return s.write(e, property, x+0)
+// SetNumber is Set for a finite number, which cannot fail. It returns the value as stored.
+func (s *State) SetNumber(e *Entity, property string, x float64) any {
+	v := value.Of(x)
+	s.write(e, property, v)
+	return v
 }
 
-func (s *State) write(e *Entity, property string, v any) event.Change {
-	old, before := e.Get(property), e.properties.Len()
-	e.properties = e.properties.with(property, v)
+func (s *State) write(e *Entity, property string, v any) (old any) {
+	before := e.properties.Len()
+	e.properties, old = e.properties.with(property, v)
 	size := value.Size(v)
 	s.Meter.Spend(before / 4)
 	if e.properties.Len() > before {
@@ -220,17 +239,27 @@ func (s *State) write(e *Entity, property string, v any) event.Change {
 	if !e.gone {
 		s.Grow(size)
 	}
-	return event.Change{Entity: e.id, Field: property, Old: old, New: v, Hidden: e.kind.Hides(property)}
+	return old
 }
 
 // Faction returns the id of an entity's faction, or "".
-func (s *State) Faction(e *Entity) string { return s.factions[e.id] }
+func (s *State) Faction(e *Entity) string {
+	if len(s.factions) == 0 {
+		return ""
+	}
+	return s.factions[e.id]
+}
 
 // Enlist puts the entity with an id in a faction, and out of any other.
-func (s *State) Enlist(id, faction string) { s.factions[id] = faction }
+func (s *State) Enlist(id, faction string) {
+	if s.factions == nil {
+		s.factions = map[string]string{}
+	}
+	s.factions[id] = faction
+}
 
 // Allied reports whether two entities are in one faction.
 func (s *State) Allied(a, b *Entity) bool {
-	faction := s.factions[a.id]
-	return faction != "" && faction == s.factions[b.id]
+	faction := s.Faction(a)
+	return faction != "" && faction == s.Faction(b)
 }

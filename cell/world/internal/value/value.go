@@ -275,3 +275,20 @@ type Nullable string
 
 // MarshalJSON implements json.Marshaler.
 func (s Nullable) MarshalJSON() ([]byte, error) { return json.Marshal(OrNull(string(s))) }
+
+// small holds the commonest numbers ready-made, since putting a float64 in an
+// interface allocates.
+var small = func() (boxed [256]any) {
+	for i := range boxed {
+		boxed[i] = float64(i)
+	}
+	return boxed
+}()
+
+// Of returns a finite x as a plain value.
+func Of(x float64) any {
+	if i := uint8(int64(x)); float64(i) == x {
+		return small[i]
+	}
+	return x
+}
