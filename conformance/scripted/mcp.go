@@ -47,7 +47,7 @@ func NewMCP(tools ...Tool) *MCP {
 // Stateless serves the same tools without sessions, as the 2026-07-28 revision
 // of MCP does, and answers calls with plain JSON.
 func (m *MCP) Stateless() http.Handler {
-	return m.handler(&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true})
+	return m.handler(&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, PropagateRequestCancellation: true})
 }
 
 func (m *MCP) handler(options *mcp.StreamableHTTPOptions) http.Handler {

@@ -14,7 +14,7 @@ type body struct {
 	closer     io.Closer
 	release    func()
 	events     bool
-	onResponse func(*jsonrpc.Response) // may be nil
+	onResponse func(*jsonrpc.Response) bool // reports whether it was the one awaited; may be nil
 
 	message []byte // so far
 	unread  []byte
@@ -47,12 +47,8 @@ func (b *body) take(line []byte) {
 	}
 	msg, _ := jsonrpc.DecodeMessage(b.message) // What is not a message is for the SDK to report.
 	b.message = nil
-	if response, ok := msg.(*jsonrpc.Response); ok && b.onResponse != nil {
-		b.onResponse(response)
-		// The SDK drains a stream after its response, so one left open would be held for good.
-		if b.err == nil {
-			b.err = io.EOF
-		}
+	if response, ok := msg.(*jsonrpc.Response); ok && b.onResponse != nil && b.onResponse(response) {
+		b.err = io.EOF // The SDK would drain the stream, for as long as the server left it open.
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
@@ -31,13 +32,17 @@ func (l *Link) Call(ctx context.Context, tool string, arguments []byte) (Result,
 	if err := errors.Join(ctx.Err(), l.Err()); err != nil {
 		return Result{}, fmt.Errorf("%w: %w", ErrNotSent, err)
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel() // The wire forgets the exchange then.
 	ctx, x := withExchange(ctx)
 	_, err := l.session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(arguments)})
 
 	var result Result
 	switch response := x.response.Load(); {
+	case response != nil && lostTrack(response.Error):
+		return Result{}, fmt.Errorf("the server lost track of the call: %w", l.explain(response.Error))
 	case response != nil && response.Error != nil:
-		result = Result{"the server refused the call: " + response.Error.Error(), true}
+		result = Result{"the server answered with an error: " + response.Error.Error(), true}
 	case response != nil:
 		if result, err = readResult(response.Result); err != nil {
 			return Result{}, err
@@ -51,4 +56,11 @@ func (l *Link) Call(ctx context.Context, tool string, arguments []byte) (Result,
 	}
 	result.Text = l.secrets.clean(result.Text, maxResult)
 	return result, nil
+}
+
+// lostTrack recognises the TypeScript SDK's codes for a closed connection and a
+// timeout. A bridge answers so when the server behind it may still be at work.
+func lostTrack(err error) bool {
+	e, ok := errors.AsType[*jsonrpc.Error](err)
+	return ok && (e.Code == -32000 || e.Code == -32001)
 }

@@ -11,7 +11,7 @@ import (
 // reads numbers as float64, and reports its own failures and the server's
 // refusals as the same type of error.
 type exchange struct {
-	posted   atomic.Bool // over HTTP: the request itself is past, so a later POST is a notice
+	id       jsonrpc.ID  // over HTTP, once the request is posted
 	sent     atomic.Bool // set before the first byte can have left
 	response atomic.Pointer[jsonrpc.Response]
 }

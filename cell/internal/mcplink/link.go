@@ -4,9 +4,11 @@
 package mcplink
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"sync"
 	"time"
 
@@ -86,7 +88,7 @@ func Open(ctx context.Context, spec Spec) (*Link, error) {
 		l.wire.hangUp()
 		return nil, fmt.Errorf("the server did not start a session: %w", l.explain(err))
 	}
-	go func() { l.end(l.session.Wait()) }()
+	go func() { l.end(cmp.Or(l.session.Wait(), io.EOF)) }() // The SDK takes an end of input for a clean close.
 	return l, nil
 }
 
@@ -118,7 +120,7 @@ func (l *Link) end(cause error) {
 		defer impatient.Stop()
 		_ = l.session.Close() // Nothing is left to do about a failed goodbye.
 		l.wire.hangUp()
-		if l.err = errClosed; cause != nil && !errors.Is(cause, errClosed) {
+		if l.err = errClosed; !errors.Is(cause, errClosed) {
 			l.err = l.explain(cause)
 		}
 		close(l.done)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -67,11 +68,7 @@ func (w *web) RoundTrip(req *http.Request) (*http.Response, error) {
 	forget := context.AfterFunc(w.life, cancel)
 	release := func() { forget(); cancel() }
 
-	// A GET with an exchange resumes its response; it does not repeat its request.
-	x, post := exchangeOf(ctx), req.Method == http.MethodPost
-	if x == nil || post && x.posted.Swap(true) {
-		x = new(exchange)
-	}
+	x := exchangeFor(req)
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { x.sent.Store(true) }})
 	req = req.Clone(ctx)
 	req.GetBody = nil
@@ -88,17 +85,44 @@ func (w *web) RoundTrip(req *http.Request) (*http.Response, error) {
 	b.events = strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), "text/event-stream")
 	switch code := resp.StatusCode; {
 	case code >= 200 && code < 300:
-		b.onResponse = x.response.Store
-	case post && refuses(code):
+		b.onResponse = func(r *jsonrpc.Response) bool {
+			return x.id.IsValid() && r.ID == x.id && x.response.CompareAndSwap(nil, r)
+		}
+	case req.Method == http.MethodPost && refuses(code):
 		status := fmt.Sprintf("HTTP %d %s", code, http.StatusText(code))
 		x.response.Store(&jsonrpc.Response{Error: errors.New(status)})
-		b.onResponse = func(r *jsonrpc.Response) {
+		b.onResponse = func(r *jsonrpc.Response) bool {
 			if r.Error != nil {
-				x.response.Store(&jsonrpc.Response{Error: fmt.Errorf("%s: %w", status, r.Error)})
+				x.response.Store(&jsonrpc.Response{Error: errors.New(status + ": " + r.Error.Error())})
 			}
+			return true
 		}
 	}
 	return resp, nil
+}
+
+// exchangeFor finds the exchange of a POST that makes a call, or of a GET that
+// resumes its response. Any other request, such as the notice that cancels a
+// call, gets one that nobody reads.
+func exchangeFor(req *http.Request) *exchange {
+	x := exchangeOf(req.Context())
+	if x != nil && req.Method == http.MethodGet {
+		return x
+	}
+	if x != nil && req.GetBody != nil {
+		body, _ := req.GetBody() // It is in memory, so neither this nor the read fails.
+		data, _ := io.ReadAll(body)
+		msg, _ := jsonrpc.DecodeMessage(data)
+		if call, ok := msg.(*jsonrpc.Request); ok && call.IsCall() {
+			x.id = call.ID
+			return x
+		}
+		return new(exchange)
+	}
+	if x != nil {
+		x.sent.Store(true) // A request that cannot be told apart may be the call.
+	}
+	return new(exchange)
 }
 
 // refuses reports whether a status says that the request was not acted on. A
