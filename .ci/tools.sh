@@ -15,6 +15,18 @@ if [ ! -e "$tools/complete" ]; then
 fi
 export PATH=$tools/bin:$PATH
 
+# Node and MCP's reference servers, for the tests tagged "outside".
+node=nodejs=22.22.3
+npm=(@modelcontextprotocol/server-filesystem@2026.8.31 @modelcontextprotocol/server-everything@2026.8.31)
+servers=${tools%/*}/$(echo "$node ${npm[*]}" | sha256sum | cut -c1-12)
+export PATH=$servers/bin:$PATH
+if [ ! -e "$servers/complete" ]; then
+	rm -rf "$servers"
+	micromamba create --quiet --yes --prefix "$servers" --channel conda-forge "$node"
+	npm install --silent --global --ignore-scripts --prefix "$servers" "${npm[@]}"
+	touch "$servers/complete"
+fi
+
 if ! dpkg --status "${debian[@]}" >/dev/null 2>&1; then
 	apt-get update -qq
 	# Only promtool is wanted of Prometheus, so no service may be started.

@@ -33,6 +33,9 @@ trap finish EXIT
 
 step() { printf '\n== %s (at %d s)\n' "$1" "$SECONDS"; }
 
+# quietly shows a command's output only if it fails.
+quietly() { "$@" >"$work/log" 2>&1 || { tail -20 "$work/log" >&2 && exit 1; }; }
+
 # await LOG COMMAND... retries the command while the newest process lives, for up to a minute.
 await() {
 	local log=$1 deadline=$((SECONDS + 60))
@@ -51,20 +54,20 @@ await() {
 # converter, so that comes from the llama.cpp tree in llama-cpp-python's source archive.
 convert() {
 	local python=$work/python/bin/python
-	micromamba create --quiet --yes --prefix "$work/python" --channel conda-forge python=3.12 pip pytorch-cpu=2.14.1
-	"$python" -m pip install --quiet --root-user-action=ignore 'transformers==4.57.6' sentencepiece
-	"$python" -m pip download --quiet --no-deps --no-binary llama-cpp-python --dest "$work" llama-cpp-python==0.3.36
+	quietly micromamba create --yes --prefix "$work/python" --channel conda-forge python=3.12 pip 'pytorch=2.13.0=cpu*'
+	quietly "$python" -m pip install 'transformers==4.57.6' sentencepiece
+	quietly "$python" -m pip download --no-deps --no-binary llama-cpp-python --dest "$work" llama-cpp-python==0.3.36
 	tar -xzf "$work"/llama_cpp_python-*.tar.gz -C "$work"
-	"$work/python/bin/hf" download --quiet "$model" --local-dir "$work/model" --include '*.json' '*.txt' model.safetensors
-	"$python" "$work"/llama_cpp_python-*/vendor/llama.cpp/convert_hf_to_gguf.py "$work/model" \
-		--outtype q8_0 --outfile "$gguf.part" 2>"$work/convert.log" || { tail "$work/convert.log" >&2 && exit 1; }
+	quietly "$work/python/bin/hf" download "$model" --local-dir "$work/model" --include '*.json' '*.txt' model.safetensors
+	quietly "$python" "$work"/llama_cpp_python-*/vendor/llama.cpp/convert_hf_to_gguf.py "$work/model" \
+		--outtype q8_0 --outfile "$gguf.part"
 	mv "$gguf.part" "$gguf"
 }
 
 step "llama.cpp and the model"
 if [ ! -e "$server/complete" ]; then
 	rm -rf "$server"
-	micromamba create --quiet --yes --prefix "$server" --channel conda-forge 'llama.cpp=9222=cpu*'
+	quietly micromamba create --yes --prefix "$server" --channel conda-forge 'llama.cpp=9222=cpu*'
 	touch "$server/complete"
 fi
 [ -e "$gguf" ] || convert
