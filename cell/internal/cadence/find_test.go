@@ -132,7 +132,7 @@ func TestWordsThatCannotBeACadence(t *testing.T) {
 
 func TestEveryKeywordPassesTheSieve(t *testing.T) {
 	for word := range keywords {
-		if !mayHoldCadence("a " + strings.ToUpper(word)) {
+		if !mayHoldCadence("a " + strings.ToUpper(word) + " an hour") {
 			t.Errorf("%q does not", word)
 		}
 	}
@@ -172,9 +172,9 @@ func FuzzFind(f *testing.F) {
 
 func BenchmarkFind(b *testing.B) {
 	prose := strings.Repeat("Please tell me what the price of very good tea was in the last few days, and why it ends so high. ", 5)
-	texts := map[string]string{"none": prose, "keyword": prose + "each", "cadence": prose + "every weekday at 9"}
+	texts := map[string]string{"none": prose, "keyword": prose + "each cup", "near miss": prose + "the daily news", "cadence": prose + "every weekday at 9"}
 	for _, piece := range []string{"at 9 and ", "on mondays and ", "« ", "the daily, ", "`", "9", "at 9 in a/"} {
-		texts["256KiB of "+piece] = "each " + strings.Repeat(piece, 256<<10/len(piece))
+		texts["256KiB of "+piece] = "the daily news " + strings.Repeat(piece, 256<<10/len(piece))
 	}
 	for name, text := range texts {
 		b.Run(name, func(b *testing.B) {

@@ -40,6 +40,15 @@ func endsKeyword(text string, to int) bool {
 	for isLetter(from - 1) {
 		from--
 	}
-	_, ok := lookup(keywords, text[from:to])
-	return ok
+	if _, ok := lookup(keywords, text[from:to]); !ok {
+		return false
+	}
+	// The keywords that are common in any prose count only before a word that fits.
+	switch r := (reader{cursor: cursorAt(text, from)}); {
+	case r.is("every", "each"):
+		return r.every()
+	case r.take("once", "twice", "thrice", "times"):
+		return r.is("a", "an", "per", "every", "each")
+	}
+	return true
 }

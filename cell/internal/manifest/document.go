@@ -97,8 +97,10 @@ func syntaxError(text string, err error) error {
 	switch at := lines[line-1]; {
 	case strings.HasPrefix(strings.TrimLeft(at, " -"), "\t"):
 		cause = "YAML does not allow a tab here: indent with spaces"
-	case strings.ContainsAny(at, "\u00a0\u202f"):
-		cause += ": the line has a no-break space, so type its spaces again"
+	case strings.HasPrefix(at, "```"):
+		cause = "this is a Markdown fence: remove it, and the one at the end"
+	case strings.ContainsAny(at+lines[max(line-2, 0)], "\u00a0\u202f"):
+		cause += ": this line or the one before has a no-break space, so type its spaces again"
 	case strings.Contains(cause, "mapping values"), strings.Contains(cause, "cannot start any token"):
 		cause += `: check the indentation, and put quotes around a value that has ": " in it or starts with a sign such as @`
 	}

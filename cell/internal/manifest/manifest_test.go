@@ -86,6 +86,8 @@ func TestFaults(t *testing.T) {
 		{"crew: []\ncrew: []", `line 2: the key "crew" is on line 1 already`},
 		{"{\"crew\": [],\n\"crew\": []}", `line 2: the key "crew" is on line 1 already`},
 		{"crew:\n\t- name: a", "line 2: YAML does not allow a tab"},
+		{"```yaml\ncrew: []\n```", "line 1: this is a Markdown fence"},
+		{"crew:\n- name:\u00a0a\n  prompt: b", "no-break space"},
 		{"crew:\n- name: caf\xe9", "line 2: this is not plain UTF-8"},
 		{"crew:\n- name: a\n  prompt: \x1b", "line 3: "},
 		{"crew: []\n---\nminds: []", "line 2: a second document"},
