@@ -30,7 +30,7 @@ type refusal struct {
 func (e *Engine) act(actor *state.Entity, career *career, d *Decision) *action {
 	t, c := &e.attempt, e.reusedContext(actor)
 	t.ActorName, t.Parameters, t.Reasoning, t.Speech = actor.Name(), d.Parameters, d.Reasoning, d.Speech
-	t.actor, t.career, t.target, c.Action = actor, career, d.Target, d.Action
+	t.actor, t.career, t.target = actor, career, d.Target
 	if no := e.check(c, t, d); no != nil {
 		e.emit(t.event("action_failed", c.Action, actor.Name()+"'s action was refused: "+no.reason+".",
 			map[string]any{"reason": no.reason, "details": no.details}))
@@ -82,6 +82,7 @@ func (t *attempt) resolve(c *Context) {
 func (e *Engine) check(c *Context, t *attempt, d *Decision) *refusal {
 	if t.action = e.t.action(t.actor.Type(), d.Action); t.action == nil {
 		if t.action = e.t.actionsByFold[fold(d.Action)]; t.action == nil {
+			c.Action = d.Action
 			return &refusal{reason: "unknown_action"}
 		}
 		e.correct(t, "name_repaired", map[string]any{"action_name": d.Action, "corrected_to": t.action.Name})

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/cellward/cellward/cell/world/internal/limits"
 	"github.com/cellward/cellward/cell/world/internal/state"
@@ -19,7 +20,7 @@ type Perception struct {
 	Phase             string         `json:"phase"`
 	Location          value.Nullable `json:"location"`
 	Faction           value.Nullable `json:"faction"` // its name
-	ActiveWorldEvents []any          `json:"active_world_events"`
+	ActiveWorldEvents noEvents       `json:"active_world_events"`
 	VisibleEntities   []Sighting     `json:"visible_entities"`
 	VisibleResources  Holdings       `json:"visible_resources"`
 	VisibleRelations  []state.Edge   `json:"visible_relations"`
@@ -29,6 +30,9 @@ type Perception struct {
 	Messages          []Message      `json:"incoming_messages,omitempty"`
 	DomainData        map[string]any `json:"domain_data,omitempty"`
 }
+
+// noEvents is the format's list of world events, which nothing here starts.
+type noEvents = [0]struct{}
 
 // Holdings is what an agent has, by resource.
 type Holdings map[string]Holding
@@ -63,21 +67,19 @@ type TimeContext struct {
 type timeCache struct {
 	at      float64
 	context TimeContext
+	labels  strings.Builder
 }
 
-// earlyLabels spares the rounds that most runs end within from spelling theirs.
-var earlyLabels = func() (labels [128]string) {
-	for round := range labels {
-		labels[round] = "Round " + strconv.Itoa(round)
+// label spells a round, in a block that the labels of many rounds share.
+func (c *timeCache) label(round int) string {
+	const longest = 32
+	if room := c.labels.Cap(); room-c.labels.Len() < longest {
+		c.labels.Reset()
+		c.labels.Grow(min(room*2+3*longest, 1<<10))
 	}
-	return labels
-}()
-
-func roundLabel(round int) string {
-	if round >= 0 && round < len(earlyLabels) {
-		return earlyLabels[round]
-	}
-	return string(strconv.AppendInt(append(make([]byte, 0, 32), "Round "...), int64(round), 10))
+	from := c.labels.Len()
+	c.labels.Write(strconv.AppendInt(append(make([]byte, 0, longest), "Round "...), int64(round), 10))
+	return c.labels.String()[from:]
 }
 
 func (e *Engine) timeContext() TimeContext {
@@ -86,7 +88,7 @@ func (e *Engine) timeContext() TimeContext {
 		if e.t.timing.continuous {
 			end = e.t.timing.maxTime
 		}
-		e.time = timeCache{now, TimeContext{CurrentLabel: roundLabel(e.state.Round)}}
+		e.time.at, e.time.context = now, TimeContext{CurrentLabel: e.time.label(e.state.Round)}
 		if end > 0 {
 			e.time.context.ProgressPct = value.Round(now/end*100, 1)
 		}
@@ -106,7 +108,7 @@ func (e *Engine) perceive(c *Context, career *career) *Perception {
 	// p is zero, and what stays so is not written: each write is dear while the collector runs.
 	p.Self, p.Round, p.Phase = agent.Portrait(), s.Round, e.t.timing.phases[e.at.Phase].name
 	p.WorldBrief, p.TimeContext, p.RecentActions = e.t.Brief, e.timeContext(), career.Recent
-	p.ActiveWorldEvents, p.VisibleEntities = []any{}, rule.look(s, agent, &e.slabs.sightings)
+	p.VisibleEntities = rule.look(s, agent, &e.slabs.sightings)
 	if agent.Location() != "" {
 		p.Location = p.Self.Location
 	}

@@ -31,6 +31,8 @@ type sightRule struct {
 	relations    bool
 }
 
+const sightingCost = 6
+
 var seeAll = &sightRule{reach: math.Inf(1), relations: true}
 
 func (c *compiler) sight(list Spec) {
@@ -72,8 +74,6 @@ func (r *sightRule) inRange(s *state.State, here string, found []state.Nearby) [
 	switch {
 	case r.sameLocation:
 		return state.AppendNearby(found, s.At(here), 0)
-	case here == "" || s.Schema.Space.Kind == space.None:
-		return state.AppendNearby(found, s.Entities(), 0)
 	case math.IsInf(r.reach, 1):
 		found = state.AppendNearby(found, s.Entities(), r.reach)
 		for _, near := range s.Within(nil, here, 1) {
@@ -93,33 +93,56 @@ func byRank(a, b state.Nearby) int { return state.ByRank(a.Entity, b.Entity) }
 
 // look returns what an agent sees of the others.
 func (r *sightRule) look(s *state.State, agent *state.Entity, room *slab[Sighting]) []Sighting {
-	const sightingCost = 6
-	var scratch [24]state.Nearby
-	near := r.inRange(s, agent.Location(), scratch[:0])
-	n := 0
-	for _, g := range near {
-		if g.Entity != agent && g.Entity.Alive() && (r.types == nil || r.types[g.Entity.Type().Name]) {
-			near[n] = g
-			n++
-		}
+	if !r.sameLocation && (agent.Location() == "" || s.Schema.Space.Kind == space.None) {
+		return r.lookEverywhere(s, agent, room)
 	}
-	glimpses := near[:n]
+	var scratch [24]state.Nearby
+	glimpses := slices.DeleteFunc(r.inRange(s, agent.Location(), scratch[:0]), func(g state.Nearby) bool { return !r.notices(agent, g.Entity) })
 	if !s.Meter.Spend(sightingCost * len(glimpses)) {
 		return nil
 	}
 	seen := room.take(len(glimpses))
 	for i, g := range glimpses {
-		e, confidence := g.Entity, "rumored"
-		if agent.Location() == "" || e.Location() == "" || e.Location() == agent.Location() {
-			confidence = "certain"
-		} else if g.Distance <= 1 {
-			confidence = "observed"
-		}
-		to := &seen[i]
-		to.ID, to.Name, to.Type, to.Properties = e.ID(), e.Name(), e.Type().Name, r.shown(s, e)
-		to.Location, to.IsAlly, to.Confidence = value.Nullable(e.Location()), s.Allied(agent, e), confidence
+		r.sight(s, agent, g, &seen[i])
 	}
 	return seen
+}
+
+// lookEverywhere is look where distance hides nothing.
+func (r *sightRule) lookEverywhere(s *state.State, agent *state.Entity, room *slab[Sighting]) []Sighting {
+	all, n := s.Entities(), 0
+	for _, e := range all {
+		if r.notices(agent, e) {
+			n++
+		}
+	}
+	if !s.Meter.Spend(sightingCost * n) {
+		return nil
+	}
+	seen, i := room.take(n), 0
+	for _, e := range all {
+		if r.notices(agent, e) {
+			r.sight(s, agent, state.Nearby{Entity: e}, &seen[i])
+			i++
+		}
+	}
+	return seen
+}
+
+func (r *sightRule) notices(agent, e *state.Entity) bool {
+	return e != agent && e.Alive() && (r.types == nil || r.types[e.Type().Name])
+}
+
+func (r *sightRule) sight(s *state.State, agent *state.Entity, g state.Nearby, to *Sighting) {
+	e, confidence := g.Entity, "rumored"
+	if agent.Location() == "" || e.Location() == "" || e.Location() == agent.Location() {
+		confidence = "certain"
+	} else if g.Distance <= 1 {
+		confidence = "observed"
+	}
+	properties, ally := r.shown(s, e), s.Allied(agent, e)
+	to.ID, to.Name, to.Type, to.Properties = e.ID(), e.Name(), e.Type().Name, properties
+	to.Location, to.IsAlly, to.Confidence = value.Nullable(e.Location()), ally, confidence
 }
 
 // shown returns those of another entity's properties that the rule reveals.

@@ -106,7 +106,8 @@ func (e *Engine) offer(due []*career) []Turn {
 		if !e.opts.Blind {
 			turn.Perception = e.perceive(c, career)
 		}
-		e.turns, e.at.waiting = append(e.turns, turn), append(e.at.waiting, career)
+		e.turns = append(e.turns, turn)
+		e.at.waiting = append(e.at.waiting, career)
 	}
 	return e.turns
 }
@@ -175,7 +176,7 @@ func (e *Engine) Decide(ctx context.Context, decisions []*Decision) (err error) 
 		}
 		e.scheduleNextTurn(career.id, took)
 	}
-	e.at.waiting = due[:0]
+	e.at.waiting = e.at.waiting[:0]
 	return nil
 }
 

@@ -2,7 +2,6 @@
 package space
 
 import (
-	"container/heap"
 	"math"
 	"slices"
 	"strconv"
@@ -142,8 +141,9 @@ func (s *Space) AlongRoads(m *limits.Meter, origin string, reach float64, visit 
 		return
 	}
 	settled := map[*junction]bool{}
-	for open := (&frontier{{start, 0}}); open.Len() > 0; {
-		here := heap.Pop(open).(stop)
+	for open := append(make(frontier, 0, 16), stop{start, 0}); len(open) > 0; {
+		here := open[0]
+		open = open.pop()
 		if settled[here.junction] || !m.Spend(roadCost*len(here.roads)) {
 			continue
 		}
@@ -151,22 +151,35 @@ func (s *Space) AlongRoads(m *limits.Meter, origin string, reach float64, visit 
 		visit(here.location, here.distance)
 		for _, road := range here.roads {
 			if d := here.distance + road.distance; d <= reach && !settled[road.junction] {
-				heap.Push(open, stop{road.junction, d})
+				open = open.push(stop{road.junction, d})
 			}
 		}
 	}
 }
 
+// A frontier is a binary heap, nearest first. container/heap would allocate for each stop.
 type frontier []stop
 
-func (f frontier) Len() int           { return len(f) }
-func (f frontier) Less(i, j int) bool { return f[i].distance < f[j].distance }
-func (f frontier) Swap(i, j int)      { f[i], f[j] = f[j], f[i] }
-func (f *frontier) Push(x any)        { *f = append(*f, x.(stop)) }
-func (f *frontier) Pop() any {
-	last := (*f)[len(*f)-1]
-	*f = (*f)[:len(*f)-1]
-	return last
+func (f frontier) push(s stop) frontier {
+	f = append(f, s)
+	for i := len(f) - 1; f[i].distance < f[(i-1)/2].distance; i = (i - 1) / 2 {
+		f[i], f[(i-1)/2] = f[(i-1)/2], f[i]
+	}
+	return f
+}
+
+func (f frontier) pop() frontier {
+	f[0], f = f[len(f)-1], f[:len(f)-1]
+	for i, child := 0, 1; child < len(f); i, child = child, 2*child+1 {
+		if child+1 < len(f) && f[child+1].distance < f[child].distance {
+			child++
+		}
+		if f[i].distance <= f[child].distance {
+			break
+		}
+		f[i], f[child] = f[child], f[i]
+	}
+	return f
 }
 
 // A Cell is a pair of grid coordinates.
