@@ -20,7 +20,12 @@ plugins:
       - cellward.v1.BodyService
       - cellward.v1.CellService
       - cellward.v1.FactService
+      - cellward.v1.HoldService
+      - cellward.v1.IntentionService
+      - cellward.v1.LevelService
+      - cellward.v1.MarkerService
       - cellward.v1.PeerService
+      - cellward.v1.PersonService
       - cellward.v1.RecordService
       - cellward.v1.SeatService
     opt:

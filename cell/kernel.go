@@ -8,31 +8,17 @@ import (
 
 	"google.golang.org/grpc"
 
-	"github.com/cellward/cellward/cell/internal/ask"
-	"github.com/cellward/cellward/cell/internal/body"
 	"github.com/cellward/cellward/cell/internal/door"
-	"github.com/cellward/cellward/cell/internal/house"
-	"github.com/cellward/cellward/cell/internal/peer"
 	"github.com/cellward/cellward/cell/internal/people"
-	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/cell/internal/self"
 	"github.com/cellward/cellward/did/token"
-	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
 
 // The methods in this file make a Node a gateway.Kernel, which documents them.
 
 // Register gives the kernel's services to a gateway.
-func (n *Node) Register(r grpc.ServiceRegistrar) {
-	cellwardv1.RegisterAskServiceServer(r, &ask.Service{Store: n.store, Desk: n.desk})
-	cellwardv1.RegisterBodyServiceServer(r, &body.Service{Store: n.store})
-	cellwardv1.RegisterCellServiceServer(r, &house.Service{Store: n.store, Self: n.self})
-	cellwardv1.RegisterFactServiceServer(r, &record.Service{Store: n.store, Self: n.self})
-	cellwardv1.RegisterPeerServiceServer(r, &peer.Service{Router: n.router})
-	cellwardv1.RegisterRecordServiceServer(r, &record.Exporter{Store: n.store, Self: n.self})
-	cellwardv1.RegisterSeatServiceServer(r, &people.Service{Store: n.store, Self: n.self, Secret: token.NewSecretChecker(n.secret)})
-}
+func (n *Node) Register(r grpc.ServiceRegistrar) { n.services(r) }
 
 // Ready returns why the node should be sent no requests, or nil.
 func (n *Node) Ready() error {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"sync"
 	"time"
-
-	"github.com/cellward/cellward/cell/internal/door"
 )
 
 // restartAfter is how long a leader's loop that failed waits to start again.
@@ -31,13 +29,7 @@ func (n *Node) lead(ctx context.Context) {
 		return
 	}
 	var loops sync.WaitGroup
-	for name, loop := range map[string]func(context.Context) error{
-		"bodies":   n.crew.LoopWork,
-		"peers":    n.router.LoopPeers,
-		"settings": n.house.LoopSettings,
-		"roster":   n.house.LoopRoster,
-		"receipts": func(ctx context.Context) error { return door.LoopSweep(ctx, n.store) },
-	} {
+	for name, loop := range n.work {
 		loops.Go(func() { n.persist(ctx, name, loop) })
 	}
 	loops.Wait()

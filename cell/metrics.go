@@ -4,6 +4,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/cellward/cellward/cell/internal/ask"
+	"github.com/cellward/cellward/cell/internal/hold"
 	"github.com/cellward/cellward/cell/internal/peer"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/raftstore"
@@ -29,15 +30,19 @@ func (c collector) Collect(ch chan<- prometheus.Metric) {
 		out.counter("asks_total", "Asks filed in the cell.", filed)
 		out.counter("facts_total", "Facts in the record.", record.Size(tx))
 		out.gauge("asks_live", "Asks that have not ended.", float64(live))
+		open, unknown := hold.Count(tx, hold.Open), hold.Count(tx, hold.Unknown)
+		out.gauge("holds_open", "Holds that wait for a Yes.", float64(open))
+		out.gauge("holds_unknown", "Holds whose outcome is unknown.", float64(unknown))
+		waiting := int64(live) - int64(open+unknown)
 		for _, p := range peer.List(tx) {
-			live -= uint64(p.Unanswered)
+			waiting -= int64(p.Unanswered)
 			out.gauge("peer_up", "Whether the seam to a peer is up.", flag(p.State == "up"), "peer", p.Name)
 			out.gauge("peer_alarm", "Whether a peer's record contradicts a checkpoint that it signed.", flag(p.Alarm != ""), "peer", p.Name)
 			out.gauge("peer_unanswered_asks", "Asks that a peer has yet to answer.", float64(p.Unanswered), "peer", p.Name)
 			out.gauge("peer_parked_asks", "Asks parked for a peer.", float64(p.Parked), "peer", p.Name)
 			out.gauge("peer_oldest_ask_age_seconds", "How long the oldest of a peer's unanswered asks has waited.", peer.OldestWait(tx, p.Name).Seconds(), "peer", p.Name)
 		}
-		out.gauge("asks_waiting", "Asks queued for this cell's own bodies.", float64(live))
+		out.gauge("asks_waiting", "Asks that wait for this cell's own bodies, and for no person.", float64(max(waiting, 0)))
 		return nil
 	})
 }

@@ -16,9 +16,8 @@ import (
 
 	"google.golang.org/grpc"
 
-	"github.com/cellward/cellward/cell/internal/ask"
-	"github.com/cellward/cellward/cell/internal/body"
 	"github.com/cellward/cellward/cell/internal/forward"
+	"github.com/cellward/cellward/cell/internal/hold"
 	"github.com/cellward/cellward/cell/internal/house"
 	"github.com/cellward/cellward/cell/internal/peer"
 	"github.com/cellward/cellward/cell/internal/people"
@@ -36,13 +35,16 @@ type Node struct {
 	host   *seam.Host
 	relay  *grpc.Server
 
-	self   *self.Keeper
-	doors  *forward.Forwarder
-	house  *house.House
-	usher  *people.Usher
-	desk   *ask.Desk
-	crew   *body.Crew
-	router *peer.Router
+	self      *self.Keeper
+	doors     *forward.Forwarder
+	house     *house.House
+	usher     *people.Usher
+	interlock *hold.Interlock
+	router    *peer.Router
+
+	// services registers the kernel's doors, and work is the leader's loops by name.
+	services func(grpc.ServiceRegistrar)
+	work     map[string]func(context.Context) error
 
 	leaving atomic.Bool
 	stop    context.CancelFunc
@@ -121,13 +123,8 @@ func (n *Node) wire(cfg Config) {
 			return writePrivate(filepath.Join(cfg.Dir, SeatFile), []byte(token+"\n"), true)
 		},
 	}
-	n.desk = &ask.Desk{Self: n.self, Unaddressed: body.Librarian}
-	n.crew = &body.Crew{Store: n.store, Self: n.self, Desk: n.desk, Log: n.log}
-	n.router = &peer.Router{
-		Store: n.store, Self: n.self, Desk: n.desk, Host: n.host, Log: n.log,
-		Forward: forward.New(n.store, n.self, "seam"), Exposed: n.crew.Exposed, Advertised: n.house.SeamAddresses,
-	}
-	n.desk.Bodies, n.desk.Peers, n.desk.SendBack = n.crew, n.router, n.router.SendBack
+	n.wireKernel()
+	n.house.Interlock = n.interlock
 
 	gate := &peer.Gate{Router: n.router}
 	n.relay = grpc.NewServer()

@@ -359,3 +359,13 @@ func journey(a *cellwardv1.Ask) string {
 	}
 	return strings.Join(steps, "\n")
 }
+
+// agree gives the owner's Yes to a hold that a door has just returned.
+func (c *testCell) agree(h *cellwardv1.Hold, err error) {
+	c.t.Helper()
+	check(c.t, err)
+	h, err = c.ConfirmHold(c.t.Context(), &cellwardv1.ConfirmHoldRequest{Id: h.Id})
+	if check(c.t, err); h.Status != "confirmed" {
+		c.t.Fatalf("after a Yes the hold is %s: %s", h.Status, h.Why)
+	}
+}

@@ -24,7 +24,18 @@ var mayImport = map[string][]string{
 }
 
 // layers orders the kernel's packages. One may import only those of earlier layers.
-var layers = [][]string{{"cadence", "self", "door", "storetest", "llm", "mcplink", "weather"}, {"manifest", "forward"}, {"record"}, {"ask"}, {"people", "peer"}, {"notes"}, {"body"}, {"house"}}
+var layers = [][]string{
+	{"cadence", "self", "door", "alarm", "storetest", "llm", "mcplink", "weather"},
+	{"manifest", "forward", "env"},
+	{"record"},
+	{"ask"},
+	{"hold"},
+	{"level", "people", "peer"},
+	{"notes"},
+	{"body"},
+	{"intent"},
+	{"analyzer", "house"},
+}
 
 func layerOf(pkg string) int {
 	return slices.IndexFunc(layers, func(names []string) bool { return slices.Contains(names, strings.TrimPrefix(pkg, "cell/internal/")) })

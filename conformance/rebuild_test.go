@@ -61,7 +61,7 @@ func TestWhatAPeerTookAndLostFailsAsUnknown(t *testing.T) {
 	nowhere := []string{freeAddr(t)}
 	one.stop()
 	one.nodes[0].cfg.AdvertiseSeam = nowhere[0]
-	must(two.AddPeer(t.Context(), &cellwardv1.AddPeerRequest{Name: "one", Addresses: nowhere}))
+	two.agree(two.AddPeer(t.Context(), &cellwardv1.AddPeerRequest{Name: "one", Addresses: nowhere}))
 	one.start()
 	taken := func(text string) *cellwardv1.Ask {
 		count := len(two.asks("replied"))
@@ -79,7 +79,7 @@ func TestWhatAPeerTookAndLostFailsAsUnknown(t *testing.T) {
 	taken("echo@two, last")
 
 	two.restore(file)
-	must(two.AddPeer(t.Context(), &cellwardv1.AddPeerRequest{Name: "one", Addresses: []string{one.nodes[0].cfg.Seam}}))
+	two.agree(two.AddPeer(t.Context(), &cellwardv1.AddPeerRequest{Name: "one", Addresses: []string{one.nodes[0].cfg.Seam}}))
 	if a := one.ended(kept); a.Reply != "in the backup" {
 		t.Fatal(a)
 	}
@@ -166,7 +166,7 @@ func TestAWitnessCatchesARecordThatWentBack(t *testing.T) {
 			wantWords(t, one.peer("two").Alarm, words)
 			wantWords(t, one.facts("peer.alarm")[0].Subject, `"held":{"epoch":1,"root":`)
 
-			must(one.AcceptPeer(t.Context(), &cellwardv1.AcceptPeerRequest{Name: "two", Did: two.status().Did}))
+			one.agree(one.AcceptPeer(t.Context(), &cellwardv1.AcceptPeerRequest{Name: "two", Did: two.status().Did}))
 			eventually(t, "it is witnessed afresh", func() bool { p := one.peer("two"); return p.Alarm == "" && p.Witnessed > 0 })
 		})
 	}

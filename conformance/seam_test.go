@@ -151,7 +151,7 @@ func TestADarkPeerDelaysNoOther(t *testing.T) {
 		t.Fatalf("got %v, with %v", a, one.peer("dark"))
 	}
 
-	must(one.RemovePeer(t.Context(), &cellwardv1.RemovePeerRequest{Name: "dark"}))
+	one.agree(one.RemovePeer(t.Context(), &cellwardv1.RemovePeerRequest{Name: "dark"}))
 	if a := one.ended(lost); a.Status != "failed" || !strings.Contains(a.Reply, "removed as a peer") || one.peer("dark") != nil {
 		t.Fatal(a)
 	}
@@ -173,7 +173,7 @@ func TestOneFollowersAddressIsEnough(t *testing.T) {
 	if leader, _ := two.roles(); leader == two.nodes[2] {
 		t.Fatal("the test needs that node to follow")
 	}
-	must(one.AddPeer(t.Context(), &cellwardv1.AddPeerRequest{Name: "two", Did: two.status().Did, Addresses: []string{two.nodes[2].cfg.Seam}}))
+	one.agree(one.AddPeer(t.Context(), &cellwardv1.AddPeerRequest{Name: "two", Did: two.status().Did, Addresses: []string{two.nodes[2].cfg.Seam}}))
 	wantWords(t, one.ask("echo@two, through a follower").Reply, "through a follower")
 }
 
@@ -207,7 +207,7 @@ func TestAnImpostorIsRefusedUntilItsKeyIsAccepted(t *testing.T) {
 	if len(two.asks("")) != 1 {
 		t.Fatal("the impostor was served")
 	}
-	must(two.AcceptPeer(t.Context(), &cellwardv1.AcceptPeerRequest{Name: "one", Did: impostor.status().Did}))
+	two.agree(two.AcceptPeer(t.Context(), &cellwardv1.AcceptPeerRequest{Name: "one", Did: impostor.status().Did}))
 	wantWords(t, impostor.ended(a).Reply, "I know nothing") // the old key's notes are not its own
 }
 
@@ -219,7 +219,7 @@ func TestFlagsTakeEffectOnceFromAnyNode(t *testing.T) {
 	eventually(t, "a follower's flags are applied", func() bool { return c.status().Mode == "prod" && c.peer("two") != nil })
 
 	moved := []string{freeAddr(t)}
-	must(c.AddPeer(t.Context(), &cellwardv1.AddPeerRequest{Name: "two", Addresses: moved}))
+	c.agree(c.AddPeer(t.Context(), &cellwardv1.AddPeerRequest{Name: "two", Addresses: moved}))
 	c.stop()
 	c.nodes[1].cfg.Peers = []cell.Peer{c.nodes[2].cfg.Peers[0], {Name: "three", Addresses: []string{freeAddr(t)}}}
 	c.start()

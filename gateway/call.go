@@ -76,8 +76,9 @@ func (s *Server) admit(header func(name string) []string, open bool, remote stri
 	return k, malformed
 }
 
+// allows also keeps governing, which is of the whole cell, from a seat at a floor.
 func (m *method) allows(seat *token.Seat) bool {
-	return m.open() || seat != nil && seat.Allows(m.grant)
+	return m.open() || seat != nil && seat.Allows(m.grant) && (m.grant != token.Govern || seat.Audience.Parent() == "")
 }
 
 // call takes an admitted request to the leader.

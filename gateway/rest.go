@@ -45,7 +45,12 @@ func (s *Server) newREST() (http.HandlerFunc, error) {
 		cellwardv1.RegisterBodyServiceHandlerClient(ctx, mux, cellwardv1.NewBodyServiceClient(conn)),
 		cellwardv1.RegisterCellServiceHandlerClient(ctx, mux, cellwardv1.NewCellServiceClient(conn)),
 		cellwardv1.RegisterFactServiceHandlerClient(ctx, mux, cellwardv1.NewFactServiceClient(conn)),
+		cellwardv1.RegisterHoldServiceHandlerClient(ctx, mux, cellwardv1.NewHoldServiceClient(conn)),
+		cellwardv1.RegisterIntentionServiceHandlerClient(ctx, mux, cellwardv1.NewIntentionServiceClient(conn)),
+		cellwardv1.RegisterLevelServiceHandlerClient(ctx, mux, cellwardv1.NewLevelServiceClient(conn)),
+		cellwardv1.RegisterMarkerServiceHandlerClient(ctx, mux, cellwardv1.NewMarkerServiceClient(conn)),
 		cellwardv1.RegisterPeerServiceHandlerClient(ctx, mux, cellwardv1.NewPeerServiceClient(conn)),
+		cellwardv1.RegisterPersonServiceHandlerClient(ctx, mux, cellwardv1.NewPersonServiceClient(conn)),
 		cellwardv1.RegisterSeatServiceHandlerClient(ctx, mux, cellwardv1.NewSeatServiceClient(conn)),
 	)
 	return func(w http.ResponseWriter, r *http.Request) {

@@ -33,6 +33,10 @@ func (c *Counter) Add(tx *Tx, key Key, delta int64) uint64 {
 		_ = tx.fail(fmt.Errorf("counter %s%q would fall below zero", c.prefix, key))
 		return 0
 	}
-	tx.put(c.prefix+string(key), binary.AppendUvarint(nil, uint64(n)))
+	if n == 0 { // the key may be a word that is to leave no trace
+		tx.delete(c.prefix + string(key))
+	} else {
+		tx.put(c.prefix+string(key), binary.AppendUvarint(nil, uint64(n)))
+	}
 	return uint64(n)
 }

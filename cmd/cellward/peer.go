@@ -90,7 +90,7 @@ func newPeerAdd() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return s.say(p, "Cell %s is a peer. The seam comes up when each has added the other; see `cellward peer ls`.", p.Name)
+		return s.say(p, "%s", p.Words)
 	})
 }
 
@@ -100,7 +100,7 @@ func newPeerRm() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return s.say(p, "Cell %s is no longer a peer. Asks that waited on it, and so fail: %d.", p.Name, p.Unanswered)
+		return s.say(p, "%s", p.Words)
 	})
 }
 
@@ -110,7 +110,7 @@ func newPeerAccept() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return s.say(p, "Cell %s is trusted as %s.", p.Name, p.Did)
+		return s.say(p, "%s", p.Words)
 	})
 }
 

@@ -43,6 +43,9 @@ func (s Scope) Contains(other Scope) bool {
 	return ok && s != "" && (rest == "" || rest[0] == '/')
 }
 
+// Parent returns the level above s, or "" for a universe.
+func (s Scope) Parent() Scope { return s[:max(strings.LastIndexByte(string(s), '/'), 0)] }
+
 // CheckName checks the rule for the names of cells, nodes and levels.
 func CheckName(name string) error {
 	if name == "" || len(name) > maxNameLength || strings.ContainsFunc(name, notInNames) {

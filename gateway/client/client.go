@@ -51,7 +51,12 @@ type Client struct {
 	cellwardv1.BodyServiceClient
 	cellwardv1.CellServiceClient
 	cellwardv1.FactServiceClient
+	cellwardv1.HoldServiceClient
+	cellwardv1.IntentionServiceClient
+	cellwardv1.LevelServiceClient
+	cellwardv1.MarkerServiceClient
 	cellwardv1.PeerServiceClient
+	cellwardv1.PersonServiceClient
 	cellwardv1.RecordServiceClient
 	cellwardv1.SeatServiceClient
 
@@ -69,8 +74,19 @@ func New(cfg Config) (*Client, error) {
 	}
 	f := &failover{seat: seat, patience: cmp.Or(cfg.Patience, defaultPatience)}
 	c := &Client{
-		cellwardv1.NewAskServiceClient(f), cellwardv1.NewBodyServiceClient(f), cellwardv1.NewCellServiceClient(f),
-		cellwardv1.NewFactServiceClient(f), cellwardv1.NewPeerServiceClient(f), cellwardv1.NewRecordServiceClient(f), cellwardv1.NewSeatServiceClient(f), f,
+		cellwardv1.NewAskServiceClient(f),
+		cellwardv1.NewBodyServiceClient(f),
+		cellwardv1.NewCellServiceClient(f),
+		cellwardv1.NewFactServiceClient(f),
+		cellwardv1.NewHoldServiceClient(f),
+		cellwardv1.NewIntentionServiceClient(f),
+		cellwardv1.NewLevelServiceClient(f),
+		cellwardv1.NewMarkerServiceClient(f),
+		cellwardv1.NewPeerServiceClient(f),
+		cellwardv1.NewPersonServiceClient(f),
+		cellwardv1.NewRecordServiceClient(f),
+		cellwardv1.NewSeatServiceClient(f),
+		f,
 	}
 	for _, raw := range cfg.URLs {
 		conn, err := connect(strings.TrimSpace(raw), cfg.TLS)

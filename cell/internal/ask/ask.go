@@ -11,6 +11,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/did/canon"
+	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -36,6 +37,23 @@ const (
 	Failed    = "failed"
 )
 
+// The edges on which a body is addressed.
+const (
+	Chat  = "chat"  // a person's words
+	Work  = "work"  // a duty on a clock, an objective or one of its steps
+	Event = "event" // a marker that it is interested in
+)
+
+// The parts of the kernel that can be addressed like a body.
+const (
+	Kernel     = "kernel"
+	Planner    = "planner"
+	Toolkeeper = "toolkeeper"
+)
+
+// IsOffice reports whether a name is that of a part of the kernel.
+func IsOffice(name string) bool { return name == Kernel || name == Planner || name == Toolkeeper }
+
 var (
 	kinds   = []string{Thought, Objective, Intention}
 	living  = []string{Waiting, Working, Held, Routed, Parked}
@@ -48,6 +66,8 @@ var (
 	asks     = raftstore.NewTable("ask", (*Ask).key)
 	byID     = asks.Index("ask.id", func(a *Ask) raftstore.Key { return raftstore.Text(a.Id) })
 	byStatus = asks.Index("ask.status", func(a *Ask) raftstore.Key { return raftstore.Text(a.Status).Num(a.Seq) })
+	byFloor  = asks.Index("ask.floor", func(a *Ask) raftstore.Key { return a.levelKey(1) })
+	byRoom   = asks.Index("ask.room", func(a *Ask) raftstore.Key { return a.levelKey(2) })
 	texts    = raftstore.NewTable("ask.text", func(t *Text) raftstore.Key { return raftstore.Num(t.Seq) })
 	counts   = raftstore.NewCounter("ask#")
 )
@@ -74,10 +94,39 @@ func Count(tx *raftstore.Tx) (filed, live uint64) {
 	return counts.Get(tx, filedCount), counts.Get(tx, liveCount)
 }
 
+// CountWithin returns how many asks have been filed at a level and those within it.
+func CountWithin(tx *raftstore.Tx, level token.Scope) uint64 {
+	if level.Parent() == "" {
+		return counts.Get(tx, filedCount)
+	}
+	return counts.Get(tx, raftstore.Text(string(level)))
+}
+
 // IsEnding reports whether status is one in which an ask has ended.
 func IsEnding(status string) bool { return slices.Contains(endings, status) }
 
 func (a *Ask) key() raftstore.Key { return raftstore.Num(a.Seq) }
+
+// levelKey files the ask under the level so many steps below the universe on its path, if there is one.
+func (a *Ask) levelKey(steps int) raftstore.Key {
+	level, has := a.Level(), strings.Count(a.Scope, "/")
+	if has < steps {
+		return ""
+	}
+	if has > steps {
+		level = level.Parent()
+	}
+	return raftstore.Text(string(level)).Num(a.Seq)
+}
+
+// Ref names the ask in a fact.
+func (a *Ask) Ref() string { return "asks/" + a.Id }
+
+// Level returns the ask's scope.
+func (a *Ask) Level() token.Scope { return token.Scope(a.Scope) }
+
+// Away reports whether the ask is for a peer to answer.
+func (a *Ask) Away() bool { return a.Home != "" && a.Office == "" }
 
 // Ended reports whether the ask has reached its last status.
 func (a *Ask) Ended() bool { return IsEnding(a.Status) }
@@ -126,10 +175,11 @@ func Fit(reply string) string {
 }
 
 func (a *Ask) fact(kind string, chain []string, subject record.Subject) record.Fact {
-	return record.Fact{Kind: kind, Scope: a.Scope, Chain: chain, Marker: a.Marker, Ref: "asks/" + a.Id, Subject: subject}
+	return record.Fact{Kind: kind, Scope: a.Scope, Chain: chain, Marker: a.Marker, Ref: a.Ref(), Subject: subject}
 }
 
-func (a *Ask) show(tx *raftstore.Tx) (*cellwardv1.Ask, error) {
+// Show returns the ask as the doors give it.
+func (a *Ask) Show(tx *raftstore.Tx) (*cellwardv1.Ask, error) {
 	text, err := a.Text(tx)
 	if err != nil {
 		return nil, err
@@ -139,6 +189,7 @@ func (a *Ask) show(tx *raftstore.Tx) (*cellwardv1.Ask, error) {
 		AskedBy: a.AskedBy, ServedBy: a.ServedBy, Marker: a.Marker, Parent: a.Parent,
 		AskedAt: door.Time(a.AskedAt), RepliedAt: door.Time(a.EndedAt), Scope: a.Scope, Session: a.Session,
 		ServedAs: a.ServedAs, ReplySignature: a.ReplySignature,
+		HoldId: a.HoldId, Through: a.Through, Edge: a.Edge, Erased: a.TextErased || a.ReplyErased,
 	}
 	if a.ServedBy != "" && a.ServedAs == "" {
 		shown.ServedAs = a.Id

@@ -52,8 +52,27 @@ type Ask struct {
 	ServedAs       string `protobuf:"bytes,20,opt,name=served_as,json=servedAs,proto3" json:"served_as,omitempty"`
 	ReplySignature []byte `protobuf:"bytes,21,opt,name=reply_signature,json=replySignature,proto3" json:"reply_signature,omitempty"`
 	// The journey tells of parking once and of resuming once.
-	ToldParked    bool `protobuf:"varint,22,opt,name=told_parked,json=toldParked,proto3" json:"told_parked,omitempty"`
-	ToldResumed   bool `protobuf:"varint,23,opt,name=told_resumed,json=toldResumed,proto3" json:"told_resumed,omitempty"`
+	ToldParked  bool `protobuf:"varint,22,opt,name=told_parked,json=toldParked,proto3" json:"told_parked,omitempty"`
+	ToldResumed bool `protobuf:"varint,23,opt,name=told_resumed,json=toldResumed,proto3" json:"told_resumed,omitempty"`
+	// The part of the kernel that takes it, if no body or peer does.
+	Office string `protobuf:"bytes,24,opt,name=office,proto3" json:"office,omitempty"`
+	// It has been handed to its target. A gate holds an ask before that.
+	Delivered bool `protobuf:"varint,25,opt,name=delivered,proto3" json:"delivered,omitempty"`
+	// What stood between asked_by and the cell, and whether a person's own words began it.
+	Through  []string `protobuf:"bytes,26,rep,name=through,proto3" json:"through,omitempty"`
+	InPerson bool     `protobuf:"varint,27,opt,name=in_person,json=inPerson,proto3" json:"in_person,omitempty"`
+	Edge     string   `protobuf:"bytes,28,opt,name=edge,proto3" json:"edge,omitempty"`
+	// The marker that woke it, on the event edge.
+	Cause string `protobuf:"bytes,29,opt,name=cause,proto3" json:"cause,omitempty"`
+	// What is to be told when it ends, as "KIND/ID".
+	Waiter      string `protobuf:"bytes,30,opt,name=waiter,proto3" json:"waiter,omitempty"`
+	HoldId      string `protobuf:"bytes,31,opt,name=hold_id,json=holdId,proto3" json:"hold_id,omitempty"`
+	TextErased  bool   `protobuf:"varint,32,opt,name=text_erased,json=textErased,proto3" json:"text_erased,omitempty"`
+	ReplyErased bool   `protobuf:"varint,33,opt,name=reply_erased,json=replyErased,proto3" json:"reply_erased,omitempty"`
+	// For a peer's ask to forget: that peer's ids for the asks that were erased.
+	Erased []string `protobuf:"bytes,34,rep,name=erased,proto3" json:"erased,omitempty"`
+	// The cell's epoch when it was filed.
+	Epoch         uint64 `protobuf:"varint,35,opt,name=epoch,proto3" json:"epoch,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -249,6 +268,90 @@ func (x *Ask) GetToldResumed() bool {
 	return false
 }
 
+func (x *Ask) GetOffice() string {
+	if x != nil {
+		return x.Office
+	}
+	return ""
+}
+
+func (x *Ask) GetDelivered() bool {
+	if x != nil {
+		return x.Delivered
+	}
+	return false
+}
+
+func (x *Ask) GetThrough() []string {
+	if x != nil {
+		return x.Through
+	}
+	return nil
+}
+
+func (x *Ask) GetInPerson() bool {
+	if x != nil {
+		return x.InPerson
+	}
+	return false
+}
+
+func (x *Ask) GetEdge() string {
+	if x != nil {
+		return x.Edge
+	}
+	return ""
+}
+
+func (x *Ask) GetCause() string {
+	if x != nil {
+		return x.Cause
+	}
+	return ""
+}
+
+func (x *Ask) GetWaiter() string {
+	if x != nil {
+		return x.Waiter
+	}
+	return ""
+}
+
+func (x *Ask) GetHoldId() string {
+	if x != nil {
+		return x.HoldId
+	}
+	return ""
+}
+
+func (x *Ask) GetTextErased() bool {
+	if x != nil {
+		return x.TextErased
+	}
+	return false
+}
+
+func (x *Ask) GetReplyErased() bool {
+	if x != nil {
+		return x.ReplyErased
+	}
+	return false
+}
+
+func (x *Ask) GetErased() []string {
+	if x != nil {
+		return x.Erased
+	}
+	return nil
+}
+
+func (x *Ask) GetEpoch() uint64 {
+	if x != nil {
+		return x.Epoch
+	}
+	return 0
+}
+
 type Origin struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Cell          string                 `protobuf:"bytes,1,opt,name=cell,proto3" json:"cell,omitempty"`
@@ -427,7 +530,7 @@ var File_cell_internal_ask_ask_proto protoreflect.FileDescriptor
 
 const file_cell_internal_ask_ask_proto_rawDesc = "" +
 	"\n" +
-	"\x1bcell/internal/ask/ask.proto\x12\x13cellward.stored.ask\"\x83\x05\n" +
+	"\x1bcell/internal/ask/ask.proto\x12\x13cellward.stored.ask\"\xbd\a\n" +
 	"\x03Ask\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -453,7 +556,20 @@ const file_cell_internal_ask_ask_proto_rawDesc = "" +
 	"\x0freply_signature\x18\x15 \x01(\fR\x0ereplySignature\x12\x1f\n" +
 	"\vtold_parked\x18\x16 \x01(\bR\n" +
 	"toldParked\x12!\n" +
-	"\ftold_resumed\x18\x17 \x01(\bR\vtoldResumed\"E\n" +
+	"\ftold_resumed\x18\x17 \x01(\bR\vtoldResumed\x12\x16\n" +
+	"\x06office\x18\x18 \x01(\tR\x06office\x12\x1c\n" +
+	"\tdelivered\x18\x19 \x01(\bR\tdelivered\x12\x18\n" +
+	"\athrough\x18\x1a \x03(\tR\athrough\x12\x1b\n" +
+	"\tin_person\x18\x1b \x01(\bR\binPerson\x12\x12\n" +
+	"\x04edge\x18\x1c \x01(\tR\x04edge\x12\x14\n" +
+	"\x05cause\x18\x1d \x01(\tR\x05cause\x12\x16\n" +
+	"\x06waiter\x18\x1e \x01(\tR\x06waiter\x12\x17\n" +
+	"\ahold_id\x18\x1f \x01(\tR\x06holdId\x12\x1f\n" +
+	"\vtext_erased\x18  \x01(\bR\n" +
+	"textErased\x12!\n" +
+	"\freply_erased\x18! \x01(\bR\vreplyErased\x12\x16\n" +
+	"\x06erased\x18\" \x03(\tR\x06erased\x12\x14\n" +
+	"\x05epoch\x18# \x01(\x04R\x05epoch\"E\n" +
 	"\x06Origin\x12\x12\n" +
 	"\x04cell\x18\x01 \x01(\tR\x04cell\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x15\n" +

@@ -1,25 +1,40 @@
 package ask
 
 import (
-	"encoding/base64"
 	"fmt"
 
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/cell/internal/self"
+	"github.com/cellward/cellward/did/token"
 	"github.com/cellward/cellward/raftstore"
 )
 
-// A Target does the work of the asks with one kind of address.
+// A Target does the work of some asks.
 type Target interface {
-	// Names lists whom it can reach: bodies, or cells.
-	Names(tx *raftstore.Tx) []string
-	// Has reports whether name is among them.
-	Has(tx *raftstore.Tx, name string) bool
-	// Deliver queues a new ask's work. It returns why the ask must park, if it must.
-	Deliver(tx *raftstore.Tx, a *Ask) (park string, err error)
-	// Stop withdraws an ask that is being cancelled.
+	// Deliver starts or queues an ask's work. If it returns a door.Refusal, which
+	// it must do before it writes, the ask is refused in those words.
+	Deliver(tx *raftstore.Tx, a *Ask) error
+	// Stop withdraws an ask that was delivered, and is being cancelled.
 	Stop(tx *raftstore.Tx, a *Ask) error
+}
+
+// Bodies is the Target of the cell's own bodies.
+type Bodies interface {
+	Target
+	// Names lists those that an ask at a level can reach.
+	Names(tx *raftstore.Tx, from token.Scope) []string
+	// Seat returns a body's level, or "" if there is no such body.
+	Seat(tx *raftstore.Tx, name string) token.Scope
+}
+
+// Peers is the Target of the bodies of other cells.
+type Peers interface {
+	Target
+	Names(tx *raftstore.Tx) []string
+	Has(tx *raftstore.Tx, name string) bool
+	// SendBack is told when an ask that came from a peer is held, goes on or ends.
+	SendBack(tx *raftstore.Tx, a *Ask) error
 }
 
 // A Desk takes asks through their statuses. Each method writes the ask and its
@@ -27,57 +42,132 @@ type Target interface {
 type Desk struct {
 	Self *self.Keeper
 
-	Bodies, Peers Target
-	// Unaddressed is the body that takes asks that name none.
+	Bodies              Bodies
+	Peers               Peers
+	Intentions, Planner Target
+	// Unaddressed is the body that takes thoughts that name none.
 	Unaddressed string
-	// SendBack is told when an ask that came from a peer has ended.
-	SendBack func(tx *raftstore.Tx, a *Ask) error
+
+	// IsLevel reports whether a floor or a room has been opened.
+	IsLevel func(tx *raftstore.Tx, scope token.Scope) bool
+	// Withdraw is told when an ask that has had a hold is being cancelled.
+	Withdraw func(tx *raftstore.Tx, a *Ask, by []string) error
+	// Waiters are told, by the first part of its Waiter, that an ask has ended.
+	Waiters map[string]func(tx *raftstore.Tx, a *Ask, id string) error
+
+	phrases   []*Phrase
+	byOpening map[string][]*Phrase
 }
 
 func (d *Desk) target(a *Ask) Target {
-	if a.Home != "" {
+	switch {
+	case a.Office == Kernel:
+		return kernel{d}
+	case a.Office == Intention:
+		return d.Intentions
+	case a.Office == Planner:
+		return d.Planner
+	case a.Away():
 		return d.Peers
 	}
 	return d.Bodies
 }
 
-// File stores a new ask with its marker and its fact, and hands it to its
-// target. Given a reason to refuse it, File ends it there instead. parent may be nil.
-func (d *Desk) File(tx *raftstore.Tx, a *Ask, text *Text, parent *Ask, refusal string) error {
+// A Filing is what is recorded of a new ask, and is not in its row.
+type Filing struct {
+	Text           *Text
+	Under          string // the marker that its own lies beneath
+	ReadAs, Chosen string // the kind that its words have, and the one that the asker gave
+}
+
+// File stores a new ask's text, its marker and its fact. Given a reason to refuse
+// the ask, File ends it. Otherwise the caller must deliver it, hold it or end it.
+func (d *Desk) File(tx *raftstore.Tx, a *Ask, f Filing, refusal string) error {
 	if counts.Add(tx, liveCount, 1) > maxLive {
 		return door.Full("the cell has %d asks that have not ended; try again when some have", maxLive)
 	}
 	a.Seq, a.AskedAt, a.Status = counts.Add(tx, filedCount, 1), tx.Now().UnixNano(), Waiting
-	a.Marker = record.Mint(tx, a.Kind, parent.GetMarker(), "asks/"+a.Id)
-	text.Seq = a.Seq
-	texts.Put(tx, text)
+	a.Epoch = d.Self.Cell().Epoch
+	for level := a.Level(); level.Parent() != ""; level = level.Parent() {
+		counts.Add(tx, raftstore.Text(string(level)), 1)
+	}
+	if a.Kind == Intention {
+		f.Under = "" // intentions are roots
+	}
+	a.Marker = record.Mint(tx, &record.Marker{Kind: a.Kind, Parent: f.Under, Ref: a.Ref(), Scope: a.Scope})
+	f.Text.Seq = a.Seq
+	texts.Put(tx, f.Text)
 
-	cell := d.Self.Cell()
-	chain := cell.Chain(a.AskedBy)
-	subject := record.Subject{"kind": a.Kind, "target": a.Target(), "text_sha256": record.Hash(text.Text)}
+	subject := record.Subject{"kind": a.Kind, "target": a.Target(), "text_sha256": record.Hash(f.Text.Text)}
+	if f.ReadAs != "" {
+		subject["read_as"] = f.ReadAs
+	}
+	if f.Chosen != "" {
+		subject["chosen"] = f.Chosen
+	}
 	if a.Origin != nil {
-		chain, subject["origin_id"] = []string{a.Origin.Did, a.AskedBy}, a.Origin.AskId
+		subject["origin_id"] = a.Origin.AskId
 	}
-	if err := record.Append(tx, a.fact("ask.asked", chain, subject)); err != nil {
+	if err := d.Cause(a).Append(tx, "ask.asked", a.Ref(), subject); err != nil || refusal == "" {
 		return err
 	}
-	if refusal != "" {
-		a.Tell(tx.Now(), "refused by cell "+cell.Name+": "+refusal)
-		return d.End(tx, a, Ending{Status: Refused, Reply: refusal, By: cell.Chain()})
-	}
+	return d.Refuse(tx, a, refusal)
+}
 
-	park, err := d.target(a).Deliver(tx, a)
-	if err != nil {
-		return err
+// Cause returns the cause of what an ask's asker does by it.
+func (d *Desk) Cause(a *Ask) record.Cause {
+	cell := string(d.Self.Cell().Key.DID())
+	if a.Origin != nil {
+		cell = a.Origin.Did
 	}
-	if a.Home != "" {
+	return record.Cause{Scope: a.Scope, Chain: append([]string{cell, a.AskedBy}, a.Through...), Marker: a.Marker}
+}
+
+// Deliver hands a filed ask to its target.
+func (d *Desk) Deliver(tx *raftstore.Tx, a *Ask) error {
+	if a.Status, a.Delivered = Waiting, true; a.Away() {
 		a.Status = Routed
 	}
-	if park != "" {
-		return d.Park(tx, a, park)
+	err := d.target(a).Deliver(tx, a)
+	if why, refused := door.Refusal(err); refused {
+		return d.Refuse(tx, a, why)
 	}
+	if err == nil && (a.Status == Waiting || a.Status == Routed) {
+		asks.Put(tx, a) // any other status has been written already
+	}
+	return err
+}
+
+// Save keeps the steps that have been added to a living ask's journey.
+func (*Desk) Save(tx *raftstore.Tx, a *Ask) { asks.Put(tx, a) }
+
+// Work marks an ask as being worked on, when it was waiting or held.
+func (d *Desk) Work(tx *raftstore.Tx, a *Ask) error {
+	was := a.Status
+	a.Status = Working
 	asks.Put(tx, a)
-	return nil
+	if was == Working {
+		return nil
+	}
+	if err := record.Append(tx, a.fact("ask.working", d.Self.Cell().Chain(), record.Subject{})); err != nil || was != Held {
+		return err
+	}
+	return d.sendBack(tx, a)
+}
+
+// Hold marks an ask as waiting on a hold. The hold's own fact tells of it.
+func (d *Desk) Hold(tx *raftstore.Tx, a *Ask, id, words string) error {
+	a.Status, a.HoldId = Held, id
+	a.Tell(tx.Now(), words)
+	asks.Put(tx, a)
+	return d.sendBack(tx, a)
+}
+
+func (d *Desk) sendBack(tx *raftstore.Tx, a *Ask) error {
+	if a.Origin == nil {
+		return nil
+	}
+	return d.Peers.SendBack(tx, a)
 }
 
 // Park marks a routed ask as waiting for its home cell to be reachable.
@@ -104,50 +194,4 @@ func (d *Desk) Resume(tx *raftstore.Tx, a *Ask) error {
 	a.Status, a.ToldResumed = Routed, true
 	asks.Put(tx, a)
 	return record.Append(tx, a.fact("ask.resumed", d.Self.Cell().Chain(), record.Subject{}))
-}
-
-// An Ending is how an ask came out.
-type Ending struct {
-	Status string
-	Reply  string   // the answer, or why there is none
-	By     []string // the chain of who ended it
-
-	// If a body replied: its DID, its signature, and the ask's id in its cell
-	// if that is another.
-	ServedBy  string
-	Signature []byte
-	ServedAs  string
-}
-
-// End gives an ask its last status. The ask must not have ended.
-func (d *Desk) End(tx *raftstore.Tx, a *Ask, e Ending) error {
-	if a.Ended() || !IsEnding(e.Status) {
-		return fmt.Errorf("end ask %s: it cannot go from %s to %s", a.Id, a.Status, e.Status)
-	}
-	a.Status, a.Reply, a.EndedAt = e.Status, e.Reply, tx.Now().UnixNano()
-	a.ServedBy, a.ReplySignature, a.ServedAs = e.ServedBy, e.Signature, e.ServedAs
-	asks.Put(tx, a)
-	counts.Add(tx, liveCount, -1)
-
-	subject := record.Subject{"reply_sha256": record.Hash(e.Reply)}
-	if e.ServedBy != "" {
-		subject["signature"] = base64.StdEncoding.EncodeToString(e.Signature)
-	}
-	if e.ServedAs != "" {
-		subject["served_as"] = e.ServedAs
-	}
-	if err := record.Append(tx, a.fact("ask."+e.Status, e.By, subject)); err != nil || a.Origin == nil {
-		return err
-	}
-	return d.SendBack(tx, a)
-}
-
-// Stop cancels an ask that has not ended, in the name of the last in a chain.
-func (d *Desk) Stop(tx *raftstore.Tx, a *Ask, by []string) error {
-	if err := d.target(a).Stop(tx, a); err != nil {
-		return err
-	}
-	words := "stopped by " + by[len(by)-1]
-	a.Tell(tx.Now(), words)
-	return d.End(tx, a, Ending{Status: Cancelled, Reply: words, By: by})
 }

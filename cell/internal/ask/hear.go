@@ -2,91 +2,243 @@ package ask
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/did/token"
-	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
 
-// hear turns a person's request into an ask, and files it.
-func (d *Desk) hear(tx *raftstore.Tx, asker string, req *cellwardv1.CreateAskRequest) (*Ask, error) {
-	reading, err := d.resolve(tx, req.Text)
-	if err != nil {
+// An Asker is on whose authority an ask is filed.
+type Asker struct {
+	Name     string
+	Through  []string    // what stands between them and the cell
+	InPerson bool        // their own words began it, and not a script's or an intention's
+	Governs  bool        // may say the governing phrases
+	Scope    token.Scope // the asker reaches nothing outside it
+}
+
+// Caller returns the asker at a door.
+func Caller(call *door.Call) Asker {
+	return Asker{Name: call.Caller(), Through: call.Who()[1:], InPerson: call.InPerson(), Governs: call.Governs(), Scope: call.Seat.Audience}
+}
+
+// Onward returns the asker of what an ask leads to. It never governs.
+func (a *Ask) Onward(through ...string) Asker {
+	return Asker{Name: a.AskedBy, Through: slices.Concat(a.Through, through), InPerson: a.InPerson, Scope: a.Level()}
+}
+
+// A Request is some text that is to become an ask.
+type Request struct {
+	From                       Asker
+	Text, Kind, Scope, Session string
+
+	// It follows from an ask, or else may lie beneath a marker, at a depth.
+	Parent *Ask
+	Marker string
+	Depth  uint32
+
+	Edge, Cause, Waiter string // as in an Ask
+	// ForBody keeps the words from being read as the kernel's, or as an intention.
+	ForBody bool
+}
+
+// A Hearing is what the desk makes of a request.
+type Hearing struct {
+	Reading           // Body and Kind are never empty, and Cell is empty for this cell
+	Addressed bool    // the text names Body
+	ReadAs    string  // the kind that the words have by themselves
+	Phrase    *Phrase // nil unless they are one
+	Office    string  // as in an Ask
+	Scope     token.Scope
+
+	chosen string // the kind that the asker gave, if any
+}
+
+// Target names whom the words are for.
+func (h Hearing) Target() string { return (&Ask{Body: h.Body, Home: h.Cell}).Target() }
+
+// Hear turns a request into an ask, and hands that to its target.
+func (d *Desk) Hear(tx *raftstore.Tx, req Request) (*Ask, error) {
+	a, err := d.Admit(tx, req)
+	if err != nil || a.Ended() {
+		return a, err
+	}
+	return a, d.Deliver(tx, a)
+}
+
+// Admit turns a request into an ask. Unless that has ended, refused, the caller
+// must deliver it, hold it or end it.
+func (d *Desk) Admit(tx *raftstore.Tx, req Request) (*Ask, error) {
+	h, err := d.Listen(tx, req)
+	switch {
+	case err != nil:
 		return nil, err
+	case h.Phrase != nil && h.Phrase.Governing && !req.From.Governs:
+		return nil, door.ErrNotConfirmed
+	case Words(req.Text, h.WordsAt) == "":
+		return nil, door.Invalid("text has an address and no words; say what %s should do, as in \"%[1]s, hello\"", h.Target())
+	case len(req.Session) > LabelBytes:
+		return nil, door.Invalid("session is %d bytes; it takes at most %d", len(req.Session), LabelBytes)
 	}
-	a := &Ask{
-		Id: door.NewID(), Kind: cmp.Or(req.Kind, Thought), Body: reading.Body, Home: reading.Cell,
-		AskedBy: asker, Scope: cmp.Or(req.Scope, string(d.Self.Cell().Scope)), Session: req.Session,
+	a := req.From.ask(h.Kind, h.Body, h.Scope)
+	a.Home, a.Office, a.Session = h.Cell, h.Office, cmp.Or(req.Session, a.Session)
+	a.Depth, a.Cause, a.Waiter, a.Edge = req.Depth, req.Cause, req.Waiter, cmp.Or(req.Edge, a.Edge)
+	if p := req.Parent; p != nil {
+		a.Parent, a.Depth, a.Crossed, req.Marker = p.Id, p.Depth+1, p.Crossed, p.Marker
 	}
-	text := &Text{Text: req.Text, WordsAt: uint32(reading.WordsAt)}
-	if text.Words() == "" {
-		return nil, door.Invalid("text has an address and no words; say what %s should do, as in \"%[1]s, hello\"", a.Target())
-	}
-	if err := checkFields(a, d.Self.Cell().Scope); err != nil {
-		return nil, err
-	}
-	var parent *Ask
-	if req.Parent != "" {
-		if parent, err = Find(tx, req.Parent); errors.Is(err, raftstore.ErrNotFound) {
-			return nil, door.Invalid("parent %s is not an ask of this cell", door.Quote(req.Parent))
-		} else if err != nil {
-			return nil, err
-		}
-		a.Parent, a.Depth, a.Crossed = parent.Id, parent.Depth+1, parent.Crossed
-	}
-	if a.Home != "" {
+	if a.Away() {
 		a.Crossed++
 	}
-	if a.Session == "" {
-		a.Session = door.NewID()
+	heard := "heard as " + withArticle(a.Kind) + " for " + a.Target()
+	if a.Kind != h.ReadAs && req.Edge == "" {
+		heard += ", as you chose; the words read as " + withArticle(h.ReadAs)
 	}
-	a.Tell(tx.Now(), "heard as "+withArticle(a.Kind)+" for "+a.Target())
-	return a, d.File(tx, a, text, parent, Objection(a))
+	a.Tell(tx.Now(), heard)
+	filing := Filing{Text: &Text{Text: req.Text, WordsAt: uint32(h.WordsAt)}, Under: req.Marker, ReadAs: h.ReadAs, Chosen: h.chosen}
+	return a, d.File(tx, a, filing, Objection(a))
 }
 
-// resolve reads text, and checks that whom it addresses exists. In the reading
-// that it returns, Body is never empty, and Cell is empty for this cell.
-func (d *Desk) resolve(tx *raftstore.Tx, text string) (Reading, error) {
-	switch {
-	case len(text) > TextBytes:
-		return Reading{}, door.TooLarge("text is %d bytes; an ask takes at most %d KiB", len(text), TextBytes>>10)
-	case Words(text, 0) == "":
-		return Reading{}, door.Invalid("text is empty; say what you want, as in \"echo, hello\"")
-	}
-	here := d.Self.Cell().Name
-	r := Read(text, func(name string) bool { return d.Bodies.Has(tx, name) })
-	r.Body = cmp.Or(r.Body, d.Unaddressed)
-	if r.Cell == here {
-		r.Cell = ""
-	}
-	switch {
-	case r.Cell == "" && !d.Bodies.Has(tx, r.Body):
-		return r, door.Invalid("there is no body named %s; this cell has %s", door.Quote(r.Body), strings.Join(d.Bodies.Names(tx), ", "))
-	case r.Cell != "" && !d.Peers.Has(tx, r.Cell):
-		cells := append([]string{here + " (this one)"}, d.Peers.Names(tx)...)
-		return r, door.Invalid("there is no cell named %s; the cells are %s", door.Quote(r.Cell), strings.Join(cells, ", "))
-	}
-	if err := token.CheckName(r.Body); err != nil {
-		return r, door.Invalid("the address names no body: %v", err)
-	}
-	return r, nil
+// Begin files the ask that stands for a call at a structured door, so that the act
+// has a journey and a marker like any other. The caller must hold it or end it.
+func (d *Desk) Begin(tx *raftstore.Tx, from Asker, kind string, scope token.Scope, words string) (*Ask, error) {
+	a := from.ask(kind, Kernel, scope)
+	a.Office = Kernel
+	a.Tell(tx.Now(), "asked at a door of its own")
+	return a, d.File(tx, a, Filing{Text: &Text{Text: words}, ReadAs: kind}, "")
 }
 
-func checkFields(a *Ask, universe token.Scope) error {
+func (from Asker) ask(kind, body string, scope token.Scope) *Ask {
+	edge := Chat
+	if kind == Objective {
+		edge = Work
+	}
+	return &Ask{
+		Id: door.NewID(), Kind: kind, Body: body, Scope: string(scope), Session: door.NewID(), Edge: edge,
+		AskedBy: from.Name, Through: from.Through, InPerson: from.InPerson,
+	}
+}
+
+// Listen reads a request, and checks that whom it addresses exists. It writes nothing.
+func (d *Desk) Listen(tx *raftstore.Tx, req Request) (h Hearing, err error) {
 	switch {
-	case !slices.Contains(kinds, a.Kind):
-		return door.Invalid("kind %s is not one of %s", door.Quote(a.Kind), strings.Join(kinds, ", "))
-	case a.Scope != string(universe):
-		return door.Invalid("scope %s is not a level of this cell, which has %s", door.Quote(a.Scope), universe)
-	case len(a.Session) > LabelBytes:
-		return door.Invalid("session is %d bytes; it takes at most %d", len(a.Session), LabelBytes)
+	case len(req.Text) > TextBytes:
+		return h, door.TooLarge("text is %d bytes; an ask takes at most %d KiB", len(req.Text), TextBytes>>10)
+	case Words(req.Text, 0) == "":
+		return h, door.Invalid("text is empty; say what you want, as in \"echo, hello\"")
+	case req.Kind != "" && !slices.Contains(kinds, req.Kind):
+		return h, door.OneOf("kind", req.Kind, kinds...)
+	}
+	scope, err := d.Level(tx, req.From.Scope, req.Scope)
+	if words, refused := door.Refusal(err); refused {
+		return h, door.Invalid("%s", words)
+	} else if err != nil {
+		return h, err
+	}
+	h = d.understand(req, func(name string) bool { return IsOffice(name) || d.Bodies.Seat(tx, name) != "" })
+	h.Scope = scope
+	if h.Cell != "" {
+		return h, d.checkPeer(tx, h)
+	}
+	if IsOffice(h.Body) {
+		return h, nil
+	}
+	// A body serves its own level and those within. An ask from above comes down to it.
+	switch seat := d.Bodies.Seat(tx, h.Body); {
+	case scope.Contains(seat):
+		if h.Office != Kernel {
+			h.Scope = seat
+		}
+	case !seat.Contains(scope):
+		return h, door.Invalid("there is no body named %s; %s has %s", door.Quote(h.Body), d.place(scope), strings.Join(d.Bodies.Names(tx, scope), ", "))
+	}
+	return h, nil
+}
+
+// understand is the part of Listen that needs no store.
+func (d *Desk) understand(req Request, isBody func(string) bool) Hearing {
+	h := Hearing{Reading: Read(req.Text, isBody)}
+	if h.Cell == d.Self.Cell().Name {
+		h.Cell = ""
+	}
+	words := Words(req.Text, h.WordsAt)
+	h.Addressed, h.chosen = h.Body != "", cmp.Or(req.Kind, h.Kind)
+	if h.chosen != Intention {
+		h.Phrase, _ = d.match(h.Body, h.Cell, words)
+	}
+	if req.ForBody && h.Phrase != nil && h.Phrase.Do != nil {
+		h.Phrase = nil
+	}
+	switch {
+	case h.Phrase != nil:
+		h.ReadAs = cmp.Or(h.Phrase.Kind, Thought)
+	case h.Body == Planner && h.Cell == "":
+		h.ReadAs = Objective
+		if KindOf(words, true) == Intention {
+			h.ReadAs = Intention
+		}
+	default:
+		h.ReadAs = KindOf(words, h.Addressed)
+	}
+	if h.Kind = cmp.Or(h.chosen, h.ReadAs); req.ForBody {
+		h.Kind = Thought
+	}
+
+	switch {
+	case h.Phrase != nil && h.Phrase.Do != nil:
+		h.Office, h.Body = Kernel, cmp.Or(h.Body, strings.Trim(h.Phrase.To, AnyBody), Kernel)
+	case h.Phrase != nil:
+		h.Body = h.Phrase.To
+	case h.Kind == Intention:
+		h.Office, h.Body = Intention, cmp.Or(h.Body, Kernel)
+	case h.Cell != "":
+	case h.Kind == Objective && (h.Body == "" || h.Body == Planner):
+		h.Office, h.Body = Planner, Planner
+	case IsOffice(h.Body):
+		h.Office = Kernel
+	default:
+		h.Body = cmp.Or(h.Body, d.Unaddressed)
+	}
+	return h
+}
+
+func (d *Desk) checkPeer(tx *raftstore.Tx, h Hearing) error {
+	if !d.Peers.Has(tx, h.Cell) {
+		cells := append([]string{d.Self.Cell().Name + " (this one)"}, d.Peers.Names(tx)...)
+		return door.Invalid("there is no cell named %s; the cells are %s", door.Quote(h.Cell), strings.Join(cells, ", "))
+	}
+	if err := token.CheckName(h.Body); err != nil {
+		return door.Invalid("the address names no body: %v", err)
 	}
 	return nil
+}
+
+func (d *Desk) place(scope token.Scope) string {
+	if scope == d.Self.Cell().Scope {
+		return "this cell"
+	}
+	return string(scope)
+}
+
+// Level returns the level that text names, which must exist and lie within a
+// scope. Given no text, it returns that scope.
+func (d *Desk) Level(tx *raftstore.Tx, within token.Scope, text string) (token.Scope, error) {
+	if text == "" {
+		return within, nil
+	}
+	cell := d.Self.Cell()
+	scope, err := cell.ParseScope(text)
+	switch {
+	case err != nil:
+		return "", door.Invalid("scope: %v", err)
+	case cell.Scope.Contains(scope) && !within.Contains(scope):
+		return "", door.ErrNotConfirmed
+	case scope != cell.Scope && !d.IsLevel(tx, scope):
+		return "", door.Missing("scope %q is not a level of this cell, which is %s; ask “what levels are here?”", scope, cell.Scope)
+	}
+	return scope, nil
 }
 
 // Objection returns why a well-formed ask must be refused, or "".
@@ -96,8 +248,6 @@ func Objection(a *Ask) string {
 		return fmt.Sprintf("at most %d asks may follow from one another; ask it without a parent", maxDepth)
 	case a.Crossed > MaxCrossed:
 		return fmt.Sprintf("an ask and its parents may cross at most %d cells; ask it without a parent", MaxCrossed)
-	case a.Kind != Thought:
-		return "no body here takes " + withArticle(a.Kind) + "; ask it as a thought"
 	}
 	return ""
 }

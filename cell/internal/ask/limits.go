@@ -10,6 +10,11 @@ const (
 	// MaxCrossed is how many cells an ask and its parents may cross.
 	MaxCrossed = 8
 
+	// ErasedAcross is how many of a peer's asks it is told to erase when a note is forgotten.
+	ErasedAcross = 4096
+
+	phraseBytes = 20 << 10 // the longest words that can be one of the kernel's phrases
+
 	maxDepth = 32        // asks under one root
 	maxLive  = 1_000_000 // asks that have not ended
 )

@@ -1,6 +1,7 @@
 package ask
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -8,19 +9,39 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// A Reading is how the cell understands some text.
+// A Reading is how some text begins.
 type Reading struct {
 	Body    string // empty if the text names none
 	Cell    string // empty if the text names none
-	WordsAt int    // the byte offset of what follows the address
+	Kind    string // empty unless a prefix such as "objective:" gives it
+	WordsAt int    // the byte offset of what follows the address and the prefix
 }
 
-// Read finds the address that text begins with. "name@cell", "@name" and
-// "@name@cell" always are one. "name," and "name:" are one only if isBody says
-// so, which keeps "hello, world" plain words. Case, width and the kind of
-// space make no difference.
+// Read finds the address that text begins with, and the kind's prefix before or
+// after it. "name@cell", "@name" and "@name@cell" always are an address. "name,"
+// and "name:" are one only if isBody says so, which keeps "hello, world" plain
+// words. Case, width and the kind of space make no difference.
 func Read(text string, isBody func(name string) bool) Reading {
-	s := scanner{text: text}
+	kind, at := readPrefix(scanner{text, 0})
+	r := readAddress(scanner{text, at}, isBody)
+	r.Kind, r.WordsAt = kind, max(r.WordsAt, at)
+	if kind == "" && r.Body != "" {
+		r.Kind, r.WordsAt = readPrefix(scanner{text, r.WordsAt})
+	}
+	return r
+}
+
+func readPrefix(s scanner) (kind string, end int) {
+	start := s.at
+	s.skip(blank)
+	kind = s.name()
+	if s.skip(blank); !slices.Contains(kinds, kind) || !s.take(":") {
+		return "", start
+	}
+	return kind, s.at
+}
+
+func readAddress(s scanner, isBody func(name string) bool) Reading {
 	s.skip(blank)
 	marked := s.take("@")
 	r := Reading{Body: s.name()}
@@ -105,4 +126,47 @@ func (s *scanner) name() string {
 		}
 		name.WriteRune(unicode.ToLower(r))
 	}
+}
+
+// word consumes the next word and what separates it from the one before.
+func (s *scanner) word() string {
+	s.skip(func(r rune) bool { return blank(r) || r == ',' })
+	return s.name()
+}
+
+// opening returns the first word of a request that is not mere courtesy, and
+// the byte offset at which it begins.
+func opening(words string) (word string, at int) {
+	s := scanner{text: words}
+	for {
+		s.skip(func(r rune) bool { return blank(r) || r == ',' })
+		at, word = s.at, s.name()
+		switch word {
+		case "please", "kindly":
+		case "can", "could", "would", "will":
+			if s.word() != "you" {
+				return word, at
+			}
+		default:
+			return word, at
+		}
+	}
+}
+
+var straightQuotes = strings.NewReplacer("‘", "'", "’", "'", "‚", "'", "“", `"`, "”", `"`, "„", `"`, "«", `"`, "»", `"`, "‹", "'", "›", "'")
+
+// Tidy returns words with plain characters, straight quotes and single spaces,
+// and without the courtesies around them or the mark that ends them.
+func Tidy(words string) string {
+	_, at := opening(words)
+	tidy := strings.Join(strings.FieldsFunc(straightQuotes.Replace(norm.NFKC.String(words[at:])), blank), " ")
+	tidy = strings.TrimRight(tidy, "!?。 ")
+	// A full stop, but not the "." or ".." of a path.
+	if rest, ok := strings.CutSuffix(tidy, "."); ok && strings.TrimRight(rest, "./ ") == rest {
+		tidy = rest
+	}
+	if cut := len(tidy) - len(" please"); cut > 0 && strings.EqualFold(tidy[cut:], " please") {
+		tidy = strings.TrimRight(tidy[:cut], ", ")
+	}
+	return tidy
 }

@@ -7,10 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/cellward/cellward/cell/internal/door"
-	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -32,11 +33,11 @@ func (s *Service) CreateAsk(ctx context.Context, req *cellwardv1.CreateAskReques
 	var a *Ask
 	err = s.Store.Update(ctx, func(tx *raftstore.Tx) error {
 		id, err := call.Once(tx, func() (_ string, err error) {
-			a, err = s.Desk.hear(tx, call.Caller(), req)
+			a, err = s.hear(tx, call, req)
 			return a.GetId(), err
 		})
 		if err == nil && a == nil {
-			a, err = find(tx, id)
+			a, err = find(tx, call, id)
 		}
 		return err
 	})
@@ -46,6 +47,18 @@ func (s *Service) CreateAsk(ctx context.Context, req *cellwardv1.CreateAskReques
 	return s.await(ctx, a.Seq, until, func(a *Ask) bool { return a.Ended() || a.Status == Held || a.Status == Parked })
 }
 
+func (s *Service) hear(tx *raftstore.Tx, call *door.Call, req *cellwardv1.CreateAskRequest) (_ *Ask, err error) {
+	heard := Request{From: Caller(call), Text: req.Text, Kind: req.Kind, Scope: req.Scope, Session: req.Session}
+	if req.Parent != "" {
+		if heard.Parent, err = find(tx, call, req.Parent); status.Code(err) == codes.NotFound {
+			return nil, door.Invalid("parent %s is not an ask of this cell", door.Quote(req.Parent))
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return s.Desk.Hear(tx, heard)
+}
+
 // GetAsk implements cellwardv1.AskServiceServer.
 func (s *Service) GetAsk(ctx context.Context, req *cellwardv1.GetAskRequest) (*cellwardv1.Ask, error) {
 	until, err := deadline(door.From(ctx), req.Wait)
@@ -53,7 +66,7 @@ func (s *Service) GetAsk(ctx context.Context, req *cellwardv1.GetAskRequest) (*c
 		return nil, err
 	}
 	var a *Ask
-	if err := s.Store.View(ctx, func(tx *raftstore.Tx) (err error) { a, err = find(tx, req.Id); return err }); err != nil {
+	if err := s.Store.View(ctx, func(tx *raftstore.Tx) (err error) { a, err = find(tx, door.From(ctx), req.Id); return err }); err != nil {
 		return nil, err
 	}
 	return s.await(ctx, a.Seq, until, func(a *Ask) bool {
@@ -78,7 +91,7 @@ func (s *Service) await(ctx context.Context, seq uint64, until time.Time, enough
 		err := s.Store.Peek(func(tx *raftstore.Tx) error {
 			a, err := Get(tx, seq)
 			if err == nil && (enough(a) || !time.Now().Before(until)) {
-				shown, err = a.show(tx)
+				shown, err = a.Show(tx)
 			}
 			return err
 		})
@@ -96,39 +109,33 @@ func (s *Service) await(ctx context.Context, seq uint64, until time.Time, enough
 
 // ListAsks implements cellwardv1.AskServiceServer.
 func (s *Service) ListAsks(ctx context.Context, req *cellwardv1.ListAsksRequest) (*cellwardv1.ListAsksResponse, error) {
-	scan, prefix := asks.Scan, raftstore.Key("")
 	if req.Status != "" {
-		if statuses := slices.Concat(living, endings); !slices.Contains(statuses, req.Status) {
-			return nil, door.Invalid("status %s is not one of %s", door.Quote(req.Status), strings.Join(statuses, ", "))
-		}
-		scan, prefix = byStatus.Scan, raftstore.Text(req.Status)
-	}
-	universe := s.Desk.Self.Cell().Scope
-	if req.Scope != "" {
-		if scope, err := token.ParseScope(req.Scope); err != nil {
-			return nil, door.Invalid("scope: %v", err)
-		} else if scope != universe {
-			return nil, door.Missing("scope %s is not a level of this cell, which has %s", scope, universe)
+		if err := door.OneOf("status", req.Status, slices.Concat(living, endings)...); err != nil {
+			return nil, err
 		}
 	}
-
 	page := &cellwardv1.ListAsksResponse{}
-	return page, s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
-		var unreadable error
-		page.Asks, page.NextPageToken, err = door.Page(req, func(after raftstore.Key, add func(raftstore.Key, *cellwardv1.Ask) bool) {
-			if after != "" {
-				after = prefix + after
-			}
-			for a := range scan(tx, raftstore.Range{Prefix: prefix, After: after, Reverse: true}) {
-				var shown *cellwardv1.Ask
-				if shown, unreadable = a.show(tx); unreadable != nil || !add(a.key(), shown) {
-					return
-				}
-			}
-		})
-		if unreadable != nil {
-			return unreadable
+	return page, s.Store.View(ctx, func(tx *raftstore.Tx) error {
+		level, err := s.Desk.Level(tx, door.From(ctx).Seat.Audience, req.Scope)
+		if err != nil {
+			return err
 		}
+		// Most asks are replied to, so any other status narrows a list more than a level does.
+		scan, prefix := asks.Scan, raftstore.Key("")
+		switch steps := strings.Count(string(level), "/"); {
+		case req.Status != "" && (req.Status != Replied || steps == 0):
+			scan, prefix = byStatus.Scan, raftstore.Text(req.Status)
+		case steps == 1:
+			scan, prefix = byFloor.Scan, raftstore.Text(string(level))
+		case steps == 2:
+			scan, prefix = byRoom.Scan, raftstore.Text(string(level))
+		}
+		page.Asks, page.NextPageToken, err = door.PageRows(req, tx, scan, raftstore.Range{Prefix: prefix, Reverse: true}, (*Ask).key, func(a *Ask) (*cellwardv1.Ask, error) {
+			if !level.Contains(a.Level()) || req.Status != "" && a.Status != req.Status {
+				return nil, nil
+			}
+			return a.Show(tx)
+		})
 		return err
 	})
 }
@@ -137,21 +144,23 @@ func (s *Service) ListAsks(ctx context.Context, req *cellwardv1.ListAsksRequest)
 func (s *Service) StopAsk(ctx context.Context, req *cellwardv1.StopAskRequest) (shown *cellwardv1.Ask, err error) {
 	call := door.From(ctx)
 	err = s.Store.Update(ctx, func(tx *raftstore.Tx) error {
-		a, err := find(tx, req.Id)
+		a, err := find(tx, call, req.Id)
 		if err != nil {
 			return err
 		}
 		_, err = call.Once(tx, func() (string, error) {
 			switch {
+			case a.AskedBy != call.Caller() && !call.Governs():
+				return "", door.ErrNotConfirmed
 			case a.Status == Cancelled:
 				return "", nil
 			case a.Ended():
 				return "", door.Conflict("ask %s has already ended as %s; there is nothing to stop", a.Id, a.Status)
 			}
-			return "", s.Desk.Stop(tx, a, s.Desk.Self.Cell().Chain(call.Caller()))
+			return "", s.Desk.Stop(tx, a, s.Desk.Self.Cell().Chain(call.Who()...))
 		})
 		if err == nil {
-			shown, err = a.show(tx)
+			shown, err = a.Show(tx)
 		}
 		return err
 	})
@@ -161,17 +170,33 @@ func (s *Service) StopAsk(ctx context.Context, req *cellwardv1.StopAskRequest) (
 // ReadAsk implements cellwardv1.AskServiceServer.
 func (s *Service) ReadAsk(ctx context.Context, req *cellwardv1.ReadAskRequest) (read *cellwardv1.ReadAskResponse, err error) {
 	err = s.Store.View(ctx, func(tx *raftstore.Tx) error {
-		r, err := s.Desk.resolve(tx, req.Text)
-		target := (&Ask{Body: r.Body, Home: r.Cell}).Target()
-		read = &cellwardv1.ReadAskResponse{Kind: Thought, Target: target, Cell: r.Cell, Words: Words(req.Text, r.WordsAt)}
-		return err
+		h, err := s.Desk.Listen(tx, Request{From: Caller(door.From(ctx)), Text: req.Text})
+		if err != nil {
+			return err
+		}
+		read = &cellwardv1.ReadAskResponse{Kind: h.Kind, Target: h.Target(), Cell: h.Cell, Words: Words(req.Text, h.WordsAt)}
+		return nil
 	})
 	return read, err
 }
 
-func find(tx *raftstore.Tx, id string) (*Ask, error) {
+// ListPhrases implements cellwardv1.AskServiceServer.
+func (s *Service) ListPhrases(_ context.Context, req *cellwardv1.ListPhrasesRequest) (page *cellwardv1.ListPhrasesResponse, err error) {
+	page = &cellwardv1.ListPhrasesResponse{}
+	page.Phrases, page.NextPageToken, err = door.Page(req, func(after raftstore.Key, add func(raftstore.Key, *cellwardv1.Phrase) bool) {
+		for i, p := range s.Desk.Listed() {
+			if key := raftstore.Num(uint64(i)); key > after && !add(key, &cellwardv1.Phrase{Say: p.Say, Does: p.Does, Governing: p.Governing}) {
+				return
+			}
+		}
+	})
+	return page, err
+}
+
+// find returns an ask that the caller may see.
+func find(tx *raftstore.Tx, call *door.Call, id string) (*Ask, error) {
 	a, err := Find(tx, id)
-	if errors.Is(err, raftstore.ErrNotFound) {
+	if errors.Is(err, raftstore.ErrNotFound) || err == nil && !call.Sees(a.Scope) {
 		return nil, door.Missing("there is no ask %s in this cell", door.Quote(id))
 	}
 	return a, err

@@ -143,6 +143,77 @@ func (x *Job) GetAsk() uint64 {
 	return 0
 }
 
+// Erasure is an ask to forget, whose notes are gone and whose carriers remain.
+type Erasure struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Ask   uint64                 `protobuf:"varint,1,opt,name=ask,proto3" json:"ask,omitempty"`
+	Notes [][]byte               `protobuf:"bytes,2,rep,name=notes,proto3" json:"notes,omitempty"`
+	// How many carriers have been erased so far.
+	Erased uint64 `protobuf:"varint,3,opt,name=erased,proto3" json:"erased,omitempty"`
+	// The place of the last ask that had been filed when the notes went.
+	Through       uint64 `protobuf:"varint,4,opt,name=through,proto3" json:"through,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Erasure) Reset() {
+	*x = Erasure{}
+	mi := &file_cell_internal_body_body_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Erasure) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Erasure) ProtoMessage() {}
+
+func (x *Erasure) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_body_body_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Erasure.ProtoReflect.Descriptor instead.
+func (*Erasure) Descriptor() ([]byte, []int) {
+	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Erasure) GetAsk() uint64 {
+	if x != nil {
+		return x.Ask
+	}
+	return 0
+}
+
+func (x *Erasure) GetNotes() [][]byte {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
+func (x *Erasure) GetErased() uint64 {
+	if x != nil {
+		return x.Erased
+	}
+	return 0
+}
+
+func (x *Erasure) GetThrough() uint64 {
+	if x != nil {
+		return x.Through
+	}
+	return 0
+}
+
 var File_cell_internal_body_body_proto protoreflect.FileDescriptor
 
 const file_cell_internal_body_body_proto_rawDesc = "" +
@@ -156,7 +227,12 @@ const file_cell_internal_body_body_proto_rawDesc = "" +
 	"\x05scope\x18\x04 \x01(\tR\x05scope\x12\x12\n" +
 	"\x04rung\x18\x05 \x01(\tR\x04rung\"\x17\n" +
 	"\x03Job\x12\x10\n" +
-	"\x03ask\x18\x01 \x01(\x04R\x03askB1Z/github.com/cellward/cellward/cell/internal/bodyb\x06proto3"
+	"\x03ask\x18\x01 \x01(\x04R\x03ask\"c\n" +
+	"\aErasure\x12\x10\n" +
+	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x14\n" +
+	"\x05notes\x18\x02 \x03(\fR\x05notes\x12\x16\n" +
+	"\x06erased\x18\x03 \x01(\x04R\x06erased\x12\x18\n" +
+	"\athrough\x18\x04 \x01(\x04R\athroughB1Z/github.com/cellward/cellward/cell/internal/bodyb\x06proto3"
 
 var (
 	file_cell_internal_body_body_proto_rawDescOnce sync.Once
@@ -170,10 +246,11 @@ func file_cell_internal_body_body_proto_rawDescGZIP() []byte {
 	return file_cell_internal_body_body_proto_rawDescData
 }
 
-var file_cell_internal_body_body_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_cell_internal_body_body_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_cell_internal_body_body_proto_goTypes = []any{
-	(*Body)(nil), // 0: cellward.stored.body.Body
-	(*Job)(nil),  // 1: cellward.stored.body.Job
+	(*Body)(nil),    // 0: cellward.stored.body.Body
+	(*Job)(nil),     // 1: cellward.stored.body.Job
+	(*Erasure)(nil), // 2: cellward.stored.body.Erasure
 }
 var file_cell_internal_body_body_proto_depIdxs = []int32{
 	0, // [0:0] is the sub-list for method output_type
@@ -194,7 +271,7 @@ func file_cell_internal_body_body_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_body_body_proto_rawDesc), len(file_cell_internal_body_body_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   2,
+			NumMessages:   3,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

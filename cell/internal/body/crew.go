@@ -7,11 +7,14 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/cellward/cellward/cell/internal/ask"
+	"github.com/cellward/cellward/cell/internal/hold"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/cell/internal/self"
 	"github.com/cellward/cellward/did"
+	"github.com/cellward/cellward/did/token"
 	"github.com/cellward/cellward/raftstore"
 )
 
@@ -21,23 +24,11 @@ const (
 	Librarian = "librarian"
 )
 
-// A builtIn is a body that needs no model. It does no I/O, so its work and its
-// reply share one transaction.
-type builtIn struct {
-	about  string
-	answer func(tx *raftstore.Tx, t turn) (reply string, err error)
-}
-
-// A turn is one ask as a body hears it.
-type turn struct {
-	ask   *ask.Ask
-	words string
-	chain []string // the body's, for the facts that it writes
-}
-
-var builtIns = map[string]builtIn{
-	Echo:      {"gives the words back", func(_ *raftstore.Tx, t turn) (string, error) { return t.words, nil }},
-	Librarian: {"keeps what it is told to remember or share, and answers from those notes", librarian},
+// abouts says what each of those does. They need no model and do no I/O, so their
+// work and their reply share one transaction.
+var abouts = map[string]string{
+	Echo:      "gives the words back",
+	Librarian: "keeps what it is told to remember or share, and answers from those notes",
 }
 
 var (
@@ -49,7 +40,7 @@ func seedLabel(name string) string { return "key of body " + name }
 
 // Boot gives each built-in body that lacks one a key.
 func Boot(tx *raftstore.Tx, cell *self.Cell) error {
-	for _, name := range slices.Sorted(maps.Keys(builtIns)) {
+	for _, name := range slices.Sorted(maps.Keys(abouts)) {
 		if bodies.Has(tx, raftstore.Text(name)) {
 			continue
 		}
@@ -65,32 +56,62 @@ func Boot(tx *raftstore.Tx, cell *self.Cell) error {
 	return nil
 }
 
-// A Crew is the ask.Target of a cell's own bodies.
-type Crew struct {
-	Store *raftstore.Store
-	Self  *self.Keeper
-	Desk  *ask.Desk
-	Log   *slog.Logger
+// reaches reports whether a body and a level lie on one path.
+func (b *Body) reaches(level token.Scope) bool {
+	return level.Contains(token.Scope(b.Scope)) || token.Scope(b.Scope).Contains(level)
 }
 
-// Names implements ask.Target.
-func (*Crew) Names(tx *raftstore.Tx) (names []string) {
+// Seated returns the names of the bodies by their levels.
+func Seated(tx *raftstore.Tx) map[token.Scope][]string {
+	byScope := make(map[token.Scope][]string)
 	for b := range bodies.Scan(tx, raftstore.Range{}) {
-		names = append(names, b.Name)
+		byScope[token.Scope(b.Scope)] = append(byScope[token.Scope(b.Scope)], b.Name)
+	}
+	return byScope
+}
+
+// A Crew is the ask.Bodies of a cell.
+type Crew struct {
+	Store *raftstore.Store
+	Desk  *ask.Desk
+	Log   *slog.Logger
+
+	forgetting *hold.Deed[forgetting]
+	keys       sync.Map // *did.Key by DID, once unsealed
+}
+
+// NewCrew defines the bodies' acts and teaches the desk their phrases.
+func NewCrew(il *hold.Interlock) *Crew {
+	c := &Crew{Store: il.Store, Desk: il.Desk, Log: il.Log}
+	c.forgetting = c.forgetDeed().In(il)
+	c.Desk.Bodies, c.Desk.Unaddressed = c, Librarian
+	c.Desk.Learn(librarianPhrases()...)
+	return c
+}
+
+// Names implements ask.Bodies.
+func (*Crew) Names(tx *raftstore.Tx, from token.Scope) (names []string) {
+	for b := range bodies.Scan(tx, raftstore.Range{}) {
+		if b.reaches(from) {
+			names = append(names, b.Name)
+		}
 	}
 	return names
 }
 
-// Has implements ask.Target.
-func (*Crew) Has(tx *raftstore.Tx, name string) bool { return bodies.Has(tx, raftstore.Text(name)) }
+// Seat implements ask.Bodies.
+func (*Crew) Seat(tx *raftstore.Tx, name string) token.Scope {
+	b, _ := bodies.Get(tx, raftstore.Text(name)) // any fault but a missing row is kept by the transaction
+	return token.Scope(b.GetScope())
+}
 
 // Exposed lists the bodies that a peer may ask.
 func (*Crew) Exposed(*raftstore.Tx, string) []string { return []string{Echo, Librarian} }
 
 // Deliver implements ask.Target.
-func (*Crew) Deliver(tx *raftstore.Tx, a *ask.Ask) (park string, err error) {
+func (*Crew) Deliver(tx *raftstore.Tx, a *ask.Ask) error {
 	jobs.Push(tx, "", &Job{Ask: a.Seq})
-	return "", nil
+	return nil
 }
 
 // Stop implements ask.Target. The job stays in the queue, and is passed over.
@@ -98,18 +119,19 @@ func (*Crew) Stop(*raftstore.Tx, *ask.Ask) error { return nil }
 
 // LoopWork has the bodies answer their asks, in the order of asking. It runs on the leader.
 func (c *Crew) LoopWork(ctx context.Context) error {
-	keys := make(map[string]*did.Key)
 	return jobs.Work(ctx, c.Store, "", func(tx *raftstore.Tx, job *Job) error {
 		a, err := ask.Get(tx, job.Ask)
 		if err != nil || a.Ended() {
 			return err
 		}
-		if keys[a.Body] == nil {
-			if keys[a.Body], err = c.key(tx, a.Body); err != nil {
-				return err
-			}
+		t, err := c.turn(tx, a)
+		if err != nil {
+			return err
 		}
-		return c.serve(tx, a, keys[a.Body])
+		if a.Body == Echo {
+			return t.reply(tx, t.words)
+		}
+		return c.librarian(tx, t)
 	}, c.giveUp)
 }
 
@@ -117,44 +139,49 @@ func (c *Crew) LoopWork(ctx context.Context) error {
 // since the asker may be of another cell.
 func (c *Crew) giveUp(tx *raftstore.Tx, job *Job, cause error) error {
 	a, err := ask.Get(tx, job.Ask)
-	if err != nil {
+	if err != nil || a.Ended() {
 		return err
 	}
 	c.Log.Error("a body failed", "body", a.Body, "ask", a.Id, "error", cause)
-	cell := c.Self.Cell()
-	why := a.Body + " could not answer, and changed nothing; the log of cell " + cell.Name + " says why"
-	a.Tell(tx.Now(), why)
-	return c.Desk.End(tx, a, ask.Ending{Status: ask.Failed, Reply: why, By: cell.Chain()})
+	return c.Desk.Fail(tx, a, a.Body+" could not answer; the log of cell "+c.Desk.Self.Cell().Name+" says why")
 }
 
-func (c *Crew) key(tx *raftstore.Tx, name string) (*did.Key, error) {
-	b, err := bodies.Get(tx, raftstore.Text(name))
+// A turn is one ask as its body hears it, within one transaction.
+type turn struct {
+	crew  *Crew
+	body  *Body
+	ask   *ask.Ask
+	words string
+}
+
+func (c *Crew) turn(tx *raftstore.Tx, a *ask.Ask) (turn, error) {
+	b, err := bodies.Get(tx, raftstore.Text(a.Body))
 	if err != nil {
-		return nil, fmt.Errorf("read body %s: %w", name, err)
+		return turn{}, fmt.Errorf("read body %s: %w", a.Body, err)
 	}
-	return self.UnsealKey(c.Self.Cell().Vault, seedLabel(name), b.SealedSeed)
-}
-
-// serve ends an ask with its body's signed reply.
-func (c *Crew) serve(tx *raftstore.Tx, a *ask.Ask, key *did.Key) error {
 	text, err := a.Text(tx)
 	if err != nil {
-		return err
+		return turn{}, err
 	}
-	cell := c.Self.Cell()
-	chain := cell.Chain(string(key.DID()))
-	reply, err := builtIns[a.Body].answer(tx, turn{a, text.Words(), chain})
-	if err != nil {
-		return fmt.Errorf("%s answers ask %s: %w", a.Body, a.Id, err)
+	return turn{c, b, a, text.Words()}, nil
+}
+
+// cause returns the cause of what the body does in this turn.
+func (t turn) cause() record.Cause {
+	return record.Cause{Scope: t.ask.Scope, Chain: t.crew.Desk.Self.Cell().Chain(t.body.Did), Marker: t.ask.Marker}
+}
+
+// reply ends the ask with its body's signed reply.
+func (t turn) reply(tx *raftstore.Tx, text string) error {
+	cell := t.crew.Desk.Self.Cell()
+	key, unsealed := t.crew.keys.Load(t.body.Did)
+	if !unsealed {
+		var err error
+		if key, err = self.UnsealKey(cell.Vault, seedLabel(t.body.Name), t.body.SealedSeed); err != nil {
+			return err
+		}
+		t.crew.keys.Store(t.body.Did, key)
 	}
-	reply = ask.Fit(reply)
-	statement, err := ask.ReplyStatement(a.Id, reply)
-	if err != nil {
-		return err
-	}
-	a.Tell(tx.Now(), a.Body+" answered in cell "+cell.Name)
-	return c.Desk.End(tx, a, ask.Ending{
-		Status: ask.Replied, Reply: reply, By: chain,
-		ServedBy: string(key.DID()), Signature: key.Sign(ask.ReplyPurpose, statement),
-	})
+	t.ask.Tell(tx.Now(), t.body.Name+" answered in cell "+cell.Name+", on the "+t.ask.Edge+" edge")
+	return t.crew.Desk.Reply(tx, t.ask, key.(*did.Key), text)
 }

@@ -20,8 +20,10 @@ type telling struct {
 
 const gap = `[\s\p{Z}\x{200b}\x{feff}]`
 
+const courtesy = `(?:(?:please|can_+you|could_+you|would_+you),?_+){0,2}`
+
 var tellingPattern = regexp.MustCompile(strings.ReplaceAll(
-	`(?is)^(?:(?:please|can_+you|could_+you|would_+you),?_+){0,2}(remember|share)`+
+	`(?is)^`+courtesy+`(remember|share)`+
 		`(?:(_*:_*(?:that_+)?|,?_+this_*:_*|,?_+that(?:$|_*[:,]_*|_+))|,?_+|$)(.*)$`, "_", gap))
 
 // readTelling finds the note in words. With "that" or a colon there is no doubt.
@@ -37,43 +39,94 @@ func readTelling(words string) (t telling, ok bool) {
 	return t, m[2] != "" || !question
 }
 
-func librarian(tx *raftstore.Tx, t turn) (string, error) {
-	// A peer keeps and recalls notes in a space of its own. The cell's own
-	// people never recall from there.
-	space := notes.Own
-	if t.ask.Origin != nil {
-		space = notes.PeerSpace(t.ask.Origin.Did)
+// librarianPhrases are the librarian's own to answer, here or in a peer.
+func librarianPhrases() []ask.Phrase {
+	tells := func(share bool) func(string) ([]string, bool) {
+		return func(words string) ([]string, bool) { t, ok := readTelling(words); return nil, ok && t.share == share }
 	}
-	told, ok := readTelling(t.words)
-	if !ok {
-		hits, err := notes.Search(tx, []string{space, notes.Shared}, t.words)
-		return quote(hits), err
-	}
+	return []ask.Phrase{{
+		Say: "librarian, remember that the door is blue", Does: "Keeps a note, which is recalled at this level and those within it.",
+		To: Librarian, Opens: "remember", Parse: tells(false),
+	}, {
+		Say: "librarian, share that we open at nine", Does: "Keeps a note that peers may recall too.",
+		To: Librarian, Opens: "share", Parse: tells(true),
+	}, {
+		Say: "librarian, forget that the door is blue", Does: "Erases a note, from the asks that carried it too. It holds unless it is one note, and yours.",
+		To: Librarian, Opens: "forget", Parse: func(words string) ([]string, bool) { return nil, Forgets(Librarian, words) },
+	}}
+}
 
-	reply := "Noted: “%s”"
+// space returns where a note told in this turn is kept. A peer has a space of
+// its own, from which the cell's people never recall.
+func (t turn) space() string {
+	if t.ask.Origin != nil {
+		return notes.PeerSpace(t.ask.Origin.Did)
+	}
+	return t.ask.Scope
+}
+
+// recalls returns the spaces that this turn may recall from.
+func (t turn) recalls() []string {
+	if t.ask.Origin != nil {
+		return []string{t.space(), notes.Shared}
+	}
+	return notes.Upward(t.ask.Level())
+}
+
+// mayShare reports whether the asker speaks for all that the body serves. Every
+// level recalls a shared note, so one from below would leak sideways.
+func (t turn) mayShare() bool { return t.ask.Origin == nil && t.ask.Scope == t.body.Scope }
+
+func (c *Crew) librarian(tx *raftstore.Tx, t turn) error {
+	if what, ok := readForget(t.words); ok {
+		return c.forget(tx, t, what)
+	}
+	if told, ok := readTelling(t.words); ok {
+		reply, err := t.keep(tx, told, true)
+		if err != nil {
+			return err
+		}
+		return t.reply(tx, reply)
+	}
+	hits, err := t.recall(tx, t.words)
+	if err != nil {
+		return err
+	}
+	return t.reply(tx, quote(hits))
+}
+
+// recall searches the notes, and marks the ask as a carrier of those found.
+func (t turn) recall(tx *raftstore.Tx, question string) (notes.Hits, error) {
+	hits, err := notes.Search(tx, t.recalls(), question)
+	for _, n := range hits.Notes {
+		notes.Carry(tx, n, t.ask.Seq, false)
+	}
+	return hits, err
+}
+
+// keep stores a note, and says so. inText is whether the ask's own text has its words.
+func (t turn) keep(tx *raftstore.Tx, told telling, inText bool) (string, error) {
+	reply, space := "Noted: “%s”", t.space()
 	switch {
-	case told.share && t.ask.Origin != nil:
+	case !told.share:
+	case t.ask.Origin != nil:
 		reply = "Only this cell's own people can share a note, so I kept it for your cell alone: “%s”"
-	case told.share:
+	case !t.mayShare():
+		reply = "A note can be shared only from " + t.body.Scope + ", so I kept it for this level alone: “%s”"
+	default:
 		reply, space = "Noted, and shared with this cell's peers: “%s”", notes.Shared
 	}
-	note, err := notes.Keep(tx, space, told.note)
+	note, err := notes.Keep(tx, space, told.note, t.ask.AskedBy)
 	if errors.Is(err, notes.ErrNoTerms) {
 		return "I kept nothing, since I could never find that again. Say more, as in “remember that the door is blue”.", nil
 	} else if err != nil {
 		return "", err
 	}
+	notes.Carry(tx, note, t.ask.Seq, inText)
 	if note.PartlyIndexed {
 		reply = fmt.Sprintf("This note is long, so only its first %d different words will find it. ", notes.IndexedTerms) + reply
 	}
-	return fmt.Sprintf(reply, note.Text), record.Append(tx, noteFact(t.ask, t.chain, note))
-}
-
-func noteFact(a *ask.Ask, chain []string, note *notes.Note) record.Fact {
-	return record.Fact{
-		Kind: "note.kept", Scope: a.Scope, Chain: chain, Marker: a.Marker, Ref: note.Ref(),
-		Subject: record.Subject{"space": note.Space, "text_sha256": record.Hash(note.Text)},
-	}
+	return fmt.Sprintf(reply, note.Text), t.cause().Append(tx, "note.kept", note.Ref(), record.Subject{"space": note.Space, "text_sha256": record.Hash(note.Text)})
 }
 
 func quote(hits notes.Hits) string {

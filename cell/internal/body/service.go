@@ -20,8 +20,8 @@ func (s *Service) ListBodies(ctx context.Context, req *cellwardv1.ListBodiesRequ
 	return page, s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
 		page.Bodies, page.NextPageToken, err = door.Page(req, func(after raftstore.Key, add func(raftstore.Key, *cellwardv1.Body) bool) {
 			for b := range bodies.Scan(tx, raftstore.Range{After: after}) {
-				shown := &cellwardv1.Body{Name: b.Name, Did: b.Did, Scope: b.Scope, Rung: b.Rung, About: builtIns[b.Name].about}
-				if !add(raftstore.Text(b.Name), shown) {
+				shown := &cellwardv1.Body{Name: b.Name, Did: b.Did, Scope: b.Scope, Rung: b.Rung, About: abouts[b.Name]}
+				if b.reaches(door.From(ctx).Seat.Audience) && !add(raftstore.Text(b.Name), shown) {
 					return
 				}
 			}

@@ -4,6 +4,7 @@ package door
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/cellward/cellward/did/token"
@@ -49,3 +50,26 @@ func (c *Call) Caller() string {
 	}
 	return c.Seat.Subject
 }
+
+// ScriptMark is in the id of every token that the cell issues to a script.
+const ScriptMark = "-token-"
+
+// InPerson reports whether the seat is one that a person logged in for. Anything
+// narrowed from a seat may be in a script's hands.
+func (c *Call) InPerson() bool {
+	return c.Seat != nil && len(c.Seat.Chain) == 1 && !strings.Contains(c.Seat.ID, ScriptMark)
+}
+
+// Who names the caller in a chain: the person, and then their token if they used one.
+func (c *Call) Who() []string {
+	if c.InPerson() {
+		return []string{c.Caller()}
+	}
+	return []string{c.Caller(), "token " + c.Seat.ID}
+}
+
+// Governs reports whether the seat may govern the cell.
+func (c *Call) Governs() bool { return c.Seat.Allows(token.Govern) }
+
+// Sees reports whether something at a scope lies within the seat's own.
+func (c *Call) Sees(scope string) bool { return c.Seat.Audience.Contains(token.Scope(scope)) }

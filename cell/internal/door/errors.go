@@ -1,6 +1,7 @@
 package door
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -43,6 +44,25 @@ func Full(format string, args ...any) error {
 // Unavailable is a 503.
 func Unavailable(format string, args ...any) error {
 	return status.Errorf(codes.Unavailable, format, args...)
+}
+
+// Refusal returns the words of an error that says why a request cannot be
+// granted, as opposed to one that says that the cell has failed or is busy.
+func Refusal(err error) (words string, ok bool) {
+	s, isStatus := status.FromError(err)
+	switch s.Code() {
+	case codes.InvalidArgument, codes.NotFound, codes.FailedPrecondition, codes.OutOfRange:
+		return s.Message(), isStatus
+	}
+	return "", false
+}
+
+// OneOf returns a 400 unless a field's value is among those allowed.
+func OneOf(field, value string, allowed ...string) error {
+	if slices.Contains(allowed, value) {
+		return nil
+	}
+	return Invalid("%s %s is not one of %s", field, Quote(value), strings.Join(allowed, ", "))
 }
 
 // Quote returns a caller's text, fit for an error message.

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"hash/crc32"
+	"iter"
 
 	"google.golang.org/protobuf/proto"
 
@@ -45,6 +46,26 @@ func Page[M proto.Message](req PageRequest, list func(after raftstore.Key, add f
 		return true
 	})
 	return items, next, nil
+}
+
+// PageRows pages the rows of a table or an index. key gives a row's key after the
+// prefix of r. show returns a nil message for a row that is to be left out.
+func PageRows[R any, M proto.Message](req PageRequest, tx *raftstore.Tx, scan func(*raftstore.Tx, raftstore.Range) iter.Seq[R], r raftstore.Range,
+	key func(R) raftstore.Key, show func(R) (M, error),
+) (items []M, next string, err error) {
+	var unreadable error
+	items, next, err = Page(req, func(after raftstore.Key, add func(raftstore.Key, M) bool) {
+		if after != "" {
+			r.After = r.Prefix + after
+		}
+		for row := range scan(tx, r) {
+			var shown M
+			if shown, unreadable = show(row); unreadable != nil || shown.ProtoReflect().IsValid() && !add(key(row), shown) {
+				return
+			}
+		}
+	})
+	return items, next, cmp.Or(unreadable, err)
 }
 
 // PageByName pages a short list that is sorted by name.

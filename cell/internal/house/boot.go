@@ -8,6 +8,8 @@ import (
 	"log/slog"
 
 	"github.com/cellward/cellward/cell/internal/body"
+	"github.com/cellward/cellward/cell/internal/hold"
+	"github.com/cellward/cellward/cell/internal/level"
 	"github.com/cellward/cellward/cell/internal/peer"
 	"github.com/cellward/cellward/cell/internal/people"
 	"github.com/cellward/cellward/cell/internal/record"
@@ -19,11 +21,12 @@ import (
 
 // A House boots a cell and keeps it in step with its nodes.
 type House struct {
-	Store  *raftstore.Store
-	Self   *self.Keeper
-	Name   string
-	Secret did.Secret
-	Log    *slog.Logger
+	Store     *raftstore.Store
+	Self      *self.Keeper
+	Interlock *hold.Interlock
+	Name      string
+	Secret    did.Secret
+	Log       *slog.Logger
 
 	// KeepSeat puts the owner's seat where the operator will find it.
 	KeepSeat func(token string) error
@@ -49,11 +52,14 @@ func (h *House) Boot(ctx context.Context) error {
 		}
 		return errors.Join(body.Boot(tx, cell), h.applySettings(tx, cell, members))
 	})
-	if err == nil && seat != nil {
-		err = h.handOver(ctx, seat.Token)
-	}
 	if err == nil {
 		_, err = h.Self.Load()
+	}
+	if err == nil {
+		err = h.Interlock.Recover(ctx)
+	}
+	if err == nil && seat != nil {
+		err = h.handOver(ctx, seat.Token)
 	}
 	return err
 }
@@ -76,6 +82,8 @@ func (h *House) charter(tx *raftstore.Tx) (*self.Charter, *self.Cell, error) {
 	charter.SeatOwed = true
 	self.Charters.Put(tx, charter)
 	if was == 0 {
+		level.Found(tx, cell.Scope)
+		people.Found(tx, cell.Scope)
 		return charter, cell, record.Begin(tx, cell)
 	}
 	peer.Rebuilt(tx)

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/level"
 	"github.com/cellward/cellward/cell/internal/peer"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/cell/internal/self"
@@ -27,10 +28,11 @@ type Service struct {
 // GetCell implements cellwardv1.CellServiceServer.
 func (s *Service) GetCell(ctx context.Context, _ *cellwardv1.GetCellRequest) (shown *cellwardv1.Cell, err error) {
 	err = s.Store.View(ctx, func(tx *raftstore.Tx) error {
-		charter, err := self.Charters.Get(tx, "")
+		cell := s.Self.Cell()
+		universe, err := level.Get(tx, cell.Scope)
 		shown = &cellwardv1.Cell{
-			Name: charter.GetName(), Did: charter.GetDid(), Scope: string(s.Self.Cell().Scope),
-			Mode: charter.GetMode(), Epoch: charter.GetEpoch(), Peers: peer.List(tx),
+			Name: cell.Name, Did: string(cell.Key.DID()), Scope: string(cell.Scope),
+			Mode: universe.GetMode(), Epoch: cell.Epoch, Peers: peer.List(tx),
 		}
 		return err
 	})
@@ -103,7 +105,7 @@ func (s *Service) reshape(ctx context.Context, kind, name string, change func(ct
 			var names []string
 			for _, m := range members {
 				if m.Name == name {
-					return m.ID, record.Act(tx, s.Self.Cell(), call.Caller(), kind, "nodes/"+name, record.Subject{"id": m.ID})
+					return m.ID, record.Did(tx, s.Self.Cell(), call.Who(), kind, "nodes/"+name, record.Subject{"id": m.ID})
 				}
 				names = append(names, m.Name)
 			}

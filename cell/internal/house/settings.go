@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cellward/cellward/cell/internal/level"
 	"github.com/cellward/cellward/cell/internal/peer"
+	"github.com/cellward/cellward/cell/internal/people"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/cell/internal/self"
 	"github.com/cellward/cellward/raftstore"
@@ -78,18 +80,17 @@ func see(tx *raftstore.Tx, s *Setting) (fresh bool, err error) {
 }
 
 func (s *Setting) apply(tx *raftstore.Tx, cell *self.Cell) error {
-	operator := "operator of node " + s.Node
+	by := []string{people.Operator + " of node " + s.Node}
 	if name, ok := strings.CutPrefix(s.Name, peerLabel); ok {
 		pin, addresses, _ := strings.Cut(s.Value, "@")
-		return peer.Configure(tx, cell, operator, name, pin, strings.Split(addresses, ","))
+		given := peer.Given{Name: name, DID: pin, Addresses: strings.Split(addresses, ",")}
+		return given.Configure(tx, func() record.Cause { return record.Direct(tx, cell, by, "peers/"+name, "--peer "+name) })
 	}
-	charter, err := self.Charters.Get(tx, "")
-	if err != nil || charter.Mode == s.Value {
+	universe, err := level.Get(tx, cell.Scope)
+	if err != nil || universe.Mode == s.Value {
 		return err
 	}
-	charter.Mode = s.Value
-	self.Charters.Put(tx, charter)
-	return record.Act(tx, cell, operator, "cell.mode-set", "cell", record.Subject{"mode": s.Value})
+	return level.SetMode(tx, record.Direct(tx, cell, by, "cell", "--mode "+s.Value), cell.Scope, s.Value)
 }
 
 // SeamAddresses lists where the cell's nodes take envelopes.

@@ -7,14 +7,21 @@ import (
 	"errors"
 	"strconv"
 
+	"github.com/cellward/cellward/did/token"
 	"github.com/cellward/cellward/raftstore"
 )
 
-// The spaces of a cell's own notes. What a peer tells it goes to PeerSpace.
-const (
-	Own    = "own"
-	Shared = "shared"
-)
+// Shared is the space of the notes that peers may recall too.
+const Shared = "shared"
+
+// Upward returns the spaces that are recalled at a level: its own, those of the
+// levels above it, and Shared. Each level's space is named by its scope.
+func Upward(level token.Scope) (spaces []string) {
+	for ; level != ""; level = level.Parent() {
+		spaces = append(spaces, string(level))
+	}
+	return append(spaces, Shared)
+}
 
 // PeerSpace returns the space of the peer with a DID. It goes by the key, so a
 // new cell under an old name inherits nothing.
@@ -50,24 +57,20 @@ var ErrNoTerms = errors.New("the text has no words to find it by")
 const IndexedTerms = 2000
 
 // Keep stores a note as the newest of its space, in place of any with the same text.
-func Keep(tx *raftstore.Tx, space, text string) (*Note, error) {
+func Keep(tx *raftstore.Tx, space, text, by string) (*Note, error) {
 	found := terms(text)
 	if len(found) == 0 {
 		return nil, ErrNoTerms
 	}
-	n := &Note{Seq: kept.Add(tx, "", 1), Space: space, Text: text}
-	counts := make(map[string]uint32)
-	for _, term := range found {
-		if counts[term] > 0 || len(counts) < IndexedTerms {
-			counts[term]++
-		} else {
-			n.PartlyIndexed = true
-		}
-	}
+	n := &Note{Seq: kept.Add(tx, "", 1), Space: space, Text: text, By: by}
+	var counts map[string]uint32
+	counts, n.PartlyIndexed = countTerms(found)
 	same, err := byText.Get(tx, n.textKey())
 	switch {
 	case err == nil:
-		notes.Delete(tx, raftstore.Num(same.Seq))
+		if notes.Delete(tx, raftstore.Num(same.Seq)); same.By != by {
+			n.By = ""
+		}
 	case errors.Is(err, raftstore.ErrNotFound):
 		spaceNotes.Add(tx, raftstore.Text(space), 1)
 		spaceTerms.Add(tx, raftstore.Text(space), int64(len(found)))
@@ -85,3 +88,19 @@ func Keep(tx *raftstore.Tx, space, text string) (*Note, error) {
 	}
 	return n, nil
 }
+
+// countTerms returns how often each of the terms that are indexed occurs.
+func countTerms(found []string) (counts map[string]uint32, partly bool) {
+	counts = make(map[string]uint32)
+	for _, term := range found {
+		if counts[term] > 0 || len(counts) < IndexedTerms {
+			counts[term]++
+		} else {
+			partly = true
+		}
+	}
+	return counts, partly
+}
+
+// Get returns the note at a place, or raftstore.ErrNotFound.
+func Get(tx *raftstore.Tx, seq uint64) (*Note, error) { return notes.Get(tx, raftstore.Num(seq)) }

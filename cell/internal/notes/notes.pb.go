@@ -28,6 +28,8 @@ type Note struct {
 	Text  string                 `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
 	// It has more different words than the index takes of one note.
 	PartlyIndexed bool `protobuf:"varint,4,opt,name=partly_indexed,json=partlyIndexed,proto3" json:"partly_indexed,omitempty"`
+	// Who told it. It is empty if more than one did.
+	By            string `protobuf:"bytes,5,opt,name=by,proto3" json:"by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -90,6 +92,76 @@ func (x *Note) GetPartlyIndexed() bool {
 	return false
 }
 
+func (x *Note) GetBy() string {
+	if x != nil {
+		return x.By
+	}
+	return ""
+}
+
+// Carrier is an ask whose text or reply has a note's words in it.
+type Carrier struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The note's space and the hash of its text, which outlast its place.
+	Note []byte `protobuf:"bytes,1,opt,name=note,proto3" json:"note,omitempty"`
+	Ask  uint64 `protobuf:"varint,2,opt,name=ask,proto3" json:"ask,omitempty"`
+	// Its text has them, and not only its reply.
+	Told          bool `protobuf:"varint,3,opt,name=told,proto3" json:"told,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Carrier) Reset() {
+	*x = Carrier{}
+	mi := &file_cell_internal_notes_notes_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Carrier) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Carrier) ProtoMessage() {}
+
+func (x *Carrier) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_notes_notes_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Carrier.ProtoReflect.Descriptor instead.
+func (*Carrier) Descriptor() ([]byte, []int) {
+	return file_cell_internal_notes_notes_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Carrier) GetNote() []byte {
+	if x != nil {
+		return x.Note
+	}
+	return nil
+}
+
+func (x *Carrier) GetAsk() uint64 {
+	if x != nil {
+		return x.Ask
+	}
+	return 0
+}
+
+func (x *Carrier) GetTold() bool {
+	if x != nil {
+		return x.Told
+	}
+	return false
+}
+
 // Posting says that a note has a term.
 type Posting struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -105,7 +177,7 @@ type Posting struct {
 
 func (x *Posting) Reset() {
 	*x = Posting{}
-	mi := &file_cell_internal_notes_notes_proto_msgTypes[1]
+	mi := &file_cell_internal_notes_notes_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -117,7 +189,7 @@ func (x *Posting) String() string {
 func (*Posting) ProtoMessage() {}
 
 func (x *Posting) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_notes_notes_proto_msgTypes[1]
+	mi := &file_cell_internal_notes_notes_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -130,7 +202,7 @@ func (x *Posting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Posting.ProtoReflect.Descriptor instead.
 func (*Posting) Descriptor() ([]byte, []int) {
-	return file_cell_internal_notes_notes_proto_rawDescGZIP(), []int{1}
+	return file_cell_internal_notes_notes_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Posting) GetSpace() string {
@@ -172,12 +244,17 @@ var File_cell_internal_notes_notes_proto protoreflect.FileDescriptor
 
 const file_cell_internal_notes_notes_proto_rawDesc = "" +
 	"\n" +
-	"\x1fcell/internal/notes/notes.proto\x12\x15cellward.stored.notes\"i\n" +
+	"\x1fcell/internal/notes/notes.proto\x12\x15cellward.stored.notes\"y\n" +
 	"\x04Note\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x14\n" +
 	"\x05space\x18\x02 \x01(\tR\x05space\x12\x12\n" +
 	"\x04text\x18\x03 \x01(\tR\x04text\x12%\n" +
-	"\x0epartly_indexed\x18\x04 \x01(\bR\rpartlyIndexed\"u\n" +
+	"\x0epartly_indexed\x18\x04 \x01(\bR\rpartlyIndexed\x12\x0e\n" +
+	"\x02by\x18\x05 \x01(\tR\x02by\"C\n" +
+	"\aCarrier\x12\x12\n" +
+	"\x04note\x18\x01 \x01(\fR\x04note\x12\x10\n" +
+	"\x03ask\x18\x02 \x01(\x04R\x03ask\x12\x12\n" +
+	"\x04told\x18\x03 \x01(\bR\x04told\"u\n" +
 	"\aPosting\x12\x14\n" +
 	"\x05space\x18\x01 \x01(\tR\x05space\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\tR\x04term\x12\x12\n" +
@@ -197,10 +274,11 @@ func file_cell_internal_notes_notes_proto_rawDescGZIP() []byte {
 	return file_cell_internal_notes_notes_proto_rawDescData
 }
 
-var file_cell_internal_notes_notes_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_cell_internal_notes_notes_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_cell_internal_notes_notes_proto_goTypes = []any{
 	(*Note)(nil),    // 0: cellward.stored.notes.Note
-	(*Posting)(nil), // 1: cellward.stored.notes.Posting
+	(*Carrier)(nil), // 1: cellward.stored.notes.Carrier
+	(*Posting)(nil), // 2: cellward.stored.notes.Posting
 }
 var file_cell_internal_notes_notes_proto_depIdxs = []int32{
 	0, // [0:0] is the sub-list for method output_type
@@ -221,7 +299,7 @@ func file_cell_internal_notes_notes_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_notes_notes_proto_rawDesc), len(file_cell_internal_notes_notes_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   2,
+			NumMessages:   3,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

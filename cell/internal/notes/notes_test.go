@@ -16,7 +16,7 @@ func keep(t testing.TB, store *raftstore.Store, space string, texts ...string) {
 	for batch := range slices.Chunk(texts, 500) {
 		storetest.Update(t, store, func(tx *raftstore.Tx) (err error) {
 			for _, text := range batch {
-				if _, err = Keep(tx, space, text); err != nil {
+				if _, err = Keep(tx, space, text, "ada"); err != nil {
 					break
 				}
 			}
@@ -27,7 +27,7 @@ func keep(t testing.TB, store *raftstore.Store, space string, texts ...string) {
 
 func search(t testing.TB, store *raftstore.Store, question string) (texts []string, whole bool) {
 	if err := store.Peek(func(tx *raftstore.Tx) error {
-		hits, err := Search(tx, []string{Own, Shared}, question)
+		hits, err := Search(tx, []string{"u:test", Shared}, question)
 		for _, n := range hits.Notes {
 			texts = append(texts, n.Text)
 		}
@@ -49,7 +49,7 @@ func TestSearch(t *testing.T) {
 		moscow  = "Погода в Москве холодная"
 	)
 	store := storetest.Open(t)
-	keep(t, store, Own, oslo, lisbon, invoice, cafe, tokyo, moscow)
+	keep(t, store, "u:test", oslo, lisbon, invoice, cafe, tokyo, moscow)
 	keep(t, store, Shared, invoice)
 	keep(t, store, PeerSpace("did:key:z6Mk"), "the weather on Mars is dusty")
 
@@ -74,12 +74,12 @@ func TestSearch(t *testing.T) {
 		t.Errorf("a question that is only partly met gave %q, whole: %v", got, whole)
 	}
 
-	keep(t, store, Own, oslo) // told again, it is the newest, and there once
+	keep(t, store, "u:test", oslo) // told again, it is the newest, and there once
 	if got, _ := search(t, store, "weather"); !slices.Equal(got, []string{oslo, lisbon}) {
 		t.Errorf("got %q", got)
 	}
 	storetest.Update(t, store, func(tx *raftstore.Tx) error {
-		if _, err := Keep(tx, Own, "it is... what?"); !errors.Is(err, ErrNoTerms) {
+		if _, err := Keep(tx, "u:test", "it is... what?", "ada"); !errors.Is(err, ErrNoTerms) {
 			t.Errorf("a note that cannot be found gave %v", err)
 		}
 		return nil
@@ -95,8 +95,8 @@ func filler(n int) (texts []string) {
 
 func TestAnOldNoteIsFoundAmongManyThatShareItsCommonWords(t *testing.T) {
 	store := storetest.Open(t)
-	keep(t, store, Own, "the Zanzibar invoice is due at Easter", "Zanzibar is an island")
-	keep(t, store, Own, filler(3*termReach)...)
+	keep(t, store, "u:test", "the Zanzibar invoice is due at Easter", "Zanzibar is an island")
+	keep(t, store, "u:test", filler(3*termReach)...)
 	if got, whole := search(t, store, "when is the invoice for Zanzibar due?"); len(got) != 1 || !strings.Contains(got[0], "Easter") || !whole {
 		t.Fatalf("got %q", got)
 	}
@@ -122,7 +122,7 @@ func BenchmarkSearch(b *testing.B) {
 	for _, n := range []int{10_000, 100_000} {
 		b.Run(fmt.Sprint(n, " notes"), func(b *testing.B) {
 			store := storetest.Open(b)
-			keep(b, store, Own, filler(n)...)
+			keep(b, store, "u:test", filler(n)...)
 			for i := 0; b.Loop(); i++ {
 				search(b, store, fmt.Sprint("when is invoice ", i%n, " due?"))
 			}

@@ -49,19 +49,28 @@ func (r *Router) takeAsk(tx *raftstore.Tx, from *Peer, m *seamv1.Ask) error {
 	a := &ask.Ask{
 		Id: id, Kind: m.Kind, Body: m.Body, AskedBy: m.AskedBy + "@" + from.Name,
 		Scope: string(cell.Scope), Session: homeID(did.DID(from.Did), "session/"+m.Session), Crossed: m.Crossed,
-		Origin: &ask.Origin{Cell: from.Name, Did: from.Did, AskId: m.Id},
+		Origin: &ask.Origin{Cell: from.Name, Did: from.Did, AskId: m.Id}, Edge: ask.Chat,
+	}
+	if m.Edge == ask.Work || m.Edge == ask.Event {
+		a.Edge = m.Edge
 	}
 	a.Tell(tx.Now(), "cell "+cell.Name+" took it from "+a.AskedBy)
 	refusal := ask.Objection(a)
 	if exposed := r.Exposed(tx, from.Name); !slices.Contains(exposed, m.Body) {
 		// A body that is hidden and one that does not exist get the same words.
 		refusal = "cell " + cell.Name + " has no body named " + m.Body + " for its peers; it has " + strings.Join(exposed, ", ")
+	} else {
+		a.Scope = string(r.Seat(tx, m.Body))
 	}
-	return r.Desk.File(tx, a, &ask.Text{Text: m.Text, WordsAt: m.WordsAt}, nil, refusal)
+	// It goes to its body whatever its words: a peer says none of the kernel's own.
+	if err := r.Desk.File(tx, a, ask.Filing{Text: &ask.Text{Text: m.Text, WordsAt: m.WordsAt}}, refusal); err != nil || a.Ended() {
+		return err
+	}
+	return r.Desk.Deliver(tx, a)
 }
 
 func wellFormed(m *seamv1.Ask) bool {
-	return m.Kind == ask.Thought && token.CheckName(m.Body) == nil &&
+	return (m.Kind == ask.Thought || m.Kind == ask.Objective) && token.CheckName(m.Body) == nil &&
 		m.AskedBy != "" && len(m.AskedBy) <= ask.LabelBytes && len(m.Session) <= ask.LabelBytes &&
 		len(m.Text) <= ask.TextBytes && uint64(m.WordsAt) < uint64(len(m.Text)) && utf8.RuneStart(m.Text[m.WordsAt])
 }
@@ -106,7 +115,7 @@ func (r *Router) bury(tx *raftstore.Tx, from *Peer, id, why string) error {
 	return record.Upkeep(tx, r.Self.Cell(), "peer.ask-barred", from.ref(), record.Subject{"ask": id, "why": why})
 }
 
-// SendBack queues the ending of a peer's ask for that peer.
+// SendBack implements ask.Peers. The letter tells how the ask stands when it is sent.
 func (*Router) SendBack(tx *raftstore.Tx, a *ask.Ask) error {
 	if _, err := find(tx, a.Origin.Cell); errors.Is(err, raftstore.ErrNotFound) {
 		return nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/did"
 	seamv1 "github.com/cellward/cellward/proto/cellward/seam/v1"
 	"github.com/cellward/cellward/raftstore"
@@ -46,19 +47,22 @@ func (*Router) Has(tx *raftstore.Tx, name string) bool {
 }
 
 // Deliver implements ask.Target.
-func (*Router) Deliver(tx *raftstore.Tx, a *ask.Ask) (park string, err error) {
-	p, err := find(tx, a.Home)
+func (r *Router) Deliver(tx *raftstore.Tx, a *ask.Ask) error {
+	p, err := r.named(tx, a.Home)
 	if err != nil {
-		return "", err
+		return err
 	}
 	if awayCount.Add(tx, raftstore.Text(p.Name), 1) > maxAway {
-		return "", door.Full("%d asks already wait for cell %s; try again when it has answered some", maxAway, p.Name)
+		return door.Full("%d asks already wait for cell %s; try again when it has answered some", maxAway, p.Name)
 	}
 	a.Tell(tx.Now(), "routed to cell "+p.Name+" over the seam")
 	away := &Away{Peer: p.Name, Ask: a.Seq, Letter: post(tx, p.Name, askLane, &Letter{Kind: &Letter_Ask{a.Seq}})}
 	away.setParked(tx, p.parking() != "")
 	aways.Put(tx, away)
-	return p.parking(), nil
+	if !away.Parked {
+		return nil
+	}
+	return r.Desk.Park(tx, a, p.parking())
 }
 
 // Stop implements ask.Target. The peer is told even if the ask is still in the
@@ -166,27 +170,57 @@ func checkReply(origin did.DID, from string, reply *seamv1.Reply) checkedReply {
 	return checkedReply{reply}
 }
 
+// landProgress adds to an ask's journey what its home cell has done so far.
+func (r *Router) landProgress(tx *raftstore.Tx, from *Peer, m *seamv1.Progress) error {
+	a, away, err := r.awaiting(tx, from, m.Id)
+	if away == nil {
+		return err
+	}
+	away.retell(a, m.Journey, tx.Now())
+	aways.Put(tx, away)
+	r.Desk.Save(tx, a)
+	return nil
+}
+
+// awaiting returns one of our asks that was sent to a peer, if there is one, and
+// its Away if it has yet to be answered.
+func (*Router) awaiting(tx *raftstore.Tx, from *Peer, id string) (*ask.Ask, *Away, error) {
+	a, err := ask.Find(tx, id)
+	switch {
+	case errors.Is(err, raftstore.ErrNotFound): // this cell was restored to before it was asked
+		return nil, nil, nil
+	case err != nil || !a.Away() || !a.Delivered || a.Home != from.Name:
+		return nil, nil, err
+	case a.Ended():
+		return a, nil, nil
+	}
+	away, err := aways.Get(tx, awayKey(a.Home, a.Seq))
+	return a, away, err
+}
+
+// retell adds to a journey those of its home's steps that it lacks.
+func (away *Away) retell(a *ask.Ask, steps []*seamv1.Step, now time.Time) {
+	for ; int(away.Told) < min(len(steps), peerSteps); away.Told++ {
+		// The peer's clock is not ours; the journey stays in order all the same.
+		step := steps[away.Told]
+		a.Tell(time.Unix(0, min(max(step.At, a.Journey[len(a.Journey)-1].At), now.UnixNano())), clip(step.Words))
+	}
+}
+
 // landReply ends a routed ask with its home cell's answer. The seam delivers at
 // least once, so an ask that has already ended is left as it is.
 func (r *Router) landReply(tx *raftstore.Tx, from *Peer, reply checkedReply) error {
-	a, err := ask.Find(tx, reply.Id)
-	if errors.Is(err, raftstore.ErrNotFound) {
-		return nil // this cell was restored to before it was asked
-	} else if err != nil || a.Home != from.Name {
+	a, away, err := r.awaiting(tx, from, reply.Id)
+	if away == nil {
+		if a != nil {
+			r.Repeats.Replies.Add(1)
+		}
 		return err
 	}
-	if a.Ended() {
-		r.Repeats.Replies.Add(1)
-		return nil
-	}
-	if err := errors.Join(settle(tx, a), r.Desk.Resume(tx, a)); err != nil {
+	if err := errors.Join(settle(tx, a), r.Desk.Resume(tx, a), r.erase(tx, from, a, reply.Erased)); err != nil {
 		return err
 	}
-	for _, step := range reply.Journey[:min(len(reply.Journey), peerSteps)] {
-		// The peer's clock is not ours; the journey stays in order all the same.
-		at := min(max(step.At, a.Journey[len(a.Journey)-1].At), tx.Now().UnixNano())
-		a.Tell(time.Unix(0, at), clip(step.Words))
-	}
+	away.retell(a, reply.Journey, tx.Now())
 	a.Tell(tx.Now(), "the answer came back from cell "+from.Name)
 	ending := ask.Ending{Status: reply.Status, Reply: reply.Text, By: []string{from.Did}}
 	if reply.ServedBy != "" {
@@ -195,6 +229,30 @@ func (r *Router) landReply(tx *raftstore.Tx, from *Peer, reply checkedReply) err
 		ending.ServedAs = homeID(r.Self.Cell().Key.DID(), a.Id)
 	}
 	return r.Desk.End(tx, a, ending)
+}
+
+// erase takes a forgotten note's words out of our asks that carried them to or
+// from a peer. A peer can bring that about only in answer to our ask to forget.
+func (r *Router) erase(tx *raftstore.Tx, from *Peer, a *ask.Ask, ids []string) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	text, err := a.Text(tx)
+	if err != nil || !r.Forgets(a.Body, text.Words()) {
+		return err
+	}
+	r.Desk.Erase(tx, a, true, false)
+	var erased []string
+	for _, id := range ids[:min(len(ids), ask.ErasedAcross)] {
+		carrier, _, err := r.awaiting(tx, from, id)
+		if err != nil {
+			return err
+		}
+		if carrier != nil && carrier.Id != a.Id && a.Level().Contains(carrier.Level()) && r.Desk.Erase(tx, carrier, true, true) {
+			erased = append(erased, id)
+		}
+	}
+	return r.Desk.Cause(a).Append(tx, "ask.erased", a.Ref(), record.Subject{"asks": append(erased, a.Id)})
 }
 
 // clip makes words that a peer had a hand in fit to store.
@@ -212,6 +270,5 @@ func (r *Router) abandon(tx *raftstore.Tx, away *Away) error {
 		return err
 	}
 	why := "outcome unknown: cell " + a.Home + " was removed as a peer before it answered"
-	a.Tell(tx.Now(), why)
-	return r.Desk.End(tx, a, ask.Ending{Status: ask.Failed, Reply: why, By: r.Self.Cell().Chain()})
+	return r.Desk.Fail(tx, a, why)
 }

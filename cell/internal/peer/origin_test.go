@@ -25,7 +25,7 @@ func TestOnePeersBacklogIsBoundedAndBoundsNoOther(t *testing.T) {
 		want codes.Code
 	}{{"two", codes.OK}, {"two", codes.ResourceExhausted}, {"three", codes.OK}} {
 		err := store.Update(t.Context(), func(tx *raftstore.Tx) error {
-			_, err := new(Router).Deliver(tx, &ask.Ask{Seq: uint64(seq + 1), Home: c.home})
+			err := new(Router).Deliver(tx, &ask.Ask{Seq: uint64(seq + 1), Home: c.home})
 			return err
 		})
 		if status.Code(err) != c.want {

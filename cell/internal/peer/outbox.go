@@ -80,7 +80,7 @@ func (l *Letter) open(tx *raftstore.Tx, to *Peer) ([]byte, error) {
 		}
 		return proto.Marshal(&seamv1.Message{Kind: &seamv1.Message_Ask{Ask: &seamv1.Ask{
 			Id: a.Id, Body: a.Body, Text: text.Text, WordsAt: text.WordsAt, Kind: a.Kind,
-			AskedBy: a.AskedBy, Session: a.Session, Crossed: a.Crossed,
+			AskedBy: a.AskedBy, Session: a.Session, Crossed: a.Crossed, Edge: a.Edge,
 		}}})
 
 	case *Letter_Reply:
@@ -88,11 +88,23 @@ func (l *Letter) open(tx *raftstore.Tx, to *Peer) ([]byte, error) {
 		if err != nil || a.Origin.Did != to.Did { // another cell has the name now
 			return nil, err
 		}
-		reply := &seamv1.Reply{Id: a.Origin.AskId, Status: a.Status, Text: a.Reply, ServedBy: a.ServedBy, Signature: a.ReplySignature}
-		for _, step := range a.Journey {
-			reply.Journey = append(reply.Journey, &seamv1.Step{At: step.At, Words: step.Words})
-		}
-		return proto.Marshal(&seamv1.Message{Kind: &seamv1.Message_Reply{Reply: reply}})
+		return proto.Marshal(news(a))
 	}
 	return l.GetMessage(), nil
+}
+
+// news returns the message that tells a peer how its ask stands.
+func news(a *ask.Ask) *seamv1.Message {
+	var journey []*seamv1.Step
+	for _, step := range a.Journey[:min(len(a.Journey), peerSteps)] {
+		journey = append(journey, &seamv1.Step{At: step.At, Words: clip(step.Words)})
+	}
+	if !a.Ended() {
+		return &seamv1.Message{Kind: &seamv1.Message_Progress{Progress: &seamv1.Progress{Id: a.Origin.AskId, Journey: journey}}}
+	}
+	reply := &seamv1.Reply{Id: a.Origin.AskId, Status: a.Status, Text: a.Reply, ServedBy: a.ServedBy, Signature: a.ReplySignature, Journey: journey, Erased: a.Erased}
+	if a.ReplyErased { // its signature is of words that are gone
+		reply.Status, reply.Text = ask.Failed, "it was answered, and the answer has since been forgotten"
+	}
+	return &seamv1.Message{Kind: &seamv1.Message_Reply{Reply: reply}}
 }

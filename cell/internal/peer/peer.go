@@ -45,6 +45,10 @@ type Router struct {
 
 	// Exposed lists the bodies that a peer may ask.
 	Exposed func(tx *raftstore.Tx, peer string) []string
+	// Seat returns the level of one of those.
+	Seat func(tx *raftstore.Tx, body string) token.Scope
+	// Forgets reports whether some words to a body ask it to erase a note.
+	Forgets func(body, words string) bool
 	// Advertised lists the seam addresses of this cell's nodes.
 	Advertised func() []string
 
@@ -108,27 +112,34 @@ func CheckConfig(cell, name, pin string, addresses []string) error {
 // ErrBeingRemoved means that a peer's name is not free yet.
 var ErrBeingRemoved = door.Conflict("that peer is still being removed; add it again in a moment")
 
-// Configure adds a peer or changes its addresses, in the name of by. A pin that
-// differs from the one that the peer has replaces it.
-func Configure(tx *raftstore.Tx, cell *self.Cell, by, name, pin string, addresses []string) error {
-	p, err := peers.Get(tx, raftstore.Text(name))
+// Given is a peer as a person or an operator names it.
+type Given struct {
+	Name      string   `json:"name"`
+	DID       string   `json:"did,omitempty"`
+	Addresses []string `json:"addresses,omitempty"`
+}
+
+// Configure adds a peer or changes its addresses. A pin that differs from the one
+// that the peer has replaces it. cause is called only if anything changes.
+func (g Given) Configure(tx *raftstore.Tx, cause func() record.Cause) error {
+	p, err := peers.Get(tx, raftstore.Text(g.Name))
 	kind := "peer.changed"
 	switch {
 	case errors.Is(err, raftstore.ErrNotFound):
-		p, kind = &Peer{Name: name, State: unseen}, "peer.added"
+		p, kind = &Peer{Name: g.Name, State: unseen}, "peer.added"
 	case err != nil:
 		return err
 	case p.Removed:
 		return ErrBeingRemoved
-	case slices.Equal(p.Addresses, addresses) && (pin == "" || pin == p.Did):
+	case slices.Equal(p.Addresses, g.Addresses) && (g.DID == "" || g.DID == p.Did):
 		return nil
 	}
-	p.Addresses, p.Advertised = addresses, nil
-	if pin != "" && pin != p.Did {
-		p.repin(pin)
+	p.Addresses, p.Advertised = g.Addresses, nil
+	if g.DID != "" && g.DID != p.Did {
+		p.repin(g.DID)
 	}
 	p.revise(tx)
-	return record.Act(tx, cell, by, kind, p.ref(), record.Subject{"addresses": addresses, "did": p.Did})
+	return cause().Append(tx, kind, p.ref(), record.Subject{"addresses": g.Addresses, "did": p.Did})
 }
 
 // repin makes the peer another cell under the same name. What the old one took

@@ -196,8 +196,10 @@ type Away struct {
 	// Its number in the outbox; 0 once the peer has taken it.
 	Letter uint64 `protobuf:"varint,3,opt,name=letter,proto3" json:"letter,omitempty"`
 	// The peer's era when it took the ask, or was last asked after it.
-	Era           uint64 `protobuf:"varint,4,opt,name=era,proto3" json:"era,omitempty"`
-	Parked        bool   `protobuf:"varint,5,opt,name=parked,proto3" json:"parked,omitempty"`
+	Era    uint64 `protobuf:"varint,4,opt,name=era,proto3" json:"era,omitempty"`
+	Parked bool   `protobuf:"varint,5,opt,name=parked,proto3" json:"parked,omitempty"`
+	// How many of the peer's steps the journey has.
+	Told          uint32 `protobuf:"varint,6,opt,name=told,proto3" json:"told,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -265,6 +267,13 @@ func (x *Away) GetParked() bool {
 		return x.Parked
 	}
 	return false
+}
+
+func (x *Away) GetTold() uint32 {
+	if x != nil {
+		return x.Told
+	}
+	return 0
 }
 
 // Letter is an item of the outbox.
@@ -354,7 +363,7 @@ type Letter_Ask struct {
 }
 
 type Letter_Reply struct {
-	// The ending of an ask that the peer sent us, by its place.
+	// The ending, or else the progress, of an ask that the peer sent us, by its place.
 	Reply uint64 `protobuf:"varint,2,opt,name=reply,proto3,oneof"`
 }
 
@@ -666,13 +675,14 @@ const file_cell_internal_peer_peer_proto_rawDesc = "" +
 	"\n" +
 	"checkpoint\x18\x0e \x01(\fR\n" +
 	"checkpoint\x12\x14\n" +
-	"\x05alarm\x18\x0f \x01(\tR\x05alarm\"n\n" +
+	"\x05alarm\x18\x0f \x01(\tR\x05alarm\"\x82\x01\n" +
 	"\x04Away\x12\x12\n" +
 	"\x04peer\x18\x01 \x01(\tR\x04peer\x12\x10\n" +
 	"\x03ask\x18\x02 \x01(\x04R\x03ask\x12\x16\n" +
 	"\x06letter\x18\x03 \x01(\x04R\x06letter\x12\x10\n" +
 	"\x03era\x18\x04 \x01(\x04R\x03era\x12\x16\n" +
-	"\x06parked\x18\x05 \x01(\bR\x06parked\"X\n" +
+	"\x06parked\x18\x05 \x01(\bR\x06parked\x12\x12\n" +
+	"\x04told\x18\x06 \x01(\rR\x04told\"X\n" +
 	"\x06Letter\x12\x12\n" +
 	"\x03ask\x18\x01 \x01(\x04H\x00R\x03ask\x12\x16\n" +
 	"\x05reply\x18\x02 \x01(\x04H\x00R\x05reply\x12\x1a\n" +

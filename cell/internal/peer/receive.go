@@ -75,6 +75,8 @@ func (r *Router) effectOf(from string, m *seamv1.Message) effect {
 		return func(tx *raftstore.Tx, p *Peer) error { return r.takeStop(tx, p, m.GetStop()) }
 	case usable(m.GetQuery().GetId()):
 		return func(tx *raftstore.Tx, p *Peer) error { return r.takeQuery(tx, p, m.GetQuery()) }
+	case usable(m.GetProgress().GetId()):
+		return func(tx *raftstore.Tx, p *Peer) error { return r.landProgress(tx, p, m.GetProgress()) }
 	case usable(m.GetReply().GetId()):
 		reply := checkReply(r.Self.Cell().Key.DID(), from, m.GetReply())
 		return func(tx *raftstore.Tx, p *Peer) error { return r.landReply(tx, p, reply) }

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/hold"
 	"github.com/cellward/cellward/cell/internal/record"
-	"github.com/cellward/cellward/did"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -17,6 +17,7 @@ import (
 type Service struct {
 	cellwardv1.UnimplementedPeerServiceServer
 	Router *Router
+	Acts   *Acts
 }
 
 // ListPeers implements cellwardv1.PeerServiceServer.
@@ -29,45 +30,18 @@ func (s *Service) ListPeers(ctx context.Context, req *cellwardv1.ListPeersReques
 }
 
 // AddPeer implements cellwardv1.PeerServiceServer.
-func (s *Service) AddPeer(ctx context.Context, req *cellwardv1.AddPeerRequest) (*cellwardv1.Peer, error) {
-	cell := s.Router.Self.Cell()
-	if err := CheckConfig(cell.Name, req.Name, req.Did, req.Addresses); err != nil {
-		return nil, door.Invalid("%v", err)
-	}
-	return s.once(ctx, req.Name, func(tx *raftstore.Tx, by string) error {
-		if p, err := find(tx, req.Name); err == nil && p.Did != "" && req.Did != "" && p.Did != req.Did {
-			return door.Conflict("peer %s is pinned to %s; to trust another key, accept it", p.Name, p.Did)
-		}
-		return Configure(tx, cell, by, req.Name, req.Did, req.Addresses)
-	})
+func (s *Service) AddPeer(ctx context.Context, req *cellwardv1.AddPeerRequest) (*cellwardv1.Hold, error) {
+	return s.Acts.add.AtDoor(ctx, hold.Given(Given{req.Name, req.Did, req.Addresses}))
 }
 
 // RemovePeer implements cellwardv1.PeerServiceServer.
-func (s *Service) RemovePeer(ctx context.Context, req *cellwardv1.RemovePeerRequest) (*cellwardv1.Peer, error) {
-	return s.act(ctx, req.Name, "peer.removed", func(tx *raftstore.Tx, p *Peer) record.Subject {
-		p.Removed, p.State, p.Why = true, down, "it was removed"
-		p.revise(tx)
-		return record.Subject{"did": p.Did}
-	})
+func (s *Service) RemovePeer(ctx context.Context, req *cellwardv1.RemovePeerRequest) (*cellwardv1.Hold, error) {
+	return s.Acts.remove.AtDoor(ctx, hold.Given(Given{Name: req.Name}))
 }
 
 // AcceptPeer implements cellwardv1.PeerServiceServer.
-func (s *Service) AcceptPeer(ctx context.Context, req *cellwardv1.AcceptPeerRequest) (*cellwardv1.Peer, error) {
-	if _, err := did.Parse(req.Did); err != nil {
-		return nil, door.Invalid("did must be the key to trust, as that cell's own status shows it: %v", err)
-	}
-	return s.act(ctx, req.Name, "peer.accepted", func(tx *raftstore.Tx, p *Peer) record.Subject {
-		subject := record.Subject{"did": req.Did, "was": p.Did, "alarm": p.Alarm}
-		if p.Did != req.Did {
-			p.repin(req.Did)
-		} else if p.Alarm != "" {
-			p.Checkpoint = nil
-			p.Era++ // it may have lost asks along with its record
-		}
-		p.Alarm = ""
-		p.revise(tx)
-		return subject
-	})
+func (s *Service) AcceptPeer(ctx context.Context, req *cellwardv1.AcceptPeerRequest) (*cellwardv1.Hold, error) {
+	return s.Acts.accept.AtDoor(ctx, hold.Given(Given{Name: req.Name, DID: req.Did}))
 }
 
 // CutPeer implements cellwardv1.PeerServiceServer.
@@ -98,38 +72,36 @@ func (s *Service) HealPeer(ctx context.Context, req *cellwardv1.HealPeerRequest)
 	})
 }
 
-// act changes a peer, and records a fact of a kind unless change has nothing to say.
-func (s *Service) act(ctx context.Context, name, kind string, change func(*raftstore.Tx, *Peer) record.Subject) (*cellwardv1.Peer, error) {
-	return s.once(ctx, name, func(tx *raftstore.Tx, by string) error {
-		p, err := find(tx, name)
-		if errors.Is(err, raftstore.ErrNotFound) {
-			if names := s.Router.Names(tx); len(names) > 0 {
-				return door.Missing("there is no peer named %s; the peers are %s", door.Quote(name), strings.Join(names, ", "))
-			}
-			return door.Missing("there is no peer named %s; this cell has none", door.Quote(name))
-		} else if err != nil {
-			return err
-		}
-		subject := change(tx, p)
-		if subject == nil {
-			return nil
-		}
-		return record.Act(tx, s.Router.Self.Cell(), by, kind, p.ref(), subject)
-	})
-}
-
-// once runs effect for the first call with its key, and returns the peer.
-func (s *Service) once(ctx context.Context, name string, effect func(tx *raftstore.Tx, by string) error) (*cellwardv1.Peer, error) {
+// act changes a peer for the first call with its key, and records a fact of a
+// kind unless change has nothing to say.
+func (s *Service) act(ctx context.Context, name, kind string, change func(*raftstore.Tx, *Peer) record.Subject) (shown *cellwardv1.Peer, err error) {
 	call := door.From(ctx)
-	shown := &cellwardv1.Peer{Name: name, State: down, Why: "it was removed"}
-	err := s.Router.Store.Update(ctx, func(tx *raftstore.Tx) error {
-		if _, err := call.Once(tx, func() (string, error) { return "", effect(tx, call.Caller()) }); err != nil {
+	err = s.Router.Store.Update(ctx, func(tx *raftstore.Tx) error {
+		p, err := s.Router.named(tx, name)
+		if err != nil {
 			return err
 		}
-		if p, err := peers.Get(tx, raftstore.Text(name)); err == nil {
-			shown = p.show(tx)
-		}
-		return nil
+		_, err = call.Once(tx, func() (string, error) {
+			subject := change(tx, p)
+			if subject == nil {
+				return "", nil
+			}
+			return "", record.Did(tx, s.Router.Self.Cell(), call.Who(), kind, p.ref(), subject)
+		})
+		shown = p.show(tx)
+		return err
 	})
 	return shown, err
+}
+
+// named returns a peer, or a 404 that lists those there are.
+func (r *Router) named(tx *raftstore.Tx, name string) (*Peer, error) {
+	p, err := find(tx, name)
+	if !errors.Is(err, raftstore.ErrNotFound) {
+		return p, err
+	}
+	if names := r.Names(tx); len(names) > 0 {
+		return nil, door.Missing("there is no peer named %s; the peers are %s", door.Quote(name), strings.Join(names, ", "))
+	}
+	return nil, door.Missing("there is no peer named %s; this cell has none", door.Quote(name))
 }

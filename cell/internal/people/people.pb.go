@@ -21,22 +21,194 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// Person is someone who has, or had, a place in the cell. Times are Unix nanoseconds.
+type Person struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Name   string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Role   string                 `protobuf:"bytes,2,opt,name=role,proto3" json:"role,omitempty"`
+	Scope  string                 `protobuf:"bytes,3,opt,name=scope,proto3" json:"scope,omitempty"`
+	Status string                 `protobuf:"bytes,4,opt,name=status,proto3" json:"status,omitempty"`
+	// The authenticator's secret, sealed under the cell's data key.
+	SealedSecret []byte `protobuf:"bytes,5,opt,name=sealed_secret,json=sealedSecret,proto3" json:"sealed_secret,omitempty"`
+	// The one that a re-enrolment would put in its place.
+	SealedNext []byte `protobuf:"bytes,6,opt,name=sealed_next,json=sealedNext,proto3" json:"sealed_next,omitempty"`
+	// The recent time steps whose codes have been used.
+	Spent []int64 `protobuf:"varint,7,rep,packed,name=spent,proto3" json:"spent,omitempty"`
+	// Wrong codes are counted apart, so that a stranger's guesses at the open
+	// door take nothing from a person who is seated.
+	AtLogin       *Guesses `protobuf:"bytes,8,opt,name=at_login,json=atLogin,proto3" json:"at_login,omitempty"`
+	WhenSeated    *Guesses `protobuf:"bytes,9,opt,name=when_seated,json=whenSeated,proto3" json:"when_seated,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Person) Reset() {
+	*x = Person{}
+	mi := &file_cell_internal_people_people_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Person) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Person) ProtoMessage() {}
+
+func (x *Person) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_people_people_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Person.ProtoReflect.Descriptor instead.
+func (*Person) Descriptor() ([]byte, []int) {
+	return file_cell_internal_people_people_proto_rawDescGZIP(), []int{0}
+}
+
+func (x *Person) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Person) GetRole() string {
+	if x != nil {
+		return x.Role
+	}
+	return ""
+}
+
+func (x *Person) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+func (x *Person) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
+func (x *Person) GetSealedSecret() []byte {
+	if x != nil {
+		return x.SealedSecret
+	}
+	return nil
+}
+
+func (x *Person) GetSealedNext() []byte {
+	if x != nil {
+		return x.SealedNext
+	}
+	return nil
+}
+
+func (x *Person) GetSpent() []int64 {
+	if x != nil {
+		return x.Spent
+	}
+	return nil
+}
+
+func (x *Person) GetAtLogin() *Guesses {
+	if x != nil {
+		return x.AtLogin
+	}
+	return nil
+}
+
+func (x *Person) GetWhenSeated() *Guesses {
+	if x != nil {
+		return x.WhenSeated
+	}
+	return nil
+}
+
+type Guesses struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In a row.
+	Wrong         uint32 `protobuf:"varint,1,opt,name=wrong,proto3" json:"wrong,omitempty"`
+	LockedUntil   int64  `protobuf:"varint,2,opt,name=locked_until,json=lockedUntil,proto3" json:"locked_until,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Guesses) Reset() {
+	*x = Guesses{}
+	mi := &file_cell_internal_people_people_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Guesses) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Guesses) ProtoMessage() {}
+
+func (x *Guesses) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_people_people_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Guesses.ProtoReflect.Descriptor instead.
+func (*Guesses) Descriptor() ([]byte, []int) {
+	return file_cell_internal_people_people_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Guesses) GetWrong() uint32 {
+	if x != nil {
+		return x.Wrong
+	}
+	return 0
+}
+
+func (x *Guesses) GetLockedUntil() int64 {
+	if x != nil {
+		return x.LockedUntil
+	}
+	return 0
+}
+
 // Seat is a token that was issued, without the token.
 type Seat struct {
-	state  protoimpl.MessageState `protogen:"open.v1"`
-	Id     string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	Person string                 `protobuf:"bytes,2,opt,name=person,proto3" json:"person,omitempty"`
-	Role   string                 `protobuf:"bytes,3,opt,name=role,proto3" json:"role,omitempty"`
-	// Unix nanoseconds.
-	ExpiresAt     int64 `protobuf:"varint,4,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
-	Revoked       bool  `protobuf:"varint,5,opt,name=revoked,proto3" json:"revoked,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Id        string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Person    string                 `protobuf:"bytes,2,opt,name=person,proto3" json:"person,omitempty"`
+	Role      string                 `protobuf:"bytes,3,opt,name=role,proto3" json:"role,omitempty"`
+	ExpiresAt int64                  `protobuf:"varint,4,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
+	Revoked   bool                   `protobuf:"varint,5,opt,name=revoked,proto3" json:"revoked,omitempty"`
+	Scope     string                 `protobuf:"bytes,6,opt,name=scope,proto3" json:"scope,omitempty"`
+	// For a script's token: what it is for, and the seat that it ends with, if any.
+	Label  string `protobuf:"bytes,7,opt,name=label,proto3" json:"label,omitempty"`
+	Parent string `protobuf:"bytes,8,opt,name=parent,proto3" json:"parent,omitempty"`
+	// It was given for the cell's secret, and so outlasts the owner's authenticator.
+	BySecret      bool `protobuf:"varint,9,opt,name=by_secret,json=bySecret,proto3" json:"by_secret,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Seat) Reset() {
 	*x = Seat{}
-	mi := &file_cell_internal_people_people_proto_msgTypes[0]
+	mi := &file_cell_internal_people_people_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -48,7 +220,7 @@ func (x *Seat) String() string {
 func (*Seat) ProtoMessage() {}
 
 func (x *Seat) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_people_people_proto_msgTypes[0]
+	mi := &file_cell_internal_people_people_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -61,7 +233,7 @@ func (x *Seat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Seat.ProtoReflect.Descriptor instead.
 func (*Seat) Descriptor() ([]byte, []int) {
-	return file_cell_internal_people_people_proto_rawDescGZIP(), []int{0}
+	return file_cell_internal_people_people_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Seat) GetId() string {
@@ -99,18 +271,65 @@ func (x *Seat) GetRevoked() bool {
 	return false
 }
 
+func (x *Seat) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+func (x *Seat) GetLabel() string {
+	if x != nil {
+		return x.Label
+	}
+	return ""
+}
+
+func (x *Seat) GetParent() string {
+	if x != nil {
+		return x.Parent
+	}
+	return ""
+}
+
+func (x *Seat) GetBySecret() bool {
+	if x != nil {
+		return x.BySecret
+	}
+	return false
+}
+
 var File_cell_internal_people_people_proto protoreflect.FileDescriptor
 
 const file_cell_internal_people_people_proto_rawDesc = "" +
 	"\n" +
-	"!cell/internal/people/people.proto\x12\x16cellward.stored.people\"{\n" +
+	"!cell/internal/people/people.proto\x12\x16cellward.stored.people\"\xb8\x02\n" +
+	"\x06Person\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04role\x18\x02 \x01(\tR\x04role\x12\x14\n" +
+	"\x05scope\x18\x03 \x01(\tR\x05scope\x12\x16\n" +
+	"\x06status\x18\x04 \x01(\tR\x06status\x12#\n" +
+	"\rsealed_secret\x18\x05 \x01(\fR\fsealedSecret\x12\x1f\n" +
+	"\vsealed_next\x18\x06 \x01(\fR\n" +
+	"sealedNext\x12\x14\n" +
+	"\x05spent\x18\a \x03(\x03R\x05spent\x12:\n" +
+	"\bat_login\x18\b \x01(\v2\x1f.cellward.stored.people.GuessesR\aatLogin\x12@\n" +
+	"\vwhen_seated\x18\t \x01(\v2\x1f.cellward.stored.people.GuessesR\n" +
+	"whenSeated\"B\n" +
+	"\aGuesses\x12\x14\n" +
+	"\x05wrong\x18\x01 \x01(\rR\x05wrong\x12!\n" +
+	"\flocked_until\x18\x02 \x01(\x03R\vlockedUntil\"\xdc\x01\n" +
 	"\x04Seat\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06person\x18\x02 \x01(\tR\x06person\x12\x12\n" +
 	"\x04role\x18\x03 \x01(\tR\x04role\x12\x1d\n" +
 	"\n" +
 	"expires_at\x18\x04 \x01(\x03R\texpiresAt\x12\x18\n" +
-	"\arevoked\x18\x05 \x01(\bR\arevokedB3Z1github.com/cellward/cellward/cell/internal/peopleb\x06proto3"
+	"\arevoked\x18\x05 \x01(\bR\arevoked\x12\x14\n" +
+	"\x05scope\x18\x06 \x01(\tR\x05scope\x12\x14\n" +
+	"\x05label\x18\a \x01(\tR\x05label\x12\x16\n" +
+	"\x06parent\x18\b \x01(\tR\x06parent\x12\x1b\n" +
+	"\tby_secret\x18\t \x01(\bR\bbySecretB3Z1github.com/cellward/cellward/cell/internal/peopleb\x06proto3"
 
 var (
 	file_cell_internal_people_people_proto_rawDescOnce sync.Once
@@ -124,16 +343,20 @@ func file_cell_internal_people_people_proto_rawDescGZIP() []byte {
 	return file_cell_internal_people_people_proto_rawDescData
 }
 
-var file_cell_internal_people_people_proto_msgTypes = make([]protoimpl.MessageInfo, 1)
+var file_cell_internal_people_people_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_cell_internal_people_people_proto_goTypes = []any{
-	(*Seat)(nil), // 0: cellward.stored.people.Seat
+	(*Person)(nil),  // 0: cellward.stored.people.Person
+	(*Guesses)(nil), // 1: cellward.stored.people.Guesses
+	(*Seat)(nil),    // 2: cellward.stored.people.Seat
 }
 var file_cell_internal_people_people_proto_depIdxs = []int32{
-	0, // [0:0] is the sub-list for method output_type
-	0, // [0:0] is the sub-list for method input_type
-	0, // [0:0] is the sub-list for extension type_name
-	0, // [0:0] is the sub-list for extension extendee
-	0, // [0:0] is the sub-list for field type_name
+	1, // 0: cellward.stored.people.Person.at_login:type_name -> cellward.stored.people.Guesses
+	1, // 1: cellward.stored.people.Person.when_seated:type_name -> cellward.stored.people.Guesses
+	2, // [2:2] is the sub-list for method output_type
+	2, // [2:2] is the sub-list for method input_type
+	2, // [2:2] is the sub-list for extension type_name
+	2, // [2:2] is the sub-list for extension extendee
+	0, // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_cell_internal_people_people_proto_init() }
@@ -147,7 +370,7 @@ func file_cell_internal_people_people_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_people_people_proto_rawDesc), len(file_cell_internal_people_people_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   1,
+			NumMessages:   3,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,14 +1,16 @@
-// Package people issues, checks and revokes seats.
 package people
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/hold"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/cell/internal/self"
 	"github.com/cellward/cellward/did/token"
@@ -16,16 +18,9 @@ import (
 	"github.com/cellward/cellward/raftstore"
 )
 
-// Owner is the name and the role of whoever holds the cell's secret.
-const Owner = "owner"
-
-const (
-	seatLife   = 24 * time.Hour
-	pruneBatch = 16
-)
-
 var (
 	seats    = raftstore.NewTable("seat", func(s *Seat) raftstore.Key { return raftstore.Text(s.Id) })
+	byPerson = seats.Index("seat.person", func(s *Seat) raftstore.Key { return raftstore.Text(s.Person).Text(s.Id) })
 	byExpiry = seats.Index("seat.expiry", func(s *Seat) raftstore.Key { return raftstore.Num(uint64(s.ExpiresAt)).Text(s.Id) })
 )
 
@@ -33,22 +28,80 @@ var (
 // ends every seat, even those that its backup never knew.
 func epochPrefix(cell *self.Cell) string { return strconv.FormatUint(cell.Epoch, 10) + "-" }
 
-// SeatOwner issues a seat for the owner. how says on what authority, for the record.
+// SeatOwner issues a seat to whoever holds the cell's secret. how says how that is known, for the record.
 func SeatOwner(tx *raftstore.Tx, cell *self.Cell, how string) (*cellwardv1.IssuedSeat, error) {
+	seat, grants := lookUp(tx, Owner).newSeat(cell, tx.Now())
+	seat.BySecret = true
+	return seat.issue(tx, cell, grants, how)
+}
+
+func (p *Person) newSeat(cell *self.Cell, now time.Time) (*Seat, []token.Grant) {
+	grants := []token.Grant{token.Retrieve, token.Write}
+	if p.governs() {
+		grants = append(grants, token.Govern)
+	}
+	expires := now.Add(seatLife).Truncate(time.Second)
+	return &Seat{Id: epochPrefix(cell) + door.NewID(), Person: p.Name, Role: p.Role, Scope: p.Scope, ExpiresAt: expires.UnixNano()}, grants
+}
+
+// issue stores a new seat, and signs its token.
+func (s *Seat) issue(tx *raftstore.Tx, cell *self.Cell, grants []token.Grant, how string) (*cellwardv1.IssuedSeat, error) {
 	prune(tx)
-	expires := tx.Now().Add(seatLife).Truncate(time.Second)
-	seat := &Seat{Id: epochPrefix(cell) + door.NewID(), Person: Owner, Role: Owner, ExpiresAt: expires.UnixNano()}
-	signed, err := token.Issue(cell.Key, token.Claims{
-		ID: seat.Id, Subject: seat.Person, Audience: cell.Scope, Expires: expires,
-		Grants: []token.Grant{token.Retrieve, token.Write, token.Govern},
-	})
+	expires := time.Unix(0, s.ExpiresAt)
+	signed, err := token.Issue(cell.Key, token.Claims{ID: s.Id, Subject: s.Person, Audience: token.Scope(s.Scope), Expires: expires, Grants: grants})
 	if err != nil {
 		return nil, fmt.Errorf("issue a seat: %w", err)
 	}
-	seats.Put(tx, seat)
-	subject := record.Subject{"person": seat.Person, "role": seat.Role, "how": how, "expires_at": expires.UTC().Format(time.RFC3339)}
-	issued := &cellwardv1.IssuedSeat{Token: signed, Id: seat.Id, Role: seat.Role, ExpiresAt: door.Time(seat.ExpiresAt)}
-	return issued, record.Act(tx, cell, seat.Person, "seat.issued", "seats/"+seat.Id, subject)
+	seats.Put(tx, s)
+	var can []string
+	for _, g := range grants {
+		can = append(can, string(g))
+	}
+	subject := record.Subject{"person": s.Person, "role": s.Role, "scope": s.Scope, "grants": can, "how": how, "expires_at": expires.UTC().Format(time.RFC3339)}
+	issued := &cellwardv1.IssuedSeat{Token: signed, Id: s.Id, Role: s.Role, Scope: s.Scope, ExpiresAt: door.Time(s.ExpiresAt)}
+	return issued, record.Did(tx, cell, []string{s.Person}, "seat.issued", "seats/"+s.Id, subject)
+}
+
+// live yields a person's seats and tokens that have not expired or been ended.
+func live(tx *raftstore.Tx, name string) iter.Seq[*Seat] {
+	return func(yield func(*Seat) bool) {
+		for s := range byPerson.Scan(tx, raftstore.Range{Prefix: raftstore.Text(name)}) {
+			if !s.Revoked && s.ExpiresAt > tx.Now().UnixNano() && !yield(s) {
+				return
+			}
+		}
+	}
+}
+
+// end revokes a seat, and the tokens that end with it.
+func (s *Seat) end(tx *raftstore.Tx) {
+	s.Revoked = true
+	seats.Put(tx, s)
+	for child := range live(tx, s.Person) {
+		if child.Parent == s.Id {
+			child.Revoked = true
+			seats.Put(tx, child)
+		}
+	}
+}
+
+// endSeats revokes all that a person's authenticator gave them.
+func endSeats(tx *raftstore.Tx, name string) {
+	for s := range live(tx, name) {
+		if !s.BySecret {
+			s.Revoked = true
+			seats.Put(tx, s)
+		}
+	}
+}
+
+func seatsOf(tx *raftstore.Tx, name string) (touches []*hold.Touch) {
+	for s := range live(tx, name) {
+		if !s.BySecret {
+			touches = append(touches, &hold.Touch{Kind: "seat", Name: s.Id, Words: "ends: " + cmp.Or(s.Label, "a seat") + " of " + name})
+		}
+	}
+	return touches
 }
 
 // prune forgets some seats that expired long enough ago for every node's clock
@@ -82,5 +135,5 @@ func Stands(tx *raftstore.Tx, cell *self.Cell, seat *token.Seat) error {
 }
 
 func (s *Seat) show() *cellwardv1.Seat {
-	return &cellwardv1.Seat{Id: s.Id, Person: s.Person, Role: s.Role, ExpiresAt: door.Time(s.ExpiresAt), Revoked: s.Revoked}
+	return &cellwardv1.Seat{Id: s.Id, Person: s.Person, Role: s.Role, ExpiresAt: door.Time(s.ExpiresAt), Revoked: s.Revoked, Scope: s.Scope, Label: s.Label}
 }

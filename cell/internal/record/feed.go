@@ -44,7 +44,7 @@ func (s *Service) Feed(req *cellwardv1.FeedRequest, stream grpc.ServerStreamingS
 		return err
 	}
 	for {
-		notices, err := s.notices(call, last)
+		notices, read, err := s.notices(call, last)
 		if err != nil {
 			return err
 		}
@@ -52,9 +52,8 @@ func (s *Service) Feed(req *cellwardv1.FeedRequest, stream grpc.ServerStreamingS
 			if err := stream.Send(n); err != nil {
 				return err
 			}
-			last = n.Seq
 		}
-		if len(notices) < feedBatch {
+		if last += read; read < feedBatch {
 			if err := awaitFacts(ctx, s.Store, appended); err != nil {
 				return err
 			}
@@ -64,20 +63,22 @@ func (s *Service) Feed(req *cellwardv1.FeedRequest, stream grpc.ServerStreamingS
 
 // notices reads the seat and the facts from one state, so a seat is never shown
 // a fact that comes after its revocation.
-func (s *Service) notices(call *door.Call, after uint64) (notices []*cellwardv1.Notice, err error) {
+func (s *Service) notices(call *door.Call, after uint64) (notices []*cellwardv1.Notice, read uint64, err error) {
 	err = s.Store.Peek(func(tx *raftstore.Tx) error {
 		if err := call.Seated(tx); err != nil {
 			return err
 		}
 		for e := range entries.Scan(tx, raftstore.Range{After: raftstore.Num(after)}) {
-			notices = append(notices, &cellwardv1.Notice{Seq: e.Seq, Kind: e.Kind, Id: path.Base(e.Ref), Ref: e.Ref})
-			if len(notices) == feedBatch {
+			if call.Sees(e.Scope) {
+				notices = append(notices, &cellwardv1.Notice{Seq: e.Seq, Kind: e.Kind, Id: path.Base(e.Ref), Ref: e.Ref})
+			}
+			if read++; read == feedBatch {
 				break
 			}
 		}
 		return nil
 	})
-	return notices, err
+	return notices, read, err
 }
 
 // Await returns once this node has applied the first n facts.

@@ -73,10 +73,28 @@ func Upkeep(tx *raftstore.Tx, cell *self.Cell, kind, ref string, subject Subject
 	return Append(tx, Fact{Kind: kind, Scope: string(cell.Scope), Chain: cell.Chain(), Marker: upkeepMarker, Ref: ref, Subject: subject})
 }
 
-// Act records what a person did to the cell, under a marker of its own.
-func Act(tx *raftstore.Tx, cell *self.Cell, person, kind, ref string, subject Subject) error {
-	marker := Mint(tx, "act", "", ref)
-	return Append(tx, Fact{Kind: kind, Scope: string(cell.Scope), Chain: cell.Chain(person), Marker: marker, Ref: ref, Subject: subject})
+// A Cause is where, by whom and why something is done. Its facts share these.
+type Cause struct {
+	Scope  string
+	Chain  []string
+	Marker string
+}
+
+// Append records a fact of this cause.
+func (c Cause) Append(tx *raftstore.Tx, kind, ref string, subject Subject) error {
+	return Append(tx, Fact{Kind: kind, Scope: c.Scope, Chain: c.Chain, Marker: c.Marker, Ref: ref, Subject: subject})
+}
+
+// Direct returns the cause of something that is done to the whole cell with no
+// ask, under a marker of its own. what says it in a few words, for the Analyzer.
+func Direct(tx *raftstore.Tx, cell *self.Cell, who []string, ref, what string) Cause {
+	marker := Mint(tx, &Marker{Kind: Act, Ref: ref, Scope: string(cell.Scope), Words: what, By: who[0], At: tx.Now().UnixNano()})
+	return Cause{Scope: string(cell.Scope), Chain: cell.Chain(who...), Marker: marker}
+}
+
+// Did records the one fact of something that is done to the whole cell with no ask.
+func Did(tx *raftstore.Tx, cell *self.Cell, who []string, kind, ref string, subject Subject) error {
+	return Direct(tx, cell, who, ref, kind+" "+ref).Append(tx, kind, ref, subject)
 }
 
 // Size returns how many facts there are.

@@ -140,7 +140,14 @@ type Marker struct {
 	Kind   string                 `protobuf:"bytes,2,opt,name=kind,proto3" json:"kind,omitempty"`
 	Parent string                 `protobuf:"bytes,3,opt,name=parent,proto3" json:"parent,omitempty"`
 	// What it was minted for.
-	Ref           string `protobuf:"bytes,4,opt,name=ref,proto3" json:"ref,omitempty"`
+	Ref   string `protobuf:"bytes,4,opt,name=ref,proto3" json:"ref,omitempty"`
+	Scope string `protobuf:"bytes,5,opt,name=scope,proto3" json:"scope,omitempty"`
+	// The rest is set only where no ask, hold or intention tells it.
+	Words string `protobuf:"bytes,6,opt,name=words,proto3" json:"words,omitempty"`
+	By    string `protobuf:"bytes,7,opt,name=by,proto3" json:"by,omitempty"`
+	At    int64  `protobuf:"varint,8,opt,name=at,proto3" json:"at,omitempty"`
+	// How many asks led to it, which bounds what markers can wake in turn.
+	Depth         uint32 `protobuf:"varint,9,opt,name=depth,proto3" json:"depth,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -203,6 +210,139 @@ func (x *Marker) GetRef() string {
 	return ""
 }
 
+func (x *Marker) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+func (x *Marker) GetWords() string {
+	if x != nil {
+		return x.Words
+	}
+	return ""
+}
+
+func (x *Marker) GetBy() string {
+	if x != nil {
+		return x.By
+	}
+	return ""
+}
+
+func (x *Marker) GetAt() int64 {
+	if x != nil {
+		return x.At
+	}
+	return 0
+}
+
+func (x *Marker) GetDepth() uint32 {
+	if x != nil {
+		return x.Depth
+	}
+	return 0
+}
+
+// Kind is a kind of marker that has been declared.
+type Kind struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	About         string                 `protobuf:"bytes,2,opt,name=about,proto3" json:"about,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Kind) Reset() {
+	*x = Kind{}
+	mi := &file_cell_internal_record_record_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Kind) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Kind) ProtoMessage() {}
+
+func (x *Kind) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_record_record_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Kind.ProtoReflect.Descriptor instead.
+func (*Kind) Descriptor() ([]byte, []int) {
+	return file_cell_internal_record_record_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Kind) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Kind) GetAbout() string {
+	if x != nil {
+		return x.About
+	}
+	return ""
+}
+
+// Wake is a marker that has been set, by its place, and not yet passed to those interested.
+type Wake struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Marker        uint64                 `protobuf:"varint,1,opt,name=marker,proto3" json:"marker,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Wake) Reset() {
+	*x = Wake{}
+	mi := &file_cell_internal_record_record_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Wake) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Wake) ProtoMessage() {}
+
+func (x *Wake) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_record_record_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Wake.ProtoReflect.Descriptor instead.
+func (*Wake) Descriptor() ([]byte, []int) {
+	return file_cell_internal_record_record_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Wake) GetMarker() uint64 {
+	if x != nil {
+		return x.Marker
+	}
+	return 0
+}
+
 var File_cell_internal_record_record_proto protoreflect.FileDescriptor
 
 const file_cell_internal_record_record_proto_rawDesc = "" +
@@ -217,12 +357,22 @@ const file_cell_internal_record_record_proto_rawDesc = "" +
 	"\x06marker\x18\x06 \x01(\tR\x06marker\x12\x10\n" +
 	"\x03ref\x18\a \x01(\tR\x03ref\x12\x18\n" +
 	"\asubject\x18\b \x01(\fR\asubject\x12\x16\n" +
-	"\x06hashes\x18\t \x01(\fR\x06hashes\"X\n" +
+	"\x06hashes\x18\t \x01(\fR\x06hashes\"\xba\x01\n" +
 	"\x06Marker\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x16\n" +
 	"\x06parent\x18\x03 \x01(\tR\x06parent\x12\x10\n" +
-	"\x03ref\x18\x04 \x01(\tR\x03refB3Z1github.com/cellward/cellward/cell/internal/recordb\x06proto3"
+	"\x03ref\x18\x04 \x01(\tR\x03ref\x12\x14\n" +
+	"\x05scope\x18\x05 \x01(\tR\x05scope\x12\x14\n" +
+	"\x05words\x18\x06 \x01(\tR\x05words\x12\x0e\n" +
+	"\x02by\x18\a \x01(\tR\x02by\x12\x0e\n" +
+	"\x02at\x18\b \x01(\x03R\x02at\x12\x14\n" +
+	"\x05depth\x18\t \x01(\rR\x05depth\"0\n" +
+	"\x04Kind\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05about\x18\x02 \x01(\tR\x05about\"\x1e\n" +
+	"\x04Wake\x12\x16\n" +
+	"\x06marker\x18\x01 \x01(\x04R\x06markerB3Z1github.com/cellward/cellward/cell/internal/recordb\x06proto3"
 
 var (
 	file_cell_internal_record_record_proto_rawDescOnce sync.Once
@@ -236,10 +386,12 @@ func file_cell_internal_record_record_proto_rawDescGZIP() []byte {
 	return file_cell_internal_record_record_proto_rawDescData
 }
 
-var file_cell_internal_record_record_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_cell_internal_record_record_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_cell_internal_record_record_proto_goTypes = []any{
 	(*Entry)(nil),  // 0: cellward.stored.record.Entry
 	(*Marker)(nil), // 1: cellward.stored.record.Marker
+	(*Kind)(nil),   // 2: cellward.stored.record.Kind
+	(*Wake)(nil),   // 3: cellward.stored.record.Wake
 }
 var file_cell_internal_record_record_proto_depIdxs = []int32{
 	0, // [0:0] is the sub-list for method output_type
@@ -260,7 +412,7 @@ func file_cell_internal_record_record_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_record_record_proto_rawDesc), len(file_cell_internal_record_record_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   2,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -25,6 +25,9 @@ func (s *Service) GetFact(ctx context.Context, req *cellwardv1.GetFactRequest) (
 		if errors.Is(err, raftstore.ErrNotFound) {
 			return door.Missing("there is no fact %d; the record runs from 1 to %d", req.Seq, Size(tx))
 		}
+		if err == nil && !door.From(ctx).Sees(e.Scope) {
+			return door.Missing("there is no fact %d within this seat's scope", req.Seq)
+		}
 		fact = e.show()
 		return err
 	})
@@ -33,11 +36,11 @@ func (s *Service) GetFact(ctx context.Context, req *cellwardv1.GetFactRequest) (
 
 // ListFacts implements cellwardv1.FactServiceServer.
 func (s *Service) ListFacts(ctx context.Context, req *cellwardv1.ListFactsRequest) (*cellwardv1.ListFactsResponse, error) {
-	page := &cellwardv1.ListFactsResponse{}
+	call, page := door.From(ctx), &cellwardv1.ListFactsResponse{}
 	return page, s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
 		page.Facts, page.NextPageToken, err = door.Page(req, func(after raftstore.Key, add func(raftstore.Key, *cellwardv1.Fact) bool) {
 			for e := range entries.Scan(tx, raftstore.Range{After: after}) {
-				if !add(raftstore.Num(e.Seq), e.show()) {
+				if call.Sees(e.Scope) && !add(raftstore.Num(e.Seq), e.show()) {
 					return
 				}
 			}

@@ -1,9 +1,10 @@
-// Package self holds what a cell is: its name, its key and its mode.
+// Package self holds what a cell is: its name and its keys.
 package self
 
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 
 	"github.com/cellward/cellward/did"
@@ -14,7 +15,7 @@ import (
 // Charters has one row, under the empty key.
 var Charters = raftstore.NewTable("cell", func(*Charter) raftstore.Key { return "" })
 
-// The modes of a universe.
+// The modes of a level.
 const (
 	Dev  = "dev"
 	Prod = "prod"
@@ -40,11 +41,20 @@ func (c *Cell) Chain(who ...string) []string {
 	return append([]string{string(c.Key.DID())}, who...)
 }
 
+// ParseScope reads a level's path, which may leave out the universe.
+func (c *Cell) ParseScope(text string) (token.Scope, error) {
+	text = strings.ToLower(strings.TrimSpace(text))
+	if strings.HasPrefix(text, "f:") {
+		text = string(c.Scope) + "/" + text
+	}
+	return token.ParseScope(text)
+}
+
 // NewCharter returns the charter of a cell with new keys. It has yet to boot.
 func NewCharter(name string, secret did.Secret) *Charter {
 	key, vault := did.NewKey(), did.NewDataKey()
 	return &Charter{
-		Name: name, Did: string(key.DID()), Mode: Dev,
+		Name: name, Did: string(key.DID()),
 		WrappedKey: secret.Wrap(vault), SealedSeed: vault.Seal(seedLabel, key.Seed()),
 	}
 }

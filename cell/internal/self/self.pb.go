@@ -30,12 +30,11 @@ type Charter struct {
 	WrappedKey []byte `protobuf:"bytes,3,opt,name=wrapped_key,json=wrappedKey,proto3" json:"wrapped_key,omitempty"`
 	// The seed of the cell's key, sealed under the data key.
 	SealedSeed []byte `protobuf:"bytes,4,opt,name=sealed_seed,json=sealedSeed,proto3" json:"sealed_seed,omitempty"`
-	Mode       string `protobuf:"bytes,5,opt,name=mode,proto3" json:"mode,omitempty"`
 	// The store's epoch when the cell last booted. A lower one means that the
 	// cell was rebuilt and must boot again before it serves.
-	Epoch uint64 `protobuf:"varint,6,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	Epoch uint64 `protobuf:"varint,5,opt,name=epoch,proto3" json:"epoch,omitempty"`
 	// The cell was founded or rebuilt, and no node has written its owner's seat yet.
-	SeatOwed      bool `protobuf:"varint,7,opt,name=seat_owed,json=seatOwed,proto3" json:"seat_owed,omitempty"`
+	SeatOwed      bool `protobuf:"varint,6,opt,name=seat_owed,json=seatOwed,proto3" json:"seat_owed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -98,13 +97,6 @@ func (x *Charter) GetSealedSeed() []byte {
 	return nil
 }
 
-func (x *Charter) GetMode() string {
-	if x != nil {
-		return x.Mode
-	}
-	return ""
-}
-
 func (x *Charter) GetEpoch() uint64 {
 	if x != nil {
 		return x.Epoch
@@ -123,17 +115,16 @@ var File_cell_internal_self_self_proto protoreflect.FileDescriptor
 
 const file_cell_internal_self_self_proto_rawDesc = "" +
 	"\n" +
-	"\x1dcell/internal/self/self.proto\x12\x14cellward.stored.self\"\xb8\x01\n" +
+	"\x1dcell/internal/self/self.proto\x12\x14cellward.stored.self\"\xa4\x01\n" +
 	"\aCharter\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x1f\n" +
 	"\vwrapped_key\x18\x03 \x01(\fR\n" +
 	"wrappedKey\x12\x1f\n" +
 	"\vsealed_seed\x18\x04 \x01(\fR\n" +
-	"sealedSeed\x12\x12\n" +
-	"\x04mode\x18\x05 \x01(\tR\x04mode\x12\x14\n" +
-	"\x05epoch\x18\x06 \x01(\x04R\x05epoch\x12\x1b\n" +
-	"\tseat_owed\x18\a \x01(\bR\bseatOwedB1Z/github.com/cellward/cellward/cell/internal/selfb\x06proto3"
+	"sealedSeed\x12\x14\n" +
+	"\x05epoch\x18\x05 \x01(\x04R\x05epoch\x12\x1b\n" +
+	"\tseat_owed\x18\x06 \x01(\bR\bseatOwedB1Z/github.com/cellward/cellward/cell/internal/selfb\x06proto3"
 
 var (
 	file_cell_internal_self_self_proto_rawDescOnce sync.Once

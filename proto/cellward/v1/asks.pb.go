@@ -46,7 +46,7 @@ type Ask struct {
 	Marker string `protobuf:"bytes,9,opt,name=marker,proto3" json:"marker,omitempty"`
 	// The ask that this one follows from.
 	Parent string `protobuf:"bytes,10,opt,name=parent,proto3" json:"parent,omitempty"`
-	// The hold that it waits on.
+	// The hold that it waits on, or last did.
 	HoldId  string                 `protobuf:"bytes,11,opt,name=hold_id,json=holdId,proto3" json:"hold_id,omitempty"`
 	Journey []*Step                `protobuf:"bytes,12,rep,name=journey,proto3" json:"journey,omitempty"`
 	AskedAt *timestamppb.Timestamp `protobuf:"bytes,13,opt,name=asked_at,json=askedAt,proto3" json:"asked_at,omitempty"`
@@ -58,8 +58,14 @@ type Ask struct {
 	ServedAs string `protobuf:"bytes,17,opt,name=served_as,json=servedAs,proto3" json:"served_as,omitempty"`
 	// That body's signature over `served_as` and the reply.
 	ReplySignature []byte `protobuf:"bytes,18,opt,name=reply_signature,json=replySignature,proto3" json:"reply_signature,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// What stood between `asked_by` and the cell, in order: a token, an intention or a body. Empty if they asked in person.
+	Through []string `protobuf:"bytes,19,rep,name=through,proto3" json:"through,omitempty"`
+	// How its body was addressed: `chat`, `work` or `event`.
+	Edge string `protobuf:"bytes,20,opt,name=edge,proto3" json:"edge,omitempty"`
+	// Its text or its reply carried a note that has been forgotten. The record keeps their hashes.
+	Erased        bool `protobuf:"varint,21,opt,name=erased,proto3" json:"erased,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Ask) Reset() {
@@ -218,6 +224,27 @@ func (x *Ask) GetReplySignature() []byte {
 	return nil
 }
 
+func (x *Ask) GetThrough() []string {
+	if x != nil {
+		return x.Through
+	}
+	return nil
+}
+
+func (x *Ask) GetEdge() string {
+	if x != nil {
+		return x.Edge
+	}
+	return ""
+}
+
+func (x *Ask) GetErased() bool {
+	if x != nil {
+		return x.Erased
+	}
+	return false
+}
+
 // One step of an ask's journey.
 type Step struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -276,7 +303,7 @@ type CreateAskRequest struct {
 	Text  string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
 	// Overrides the kind that the cell reads from the text.
 	Kind string `protobuf:"bytes,2,opt,name=kind,proto3" json:"kind,omitempty"`
-	// By default, the cell's universe.
+	// By default, the seat's own level, or that of the body if it is seated within.
 	Scope string `protobuf:"bytes,3,opt,name=scope,proto3" json:"scope,omitempty"`
 	// By default, a new one.
 	Session string `protobuf:"bytes,4,opt,name=session,proto3" json:"session,omitempty"`
@@ -704,11 +731,177 @@ func (x *ReadAskResponse) GetWords() string {
 	return ""
 }
 
+type ListPhrasesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	PageSize      int32                  `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string                 `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListPhrasesRequest) Reset() {
+	*x = ListPhrasesRequest{}
+	mi := &file_cellward_v1_asks_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListPhrasesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListPhrasesRequest) ProtoMessage() {}
+
+func (x *ListPhrasesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_asks_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListPhrasesRequest.ProtoReflect.Descriptor instead.
+func (*ListPhrasesRequest) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *ListPhrasesRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListPhrasesRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+type ListPhrasesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Phrases       []*Phrase              `protobuf:"bytes,1,rep,name=phrases,proto3" json:"phrases,omitempty"`
+	NextPageToken string                 `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListPhrasesResponse) Reset() {
+	*x = ListPhrasesResponse{}
+	mi := &file_cellward_v1_asks_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListPhrasesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListPhrasesResponse) ProtoMessage() {}
+
+func (x *ListPhrasesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_asks_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListPhrasesResponse.ProtoReflect.Descriptor instead.
+func (*ListPhrasesResponse) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ListPhrasesResponse) GetPhrases() []*Phrase {
+	if x != nil {
+		return x.Phrases
+	}
+	return nil
+}
+
+func (x *ListPhrasesResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+type Phrase struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// An example.
+	Say  string `protobuf:"bytes,1,opt,name=say,proto3" json:"say,omitempty"`
+	Does string `protobuf:"bytes,2,opt,name=does,proto3" json:"does,omitempty"`
+	// Only a governing seat may say it.
+	Governing     bool `protobuf:"varint,3,opt,name=governing,proto3" json:"governing,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Phrase) Reset() {
+	*x = Phrase{}
+	mi := &file_cellward_v1_asks_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Phrase) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Phrase) ProtoMessage() {}
+
+func (x *Phrase) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_asks_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Phrase.ProtoReflect.Descriptor instead.
+func (*Phrase) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Phrase) GetSay() string {
+	if x != nil {
+		return x.Say
+	}
+	return ""
+}
+
+func (x *Phrase) GetDoes() string {
+	if x != nil {
+		return x.Does
+	}
+	return ""
+}
+
+func (x *Phrase) GetGoverning() bool {
+	if x != nil {
+		return x.Governing
+	}
+	return false
+}
+
 var File_cellward_v1_asks_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_asks_proto_rawDesc = "" +
 	"\n" +
-	"\x16cellward/v1/asks.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x99\x04\n" +
+	"\x16cellward/v1/asks.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdf\x04\n" +
 	"\x03Ask\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x12\n" +
@@ -729,7 +922,10 @@ const file_cellward_v1_asks_proto_rawDesc = "" +
 	"\x05scope\x18\x0f \x01(\tR\x05scope\x12\x18\n" +
 	"\asession\x18\x10 \x01(\tR\asession\x12\x1b\n" +
 	"\tserved_as\x18\x11 \x01(\tR\bservedAs\x12'\n" +
-	"\x0freply_signature\x18\x12 \x01(\fR\x0ereplySignature\"H\n" +
+	"\x0freply_signature\x18\x12 \x01(\fR\x0ereplySignature\x12\x18\n" +
+	"\athrough\x18\x13 \x03(\tR\athrough\x12\x12\n" +
+	"\x04edge\x18\x14 \x01(\tR\x04edge\x12\x16\n" +
+	"\x06erased\x18\x15 \x01(\bR\x06erased\"H\n" +
 	"\x04Step\x12*\n" +
 	"\x02at\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x14\n" +
 	"\x05words\x18\x02 \x01(\tR\x05words\"\xb1\x01\n" +
@@ -762,7 +958,18 @@ const file_cellward_v1_asks_proto_rawDesc = "" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x16\n" +
 	"\x06target\x18\x02 \x01(\tR\x06target\x12\x12\n" +
 	"\x04cell\x18\x03 \x01(\tR\x04cell\x12\x14\n" +
-	"\x05words\x18\x04 \x01(\tR\x05words2\xd6\x03\n" +
+	"\x05words\x18\x04 \x01(\tR\x05words\"P\n" +
+	"\x12ListPhrasesRequest\x12\x1b\n" +
+	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\"l\n" +
+	"\x13ListPhrasesResponse\x12-\n" +
+	"\aphrases\x18\x01 \x03(\v2\x13.cellward.v1.PhraseR\aphrases\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"L\n" +
+	"\x06Phrase\x12\x10\n" +
+	"\x03say\x18\x01 \x01(\tR\x03say\x12\x12\n" +
+	"\x04does\x18\x02 \x01(\tR\x04does\x12\x1c\n" +
+	"\tgoverning\x18\x03 \x01(\bR\tgoverning2\xc1\x04\n" +
 	"\n" +
 	"AskService\x12U\n" +
 	"\tCreateAsk\x12\x1d.cellward.v1.CreateAskRequest\x1a\x10.cellward.v1.Ask\"\x17\xc0\xd4\x1a\x03\x82\xd3\xe4\x93\x02\r:\x01*\"\b/v1/asks\x12Q\n" +
@@ -770,7 +977,8 @@ const file_cellward_v1_asks_proto_rawDesc = "" +
 	"\bListAsks\x12\x1c.cellward.v1.ListAsksRequest\x1a\x1d.cellward.v1.ListAsksResponse\"\x14\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\n" +
 	"\x12\b/v1/asks\x12[\n" +
 	"\aStopAsk\x12\x1b.cellward.v1.StopAskRequest\x1a\x10.cellward.v1.Ask\"!\xc0\xd4\x1a\x03\x82\xd3\xe4\x93\x02\x17:\x01*\"\x12/v1/asks/{id}:stop\x12b\n" +
-	"\aReadAsk\x12\x1b.cellward.v1.ReadAskRequest\x1a\x1c.cellward.v1.ReadAskResponse\"\x1c\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\x12:\x01*\"\r/v1/asks:readB;Z9github.com/cellward/cellward/proto/cellward/v1;cellwardv1b\x06proto3"
+	"\aReadAsk\x12\x1b.cellward.v1.ReadAskRequest\x1a\x1c.cellward.v1.ReadAskResponse\"\x1c\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\x12:\x01*\"\r/v1/asks:read\x12i\n" +
+	"\vListPhrases\x12\x1f.cellward.v1.ListPhrasesRequest\x1a .cellward.v1.ListPhrasesResponse\"\x17\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\r\x12\v/v1/phrasesB;Z9github.com/cellward/cellward/proto/cellward/v1;cellwardv1b\x06proto3"
 
 var (
 	file_cellward_v1_asks_proto_rawDescOnce sync.Once
@@ -784,7 +992,7 @@ func file_cellward_v1_asks_proto_rawDescGZIP() []byte {
 	return file_cellward_v1_asks_proto_rawDescData
 }
 
-var file_cellward_v1_asks_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_cellward_v1_asks_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_cellward_v1_asks_proto_goTypes = []any{
 	(*Ask)(nil),                   // 0: cellward.v1.Ask
 	(*Step)(nil),                  // 1: cellward.v1.Step
@@ -795,32 +1003,38 @@ var file_cellward_v1_asks_proto_goTypes = []any{
 	(*StopAskRequest)(nil),        // 6: cellward.v1.StopAskRequest
 	(*ReadAskRequest)(nil),        // 7: cellward.v1.ReadAskRequest
 	(*ReadAskResponse)(nil),       // 8: cellward.v1.ReadAskResponse
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 10: google.protobuf.Duration
+	(*ListPhrasesRequest)(nil),    // 9: cellward.v1.ListPhrasesRequest
+	(*ListPhrasesResponse)(nil),   // 10: cellward.v1.ListPhrasesResponse
+	(*Phrase)(nil),                // 11: cellward.v1.Phrase
+	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 13: google.protobuf.Duration
 }
 var file_cellward_v1_asks_proto_depIdxs = []int32{
 	1,  // 0: cellward.v1.Ask.journey:type_name -> cellward.v1.Step
-	9,  // 1: cellward.v1.Ask.asked_at:type_name -> google.protobuf.Timestamp
-	9,  // 2: cellward.v1.Ask.replied_at:type_name -> google.protobuf.Timestamp
-	9,  // 3: cellward.v1.Step.at:type_name -> google.protobuf.Timestamp
-	10, // 4: cellward.v1.CreateAskRequest.wait:type_name -> google.protobuf.Duration
-	10, // 5: cellward.v1.GetAskRequest.wait:type_name -> google.protobuf.Duration
+	12, // 1: cellward.v1.Ask.asked_at:type_name -> google.protobuf.Timestamp
+	12, // 2: cellward.v1.Ask.replied_at:type_name -> google.protobuf.Timestamp
+	12, // 3: cellward.v1.Step.at:type_name -> google.protobuf.Timestamp
+	13, // 4: cellward.v1.CreateAskRequest.wait:type_name -> google.protobuf.Duration
+	13, // 5: cellward.v1.GetAskRequest.wait:type_name -> google.protobuf.Duration
 	0,  // 6: cellward.v1.ListAsksResponse.asks:type_name -> cellward.v1.Ask
-	2,  // 7: cellward.v1.AskService.CreateAsk:input_type -> cellward.v1.CreateAskRequest
-	3,  // 8: cellward.v1.AskService.GetAsk:input_type -> cellward.v1.GetAskRequest
-	4,  // 9: cellward.v1.AskService.ListAsks:input_type -> cellward.v1.ListAsksRequest
-	6,  // 10: cellward.v1.AskService.StopAsk:input_type -> cellward.v1.StopAskRequest
-	7,  // 11: cellward.v1.AskService.ReadAsk:input_type -> cellward.v1.ReadAskRequest
-	0,  // 12: cellward.v1.AskService.CreateAsk:output_type -> cellward.v1.Ask
-	0,  // 13: cellward.v1.AskService.GetAsk:output_type -> cellward.v1.Ask
-	5,  // 14: cellward.v1.AskService.ListAsks:output_type -> cellward.v1.ListAsksResponse
-	0,  // 15: cellward.v1.AskService.StopAsk:output_type -> cellward.v1.Ask
-	8,  // 16: cellward.v1.AskService.ReadAsk:output_type -> cellward.v1.ReadAskResponse
-	12, // [12:17] is the sub-list for method output_type
-	7,  // [7:12] is the sub-list for method input_type
-	7,  // [7:7] is the sub-list for extension type_name
-	7,  // [7:7] is the sub-list for extension extendee
-	0,  // [0:7] is the sub-list for field type_name
+	11, // 7: cellward.v1.ListPhrasesResponse.phrases:type_name -> cellward.v1.Phrase
+	2,  // 8: cellward.v1.AskService.CreateAsk:input_type -> cellward.v1.CreateAskRequest
+	3,  // 9: cellward.v1.AskService.GetAsk:input_type -> cellward.v1.GetAskRequest
+	4,  // 10: cellward.v1.AskService.ListAsks:input_type -> cellward.v1.ListAsksRequest
+	6,  // 11: cellward.v1.AskService.StopAsk:input_type -> cellward.v1.StopAskRequest
+	7,  // 12: cellward.v1.AskService.ReadAsk:input_type -> cellward.v1.ReadAskRequest
+	9,  // 13: cellward.v1.AskService.ListPhrases:input_type -> cellward.v1.ListPhrasesRequest
+	0,  // 14: cellward.v1.AskService.CreateAsk:output_type -> cellward.v1.Ask
+	0,  // 15: cellward.v1.AskService.GetAsk:output_type -> cellward.v1.Ask
+	5,  // 16: cellward.v1.AskService.ListAsks:output_type -> cellward.v1.ListAsksResponse
+	0,  // 17: cellward.v1.AskService.StopAsk:output_type -> cellward.v1.Ask
+	8,  // 18: cellward.v1.AskService.ReadAsk:output_type -> cellward.v1.ReadAskResponse
+	10, // 19: cellward.v1.AskService.ListPhrases:output_type -> cellward.v1.ListPhrasesResponse
+	14, // [14:20] is the sub-list for method output_type
+	8,  // [8:14] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_asks_proto_init() }
@@ -835,7 +1049,7 @@ func file_cellward_v1_asks_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_v1_asks_proto_rawDesc), len(file_cellward_v1_asks_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

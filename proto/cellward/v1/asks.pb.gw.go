@@ -260,6 +260,41 @@ func local_request_AskService_ReadAsk_0(ctx context.Context, marshaler runtime.M
 	return msg, metadata, err
 }
 
+var filter_AskService_ListPhrases_0 = &utilities.DoubleArray{Encoding: map[string]int{}, Base: []int(nil), Check: []int(nil)}
+
+func request_AskService_ListPhrases_0(ctx context.Context, marshaler runtime.Marshaler, client AskServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+	var (
+		protoReq ListPhrasesRequest
+		metadata runtime.ServerMetadata
+	)
+	if err := req.ParseForm(); err != nil {
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
+	}
+	if err := runtime.PopulateQueryParameters(&protoReq, req.Form, filter_AskService_ListPhrases_0); err != nil {
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
+	}
+	if req.Body != nil {
+		_, _ = io.Copy(io.Discard, req.Body)
+	}
+	msg, err := client.ListPhrases(ctx, &protoReq, grpc.Header(&metadata.HeaderMD), grpc.Trailer(&metadata.TrailerMD))
+	return msg, metadata, err
+}
+
+func local_request_AskService_ListPhrases_0(ctx context.Context, marshaler runtime.Marshaler, server AskServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+	var (
+		protoReq ListPhrasesRequest
+		metadata runtime.ServerMetadata
+	)
+	if err := req.ParseForm(); err != nil {
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
+	}
+	if err := runtime.PopulateQueryParameters(&protoReq, req.Form, filter_AskService_ListPhrases_0); err != nil {
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
+	}
+	msg, err := server.ListPhrases(ctx, &protoReq)
+	return msg, metadata, err
+}
+
 // RegisterAskServiceHandlerServer registers the http handlers for service AskService to "mux".
 // UnaryRPC     :call AskServiceServer directly.
 // StreamingRPC :currently unsupported pending https://github.com/grpc/grpc-go/issues/906.
@@ -365,6 +400,26 @@ func RegisterAskServiceHandlerServer(ctx context.Context, mux *runtime.ServeMux,
 			return
 		}
 		forward_AskService_ReadAsk_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
+	})
+	mux.Handle(http.MethodGet, pattern_AskService_ListPhrases_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
+		ctx, cancel := context.WithCancel(req.Context())
+		defer cancel()
+		var stream runtime.ServerTransportStream
+		ctx = grpc.NewContextWithServerTransportStream(ctx, &stream)
+		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
+		annotatedContext, err := runtime.AnnotateIncomingContext(ctx, mux, req, "/cellward.v1.AskService/ListPhrases", runtime.WithHTTPPathPattern("/v1/phrases"))
+		if err != nil {
+			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		resp, md, err := local_request_AskService_ListPhrases_0(annotatedContext, inboundMarshaler, server, req, pathParams)
+		md.HeaderMD, md.TrailerMD = metadata.Join(md.HeaderMD, stream.Header()), metadata.Join(md.TrailerMD, stream.Trailer())
+		annotatedContext = runtime.NewServerMetadataContext(annotatedContext, md)
+		if err != nil {
+			runtime.HTTPError(annotatedContext, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		forward_AskService_ListPhrases_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
 	})
 
 	return nil
@@ -491,21 +546,40 @@ func RegisterAskServiceHandlerClient(ctx context.Context, mux *runtime.ServeMux,
 		}
 		forward_AskService_ReadAsk_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
 	})
+	mux.Handle(http.MethodGet, pattern_AskService_ListPhrases_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
+		ctx, cancel := context.WithCancel(req.Context())
+		defer cancel()
+		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
+		annotatedContext, err := runtime.AnnotateContext(ctx, mux, req, "/cellward.v1.AskService/ListPhrases", runtime.WithHTTPPathPattern("/v1/phrases"))
+		if err != nil {
+			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		resp, md, err := request_AskService_ListPhrases_0(annotatedContext, inboundMarshaler, client, req, pathParams)
+		annotatedContext = runtime.NewServerMetadataContext(annotatedContext, md)
+		if err != nil {
+			runtime.HTTPError(annotatedContext, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		forward_AskService_ListPhrases_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
+	})
 	return nil
 }
 
 var (
-	pattern_AskService_CreateAsk_0 = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "asks"}, ""))
-	pattern_AskService_GetAsk_0    = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "asks", "id"}, ""))
-	pattern_AskService_ListAsks_0  = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "asks"}, ""))
-	pattern_AskService_StopAsk_0   = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "asks", "id"}, "stop"))
-	pattern_AskService_ReadAsk_0   = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "asks"}, "read"))
+	pattern_AskService_CreateAsk_0   = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "asks"}, ""))
+	pattern_AskService_GetAsk_0      = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "asks", "id"}, ""))
+	pattern_AskService_ListAsks_0    = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "asks"}, ""))
+	pattern_AskService_StopAsk_0     = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "asks", "id"}, "stop"))
+	pattern_AskService_ReadAsk_0     = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "asks"}, "read"))
+	pattern_AskService_ListPhrases_0 = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "phrases"}, ""))
 )
 
 var (
-	forward_AskService_CreateAsk_0 = runtime.ForwardResponseMessage
-	forward_AskService_GetAsk_0    = runtime.ForwardResponseMessage
-	forward_AskService_ListAsks_0  = runtime.ForwardResponseMessage
-	forward_AskService_StopAsk_0   = runtime.ForwardResponseMessage
-	forward_AskService_ReadAsk_0   = runtime.ForwardResponseMessage
+	forward_AskService_CreateAsk_0   = runtime.ForwardResponseMessage
+	forward_AskService_GetAsk_0      = runtime.ForwardResponseMessage
+	forward_AskService_ListAsks_0    = runtime.ForwardResponseMessage
+	forward_AskService_StopAsk_0     = runtime.ForwardResponseMessage
+	forward_AskService_ReadAsk_0     = runtime.ForwardResponseMessage
+	forward_AskService_ListPhrases_0 = runtime.ForwardResponseMessage
 )

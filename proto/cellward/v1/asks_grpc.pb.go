@@ -19,11 +19,12 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	AskService_CreateAsk_FullMethodName = "/cellward.v1.AskService/CreateAsk"
-	AskService_GetAsk_FullMethodName    = "/cellward.v1.AskService/GetAsk"
-	AskService_ListAsks_FullMethodName  = "/cellward.v1.AskService/ListAsks"
-	AskService_StopAsk_FullMethodName   = "/cellward.v1.AskService/StopAsk"
-	AskService_ReadAsk_FullMethodName   = "/cellward.v1.AskService/ReadAsk"
+	AskService_CreateAsk_FullMethodName   = "/cellward.v1.AskService/CreateAsk"
+	AskService_GetAsk_FullMethodName      = "/cellward.v1.AskService/GetAsk"
+	AskService_ListAsks_FullMethodName    = "/cellward.v1.AskService/ListAsks"
+	AskService_StopAsk_FullMethodName     = "/cellward.v1.AskService/StopAsk"
+	AskService_ReadAsk_FullMethodName     = "/cellward.v1.AskService/ReadAsk"
+	AskService_ListPhrases_FullMethodName = "/cellward.v1.AskService/ListPhrases"
 )
 
 // AskServiceClient is the client API for AskService service.
@@ -42,6 +43,8 @@ type AskServiceClient interface {
 	StopAsk(ctx context.Context, in *StopAskRequest, opts ...grpc.CallOption) (*Ask, error)
 	// Says how the cell would read some text, and stores nothing.
 	ReadAsk(ctx context.Context, in *ReadAskRequest, opts ...grpc.CallOption) (*ReadAskResponse, error)
+	// Lists what can be said.
+	ListPhrases(ctx context.Context, in *ListPhrasesRequest, opts ...grpc.CallOption) (*ListPhrasesResponse, error)
 }
 
 type askServiceClient struct {
@@ -102,6 +105,16 @@ func (c *askServiceClient) ReadAsk(ctx context.Context, in *ReadAskRequest, opts
 	return out, nil
 }
 
+func (c *askServiceClient) ListPhrases(ctx context.Context, in *ListPhrasesRequest, opts ...grpc.CallOption) (*ListPhrasesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListPhrasesResponse)
+	err := c.cc.Invoke(ctx, AskService_ListPhrases_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // AskServiceServer is the server API for AskService service.
 // All implementations must embed UnimplementedAskServiceServer
 // for forward compatibility.
@@ -118,6 +131,8 @@ type AskServiceServer interface {
 	StopAsk(context.Context, *StopAskRequest) (*Ask, error)
 	// Says how the cell would read some text, and stores nothing.
 	ReadAsk(context.Context, *ReadAskRequest) (*ReadAskResponse, error)
+	// Lists what can be said.
+	ListPhrases(context.Context, *ListPhrasesRequest) (*ListPhrasesResponse, error)
 	mustEmbedUnimplementedAskServiceServer()
 }
 
@@ -142,6 +157,9 @@ func (UnimplementedAskServiceServer) StopAsk(context.Context, *StopAskRequest) (
 }
 func (UnimplementedAskServiceServer) ReadAsk(context.Context, *ReadAskRequest) (*ReadAskResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ReadAsk not implemented")
+}
+func (UnimplementedAskServiceServer) ListPhrases(context.Context, *ListPhrasesRequest) (*ListPhrasesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListPhrases not implemented")
 }
 func (UnimplementedAskServiceServer) mustEmbedUnimplementedAskServiceServer() {}
 func (UnimplementedAskServiceServer) testEmbeddedByValue()                    {}
@@ -254,6 +272,24 @@ func _AskService_ReadAsk_Handler(srv interface{}, ctx context.Context, dec func(
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AskService_ListPhrases_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListPhrasesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AskServiceServer).ListPhrases(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AskService_ListPhrases_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AskServiceServer).ListPhrases(ctx, req.(*ListPhrasesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // AskService_ServiceDesc is the grpc.ServiceDesc for AskService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -280,6 +316,10 @@ var AskService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ReadAsk",
 			Handler:    _AskService_ReadAsk_Handler,
+		},
+		{
+			MethodName: "ListPhrases",
+			Handler:    _AskService_ListPhrases_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

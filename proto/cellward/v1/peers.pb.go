@@ -527,7 +527,7 @@ var File_cellward_v1_peers_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_peers_proto_rawDesc = "" +
 	"\n" +
-	"\x17cellward/v1/peers.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xce\x02\n" +
+	"\x17cellward/v1/peers.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xce\x02\n" +
 	"\x04Peer\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x14\n" +
@@ -568,11 +568,11 @@ const file_cellward_v1_peers_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name2\xda\x04\n" +
 	"\vPeerService\x12a\n" +
 	"\tListPeers\x12\x1d.cellward.v1.ListPeersRequest\x1a\x1e.cellward.v1.ListPeersResponse\"\x15\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\v\x12\t/v1/peers\x12S\n" +
-	"\aAddPeer\x12\x1b.cellward.v1.AddPeerRequest\x1a\x11.cellward.v1.Peer\"\x18\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x0e:\x01*\"\t/v1/peers\x12g\n" +
+	"\aAddPeer\x12\x1b.cellward.v1.AddPeerRequest\x1a\x11.cellward.v1.Hold\"\x18\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x0e:\x01*\"\t/v1/peers\x12g\n" +
 	"\n" +
-	"RemovePeer\x12\x1e.cellward.v1.RemovePeerRequest\x1a\x11.cellward.v1.Peer\"&\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1c:\x01*\"\x17/v1/peers/{name}:remove\x12g\n" +
+	"RemovePeer\x12\x1e.cellward.v1.RemovePeerRequest\x1a\x11.cellward.v1.Hold\"&\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1c:\x01*\"\x17/v1/peers/{name}:remove\x12g\n" +
 	"\n" +
-	"AcceptPeer\x12\x1e.cellward.v1.AcceptPeerRequest\x1a\x11.cellward.v1.Peer\"&\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1c:\x01*\"\x17/v1/peers/{name}:accept\x12^\n" +
+	"AcceptPeer\x12\x1e.cellward.v1.AcceptPeerRequest\x1a\x11.cellward.v1.Hold\"&\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1c:\x01*\"\x17/v1/peers/{name}:accept\x12^\n" +
 	"\aCutPeer\x12\x1b.cellward.v1.CutPeerRequest\x1a\x11.cellward.v1.Peer\"#\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x19:\x01*\"\x14/v1/peers/{name}:cut\x12a\n" +
 	"\bHealPeer\x12\x1c.cellward.v1.HealPeerRequest\x1a\x11.cellward.v1.Peer\"$\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1a:\x01*\"\x15/v1/peers/{name}:healB;Z9github.com/cellward/cellward/proto/cellward/v1;cellwardv1b\x06proto3"
 
@@ -600,28 +600,29 @@ var file_cellward_v1_peers_proto_goTypes = []any{
 	(*HealPeerRequest)(nil),       // 7: cellward.v1.HealPeerRequest
 	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
 	(*durationpb.Duration)(nil),   // 9: google.protobuf.Duration
+	(*Hold)(nil),                  // 10: cellward.v1.Hold
 }
 var file_cellward_v1_peers_proto_depIdxs = []int32{
-	8, // 0: cellward.v1.Peer.cut_until:type_name -> google.protobuf.Timestamp
-	0, // 1: cellward.v1.ListPeersResponse.peers:type_name -> cellward.v1.Peer
-	9, // 2: cellward.v1.CutPeerRequest.duration:type_name -> google.protobuf.Duration
-	1, // 3: cellward.v1.PeerService.ListPeers:input_type -> cellward.v1.ListPeersRequest
-	3, // 4: cellward.v1.PeerService.AddPeer:input_type -> cellward.v1.AddPeerRequest
-	4, // 5: cellward.v1.PeerService.RemovePeer:input_type -> cellward.v1.RemovePeerRequest
-	5, // 6: cellward.v1.PeerService.AcceptPeer:input_type -> cellward.v1.AcceptPeerRequest
-	6, // 7: cellward.v1.PeerService.CutPeer:input_type -> cellward.v1.CutPeerRequest
-	7, // 8: cellward.v1.PeerService.HealPeer:input_type -> cellward.v1.HealPeerRequest
-	2, // 9: cellward.v1.PeerService.ListPeers:output_type -> cellward.v1.ListPeersResponse
-	0, // 10: cellward.v1.PeerService.AddPeer:output_type -> cellward.v1.Peer
-	0, // 11: cellward.v1.PeerService.RemovePeer:output_type -> cellward.v1.Peer
-	0, // 12: cellward.v1.PeerService.AcceptPeer:output_type -> cellward.v1.Peer
-	0, // 13: cellward.v1.PeerService.CutPeer:output_type -> cellward.v1.Peer
-	0, // 14: cellward.v1.PeerService.HealPeer:output_type -> cellward.v1.Peer
-	9, // [9:15] is the sub-list for method output_type
-	3, // [3:9] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	8,  // 0: cellward.v1.Peer.cut_until:type_name -> google.protobuf.Timestamp
+	0,  // 1: cellward.v1.ListPeersResponse.peers:type_name -> cellward.v1.Peer
+	9,  // 2: cellward.v1.CutPeerRequest.duration:type_name -> google.protobuf.Duration
+	1,  // 3: cellward.v1.PeerService.ListPeers:input_type -> cellward.v1.ListPeersRequest
+	3,  // 4: cellward.v1.PeerService.AddPeer:input_type -> cellward.v1.AddPeerRequest
+	4,  // 5: cellward.v1.PeerService.RemovePeer:input_type -> cellward.v1.RemovePeerRequest
+	5,  // 6: cellward.v1.PeerService.AcceptPeer:input_type -> cellward.v1.AcceptPeerRequest
+	6,  // 7: cellward.v1.PeerService.CutPeer:input_type -> cellward.v1.CutPeerRequest
+	7,  // 8: cellward.v1.PeerService.HealPeer:input_type -> cellward.v1.HealPeerRequest
+	2,  // 9: cellward.v1.PeerService.ListPeers:output_type -> cellward.v1.ListPeersResponse
+	10, // 10: cellward.v1.PeerService.AddPeer:output_type -> cellward.v1.Hold
+	10, // 11: cellward.v1.PeerService.RemovePeer:output_type -> cellward.v1.Hold
+	10, // 12: cellward.v1.PeerService.AcceptPeer:output_type -> cellward.v1.Hold
+	0,  // 13: cellward.v1.PeerService.CutPeer:output_type -> cellward.v1.Peer
+	0,  // 14: cellward.v1.PeerService.HealPeer:output_type -> cellward.v1.Peer
+	9,  // [9:15] is the sub-list for method output_type
+	3,  // [3:9] is the sub-list for method input_type
+	3,  // [3:3] is the sub-list for extension type_name
+	3,  // [3:3] is the sub-list for extension extendee
+	0,  // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_peers_proto_init() }
@@ -630,6 +631,7 @@ func file_cellward_v1_peers_proto_init() {
 		return
 	}
 	file_cellward_v1_access_proto_init()
+	file_cellward_v1_holds_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

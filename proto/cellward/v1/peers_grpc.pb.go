@@ -35,12 +35,12 @@ const (
 type PeerServiceClient interface {
 	// Lists the peers by name.
 	ListPeers(ctx context.Context, in *ListPeersRequest, opts ...grpc.CallOption) (*ListPeersResponse, error)
-	// Adds a peer, or changes the addresses of one. Its key, once pinned, stays.
-	AddPeer(ctx context.Context, in *AddPeerRequest, opts ...grpc.CallOption) (*Peer, error)
-	// Forgets a peer and its key. Asks that wait on it fail.
-	RemovePeer(ctx context.Context, in *RemovePeerRequest, opts ...grpc.CallOption) (*Peer, error)
-	// Trusts a peer as it now is: pins the given key, and clears a witness alarm.
-	AcceptPeer(ctx context.Context, in *AcceptPeerRequest, opts ...grpc.CallOption) (*Peer, error)
+	// Asks to add a peer, or change the addresses of one. Its key, once pinned, stays.
+	AddPeer(ctx context.Context, in *AddPeerRequest, opts ...grpc.CallOption) (*Hold, error)
+	// Asks to forget a peer and its key. Asks that wait on it fail.
+	RemovePeer(ctx context.Context, in *RemovePeerRequest, opts ...grpc.CallOption) (*Hold, error)
+	// Asks to trust a peer as it now is: to pin the given key, and clear a witness alarm.
+	AcceptPeer(ctx context.Context, in *AcceptPeerRequest, opts ...grpc.CallOption) (*Hold, error)
 	// Closes the seam to a peer, both ways, for a time. Asks park meanwhile.
 	CutPeer(ctx context.Context, in *CutPeerRequest, opts ...grpc.CallOption) (*Peer, error)
 	// Ends a cut early.
@@ -65,9 +65,9 @@ func (c *peerServiceClient) ListPeers(ctx context.Context, in *ListPeersRequest,
 	return out, nil
 }
 
-func (c *peerServiceClient) AddPeer(ctx context.Context, in *AddPeerRequest, opts ...grpc.CallOption) (*Peer, error) {
+func (c *peerServiceClient) AddPeer(ctx context.Context, in *AddPeerRequest, opts ...grpc.CallOption) (*Hold, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(Peer)
+	out := new(Hold)
 	err := c.cc.Invoke(ctx, PeerService_AddPeer_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
@@ -75,9 +75,9 @@ func (c *peerServiceClient) AddPeer(ctx context.Context, in *AddPeerRequest, opt
 	return out, nil
 }
 
-func (c *peerServiceClient) RemovePeer(ctx context.Context, in *RemovePeerRequest, opts ...grpc.CallOption) (*Peer, error) {
+func (c *peerServiceClient) RemovePeer(ctx context.Context, in *RemovePeerRequest, opts ...grpc.CallOption) (*Hold, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(Peer)
+	out := new(Hold)
 	err := c.cc.Invoke(ctx, PeerService_RemovePeer_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
@@ -85,9 +85,9 @@ func (c *peerServiceClient) RemovePeer(ctx context.Context, in *RemovePeerReques
 	return out, nil
 }
 
-func (c *peerServiceClient) AcceptPeer(ctx context.Context, in *AcceptPeerRequest, opts ...grpc.CallOption) (*Peer, error) {
+func (c *peerServiceClient) AcceptPeer(ctx context.Context, in *AcceptPeerRequest, opts ...grpc.CallOption) (*Hold, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(Peer)
+	out := new(Hold)
 	err := c.cc.Invoke(ctx, PeerService_AcceptPeer_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
@@ -123,12 +123,12 @@ func (c *peerServiceClient) HealPeer(ctx context.Context, in *HealPeerRequest, o
 type PeerServiceServer interface {
 	// Lists the peers by name.
 	ListPeers(context.Context, *ListPeersRequest) (*ListPeersResponse, error)
-	// Adds a peer, or changes the addresses of one. Its key, once pinned, stays.
-	AddPeer(context.Context, *AddPeerRequest) (*Peer, error)
-	// Forgets a peer and its key. Asks that wait on it fail.
-	RemovePeer(context.Context, *RemovePeerRequest) (*Peer, error)
-	// Trusts a peer as it now is: pins the given key, and clears a witness alarm.
-	AcceptPeer(context.Context, *AcceptPeerRequest) (*Peer, error)
+	// Asks to add a peer, or change the addresses of one. Its key, once pinned, stays.
+	AddPeer(context.Context, *AddPeerRequest) (*Hold, error)
+	// Asks to forget a peer and its key. Asks that wait on it fail.
+	RemovePeer(context.Context, *RemovePeerRequest) (*Hold, error)
+	// Asks to trust a peer as it now is: to pin the given key, and clear a witness alarm.
+	AcceptPeer(context.Context, *AcceptPeerRequest) (*Hold, error)
 	// Closes the seam to a peer, both ways, for a time. Asks park meanwhile.
 	CutPeer(context.Context, *CutPeerRequest) (*Peer, error)
 	// Ends a cut early.
@@ -146,13 +146,13 @@ type UnimplementedPeerServiceServer struct{}
 func (UnimplementedPeerServiceServer) ListPeers(context.Context, *ListPeersRequest) (*ListPeersResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListPeers not implemented")
 }
-func (UnimplementedPeerServiceServer) AddPeer(context.Context, *AddPeerRequest) (*Peer, error) {
+func (UnimplementedPeerServiceServer) AddPeer(context.Context, *AddPeerRequest) (*Hold, error) {
 	return nil, status.Error(codes.Unimplemented, "method AddPeer not implemented")
 }
-func (UnimplementedPeerServiceServer) RemovePeer(context.Context, *RemovePeerRequest) (*Peer, error) {
+func (UnimplementedPeerServiceServer) RemovePeer(context.Context, *RemovePeerRequest) (*Hold, error) {
 	return nil, status.Error(codes.Unimplemented, "method RemovePeer not implemented")
 }
-func (UnimplementedPeerServiceServer) AcceptPeer(context.Context, *AcceptPeerRequest) (*Peer, error) {
+func (UnimplementedPeerServiceServer) AcceptPeer(context.Context, *AcceptPeerRequest) (*Hold, error) {
 	return nil, status.Error(codes.Unimplemented, "method AcceptPeer not implemented")
 }
 func (UnimplementedPeerServiceServer) CutPeer(context.Context, *CutPeerRequest) (*Peer, error) {

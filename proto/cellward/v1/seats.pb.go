@@ -10,6 +10,7 @@ import (
 	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -24,12 +25,16 @@ const (
 )
 
 type Seat struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	Person        string                 `protobuf:"bytes,2,opt,name=person,proto3" json:"person,omitempty"`
-	Role          string                 `protobuf:"bytes,3,opt,name=role,proto3" json:"role,omitempty"`
-	ExpiresAt     *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
-	Revoked       bool                   `protobuf:"varint,5,opt,name=revoked,proto3" json:"revoked,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Id     string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Person string                 `protobuf:"bytes,2,opt,name=person,proto3" json:"person,omitempty"`
+	// `owner`, `master`, `person`, or `script` for a token.
+	Role      string                 `protobuf:"bytes,3,opt,name=role,proto3" json:"role,omitempty"`
+	ExpiresAt *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
+	Revoked   bool                   `protobuf:"varint,5,opt,name=revoked,proto3" json:"revoked,omitempty"`
+	Scope     string                 `protobuf:"bytes,6,opt,name=scope,proto3" json:"scope,omitempty"`
+	// What a token is for.
+	Label         string `protobuf:"bytes,7,opt,name=label,proto3" json:"label,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -99,6 +104,20 @@ func (x *Seat) GetRevoked() bool {
 	return false
 }
 
+func (x *Seat) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+func (x *Seat) GetLabel() string {
+	if x != nil {
+		return x.Label
+	}
+	return ""
+}
+
 type IssuedSeat struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Sent as `Authorization: Bearer TOKEN`. It is shown this once.
@@ -106,6 +125,7 @@ type IssuedSeat struct {
 	Role          string                 `protobuf:"bytes,2,opt,name=role,proto3" json:"role,omitempty"`
 	ExpiresAt     *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
 	Id            string                 `protobuf:"bytes,4,opt,name=id,proto3" json:"id,omitempty"`
+	Scope         string                 `protobuf:"bytes,5,opt,name=scope,proto3" json:"scope,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -168,6 +188,145 @@ func (x *IssuedSeat) GetId() string {
 	return ""
 }
 
+func (x *IssuedSeat) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+type CreateSeatRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Person        string                 `protobuf:"bytes,1,opt,name=person,proto3" json:"person,omitempty"`
+	Code          string                 `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateSeatRequest) Reset() {
+	*x = CreateSeatRequest{}
+	mi := &file_cellward_v1_seats_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateSeatRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateSeatRequest) ProtoMessage() {}
+
+func (x *CreateSeatRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_seats_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateSeatRequest.ProtoReflect.Descriptor instead.
+func (*CreateSeatRequest) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *CreateSeatRequest) GetPerson() string {
+	if x != nil {
+		return x.Person
+	}
+	return ""
+}
+
+func (x *CreateSeatRequest) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
+type CreateTokenRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What it is for, as a name.
+	Label string `protobuf:"bytes,1,opt,name=label,proto3" json:"label,omitempty"`
+	// By default, the seat's.
+	Scope string `protobuf:"bytes,2,opt,name=scope,proto3" json:"scope,omitempty"`
+	// Of `retrieve`, `write` and `govern`. By default, the first two.
+	Grants []string `protobuf:"bytes,3,rep,name=grants,proto3" json:"grants,omitempty"`
+	// By default it ends with the seat. A longer life, up to 366 days, needs `code`.
+	Life          *durationpb.Duration `protobuf:"bytes,4,opt,name=life,proto3" json:"life,omitempty"`
+	Code          string               `protobuf:"bytes,5,opt,name=code,proto3" json:"code,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateTokenRequest) Reset() {
+	*x = CreateTokenRequest{}
+	mi := &file_cellward_v1_seats_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateTokenRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateTokenRequest) ProtoMessage() {}
+
+func (x *CreateTokenRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_seats_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateTokenRequest.ProtoReflect.Descriptor instead.
+func (*CreateTokenRequest) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *CreateTokenRequest) GetLabel() string {
+	if x != nil {
+		return x.Label
+	}
+	return ""
+}
+
+func (x *CreateTokenRequest) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+func (x *CreateTokenRequest) GetGrants() []string {
+	if x != nil {
+		return x.Grants
+	}
+	return nil
+}
+
+func (x *CreateTokenRequest) GetLife() *durationpb.Duration {
+	if x != nil {
+		return x.Life
+	}
+	return nil
+}
+
+func (x *CreateTokenRequest) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
 type ClaimOwnerSeatRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A short-lived token, good once, signed by a key derived from the secret.
@@ -178,7 +337,7 @@ type ClaimOwnerSeatRequest struct {
 
 func (x *ClaimOwnerSeatRequest) Reset() {
 	*x = ClaimOwnerSeatRequest{}
-	mi := &file_cellward_v1_seats_proto_msgTypes[2]
+	mi := &file_cellward_v1_seats_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -190,7 +349,7 @@ func (x *ClaimOwnerSeatRequest) String() string {
 func (*ClaimOwnerSeatRequest) ProtoMessage() {}
 
 func (x *ClaimOwnerSeatRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_seats_proto_msgTypes[2]
+	mi := &file_cellward_v1_seats_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -203,7 +362,7 @@ func (x *ClaimOwnerSeatRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClaimOwnerSeatRequest.ProtoReflect.Descriptor instead.
 func (*ClaimOwnerSeatRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{2}
+	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ClaimOwnerSeatRequest) GetProof() string {
@@ -223,7 +382,7 @@ type ListSeatsRequest struct {
 
 func (x *ListSeatsRequest) Reset() {
 	*x = ListSeatsRequest{}
-	mi := &file_cellward_v1_seats_proto_msgTypes[3]
+	mi := &file_cellward_v1_seats_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -235,7 +394,7 @@ func (x *ListSeatsRequest) String() string {
 func (*ListSeatsRequest) ProtoMessage() {}
 
 func (x *ListSeatsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_seats_proto_msgTypes[3]
+	mi := &file_cellward_v1_seats_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -248,7 +407,7 @@ func (x *ListSeatsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSeatsRequest.ProtoReflect.Descriptor instead.
 func (*ListSeatsRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{3}
+	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ListSeatsRequest) GetPageSize() int32 {
@@ -275,7 +434,7 @@ type ListSeatsResponse struct {
 
 func (x *ListSeatsResponse) Reset() {
 	*x = ListSeatsResponse{}
-	mi := &file_cellward_v1_seats_proto_msgTypes[4]
+	mi := &file_cellward_v1_seats_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -287,7 +446,7 @@ func (x *ListSeatsResponse) String() string {
 func (*ListSeatsResponse) ProtoMessage() {}
 
 func (x *ListSeatsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_seats_proto_msgTypes[4]
+	mi := &file_cellward_v1_seats_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -300,7 +459,7 @@ func (x *ListSeatsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSeatsResponse.ProtoReflect.Descriptor instead.
 func (*ListSeatsResponse) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{4}
+	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ListSeatsResponse) GetSeats() []*Seat {
@@ -326,7 +485,7 @@ type RevokeSeatRequest struct {
 
 func (x *RevokeSeatRequest) Reset() {
 	*x = RevokeSeatRequest{}
-	mi := &file_cellward_v1_seats_proto_msgTypes[5]
+	mi := &file_cellward_v1_seats_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -338,7 +497,7 @@ func (x *RevokeSeatRequest) String() string {
 func (*RevokeSeatRequest) ProtoMessage() {}
 
 func (x *RevokeSeatRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_seats_proto_msgTypes[5]
+	mi := &file_cellward_v1_seats_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -351,7 +510,7 @@ func (x *RevokeSeatRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeSeatRequest.ProtoReflect.Descriptor instead.
 func (*RevokeSeatRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{5}
+	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *RevokeSeatRequest) GetId() string {
@@ -365,21 +524,33 @@ var File_cellward_v1_seats_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_seats_proto_rawDesc = "" +
 	"\n" +
-	"\x17cellward/v1/seats.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x97\x01\n" +
+	"\x17cellward/v1/seats.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc3\x01\n" +
 	"\x04Seat\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06person\x18\x02 \x01(\tR\x06person\x12\x12\n" +
 	"\x04role\x18\x03 \x01(\tR\x04role\x129\n" +
 	"\n" +
 	"expires_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\x12\x18\n" +
-	"\arevoked\x18\x05 \x01(\bR\arevoked\"\x81\x01\n" +
+	"\arevoked\x18\x05 \x01(\bR\arevoked\x12\x14\n" +
+	"\x05scope\x18\x06 \x01(\tR\x05scope\x12\x14\n" +
+	"\x05label\x18\a \x01(\tR\x05label\"\x97\x01\n" +
 	"\n" +
 	"IssuedSeat\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x12\n" +
 	"\x04role\x18\x02 \x01(\tR\x04role\x129\n" +
 	"\n" +
 	"expires_at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\x12\x0e\n" +
-	"\x02id\x18\x04 \x01(\tR\x02id\"-\n" +
+	"\x02id\x18\x04 \x01(\tR\x02id\x12\x14\n" +
+	"\x05scope\x18\x05 \x01(\tR\x05scope\"?\n" +
+	"\x11CreateSeatRequest\x12\x16\n" +
+	"\x06person\x18\x01 \x01(\tR\x06person\x12\x12\n" +
+	"\x04code\x18\x02 \x01(\tR\x04code\"\x9b\x01\n" +
+	"\x12CreateTokenRequest\x12\x14\n" +
+	"\x05label\x18\x01 \x01(\tR\x05label\x12\x14\n" +
+	"\x05scope\x18\x02 \x01(\tR\x05scope\x12\x16\n" +
+	"\x06grants\x18\x03 \x03(\tR\x06grants\x12-\n" +
+	"\x04life\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x04life\x12\x12\n" +
+	"\x04code\x18\x05 \x01(\tR\x04code\"-\n" +
 	"\x15ClaimOwnerSeatRequest\x12\x14\n" +
 	"\x05proof\x18\x01 \x01(\tR\x05proof\"N\n" +
 	"\x10ListSeatsRequest\x12\x1b\n" +
@@ -390,12 +561,16 @@ const file_cellward_v1_seats_proto_rawDesc = "" +
 	"\x05seats\x18\x01 \x03(\v2\x11.cellward.v1.SeatR\x05seats\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"#\n" +
 	"\x11RevokeSeatRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id2\xc6\x02\n" +
-	"\vSeatService\x12m\n" +
-	"\x0eClaimOwnerSeat\x12\".cellward.v1.ClaimOwnerSeatRequest\x1a\x17.cellward.v1.IssuedSeat\"\x1e\xc0\xd4\x1a\x01\x82\xd3\xe4\x93\x02\x14:\x01*\"\x0f/v1/seats:owner\x12a\n" +
-	"\tListSeats\x12\x1d.cellward.v1.ListSeatsRequest\x1a\x1e.cellward.v1.ListSeatsResponse\"\x15\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\v\x12\t/v1/seats\x12e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id2\x8b\x04\n" +
+	"\vSeatService\x12_\n" +
 	"\n" +
-	"RevokeSeat\x12\x1e.cellward.v1.RevokeSeatRequest\x1a\x11.cellward.v1.Seat\"$\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1a:\x01*\"\x15/v1/seats/{id}:revokeB;Z9github.com/cellward/cellward/proto/cellward/v1;cellwardv1b\x06proto3"
+	"CreateSeat\x12\x1e.cellward.v1.CreateSeatRequest\x1a\x17.cellward.v1.IssuedSeat\"\x18\xc0\xd4\x1a\x01\x82\xd3\xe4\x93\x02\x0e:\x01*\"\t/v1/seats\x12b\n" +
+	"\vCreateToken\x12\x1f.cellward.v1.CreateTokenRequest\x1a\x17.cellward.v1.IssuedSeat\"\x19\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\x0f:\x01*\"\n" +
+	"/v1/tokens\x12m\n" +
+	"\x0eClaimOwnerSeat\x12\".cellward.v1.ClaimOwnerSeatRequest\x1a\x17.cellward.v1.IssuedSeat\"\x1e\xc0\xd4\x1a\x01\x82\xd3\xe4\x93\x02\x14:\x01*\"\x0f/v1/seats:owner\x12a\n" +
+	"\tListSeats\x12\x1d.cellward.v1.ListSeatsRequest\x1a\x1e.cellward.v1.ListSeatsResponse\"\x15\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\v\x12\t/v1/seats\x12e\n" +
+	"\n" +
+	"RevokeSeat\x12\x1e.cellward.v1.RevokeSeatRequest\x1a\x11.cellward.v1.Seat\"$\xc0\xd4\x1a\x03\x82\xd3\xe4\x93\x02\x1a:\x01*\"\x15/v1/seats/{id}:revokeB;Z9github.com/cellward/cellward/proto/cellward/v1;cellwardv1b\x06proto3"
 
 var (
 	file_cellward_v1_seats_proto_rawDescOnce sync.Once
@@ -409,31 +584,39 @@ func file_cellward_v1_seats_proto_rawDescGZIP() []byte {
 	return file_cellward_v1_seats_proto_rawDescData
 }
 
-var file_cellward_v1_seats_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_cellward_v1_seats_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_cellward_v1_seats_proto_goTypes = []any{
 	(*Seat)(nil),                  // 0: cellward.v1.Seat
 	(*IssuedSeat)(nil),            // 1: cellward.v1.IssuedSeat
-	(*ClaimOwnerSeatRequest)(nil), // 2: cellward.v1.ClaimOwnerSeatRequest
-	(*ListSeatsRequest)(nil),      // 3: cellward.v1.ListSeatsRequest
-	(*ListSeatsResponse)(nil),     // 4: cellward.v1.ListSeatsResponse
-	(*RevokeSeatRequest)(nil),     // 5: cellward.v1.RevokeSeatRequest
-	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
+	(*CreateSeatRequest)(nil),     // 2: cellward.v1.CreateSeatRequest
+	(*CreateTokenRequest)(nil),    // 3: cellward.v1.CreateTokenRequest
+	(*ClaimOwnerSeatRequest)(nil), // 4: cellward.v1.ClaimOwnerSeatRequest
+	(*ListSeatsRequest)(nil),      // 5: cellward.v1.ListSeatsRequest
+	(*ListSeatsResponse)(nil),     // 6: cellward.v1.ListSeatsResponse
+	(*RevokeSeatRequest)(nil),     // 7: cellward.v1.RevokeSeatRequest
+	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 9: google.protobuf.Duration
 }
 var file_cellward_v1_seats_proto_depIdxs = []int32{
-	6, // 0: cellward.v1.Seat.expires_at:type_name -> google.protobuf.Timestamp
-	6, // 1: cellward.v1.IssuedSeat.expires_at:type_name -> google.protobuf.Timestamp
-	0, // 2: cellward.v1.ListSeatsResponse.seats:type_name -> cellward.v1.Seat
-	2, // 3: cellward.v1.SeatService.ClaimOwnerSeat:input_type -> cellward.v1.ClaimOwnerSeatRequest
-	3, // 4: cellward.v1.SeatService.ListSeats:input_type -> cellward.v1.ListSeatsRequest
-	5, // 5: cellward.v1.SeatService.RevokeSeat:input_type -> cellward.v1.RevokeSeatRequest
-	1, // 6: cellward.v1.SeatService.ClaimOwnerSeat:output_type -> cellward.v1.IssuedSeat
-	4, // 7: cellward.v1.SeatService.ListSeats:output_type -> cellward.v1.ListSeatsResponse
-	0, // 8: cellward.v1.SeatService.RevokeSeat:output_type -> cellward.v1.Seat
-	6, // [6:9] is the sub-list for method output_type
-	3, // [3:6] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	8, // 0: cellward.v1.Seat.expires_at:type_name -> google.protobuf.Timestamp
+	8, // 1: cellward.v1.IssuedSeat.expires_at:type_name -> google.protobuf.Timestamp
+	9, // 2: cellward.v1.CreateTokenRequest.life:type_name -> google.protobuf.Duration
+	0, // 3: cellward.v1.ListSeatsResponse.seats:type_name -> cellward.v1.Seat
+	2, // 4: cellward.v1.SeatService.CreateSeat:input_type -> cellward.v1.CreateSeatRequest
+	3, // 5: cellward.v1.SeatService.CreateToken:input_type -> cellward.v1.CreateTokenRequest
+	4, // 6: cellward.v1.SeatService.ClaimOwnerSeat:input_type -> cellward.v1.ClaimOwnerSeatRequest
+	5, // 7: cellward.v1.SeatService.ListSeats:input_type -> cellward.v1.ListSeatsRequest
+	7, // 8: cellward.v1.SeatService.RevokeSeat:input_type -> cellward.v1.RevokeSeatRequest
+	1, // 9: cellward.v1.SeatService.CreateSeat:output_type -> cellward.v1.IssuedSeat
+	1, // 10: cellward.v1.SeatService.CreateToken:output_type -> cellward.v1.IssuedSeat
+	1, // 11: cellward.v1.SeatService.ClaimOwnerSeat:output_type -> cellward.v1.IssuedSeat
+	6, // 12: cellward.v1.SeatService.ListSeats:output_type -> cellward.v1.ListSeatsResponse
+	0, // 13: cellward.v1.SeatService.RevokeSeat:output_type -> cellward.v1.Seat
+	9, // [9:14] is the sub-list for method output_type
+	4, // [4:9] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_seats_proto_init() }
@@ -448,7 +631,7 @@ func file_cellward_v1_seats_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_v1_seats_proto_rawDesc), len(file_cellward_v1_seats_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,6 +19,8 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
+	SeatService_CreateSeat_FullMethodName     = "/cellward.v1.SeatService/CreateSeat"
+	SeatService_CreateToken_FullMethodName    = "/cellward.v1.SeatService/CreateToken"
 	SeatService_ClaimOwnerSeat_FullMethodName = "/cellward.v1.SeatService/ClaimOwnerSeat"
 	SeatService_ListSeats_FullMethodName      = "/cellward.v1.SeatService/ListSeats"
 	SeatService_RevokeSeat_FullMethodName     = "/cellward.v1.SeatService/RevokeSeat"
@@ -30,11 +32,15 @@ const (
 //
 // A seat is a token that the cell signed for a person.
 type SeatServiceClient interface {
+	// Gives a person a seat for 24 hours, for a code from their authenticator.
+	CreateSeat(ctx context.Context, in *CreateSeatRequest, opts ...grpc.CallOption) (*IssuedSeat, error)
+	// Gives a script a token that allows no more than the caller's seat. No token confirms a hold.
+	CreateToken(ctx context.Context, in *CreateTokenRequest, opts ...grpc.CallOption) (*IssuedSeat, error)
 	// Gives an owner's seat to whoever proves that they hold the cell's secret.
 	ClaimOwnerSeat(ctx context.Context, in *ClaimOwnerSeatRequest, opts ...grpc.CallOption) (*IssuedSeat, error)
-	// Lists the seats that have not expired.
+	// Lists the seats and tokens that have not expired: the caller's own, or all for a governing seat.
 	ListSeats(ctx context.Context, in *ListSeatsRequest, opts ...grpc.CallOption) (*ListSeatsResponse, error)
-	// Ends a seat at once, on every node.
+	// Ends a seat or a token at once, on every node: the caller's own, or any for a governing seat.
 	RevokeSeat(ctx context.Context, in *RevokeSeatRequest, opts ...grpc.CallOption) (*Seat, error)
 }
 
@@ -44,6 +50,26 @@ type seatServiceClient struct {
 
 func NewSeatServiceClient(cc grpc.ClientConnInterface) SeatServiceClient {
 	return &seatServiceClient{cc}
+}
+
+func (c *seatServiceClient) CreateSeat(ctx context.Context, in *CreateSeatRequest, opts ...grpc.CallOption) (*IssuedSeat, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(IssuedSeat)
+	err := c.cc.Invoke(ctx, SeatService_CreateSeat_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *seatServiceClient) CreateToken(ctx context.Context, in *CreateTokenRequest, opts ...grpc.CallOption) (*IssuedSeat, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(IssuedSeat)
+	err := c.cc.Invoke(ctx, SeatService_CreateToken_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
 }
 
 func (c *seatServiceClient) ClaimOwnerSeat(ctx context.Context, in *ClaimOwnerSeatRequest, opts ...grpc.CallOption) (*IssuedSeat, error) {
@@ -82,11 +108,15 @@ func (c *seatServiceClient) RevokeSeat(ctx context.Context, in *RevokeSeatReques
 //
 // A seat is a token that the cell signed for a person.
 type SeatServiceServer interface {
+	// Gives a person a seat for 24 hours, for a code from their authenticator.
+	CreateSeat(context.Context, *CreateSeatRequest) (*IssuedSeat, error)
+	// Gives a script a token that allows no more than the caller's seat. No token confirms a hold.
+	CreateToken(context.Context, *CreateTokenRequest) (*IssuedSeat, error)
 	// Gives an owner's seat to whoever proves that they hold the cell's secret.
 	ClaimOwnerSeat(context.Context, *ClaimOwnerSeatRequest) (*IssuedSeat, error)
-	// Lists the seats that have not expired.
+	// Lists the seats and tokens that have not expired: the caller's own, or all for a governing seat.
 	ListSeats(context.Context, *ListSeatsRequest) (*ListSeatsResponse, error)
-	// Ends a seat at once, on every node.
+	// Ends a seat or a token at once, on every node: the caller's own, or any for a governing seat.
 	RevokeSeat(context.Context, *RevokeSeatRequest) (*Seat, error)
 	mustEmbedUnimplementedSeatServiceServer()
 }
@@ -98,6 +128,12 @@ type SeatServiceServer interface {
 // pointer dereference when methods are called.
 type UnimplementedSeatServiceServer struct{}
 
+func (UnimplementedSeatServiceServer) CreateSeat(context.Context, *CreateSeatRequest) (*IssuedSeat, error) {
+	return nil, status.Error(codes.Unimplemented, "method CreateSeat not implemented")
+}
+func (UnimplementedSeatServiceServer) CreateToken(context.Context, *CreateTokenRequest) (*IssuedSeat, error) {
+	return nil, status.Error(codes.Unimplemented, "method CreateToken not implemented")
+}
 func (UnimplementedSeatServiceServer) ClaimOwnerSeat(context.Context, *ClaimOwnerSeatRequest) (*IssuedSeat, error) {
 	return nil, status.Error(codes.Unimplemented, "method ClaimOwnerSeat not implemented")
 }
@@ -126,6 +162,42 @@ func RegisterSeatServiceServer(s grpc.ServiceRegistrar, srv SeatServiceServer) {
 		t.testEmbeddedByValue()
 	}
 	s.RegisterService(&SeatService_ServiceDesc, srv)
+}
+
+func _SeatService_CreateSeat_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CreateSeatRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SeatServiceServer).CreateSeat(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SeatService_CreateSeat_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SeatServiceServer).CreateSeat(ctx, req.(*CreateSeatRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _SeatService_CreateToken_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CreateTokenRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SeatServiceServer).CreateToken(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SeatService_CreateToken_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SeatServiceServer).CreateToken(ctx, req.(*CreateTokenRequest))
+	}
+	return interceptor(ctx, in, info, handler)
 }
 
 func _SeatService_ClaimOwnerSeat_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
@@ -189,6 +261,14 @@ var SeatService_ServiceDesc = grpc.ServiceDesc{
 	ServiceName: "cellward.v1.SeatService",
 	HandlerType: (*SeatServiceServer)(nil),
 	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "CreateSeat",
+			Handler:    _SeatService_CreateSeat_Handler,
+		},
+		{
+			MethodName: "CreateToken",
+			Handler:    _SeatService_CreateToken_Handler,
+		},
 		{
 			MethodName: "ClaimOwnerSeat",
 			Handler:    _SeatService_ClaimOwnerSeat_Handler,

@@ -34,6 +34,7 @@ type Message struct {
 	//	*Message_Stop
 	//	*Message_Query
 	//	*Message_Witness
+	//	*Message_Progress
 	Kind          isMessage_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -121,6 +122,15 @@ func (x *Message) GetWitness() *Witness {
 	return nil
 }
 
+func (x *Message) GetProgress() *Progress {
+	if x != nil {
+		if x, ok := x.Kind.(*Message_Progress); ok {
+			return x.Progress
+		}
+	}
+	return nil
+}
+
 type isMessage_Kind interface {
 	isMessage_Kind()
 }
@@ -145,6 +155,10 @@ type Message_Witness struct {
 	Witness *Witness `protobuf:"bytes,5,opt,name=witness,proto3,oneof"`
 }
 
+type Message_Progress struct {
+	Progress *Progress `protobuf:"bytes,6,opt,name=progress,proto3,oneof"`
+}
+
 func (*Message_Ask) isMessage_Kind() {}
 
 func (*Message_Reply) isMessage_Kind() {}
@@ -154,6 +168,8 @@ func (*Message_Stop) isMessage_Kind() {}
 func (*Message_Query) isMessage_Kind() {}
 
 func (*Message_Witness) isMessage_Kind() {}
+
+func (*Message_Progress) isMessage_Kind() {}
 
 // Ask goes from the origin to the home cell, whose body is to answer it.
 type Ask struct {
@@ -170,7 +186,9 @@ type Ask struct {
 	AskedBy string `protobuf:"bytes,6,opt,name=asked_by,json=askedBy,proto3" json:"asked_by,omitempty"`
 	Session string `protobuf:"bytes,7,opt,name=session,proto3" json:"session,omitempty"`
 	// How many cells it and its parents have crossed, this crossing included.
-	Crossed       uint32 `protobuf:"varint,8,opt,name=crossed,proto3" json:"crossed,omitempty"`
+	Crossed uint32 `protobuf:"varint,8,opt,name=crossed,proto3" json:"crossed,omitempty"`
+	// `work` or `event` if no person is waiting on it; otherwise `chat`, or empty.
+	Edge          string `protobuf:"bytes,9,opt,name=edge,proto3" json:"edge,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -261,6 +279,13 @@ func (x *Ask) GetCrossed() uint32 {
 	return 0
 }
 
+func (x *Ask) GetEdge() string {
+	if x != nil {
+		return x.Edge
+	}
+	return ""
+}
+
 // Reply goes back to the origin once an ask has ended.
 type Reply struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -273,7 +298,9 @@ type Reply struct {
 	ServedBy  string `protobuf:"bytes,4,opt,name=served_by,json=servedBy,proto3" json:"served_by,omitempty"`
 	Signature []byte `protobuf:"bytes,5,opt,name=signature,proto3" json:"signature,omitempty"`
 	// The steps taken in the home cell.
-	Journey       []*Step `protobuf:"bytes,6,rep,name=journey,proto3" json:"journey,omitempty"`
+	Journey []*Step `protobuf:"bytes,6,rep,name=journey,proto3" json:"journey,omitempty"`
+	// If the ask was to forget a note: the origin's ids for its asks that carried it.
+	Erased        []string `protobuf:"bytes,7,rep,name=erased,proto3" json:"erased,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -350,6 +377,67 @@ func (x *Reply) GetJourney() []*Step {
 	return nil
 }
 
+func (x *Reply) GetErased() []string {
+	if x != nil {
+		return x.Erased
+	}
+	return nil
+}
+
+// Progress tells the origin that an ask is held in the home cell, or goes on again.
+type Progress struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The steps taken in the home cell so far.
+	Journey       []*Step `protobuf:"bytes,2,rep,name=journey,proto3" json:"journey,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Progress) Reset() {
+	*x = Progress{}
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Progress) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Progress) ProtoMessage() {}
+
+func (x *Progress) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Progress.ProtoReflect.Descriptor instead.
+func (*Progress) Descriptor() ([]byte, []int) {
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Progress) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Progress) GetJourney() []*Step {
+	if x != nil {
+		return x.Journey
+	}
+	return nil
+}
+
 type Step struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Unix nanoseconds.
@@ -361,7 +449,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[3]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -373,7 +461,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[3]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -386,7 +474,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{3}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Step) GetAt() int64 {
@@ -413,7 +501,7 @@ type Stop struct {
 
 func (x *Stop) Reset() {
 	*x = Stop{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[4]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -425,7 +513,7 @@ func (x *Stop) String() string {
 func (*Stop) ProtoMessage() {}
 
 func (x *Stop) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[4]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -438,7 +526,7 @@ func (x *Stop) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stop.ProtoReflect.Descriptor instead.
 func (*Stop) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{4}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Stop) GetId() string {
@@ -459,7 +547,7 @@ type Query struct {
 
 func (x *Query) Reset() {
 	*x = Query{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[5]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -471,7 +559,7 @@ func (x *Query) String() string {
 func (*Query) ProtoMessage() {}
 
 func (x *Query) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[5]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -484,7 +572,7 @@ func (x *Query) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Query.ProtoReflect.Descriptor instead.
 func (*Query) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{5}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Query) GetId() string {
@@ -505,7 +593,7 @@ type Witness struct {
 
 func (x *Witness) Reset() {
 	*x = Witness{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[6]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -517,7 +605,7 @@ func (x *Witness) String() string {
 func (*Witness) ProtoMessage() {}
 
 func (x *Witness) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[6]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -530,7 +618,7 @@ func (x *Witness) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Witness.ProtoReflect.Descriptor instead.
 func (*Witness) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{6}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Witness) GetSize() uint64 {
@@ -556,7 +644,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[7]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -568,7 +656,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[7]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -581,7 +669,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{7}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Answer) GetEpoch() uint64 {
@@ -623,14 +711,15 @@ var File_cellward_seam_v1_messages_proto protoreflect.FileDescriptor
 
 const file_cellward_seam_v1_messages_proto_rawDesc = "" +
 	"\n" +
-	"\x1fcellward/seam/v1/messages.proto\x12\x10cellward.seam.v1\"\x83\x02\n" +
+	"\x1fcellward/seam/v1/messages.proto\x12\x10cellward.seam.v1\"\xbd\x02\n" +
 	"\aMessage\x12)\n" +
 	"\x03ask\x18\x01 \x01(\v2\x15.cellward.seam.v1.AskH\x00R\x03ask\x12/\n" +
 	"\x05reply\x18\x02 \x01(\v2\x17.cellward.seam.v1.ReplyH\x00R\x05reply\x12,\n" +
 	"\x04stop\x18\x03 \x01(\v2\x16.cellward.seam.v1.StopH\x00R\x04stop\x12/\n" +
 	"\x05query\x18\x04 \x01(\v2\x17.cellward.seam.v1.QueryH\x00R\x05query\x125\n" +
-	"\awitness\x18\x05 \x01(\v2\x19.cellward.seam.v1.WitnessH\x00R\awitnessB\x06\n" +
-	"\x04kind\"\xbb\x01\n" +
+	"\awitness\x18\x05 \x01(\v2\x19.cellward.seam.v1.WitnessH\x00R\awitness\x128\n" +
+	"\bprogress\x18\x06 \x01(\v2\x1a.cellward.seam.v1.ProgressH\x00R\bprogressB\x06\n" +
+	"\x04kind\"\xcf\x01\n" +
 	"\x03Ask\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04body\x18\x02 \x01(\tR\x04body\x12\x12\n" +
@@ -639,14 +728,19 @@ const file_cellward_seam_v1_messages_proto_rawDesc = "" +
 	"\x04kind\x18\x05 \x01(\tR\x04kind\x12\x19\n" +
 	"\basked_by\x18\x06 \x01(\tR\aaskedBy\x12\x18\n" +
 	"\asession\x18\a \x01(\tR\asession\x12\x18\n" +
-	"\acrossed\x18\b \x01(\rR\acrossed\"\xb0\x01\n" +
+	"\acrossed\x18\b \x01(\rR\acrossed\x12\x12\n" +
+	"\x04edge\x18\t \x01(\tR\x04edge\"\xc8\x01\n" +
 	"\x05Reply\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x12\n" +
 	"\x04text\x18\x03 \x01(\tR\x04text\x12\x1b\n" +
 	"\tserved_by\x18\x04 \x01(\tR\bservedBy\x12\x1c\n" +
 	"\tsignature\x18\x05 \x01(\fR\tsignature\x120\n" +
-	"\ajourney\x18\x06 \x03(\v2\x16.cellward.seam.v1.StepR\ajourney\",\n" +
+	"\ajourney\x18\x06 \x03(\v2\x16.cellward.seam.v1.StepR\ajourney\x12\x16\n" +
+	"\x06erased\x18\a \x03(\tR\x06erased\"L\n" +
+	"\bProgress\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x120\n" +
+	"\ajourney\x18\x02 \x03(\v2\x16.cellward.seam.v1.StepR\ajourney\",\n" +
 	"\x04Step\x12\x0e\n" +
 	"\x02at\x18\x01 \x01(\x03R\x02at\x12\x14\n" +
 	"\x05words\x18\x02 \x01(\tR\x05words\"\x16\n" +
@@ -675,29 +769,32 @@ func file_cellward_seam_v1_messages_proto_rawDescGZIP() []byte {
 	return file_cellward_seam_v1_messages_proto_rawDescData
 }
 
-var file_cellward_seam_v1_messages_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_cellward_seam_v1_messages_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_cellward_seam_v1_messages_proto_goTypes = []any{
-	(*Message)(nil), // 0: cellward.seam.v1.Message
-	(*Ask)(nil),     // 1: cellward.seam.v1.Ask
-	(*Reply)(nil),   // 2: cellward.seam.v1.Reply
-	(*Step)(nil),    // 3: cellward.seam.v1.Step
-	(*Stop)(nil),    // 4: cellward.seam.v1.Stop
-	(*Query)(nil),   // 5: cellward.seam.v1.Query
-	(*Witness)(nil), // 6: cellward.seam.v1.Witness
-	(*Answer)(nil),  // 7: cellward.seam.v1.Answer
+	(*Message)(nil),  // 0: cellward.seam.v1.Message
+	(*Ask)(nil),      // 1: cellward.seam.v1.Ask
+	(*Reply)(nil),    // 2: cellward.seam.v1.Reply
+	(*Progress)(nil), // 3: cellward.seam.v1.Progress
+	(*Step)(nil),     // 4: cellward.seam.v1.Step
+	(*Stop)(nil),     // 5: cellward.seam.v1.Stop
+	(*Query)(nil),    // 6: cellward.seam.v1.Query
+	(*Witness)(nil),  // 7: cellward.seam.v1.Witness
+	(*Answer)(nil),   // 8: cellward.seam.v1.Answer
 }
 var file_cellward_seam_v1_messages_proto_depIdxs = []int32{
 	1, // 0: cellward.seam.v1.Message.ask:type_name -> cellward.seam.v1.Ask
 	2, // 1: cellward.seam.v1.Message.reply:type_name -> cellward.seam.v1.Reply
-	4, // 2: cellward.seam.v1.Message.stop:type_name -> cellward.seam.v1.Stop
-	5, // 3: cellward.seam.v1.Message.query:type_name -> cellward.seam.v1.Query
-	6, // 4: cellward.seam.v1.Message.witness:type_name -> cellward.seam.v1.Witness
-	3, // 5: cellward.seam.v1.Reply.journey:type_name -> cellward.seam.v1.Step
-	6, // [6:6] is the sub-list for method output_type
-	6, // [6:6] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	5, // 2: cellward.seam.v1.Message.stop:type_name -> cellward.seam.v1.Stop
+	6, // 3: cellward.seam.v1.Message.query:type_name -> cellward.seam.v1.Query
+	7, // 4: cellward.seam.v1.Message.witness:type_name -> cellward.seam.v1.Witness
+	3, // 5: cellward.seam.v1.Message.progress:type_name -> cellward.seam.v1.Progress
+	4, // 6: cellward.seam.v1.Reply.journey:type_name -> cellward.seam.v1.Step
+	4, // 7: cellward.seam.v1.Progress.journey:type_name -> cellward.seam.v1.Step
+	8, // [8:8] is the sub-list for method output_type
+	8, // [8:8] is the sub-list for method input_type
+	8, // [8:8] is the sub-list for extension type_name
+	8, // [8:8] is the sub-list for extension extendee
+	0, // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_cellward_seam_v1_messages_proto_init() }
@@ -711,6 +808,7 @@ func file_cellward_seam_v1_messages_proto_init() {
 		(*Message_Stop)(nil),
 		(*Message_Query)(nil),
 		(*Message_Witness)(nil),
+		(*Message_Progress)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -718,7 +816,7 @@ func file_cellward_seam_v1_messages_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_seam_v1_messages_proto_rawDesc), len(file_cellward_seam_v1_messages_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

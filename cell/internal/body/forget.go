@@ -1,0 +1,181 @@
+package body
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/cellward/cellward/cell/internal/ask"
+	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/hold"
+	"github.com/cellward/cellward/cell/internal/notes"
+	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/did/token"
+	"github.com/cellward/cellward/raftstore"
+)
+
+const (
+	mostForgotten = 16  // notes, by one ask
+	eraseBatch    = 128 // asks, in one transaction
+)
+
+var (
+	erasures = raftstore.NewQueue[*Erasure]("erasure")
+
+	forgetPattern = regexp.MustCompile(strings.ReplaceAll(
+		`(?is)^`+courtesy+`forget(?:_*:_*|,?_+)(?:(?:that|about|the_+notes?(?:_+that|_+about)?|this)(?:_*:_*|_+))?(.+)$`, "_", gap))
+)
+
+// readForget finds in words what the librarian is to forget.
+func readForget(words string) (what string, ok bool) {
+	m := forgetPattern.FindStringSubmatch(words)
+	if m == nil {
+		return "", false
+	}
+	return strings.Trim(m[1], `"'“”‘’`), true
+}
+
+// Forgets reports whether some words to a body ask it to erase a note.
+func Forgets(body, words string) bool {
+	_, ok := readForget(words)
+	return ok && body == Librarian
+}
+
+// forgetting is some notes to be erased. It has none of their words, since a hold's bytes are kept for ever.
+type forgetting struct {
+	Scope token.Scope `json:"scope"`
+	Notes []uint64    `json:"notes"`
+}
+
+// forget erases the notes that have all of some words. That cannot be undone, so
+// it holds unless just one matches and the asker told it, or they are a peer's own.
+func (c *Crew) forget(tx *raftstore.Tx, t turn, what string) error {
+	spaces := []string{t.space()}
+	if t.mayShare() {
+		spaces = append(spaces, notes.Shared)
+	}
+	found, err := notes.Matching(tx, spaces, what, mostForgotten+1)
+	switch {
+	case err != nil:
+		return err
+	case len(found) == 0:
+		return t.reply(tx, "I forgot nothing, since no note that was kept here has all of those words.")
+	case len(found) > mostForgotten:
+		return t.reply(tx, fmt.Sprintf("I forgot nothing, since more than %d notes have those words. Say more of the one that you mean.", mostForgotten))
+	}
+	f := forgetting{Scope: t.ask.Level()}
+	for _, n := range found {
+		f.Notes = append(f.Notes, n.Seq)
+	}
+	if t.ask.Origin != nil || len(found) == 1 && found[0].By == t.ask.AskedBy && len(t.ask.Through) == 0 {
+		return c.forgetting.Now(tx, t.ask, f)
+	}
+	return c.forgetting.Ask(tx, t.ask, f)
+}
+
+func (f forgetting) notes(tx *raftstore.Tx) (all []*notes.Note, err error) {
+	for _, seq := range f.Notes {
+		n, err := notes.Get(tx, seq)
+		if errors.Is(err, raftstore.ErrNotFound) {
+			return nil, door.Conflict("note %d has since been forgotten, or told again", seq)
+		} else if err != nil {
+			return nil, err
+		}
+		all = append(all, n)
+	}
+	return all, nil
+}
+
+func (c *Crew) forgetDeed() hold.Deed[forgetting] {
+	return hold.Deed[forgetting]{
+		Kind: "note.forget",
+		Weigh: func(tx *raftstore.Tx, f forgetting) (hold.Terms, error) {
+			_, err := f.notes(tx)
+			words := "Erase " + door.Count(len(f.Notes), "note") + " for ever, and the words of each from the asks that carried them. The impact shows them."
+			return hold.Terms{Class: hold.Consequential, Scope: f.Scope, Words: words}, err
+		},
+		Impact: func(tx *raftstore.Tx, f forgetting) (touches []*hold.Touch, err error) {
+			all, err := f.notes(tx)
+			for _, n := range all {
+				carried := 0
+				for range notes.Carriers(tx, n.Trace()) {
+					carried++
+				}
+				words := fmt.Sprintf("told by %s, and carried by %s: “%s”", cmp.Or(n.By, "several"), door.Count(carried, "ask"), door.Brief(n.Text, 400))
+				touches = append(touches, &hold.Touch{Kind: "note", Name: n.Ref(), Words: words})
+			}
+			return touches, err
+		},
+		Run: func(tx *raftstore.Tx, on hold.Occasion, f forgetting) error {
+			all, err := f.notes(tx)
+			if err != nil {
+				return err
+			}
+			e := &Erasure{Ask: on.Ask.Seq}
+			e.Through, _ = ask.Count(tx)
+			for _, n := range all {
+				notes.Forget(tx, n)
+				if err := on.Append(tx, "note.forgotten", n.Ref(), record.Subject{"space": n.Space, "text_sha256": record.Hash(n.Text)}); err != nil {
+					return err
+				}
+				e.Notes = append(e.Notes, n.Trace())
+			}
+			erasures.Push(tx, "", e)
+			c.Desk.Erase(tx, on.Ask, true, false)
+			return c.Desk.Work(tx, on.Ask)
+		},
+	}
+}
+
+// LoopErase takes forgotten words out of the asks that carried them, and then
+// answers the ask to forget. It runs on the leader.
+func (c *Crew) LoopErase(ctx context.Context) error {
+	return erasures.Work(ctx, c.Store, "", c.erase, func(tx *raftstore.Tx, e *Erasure, cause error) error {
+		return c.giveUp(tx, &Job{Ask: e.Ask}, cause)
+	})
+}
+
+func (c *Crew) erase(tx *raftstore.Tx, e *Erasure) error {
+	a, err := ask.Get(tx, e.Ask)
+	if err != nil {
+		return err
+	}
+	var erased []string
+	for _, trace := range e.Notes {
+		for carrier := range notes.Carriers(tx, trace) {
+			if len(erased) == eraseBatch || carrier.Ask > e.Through { // a later ask told the note again
+				break
+			}
+			carrier.Drop(tx)
+			other, err := ask.Get(tx, carrier.Ask)
+			if err != nil {
+				return err
+			}
+			c.Desk.Erase(tx, other, carrier.Told, true)
+			erased = append(erased, other.Id)
+			if a.Origin != nil && other.Origin.GetDid() == a.Origin.Did && len(a.Erased) < ask.ErasedAcross {
+				a.Erased = append(a.Erased, other.Origin.AskId)
+			}
+		}
+	}
+	e.Erased += uint64(len(erased))
+	if err := c.Desk.Cause(a).Append(tx, "ask.erased", a.Ref(), record.Subject{"asks": append(erased, a.Id)}); err != nil {
+		return err
+	}
+	if len(erased) == eraseBatch {
+		erasures.Push(tx, "", e)
+		c.Desk.Save(tx, a)
+		return nil
+	}
+	if a.Ended() {
+		return nil
+	}
+	t, err := c.turn(tx, a)
+	if err != nil {
+		return err
+	}
+	return t.reply(tx, fmt.Sprintf("I forgot %s, and erased the words from %s and from this one. The record keeps only their hashes.", door.Count(len(e.Notes), "note"), door.Count(e.Erased, "ask")))
+}

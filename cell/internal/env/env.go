@@ -1,0 +1,67 @@
+// Package env finds the secrets that the cell knows only by the name of an
+// environment variable, and checks such names and the URLs beside them.
+package env
+
+import (
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/cellward/cellward/cell/internal/door"
+)
+
+const (
+	fileBytes = 64 << 10
+	urlBytes  = 2048
+)
+
+// Secret returns the value of a variable on this node or, if that is not set,
+// the contents of the file that NAME_FILE names.
+func Secret(name string) (string, error) {
+	if value := strings.TrimSpace(os.Getenv(name)); value != "" {
+		return value, nil
+	}
+	path := os.Getenv(name + "_FILE")
+	if path == "" {
+		return "", fmt.Errorf("neither %s nor %[1]s_FILE is set", name)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return "", fmt.Errorf("read %s_FILE: %w", name, err)
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(f, fileBytes+1))
+	value := strings.TrimSpace(strings.TrimPrefix(string(text), "\ufeff"))
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("read %s_FILE: %w", name, err)
+	case value == "" || len(text) > fileBytes:
+		return "", fmt.Errorf("the file that %s_FILE names is empty, or past %d KiB", name, fileBytes>>10)
+	}
+	return value, nil
+}
+
+var namePattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,127}$`)
+
+// CheckName returns a 400 unless name can be a variable's. It does not repeat the
+// name, which may be a secret given by mistake.
+func CheckName(name string) error {
+	if !namePattern.MatchString(name) {
+		return door.Invalid("give the name of an environment variable, such as MY_TOKEN, and not its value")
+	}
+	return nil
+}
+
+// CheckURL returns a 400 unless text is an HTTP URL that is fit to store.
+func CheckURL(text string) error {
+	switch u, err := url.Parse(text); {
+	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || len(text) > urlBytes:
+		return door.Invalid("the URL must begin with http:// or https:// and name a host, in at most %d bytes", urlBytes)
+	case u.User != nil:
+		return door.Invalid("the URL has a user or a password in it; secrets go by the name of an environment variable")
+	}
+	return nil
+}

@@ -1,0 +1,16 @@
+package hold
+
+import "time"
+
+const (
+	// DefaultLife is how long a hold stays open where no level says.
+	DefaultLife = 24 * time.Hour
+
+	wrongCodes   = 3   // cancel a hold
+	recoverBatch = 128 // holds made unknown in one transaction
+
+	webhookTimeout = 10 * time.Second
+	webhookCalls   = 8 // at once
+	firstRetry     = time.Second
+	longestRetry   = 5 * time.Minute
+)

@@ -1,0 +1,206 @@
+package hold
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/cellward/cellward/cell/internal/ask"
+	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/did/token"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// Service is the doors to holds.
+type Service struct {
+	cellwardv1.UnimplementedHoldServiceServer
+	Interlock *Interlock
+	Herald    *Herald
+}
+
+// find returns a hold that the caller may see.
+func find(tx *raftstore.Tx, call *door.Call, id string) (*Hold, error) {
+	h, err := Find(tx, id)
+	if errors.Is(err, raftstore.ErrNotFound) || err == nil && !call.Sees(h.Scope) {
+		if a, err := ask.Find(tx, id); err == nil && a.HoldId != "" && call.Sees(a.Scope) {
+			return nil, door.Missing("%s is an ask; its hold is %s", id, a.HoldId)
+		}
+		return nil, door.Missing("there is no hold %s in this cell", door.Quote(id))
+	}
+	return h, err
+}
+
+// ListHolds implements cellwardv1.HoldServiceServer.
+func (s *Service) ListHolds(ctx context.Context, req *cellwardv1.ListHoldsRequest) (*cellwardv1.ListHoldsResponse, error) {
+	scan, r := holds.Scan, raftstore.Range{Reverse: true}
+	if req.Status != "" {
+		if err := door.OneOf("status", req.Status, Open, Confirmed, Cancelled, Expired, Unknown, Resolved); err != nil {
+			return nil, err
+		}
+		scan, r.Prefix = byStatus.Scan, raftstore.Text(req.Status)
+	}
+	il, page := s.Interlock, &cellwardv1.ListHoldsResponse{}
+	return page, il.Store.View(ctx, func(tx *raftstore.Tx) error {
+		level, err := il.Desk.Level(tx, door.From(ctx).Seat.Audience, req.Scope)
+		if err != nil {
+			return err
+		}
+		masters := il.People.Masters(tx)
+		page.Holds, page.NextPageToken, err = door.PageRows(req, tx, scan, r, (*Hold).key, func(h *Hold) (*cellwardv1.Hold, error) {
+			if !level.Contains(token.Scope(h.Scope)) {
+				return nil, nil
+			}
+			return h.show(masters), nil
+		})
+		return err
+	})
+}
+
+// GetHold implements cellwardv1.HoldServiceServer.
+func (s *Service) GetHold(ctx context.Context, req *cellwardv1.GetHoldRequest) (shown *cellwardv1.Hold, err error) {
+	err = s.Interlock.Store.View(ctx, func(tx *raftstore.Tx) error {
+		h, err := find(tx, door.From(ctx), req.Id)
+		if err == nil {
+			shown = s.Interlock.Show(tx, h)
+		}
+		return err
+	})
+	return shown, err
+}
+
+// GetImpact implements cellwardv1.HoldServiceServer.
+func (s *Service) GetImpact(ctx context.Context, req *cellwardv1.GetImpactRequest) (impact *cellwardv1.Impact, err error) {
+	err = s.Interlock.Store.View(ctx, func(tx *raftstore.Tx) error {
+		h, err := find(tx, door.From(ctx), req.Id)
+		if err != nil {
+			return err
+		}
+		touches, err := s.Interlock.acts[h.Kind].Impact(tx, h)
+		if why, refused := door.Refusal(err); refused {
+			touches, err = []*Touch{{Kind: "nothing", Words: why}}, nil
+		}
+		touches = append(touches, &Touch{Kind: "ask", Name: h.AskId, Words: "asked by " + h.AskedBy + " at " + h.Scope})
+		impact = &cellwardv1.Impact{HoldId: h.Id, Words: h.Words, Touches: touches}
+		return err
+	})
+	return impact, err
+}
+
+// What a decision came to. It is kept with the call's key, since a refusal may
+// change a hold too, and so must commit.
+const (
+	decided    = ""
+	turnedDown = "turned down"
+	tooLate    = "too late"
+)
+
+// decide runs a decision about a hold once, and returns the hold.
+func (s *Service) decide(ctx context.Context, id string, decision func(tx *raftstore.Tx, call *door.Call, h *Hold) (string, error)) (shown *cellwardv1.Hold, err error) {
+	call, came := door.From(ctx), decided
+	err = s.Interlock.Store.Update(ctx, func(tx *raftstore.Tx) error {
+		h, err := find(tx, call, id)
+		if err != nil {
+			return err
+		}
+		if came, err = call.Once(tx, func() (string, error) { return decision(tx, call, h) }); err == nil {
+			shown = s.Interlock.Show(tx, h)
+		}
+		return err
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case came == turnedDown:
+		return nil, door.ErrNotConfirmed
+	case came == tooLate && shown.Why == "":
+		return nil, door.Conflict("hold %s is %s", id, shown.Status)
+	case came == tooLate:
+		return nil, door.Conflict("hold %s is %s: %s", id, shown.Status, shown.Why)
+	}
+	return shown, nil
+}
+
+// ConfirmHold implements cellwardv1.HoldServiceServer. It is the only way to a Yes
+// but ResolveHold, and both take none but a person's.
+func (s *Service) ConfirmHold(ctx context.Context, req *cellwardv1.ConfirmHoldRequest) (*cellwardv1.Hold, error) {
+	if !door.From(ctx).InPerson() {
+		return nil, door.ErrNotConfirmed
+	}
+	il := s.Interlock
+	return s.decide(ctx, req.Id, func(tx *raftstore.Tx, call *door.Call, h *Hold) (string, error) {
+		switch {
+		case h.Status == Open:
+		case !h.concerns(call.Caller(), il.People.Masters(tx)):
+			return "", door.ErrNotConfirmed
+		case h.Status == Confirmed:
+			return decided, nil
+		default:
+			return tooLate, nil
+		}
+		if open, err := il.reweigh(tx, h); !open {
+			return tooLate, err
+		}
+		if taken, err := il.yes(tx, h, call.Caller(), req.Code); !taken {
+			return turnedDown, err
+		}
+		return decided, nil
+	})
+}
+
+// CancelHold implements cellwardv1.HoldServiceServer.
+func (s *Service) CancelHold(ctx context.Context, req *cellwardv1.CancelHoldRequest) (*cellwardv1.Hold, error) {
+	il := s.Interlock
+	return s.decide(ctx, req.Id, func(tx *raftstore.Tx, call *door.Call, h *Hold) (string, error) {
+		var masters []string
+		if call.InPerson() || call.Governs() {
+			masters = il.People.Masters(tx)
+		}
+		switch {
+		case !h.concerns(call.Caller(), masters):
+			return "", door.ErrNotConfirmed
+		case h.Status == Cancelled:
+			return decided, nil
+		case h.Status != Open:
+			return tooLate, nil
+		}
+		return decided, il.close(tx, h, Cancelled, "cancelled by "+call.Caller(), il.Desk.Self.Cell().Chain(call.Who()...))
+	})
+}
+
+// ResolveHold implements cellwardv1.HoldServiceServer.
+func (s *Service) ResolveHold(ctx context.Context, req *cellwardv1.ResolveHoldRequest) (*cellwardv1.Hold, error) {
+	if !door.From(ctx).InPerson() {
+		return nil, door.ErrNotConfirmed
+	}
+	if err := door.OneOf("outcome", req.Outcome, Ran, NotRun, Retry); err != nil {
+		return nil, err
+	}
+	il := s.Interlock
+	return s.decide(ctx, req.Id, func(tx *raftstore.Tx, call *door.Call, h *Hold) (string, error) {
+		switch {
+		case !h.concerns(call.Caller(), il.People.Masters(tx)):
+			return "", door.ErrNotConfirmed
+		case h.Status == Resolved && h.Outcome == req.Outcome:
+			return decided, nil
+		case h.Status != Unknown:
+			return tooLate, nil
+		}
+		return decided, il.resolve(tx, h, call.Caller(), req.Outcome)
+	})
+}
+
+// SetWebhook implements cellwardv1.HoldServiceServer.
+func (s *Service) SetWebhook(ctx context.Context, req *cellwardv1.SetWebhookRequest) (*cellwardv1.Hold, error) {
+	return s.Herald.set.AtDoor(ctx, Given(Hook{strings.TrimSpace(req.Url), strings.TrimSpace(req.UrlEnv)}))
+}
+
+// GetWebhook implements cellwardv1.HoldServiceServer.
+func (s *Service) GetWebhook(ctx context.Context, _ *cellwardv1.GetWebhookRequest) (shown *cellwardv1.Webhook, err error) {
+	err = s.Interlock.Store.View(ctx, func(tx *raftstore.Tx) error {
+		w := webhook(tx)
+		shown = &cellwardv1.Webhook{Url: w.Url, UrlEnv: w.UrlEnv, Error: w.Error, Owed: int32(owed.Get(tx, ""))}
+		return nil
+	})
+	return shown, err
+}

@@ -1,0 +1,113 @@
+package intent
+
+import (
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/cellward/cellward/cell/internal/ask"
+	"github.com/cellward/cellward/cell/internal/cadence"
+	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/hold"
+	"github.com/cellward/cellward/did/token"
+	"github.com/cellward/cellward/raftstore"
+)
+
+const whichIntention = `(?: (?:the |my |that )?intention:?(?: (.+))?| (['"].+['"]))`
+
+func (k *Keeper) phrases() []ask.Phrase {
+	return []ask.Phrase{{
+		Say: "echo, stop", Does: "Rests your intentions for that body. “stop intention 'WORDS'” or “stop intention ID” rests one.",
+		To: ask.AnyBody, Opens: "stop rest", Parse: ask.Pattern(`(?:stop|rest)(?: it| that| now|` + whichIntention + `)?`),
+		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error { return k.say(tx, a, k.rest, Standing, m[0]+m[1]) },
+	}, {
+		Say: "echo, restart intention 'every 5 seconds'", Does: "Stands a rested intention again, by some of its words or its id.",
+		To: ask.AnyBody, Opens: "restart resume", Parse: ask.Pattern(`(?:restart|resume)` + whichIntention),
+		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
+			return k.say(tx, a, k.restart, Rested, m[0]+m[1])
+		},
+	}, {
+		Say: "what intentions stand?", Does: "Lists the newest standing intentions, each with its stop.",
+		Opens: "what which show list", Parse: ask.Pattern(`(?:what|which) intentions (?:stand|are (?:here|there|standing))|(?:show|list)(?: me)?(?: the| all)? intentions`),
+		Do: k.sayStanding,
+	}}
+}
+
+// say rests or restarts what an ask's words pick out among the intentions that
+// have a status: the asker's own if there are any, and otherwise others'.
+func (k *Keeper) say(tx *raftstore.Tx, a *ask.Ask, deed *hold.Deed[selection], status, which string) error {
+	which = ask.Unquote(which)
+	if which == "" && status == Standing && a.Target() == ask.Kernel {
+		return door.Invalid("say what to stop: a body's intentions with “echo, stop”, one with “stop intention 'WORDS'”, or an ask with `cellward stop ID`")
+	}
+	picked, own := pick(owned(tx, a.AskedBy, status), a, which), true
+	if len(picked) == 0 {
+		picked, own = pick(byStatus.Scan(tx, raftstore.Range{Prefix: raftstore.Text(status), Reverse: true}), a, which), false
+	}
+	switch {
+	case len(picked) == 0 && which == "" && status == Standing:
+		return k.desk.Answer(tx, a, "No intention stands for "+a.Target()+", so there was nothing to stop.")
+	case len(picked) == 0:
+		return door.Missing("no intention that is %s has those words; see `cellward intention ls`", status)
+	case len(picked) > 1 && (which != "" || status == Rested):
+		return door.Conflict("more than one intention fits; name one by its id:\n%s", list(picked))
+	}
+	s := selection{Scope: a.Level()}
+	for _, in := range picked {
+		s.IDs = append(s.IDs, in.Id)
+	}
+	if len(picked) == 1 {
+		s.Scope = token.Scope(picked[0].Scope)
+	}
+	if own {
+		return deed.Now(tx, a, s)
+	}
+	return deed.Ask(tx, a, s)
+}
+
+// pick returns the intentions that an ask means, by its address and by some words
+// or an id. Of those that would do the same, it takes the first.
+func pick(all iter.Seq[*Intention], a *ask.Ask, which string) (picked []*Intention) {
+	words, timed := " "+plain(which)+" ", ""
+	if every, err := cadence.Parse(which); err == nil {
+		timed = every.String()
+	}
+	seen := make(map[raftstore.Key]bool)
+	for in := range all {
+		switch {
+		case !a.Level().Contains(token.Scope(in.Scope)):
+		case strings.EqualFold(in.Id, which):
+			return []*Intention{in}
+		case a.Target() != ask.Kernel && a.Target() != in.Planner:
+		case which != "" && (timed == "" || timed != in.Cadence) && !strings.Contains(" "+plain(in.Words)+" ", words):
+		case !seen[in.gist()] && len(picked) < restBatch:
+			seen[in.gist()], picked = true, append(picked, in)
+		}
+	}
+	return picked
+}
+
+const listed = 20
+
+func list(all []*Intention) string {
+	var lines []string
+	for _, in := range all[:min(len(all), listed)] {
+		lines = append(lines, fmt.Sprintf("- %s, of %s: “%s”", in.Id, in.DeclaredBy, door.Brief(in.Words, 120)))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (k *Keeper) sayStanding(tx *raftstore.Tx, a *ask.Ask, _ []string) error {
+	var newest []*Intention
+	for in := range byStatus.Scan(tx, raftstore.Range{Prefix: raftstore.Text(Standing), Reverse: true}) {
+		if a.Level().Contains(token.Scope(in.Scope)) {
+			if newest = append(newest, in); len(newest) == listed {
+				break
+			}
+		}
+	}
+	if len(newest) == 0 {
+		return k.desk.Answer(tx, a, "No intention stands here.")
+	}
+	return k.desk.Answer(tx, a, fmt.Sprintf("%s here. “stop intention ID” rests one.\n%s", door.Count(Count(tx, a.Level()), "standing intention"), list(newest)))
+}

@@ -1,0 +1,131 @@
+package intent
+
+import (
+	"context"
+	"strings"
+
+	"github.com/cellward/cellward/cell/internal/ask"
+	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/hold"
+	"github.com/cellward/cellward/did/token"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// CreateIntention implements cellwardv1.IntentionServiceServer.
+func (k *Keeper) CreateIntention(ctx context.Context, req *cellwardv1.CreateIntentionRequest) (*cellwardv1.Intention, error) {
+	if ask.Words(req.Words, 0) == "" {
+		return nil, door.Invalid("words is empty; say what is to be done, as in \"echo, every 5 seconds, say the time\"")
+	}
+	return k.once(ctx, func(tx *raftstore.Tx, call *door.Call) (id, holdID string, err error) {
+		heard := ask.Request{From: ask.Caller(call), Text: req.Words, Kind: ask.Intention, Scope: req.Scope}
+		if planner := strings.TrimPrefix(door.Name(req.Planner), "@"); planner != "" {
+			h, err := k.desk.Listen(tx, heard)
+			switch {
+			case err != nil:
+				return "", "", err
+			case !h.Addressed:
+				if heard.Text = "@" + planner + " " + req.Words; ask.Read(heard.Text, func(string) bool { return false }).Body == "" {
+					return "", "", door.Invalid("planner %s is not a body's name", door.Quote(req.Planner))
+				}
+			case h.Target() != planner:
+				return "", "", door.Invalid("the words address %s and planner is %s; give one", h.Target(), door.Quote(planner))
+			}
+		}
+		a, err := k.desk.Admit(tx, heard)
+		if err != nil {
+			return "", "", err
+		}
+		in, err := k.declare(tx, a, req)
+		return in.GetId(), "", err
+	})
+}
+
+// GetIntention implements cellwardv1.IntentionServiceServer.
+func (k *Keeper) GetIntention(ctx context.Context, req *cellwardv1.GetIntentionRequest) (shown *cellwardv1.Intention, err error) {
+	err = k.il.Store.View(ctx, func(tx *raftstore.Tx) error {
+		in, err := find(tx, door.From(ctx).Seat.Audience, req.Id)
+		if err == nil {
+			shown = in.show()
+		}
+		return err
+	})
+	return shown, err
+}
+
+// ListIntentions implements cellwardv1.IntentionServiceServer.
+func (k *Keeper) ListIntentions(ctx context.Context, req *cellwardv1.ListIntentionsRequest) (*cellwardv1.ListIntentionsResponse, error) {
+	scan, r := intentions.Scan, raftstore.Range{Reverse: true}
+	if req.Status != "" {
+		if err := door.OneOf("status", req.Status, Standing, Rested); err != nil {
+			return nil, err
+		}
+		scan, r.Prefix = byStatus.Scan, raftstore.Text(req.Status)
+	}
+	page := &cellwardv1.ListIntentionsResponse{}
+	return page, k.il.Store.View(ctx, func(tx *raftstore.Tx) error {
+		within, err := k.desk.Level(tx, door.From(ctx).Seat.Audience, req.Scope)
+		if err != nil {
+			return err
+		}
+		page.Intentions, page.NextPageToken, err = door.PageRows(req, tx, scan, r, (*Intention).key, func(in *Intention) (*cellwardv1.Intention, error) {
+			if !within.Contains(token.Scope(in.Scope)) {
+				return nil, nil
+			}
+			return in.show(), nil
+		})
+		return err
+	})
+}
+
+// RestIntention implements cellwardv1.IntentionServiceServer.
+func (k *Keeper) RestIntention(ctx context.Context, req *cellwardv1.RestIntentionRequest) (*cellwardv1.Intention, error) {
+	return k.bring(ctx, req.Id, Rested, k.rest, "stop intention ")
+}
+
+// RestartIntention implements cellwardv1.IntentionServiceServer.
+func (k *Keeper) RestartIntention(ctx context.Context, req *cellwardv1.RestartIntentionRequest) (*cellwardv1.Intention, error) {
+	return k.bring(ctx, req.Id, Standing, k.restart, "restart intention ")
+}
+
+// bring gives an intention a status by a deed, unless it has it.
+func (k *Keeper) bring(ctx context.Context, id, status string, deed *hold.Deed[selection], words string) (*cellwardv1.Intention, error) {
+	return k.once(ctx, func(tx *raftstore.Tx, call *door.Call) (_, holdID string, err error) {
+		in, err := find(tx, call.Seat.Audience, id)
+		if err != nil || in.Status == status {
+			return id, "", err
+		}
+		s := selection{token.Scope(in.Scope), []string{id}}
+		if in.DeclaredBy != call.Caller() {
+			a, err := deed.Begin(tx, call, s)
+			return id, a.GetHoldId(), err
+		}
+		a, err := k.desk.Begin(tx, ask.Caller(call), ask.Thought, s.Scope, words+id)
+		if err != nil {
+			return "", "", err
+		}
+		return id, "", deed.Now(tx, a, s)
+	})
+}
+
+// once runs effect for the first call with its key, and returns the intention that it names.
+func (k *Keeper) once(ctx context.Context, effect func(*raftstore.Tx, *door.Call) (id, holdID string, err error)) (shown *cellwardv1.Intention, err error) {
+	call := door.From(ctx)
+	err = k.il.Store.Update(ctx, func(tx *raftstore.Tx) error {
+		result, err := call.Once(tx, func() (string, error) {
+			id, holdID, err := effect(tx, call)
+			return id + " " + holdID, err
+		})
+		if err != nil {
+			return err
+		}
+		id, holdID, _ := strings.Cut(result, " ")
+		in, err := find(tx, call.Seat.Audience, id)
+		if err == nil {
+			shown = in.show()
+			shown.HoldId = holdID
+		}
+		return err
+	})
+	return shown, err
+}

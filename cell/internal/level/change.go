@@ -1,0 +1,163 @@
+package level
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/hold"
+	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/cell/internal/self"
+	"github.com/cellward/cellward/did/token"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// An Opening is a floor or a room to be opened.
+type Opening struct {
+	Scope      token.Scope `json:"scope"`
+	Mode       string      `json:"mode,omitempty"` // by default, that of the level above
+	Experiment bool        `json:"experiment,omitempty"`
+}
+
+// Under returns the level that would be opened beneath another, or why it cannot be.
+func (o Opening) Under(above *Level) (*Level, error) {
+	l := &Level{Scope: string(o.Scope), Mode: cmp.Or(o.Mode, above.Mode), Experiment: o.Experiment}
+	switch {
+	case l.Mode != self.Dev && l.Mode != self.Prod:
+		return nil, door.OneOf("mode", l.Mode, self.Dev, self.Prod)
+	case l.Experiment && above.Path().Parent() == "":
+		return nil, door.Invalid("only a room can be for experiments, and %s is a floor", o.Scope)
+	case l.Mode == self.Dev && above.Mode == self.Prod:
+		return nil, door.Conflict("%s cannot be dev, since %s is prod: governance only tightens down the path; open it as prod", Name(o.Scope), Name(above.Path()))
+	}
+	return l, nil
+}
+
+func (o Opening) level(tx *raftstore.Tx) (*Level, error) {
+	if Exists(tx, o.Scope) {
+		return nil, door.Conflict("%s is open already, and a level stands for ever", Name(o.Scope))
+	}
+	if opened.Get(tx, "") >= maxLevels {
+		return nil, door.Conflict("the cell has %d floors and rooms, which is the most that it can", maxLevels)
+	}
+	above, err := Get(tx, o.Scope.Parent())
+	if err != nil {
+		return nil, err
+	}
+	return o.Under(above)
+}
+
+// Describe says in words what opening a level does.
+func Describe(l *Level) string {
+	what := l.Mode
+	if l.Experiment {
+		what = "a " + l.Mode + " experiment room"
+	}
+	return fmt.Sprintf("Open %s (%s) as %s. A level stands for ever.", Name(l.Path()), l.Scope, what)
+}
+
+// Open opens the level.
+func (o Opening) Open(tx *raftstore.Tx, cause record.Cause) error {
+	l, err := o.level(tx)
+	if err != nil {
+		return err
+	}
+	levels.Put(tx, l)
+	opened.Add(tx, "", 1)
+	cause.Scope = l.Scope
+	return cause.Append(tx, "level.opened", l.ref(), record.Subject{"mode": l.Mode, "experiment": l.Experiment})
+}
+
+// ErrLoosening is the refusal to make a prod level dev.
+func ErrLoosening(scope token.Scope) error {
+	return door.Conflict("%s is prod, and cannot be made dev: governance only tightens", Name(scope))
+}
+
+// SetMode gives a level a mode. Prod goes down to all within it; dev does not.
+func SetMode(tx *raftstore.Tx, cause record.Cause, scope token.Scope, mode string) error {
+	for l := range Within(tx, scope) {
+		if l.Mode != mode && (mode == self.Prod || l.Path() == scope) {
+			l.Mode, cause.Scope = mode, l.Scope
+			levels.Put(tx, l)
+			if err := cause.Append(tx, "level.mode-set", l.ref(), record.Subject{"mode": mode}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// A Ruling is a level's own rule on who says Yes, and how soon.
+type Ruling struct {
+	Scope     token.Scope `json:"scope"`
+	Approvers []string    `json:"approvers,omitempty"`
+	FourEyes  bool        `json:"four_eyes,omitempty"`
+	HoldFor   int64       `json:"hold_for_seconds,omitempty"`
+}
+
+// NewRuling checks a rule as someone gave it.
+func NewRuling(scope token.Scope, approvers []string, fourEyes bool, holdFor time.Duration) (r Ruling, err error) {
+	if holdFor != 0 && (holdFor < shortestHold || holdFor > longestHold || holdFor%time.Second != 0) {
+		return r, door.Invalid("hold_for takes whole seconds, from 1 second to 30 days")
+	}
+	if len(approvers) > maxApprovers {
+		return r, door.Invalid("a level names at most %d approvers", maxApprovers)
+	}
+	r = Ruling{Scope: scope, FourEyes: fourEyes, HoldFor: int64(holdFor / time.Second)}
+	for _, typed := range approvers {
+		if r.Approvers = append(r.Approvers, door.Name(typed)); token.CheckName(door.Name(typed)) != nil {
+			return r, door.Invalid("approvers: %v", token.CheckName(typed))
+		}
+	}
+	slices.Sort(r.Approvers)
+	r.Approvers = slices.Compact(r.Approvers)
+	return r, nil
+}
+
+// Ruling returns the level's present rule.
+func (l *Level) Ruling() Ruling {
+	return Ruling{l.Path(), l.Approvers, l.FourEyes, l.HoldFor / int64(time.Second)}
+}
+
+// Equal reports whether two rules are the same.
+func (r Ruling) Equal(other Ruling) bool {
+	return slices.Equal(r.Approvers, other.Approvers) && r.FourEyes == other.FourEyes && r.HoldFor == other.HoldFor
+}
+
+// ClassAfter returns the class of replacing one rule with r.
+func (r Ruling) ClassAfter(was Ruling) string {
+	if hold.Loosens(was.Approvers, r.Approvers) || was.FourEyes && !r.FourEyes {
+		return hold.Grave
+	}
+	return hold.Consequential
+}
+
+// Describe says in words what the rule is.
+func (r Ruling) Describe() string {
+	who := "the asker or a governing person"
+	if len(r.Approvers) > 0 {
+		who = door.Series(r.Approvers, "or")
+	}
+	if r.FourEyes {
+		who += ", but never the asker"
+	}
+	words := fmt.Sprintf("At %s and within it, take the Yes of %s", Name(r.Scope), who)
+	if r.HoldFor != 0 {
+		words += fmt.Sprintf(", and hold for at most %s", time.Duration(r.HoldFor)*time.Second)
+	}
+	return words + "."
+}
+
+// Set makes this its level's rule.
+func (r Ruling) Set(tx *raftstore.Tx, cause record.Cause) error {
+	l, err := Get(tx, r.Scope)
+	if err != nil {
+		return err
+	}
+	l.Approvers, l.FourEyes, l.HoldFor = r.Approvers, r.FourEyes, r.HoldFor*int64(time.Second)
+	levels.Put(tx, l)
+	cause.Scope = l.Scope
+	return cause.Append(tx, "level.ruled", l.ref(), record.Subject{"approvers": append([]string{}, r.Approvers...), "four_eyes": r.FourEyes, "hold_for_seconds": r.HoldFor})
+}

@@ -1,0 +1,102 @@
+package level
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cellward/cellward/cell/internal/ask"
+	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/self"
+	"github.com/cellward/cellward/did/token"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// A name may be anything short, so that a bad one is refused and not taken for other words.
+const (
+	called   = `(?:(?:called|named) )?(.{1,64}?)`
+	aLevel   = `(?:(?:a|an|the) )?(?:new )?(?:(dev|prod) )?(?:floor ` + called + `|(experiment )?room ` + called + `(?: (?:on|in|under) (?:the )?floor (.{1,64}?))?)`
+	asWhat   = `(?:,? (?:as|in) (?:an? )?(?:(dev|prod)(?: mode| floor| room)?|(?:(dev|prod) )?(experiment)(?:al)?(?: room)?))?`
+	whichOne = `(?:the )?(?:(universe)|floor (\S+)|room (\S+)(?: on (?:the )?floor (\S+))?)`
+)
+
+func (k *Keeper) phrases() []ask.Phrase {
+	return []ask.Phrase{{
+		Say: "what levels are here?", Does: "Lists every floor and room with its mode, who is seated there, and what rolls up from within it.",
+		Opens: "what which show list levels",
+		Parse: ask.Pattern(`(?:what|which) (?:levels|floors|rooms) (?:are (?:here|there|open)|exist)|(?:(?:show|list)(?: me)?(?: the| all)? )?levels`),
+		Do:    k.sayLevels,
+	}, {
+		Say:   "open room bob on floor ops as an experiment room",
+		Does:  "Opens a floor (“open floor ops as prod”) or a room, for ever. It holds for a Yes.",
+		Opens: "open", Parse: ask.Pattern(`open ` + aLevel + asWhat), Kind: ask.Objective,
+		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
+			scope, err := k.spoken(a, cmp.Or(m[1], m[4]), m[3])
+			if err != nil {
+				return err
+			}
+			return k.open.Ask(tx, a, Opening{scope, strings.ToLower(cmp.Or(m[0], m[5], m[6])), m[2]+m[7] != ""})
+		},
+	}, {
+		Say: "make floor ops prod", Does: "Makes a level and all within it prod, for good. It holds for a Yes.",
+		Opens: "make", Parse: ask.Pattern(`make ` + whichOne + ` (dev|prod)`), Kind: ask.Objective, Governing: true,
+		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
+			scope, err := k.spoken(a, cmp.Or(m[1], m[3]), m[2])
+			if err != nil {
+				return err
+			}
+			if strings.EqualFold(m[4], self.Prod) {
+				return k.tighten.Ask(tx, a, place{scope})
+			}
+			l, err := Get(tx, scope)
+			if err != nil {
+				return err
+			} else if l.Mode == self.Prod {
+				return ErrLoosening(scope)
+			}
+			return door.Conflict("%s is dev already", Name(scope))
+		},
+	}}
+}
+
+// spoken returns the level with these names, which must lie within an ask's own.
+// A room with no floor is on the floor of the ask.
+func (k *Keeper) spoken(a *ask.Ask, floor, room string) (token.Scope, error) {
+	scope := k.il.Desk.Self.Cell().Scope
+	if floor == "" && room != "" {
+		if a.Level().Parent() != scope {
+			return "", door.Invalid("say which floor the room is on, as in “room %s on floor ops”", room)
+		}
+		scope = a.Level()
+	}
+	for _, step := range [][2]string{{"/f:", floor}, {"/r:", room}} {
+		if step[1] == "" {
+			continue
+		}
+		name := door.Name(ask.Unquote(step[1]))
+		if err := token.CheckName(name); err != nil {
+			return "", door.Invalid("%v", err)
+		}
+		scope += token.Scope(step[0] + name)
+	}
+	if !a.Level().Contains(scope) {
+		return "", door.Invalid("%s is not within %s, where this was asked", Name(scope), Name(a.Level()))
+	}
+	return scope, nil
+}
+
+func (k *Keeper) sayLevels(tx *raftstore.Tx, a *ask.Ask, _ []string) error {
+	show := k.shower(tx)
+	var lines []string
+	for l := range Within(tx, a.Level()) {
+		shown := show(l)
+		line := l.Scope + ": " + l.Mode
+		if l.Experiment {
+			line += ", an experiment room"
+		}
+		seated := cmp.Or(strings.Join(slices.Concat(shown.Bodies, shown.People), ", "), "nobody")
+		lines = append(lines, fmt.Sprintf("- %s. Seated: %s. Within it: %s, %s.", line, seated, door.Count(shown.Asks, "ask"), door.Count(shown.Intentions, "standing intention")))
+	}
+	return k.il.Desk.Answer(tx, a, strings.Join(lines, "\n"))
+}

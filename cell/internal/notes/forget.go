@@ -1,0 +1,73 @@
+package notes
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/cellward/cellward/raftstore"
+)
+
+var carriers = raftstore.NewTable("note.carrier", func(c *Carrier) raftstore.Key { return raftstore.Key(c.Note).Num(c.Ask) })
+
+// Trace names the note's words without them, so that their carriers can be found when it is gone.
+func (n *Note) Trace() []byte { return []byte(n.textKey()) }
+
+// Carry notes that an ask has a note's words in its reply and, if told, in its text.
+func Carry(tx *raftstore.Tx, n *Note, ask uint64, told bool) {
+	if c := (&Carrier{Note: n.Trace(), Ask: ask, Told: told}); told || !carriers.Has(tx, n.textKey().Num(ask)) {
+		carriers.Put(tx, c)
+	}
+}
+
+// Carriers yields the asks that have the words of the note with a trace.
+func Carriers(tx *raftstore.Tx, trace []byte) iter.Seq[*Carrier] {
+	return carriers.Scan(tx, raftstore.Range{Prefix: raftstore.Key(trace)})
+}
+
+// Drop notes that the ask no longer has them.
+func (c *Carrier) Drop(tx *raftstore.Tx) { carriers.Delete(tx, raftstore.Key(c.Note).Num(c.Ask)) }
+
+// Forget deletes a note, and every key of the index that only it gave rise to.
+func Forget(tx *raftstore.Tx, n *Note) {
+	found := terms(n.Text)
+	counts, _ := countTerms(found)
+	notes.Delete(tx, raftstore.Num(n.Seq))
+	spaceNotes.Add(tx, raftstore.Text(n.Space), -1)
+	spaceTerms.Add(tx, raftstore.Text(n.Space), -int64(len(found)))
+	for term := range counts {
+		postings.Delete(tx, termKey(n.Space, term).Num(n.Seq))
+		termNotes.Add(tx, termKey(n.Space, term), -1)
+	}
+}
+
+// Matching returns at most so many of the notes in some spaces that have every
+// word of a text. If any is that very text, it returns just those.
+func Matching(tx *raftstore.Tx, spaces []string, text string, most int) ([]*Note, error) {
+	wanted := terms(text)
+	asked := slices.Compact(slices.Sorted(slices.Values(wanted[:min(len(wanted), questionTerms)])))
+	known := rarest(tx, spaces, asked)
+	if len(known) == 0 {
+		return nil, nil
+	}
+	var all, same []*Note
+	for _, space := range spaces {
+		if n, err := byText.Get(tx, (&Note{Space: space, Text: text}).textKey()); err == nil {
+			same = append(same, n)
+		}
+	}
+	if len(same) > 0 {
+		return same, nil
+	}
+	for _, space := range spaces {
+		for p := range postings.Scan(tx, raftstore.Range{Prefix: termKey(space, known[0].text), Reverse: true}) {
+			if slices.ContainsFunc(asked, func(term string) bool { return !postings.Has(tx, termKey(space, term).Num(p.Note)) }) {
+				continue
+			}
+			n, err := Get(tx, p.Note)
+			if all = append(all, n); err != nil || len(all) == most {
+				return all, err
+			}
+		}
+	}
+	return all, nil
+}

@@ -1,0 +1,154 @@
+package people
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cellward/cellward/cell/internal/ask"
+	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/hold"
+	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/did/token"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// A Keeper is the acts on people, and their doors.
+type Keeper struct {
+	cellwardv1.UnimplementedPersonServiceServer
+	il     *hold.Interlock
+	secret *token.SecretChecker
+	hooks  Hooks
+
+	reenrol        *hold.Deed[reenrolment]
+	declare, expel *hold.Deed[who]
+}
+
+// Hooks reach what people own in higher layers.
+type Hooks struct {
+	// Owns lists what would stop if a person went.
+	Owns func(tx *raftstore.Tx, person string) []*hold.Touch
+	// Gone is told when they have.
+	Gone func(tx *raftstore.Tx, cause record.Cause, person string) error
+}
+
+type who struct {
+	Person string `json:"person"`
+}
+
+type reenrolment struct {
+	Person string      `json:"person"`
+	Scope  token.Scope `json:"scope"`
+	// The hash of the sealed secret, so that the Yes is for one authenticator alone.
+	Authenticator string `json:"authenticator"`
+}
+
+// NewKeeper defines the acts on people. They are the masters' business, whatever
+// approvers a level names.
+func NewKeeper(il *hold.Interlock, secret *token.SecretChecker, hooks Hooks) *Keeper {
+	k := &Keeper{il: il, secret: secret, hooks: hooks}
+	grave := func(format string, args ...any) hold.Terms {
+		return hold.Terms{Class: hold.Grave, AboveLevels: true, Words: fmt.Sprintf(format, args...)}
+	}
+	k.reenrol = hold.Deed[reenrolment]{
+		Kind: "person.reenrol",
+		Weigh: func(tx *raftstore.Tx, r reenrolment) (hold.Terms, error) {
+			if record.Hash(lookUp(tx, r.Person).GetSealedNext()) != r.Authenticator {
+				return hold.Terms{}, door.Conflict("a later enrolment of %s has taken this one's place", r.Person)
+			}
+			return grave("Give %s a new authenticator, at %s, and end their seats and tokens. Whoever has it will be %[1]s.", r.Person, r.Scope), nil
+		},
+		Impact: func(tx *raftstore.Tx, r reenrolment) ([]*hold.Touch, error) { return seatsOf(tx, r.Person), nil },
+		Run: func(tx *raftstore.Tx, on hold.Occasion, r reenrolment) error {
+			p := lookUp(tx, r.Person)
+			return errors.Join(p.enrol(tx, on.Cause, r.Scope, p.SealedNext), on.Done(tx, "The new authenticator of %s works, and the old one does not.", p.Name))
+		},
+	}.In(il)
+
+	k.declare = hold.Deed[who]{
+		Kind: "person.master",
+		Weigh: func(tx *raftstore.Tx, w who) (hold.Terms, error) {
+			p, err := standing(tx, w.Person)
+			if err != nil {
+				return hold.Terms{}, err
+			}
+			if p.governs() {
+				return hold.Terms{}, door.Conflict("%s is a master already", p.Name)
+			}
+			terms := grave("Make %s a master, who governs the whole cell and confirms grave acts.", p.Name)
+			terms.Binding = record.Hash(p.SealedSecret)
+			return terms, nil
+		},
+		Impact: func(tx *raftstore.Tx, w who) ([]*hold.Touch, error) {
+			touches := []*hold.Touch{{Kind: "person", Name: w.Person, Words: "will see every level, and can enrol people and confirm any hold that names no approvers"}}
+			for _, name := range il.People.Masters(tx) {
+				touches = append(touches, &hold.Touch{Kind: "person", Name: name, Words: "will need another master's click for a grave act"})
+			}
+			return touches, nil
+		},
+		Run: func(tx *raftstore.Tx, on hold.Occasion, w who) error {
+			p := lookUp(tx, w.Person)
+			p.Role, p.Scope = master, on.Scope
+			persons.Put(tx, p)
+			return errors.Join(on.Append(tx, "person.declared", p.ref(), record.Subject{"role": master}), on.Done(tx, "%s is a master. Seats that they take from now on govern.", p.Name))
+		},
+	}.In(il)
+
+	k.expel = hold.Deed[who]{
+		Kind: "person.revoke",
+		Weigh: func(tx *raftstore.Tx, w who) (hold.Terms, error) {
+			p, err := standing(tx, w.Person)
+			if err != nil {
+				return hold.Terms{}, err
+			}
+			terms := grave("Take %s out of the cell, end their seats and tokens, and rest their intentions.", p.Name)
+			switch p.Role {
+			case Owner:
+				return terms, errOwnerStays
+			case person: // a master is different: one could otherwise make themselves the only one
+				terms.Class = hold.Routine
+			}
+			return terms, nil
+		},
+		Impact: func(tx *raftstore.Tx, w who) ([]*hold.Touch, error) {
+			return append(seatsOf(tx, w.Person), hooks.Owns(tx, w.Person)...), nil
+		},
+		Run: func(tx *raftstore.Tx, on hold.Occasion, w who) error {
+			return errors.Join(k.part(tx, on.Cause, lookUp(tx, w.Person), revoked), on.Done(tx, "%s is no longer of the cell.", w.Person))
+		},
+	}.In(il)
+
+	il.Desk.Learn(ask.Phrase{
+		Say: "declare ada a master", Does: "Makes a person a master. It is grave.", Kind: ask.Objective, Governing: true,
+		Opens: "declare make", Parse: ask.Pattern(`(?:declare|make) (\S+) (?:as )?a master`),
+		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
+			return k.declare.Ask(tx, a, who{door.Name(m[0])})
+		},
+	})
+	return k
+}
+
+var errOwnerStays = door.Conflict("the owner is whoever holds the cell's secret, and can neither leave nor be revoked")
+
+// enrol gives a person an authenticator, in place of any that they had.
+func (p *Person) enrol(tx *raftstore.Tx, cause record.Cause, scope token.Scope, sealed []byte) error {
+	again := p.Status != unenrolled
+	if again {
+		endSeats(tx, p.Name)
+	}
+	if !p.stands() {
+		p.Role = person
+	}
+	if p.Role == person {
+		p.Scope = string(scope)
+	}
+	persons.Put(tx, &Person{Name: p.Name, Role: p.Role, Scope: p.Scope, Status: enrolled, SealedSecret: sealed})
+	return cause.Append(tx, "person.enrolled", p.ref(), record.Subject{"role": p.Role, "scope": p.Scope, "again": again})
+}
+
+// part takes a person out of the cell. Their name stays taken.
+func (k *Keeper) part(tx *raftstore.Tx, cause record.Cause, p *Person, status string) error {
+	endSeats(tx, p.Name)
+	persons.Put(tx, &Person{Name: p.Name, Role: p.Role, Scope: p.Scope, Status: status})
+	return errors.Join(cause.Append(tx, "person."+status, p.ref(), record.Subject{"role": p.Role}), k.hooks.Gone(tx, cause, p.Name))
+}

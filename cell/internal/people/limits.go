@@ -1,0 +1,18 @@
+package people
+
+import "time"
+
+const (
+	seatLife     = 24 * time.Hour
+	longestToken = 366 * 24 * time.Hour
+	maxTokens    = 1000 // live, for one person
+	pruneBatch   = 16
+
+	codeStep = 30 * time.Second
+	codeSkew = 1 // steps either side of the cell's clock
+	lockTime = 15 * time.Minute
+
+	// Wrong codes in a row that lock. A hold takes three, so a seat has room for more.
+	loginGuesses  = 5
+	seatedGuesses = 10
+)
