@@ -27,18 +27,13 @@ func newAsk() *cobra.Command {
 	cmd := talks(&cobra.Command{
 		Use:   "ask WORDS…",
 		Short: "Ask the cell, and print its reply",
-		Long:  "Ask the cell. The journey goes to standard error as it happens, and the reply to standard output.",
+		Long:  "Ask the cell. The journey and any hold go to standard error as they happen, and the reply to standard output.\n`cellward ask help` lists what can be said.",
 		Example: `  cellward ask echo, hello
   cellward ask 'librarian@two, what is the weather?'`,
-		Args: func(_ *cobra.Command, words []string) error {
-			if len(words) == 0 {
-				return errors.New("ask needs some words, as in `cellward ask echo, hello`")
-			}
-			return nil
-		},
-	}, func(ctx context.Context, s session, words []string) error {
-		if req.Text = strings.Join(words, " "); !utf8.ValidString(req.Text) {
-			return errors.New("the words are not UTF-8; check the terminal's encoding")
+		Args: needsWords("ask", "echo, hello"),
+	}, func(ctx context.Context, s session, words []string) (err error) {
+		if req.Text, err = joinWords(words); err != nil {
+			return err
 		}
 		if timeout > 0 {
 			var cancel context.CancelFunc
@@ -55,39 +50,36 @@ func newAsk() *cobra.Command {
 		if noWait {
 			return s.say(a, "%s", a.Id)
 		}
-		a, err = follow(ctx, s.Client, a, s.cmd.ErrOrStderr(), nil)
+		a, err = s.follow(ctx, a, s.cmd.ErrOrStderr(), nil)
 		return errors.Join(printReply(s.printer, a), outcome(a, err))
 	})
 	f := cmd.Flags()
 	f.BoolVar(&noWait, "no-wait", false, "print the ask's id once it is durable, and do not wait for the reply")
 	f.DurationVar(&timeout, "timeout", 0, "give up waiting after this long; the ask goes on")
+	f.StringVar(&req.Kind, "kind", "", "thought, objective or intention, in place of what the cell reads from the words")
+	f.StringVar(&req.Scope, "scope", "", "the level to ask at, such as f:ops")
+	f.StringVar(&req.Parent, "parent", "", "the id of the ask that this one follows from")
 	f.StringVar(&req.Session, "session", "", "the session that the ask belongs to")
 	f.StringVar(&key, "idempotency-key", "", "makes the command safe to run again: the same key and words give the same ask")
 	return cmd
 }
 
-// follow prints an ask's journey until it ends, and outlasts a cell that is away.
-// onStep, if not nil, is told of each step once it is printed.
-func follow(ctx context.Context, c *client.Client, a *cellwardv1.Ask, journey io.Writer, onStep func(words string)) (_ *cellwardv1.Ask, err error) {
-	for printed, told := 0, false; ; told = true {
-		seen := 0
-		a, err = c.Follow(ctx, a, func(step *cellwardv1.Step) {
-			if seen++; seen <= printed {
-				return
-			}
-			printed++
-			fmt.Fprintln(journey, "  ·", oneLine(step.Words))
-			if onStep != nil {
-				onStep(step.Words)
-			}
-		})
-		if status.Code(err) != codes.Unavailable {
-			return a, err
+// needsWords accepts any arguments but none.
+func needsWords(command, example string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, words []string) error {
+		if len(words) == 0 {
+			return fmt.Errorf("%s needs some words, as in `cellward %[1]s %s`", command, example)
 		}
-		if !told {
-			fmt.Fprintln(journey, "  still waiting, though", oneLine(explain(err)))
-		}
+		return nil
 	}
+}
+
+func joinWords(words []string) (string, error) {
+	text := strings.Join(words, " ")
+	if !utf8.ValidString(text) {
+		return "", errors.New("the words are not UTF-8; check the terminal's encoding")
+	}
+	return text, nil
 }
 
 // printReply gives a pipe the reply's exact bytes, and a terminal what is safe to show.

@@ -10,30 +10,19 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
-const largestPage = 1000
-
 func newAsks() *cobra.Command {
 	var req cellwardv1.ListAsksRequest
 	var limit uint
-	cmd := talks(&cobra.Command{Use: "asks", Short: "List asks, newest first", Args: takes()}, func(ctx context.Context, s session, _ []string) error {
+	cmd := talks(&cobra.Command{Use: "asks", Short: "List asks, newest first", Args: takes()}, func(ctx context.Context, s session, _ []string) (err error) {
 		all := &cellwardv1.ListAsksResponse{}
-		for {
-			req.PageSize, req.PageToken = largestPage, all.NextPageToken
-			if limit > 0 {
-				req.PageSize = int32(min(limit-uint(len(all.Asks)), largestPage))
-			}
-			page, err := s.ListAsks(ctx, &req)
-			if err != nil {
-				return err
-			}
-			all.Asks, all.NextPageToken = append(all.Asks, page.Asks...), page.NextPageToken
-			if all.NextPageToken == "" || uint(len(all.Asks)) == limit {
-				break
-			}
+		all.Asks, all.NextPageToken, err = first(limit, func(size int32, token string) (*cellwardv1.ListAsksResponse, error) {
+			req.PageSize, req.PageToken = size, token
+			return s.ListAsks(ctx, &req)
+		}, (*cellwardv1.ListAsksResponse).GetAsks)
+		if err != nil {
+			return err
 		}
-		if all.NextPageToken != "" {
-			defer fmt.Fprintln(s.cmd.ErrOrStderr(), "There are more; --limit 0 lists them all.")
-		}
+		defer mentionRest(s.cmd, all.NextPageToken)
 		return s.result(all, func(w io.Writer) { printAsks(w, all.Asks) })
 	})
 	cmd.Flags().StringVar(&req.Status, "status", "", "only asks with this status, such as parked")

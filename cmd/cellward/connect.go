@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -73,24 +74,45 @@ func splitList(list string) []string {
 	return items
 }
 
-// connect returns a client with the caller's seat.
-func (w *whereFlags) connect() (*client.Client, error) {
+// again returns the flags that would take another command to the same cell, and
+// if asked, to the same seat.
+func (w *whereFlags) again(sameSeat bool) string {
+	var flags strings.Builder
+	for _, flag := range [][2]string{{"cell", w.cell}, {"url", w.url}, {"ca-file", w.caFile}, {"seat-file", w.seatFile}} {
+		name, value := flag[0], flag[1]
+		if value == "" || name == "seat-file" && !sameSeat {
+			continue
+		}
+		if !plainWord.MatchString(value) {
+			value = "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
+		}
+		fmt.Fprintf(&flags, " --%s %s", name, value)
+	}
+	return flags.String()
+}
+
+// plainWord is what a shell takes as it is.
+var plainWord = regexp.MustCompile(`^[\w./:,@=+-]+$`)
+
+// connect returns a session with the caller's seat.
+func (w *whereFlags) connect(out *printer) (session, error) {
 	where, err := w.resolve()
 	if err != nil {
-		return nil, err
+		return session{}, err
 	}
 	seat := os.Getenv("CELLWARD_SEAT")
 	if w.seatFile != "" || seat == "" && where.SeatFile != "" {
 		b, err := os.ReadFile(where.SeatFile)
 		if err != nil {
-			return nil, fmt.Errorf("read the seat: %w; get one with `cellward up` or `cellward login`", err)
+			return session{}, fmt.Errorf("read the seat: %w; get one with `cellward up` or `cellward login`", err)
 		}
 		seat = string(b)
 	}
 	if strings.TrimSpace(seat) == "" {
-		return nil, errors.New("not seated: start a cell with `cellward up`, run `cellward login --secret-file FILE`, or give --seat-file")
+		return session{}, errors.New("not seated: start a cell with `cellward up`, run `cellward login`, or give --seat-file")
 	}
-	return dial(where, seat)
+	c, err := dial(where, seat)
+	return session{c, out, w, readSitter(seat)}, err
 }
 
 func dial(where savedCell, seat string) (*client.Client, error) {
@@ -112,18 +134,20 @@ func dial(where savedCell, seat string) (*client.Client, error) {
 type session struct {
 	*client.Client
 	*printer
+	where  *whereFlags
+	sitter sitter
 }
 
 // talks gives a command the flags that find a cell, and has it run work there.
 func talks(cmd *cobra.Command, work func(ctx context.Context, s session, args []string) error) *cobra.Command {
 	where, out := newWhereFlags(cmd), newPrinter(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c, err := where.connect()
+		s, err := where.connect(out)
 		if err != nil {
 			return err
 		}
-		defer c.Close()
-		return work(cmd.Context(), session{c, out}, args)
+		defer s.Close()
+		return work(cmd.Context(), s, args)
 	}
 	return cmd
 }

@@ -1,9 +1,12 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -17,23 +20,44 @@ import (
 )
 
 func newLogin() *cobra.Command {
-	var secretFile string
+	var person, code, secretFile string
 	cmd := &cobra.Command{
-		Use:   "login --secret-file FILE",
-		Short: "Take an owner's seat, and save it for later commands",
-		Long: `Take an owner's seat for 24 hours by proving the cell's secret, which is not sent.
-The seat is written to --seat-file, or else among your settings, and the cell becomes the default.`,
-		Args: takes(),
+		Use:   "login NAME [--code C] | --secret-file FILE",
+		Short: "Take a seat, and save it for later commands",
+		Long: `Take a seat for 24 hours: a person's, with their authenticator's code, or an owner's, by
+proving the cell's secret, which is not sent. The seat is written to --seat-file, or else
+among your settings, and it and its cell become the default.`,
+		Args: cobra.MaximumNArgs(1),
 	}
 	where, out := newWhereFlags(cmd), newPrinter(cmd)
-	cmd.Flags().StringVar(&secretFile, "secret-file", "", "the cell's secret")
-	_ = cmd.MarkFlagRequired("secret-file")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	f := cmd.Flags()
+	f.StringVar(&person, "person", "", "the person's name, in place of NAME")
+	f.StringVar(&code, "code", "", "their authenticator's code; a terminal is asked for it")
+	f.StringVar(&secretFile, "secret-file", "", "the cell's secret")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		name := personName(cmp.Or(strings.Join(args, ""), person))
+		switch {
+		case person != "" && personName(person) != name:
+			return usagef("login is given two names, %s and %s", name, person)
+		case secretFile == "" && name == "":
+			return usagef("login needs a person's name, or --secret-file")
+		case secretFile != "" && (code != "" || cmp.Or(name, owner) != owner):
+			return usagef("--secret-file seats the owner, with no code; give it or a person's code, and not both")
+		}
+		name = cmp.Or(name, owner)
+		if err := checkSeatFile(where.seatFile, name); err != nil {
+			return err
+		}
 		at, err := where.resolve()
 		if err != nil {
 			return err
 		}
-		seat, err := login(cmd.Context(), at, secretFile)
+		var seat *cellwardv1.IssuedSeat
+		if secretFile != "" {
+			seat, err = loginAsOwner(cmd.Context(), at, secretFile)
+		} else {
+			seat, err = loginAsPerson(cmd, at, name, code)
+		}
 		if err != nil {
 			return err
 		}
@@ -41,12 +65,56 @@ The seat is written to --seat-file, or else among your settings, and the cell be
 		if at, err = keepSeat(cmd.Context(), at, seat.Token); err != nil {
 			return err
 		}
-		return out.say(seat, "Seated as %s of cell %s until %s. The seat is in %s.", seat.Role, at.Name, localTime(seat.ExpiresAt), at.SeatFile)
+		if name != seat.Role {
+			name += ", a " + seat.Role
+		}
+		return out.say(seat, "Seated as %s of cell %s until %s. The seat is in %s.", name, at.Name, localTime(seat.ExpiresAt), at.SeatFile)
 	}
 	return cmd
 }
 
-func login(ctx context.Context, at savedCell, secretFile string) (*cellwardv1.IssuedSeat, error) {
+// checkSeatFile refuses a file that has another person's seat, before a code is spent.
+func checkSeatFile(path, name string) error {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil //nolint:nilerr // there is no seat there to lose
+	}
+	seat, _ := os.ReadFile(path)
+	if sitter := readSitter(string(seat)); sitter.name != "" && sitter.name != name {
+		return fmt.Errorf("%s has the seat of %s; give another --seat-file, or none", path, sitter.name)
+	}
+	return nil
+}
+
+func loginAsPerson(cmd *cobra.Command, at savedCell, name, code string) (*cellwardv1.IssuedSeat, error) {
+	if code == "" && isTerminal(cmd.InOrStdin()) {
+		fmt.Fprintf(cmd.ErrOrStderr(), "The authenticator code of %s: ", oneLine(name))
+		typed := make(chan string, 1)
+		go func() {
+			line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
+			typed <- line
+		}()
+		select {
+		case code = <-typed:
+		case <-cmd.Context().Done():
+			return nil, errors.New("interrupted")
+		}
+	}
+	if strings.TrimSpace(code) == "" {
+		return nil, usagef("login needs the authenticator's code: give --code")
+	}
+	c, err := dial(at, "")
+	if err != nil {
+		return nil, err
+	}
+	defer c.Close()
+	seat, err := c.CreateSeat(cmd.Context(), &cellwardv1.CreateSeatRequest{Person: name, Code: code})
+	if status.Code(err) == codes.FailedPrecondition {
+		err = errors.New("the code was taken, but the seat was lost on its way here; log in again with the next code")
+	}
+	return seat, err
+}
+
+func loginAsOwner(ctx context.Context, at savedCell, secretFile string) (*cellwardv1.IssuedSeat, error) {
 	secret, err := cell.ReadSecret(secretFile)
 	if err != nil {
 		return nil, err
@@ -75,8 +143,8 @@ func keepSeat(ctx context.Context, at savedCell, seat string) (savedCell, error)
 		return at, err
 	}
 	if at.Name = described.Name; at.SeatFile == "" {
-		// Cells of one name are told apart by their keys.
-		name := filepath.Base(at.Name + "-" + described.Did[max(0, len(described.Did)-8):] + ".seat")
+		// Cells of one name are told apart by their keys, and each person has a file of their own.
+		name := filepath.Base(at.Name + "-" + described.Did[max(0, len(described.Did)-8):] + "-" + readSitter(seat).name + ".seat")
 		if at.SeatFile, err = configPath(strings.ToLower(name)); err != nil {
 			return at, err
 		}

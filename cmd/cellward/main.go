@@ -44,8 +44,9 @@ func newRoot() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Run cells:", []*cobra.Command{newUp(), newServe(), newInit()}},
-		{"Use a cell:", []*cobra.Command{newAsk(), newAsks(), newShow(), newStop(), newStatus(), newFeed(), newLogin()}},
-		{"Look after a cell:", []*cobra.Command{newPeer(), newNode(), newSeat(), newRecord(), newBackup(), newRestore()}},
+		{"Use a cell:", []*cobra.Command{newAsk(), newAsks(), newShow(), newStop(), newIntention(), newMark(), newTree(), newStatus(), newFeed(), newLogin()}},
+		{"Decide holds:", []*cobra.Command{newHolds(), newYes(), newCancel(), newResolve(), newImpact()}},
+		{"Look after a cell:", []*cobra.Command{newEnroll(), newPerson(), newLevel(), newWebhook(), newPeer(), newNode(), newSeat(), newRecord(), newBackup(), newRestore()}},
 		{"Work without a cell:", []*cobra.Command{newDrill(), newBench(), worldcmd.New(), newCanon(), newVersion()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
@@ -106,7 +107,7 @@ func explain(err error) string {
 	words := fromDoor.GRPCStatus().Message()
 	switch fromDoor.GRPCStatus().Code() {
 	case codes.Unauthenticated:
-		words += ": the seat is missing, expired, revoked or of another cell; get one with `cellward login --secret-file FILE`"
+		words += ": the seat is missing, expired, revoked or of another cell; get one with `cellward login NAME` or `cellward login --secret-file FILE`"
 	case codes.Canceled:
 		words = "interrupted"
 	}

@@ -76,41 +76,29 @@ func printPeers(w io.Writer, peers []*cellwardv1.Peer) {
 }
 
 func newPeerAdd() *cobra.Command {
-	return talks(&cobra.Command{
+	return holding(&cobra.Command{
 		Use:   "add NAME=[DID@]HOST:PORT[,…]",
 		Short: "Add a peer, or change its addresses",
 		Long:  "Add a peer by the seam addresses of its nodes. Without a DID, its key is pinned on first sight. The other cell must add this one too.",
 		Args:  cobra.RangeArgs(1, 2),
-	}, func(ctx context.Context, s session, args []string) error {
+	}, func(ctx context.Context, s session, args []string) (*cellwardv1.Hold, error) {
 		given, err := parsePeer(strings.Join(args, "="))
 		if err != nil {
-			return err
+			return nil, err
 		}
-		p, err := s.AddPeer(ctx, &cellwardv1.AddPeerRequest{Name: given.Name, Did: given.DID, Addresses: given.Addresses})
-		if err != nil {
-			return err
-		}
-		return s.say(p, "%s", p.Words)
+		return s.AddPeer(ctx, &cellwardv1.AddPeerRequest{Name: given.Name, Did: given.DID, Addresses: given.Addresses})
 	})
 }
 
 func newPeerRm() *cobra.Command {
-	return talks(&cobra.Command{Use: "rm NAME", Short: "Forget a peer and its key; asks that wait on it fail", Args: takes("a peer's name")}, func(ctx context.Context, s session, args []string) error {
-		p, err := s.RemovePeer(ctx, &cellwardv1.RemovePeerRequest{Name: args[0]})
-		if err != nil {
-			return err
-		}
-		return s.say(p, "%s", p.Words)
+	return holding(&cobra.Command{Use: "rm NAME", Short: "Forget a peer and its key; asks that wait on it fail", Args: takes("a peer's name")}, func(ctx context.Context, s session, args []string) (*cellwardv1.Hold, error) {
+		return s.RemovePeer(ctx, &cellwardv1.RemovePeerRequest{Name: args[0]})
 	})
 }
 
 func newPeerAccept() *cobra.Command {
-	return talks(&cobra.Command{Use: "accept NAME DID", Short: "Trust a peer's new key, or clear its witness alarm", Args: takes("a peer's name", "its DID")}, func(ctx context.Context, s session, args []string) error {
-		p, err := s.AcceptPeer(ctx, &cellwardv1.AcceptPeerRequest{Name: args[0], Did: args[1]})
-		if err != nil {
-			return err
-		}
-		return s.say(p, "%s", p.Words)
+	return holding(&cobra.Command{Use: "accept NAME DID", Short: "Trust a peer's new key, or clear its witness alarm", Args: takes("a peer's name", "its DID")}, func(ctx context.Context, s session, args []string) (*cellwardv1.Hold, error) {
+		return s.AcceptPeer(ctx, &cellwardv1.AcceptPeerRequest{Name: args[0], Did: args[1]})
 	})
 }
 

@@ -11,8 +11,12 @@ import (
 )
 
 func newStatus() *cobra.Command {
-	return talks(&cobra.Command{Use: "status", Short: "Show the cell, its nodes and its peers", Args: takes()}, func(ctx context.Context, s session, _ []string) error {
+	return talks(&cobra.Command{Use: "status", Short: "Show the cell, its nodes, its peers and the holds that wait", Args: takes()}, func(ctx context.Context, s session, _ []string) error {
 		c, err := s.GetCell(ctx, &cellwardv1.GetCellRequest{})
+		if err != nil {
+			return err
+		}
+		holds, err := s.waitingHolds(ctx)
 		if err != nil {
 			return err
 		}
@@ -25,6 +29,9 @@ func newStatus() *cobra.Command {
 			table(w, rows)
 			fmt.Fprintln(w)
 			printPeers(w, c.Peers)
+			if holds != "" {
+				fmt.Fprintf(w, "\n%s\n", oneLine(holds))
+			}
 		})
 	})
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/cellward/cellward/cmd/cellward/internal/local"
 )
@@ -19,6 +21,8 @@ const (
 	// cut or removed on purpose, so it then goes on without.
 	meetTimeout = 3 * time.Second
 	seatRenewal = time.Hour
+	// promptPatience is how long the prompt waits to show what came of a Yes.
+	promptPatience = 10 * time.Second
 )
 
 func newUp() *cobra.Command {
@@ -31,7 +35,8 @@ func newUp() *cobra.Command {
 		Use:   "up",
 		Short: "Start cells on this machine, and take asks",
 		Long: `Start cells on loopback, one process a node, peer them, and take asks from standard
-input, one a line. Ctrl-C stops every node. Run again, it reopens the same cells.`,
+input, one a line; ` + "`yes ID [CODE]` and `cancel ID`" + ` decide a hold.
+Ctrl-C stops every node. Run again, it reopens the same cells.`,
 		Args: takes(),
 	}
 	out := newPrinter(cmd)
@@ -89,23 +94,51 @@ func up(ctx context.Context, house *local.House, dir string, out *printer) error
 	for _, n := range house.Nodes() {
 		go func() { <-n.Exited(); ended <- n }()
 	}
-	renewals := time.Tick(seatRenewal)
+	for _, c := range house.Cells {
+		go keepSeated(ctx, c, out)
+	}
 	for running := len(house.Nodes()); running > 0; {
 		select {
 		case n := <-ended:
 			running--
 			fmt.Fprintln(stderr, printable(n.Failure().Error()))
-		case <-renewals:
-			for _, c := range house.Cells {
-				if _, err := c.Login(ctx); err != nil {
-					fmt.Fprintln(stderr, printable(explain(err)))
-				}
-			}
 		case <-ctx.Done():
 			return nil
 		}
 	}
 	return errors.New("every node has stopped")
+}
+
+// keepSeated renews a cell's owner.seat when it is old, and when it has been ended,
+// as enrolling the owner again does.
+func keepSeated(ctx context.Context, c *local.Cell, out *printer) {
+	for {
+		awaitUnseating(ctx, c, out)
+		if _, err := c.Login(ctx); ctx.Err() != nil {
+			return
+		} else if err != nil {
+			fmt.Fprintln(out.cmd.ErrOrStderr(), printable(explain(err)))
+			time.Sleep(time.Minute)
+		}
+	}
+}
+
+// awaitUnseating returns when the feed refuses a cell's owner.seat, or that is due for renewal.
+func awaitUnseating(ctx context.Context, c *local.Cell, out *printer) {
+	ctx, cancel := context.WithTimeout(ctx, seatRenewal)
+	defer cancel()
+	s, err := seated(c, out)
+	if err != nil {
+		return
+	}
+	defer s.Close()
+	for ; ctx.Err() == nil; time.Sleep(time.Second) {
+		for _, err := range s.Notices(ctx, nil) {
+			if status.Code(err) == codes.Unauthenticated {
+				return
+			}
+		}
+	}
 }
 
 func saveHouse(house *local.House) error {
@@ -164,6 +197,8 @@ func printHouse(ctx context.Context, house *local.House, dir string, out *printe
 			"echo, hello",
 			librarian + ", remember that the weather in Oslo is 4 °C and raining",
 			librarian + ", what is the weather?",
+			"open floor ops",
+			"help",
 		}, "\n  "))
 	})
 }

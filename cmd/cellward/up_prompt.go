@@ -8,19 +8,33 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"regexp"
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 	"unicode/utf8"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/cellward/cellward/cmd/cellward/internal/local"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// A prompter takes lines from standard input to one cell.
+type prompter struct {
+	cell *local.Cell
+	out  *printer
+	// following has, by id, the asks whose journeys are being printed. Each has a
+	// channel that is sent to when the ask waits, and closed when it has ended.
+	following sync.Map
+}
+
 // prompt takes asks from standard input until it ends.
 func prompt(ctx context.Context, c *local.Cell, out *printer) {
 	signal.Ignore(syscall.SIGTTIN) // in the background, a read fails rather than stop every goroutine
-	in := bufio.NewReader(out.cmd.InOrStdin())
+	p, in := &prompter{cell: c, out: out}, bufio.NewReader(out.cmd.InOrStdin())
 	interactive := isTerminal(out.cmd.InOrStdin()) && !out.json
 	for {
 		if interactive {
@@ -28,14 +42,12 @@ func prompt(ctx context.Context, c *local.Cell, out *printer) {
 		}
 		line, err := in.ReadString('\n')
 		if text := strings.TrimSpace(line); text != "" {
-			// A parked ask gives the prompt back, and its reply is printed when it comes.
+			// An ask that is parked or held gives the prompt back, and its reply is printed when it comes.
 			free := make(chan struct{})
 			release := sync.OnceFunc(func() { close(free) })
 			go func() {
 				defer release()
-				if err := promptAsk(ctx, c, text, out, release); err != nil && ctx.Err() == nil {
-					fmt.Fprintln(out.cmd.ErrOrStderr(), printable(explain(err)))
-				}
+				p.report(ctx, p.take(ctx, text, release))
 			}()
 			<-free
 		}
@@ -45,31 +57,111 @@ func prompt(ctx context.Context, c *local.Cell, out *printer) {
 	}
 }
 
-func promptAsk(ctx context.Context, c *local.Cell, text string, out *printer, parked func()) error {
+func (p *prompter) report(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
+		fmt.Fprintln(p.out.cmd.ErrOrStderr(), printable(explain(err)))
+	}
+}
+
+// seated returns a session with the seat that up keeps, which is renewed while it runs.
+func seated(c *local.Cell, out *printer) (session, error) {
+	seat, err := os.ReadFile(c.SeatFile())
+	if err != nil {
+		return session{}, fmt.Errorf("read the seat: %w", err)
+	}
+	door, err := dial(savedCell{URLs: c.URLs()}, string(seat))
+	return session{door, out, &whereFlags{}, sitter{name: owner}}, err
+}
+
+func (p *prompter) take(ctx context.Context, text string, release func()) error {
 	if !utf8.ValidString(text) {
 		return errors.New("that line is not UTF-8; check the terminal's encoding")
 	}
-	seat, err := os.ReadFile(c.SeatFile()) // it is renewed while up runs
-	if err != nil {
-		return fmt.Errorf("read the seat: %w", err)
-	}
-	door, err := dial(savedCell{URLs: c.URLs()}, string(seat))
+	s, err := seated(p.cell, p.out)
 	if err != nil {
 		return err
 	}
-	defer door.Close()
-	a, err := door.CreateAsk(ctx, &cellwardv1.CreateAskRequest{Text: text})
+	defer s.Close()
+	if d, ok := readDecision(text); ok {
+		h, err := s.GetHold(ctx, &cellwardv1.GetHoldRequest{Id: d.id})
+		if err == nil {
+			return p.decide(ctx, s, d, h)
+		} else if status.Code(err) != codes.NotFound || d.unmistakable() {
+			return err
+		}
+	}
+	a, err := s.CreateAsk(ctx, &cellwardv1.CreateAskRequest{Text: text})
 	if err != nil {
 		return err
 	}
-	journey := out.cmd.OutOrStdout()
-	if out.json {
+	journey := p.out.cmd.OutOrStdout()
+	if p.out.json {
 		journey = io.Discard
 	}
-	a, err = follow(ctx, door, a, journey, func(words string) {
-		if strings.HasPrefix(words, "parked") {
-			parked()
+	waits := make(chan struct{}, 1)
+	p.following.Store(a.Id, waits)
+	defer close(waits)
+	defer p.following.Delete(a.Id)
+	a, err = s.follow(ctx, a, journey, func() {
+		select {
+		case waits <- struct{}{}:
+		default:
 		}
+		release()
 	})
-	return errors.Join(printReply(out, a), outcome(a, err))
+	p.report(ctx, errors.Join(printReply(p.out, a), outcome(a, err)))
+	return nil
+}
+
+// decide gives a hold a Yes or a Cancel. If its ask was made at this prompt, the
+// journey tells what came of that, and the prompt waits for it.
+func (p *prompter) decide(ctx context.Context, s session, d decision, h *cellwardv1.Hold) (err error) {
+	followed, ok := p.following.Load(h.AskId)
+	if !ok && !d.yes {
+		return s.cancel(ctx, h.Id)
+	}
+	waits, _ := followed.(chan struct{})
+	select {
+	case <-waits: // that was for this hold
+	default:
+	}
+	if d.yes {
+		h, err = s.confirm(ctx, h.Id, d.code)
+	} else {
+		h, err = s.CancelHold(ctx, &cellwardv1.CancelHoldRequest{Id: h.Id})
+	}
+	if err != nil {
+		return err
+	} else if !ok || h.Status == holdOpen {
+		return s.sayHold(ctx, h)
+	}
+	select {
+	case <-waits:
+	case <-time.After(promptPatience):
+	}
+	return nil
+}
+
+// A decision is a line that may be a Yes or a Cancel.
+type decision struct {
+	yes      bool
+	id, code string
+}
+
+// The printed command works too, as it is pasted.
+var decisionLine = regexp.MustCompile(`^(?:cellward )?(?:yes ([a-z0-9]+)(?: (?:--code[ =])?(\d[\d -]*|code))?|cancel ([a-z0-9]+))\.?$`)
+
+func readDecision(line string) (decision, bool) {
+	m := decisionLine.FindStringSubmatch(strings.ToLower(strings.Join(strings.Fields(line), " ")))
+	if m == nil {
+		return decision{}, false
+	}
+	// The CODE of a pasted command is no guess at one.
+	return decision{yes: m[1] != "", id: m[1] + m[3], code: strings.TrimPrefix(m[2], "code")}, true
+}
+
+// unmistakable reports whether a line that names no hold has a mistyped id, and
+// is not words such as "cancel everything".
+func (d decision) unmistakable() bool {
+	return len(d.id) >= 20 // an id has 24
 }

@@ -30,7 +30,7 @@ func Ended(a *cellwardv1.Ask) bool {
 }
 
 // Ask files text as an ask and returns it once it has ended, however long it is
-// parked. If the wait fails, the ask as last seen comes with the error.
+// parked or held. If the wait fails, the ask as last seen comes with the error.
 func (c *Client) Ask(ctx context.Context, text string) (*cellwardv1.Ask, error) {
 	a, err := c.CreateAsk(ctx, &cellwardv1.CreateAskRequest{Text: text, Wait: longWait})
 	if err != nil {
@@ -43,9 +43,25 @@ func (c *Client) Ask(ctx context.Context, text string) (*cellwardv1.Ask, error) 
 // first, to step, which may be nil. If the wait fails, the ask as last seen
 // comes with the error.
 func (c *Client) Follow(ctx context.Context, a *cellwardv1.Ask, step func(*cellwardv1.Step)) (*cellwardv1.Ask, error) {
-	for seen := 0; ; {
-		for ; step != nil && seen < len(a.Journey); seen++ {
+	if step == nil {
+		return c.Watch(ctx, a, nil)
+	}
+	seen := 0
+	return c.Watch(ctx, a, func(a *cellwardv1.Ask) {
+		for ; seen < len(a.Journey); seen++ {
 			step(a.Journey[seen])
+		}
+	})
+}
+
+// Watch is Follow for a caller that needs the whole ask, such as the hold that
+// it waits on. It passes the ask to changed, which may be nil, at once and again
+// whenever its journey has grown or its status is new.
+func (c *Client) Watch(ctx context.Context, a *cellwardv1.Ask, changed func(*cellwardv1.Ask)) (*cellwardv1.Ask, error) {
+	for seen, was := 0, ""; ; {
+		if changed != nil && (len(a.Journey) > seen || a.Status != was) {
+			seen, was = len(a.Journey), a.Status
+			changed(a)
 		}
 		if Ended(a) {
 			return a, nil

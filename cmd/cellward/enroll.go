@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cellward/cellward/cell"
+	"github.com/cellward/cellward/did/token"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+)
+
+func newEnroll() *cobra.Command {
+	var req cellwardv1.EnrollPersonRequest
+	var secretFile string
+	cmd := &cobra.Command{
+		Use:   "enroll NAME",
+		Short: "Give a person an authenticator",
+		Long: `Give a person an authenticator, as a QR code that is shown this once. For a name that
+has had one this is grave, and the new one works once its hold is confirmed.
+
+The owner can replace a lost one by proving the cell's secret. That needs no seat,
+ends the owner's seats and tokens, and saves a new seat.`,
+		Example: "  cellward enroll owner\n  cellward enroll ada --scope f:ops\n  cellward enroll owner --secret-file .cellward/one/cell.secret",
+		Args:    takes("a person's name"),
+	}
+	where, out, flags := newWhereFlags(cmd), newPrinter(cmd), newYesFlags(cmd)
+	cmd.Flags().StringVar(&req.Scope, "scope", "", "confine the person to this floor or room")
+	cmd.Flags().StringVar(&secretFile, "secret-file", "", "the cell's secret, to replace the owner's lost authenticator")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx := cmd.Context()
+		if req.Name = args[0]; secretFile != "" {
+			if personName(req.Name) != owner {
+				return usagef("--secret-file is for the owner alone; enrol %s again without it", req.Name)
+			}
+			return replaceOwnersAuthenticator(ctx, where, out, &req, secretFile)
+		}
+		s, err := where.connect(out)
+		if err != nil {
+			return err
+		}
+		defer s.Close()
+		enrolment, err := s.EnrollPerson(ctx, &req)
+		if err != nil {
+			return err
+		}
+		// The secret is never given twice, so it is printed before anything else can fail.
+		if err := printEnrolment(out, enrolment); err != nil || enrolment.HoldId == "" {
+			return err
+		}
+		h, err := s.GetHold(ctx, &cellwardv1.GetHoldRequest{Id: enrolment.HoldId})
+		if err != nil {
+			return err
+		}
+		if h, err = flags.give(ctx, s, h); out.json {
+			return err
+		}
+		return errors.Join(s.sayHold(ctx, h), err)
+	}
+	return cmd
+}
+
+func replaceOwnersAuthenticator(ctx context.Context, where *whereFlags, out *printer, req *cellwardv1.EnrollPersonRequest, secretFile string) error {
+	at, err := where.resolve()
+	if err != nil {
+		return err
+	}
+	secret, err := cell.ReadSecret(secretFile)
+	if err != nil {
+		return err
+	}
+	seat, err := loginAsOwner(ctx, at, secretFile)
+	if err != nil {
+		return err
+	}
+	c, err := dial(at, seat.Token)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	if req.Proof, err = token.ProveSecret(secret, time.Now()); err != nil {
+		return err
+	}
+	enrolment, err := c.EnrollPerson(ctx, req)
+	if err != nil {
+		return err
+	}
+	if err := printEnrolment(out, enrolment); err != nil {
+		return err
+	}
+	if seat, err = loginAsOwner(ctx, at, secretFile); err != nil {
+		return err
+	}
+	at.SeatFile = where.seatFile
+	if at, err = keepSeat(ctx, at, seat.Token); err == nil {
+		fmt.Fprintf(out.cmd.ErrOrStderr(), "Any earlier authenticator has ended, with the owner's seats and tokens. A new seat is in %s.\n", at.SeatFile)
+	}
+	return err
+}
+
+func printEnrolment(out *printer, e *cellwardv1.Enrolment) error {
+	picture, err := drawQR(e.OtpauthUri, isTerminal(out.cmd.OutOrStdout()))
+	if err != nil {
+		picture = err.Error() + "\n" // the URI will do
+	}
+	return out.result(e, func(w io.Writer) {
+		fmt.Fprintf(w, "%s\n%s\n\nScan this with the authenticator app of %s. It is shown this once.\n", picture, oneLine(e.OtpauthUri), oneLine(e.Name))
+		if e.HoldId == "" {
+			fmt.Fprintf(w, "Its codes then work, as in `cellward login %s --code CODE`.\n", oneLine(e.Name))
+		} else {
+			fmt.Fprint(w, "It works once this hold is confirmed.\n\n")
+		}
+	})
+}

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+)
+
+// follow prints an ask's journey until it ends, with each hold that it meets, and
+// outlasts a cell that is away. waits, if not nil, is told whenever the ask has
+// come to wait on a person or a peer.
+func (s session) follow(ctx context.Context, a *cellwardv1.Ask, journey io.Writer, waits func()) (_ *cellwardv1.Ask, err error) {
+	printed, shown := 0, make(map[string]bool)
+	changed := func(a *cellwardv1.Ask) {
+		for ; printed < len(a.Journey); printed++ {
+			fmt.Fprintln(journey, "  ·", oneLine(a.Journey[printed].Words))
+		}
+		if a.Status == "held" && a.HoldId != "" {
+			s.tellOfHold(ctx, journey, a.HoldId, shown)
+		}
+		// An ask that holds in another cell is still routed here.
+		heldAbroad := printed > 0 && strings.Contains(a.Journey[printed-1].Words, "held for a person")
+		if waits != nil && (a.Status == "held" || a.Status == "parked" || heldAbroad) {
+			waits()
+		}
+	}
+	for told := false; ; told = true {
+		if a, err = s.Watch(ctx, a, changed); status.Code(err) != codes.Unavailable {
+			return a, err
+		}
+		if !told {
+			fmt.Fprintln(journey, "  still waiting, though", oneLine(explain(err)))
+		}
+	}
+}
+
+// tellOfHold prints a hold that waits on a person, unless it was shown in that
+// status already.
+func (s session) tellOfHold(ctx context.Context, w io.Writer, id string, shown map[string]bool) {
+	h, err := s.GetHold(ctx, &cellwardv1.GetHoldRequest{Id: id})
+	if err != nil {
+		fmt.Fprintf(w, "  see `cellward show %s%s`\n", oneLine(id), oneLine(s.where.again(true)))
+		return
+	}
+	if key := h.Id + " " + h.Status; !shown[key] && s.nextCommand(h) != "" {
+		shown[key] = true
+		var whole strings.Builder // in one write, since several asks may share a terminal
+		s.printHold(&whole, h)
+		fmt.Fprint(w, whole.String())
+	}
+}

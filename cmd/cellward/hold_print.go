@@ -1,0 +1,76 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+)
+
+// The statuses of a hold that wait on a person, and the one in which its act runs.
+const (
+	holdOpen      = "open"
+	holdUnknown   = "unknown"
+	holdConfirmed = "confirmed"
+)
+
+// verbatim returns text whole and on one line, with all that a person could not
+// see spelt out as JSON would. A Yes is for every byte, so nothing may hide.
+func verbatim(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsPrint(r) && !unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
+			out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+	}
+	return out.String()
+}
+
+// printHold shows all that a Yes would be for, and what to do next.
+func (s session) printHold(w io.Writer, h *cellwardv1.Hold) {
+	fmt.Fprintf(w, "Hold %s is %s (%s, asked by %s at %s)\n", oneLine(h.Id), oneLine(h.Status), oneLine(h.Class), oneLine(h.AskedBy), oneLine(h.Scope))
+	line := func(label, text string) {
+		if text != "" {
+			fmt.Fprintf(w, "  %-10s %s\n", label, verbatim(text))
+		}
+	}
+	line("words", h.Words)
+	line("act", h.Act)
+	line("arguments", h.Arguments)
+	line("digest", h.Digest)
+	line("yes from", strings.Join(h.ConfirmedBy, ", "))
+	if h.Status != holdOpen {
+		line("why", h.Why)
+		line("retry", h.RetryId)
+	} else {
+		line("waits for", strings.TrimPrefix(h.Why, "it waits for "))
+		line("expires", localTime(h.ExpiresAt))
+	}
+	line("next", s.nextCommand(h))
+}
+
+// nextCommand returns the command that takes a hold onward, if any does.
+func (s session) nextCommand(h *cellwardv1.Hold) string {
+	switch h.Status {
+	case holdUnknown:
+		return "cellward resolve " + h.Id + s.where.again(true) + " --ran|--not-run|--retry"
+	case holdOpen:
+		command := "cellward yes " + h.Id
+		if len(h.Needs) == 0 {
+			return command + s.where.again(true)
+		}
+		if h.Needs[0].What == "code" {
+			command += " --code CODE"
+		}
+		return command + s.where.again(slices.Contains(h.Needs[0].From, s.sitter.name))
+	}
+	return ""
+}

@@ -1,0 +1,144 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+)
+
+func newHolds() *cobra.Command {
+	var only, scope string
+	cmd := talks(&cobra.Command{Use: "holds", Short: "List the holds that wait on a person", Args: takes()}, func(ctx context.Context, s session, _ []string) error {
+		statuses, none := []string{holdUnknown, holdOpen}, "No hold waits on anyone."
+		if only = strings.ToLower(only); only == "all" {
+			statuses, none = []string{""}, "No holds."
+		} else if only != "" {
+			statuses, none = splitList(only), "No such holds."
+		}
+		all := &cellwardv1.ListHoldsResponse{}
+		for _, status := range statuses {
+			holds, err := every(func(token string) (*cellwardv1.ListHoldsResponse, error) {
+				return s.ListHolds(ctx, &cellwardv1.ListHoldsRequest{Status: status, Scope: scope, PageSize: largestPage, PageToken: token})
+			}, (*cellwardv1.ListHoldsResponse).GetHolds)
+			if err != nil {
+				return err
+			}
+			all.Holds = append(all.Holds, holds...)
+		}
+		return s.result(all, func(w io.Writer) {
+			if len(all.Holds) == 0 {
+				fmt.Fprintln(w, none)
+			}
+			for i, h := range all.Holds {
+				if i > 0 {
+					fmt.Fprintln(w)
+				}
+				s.printHold(w, h)
+			}
+		})
+	})
+	cmd.Flags().StringVar(&only, "status", "", "open, confirmed, cancelled, expired, unknown, resolved or all (default: unknown and open)")
+	cmd.Flags().StringVar(&scope, "scope", "", "only holds within this scope")
+	return cmd
+}
+
+func newCancel() *cobra.Command {
+	return talks(&cobra.Command{Use: "cancel ID", Short: "Close a hold, so that its act never runs", Args: takes("a hold's id")}, func(ctx context.Context, s session, args []string) error {
+		return s.cancel(ctx, args[0])
+	})
+}
+
+func (s session) cancel(ctx context.Context, id string) error {
+	h, err := s.CancelHold(ctx, &cellwardv1.CancelHoldRequest{Id: id})
+	if err != nil {
+		return err
+	}
+	return s.say(h, "Hold %s is cancelled, and will not run: %s", h.Id, verbatim(h.Words))
+}
+
+func newResolve() *cobra.Command {
+	var ran, notRun, retry bool
+	cmd := talks(&cobra.Command{
+		Use:   "resolve ID --ran|--not-run|--retry",
+		Short: "Say what became of an act whose outcome is unknown",
+		Args:  takes("a hold's id"),
+	}, func(ctx context.Context, s session, args []string) error {
+		req := &cellwardv1.ResolveHoldRequest{Id: args[0]}
+		switch {
+		case ran:
+			req.Outcome = "ran"
+		case notRun:
+			req.Outcome = "not-run"
+		case retry:
+			req.Outcome = "retry"
+		}
+		h, err := s.ResolveHold(ctx, req)
+		if err != nil {
+			return err
+		}
+		if h.RetryId != "" {
+			fmt.Fprintln(s.cmd.ErrOrStderr(), "Take care: the first attempt may still land, and then the act happens twice.")
+		}
+		if h.RetryId == "" || s.json {
+			return s.say(h, "Hold %s is resolved as %s.", h.Id, h.Outcome)
+		}
+		again, err := s.GetHold(ctx, &cellwardv1.GetHoldRequest{Id: h.RetryId})
+		if err != nil {
+			return s.say(h, "The retry is hold %s.", h.RetryId)
+		}
+		return s.sayHold(ctx, again)
+	})
+	f := cmd.Flags()
+	f.BoolVar(&ran, "ran", false, "it did run")
+	f.BoolVar(&notRun, "not-run", false, "it did not run, and is not to")
+	f.BoolVar(&retry, "retry", false, "try it again, though the first attempt may still land")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if ran != (notRun || retry) && (!notRun || !retry) {
+			return nil
+		}
+		return usagef("resolve needs exactly one of --ran, --not-run and --retry")
+	}
+	return cmd
+}
+
+func newImpact() *cobra.Command {
+	return talks(&cobra.Command{Use: "impact ID", Short: "List who and what a held act would touch", Args: takes("a hold's id")}, func(ctx context.Context, s session, args []string) error {
+		impact, err := s.GetImpact(ctx, &cellwardv1.GetImpactRequest{Id: args[0]})
+		if err != nil {
+			return err
+		}
+		return s.result(impact, func(w io.Writer) {
+			fmt.Fprintf(w, "%s\n\n", verbatim(impact.Words))
+			rows := [][]string{{"KIND", "NAME", "IMPACT"}}
+			for _, touch := range impact.Touches {
+				rows = append(rows, []string{touch.Kind, touch.Name, touch.Words})
+			}
+			table(w, rows)
+		})
+	})
+}
+
+// waitingHolds says how many holds wait on a person, or nothing if none does.
+func (s session) waitingHolds(ctx context.Context) (string, error) {
+	var counts []string
+	for _, status := range []struct{ name, words string }{{holdOpen, "open"}, {holdUnknown, "with an unknown outcome"}} {
+		page, err := s.ListHolds(ctx, &cellwardv1.ListHoldsRequest{Status: status.name})
+		switch {
+		case err != nil:
+			return "", err
+		case page.NextPageToken != "":
+			counts = append(counts, fmt.Sprintf("at least %d %s", len(page.Holds), status.words))
+		case len(page.Holds) > 0:
+			counts = append(counts, fmt.Sprintf("%d %s", len(page.Holds), status.words))
+		}
+	}
+	if counts == nil {
+		return "", nil
+	}
+	return "Holds: " + strings.Join(counts, ", ") + ". See `cellward holds" + s.where.again(true) + "`.", nil
+}

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+)
+
+func newIntention() *cobra.Command {
+	const anID = "an intention's id"
+	rest := holding(&cobra.Command{Use: "rest ID", Short: "Rest an intention; another's holds for a Yes", Args: takes(anID)}, func(ctx context.Context, s session, args []string) (*cellwardv1.Hold, error) {
+		in, err := s.RestIntention(ctx, &cellwardv1.RestIntentionRequest{Id: args[0]})
+		if err != nil {
+			return nil, err
+		}
+		return s.heldOr(ctx, in, "Intention %s is %s.", in.Id, in.Status)
+	})
+	restart := holding(&cobra.Command{Use: "restart ID", Short: "Stand a rested intention again; another's holds for a Yes", Args: takes(anID)}, func(ctx context.Context, s session, args []string) (*cellwardv1.Hold, error) {
+		in, err := s.RestartIntention(ctx, &cellwardv1.RestartIntentionRequest{Id: args[0]})
+		if err != nil {
+			return nil, err
+		}
+		return s.heldOr(ctx, in, "Intention %s is %s.", in.Id, in.Status)
+	})
+	return newGroup("intention", "List, add, rest and restart standing purposes", newIntentionLs(), newIntentionAdd(), rest, restart)
+}
+
+func newIntentionLs() *cobra.Command {
+	var req cellwardv1.ListIntentionsRequest
+	var limit uint
+	cmd := talks(&cobra.Command{Use: "ls", Short: "List intentions, newest first", Args: takes()}, func(ctx context.Context, s session, _ []string) (err error) {
+		all := &cellwardv1.ListIntentionsResponse{}
+		all.Intentions, all.NextPageToken, err = first(limit, func(size int32, token string) (*cellwardv1.ListIntentionsResponse, error) {
+			req.PageSize, req.PageToken = size, token
+			return s.ListIntentions(ctx, &req)
+		}, (*cellwardv1.ListIntentionsResponse).GetIntentions)
+		if err != nil {
+			return err
+		}
+		defer mentionRest(s.cmd, all.NextPageToken)
+		return s.result(all, func(w io.Writer) {
+			if len(all.Intentions) == 0 {
+				fmt.Fprintln(w, "No intentions. Stand one with `cellward ask echo, every 5 seconds, say the time`.")
+				return
+			}
+			rows := [][]string{{"ID", "STATUS", "BY", "RUNS", "NEXT", "WORDS"}}
+			for _, in := range all.Intentions {
+				rows = append(rows, []string{in.Id, in.Status, in.DeclaredBy, fmt.Sprint(in.Runs), wakes(in), shorten(in.Words, 56)})
+			}
+			table(w, rows)
+		})
+	})
+	f := cmd.Flags()
+	f.StringVar(&req.Status, "status", "", "standing or rested")
+	f.StringVar(&req.Scope, "scope", "", "only intentions within this scope")
+	f.UintVar(&limit, "limit", 100, "list at most this many; 0 lists all")
+	return cmd
+}
+
+// wakes says what will next wake an intention.
+func wakes(in *cellwardv1.Intention) string {
+	if in.Status != "standing" {
+		return "-"
+	}
+	var causes []string
+	if in.NextAt != nil {
+		causes = append(causes, localTime(in.NextAt))
+	}
+	for _, kind := range in.Interests {
+		causes = append(causes, "on "+kind)
+	}
+	return cmp.Or(strings.Join(causes, " or "), "-")
+}
+
+func newIntentionAdd() *cobra.Command {
+	var req cellwardv1.CreateIntentionRequest
+	cmd := talks(&cobra.Command{
+		Use:   "add WORDS…",
+		Short: "Stand an intention",
+		Long:  "Stand an intention. The words are read as an ask's are, and the flags add to what they say.",
+		Example: `  cellward intention add echo, every 5 seconds, say the time
+  cellward intention add --interests observation echo, look into it`,
+		Args: needsWords("intention add", "echo, every 5 seconds, say the time"),
+	}, func(ctx context.Context, s session, words []string) (err error) {
+		if req.Words, err = joinWords(words); err != nil {
+			return err
+		}
+		in, err := s.CreateIntention(ctx, &req)
+		if err != nil {
+			return err
+		}
+		return s.say(in, "Intention %s stands. Next: %s. Rest it with `cellward intention rest %[1]s%[3]s`.", in.Id, wakes(in), s.where.again(true))
+	})
+	f := cmd.Flags()
+	f.StringVar(&req.Cadence, "cadence", "", `when it wakes, such as "every weekday at 09:00 in Europe/Oslo"`)
+	f.StringSliceVar(&req.Interests, "interests", nil, "the kinds of marker that wake it")
+	f.StringVar(&req.Serves, "serves", "", "business, security, resiliency, compliance or cost")
+	f.StringVar(&req.Planner, "planner", "", "the body that takes its asks, if the words address none")
+	f.StringSliceVar(&req.Gates, "gates", nil, "yes makes each run wait for a person's Yes")
+	f.StringVar(&req.Scope, "scope", "", "its level")
+	return cmd
+}

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+)
+
+func newTree() *cobra.Command {
+	var req cellwardv1.GetTreeRequest
+	var limit uint
+	cmd := talks(&cobra.Command{
+		Use:   "tree [MARKER]",
+		Short: "Show why things happened: each origin, and what lies beneath it",
+		Long:  "Show the newest origins as trees of markers. Given a marker, show what lies beneath that one.",
+		Args:  cobra.MaximumNArgs(1),
+	}, func(ctx context.Context, s session, args []string) (err error) {
+		req.Parent = strings.Join(args, "")
+		all := &cellwardv1.GetTreeResponse{}
+		all.Markers, all.NextPageToken, err = first(limit, func(size int32, token string) (*cellwardv1.GetTreeResponse, error) {
+			req.PageSize, req.PageToken = size, token
+			return s.GetTree(ctx, &req)
+		}, (*cellwardv1.GetTreeResponse).GetMarkers)
+		if err != nil {
+			return err
+		}
+		roots := all.Markers
+		if req.Parent != "" && !s.json {
+			root, err := s.GetMarker(ctx, &cellwardv1.GetMarkerRequest{Id: req.Parent})
+			if err != nil {
+				return err
+			}
+			root.Children, root.More, roots = all.Markers, false, []*cellwardv1.Marker{root}
+		}
+		defer mentionRest(s.cmd, all.NextPageToken)
+		return s.result(all, func(w io.Writer) {
+			if len(roots) == 0 {
+				fmt.Fprintln(w, "No markers.")
+			}
+			for _, m := range roots {
+				printMarker(w, m, "", "")
+			}
+		})
+	})
+	f := cmd.Flags()
+	f.StringVar(&req.Kind, "kind", "", "only origins of this kind, such as intention")
+	f.StringVar(&req.Scope, "scope", "", "only markers within this scope")
+	f.UintVar(&limit, "limit", 20, "list at most this many; 0 lists all")
+	return cmd
+}
+
+// printMarker prints a marker after branch, and all beneath it after indent.
+func printMarker(w io.Writer, m *cellwardv1.Marker, branch, indent string) {
+	about := strings.Join(strings.Fields(m.Status+" "+m.By), ", ")
+	fmt.Fprintf(w, "%s%s %s: %s", branch, oneLine(m.Kind), oneLine(m.Id), shorten(m.Words, 80))
+	if about != "" {
+		fmt.Fprintf(w, " (%s)", oneLine(about))
+	}
+	fmt.Fprintln(w)
+	var notes []string
+	if m.Stop != "" {
+		notes = append(notes, "stop: "+m.Stop)
+	}
+	if m.More {
+		notes = append(notes, "more: cellward tree "+m.Id)
+	}
+	for _, note := range notes {
+		stem := "│  "
+		if len(m.Children) == 0 {
+			stem = "   "
+		}
+		fmt.Fprintln(w, indent+stem+oneLine(note))
+	}
+	for i, child := range m.Children {
+		if i < len(m.Children)-1 {
+			printMarker(w, child, indent+"├─ ", indent+"│  ")
+		} else {
+			printMarker(w, child, indent+"└─ ", indent+"   ")
+		}
+	}
+}
