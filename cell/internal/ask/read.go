@@ -140,7 +140,8 @@ func opening(words string) (word string, at int) {
 	s := scanner{text: words}
 	for {
 		s.skip(func(r rune) bool { return blank(r) || r == ',' })
-		at, word = s.at, s.name()
+		at = s.at
+		word = s.name()
 		switch word {
 		case "please", "kindly":
 		case "can", "could", "would", "will":
