@@ -35,8 +35,9 @@ func newDrill() *cobra.Command {
 		Use:   "drill [NAME…]",
 		Short: "Break cells started for the purpose, and check that nothing is lost or doubled",
 		Long: `Start cells on loopback behind relays, keep asking them for work, inject faults, and
-check that every acknowledged ask was taken up once and answered once. With no names,
-every drill but storm runs. One that fails keeps its logs and history, and says where.
+check that every acknowledged ask was taken up once and answered once, and that a held
+act runs once, and only on its Yes. With no names, every drill but storm runs. One that fails
+keeps its logs and history, and says where.
 ` + list.String(),
 		Example:   "  cellward drill\n  cellward drill leader-kill --seed 1 --runs 10\n  cellward drill storm --for 10m",
 		ValidArgs: names,

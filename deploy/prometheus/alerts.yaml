@@ -109,3 +109,9 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "Cell {{ $labels.cell }} is near the 100,000 unanswered asks at which it refuses more for peer {{ $labels.peer }}."
+
+      - alert: CellwardHoldUnknown
+        expr: max by (cell) (cellward_holds_unknown and on (instance) cellward_raft_is_leader == 1) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Cell {{ $labels.cell }} does not know whether a held act ran. Find out, and resolve it: see `cellward holds`."

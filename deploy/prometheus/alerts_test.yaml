@@ -172,3 +172,20 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, cell: one, peer: two}
             exp_annotations: {summary: "Peer two contradicts a checkpoint that it signed. See `cellward peer ls` in cell one."}
+
+  - name: an unknown outcome fires until it is resolved, whatever a follower last knew
+    interval: 1m
+    input_series:
+      - {series: 'cellward_raft_is_leader{cell="one", instance="a"}', values: 1x5}
+      - {series: 'cellward_raft_is_leader{cell="one", instance="b"}', values: 0x5}
+      - {series: 'cellward_holds_open{cell="one", instance="a"}', values: 7x5}
+      - {series: 'cellward_holds_unknown{cell="one", instance="a"}', values: 0 0 2 1 0 0}
+      - {series: 'cellward_holds_unknown{cell="one", instance="b"}', values: 0 0 2 2 2 2}
+    alert_rule_test:
+      - {alertname: CellwardHoldUnknown, eval_time: 1m}
+      - alertname: CellwardHoldUnknown
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, cell: one}
+            exp_annotations: {summary: "Cell one does not know whether a held act ran. Find out, and resolve it: see `cellward holds`."}
+      - {alertname: CellwardHoldUnknown, eval_time: 4m}

@@ -94,8 +94,36 @@ func (s *stage) readOnce(ctx context.Context, door *client.Client) (h Holding, a
 		}
 		token = page.NextPageToken
 	}
-	living := slices.ContainsFunc(h.Asks, func(a Held) bool { return !isEnding(a.Status) })
+	if err := h.readHolds(ctx, door); err != nil {
+		return h, false, err
+	}
+	living := slices.ContainsFunc(h.Asks, func(a Held) bool { return !isEnding(a.Status) && a.Status != onHold })
 	return h, !living && before.Size == uint64(len(h.Record)), nil
+}
+
+// readHolds lists a cell's holds, and the floors that they may have opened.
+func (h *Holding) readHolds(ctx context.Context, door *client.Client) error {
+	for token, more := "", true; more; more = token != "" {
+		page, err := door.ListHolds(ctx, &pb.ListHoldsRequest{PageSize: pageSize, PageToken: token})
+		if err != nil {
+			return err
+		}
+		for _, hold := range page.Holds {
+			h.Holds = append(h.Holds, Listed{hold.Id, hold.Status, hold.Digest})
+		}
+		token = page.NextPageToken
+	}
+	for token, more := "", true; more; more = token != "" {
+		page, err := door.ListLevels(ctx, &pb.ListLevelsRequest{PageSize: pageSize, PageToken: token})
+		if err != nil {
+			return err
+		}
+		for _, l := range page.Levels {
+			h.Floors = append(h.Floors, path.Base(l.Scope))
+		}
+		token = page.NextPageToken
+	}
+	return nil
 }
 
 // A follower reads a feed from its first fact, moving among some doors as they fail.

@@ -18,6 +18,12 @@ type Verdict struct {
 	Parked       int `json:"parked"`
 	Stopped      int `json:"stopped"`
 
+	// Counts of holds: all that were acknowledged, those whose Yes was, and those
+	// whose act ran without leave. Lost and Doubled count holds too.
+	Holds     int `json:"holds"`
+	Confirmed int `json:"confirmed"`
+	Unbidden  int `json:"unbidden"`
+
 	// Seconds from each Mark to the ask that ended it.
 	Failovers []float64 `json:"failover_seconds"`
 	Resumes   []float64 `json:"resume_seconds"`
@@ -48,6 +54,13 @@ func Check(h History, holdings []Holding) Verdict {
 		if len(cells) > 0 {
 			v.checkAsk(a, cells[a.From], cells[a.To])
 		}
+	}
+	for _, hold := range h.Holds {
+		v.Holds += one(hold.ID != "")
+		v.Confirmed += one(hold.YesTaken > 0)
+	}
+	if len(holdings) > 0 {
+		v.checkHolds(h.Holds, holdings[0], cells[holdings[0].Cell])
 	}
 	for _, holding := range holdings {
 		v.checkLeftovers(cells[holding.Cell])
@@ -148,10 +161,11 @@ type finding struct {
 type findingKind string
 
 const (
-	lost    findingKind = "lost"
-	doubled findingKind = "doubled"
-	stuck   findingKind = "stuck" // kept, but not finished in the time allowed
-	wrong   findingKind = "wrong"
+	lost     findingKind = "lost"
+	doubled  findingKind = "doubled"
+	stuck    findingKind = "stuck" // kept, but not finished in the time allowed
+	wrong    findingKind = "wrong"
+	unbidden findingKind = "unbidden" // an act ran without its Yes, or after a Cancel
 )
 
 type findings []finding

@@ -102,13 +102,13 @@ func (s *stage) perform(ctx context.Context) (v Verdict) {
 		v.breach("the cells did not start: %v", err)
 		return v
 	}
-	s.say("%d cells of %d nodes are up; asking them %.0f times a second", len(s.cells), nodesPerCell, s.load.rate)
+	s.say("%d nodes are up, %d to a cell; asking them %.0f times a second", len(s.cells)*nodesPerCell, nodesPerCell, s.load.rate)
 	trouble := s.play(ctx)
 	if trouble != nil && ctx.Err() == nil {
 		s.say("the drill went wrong: %v", trouble)
 		s.mend()
 	}
-	history := History{Asks: s.load.finish(ctx, s.patience), Marks: s.marks}
+	history := History{Asks: s.load.finish(ctx, s.patience), Holds: s.holds, Marks: s.marks}
 	holdings, unread := s.audit(ctx)
 	if unread != nil {
 		holdings = nil
@@ -124,6 +124,9 @@ func (s *stage) perform(ctx context.Context) (v Verdict) {
 	v.Breaches = v.Breaches[:min(len(v.Breaches), shownBreaches)]
 	if ctx.Err() == nil {
 		s.say("%d acknowledged (%d retried, %d parked, %d stopped), %d lost, %d doubled", v.Acknowledged, v.Retried, v.Parked, v.Stopped, v.Lost, v.Doubled)
+		if v.Holds > 0 {
+			s.say("%d holds, %d confirmed, %d run without leave", v.Holds, v.Confirmed, v.Unbidden)
+		}
 	}
 	return v
 }

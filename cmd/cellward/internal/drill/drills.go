@@ -35,7 +35,8 @@ var Drills = []Drill{
 	{"power-cut", "every node is killed at once", 2, 0, inEachCell(cutPower, cutPower)},
 	{"rolling-restart", "each node in turn is stopped and started", 2, 0, inEachCell(restartInTurn, restartInTurn)},
 	{"snapshot-catch-up", "nodes are away until the log that they need is gone", 2, 64 << 10, inEachCell(outrunFollower, outrunLeader)},
-	{Storm, "all of those at random, overlapping, in three cells", 3, 256 << 10, storm},
+	{"hold-failover", "holds are decided while a leader, and then every node, is killed", 1, 64 << 10, inOneCell(holdFailover)},
+	{Storm, "all of those faults at random, overlapping, in three cells", 3, 256 << 10, storm},
 }
 
 func find(name string) (Drill, bool) {

@@ -11,6 +11,7 @@ import (
 
 // The statuses of an ask that a drill has to tell apart.
 const (
+	onHold    = "held"
 	parked    = "parked"
 	replied   = "replied"
 	cancelled = "cancelled"
@@ -20,6 +21,7 @@ const (
 // Its times count from the start of the drill; zero is never.
 type History struct {
 	Asks  []Ask
+	Holds []Hold // all in the first cell
 	Marks []Mark
 }
 
@@ -53,6 +55,24 @@ func (a *Ask) text() string {
 	return "echo@" + a.To + ", " + a.Words
 }
 
+// A Hold is one request to open a floor, as the person who made it saw it.
+type Hold struct {
+	Floor        string        `json:"floor"` // no other hold has the same
+	Acknowledged time.Duration `json:"acknowledged_ns"`
+	ID           string        `json:"id"`
+	AskID        string        `json:"ask_id"`
+	Digest       string        `json:"digest"`
+
+	Decided     time.Duration `json:"decided_ns"` // when the first Yes or Cancel was sent
+	YesSent     bool          `json:"yes_sent"`
+	YesTaken    int           `json:"yes_taken"`
+	YesRetried  bool          `json:"yes_retried"`
+	CancelSent  bool          `json:"cancel_sent"`
+	CancelTaken bool          `json:"cancel_taken"`
+	// Error is an answer that no fault excuses.
+	Error string `json:"error,omitempty"`
+}
+
 // A Mark is an instant from which a cell's recovery is timed.
 type Mark struct {
 	Kind string        `json:"mark"`
@@ -79,7 +99,7 @@ func (m Mark) endedBy(a *Ask) bool {
 	return a.To == m.Cell && a.Parked && a.Began < m.At
 }
 
-// write keeps the history in a file, as one line of JSON for each mark and ask.
+// write keeps the history in a file, as one line of JSON for each mark, ask and hold.
 func (h History) write(path string) error {
 	f, err := os.Create(path)
 	if err != nil {
@@ -94,6 +114,9 @@ func (h History) write(path string) error {
 	for _, a := range h.Asks {
 		_ = lines.Encode(a)
 	}
+	for _, hold := range h.Holds {
+		_ = lines.Encode(hold)
+	}
 	if err := errors.Join(w.Flush(), f.Close()); err != nil {
 		return fmt.Errorf("keep the history: %w", err)
 	}
@@ -104,6 +127,8 @@ func (h History) write(path string) error {
 type Holding struct {
 	Cell   string
 	Asks   []Held
+	Holds  []Listed
+	Floors []string
 	Record []Fact
 	// Feeds are other readings of the record, by who read or served them.
 	Feeds map[string][]Fact
@@ -111,6 +136,9 @@ type Holding struct {
 
 // A Held is an ask as a cell lists it.
 type Held struct{ ID, Text, Status, Reply string }
+
+// A Listed is a hold as a cell lists it.
+type Listed struct{ ID, Status, Digest string }
 
 // A Fact is one place in a cell's record. ID is that of what it is about.
 type Fact struct {

@@ -14,6 +14,9 @@ const (
 	// that a machine which falls behind is not buried, but never stop it.
 	crowd = 200
 
+	// holdRate is how many holds a second hold-failover opens.
+	holdRate = 60
+
 	// A call asks its door to wait for askWait at most, and is given up and tried
 	// at another door after callTimeout. Both lengthen as its ask grows old.
 	askWait     = time.Second

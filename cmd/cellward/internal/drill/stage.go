@@ -24,6 +24,7 @@ type stage struct {
 	house   *local.House
 	cells   []*cell
 	load    *load
+	holds   []Hold // set by the script that makes them
 	closers []io.Closer
 
 	mu    sync.Mutex
