@@ -61,7 +61,8 @@ func (s session) printHold(w io.Writer, h *cellwardv1.Hold) {
 func (s session) nextCommand(h *cellwardv1.Hold) string {
 	switch h.Status {
 	case holdUnknown:
-		return "cellward resolve " + h.Id + s.where.again(true) + " --ran|--not-run|--retry"
+		// Pasted whole, this must choose nothing: a shell would run the first of "a|b".
+		return "cellward resolve " + h.Id + s.where.again(true) + " (--ran, --not-run or --retry)"
 	case holdOpen:
 		command := "cellward yes " + h.Id
 		if len(h.Needs) == 0 {

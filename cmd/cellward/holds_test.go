@@ -196,6 +196,53 @@ func TestAHoldOutlivesEveryNodeAndRunsOnce(t *testing.T) {
 	}
 }
 
+func TestARestoredHoldIsResolvedAndNotConfirmed(t *testing.T) {
+	sh := newShell(t)
+	old := sh.start("serve --dir a" + sh.ports(0))
+	sh.awaitReady(0)
+	sh.ok("Seated", "login --secret-file a/cell.secret --url "+sh.addr(0))
+	ask := sh.ok("", "ask --no-wait --idempotency-key k open floor ops")
+	retried, dropped := holdIn(t, sh.ok("", "show "+ask)), holdIn(t, sh.ok("", "level open f:never"))
+	sh.ok("", "backup b")
+	old.interrupt()
+	sh.ok("", "restore b --dir r --secret-file a/cell.secret")
+	sh.start("serve --dir r --secret-file a/cell.secret" + sh.ports(0))
+	sh.awaitReady(0)
+	sh.ok("Seated", "login --secret-file a/cell.secret")
+
+	waiting := sh.start("ask --idempotency-key k open floor ops").awaits("cellward resolve " + retried)
+	sh.ok("2 with an unknown outcome", "status")
+	sh.ok("cellward resolve "+dropped, "holds")
+	sh.fails(exitFailed, "outcome unknown", "yes "+retried)
+	sh.ok("resolved as not-run", "resolve --not-run "+dropped)
+	sh.start("resolve --retry " + retried).awaits("Take care: the first attempt may still land").awaits("Opened floor ops")
+	if waiting.status() != exitDone || strings.Contains(sh.ok("f:ops", "level ls"), "f:never") {
+		t.Fatal(waiting)
+	}
+}
+
+// A reader needs a light margin and dark finder squares, whatever the terminal's own colours are.
+func TestAQRCodePaintsItsOwnBlackAndWhite(t *testing.T) {
+	cell := regexp.MustCompile("\x1b\\[38;5;(16|231);48;5;(16|231)m([ ▄])")
+	shade := map[string]string{"16": "#", "231": "."}
+	var rows []string
+	for line := range strings.Lines(must(drawQR("otpauth://totp/a?secret=ABC", true))) {
+		if rest := cell.ReplaceAllString(line, ""); rest != "\x1b[0m\n" {
+			t.Fatalf("%q is in the terminal's colours", rest)
+		}
+		upper, lower := "", ""
+		for _, m := range cell.FindAllStringSubmatch(line, -1) {
+			upper, lower = upper+shade[m[2]], lower+shade[map[string]string{" ": m[2], "▄": m[1]}[m[3]]]
+		}
+		rows = append(rows, upper, lower)
+	}
+	for i, want := range []string{"............", "....#######.", "....#.....#.", "....#.###.#."} {
+		if row := rows[quietZone-1+i]; !strings.HasPrefix(row, want) || !strings.HasSuffix(row, "....") {
+			t.Errorf("row %d is %s", quietZone-1+i, row)
+		}
+	}
+}
+
 func TestVerbatimHidesNothing(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"to":"Åse  Ø"}`:          `{"to":"Åse  Ø"}`,
