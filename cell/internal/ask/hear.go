@@ -98,7 +98,11 @@ func (d *Desk) Admit(tx *raftstore.Tx, req Request) (*Ask, error) {
 	}
 	a.Tell(tx.Now(), heard)
 	filing := Filing{Text: &Text{Text: req.Text, WordsAt: uint32(h.WordsAt)}, Under: req.Marker, ReadAs: h.ReadAs, Chosen: h.chosen}
-	return a, d.File(tx, a, filing, Objection(a))
+	refusal := Objection(a)
+	if a.Office == Kernel && h.Phrase == nil { // or the kernel would find a phrase that has not been checked
+		refusal = noSuchPhrase(a)
+	}
+	return a, d.File(tx, a, filing, refusal)
 }
 
 // Begin files the ask that stands for a call at a structured door, so that the act
@@ -174,6 +178,9 @@ func (d *Desk) understand(req Request, isBody func(string) bool) Hearing {
 	switch {
 	case h.Phrase != nil:
 		h.ReadAs = cmp.Or(h.Phrase.Kind, Thought)
+		if h.chosen == Thought && h.ReadAs == Objective { // a thought changes nothing
+			h.Phrase = nil
+		}
 	case h.Body == Planner && h.Cell == "":
 		h.ReadAs = Objective
 		if KindOf(words, true) == Intention {

@@ -3,6 +3,7 @@ package ask
 import (
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/cellward/cellward/cell/internal/cadence"
 )
@@ -15,7 +16,7 @@ func KindOf(words string, addressed bool) string {
 	if isQuestion(first, words[at:]) {
 		return Thought
 	}
-	if _, timed, _ := cadence.Find(words); timed || isStanding(first, words[at:]) {
+	if _, timed, _ := cadence.Find(words); timed || isStanding(first, words[at:]) || endsStanding(words) {
 		return Intention
 	}
 	if !addressed && (orders[first] || first == "1" && numbered.MatchString(words[at:])) {
@@ -37,6 +38,7 @@ var (
 	pronouns  = wordSet("i you we they")
 	auxiliary = wordSet("is are was were do does did will would can should has have")
 	standing  = wordSet("keep always never whenever when each every any from going until")
+	landing   = wordSet("land lands red marked set raised")
 
 	// orders are verbs that ask for a change in the world, and not for an answer.
 	orders = wordSet(`get make fix repair mend build create set add remove delete clean clear move migrate update upgrade install
@@ -64,6 +66,7 @@ func isQuestion(first, words string) bool {
 var (
 	standingWords = regexp.MustCompile(`(?i)^(keep \S|always \S|never (let|allow) |whenever |(each|every|any) time |from now on\b|going forward\b|until further notice\b|` +
 		`when .{1,120}\b(lands?|arrives?|comes? in|goes|go|turns?|fails?|happens?|appears?|(is|are|gets?) (marked|set|raised))\b)`)
+	standingEnd    = regexp.MustCompile(`(?i) (whenever|(each|every|any) time) [^,:;]{1,120} (lands?|(go|goes|turns?) red|(is|are|gets?) (marked|set|raised))$`)
 	numbered       = regexp.MustCompile(`^1[.)][\s\p{Zs}]`)
 	figureOfSpeech = regexp.MustCompile(`(?i)^keep (in mind|going|it (short|brief|simple))\b`)
 )
@@ -75,4 +78,12 @@ func isStanding(first, words string) bool {
 	const head = 512
 	tidy := Tidy(strings.ToValidUTF8(words[:min(len(words), head)], ""))
 	return standingWords.MatchString(tidy) && !figureOfSpeech.MatchString(tidy)
+}
+
+// endsStanding finds standing words that come last, as in "say so whenever an observation lands".
+func endsStanding(words string) bool {
+	const tail = 256
+	end := strings.TrimRightFunc(words[max(0, len(words)-tail):], func(r rune) bool { return !unicode.IsLetter(r) })
+	last := strings.ToLower(end[len(strings.TrimRightFunc(end, unicode.IsLetter)):])
+	return (landing[last] || last == "please") && standingEnd.MatchString(Tidy(strings.ToValidUTF8(end, "")))
 }

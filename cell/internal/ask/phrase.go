@@ -123,9 +123,13 @@ func (k kernel) Deliver(tx *raftstore.Tx, a *Ask) error {
 	}
 	p, args := k.match(a.Body, a.Home, text.Words())
 	if p == nil || p.Do == nil {
-		return door.Invalid("%s does not take those words; say “help” for what can be said", a.Body)
+		return door.Invalid("%s", noSuchPhrase(a))
 	}
 	return p.Do(tx, a, args)
+}
+
+func noSuchPhrase(a *Ask) string {
+	return a.Body + " does not take those words as " + withArticle(a.Kind) + "; say “help” for what can be said"
 }
 
 func (kernel) Stop(*raftstore.Tx, *Ask) error { return nil }

@@ -161,13 +161,20 @@ var straightQuotes = strings.NewReplacer("‘", "'", "’", "'", "‚", "'", "�
 func Tidy(words string) string {
 	_, at := opening(words)
 	tidy := strings.Join(strings.FieldsFunc(straightQuotes.Replace(norm.NFKC.String(words[at:])), blank), " ")
-	tidy = strings.TrimRight(tidy, "!?。 ")
-	// A full stop, but not the "." or ".." of a path.
-	if rest, ok := strings.CutSuffix(tidy, "."); ok && strings.TrimRight(rest, "./ ") == rest {
-		tidy = rest
-	}
+	tidy = unended(tidy)
 	if cut := len(tidy) - len(" please"); cut > 0 && strings.EqualFold(tidy[cut:], " please") {
-		tidy = strings.TrimRight(tidy[:cut], ", ")
+		tidy = unended(strings.TrimRight(tidy[:cut], ", "))
 	}
 	return tidy
+}
+
+// unended returns words without the marks that end a sentence.
+func unended(words string) string {
+	const marks = "!?。 "
+	words = strings.TrimRight(words, marks)
+	// A full stop, but not the "." or ".." of a path.
+	if rest, ok := strings.CutSuffix(words, "."); ok && strings.TrimRight(rest, "./ ") == rest {
+		return strings.TrimRight(rest, marks)
+	}
+	return words
 }

@@ -26,7 +26,7 @@ var (
 	erasures = raftstore.NewQueue[*Erasure]("erasure")
 
 	forgetPattern = regexp.MustCompile(strings.ReplaceAll(
-		`(?is)^`+courtesy+`forget(?:_*:_*|,?_+)(?:(?:that|about|the_+notes?(?:_+that|_+about)?|this)(?:_*:_*|_+))?(.+)$`, "_", gap))
+		`(?is)^`+courtesy+`forget(?:_*:_*|,?_+)(?:(?:that|about|the_+notes?(?:_+that|_+about)?|this)(?:_*:_*|_+))?(.+?)(?:,?_+please[.!?]?)?$`, "_", gap))
 )
 
 // readForget finds in words what the librarian is to forget.
@@ -35,7 +35,11 @@ func readForget(words string) (what string, ok bool) {
 	if m == nil {
 		return "", false
 	}
-	return strings.Trim(m[1], `"'“”‘’`), true
+	const quotes = `"'“”‘’`
+	if unquoted := strings.TrimLeft(m[1], quotes); unquoted != m[1] {
+		return strings.TrimRight(strings.TrimRight(unquoted, ".!?"), quotes), true
+	}
+	return m[1], true
 }
 
 // Forgets reports whether some words to a body ask it to erase a note.
@@ -72,6 +76,9 @@ func (c *Crew) forget(tx *raftstore.Tx, t turn, what string) error {
 	}
 	if t.ask.Origin != nil || len(found) == 1 && found[0].By == t.ask.AskedBy && len(t.ask.Through) == 0 {
 		return c.forgetting.Now(tx, t.ask, f)
+	}
+	for _, n := range found { // this ask may be cancelled, and keep the words until another forgets them
+		notes.Carry(tx, n, t.ask.Seq, true)
 	}
 	return c.forgetting.Ask(tx, t.ask, f)
 }
@@ -149,7 +156,9 @@ func (c *Crew) erase(tx *raftstore.Tx, e *Erasure) error {
 			if len(erased) == eraseBatch || carrier.Ask > e.Through { // a later ask told the note again
 				break
 			}
-			carrier.Drop(tx)
+			if carrier.Drop(tx); carrier.Ask == a.Seq {
+				continue
+			}
 			other, err := ask.Get(tx, carrier.Ask)
 			if err != nil {
 				return err

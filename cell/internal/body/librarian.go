@@ -20,7 +20,7 @@ type telling struct {
 
 const gap = `[\s\p{Z}\x{200b}\x{feff}]`
 
-const courtesy = `(?:(?:please|can_+you|could_+you|would_+you),?_+){0,2}`
+const courtesy = `(?:(?:please|kindly|(?:can|could|would|will)_+you),?_+){0,2}`
 
 var tellingPattern = regexp.MustCompile(strings.ReplaceAll(
 	`(?is)^`+courtesy+`(remember|share)`+

@@ -56,15 +56,16 @@ func NewHerald(il *Interlock) *Herald {
 // LoopTell sends the notices as they fall due. It runs on the leader.
 func (d *Herald) LoopTell(ctx context.Context) error {
 	defer d.client.CloseIdleConnections()
-	for from := int64(0); ; {
-		due, err := noticeDue.Await(ctx, d.il.Store, from)
+	for {
+		// It looks from the start each time: a notice that was not yet committed at
+		// the last look may be due earlier than a retry that was.
+		due, err := noticeDue.Await(ctx, d.il.Store, 0)
 		if err != nil {
 			return err
 		}
 		var calls errgroup.Group
 		calls.SetLimit(webhookCalls)
 		for _, n := range due {
-			from = n.DueAt
 			calls.Go(func() error { return d.tell(ctx, n) })
 		}
 		if err := calls.Wait(); err != nil {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/record"
@@ -56,7 +58,24 @@ type Interlock struct {
 
 // Show returns a hold as the doors give it.
 func (il *Interlock) Show(tx *raftstore.Tx, h *Hold) *cellwardv1.Hold {
-	return h.show(il.People.Masters(tx))
+	return il.current(tx, h).show(il.People.Masters(tx))
+}
+
+// current returns a hold under the rules that its next Yes will find, and writes
+// nothing. One that is closed, or that a Yes will find void, is as it was stored.
+func (il *Interlock) current(tx *raftstore.Tx, h *Hold) *Hold {
+	if h.Status != Open {
+		return h
+	}
+	now := proto.CloneOf(h)
+	terms, err := il.acts[h.Kind].Weigh(tx, now)
+	if err == nil {
+		_, err = il.bind(tx, now, terms)
+	}
+	if err != nil {
+		return h
+	}
+	return now
 }
 
 // Open holds an ask until the people whom an act concerns agree to these bytes.

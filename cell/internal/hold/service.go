@@ -51,7 +51,7 @@ func (s *Service) ListHolds(ctx context.Context, req *cellwardv1.ListHoldsReques
 			if !level.Contains(token.Scope(h.Scope)) {
 				return nil, nil
 			}
-			return h.show(masters), nil
+			return il.current(tx, h).show(masters), nil
 		})
 		return err
 	})
@@ -157,7 +157,7 @@ func (s *Service) CancelHold(ctx context.Context, req *cellwardv1.CancelHoldRequ
 			masters = il.People.Masters(tx)
 		}
 		switch {
-		case !h.concerns(call.Caller(), masters):
+		case !il.current(tx, h).concerns(call.Caller(), masters):
 			return "", door.ErrNotConfirmed
 		case h.Status == Cancelled:
 			return decided, nil

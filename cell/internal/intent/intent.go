@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"iter"
 	"strings"
+	"time"
 
 	"github.com/cellward/cellward/cell/internal/alarm"
 	"github.com/cellward/cellward/cell/internal/ask"
@@ -116,12 +117,8 @@ func (in *Intention) checkFree(tx *raftstore.Tx) error {
 // stand starts an intention that is new or has rested. Its slots count from now.
 func (in *Intention) stand(tx *raftstore.Tx, cause record.Cause) error {
 	in.Status, in.StoodAt = Standing, tx.Now().UnixNano()
-	if in.Cadence != "" {
-		every, err := cadence.Parse(in.Cadence)
-		if err != nil {
-			return fmt.Errorf("read the cadence of intention %s: %w", in.Id, err)
-		}
-		in.Slot = every.Next(tx.Now(), tx.Now()).UnixNano()
+	if err := in.firstSlot(); err != nil {
+		return err
 	}
 	for _, kind := range in.Interests {
 		interests.Put(tx, &Interest{Kind: kind, Intention: in.Seq})
@@ -130,6 +127,19 @@ func (in *Intention) stand(tx *raftstore.Tx, cause record.Cause) error {
 		"kind": in.Kind, "serves": in.Serves, "words_sha256": record.Hash(in.Words), "target": in.Target,
 		"cadence": in.Cadence, "interests": append([]string{}, in.Interests...), "gates": append([]string{}, in.Gates...),
 	})
+}
+
+func (in *Intention) firstSlot() error {
+	if in.Cadence == "" {
+		return nil
+	}
+	every, err := cadence.Parse(in.Cadence)
+	if err != nil {
+		return fmt.Errorf("read the cadence of intention %s: %w", in.Id, err)
+	}
+	start := time.Unix(0, in.StoodAt)
+	in.Slot = every.Next(start, start).UnixNano()
+	return nil
 }
 
 // rest keeps an intention from waking. The caller stops its run.

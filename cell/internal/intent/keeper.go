@@ -53,7 +53,7 @@ func (k *Keeper) deed(kind, do, done, status string, change func(*raftstore.Tx, 
 		for _, id := range s.IDs {
 			in, err := find(tx, s.Scope, id)
 			if err == nil && in.Status == Rested && status == Rested {
-				err = in.checkFree(tx)
+				err = cmp.Or(k.checkOwner(tx, in), in.checkFree(tx))
 			}
 			if err != nil {
 				return nil, err
@@ -85,9 +85,12 @@ func (k *Keeper) deed(kind, do, done, status string, change func(*raftstore.Tx, 
 			if err != nil {
 				return err
 			}
-			if len(all) > 1 {
+			switch {
+			case len(all) == restBatch:
+				err = on.Done(tx, "%s %s, which is the most at one time; say it again for any others.", done, name(all))
+			case len(all) > 1:
 				err = on.Done(tx, "%s %s.", done, name(all))
-			} else {
+			default:
 				err = on.Done(tx, "%s %s: “%s”", done, name(all), door.Brief(all[0].Words, 200))
 			}
 			for _, in := range all {
@@ -102,6 +105,14 @@ func (k *Keeper) deed(kind, do, done, status string, change func(*raftstore.Tx, 
 			return err
 		},
 	}.In(k.il)
+}
+
+// checkOwner returns a 409 if an intention is that of a person who has gone.
+func (k *Keeper) checkOwner(tx *raftstore.Tx, in *Intention) error {
+	if in.Kind == Human && !k.il.People.Stands(tx, in.DeclaredBy) {
+		return door.Conflict("intention %s was %s's, who is no longer of the cell; say its words yourself", in.Id, in.DeclaredBy)
+	}
+	return nil
 }
 
 func name(all []*Intention) string {

@@ -40,9 +40,11 @@ func (k *Keeper) say(tx *raftstore.Tx, a *ask.Ask, deed *hold.Deed[selection], s
 	if which == "" && status == Standing && a.Target() == ask.Kernel {
 		return door.Invalid("say what to stop: a body's intentions with “echo, stop”, one with “stop intention 'WORDS'”, or an ask with `cellward stop ID`")
 	}
-	picked, own := pick(owned(tx, a.AskedBy, status), a, which), true
-	if len(picked) == 0 {
-		picked, own = pick(byStatus.Scan(tx, raftstore.Range{Prefix: raftstore.Text(status), Reverse: true}), a, which), false
+	var picked []*Intention
+	if in, err := find(tx, a.Level(), strings.ToLower(which)); err == nil {
+		picked = []*Intention{in}
+	} else if picked = pick(owned(tx, a.AskedBy, status), a, which); len(picked) == 0 {
+		picked = pick(byStatus.Scan(tx, raftstore.Range{Prefix: raftstore.Text(status), Reverse: true}), a, which)
 	}
 	switch {
 	case len(picked) == 0 && which == "" && status == Standing:
@@ -59,14 +61,14 @@ func (k *Keeper) say(tx *raftstore.Tx, a *ask.Ask, deed *hold.Deed[selection], s
 	if len(picked) == 1 {
 		s.Scope = token.Scope(picked[0].Scope)
 	}
-	if own {
+	if picked[0].DeclaredBy == a.AskedBy {
 		return deed.Now(tx, a, s)
 	}
 	return deed.Ask(tx, a, s)
 }
 
-// pick returns the intentions that an ask means, by its address and by some words
-// or an id. Of those that would do the same, it takes the first.
+// pick returns the intentions that an ask means, by its address and by some words.
+// Of those that would do the same, it takes the first.
 func pick(all iter.Seq[*Intention], a *ask.Ask, which string) (picked []*Intention) {
 	words, timed := " "+plain(which)+" ", ""
 	if every, err := cadence.Parse(which); err == nil {
@@ -76,12 +78,12 @@ func pick(all iter.Seq[*Intention], a *ask.Ask, which string) (picked []*Intenti
 	for in := range all {
 		switch {
 		case !a.Level().Contains(token.Scope(in.Scope)):
-		case strings.EqualFold(in.Id, which):
-			return []*Intention{in}
 		case a.Target() != ask.Kernel && a.Target() != in.Planner:
 		case which != "" && (timed == "" || timed != in.Cadence) && !strings.Contains(" "+plain(in.Words)+" ", words):
-		case !seen[in.gist()] && len(picked) < restBatch:
-			seen[in.gist()], picked = true, append(picked, in)
+		case !seen[in.gist()]:
+			if seen[in.gist()], picked = true, append(picked, in); len(picked) == restBatch {
+				return picked
+			}
 		}
 	}
 	return picked

@@ -70,7 +70,7 @@ func (in *Intention) take(now time.Time) (marker string, subject record.Subject,
 
 // fire files one run. The slot is used up in the same transaction, so it fires once.
 func (k *Keeper) fire(tx *raftstore.Tx, in *Intention) error {
-	if in.Kind == Human && !k.il.People.Stands(tx, in.DeclaredBy) {
+	if k.checkOwner(tx, in) != nil {
 		return in.rest(tx, k.cause(in))
 	}
 	woke, subject, err := in.take(tx.Now())

@@ -181,7 +181,7 @@ func (s *SeatService) RevokeSeat(ctx context.Context, req *cellwardv1.RevokeSeat
 	err = s.Store.Update(ctx, func(tx *raftstore.Tx) error {
 		seat, err := seats.Get(tx, raftstore.Text(req.Id))
 		switch {
-		case errors.Is(err, raftstore.ErrNotFound):
+		case errors.Is(err, raftstore.ErrNotFound), err == nil && !call.Sees(seat.Scope):
 			return door.Missing("there is no seat %s", door.Quote(req.Id))
 		case err != nil:
 			return err

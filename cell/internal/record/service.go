@@ -22,10 +22,10 @@ type Service struct {
 func (s *Service) GetFact(ctx context.Context, req *cellwardv1.GetFactRequest) (fact *cellwardv1.Fact, err error) {
 	err = s.Store.View(ctx, func(tx *raftstore.Tx) error {
 		e, err := entries.Get(tx, raftstore.Num(req.Seq))
-		if errors.Is(err, raftstore.ErrNotFound) {
+		switch call := door.From(ctx); {
+		case errors.Is(err, raftstore.ErrNotFound) && call.Seat.Audience.Parent() == "":
 			return door.Missing("there is no fact %d; the record runs from 1 to %d", req.Seq, Size(tx))
-		}
-		if err == nil && !door.From(ctx).Sees(e.Scope) {
+		case errors.Is(err, raftstore.ErrNotFound), err == nil && !call.Sees(e.Scope):
 			return door.Missing("there is no fact %d within this seat's scope", req.Seq)
 		}
 		fact = e.show()
