@@ -41,16 +41,17 @@ func TestRead(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add("Librarian@Two: hi")
+	f.Add("echo, Thought : objective: hi")
 	f.Add("＠echo\u00a0\xff")
 	f.Fuzz(func(t *testing.T, text string) {
 		r := Read(text, isBody)
 		words := Words(text, r.WordsAt)
-		if r.Body == "" && r != (Reading{}) || utf8.ValidString(text) && !utf8.ValidString(words) {
+		if r.Body == "" && r.Kind == "" && r != (Reading{}) || utf8.ValidString(text) && !utf8.ValidString(words) {
 			t.Fatalf("%q gave %+v", text, r)
 		}
-		// An address in front of any text takes nothing from it.
-		addressed := "echo@two, " + text
-		if r := Read(addressed, isBody); r.Cell != "two" || Words(addressed, r.WordsAt) != Words(text, 0) {
+		// A prefix and an address in front of any text take nothing from it.
+		addressed := "objective: echo@two, " + text
+		if r := Read(addressed, isBody); r.Cell != "two" || r.Kind != Objective || Words(addressed, r.WordsAt) != Words(text, 0) {
 			t.Fatalf("%q gave %+v", addressed, r)
 		}
 	})
