@@ -23,11 +23,15 @@ plugins:
       - cellward.v1.HoldService
       - cellward.v1.IntentionService
       - cellward.v1.LevelService
+      - cellward.v1.ManifestService
       - cellward.v1.MarkerService
+      - cellward.v1.MindService
       - cellward.v1.PeerService
       - cellward.v1.PersonService
       - cellward.v1.RecordService
       - cellward.v1.SeatService
+      - cellward.v1.ShelfService
+      - cellward.v1.WorkService
     opt:
       - allow_merge=true
       - merge_file_name=doors

@@ -34,12 +34,13 @@ type Config struct {
 	// Join lists cluster addresses of the cell.
 	Join []string
 
-	// Peers and Mode take effect when the cell first sees each value. An empty
+	// Manifest, Peers and Mode take effect when the cell first sees each value. An empty
 	// Mode leaves the cell's as it is.
-	Peers []Peer
-	Mode  string
+	Manifest *Manifest
+	Peers    []Peer
+	Mode     string
 
-	// These are as in raftstore.Config.
+	// These are as in raftstore.Config. At also has the points of a body's work.
 	ElectionTimeout time.Duration
 	SnapshotBytes   int64
 	At              func(point string)
@@ -105,6 +106,9 @@ func (cfg Config) labels() map[string]string {
 	labels := map[string]string{house.HTTPLabel: cfg.AdvertiseHTTP, house.SeamLabel: cfg.AdvertiseSeam}
 	if cfg.Mode != "" {
 		labels[house.ModeLabel] = cfg.Mode
+	}
+	if cfg.Manifest != nil {
+		labels[house.ManifestLabel] = house.ManifestValue(cfg.Manifest.m)
 	}
 	for _, p := range cfg.Peers {
 		label, value := house.PeerLabel(p.Name, p.DID, p.Addresses)

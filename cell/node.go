@@ -17,7 +17,6 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/cellward/cellward/cell/internal/forward"
-	"github.com/cellward/cellward/cell/internal/hold"
 	"github.com/cellward/cellward/cell/internal/house"
 	"github.com/cellward/cellward/cell/internal/peer"
 	"github.com/cellward/cellward/cell/internal/people"
@@ -35,12 +34,11 @@ type Node struct {
 	host   *seam.Host
 	relay  *grpc.Server
 
-	self      *self.Keeper
-	doors     *forward.Forwarder
-	house     *house.House
-	usher     *people.Usher
-	interlock *hold.Interlock
-	router    *peer.Router
+	self   *self.Keeper
+	doors  *forward.Forwarder
+	house  *house.House
+	usher  *people.Usher
+	router *peer.Router
 
 	// services registers the kernel's doors, and work is the leader's loops by name.
 	services func(grpc.ServiceRegistrar)
@@ -118,13 +116,12 @@ func (n *Node) wire(cfg Config) {
 	n.usher = people.NewUsher(n.store)
 	n.doors = forward.New(n.store, n.self, "doors")
 	n.house = &house.House{
-		Store: n.store, Self: n.self, Name: cfg.Cell, Secret: n.secret, Log: n.log,
+		Store: n.store, Self: n.self, Name: cfg.Cell, Node: cfg.Node, Manifest: cfg.Manifest.parsed(), Secret: n.secret, Log: n.log,
 		KeepSeat: func(token string) error {
 			return writePrivate(filepath.Join(cfg.Dir, SeatFile), []byte(token+"\n"), true)
 		},
 	}
-	n.wireKernel()
-	n.house.Interlock = n.interlock
+	n.wireKernel(cfg)
 
 	gate := &peer.Gate{Router: n.router}
 	n.relay = grpc.NewServer()
@@ -136,6 +133,7 @@ func (n *Node) wire(cfg Config) {
 	var ctx context.Context
 	ctx, n.stop = context.WithCancel(context.Background())
 	n.loops.Go(func() { n.loopLead(ctx) })
+	n.loops.Go(func() { n.house.Report(ctx) })
 }
 
 // Done is closed when the node has failed or is being closed.

@@ -16,7 +16,7 @@ func wiredDesk(t *testing.T) *ask.Desk {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = n.Close() })
-	return n.interlock.Desk
+	return n.house.Interlock.Desk
 }
 
 func TestNoTwoPhrasesOverlap(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/cellward/cellward/cell/internal/analyzer"
+	"github.com/cellward/cellward/cell/internal/apply"
 	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/body"
 	"github.com/cellward/cellward/cell/internal/door"
@@ -14,9 +15,12 @@ import (
 	"github.com/cellward/cellward/cell/internal/house"
 	"github.com/cellward/cellward/cell/internal/intent"
 	"github.com/cellward/cellward/cell/internal/level"
+	"github.com/cellward/cellward/cell/internal/mind"
 	"github.com/cellward/cellward/cell/internal/peer"
 	"github.com/cellward/cellward/cell/internal/people"
+	"github.com/cellward/cellward/cell/internal/plan"
 	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/cell/internal/shelf"
 	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
@@ -24,57 +28,63 @@ import (
 
 // wireKernel joins the kernel's packages, from the lowest layer up. Each is given
 // what it needs of those above it as a function or a small interface.
-func (n *Node) wireKernel() {
+func (n *Node) wireKernel(cfg Config) {
 	desk := &ask.Desk{Self: n.self, IsLevel: level.Exists, Waiters: make(map[string]func(*raftstore.Tx, *ask.Ask, string) error)}
 	il := &hold.Interlock{Store: n.store, Desk: desk, People: people.Roll{Self: n.self}, Rule: level.RuleAt, Log: n.log}
 	desk.Withdraw = il.Withdraw
 	desk.Learn(desk.Help())
 	herald := hold.NewHerald(il)
-	crew := body.NewCrew(il)
+	links := &shelf.Links{Store: n.store, Self: n.self, Log: n.log}
+	crew := body.NewCrew(il, links, cfg.At)
+	links.Changed = crew.VoidHolds
+	tools := shelf.NewKeeper(il, shelf.Hooks{Users: body.Users, Changed: crew.VoidHolds})
+	planner := plan.New(il, crew)
 	intentions := intent.NewKeeper(il)
 	levels := level.NewKeeper(il, level.Census{Bodies: body.Seated, People: people.Seated, Intentions: intent.Count})
 	secret := token.NewSecretChecker(n.secret)
 	persons := people.NewKeeper(il, secret, people.Hooks{Owns: intent.Owned, Gone: intentions.Orphan})
 	desk.Learn(analyzer.Phrases(desk)...)
-	n.interlock, n.router = il, &peer.Router{
+	n.router = &peer.Router{
 		Store: n.store, Self: n.self, Desk: desk, Host: n.host, Log: n.log, Forward: forward.New(n.store, n.self, "seam"),
-		Exposed: crew.Exposed, Seat: crew.Seat, Forgets: body.Forgets, Advertised: n.house.SeamAddresses,
+		Exposed: crew.Exposed, Exposes: crew.Exposes, Seat: crew.Seat, Forgets: body.Forgets, Advertised: n.house.SeamAddresses,
 	}
 	desk.Peers = n.router
 	peerActs := peer.NewActs(il, n.router)
-	desk.Planner = noPlanner{}
+	n.house.Interlock, n.house.Applier = il, apply.New(il, crew, intentions)
 
 	n.services = func(r grpc.ServiceRegistrar) {
 		cellwardv1.RegisterAskServiceServer(r, &ask.Service{Store: n.store, Desk: desk})
-		cellwardv1.RegisterBodyServiceServer(r, &body.Service{Store: n.store})
-		cellwardv1.RegisterCellServiceServer(r, &house.Service{Store: n.store, Self: n.self})
+		cellwardv1.RegisterBodyServiceServer(r, &body.Service{Crew: crew})
+		cellwardv1.RegisterCellServiceServer(r, &house.Service{Store: n.store, Self: n.self, House: n.house})
 		cellwardv1.RegisterFactServiceServer(r, &record.Service{Store: n.store, Self: n.self})
 		cellwardv1.RegisterHoldServiceServer(r, &hold.Service{Interlock: il, Herald: herald})
 		cellwardv1.RegisterIntentionServiceServer(r, intentions)
 		cellwardv1.RegisterLevelServiceServer(r, levels)
+		cellwardv1.RegisterManifestServiceServer(r, n.house.Applier)
 		cellwardv1.RegisterMarkerServiceServer(r, &analyzer.Service{Store: n.store, Desk: desk})
+		cellwardv1.RegisterMindServiceServer(r, &mind.Service{Store: n.store})
 		cellwardv1.RegisterPeerServiceServer(r, &peer.Service{Router: n.router, Acts: peerActs})
 		cellwardv1.RegisterPersonServiceServer(r, persons)
 		cellwardv1.RegisterRecordServiceServer(r, &record.Exporter{Store: n.store, Self: n.self})
 		cellwardv1.RegisterSeatServiceServer(r, &people.SeatService{Store: n.store, Desk: desk, Secret: secret})
+		cellwardv1.RegisterShelfServiceServer(r, tools)
+		cellwardv1.RegisterWorkServiceServer(r, &body.WorkService{Crew: crew})
 	}
 	n.work = map[string]func(context.Context) error{
-		"bodies":   crew.LoopWork,
-		"erasures": crew.LoopErase,
-		"peers":    n.router.LoopPeers,
-		"holds":    il.LoopExpire,
-		"webhook":  herald.LoopTell,
-		"clock":    intentions.LoopClock,
-		"wakes":    intentions.LoopWakes,
-		"settings": n.house.LoopSettings,
-		"roster":   n.house.LoopRoster,
-		"receipts": func(ctx context.Context) error { return door.LoopSweep(ctx, n.store) },
+		"bodies":    crew.LoopWork,
+		"runs":      crew.LoopRuns,
+		"claims":    crew.LoopClaims,
+		"plans":     planner.LoopSteps,
+		"shelf":     links.LoopTend,
+		"manifests": n.house.LoopManifests,
+		"erasures":  crew.LoopErase,
+		"peers":     n.router.LoopPeers,
+		"holds":     il.LoopExpire,
+		"webhook":   herald.LoopTell,
+		"clock":     intentions.LoopClock,
+		"wakes":     intentions.LoopWakes,
+		"settings":  n.house.LoopSettings,
+		"roster":    n.house.LoopRoster,
+		"receipts":  func(ctx context.Context) error { return door.LoopSweep(ctx, n.store) },
 	}
 }
-
-type noPlanner struct{}
-
-func (noPlanner) Deliver(*raftstore.Tx, *ask.Ask) error {
-	return door.Invalid("this cell has no planner; address a body, or ask it as a thought")
-}
-func (noPlanner) Stop(*raftstore.Tx, *ask.Ask) error { return nil }

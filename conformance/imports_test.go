@@ -31,9 +31,10 @@ var layers = [][]string{
 	{"ask"},
 	{"hold"},
 	{"level", "people", "peer"},
-	{"notes"},
+	{"notes", "mind", "shelf"},
 	{"body"},
-	{"intent"},
+	{"intent", "plan"},
+	{"apply"},
 	{"analyzer", "house"},
 }
 

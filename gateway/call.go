@@ -78,7 +78,13 @@ func (s *Server) admit(header func(name string) []string, open bool, remote stri
 
 // allows also keeps governing, which is of the whole cell, from a seat at a floor.
 func (m *method) allows(seat *token.Seat) bool {
-	return m.open() || seat != nil && seat.Allows(m.grant) && (m.grant != token.Govern || seat.Audience.Parent() == "")
+	switch {
+	case m.open() || seat == nil:
+		return m.open()
+	case m.access == cellwardv1.Access_ACCESS_LEASE:
+		return strings.HasPrefix(seat.Subject, "did:") // no person's name has a colon
+	}
+	return seat.Allows(m.grant) && (m.grant != token.Govern || seat.Audience.Parent() == "")
 }
 
 // call takes an admitted request to the leader.

@@ -17,7 +17,8 @@ import (
 // A method is one door: what its descriptor says, and the kernel's code for it.
 type method struct {
 	name          string      // as gRPC writes it: /package.Service/Method
-	grant         token.Grant // empty if the door is open
+	access        cellwardv1.Access
+	grant         token.Grant // empty if the door is open, or for leases
 	post          string      // its REST path, if it is a POST
 	input, output protoreflect.MessageType
 
@@ -26,10 +27,11 @@ type method struct {
 	stream  grpc.StreamHandler
 }
 
-func (m *method) open() bool { return m.grant == "" }
+func (m *method) open() bool { return m.access == cellwardv1.Access_ACCESS_OPEN }
 
 var grants = map[cellwardv1.Access]token.Grant{
 	cellwardv1.Access_ACCESS_OPEN:     "",
+	cellwardv1.Access_ACCESS_LEASE: "",
 	cellwardv1.Access_ACCESS_RETRIEVE: token.Retrieve,
 	cellwardv1.Access_ACCESS_WRITE:    token.Write,
 	cellwardv1.Access_ACCESS_GOVERN:   token.Govern,
@@ -70,7 +72,8 @@ func (t *methodTable) add(service, name string, m *method) error {
 	}
 	desc := found.(protoreflect.MethodDescriptor)
 	var declared bool
-	if m.grant, declared = grants[proto.GetExtension(desc.Options(), cellwardv1.E_Access).(cellwardv1.Access)]; !declared {
+	m.access = proto.GetExtension(desc.Options(), cellwardv1.E_Access).(cellwardv1.Access)
+	if m.grant, declared = grants[m.access]; !declared {
 		return fmt.Errorf("%s does not declare its access", m.name)
 	}
 	m.post = proto.GetExtension(desc.Options(), annotations.E_Http).(*annotations.HttpRule).GetPost()

@@ -48,10 +48,14 @@ func (s *Server) newREST() (http.HandlerFunc, error) {
 		cellwardv1.RegisterHoldServiceHandlerClient(ctx, mux, cellwardv1.NewHoldServiceClient(conn)),
 		cellwardv1.RegisterIntentionServiceHandlerClient(ctx, mux, cellwardv1.NewIntentionServiceClient(conn)),
 		cellwardv1.RegisterLevelServiceHandlerClient(ctx, mux, cellwardv1.NewLevelServiceClient(conn)),
+		cellwardv1.RegisterManifestServiceHandlerClient(ctx, mux, cellwardv1.NewManifestServiceClient(conn)),
 		cellwardv1.RegisterMarkerServiceHandlerClient(ctx, mux, cellwardv1.NewMarkerServiceClient(conn)),
+		cellwardv1.RegisterMindServiceHandlerClient(ctx, mux, cellwardv1.NewMindServiceClient(conn)),
 		cellwardv1.RegisterPeerServiceHandlerClient(ctx, mux, cellwardv1.NewPeerServiceClient(conn)),
 		cellwardv1.RegisterPersonServiceHandlerClient(ctx, mux, cellwardv1.NewPersonServiceClient(conn)),
 		cellwardv1.RegisterSeatServiceHandlerClient(ctx, mux, cellwardv1.NewSeatServiceClient(conn)),
+		cellwardv1.RegisterShelfServiceHandlerClient(ctx, mux, cellwardv1.NewShelfServiceClient(conn)),
+		cellwardv1.RegisterWorkServiceHandlerClient(ctx, mux, cellwardv1.NewWorkServiceClient(conn)),
 	)
 	return func(w http.ResponseWriter, r *http.Request) {
 		if err := readBody(w, r); err != nil {

@@ -54,11 +54,15 @@ type Client struct {
 	cellwardv1.HoldServiceClient
 	cellwardv1.IntentionServiceClient
 	cellwardv1.LevelServiceClient
+	cellwardv1.ManifestServiceClient
 	cellwardv1.MarkerServiceClient
+	cellwardv1.MindServiceClient
 	cellwardv1.PeerServiceClient
 	cellwardv1.PersonServiceClient
 	cellwardv1.RecordServiceClient
 	cellwardv1.SeatServiceClient
+	cellwardv1.ShelfServiceClient
+	cellwardv1.WorkServiceClient
 
 	nodes *failover
 }
@@ -81,11 +85,15 @@ func New(cfg Config) (*Client, error) {
 		cellwardv1.NewHoldServiceClient(f),
 		cellwardv1.NewIntentionServiceClient(f),
 		cellwardv1.NewLevelServiceClient(f),
+		cellwardv1.NewManifestServiceClient(f),
 		cellwardv1.NewMarkerServiceClient(f),
+		cellwardv1.NewMindServiceClient(f),
 		cellwardv1.NewPeerServiceClient(f),
 		cellwardv1.NewPersonServiceClient(f),
 		cellwardv1.NewRecordServiceClient(f),
 		cellwardv1.NewSeatServiceClient(f),
+		cellwardv1.NewShelfServiceClient(f),
+		cellwardv1.NewWorkServiceClient(f),
 		f,
 	}
 	for _, raw := range cfg.URLs {

@@ -4,6 +4,7 @@ package ask
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -68,8 +69,15 @@ var (
 	byStatus = asks.Index("ask.status", func(a *Ask) raftstore.Key { return raftstore.Text(a.Status).Num(a.Seq) })
 	byFloor  = asks.Index("ask.floor", func(a *Ask) raftstore.Key { return a.levelKey(1) })
 	byRoom   = asks.Index("ask.room", func(a *Ask) raftstore.Key { return a.levelKey(2) })
-	texts    = raftstore.NewTable("ask.text", func(t *Text) raftstore.Key { return raftstore.Num(t.Seq) })
-	counts   = raftstore.NewCounter("ask#")
+	// The first ask of a session is found by its id.
+	bySession = asks.Index("ask.session", func(a *Ask) raftstore.Key {
+		if a.Session == a.Id {
+			return ""
+		}
+		return raftstore.Text(a.Session).Num(a.Seq)
+	})
+	texts  = raftstore.NewTable("ask.text", func(t *Text) raftstore.Key { return raftstore.Num(t.Seq) })
+	counts = raftstore.NewCounter("ask#")
 )
 
 const (
@@ -86,8 +94,29 @@ func Get(tx *raftstore.Tx, seq uint64) (*Ask, error) {
 	return a, nil
 }
 
+// Topic is that of the ask at a place.
+func Topic(seq uint64) raftstore.Topic { return asks.Row(raftstore.Num(seq)) }
+
 // Find returns the ask with an id, or raftstore.ErrNotFound.
 func Find(tx *raftstore.Tx, id string) (*Ask, error) { return byID.Get(tx, raftstore.Text(id)) }
+
+// Earlier yields the asks that came before one in its session, newest first.
+func (a *Ask) Earlier(tx *raftstore.Tx) iter.Seq[*Ask] {
+	return func(yield func(*Ask) bool) {
+		if a.Session == a.Id {
+			return
+		}
+		session := raftstore.Text(a.Session)
+		for earlier := range bySession.Scan(tx, raftstore.Range{Prefix: session, After: session.Num(a.Seq), Reverse: true}) {
+			if !yield(earlier) {
+				return
+			}
+		}
+		if first, err := Find(tx, a.Session); err == nil && first.Session == a.Session {
+			yield(first)
+		}
+	}
+}
 
 // Count returns how many asks have been filed, and how many have not ended.
 func Count(tx *raftstore.Tx) (filed, live uint64) {
@@ -190,6 +219,9 @@ func (a *Ask) Show(tx *raftstore.Tx) (*cellwardv1.Ask, error) {
 		AskedAt: door.Time(a.AskedAt), RepliedAt: door.Time(a.EndedAt), Scope: a.Scope, Session: a.Session,
 		ServedAs: a.ServedAs, ReplySignature: a.ReplySignature,
 		HoldId: a.HoldId, Through: a.Through, Edge: a.Edge, Erased: a.TextErased || a.ReplyErased,
+	}
+	if a.TokensIn+a.TokensOut > 0 {
+		shown.Spend = &cellwardv1.Spend{TokensIn: a.TokensIn, TokensOut: a.TokensOut, Usd: float64(a.Nanos) / 1e9}
 	}
 	if a.ServedBy != "" && a.ServedAs == "" {
 		shown.ServedAs = a.Id

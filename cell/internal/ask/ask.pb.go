@@ -72,7 +72,15 @@ type Ask struct {
 	// For a peer's ask to forget: that peer's ids for the asks that were erased.
 	Erased []string `protobuf:"bytes,34,rep,name=erased,proto3" json:"erased,omitempty"`
 	// The cell's epoch when it was filed.
-	Epoch         uint64 `protobuf:"varint,35,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	Epoch uint64 `protobuf:"varint,35,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	// The place of the ask that waits for it, and so is held while it is.
+	Blocks uint64 `protobuf:"varint,36,opt,name=blocks,proto3" json:"blocks,omitempty"`
+	// The DID of the peer that it is for, if that asked it or what led to it.
+	ForPeer string `protobuf:"bytes,37,opt,name=for_peer,json=forPeer,proto3" json:"for_peer,omitempty"`
+	// What its model calls have cost, with the price in billionths of a dollar.
+	TokensIn      uint64 `protobuf:"varint,38,opt,name=tokens_in,json=tokensIn,proto3" json:"tokens_in,omitempty"`
+	TokensOut     uint64 `protobuf:"varint,39,opt,name=tokens_out,json=tokensOut,proto3" json:"tokens_out,omitempty"`
+	Nanos         uint64 `protobuf:"varint,40,opt,name=nanos,proto3" json:"nanos,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -352,6 +360,41 @@ func (x *Ask) GetEpoch() uint64 {
 	return 0
 }
 
+func (x *Ask) GetBlocks() uint64 {
+	if x != nil {
+		return x.Blocks
+	}
+	return 0
+}
+
+func (x *Ask) GetForPeer() string {
+	if x != nil {
+		return x.ForPeer
+	}
+	return ""
+}
+
+func (x *Ask) GetTokensIn() uint64 {
+	if x != nil {
+		return x.TokensIn
+	}
+	return 0
+}
+
+func (x *Ask) GetTokensOut() uint64 {
+	if x != nil {
+		return x.TokensOut
+	}
+	return 0
+}
+
+func (x *Ask) GetNanos() uint64 {
+	if x != nil {
+		return x.Nanos
+	}
+	return 0
+}
+
 type Origin struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Cell          string                 `protobuf:"bytes,1,opt,name=cell,proto3" json:"cell,omitempty"`
@@ -530,7 +573,7 @@ var File_cell_internal_ask_ask_proto protoreflect.FileDescriptor
 
 const file_cell_internal_ask_ask_proto_rawDesc = "" +
 	"\n" +
-	"\x1bcell/internal/ask/ask.proto\x12\x13cellward.stored.ask\"\xbd\a\n" +
+	"\x1bcell/internal/ask/ask.proto\x12\x13cellward.stored.ask\"\xc2\b\n" +
 	"\x03Ask\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -569,7 +612,13 @@ const file_cell_internal_ask_ask_proto_rawDesc = "" +
 	"textErased\x12!\n" +
 	"\freply_erased\x18! \x01(\bR\vreplyErased\x12\x16\n" +
 	"\x06erased\x18\" \x03(\tR\x06erased\x12\x14\n" +
-	"\x05epoch\x18# \x01(\x04R\x05epoch\"E\n" +
+	"\x05epoch\x18# \x01(\x04R\x05epoch\x12\x16\n" +
+	"\x06blocks\x18$ \x01(\x04R\x06blocks\x12\x19\n" +
+	"\bfor_peer\x18% \x01(\tR\aforPeer\x12\x1b\n" +
+	"\ttokens_in\x18& \x01(\x04R\btokensIn\x12\x1d\n" +
+	"\n" +
+	"tokens_out\x18' \x01(\x04R\ttokensOut\x12\x14\n" +
+	"\x05nanos\x18( \x01(\x04R\x05nanos\"E\n" +
 	"\x06Origin\x12\x12\n" +
 	"\x04cell\x18\x01 \x01(\tR\x04cell\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x15\n" +

@@ -1,6 +1,7 @@
 package ask
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/cellward/cellward/cell/internal/door"
@@ -54,6 +55,8 @@ type Desk struct {
 	Withdraw func(tx *raftstore.Tx, a *Ask, by []string) error
 	// Waiters are told, by the first part of its Waiter, that an ask has ended.
 	Waiters map[string]func(tx *raftstore.Tx, a *Ask, id string) error
+
+	Drafts Drafts
 
 	phrases   []*Phrase
 	byOpening map[string][]*Phrase
@@ -152,15 +155,52 @@ func (d *Desk) Work(tx *raftstore.Tx, a *Ask) error {
 	if err := record.Append(tx, a.fact("ask.working", d.Self.Cell().Chain(), record.Subject{})); err != nil || was != Held {
 		return err
 	}
-	return d.sendBack(tx, a)
+	return errors.Join(d.sendBack(tx, a), d.unblock(tx, a))
 }
 
-// Hold marks an ask as waiting on a hold. The hold's own fact tells of it.
+// Wait marks an ask as waiting for its body again.
+func (d *Desk) Wait(tx *raftstore.Tx, a *Ask, why string) error {
+	if a.Tell(tx.Now(), why); a.Status == Working {
+		a.Status = Waiting
+	}
+	asks.Put(tx, a)
+	return record.Append(tx, a.fact("ask.waiting", d.Self.Cell().Chain(), record.Subject{"why": why}))
+}
+
+// blocked returns the living ask that waits for this one, or nil.
+func (a *Ask) blocked(tx *raftstore.Tx) (*Ask, error) {
+	if a.Blocks == 0 {
+		return nil, nil
+	}
+	above, err := Get(tx, a.Blocks)
+	if err != nil || above.Ended() {
+		return nil, err
+	}
+	return above, nil
+}
+
+// unblock lets the ask that was held on account of this one go on.
+func (d *Desk) unblock(tx *raftstore.Tx, a *Ask) error {
+	above, err := a.blocked(tx)
+	if above == nil || above.Status != Held {
+		return err
+	}
+	return d.Work(tx, above)
+}
+
+// Hold marks an ask, and any that it blocks, as waiting on a hold. The hold's own fact tells of it.
 func (d *Desk) Hold(tx *raftstore.Tx, a *Ask, id, words string) error {
 	a.Status, a.HoldId = Held, id
 	a.Tell(tx.Now(), words)
 	asks.Put(tx, a)
-	return d.sendBack(tx, a)
+	above, err := a.blocked(tx)
+	if above == nil {
+		return errors.Join(err, d.sendBack(tx, a))
+	}
+	if above.Origin != nil { // a peer learns only that its ask waits
+		words = "held for a person of cell " + d.Self.Cell().Name
+	}
+	return d.Hold(tx, above, id, words)
 }
 
 func (d *Desk) sendBack(tx *raftstore.Tx, a *Ask) error {

@@ -18,6 +18,7 @@ type Asker struct {
 	InPerson bool        // their own words began it, and not a script's or an intention's
 	Governs  bool        // may say the governing phrases
 	Scope    token.Scope // the asker reaches nothing outside it
+	Peer string // the DID of the cell that they are of, if it is another
 }
 
 // Caller returns the asker at a door.
@@ -27,7 +28,7 @@ func Caller(call *door.Call) Asker {
 
 // Onward returns the asker of what an ask leads to. It never governs.
 func (a *Ask) Onward(through ...string) Asker {
-	return Asker{Name: a.AskedBy, Through: slices.Concat(a.Through, through), InPerson: a.InPerson, Scope: a.Level()}
+	return Asker{Name: a.AskedBy, Through: slices.Concat(a.Through, through), InPerson: a.InPerson, Scope: a.Level(), Peer: a.ForPeer}
 }
 
 // A Request is some text that is to become an ask.
@@ -35,7 +36,7 @@ type Request struct {
 	From                       Asker
 	Text, Kind, Scope, Session string
 
-	// It follows from an ask, or else may lie beneath a marker, at a depth.
+	// It follows from an ask, which it blocks if it has a Waiter, or else may lie beneath a marker, at a depth.
 	Parent *Ask
 	Marker string
 	Depth  uint32
@@ -88,6 +89,9 @@ func (d *Desk) Admit(tx *raftstore.Tx, req Request) (*Ask, error) {
 	a.Depth, a.Cause, a.Waiter, a.Edge = req.Depth, req.Cause, req.Waiter, cmp.Or(req.Edge, a.Edge)
 	if p := req.Parent; p != nil {
 		a.Parent, a.Depth, a.Crossed, req.Marker = p.Id, p.Depth+1, p.Crossed, p.Marker
+		if req.Waiter != "" {
+			a.Blocks = p.Seq
+		}
 	}
 	if a.Away() {
 		a.Crossed++
@@ -119,9 +123,10 @@ func (from Asker) ask(kind, body string, scope token.Scope) *Ask {
 	if kind == Objective {
 		edge = Work
 	}
+	id := door.NewID() // a new session is named for its first ask
 	return &Ask{
-		Id: door.NewID(), Kind: kind, Body: body, Scope: string(scope), Session: door.NewID(), Edge: edge,
-		AskedBy: from.Name, Through: from.Through, InPerson: from.InPerson,
+		Id: id, Kind: kind, Body: body, Scope: string(scope), Session: id, Edge: edge,
+		AskedBy: from.Name, Through: from.Through, InPerson: from.InPerson, ForPeer: from.Peer,
 	}
 }
 

@@ -44,7 +44,7 @@ func (s *Service) CreateAsk(ctx context.Context, req *cellwardv1.CreateAskReques
 	if err != nil {
 		return nil, err
 	}
-	return s.await(ctx, a.Seq, until, func(a *Ask) bool { return a.Ended() || a.Status == Held || a.Status == Parked })
+	return s.await(ctx, a.Seq, until, nil, func(a *Ask) bool { return a.Ended() || a.Status == Held || a.Status == Parked })
 }
 
 func (s *Service) hear(tx *raftstore.Tx, call *door.Call, req *cellwardv1.CreateAskRequest) (_ *Ask, err error) {
@@ -69,8 +69,15 @@ func (s *Service) GetAsk(ctx context.Context, req *cellwardv1.GetAskRequest) (*c
 	if err := s.Store.View(ctx, func(tx *raftstore.Tx) (err error) { a, err = find(tx, door.From(ctx), req.Id); return err }); err != nil {
 		return nil, err
 	}
-	return s.await(ctx, a.Seq, until, func(a *Ask) bool {
-		return a.Ended() || req.SeenSteps > 0 && len(a.Journey) > int(req.SeenSteps)
+	var drafted chan struct{}
+	if req.SeenDraft != nil {
+		var stop func()
+		drafted, stop = s.Desk.Drafts.watch(a.Seq)
+		defer stop()
+	}
+	return s.await(ctx, a.Seq, until, drafted, func(a *Ask) bool {
+		return a.Ended() || req.SeenSteps > 0 && len(a.Journey) > int(req.SeenSteps) ||
+			req.SeenDraft != nil && a.Status == Working && len(s.Desk.Drafts.get(a.Seq)) != int(*req.SeenDraft)
 	})
 }
 
@@ -82,7 +89,7 @@ func deadline(call *door.Call, wait *durationpb.Duration) (time.Time, error) {
 }
 
 // await returns an ask once enough says so, or as it is at the deadline.
-func (s *Service) await(ctx context.Context, seq uint64, until time.Time, enough func(*Ask) bool) (shown *cellwardv1.Ask, err error) {
+func (s *Service) await(ctx context.Context, seq uint64, until time.Time, drafted <-chan struct{}, enough func(*Ask) bool) (shown *cellwardv1.Ask, err error) {
 	changed := s.Store.Watch(asks.Row(raftstore.Num(seq)))
 	defer changed.Close()
 	timer := time.NewTimer(time.Until(until))
@@ -95,11 +102,16 @@ func (s *Service) await(ctx context.Context, seq uint64, until time.Time, enough
 			}
 			return err
 		})
+		if shown != nil && shown.Status == Working {
+			shown.Draft = s.Desk.Drafts.get(seq)
+		}
 		if shown != nil || err != nil {
 			return shown, err
 		}
 		select {
 		case <-changed.C:
+		case <-drafted:
+			time.Sleep(draftPace)
 		case <-timer.C:
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)

@@ -25,10 +25,13 @@ type Body struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Did   string                 `protobuf:"bytes,2,opt,name=did,proto3" json:"did,omitempty"`
-	// The seed of its key, sealed under the cell's data key.
-	SealedSeed    []byte `protobuf:"bytes,3,opt,name=sealed_seed,json=sealedSeed,proto3" json:"sealed_seed,omitempty"`
-	Scope         string `protobuf:"bytes,4,opt,name=scope,proto3" json:"scope,omitempty"`
-	Rung          string `protobuf:"bytes,5,opt,name=rung,proto3" json:"rung,omitempty"`
+	// The seed of its key, sealed under the cell's data key; empty if a process outside has the key.
+	SealedSeed []byte `protobuf:"bytes,3,opt,name=sealed_seed,json=sealedSeed,proto3" json:"sealed_seed,omitempty"`
+	Scope      string `protobuf:"bytes,4,opt,name=scope,proto3" json:"scope,omitempty"`
+	Rung       string `protobuf:"bytes,5,opt,name=rung,proto3" json:"rung,omitempty"`
+	// Its entry in a manifest, as JSON.
+	Template      []byte `protobuf:"bytes,6,opt,name=template,proto3" json:"template,omitempty"`
+	Version       uint32 `protobuf:"varint,7,opt,name=version,proto3" json:"version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -96,6 +99,20 @@ func (x *Body) GetRung() string {
 		return x.Rung
 	}
 	return ""
+}
+
+func (x *Body) GetTemplate() []byte {
+	if x != nil {
+		return x.Template
+	}
+	return nil
+}
+
+func (x *Body) GetVersion() uint32 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
 }
 
 // Job is an ask that waits for a body, by its place.
@@ -214,25 +231,490 @@ func (x *Erasure) GetThrough() uint64 {
 	return 0
 }
 
+// Run is how far a body has got with an ask that needs I/O. It lasts until the ask ends.
+type Run struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Ask   uint64                 `protobuf:"varint,1,opt,name=ask,proto3" json:"ask,omitempty"`
+	Body  string                 `protobuf:"bytes,2,opt,name=body,proto3" json:"body,omitempty"`
+	// Its number in the body's lane of the queue, while the leader has something to do for it.
+	Ticket uint64 `protobuf:"varint,3,opt,name=ticket,proto3" json:"ticket,omitempty"`
+	// What recall brought, by place. They are read afresh each time, so that what is forgotten is gone.
+	Turns []uint64 `protobuf:"varint,4,rep,packed,name=turns,proto3" json:"turns,omitempty"`
+	Notes []uint64 `protobuf:"varint,5,rep,packed,name=notes,proto3" json:"notes,omitempty"`
+	Hops  uint32   `protobuf:"varint,6,opt,name=hops,proto3" json:"hops,omitempty"`
+	// The node of the graph, the hop after which it began, the model calls that it
+	// has made, and the node that its model chose to follow it.
+	Node      string `protobuf:"bytes,7,opt,name=node,proto3" json:"node,omitempty"`
+	NodeAfter uint32 `protobuf:"varint,8,opt,name=node_after,json=nodeAfter,proto3" json:"node_after,omitempty"`
+	Rounds    uint32 `protobuf:"varint,9,opt,name=rounds,proto3" json:"rounds,omitempty"`
+	Next      string `protobuf:"bytes,10,opt,name=next,proto3" json:"next,omitempty"`
+	// Calls that have no result yet. They are made one at a time, in order.
+	Calls []*Call `protobuf:"bytes,11,rep,name=calls,proto3" json:"calls,omitempty"`
+	// The first of them waits on the ask's hold, or on a child ask, or has been begun so many times.
+	Held    bool   `protobuf:"varint,12,opt,name=held,proto3" json:"held,omitempty"`
+	Child   uint64 `protobuf:"varint,13,opt,name=child,proto3" json:"child,omitempty"`
+	Tries   uint32 `protobuf:"varint,14,opt,name=tries,proto3" json:"tries,omitempty"`
+	Outside bool   `protobuf:"varint,15,opt,name=outside,proto3" json:"outside,omitempty"`
+	// The delivery that a process has, and when that lapses, in Unix nanoseconds.
+	Claim      string `protobuf:"bytes,16,opt,name=claim,proto3" json:"claim,omitempty"`
+	ClaimUntil int64  `protobuf:"varint,17,opt,name=claim_until,json=claimUntil,proto3" json:"claim_until,omitempty"`
+	// Claims that have lapsed since its last hop.
+	Lapses uint32 `protobuf:"varint,18,opt,name=lapses,proto3" json:"lapses,omitempty"`
+	// The size of the steps that it has kept.
+	StepBytes     uint32 `protobuf:"varint,19,opt,name=step_bytes,json=stepBytes,proto3" json:"step_bytes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Run) Reset() {
+	*x = Run{}
+	mi := &file_cell_internal_body_body_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Run) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Run) ProtoMessage() {}
+
+func (x *Run) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_body_body_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Run.ProtoReflect.Descriptor instead.
+func (*Run) Descriptor() ([]byte, []int) {
+	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Run) GetAsk() uint64 {
+	if x != nil {
+		return x.Ask
+	}
+	return 0
+}
+
+func (x *Run) GetBody() string {
+	if x != nil {
+		return x.Body
+	}
+	return ""
+}
+
+func (x *Run) GetTicket() uint64 {
+	if x != nil {
+		return x.Ticket
+	}
+	return 0
+}
+
+func (x *Run) GetTurns() []uint64 {
+	if x != nil {
+		return x.Turns
+	}
+	return nil
+}
+
+func (x *Run) GetNotes() []uint64 {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
+func (x *Run) GetHops() uint32 {
+	if x != nil {
+		return x.Hops
+	}
+	return 0
+}
+
+func (x *Run) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *Run) GetNodeAfter() uint32 {
+	if x != nil {
+		return x.NodeAfter
+	}
+	return 0
+}
+
+func (x *Run) GetRounds() uint32 {
+	if x != nil {
+		return x.Rounds
+	}
+	return 0
+}
+
+func (x *Run) GetNext() string {
+	if x != nil {
+		return x.Next
+	}
+	return ""
+}
+
+func (x *Run) GetCalls() []*Call {
+	if x != nil {
+		return x.Calls
+	}
+	return nil
+}
+
+func (x *Run) GetHeld() bool {
+	if x != nil {
+		return x.Held
+	}
+	return false
+}
+
+func (x *Run) GetChild() uint64 {
+	if x != nil {
+		return x.Child
+	}
+	return 0
+}
+
+func (x *Run) GetTries() uint32 {
+	if x != nil {
+		return x.Tries
+	}
+	return 0
+}
+
+func (x *Run) GetOutside() bool {
+	if x != nil {
+		return x.Outside
+	}
+	return false
+}
+
+func (x *Run) GetClaim() string {
+	if x != nil {
+		return x.Claim
+	}
+	return ""
+}
+
+func (x *Run) GetClaimUntil() int64 {
+	if x != nil {
+		return x.ClaimUntil
+	}
+	return 0
+}
+
+func (x *Run) GetLapses() uint32 {
+	if x != nil {
+		return x.Lapses
+	}
+	return 0
+}
+
+func (x *Run) GetStepBytes() uint32 {
+	if x != nil {
+		return x.StepBytes
+	}
+	return 0
+}
+
+type Call struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Tool          string                 `protobuf:"bytes,2,opt,name=tool,proto3" json:"tool,omitempty"`
+	Arguments     string                 `protobuf:"bytes,3,opt,name=arguments,proto3" json:"arguments,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Call) Reset() {
+	*x = Call{}
+	mi := &file_cell_internal_body_body_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Call) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Call) ProtoMessage() {}
+
+func (x *Call) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_body_body_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Call.ProtoReflect.Descriptor instead.
+func (*Call) Descriptor() ([]byte, []int) {
+	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Call) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Call) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *Call) GetArguments() string {
+	if x != nil {
+		return x.Arguments
+	}
+	return ""
+}
+
+// Hop is one kept step of a run.
+type Hop struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Ask     uint64                 `protobuf:"varint,1,opt,name=ask,proto3" json:"ask,omitempty"`
+	N       uint32                 `protobuf:"varint,2,opt,name=n,proto3" json:"n,omitempty"`
+	Kind    string                 `protobuf:"bytes,3,opt,name=kind,proto3" json:"kind,omitempty"`
+	At      int64                  `protobuf:"varint,4,opt,name=at,proto3" json:"at,omitempty"`
+	Node    string                 `protobuf:"bytes,5,opt,name=node,proto3" json:"node,omitempty"`
+	Text    string                 `protobuf:"bytes,6,opt,name=text,proto3" json:"text,omitempty"`
+	Calls   []*Call                `protobuf:"bytes,7,rep,name=calls,proto3" json:"calls,omitempty"`
+	IsError bool                   `protobuf:"varint,8,opt,name=is_error,json=isError,proto3" json:"is_error,omitempty"`
+	// What an outside body finds it by.
+	Key           string `protobuf:"bytes,9,opt,name=key,proto3" json:"key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Hop) Reset() {
+	*x = Hop{}
+	mi := &file_cell_internal_body_body_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Hop) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Hop) ProtoMessage() {}
+
+func (x *Hop) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_body_body_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Hop.ProtoReflect.Descriptor instead.
+func (*Hop) Descriptor() ([]byte, []int) {
+	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Hop) GetAsk() uint64 {
+	if x != nil {
+		return x.Ask
+	}
+	return 0
+}
+
+func (x *Hop) GetN() uint32 {
+	if x != nil {
+		return x.N
+	}
+	return 0
+}
+
+func (x *Hop) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *Hop) GetAt() int64 {
+	if x != nil {
+		return x.At
+	}
+	return 0
+}
+
+func (x *Hop) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *Hop) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Hop) GetCalls() []*Call {
+	if x != nil {
+		return x.Calls
+	}
+	return nil
+}
+
+func (x *Hop) GetIsError() bool {
+	if x != nil {
+		return x.IsError
+	}
+	return false
+}
+
+func (x *Hop) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+// Joining is a key that has asked to be a body.
+type Joining struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The hash of all that it asked for.
+	Terms         string `protobuf:"bytes,1,opt,name=terms,proto3" json:"terms,omitempty"`
+	Ask           uint64 `protobuf:"varint,2,opt,name=ask,proto3" json:"ask,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Joining) Reset() {
+	*x = Joining{}
+	mi := &file_cell_internal_body_body_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Joining) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Joining) ProtoMessage() {}
+
+func (x *Joining) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_body_body_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Joining.ProtoReflect.Descriptor instead.
+func (*Joining) Descriptor() ([]byte, []int) {
+	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Joining) GetTerms() string {
+	if x != nil {
+		return x.Terms
+	}
+	return ""
+}
+
+func (x *Joining) GetAsk() uint64 {
+	if x != nil {
+		return x.Ask
+	}
+	return 0
+}
+
 var File_cell_internal_body_body_proto protoreflect.FileDescriptor
 
 const file_cell_internal_body_body_proto_rawDesc = "" +
 	"\n" +
-	"\x1dcell/internal/body/body.proto\x12\x14cellward.stored.body\"w\n" +
+	"\x1dcell/internal/body/body.proto\x12\x14cellward.stored.body\"\xad\x01\n" +
 	"\x04Body\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x1f\n" +
 	"\vsealed_seed\x18\x03 \x01(\fR\n" +
 	"sealedSeed\x12\x14\n" +
 	"\x05scope\x18\x04 \x01(\tR\x05scope\x12\x12\n" +
-	"\x04rung\x18\x05 \x01(\tR\x04rung\"\x17\n" +
+	"\x04rung\x18\x05 \x01(\tR\x04rung\x12\x1a\n" +
+	"\btemplate\x18\x06 \x01(\fR\btemplate\x12\x18\n" +
+	"\aversion\x18\a \x01(\rR\aversion\"\x17\n" +
 	"\x03Job\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\"c\n" +
 	"\aErasure\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x14\n" +
 	"\x05notes\x18\x02 \x03(\fR\x05notes\x12\x16\n" +
 	"\x06erased\x18\x03 \x01(\x04R\x06erased\x12\x18\n" +
-	"\athrough\x18\x04 \x01(\x04R\athroughB1Z/github.com/cellward/cellward/cell/internal/bodyb\x06proto3"
+	"\athrough\x18\x04 \x01(\x04R\athrough\"\xdc\x03\n" +
+	"\x03Run\x12\x10\n" +
+	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x12\n" +
+	"\x04body\x18\x02 \x01(\tR\x04body\x12\x16\n" +
+	"\x06ticket\x18\x03 \x01(\x04R\x06ticket\x12\x14\n" +
+	"\x05turns\x18\x04 \x03(\x04R\x05turns\x12\x14\n" +
+	"\x05notes\x18\x05 \x03(\x04R\x05notes\x12\x12\n" +
+	"\x04hops\x18\x06 \x01(\rR\x04hops\x12\x12\n" +
+	"\x04node\x18\a \x01(\tR\x04node\x12\x1d\n" +
+	"\n" +
+	"node_after\x18\b \x01(\rR\tnodeAfter\x12\x16\n" +
+	"\x06rounds\x18\t \x01(\rR\x06rounds\x12\x12\n" +
+	"\x04next\x18\n" +
+	" \x01(\tR\x04next\x120\n" +
+	"\x05calls\x18\v \x03(\v2\x1a.cellward.stored.body.CallR\x05calls\x12\x12\n" +
+	"\x04held\x18\f \x01(\bR\x04held\x12\x14\n" +
+	"\x05child\x18\r \x01(\x04R\x05child\x12\x14\n" +
+	"\x05tries\x18\x0e \x01(\rR\x05tries\x12\x18\n" +
+	"\aoutside\x18\x0f \x01(\bR\aoutside\x12\x14\n" +
+	"\x05claim\x18\x10 \x01(\tR\x05claim\x12\x1f\n" +
+	"\vclaim_until\x18\x11 \x01(\x03R\n" +
+	"claimUntil\x12\x16\n" +
+	"\x06lapses\x18\x12 \x01(\rR\x06lapses\x12\x1d\n" +
+	"\n" +
+	"step_bytes\x18\x13 \x01(\rR\tstepBytes\"H\n" +
+	"\x04Call\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x1c\n" +
+	"\targuments\x18\x03 \x01(\tR\targuments\"\xd0\x01\n" +
+	"\x03Hop\x12\x10\n" +
+	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\f\n" +
+	"\x01n\x18\x02 \x01(\rR\x01n\x12\x12\n" +
+	"\x04kind\x18\x03 \x01(\tR\x04kind\x12\x0e\n" +
+	"\x02at\x18\x04 \x01(\x03R\x02at\x12\x12\n" +
+	"\x04node\x18\x05 \x01(\tR\x04node\x12\x12\n" +
+	"\x04text\x18\x06 \x01(\tR\x04text\x120\n" +
+	"\x05calls\x18\a \x03(\v2\x1a.cellward.stored.body.CallR\x05calls\x12\x19\n" +
+	"\bis_error\x18\b \x01(\bR\aisError\x12\x10\n" +
+	"\x03key\x18\t \x01(\tR\x03key\"1\n" +
+	"\aJoining\x12\x14\n" +
+	"\x05terms\x18\x01 \x01(\tR\x05terms\x12\x10\n" +
+	"\x03ask\x18\x02 \x01(\x04R\x03askB1Z/github.com/cellward/cellward/cell/internal/bodyb\x06proto3"
 
 var (
 	file_cell_internal_body_body_proto_rawDescOnce sync.Once
@@ -246,18 +728,24 @@ func file_cell_internal_body_body_proto_rawDescGZIP() []byte {
 	return file_cell_internal_body_body_proto_rawDescData
 }
 
-var file_cell_internal_body_body_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_cell_internal_body_body_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_cell_internal_body_body_proto_goTypes = []any{
 	(*Body)(nil),    // 0: cellward.stored.body.Body
 	(*Job)(nil),     // 1: cellward.stored.body.Job
 	(*Erasure)(nil), // 2: cellward.stored.body.Erasure
+	(*Run)(nil),     // 3: cellward.stored.body.Run
+	(*Call)(nil),    // 4: cellward.stored.body.Call
+	(*Hop)(nil),     // 5: cellward.stored.body.Hop
+	(*Joining)(nil), // 6: cellward.stored.body.Joining
 }
 var file_cell_internal_body_body_proto_depIdxs = []int32{
-	0, // [0:0] is the sub-list for method output_type
-	0, // [0:0] is the sub-list for method input_type
-	0, // [0:0] is the sub-list for extension type_name
-	0, // [0:0] is the sub-list for extension extendee
-	0, // [0:0] is the sub-list for field type_name
+	4, // 0: cellward.stored.body.Run.calls:type_name -> cellward.stored.body.Call
+	4, // 1: cellward.stored.body.Hop.calls:type_name -> cellward.stored.body.Call
+	2, // [2:2] is the sub-list for method output_type
+	2, // [2:2] is the sub-list for method input_type
+	2, // [2:2] is the sub-list for extension type_name
+	2, // [2:2] is the sub-list for extension extendee
+	0, // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_cell_internal_body_body_proto_init() }
@@ -271,7 +759,7 @@ func file_cell_internal_body_body_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_body_body_proto_rawDesc), len(file_cell_internal_body_body_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

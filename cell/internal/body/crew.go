@@ -1,98 +1,65 @@
-// Package body is the agents of a cell, and the loop in which they answer asks.
 package body
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"log/slog"
-	"maps"
 	"slices"
 	"sync"
 
 	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/hold"
-	"github.com/cellward/cellward/cell/internal/record"
-	"github.com/cellward/cellward/cell/internal/self"
-	"github.com/cellward/cellward/did"
+	"github.com/cellward/cellward/cell/internal/mind"
+	"github.com/cellward/cellward/cell/internal/shelf"
 	"github.com/cellward/cellward/did/token"
 	"github.com/cellward/cellward/raftstore"
 )
 
-// The bodies that every cell has.
-const (
-	Echo      = "echo"
-	Librarian = "librarian"
-)
+var jobs = raftstore.NewQueue[*Job]("job")
 
-// abouts says what each of those does. They need no model and do no I/O, so their
-// work and their reply share one transaction.
-var abouts = map[string]string{
-	Echo:      "gives the words back",
-	Librarian: "keeps what it is told to remember or share, and answers from those notes",
-}
-
-var (
-	bodies = raftstore.NewTable("body", func(b *Body) raftstore.Key { return raftstore.Text(b.Name) })
-	jobs   = raftstore.NewQueue[*Job]("job")
-)
-
-func seedLabel(name string) string { return "key of body " + name }
-
-// Boot gives each built-in body that lacks one a key.
-func Boot(tx *raftstore.Tx, cell *self.Cell) error {
-	for _, name := range slices.Sorted(maps.Keys(abouts)) {
-		if bodies.Has(tx, raftstore.Text(name)) {
-			continue
-		}
-		key := did.NewKey()
-		bodies.Put(tx, &Body{
-			Name: name, Did: string(key.DID()), Scope: string(cell.Scope), Rung: "active",
-			SealedSeed: cell.Vault.Seal(seedLabel(name), key.Seed()),
-		})
-		if err := record.Upkeep(tx, cell, "body.joined", "bodies/"+name, record.Subject{"did": string(key.DID())}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// reaches reports whether a body and a level lie on one path.
-func (b *Body) reaches(level token.Scope) bool {
-	return level.Contains(token.Scope(b.Scope)) || token.Scope(b.Scope).Contains(level)
-}
-
-// Seated returns the names of the bodies by their levels.
-func Seated(tx *raftstore.Tx) map[token.Scope][]string {
-	byScope := make(map[token.Scope][]string)
-	for b := range bodies.Scan(tx, raftstore.Range{}) {
-		byScope[token.Scope(b.Scope)] = append(byScope[token.Scope(b.Scope)], b.Name)
-	}
-	return byScope
+// A Planner gives the planner's model its brief, and takes its answer.
+type Planner interface {
+	Brief(tx *raftstore.Tx, a *ask.Ask) string
+	// Planned holds the objective, starts it or ends it.
+	Planned(tx *raftstore.Tx, a *ask.Ask, answer string) error
 }
 
 // A Crew is the ask.Bodies of a cell.
 type Crew struct {
-	Store *raftstore.Store
-	Desk  *ask.Desk
-	Log   *slog.Logger
+	Store   *raftstore.Store
+	Desk    *ask.Desk
+	Log     *slog.Logger
+	Planner Planner // set once, at open
+
+	il     *hold.Interlock
+	links  *shelf.Links
+	at     func(point string)
+	caller mind.Caller
+	keys   sync.Map // *did.Key by DID, once unsealed
 
 	forgetting *hold.Deed[forgetting]
-	keys       sync.Map // *did.Key by DID, once unsealed
+	refilling  *hold.Deed[refill]
+	admitting  *hold.Deed[admission]
 }
 
-// NewCrew defines the bodies' acts and teaches the desk their phrases.
-func NewCrew(il *hold.Interlock) *Crew {
-	c := &Crew{Store: il.Store, Desk: il.Desk, Log: il.Log}
-	c.forgetting = c.forgetDeed().In(il)
-	c.Desk.Bodies, c.Desk.Unaddressed = c, Librarian
-	c.Desk.Learn(librarianPhrases()...)
+// NewCrew defines the bodies' acts and teaches the desk their phrases. at, which
+// may be nil, is called at labelled points so that a drill can fail one exact step.
+func NewCrew(il *hold.Interlock, links *shelf.Links, at func(point string)) *Crew {
+	c := &Crew{Store: il.Store, Desk: il.Desk, Log: il.Log, il: il, links: links, at: at}
+	if at == nil {
+		c.at = func(string) {}
+	}
+	c.forgetting, c.refilling, c.admitting = c.forgetDeed().In(il), refillDeed().In(il), c.admitDeed().In(il)
+	il.Define(toolAct, c.toolAct())
+	c.Desk.Bodies, c.Desk.Unaddressed, c.Desk.Waiters[waiter] = c, Librarian, childEnded
+	c.Desk.Learn(append(librarianPhrases(), c.refillPhrase())...)
 	return c
 }
 
 // Names implements ask.Bodies.
 func (*Crew) Names(tx *raftstore.Tx, from token.Scope) (names []string) {
-	for b := range bodies.Scan(tx, raftstore.Range{}) {
-		if b.reaches(from) {
+	for b := range Standing(tx) {
+		if b.reaches(from) && !ask.IsOffice(b.Name) {
 			names = append(names, b.Name)
 		}
 	}
@@ -101,12 +68,28 @@ func (*Crew) Names(tx *raftstore.Tx, from token.Scope) (names []string) {
 
 // Seat implements ask.Bodies.
 func (*Crew) Seat(tx *raftstore.Tx, name string) token.Scope {
-	b, _ := bodies.Get(tx, raftstore.Text(name)) // any fault but a missing row is kept by the transaction
-	return token.Scope(b.GetScope())
+	if b := Find(tx, name); b.Stands() {
+		return token.Scope(b.Scope)
+	}
+	return ""
 }
 
+// Exposes reports whether a peer may ask a body.
+func (*Crew) Exposes(tx *raftstore.Tx, name, peer string) bool { return Find(tx, name).exposedTo(peer) }
+
 // Exposed lists the bodies that a peer may ask.
-func (*Crew) Exposed(*raftstore.Tx, string) []string { return []string{Echo, Librarian} }
+func (*Crew) Exposed(tx *raftstore.Tx, peer string) (names []string) {
+	for b := range Standing(tx) {
+		if b.exposedTo(peer) {
+			names = append(names, b.Name)
+		}
+	}
+	return names
+}
+
+func (b *Body) exposedTo(peer string) bool {
+	return b.Stands() && slices.ContainsFunc(exposure(b.Spec()), func(to string) bool { return to == "*" || to == peer })
+}
 
 // Deliver implements ask.Target.
 func (*Crew) Deliver(tx *raftstore.Tx, a *ask.Ask) error {
@@ -114,10 +97,32 @@ func (*Crew) Deliver(tx *raftstore.Tx, a *ask.Ask) error {
 	return nil
 }
 
-// Stop implements ask.Target. The job stays in the queue, and is passed over.
-func (*Crew) Stop(*raftstore.Tx, *ask.Ask) error { return nil }
+// Consult has the planner's model write the steps of an objective.
+func (c *Crew) Consult(tx *raftstore.Tx, a *ask.Ask) error {
+	return errors.Join(ensure(tx, c.Desk.Self.Cell(), ask.Planner), c.Deliver(tx, a))
+}
 
-// LoopWork has the bodies answer their asks, in the order of asking. It runs on the leader.
+// Stop implements ask.Target. A job stays in its queue, and is passed over.
+func (c *Crew) Stop(tx *raftstore.Tx, a *ask.Ask) error {
+	r, err := runs.Get(tx, raftstore.Num(a.Seq))
+	if errors.Is(err, raftstore.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	r.remove(tx)
+	if r.Child == 0 {
+		return nil
+	}
+	child, err := ask.Get(tx, r.Child)
+	if err != nil || child.Ended() {
+		return err
+	}
+	return c.Desk.Stop(tx, child, c.Desk.Self.Cell().Chain("the end of ask "+a.Id))
+}
+
+// LoopWork has the bodies hear their asks, in the order of asking. Those that need
+// no I/O reply in the same transaction; the rest begin a run. It runs on the leader.
 func (c *Crew) LoopWork(ctx context.Context) error {
 	return jobs.Work(ctx, c.Store, "", func(tx *raftstore.Tx, job *Job) error {
 		a, err := ask.Get(tx, job.Ask)
@@ -125,13 +130,15 @@ func (c *Crew) LoopWork(ctx context.Context) error {
 			return err
 		}
 		t, err := c.turn(tx, a)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		}
-		if a.Body == Echo {
+		case a.Body == Echo:
 			return t.reply(tx, t.words)
+		case a.Body == Librarian:
+			return c.librarian(tx, t)
 		}
-		return c.librarian(tx, t)
+		return t.begin(tx)
 	}, c.giveUp)
 }
 
@@ -139,49 +146,28 @@ func (c *Crew) LoopWork(ctx context.Context) error {
 // since the asker may be of another cell.
 func (c *Crew) giveUp(tx *raftstore.Tx, job *Job, cause error) error {
 	a, err := ask.Get(tx, job.Ask)
-	if err != nil || a.Ended() {
+	if err != nil {
 		return err
 	}
 	c.Log.Error("a body failed", "body", a.Body, "ask", a.Id, "error", cause)
-	return c.Desk.Fail(tx, a, a.Body+" could not answer; the log of cell "+c.Desk.Self.Cell().Name+" says why")
-}
-
-// A turn is one ask as its body hears it, within one transaction.
-type turn struct {
-	crew  *Crew
-	body  *Body
-	ask   *ask.Ask
-	words string
-}
-
-func (c *Crew) turn(tx *raftstore.Tx, a *ask.Ask) (turn, error) {
-	b, err := bodies.Get(tx, raftstore.Text(a.Body))
-	if err != nil {
-		return turn{}, fmt.Errorf("read body %s: %w", a.Body, err)
+	if h, err := hold.Find(tx, a.HoldId); err == nil && h.Ask == a.Seq && h.Attempt == hold.Attempt_ATTEMPT_BEGUN {
+		return errors.Join(c.il.Lose(tx, h, "its result could not be kept"), park(tx, a.Seq))
 	}
-	text, err := a.Text(tx)
-	if err != nil {
-		return turn{}, err
+	if a.Ended() {
+		return nil
 	}
-	return turn{c, b, a, text.Words()}, nil
+	return c.abandon(tx, a, a.Body+" could not answer; the log of cell "+c.Desk.Self.Cell().Name+" says why")
 }
 
-// cause returns the cause of what the body does in this turn.
-func (t turn) cause() record.Cause {
-	return record.Cause{Scope: t.ask.Scope, Chain: t.crew.Desk.Self.Cell().Chain(t.body.Did), Marker: t.ask.Marker}
-}
-
-// reply ends the ask with its body's signed reply.
-func (t turn) reply(tx *raftstore.Tx, text string) error {
-	cell := t.crew.Desk.Self.Cell()
-	key, unsealed := t.crew.keys.Load(t.body.Did)
-	if !unsealed {
-		var err error
-		if key, err = self.UnsealKey(cell.Vault, seedLabel(t.body.Name), t.body.SealedSeed); err != nil {
+// abandon fails an ask, and withdraws whatever it waits on.
+func (c *Crew) abandon(tx *raftstore.Tx, a *ask.Ask, why string) error {
+	if a.HoldId != "" {
+		if err := c.il.Withdraw(tx, a, c.Desk.Self.Cell().Chain()); err != nil {
 			return err
 		}
-		t.crew.keys.Store(t.body.Did, key)
 	}
-	t.ask.Tell(tx.Now(), t.body.Name+" answered in cell "+cell.Name+", on the "+t.ask.Edge+" edge")
-	return t.crew.Desk.Reply(tx, t.ask, key.(*did.Key), text)
+	if err := c.Stop(tx, a); err != nil {
+		return err
+	}
+	return c.Desk.Fail(tx, a, why)
 }

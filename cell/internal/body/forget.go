@@ -163,7 +163,13 @@ func (c *Crew) erase(tx *raftstore.Tx, e *Erasure) error {
 			if err != nil {
 				return err
 			}
+			if !other.Ended() { // it would go on to use the words
+				if err := c.Desk.Stop(tx, other, c.Desk.Cause(a).Chain); err != nil {
+					return err
+				}
+			}
 			c.Desk.Erase(tx, other, carrier.Told, true)
+			eraseHops(tx, other.Seq)
 			erased = append(erased, other.Id)
 			if a.Origin != nil && other.Origin.GetDid() == a.Origin.Did && len(a.Erased) < ask.ErasedAcross {
 				a.Erased = append(a.Erased, other.Origin.AskId)

@@ -56,37 +56,23 @@ func librarianPhrases() []ask.Phrase {
 	}}
 }
 
-// space returns where a note told in this turn is kept. A peer has a space of
-// its own, from which the cell's people never recall.
-func (t turn) space() string {
-	if t.ask.Origin != nil {
-		return notes.PeerSpace(t.ask.Origin.Did)
-	}
-	return t.ask.Scope
-}
-
-// recalls returns the spaces that this turn may recall from.
-func (t turn) recalls() []string {
-	if t.ask.Origin != nil {
-		return []string{t.space(), notes.Shared}
-	}
-	return notes.Upward(t.ask.Level())
-}
-
 // mayShare reports whether the asker speaks for all that the body serves. Every
 // level recalls a shared note, so one from below would leak sideways.
-func (t turn) mayShare() bool { return t.ask.Origin == nil && t.ask.Scope == t.body.Scope }
+func (t turn) mayShare() bool { return t.ask.ForPeer == "" && t.ask.Scope == t.body.Scope }
 
 func (c *Crew) librarian(tx *raftstore.Tx, t turn) error {
 	if what, ok := readForget(t.words); ok {
 		return c.forget(tx, t, what)
 	}
 	if told, ok := readTelling(t.words); ok {
-		reply, err := t.keep(tx, told, true)
+		reply, err := t.keepNote(tx, told)
 		if err != nil {
 			return err
 		}
 		return t.reply(tx, reply)
+	}
+	if thinks(t.body.Spec()) {
+		return t.begin(tx)
 	}
 	hits, err := t.recall(tx, t.words)
 	if err != nil {
@@ -95,21 +81,12 @@ func (c *Crew) librarian(tx *raftstore.Tx, t turn) error {
 	return t.reply(tx, quote(hits))
 }
 
-// recall searches the notes, and marks the ask as a carrier of those found.
-func (t turn) recall(tx *raftstore.Tx, question string) (notes.Hits, error) {
-	hits, err := notes.Search(tx, t.recalls(), question)
-	for _, n := range hits.Notes {
-		notes.Carry(tx, n, t.ask.Seq, false)
-	}
-	return hits, err
-}
-
-// keep stores a note, and says so. inText is whether the ask's own text has its words.
-func (t turn) keep(tx *raftstore.Tx, told telling, inText bool) (string, error) {
+// keepNote stores a note, and says so.
+func (t turn) keepNote(tx *raftstore.Tx, told telling) (string, error) {
 	reply, space := "Noted: “%s”", t.space()
 	switch {
 	case !told.share:
-	case t.ask.Origin != nil:
+	case t.ask.ForPeer != "":
 		reply = "Only this cell's own people can share a note, so I kept it for your cell alone: “%s”"
 	case !t.mayShare():
 		reply = "A note can be shared only from " + t.body.Scope + ", so I kept it for this level alone: “%s”"
@@ -122,7 +99,7 @@ func (t turn) keep(tx *raftstore.Tx, told telling, inText bool) (string, error) 
 	} else if err != nil {
 		return "", err
 	}
-	notes.Carry(tx, note, t.ask.Seq, inText)
+	notes.Carry(tx, note, t.ask.Seq, true)
 	if note.PartlyIndexed {
 		reply = fmt.Sprintf("This note is long, so only its first %d different words will find it. ", notes.IndexedTerms) + reply
 	}

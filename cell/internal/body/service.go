@@ -1,9 +1,14 @@
 package body
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
+	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/manifest"
+	"github.com/cellward/cellward/cell/internal/mind"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -11,21 +16,67 @@ import (
 // Service is the doors to bodies.
 type Service struct {
 	cellwardv1.UnimplementedBodyServiceServer
-	Store *raftstore.Store
+	Crew *Crew
 }
 
 // ListBodies implements cellwardv1.BodyServiceServer.
 func (s *Service) ListBodies(ctx context.Context, req *cellwardv1.ListBodiesRequest) (*cellwardv1.ListBodiesResponse, error) {
-	page := &cellwardv1.ListBodiesResponse{}
-	return page, s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
-		page.Bodies, page.NextPageToken, err = door.Page(req, func(after raftstore.Key, add func(raftstore.Key, *cellwardv1.Body) bool) {
-			for b := range bodies.Scan(tx, raftstore.Range{After: after}) {
-				shown := &cellwardv1.Body{Name: b.Name, Did: b.Did, Scope: b.Scope, Rung: b.Rung, About: abouts[b.Name]}
-				if b.reaches(door.From(ctx).Seat.Audience) && !add(raftstore.Text(b.Name), shown) {
-					return
-				}
+	call, page := door.From(ctx), &cellwardv1.ListBodiesResponse{}
+	return page, s.Crew.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
+		page.Bodies, page.NextPageToken, err = door.PageRows(req, tx, bodies.Scan, raftstore.Range{}, (*Body).key, func(b *Body) (*cellwardv1.Body, error) {
+			if !b.reaches(call.Seat.Audience) {
+				return nil, nil
 			}
+			return b.show(tx, call.Sees(b.Scope)), nil
 		})
+		return err
+	})
+}
+
+// show leaves out the spending of a body above the seat, which is other levels' too.
+func (b *Body) show(tx *raftstore.Tx, withSpend bool) *cellwardv1.Body {
+	spec := b.Spec()
+	shown := &cellwardv1.Body{
+		Name: b.Name, Did: b.Did, Scope: b.Scope, Rung: b.Rung, About: about(spec),
+		Tools: spec.Tools, Expose: exposure(spec), Outside: spec.Outside, Version: b.Version,
+	}
+	if with, err := mind.Find(tx, spec.Mind); err == nil && thinks(spec) {
+		shown.Mind = with.Name
+	}
+	if today := mind.Today(tx, b.Name); withSpend {
+		shown.SpendToday, shown.Spend = today.Show(), mind.Total(tx, b.Name).Show()
+		if spec.USDPerDay != nil {
+			shown.UsdToday = new(float64(today.Budget(*spec.USDPerDay)) / 1e9)
+		}
+	}
+	return shown
+}
+
+// About says in a line what the body does.
+func (b *Body) About() string { return about(b.Spec()) }
+
+func about(spec manifest.Member) string {
+	return door.Brief(cmp.Or(spec.About, abouts[spec.Name], spec.Prompt), 200)
+}
+
+// RefillBody implements cellwardv1.BodyServiceServer.
+func (s *Service) RefillBody(ctx context.Context, req *cellwardv1.RefillBodyRequest) (*cellwardv1.Hold, error) {
+	return s.Crew.refilling.AtDoor(ctx, func(tx *raftstore.Tx) (refill, error) { return newRefill(tx, req.Name, req.Usd) })
+}
+
+// ListHops implements cellwardv1.BodyServiceServer.
+func (s *Service) ListHops(ctx context.Context, req *cellwardv1.ListHopsRequest) (*cellwardv1.ListHopsResponse, error) {
+	page := &cellwardv1.ListHopsResponse{}
+	return page, s.Crew.Store.View(ctx, func(tx *raftstore.Tx) error {
+		a, err := ask.Find(tx, req.AskId)
+		if errors.Is(err, raftstore.ErrNotFound) || err == nil && !door.From(ctx).Sees(a.Scope) {
+			return door.Missing("there is no ask %s in this cell", door.Quote(req.AskId))
+		} else if err != nil {
+			return err
+		}
+		key := func(h *Hop) raftstore.Key { return raftstore.Num(uint64(h.N)) }
+		show := func(h *Hop) (*cellwardv1.Hop, error) { return h.show(), nil }
+		page.Hops, page.NextPageToken, err = door.PageRows(req, tx, hops.Scan, raftstore.Range{Prefix: raftstore.Num(a.Seq)}, key, show)
 		return err
 	})
 }

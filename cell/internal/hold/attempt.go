@@ -142,3 +142,8 @@ func (il *Interlock) Recover(ctx context.Context) error {
 	}
 	return nil
 }
+
+// Drop closes a confirmed hold whose act cannot be attempted after all.
+func (il *Interlock) Drop(tx *raftstore.Tx, h *Hold, why string) error {
+	return il.close(tx, h, Cancelled, why, il.Desk.Self.Cell().Chain())
+}

@@ -113,3 +113,12 @@ func describe(needs []need) string {
 func Loosens(was, now []string) bool {
 	return len(was) > 0 && (len(now) == 0 || len(without(now, was...)) > 0)
 }
+
+// DescribeApprovers says in words whose Yes a rule takes.
+func DescribeApprovers(approvers []string, fourEyes bool) string {
+	who := cmp.Or(door.Series(approvers, "or"), "the asker or a governing person")
+	if fourEyes {
+		who += ", but never the asker"
+	}
+	return who
+}

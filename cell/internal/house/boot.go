@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 
+	"github.com/cellward/cellward/cell/internal/apply"
 	"github.com/cellward/cellward/cell/internal/body"
 	"github.com/cellward/cellward/cell/internal/hold"
 	"github.com/cellward/cellward/cell/internal/level"
+	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/cell/internal/peer"
 	"github.com/cellward/cellward/cell/internal/people"
 	"github.com/cellward/cellward/cell/internal/record"
@@ -24,12 +27,17 @@ type House struct {
 	Store     *raftstore.Store
 	Self      *self.Keeper
 	Interlock *hold.Interlock
+	Applier   *apply.Applier
+	Manifest  *manifest.Manifest // this node's; nil if it has none
+	Node      string
 	Name      string
 	Secret    did.Secret
 	Log       *slog.Logger
 
 	// KeepSeat puts the owner's seat where the operator will find it.
 	KeepSeat func(token string) error
+
+	settled atomic.Bool // manifestDone has been true
 }
 
 // Boot does what a cell needs before it serves, and what an earlier leader left
@@ -114,5 +122,5 @@ func (h *House) Booted() (done bool) {
 		done = err == nil && !charter.SeatOwed
 		return err
 	})
-	return done
+	return done && h.manifestDone()
 }

@@ -24,12 +24,14 @@ const (
 // Setting is a value from a node's command line that the cell has seen.
 type Setting struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// "mode", or "peer/" and the peer's name.
+	// "mode", "manifest", or "peer/" and the peer's name.
 	Name  string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Value string `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
 	// The node that last brought this value, or empty for the row that says that
 	// some node once did.
-	Node          string `protobuf:"bytes,3,opt,name=node,proto3" json:"node,omitempty"`
+	Node string `protobuf:"bytes,3,opt,name=node,proto3" json:"node,omitempty"`
+	// Why a manifest was not applied.
+	Fault         string `protobuf:"bytes,4,opt,name=fault,proto3" json:"fault,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -81,6 +83,13 @@ func (x *Setting) GetValue() string {
 func (x *Setting) GetNode() string {
 	if x != nil {
 		return x.Node
+	}
+	return ""
+}
+
+func (x *Setting) GetFault() string {
+	if x != nil {
+		return x.Fault
 	}
 	return ""
 }
@@ -142,11 +151,12 @@ var File_cell_internal_house_house_proto protoreflect.FileDescriptor
 
 const file_cell_internal_house_house_proto_rawDesc = "" +
 	"\n" +
-	"\x1fcell/internal/house/house.proto\x12\x15cellward.stored.house\"G\n" +
+	"\x1fcell/internal/house/house.proto\x12\x15cellward.stored.house\"]\n" +
 	"\aSetting\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value\x12\x12\n" +
-	"\x04node\x18\x03 \x01(\tR\x04node\"+\n" +
+	"\x04node\x18\x03 \x01(\tR\x04node\x12\x14\n" +
+	"\x05fault\x18\x04 \x01(\tR\x05fault\"+\n" +
 	"\x05Voter\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04nameB2Z0github.com/cellward/cellward/cell/internal/houseb\x06proto3"

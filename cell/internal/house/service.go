@@ -23,6 +23,7 @@ type Service struct {
 	cellwardv1.UnimplementedCellServiceServer
 	Store *raftstore.Store
 	Self  *self.Keeper
+	House *House
 }
 
 // GetCell implements cellwardv1.CellServiceServer.
@@ -40,8 +41,13 @@ func (s *Service) GetCell(ctx context.Context, _ *cellwardv1.GetCellRequest) (sh
 		return nil, err
 	}
 	members, err := s.Store.Members()
-	for _, m := range members {
+	lacks := make([][]string, len(members))
+	if door.From(ctx).Governs() {
+		lacks = s.House.lacksOf(ctx, members)
+	}
+	for i, m := range members {
 		shown.Nodes = append(shown.Nodes, show(m))
+		shown.Nodes[i].Lacks = lacks[i]
 		if m.ID == s.Store.ID() {
 			shown.Leader = m.Name
 		}

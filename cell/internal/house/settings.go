@@ -33,8 +33,12 @@ var settings = raftstore.NewTable("setting", func(s *Setting) raftstore.Key {
 	if s.Node != "" {
 		return raftstore.Text(s.Name).Text(s.Node)
 	}
-	return raftstore.Text(s.Name).Text("").Text(s.Value)
+	return valueKey(s.Name, s.Value)
 })
+
+func valueKey(name, value string) raftstore.Key { return raftstore.Text(name).Text("").Text(value) }
+
+func (s *Setting) by() []string { return []string{people.Operator + " of node " + s.Node} }
 
 // LoopSettings applies the settings of nodes as they arrive. It runs on the leader.
 func (h *House) LoopSettings(ctx context.Context) error {
@@ -73,14 +77,15 @@ func see(tx *raftstore.Tx, s *Setting) (fresh bool, err error) {
 	if err != nil && !errors.Is(err, raftstore.ErrNotFound) || last.GetValue() == s.Value {
 		return false, err
 	}
-	fresh = last != nil || !settings.Has(tx, raftstore.Text(s.Name).Text("").Text(s.Value))
-	settings.Put(tx, s)
-	settings.Put(tx, &Setting{Name: s.Name, Value: s.Value})
+	fresh = last != nil || !settings.Has(tx, valueKey(s.Name, s.Value))
+	if settings.Put(tx, s); fresh {
+		settings.Put(tx, &Setting{Name: s.Name, Value: s.Value})
+	}
 	return fresh, nil
 }
 
 func (s *Setting) apply(tx *raftstore.Tx, cell *self.Cell) error {
-	by := []string{people.Operator + " of node " + s.Node}
+	by := s.by()
 	if name, ok := strings.CutPrefix(s.Name, peerLabel); ok {
 		pin, addresses, _ := strings.Cut(s.Value, "@")
 		given := peer.Given{Name: name, DID: pin, Addresses: strings.Split(addresses, ",")}

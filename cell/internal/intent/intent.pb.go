@@ -57,7 +57,9 @@ type Intention struct {
 	Skipped uint64   `protobuf:"varint,24,opt,name=skipped,proto3" json:"skipped,omitempty"`
 	LastAsk string   `protobuf:"bytes,25,opt,name=last_ask,json=lastAsk,proto3" json:"last_ask,omitempty"`
 	// Who takes its asks: its target, or else the planner, the librarian or the kernel.
-	Planner       string `protobuf:"bytes,26,opt,name=planner,proto3" json:"planner,omitempty"`
+	Planner string `protobuf:"bytes,26,opt,name=planner,proto3" json:"planner,omitempty"`
+	// It was a role's, and its body's template no longer has it.
+	Dropped       bool `protobuf:"varint,27,opt,name=dropped,proto3" json:"dropped,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -274,6 +276,13 @@ func (x *Intention) GetPlanner() string {
 	return ""
 }
 
+func (x *Intention) GetDropped() bool {
+	if x != nil {
+		return x.Dropped
+	}
+	return false
+}
+
 // Interest says that a standing intention wakes on a kind of marker.
 type Interest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -331,7 +340,7 @@ var File_cell_internal_intent_intent_proto protoreflect.FileDescriptor
 
 const file_cell_internal_intent_intent_proto_rawDesc = "" +
 	"\n" +
-	"!cell/internal/intent/intent.proto\x12\x16cellward.stored.intent\"\xfc\x04\n" +
+	"!cell/internal/intent/intent.proto\x12\x16cellward.stored.intent\"\x96\x05\n" +
 	"\tIntention\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -361,7 +370,8 @@ const file_cell_internal_intent_intent_proto_rawDesc = "" +
 	"\x04runs\x18\x17 \x01(\x04R\x04runs\x12\x18\n" +
 	"\askipped\x18\x18 \x01(\x04R\askipped\x12\x19\n" +
 	"\blast_ask\x18\x19 \x01(\tR\alastAsk\x12\x18\n" +
-	"\aplanner\x18\x1a \x01(\tR\aplanner\"<\n" +
+	"\aplanner\x18\x1a \x01(\tR\aplanner\x12\x18\n" +
+	"\adropped\x18\x1b \x01(\bR\adropped\"<\n" +
 	"\bInterest\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x1c\n" +
 	"\tintention\x18\x02 \x01(\x04R\tintentionB3Z1github.com/cellward/cellward/cell/internal/intentb\x06proto3"

@@ -136,14 +136,7 @@ func (r Ruling) ClassAfter(was Ruling) string {
 
 // Describe says in words what the rule is.
 func (r Ruling) Describe() string {
-	who := "the asker or a governing person"
-	if len(r.Approvers) > 0 {
-		who = door.Series(r.Approvers, "or")
-	}
-	if r.FourEyes {
-		who += ", but never the asker"
-	}
-	words := fmt.Sprintf("At %s and within it, take the Yes of %s", Name(r.Scope), who)
+	words := fmt.Sprintf("At %s and within it, take the Yes of %s", Name(r.Scope), hold.DescribeApprovers(r.Approvers, r.FourEyes))
 	if r.HoldFor != 0 {
 		words += fmt.Sprintf(", and hold for at most %s", time.Duration(r.HoldFor)*time.Second)
 	}

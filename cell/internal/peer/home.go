@@ -1,8 +1,8 @@
 package peer
 
 import (
+	"cmp"
 	"errors"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -48,7 +48,7 @@ func (r *Router) takeAsk(tx *raftstore.Tx, from *Peer, m *seamv1.Ask) error {
 	cell := r.Self.Cell()
 	a := &ask.Ask{
 		Id: id, Kind: m.Kind, Body: m.Body, AskedBy: m.AskedBy + "@" + from.Name,
-		Scope: string(cell.Scope), Session: homeID(did.DID(from.Did), "session/"+m.Session), Crossed: m.Crossed,
+		Scope: string(cell.Scope), Session: homeID(did.DID(from.Did), cmp.Or(m.Session, m.Id)), ForPeer: from.Did, Crossed: m.Crossed,
 		Origin: &ask.Origin{Cell: from.Name, Did: from.Did, AskId: m.Id}, Edge: ask.Chat,
 	}
 	if m.Edge == ask.Work || m.Edge == ask.Event {
@@ -56,9 +56,9 @@ func (r *Router) takeAsk(tx *raftstore.Tx, from *Peer, m *seamv1.Ask) error {
 	}
 	a.Tell(tx.Now(), "cell "+cell.Name+" took it from "+a.AskedBy)
 	refusal := ask.Objection(a)
-	if exposed := r.Exposed(tx, from.Name); !slices.Contains(exposed, m.Body) {
+	if !r.Exposes(tx, m.Body, from.Name) {
 		// A body that is hidden and one that does not exist get the same words.
-		refusal = "cell " + cell.Name + " has no body named " + m.Body + " for its peers; it has " + strings.Join(exposed, ", ")
+		refusal = "cell " + cell.Name + " has no body named " + m.Body + " for its peers; it has " + cmp.Or(strings.Join(r.Exposed(tx, from.Name), ", "), "none")
 	} else {
 		a.Scope = string(r.Seat(tx, m.Body))
 	}

@@ -10,7 +10,7 @@ const (
 	sweepBatch   = 256 // asks parked or resumed in one transaction
 
 	// What is kept of the journey that a peer reports.
-	peerSteps     = 32
+	peerSteps     = 128
 	peerStepBytes = 512
 
 	sendTimeout  = 15 * time.Second // long enough for the peer to hold an election

@@ -45,6 +45,7 @@ type Router struct {
 
 	// Exposed lists the bodies that a peer may ask.
 	Exposed func(tx *raftstore.Tx, peer string) []string
+	Exposes func(tx *raftstore.Tx, body, peer string) bool
 	// Seat returns the level of one of those.
 	Seat func(tx *raftstore.Tx, body string) token.Scope
 	// Forgets reports whether some words to a body ask it to erase a note.

@@ -70,7 +70,12 @@ func Append(tx *raftstore.Tx, f Fact) error {
 
 // Upkeep records what the cell did or noticed by itself.
 func Upkeep(tx *raftstore.Tx, cell *self.Cell, kind, ref string, subject Subject) error {
-	return Append(tx, Fact{Kind: kind, Scope: string(cell.Scope), Chain: cell.Chain(), Marker: upkeepMarker, Ref: ref, Subject: subject})
+	return UpkeepOf(cell).Append(tx, kind, ref, subject)
+}
+
+// UpkeepOf returns the cause of what the cell does or notices by itself.
+func UpkeepOf(cell *self.Cell) Cause {
+	return Cause{Scope: string(cell.Scope), Chain: cell.Chain(), Marker: upkeepMarker}
 }
 
 // A Cause is where, by whom and why something is done. Its facts share these.

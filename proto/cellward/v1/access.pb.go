@@ -36,6 +36,8 @@ const (
 	Access_ACCESS_WRITE Access = 3
 	// A seat with the `govern` grant.
 	Access_ACCESS_GOVERN Access = 4
+	// An outside body's lease, which has no grant.
+	Access_ACCESS_LEASE Access = 5
 )
 
 // Enum value maps for Access.
@@ -46,6 +48,7 @@ var (
 		2: "ACCESS_RETRIEVE",
 		3: "ACCESS_WRITE",
 		4: "ACCESS_GOVERN",
+		5: "ACCESS_LEASE",
 	}
 	Access_value = map[string]int32{
 		"ACCESS_UNSPECIFIED": 0,
@@ -53,6 +56,7 @@ var (
 		"ACCESS_RETRIEVE":    2,
 		"ACCESS_WRITE":       3,
 		"ACCESS_GOVERN":      4,
+		"ACCESS_LEASE":       5,
 	}
 )
 
@@ -104,13 +108,14 @@ var File_cellward_v1_access_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_access_proto_rawDesc = "" +
 	"\n" +
-	"\x18cellward/v1/access.proto\x12\vcellward.v1\x1a google/protobuf/descriptor.proto*k\n" +
+	"\x18cellward/v1/access.proto\x12\vcellward.v1\x1a google/protobuf/descriptor.proto*}\n" +
 	"\x06Access\x12\x16\n" +
 	"\x12ACCESS_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vACCESS_OPEN\x10\x01\x12\x13\n" +
 	"\x0fACCESS_RETRIEVE\x10\x02\x12\x10\n" +
 	"\fACCESS_WRITE\x10\x03\x12\x11\n" +
-	"\rACCESS_GOVERN\x10\x04:M\n" +
+	"\rACCESS_GOVERN\x10\x04\x12\x10\n" +
+	"\fACCESS_LEASE\x10\x05:M\n" +
 	"\x06access\x12\x1e.google.protobuf.MethodOptions\x18Ȫ\x03 \x01(\x0e2\x13.cellward.v1.AccessR\x06accessB;Z9github.com/cellward/cellward/proto/cellward/v1;cellwardv1b\x06proto3"
 
 var (

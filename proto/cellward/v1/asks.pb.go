@@ -63,7 +63,11 @@ type Ask struct {
 	// How its body was addressed: `chat`, `work` or `event`.
 	Edge string `protobuf:"bytes,20,opt,name=edge,proto3" json:"edge,omitempty"`
 	// Its text or its reply carried a note that has been forgotten. The record keeps their hashes.
-	Erased        bool `protobuf:"varint,21,opt,name=erased,proto3" json:"erased,omitempty"`
+	Erased bool `protobuf:"varint,21,opt,name=erased,proto3" json:"erased,omitempty"`
+	// The reply so far, while its body is writing it.
+	Draft string `protobuf:"bytes,22,opt,name=draft,proto3" json:"draft,omitempty"`
+	// What its own model calls have cost; unset if it has made none.
+	Spend         *Spend `protobuf:"bytes,23,opt,name=spend,proto3" json:"spend,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -245,6 +249,80 @@ func (x *Ask) GetErased() bool {
 	return false
 }
 
+func (x *Ask) GetDraft() string {
+	if x != nil {
+		return x.Draft
+	}
+	return ""
+}
+
+func (x *Ask) GetSpend() *Spend {
+	if x != nil {
+		return x.Spend
+	}
+	return nil
+}
+
+type Spend struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	TokensIn      uint64                 `protobuf:"varint,1,opt,name=tokens_in,json=tokensIn,proto3" json:"tokens_in,omitempty"`
+	TokensOut     uint64                 `protobuf:"varint,2,opt,name=tokens_out,json=tokensOut,proto3" json:"tokens_out,omitempty"`
+	Usd           float64                `protobuf:"fixed64,3,opt,name=usd,proto3" json:"usd,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Spend) Reset() {
+	*x = Spend{}
+	mi := &file_cellward_v1_asks_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Spend) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Spend) ProtoMessage() {}
+
+func (x *Spend) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_asks_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Spend.ProtoReflect.Descriptor instead.
+func (*Spend) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Spend) GetTokensIn() uint64 {
+	if x != nil {
+		return x.TokensIn
+	}
+	return 0
+}
+
+func (x *Spend) GetTokensOut() uint64 {
+	if x != nil {
+		return x.TokensOut
+	}
+	return 0
+}
+
+func (x *Spend) GetUsd() float64 {
+	if x != nil {
+		return x.Usd
+	}
+	return 0
+}
+
 // One step of an ask's journey.
 type Step struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -256,7 +334,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_cellward_v1_asks_proto_msgTypes[1]
+	mi := &file_cellward_v1_asks_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -268,7 +346,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_asks_proto_msgTypes[1]
+	mi := &file_cellward_v1_asks_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -281,7 +359,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{1}
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Step) GetAt() *timestamppb.Timestamp {
@@ -317,7 +395,7 @@ type CreateAskRequest struct {
 
 func (x *CreateAskRequest) Reset() {
 	*x = CreateAskRequest{}
-	mi := &file_cellward_v1_asks_proto_msgTypes[2]
+	mi := &file_cellward_v1_asks_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -329,7 +407,7 @@ func (x *CreateAskRequest) String() string {
 func (*CreateAskRequest) ProtoMessage() {}
 
 func (x *CreateAskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_asks_proto_msgTypes[2]
+	mi := &file_cellward_v1_asks_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -342,7 +420,7 @@ func (x *CreateAskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateAskRequest.ProtoReflect.Descriptor instead.
 func (*CreateAskRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{2}
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *CreateAskRequest) GetText() string {
@@ -393,14 +471,16 @@ type GetAskRequest struct {
 	// Waits this long for the ask to end.
 	Wait *durationpb.Duration `protobuf:"bytes,2,opt,name=wait,proto3" json:"wait,omitempty"`
 	// With `wait`, also returns once the journey has more steps than this, if above 0.
-	SeenSteps     int32 `protobuf:"varint,3,opt,name=seen_steps,json=seenSteps,proto3" json:"seen_steps,omitempty"`
+	SeenSteps int32 `protobuf:"varint,3,opt,name=seen_steps,json=seenSteps,proto3" json:"seen_steps,omitempty"`
+	// With `wait`, also returns once the draft is not of this many bytes, if given.
+	SeenDraft     *int32 `protobuf:"varint,4,opt,name=seen_draft,json=seenDraft,proto3,oneof" json:"seen_draft,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetAskRequest) Reset() {
 	*x = GetAskRequest{}
-	mi := &file_cellward_v1_asks_proto_msgTypes[3]
+	mi := &file_cellward_v1_asks_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -412,7 +492,7 @@ func (x *GetAskRequest) String() string {
 func (*GetAskRequest) ProtoMessage() {}
 
 func (x *GetAskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_asks_proto_msgTypes[3]
+	mi := &file_cellward_v1_asks_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -425,7 +505,7 @@ func (x *GetAskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAskRequest.ProtoReflect.Descriptor instead.
 func (*GetAskRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{3}
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *GetAskRequest) GetId() string {
@@ -449,6 +529,13 @@ func (x *GetAskRequest) GetSeenSteps() int32 {
 	return 0
 }
 
+func (x *GetAskRequest) GetSeenDraft() int32 {
+	if x != nil && x.SeenDraft != nil {
+		return *x.SeenDraft
+	}
+	return 0
+}
+
 type ListAsksRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Status string                 `protobuf:"bytes,1,opt,name=status,proto3" json:"status,omitempty"`
@@ -463,7 +550,7 @@ type ListAsksRequest struct {
 
 func (x *ListAsksRequest) Reset() {
 	*x = ListAsksRequest{}
-	mi := &file_cellward_v1_asks_proto_msgTypes[4]
+	mi := &file_cellward_v1_asks_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -475,7 +562,7 @@ func (x *ListAsksRequest) String() string {
 func (*ListAsksRequest) ProtoMessage() {}
 
 func (x *ListAsksRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_asks_proto_msgTypes[4]
+	mi := &file_cellward_v1_asks_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -488,7 +575,7 @@ func (x *ListAsksRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAsksRequest.ProtoReflect.Descriptor instead.
 func (*ListAsksRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{4}
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ListAsksRequest) GetStatus() string {
@@ -530,7 +617,7 @@ type ListAsksResponse struct {
 
 func (x *ListAsksResponse) Reset() {
 	*x = ListAsksResponse{}
-	mi := &file_cellward_v1_asks_proto_msgTypes[5]
+	mi := &file_cellward_v1_asks_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -542,7 +629,7 @@ func (x *ListAsksResponse) String() string {
 func (*ListAsksResponse) ProtoMessage() {}
 
 func (x *ListAsksResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_asks_proto_msgTypes[5]
+	mi := &file_cellward_v1_asks_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -555,7 +642,7 @@ func (x *ListAsksResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAsksResponse.ProtoReflect.Descriptor instead.
 func (*ListAsksResponse) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{5}
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ListAsksResponse) GetAsks() []*Ask {
@@ -581,7 +668,7 @@ type StopAskRequest struct {
 
 func (x *StopAskRequest) Reset() {
 	*x = StopAskRequest{}
-	mi := &file_cellward_v1_asks_proto_msgTypes[6]
+	mi := &file_cellward_v1_asks_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -593,7 +680,7 @@ func (x *StopAskRequest) String() string {
 func (*StopAskRequest) ProtoMessage() {}
 
 func (x *StopAskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_asks_proto_msgTypes[6]
+	mi := &file_cellward_v1_asks_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -606,7 +693,7 @@ func (x *StopAskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopAskRequest.ProtoReflect.Descriptor instead.
 func (*StopAskRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{6}
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *StopAskRequest) GetId() string {
@@ -625,7 +712,7 @@ type ReadAskRequest struct {
 
 func (x *ReadAskRequest) Reset() {
 	*x = ReadAskRequest{}
-	mi := &file_cellward_v1_asks_proto_msgTypes[7]
+	mi := &file_cellward_v1_asks_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -637,7 +724,7 @@ func (x *ReadAskRequest) String() string {
 func (*ReadAskRequest) ProtoMessage() {}
 
 func (x *ReadAskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_asks_proto_msgTypes[7]
+	mi := &file_cellward_v1_asks_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -650,7 +737,7 @@ func (x *ReadAskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadAskRequest.ProtoReflect.Descriptor instead.
 func (*ReadAskRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{7}
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ReadAskRequest) GetText() string {
@@ -675,7 +762,7 @@ type ReadAskResponse struct {
 
 func (x *ReadAskResponse) Reset() {
 	*x = ReadAskResponse{}
-	mi := &file_cellward_v1_asks_proto_msgTypes[8]
+	mi := &file_cellward_v1_asks_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -687,7 +774,7 @@ func (x *ReadAskResponse) String() string {
 func (*ReadAskResponse) ProtoMessage() {}
 
 func (x *ReadAskResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_asks_proto_msgTypes[8]
+	mi := &file_cellward_v1_asks_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -700,7 +787,7 @@ func (x *ReadAskResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadAskResponse.ProtoReflect.Descriptor instead.
 func (*ReadAskResponse) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{8}
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ReadAskResponse) GetKind() string {
@@ -741,7 +828,7 @@ type ListPhrasesRequest struct {
 
 func (x *ListPhrasesRequest) Reset() {
 	*x = ListPhrasesRequest{}
-	mi := &file_cellward_v1_asks_proto_msgTypes[9]
+	mi := &file_cellward_v1_asks_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -753,7 +840,7 @@ func (x *ListPhrasesRequest) String() string {
 func (*ListPhrasesRequest) ProtoMessage() {}
 
 func (x *ListPhrasesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_asks_proto_msgTypes[9]
+	mi := &file_cellward_v1_asks_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -766,7 +853,7 @@ func (x *ListPhrasesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhrasesRequest.ProtoReflect.Descriptor instead.
 func (*ListPhrasesRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{9}
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListPhrasesRequest) GetPageSize() int32 {
@@ -793,7 +880,7 @@ type ListPhrasesResponse struct {
 
 func (x *ListPhrasesResponse) Reset() {
 	*x = ListPhrasesResponse{}
-	mi := &file_cellward_v1_asks_proto_msgTypes[10]
+	mi := &file_cellward_v1_asks_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -805,7 +892,7 @@ func (x *ListPhrasesResponse) String() string {
 func (*ListPhrasesResponse) ProtoMessage() {}
 
 func (x *ListPhrasesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_asks_proto_msgTypes[10]
+	mi := &file_cellward_v1_asks_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -818,7 +905,7 @@ func (x *ListPhrasesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhrasesResponse.ProtoReflect.Descriptor instead.
 func (*ListPhrasesResponse) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{10}
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListPhrasesResponse) GetPhrases() []*Phrase {
@@ -848,7 +935,7 @@ type Phrase struct {
 
 func (x *Phrase) Reset() {
 	*x = Phrase{}
-	mi := &file_cellward_v1_asks_proto_msgTypes[11]
+	mi := &file_cellward_v1_asks_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -860,7 +947,7 @@ func (x *Phrase) String() string {
 func (*Phrase) ProtoMessage() {}
 
 func (x *Phrase) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_asks_proto_msgTypes[11]
+	mi := &file_cellward_v1_asks_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -873,7 +960,7 @@ func (x *Phrase) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Phrase.ProtoReflect.Descriptor instead.
 func (*Phrase) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{11}
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Phrase) GetSay() string {
@@ -901,7 +988,7 @@ var File_cellward_v1_asks_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_asks_proto_rawDesc = "" +
 	"\n" +
-	"\x16cellward/v1/asks.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdf\x04\n" +
+	"\x16cellward/v1/asks.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x9f\x05\n" +
 	"\x03Ask\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x12\n" +
@@ -925,7 +1012,14 @@ const file_cellward_v1_asks_proto_rawDesc = "" +
 	"\x0freply_signature\x18\x12 \x01(\fR\x0ereplySignature\x12\x18\n" +
 	"\athrough\x18\x13 \x03(\tR\athrough\x12\x12\n" +
 	"\x04edge\x18\x14 \x01(\tR\x04edge\x12\x16\n" +
-	"\x06erased\x18\x15 \x01(\bR\x06erased\"H\n" +
+	"\x06erased\x18\x15 \x01(\bR\x06erased\x12\x14\n" +
+	"\x05draft\x18\x16 \x01(\tR\x05draft\x12(\n" +
+	"\x05spend\x18\x17 \x01(\v2\x12.cellward.v1.SpendR\x05spend\"U\n" +
+	"\x05Spend\x12\x1b\n" +
+	"\ttokens_in\x18\x01 \x01(\x04R\btokensIn\x12\x1d\n" +
+	"\n" +
+	"tokens_out\x18\x02 \x01(\x04R\ttokensOut\x12\x10\n" +
+	"\x03usd\x18\x03 \x01(\x01R\x03usd\"H\n" +
 	"\x04Step\x12*\n" +
 	"\x02at\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x14\n" +
 	"\x05words\x18\x02 \x01(\tR\x05words\"\xb1\x01\n" +
@@ -935,12 +1029,15 @@ const file_cellward_v1_asks_proto_rawDesc = "" +
 	"\x05scope\x18\x03 \x01(\tR\x05scope\x12\x18\n" +
 	"\asession\x18\x04 \x01(\tR\asession\x12\x16\n" +
 	"\x06parent\x18\x05 \x01(\tR\x06parent\x12-\n" +
-	"\x04wait\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x04wait\"m\n" +
+	"\x04wait\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x04wait\"\xa0\x01\n" +
 	"\rGetAskRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12-\n" +
 	"\x04wait\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x04wait\x12\x1d\n" +
 	"\n" +
-	"seen_steps\x18\x03 \x01(\x05R\tseenSteps\"{\n" +
+	"seen_steps\x18\x03 \x01(\x05R\tseenSteps\x12\"\n" +
+	"\n" +
+	"seen_draft\x18\x04 \x01(\x05H\x00R\tseenDraft\x88\x01\x01B\r\n" +
+	"\v_seen_draft\"{\n" +
 	"\x0fListAsksRequest\x12\x16\n" +
 	"\x06status\x18\x01 \x01(\tR\x06status\x12\x14\n" +
 	"\x05scope\x18\x02 \x01(\tR\x05scope\x12\x1b\n" +
@@ -992,49 +1089,51 @@ func file_cellward_v1_asks_proto_rawDescGZIP() []byte {
 	return file_cellward_v1_asks_proto_rawDescData
 }
 
-var file_cellward_v1_asks_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_cellward_v1_asks_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_cellward_v1_asks_proto_goTypes = []any{
 	(*Ask)(nil),                   // 0: cellward.v1.Ask
-	(*Step)(nil),                  // 1: cellward.v1.Step
-	(*CreateAskRequest)(nil),      // 2: cellward.v1.CreateAskRequest
-	(*GetAskRequest)(nil),         // 3: cellward.v1.GetAskRequest
-	(*ListAsksRequest)(nil),       // 4: cellward.v1.ListAsksRequest
-	(*ListAsksResponse)(nil),      // 5: cellward.v1.ListAsksResponse
-	(*StopAskRequest)(nil),        // 6: cellward.v1.StopAskRequest
-	(*ReadAskRequest)(nil),        // 7: cellward.v1.ReadAskRequest
-	(*ReadAskResponse)(nil),       // 8: cellward.v1.ReadAskResponse
-	(*ListPhrasesRequest)(nil),    // 9: cellward.v1.ListPhrasesRequest
-	(*ListPhrasesResponse)(nil),   // 10: cellward.v1.ListPhrasesResponse
-	(*Phrase)(nil),                // 11: cellward.v1.Phrase
-	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 13: google.protobuf.Duration
+	(*Spend)(nil),                 // 1: cellward.v1.Spend
+	(*Step)(nil),                  // 2: cellward.v1.Step
+	(*CreateAskRequest)(nil),      // 3: cellward.v1.CreateAskRequest
+	(*GetAskRequest)(nil),         // 4: cellward.v1.GetAskRequest
+	(*ListAsksRequest)(nil),       // 5: cellward.v1.ListAsksRequest
+	(*ListAsksResponse)(nil),      // 6: cellward.v1.ListAsksResponse
+	(*StopAskRequest)(nil),        // 7: cellward.v1.StopAskRequest
+	(*ReadAskRequest)(nil),        // 8: cellward.v1.ReadAskRequest
+	(*ReadAskResponse)(nil),       // 9: cellward.v1.ReadAskResponse
+	(*ListPhrasesRequest)(nil),    // 10: cellward.v1.ListPhrasesRequest
+	(*ListPhrasesResponse)(nil),   // 11: cellward.v1.ListPhrasesResponse
+	(*Phrase)(nil),                // 12: cellward.v1.Phrase
+	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 14: google.protobuf.Duration
 }
 var file_cellward_v1_asks_proto_depIdxs = []int32{
-	1,  // 0: cellward.v1.Ask.journey:type_name -> cellward.v1.Step
-	12, // 1: cellward.v1.Ask.asked_at:type_name -> google.protobuf.Timestamp
-	12, // 2: cellward.v1.Ask.replied_at:type_name -> google.protobuf.Timestamp
-	12, // 3: cellward.v1.Step.at:type_name -> google.protobuf.Timestamp
-	13, // 4: cellward.v1.CreateAskRequest.wait:type_name -> google.protobuf.Duration
-	13, // 5: cellward.v1.GetAskRequest.wait:type_name -> google.protobuf.Duration
-	0,  // 6: cellward.v1.ListAsksResponse.asks:type_name -> cellward.v1.Ask
-	11, // 7: cellward.v1.ListPhrasesResponse.phrases:type_name -> cellward.v1.Phrase
-	2,  // 8: cellward.v1.AskService.CreateAsk:input_type -> cellward.v1.CreateAskRequest
-	3,  // 9: cellward.v1.AskService.GetAsk:input_type -> cellward.v1.GetAskRequest
-	4,  // 10: cellward.v1.AskService.ListAsks:input_type -> cellward.v1.ListAsksRequest
-	6,  // 11: cellward.v1.AskService.StopAsk:input_type -> cellward.v1.StopAskRequest
-	7,  // 12: cellward.v1.AskService.ReadAsk:input_type -> cellward.v1.ReadAskRequest
-	9,  // 13: cellward.v1.AskService.ListPhrases:input_type -> cellward.v1.ListPhrasesRequest
-	0,  // 14: cellward.v1.AskService.CreateAsk:output_type -> cellward.v1.Ask
-	0,  // 15: cellward.v1.AskService.GetAsk:output_type -> cellward.v1.Ask
-	5,  // 16: cellward.v1.AskService.ListAsks:output_type -> cellward.v1.ListAsksResponse
-	0,  // 17: cellward.v1.AskService.StopAsk:output_type -> cellward.v1.Ask
-	8,  // 18: cellward.v1.AskService.ReadAsk:output_type -> cellward.v1.ReadAskResponse
-	10, // 19: cellward.v1.AskService.ListPhrases:output_type -> cellward.v1.ListPhrasesResponse
-	14, // [14:20] is the sub-list for method output_type
-	8,  // [8:14] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	2,  // 0: cellward.v1.Ask.journey:type_name -> cellward.v1.Step
+	13, // 1: cellward.v1.Ask.asked_at:type_name -> google.protobuf.Timestamp
+	13, // 2: cellward.v1.Ask.replied_at:type_name -> google.protobuf.Timestamp
+	1,  // 3: cellward.v1.Ask.spend:type_name -> cellward.v1.Spend
+	13, // 4: cellward.v1.Step.at:type_name -> google.protobuf.Timestamp
+	14, // 5: cellward.v1.CreateAskRequest.wait:type_name -> google.protobuf.Duration
+	14, // 6: cellward.v1.GetAskRequest.wait:type_name -> google.protobuf.Duration
+	0,  // 7: cellward.v1.ListAsksResponse.asks:type_name -> cellward.v1.Ask
+	12, // 8: cellward.v1.ListPhrasesResponse.phrases:type_name -> cellward.v1.Phrase
+	3,  // 9: cellward.v1.AskService.CreateAsk:input_type -> cellward.v1.CreateAskRequest
+	4,  // 10: cellward.v1.AskService.GetAsk:input_type -> cellward.v1.GetAskRequest
+	5,  // 11: cellward.v1.AskService.ListAsks:input_type -> cellward.v1.ListAsksRequest
+	7,  // 12: cellward.v1.AskService.StopAsk:input_type -> cellward.v1.StopAskRequest
+	8,  // 13: cellward.v1.AskService.ReadAsk:input_type -> cellward.v1.ReadAskRequest
+	10, // 14: cellward.v1.AskService.ListPhrases:input_type -> cellward.v1.ListPhrasesRequest
+	0,  // 15: cellward.v1.AskService.CreateAsk:output_type -> cellward.v1.Ask
+	0,  // 16: cellward.v1.AskService.GetAsk:output_type -> cellward.v1.Ask
+	6,  // 17: cellward.v1.AskService.ListAsks:output_type -> cellward.v1.ListAsksResponse
+	0,  // 18: cellward.v1.AskService.StopAsk:output_type -> cellward.v1.Ask
+	9,  // 19: cellward.v1.AskService.ReadAsk:output_type -> cellward.v1.ReadAskResponse
+	11, // 20: cellward.v1.AskService.ListPhrases:output_type -> cellward.v1.ListPhrasesResponse
+	15, // [15:21] is the sub-list for method output_type
+	9,  // [9:15] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_asks_proto_init() }
@@ -1043,13 +1142,14 @@ func file_cellward_v1_asks_proto_init() {
 		return
 	}
 	file_cellward_v1_access_proto_init()
+	file_cellward_v1_asks_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_v1_asks_proto_rawDesc), len(file_cellward_v1_asks_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -10,6 +10,7 @@ import (
 	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -30,7 +31,21 @@ type Body struct {
 	// `active`, `rested` or `decommissioned`.
 	Rung string `protobuf:"bytes,4,opt,name=rung,proto3" json:"rung,omitempty"`
 	// What it does, in a line.
-	About         string `protobuf:"bytes,5,opt,name=about,proto3" json:"about,omitempty"`
+	About string `protobuf:"bytes,5,opt,name=about,proto3" json:"about,omitempty"`
+	// The mind that it thinks with; empty if it needs none, or the cell has none.
+	Mind  string   `protobuf:"bytes,6,opt,name=mind,proto3" json:"mind,omitempty"`
+	Tools []string `protobuf:"bytes,7,rep,name=tools,proto3" json:"tools,omitempty"`
+	// The peers that may ask it; `*` is all of them.
+	Expose []string `protobuf:"bytes,8,rep,name=expose,proto3" json:"expose,omitempty"`
+	// A process outside the cell brings it.
+	Outside bool `protobuf:"varint,9,opt,name=outside,proto3" json:"outside,omitempty"`
+	// Rises with each change to its template.
+	Version uint32 `protobuf:"varint,10,opt,name=version,proto3" json:"version,omitempty"`
+	// Since midnight in UTC, and in all.
+	SpendToday *Spend `protobuf:"bytes,11,opt,name=spend_today,json=spendToday,proto3" json:"spend_today,omitempty"`
+	Spend      *Spend `protobuf:"bytes,12,opt,name=spend,proto3" json:"spend,omitempty"`
+	// Its budget for today, with any refills; absent if it has none.
+	UsdToday      *float64 `protobuf:"fixed64,13,opt,name=usd_today,json=usdToday,proto3,oneof" json:"usd_today,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -100,6 +115,395 @@ func (x *Body) GetAbout() string {
 	return ""
 }
 
+func (x *Body) GetMind() string {
+	if x != nil {
+		return x.Mind
+	}
+	return ""
+}
+
+func (x *Body) GetTools() []string {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+func (x *Body) GetExpose() []string {
+	if x != nil {
+		return x.Expose
+	}
+	return nil
+}
+
+func (x *Body) GetOutside() bool {
+	if x != nil {
+		return x.Outside
+	}
+	return false
+}
+
+func (x *Body) GetVersion() uint32 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *Body) GetSpendToday() *Spend {
+	if x != nil {
+		return x.SpendToday
+	}
+	return nil
+}
+
+func (x *Body) GetSpend() *Spend {
+	if x != nil {
+		return x.Spend
+	}
+	return nil
+}
+
+func (x *Body) GetUsdToday() float64 {
+	if x != nil && x.UsdToday != nil {
+		return *x.UsdToday
+	}
+	return 0
+}
+
+// A hop is one kept step of a body's work on an ask.
+type Hop struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// From 1.
+	N uint32 `protobuf:"varint,1,opt,name=n,proto3" json:"n,omitempty"`
+	// `answer` from a model, `result` from a tool, or `step` from an outside body.
+	Kind string                 `protobuf:"bytes,2,opt,name=kind,proto3" json:"kind,omitempty"`
+	At   *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=at,proto3" json:"at,omitempty"`
+	// The node of the body's graph.
+	Node string `protobuf:"bytes,4,opt,name=node,proto3" json:"node,omitempty"`
+	Text string `protobuf:"bytes,5,opt,name=text,proto3" json:"text,omitempty"`
+	// The calls that an answer asks for, or the one that a result is of.
+	Calls []*ToolCall `protobuf:"bytes,6,rep,name=calls,proto3" json:"calls,omitempty"`
+	// The call failed, or was not made.
+	IsError bool `protobuf:"varint,7,opt,name=is_error,json=isError,proto3" json:"is_error,omitempty"`
+	// A step's.
+	Key           string `protobuf:"bytes,8,opt,name=key,proto3" json:"key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Hop) Reset() {
+	*x = Hop{}
+	mi := &file_cellward_v1_bodies_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Hop) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Hop) ProtoMessage() {}
+
+func (x *Hop) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_bodies_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Hop.ProtoReflect.Descriptor instead.
+func (*Hop) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Hop) GetN() uint32 {
+	if x != nil {
+		return x.N
+	}
+	return 0
+}
+
+func (x *Hop) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *Hop) GetAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.At
+	}
+	return nil
+}
+
+func (x *Hop) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *Hop) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Hop) GetCalls() []*ToolCall {
+	if x != nil {
+		return x.Calls
+	}
+	return nil
+}
+
+func (x *Hop) GetIsError() bool {
+	if x != nil {
+		return x.IsError
+	}
+	return false
+}
+
+func (x *Hop) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+type ToolCall struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Tool  string                 `protobuf:"bytes,2,opt,name=tool,proto3" json:"tool,omitempty"`
+	// As the body wrote them.
+	Arguments     string `protobuf:"bytes,3,opt,name=arguments,proto3" json:"arguments,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ToolCall) Reset() {
+	*x = ToolCall{}
+	mi := &file_cellward_v1_bodies_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ToolCall) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ToolCall) ProtoMessage() {}
+
+func (x *ToolCall) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_bodies_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ToolCall.ProtoReflect.Descriptor instead.
+func (*ToolCall) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *ToolCall) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *ToolCall) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *ToolCall) GetArguments() string {
+	if x != nil {
+		return x.Arguments
+	}
+	return ""
+}
+
+type RefillBodyRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// By default, one day's budget.
+	Usd           float64 `protobuf:"fixed64,2,opt,name=usd,proto3" json:"usd,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RefillBodyRequest) Reset() {
+	*x = RefillBodyRequest{}
+	mi := &file_cellward_v1_bodies_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RefillBodyRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RefillBodyRequest) ProtoMessage() {}
+
+func (x *RefillBodyRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_bodies_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RefillBodyRequest.ProtoReflect.Descriptor instead.
+func (*RefillBodyRequest) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *RefillBodyRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *RefillBodyRequest) GetUsd() float64 {
+	if x != nil {
+		return x.Usd
+	}
+	return 0
+}
+
+type ListHopsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	AskId         string                 `protobuf:"bytes,1,opt,name=ask_id,json=askId,proto3" json:"ask_id,omitempty"`
+	PageSize      int32                  `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string                 `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListHopsRequest) Reset() {
+	*x = ListHopsRequest{}
+	mi := &file_cellward_v1_bodies_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListHopsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListHopsRequest) ProtoMessage() {}
+
+func (x *ListHopsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_bodies_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListHopsRequest.ProtoReflect.Descriptor instead.
+func (*ListHopsRequest) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ListHopsRequest) GetAskId() string {
+	if x != nil {
+		return x.AskId
+	}
+	return ""
+}
+
+func (x *ListHopsRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListHopsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+type ListHopsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Hops          []*Hop                 `protobuf:"bytes,1,rep,name=hops,proto3" json:"hops,omitempty"`
+	NextPageToken string                 `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListHopsResponse) Reset() {
+	*x = ListHopsResponse{}
+	mi := &file_cellward_v1_bodies_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListHopsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListHopsResponse) ProtoMessage() {}
+
+func (x *ListHopsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_bodies_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListHopsResponse.ProtoReflect.Descriptor instead.
+func (*ListHopsResponse) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ListHopsResponse) GetHops() []*Hop {
+	if x != nil {
+		return x.Hops
+	}
+	return nil
+}
+
+func (x *ListHopsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
 type ListBodiesRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	PageSize      int32                  `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
@@ -110,7 +514,7 @@ type ListBodiesRequest struct {
 
 func (x *ListBodiesRequest) Reset() {
 	*x = ListBodiesRequest{}
-	mi := &file_cellward_v1_bodies_proto_msgTypes[1]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -122,7 +526,7 @@ func (x *ListBodiesRequest) String() string {
 func (*ListBodiesRequest) ProtoMessage() {}
 
 func (x *ListBodiesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_bodies_proto_msgTypes[1]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -135,7 +539,7 @@ func (x *ListBodiesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListBodiesRequest.ProtoReflect.Descriptor instead.
 func (*ListBodiesRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{1}
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ListBodiesRequest) GetPageSize() int32 {
@@ -162,7 +566,7 @@ type ListBodiesResponse struct {
 
 func (x *ListBodiesResponse) Reset() {
 	*x = ListBodiesResponse{}
-	mi := &file_cellward_v1_bodies_proto_msgTypes[2]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -174,7 +578,7 @@ func (x *ListBodiesResponse) String() string {
 func (*ListBodiesResponse) ProtoMessage() {}
 
 func (x *ListBodiesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_bodies_proto_msgTypes[2]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -187,7 +591,7 @@ func (x *ListBodiesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListBodiesResponse.ProtoReflect.Descriptor instead.
 func (*ListBodiesResponse) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{2}
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ListBodiesResponse) GetBodies() []*Body {
@@ -208,24 +612,63 @@ var File_cellward_v1_bodies_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_bodies_proto_rawDesc = "" +
 	"\n" +
-	"\x18cellward/v1/bodies.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\"l\n" +
+	"\x18cellward/v1/bodies.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x16cellward/v1/asks.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf1\x02\n" +
 	"\x04Body\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x14\n" +
 	"\x05scope\x18\x03 \x01(\tR\x05scope\x12\x12\n" +
 	"\x04rung\x18\x04 \x01(\tR\x04rung\x12\x14\n" +
-	"\x05about\x18\x05 \x01(\tR\x05about\"O\n" +
+	"\x05about\x18\x05 \x01(\tR\x05about\x12\x12\n" +
+	"\x04mind\x18\x06 \x01(\tR\x04mind\x12\x14\n" +
+	"\x05tools\x18\a \x03(\tR\x05tools\x12\x16\n" +
+	"\x06expose\x18\b \x03(\tR\x06expose\x12\x18\n" +
+	"\aoutside\x18\t \x01(\bR\aoutside\x12\x18\n" +
+	"\aversion\x18\n" +
+	" \x01(\rR\aversion\x123\n" +
+	"\vspend_today\x18\v \x01(\v2\x12.cellward.v1.SpendR\n" +
+	"spendToday\x12(\n" +
+	"\x05spend\x18\f \x01(\v2\x12.cellward.v1.SpendR\x05spend\x12 \n" +
+	"\tusd_today\x18\r \x01(\x01H\x00R\busdToday\x88\x01\x01B\f\n" +
+	"\n" +
+	"_usd_today\"\xd5\x01\n" +
+	"\x03Hop\x12\f\n" +
+	"\x01n\x18\x01 \x01(\rR\x01n\x12\x12\n" +
+	"\x04kind\x18\x02 \x01(\tR\x04kind\x12*\n" +
+	"\x02at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x12\n" +
+	"\x04node\x18\x04 \x01(\tR\x04node\x12\x12\n" +
+	"\x04text\x18\x05 \x01(\tR\x04text\x12+\n" +
+	"\x05calls\x18\x06 \x03(\v2\x15.cellward.v1.ToolCallR\x05calls\x12\x19\n" +
+	"\bis_error\x18\a \x01(\bR\aisError\x12\x10\n" +
+	"\x03key\x18\b \x01(\tR\x03key\"L\n" +
+	"\bToolCall\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x1c\n" +
+	"\targuments\x18\x03 \x01(\tR\targuments\"9\n" +
+	"\x11RefillBodyRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
+	"\x03usd\x18\x02 \x01(\x01R\x03usd\"d\n" +
+	"\x0fListHopsRequest\x12\x15\n" +
+	"\x06ask_id\x18\x01 \x01(\tR\x05askId\x12\x1b\n" +
+	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\"`\n" +
+	"\x10ListHopsResponse\x12$\n" +
+	"\x04hops\x18\x01 \x03(\v2\x10.cellward.v1.HopR\x04hops\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"O\n" +
 	"\x11ListBodiesRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x02 \x01(\tR\tpageToken\"g\n" +
 	"\x12ListBodiesResponse\x12)\n" +
 	"\x06bodies\x18\x01 \x03(\v2\x11.cellward.v1.BodyR\x06bodies\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2t\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\xcb\x02\n" +
 	"\vBodyService\x12e\n" +
 	"\n" +
 	"ListBodies\x12\x1e.cellward.v1.ListBodiesRequest\x1a\x1f.cellward.v1.ListBodiesResponse\"\x16\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\f\x12\n" +
-	"/v1/bodiesB;Z9github.com/cellward/cellward/proto/cellward/v1;cellwardv1b\x06proto3"
+	"/v1/bodies\x12h\n" +
+	"\n" +
+	"RefillBody\x12\x1e.cellward.v1.RefillBodyRequest\x1a\x11.cellward.v1.Hold\"'\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1d:\x01*\"\x18/v1/bodies/{name}:refill\x12k\n" +
+	"\bListHops\x12\x1c.cellward.v1.ListHopsRequest\x1a\x1d.cellward.v1.ListHopsResponse\"\"\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\x18\x12\x16/v1/asks/{ask_id}/hopsB;Z9github.com/cellward/cellward/proto/cellward/v1;cellwardv1b\x06proto3"
 
 var (
 	file_cellward_v1_bodies_proto_rawDescOnce sync.Once
@@ -239,21 +682,38 @@ func file_cellward_v1_bodies_proto_rawDescGZIP() []byte {
 	return file_cellward_v1_bodies_proto_rawDescData
 }
 
-var file_cellward_v1_bodies_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_cellward_v1_bodies_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_cellward_v1_bodies_proto_goTypes = []any{
-	(*Body)(nil),               // 0: cellward.v1.Body
-	(*ListBodiesRequest)(nil),  // 1: cellward.v1.ListBodiesRequest
-	(*ListBodiesResponse)(nil), // 2: cellward.v1.ListBodiesResponse
+	(*Body)(nil),                  // 0: cellward.v1.Body
+	(*Hop)(nil),                   // 1: cellward.v1.Hop
+	(*ToolCall)(nil),              // 2: cellward.v1.ToolCall
+	(*RefillBodyRequest)(nil),     // 3: cellward.v1.RefillBodyRequest
+	(*ListHopsRequest)(nil),       // 4: cellward.v1.ListHopsRequest
+	(*ListHopsResponse)(nil),      // 5: cellward.v1.ListHopsResponse
+	(*ListBodiesRequest)(nil),     // 6: cellward.v1.ListBodiesRequest
+	(*ListBodiesResponse)(nil),    // 7: cellward.v1.ListBodiesResponse
+	(*Spend)(nil),                 // 8: cellward.v1.Spend
+	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(*Hold)(nil),                  // 10: cellward.v1.Hold
 }
 var file_cellward_v1_bodies_proto_depIdxs = []int32{
-	0, // 0: cellward.v1.ListBodiesResponse.bodies:type_name -> cellward.v1.Body
-	1, // 1: cellward.v1.BodyService.ListBodies:input_type -> cellward.v1.ListBodiesRequest
-	2, // 2: cellward.v1.BodyService.ListBodies:output_type -> cellward.v1.ListBodiesResponse
-	2, // [2:3] is the sub-list for method output_type
-	1, // [1:2] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	8,  // 0: cellward.v1.Body.spend_today:type_name -> cellward.v1.Spend
+	8,  // 1: cellward.v1.Body.spend:type_name -> cellward.v1.Spend
+	9,  // 2: cellward.v1.Hop.at:type_name -> google.protobuf.Timestamp
+	2,  // 3: cellward.v1.Hop.calls:type_name -> cellward.v1.ToolCall
+	1,  // 4: cellward.v1.ListHopsResponse.hops:type_name -> cellward.v1.Hop
+	0,  // 5: cellward.v1.ListBodiesResponse.bodies:type_name -> cellward.v1.Body
+	6,  // 6: cellward.v1.BodyService.ListBodies:input_type -> cellward.v1.ListBodiesRequest
+	3,  // 7: cellward.v1.BodyService.RefillBody:input_type -> cellward.v1.RefillBodyRequest
+	4,  // 8: cellward.v1.BodyService.ListHops:input_type -> cellward.v1.ListHopsRequest
+	7,  // 9: cellward.v1.BodyService.ListBodies:output_type -> cellward.v1.ListBodiesResponse
+	10, // 10: cellward.v1.BodyService.RefillBody:output_type -> cellward.v1.Hold
+	5,  // 11: cellward.v1.BodyService.ListHops:output_type -> cellward.v1.ListHopsResponse
+	9,  // [9:12] is the sub-list for method output_type
+	6,  // [6:9] is the sub-list for method input_type
+	6,  // [6:6] is the sub-list for extension type_name
+	6,  // [6:6] is the sub-list for extension extendee
+	0,  // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_bodies_proto_init() }
@@ -262,13 +722,16 @@ func file_cellward_v1_bodies_proto_init() {
 		return
 	}
 	file_cellward_v1_access_proto_init()
+	file_cellward_v1_asks_proto_init()
+	file_cellward_v1_holds_proto_init()
+	file_cellward_v1_bodies_proto_msgTypes[0].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_v1_bodies_proto_rawDesc), len(file_cellward_v1_bodies_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

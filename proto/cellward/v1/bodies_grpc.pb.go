@@ -20,6 +20,8 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	BodyService_ListBodies_FullMethodName = "/cellward.v1.BodyService/ListBodies"
+	BodyService_RefillBody_FullMethodName = "/cellward.v1.BodyService/RefillBody"
+	BodyService_ListHops_FullMethodName   = "/cellward.v1.BodyService/ListHops"
 )
 
 // BodyServiceClient is the client API for BodyService service.
@@ -30,6 +32,10 @@ const (
 type BodyServiceClient interface {
 	// Lists the cell's bodies by name.
 	ListBodies(ctx context.Context, in *ListBodiesRequest, opts ...grpc.CallOption) (*ListBodiesResponse, error)
+	// Asks to add to a body's budget for today.
+	RefillBody(ctx context.Context, in *RefillBodyRequest, opts ...grpc.CallOption) (*Hold, error)
+	// Lists the model answers and tool results that were kept for an ask, in order.
+	ListHops(ctx context.Context, in *ListHopsRequest, opts ...grpc.CallOption) (*ListHopsResponse, error)
 }
 
 type bodyServiceClient struct {
@@ -50,6 +56,26 @@ func (c *bodyServiceClient) ListBodies(ctx context.Context, in *ListBodiesReques
 	return out, nil
 }
 
+func (c *bodyServiceClient) RefillBody(ctx context.Context, in *RefillBodyRequest, opts ...grpc.CallOption) (*Hold, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Hold)
+	err := c.cc.Invoke(ctx, BodyService_RefillBody_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *bodyServiceClient) ListHops(ctx context.Context, in *ListHopsRequest, opts ...grpc.CallOption) (*ListHopsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListHopsResponse)
+	err := c.cc.Invoke(ctx, BodyService_ListHops_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // BodyServiceServer is the server API for BodyService service.
 // All implementations must embed UnimplementedBodyServiceServer
 // for forward compatibility.
@@ -58,6 +84,10 @@ func (c *bodyServiceClient) ListBodies(ctx context.Context, in *ListBodiesReques
 type BodyServiceServer interface {
 	// Lists the cell's bodies by name.
 	ListBodies(context.Context, *ListBodiesRequest) (*ListBodiesResponse, error)
+	// Asks to add to a body's budget for today.
+	RefillBody(context.Context, *RefillBodyRequest) (*Hold, error)
+	// Lists the model answers and tool results that were kept for an ask, in order.
+	ListHops(context.Context, *ListHopsRequest) (*ListHopsResponse, error)
 	mustEmbedUnimplementedBodyServiceServer()
 }
 
@@ -70,6 +100,12 @@ type UnimplementedBodyServiceServer struct{}
 
 func (UnimplementedBodyServiceServer) ListBodies(context.Context, *ListBodiesRequest) (*ListBodiesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListBodies not implemented")
+}
+func (UnimplementedBodyServiceServer) RefillBody(context.Context, *RefillBodyRequest) (*Hold, error) {
+	return nil, status.Error(codes.Unimplemented, "method RefillBody not implemented")
+}
+func (UnimplementedBodyServiceServer) ListHops(context.Context, *ListHopsRequest) (*ListHopsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListHops not implemented")
 }
 func (UnimplementedBodyServiceServer) mustEmbedUnimplementedBodyServiceServer() {}
 func (UnimplementedBodyServiceServer) testEmbeddedByValue()                     {}
@@ -110,6 +146,42 @@ func _BodyService_ListBodies_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _BodyService_RefillBody_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RefillBodyRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BodyServiceServer).RefillBody(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: BodyService_RefillBody_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BodyServiceServer).RefillBody(ctx, req.(*RefillBodyRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _BodyService_ListHops_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListHopsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BodyServiceServer).ListHops(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: BodyService_ListHops_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BodyServiceServer).ListHops(ctx, req.(*ListHopsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // BodyService_ServiceDesc is the grpc.ServiceDesc for BodyService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -120,6 +192,14 @@ var BodyService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListBodies",
 			Handler:    _BodyService_ListBodies_Handler,
+		},
+		{
+			MethodName: "RefillBody",
+			Handler:    _BodyService_RefillBody_Handler,
+		},
+		{
+			MethodName: "ListHops",
+			Handler:    _BodyService_ListHops_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -131,9 +131,11 @@ type Node struct {
 	// HOST:PORT of its door.
 	Http string `protobuf:"bytes,2,opt,name=http,proto3" json:"http,omitempty"`
 	// False while it catches up.
-	Voter         bool   `protobuf:"varint,3,opt,name=voter,proto3" json:"voter,omitempty"`
-	Cluster       string `protobuf:"bytes,4,opt,name=cluster,proto3" json:"cluster,omitempty"`
-	Seam          string `protobuf:"bytes,5,opt,name=seam,proto3" json:"seam,omitempty"`
+	Voter   bool   `protobuf:"varint,3,opt,name=voter,proto3" json:"voter,omitempty"`
+	Cluster string `protobuf:"bytes,4,opt,name=cluster,proto3" json:"cluster,omitempty"`
+	Seam    string `protobuf:"bytes,5,opt,name=seam,proto3" json:"seam,omitempty"`
+	// The secrets and commands that the cell needs and this node does not have. Only a governing seat is told.
+	Lacks         []string `protobuf:"bytes,6,rep,name=lacks,proto3" json:"lacks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -201,6 +203,13 @@ func (x *Node) GetSeam() string {
 		return x.Seam
 	}
 	return ""
+}
+
+func (x *Node) GetLacks() []string {
+	if x != nil {
+		return x.Lacks
+	}
+	return nil
 }
 
 type GetCellRequest struct {
@@ -586,13 +595,14 @@ const file_cellward_v1_cell_proto_rawDesc = "" +
 	"\x05epoch\x18\x05 \x01(\x04R\x05epoch\x12\x16\n" +
 	"\x06leader\x18\x06 \x01(\tR\x06leader\x12'\n" +
 	"\x05nodes\x18\a \x03(\v2\x11.cellward.v1.NodeR\x05nodes\x12'\n" +
-	"\x05peers\x18\b \x03(\v2\x11.cellward.v1.PeerR\x05peers\"r\n" +
+	"\x05peers\x18\b \x03(\v2\x11.cellward.v1.PeerR\x05peers\"\x88\x01\n" +
 	"\x04Node\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04http\x18\x02 \x01(\tR\x04http\x12\x14\n" +
 	"\x05voter\x18\x03 \x01(\bR\x05voter\x12\x18\n" +
 	"\acluster\x18\x04 \x01(\tR\acluster\x12\x12\n" +
-	"\x04seam\x18\x05 \x01(\tR\x04seam\"\x10\n" +
+	"\x04seam\x18\x05 \x01(\tR\x04seam\x12\x14\n" +
+	"\x05lacks\x18\x06 \x03(\tR\x05lacks\"\x10\n" +
 	"\x0eGetCellRequest\"N\n" +
 	"\x10ListNodesRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +

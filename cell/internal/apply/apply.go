@@ -1,0 +1,194 @@
+// Package apply brings a cell to a manifest. It works out the changes without
+// making any, so that a person can be shown them and say Yes to just those.
+package apply
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"google.golang.org/grpc/status"
+
+	"github.com/cellward/cellward/cell/internal/body"
+	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/hold"
+	"github.com/cellward/cellward/cell/internal/intent"
+	"github.com/cellward/cellward/cell/internal/level"
+	"github.com/cellward/cellward/cell/internal/manifest"
+	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/cell/internal/self"
+	"github.com/cellward/cellward/did/token"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// A change is one difference between a cell and a manifest.
+type change struct {
+	class, ref, words string
+	make              func(tx *raftstore.Tx, cause record.Cause) error
+}
+
+// An order is a manifest, and how it is to be applied.
+type order struct {
+	Manifest *manifest.Manifest `json:"manifest"`
+	Prune    bool               `json:"prune,omitempty"`
+
+	atStart bool // a node's command line gave it
+}
+
+// An Applier is the act of applying a manifest, and its door.
+type Applier struct {
+	cellwardv1.UnimplementedManifestServiceServer
+	il         *hold.Interlock
+	crew       *body.Crew
+	intentions *intent.Keeper
+	deed       *hold.Deed[order]
+}
+
+// New defines the act in an interlock.
+func New(il *hold.Interlock, crew *body.Crew, intentions *intent.Keeper) *Applier {
+	ap := &Applier{il: il, crew: crew, intentions: intentions}
+	ap.deed = hold.Deed[order]{
+		Kind: "manifest.apply",
+		Weigh: func(tx *raftstore.Tx, o order) (hold.Terms, error) {
+			changes, err := ap.compare(tx, o)
+			if err == nil && len(changes) == 0 {
+				err = door.Conflict("the cell is as the manifest says already")
+			}
+			terms, lines := hold.Terms{Class: hold.Consequential}, []string{"Apply a manifest, with " + door.Count(len(changes), "change") + "."}
+			for _, c := range changes {
+				if lines = append(lines, c.words); c.class == hold.Grave {
+					terms.Class = hold.Grave
+				}
+			}
+			terms.Words = strings.Join(lines, "\n")
+			terms.Binding = record.Hash(terms.Words)
+			return terms, err
+		},
+		Impact: func(tx *raftstore.Tx, o order) (touches []*hold.Touch, err error) {
+			changes, err := ap.compare(tx, o)
+			for _, c := range changes {
+				kind, name, _ := strings.Cut(c.ref, "/")
+				touches = append(touches, &hold.Touch{Kind: cmp.Or(singular[kind], kind), Name: name, Words: c.words})
+				if kind == "servers" {
+					for _, user := range body.Users(tx, name+"/*") {
+						touches = append(touches, &hold.Touch{Kind: "body", Name: user, Words: "uses the tools of " + name})
+					}
+				}
+			}
+			return touches, err
+		},
+		Run: func(tx *raftstore.Tx, on hold.Occasion, o order) error {
+			made, err := ap.apply(tx, o, func() record.Cause { return on.Cause })
+			if err != nil {
+				return err
+			}
+			return on.Done(tx, "The manifest is applied: %s.", door.Count(made, "change"))
+		},
+	}.In(il)
+	return ap
+}
+
+var singular = map[string]string{"levels": "level", "minds": "mind", "servers": "server", "tools": "tool", "bodies": "body", "marker-kinds": "marker-kind"}
+
+// compare returns what would bring the cell to a manifest, in the order in which it must be done.
+func (ap *Applier) compare(tx *raftstore.Tx, o order) ([]change, error) {
+	d := &diff{Applier: ap, order: o, tx: tx, cell: ap.il.Desk.Self.Cell(), planned: make(map[token.Scope]*level.Level)}
+	for _, part := range []func() error{d.levels, d.markerKinds, d.minds, d.servers, d.weather, d.webhook, d.bodies} {
+		if err := part(); err != nil {
+			return nil, err
+		}
+	}
+	return d.changes, nil
+}
+
+func (ap *Applier) apply(tx *raftstore.Tx, o order, cause func() record.Cause) (made int, err error) {
+	changes, err := ap.compare(tx, o)
+	if err != nil || len(changes) == 0 {
+		return 0, err
+	}
+	why := cause()
+	for _, c := range changes {
+		if err := c.make(tx, why); err != nil {
+			// Others have been made, so this must not pass for a refusal that wrote nothing.
+			return 0, fmt.Errorf("change %s: %s", c.ref, status.Convert(err).Message())
+		}
+	}
+	return len(changes), nil
+}
+
+// Operate applies a manifest on an operator's authority, with no hold. cause is
+// called only if anything changes. If it returns a door.Refusal it has written nothing.
+func (ap *Applier) Operate(tx *raftstore.Tx, m *manifest.Manifest, cause func() record.Cause) error {
+	_, err := ap.apply(tx, order{Manifest: m, atStart: true}, cause)
+	return err
+}
+
+// ApplyManifest implements cellwardv1.ManifestServiceServer.
+func (ap *Applier) ApplyManifest(ctx context.Context, req *cellwardv1.ApplyManifestRequest) (*cellwardv1.ApplyManifestResponse, error) {
+	m, err := manifest.Parse([]byte(req.Manifest))
+	if err != nil {
+		return nil, door.Invalid("%v", err)
+	}
+	call, o, res := door.From(ctx), order{Manifest: m, Prune: req.Prune}, &cellwardv1.ApplyManifestResponse{}
+	return res, ap.il.Store.Update(ctx, func(tx *raftstore.Tx) error {
+		changes, err := ap.compare(tx, o)
+		for _, c := range changes {
+			res.Changes = append(res.Changes, &cellwardv1.Change{Class: c.class, Ref: c.ref, Words: c.words})
+		}
+		if err != nil || req.DryRun {
+			return err
+		}
+		id, err := call.Once(tx, func() (string, error) {
+			if len(changes) == 0 {
+				return "", nil
+			}
+			a, err := ap.deed.Begin(tx, call, o)
+			return a.GetHoldId(), err
+		})
+		if err != nil || id == "" {
+			return err
+		}
+		h, err := hold.Find(tx, id)
+		if err == nil {
+			res.Hold = ap.il.Show(tx, h)
+		}
+		return err
+	})
+}
+
+// A diff gathers the changes of one comparison.
+type diff struct {
+	*Applier
+	order
+	tx      *raftstore.Tx
+	cell    *self.Cell
+	changes []change
+	planned map[token.Scope]*level.Level // levels as the changes so far leave them
+}
+
+func (d *diff) add(class, ref, words string, make func(*raftstore.Tx, record.Cause) error) {
+	d.changes = append(d.changes, change{class, ref, words, make})
+}
+
+// differing names the keys in which two entries of a manifest differ.
+func differing(was, now any) (keys []string) {
+	fields := func(entry any) (byKey map[string]json.RawMessage) {
+		text, _ := json.Marshal(entry) // every entry was read from a manifest
+		_ = json.Unmarshal(text, &byKey)
+		return byKey
+	}
+	a, b := fields(was), fields(now)
+	for _, key := range slices.Concat(slices.Collect(maps.Keys(a)), slices.Collect(maps.Keys(b))) {
+		if !bytes.Equal(a[key], b[key]) && !slices.Contains(keys, key) {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}

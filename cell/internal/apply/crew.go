@@ -1,0 +1,130 @@
+package apply
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cellward/cellward/cell/internal/body"
+	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/hold"
+	"github.com/cellward/cellward/cell/internal/level"
+	"github.com/cellward/cellward/cell/internal/manifest"
+	"github.com/cellward/cellward/cell/internal/mind"
+	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/raftstore"
+)
+
+func (d *diff) listsMind(name string) bool {
+	return slices.ContainsFunc(d.Manifest.Minds, func(spec manifest.Mind) bool { return spec.Name == name })
+}
+
+// minds keeps the cell's first mind first, unless the manifest lists it later or prunes it.
+func (d *diff) minds() error {
+	had, first := make(map[string]*mind.Mind), ""
+	for m := range mind.All(d.tx) {
+		if had[m.Name] = m; m.First {
+			first = m.Name
+		}
+		if d.Prune && !d.listsMind(m.Name) {
+			d.add(hold.Consequential, "minds/"+m.Name, "Take away mind "+m.Name+".", func(tx *raftstore.Tx, cause record.Cause) error { return mind.Remove(tx, cause, m.Name) })
+		}
+	}
+	if len(d.Manifest.Minds) > 0 && (first == "" || d.Prune || d.listsMind(first)) {
+		first = d.Manifest.Minds[0].Name
+	}
+	for _, spec := range d.Manifest.Minds {
+		words := fmt.Sprintf("mind %s: model %s at %s", spec.Name, spec.Model, spec.URL)
+		if spec.KeyEnv != "" {
+			words += ", which is given $" + spec.KeyEnv
+		}
+		switch was := had[spec.Name]; {
+		case was == nil:
+			words = "Add " + words + "."
+		case was.Spec() != spec:
+			words = "Change the " + door.Series(differing(was.Spec(), spec), "and") + " of " + words + "."
+		case spec.Name == first && !was.First:
+			words = "Make " + spec.Name + " the first mind."
+		default:
+			continue
+		}
+		d.add(hold.Consequential, "minds/"+spec.Name, words, func(tx *raftstore.Tx, cause record.Cause) error { return mind.Put(tx, cause, spec, spec.Name == first) })
+	}
+	return nil
+}
+
+func (d *diff) bodies() error {
+	for _, spec := range d.Manifest.Crew {
+		if err := d.body(spec); err != nil {
+			return err
+		}
+	}
+	for b := range body.Standing(d.tx) {
+		switch {
+		case !d.Prune || slices.ContainsFunc(d.Manifest.Crew, func(spec manifest.Member) bool { return spec.Name == b.Name }):
+		case body.IsBuiltIn(b.Name):
+			if err := d.body(manifest.Member{Name: b.Name}); err != nil {
+				return err
+			}
+		default:
+			d.add(hold.Consequential, b.Ref(), "Decommission "+b.Name+". The asks that it has in hand fail.", func(tx *raftstore.Tx, cause record.Cause) error {
+				return errors.Join(body.Decommission(tx, cause, b), d.intentions.Assign(tx, cause, manifest.Member{Name: b.Name}))
+			})
+		}
+	}
+	return nil
+}
+
+func (d *diff) body(spec manifest.Member) error {
+	scope, err := d.scope(spec.Scope)
+	if err != nil {
+		return err
+	}
+	if spec.Scope = string(scope); d.planned[scope].GetExperiment() {
+		return door.Conflict("%s cannot be seated in %s, an experiment room, where nothing stands", spec.Name, level.Name(scope))
+	}
+	if _, err := mind.Find(d.tx, spec.Mind); spec.Mind != "" && !d.listsMind(spec.Mind) && (err != nil || d.Prune) {
+		return door.Invalid("%s names the mind %s, which neither the manifest nor the cell has", spec.Name, spec.Mind)
+	}
+	words := "Seat " + spec.Name + " at " + level.Name(scope)
+	if b := body.Find(d.tx, spec.Name); b.Stands() {
+		was := b.Spec()
+		// An entry that gives a joined body nothing to think with leaves it its process and its key.
+		if was.Outside && spec.Mind == "" && spec.Prompt == "" && len(spec.Graph) == 0 {
+			if spec.Outside, spec.DID, spec.About = true, cmp.Or(spec.DID, was.DID), cmp.Or(spec.About, was.About); spec.Tools == nil && !d.Prune {
+				spec.Tools = was.Tools
+			}
+		}
+		keys := differing(was, spec)
+		if len(keys) == 0 {
+			return nil
+		}
+		words = "Change the " + door.Series(keys, "and") + " of " + spec.Name + ", at " + level.Name(scope)
+	}
+	d.add(hold.Consequential, "bodies/"+spec.Name, words+reach(spec)+".", func(tx *raftstore.Tx, cause record.Cause) error {
+		return errors.Join(d.crew.Put(tx, cause, spec), d.intentions.Assign(tx, cause, spec))
+	})
+	return nil
+}
+
+// reach says what a template lets a body do, and who can set it going.
+func reach(spec manifest.Member) (words string) {
+	var duties []string
+	for _, duty := range spec.Duties {
+		duties = append(duties, duty.Every)
+	}
+	for _, part := range []struct {
+		label string
+		items []string
+	}{{"key", strings.Fields(spec.DID)}, {"tools", spec.Tools}, {"exposed to", spec.Expose}, {"wakes on", spec.Interests}, {"duties", duties}} {
+		if len(part.items) > 0 {
+			words += "; " + part.label + ": " + strings.Join(part.items, ", ")
+		}
+	}
+	if spec.USDPerDay != nil {
+		words += "; budget: " + mind.Dollars(mind.Nanos(*spec.USDPerDay)) + " a day"
+	}
+	return words
+}

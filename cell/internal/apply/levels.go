@@ -1,0 +1,143 @@
+package apply
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/hold"
+	"github.com/cellward/cellward/cell/internal/level"
+	"github.com/cellward/cellward/cell/internal/manifest"
+	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/cell/internal/self"
+	"github.com/cellward/cellward/did/token"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+	"github.com/cellward/cellward/raftstore"
+)
+
+func (d *diff) scope(text string) (token.Scope, error) {
+	scope, err := d.cell.ParseScope(cmp.Or(text, string(d.cell.Scope)))
+	if err != nil || !d.cell.Scope.Contains(scope) {
+		return "", door.Invalid("the manifest names %s, which is not within this cell, %s", text, d.cell.Scope)
+	}
+	return scope, nil
+}
+
+// levels opens every level that the manifest names or seats a body on, and those above them.
+func (d *diff) levels() error {
+	given := make(map[token.Scope]manifest.Level)
+	for _, member := range d.Manifest.Crew {
+		scope, err := d.scope(member.Scope)
+		if err != nil {
+			return err
+		}
+		given[scope] = manifest.Level{}
+	}
+	for _, entry := range d.Manifest.Levels {
+		scope, err := d.scope(entry.Scope)
+		if err != nil {
+			return err
+		}
+		given[scope] = entry
+	}
+	for _, scope := range slices.Collect(maps.Keys(given)) {
+		for above := scope.Parent(); above != ""; above = above.Parent() {
+			given[above] = given[above]
+		}
+	}
+	if d.Prune {
+		for l := range level.Within(d.tx, d.cell.Scope) {
+			given[l.Path()] = given[l.Path()]
+		}
+	}
+	for _, scope := range slices.Sorted(maps.Keys(given)) { // a level sorts before those within it
+		if err := cmp.Or(d.level(scope, given[scope]), d.rule(scope, given[scope])); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *diff) level(scope token.Scope, entry manifest.Level) error {
+	ref, above := "levels/"+string(scope), d.planned[scope.Parent()]
+	l, err := level.Get(d.tx, scope)
+	if _, missing := door.Refusal(err); missing {
+		opening := level.Opening{Scope: scope, Mode: entry.Mode, Experiment: entry.Experiment}
+		if l, err = opening.Under(above); err == nil {
+			d.planned[scope] = l
+			d.add(hold.Consequential, ref, level.Describe(l), opening.Open)
+		}
+		return err
+	} else if err != nil {
+		return err
+	}
+	if d.planned[scope] = l; above.GetMode() == self.Prod {
+		l.Mode = self.Prod
+	}
+	switch {
+	case entry.Experiment && !l.Experiment:
+		return door.Conflict("%s is open already, and cannot become an experiment room", level.Name(scope))
+	case entry.Mode == self.Dev && l.Mode == self.Prod:
+		return level.ErrLoosening(scope)
+	case entry.Mode == self.Prod && l.Mode == self.Dev:
+		l.Mode = self.Prod
+		d.add(hold.Consequential, ref, "Make "+level.Name(scope)+" and all within it prod, for good.", func(tx *raftstore.Tx, cause record.Cause) error {
+			return level.SetMode(tx, cause, scope, self.Prod)
+		})
+	}
+	return nil
+}
+
+// rule keeps whatever part of a level's rule the manifest leaves out, unless it prunes.
+func (d *diff) rule(scope token.Scope, entry manifest.Level) error {
+	l := d.planned[scope]
+	if l == nil {
+		return nil
+	}
+	if !d.Prune {
+		if len(entry.Approvers) == 0 {
+			entry.Approvers = l.Approvers
+		}
+		entry.FourEyes, entry.HoldFor = entry.FourEyes || l.FourEyes, cmp.Or(entry.HoldFor, manifest.Duration(l.HoldFor))
+	}
+	r, err := level.NewRuling(scope, entry.Approvers, entry.FourEyes, time.Duration(entry.HoldFor))
+	if was := l.Ruling(); err == nil && !r.Equal(was) {
+		d.add(r.ClassAfter(was), "levels/"+string(scope), r.Describe(), r.Set)
+	}
+	return err
+}
+
+// markerKinds declares those that the manifest lists, and those that its crew is interested in.
+func (d *diff) markerKinds() error {
+	names := slices.Clone(d.Manifest.MarkerKinds)
+	for _, member := range d.Manifest.Crew {
+		names = append(names, member.Interests...)
+	}
+	known := record.Kinds(d.tx)
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		if i := slices.IndexFunc(known, func(k *cellwardv1.MarkerKind) bool { return k.Name == name }); i >= 0 {
+			if !known[i].Markable {
+				return door.Invalid("%s is a kind of marker that the kernel alone mints, and nothing wakes on it", name)
+			}
+			continue
+		}
+		d.add(hold.Routine, "marker-kinds/"+name, "Declare the kind of marker "+name+".", func(tx *raftstore.Tx, cause record.Cause) error {
+			_, err := record.Declare(tx, cause, name, "")
+			return err
+		})
+	}
+	return nil
+}
+
+func (d *diff) webhook() error {
+	var hook hold.Hook
+	if given := d.Manifest.Webhook; given != nil {
+		hook = hold.Hook{URL: given.URL, URLEnv: given.URLEnv}
+	}
+	if hook != hold.CurrentHook(d.tx) && (hook != hold.Hook{} || d.Prune) {
+		d.add(hold.Consequential, "webhook", hook.Describe(), hook.Set)
+	}
+	return nil
+}

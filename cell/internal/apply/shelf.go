@@ -1,0 +1,105 @@
+package apply
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/cellward/cellward/cell/internal/hold"
+	"github.com/cellward/cellward/cell/internal/manifest"
+	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/cell/internal/shelf"
+	"github.com/cellward/cellward/cell/internal/weather"
+	"github.com/cellward/cellward/raftstore"
+)
+
+func (d *diff) servers() error {
+	for _, spec := range d.Manifest.Servers {
+		d.server(spec)
+	}
+	for s := range shelf.Servers(d.tx) {
+		if d.Prune && s.Rung != shelf.Retired && !slices.ContainsFunc(d.Manifest.Servers, func(spec manifest.Server) bool { return spec.Name == s.Name }) {
+			d.add(hold.Consequential, "servers/"+s.Name, "Retire server "+s.Name+".", func(tx *raftstore.Tx, cause record.Cause) error {
+				return errors.Join(shelf.Retire(tx, cause, s.Name), d.crew.VoidHolds(tx, s.Name))
+			})
+		}
+	}
+	return nil
+}
+
+// server keeps the classes and the rule that the manifest leaves out, unless it
+// prunes. But what was routine on one server is not on another of the same name.
+func (d *diff) server(spec manifest.Server) {
+	var was manifest.Server
+	s, err := shelf.FindServer(d.tx, spec.Name) // any fault but a missing row is kept by the transaction
+	if err == nil {
+		was = s.Spec()
+	}
+	same := shelf.SameWay(was, spec)
+	if given := spec.Classes; !d.Prune {
+		spec.Classes = make(map[string]string)
+		maps.Copy(spec.Classes, was.Classes)
+		maps.DeleteFunc(spec.Classes, func(_, class string) bool { return !same && class == hold.Routine })
+		maps.Copy(spec.Classes, given)
+		if spec.FourEyes = spec.FourEyes || was.FourEyes; len(spec.Approvers) == 0 {
+			spec.Approvers = was.Approvers
+		}
+	}
+
+	// One write makes all of a server's changes, so the first of them carries it.
+	write := func(tx *raftstore.Tx, cause record.Cause) error {
+		return errors.Join(shelf.Put(tx, cause, spec, d.atStart), d.crew.VoidHolds(tx, spec.Name))
+	}
+	add := func(class, ref, format string, args ...any) {
+		d.add(class, ref, fmt.Sprintf(format, args...), write)
+		write = func(*raftstore.Tx, record.Cause) error { return nil }
+	}
+	ref := "servers/" + spec.Name
+	switch {
+	case s == nil:
+		add(shelf.ClassToReach(spec), ref, "Put server %s on the shelf, %s.", spec.Name, shelf.DescribeWay(spec))
+	case !same:
+		add(shelf.ClassToReach(spec), ref, "Replace server %s with one %s. The holds on its tools are void.", spec.Name, shelf.DescribeWay(spec))
+	case s.Rung == shelf.Retired:
+		add(shelf.ClassToReach(spec), ref, "Restore server %s, %s.", spec.Name, shelf.DescribeWay(spec))
+	}
+	if spec.Timeout != was.Timeout {
+		add(hold.Consequential, ref, "Give a call to server %s at most %s.", spec.Name, shelf.TimeoutOf(spec))
+	}
+	if !slices.Equal(spec.Approvers, was.Approvers) || spec.FourEyes != was.FourEyes {
+		add(graveIf(hold.Loosens(was.Approvers, spec.Approvers) || was.FourEyes && !spec.FourEyes), ref,
+			"For the tools of %s, take the Yes of %s.", spec.Name, hold.DescribeApprovers(spec.Approvers, spec.FourEyes))
+	}
+	tools := slices.Concat(slices.Collect(maps.Keys(was.Classes)), slices.Collect(maps.Keys(spec.Classes)))
+	for _, tool := range slices.Compact(slices.Sorted(slices.Values(tools))) {
+		before, after := shelf.ClassOf(was, tool), shelf.ClassOf(spec, tool)
+		if !same && before == hold.Routine {
+			before = hold.Consequential
+		}
+		if before != after {
+			add(graveIf(hold.Rung(after) < hold.Rung(before)), "tools/"+spec.Name+"/"+tool, "Make %s/%s %s, from %s.", spec.Name, tool, after, before)
+		}
+	}
+}
+
+func graveIf(loosens bool) string {
+	if loosens {
+		return hold.Grave
+	}
+	return hold.Consequential
+}
+
+func (d *diff) weather() error {
+	var at weather.Service
+	words := "Turn the weather tool off."
+	if given := d.Manifest.Weather; given != nil {
+		at = weather.Service{ForecastURL: cmp.Or(given.ForecastURL, weather.PublicForecastURL), GeocodingURL: cmp.Or(given.GeocodingURL, weather.PublicGeocodingURL)}
+		words = "Turn the weather tool on, asking " + at.GeocodingURL + " and " + at.ForecastURL + "."
+	}
+	if was, _ := shelf.WeatherService(d.tx); at != was && (d.Manifest.Weather != nil || d.Prune) {
+		d.add(hold.Consequential, "tools/weather", words, func(tx *raftstore.Tx, cause record.Cause) error { return shelf.SetWeather(tx, cause, at) })
+	}
+	return nil
+}

@@ -1,0 +1,84 @@
+package ask
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// draftPace is the least time between two looks at one draft.
+const draftPace = 40 * time.Millisecond
+
+// Drafts are the replies that bodies are writing. They live in the leader's
+// memory alone: a draft promises nothing, and a new leader's begins afresh.
+type Drafts struct {
+	mu      sync.Mutex
+	texts   map[uint64]string
+	lapses  map[uint64]*time.Timer
+	readers map[uint64][]chan struct{}
+}
+
+// Set replaces the draft of the ask at a place. The empty text removes it.
+func (d *Drafts) Set(seq uint64, text string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if text == "" {
+		delete(d.texts, seq)
+		return
+	}
+	if d.texts == nil {
+		d.texts = make(map[uint64]string)
+	}
+	d.texts[seq] = strings.ToValidUTF8(Fit(text), "")
+	for _, changed := range d.readers[seq] {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// SetFor is Set for a writer that may vanish: the draft goes unless it is set again in time.
+func (d *Drafts) SetFor(seq uint64, text string, life time.Duration) {
+	d.Set(seq, text)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.lapses == nil {
+		d.lapses = make(map[uint64]*time.Timer)
+	}
+	if lapse := d.lapses[seq]; lapse != nil {
+		lapse.Reset(life)
+		return
+	}
+	d.lapses[seq] = time.AfterFunc(life, func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		delete(d.texts, seq)
+		delete(d.lapses, seq)
+	})
+}
+
+func (d *Drafts) get(seq uint64) string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.texts[seq]
+}
+
+// watch returns a channel that receives after the draft is set, until stop is called.
+func (d *Drafts) watch(seq uint64) (changed chan struct{}, stop func()) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.readers == nil {
+		d.readers = make(map[uint64][]chan struct{})
+	}
+	changed = make(chan struct{}, 1)
+	d.readers[seq] = append(d.readers[seq], changed)
+	return changed, func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		if d.readers[seq] = slices.DeleteFunc(d.readers[seq], func(c chan struct{}) bool { return c == changed }); len(d.readers[seq]) == 0 {
+			delete(d.readers, seq)
+		}
+	}
+}

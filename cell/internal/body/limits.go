@@ -1,0 +1,26 @@
+package body
+
+import "time"
+
+const (
+	defaultRounds = 12   // model calls in one node of a run, unless the template says
+	callsAtOnce   = 32   // tool calls taken from one answer, or waiting for an outside body
+	maxHops       = 4096 // in one run
+	routineTries  = 3    // of a routine call whose outcome is unknown
+	runsAtOnce    = 1024 // of one body that the leader has in hand; the rest wait in its lane
+	voidBatch     = 512  // holds voided when their server changes; the rest are at their next Yes
+
+	recalledTurns = 8
+	turnsScanned  = 64      // of a session, to find those
+	recalledBytes = 8 << 10 // of each side of a turn, and of a note
+
+	claimLife     = 10 * time.Second
+	maxLapses     = 10 // claims in a row that lapse with no hop kept
+	keyBytes      = 256
+	taskBytes     = 3 << 20 // of kept steps in one delivery
+	leaseLife     = time.Hour
+	challengeLife = time.Minute
+	joinBytes     = 16 << 10
+	maxJoining    = 32 // keys that wait for a Yes
+	maxBodies     = 1000
+)

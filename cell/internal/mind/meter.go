@@ -1,0 +1,84 @@
+package mind
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cellward/cellward/cell/internal/llm"
+	"github.com/cellward/cellward/cell/internal/manifest"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+	"github.com/cellward/cellward/raftstore"
+)
+
+var meters = raftstore.NewTable("meter", func(m *Meter) raftstore.Key { return raftstore.Text(m.Account) })
+
+// These keep the meters' sums far from overflow, whatever a server or a manifest claims.
+const (
+	mostTokens  = 1 << 32
+	mostDollars = 1e6
+)
+
+// Nanos returns dollars as the meters count them.
+func Nanos(usd float64) uint64 { return uint64(math.Round(min(usd, mostDollars) * 1e9)) }
+
+// Dollars returns an amount as people write it.
+func Dollars(nanos uint64) string {
+	text := strconv.FormatFloat(float64(nanos)/1e9, 'f', 6, 64)
+	cents := len(text) - 4
+	return "$" + text[:cents] + strings.TrimRight(text[cents:], "0")
+}
+
+// A Charge is what one model call used.
+type Charge struct{ TokensIn, TokensOut, Nanos uint64 }
+
+// Price returns the charge for an answer.
+func Price(spec manifest.Mind, answer llm.Answer) Charge {
+	c := Charge{TokensIn: uint64(min(max(answer.TokensIn, 0), mostTokens)), TokensOut: uint64(min(max(answer.TokensOut, 0), mostTokens))}
+	c.Nanos = Nanos((float64(c.TokensIn)*spec.USDPerMTokIn + float64(c.TokensOut)*spec.USDPerMTokOut) / 1e6)
+	return c
+}
+
+func read(tx *raftstore.Tx, account string) *Meter {
+	m, err := meters.Get(tx, raftstore.Text(account))
+	if err != nil { // any fault but a missing row is kept by the transaction
+		return &Meter{Account: account}
+	}
+	return m
+}
+
+// Total returns all that a body has spent.
+func Total(tx *raftstore.Tx, body string) *Meter { return read(tx, "bodies/"+body) }
+
+// Today returns what a body has spent since midnight in UTC.
+func Today(tx *raftstore.Tx, body string) *Meter {
+	day := tx.Now().Unix() / int64(24*time.Hour/time.Second)
+	if m := read(tx, "today/"+body); m.Day == day {
+		return m
+	}
+	return &Meter{Account: "today/" + body, Day: day}
+}
+
+// Add puts a charge on the meters of a mind and a body.
+func (c Charge) Add(tx *raftstore.Tx, mind, body string) {
+	for _, m := range []*Meter{read(tx, "minds/"+mind), Total(tx, body), Today(tx, body)} {
+		m.TokensIn, m.TokensOut, m.Nanos = m.TokensIn+c.TokensIn, m.TokensOut+c.TokensOut, m.Nanos+c.Nanos
+		meters.Put(tx, m)
+	}
+}
+
+// Refill adds to a body's budget for today.
+func Refill(tx *raftstore.Tx, body string, nanos uint64) {
+	m := Today(tx, body)
+	m.Refilled += nanos
+	meters.Put(tx, m)
+}
+
+// Budget returns what may be spent on this meter's day, given a daily budget.
+func (m *Meter) Budget(usdPerDay float64) uint64 { return Nanos(usdPerDay) + m.Refilled }
+
+// Show returns the meter as the doors give it.
+func (m *Meter) Show() *cellwardv1.Spend {
+	return &cellwardv1.Spend{TokensIn: m.TokensIn, TokensOut: m.TokensOut, Usd: float64(m.Nanos) / 1e9}
+}

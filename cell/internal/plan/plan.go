@@ -1,0 +1,171 @@
+// Package plan takes objectives: it has their steps written, gets the one Yes that
+// starts them, and runs them in order as child asks.
+package plan
+
+import (
+	"fmt"
+	"strings"
+
+	"google.golang.org/grpc/status"
+
+	"github.com/cellward/cellward/cell/internal/ask"
+	"github.com/cellward/cellward/cell/internal/body"
+	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/hold"
+	"github.com/cellward/cellward/cell/internal/mind"
+	"github.com/cellward/cellward/did/token"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// waiter is how a step's ask names its objective.
+const waiter = "plan"
+
+var (
+	plans = raftstore.NewTable("plan", func(p *Plan) raftstore.Key { return raftstore.Num(p.Ask) })
+	jobs  = raftstore.NewQueue[*Job]("plan.job")
+)
+
+// A Planner is the ask.Target of objectives.
+type Planner struct {
+	il    *hold.Interlock
+	desk  *ask.Desk
+	crew  *body.Crew
+	start *hold.Deed[draft]
+}
+
+// A draft is a plan that waits for its Yes.
+type draft struct {
+	Scope token.Scope `json:"scope"`
+	Steps []string    `json:"steps"`
+}
+
+// New returns the planner of a crew.
+func New(il *hold.Interlock, crew *body.Crew) *Planner {
+	p := &Planner{il: il, desk: il.Desk, crew: crew}
+	p.start = hold.Deed[draft]{
+		Kind: "plan.start",
+		Weigh: func(_ *raftstore.Tx, d draft) (hold.Terms, error) {
+			words := fmt.Sprintf("Start a plan of %s; any that is consequential holds again. %s", door.Count(len(d.Steps), "step"), number(d.Steps, 1, " "))
+			return hold.Terms{Class: hold.Consequential, Scope: d.Scope, Words: words}, nil
+		},
+		Impact: p.impact,
+		Run: func(tx *raftstore.Tx, on hold.Occasion, d draft) error {
+			return p.begin(tx, on.Ask, &Plan{Steps: d.Steps})
+		},
+	}.In(il)
+	p.desk.Planner, crew.Planner = p, p
+	p.desk.Waiters[waiter] = func(tx *raftstore.Tx, step *ask.Ask, _ string) error {
+		jobs.Push(tx, "", &Job{Ask: step.Blocks})
+		return nil
+	}
+	return p
+}
+
+// Deliver implements ask.Target. Steps that the asker numbered are the plan as they stand.
+func (p *Planner) Deliver(tx *raftstore.Tx, a *ask.Ask) error {
+	text, err := a.Text(tx)
+	if err != nil {
+		return err
+	}
+	if steps := readSteps(text.Words()); len(steps) > 0 {
+		return p.propose(tx, a, steps, false)
+	}
+	with := ""
+	if b := body.Find(tx, ask.Planner); b != nil {
+		with = b.Spec().Mind
+	}
+	if _, err := mind.Find(tx, with); err != nil {
+		return door.Conflict("the planner needs a model to write the steps, and %s. Or number the steps yourself, as in “objective: 1. echo, one 2. echo, two”", status.Convert(err).Message())
+	}
+	return p.crew.Consult(tx, a)
+}
+
+// Brief implements body.Planner.
+func (p *Planner) Brief(tx *raftstore.Tx, a *ask.Ask) string {
+	var brief strings.Builder
+	brief.WriteString("You plan work for a crew of agents, and do none of it yourself. Answer with a numbered list of the fewest steps that reach the objective, " +
+		"one a line, and nothing else. Each step is an agent's name, a comma, and what that agent must do, as in:\n\n" +
+		"1. librarian, what do we know about the roof?\n2. echo, {1}\n\n" +
+		"The steps run in order. {1} stands for the reply to step 1. The agents:\n")
+	for _, name := range p.crew.Names(tx, a.Level()) {
+		b := body.Find(tx, name)
+		fmt.Fprintf(&brief, "\n- %s: %s", name, b.About())
+		if tools := b.Spec().Tools; len(tools) > 0 {
+			fmt.Fprintf(&brief, " (tools: %s)", door.Brief(strings.Join(tools, ", "), 400))
+		}
+	}
+	if peers := p.desk.Peers.Names(tx); len(peers) > 0 {
+		fmt.Fprintf(&brief, "\n\nAn agent of another cell is written name@cell. The other cells: %s.", strings.Join(peers, ", "))
+	}
+	return brief.String()
+}
+
+// Planned implements body.Planner.
+func (p *Planner) Planned(tx *raftstore.Tx, a *ask.Ask, answer string) error {
+	err := door.Invalid("it has no numbered steps")
+	if steps := readSteps(strings.ReplaceAll(answer, "**", "")); len(steps) > 0 {
+		err = p.propose(tx, a, steps, true)
+	}
+	if why, refused := door.Refusal(err); refused {
+		return p.desk.Fail(tx, a, fmt.Sprintf("the planner's answer is no plan, since %s. It said: “%s”", why, door.Brief(answer, 400)))
+	}
+	return err
+}
+
+// propose checks a plan and holds it for its Yes. An intention's needs none: the
+// person who declared it is told, not asked.
+func (p *Planner) propose(tx *raftstore.Tx, a *ask.Ask, steps []string, byModel bool) error {
+	if len(steps) > maxSteps {
+		return door.Invalid("it has %d steps, and a plan takes at most %d", len(steps), maxSteps)
+	}
+	standing := len(a.Through) > 0 && strings.HasPrefix(a.Through[0], "intention ")
+	plan := &Plan{Steps: steps, Unseen: byModel && standing}
+	for i, step := range steps {
+		req := plan.request(a, step, step)
+		h, err := p.desk.Listen(tx, req)
+		why, wrong := door.Refusal(err)
+		switch {
+		case wrong:
+		case err != nil:
+			return err
+		case len(step) > stepBytes:
+			why = fmt.Sprintf("it is past %d KiB", stepBytes>>10)
+		case ask.Words(step, h.WordsAt) == "":
+			why = "it has no words"
+		case h.Phrase == nil && h.Office != "":
+			why = h.Body + " does not take those words"
+		case h.Phrase != nil && h.Phrase.Governing:
+			why = "a plan cannot govern the cell; say that by itself"
+		default:
+			continue
+		}
+		return door.Invalid("step %d cannot be asked: %s", i+1, why)
+	}
+	if !standing {
+		return p.start.Ask(tx, a, draft{a.Level(), steps})
+	}
+	return p.begin(tx, a, plan)
+}
+
+// request returns the ask of a step. Words that no person has seen are never the kernel's.
+func (plan *Plan) request(objective *ask.Ask, step, filled string) ask.Request {
+	return ask.Request{
+		From: objective.Onward(ask.Planner), Text: filled, Kind: ask.Thought, Session: objective.Session, Parent: objective,
+		Edge: ask.Work, ForBody: plan.Unseen || placeholder.MatchString(step), Waiter: waiter + "/" + objective.Id,
+	}
+}
+
+func (p *Planner) impact(tx *raftstore.Tx, d draft) (touches []*hold.Touch, err error) {
+	for i, step := range d.Steps {
+		h, err := p.desk.Listen(tx, ask.Request{From: ask.Asker{Scope: d.Scope}, Text: step, Kind: ask.Thought})
+		if err != nil {
+			return nil, err
+		}
+		words := fmt.Sprintf("is asked step %d", i+1)
+		if b := body.Find(tx, h.Target()); b != nil && len(b.Spec().Tools) > 0 {
+			words += ", and may call " + strings.Join(b.Spec().Tools, ", ")
+		}
+		touches = append(touches, &hold.Touch{Kind: "body", Name: h.Target(), Words: words})
+	}
+	return touches, nil
+}

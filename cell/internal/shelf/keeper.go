@@ -1,0 +1,155 @@
+package shelf
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/hold"
+	"github.com/cellward/cellward/cell/internal/manifest"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// A Keeper is the acts on the shelf, with their phrases and their doors.
+type Keeper struct {
+	cellwardv1.UnimplementedShelfServiceServer
+	il    *hold.Interlock
+	hooks Hooks
+
+	add             *hold.Deed[manifest.Server]
+	retire, restore *hold.Deed[named]
+	class           *hold.Deed[grant]
+}
+
+// Hooks reach the bodies, which are of a higher layer.
+type Hooks struct {
+	// Users lists the bodies that name a tool or, given SERVER/*, any of a server's.
+	Users func(tx *raftstore.Tx, tool string) []string
+	// Changed is as in Links.
+	Changed func(tx *raftstore.Tx, server string) error
+}
+
+type named struct {
+	Server string `json:"server"`
+}
+
+type grant struct {
+	Tool  string `json:"tool"`
+	Class string `json:"class"`
+}
+
+// NewKeeper defines the acts on the shelf and teaches the desk their phrases.
+func NewKeeper(il *hold.Interlock, hooks Hooks) *Keeper {
+	k := &Keeper{il: il, hooks: hooks}
+	k.add = hold.Deed[manifest.Server]{
+		Kind: "server.add",
+		Weigh: func(tx *raftstore.Tx, spec manifest.Server) (hold.Terms, error) {
+			if servers.Has(tx, raftstore.Text(spec.Name)) {
+				return hold.Terms{}, door.Conflict("a server named %s is on the shelf already; end the words with “as NAME” for another name, or change it with a manifest", spec.Name)
+			}
+			return hold.Terms{Class: ClassToReach(spec), Words: fmt.Sprintf("Put server %s on the shelf, %s. Each of its tools will hold for a Yes.", spec.Name, DescribeWay(spec))}, nil
+		},
+		Impact: func(tx *raftstore.Tx, spec manifest.Server) ([]*hold.Touch, error) {
+			return k.users(tx, spec.Name+"/*", "will be offered its tools"), nil
+		},
+		Run: func(tx *raftstore.Tx, on hold.Occasion, spec manifest.Server) error {
+			return errors.Join(Put(tx, on.Cause, spec, false), on.Done(tx, "Server %s is on the shelf. A body may use its tools once its template names them, as %[1]s/*.", spec.Name))
+		},
+	}.In(il)
+
+	k.retire = hold.Deed[named]{
+		Kind: "server.retire",
+		Weigh: func(tx *raftstore.Tx, n named) (hold.Terms, error) {
+			s, err := FindServer(tx, n.Server)
+			if err == nil && s.Rung == Retired {
+				err = door.Conflict("server %s is retired already", s.Name)
+			}
+			return hold.Terms{Class: hold.Consequential, Words: "Retire server " + n.Server + ". Its tools go out of use, and the holds on them are void."}, err
+		},
+		Impact: func(tx *raftstore.Tx, n named) ([]*hold.Touch, error) {
+			return k.users(tx, n.Server+"/*", "loses its tools"), nil
+		},
+		Run: func(tx *raftstore.Tx, on hold.Occasion, n named) error {
+			return errors.Join(Retire(tx, on.Cause, n.Server), hooks.Changed(tx, n.Server), on.Done(tx, "Server %s is retired.", n.Server))
+		},
+	}.In(il)
+
+	k.restore = hold.Deed[named]{
+		Kind: "server.restore",
+		Weigh: func(tx *raftstore.Tx, n named) (hold.Terms, error) {
+			s, err := FindServer(tx, n.Server)
+			if err != nil {
+				return hold.Terms{}, err
+			} else if s.Rung != Retired {
+				return hold.Terms{}, door.Conflict("server %s is not retired", s.Name)
+			}
+			return hold.Terms{Class: ClassToReach(s.Spec()), Binding: s.Did, Words: fmt.Sprintf("Restore server %s, %s.", s.Name, DescribeWay(s.Spec()))}, nil
+		},
+		Impact: func(tx *raftstore.Tx, n named) ([]*hold.Touch, error) {
+			return k.users(tx, n.Server+"/*", "regains its tools"), nil
+		},
+		Run: func(tx *raftstore.Tx, on hold.Occasion, n named) error {
+			s, err := FindServer(tx, n.Server)
+			if err != nil {
+				return err
+			}
+			return errors.Join(Put(tx, on.Cause, s.Spec(), false), on.Done(tx, "Server %s is restored.", s.Name))
+		},
+	}.In(il)
+
+	k.class = hold.Deed[grant]{
+		Kind: "tool.class", Weigh: weighGrant,
+		Impact: func(tx *raftstore.Tx, g grant) ([]*hold.Touch, error) { return k.users(tx, g.Tool, "can call it"), nil },
+		Run: func(tx *raftstore.Tx, on hold.Occasion, g grant) error {
+			o, err := Find(tx, g.Tool)
+			if err != nil {
+				return err
+			}
+			if o.Spec.Classes == nil {
+				o.Spec.Classes = make(map[string]string)
+			}
+			o.Spec.Classes[o.Name] = g.Class
+			return errors.Join(Put(tx, on.Cause, o.Spec, false), hooks.Changed(tx, o.Server.Name), on.Done(tx, "%s is %s.", g.Tool, g.Class))
+		},
+	}.In(il)
+
+	il.Desk.Learn(k.phrases()...)
+	return k
+}
+
+func weighGrant(tx *raftstore.Tx, g grant) (hold.Terms, error) {
+	o, err := Find(tx, g.Tool)
+	if err = cmp.Or(door.OneOf("class", g.Class, hold.Routine, hold.Consequential, hold.Grave), err); err != nil {
+		return hold.Terms{}, err
+	}
+	terms := hold.Terms{Class: hold.Consequential, Binding: o.Binding(), Words: fmt.Sprintf("Make version %d of %s %s; it is %s now.", o.Version, g.Tool, g.Class, o.Class())}
+	switch {
+	case g.Class == o.Class():
+		return terms, door.Conflict("%s is %s already", g.Tool, g.Class)
+	case hold.Rung(g.Class) < hold.Rung(o.Class()):
+		terms.Class = hold.Grave
+	}
+	if g.Class == hold.Routine {
+		terms.Words += " It will run with nobody's Yes, and may be tried twice."
+	}
+	return terms, nil
+}
+
+func (k *Keeper) users(tx *raftstore.Tx, tool, words string) (touches []*hold.Touch) {
+	for _, name := range k.hooks.Users(tx, tool) {
+		touches = append(touches, &hold.Touch{Kind: "body", Name: name, Words: words})
+	}
+	return touches
+}
+
+// checked returns a server that someone gave outside a manifest, held to a manifest's rules.
+func checked(spec manifest.Server) (manifest.Server, error) {
+	spec.Name = cmp.Or(door.Name(spec.Name), nameFor(spec))
+	m, err := manifest.Check(manifest.Manifest{Servers: []manifest.Server{spec}})
+	if err != nil {
+		return spec, door.Invalid("%v", err)
+	}
+	return m.Servers[0], nil
+}

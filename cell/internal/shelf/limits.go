@@ -1,0 +1,21 @@
+package shelf
+
+import "time"
+
+const (
+	callTimeout = 2 * time.Minute // unless the server's entry says
+
+	probeEvery = 10 * time.Second
+	// slowStart is how long a server may take to start before it counts as tried, and unhealthy.
+	slowStart = 15 * time.Second
+	// linkPatience is how long a call waits for its server, which a new leader must start.
+	linkPatience = 30 * time.Second
+	firstRetry   = time.Second
+	longestRetry = 30 * time.Second
+
+	// These keep one server's tools within a transaction.
+	definitionBytes = 64 << 10
+	listBytes       = 8 << 20
+	toolNameBytes   = 128
+	whyBytes        = 1024
+)

@@ -1,0 +1,250 @@
+package shelf
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/cellward/cellward/cell/internal/env"
+	"github.com/cellward/cellward/cell/internal/manifest"
+	"github.com/cellward/cellward/cell/internal/mcplink"
+	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/cell/internal/self"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// Links are the leader's sessions with the servers. The fields are set once, at open.
+type Links struct {
+	Store *raftstore.Store
+	Self  *self.Keeper
+	Log   *slog.Logger
+	// Changed is told, in the transaction that stores it, that a server or its tools are not what they were.
+	Changed func(tx *raftstore.Tx, server string) error
+
+	mu      sync.Mutex
+	live    map[string]*mcplink.Link // by the server's DID, once its tools are in the store
+	arrived chan struct{}            // closed when live gains one
+}
+
+// LoopTend keeps a link to each server that is not retired. It runs on the leader.
+func (l *Links) LoopTend(ctx context.Context) error {
+	changed := l.Store.Watch(servers.All())
+	defer changed.Close()
+	var tending sync.WaitGroup
+	defer tending.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	for stops := make(map[string]context.CancelFunc); ; {
+		wanted := make(map[string]*Server)
+		err := l.Store.Peek(func(tx *raftstore.Tx) error {
+			for s := range Servers(tx) {
+				if s.Rung != Retired {
+					wanted[s.Did] = s
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		for id, stop := range stops {
+			if wanted[id] == nil {
+				stop()
+				delete(stops, id)
+			}
+		}
+		for id, s := range wanted {
+			if stops[id] == nil {
+				ctx, stop := context.WithCancel(ctx)
+				stops[id] = stop
+				tending.Go(func() { l.tend(ctx, s) })
+			}
+		}
+		if err := changed.Wait(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// tend opens a server again whenever it fails, until ctx ends.
+func (l *Links) tend(ctx context.Context, s *Server) {
+	for pause := firstRetry; ; pause = min(2*pause, longestRetry) {
+		began := time.Now()
+		failure := l.serve(ctx, s)
+		if ctx.Err() != nil {
+			return
+		}
+		if err := l.report(ctx, s, nil, failure); err != nil && ctx.Err() == nil {
+			l.Log.Error("could not store a server's health", "server", s.Name, "error", err)
+		}
+		if time.Since(began) > longestRetry {
+			pause = firstRetry
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// serve holds one session with a server, and returns why it ended.
+func (l *Links) serve(ctx context.Context, s *Server) error {
+	spec, err := resolve(s.Spec())
+	if err != nil {
+		return err
+	}
+	var reporting sync.Mutex // so that word of a slow start cannot land after the tools
+	started := false
+	slow := time.AfterFunc(slowStart, func() {
+		reporting.Lock()
+		defer reporting.Unlock()
+		if !started {
+			_ = l.report(ctx, s, nil, fmt.Errorf("it has not answered in %s, and is still being waited for", slowStart)) // the next report says more
+		}
+	})
+	defer slow.Stop()
+	link, err := mcplink.Open(ctx, spec)
+	if err != nil {
+		return err
+	}
+	defer link.Close()
+	defer l.publish(s.Did, nil)
+	for probes := time.Tick(probeEvery); ; {
+		listed, err := link.Tools(ctx)
+		reporting.Lock()
+		started = true
+		reporting.Unlock()
+		if err = cmp.Or(err, l.report(ctx, s, listed, err)); err != nil {
+			return err
+		}
+		l.publish(s.Did, link)
+		select {
+		case <-probes:
+		case <-link.Changed():
+		case <-link.Done():
+			return link.Err()
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// report stores what was found of a server, unless it has since been replaced or retired.
+func (l *Links) report(ctx context.Context, of *Server, listed []mcplink.Tool, failure error) error {
+	kept, setAside := storable(listed)
+	return l.Store.Update(ctx, func(tx *raftstore.Tx) error {
+		s, err := FindServer(tx, of.Name)
+		if err != nil || s.Did != of.Did || s.Rung == Retired {
+			return err
+		}
+		before, was := record.Size(tx), s.Rung
+		if err := s.observe(tx, l.Self.Cell(), kept, failure); err != nil || record.Size(tx) == before {
+			return err
+		}
+		if s.Rung != was || len(setAside) > 0 {
+			l.Log.Info("a server is "+s.Rung, "server", s.Name, "why", s.Why, "tools_set_aside", setAside)
+		}
+		return l.Changed(tx, s.Name)
+	})
+}
+
+func (l *Links) publish(id string, link *mcplink.Link) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if link == nil {
+		delete(l.live, id)
+		return
+	}
+	if l.live == nil {
+		l.live = make(map[string]*mcplink.Link)
+	}
+	if l.live[id] = link; l.arrived != nil {
+		close(l.arrived)
+		l.arrived = nil
+	}
+}
+
+// Await returns the link to a server once there is one that has not ended.
+func (l *Links) Await(ctx context.Context, s *Server) (*mcplink.Link, error) {
+	for patience := time.After(linkPatience); ; {
+		l.mu.Lock()
+		if l.arrived == nil {
+			l.arrived = make(chan struct{})
+		}
+		link, arrived := l.live[s.Did], l.arrived
+		l.mu.Unlock()
+		if link != nil && link.Err() == nil {
+			return link, nil
+		}
+		select {
+		case <-arrived:
+		case <-patience:
+			return nil, fmt.Errorf("server %s cannot be reached", s.Name)
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+// AwaitFresh is Await for a call that has a Yes. It lists the tools once more, so
+// that the store knows of any change that the server kept quiet about.
+func (l *Links) AwaitFresh(ctx context.Context, s *Server) (*mcplink.Link, error) {
+	for tries := 0; ; tries++ {
+		link, err := l.Await(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		listed, err := link.Tools(ctx)
+		switch {
+		case err == nil:
+			return link, l.report(ctx, s, listed, nil)
+		case ctx.Err() != nil || tries > 0:
+			return nil, fmt.Errorf("server %s does not answer", s.Name)
+		}
+		link.Close() // its session may have been lost in a restart, and tend opens another
+	}
+}
+
+// resolve returns how to reach a server, with the values of the variables that it names.
+func resolve(spec manifest.Server) (way mcplink.Spec, err error) {
+	way = mcplink.Spec{Command: spec.Command, URL: spec.URL, Env: make(map[string]string), Headers: make(map[string]string)}
+	var faults []error
+	for _, name := range spec.Env {
+		way.Env[name], err = env.Secret(name)
+		faults = append(faults, err)
+	}
+	for _, header := range slices.Sorted(maps.Keys(spec.Headers)) {
+		way.Headers[header], err = env.Secret(spec.Headers[header])
+		faults = append(faults, err)
+	}
+	if len(spec.Command) > 0 {
+		if _, err := exec.LookPath(spec.Command[0]); err != nil {
+			faults = append(faults, fmt.Errorf("the command %s is not found", spec.Command[0]))
+		}
+	}
+	return way, errors.Join(faults...)
+}
+
+// Needs returns a check for each server that needs anything of a node.
+func Needs(tx *raftstore.Tx) (checks []func() error) {
+	for s := range Servers(tx) {
+		if spec := s.Spec(); s.Rung != Retired && len(spec.Command)+len(spec.Headers) > 0 {
+			checks = append(checks, func() error {
+				if _, err := resolve(spec); err != nil {
+					return fmt.Errorf("server %s: %s", s.Name, strings.ReplaceAll(err.Error(), "\n", "; "))
+				}
+				return nil
+			})
+		}
+	}
+	return checks
+}

@@ -1,0 +1,30 @@
+package cell
+
+import (
+	"encoding/json"
+
+	"github.com/cellward/cellward/cell/internal/manifest"
+)
+
+// A Manifest declares a cell's levels, minds, servers and crew.
+type Manifest struct{ m *manifest.Manifest }
+
+// ParseManifest reads a manifest in YAML or JSON, and checks all that can be
+// checked without a cell. Its error has one fault a line, each with its line number.
+func ParseManifest(text []byte) (*Manifest, error) {
+	m, err := manifest.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	return &Manifest{m}, nil
+}
+
+// MarshalJSON returns the manifest in a form that ParseManifest reads back.
+func (m *Manifest) MarshalJSON() ([]byte, error) { return json.Marshal(m.m) }
+
+func (m *Manifest) parsed() *manifest.Manifest {
+	if m == nil {
+		return nil
+	}
+	return m.m
+}
