@@ -83,16 +83,21 @@ func (w *whereFlags) again(sameSeat bool) string {
 		if value == "" || name == "seat-file" && !sameSeat {
 			continue
 		}
-		if !plainWord.MatchString(value) {
-			value = "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
-		}
-		fmt.Fprintf(&flags, " --%s %s", name, value)
+		fmt.Fprintf(&flags, " --%s %s", name, shellWord(value))
 	}
 	return flags.String()
 }
 
 // plainWord is what a shell takes as it is.
 var plainWord = regexp.MustCompile(`^[\w./:,@=+-]+$`)
+
+// shellWord returns text as one word of a shell's command line.
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
 
 // connect returns a session with the caller's seat.
 func (w *whereFlags) connect(out *printer) (session, error) {

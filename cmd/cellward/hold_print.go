@@ -42,7 +42,11 @@ func (s session) printHold(w io.Writer, h *cellwardv1.Hold) {
 			fmt.Fprintf(w, "  %-10s %s\n", label, verbatim(text))
 		}
 	}
-	line("words", h.Words)
+	label := "words"
+	for words := range strings.SplitSeq(h.Words, "\n") { // further lines have no label, so none can pass for another field
+		line(label, words)
+		label = ""
+	}
 	line("act", h.Act)
 	line("arguments", h.Arguments)
 	line("digest", h.Digest)

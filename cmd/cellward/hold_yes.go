@@ -73,23 +73,25 @@ func (s session) unenrolled(ctx context.Context, name string) bool {
 	return slices.ContainsFunc(people, func(p *cellwardv1.Person) bool { return p.Name == name && p.Status == "unenrolled" })
 }
 
-// sayHold prints a hold as a command's result, and then what came of its act if
-// that is known already.
+// sayHold prints a hold as a command's result.
 func (s session) sayHold(ctx context.Context, h *cellwardv1.Hold) error {
-	return s.result(h, func(w io.Writer) {
-		if s.printHold(w, h); h.Status != holdConfirmed {
-			return
-		}
-		// The Yes stands whether or not this can be read: the act may have ended the caller's own seat.
-		switch a, err := s.GetAsk(ctx, &cellwardv1.GetAskRequest{Id: h.AskId}); {
-		case err != nil, !client.Ended(a):
-			fmt.Fprintf(w, "See what comes of it with `cellward show %s%s`.\n", oneLine(h.AskId), oneLine(s.where.again(true)))
-		case a.Status == "replied":
-			fmt.Fprintln(w, printable(a.Reply))
-		default:
-			fmt.Fprintln(w, printable(a.Status+": "+strings.TrimSpace(a.Reply)))
-		}
-	})
+	return s.result(h, func(w io.Writer) { s.printHoldAndOutcome(ctx, w, h) })
+}
+
+// printHoldAndOutcome prints a hold, and then what came of its act if that is known already.
+func (s session) printHoldAndOutcome(ctx context.Context, w io.Writer, h *cellwardv1.Hold) {
+	if s.printHold(w, h); h.Status != holdConfirmed {
+		return
+	}
+	// The Yes stands whether or not this can be read: the act may have ended the caller's own seat.
+	switch a, err := s.GetAsk(ctx, &cellwardv1.GetAskRequest{Id: h.AskId}); {
+	case err != nil, !client.Ended(a):
+		fmt.Fprintf(w, "See what comes of it with `cellward show %s%s`.\n", oneLine(h.AskId), oneLine(s.where.again(true)))
+	case a.Status == "replied":
+		fmt.Fprintln(w, printable(a.Reply))
+	default:
+		fmt.Fprintln(w, printable(a.Status+": "+strings.TrimSpace(a.Reply)))
+	}
 }
 
 // yesFlags let whoever asks for an act give their own Yes straight away.

@@ -25,6 +25,7 @@ type serveFlags struct {
 	door gateway.Config
 
 	http, join, mode    string
+	manifest            string
 	peers               []string
 	tlsCert, tlsKey     string
 	insecureHTTP        bool
@@ -47,6 +48,7 @@ func (s *serveFlags) declare(f *pflag.FlagSet) {
 	f.StringVar(&s.join, "join", "", "cluster addresses of the cell, with commas between; may include this node's")
 	f.StringVar(&s.node.SecretFile, "secret-file", "", "the cell's secret (default: DIR/"+cell.SecretFile+")")
 	f.StringArrayVar(&s.peers, "peer", nil, "a peer cell, as NAME=[DID@]HOST:PORT[,…]; repeatable")
+	f.StringVar(&s.manifest, "manifest", "", "a manifest, applied with no hold when the cell first sees it")
 	f.StringVar(&s.mode, "mode", "dev", "the universe's mode, dev or prod")
 	f.IntVar(&s.door.KnockRate, "knock-rate", 100, "requests a second for each caller, with a burst of three times that; 0 is no ceiling")
 	f.StringVar(&s.tlsCert, "tls-cert", "", "the door's certificate, reloaded when it changes")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,12 +12,16 @@ import (
 )
 
 func newStatus() *cobra.Command {
-	return talks(&cobra.Command{Use: "status", Short: "Show the cell, its nodes, its peers and the holds that wait", Args: takes()}, func(ctx context.Context, s session, _ []string) error {
+	return talks(&cobra.Command{Use: "status", Short: "Show the cell, its nodes, its peers, what is amiss and the holds that wait", Args: takes()}, func(ctx context.Context, s session, _ []string) error {
 		c, err := s.GetCell(ctx, &cellwardv1.GetCellRequest{})
 		if err != nil {
 			return err
 		}
 		holds, err := s.waitingHolds(ctx)
+		if err != nil {
+			return err
+		}
+		troubles, err := s.troubles(ctx, c)
 		if err != nil {
 			return err
 		}
@@ -29,6 +34,9 @@ func newStatus() *cobra.Command {
 			table(w, rows)
 			fmt.Fprintln(w)
 			printPeers(w, c.Peers)
+			if len(troubles) > 0 {
+				fmt.Fprintf(w, "\n%s\n", strings.Join(troubles, "\n"))
+			}
 			if holds != "" {
 				fmt.Fprintf(w, "\n%s\n", oneLine(holds))
 			}

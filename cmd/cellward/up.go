@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/cellward/cellward/cell"
 	"github.com/cellward/cellward/cmd/cellward/internal/local"
 )
 
@@ -29,6 +31,8 @@ func newUp() *cobra.Command {
 	var (
 		dir   string
 		cells string
+		file  string
+		mind  mindFlags
 		want  layout
 	)
 	cmd := &cobra.Command{
@@ -37,6 +41,9 @@ func newUp() *cobra.Command {
 		Long: `Start cells on loopback, one process a node, peer them, and take asks from standard
 input, one a line; ` + "`yes ID [CODE]` and `cancel ID`" + ` decide a hold.
 Ctrl-C stops every node. Run again, it reopens the same cells.`,
+		Example: `  cellward up
+  cellward up --mind http://127.0.0.1:11434/v1 --model qwen3
+  cellward up --manifest manifest.yaml`,
 		Args: takes(),
 	}
 	out := newPrinter(cmd)
@@ -45,9 +52,21 @@ Ctrl-C stops every node. Run again, it reopens the same cells.`,
 	f.StringVar(&cells, "cells", "one,two", "the cells' names")
 	f.IntVar(&want.Nodes, "nodes", 3, "nodes in each cell")
 	f.IntVar(&want.Port, "port", 4600, "the first door; node j of cell i has this + 10i + j")
+	f.StringVar(&file, "manifest", "", "a manifest for every cell, applied with no hold")
+	mind.declare(f)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		want.Cells = splitList(cells)
-		if err := want.check(); err != nil {
+		err := cmp.Or(want.check(), mind.check())
+		if err != nil {
+			return usageError{err}
+		}
+		var manifest *cell.Manifest
+		if file != "" {
+			if manifest, err = loadManifest(file); err != nil {
+				return err
+			}
+		}
+		if manifest, err = mind.addTo(manifest); err != nil {
 			return usageError{err}
 		}
 		lock, laid, err := claimLayout(dir, want, f.Changed)
@@ -55,7 +74,7 @@ Ctrl-C stops every node. Run again, it reopens the same cells.`,
 			return err
 		}
 		defer lock.Close()
-		house, err := local.Lay(local.Plan{Dir: dir, Cells: laid.Cells, Nodes: laid.Nodes, Port: laid.Port})
+		house, err := local.Lay(local.Plan{Dir: dir, Cells: laid.Cells, Nodes: laid.Nodes, Port: laid.Port, Manifest: manifest})
 		if err != nil {
 			return err
 		}
@@ -85,6 +104,11 @@ func up(ctx context.Context, house *local.House, dir string, out *printer) error
 	if err := saveHouse(house); err != nil {
 		fmt.Fprintf(stderr, "Other commands will need --url and --seat-file: %v\n", err)
 	}
+	for _, c := range house.Cells {
+		if err := warnOfTroubles(ctx, c, out); err != nil {
+			return err
+		}
+	}
 	if err := printHouse(ctx, house, dir, out); err != nil {
 		return err
 	}
@@ -107,6 +131,23 @@ func up(ctx context.Context, house *local.House, dir string, out *printer) error
 		}
 	}
 	return errors.New("every node has stopped")
+}
+
+func warnOfTroubles(ctx context.Context, c *local.Cell, out *printer) error {
+	status, err := c.Status(ctx)
+	if err != nil {
+		return err
+	}
+	s, err := seated(c, out)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	troubles, err := s.troubles(ctx, status)
+	if len(troubles) > 0 {
+		fmt.Fprintf(out.cmd.ErrOrStderr(), "Something is amiss in cell %s:\n  %s\n", c.Name, strings.Join(troubles, "\n  "))
+	}
+	return err
 }
 
 // keepSeated renews a cell's owner.seat when it is old, and when it has been ended,

@@ -34,6 +34,8 @@ type Plan struct {
 	// Port is the first door's. Zero finds free ports.
 	Port    int
 	Metrics bool
+	// Manifest, if any, is given to every cell.
+	Manifest *cell.Manifest
 	// Exe is the cellward binary; by default, this one. Args are added to each `serve`.
 	Exe  string
 	Args []string
@@ -105,12 +107,24 @@ func (h *House) Nodes() (nodes []*Node) {
 func (h *House) Start(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, errors.New("it took more than a minute"))
 	defer cancel()
+	if m := h.plan.Manifest; m != nil {
+		text, err := m.MarshalJSON()
+		if err != nil {
+			return err
+		}
+		if err := private.Write(h.manifestFile(), text); err != nil {
+			return err
+		}
+	}
 	cells, ctx := errgroup.WithContext(ctx)
 	for _, c := range h.Cells {
 		cells.Go(func() error { return c.start(ctx) })
 	}
 	return cells.Wait()
 }
+
+// manifestFile has the nodes' copy of the plan's manifest, under a name that no cell and no file of the user's has.
+func (h *House) manifestFile() string { return filepath.Join(h.plan.Dir, "up.manifest.json") }
 
 // Stop ends every node, and waits.
 func (h *House) Stop() {

@@ -59,6 +59,9 @@ func (n *Node) args() []string {
 	if n.Metrics != "" {
 		args = append(args, "--metrics", n.Metrics)
 	}
+	if h := n.Cell.house; h.plan.Manifest != nil {
+		args = append(args, "--manifest", h.manifestFile())
+	}
 	for _, peer := range n.Cell.house.Cells {
 		if peer == n.Cell {
 			continue

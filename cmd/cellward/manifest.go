@@ -1,0 +1,48 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/cellward/cellward/cell"
+)
+
+// manifestBytes is past what a manifest may be, so that a stream with no end is refused as too large.
+const manifestBytes = 2 << 20
+
+// loadManifest reads the manifest in a file.
+func loadManifest(path string) (*cell.Manifest, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("read the manifest: %w", err)
+	}
+	defer f.Close()
+	return readManifest(path, f)
+}
+
+var faultLine = regexp.MustCompile(`^line \d+: `)
+
+// readManifest reads a manifest. Its error has one fault a line, each with name before it.
+func readManifest(name string, r io.Reader) (*cell.Manifest, error) {
+	text, err := io.ReadAll(io.LimitReader(r, manifestBytes))
+	if err != nil {
+		return nil, fmt.Errorf("read the manifest: %w", err)
+	}
+	m, err := cell.ParseManifest(text)
+	if err == nil {
+		return m, nil
+	}
+	var faults []error
+	for fault := range strings.SplitSeq(err.Error(), "\n") {
+		if faultLine.MatchString(fault) {
+			faults = append(faults, fmt.Errorf("%s, %s", name, fault))
+		} else {
+			faults = append(faults, fmt.Errorf("%s: %s", name, fault))
+		}
+	}
+	return nil, errors.Join(faults...)
+}

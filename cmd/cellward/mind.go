@@ -1,0 +1,38 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+)
+
+func newMind() *cobra.Command {
+	ls := talks(&cobra.Command{Use: "ls", Short: "List the minds, with what each has cost", Args: takes()}, func(ctx context.Context, s session, _ []string) error {
+		minds, err := every(func(token string) (*cellwardv1.ListMindsResponse, error) {
+			return s.ListMinds(ctx, &cellwardv1.ListMindsRequest{PageSize: largestPage, PageToken: token})
+		}, (*cellwardv1.ListMindsResponse).GetMinds)
+		if err != nil {
+			return err
+		}
+		return s.result(&cellwardv1.ListMindsResponse{Minds: minds}, func(w io.Writer) {
+			if len(minds) == 0 {
+				fmt.Fprintln(w, "No minds. Add one with `cellward up --mind URL --model NAME`, or in a manifest.")
+				return
+			}
+			rows := [][]string{{"MIND", "API", "URL", "MODEL", "KEY", "SPENT"}}
+			for _, m := range minds {
+				name := m.Name
+				if m.First {
+					name += " (first)"
+				}
+				rows = append(rows, []string{name, m.Api, m.Url, m.Model, m.KeyEnv, describeSpend(m.Spend)})
+			}
+			table(w, rows)
+		})
+	})
+	return newGroup("mind", "List the models that bodies think with", ls)
+}

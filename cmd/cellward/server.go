@@ -1,0 +1,91 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+)
+
+const aServer = "a server's name"
+
+func newServer() *cobra.Command {
+	retire := holding(&cobra.Command{Use: "retire NAME", Short: "Take a server's tools out of use", Args: takes(aServer)}, func(ctx context.Context, s session, args []string) (*cellwardv1.Hold, error) {
+		return s.RetireServer(ctx, &cellwardv1.RetireServerRequest{Name: args[0]})
+	})
+	restore := holding(&cobra.Command{Use: "restore NAME", Short: "Bring a retired server back", Args: takes(aServer)}, func(ctx context.Context, s session, args []string) (*cellwardv1.Hold, error) {
+		return s.RestoreServer(ctx, &cellwardv1.RestoreServerRequest{Name: args[0]})
+	})
+	return newGroup("server", "List, add, retire and restore MCP servers", newServerLs(), newServerAdd(), retire, restore)
+}
+
+func (s session) servers(ctx context.Context) ([]*cellwardv1.Server, error) {
+	return every(func(token string) (*cellwardv1.ListServersResponse, error) {
+		return s.ListServers(ctx, &cellwardv1.ListServersRequest{PageSize: largestPage, PageToken: token})
+	}, (*cellwardv1.ListServersResponse).GetServers)
+}
+
+func newServerLs() *cobra.Command {
+	return talks(&cobra.Command{Use: "ls", Short: "List the MCP servers, and how each stands", Args: takes()}, func(ctx context.Context, s session, _ []string) error {
+		servers, err := s.servers(ctx)
+		if err != nil {
+			return err
+		}
+		return s.result(&cellwardv1.ListServersResponse{Servers: servers}, func(w io.Writer) {
+			if len(servers) == 0 {
+				fmt.Fprintln(w, "The shelf is empty. Add a server with `cellward server add`.")
+				return
+			}
+			rows := [][]string{{"SERVER", "RUNG", "AT", "NOTE"}}
+			for _, server := range servers {
+				at := server.Url
+				for _, word := range server.Command {
+					at += " " + shellWord(word)
+				}
+				rows = append(rows, []string{server.Name, server.Rung, at, server.Why})
+			}
+			table(w, rows)
+		})
+	})
+}
+
+func newServerAdd() *cobra.Command {
+	var (
+		req     cellwardv1.AddServerRequest
+		headers []string
+	)
+	cmd := holding(&cobra.Command{
+		Use:   "add [--name NAME] URL | -- COMMAND…",
+		Short: "Put an MCP server on the shelf",
+		Long:  "Put an MCP server on the shelf. A URL is consequential. A command is grave, since the cell's leader will run it.",
+		Example: `  cellward server add --name docs https://docs.example/mcp --header-env Authorization=DOCS_TOKEN
+  cellward server add --name files -- npx -y @modelcontextprotocol/server-filesystem /srv/notes`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if dash := cmd.ArgsLenAtDash(); dash < 0 && len(args) == 1 && strings.Contains(args[0], "://") {
+				req.Url = args[0]
+			} else if req.Command = args; dash != 0 || len(args) == 0 {
+				return usagef("add needs a URL, or -- and then a command; --name gives the server its name")
+			}
+			req.HeadersEnv = make(map[string]string)
+			for _, pair := range headers {
+				header, variable, ok := strings.Cut(pair, "=")
+				if !ok { // what was given may be the secret itself, so it is not repeated
+					return usagef("--header-env takes a header and a variable's name, as Authorization=DOCS_TOKEN")
+				}
+				req.HeadersEnv[header] = variable
+			}
+			return nil
+		},
+	}, func(ctx context.Context, s session, _ []string) (*cellwardv1.Hold, error) {
+		return s.AddServer(ctx, &req)
+	})
+	f := cmd.Flags()
+	f.StringVar(&req.Name, "name", "", "the server's name (default: one made from the URL or the command)")
+	f.StringSliceVar(&req.Env, "env", nil, "names of the node's variables that the command is given")
+	f.StringArrayVar(&headers, "header-env", nil, "HEADER=VARIABLE: send the URL this header, with the value of the node's variable; repeatable")
+	return cmd
+}

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+)
+
+func newTool() *cobra.Command {
+	class := holding(&cobra.Command{
+		Use:     "class SERVER/TOOL routine|consequential|grave",
+		Short:   "Give a tool a class; lowering it is grave",
+		Example: "  cellward tool class files/read_text_file routine",
+		Args:    takes("a tool, such as files/write_file", "a class"),
+	}, func(ctx context.Context, s session, args []string) (*cellwardv1.Hold, error) {
+		return s.ClassTool(ctx, &cellwardv1.ClassToolRequest{Tool: args[0], Class: args[1]})
+	})
+	return newGroup("tool", "List the servers' tools, and class them", newToolLs(), class)
+}
+
+func newToolLs() *cobra.Command {
+	var server string
+	cmd := talks(&cobra.Command{Use: "ls", Short: "List the servers' tools; --json has their schemas", Args: takes()}, func(ctx context.Context, s session, _ []string) error {
+		tools, err := every(func(token string) (*cellwardv1.ListToolsResponse, error) {
+			return s.ListTools(ctx, &cellwardv1.ListToolsRequest{Server: server, PageSize: largestPage, PageToken: token})
+		}, (*cellwardv1.ListToolsResponse).GetTools)
+		if err != nil {
+			return err
+		}
+		return s.result(&cellwardv1.ListToolsResponse{Tools: tools}, func(w io.Writer) {
+			if len(tools) == 0 {
+				fmt.Fprintln(w, "No tools. `cellward server ls` shows how the servers stand.")
+				return
+			}
+			rows := [][]string{{"TOOL", "CLASS", "VERSION", "RUNG", "DESCRIPTION"}}
+			for _, t := range tools {
+				rows = append(rows, []string{t.Name, t.Class, fmt.Sprint(t.Version), t.Rung, shorten(t.Description, 60)})
+			}
+			table(w, rows)
+		})
+	})
+	cmd.Flags().StringVar(&server, "server", "", "only this server's")
+	return cmd
+}

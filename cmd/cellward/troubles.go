@@ -1,0 +1,36 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+)
+
+// troubles says what a cell's nodes lack and which of its servers are unhealthy, a line for each.
+func (s session) troubles(ctx context.Context, c *cellwardv1.Cell) ([]string, error) {
+	servers, err := s.servers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var lacks, lines []string
+	lacking := make(map[string][]string)
+	for _, n := range c.Nodes {
+		for _, lack := range n.Lacks {
+			if lacking[lack] = append(lacking[lack], n.Name); !slices.Contains(lacks, lack) {
+				lacks = append(lacks, lack)
+			}
+		}
+	}
+	for _, lack := range lacks {
+		lines = append(lines, fmt.Sprintf("On %s: %s", strings.Join(lacking[lack], ", "), oneLine(lack)))
+	}
+	for _, server := range servers {
+		if server.Rung == "unhealthy" {
+			lines = append(lines, strings.TrimSuffix(oneLine("Server "+server.Name+" is unhealthy: "+server.Why), ":"))
+		}
+	}
+	return lines, nil
+}
