@@ -84,6 +84,7 @@ func isStanding(first, words string) bool {
 func endsStanding(words string) bool {
 	const tail = 256
 	end := strings.TrimRightFunc(words[max(0, len(words)-tail):], func(r rune) bool { return !unicode.IsLetter(r) })
-	last := strings.ToLower(end[len(strings.TrimRightFunc(end, unicode.IsLetter)):])
+	last := end[max(0, len(end)-keywordBytes):]
+	last = strings.ToLower(last[len(strings.TrimRightFunc(last, unicode.IsLetter)):])
 	return (landing[last] || last == "please") && standingEnd.MatchString(Tidy(strings.ToValidUTF8(end, "")))
 }

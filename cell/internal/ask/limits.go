@@ -13,7 +13,8 @@ const (
 	// ErasedAcross is how many of a peer's asks it is told to erase when a note is forgotten.
 	ErasedAcross = 4096
 
-	phraseBytes = 20 << 10 // the longest words that can be one of the kernel's phrases
+	phraseBytes  = 20 << 10 // the longest words that can be one of the kernel's phrases
+	keywordBytes = 24       // the longest word that can open one
 
 	maxDepth = 32        // asks under one root
 	maxLive  = 1_000_000 // asks that have not ended

@@ -1,6 +1,7 @@
 package ask
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -34,7 +35,7 @@ func Read(text string, isBody func(name string) bool) Reading {
 func readPrefix(s scanner) (kind string, end int) {
 	start := s.at
 	s.skip(blank)
-	kind = s.name()
+	kind = s.keyword()
 	if s.skip(blank); !slices.Contains(kinds, kind) || !s.take(":") {
 		return "", start
 	}
@@ -117,21 +118,28 @@ func (s *scanner) skip(want func(rune) bool) (skipped bool) {
 
 // name consumes a word, in lower case. It takes letters that no name may have,
 // so that a misspelt address is reported rather than read as plain words.
-func (s *scanner) name() string {
+func (s *scanner) name() string { return s.letters(math.MaxInt) }
+
+// keyword consumes no more of a word than it takes to tell it from those that the
+// desk looks for. Text in a script without spaces is all one word.
+func (s *scanner) keyword() string { return s.letters(keywordBytes) }
+
+func (s *scanner) letters(most int) string {
 	var name strings.Builder
-	for {
+	for name.Len() <= most {
 		r, ok := s.next(func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' || r == '-' })
 		if !ok {
-			return name.String()
+			break
 		}
 		name.WriteRune(unicode.ToLower(r))
 	}
+	return name.String()
 }
 
 // word consumes the next word and what separates it from the one before.
 func (s *scanner) word() string {
 	s.skip(func(r rune) bool { return blank(r) || r == ',' })
-	return s.name()
+	return s.keyword()
 }
 
 // opening returns the first word of a request that is not mere courtesy, and
@@ -141,7 +149,7 @@ func opening(words string) (word string, at int) {
 	for {
 		s.skip(func(r rune) bool { return blank(r) || r == ',' })
 		at = s.at
-		word = s.name()
+		word = s.keyword()
 		switch word {
 		case "please", "kindly":
 		case "can", "could", "would", "will":
