@@ -4,6 +4,7 @@ package conformance
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -34,7 +35,7 @@ func spawn(t *testing.T) (*testCell, map[string]*os.Process) {
 	answers := func(n *testNode, line string) func() bool {
 		return func() bool {
 			response, err := plainHTTP.Do(n.request(line, ""))
-			return err == nil && response.Body.Close() == nil && response.StatusCode == 200
+			return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
 		}
 	}
 	eventually(t, "the first node listens", answers(c.nodes[0], "GET /healthz"))

@@ -56,6 +56,7 @@ func (c *testCell) fireAcrossAFailover(count int, every time.Duration, killLeade
 	t := c.t
 	stood := c.standMany(count, every)
 	slices.SortFunc(stood, func(a, b *cellwardv1.Intention) int { return a.DeclaredAt.AsTime().Compare(b.DeclaredAt.AsTime()) })
+	t.Logf("their first slots span %v", stood[count-1].DeclaredAt.AsTime().Sub(stood[0].DeclaredAt.AsTime()))
 	c.awaitRuns(stood[count/2], 1)
 	killLeader()
 	c.awaitRuns(stood[count-1], 2)

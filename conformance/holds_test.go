@@ -287,3 +287,25 @@ func TestARestoreLeavesOpenHoldsUnknownUntilAPersonResolvesThem(t *testing.T) {
 	c.want("a grave retry", again.Status, "open")
 	owner.yes(again.Id, owner.app.code(), "confirmed")
 }
+
+func TestAChangeToPeersWaitsForItsYes(t *testing.T) {
+	t.Parallel()
+	one, two := layCell(t, "one", 1), layCell(t, "two", 1)
+	two.knows(one)
+	owner := one.found().owner()
+	two.found()
+	id := owner.do("POST /v1/peers", fields{"name": "two", "addresses": []string{two.nodes[0].cfg.Seam}}).text("id")
+	owner.expect(400, "no cell named", "POST /v1/asks", fields{"text": "echo@two, hello"})
+	owner.yes(id, "", "confirmed")
+	one.want("the reply", one.ask("echo@two, hello").Reply, "hello")
+	one.want("the kernel's own words, there", one.ask("kernel@two, open floor ops").Status, "refused")
+	one.want("and to a body there", one.ask("echo@two, open floor ops").Reply, "open floor ops")
+
+	one.cut("two")
+	parked := owner.say("echo@two, later", "parked", "")
+	id = owner.do("POST /v1/peers/two:remove", nil).text("id")
+	owner.expect(200, "1 ask of this cell", "GET /v1/holds/"+id+"/impact", nil)
+	one.want("while held", owner.ask(parked.Id).Status, "parked")
+	owner.yes(id, "", "confirmed")
+	one.want("after the Yes", list(one.ended(parked).Status, len(two.facts("hold.opened"))), "[failed 0]")
+}

@@ -188,3 +188,32 @@ func TestWordsThatCannotStandAreRefusedWithTheReason(t *testing.T) {
 	}
 	me.expect(200, `"intentions":[]`, "GET /v1/intentions?status=rested", nil)
 }
+
+func TestTheTreeIsBoundedAndItsRestCanBePaged(t *testing.T) {
+	t.Parallel()
+	c := newCell(t, 1)
+	me := c.owner()
+	in := me.stand("echo, hourly, look")
+	mark := func(kind, parent, words string) string {
+		return me.do("POST /v1/markers", fields{"kind": kind, "parent": parent, "words": words}).text("id")
+	}
+	var last string
+	for i := range 25 {
+		last = mark("observation", in.Marker, fmt.Sprint(i))
+	}
+	mark("improvement", last, "look harder")
+	root := decode[cellwardv1.GetTreeResponse](me.do("GET /v1/tree", nil)).Markers[0]
+	c.want("the newest origin", list(root.Id, root.More, len(root.Children), root.Children[0].Words, root.Children[19].Children[0].Words), "["+in.Marker+" true 20 5 look harder]")
+
+	var words []string
+	for token, more := "", true; more; more = token != "" {
+		page := decode[cellwardv1.GetTreeResponse](me.do("GET /v1/tree?page_size=10&parent="+in.Marker+"&page_token="+token, nil))
+		for _, m := range page.Markers {
+			words = append(words, m.Words)
+		}
+		token = page.NextPageToken
+	}
+	c.want("all beneath it", list(len(words), words[0], words[len(words)-1]), "[25 24 0]")
+	me.expect(400, "not a kind", "GET /v1/tree?kind=wish", nil)
+	me.expect(400, "can be set", "POST /v1/markers", fields{"kind": "act"})
+}

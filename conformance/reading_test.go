@@ -15,7 +15,7 @@ func TestAsksAreReadAsTheFixtureSays(t *testing.T) {
 		Asks     []struct{ Why, Text, Kind, Target, Words string }
 		Cadences []struct {
 			Text, Then, Time, Zone string
-			Seconds                time.Duration
+			Seconds                int
 			Days                   []time.Weekday
 		}
 	}
@@ -36,7 +36,7 @@ func TestAsksAreReadAsTheFixtureSays(t *testing.T) {
 		c.want(want.Text, c.nextRun(in).Text, want.Then)
 		me.expect(200, `"kind":"intention"`, "POST /v1/asks:read", fields{"text": want.Text})
 
-		first := in.DeclaredAt.AsTime().Add(want.Seconds * time.Second)
+		first := in.DeclaredAt.AsTime().Add(time.Duration(want.Seconds) * time.Second)
 		if want.Seconds == 0 {
 			first = first.In(must(time.LoadLocation(want.Zone))).Truncate(time.Minute).Add(time.Minute)
 			for first.Format("15:04") != want.Time || !slices.Contains(want.Days, first.Weekday()) {
