@@ -121,8 +121,7 @@ func (p *Planner) propose(tx *raftstore.Tx, a *ask.Ask, steps []string, byModel 
 	standing := len(a.Through) > 0 && strings.HasPrefix(a.Through[0], "intention ")
 	plan := &Plan{Steps: steps, Unseen: byModel && standing}
 	for i, step := range steps {
-		req := plan.request(a, step, step)
-		h, err := p.desk.Listen(tx, req)
+		_, h, err := p.read(tx, a, step, plan.Unseen)
 		why, wrong := door.Refusal(err)
 		switch {
 		case wrong:
@@ -147,17 +146,25 @@ func (p *Planner) propose(tx *raftstore.Tx, a *ask.Ask, steps []string, byModel 
 	return p.begin(tx, a, plan)
 }
 
-// request returns the ask of a step. Words that no person has seen are never the kernel's.
-func (plan *Plan) request(objective *ask.Ask, step, filled string) ask.Request {
-	return ask.Request{
-		From: objective.Onward(ask.Planner), Text: filled, Kind: ask.Thought, Session: objective.Session, Parent: objective,
-		Edge: ask.Work, ForBody: plan.Unseen || placeholder.MatchString(step), Waiter: waiter + "/" + objective.Id,
+// read returns the ask of a step, and what the desk makes of it. A step is one of
+// the cell's phrases or else a thought, and never an intention or another plan.
+// Words that no person has seen are never the kernel's.
+func (p *Planner) read(tx *raftstore.Tx, objective *ask.Ask, step string, unseen bool) (ask.Request, ask.Hearing, error) {
+	req := ask.Request{
+		From: objective.Onward(ask.Planner), Text: step, Session: objective.Session, Parent: objective,
+		Edge: ask.Work, ForBody: unseen || placeholder.MatchString(step), Waiter: waiter + "/" + objective.Id,
 	}
+	h, err := p.desk.Listen(tx, req)
+	if err == nil && h.Phrase == nil {
+		req.Kind = ask.Thought
+		h, err = p.desk.Listen(tx, req)
+	}
+	return req, h, err
 }
 
 func (p *Planner) impact(tx *raftstore.Tx, d draft) (touches []*hold.Touch, err error) {
 	for i, step := range d.Steps {
-		h, err := p.desk.Listen(tx, ask.Request{From: ask.Asker{Scope: d.Scope}, Text: step, Kind: ask.Thought})
+		_, h, err := p.read(tx, &ask.Ask{Scope: string(d.Scope)}, step, false)
 		if err != nil {
 			return nil, err
 		}

@@ -68,8 +68,7 @@ func (p *Planner) advance(tx *raftstore.Tx, a *ask.Ask, plan *Plan) error {
 
 	// The address is read before any reply is put in, so that none can change it.
 	step := plan.Steps[done]
-	req := plan.request(a, step, step)
-	h, err := p.desk.Listen(tx, req)
+	req, h, err := p.read(tx, a, step, plan.Unseen)
 	if filled := fill(step, replies); err == nil && filled != step {
 		req.Text = "@" + h.Target() + " " + fill(ask.Words(step, h.WordsAt), replies)
 		_, err = p.desk.Listen(tx, req)

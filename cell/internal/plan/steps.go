@@ -41,11 +41,13 @@ func split(text string, lined bool) (steps []string) {
 	start := -1
 	for _, m := range numbering.FindAllStringSubmatchIndex(text, -1) {
 		digits := text[max(m[2], m[4]):max(m[3], m[5])]
-		before := strings.TrimRight(text[:m[0]+1], " \t")
-		opens := m[0] == 0 || before == "" || strings.HasSuffix(before, "\n")
-		// A list begins the text or a line, or follows a colon: "pay 1. Thanks" has none.
-		if n, _ := strconv.Atoi(digits); n != len(steps)+1 || lined && !opens || n == 1 && !opens && !strings.HasSuffix(before, ":") {
-			continue
+		before := strings.TrimRight(text[:m[0]], " \t")
+		opens := before == "" || text[m[0]] == '\n' || strings.HasSuffix(before, "\n")
+		switch n, _ := strconv.Atoi(digits); {
+		case len(steps) == 0 && (n != 1 || !opens && !strings.HasSuffix(before, ":")):
+			continue // a list begins the text or a line, or follows a colon: "pay 1. Thanks" has none
+		case len(steps) > 0 && (lined && !opens || !lined && n != len(steps)+1):
+			continue // at the start of a line any number will do, as in Markdown
 		}
 		if start >= 0 {
 			steps[len(steps)-1] = text[start:m[0]]
