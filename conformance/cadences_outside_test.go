@@ -18,7 +18,7 @@ import (
 )
 
 // spawn starts a cell of three `serve` processes, and returns them by node name.
-func spawn(t *testing.T) (*testCell, map[string]*os.Process) {
+func spawn(t testing.TB) (*testCell, map[string]*os.Process) {
 	binary := filepath.Join(t.TempDir(), "cellward")
 	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, "../cmd/cellward").CombinedOutput(); err != nil {
 		t.Fatalf("build: %v: %s", err, out)

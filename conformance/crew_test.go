@@ -64,8 +64,8 @@ func obey(req scripted.Request) (reply scripted.Reply) {
 	return reply
 }
 
-// layCrew plans a cell whose nodes have crewManifest, and more entries under its crew.
-func layCrew(t testing.TB, name string, size int, script func(scripted.Request) scripted.Reply, more string) *crewCell {
+// newStandIns starts the model and the bank, and leaves the cell to the caller.
+func newStandIns(t testing.TB, script func(scripted.Request) scripted.Reply) *crewCell {
 	c := &crewCell{
 		model: scripted.NewModel(script),
 		bank: scripted.NewMCP(
@@ -74,6 +74,12 @@ func layCrew(t testing.TB, name string, size int, script func(scripted.Request) 
 		),
 	}
 	c.modelURL, c.bankURL = serve(t, c.model), serve(t, c.bank)
+	return c
+}
+
+// layCrew plans a cell whose nodes have crewManifest, and more entries under its crew.
+func layCrew(t testing.TB, name string, size int, script func(scripted.Request) scripted.Reply, more string) *crewCell {
+	c := newStandIns(t, script)
 	c.testCell = layCell(t, name, size)
 	c.startWith(crewManifest + more)
 	return c
