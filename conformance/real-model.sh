@@ -90,8 +90,9 @@ for api in openai anthropic; do
 	"$work/cellward" up --dir "$work/$api" --cells one --nodes 1 --port $((port + 1000)) \
 		--mind "$url" --model smollm2 --mind-api $api </dev/null >"$work/up.log" 2>&1 &
 	pids=($! "${pids[@]}")
-	await "$work/up.log" "$work/cellward" status
-	"$work/cellward" ask --timeout 2m 'assistant, what is the capital of France?' | tee "$work/reply"
+	await "$work/up.log" grep -q Try: "$work/up.log"
+	"$work/cellward" ask --timeout 2m 'What is the capital of France?' | tee "$work/reply"
+	"$work/cellward" mind ls
 	grep -q Paris "$work/reply" || { echo "the reply does not name Paris" >&2 && exit 1; }
 	kill "${pids[0]}"
 	wait "${pids[0]}" || true

@@ -27,7 +27,7 @@ func newAsk() *cobra.Command {
 	cmd := talks(&cobra.Command{
 		Use:   "ask WORDS…",
 		Short: "Ask the cell, and print its reply",
-		Long:  "Ask the cell. The journey and any hold go to standard error as they happen, and the reply to standard output.\n`cellward ask help` lists what can be said.",
+		Long:  "Ask the cell. The journey and any hold go to standard error as they happen, and the reply to standard output:\non a terminal as it is written, and to a pipe once it is whole.\n`cellward ask help` lists what can be said.",
 		Example: `  cellward ask echo, hello
   cellward ask 'librarian@two, what is the weather?'`,
 		Args: needsWords("ask", "echo, hello"),
@@ -50,8 +50,7 @@ func newAsk() *cobra.Command {
 		if noWait {
 			return s.say(a, "%s", a.Id)
 		}
-		a, err = s.follow(ctx, a, s.cmd.ErrOrStderr(), nil)
-		return errors.Join(printReply(s.printer, a), outcome(a, err))
+		return s.follow(ctx, a, s.cmd.ErrOrStderr(), nil)
 	})
 	f := cmd.Flags()
 	f.BoolVar(&noWait, "no-wait", false, "print the ask's id once it is durable, and do not wait for the reply")

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -12,14 +13,24 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
-// follow prints an ask's journey until it ends, with each hold that it meets, and
-// outlasts a cell that is away. waits, if not nil, is told whenever the ask has
-// come to wait on a person or a peer.
-func (s session) follow(ctx context.Context, a *cellwardv1.Ask, journey io.Writer, waits func()) (_ *cellwardv1.Ask, err error) {
+// follow prints an ask's journey until it ends, with each hold that it meets, and then
+// its reply. It outlasts a cell that is away, and fails unless the ask is replied to.
+// waits, if not nil, is told whenever the ask has come to wait on a person or a peer.
+func (s session) follow(ctx context.Context, a *cellwardv1.Ask, journey io.Writer, waits func(*cellwardv1.Ask)) (err error) {
+	watch, typist, typed := s.Watch, &typist{w: s.cmd.OutOrStdout()}, false
+	streams := isTerminal(typist.w) && !s.json
+	if streams {
+		watch = s.WatchDrafts
+	}
 	printed, shown := 0, make(map[string]bool)
 	changed := func(a *cellwardv1.Ask) {
+		typed = a.Status == "replied" && typist.finish(a.Reply)
 		for ; printed < len(a.Journey); printed++ {
+			typist.interrupt()
 			fmt.Fprintln(journey, "  ·", oneLine(a.Journey[printed].Words))
+		}
+		if streams {
+			typist.show(a.Draft)
 		}
 		if a.Status == "held" && a.HoldId != "" {
 			s.tellOfHold(ctx, journey, a.HoldId, shown)
@@ -27,17 +38,22 @@ func (s session) follow(ctx context.Context, a *cellwardv1.Ask, journey io.Write
 		// An ask that holds in another cell is still routed here.
 		heldAbroad := printed > 0 && strings.Contains(a.Journey[printed-1].Words, "held for a person")
 		if waits != nil && (a.Status == "held" || a.Status == "parked" || heldAbroad) {
-			waits()
+			waits(a)
 		}
 	}
 	for told := false; ; told = true {
-		if a, err = s.Watch(ctx, a, changed); status.Code(err) != codes.Unavailable {
-			return a, err
+		a, err = watch(ctx, a, changed)
+		if typist.interrupt(); status.Code(err) != codes.Unavailable {
+			break
 		}
 		if !told {
 			fmt.Fprintln(journey, "  still waiting, though", oneLine(explain(err)))
 		}
 	}
+	if typed {
+		return nil
+	}
+	return errors.Join(printReply(s.printer, a), outcome(a, err))
 }
 
 // tellOfHold prints a hold that waits on a person, unless it was shown in that

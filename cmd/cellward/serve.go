@@ -61,6 +61,9 @@ writes DIR/owner.seat. Otherwise it waits to join, or for "cellward init".`,
 func serve(ctx context.Context, f *serveFlags, log *slog.Logger) (err error) {
 	defer runtime.KeepAlive(make([]byte, heapFloor))
 	f.node.Logger, f.door.Logger = log, log
+	if f.gate != "" {
+		f.node.At = atGate(f.gate, f.node.Node)
+	}
 	if f.manifest != "" {
 		if f.node.Manifest, err = loadManifest(f.manifest); err != nil {
 			return err

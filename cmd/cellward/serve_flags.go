@@ -25,6 +25,7 @@ type serveFlags struct {
 	door gateway.Config
 
 	http, join, mode    string
+	gate                string
 	manifest            string
 	peers               []string
 	tlsCert, tlsKey     string
@@ -61,6 +62,8 @@ func (s *serveFlags) declare(f *pflag.FlagSet) {
 	f.StringVar(&s.logLevel, "log-level", "info", "debug, info, warn or error")
 	f.DurationVar(&s.node.ElectionTimeout, "election-timeout", 0, "how long a silent leader is waited for; raise it for slow disks or links (default 400ms)")
 	f.Int64Var(&s.node.SnapshotBytes, "snapshot-bytes", 0, "how much log is written between snapshots (default 32 MiB)")
+	f.StringVar(&s.gate, gateFlag, "", "")
+	f.Lookup(gateFlag).Hidden = true
 }
 
 // readEnvironment sets each flag that the command line left out from
@@ -69,7 +72,7 @@ func readEnvironment(f *pflag.FlagSet) (err error) {
 	f.VisitAll(func(flag *pflag.Flag) {
 		name := "CELLWARD_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
 		text := strings.TrimSpace(os.Getenv(name))
-		if flag.Changed || text == "" {
+		if flag.Changed || flag.Hidden || text == "" {
 			return
 		}
 		values := []string{text}
@@ -127,6 +130,8 @@ func (s *serveFlags) settle(f *pflag.FlagSet) error {
 		return errors.New("--tls-cert and --tls-key go together")
 	case s.tlsCert == "" && !s.insecureHTTP && !isLoopback(s.http):
 		return fmt.Errorf("the door at %s is off loopback, where seats would travel in clear; give --tls-cert and --tls-key, or --insecure-http", s.http)
+	case s.gate != "" && !isLoopback(s.gate):
+		return errors.New("--" + gateFlag + " is for `cellward drill` alone")
 	case s.pprof && s.metrics == "":
 		return errors.New("--pprof needs --metrics, whose port it shares")
 	}

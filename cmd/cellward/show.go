@@ -15,7 +15,8 @@ import (
 )
 
 func newShow() *cobra.Command {
-	return talks(&cobra.Command{Use: "show ID", Short: "Show an ask with its journey and its reply, or a hold", Args: takes("an ask's id, or a hold's")}, func(ctx context.Context, s session, args []string) error {
+	var withHops bool
+	cmd := talks(&cobra.Command{Use: "show ID", Short: "Show an ask with its journey and its reply, or a hold", Args: takes("an ask's id, or a hold's")}, func(ctx context.Context, s session, args []string) error {
 		a, err := s.GetAsk(ctx, &cellwardv1.GetAskRequest{Id: args[0]})
 		if status.Code(err) == codes.NotFound {
 			h, err := s.GetHold(ctx, &cellwardv1.GetHoldRequest{Id: args[0]})
@@ -35,31 +36,72 @@ func newShow() *cobra.Command {
 				return err
 			}
 		}
-		return s.result(a, func(w io.Writer) {
-			if printAsk(w, a); h != nil {
+		var result any = a
+		var hops []*cellwardv1.Hop
+		if withHops {
+			if hops, err = s.hops(ctx, a.Id); err != nil {
+				return err
+			}
+			result = &cellwardv1.ListHopsResponse{Hops: hops}
+		}
+		return s.result(result, func(w io.Writer) {
+			printAsk(w, a)
+			for _, hop := range hops {
+				printHop(w, hop)
+			}
+			if h != nil {
 				fmt.Fprintln(w)
 				s.printHold(w, h)
 			}
 		})
 	})
+	cmd.Flags().BoolVar(&withHops, "hops", false, "show each model answer and tool result that was kept; with --json, only those")
+	return cmd
+}
+
+func (s session) hops(ctx context.Context, id string) ([]*cellwardv1.Hop, error) {
+	return every(func(token string) (*cellwardv1.ListHopsResponse, error) {
+		return s.ListHops(ctx, &cellwardv1.ListHopsRequest{AskId: id, PageSize: largestPage, PageToken: token})
+	}, (*cellwardv1.ListHopsResponse).GetHops)
+}
+
+func printHop(w io.Writer, hop *cellwardv1.Hop) {
+	title, lines := fmt.Sprintf("hop %d: %s", hop.N, hop.Kind), []string{hop.Text}
+	for _, call := range hop.Calls {
+		if hop.Kind == "result" {
+			title += " of " + call.Tool
+		} else {
+			lines = append(lines, verbatim("→ "+call.Tool+" "+call.Arguments))
+		}
+	}
+	if title += " " + hop.Key; hop.Node != "" {
+		title += "at node " + hop.Node
+	}
+	if hop.IsError {
+		title += " (an error)"
+	}
+	printBlock(w, title, strings.TrimLeft(strings.Join(lines, "\n"), "\n"))
+}
+
+func printBlock(w io.Writer, title, text string) {
+	fmt.Fprintf(w, "\n%s\n  %s\n", oneLine(title), strings.ReplaceAll(printable(text), "\n", "\n  "))
 }
 
 func printAsk(w io.Writer, a *cellwardv1.Ask) {
 	table(w, slices.DeleteFunc([][]string{
 		{"id", a.Id}, {"status", a.Status}, {"kind", a.Kind}, {"target", a.Target},
 		{"scope", a.Scope}, {"asked by", a.AskedBy}, {"through", strings.Join(a.Through, ", ")}, {"asked at", localTime(a.AskedAt)}, {"served by", a.ServedBy},
-		{"marker", a.Marker}, {"parent", a.Parent},
+		{"marker", a.Marker}, {"parent", a.Parent}, {"spent", describeSpend(a.Spend)},
 	}, func(row []string) bool { return row[1] == "" }))
-	block := func(title, text string) {
-		fmt.Fprintf(w, "\n%s\n  %s\n", title, strings.ReplaceAll(printable(text), "\n", "\n  "))
-	}
-	block("text", a.Text)
+	printBlock(w, "text", a.Text)
 	var journey []string
 	for _, step := range a.Journey {
 		journey = append(journey, step.At.AsTime().Local().Format("15:04:05.000")+"  "+oneLine(step.Words))
 	}
-	block("journey", strings.Join(journey, "\n"))
+	printBlock(w, "journey", strings.Join(journey, "\n"))
 	if a.Reply != "" {
-		block("reply", a.Reply)
+		printBlock(w, "reply", a.Reply)
+	} else if a.Draft != "" {
+		printBlock(w, "draft", a.Draft)
 	}
 }

@@ -26,8 +26,8 @@ import (
 type prompter struct {
 	cell *local.Cell
 	out  *printer
-	// following has, by id, the asks whose journeys are being printed. Each has a
-	// channel that is sent to when the ask waits, and closed when it has ended.
+	// following has, by their ids and their holds', the asks whose journeys are being printed.
+	// Each has a channel that is sent to when the ask waits, and closed when it has ended.
 	following sync.Map
 }
 
@@ -99,17 +99,23 @@ func (p *prompter) take(ctx context.Context, text string, release func()) error 
 		journey = io.Discard
 	}
 	waits := make(chan struct{}, 1)
+	ids := []string{a.Id}
 	p.following.Store(a.Id, waits)
 	defer close(waits)
-	defer p.following.Delete(a.Id)
-	a, err = s.follow(ctx, a, journey, func() {
+	p.report(ctx, s.follow(ctx, a, journey, func(a *cellwardv1.Ask) {
+		if a.HoldId != "" { // which may be that of a step, and so of another ask
+			ids = append(ids, a.HoldId)
+			p.following.Store(a.HoldId, waits)
+		}
 		select {
 		case waits <- struct{}{}:
 		default:
 		}
 		release()
-	})
-	p.report(ctx, errors.Join(printReply(p.out, a), outcome(a, err)))
+	}))
+	for _, id := range ids {
+		p.following.Delete(id)
+	}
 	return nil
 }
 
@@ -117,6 +123,9 @@ func (p *prompter) take(ctx context.Context, text string, release func()) error 
 // journey tells what came of that, and the prompt waits for it.
 func (p *prompter) decide(ctx context.Context, s session, d decision, h *cellwardv1.Hold) (err error) {
 	followed, ok := p.following.Load(h.AskId)
+	if !ok {
+		followed, ok = p.following.Load(h.Id)
+	}
 	if !ok && !d.yes {
 		return s.cancel(ctx, h.Id)
 	}

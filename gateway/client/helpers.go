@@ -58,15 +58,32 @@ func (c *Client) Follow(ctx context.Context, a *cellwardv1.Ask, step func(*cellw
 // it waits on. It passes the ask to changed, which may be nil, at once and again
 // whenever its journey has grown or its status is new.
 func (c *Client) Watch(ctx context.Context, a *cellwardv1.Ask, changed func(*cellwardv1.Ask)) (*cellwardv1.Ask, error) {
-	for seen, was := 0, ""; ; {
-		if changed != nil && (len(a.Journey) > seen || a.Status != was) {
-			seen, was = len(a.Journey), a.Status
-			changed(a)
+	return c.watch(ctx, a, false, changed)
+}
+
+// WatchDrafts is Watch that also passes the ask on as its reply is written. A draft
+// may start again, and the reply need not go on from the last one.
+func (c *Client) WatchDrafts(ctx context.Context, a *cellwardv1.Ask, changed func(*cellwardv1.Ask)) (*cellwardv1.Ask, error) {
+	return c.watch(ctx, a, true, changed)
+}
+
+func (c *Client) watch(ctx context.Context, a *cellwardv1.Ask, drafts bool, changed func(*cellwardv1.Ask)) (*cellwardv1.Ask, error) {
+	for seen := new(cellwardv1.Ask); ; {
+		req := &cellwardv1.GetAskRequest{Id: a.Id, Wait: longWait}
+		if changed != nil {
+			if len(a.Journey) > len(seen.Journey) || a.Status != seen.Status || drafts && a.Draft != seen.Draft {
+				seen = a
+				changed(a)
+			}
+			req.SeenSteps = int32(len(seen.Journey))
 		}
 		if Ended(a) {
 			return a, nil
 		}
-		next, err := c.GetAsk(ctx, &cellwardv1.GetAskRequest{Id: a.Id, Wait: longWait, SeenSteps: int32(seen)})
+		if drafts {
+			req.SeenDraft = new(int32(len(a.Draft)))
+		}
+		next, err := c.GetAsk(ctx, req)
 		if err != nil {
 			return a, err
 		}

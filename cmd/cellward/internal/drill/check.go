@@ -23,6 +23,8 @@ type Verdict struct {
 	Holds     int `json:"holds"`
 	Confirmed int `json:"confirmed"`
 	Unbidden  int `json:"unbidden"`
+	// Unknown counts the outcomes that a person had to resolve.
+	Unknown int `json:"unknown"`
 
 	// Seconds from each Mark to the ask that ended it.
 	Failovers []float64 `json:"failover_seconds"`
@@ -60,7 +62,8 @@ func Check(h History, holdings []Holding) Verdict {
 		v.Confirmed += one(hold.YesTaken > 0)
 	}
 	if len(holdings) > 0 {
-		v.checkHolds(h.Holds, holdings[0], cells[holdings[0].Cell])
+		l := cells[holdings[0].Cell]
+		v.checkHolds(h.Holds, v.checkCalls(h.Calls, holdings[0], l), l)
 	}
 	for _, holding := range holdings {
 		v.checkLeftovers(cells[holding.Cell])
@@ -183,7 +186,7 @@ func (v *Verdict) checkAsk(a *Ask, origin, home *ledger) {
 	if a.Error != "" {
 		fs.add(wrong, "a door answered: %s", a.Error)
 	}
-	held := origin.take(a, &fs)
+	held := origin.take(a.text(), a, &fs)
 	switch {
 	case a.ID == "":
 		fs.add(stuck, "cell %s never acknowledged it", a.From)
@@ -199,7 +202,7 @@ func (v *Verdict) checkAsk(a *Ask, origin, home *ledger) {
 		fs.add(doubled, "it ended as %s %q, and then as %s %q", a.Status, a.Reply, held.Status, held.Reply)
 	}
 	// An ask that was stopped may never have reached its home.
-	if home != origin && home.take(a, &fs) == nil && held != nil && held.Status == replied {
+	if home != origin && home.take(a.text(), a, &fs) == nil && held != nil && held.Status == replied {
 		fs.add(lost, "cell %s answered it and does not have it", a.To)
 	}
 
@@ -212,9 +215,9 @@ func (v *Verdict) checkAsk(a *Ask, origin, home *ledger) {
 
 // take removes an ask from the ledger, and returns the cell's copy if it has one.
 // There must be no second, and it must have been taken up once and ended once, rightly.
-func (l *ledger) take(a *Ask, fs *findings) *Held {
-	copies := l.asks[a.text()]
-	delete(l.asks, a.text())
+func (l *ledger) take(text string, a *Ask, fs *findings) *Held {
+	copies := l.asks[text]
+	delete(l.asks, text)
 	if len(copies) == 0 {
 		return nil
 	} else if len(copies) > 1 {

@@ -10,6 +10,7 @@ import (
 const (
 	open      = "open"
 	confirmed = "confirmed"
+	unknown   = "unknown"
 )
 
 const (

@@ -108,7 +108,7 @@ func (s *stage) perform(ctx context.Context) (v Verdict) {
 		s.say("the drill went wrong: %v", trouble)
 		s.mend()
 	}
-	history := History{Asks: s.load.finish(ctx, s.patience), Holds: s.holds, Marks: s.marks}
+	history := History{Asks: s.load.finish(ctx, s.patience), Holds: s.holds, Calls: s.witness.history(), Marks: s.marks}
 	holdings, unread := s.audit(ctx)
 	if unread != nil {
 		holdings = nil

@@ -12,6 +12,9 @@ import (
 // Storm is the one drill that lasts as long as it is told to.
 const Storm = "storm"
 
+// witnessed is the one drill whose cell has a model and a tool.
+const witnessed = "held-call"
+
 // A Drill is a named script, and the cells that it needs.
 type Drill struct {
 	Name, About string
@@ -36,6 +39,7 @@ var Drills = []Drill{
 	{"rolling-restart", "each node in turn is stopped and started", 2, 0, inEachCell(restartInTurn, restartInTurn)},
 	{"snapshot-catch-up", "nodes are away until the log that they need is gone", 2, 64 << 10, inEachCell(outrunFollower, outrunLeader)},
 	{"hold-failover", "holds are decided while a leader, and then every node, is killed", 1, 64 << 10, inOneCell(holdFailover)},
+	{witnessed, "a leader is killed, and paused, at each step of a held tool call", 1, 0, inOneCell(heldCall)},
 	{Storm, "all of those faults at random, overlapping, in three cells", 3, 256 << 10, storm},
 }
 

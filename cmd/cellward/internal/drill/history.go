@@ -22,6 +22,7 @@ const (
 type History struct {
 	Asks  []Ask
 	Holds []Hold // all in the first cell
+	Calls []Call // as are these
 	Marks []Mark
 }
 
@@ -73,6 +74,47 @@ type Hold struct {
 	Error string `json:"error,omitempty"`
 }
 
+// A Trial is one way to take the leader from a held tool call.
+type Trial struct {
+	Point      string `json:"point"`
+	Pause      bool   `json:"pause"`      // or else it is killed
+	Decision   string `json:"decision"`   // of the open hold
+	Resolution string `json:"resolution"` // of the unknown outcome, where there must be one
+}
+
+func (t Trial) String() string {
+	if t.Pause {
+		return "paused at " + t.Point
+	}
+	return "killed at " + t.Point
+}
+
+func (t Trial) beforeYes() bool {
+	return t.Point == mindAnswered || t.Point == mindKept || t.Point == toolHeld
+}
+
+// A Call is one trial, as its person, the model and the tool saw it.
+type Call struct {
+	Trial
+	Words   string   `json:"words"` // no other call has the same
+	AskID   string   `json:"ask_id"`
+	Holds   []Listed `json:"holds"` // each time that one waited on the person
+	RetryID string   `json:"retry_id"`
+	Yeses   int      `json:"yeses"` // counted before each is sent; a retry is one
+	Kept    []string `json:"kept"`  // the answers among the ask's hops
+
+	Runs []ToolRun `json:"runs"`
+	// Answers are all that the model gave before the tool's result, and after it.
+	Answers        [2][]string `json:"answers"`
+	AnswersAtFault int         `json:"answers_at_fault"` // of the first of those
+}
+
+// A ToolRun is one call that reached the MCP server.
+type ToolRun struct {
+	Digest string `json:"digest"` // of the arguments, as they came
+	Yeses  int    `json:"yeses"`  // by then
+}
+
 // A Mark is an instant from which a cell's recovery is timed.
 type Mark struct {
 	Kind string        `json:"mark"`
@@ -99,7 +141,7 @@ func (m Mark) endedBy(a *Ask) bool {
 	return a.To == m.Cell && a.Parked && a.Began < m.At
 }
 
-// write keeps the history in a file, as one line of JSON for each mark, ask and hold.
+// write keeps the history in a file, as one line of JSON for each mark, ask, hold and call.
 func (h History) write(path string) error {
 	f, err := os.Create(path)
 	if err != nil {
@@ -116,6 +158,9 @@ func (h History) write(path string) error {
 	}
 	for _, hold := range h.Holds {
 		_ = lines.Encode(hold)
+	}
+	for _, c := range h.Calls {
+		_ = lines.Encode(c)
 	}
 	if err := errors.Join(w.Flush(), f.Close()); err != nil {
 		return fmt.Errorf("keep the history: %w", err)
@@ -138,7 +183,11 @@ type Holding struct {
 type Held struct{ ID, Text, Status, Reply string }
 
 // A Listed is a hold as a cell lists it.
-type Listed struct{ ID, Status, Digest string }
+type Listed struct {
+	ID     string `json:"id"`
+	Status string `json:"status"`
+	Digest string `json:"digest"`
+}
 
 // A Fact is one place in a cell's record. ID is that of what it is about.
 type Fact struct {

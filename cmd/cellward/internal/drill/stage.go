@@ -24,7 +24,8 @@ type stage struct {
 	house   *local.House
 	cells   []*cell
 	load    *load
-	holds   []Hold // set by the script that makes them
+	holds   []Hold   // set by the script that makes them
+	witness *witness // nil in most drills
 	closers []io.Closer
 
 	mu    sync.Mutex
@@ -59,11 +60,16 @@ func (s *stage) mark(kind string, c *cell) Mark {
 
 // open starts the cells behind their relays, and then the clients.
 func (s *stage) open(ctx context.Context) (err error) {
-	s.house, err = local.Lay(local.Plan{
+	plan := local.Plan{
 		Dir: s.dir, Cells: []string{"one", "two", "three"}[:s.drill.cells], Nodes: nodesPerCell, Metrics: true,
 		Args: []string{"--knock-rate", "0", "--snapshot-bytes", strconv.Itoa(s.drill.snapshotBytes)},
-	})
-	if err != nil {
+	}
+	if s.drill.Name == witnessed {
+		if err := s.setUpWitness(&plan); err != nil {
+			return err
+		}
+	}
+	if s.house, err = local.Lay(plan); err != nil {
 		return err
 	}
 	dice := newDice(s.plan.Seed, "relays")

@@ -1,0 +1,89 @@
+package drill
+
+import "slices"
+
+// checkCalls holds what reached the model and the tool against what people said,
+// and takes the calls' asks out of the ledger. It returns the holding without their holds.
+func (v *Verdict) checkCalls(calls []Call, h Holding, l *ledger) Holding {
+	theirs := make(map[string]bool)
+	for _, c := range calls {
+		fs := judgeRuns(c)
+		fs = append(fs, judgeAnswers(c)...)
+		if c.AskID != "" && len(fs) == 0 {
+			// The ask is held to the rules of any other, with the last answer for its echo.
+			if l.take("clerk, "+c.Words, &Ask{ID: c.AskID, Words: c.Kept[len(c.Kept)-1]}, &fs) == nil {
+				fs.add(lost, "the cell acknowledged its ask as %s and does not have it", c.AskID)
+			}
+		}
+		delete(l.asks, "clerk, "+c.Words)
+		delete(l.facts, c.AskID)
+		for _, hold := range c.Holds {
+			theirs[hold.ID], theirs[c.RetryID] = true, true
+			v.Holds += one(hold.Status == open)
+			v.Unknown += one(hold.Status == unknown)
+		}
+		v.Holds += one(c.RetryID != "")
+		v.Confirmed += c.Yeses
+		v.Lost += one(fs.has(lost))
+		v.Doubled += one(fs.has(doubled))
+		v.Unbidden += one(fs.has(unbidden))
+		for _, f := range fs {
+			v.breach("%s: %s, %s: %s", f.kind, c.Words, c.Trial, f.words)
+		}
+	}
+	h.Holds = slices.DeleteFunc(slices.Clone(h.Holds), func(hold Listed) bool { return theirs[hold.ID] })
+	h.Record = slices.DeleteFunc(slices.Clone(h.Record), func(f Fact) bool { return f.ID != "" && theirs[f.ID] })
+	return h
+}
+
+func judgeRuns(c Call) (fs findings) {
+	for i, run := range c.Runs {
+		switch {
+		case run.Yeses == 0:
+			fs.add(unbidden, "the tool ran, and nobody had said Yes")
+		case run.Yeses <= i:
+			fs.add(doubled, "the tool ran %d times on %d Yes", i+1, run.Yeses)
+		case slices.ContainsFunc(c.Holds, func(h Listed) bool { return h.Digest != run.Digest }):
+			fs.add(wrong, "the tool was given bytes that hash to %s, which is not the hold's digest", run.Digest)
+		}
+	}
+	want, met := []string{open}, []string{}
+	if c.Point == toolBegun || c.Point == toolReturned {
+		want = append(want, unknown)
+	}
+	for _, h := range c.Holds {
+		met = append(met, h.Status)
+	}
+	last := len(c.Runs) - 1
+	switch neverCalled := c.Point == toolBegun && !c.Pause; {
+	case !slices.Equal(met, want):
+		fs.add(wrong, "its hold waited on a person as %q, and should have as %q", met, want)
+	case neverCalled && last >= 0 && c.Runs[0].Yeses == 1:
+		fs.add(doubled, "the tool ran on a Yes that a dead leader had spent")
+	case c.Decision == sayCancel, c.Resolution == sayNotRun:
+	case last < 0 || c.Runs[last].Yeses < c.Yeses:
+		fs.add(lost, "the tool did not run after its last Yes")
+	}
+	return fs
+}
+
+func judgeAnswers(c Call) (fs findings) {
+	if len(c.Kept) != len(c.Answers) {
+		fs.add(lost, "the cell kept the answers %q, and should have one before the call and one after", c.Kept)
+		return fs
+	}
+	for round, given := range c.Answers {
+		if i := slices.Index(given, c.Kept[round]); i < 0 {
+			fs.add(wrong, "the cell kept %q, which the model did not say", c.Kept[round])
+		} else if i < len(given)-1 {
+			fs.add(doubled, "the model was asked again for what the cell had kept as %q", c.Kept[round])
+		}
+	}
+	switch again := len(c.Answers[0]) > c.AnswersAtFault; {
+	case again && c.Point != mindAnswered:
+		fs.add(doubled, "the model's first answer was committed before the fault, and it was asked again")
+	case !again && c.Point == mindAnswered:
+		fs.add(wrong, "the fault did not bite: an answer that was never committed was not asked for again")
+	}
+	return fs
+}
