@@ -32,6 +32,7 @@ type visit struct {
 	name    string  // used by no other visit
 	unknown string  // a hold of the caller's whose outcome is unknown
 	twin    func() *caller
+	scout   *outsider // whose lease is the caller Lease
 }
 
 func (v visit) hold() knock { return knock{id: v.self.held("open room " + v.name + " on floor ops")} }
@@ -41,6 +42,16 @@ func (v visit) intention() knock {
 }
 func (v visit) person() knock { return knock{id: v.owner.enrol(v.name, "").name} }
 
+// work returns a knock about an ask that scout has just claimed.
+func work(body fields) func(visit) knock {
+	return func(v visit) knock {
+		v.c.file("scout, " + v.name)
+		task := v.scout.take()
+		body["claim"] = task.Claim
+		return knock{id: task.Ask.Id, body: body}
+	}
+}
+
 func with(body fields) func(visit) knock { return func(visit) knock { return knock{body: body} } }
 func peerTwo(visit) knock                { return knock{id: "two"} }
 
@@ -49,6 +60,21 @@ var knocks = map[string]func(visit) knock{
 	"POST /v1/asks:read":      with(fields{"text": "echo, hello"}),
 	"GET /v1/asks/{id}":       visit.ask,
 	"POST /v1/asks/{id}:stop": visit.ask,
+
+	"GET /v1/asks/{ask_id}/hops":    visit.ask,
+	"POST /v1/bodies/{name}:refill": func(visit) knock { return knock{id: "thrifty"} },
+	"POST /v1/bodies:join":          func(v visit) knock { return knock{body: v.scout.proof()} },
+	"POST /v1/work:take":            with(nil),
+	"POST /v1/work/{ask_id}:renew":  work(fields{}),
+	"POST /v1/work/{ask_id}:keep":   work(fields{"key": "first", "text": "kept"}),
+	"POST /v1/work/{ask_id}:call":   work(fields{"key": "first", "tool": "now", "wait": "20s"}),
+	"POST /v1/work/{ask_id}:finish": work(fields{"error": "no luck"}),
+
+	"POST /v1/servers":                func(v visit) knock { return knock{body: fields{"name": v.name, "url": "http://" + freeAddr(v.c.t)}} },
+	"POST /v1/servers/{name}:retire":  func(visit) knock { return knock{id: "bank"} },
+	"POST /v1/servers/{name}:restore": func(visit) knock { return knock{id: "vault"} },
+	"POST /v1/tools:class":            with(fields{"tool": "bank/pay", "class": "grave"}),
+	"POST /v1/manifest:apply":         func(v visit) knock { return knock{body: fields{"manifest": "levels: [{scope: 'f:" + v.name + "'}]"}} },
 
 	"GET /v1/holds/{id}":          visit.hold,
 	"GET /v1/holds/{id}/impact":   visit.hold,
@@ -145,21 +171,25 @@ func accessTable(t testing.TB) (callers []string, rows [][]string) {
 	return callers, rows
 }
 
-// A house is a restored cell with a floor, a peer that is not running, and every kind of caller.
+// A house is a restored cell with a floor, a crew, a peer that is not running, and every kind of caller.
 type house struct {
 	*testCell
 	spare   []*testNode
 	callers map[string]*caller
 	visits  map[string]visit
+	scout   *outsider
 }
 
 func newHouse(t testing.TB) *house {
-	c := layCell(t, "one", 4)
+	crew := layCrew(t, "one", 4, obey, "")
+	crew.startWith(strings.Replace(crewManifest, "crew:", "  - {name: vault, url: BANK}\ncrew:\n  - {name: thrifty, usd_per_day: 1}", 1))
+	c := crew.testCell
 	c.knows(layCell(t, "two", 1))
 	h := &house{testCell: c, spare: c.nodes[1:], visits: make(map[string]visit)}
 	c.nodes, c.nodes[0].cfg.Join = c.nodes[:1], []string{c.nodes[0].cfg.Cluster}
 	owner := c.found().enrolledOwner()
 	owner.enact("open floor ops")
+	owner.yes(owner.do("POST /v1/servers/vault:retire", nil).text("id"), "", "confirmed")
 	h.callers = map[string]*caller{"Owner": owner, "Master": owner.master("mia"), "Person": owner.enrol("pat", "").login(), "Floor": owner.enrol("flo", "f:ops").login()}
 	for name, w := range h.callers {
 		h.visits[name] = visit{self: w, unknown: w.held("open room " + w.name + " on floor ops")}
@@ -173,9 +203,10 @@ func newHouse(t testing.TB) *house {
 		h.callers[name] = owner.script(grants...)
 		h.visits[name] = visit{self: h.callers[name], unknown: spare, twin: func() *caller { return owner.script(grants...) }}
 	}
+	h.scout = c.outsider("scout", "now").admitted()
 	revoked := must(c.Login(t.Context(), c.secret))
 	owner.do("POST /v1/seats/"+revoked.Id+":revoke", nil)
-	for name, seat := range map[string]string{"Revoked": revoked.Token, "No one": ""} {
+	for name, seat := range map[string]string{"Revoked": revoked.Token, "Lease": h.scout.seat, "No one": ""} {
 		h.callers[name], h.visits[name] = &caller{node: owner.node, name: name, seat: seat}, visit{self: owner, unknown: spare}
 	}
 	return h
@@ -183,7 +214,7 @@ func newHouse(t testing.TB) *house {
 
 func (h *house) visit(caller, name string) visit {
 	v := h.visits[caller]
-	v.c, v.owner, v.name = h.testCell, h.callers["Owner"], name
+	v.c, v.owner, v.name, v.scout = h.testCell, h.callers["Owner"], name, h.scout
 	return v
 }
 
@@ -230,29 +261,39 @@ func TestEveryDoorGivesEveryCallerWhatTheDocsSay(t *testing.T) {
 func TestEveryPostTakesEffectOnceForItsKey(t *testing.T) {
 	t.Parallel()
 	givesASecret := []string{"POST /v1/seats", "POST /v1/seats:owner", "POST /v1/tokens", "POST /v1/people"}
+	// A join's key is its challenge, and a renewal has nothing to double.
+	keepsNoKey := []string{"POST /v1/asks:read", "POST /v1/bodies:join", "POST /v1/work/{ask_id}:renew"}
 	_, rows := accessTable(t)
 	h := newHouse(t)
-	master, reader := h.callers["Master"], h.callers["Master"].script("retrieve")
+	reader := h.callers["Master"].script("retrieve")
 	for i, row := range rows {
 		door := row[0]
-		if !strings.HasPrefix(door, "POST ") || door == "POST /v1/asks:read" || slices.Contains(lastDoors, door) {
+		if !strings.HasPrefix(door, "POST ") || slices.Contains(keepsNoKey, door) || slices.Contains(lastDoors, door) {
 			continue
 		}
 		line, k := knockFor(t, door, h.visit("Master", fmt.Sprint("v", i)))
 		if row[len(row)-1] == "401" {
 			reader.barred(line, k.body)
 		}
+		who, otherLine, other := h.callers["Master"], "POST /v1/markers", fields{"kind": "improvement"}
+		if strings.HasPrefix(door, "POST /v1/work") {
+			who, otherLine, other = h.scout.caller, "POST /v1/work:take", fields{"wait": "0.001s"}
+		}
+		if door == "POST /v1/work:take" {
+			h.file("scout, look")
+			k.body = fields{"wait": "20s"}
+		}
 		key := []string{"Idempotency-Key", door}
-		first := master.expect(200, "", line, k.body, key...)
+		first := who.expect(200, "", line, k.body, key...)
 		eventually(t, "the cell is at rest", func() bool { return len(h.asks("waiting")) == 0 })
 		facts := len(h.facts(""))
 		if slices.Contains(givesASecret, door) {
-			master.expect(409, "before", line, k.body, key...)
-		} else if again := master.expect(200, "", line, k.body, key...); again.text("id")+again.text("hold_id") != first.text("id")+first.text("hold_id") {
+			who.expect(409, "before", line, k.body, key...)
+		} else if again := who.expect(200, "", line, k.body, key...); again.text("id")+again.text("hold_id") != first.text("id")+first.text("hold_id") {
 			t.Errorf("%s gave %s, and then %s", door, first, again)
 		}
 		if row[len(row)-1] == "401" {
-			master.expect(409, "another request", "POST /v1/markers", fields{"kind": "improvement"}, key...)
+			who.expect(409, "another request", otherLine, other, key...)
 		}
 		if added := h.facts("")[facts:]; len(added) > 0 {
 			t.Errorf("repeating %s added %v", door, added)

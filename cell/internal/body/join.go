@@ -64,13 +64,18 @@ func challengeMark(cell *self.Cell, text string) string {
 	return door.EncodeID(mac.Sum(nil))
 }
 
-// proves reports whether a request is signed by the key that it names, over a live challenge of this cell's.
-func proves(cell *self.Cell, req *cellwardv1.JoinRequest, now time.Time) bool {
-	parts := strings.Split(req.Challenge, ".")
-	expires, _ := strconv.ParseInt(parts[0], 10, 64)
-	if len(parts) != 3 || now.Unix() > expires || !hmac.Equal([]byte(parts[2]), []byte(challengeMark(cell, parts[0]+"."+parts[1]))) {
-		return false
+// challengeExpiry returns the expiry of a challenge that this cell made.
+func challengeExpiry(cell *self.Cell, challenge string) (expires time.Time, ours bool) {
+	parts := strings.Split(challenge, ".")
+	if len(parts) != 3 || !hmac.Equal([]byte(parts[2]), []byte(challengeMark(cell, parts[0]+"."+parts[1]))) {
+		return expires, false
 	}
+	seconds, err := strconv.ParseInt(parts[0], 10, 64)
+	return time.Unix(seconds, 0), err == nil
+}
+
+// proves reports whether a request is signed, for this cell, by the key that it names.
+func proves(cell *self.Cell, req *cellwardv1.JoinRequest) bool {
 	statement, err := canon.Marshal(map[string]any{
 		"cell": string(cell.Key.DID()), "challenge": req.Challenge, "name": req.Name, "did": req.Did, "about": req.About, "scope": req.Scope,
 		"tools": append([]string{}, req.Tools...), "expose": append([]string{}, req.Expose...),
@@ -97,7 +102,7 @@ func (m admission) template(tx *raftstore.Tx, cell *self.Cell) (spec manifest.Me
 		}
 	}
 	for _, peer := range m.Expose {
-		if !slices.Contains(spec.Expose, peer) {
+		if !slices.Contains(spec.Expose, peer) && !slices.Contains(spec.Expose, "*") {
 			spec.Expose = append(spec.Expose, peer)
 		}
 	}
@@ -108,7 +113,10 @@ func (m admission) template(tx *raftstore.Tx, cell *self.Cell) (spec manifest.Me
 	if checked.Crew[0].Name != m.Name {
 		return spec, door.Invalid("name: %v", token.CheckName(m.Name))
 	}
-	return checked.Crew[0], level.CheckStanding(tx, scope)
+	if level.CheckStanding(tx, scope) != nil { // in words that tell a stranger of no other level
+		return spec, door.Invalid("scope: the cell has no level %s", scope)
+	}
+	return checked.Crew[0], nil
 }
 
 // granted reports whether a body already is all that a template says, but for what it says of itself.
@@ -129,12 +137,16 @@ func (c *Crew) admitDeed() hold.Deed[admission] {
 				return hold.Terms{}, err
 			}
 			b := Find(tx, m.Name)
-			if b == nil && len(slices.Collect(Standing(tx))) >= maxBodies {
+			if !b.Stands() && len(slices.Collect(Standing(tx))) >= maxBodies {
 				return hold.Terms{}, door.Conflict("the cell has %d bodies, which is the most that can join", maxBodies)
 			}
 			words := fmt.Sprintf("Admit the process with the key %s as body %s, at %s. Its tools: %s. Peers that may ask it: %s.",
 				m.DID, m.Name, spec.Scope, cmp.Or(strings.Join(spec.Tools, ", "), "none"), cmp.Or(strings.Join(spec.Expose, ", "), "none"))
-			if b.Stands() && b.Did != "" && b.Did != m.DID {
+			switch {
+			case !b.Stands():
+			case !b.Spec().Outside:
+				words += " It takes the place of the cell's own " + m.Name + ", whose unfinished asks fail."
+			case b.Did != "" && b.Did != m.DID:
 				words += " It takes the place of the key " + b.Did + ", and its asks."
 			}
 			return hold.Terms{Class: hold.Consequential, Scope: token.Scope(spec.Scope), Words: words, Binding: record.Hash(words), Approvers: c.il.People.Masters(tx)}, nil
@@ -169,12 +181,18 @@ func (s *WorkService) Join(ctx context.Context, req *cellwardv1.JoinRequest) (*c
 	if proto.Size(req) > joinBytes {
 		return nil, door.TooLarge("a body says at most %d KiB of itself when it joins", joinBytes>>10)
 	}
-	if call.Key = req.Challenge; !proves(cell, req, call.Began) {
+	switch expires, ours := challengeExpiry(cell, req.Challenge); {
+	case !ours || !proves(cell, req):
 		return nil, door.ErrNotConfirmed
+	case call.Began.After(expires): // an outage may have delayed it
+		return res, nil
 	}
+	call.Key = req.Challenge
 	var waiting *ask.Ask
+	var version uint32
 	err := c.Store.Update(ctx, func(tx *raftstore.Tx) error {
 		_, err := call.Once(tx, func() (_ string, err error) {
+			version = Find(tx, req.Name).GetVersion()
 			waiting, err = c.join(tx, admission{req.Name, req.Did, req.About, req.Scope, req.Tools, req.Expose}, res)
 			return "", err
 		})
@@ -183,10 +201,11 @@ func (s *WorkService) Join(ctx context.Context, req *cellwardv1.JoinRequest) (*c
 	if err != nil || waiting == nil {
 		return res, err
 	}
-	return res, await(ctx, c.Store, req.Wait, []raftstore.Topic{ask.Topic(waiting.Seq)}, func(tx *raftstore.Tx) (bool, error) {
+	topics := []raftstore.Topic{ask.Topic(waiting.Seq), bodies.Row(raftstore.Text(req.Name))} // a manifest may admit it too
+	return res, await(ctx, c.Store, req.Wait, topics, func(tx *raftstore.Tx) (bool, error) {
 		a, err := ask.Get(tx, waiting.Seq)
-		if err == nil && a.Ended() {
-			res.Status = joinChallenged // the next call is told how it ended
+		if err == nil && (a.Ended() || Find(tx, req.Name).GetVersion() != version) {
+			res.Status, res.HoldId = joinChallenged, "" // the next call is told what came of it
 		}
 		return res.Status == joinChallenged, err
 	})
@@ -201,7 +220,6 @@ func (c *Crew) join(tx *raftstore.Tx, m admission, res *cellwardv1.JoinResponse)
 	}
 	terms := record.Hash(fmt.Sprintf("%q", m))
 	if b := Find(tx, m.Name); b.granted(spec) {
-		joinings.Delete(tx, raftstore.Text(terms))
 		return nil, b.lease(tx, cell, res)
 	}
 	open := 0
@@ -213,14 +231,14 @@ func (c *Crew) join(tx *raftstore.Tx, m admission, res *cellwardv1.JoinResponse)
 		case j.Terms == terms && !a.Ended():
 			res.Status, res.HoldId = joinHeld, a.HoldId
 			return a, nil
-		case j.Terms == terms && a.Status != ask.Replied:
-			joinings.Delete(tx, raftstore.Text(j.Terms))
-			res.Status, res.Why = joinRefused, "the cell's people did not admit it"
-			return nil, nil
 		case !a.Ended():
 			open++
-		case tx.Now().Sub(time.Unix(0, a.EndedAt)) > challengeLife: // its process has had time to hear
+		case a.Status == ask.Replied, tx.Now().Sub(time.Unix(0, a.EndedAt)) > challengeLife: // no process waits to hear of it
 			joinings.Delete(tx, raftstore.Text(j.Terms))
+		case j.Terms == terms:
+			joinings.Delete(tx, raftstore.Text(j.Terms))
+			res.Status, res.Why = joinRefused, "hold "+a.HoldId+" closed without a Yes"
+			return nil, nil
 		}
 	}
 	if open >= maxJoining {
@@ -255,11 +273,12 @@ func (b *Body) lease(tx *raftstore.Tx, cell *self.Cell, res *cellwardv1.JoinResp
 // leaseMark comes before the body's name in the id of its lease.
 const leaseMark = "/"
 
-// lessee returns the body whose lease a call bears.
+// lessee returns the body whose lease a call bears. Only the cell's own link counts:
+// whoever narrows a token chooses the id and the subject of the next.
 func lessee(tx *raftstore.Tx, call *door.Call) (*Body, error) {
 	_, name, _ := strings.Cut(call.Seat.ID, leaseMark)
 	b := Find(tx, name)
-	if !b.Stands() || b.Did != call.Seat.Subject {
+	if len(call.Seat.Chain) != 1 || !b.Stands() || b.Did != call.Seat.Subject {
 		return nil, door.ErrNotSeated
 	}
 	return b, nil

@@ -15,7 +15,11 @@ const (
 	recalledBytes = 8 << 10 // of each side of a turn, and of a note
 
 	claimLife     = 10 * time.Second
-	maxLapses     = 10 // claims in a row that lapse with no hop kept
+	claimGrace    = 5 * time.Second        // after a leadership begins, in which no claim lapses
+	renewalPace   = 500 * time.Millisecond // renewals closer than this, as for drafts, write nothing
+	longestWait   = time.Minute            // of a call at the join and work doors
+	waitingBytes  = 1 << 20                // of the arguments of an outside body's calls that have no result yet
+	maxLapses     = 10                     // claims in a row that lapse with no hop kept
 	keyBytes      = 256
 	taskBytes     = 3 << 20 // of kept steps in one delivery
 	leaseLife     = time.Hour

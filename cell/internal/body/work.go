@@ -41,7 +41,7 @@ type WorkService struct {
 func await(ctx context.Context, store *raftstore.Store, wait *durationpb.Duration, topics []raftstore.Topic, done func(*raftstore.Tx) (bool, error)) error {
 	changed := store.Watch(topics...)
 	defer changed.Close()
-	for over := time.After(time.Until(door.From(ctx).Began.Add(wait.AsDuration()))); ; {
+	for over := time.After(time.Until(door.From(ctx).Began.Add(min(wait.AsDuration(), longestWait)))); ; {
 		var enough bool
 		if err := store.Peek(func(tx *raftstore.Tx) (err error) { enough, err = done(tx); return err }); err != nil || enough {
 			return err
@@ -164,7 +164,8 @@ func (c *Crew) claimed(tx *raftstore.Tx, call *door.Call, id, claim string) (*ru
 	return r, nil
 }
 
-// update changes a claimed run, and renews the claim.
+// update changes a claimed run, and renews the claim. A change finds for itself
+// whether it has been made before, so the call's key is only held to its request.
 func (s *WorkService) update(ctx context.Context, id, claim string, change func(*raftstore.Tx, *run) error) error {
 	return s.Crew.Store.Update(ctx, func(tx *raftstore.Tx) error {
 		r, err := s.Crew.claimed(tx, door.From(ctx), id, claim)
@@ -172,6 +173,9 @@ func (s *WorkService) update(ctx context.Context, id, claim string, change func(
 			return err
 		}
 		r.ClaimUntil = tx.Now().Add(claimLife).UnixNano()
+		if _, err := door.From(ctx).Once(tx, func() (string, error) { return "", nil }); err != nil {
+			return err
+		}
 		if err := change(tx, r); err != nil {
 			return err
 		}
@@ -180,21 +184,40 @@ func (s *WorkService) update(ctx context.Context, id, claim string, change func(
 	})
 }
 
-// RenewClaim implements cellwardv1.WorkServiceServer.
+// RenewClaim implements cellwardv1.WorkServiceServer. It keeps no receipt, since a
+// repeat doubles nothing.
 func (s *WorkService) RenewClaim(ctx context.Context, req *cellwardv1.RenewClaimRequest) (*cellwardv1.RenewClaimResponse, error) {
+	c, call := s.Crew, door.From(ctx)
 	var seq uint64
-	err := s.update(ctx, req.AskId, req.Claim, func(_ *raftstore.Tx, r *run) error { seq = r.ask.Seq; return nil })
-	if err == nil && req.Draft != "" {
-		s.Crew.Desk.Drafts.SetFor(seq, req.Draft, claimLife)
+	err := c.Store.Update(ctx, func(tx *raftstore.Tx) error {
+		r, err := c.claimed(tx, call, req.AskId, req.Claim)
+		if err != nil {
+			return err
+		}
+		seq = r.ask.Seq
+		if until := tx.Now().Add(claimLife).UnixNano(); until-r.ClaimUntil > int64(renewalPace) {
+			r.ClaimUntil = until
+			runs.Put(tx, r.Run)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	return &cellwardv1.RenewClaimResponse{}, err
+	if req.Draft != "" {
+		c.Desk.Drafts.SetFor(seq, req.Draft, claimLife)
+	}
+	return &cellwardv1.RenewClaimResponse{}, await(ctx, c.Store, req.Wait, []raftstore.Topic{runs.Row(raftstore.Num(seq)), bodies.All()}, func(tx *raftstore.Tx) (bool, error) {
+		_, err := c.claimed(tx, call, req.AskId, req.Claim)
+		return false, err
+	})
 }
 
 func (r *run) checkRoom(key string) error {
 	switch {
 	case key == "" || len(key) > keyBytes:
 		return door.Invalid("key takes 1 to %d bytes", keyBytes)
-	case r.Hops >= maxHops:
+	case int(r.Hops)+len(r.Calls) >= maxHops:
 		return door.TooLarge("an ask keeps at most %d steps and calls", maxHops)
 	}
 	return nil
@@ -222,6 +245,18 @@ func (s *WorkService) KeepStep(ctx context.Context, req *cellwardv1.KeepStepRequ
 	return shown, err
 }
 
+func (r *run) waitingBytes() (n int) {
+	for _, call := range r.Calls {
+		n += len(call.Arguments)
+	}
+	return n
+}
+
+// cancelled reports whether a result is the one that afterHold gives for a hold that closed with no call.
+func (h *Hop) cancelled() bool {
+	return h.IsError && strings.HasPrefix(h.Text, "The call was not made: ") && strings.HasSuffix(h.Text, "unless you are asked to.")
+}
+
 // CallTool implements cellwardv1.WorkServiceServer. The leader makes the call, by
 // the same road as a model's.
 func (s *WorkService) CallTool(ctx context.Context, req *cellwardv1.CallToolRequest) (*cellwardv1.CallToolResponse, error) {
@@ -234,16 +269,19 @@ func (s *WorkService) CallTool(ctx context.Context, req *cellwardv1.CallToolRequ
 		switch {
 		case !errors.Is(err, raftstore.ErrNotFound), slices.ContainsFunc(r.Calls, func(c *Call) bool { return c.Id == call.Id }):
 			return nil // any fault but a missing row is kept by the transaction
-		case !r.mayCall(call.Tool):
+		case len(call.Tool) > keyBytes || !r.mayCall(call.Tool):
 			return door.ErrNotConfirmed
 		case len(arguments) > ask.TextBytes:
 			return door.TooLarge("arguments take at most %d KiB", ask.TextBytes>>10)
-		case len(r.Calls) == callsAtOnce:
-			return door.Full("%d calls of this ask already wait", callsAtOnce)
+		case len(r.Calls) == callsAtOnce || r.waitingBytes()+len(arguments) > waitingBytes:
+			return door.Full("%s of this ask already wait", door.Count(len(r.Calls), "call"))
+		}
+		if err := r.checkRoom(req.Key); err != nil {
+			return err
 		}
 		r.Calls = append(r.Calls, call)
 		r.wake(tx)
-		return r.checkRoom(req.Key)
+		return nil
 	})
 	if err != nil {
 		return nil, err
@@ -258,7 +296,7 @@ func (s *WorkService) CallTool(ctx context.Context, req *cellwardv1.CallToolRequ
 			res.HoldId = r.ask.HoldId
 		}
 		if h, err := hopByKey.Get(tx, hopKey(seq, hopResult, call.Id)); err == nil {
-			res.Result, res.HoldId = h.show(), ""
+			res.Result, res.HoldId, res.Cancelled = h.show(), "", h.cancelled()
 		}
 		return res.Result != nil, nil
 	})
@@ -283,10 +321,10 @@ func (s *WorkService) FinishWork(ctx context.Context, req *cellwardv1.FinishWork
 				return "", r.fail(tx, r.body.Name+" failed: "+door.Brief(req.Error, 2000))
 			case !signed:
 				return "", door.Invalid("signature is not the body's signature of this reply")
-			case len(r.Calls) > 0:
-				return "", door.Conflict("a call to %s has no result yet; wait for it, or finish with an error", r.Calls[0].Tool)
 			}
-			r.end(tx)
+			if err := r.leave(tx); err != nil {
+				return "", err
+			}
 			r.tellAnswered(tx)
 			return "", c.Desk.End(tx, r.ask, ask.Ending{Status: ask.Replied, Reply: req.Reply, By: r.cause().Chain, ServedBy: r.body.Did, Signature: req.Signature})
 		})
@@ -294,8 +332,27 @@ func (s *WorkService) FinishWork(ctx context.Context, req *cellwardv1.FinishWork
 	})
 }
 
+// leave ends the run of a body that has replied. It may have stopped waiting for a
+// call, or an earlier delivery may have made one that this one did not.
+func (r *run) leave(tx *raftstore.Tx) error {
+	if len(r.Calls) > 0 {
+		r.ask.Tell(tx.Now(), r.body.Name+" did not wait for its call to "+door.Brief(r.Calls[0].Tool, 80))
+	}
+	if r.Held {
+		if err := r.crew.il.Withdraw(tx, r.ask, r.cause().Chain); err != nil {
+			return err
+		}
+	}
+	return r.crew.Stop(tx, r.ask)
+}
+
 // LoopClaims offers an ask again when the process that had it goes silent. It runs on the leader.
 func (c *Crew) LoopClaims(ctx context.Context) error {
+	select {
+	case <-time.After(claimGrace): // nobody could renew while the cell had no leader
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 	return claims.Loop(ctx, c.Store, func(tx *raftstore.Tx, lapsed *Run) error {
 		r, err := c.load(tx, lapsed.Ask)
 		if err != nil {

@@ -503,7 +503,9 @@ type RenewClaimRequest struct {
 	AskId string                 `protobuf:"bytes,1,opt,name=ask_id,json=askId,proto3" json:"ask_id,omitempty"`
 	Claim string                 `protobuf:"bytes,2,opt,name=claim,proto3" json:"claim,omitempty"`
 	// The reply so far, for the asker to watch.
-	Draft         string `protobuf:"bytes,3,opt,name=draft,proto3" json:"draft,omitempty"`
+	Draft string `protobuf:"bytes,3,opt,name=draft,proto3" json:"draft,omitempty"`
+	// Having renewed it, waits this long for the claim to be lost.
+	Wait          *durationpb.Duration `protobuf:"bytes,4,opt,name=wait,proto3" json:"wait,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -557,6 +559,13 @@ func (x *RenewClaimRequest) GetDraft() string {
 		return x.Draft
 	}
 	return ""
+}
+
+func (x *RenewClaimRequest) GetWait() *durationpb.Duration {
+	if x != nil {
+		return x.Wait
+	}
+	return nil
 }
 
 type RenewClaimResponse struct {
@@ -757,7 +766,9 @@ type CallToolResponse struct {
 	// Unset until the call is done.
 	Result *Hop `protobuf:"bytes,1,opt,name=result,proto3" json:"result,omitempty"`
 	// The hold that it waits on meanwhile, if any.
-	HoldId        string `protobuf:"bytes,2,opt,name=hold_id,json=holdId,proto3" json:"hold_id,omitempty"`
+	HoldId string `protobuf:"bytes,2,opt,name=hold_id,json=holdId,proto3" json:"hold_id,omitempty"`
+	// The result is that the call's hold closed with no call made.
+	Cancelled     bool `protobuf:"varint,3,opt,name=cancelled,proto3" json:"cancelled,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -804,6 +815,13 @@ func (x *CallToolResponse) GetHoldId() string {
 		return x.HoldId
 	}
 	return ""
+}
+
+func (x *CallToolResponse) GetCancelled() bool {
+	if x != nil {
+		return x.Cancelled
+	}
+	return false
 }
 
 type FinishWorkRequest struct {
@@ -961,11 +979,12 @@ const file_cellward_v1_work_proto_rawDesc = "" +
 	"\x04Turn\x12\x16\n" +
 	"\x06target\x18\x01 \x01(\tR\x06target\x12\x14\n" +
 	"\x05words\x18\x02 \x01(\tR\x05words\x12\x14\n" +
-	"\x05reply\x18\x03 \x01(\tR\x05reply\"V\n" +
+	"\x05reply\x18\x03 \x01(\tR\x05reply\"\x85\x01\n" +
 	"\x11RenewClaimRequest\x12\x15\n" +
 	"\x06ask_id\x18\x01 \x01(\tR\x05askId\x12\x14\n" +
 	"\x05claim\x18\x02 \x01(\tR\x05claim\x12\x14\n" +
-	"\x05draft\x18\x03 \x01(\tR\x05draft\"\x14\n" +
+	"\x05draft\x18\x03 \x01(\tR\x05draft\x12-\n" +
+	"\x04wait\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x04wait\"\x14\n" +
 	"\x12RenewClaimResponse\"d\n" +
 	"\x0fKeepStepRequest\x12\x15\n" +
 	"\x06ask_id\x18\x01 \x01(\tR\x05askId\x12\x14\n" +
@@ -978,10 +997,11 @@ const file_cellward_v1_work_proto_rawDesc = "" +
 	"\x03key\x18\x03 \x01(\tR\x03key\x12\x12\n" +
 	"\x04tool\x18\x04 \x01(\tR\x04tool\x12\x1c\n" +
 	"\targuments\x18\x05 \x01(\tR\targuments\x12-\n" +
-	"\x04wait\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x04wait\"U\n" +
+	"\x04wait\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x04wait\"s\n" +
 	"\x10CallToolResponse\x12(\n" +
 	"\x06result\x18\x01 \x01(\v2\x10.cellward.v1.HopR\x06result\x12\x17\n" +
-	"\ahold_id\x18\x02 \x01(\tR\x06holdId\"\x8a\x01\n" +
+	"\ahold_id\x18\x02 \x01(\tR\x06holdId\x12\x1c\n" +
+	"\tcancelled\x18\x03 \x01(\bR\tcancelled\"\x8a\x01\n" +
 	"\x11FinishWorkRequest\x12\x15\n" +
 	"\x06ask_id\x18\x01 \x01(\tR\x05askId\x12\x14\n" +
 	"\x05claim\x18\x02 \x01(\tR\x05claim\x12\x14\n" +
@@ -1042,25 +1062,26 @@ var file_cellward_v1_work_proto_depIdxs = []int32{
 	5,  // 6: cellward.v1.Task.turns:type_name -> cellward.v1.Turn
 	16, // 7: cellward.v1.Task.hops:type_name -> cellward.v1.Hop
 	17, // 8: cellward.v1.Task.tools:type_name -> cellward.v1.Tool
-	13, // 9: cellward.v1.CallToolRequest.wait:type_name -> google.protobuf.Duration
-	16, // 10: cellward.v1.CallToolResponse.result:type_name -> cellward.v1.Hop
-	0,  // 11: cellward.v1.WorkService.Join:input_type -> cellward.v1.JoinRequest
-	2,  // 12: cellward.v1.WorkService.TakeWork:input_type -> cellward.v1.TakeWorkRequest
-	6,  // 13: cellward.v1.WorkService.RenewClaim:input_type -> cellward.v1.RenewClaimRequest
-	8,  // 14: cellward.v1.WorkService.KeepStep:input_type -> cellward.v1.KeepStepRequest
-	9,  // 15: cellward.v1.WorkService.CallTool:input_type -> cellward.v1.CallToolRequest
-	11, // 16: cellward.v1.WorkService.FinishWork:input_type -> cellward.v1.FinishWorkRequest
-	1,  // 17: cellward.v1.WorkService.Join:output_type -> cellward.v1.JoinResponse
-	3,  // 18: cellward.v1.WorkService.TakeWork:output_type -> cellward.v1.TakeWorkResponse
-	7,  // 19: cellward.v1.WorkService.RenewClaim:output_type -> cellward.v1.RenewClaimResponse
-	16, // 20: cellward.v1.WorkService.KeepStep:output_type -> cellward.v1.Hop
-	10, // 21: cellward.v1.WorkService.CallTool:output_type -> cellward.v1.CallToolResponse
-	12, // 22: cellward.v1.WorkService.FinishWork:output_type -> cellward.v1.FinishWorkResponse
-	17, // [17:23] is the sub-list for method output_type
-	11, // [11:17] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	13, // 9: cellward.v1.RenewClaimRequest.wait:type_name -> google.protobuf.Duration
+	13, // 10: cellward.v1.CallToolRequest.wait:type_name -> google.protobuf.Duration
+	16, // 11: cellward.v1.CallToolResponse.result:type_name -> cellward.v1.Hop
+	0,  // 12: cellward.v1.WorkService.Join:input_type -> cellward.v1.JoinRequest
+	2,  // 13: cellward.v1.WorkService.TakeWork:input_type -> cellward.v1.TakeWorkRequest
+	6,  // 14: cellward.v1.WorkService.RenewClaim:input_type -> cellward.v1.RenewClaimRequest
+	8,  // 15: cellward.v1.WorkService.KeepStep:input_type -> cellward.v1.KeepStepRequest
+	9,  // 16: cellward.v1.WorkService.CallTool:input_type -> cellward.v1.CallToolRequest
+	11, // 17: cellward.v1.WorkService.FinishWork:input_type -> cellward.v1.FinishWorkRequest
+	1,  // 18: cellward.v1.WorkService.Join:output_type -> cellward.v1.JoinResponse
+	3,  // 19: cellward.v1.WorkService.TakeWork:output_type -> cellward.v1.TakeWorkResponse
+	7,  // 20: cellward.v1.WorkService.RenewClaim:output_type -> cellward.v1.RenewClaimResponse
+	16, // 21: cellward.v1.WorkService.KeepStep:output_type -> cellward.v1.Hop
+	10, // 22: cellward.v1.WorkService.CallTool:output_type -> cellward.v1.CallToolResponse
+	12, // 23: cellward.v1.WorkService.FinishWork:output_type -> cellward.v1.FinishWorkResponse
+	18, // [18:24] is the sub-list for method output_type
+	12, // [12:18] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_work_proto_init() }

@@ -33,6 +33,7 @@ const (
 //
 // An outside body is a process that brings its own key and does its own thinking.
 // It joins once, and then takes its asks with a lease, which opens no other door.
+// No call here waits for more than a minute.
 type WorkServiceClient interface {
 	// Proves a key, and gives its lease once a governing person has admitted it.
 	//
@@ -46,7 +47,7 @@ type WorkServiceClient interface {
 	KeepStep(ctx context.Context, in *KeepStepRequest, opts ...grpc.CallOption) (*Hop, error)
 	// Calls one of the body's tools through the interlock. Repeat it until it is done.
 	CallTool(ctx context.Context, in *CallToolRequest, opts ...grpc.CallOption) (*CallToolResponse, error)
-	// Ends the ask.
+	// Ends the ask, and withdraws its calls that have no result yet.
 	FinishWork(ctx context.Context, in *FinishWorkRequest, opts ...grpc.CallOption) (*FinishWorkResponse, error)
 }
 
@@ -124,6 +125,7 @@ func (c *workServiceClient) FinishWork(ctx context.Context, in *FinishWorkReques
 //
 // An outside body is a process that brings its own key and does its own thinking.
 // It joins once, and then takes its asks with a lease, which opens no other door.
+// No call here waits for more than a minute.
 type WorkServiceServer interface {
 	// Proves a key, and gives its lease once a governing person has admitted it.
 	//
@@ -137,7 +139,7 @@ type WorkServiceServer interface {
 	KeepStep(context.Context, *KeepStepRequest) (*Hop, error)
 	// Calls one of the body's tools through the interlock. Repeat it until it is done.
 	CallTool(context.Context, *CallToolRequest) (*CallToolResponse, error)
-	// Ends the ask.
+	// Ends the ask, and withdraws its calls that have no result yet.
 	FinishWork(context.Context, *FinishWorkRequest) (*FinishWorkResponse, error)
 	mustEmbedUnimplementedWorkServiceServer()
 }
