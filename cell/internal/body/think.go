@@ -82,7 +82,8 @@ func (c *Crew) complete(ctx context.Context, seq uint64, with manifest.Mind) (an
 	}
 	defer release()
 	var req llm.Request
-	err = c.Store.Peek(func(tx *raftstore.Tx) error {
+	// A view proves the lead: a node that wakes from a pause must not repeat what its heir has kept.
+	err = c.Store.View(ctx, func(tx *raftstore.Tx) error {
 		r, err := c.load(tx, seq)
 		if called = err == nil && r.Run != nil && r.spent(tx) == ""; called {
 			req, err = r.request(tx)
