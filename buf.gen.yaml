@@ -32,6 +32,7 @@ plugins:
       - cellward.v1.SeatService
       - cellward.v1.ShelfService
       - cellward.v1.WorkService
+      - cellward.v1.WorldService
     opt:
       - allow_merge=true
       - merge_file_name=doors

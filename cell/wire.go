@@ -19,6 +19,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/peer"
 	"github.com/cellward/cellward/cell/internal/people"
 	"github.com/cellward/cellward/cell/internal/plan"
+	"github.com/cellward/cellward/cell/internal/play"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/cell/internal/shelf"
 	"github.com/cellward/cellward/did/token"
@@ -39,6 +40,7 @@ func (n *Node) wireKernel(cfg Config) {
 	links.Changed = crew.VoidHolds
 	tools := shelf.NewKeeper(il, shelf.Hooks{Users: body.Users, Changed: crew.VoidHolds})
 	planner := plan.New(il, crew)
+	worlds := play.NewHost(il)
 	intentions := intent.NewKeeper(il)
 	levels := level.NewKeeper(il, level.Census{Bodies: body.Seated, People: people.Seated, Intentions: intent.Count})
 	secret := token.NewSecretChecker(n.secret)
@@ -69,12 +71,14 @@ func (n *Node) wireKernel(cfg Config) {
 		cellwardv1.RegisterSeatServiceServer(r, &people.SeatService{Store: n.store, Desk: desk, Secret: secret})
 		cellwardv1.RegisterShelfServiceServer(r, tools)
 		cellwardv1.RegisterWorkServiceServer(r, &body.WorkService{Crew: crew})
+		cellwardv1.RegisterWorldServiceServer(r, worlds)
 	}
 	n.work = map[string]func(context.Context) error{
 		"bodies":    crew.LoopWork,
 		"runs":      crew.LoopRuns,
 		"claims":    crew.LoopClaims,
 		"plans":     planner.LoopSteps,
+		"worlds":    worlds.LoopWorlds,
 		"shelf":     links.LoopTend,
 		"manifests": n.house.LoopManifests,
 		"erasures":  crew.LoopErase,

@@ -34,7 +34,7 @@ var layers = [][]string{
 	{"notes", "mind", "shelf"},
 	{"body"},
 	{"intent", "plan"},
-	{"apply"},
+	{"apply", "play"},
 	{"analyzer", "house"},
 }
 

@@ -56,6 +56,7 @@ func (s *Server) newREST() (http.HandlerFunc, error) {
 		cellwardv1.RegisterSeatServiceHandlerClient(ctx, mux, cellwardv1.NewSeatServiceClient(conn)),
 		cellwardv1.RegisterShelfServiceHandlerClient(ctx, mux, cellwardv1.NewShelfServiceClient(conn)),
 		cellwardv1.RegisterWorkServiceHandlerClient(ctx, mux, cellwardv1.NewWorkServiceClient(conn)),
+		cellwardv1.RegisterWorldServiceHandlerClient(ctx, mux, cellwardv1.NewWorldServiceClient(conn)),
 	)
 	return func(w http.ResponseWriter, r *http.Request) {
 		if err := readBody(w, r); err != nil {

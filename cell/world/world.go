@@ -195,6 +195,25 @@ func (w *World) Physics() iter.Seq2[string, float64] {
 	}
 }
 
+// Variables yields the numbers that anyone may see: each variable of the physics,
+// and then each numeric property that is not hidden, as ENTITY.PROPERTY.
+func (w *World) Variables() iter.Seq2[string, float64] {
+	return func(yield func(string, float64) bool) {
+		for name, x := range w.Physics() {
+			if !yield(name, x) {
+				return
+			}
+		}
+		for e := range w.Entities() {
+			for property, v := range e.Properties().All() {
+				if x, ok := v.(float64); ok && !e.Type().Hides(property) && !yield(e.ID()+"."+property, x) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Events yields the events so far. A resumed world has those since its snapshot.
 func (w *World) Events() iter.Seq[Event] { return w.engine.Log().All() }
 

@@ -63,6 +63,7 @@ type Client struct {
 	cellwardv1.SeatServiceClient
 	cellwardv1.ShelfServiceClient
 	cellwardv1.WorkServiceClient
+	cellwardv1.WorldServiceClient
 
 	nodes *failover
 }
@@ -94,6 +95,7 @@ func New(cfg Config) (*Client, error) {
 		cellwardv1.NewSeatServiceClient(f),
 		cellwardv1.NewShelfServiceClient(f),
 		cellwardv1.NewWorkServiceClient(f),
+		cellwardv1.NewWorldServiceClient(f),
 		f,
 	}
 	for _, raw := range cfg.URLs {

@@ -118,6 +118,23 @@ func (d *Desk) Begin(tx *raftstore.Tx, from Asker, kind string, scope token.Scop
 	return a, d.File(tx, a, Filing{Text: &Text{Text: words}, ReadAs: kind}, "")
 }
 
+// AskPerson files an ask on the work edge that waits for a person. The caller must end it.
+func (d *Desk) AskPerson(tx *raftstore.Tx, req Request, person string) (*Ask, error) {
+	if len(req.Text) > TextBytes {
+		return nil, errTooLong(req.Text)
+	}
+	a := req.From.ask(Thought, "person:"+person, req.From.Scope)
+	a.Office, a.Edge, a.Parent, a.Depth = Kernel, Work, req.Parent.Id, req.Parent.Depth+1
+	a.Tell(tx.Now(), "it waits for "+person)
+	err := d.File(tx, a, Filing{Text: &Text{Text: req.Text}, Under: req.Parent.Marker}, "")
+	asks.Put(tx, a)
+	return a, err
+}
+
+func errTooLong(text string) error {
+	return door.TooLarge("text is %d bytes; an ask takes at most %d KiB", len(text), TextBytes>>10)
+}
+
 func (from Asker) ask(kind, body string, scope token.Scope) *Ask {
 	edge := Chat
 	if kind == Objective {
@@ -134,7 +151,7 @@ func (from Asker) ask(kind, body string, scope token.Scope) *Ask {
 func (d *Desk) Listen(tx *raftstore.Tx, req Request) (h Hearing, err error) {
 	switch {
 	case len(req.Text) > TextBytes:
-		return h, door.TooLarge("text is %d bytes; an ask takes at most %d KiB", len(req.Text), TextBytes>>10)
+		return h, errTooLong(req.Text)
 	case Words(req.Text, 0) == "":
 		return h, door.Invalid("text is empty; say what you want, as in \"echo, hello\"")
 	case req.Kind != "" && !slices.Contains(kinds, req.Kind):

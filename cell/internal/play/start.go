@@ -1,0 +1,165 @@
+package play
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cellward/cellward/cell/internal/ask"
+	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/did/token"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// StartWorld implements cellwardv1.WorldServiceServer. The template is loaded before
+// the transaction, which must never wait on the engine.
+func (h *Host) StartWorld(ctx context.Context, req *cellwardv1.StartWorldRequest) (shown *cellwardv1.World, err error) {
+	g, err := settings(req)
+	if err != nil {
+		return nil, err
+	}
+	var first *Frame
+	err = h.work(ctx, func() error {
+		t := &table{game: g}
+		if err := cmp.Or(t.set(g.kernel(), []byte(req.Template), nil), t.fit(req)); err != nil {
+			return err
+		}
+		first = t.frame()
+		return nil
+	})
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	} else if err != nil {
+		return nil, door.Invalid("%s", strings.ToValidUTF8(err.Error()[:min(len(err.Error()), 4<<10)], ""))
+	}
+
+	call := door.From(ctx)
+	err = h.store.Update(ctx, func(tx *raftstore.Tx) error {
+		id, err := call.Once(tx, func() (string, error) { return h.start(tx, call, req, g, first) })
+		if err != nil {
+			return err
+		}
+		g, err := find(tx, call, id)
+		if err == nil {
+			shown = g.show()
+		}
+		return err
+	})
+	return shown, err
+}
+
+// settings checks what of a request needs neither the template nor the store.
+func settings(req *cellwardv1.StartWorldRequest) (*Game, error) {
+	g := &Game{Status: running, Seed: req.Seed, MaxRounds: req.MaxRounds, Seats: make(map[string]string), Pace: int64(req.Pace.AsDuration())}
+	timeout := bodyTimeout
+	for entity, typed := range req.Seats {
+		player := strings.TrimPrefix(door.Name(typed), "@")
+		if strings.HasPrefix(player, personMark) {
+			timeout = personTimeout
+		}
+		if g.Seats[entity] = player; strings.HasPrefix(player, "policy:") && g.asks(entity) || player == "" {
+			return nil, door.Invalid("the seat of %s must be a body, person:NAME, %s or %s", door.Quote(entity), random, firstValid)
+		}
+	}
+	if req.TurnTimeout != nil {
+		timeout = req.TurnTimeout.AsDuration()
+	}
+	switch g.TurnTimeout = int64(timeout); {
+	case strings.TrimSpace(req.Template) == "":
+		return nil, door.Invalid("template is empty; give a world's JSON as text")
+	case len(g.Seats) > maxSeats:
+		return nil, door.Invalid("a world has at most %d seats; the other entities play by %s", maxSeats, random)
+	case timeout < shortestTurn || timeout > longestTurn:
+		return nil, door.Invalid("turn_timeout takes 1 second to 24 hours")
+	case g.Pace < 0 || time.Duration(g.Pace) > slowestPace:
+		return nil, door.Invalid("pace takes up to 1 minute")
+	case len(req.Variables) > maxVariables:
+		return nil, door.Invalid("a world follows at most %d variables", maxVariables)
+	}
+	return g, nil
+}
+
+// fit checks a request against the world that it starts, and gives the game its name and its variables.
+func (t *table) fit(req *cellwardv1.StartWorldRequest) error {
+	if t.world == nil {
+		return nil
+	}
+	var agents, numbers []string
+	for e := range t.world.Entities() {
+		if e.Type().Agent {
+			agents = append(agents, e.ID())
+		}
+	}
+	for name := range t.world.Variables() {
+		if len(name) <= eventRunes {
+			numbers = append(numbers, name)
+		}
+	}
+	for _, entity := range slices.Sorted(maps.Keys(req.Seats)) {
+		if !slices.Contains(agents, entity) {
+			return fmt.Errorf("the world has no agent %s to seat a player on; it has %s", door.Quote(entity), door.Brief(strings.Join(agents, ", "), 400))
+		}
+	}
+	for _, name := range req.Variables {
+		if !slices.Contains(numbers, name) {
+			return fmt.Errorf("%s is not a number that the world shows at its start; it has %s", door.Quote(name), door.Brief(strings.Join(numbers, ", "), 400))
+		} else if !slices.Contains(t.game.Variables, name) {
+			t.game.Variables = append(t.game.Variables, name)
+		}
+	}
+	if t.game.Name = door.Brief(t.world.Template().Name(), eventRunes); len(req.Variables) == 0 {
+		t.game.Variables = numbers[:min(len(numbers), defaultVariables)]
+	}
+	return nil
+}
+
+func (h *Host) start(tx *raftstore.Tx, call *door.Call, req *cellwardv1.StartWorldRequest, g *Game, first *Frame) (id string, err error) {
+	scope, err := h.desk.Level(tx, call.Seat.Audience, req.Scope)
+	if err != nil {
+		return "", err
+	}
+	seats := record.Subject{}
+	for _, entity := range slices.Sorted(maps.Keys(g.Seats)) {
+		if seats[entity] = g.Seats[entity]; g.asks(entity) {
+			if err := h.checkPlayer(tx, scope, g.Seats[entity]); err != nil {
+				return "", err
+			}
+		}
+	}
+	if len(slices.Collect(inPlay.Scan(tx, raftstore.Range{}))) >= maxRunning {
+		return "", door.Full("%d worlds are running in this cell; stop one, or try again when one has ended", maxRunning)
+	}
+	a, err := h.desk.Begin(tx, ask.Caller(call), ask.Objective, scope, fmt.Sprintf("play the world %s with seed %d", g.Name, g.Seed))
+	if err != nil {
+		return "", err
+	}
+	a.Waiter = waiter + "/" + a.Id
+	g.Ask, g.Id, g.Scope, g.StartedBy, g.StartedAt, first.Game = a.Seq, a.Id, a.Scope, a.AskedBy, a.AskedAt, a.Seq
+	games.Put(tx, g)
+	frames.Put(tx, first)
+	sources.Put(tx, &Source{Game: a.Seq, Template: []byte(req.Template)})
+	subject := record.Subject{"template_sha256": record.Hash(req.Template), "seed": g.Seed, "max_rounds": uint64(g.MaxRounds), "seats": seats}
+	return a.Id, errors.Join(h.desk.Cause(a).Append(tx, "world.started", g.ref(), subject), h.desk.Work(tx, a))
+}
+
+// checkPlayer returns a 400 unless a body or a person can be asked at a level.
+func (h *Host) checkPlayer(tx *raftstore.Tx, scope token.Scope, player string) error {
+	if name, ok := strings.CutPrefix(player, personMark); ok {
+		if !h.people.Stands(tx, name) {
+			return door.Invalid("there is no person named %s in this cell", door.Quote(name))
+		}
+		return nil
+	}
+	heard, err := h.desk.Listen(tx, ask.Request{From: ask.Asker{Scope: scope}, Text: "@" + player + " {}", ForBody: true})
+	if err == nil && (!heard.Addressed || heard.Office != "" || ask.Words("@"+player+" {}", heard.WordsAt) != "{}") {
+		err = door.Invalid("%s is not a body; a player is a body, person:NAME, %s or %s", door.Quote(player), random, firstValid)
+	}
+	return err
+}
