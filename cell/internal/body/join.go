@@ -273,8 +273,8 @@ func (b *Body) lease(tx *raftstore.Tx, cell *self.Cell, res *cellwardv1.JoinResp
 // leaseMark comes before the body's name in the id of its lease.
 const leaseMark = "/"
 
-// lessee returns the body whose lease a call bears. Only the cell's own link counts:
-// whoever narrows a token chooses the id and the subject of the next.
+// lessee returns the body whose lease a call bears. A lease names no holder, so
+// a token of more than one link is none.
 func lessee(tx *raftstore.Tx, call *door.Call) (*Body, error) {
 	_, name, _ := strings.Cut(call.Seat.ID, leaseMark)
 	b := Find(tx, name)

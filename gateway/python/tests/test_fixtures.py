@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
+from cellward import _lease
 from cellward.laws import Refused, canon, keys, merkle, record, scopes, seam, tokens
 
 unhex = bytes.fromhex
@@ -191,3 +192,15 @@ def test_changed_exports(c):
     with pytest.raises(record.Fault) as raised:
         verify(c)
     assert (raised.value.line, raised.value.fact) == (c["line"], c["fact"])
+
+
+@each("outside-bodies", "joins")
+def test_join_signatures(c):
+    given = load("outside-bodies")
+    assert _lease.sign_join(keys.Key(unhex(given["seed"])), given["cell"], c["request"]) == unhex(c["signature"])
+
+
+@each("outside-bodies", "replies")
+def test_reply_signatures(c):
+    key = keys.Key(unhex(load("outside-bodies")["seed"]))
+    assert _lease.sign_reply(key, c["ask"], c["reply"]) == unhex(c["signature"])
