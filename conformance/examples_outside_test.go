@@ -24,7 +24,7 @@ func (c *testCell) example(dir string, command ...string) (kill func()) {
 }
 
 func pythonExample(name string) []string {
-	return []string{"python", must(filepath.Abs("../docs/examples/python/" + name))}
+	return []string{must(exec.LookPath("python")), must(filepath.Abs("../docs/examples/python/" + name))}
 }
 
 func TestTheExampleScoutsTellTheTime(t *testing.T) {
