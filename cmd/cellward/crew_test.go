@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -49,6 +51,7 @@ func TestABadManifestOrMindWritesNothing(t *testing.T) {
 	sh.put("bad.yaml", "crew:\n  - name: clerk\n    promt: hi\n")
 	sh.fails(exitFailed, "bad.yaml, line 3: ", "serve --dir data --manifest bad.yaml"+sh.ports(0))
 	sh.fails(exitFailed, "bad.yaml, line 3: ", "up --manifest bad.yaml")
+	sh.fails(exitFailed, "/dev/null is empty", "up --manifest /dev/null")
 	sh.fails(exitFailed, "none.yaml: no such file", "up --manifest none.yaml")
 	sh.fails(exitUsage, "--mind needs --model", "up --mind localhost:1")
 	sh.fails(exitUsage, "go with --mind", "up --model m")
@@ -147,8 +150,30 @@ func TestApplyTheShelfAndABudget(t *testing.T) {
 	sh.ok("may spend $1.00 more", "body refill clerk --usd 1 --yes")
 	sh.ok("$0.02 of $1.02", "body ls")
 	sh.ok("You said: hello", "ask clerk, hello")
+
+	// So does the prompt, which takes the next line only when a step's hold has had its effect.
+	must(io.WriteString(up.stdin, "objective: 1. clerk, bank/pay {}\n"))
+	must(fmt.Fprintln(up.stdin, "yes", holdIn(t, up.awaits("cellward yes ").stdout.String())))
+	must(fmt.Fprintf(up.stdin, "cancel %s\necho, next\n", holdIn(t, up.awaits("arguments  {}").stdout.String())))
+	if before, _, _ := strings.Cut(up.awaits("\nnext").stdout.String(), "\nnext"); !strings.Contains(before, "The call was not made: cancelled by owner") {
+		t.Error(up)
+	}
+
 	sh.ok("is retired", "server retire bank --yes")
 	sh.ok("is restored", "server restore bank --yes")
+}
+
+func TestTheManualsManifestsLoad(t *testing.T) {
+	found := 0
+	for _, page := range []string{"manifest.md", "bodies.md"} {
+		for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(must(os.ReadFile("../../docs/"+page)), -1) {
+			found++
+			must(readManifest(page, bytes.NewReader(block[1])))
+		}
+	}
+	if found < 2 {
+		t.Errorf("only %d were found", found)
+	}
 }
 
 func TestUpSaysThatItsManifestWasRefused(t *testing.T) {

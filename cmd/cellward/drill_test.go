@@ -97,3 +97,11 @@ func TestDrillPlans(t *testing.T) {
 		t.Errorf("got %v, %v; want %v", plans, err, want)
 	}
 }
+
+func TestTheEnvironmentCannotGiveANodeAGate(t *testing.T) {
+	t.Setenv("CELLWARD_DRILL_GATE", "127.0.0.1:1")
+	flags := newServe().Flags()
+	if check(t, readEnvironment(flags)); flags.Changed(gateFlag) || strings.Contains(flags.FlagUsages(), gateFlag) {
+		t.Error("the flag is set, or listed")
+	}
+}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -31,6 +32,9 @@ func readManifest(name string, r io.Reader) (*cell.Manifest, error) {
 	text, err := io.ReadAll(io.LimitReader(r, manifestBytes))
 	if err != nil {
 		return nil, fmt.Errorf("read the manifest: %w", err)
+	}
+	if len(bytes.Trim(text, "\ufeff \t\r\n")) == 0 { // as a failed export leaves it; with --prune it would take everything away
+		return nil, fmt.Errorf("%s is empty; write {} for a manifest of nothing", name)
 	}
 	m, err := cell.ParseManifest(text)
 	if err == nil {
