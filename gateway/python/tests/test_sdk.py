@@ -105,6 +105,11 @@ def test_no_redirect_is_followed_and_loopback_takes_no_proxy(one, monkeypatch):
             Client(one.urls[0].replace("http", "https"), "seat", patience=0).ask("hello")
         assert not requests
 
+        monkeypatch.setattr("cellward._doors._is_loopback", lambda host: False)
+        with pytest.raises(CellError, match="no cell answers"):
+            Client(mover.replace("http", "https"), "seat", patience=0).ask("hello")
+        assert requests == [("CONNECT", mover.removeprefix("http://"), None)]
+
 
 def test_a_key_file_is_made_once_and_never_replaced(tmp_path):
     path = tmp_path / "keys" / "scout.key"
