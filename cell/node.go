@@ -13,9 +13,11 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"google.golang.org/grpc"
 
+	"github.com/cellward/cellward/cell/internal/body"
 	"github.com/cellward/cellward/cell/internal/forward"
 	"github.com/cellward/cellward/cell/internal/house"
 	"github.com/cellward/cellward/cell/internal/peer"
@@ -39,6 +41,7 @@ type Node struct {
 	house  *house.House
 	usher  *people.Usher
 	router *peer.Router
+	crew   *body.Crew
 
 	// services registers the kernel's doors, and work is the leader's loops by name.
 	services func(grpc.ServiceRegistrar)
@@ -142,12 +145,20 @@ func (n *Node) Done() <-chan struct{} { return n.store.Done() }
 // Err returns why the node failed, or nil if it has not.
 func (n *Node) Err() error { return n.store.Err() }
 
+// drainCalls is how long a leader that is stopping waits for its consequential calls.
+const drainCalls = 5 * time.Second
+
 // Leave readies the node to be closed: it stops being ready and, if it leads,
 // hands over. Its doors go on working, through the new leader.
 func (n *Node) Leave(ctx context.Context) {
 	n.leaving.Store(true)
 	if leader, _ := n.store.Leader(); !leader.Here {
 		return
+	}
+	draining, cancel := context.WithTimeout(ctx, drainCalls)
+	defer cancel()
+	if err := n.crew.Drain(draining); errors.Is(err, context.DeadlineExceeded) {
+		n.log.Warn("a consequential call is still under way, and its outcome will be unknown")
 	}
 	heir, err := n.store.Heir(ctx)
 	if err != nil {

@@ -37,7 +37,7 @@ func (n *Node) wireKernel(cfg Config) {
 	herald := hold.NewHerald(il)
 	links := &shelf.Links{Store: n.store, Self: n.self, Log: n.log}
 	crew := body.NewCrew(il, links, cfg.At)
-	links.Changed = crew.VoidHolds
+	links.Changed, n.crew = crew.VoidHolds, crew
 	tools := shelf.NewKeeper(il, shelf.Hooks{Users: body.Users, Changed: crew.VoidHolds})
 	planner := plan.New(il, crew)
 	worlds := play.NewHost(il)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cellward/cellward/did"
 	"github.com/cellward/cellward/did/token"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
 // To add a door, give it a row in docs/access.md and, unless it is a GET with
@@ -52,6 +53,19 @@ func work(body fields) func(visit) knock {
 	}
 }
 
+func (v visit) endedWorld() knock {
+	id := v.self.do("POST /v1/worlds", fields{"template": exampleWorld("race")}).text("id")
+	v.self.do("GET /v1/worlds/"+id+"?wait=20s", nil)
+	return knock{id: id}
+}
+
+func (v visit) turn() knock {
+	person, _, _ := strings.Cut(v.self.name, "'")
+	w := &cellwardv1.World{Id: v.self.do("POST /v1/worlds", fields{"template": exampleWorld("race"), "max_rounds": 1, "seats": fields{"alice": "person:" + person}}).text("id")}
+	eventually(v.c.t, "a turn is due", func() bool { return len(v.c.worldNow(w).Turns) > 0 })
+	return knock{id: w.Id, body: fields{"action": "sprint"}}
+}
+
 func with(body fields) func(visit) knock { return func(visit) knock { return knock{body: body} } }
 func peerTwo(visit) knock                { return knock{id: "two"} }
 
@@ -64,6 +78,12 @@ var knocks = map[string]func(visit) knock{
 	"GET /v1/asks/{ask_id}/hops":    visit.ask,
 	"POST /v1/bodies/{name}:refill": func(visit) knock { return knock{id: "thrifty"} },
 	"POST /v1/bodies:join":          func(v visit) knock { return knock{body: v.scout.proof()} },
+	"POST /v1/worlds":               with(fields{"template": exampleWorld("race")}),
+	"GET /v1/worlds/{id}":           visit.endedWorld,
+	"GET /v1/worlds/{id}/frames":    visit.endedWorld,
+	"GET /v1/worlds/{id}/recording": visit.endedWorld,
+	"POST /v1/worlds/{id}:play":     visit.turn,
+
 	"POST /v1/work:take":            with(nil),
 	"POST /v1/work/{ask_id}:renew":  work(fields{}),
 	"POST /v1/work/{ask_id}:keep":   work(fields{"key": "first", "text": "kept"}),

@@ -57,6 +57,7 @@ func TestForgettingReachesTheHopsAndStopsAnAskThatHasTheWords(t *testing.T) {
 	c := newCrew(t, 1, obey, "")
 	told := c.wantEnd(c.file(`clerk, call remember {"text":"the vault code is 7741"}`), "replied", "Noted")
 	c.wantEnd(c.file(`clerk, call recall {"query":"vault"}`), "replied", "7741")
+	c.wantEnd(c.file(`clerk, call ask {"body":"librarian","text":"the vault?"}`), "replied", "7741")
 	living := c.file(`clerk, call recall {"query":"vault"}` + "\n" + pay("ada"))
 	c.nextHold(living, "open")
 	c.wantEnd(c.file("librarian, forget the vault code"), "replied", "I forgot 1 note")
@@ -65,6 +66,29 @@ func TestForgettingReachesTheHopsAndStopsAnAskThatHasTheWords(t *testing.T) {
 	if bytes.Contains(must(os.ReadFile(c.backup())), []byte("code is 7741")) {
 		t.Fatal("the words are still in the store")
 	}
+}
+
+func TestABodyThatAsksToForgetWhatItRecalledIsStoppedOnce(t *testing.T) {
+	t.Parallel()
+	c := newCrew(t, 1, obey, "")
+	c.ask("remember that the vault code is 7741")
+	a := c.file(`clerk, call ask {"body":"librarian","text":"forget the vault code"}`)
+	h := c.nextHold(a, "open")
+	c.agree(h, nil)
+	c.wantEnd(a, "cancelled", "")
+	c.wantEnd(&cellwardv1.Ask{Id: h.AskId}, "cancelled", "")
+	c.wantEnd(c.file("the vault code?"), "replied", "I know nothing")
+	c.want("endings of the ask to forget", len(c.subjects("ask.replied", "asks/"+h.AskId)), "0")
+}
+
+func TestTheBuiltInBodiesCanBeHiddenFromPeers(t *testing.T) {
+	t.Parallel()
+	two, one := layCrew(t, "two", 1, obey, "  - {name: librarian, expose: []}\n"), layCell(t, "one", 1)
+	one.knows(two.testCell)
+	two.knows(one)
+	one.found()
+	two.found()
+	one.wantEnd(one.file("librarian@two, hello"), "refused", "for its peers; it has echo")
 }
 
 func TestAReplyIsStreamedToTheAskerAtAnyNode(t *testing.T) {

@@ -1,7 +1,9 @@
 package conformance
 
 import (
+	"bytes"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -183,4 +185,20 @@ func TestForgettingReachesAcrossTheSeam(t *testing.T) {
 	one.lacks("xyzzq")
 	two.lacks("xyzzq")
 	wantWords(t, two.ask("what colour is the safe?").Reply, "grey")
+}
+
+func TestWhatAFloorTellsAPeerIsNotRecalledSideways(t *testing.T) {
+	t.Parallel()
+	one, two := newPair(t, 1)
+	owner := one.owner()
+	owner.enact("open floor ops", "open floor lab", "open room den on floor ops")
+	owner.sayAt("f:ops", "librarian@two, remember that the safe is behind the clock", "replied", "Noted")
+	owner.sayAt("", "librarian@two, remember that the canteen opens at nine", "replied", "Noted")
+	owner.sayAt("f:ops/r:den", "librarian@two, where is the safe?", "replied", "behind the clock")
+	owner.sayAt("f:lab", "librarian@two, where is the safe?", "replied", "I know nothing")
+	owner.sayAt("", "librarian@two, where is the safe?", "replied", "I know nothing")
+	owner.sayAt("f:lab", "librarian@two, the canteen?", "replied", "opens at nine")
+	if bytes.Contains(must(os.ReadFile(two.backup())), []byte("f:ops")) {
+		t.Fatal("the peer has learnt the name of a floor")
+	}
 }

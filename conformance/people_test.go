@@ -69,7 +69,7 @@ func TestReenrollingIsGraveAndEndsTheOldSeats(t *testing.T) {
 	old.refusedAtLogin(old.app.code())
 	c.want("her level", fresh.login().say("echo, hello", "replied", "").Scope, "u:one/f:ops")
 
-	// The cell's secret replaces the owner's lost authenticator, and nobody else's.
+	// The cell's secret replaces a lost authenticator of those who govern, and nobody else's.
 	proof := must(token.ProveSecret(c.secret, time.Now()))
 	owner.barred("POST /v1/people", fields{"name": "ada", "proof": proof})
 	found := &caller{node: owner.node, name: "owner", app: newAuthenticator(owner.do("POST /v1/people", fields{"name": "owner", "proof": proof}))}
@@ -152,4 +152,17 @@ func TestNoAuthenticatorOrTokenIsKeptInClear(t *testing.T) {
 			t.Errorf("secret %d is kept in clear", i)
 		}
 	}
+}
+
+func TestTheSecretFreesACellOneOfWhoseTwoMastersHasLostTheirAuthenticator(t *testing.T) {
+	t.Parallel()
+	c := newCell(t, 1)
+	owner := c.enrolledOwner()
+	lin := owner.master("lin")
+	proof := must(token.ProveSecret(c.secret, time.Now()))
+	found := &caller{node: owner.node, name: "lin", app: newAuthenticator(owner.do("POST /v1/people", fields{"name": "lin", "proof": proof}))}
+	lin.unseated()
+	found.login().do("GET /v1/nodes", nil)
+	enrolled := c.facts("person.enrolled")
+	c.want("who did it", enrolled[len(enrolled)-1].Chain[1:], "[owner the cell's secret]")
 }

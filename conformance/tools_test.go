@@ -387,3 +387,26 @@ func TestServersAreAddedByGoverningSeatsAndOfferedWhileTheyStand(t *testing.T) {
 	c.wantEnd(a, "replied", "done | {}")
 	wantCount(t, "calls", len(docs.Calls()), 1)
 }
+
+func TestALeaderThatIsStoppingFinishesItsCallsAndBeginsNoMore(t *testing.T) {
+	t.Parallel()
+	c := layCrew(t, "one", 3, obey, "")
+	release := c.stallPayments()
+	c.found()
+	first, second := c.file("clerk, "+pay("ada")), c.file("clerk, "+pay("bob"))
+	c.agree(c.nextHold(first, "open"), nil)
+	c.awaitPayments(1)
+	h := c.nextHold(second, "open")
+
+	leader, _ := c.roles()
+	var leaving sync.WaitGroup
+	leaving.Go(func() { leader.node.Leave(t.Context()) })
+	eventually(t, "the leader is stopping", func() bool { return leader.node.Ready() != nil })
+	c.agree(h, nil)
+	release()
+	leaving.Wait()
+	leader.close()
+	c.wantEnd(first, "replied", "done | paid")
+	c.wantEnd(second, "replied", "done | paid")
+	c.want("payments and unknown holds", list(len(c.calls("pay")), len(c.facts("hold.unknown"))), "[2 0]")
+}

@@ -15,7 +15,7 @@ x-node: &node
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
-  stop_grace_period: 15s # a node drains for up to 5 s
+  stop_grace_period: 15s # a node takes up to 13 s to stop
   healthcheck:
     test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:4600/readyz"]
     interval: 2s

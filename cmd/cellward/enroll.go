@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/cellward/cellward/cell"
 	"github.com/cellward/cellward/did/token"
@@ -23,21 +25,18 @@ func newEnroll() *cobra.Command {
 		Long: `Give a person an authenticator, as a QR code that is shown this once. For a name that
 has had one this is grave, and the new one works once its hold is confirmed.
 
-The owner can replace a lost one by proving the cell's secret. That needs no seat,
-ends the owner's seats and tokens, and saves a new seat.`,
+Proving the cell's secret replaces the owner's lost one, or a master's. That needs no
+seat and ends their seats and tokens. For the owner it saves a new seat.`,
 		Example: "  cellward enroll owner\n  cellward enroll ada --scope f:ops\n  cellward enroll owner --secret-file .cellward/one/cell.secret",
 		Args:    takes("a person's name"),
 	}
 	where, out, flags := newWhereFlags(cmd), newPrinter(cmd), newYesFlags(cmd)
 	cmd.Flags().StringVar(&req.Scope, "scope", "", "confine the person to this floor or room")
-	cmd.Flags().StringVar(&secretFile, "secret-file", "", "the cell's secret, to replace the owner's lost authenticator")
+	cmd.Flags().StringVar(&secretFile, "secret-file", "", "the cell's secret, to replace the owner's or a master's lost authenticator")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		if req.Name = args[0]; secretFile != "" {
-			if personName(req.Name) != owner {
-				return usagef("--secret-file is for the owner alone; enrol %s again without it", req.Name)
-			}
-			return replaceOwnersAuthenticator(ctx, where, out, &req, secretFile)
+			return replaceAuthenticator(ctx, where, out, &req, secretFile)
 		}
 		s, err := where.connect(out)
 		if err != nil {
@@ -64,7 +63,7 @@ ends the owner's seats and tokens, and saves a new seat.`,
 	return cmd
 }
 
-func replaceOwnersAuthenticator(ctx context.Context, where *whereFlags, out *printer, req *cellwardv1.EnrollPersonRequest, secretFile string) error {
+func replaceAuthenticator(ctx context.Context, where *whereFlags, out *printer, req *cellwardv1.EnrollPersonRequest, secretFile string) error {
 	at, err := where.resolve()
 	if err != nil {
 		return err
@@ -86,10 +85,12 @@ func replaceOwnersAuthenticator(ctx context.Context, where *whereFlags, out *pri
 		return err
 	}
 	enrolment, err := c.EnrollPerson(ctx, req)
-	if err != nil {
+	if status.Code(err) == codes.PermissionDenied {
+		return fmt.Errorf("%w: --secret-file is for the owner and the masters; enrol %s again without it", err, req.Name)
+	} else if err != nil {
 		return err
 	}
-	if err := printEnrolment(out, enrolment); err != nil {
+	if err := printEnrolment(out, enrolment); err != nil || enrolment.Name != owner {
 		return err
 	}
 	if seat, err = loginAsOwner(ctx, at, secretFile); err != nil {

@@ -14,8 +14,6 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-
-	"github.com/cellward/cellward/cmd/cellward/internal/worldcmd"
 )
 
 // Exit statuses.
@@ -48,7 +46,7 @@ func newRoot() *cobra.Command {
 		{"Decide holds:", []*cobra.Command{newHolds(), newYes(), newCancel(), newResolve(), newImpact()}},
 		{"Give a cell its crew:", []*cobra.Command{newApply(), newBody(), newMind(), newServer(), newTool()}},
 		{"Look after a cell:", []*cobra.Command{newEnroll(), newPerson(), newLevel(), newWebhook(), newPeer(), newNode(), newSeat(), newRecord(), newBackup(), newRestore()}},
-		{"Work without a cell:", []*cobra.Command{newDrill(), newBench(), worldcmd.New(), newCanon(), newVersion()}},
+		{"Work without a cell:", []*cobra.Command{newDrill(), newBench(), newWorld(), newCanon(), newVersion()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {

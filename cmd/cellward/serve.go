@@ -18,8 +18,12 @@ import (
 	"github.com/cellward/cellward/gateway"
 )
 
-// drainTimeout is how long running calls get to finish once a node is told to stop.
-const drainTimeout = 5 * time.Second
+// A node that is told to stop has leaveTimeout to finish its tool calls and hand over
+// the lead, and then drainTimeout for the calls at its door.
+const (
+	leaveTimeout = 8 * time.Second
+	drainTimeout = 5 * time.Second
+)
 
 // heapFloor is allocated and never touched, so it takes no memory but counts as
 // live. A node's own heap is small, and would be collected many times a second.
@@ -110,13 +114,16 @@ func serve(ctx context.Context, f *serveFlags, log *slog.Logger) (err error) {
 		log.Info("stopping")
 	case <-node.Done():
 	}
-	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
-	defer cancel()
-	if node.Err() != nil {
-		cancel() // no call can finish
+	within := func(limit time.Duration, stop func(context.Context)) {
+		if node.Err() != nil {
+			limit = 0 // no call can finish
+		}
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
+		defer cancel()
+		stop(ctx)
 	}
-	node.Leave(draining)
-	door.Shutdown(draining)
+	within(leaveTimeout, node.Leave)
+	within(drainTimeout, door.Shutdown)
 	closeErr := node.Close()
 	return cmp.Or(node.Err(), closeErr)
 }

@@ -62,7 +62,7 @@ spec:
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false # their variables would begin with CELLWARD_, as flags do
-      terminationGracePeriodSeconds: 20 # preStop, and then a drain of up to 5 s
+      terminationGracePeriodSeconds: 20 # preStop, and then up to 13 s to stop
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532

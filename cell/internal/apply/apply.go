@@ -30,7 +30,7 @@ import (
 // A change is one difference between a cell and a manifest.
 type change struct {
 	class, ref, words string
-	make              func(tx *raftstore.Tx, cause record.Cause) error
+	do                func(tx *raftstore.Tx, cause record.Cause) error
 }
 
 // An order is a manifest, and how it is to be applied.
@@ -114,7 +114,7 @@ func (ap *Applier) apply(tx *raftstore.Tx, o order, cause func() record.Cause) (
 	}
 	why := cause()
 	for _, c := range changes {
-		if err := c.make(tx, why); err != nil {
+		if err := c.do(tx, why); err != nil {
 			// Others have been made, so this must not pass for a refusal that wrote nothing.
 			return 0, fmt.Errorf("change %s: %s", c.ref, status.Convert(err).Message())
 		}
@@ -172,8 +172,8 @@ type diff struct {
 	planned map[token.Scope]*level.Level // levels as the changes so far leave them
 }
 
-func (d *diff) add(class, ref, words string, make func(*raftstore.Tx, record.Cause) error) {
-	d.changes = append(d.changes, change{class, ref, words, make})
+func (d *diff) add(class, ref, words string, do func(*raftstore.Tx, record.Cause) error) {
+	d.changes = append(d.changes, change{class, ref, words, do})
 }
 
 // differing names the keys in which two entries of a manifest differ.

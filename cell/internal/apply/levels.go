@@ -28,12 +28,17 @@ func (d *diff) scope(text string) (token.Scope, error) {
 // levels opens every level that the manifest names or seats a body on, and those above them.
 func (d *diff) levels() error {
 	given := make(map[token.Scope]manifest.Level)
+	include := func(scope token.Scope) {
+		if _, listed := given[scope]; !listed {
+			given[scope] = manifest.Level{}
+		}
+	}
 	for _, member := range d.Manifest.Crew {
 		scope, err := d.scope(member.Scope)
 		if err != nil {
 			return err
 		}
-		given[scope] = manifest.Level{}
+		include(scope)
 	}
 	for _, entry := range d.Manifest.Levels {
 		scope, err := d.scope(entry.Scope)
@@ -44,12 +49,12 @@ func (d *diff) levels() error {
 	}
 	for _, scope := range slices.Collect(maps.Keys(given)) {
 		for above := scope.Parent(); above != ""; above = above.Parent() {
-			given[above] = given[above]
+			include(above)
 		}
 	}
 	if d.Prune {
 		for l := range level.Within(d.tx, d.cell.Scope) {
-			given[l.Path()] = given[l.Path()]
+			include(l.Path())
 		}
 	}
 	for _, scope := range slices.Sorted(maps.Keys(given)) { // a level sorts before those within it

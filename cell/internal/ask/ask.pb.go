@@ -75,7 +75,7 @@ type Ask struct {
 	Epoch uint64 `protobuf:"varint,35,opt,name=epoch,proto3" json:"epoch,omitempty"`
 	// The place of the ask that waits for it, and so is held while it is.
 	Blocks uint64 `protobuf:"varint,36,opt,name=blocks,proto3" json:"blocks,omitempty"`
-	// The DID of the peer that it is for, if that asked it or what led to it.
+	// If a peer asked it, or what led to it: that peer's DID, a slash, and the path of where it was asked there.
 	ForPeer string `protobuf:"bytes,37,opt,name=for_peer,json=forPeer,proto3" json:"for_peer,omitempty"`
 	// What its model calls have cost, with the price in billionths of a dollar.
 	TokensIn      uint64 `protobuf:"varint,38,opt,name=tokens_in,json=tokensIn,proto3" json:"tokens_in,omitempty"`

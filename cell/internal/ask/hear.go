@@ -18,7 +18,7 @@ type Asker struct {
 	InPerson bool        // their own words began it, and not a script's or an intention's
 	Governs  bool        // may say the governing phrases
 	Scope    token.Scope // the asker reaches nothing outside it
-	Peer string // the DID of the cell that they are of, if it is another
+	Peer     string      // as an Ask's ForPeer
 }
 
 // Caller returns the asker at a door.

@@ -82,7 +82,7 @@ func thinks(spec manifest.Member) bool {
 
 // exposure returns the peers that may ask a body, where "*" is all of them.
 func exposure(spec manifest.Member) []string {
-	if len(spec.Expose) == 0 && (spec.Name == Echo || spec.Name == Librarian) {
+	if spec.Expose == nil && (spec.Name == Echo || spec.Name == Librarian) {
 		return []string{"*"}
 	}
 	return spec.Expose

@@ -501,7 +501,9 @@ type Hop struct {
 	Calls   []*Call                `protobuf:"bytes,7,rep,name=calls,proto3" json:"calls,omitempty"`
 	IsError bool                   `protobuf:"varint,8,opt,name=is_error,json=isError,proto3" json:"is_error,omitempty"`
 	// What an outside body finds it by.
-	Key           string `protobuf:"bytes,9,opt,name=key,proto3" json:"key,omitempty"`
+	Key string `protobuf:"bytes,9,opt,name=key,proto3" json:"key,omitempty"`
+	// It is the result of a call whose hold closed, and so was never made.
+	Cancelled     bool `protobuf:"varint,10,opt,name=cancelled,proto3" json:"cancelled,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -597,6 +599,13 @@ func (x *Hop) GetKey() string {
 		return x.Key
 	}
 	return ""
+}
+
+func (x *Hop) GetCancelled() bool {
+	if x != nil {
+		return x.Cancelled
+	}
+	return false
 }
 
 // Joining is a key that has asked to be a body.
@@ -701,7 +710,7 @@ const file_cell_internal_body_body_proto_rawDesc = "" +
 	"\x04Call\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x1c\n" +
-	"\targuments\x18\x03 \x01(\tR\targuments\"\xd0\x01\n" +
+	"\targuments\x18\x03 \x01(\tR\targuments\"\xee\x01\n" +
 	"\x03Hop\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\f\n" +
 	"\x01n\x18\x02 \x01(\rR\x01n\x12\x12\n" +
@@ -711,7 +720,9 @@ const file_cell_internal_body_body_proto_rawDesc = "" +
 	"\x04text\x18\x06 \x01(\tR\x04text\x120\n" +
 	"\x05calls\x18\a \x03(\v2\x1a.cellward.stored.body.CallR\x05calls\x12\x19\n" +
 	"\bis_error\x18\b \x01(\bR\aisError\x12\x10\n" +
-	"\x03key\x18\t \x01(\tR\x03key\"1\n" +
+	"\x03key\x18\t \x01(\tR\x03key\x12\x1c\n" +
+	"\tcancelled\x18\n" +
+	" \x01(\bR\tcancelled\"1\n" +
 	"\aJoining\x12\x14\n" +
 	"\x05terms\x18\x01 \x01(\tR\x05terms\x12\x10\n" +
 	"\x03ask\x18\x02 \x01(\x04R\x03askB1Z/github.com/cellward/cellward/cell/internal/bodyb\x06proto3"

@@ -68,7 +68,7 @@ func (r *run) call(tx *raftstore.Tx, call *Call) (next effect, waits bool, err e
 		if err != nil {
 			return mcplink.Result{Text: err.Error(), IsError: true}, ctx.Err()
 		}
-		if !r.crew.stillOffered(offer) {
+		if !r.crew.stillOffered(ctx, offer) {
 			return mcplink.Result{}, mcplink.ErrNotSent
 		}
 		ctx, cancel := context.WithTimeout(ctx, offer.Timeout())
@@ -78,9 +78,10 @@ func (r *run) call(tx *raftstore.Tx, call *Call) (next effect, waits bool, err e
 	return next, false, err
 }
 
-// stillOffered reports whether a tool is what it was, now that its server has been reached.
-func (c *Crew) stillOffered(was shelf.Offer) (same bool) {
-	_ = c.Store.Peek(func(tx *raftstore.Tx) error {
+// stillOffered reports whether a tool is what it was, now that its server has been
+// reached. It is false on a leader that has been deposed meanwhile.
+func (c *Crew) stillOffered(ctx context.Context, was shelf.Offer) (same bool) {
+	_ = c.Store.View(ctx, func(tx *raftstore.Tx) error {
 		now, err := shelf.Find(tx, was.FullName())
 		same = err == nil && now.Binding() == was.Binding() && now.Class() == was.Class()
 		return err
@@ -113,16 +114,19 @@ func (r *run) routine(tx *raftstore.Tx, arguments []byte, call func(context.Cont
 
 // result keeps what the first of the run's calls came to, and moves on to the next.
 func (r *run) result(tx *raftstore.Tx, text string, isError bool) error {
+	return r.keepResult(tx, &Hop{Text: text, IsError: isError})
+}
+
+func (r *run) keepResult(tx *raftstore.Tx, h *Hop) error {
 	call := r.Calls[0]
 	r.Calls, r.Held, r.Child, r.Tries = r.Calls[1:], false, 0, 0
-	h := &Hop{Kind: hopResult, Text: text, IsError: isError, Calls: []*Call{call}}
-	if r.Outside {
+	if h.Kind, h.Calls = hopResult, []*Call{call}; r.Outside {
 		h.Key = call.Id
 	}
 	words := r.body.Name + " called " + door.Brief(call.Tool, 80)
-	if isError {
+	if h.IsError {
 		words = r.body.Name + "'s call to " + door.Brief(call.Tool, 80) + " came to nothing"
 	}
 	r.ask.Tell(tx.Now(), words)
-	return r.keep(tx, h, record.Subject{"tool": door.Brief(call.Tool, 200), "is_error": isError})
+	return r.keep(tx, h, record.Subject{"tool": door.Brief(call.Tool, 200), "is_error": h.IsError})
 }

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/hold"
@@ -31,11 +32,12 @@ type Crew struct {
 	Log     *slog.Logger
 	Planner Planner // set once, at open
 
-	il     *hold.Interlock
-	links  *shelf.Links
-	at     func(point string)
-	caller mind.Caller
-	keys   sync.Map // *did.Key by DID, once unsealed
+	il      *hold.Interlock
+	links   *shelf.Links
+	at      func(point string)
+	caller  mind.Caller
+	leaving atomic.Bool
+	keys    sync.Map // *did.Key by DID, once unsealed
 
 	forgetting *hold.Deed[forgetting]
 	refilling  *hold.Deed[refill]

@@ -150,39 +150,37 @@ func (c *Crew) erase(tx *raftstore.Tx, e *Erasure) error {
 	if err != nil {
 		return err
 	}
-	var erased []string
+	cause, origin := c.Desk.Cause(a), a.Origin
+	var erased, across []string
 	for _, trace := range e.Notes {
 		for carrier := range notes.Carriers(tx, trace) {
-			if len(erased) == eraseBatch || carrier.Ask > e.Through { // a later ask told the note again
+			if len(erased) >= eraseBatch || carrier.Ask > e.Through { // a later ask told the note again
 				break
 			}
-			if carrier.Drop(tx); carrier.Ask == a.Seq {
+			if carrier.Drop(tx); carrier.Ask == e.Ask {
 				continue
 			}
-			other, err := ask.Get(tx, carrier.Ask)
+			emptied, err := c.eraseCarrier(tx, carrier, cause.Chain)
 			if err != nil {
 				return err
 			}
-			if !other.Ended() { // it would go on to use the words
-				if err := c.Desk.Stop(tx, other, c.Desk.Cause(a).Chain); err != nil {
-					return err
+			for _, other := range emptied {
+				if erased = append(erased, other.Id); origin != nil && other.Origin.GetDid() == origin.Did {
+					across = append(across, other.Origin.AskId)
 				}
-			}
-			c.Desk.Erase(tx, other, carrier.Told, true)
-			eraseHops(tx, other.Seq)
-			erased = append(erased, other.Id)
-			if a.Origin != nil && other.Origin.GetDid() == a.Origin.Did && len(a.Erased) < ask.ErasedAcross {
-				a.Erased = append(a.Erased, other.Origin.AskId)
 			}
 		}
 	}
 	e.Erased += uint64(len(erased))
-	if err := c.Desk.Cause(a).Append(tx, "ask.erased", a.Ref(), record.Subject{"asks": append(erased, a.Id)}); err != nil {
+	if err := cause.Append(tx, "ask.erased", a.Ref(), record.Subject{"asks": append(erased, a.Id)}); err != nil {
 		return err
 	}
-	if len(erased) == eraseBatch {
+	if a, err = ask.Get(tx, e.Ask); err != nil { // it may have been stopped along with a carrier that waited for it
+		return err
+	}
+	a.Erased = append(a.Erased, across[:min(len(across), ask.ErasedAcross-len(a.Erased))]...)
+	if c.Desk.Save(tx, a); len(erased) >= eraseBatch {
 		erasures.Push(tx, "", e)
-		c.Desk.Save(tx, a)
 		return nil
 	}
 	if a.Ended() {
@@ -193,4 +191,24 @@ func (c *Crew) erase(tx *raftstore.Tx, e *Erasure) error {
 		return err
 	}
 	return t.reply(tx, fmt.Sprintf("I forgot %s, and erased the words from %s and from this one. The record keeps only their hashes.", door.Count(len(e.Notes), "note"), door.Count(e.Erased, "ask")))
+}
+
+// eraseCarrier empties a carrier, and the asks that were given its reply: a body that
+// asked it, or its objective. It returns them. A carrier that lives is stopped, since
+// it would go on to use the words.
+func (c *Crew) eraseCarrier(tx *raftstore.Tx, carrier *notes.Carrier, by []string) (emptied []*ask.Ask, err error) {
+	for seq := carrier.Ask; seq != 0; {
+		a, err := ask.Get(tx, seq)
+		if err == nil && !a.Ended() && seq == carrier.Ask {
+			err = c.Desk.Stop(tx, a, by)
+		}
+		if err != nil || !a.Ended() {
+			return emptied, err
+		}
+		if eraseHops(tx, seq); c.Desk.Erase(tx, a, carrier.Told, true) || seq == carrier.Ask {
+			emptied = append(emptied, a)
+		}
+		seq = a.Blocks
+	}
+	return emptied, nil
 }

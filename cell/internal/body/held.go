@@ -151,7 +151,7 @@ func (r *run) afterHold(tx *raftstore.Tx) (next effect, waits bool, err error) {
 	case h.Outcome == hold.Ran:
 		err = r.result(tx, "The call ran, as a person has checked, but its result was lost. Do not make it again.", false)
 	default:
-		err = r.result(tx, "The call was not made: "+h.Why+". Do not make it again unless you are asked to.", true)
+		err = r.keepResult(tx, &Hop{Text: "The call was not made: " + h.Why + ". Do not make it again unless you are asked to.", IsError: true, Cancelled: true})
 	}
 	return next, waits, err
 }
@@ -168,6 +168,9 @@ func (c *Crew) reach(seq uint64, holdID string, offer shelf.Offer) effect {
 			if err != nil || r.Run == nil || h.Attempt != hold.Attempt_ATTEMPT_OWED {
 				return nil, err
 			}
+			if c.leaving.Load() {
+				return func(ctx context.Context) landing { <-ctx.Done(); return nil }, nil // the next leader begins it
+			}
 			begun := false
 			err = r.lend(tx, func() (err error) {
 				if unreachable != nil {
@@ -183,6 +186,13 @@ func (c *Crew) reach(seq uint64, holdID string, offer shelf.Offer) effect {
 			return c.attempt(link, offer, h), err
 		}
 	}
+}
+
+// Drain readies a node that is stopping: it begins no more consequential calls, and
+// waits for those under way, whose outcomes a change of leader would leave unknown.
+func (c *Crew) Drain(ctx context.Context) error {
+	c.leaving.Store(true)
+	return c.il.AwaitAttempts(ctx)
 }
 
 // attempt makes the one call that a Yes permits. Stopping the ask does not cut it

@@ -1,6 +1,7 @@
 package body
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,30 +9,18 @@ import (
 	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/notes"
 	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
 
 // space returns where a note told in this turn is kept. A peer has a space of
 // its own, from which the cell's people never recall.
-func (t turn) space() string {
-	if t.ask.ForPeer != "" {
-		return notes.PeerSpace(t.ask.ForPeer)
-	}
-	return t.ask.Scope
-}
-
-// recalls returns the spaces that this turn may recall from.
-func (t turn) recalls() []string {
-	if t.ask.ForPeer != "" {
-		return []string{t.space(), notes.Shared}
-	}
-	return notes.Upward(t.ask.Level())
-}
+func (t turn) space() string { return cmp.Or(t.ask.ForPeer, t.ask.Scope) }
 
 // recall searches the notes, and marks the ask as a carrier of those found.
 func (t turn) recall(tx *raftstore.Tx, question string) (notes.Hits, error) {
-	hits, err := notes.Search(tx, t.recalls(), question)
+	hits, err := notes.Search(tx, notes.Upward(token.Scope(t.space())), question)
 	for _, n := range hits.Notes {
 		notes.Carry(tx, n, t.ask.Seq, false)
 	}

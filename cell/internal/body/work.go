@@ -252,11 +252,6 @@ func (r *run) waitingBytes() (n int) {
 	return n
 }
 
-// cancelled reports whether a result is the one that afterHold gives for a hold that closed with no call.
-func (h *Hop) cancelled() bool {
-	return h.IsError && strings.HasPrefix(h.Text, "The call was not made: ") && strings.HasSuffix(h.Text, "unless you are asked to.")
-}
-
 // CallTool implements cellwardv1.WorkServiceServer. The leader makes the call, by
 // the same road as a model's.
 func (s *WorkService) CallTool(ctx context.Context, req *cellwardv1.CallToolRequest) (*cellwardv1.CallToolResponse, error) {
@@ -296,7 +291,7 @@ func (s *WorkService) CallTool(ctx context.Context, req *cellwardv1.CallToolRequ
 			res.HoldId = r.ask.HoldId
 		}
 		if h, err := hopByKey.Get(tx, hopKey(seq, hopResult, call.Id)); err == nil {
-			res.Result, res.HoldId, res.Cancelled = h.show(), "", h.cancelled()
+			res.Result, res.HoldId, res.Cancelled = h.show(), "", h.Cancelled
 		}
 		return res.Result != nil, nil
 	})

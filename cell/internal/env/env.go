@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/cellward/cellward/cell/internal/door"
@@ -21,6 +22,11 @@ const (
 // Secret returns the value of a variable on this node or, if that is not set,
 // the contents of the file that NAME_FILE names.
 func Secret(name string) (string, error) {
+	// Whoever can name a variable can have it sent to a server of their own, and
+	// CELLWARD_SECRET_FILE is how a node is told where the cell's own secret is.
+	if slices.Contains([]string{"CELLWARD_SECRET", "CELLWARD_SEAT"}, name) {
+		return "", fmt.Errorf("%s is the cell's own, and is never given out", name)
+	}
 	if value := strings.TrimSpace(os.Getenv(name)); value != "" {
 		return value, nil
 	}

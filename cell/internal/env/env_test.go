@@ -36,3 +36,17 @@ func TestASecretGivenByMistakeIsNotRepeated(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCellsOwnSecretCannotBeNamed(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "cell.secret")
+	if err := os.WriteFile(file, []byte("the secret"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("CELLWARD_SECRET_FILE", file)
+	t.Setenv("CELLWARD_SEAT", "a seat")
+	for _, name := range []string{"CELLWARD_SECRET", "CELLWARD_SEAT"} {
+		if value, err := Secret(name); err == nil || value != "" {
+			t.Errorf("%s gave %q", name, value)
+		}
+	}
+}

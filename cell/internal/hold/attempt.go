@@ -147,3 +147,25 @@ func (il *Interlock) Recover(ctx context.Context) error {
 func (il *Interlock) Drop(tx *raftstore.Tx, h *Hold, why string) error {
 	return il.close(tx, h, Cancelled, why, il.Desk.Self.Cell().Chain())
 }
+
+// AwaitAttempts returns once no attempt that has begun is unfinished. It is for a
+// leader that is about to hand over, and has stopped beginning them.
+func (il *Interlock) AwaitAttempts(ctx context.Context) error {
+	changed := il.Store.Watch(holds.All())
+	defer changed.Close()
+	for {
+		begun := false
+		err := il.Store.Update(ctx, func(tx *raftstore.Tx) error { // an update sees a Begin that has yet to commit
+			for h := range unfinished.Scan(tx, raftstore.Range{}) {
+				begun = begun || h.Attempt == Attempt_ATTEMPT_BEGUN
+			}
+			return nil
+		})
+		if err != nil || !begun {
+			return err
+		}
+		if err := changed.Wait(ctx); err != nil {
+			return err
+		}
+	}
+}

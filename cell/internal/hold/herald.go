@@ -47,7 +47,7 @@ func NewHerald(il *Interlock) *Herald {
 				return []*Touch{{Kind: "webhook", Name: cmp.Or(now.URL, now.URLEnv, "none"), Words: "is replaced; a webhook learns what each hold is for, and who asked"}}, nil
 			},
 			Run: func(tx *raftstore.Tx, on Occasion, k Hook) error {
-				return errors.Join(k.Set(tx, on.Cause), on.Done(tx, "The webhook is set."))
+				return errors.Join(k.Set(tx, on.Cause), on.Done(tx, "Done. %s", k.Describe()))
 			},
 		}.In(il),
 	}

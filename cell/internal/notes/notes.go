@@ -15,17 +15,14 @@ import (
 const Shared = "shared"
 
 // Upward returns the spaces that are recalled at a level: its own, those of the
-// levels above it, and Shared. Each level's space is named by its scope.
+// levels above it, and Shared. Each level's space is named by its scope, and a
+// peer's by its DID and a path, so a new cell under an old name inherits nothing.
 func Upward(level token.Scope) (spaces []string) {
 	for ; level != ""; level = level.Parent() {
 		spaces = append(spaces, string(level))
 	}
 	return append(spaces, Shared)
 }
-
-// PeerSpace returns the space of the peer with a DID. It goes by the key, so a
-// new cell under an old name inherits nothing.
-func PeerSpace(did string) string { return did }
 
 var (
 	notes    = raftstore.NewTable("note", func(n *Note) raftstore.Key { return raftstore.Num(n.Seq) })

@@ -51,7 +51,7 @@ func TestSearch(t *testing.T) {
 	store := storetest.Open(t)
 	keep(t, store, "u:test", oslo, lisbon, invoice, cafe, tokyo, moscow)
 	keep(t, store, Shared, invoice)
-	keep(t, store, PeerSpace("did:key:z6Mk"), "the weather on Mars is dusty")
+	keep(t, store, "did:key:z6Mk", "the weather on Mars is dusty")
 
 	for question, want := range map[string][]string{
 		"What's the weather in OSLO?":    {oslo},

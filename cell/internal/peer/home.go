@@ -48,7 +48,7 @@ func (r *Router) takeAsk(tx *raftstore.Tx, from *Peer, m *seamv1.Ask) error {
 	cell := r.Self.Cell()
 	a := &ask.Ask{
 		Id: id, Kind: m.Kind, Body: m.Body, AskedBy: m.AskedBy + "@" + from.Name,
-		Scope: string(cell.Scope), Session: homeID(did.DID(from.Did), cmp.Or(m.Session, m.Id)), ForPeer: from.Did, Crossed: m.Crossed,
+		Scope: string(cell.Scope), Session: homeID(did.DID(from.Did), cmp.Or(m.Session, m.Id)), ForPeer: from.Did + "/" + cmp.Or(m.Space, ownSpace), Crossed: m.Crossed,
 		Origin: &ask.Origin{Cell: from.Name, Did: from.Did, AskId: m.Id}, Edge: ask.Chat,
 	}
 	if m.Edge == ask.Work || m.Edge == ask.Event {
@@ -70,7 +70,7 @@ func (r *Router) takeAsk(tx *raftstore.Tx, from *Peer, m *seamv1.Ask) error {
 }
 
 func wellFormed(m *seamv1.Ask) bool {
-	return (m.Kind == ask.Thought || m.Kind == ask.Objective) && token.CheckName(m.Body) == nil &&
+	return (m.Kind == ask.Thought || m.Kind == ask.Objective) && token.CheckName(m.Body) == nil && (m.Space == "" || spacePattern.MatchString(m.Space)) &&
 		m.AskedBy != "" && len(m.AskedBy) <= ask.LabelBytes && len(m.Session) <= ask.LabelBytes &&
 		len(m.Text) <= ask.TextBytes && uint64(m.WordsAt) < uint64(len(m.Text)) && utf8.RuneStart(m.Text[m.WordsAt])
 }

@@ -1,9 +1,12 @@
 package peer
 
 import (
+	"regexp"
+
 	"google.golang.org/protobuf/proto"
 
 	"github.com/cellward/cellward/cell/internal/ask"
+	"github.com/cellward/cellward/cell/internal/record"
 	seamv1 "github.com/cellward/cellward/proto/cellward/seam/v1"
 	"github.com/cellward/cellward/raftstore"
 	"github.com/cellward/cellward/seam"
@@ -80,7 +83,7 @@ func (l *Letter) open(tx *raftstore.Tx, to *Peer) ([]byte, error) {
 		}
 		return proto.Marshal(&seamv1.Message{Kind: &seamv1.Message_Ask{Ask: &seamv1.Ask{
 			Id: a.Id, Body: a.Body, Text: text.Text, WordsAt: text.WordsAt, Kind: a.Kind,
-			AskedBy: a.AskedBy, Session: a.Session, Crossed: a.Crossed, Edge: a.Edge,
+			AskedBy: a.AskedBy, Session: a.Session, Crossed: a.Crossed, Edge: a.Edge, Space: space(a),
 		}}})
 
 	case *Letter_Reply:
@@ -107,4 +110,24 @@ func news(a *ask.Ask) *seamv1.Message {
 		reply.Status, reply.Text = ask.Failed, "it was answered, and the answer has since been forgotten"
 	}
 	return &seamv1.Message{Kind: &seamv1.Message_Reply{Reply: reply}}
+}
+
+// ownSpace is the path of a cell's universe.
+const ownSpace = "own"
+
+var spacePattern = regexp.MustCompile(`^[a-z0-9]{1,32}(/[a-z0-9]{1,32}){0,2}$`)
+
+// space returns where an ask was asked, without the names of our levels. So what
+// one floor tells a peer is not recalled by the next, and what we ask for another
+// peer reaches nothing of ours.
+func space(a *ask.Ask) string {
+	const length = 16
+	if a.ForPeer != "" {
+		return record.Hash(a.ForPeer)[:length]
+	}
+	path := ""
+	for level := a.Level(); level.Parent() != ""; level = level.Parent() {
+		path = "/" + record.Hash(string(level))[:length] + path
+	}
+	return ownSpace + path
 }

@@ -31,7 +31,7 @@ func (k *Keeper) EnrollPerson(ctx context.Context, req *cellwardv1.EnrollPersonR
 	}
 	if req.Proof != "" {
 		proven := *call
-		if proven.Key, err = k.secret.Check(req.Proof, call.Began); err != nil || name != Owner {
+		if proven.Key, err = k.secret.Check(req.Proof, call.Began); err != nil {
 			return nil, door.ErrNotConfirmed
 		}
 		proven.Seat = nil // a proof works once, at whichever door
@@ -52,6 +52,11 @@ func (k *Keeper) EnrollPerson(ctx context.Context, req *cellwardv1.EnrollPersonR
 
 func (k *Keeper) enroll(tx *raftstore.Tx, call *door.Call, name string, req *cellwardv1.EnrollPersonRequest) (*cellwardv1.Enrolment, error) {
 	cell, p := k.il.Desk.Self.Cell(), lookUp(tx, name)
+	// The secret opens every authenticator in a backup anyway. Without this, one of two
+	// masters who lost theirs could never be replaced, since that takes both.
+	if req.Proof != "" && !p.governs() {
+		return nil, door.ErrNotConfirmed
+	}
 	scope, err := k.il.Desk.Level(tx, cell.Scope, cmp.Or(req.Scope, p.GetScope()))
 	if err != nil {
 		return nil, err

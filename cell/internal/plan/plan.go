@@ -54,10 +54,7 @@ func New(il *hold.Interlock, crew *body.Crew) *Planner {
 		},
 	}.In(il)
 	p.desk.Planner, crew.Planner = p, p
-	p.desk.Waiters[waiter] = func(tx *raftstore.Tx, step *ask.Ask, _ string) error {
-		jobs.Push(tx, "", &Job{Ask: step.Blocks})
-		return nil
-	}
+	p.desk.Waiters[waiter] = stepEnded
 	return p
 }
 

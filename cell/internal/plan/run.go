@@ -20,6 +20,11 @@ func (p *Planner) begin(tx *raftstore.Tx, a *ask.Ask, plan *Plan) error {
 	return errors.Join(p.desk.Cause(a).Append(tx, "plan.started", a.Ref(), subject), p.desk.Work(tx, a))
 }
 
+func stepEnded(tx *raftstore.Tx, step *ask.Ask, _ string) error {
+	jobs.Push(tx, "", &Job{Ask: step.Blocks})
+	return nil
+}
+
 // LoopSteps asks each objective's next step when the one before has ended. It runs on the leader.
 func (p *Planner) LoopSteps(ctx context.Context) error {
 	return jobs.Work(ctx, p.il.Store, "", func(tx *raftstore.Tx, job *Job) error {

@@ -81,7 +81,7 @@ func (s *Server) observe(tx *raftstore.Tx, cell *self.Cell, listed []mcplink.Too
 	was := proto.CloneOf(s)
 	s.Rung, s.Why, s.Awaited = healthy, "", false
 	if failure != nil {
-		s.Rung, s.Why = unhealthy, door.Brief(failure.Error(), whyBytes)
+		s.Rung, s.Why = unhealthy, door.Brief(strings.ReplaceAll(strings.TrimSpace(failure.Error()), "\n", "; "), whyBytes)
 	} else if err := s.takeStock(tx, cell, listed); err != nil {
 		return err
 	}

@@ -179,7 +179,7 @@ type EnrollPersonRequest struct {
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// Confines a person who is no master to a floor or a room.
 	Scope string `protobuf:"bytes,2,opt,name=scope,proto3" json:"scope,omitempty"`
-	// A proof of the cell's secret, which replaces the owner's lost authenticator with no hold.
+	// A proof of the cell's secret, which replaces a master's lost authenticator, or the owner's, with no hold.
 	Proof         string `protobuf:"bytes,3,opt,name=proof,proto3" json:"proof,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -13,7 +13,8 @@ func New() *cobra.Command {
 		Use:   "world",
 		Short: "Run, check and package simulated worlds",
 		Long: `A world is a JSON template of entities, actions and rules. The same template,
-seed and decisions always give the same run. None of these commands needs a cell.
+seed and decisions always give the same run. Only start, ls, show, play and
+export need a cell.
 
 Wherever a command takes FILE, it may be a template, a pack's folder or a
 .simworld zip.`,
@@ -22,7 +23,7 @@ Wherever a command takes FILE, it may be a template, a pack's folder or a
 			if len(args) > 0 {
 				return usagef("unknown command %q; see %s --help", args[0], cmd.CommandPath())
 			}
-			return usagef("world needs one of run, lint, smoke, replay, pack, contract")
+			return usagef("world needs one of run, lint, smoke, replay, pack, contract, start, ls, show, play, export")
 		},
 	}
 	cmd.AddCommand(newRun(), newLint(), newSmoke(), newReplay(), newPack(), newContract())

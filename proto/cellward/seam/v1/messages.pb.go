@@ -188,7 +188,10 @@ type Ask struct {
 	// How many cells it and its parents have crossed, this crossing included.
 	Crossed uint32 `protobuf:"varint,8,opt,name=crossed,proto3" json:"crossed,omitempty"`
 	// `work` or `event` if no person is waiting on it; otherwise `chat`, or empty.
-	Edge          string `protobuf:"bytes,9,opt,name=edge,proto3" json:"edge,omitempty"`
+	Edge string `protobuf:"bytes,9,opt,name=edge,proto3" json:"edge,omitempty"`
+	// Where in the origin it was asked, as a path of opaque names such as `own/3f9a…`.
+	// The home keeps the notes of each path apart, and recalls upward along it.
+	Space         string `protobuf:"bytes,10,opt,name=space,proto3" json:"space,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -282,6 +285,13 @@ func (x *Ask) GetCrossed() uint32 {
 func (x *Ask) GetEdge() string {
 	if x != nil {
 		return x.Edge
+	}
+	return ""
+}
+
+func (x *Ask) GetSpace() string {
+	if x != nil {
+		return x.Space
 	}
 	return ""
 }
@@ -719,7 +729,7 @@ const file_cellward_seam_v1_messages_proto_rawDesc = "" +
 	"\x05query\x18\x04 \x01(\v2\x17.cellward.seam.v1.QueryH\x00R\x05query\x125\n" +
 	"\awitness\x18\x05 \x01(\v2\x19.cellward.seam.v1.WitnessH\x00R\awitness\x128\n" +
 	"\bprogress\x18\x06 \x01(\v2\x1a.cellward.seam.v1.ProgressH\x00R\bprogressB\x06\n" +
-	"\x04kind\"\xcf\x01\n" +
+	"\x04kind\"\xe5\x01\n" +
 	"\x03Ask\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04body\x18\x02 \x01(\tR\x04body\x12\x12\n" +
@@ -729,7 +739,9 @@ const file_cellward_seam_v1_messages_proto_rawDesc = "" +
 	"\basked_by\x18\x06 \x01(\tR\aaskedBy\x12\x18\n" +
 	"\asession\x18\a \x01(\tR\asession\x12\x18\n" +
 	"\acrossed\x18\b \x01(\rR\acrossed\x12\x12\n" +
-	"\x04edge\x18\t \x01(\tR\x04edge\"\xc8\x01\n" +
+	"\x04edge\x18\t \x01(\tR\x04edge\x12\x14\n" +
+	"\x05space\x18\n" +
+	" \x01(\tR\x05space\"\xc8\x01\n" +
 	"\x05Reply\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x12\n" +
