@@ -19,6 +19,7 @@ var mayImport = map[string][]string{
 	"gateway":   {"did", "proto"},
 	"seam":      {"did", "proto"},
 	"raftstore": {},
+	"docs":      {"gateway", "did", "proto"}, // the examples, which use what any program can
 	"did":       {},
 	"proto":     {},
 }

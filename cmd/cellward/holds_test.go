@@ -72,7 +72,7 @@ func TestHoldsAtTheTerminalAndThePrompt(t *testing.T) {
 	sh.ok(`"status":"confirmed"`, "level open f:ops/r:bob --experiment --yes --json")
 	sh.ok("prod, experiment", "level ls --scope f:ops")
 	sh.ok("--cell two", "peer rm one --cell two") // the printed command goes to the same cell
-	sh.ok("is set", "webhook set --yes --url-env HOOK_URL")
+	sh.ok("Done. Tell the URL in $HOOK_URL", "webhook set --yes --url-env HOOK_URL")
 	sh.ok("$HOOK_URL", "webhook show")
 	sh.ok("is confirmed", "webhook rm --yes")
 	sh.ok("No webhook", "webhook show")
