@@ -2,7 +2,10 @@ module github.com/cellward/cellward
 
 go 1.26.0
 
-ignore ./gateway/python
+ignore (
+	./gateway/glass/node_modules
+	./gateway/python
+)
 
 require (
 	github.com/anishathalye/porcupine v1.3.1

@@ -128,6 +128,8 @@ var knocks = map[string]func(visit) knock{
 	"POST /v1/seats": func(v visit) knock {
 		return knock{body: fields{"person": v.name, "code": v.owner.enrol(v.name, "").app.code()}}
 	},
+	"POST /v1/links":      with(nil),
+	"POST /v1/seats:link": func(v visit) knock { return knock{body: fields{"code": v.owner.link()}} },
 	"POST /v1/seats:owner": func(v visit) knock {
 		return knock{body: fields{"proof": must(token.ProveSecret(v.c.secret, time.Now()))}}
 	},
@@ -280,7 +282,7 @@ func TestEveryDoorGivesEveryCallerWhatTheDocsSay(t *testing.T) {
 
 func TestEveryPostTakesEffectOnceForItsKey(t *testing.T) {
 	t.Parallel()
-	givesASecret := []string{"POST /v1/seats", "POST /v1/seats:owner", "POST /v1/tokens", "POST /v1/people"}
+	givesASecret := []string{"POST /v1/seats", "POST /v1/seats:owner", "POST /v1/seats:link", "POST /v1/links", "POST /v1/tokens", "POST /v1/people"}
 	// A join's key is its challenge, and a renewal has nothing to double.
 	keepsNoKey := []string{"POST /v1/asks:read", "POST /v1/bodies:join", "POST /v1/work/{ask_id}:renew"}
 	_, rows := accessTable(t)

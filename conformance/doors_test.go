@@ -70,7 +70,7 @@ func TestEveryDoorThatIsNotOpenRefusesTheUnseated(t *testing.T) {
 		conn := n.grpc()
 		for _, m := range everyMethod() {
 			if proto.GetExtension(m.Options(), cellwardv1.E_Access) == cellwardv1.Access_ACCESS_OPEN {
-				if m.Name() != "ClaimOwnerSeat" && m.Name() != "CreateSeat" && m.Name() != "Join" {
+				if m.Name() != "ClaimOwnerSeat" && m.Name() != "ClaimLinkedSeat" && m.Name() != "CreateSeat" && m.Name() != "Join" {
 					t.Errorf("%s is open; if that is meant, list it here", m.FullName())
 				}
 				continue

@@ -11,15 +11,9 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/cellward/cellward/gateway/glass"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
-
-const frontPage = `<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>Cellward</title>
-<h1>Cellward</h1>
-<p>This is a door of a cell. Ask it with <code>cellward ask hello</code>, or see <a href="openapi.json">its REST description</a>.</p>
-</html>
-`
 
 // newHandler returns everything that the door serves over HTTP.
 func (s *Server) newHandler() (http.Handler, error) {
@@ -31,10 +25,7 @@ func (s *Server) newHandler() (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	pages := map[string]http.HandlerFunc{
-		"/":             serveText("text/html; charset=utf-8", frontPage),
-		"/openapi.json": serveText("application/json", description),
-	}
+	pages := map[string]http.HandlerFunc{"/openapi.json": serveText("application/json", description)}
 	streams := map[string]http.HandlerFunc{"/v1/feed": s.serveFeed, "/v1/backup": s.serveBackup, "/v1/record": s.serveRecord}
 	openPosts := make(map[string]bool)
 	for _, m := range s.methods.byName {
@@ -51,6 +42,11 @@ func (s *Server) newHandler() (http.Handler, error) {
 		}
 		if probe {
 			s.serveProbe(w, path == "/readyz")
+			return
+		}
+		// The page's files cost the cell nothing, so they are not counted against a ceiling.
+		if file := glass.File(path); file != nil && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
+			file.ServeHTTP(w, r)
 			return
 		}
 		// All under /v1/ needs a seat unless it is declared open, known or not.

@@ -42,7 +42,7 @@ func newRoot() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Run cells:", []*cobra.Command{newUp(), newServe(), newInit()}},
-		{"Use a cell:", []*cobra.Command{newAsk(), newAsks(), newShow(), newStop(), newIntention(), newMark(), newTree(), newStatus(), newFeed(), newLogin()}},
+		{"Use a cell:", []*cobra.Command{newAsk(), newAsks(), newShow(), newStop(), newIntention(), newMark(), newTree(), newStatus(), newFeed(), newLogin(), newPage()}},
 		{"Decide holds:", []*cobra.Command{newHolds(), newYes(), newCancel(), newResolve(), newImpact()}},
 		{"Give a cell its crew:", []*cobra.Command{newApply(), newBody(), newMind(), newServer(), newTool()}},
 		{"Look after a cell:", []*cobra.Command{newEnroll(), newPerson(), newLevel(), newWebhook(), newPeer(), newNode(), newSeat(), newRecord(), newBackup(), newRestore()}},

@@ -199,6 +199,7 @@ type (
 		Name     string      `json:"name"`
 		DID      string      `json:"did"`
 		SeatFile string      `json:"seat_file"`
+		Page     string      `json:"page"`
 		Nodes    []shownNode `json:"nodes"`
 	}
 	shownNode struct {
@@ -217,6 +218,9 @@ func printHouse(ctx context.Context, house *local.House, dir string, out *printe
 			return err
 		}
 		shown := shownCell{Name: c.Name, DID: status.Did, SeatFile: c.SeatFile()}
+		if shown.Page, err = ownersLink(ctx, c, out); err != nil {
+			return err
+		}
 		for _, n := range c.Nodes {
 			shown.Nodes = append(shown.Nodes, shownNode{n.Name, n.URL(), n.PID(), n.Log})
 		}
@@ -230,6 +234,7 @@ func printHouse(ctx context.Context, house *local.House, dir string, out *printe
 			}
 		}
 		fmt.Fprintf(w, "\nData, logs and each cell's owner.seat are in %s. Ctrl-C stops everything.\n", dir)
+		fmt.Fprintf(w, "\nOpen the page, as the owner. The link works once; `cellward page` prints another.\n  %s\n", cells[0].Page)
 		librarian := "librarian"
 		if len(cells) > 1 {
 			librarian += "@" + cells[1].Name

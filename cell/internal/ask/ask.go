@@ -102,18 +102,25 @@ func Find(tx *raftstore.Tx, id string) (*Ask, error) { return byID.Get(tx, rafts
 
 // Earlier yields the asks that came before one in its session, newest first.
 func (a *Ask) Earlier(tx *raftstore.Tx) iter.Seq[*Ask] {
-	return func(yield func(*Ask) bool) {
-		if a.Session == a.Id {
-			return
-		}
-		session := raftstore.Text(a.Session)
-		for earlier := range bySession.Scan(tx, raftstore.Range{Prefix: session, After: session.Num(a.Seq), Reverse: true}) {
-			if !yield(earlier) {
-				return
+	if a.Session == a.Id {
+		return func(func(*Ask) bool) {}
+	}
+	session := raftstore.Text(a.Session)
+	return scanSession(a.Session)(tx, raftstore.Range{Prefix: session, After: session.Num(a.Seq), Reverse: true})
+}
+
+// scanSession returns a scan of bySession, in reverse, that ends with the ask that the index leaves out.
+func scanSession(session string) func(*raftstore.Tx, raftstore.Range) iter.Seq[*Ask] {
+	return func(tx *raftstore.Tx, r raftstore.Range) iter.Seq[*Ask] {
+		return func(yield func(*Ask) bool) {
+			for a := range bySession.Scan(tx, r) {
+				if !yield(a) {
+					return
+				}
 			}
-		}
-		if first, err := Find(tx, a.Session); err == nil && first.Session == a.Session {
-			yield(first)
+			if first, err := Find(tx, session); err == nil && first.Session == session {
+				yield(first)
+			}
 		}
 	}
 }

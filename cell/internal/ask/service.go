@@ -135,6 +135,8 @@ func (s *Service) ListAsks(ctx context.Context, req *cellwardv1.ListAsksRequest)
 		// Most asks are replied to, so any other status narrows a list more than a level does.
 		scan, prefix := asks.Scan, raftstore.Key("")
 		switch steps := strings.Count(string(level), "/"); {
+		case req.Session != "":
+			scan, prefix = scanSession(req.Session), raftstore.Text(req.Session)
 		case req.Status != "" && (req.Status != Replied || steps == 0):
 			scan, prefix = byStatus.Scan, raftstore.Text(req.Status)
 		case steps == 1:

@@ -4,6 +4,7 @@ import "time"
 
 const (
 	seatLife     = 24 * time.Hour
+	linkLife     = 10 * time.Minute
 	longestToken = 366 * 24 * time.Hour
 	maxTokens    = 1000 // live, for one person
 	pruneBatch   = 16

@@ -197,11 +197,14 @@ type Seat struct {
 	ExpiresAt int64                  `protobuf:"varint,4,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
 	Revoked   bool                   `protobuf:"varint,5,opt,name=revoked,proto3" json:"revoked,omitempty"`
 	Scope     string                 `protobuf:"bytes,6,opt,name=scope,proto3" json:"scope,omitempty"`
-	// For a script's token: what it is for, and the seat that it ends with, if any.
+	// What a script's token is for; and the seat that it, or a linked seat, ends with.
 	Label  string `protobuf:"bytes,7,opt,name=label,proto3" json:"label,omitempty"`
 	Parent string `protobuf:"bytes,8,opt,name=parent,proto3" json:"parent,omitempty"`
 	// It was given for the cell's secret, and so outlasts the owner's authenticator.
-	BySecret      bool `protobuf:"varint,9,opt,name=by_secret,json=bySecret,proto3" json:"by_secret,omitempty"`
+	BySecret bool `protobuf:"varint,9,opt,name=by_secret,json=bySecret,proto3" json:"by_secret,omitempty"`
+	// The hash of the code of its one-time link, until that is used, and when the link lapses.
+	LinkHash      string `protobuf:"bytes,10,opt,name=link_hash,json=linkHash,proto3" json:"link_hash,omitempty"`
+	LinkExpiresAt int64  `protobuf:"varint,11,opt,name=link_expires_at,json=linkExpiresAt,proto3" json:"link_expires_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -299,6 +302,20 @@ func (x *Seat) GetBySecret() bool {
 	return false
 }
 
+func (x *Seat) GetLinkHash() string {
+	if x != nil {
+		return x.LinkHash
+	}
+	return ""
+}
+
+func (x *Seat) GetLinkExpiresAt() int64 {
+	if x != nil {
+		return x.LinkExpiresAt
+	}
+	return 0
+}
+
 var File_cell_internal_people_people_proto protoreflect.FileDescriptor
 
 const file_cell_internal_people_people_proto_rawDesc = "" +
@@ -318,7 +335,7 @@ const file_cell_internal_people_people_proto_rawDesc = "" +
 	"whenSeated\"B\n" +
 	"\aGuesses\x12\x14\n" +
 	"\x05wrong\x18\x01 \x01(\rR\x05wrong\x12!\n" +
-	"\flocked_until\x18\x02 \x01(\x03R\vlockedUntil\"\xdc\x01\n" +
+	"\flocked_until\x18\x02 \x01(\x03R\vlockedUntil\"\xa1\x02\n" +
 	"\x04Seat\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06person\x18\x02 \x01(\tR\x06person\x12\x12\n" +
@@ -329,7 +346,10 @@ const file_cell_internal_people_people_proto_rawDesc = "" +
 	"\x05scope\x18\x06 \x01(\tR\x05scope\x12\x14\n" +
 	"\x05label\x18\a \x01(\tR\x05label\x12\x16\n" +
 	"\x06parent\x18\b \x01(\tR\x06parent\x12\x1b\n" +
-	"\tby_secret\x18\t \x01(\bR\bbySecretB3Z1github.com/cellward/cellward/cell/internal/peopleb\x06proto3"
+	"\tby_secret\x18\t \x01(\bR\bbySecret\x12\x1b\n" +
+	"\tlink_hash\x18\n" +
+	" \x01(\tR\blinkHash\x12&\n" +
+	"\x0flink_expires_at\x18\v \x01(\x03R\rlinkExpiresAtB3Z1github.com/cellward/cellward/cell/internal/peopleb\x06proto3"
 
 var (
 	file_cell_internal_people_people_proto_rawDescOnce sync.Once

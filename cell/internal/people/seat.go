@@ -36,12 +36,15 @@ func SeatOwner(tx *raftstore.Tx, cell *self.Cell, how string) (*cellwardv1.Issue
 }
 
 func (p *Person) newSeat(cell *self.Cell, now time.Time) (*Seat, []token.Grant) {
-	grants := []token.Grant{token.Retrieve, token.Write}
-	if p.governs() {
-		grants = append(grants, token.Govern)
-	}
 	expires := now.Add(seatLife).Truncate(time.Second)
-	return &Seat{Id: epochPrefix(cell) + door.NewID(), Person: p.Name, Role: p.Role, Scope: p.Scope, ExpiresAt: expires.UnixNano()}, grants
+	return &Seat{Id: epochPrefix(cell) + door.NewID(), Person: p.Name, Role: p.Role, Scope: p.Scope, ExpiresAt: expires.UnixNano()}, grantsOf(p.governs())
+}
+
+func grantsOf(governs bool) []token.Grant {
+	if governs {
+		return []token.Grant{token.Retrieve, token.Write, token.Govern}
+	}
+	return []token.Grant{token.Retrieve, token.Write}
 }
 
 // issue stores a new seat, and signs its token.
@@ -73,15 +76,19 @@ func live(tx *raftstore.Tx, name string) iter.Seq[*Seat] {
 	}
 }
 
-// end revokes a seat, and the tokens that end with it.
+// end revokes a seat, and the tokens and linked seats that end with it.
 func (s *Seat) end(tx *raftstore.Tx) {
 	s.Revoked = true
 	seats.Put(tx, s)
-	for child := range live(tx, s.Person) {
-		if child.Parent == s.Id {
-			child.Revoked = true
-			seats.Put(tx, child)
-		}
+	children := make(map[string][]*Seat)
+	for other := range live(tx, s.Person) {
+		children[other.Parent] = append(children[other.Parent], other)
+	}
+	for ending := children[s.Id]; len(ending) > 0; {
+		child := ending[0]
+		child.Revoked = true
+		seats.Put(tx, child)
+		ending = append(ending[1:], children[child.Id]...)
 	}
 }
 

@@ -156,6 +156,25 @@ func mayEnd(call *door.Call, seat *Seat) bool {
 	return call.Governs() || seat.Id == call.Seat.ID || call.InPerson() && seat.Person == call.Caller()
 }
 
+// GetOwnSeat implements cellwardv1.SeatServiceServer. It goes by the token, which may
+// have been narrowed since the cell issued it.
+func (s *SeatService) GetOwnSeat(ctx context.Context, _ *cellwardv1.GetOwnSeatRequest) (shown *cellwardv1.Seat, err error) {
+	call := door.From(ctx)
+	err = s.Store.View(ctx, func(tx *raftstore.Tx) error {
+		seat, err := seats.Get(tx, raftstore.Text(call.Seat.Chain[0]))
+		if err != nil {
+			return err
+		}
+		shown = seat.show()
+		shown.Id, shown.Scope, shown.ExpiresAt = call.Seat.ID, string(call.Seat.Audience), door.Time(call.Seat.Expires.UnixNano())
+		if !call.InPerson() {
+			shown.Role = script
+		}
+		return nil
+	})
+	return shown, err
+}
+
 // ListSeats implements cellwardv1.SeatServiceServer.
 func (s *SeatService) ListSeats(ctx context.Context, req *cellwardv1.ListSeatsRequest) (*cellwardv1.ListSeatsResponse, error) {
 	call, page := door.From(ctx), &cellwardv1.ListSeatsResponse{}

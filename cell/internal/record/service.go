@@ -39,7 +39,7 @@ func (s *Service) ListFacts(ctx context.Context, req *cellwardv1.ListFactsReques
 	call, page := door.From(ctx), &cellwardv1.ListFactsResponse{}
 	return page, s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
 		page.Facts, page.NextPageToken, err = door.Page(req, func(after raftstore.Key, add func(raftstore.Key, *cellwardv1.Fact) bool) {
-			for e := range entries.Scan(tx, raftstore.Range{After: after}) {
+			for e := range entries.Scan(tx, raftstore.Range{After: after, Reverse: req.NewestFirst}) {
 				if call.Sees(e.Scope) && !add(raftstore.Num(e.Seq), e.show()) {
 					return
 				}

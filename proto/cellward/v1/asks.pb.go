@@ -542,8 +542,10 @@ type ListAsksRequest struct {
 	// Only asks within this scope.
 	Scope string `protobuf:"bytes,2,opt,name=scope,proto3" json:"scope,omitempty"`
 	// 100 by default, 1,000 at most. A page of long asks holds fewer.
-	PageSize      int32  `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageSize  int32  `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Only the asks of this session.
+	Session       string `protobuf:"bytes,5,opt,name=session,proto3" json:"session,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -602,6 +604,13 @@ func (x *ListAsksRequest) GetPageSize() int32 {
 func (x *ListAsksRequest) GetPageToken() string {
 	if x != nil {
 		return x.PageToken
+	}
+	return ""
+}
+
+func (x *ListAsksRequest) GetSession() string {
+	if x != nil {
+		return x.Session
 	}
 	return ""
 }
@@ -1037,13 +1046,14 @@ const file_cellward_v1_asks_proto_rawDesc = "" +
 	"seen_steps\x18\x03 \x01(\x05R\tseenSteps\x12\"\n" +
 	"\n" +
 	"seen_draft\x18\x04 \x01(\x05H\x00R\tseenDraft\x88\x01\x01B\r\n" +
-	"\v_seen_draft\"{\n" +
+	"\v_seen_draft\"\x95\x01\n" +
 	"\x0fListAsksRequest\x12\x16\n" +
 	"\x06status\x18\x01 \x01(\tR\x06status\x12\x14\n" +
 	"\x05scope\x18\x02 \x01(\tR\x05scope\x12\x1b\n" +
 	"\tpage_size\x18\x03 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x04 \x01(\tR\tpageToken\"`\n" +
+	"page_token\x18\x04 \x01(\tR\tpageToken\x12\x18\n" +
+	"\asession\x18\x05 \x01(\tR\asession\"`\n" +
 	"\x10ListAsksResponse\x12$\n" +
 	"\x04asks\x18\x01 \x03(\v2\x10.cellward.v1.AskR\x04asks\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\" \n" +

@@ -350,6 +350,7 @@ type ListFactsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	PageSize      int32                  `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	PageToken     string                 `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	NewestFirst   bool                   `protobuf:"varint,3,opt,name=newest_first,json=newestFirst,proto3" json:"newest_first,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -396,6 +397,13 @@ func (x *ListFactsRequest) GetPageToken() string {
 		return x.PageToken
 	}
 	return ""
+}
+
+func (x *ListFactsRequest) GetNewestFirst() bool {
+	if x != nil {
+		return x.NewestFirst
+	}
+	return false
 }
 
 type ListFactsResponse struct {
@@ -562,11 +570,12 @@ const file_cellward_v1_facts_proto_rawDesc = "" +
 	"\x02id\x18\x03 \x01(\tR\x02id\x12\x10\n" +
 	"\x03ref\x18\x04 \x01(\tR\x03ref\"\"\n" +
 	"\x0eGetFactRequest\x12\x10\n" +
-	"\x03seq\x18\x01 \x01(\x04R\x03seq\"N\n" +
+	"\x03seq\x18\x01 \x01(\x04R\x03seq\"q\n" +
 	"\x10ListFactsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x02 \x01(\tR\tpageToken\"d\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\x12!\n" +
+	"\fnewest_first\x18\x03 \x01(\bR\vnewestFirst\"d\n" +
 	"\x11ListFactsResponse\x12'\n" +
 	"\x05facts\x18\x01 \x03(\v2\x11.cellward.v1.FactR\x05facts\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x16\n" +

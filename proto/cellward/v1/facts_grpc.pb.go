@@ -33,7 +33,7 @@ const (
 type FactServiceClient interface {
 	// Returns one fact.
 	GetFact(ctx context.Context, in *GetFactRequest, opts ...grpc.CallOption) (*Fact, error)
-	// Lists facts, oldest first.
+	// Lists facts, oldest first unless told otherwise.
 	ListFacts(ctx context.Context, in *ListFactsRequest, opts ...grpc.CallOption) (*ListFactsResponse, error)
 	// Returns the size and root of the record, signed by the cell.
 	GetCheckpoint(ctx context.Context, in *GetCheckpointRequest, opts ...grpc.CallOption) (*Checkpoint, error)
@@ -110,7 +110,7 @@ type FactService_FeedClient = grpc.ServerStreamingClient[Notice]
 type FactServiceServer interface {
 	// Returns one fact.
 	GetFact(context.Context, *GetFactRequest) (*Fact, error)
-	// Lists facts, oldest first.
+	// Lists facts, oldest first unless told otherwise.
 	ListFacts(context.Context, *ListFactsRequest) (*ListFactsResponse, error)
 	// Returns the size and root of the record, signed by the cell.
 	GetCheckpoint(context.Context, *GetCheckpointRequest) (*Checkpoint, error)

@@ -372,6 +372,175 @@ func (x *ClaimOwnerSeatRequest) GetProof() string {
 	return ""
 }
 
+type CreateLinkRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateLinkRequest) Reset() {
+	*x = CreateLinkRequest{}
+	mi := &file_cellward_v1_seats_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateLinkRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateLinkRequest) ProtoMessage() {}
+
+func (x *CreateLinkRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_seats_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateLinkRequest.ProtoReflect.Descriptor instead.
+func (*CreateLinkRequest) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{5}
+}
+
+type Link struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// It goes after `/#link=` on any of the cell's doors. It is shown this once.
+	Code          string                 `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
+	ExpiresAt     *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Link) Reset() {
+	*x = Link{}
+	mi := &file_cellward_v1_seats_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Link) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Link) ProtoMessage() {}
+
+func (x *Link) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_seats_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Link.ProtoReflect.Descriptor instead.
+func (*Link) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Link) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
+func (x *Link) GetExpiresAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpiresAt
+	}
+	return nil
+}
+
+type ClaimLinkedSeatRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Code          string                 `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClaimLinkedSeatRequest) Reset() {
+	*x = ClaimLinkedSeatRequest{}
+	mi := &file_cellward_v1_seats_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClaimLinkedSeatRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClaimLinkedSeatRequest) ProtoMessage() {}
+
+func (x *ClaimLinkedSeatRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_seats_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClaimLinkedSeatRequest.ProtoReflect.Descriptor instead.
+func (*ClaimLinkedSeatRequest) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ClaimLinkedSeatRequest) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
+type GetOwnSeatRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetOwnSeatRequest) Reset() {
+	*x = GetOwnSeatRequest{}
+	mi := &file_cellward_v1_seats_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetOwnSeatRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetOwnSeatRequest) ProtoMessage() {}
+
+func (x *GetOwnSeatRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_seats_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetOwnSeatRequest.ProtoReflect.Descriptor instead.
+func (*GetOwnSeatRequest) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{8}
+}
+
 type ListSeatsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	PageSize      int32                  `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
@@ -382,7 +551,7 @@ type ListSeatsRequest struct {
 
 func (x *ListSeatsRequest) Reset() {
 	*x = ListSeatsRequest{}
-	mi := &file_cellward_v1_seats_proto_msgTypes[5]
+	mi := &file_cellward_v1_seats_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -394,7 +563,7 @@ func (x *ListSeatsRequest) String() string {
 func (*ListSeatsRequest) ProtoMessage() {}
 
 func (x *ListSeatsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_seats_proto_msgTypes[5]
+	mi := &file_cellward_v1_seats_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -407,7 +576,7 @@ func (x *ListSeatsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSeatsRequest.ProtoReflect.Descriptor instead.
 func (*ListSeatsRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{5}
+	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListSeatsRequest) GetPageSize() int32 {
@@ -434,7 +603,7 @@ type ListSeatsResponse struct {
 
 func (x *ListSeatsResponse) Reset() {
 	*x = ListSeatsResponse{}
-	mi := &file_cellward_v1_seats_proto_msgTypes[6]
+	mi := &file_cellward_v1_seats_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -446,7 +615,7 @@ func (x *ListSeatsResponse) String() string {
 func (*ListSeatsResponse) ProtoMessage() {}
 
 func (x *ListSeatsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_seats_proto_msgTypes[6]
+	mi := &file_cellward_v1_seats_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -459,7 +628,7 @@ func (x *ListSeatsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSeatsResponse.ProtoReflect.Descriptor instead.
 func (*ListSeatsResponse) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{6}
+	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListSeatsResponse) GetSeats() []*Seat {
@@ -485,7 +654,7 @@ type RevokeSeatRequest struct {
 
 func (x *RevokeSeatRequest) Reset() {
 	*x = RevokeSeatRequest{}
-	mi := &file_cellward_v1_seats_proto_msgTypes[7]
+	mi := &file_cellward_v1_seats_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -497,7 +666,7 @@ func (x *RevokeSeatRequest) String() string {
 func (*RevokeSeatRequest) ProtoMessage() {}
 
 func (x *RevokeSeatRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_seats_proto_msgTypes[7]
+	mi := &file_cellward_v1_seats_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -510,7 +679,7 @@ func (x *RevokeSeatRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeSeatRequest.ProtoReflect.Descriptor instead.
 func (*RevokeSeatRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{7}
+	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *RevokeSeatRequest) GetId() string {
@@ -552,7 +721,15 @@ const file_cellward_v1_seats_proto_rawDesc = "" +
 	"\x04life\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x04life\x12\x12\n" +
 	"\x04code\x18\x05 \x01(\tR\x04code\"-\n" +
 	"\x15ClaimOwnerSeatRequest\x12\x14\n" +
-	"\x05proof\x18\x01 \x01(\tR\x05proof\"N\n" +
+	"\x05proof\x18\x01 \x01(\tR\x05proof\"\x13\n" +
+	"\x11CreateLinkRequest\"U\n" +
+	"\x04Link\x12\x12\n" +
+	"\x04code\x18\x01 \x01(\tR\x04code\x129\n" +
+	"\n" +
+	"expires_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\",\n" +
+	"\x16ClaimLinkedSeatRequest\x12\x12\n" +
+	"\x04code\x18\x01 \x01(\tR\x04code\"\x13\n" +
+	"\x11GetOwnSeatRequest\"N\n" +
 	"\x10ListSeatsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
@@ -561,13 +738,19 @@ const file_cellward_v1_seats_proto_rawDesc = "" +
 	"\x05seats\x18\x01 \x03(\v2\x11.cellward.v1.SeatR\x05seats\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"#\n" +
 	"\x11RevokeSeatRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id2\x8b\x04\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id2\xad\x06\n" +
 	"\vSeatService\x12_\n" +
 	"\n" +
 	"CreateSeat\x12\x1e.cellward.v1.CreateSeatRequest\x1a\x17.cellward.v1.IssuedSeat\"\x18\xc0\xd4\x1a\x01\x82\xd3\xe4\x93\x02\x0e:\x01*\"\t/v1/seats\x12b\n" +
 	"\vCreateToken\x12\x1f.cellward.v1.CreateTokenRequest\x1a\x17.cellward.v1.IssuedSeat\"\x19\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\x0f:\x01*\"\n" +
 	"/v1/tokens\x12m\n" +
-	"\x0eClaimOwnerSeat\x12\".cellward.v1.ClaimOwnerSeatRequest\x1a\x17.cellward.v1.IssuedSeat\"\x1e\xc0\xd4\x1a\x01\x82\xd3\xe4\x93\x02\x14:\x01*\"\x0f/v1/seats:owner\x12a\n" +
+	"\x0eClaimOwnerSeat\x12\".cellward.v1.ClaimOwnerSeatRequest\x1a\x17.cellward.v1.IssuedSeat\"\x1e\xc0\xd4\x1a\x01\x82\xd3\xe4\x93\x02\x14:\x01*\"\x0f/v1/seats:owner\x12Y\n" +
+	"\n" +
+	"CreateLink\x12\x1e.cellward.v1.CreateLinkRequest\x1a\x11.cellward.v1.Link\"\x18\xc0\xd4\x1a\x03\x82\xd3\xe4\x93\x02\x0e:\x01*\"\t/v1/links\x12n\n" +
+	"\x0fClaimLinkedSeat\x12#.cellward.v1.ClaimLinkedSeatRequest\x1a\x17.cellward.v1.IssuedSeat\"\x1d\xc0\xd4\x1a\x01\x82\xd3\xe4\x93\x02\x13:\x01*\"\x0e/v1/seats:link\x12U\n" +
+	"\n" +
+	"GetOwnSeat\x12\x1e.cellward.v1.GetOwnSeatRequest\x1a\x11.cellward.v1.Seat\"\x14\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\n" +
+	"\x12\b/v1/seat\x12a\n" +
 	"\tListSeats\x12\x1d.cellward.v1.ListSeatsRequest\x1a\x1e.cellward.v1.ListSeatsResponse\"\x15\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\v\x12\t/v1/seats\x12e\n" +
 	"\n" +
 	"RevokeSeat\x12\x1e.cellward.v1.RevokeSeatRequest\x1a\x11.cellward.v1.Seat\"$\xc0\xd4\x1a\x03\x82\xd3\xe4\x93\x02\x1a:\x01*\"\x15/v1/seats/{id}:revokeB;Z9github.com/cellward/cellward/proto/cellward/v1;cellwardv1b\x06proto3"
@@ -584,39 +767,50 @@ func file_cellward_v1_seats_proto_rawDescGZIP() []byte {
 	return file_cellward_v1_seats_proto_rawDescData
 }
 
-var file_cellward_v1_seats_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_cellward_v1_seats_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_cellward_v1_seats_proto_goTypes = []any{
-	(*Seat)(nil),                  // 0: cellward.v1.Seat
-	(*IssuedSeat)(nil),            // 1: cellward.v1.IssuedSeat
-	(*CreateSeatRequest)(nil),     // 2: cellward.v1.CreateSeatRequest
-	(*CreateTokenRequest)(nil),    // 3: cellward.v1.CreateTokenRequest
-	(*ClaimOwnerSeatRequest)(nil), // 4: cellward.v1.ClaimOwnerSeatRequest
-	(*ListSeatsRequest)(nil),      // 5: cellward.v1.ListSeatsRequest
-	(*ListSeatsResponse)(nil),     // 6: cellward.v1.ListSeatsResponse
-	(*RevokeSeatRequest)(nil),     // 7: cellward.v1.RevokeSeatRequest
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 9: google.protobuf.Duration
+	(*Seat)(nil),                   // 0: cellward.v1.Seat
+	(*IssuedSeat)(nil),             // 1: cellward.v1.IssuedSeat
+	(*CreateSeatRequest)(nil),      // 2: cellward.v1.CreateSeatRequest
+	(*CreateTokenRequest)(nil),     // 3: cellward.v1.CreateTokenRequest
+	(*ClaimOwnerSeatRequest)(nil),  // 4: cellward.v1.ClaimOwnerSeatRequest
+	(*CreateLinkRequest)(nil),      // 5: cellward.v1.CreateLinkRequest
+	(*Link)(nil),                   // 6: cellward.v1.Link
+	(*ClaimLinkedSeatRequest)(nil), // 7: cellward.v1.ClaimLinkedSeatRequest
+	(*GetOwnSeatRequest)(nil),      // 8: cellward.v1.GetOwnSeatRequest
+	(*ListSeatsRequest)(nil),       // 9: cellward.v1.ListSeatsRequest
+	(*ListSeatsResponse)(nil),      // 10: cellward.v1.ListSeatsResponse
+	(*RevokeSeatRequest)(nil),      // 11: cellward.v1.RevokeSeatRequest
+	(*timestamppb.Timestamp)(nil),  // 12: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),    // 13: google.protobuf.Duration
 }
 var file_cellward_v1_seats_proto_depIdxs = []int32{
-	8, // 0: cellward.v1.Seat.expires_at:type_name -> google.protobuf.Timestamp
-	8, // 1: cellward.v1.IssuedSeat.expires_at:type_name -> google.protobuf.Timestamp
-	9, // 2: cellward.v1.CreateTokenRequest.life:type_name -> google.protobuf.Duration
-	0, // 3: cellward.v1.ListSeatsResponse.seats:type_name -> cellward.v1.Seat
-	2, // 4: cellward.v1.SeatService.CreateSeat:input_type -> cellward.v1.CreateSeatRequest
-	3, // 5: cellward.v1.SeatService.CreateToken:input_type -> cellward.v1.CreateTokenRequest
-	4, // 6: cellward.v1.SeatService.ClaimOwnerSeat:input_type -> cellward.v1.ClaimOwnerSeatRequest
-	5, // 7: cellward.v1.SeatService.ListSeats:input_type -> cellward.v1.ListSeatsRequest
-	7, // 8: cellward.v1.SeatService.RevokeSeat:input_type -> cellward.v1.RevokeSeatRequest
-	1, // 9: cellward.v1.SeatService.CreateSeat:output_type -> cellward.v1.IssuedSeat
-	1, // 10: cellward.v1.SeatService.CreateToken:output_type -> cellward.v1.IssuedSeat
-	1, // 11: cellward.v1.SeatService.ClaimOwnerSeat:output_type -> cellward.v1.IssuedSeat
-	6, // 12: cellward.v1.SeatService.ListSeats:output_type -> cellward.v1.ListSeatsResponse
-	0, // 13: cellward.v1.SeatService.RevokeSeat:output_type -> cellward.v1.Seat
-	9, // [9:14] is the sub-list for method output_type
-	4, // [4:9] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	12, // 0: cellward.v1.Seat.expires_at:type_name -> google.protobuf.Timestamp
+	12, // 1: cellward.v1.IssuedSeat.expires_at:type_name -> google.protobuf.Timestamp
+	13, // 2: cellward.v1.CreateTokenRequest.life:type_name -> google.protobuf.Duration
+	12, // 3: cellward.v1.Link.expires_at:type_name -> google.protobuf.Timestamp
+	0,  // 4: cellward.v1.ListSeatsResponse.seats:type_name -> cellward.v1.Seat
+	2,  // 5: cellward.v1.SeatService.CreateSeat:input_type -> cellward.v1.CreateSeatRequest
+	3,  // 6: cellward.v1.SeatService.CreateToken:input_type -> cellward.v1.CreateTokenRequest
+	4,  // 7: cellward.v1.SeatService.ClaimOwnerSeat:input_type -> cellward.v1.ClaimOwnerSeatRequest
+	5,  // 8: cellward.v1.SeatService.CreateLink:input_type -> cellward.v1.CreateLinkRequest
+	7,  // 9: cellward.v1.SeatService.ClaimLinkedSeat:input_type -> cellward.v1.ClaimLinkedSeatRequest
+	8,  // 10: cellward.v1.SeatService.GetOwnSeat:input_type -> cellward.v1.GetOwnSeatRequest
+	9,  // 11: cellward.v1.SeatService.ListSeats:input_type -> cellward.v1.ListSeatsRequest
+	11, // 12: cellward.v1.SeatService.RevokeSeat:input_type -> cellward.v1.RevokeSeatRequest
+	1,  // 13: cellward.v1.SeatService.CreateSeat:output_type -> cellward.v1.IssuedSeat
+	1,  // 14: cellward.v1.SeatService.CreateToken:output_type -> cellward.v1.IssuedSeat
+	1,  // 15: cellward.v1.SeatService.ClaimOwnerSeat:output_type -> cellward.v1.IssuedSeat
+	6,  // 16: cellward.v1.SeatService.CreateLink:output_type -> cellward.v1.Link
+	1,  // 17: cellward.v1.SeatService.ClaimLinkedSeat:output_type -> cellward.v1.IssuedSeat
+	0,  // 18: cellward.v1.SeatService.GetOwnSeat:output_type -> cellward.v1.Seat
+	10, // 19: cellward.v1.SeatService.ListSeats:output_type -> cellward.v1.ListSeatsResponse
+	0,  // 20: cellward.v1.SeatService.RevokeSeat:output_type -> cellward.v1.Seat
+	13, // [13:21] is the sub-list for method output_type
+	5,  // [5:13] is the sub-list for method input_type
+	5,  // [5:5] is the sub-list for extension type_name
+	5,  // [5:5] is the sub-list for extension extendee
+	0,  // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_seats_proto_init() }
@@ -631,7 +825,7 @@ func file_cellward_v1_seats_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_v1_seats_proto_rawDesc), len(file_cellward_v1_seats_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

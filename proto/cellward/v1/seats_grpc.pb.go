@@ -19,11 +19,14 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	SeatService_CreateSeat_FullMethodName     = "/cellward.v1.SeatService/CreateSeat"
-	SeatService_CreateToken_FullMethodName    = "/cellward.v1.SeatService/CreateToken"
-	SeatService_ClaimOwnerSeat_FullMethodName = "/cellward.v1.SeatService/ClaimOwnerSeat"
-	SeatService_ListSeats_FullMethodName      = "/cellward.v1.SeatService/ListSeats"
-	SeatService_RevokeSeat_FullMethodName     = "/cellward.v1.SeatService/RevokeSeat"
+	SeatService_CreateSeat_FullMethodName      = "/cellward.v1.SeatService/CreateSeat"
+	SeatService_CreateToken_FullMethodName     = "/cellward.v1.SeatService/CreateToken"
+	SeatService_ClaimOwnerSeat_FullMethodName  = "/cellward.v1.SeatService/ClaimOwnerSeat"
+	SeatService_CreateLink_FullMethodName      = "/cellward.v1.SeatService/CreateLink"
+	SeatService_ClaimLinkedSeat_FullMethodName = "/cellward.v1.SeatService/ClaimLinkedSeat"
+	SeatService_GetOwnSeat_FullMethodName      = "/cellward.v1.SeatService/GetOwnSeat"
+	SeatService_ListSeats_FullMethodName       = "/cellward.v1.SeatService/ListSeats"
+	SeatService_RevokeSeat_FullMethodName      = "/cellward.v1.SeatService/RevokeSeat"
 )
 
 // SeatServiceClient is the client API for SeatService service.
@@ -38,6 +41,12 @@ type SeatServiceClient interface {
 	CreateToken(ctx context.Context, in *CreateTokenRequest, opts ...grpc.CallOption) (*IssuedSeat, error)
 	// Gives an owner's seat to whoever proves that they hold the cell's secret.
 	ClaimOwnerSeat(ctx context.Context, in *ClaimOwnerSeatRequest, opts ...grpc.CallOption) (*IssuedSeat, error)
+	// Gives a person the code of a one-time link to the page, in place of any that this seat had.
+	CreateLink(ctx context.Context, in *CreateLinkRequest, opts ...grpc.CallOption) (*Link, error)
+	// Exchanges a link's code, once, for a seat like the one that made it, which ends when that does.
+	ClaimLinkedSeat(ctx context.Context, in *ClaimLinkedSeatRequest, opts ...grpc.CallOption) (*IssuedSeat, error)
+	// Returns the caller's own seat.
+	GetOwnSeat(ctx context.Context, in *GetOwnSeatRequest, opts ...grpc.CallOption) (*Seat, error)
 	// Lists the seats and tokens that have not expired: the caller's own, or all for a governing seat.
 	ListSeats(ctx context.Context, in *ListSeatsRequest, opts ...grpc.CallOption) (*ListSeatsResponse, error)
 	// Ends a seat or a token at once, on every node: the caller's own, or any for a governing seat.
@@ -82,6 +91,36 @@ func (c *seatServiceClient) ClaimOwnerSeat(ctx context.Context, in *ClaimOwnerSe
 	return out, nil
 }
 
+func (c *seatServiceClient) CreateLink(ctx context.Context, in *CreateLinkRequest, opts ...grpc.CallOption) (*Link, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Link)
+	err := c.cc.Invoke(ctx, SeatService_CreateLink_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *seatServiceClient) ClaimLinkedSeat(ctx context.Context, in *ClaimLinkedSeatRequest, opts ...grpc.CallOption) (*IssuedSeat, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(IssuedSeat)
+	err := c.cc.Invoke(ctx, SeatService_ClaimLinkedSeat_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *seatServiceClient) GetOwnSeat(ctx context.Context, in *GetOwnSeatRequest, opts ...grpc.CallOption) (*Seat, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Seat)
+	err := c.cc.Invoke(ctx, SeatService_GetOwnSeat_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *seatServiceClient) ListSeats(ctx context.Context, in *ListSeatsRequest, opts ...grpc.CallOption) (*ListSeatsResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListSeatsResponse)
@@ -114,6 +153,12 @@ type SeatServiceServer interface {
 	CreateToken(context.Context, *CreateTokenRequest) (*IssuedSeat, error)
 	// Gives an owner's seat to whoever proves that they hold the cell's secret.
 	ClaimOwnerSeat(context.Context, *ClaimOwnerSeatRequest) (*IssuedSeat, error)
+	// Gives a person the code of a one-time link to the page, in place of any that this seat had.
+	CreateLink(context.Context, *CreateLinkRequest) (*Link, error)
+	// Exchanges a link's code, once, for a seat like the one that made it, which ends when that does.
+	ClaimLinkedSeat(context.Context, *ClaimLinkedSeatRequest) (*IssuedSeat, error)
+	// Returns the caller's own seat.
+	GetOwnSeat(context.Context, *GetOwnSeatRequest) (*Seat, error)
 	// Lists the seats and tokens that have not expired: the caller's own, or all for a governing seat.
 	ListSeats(context.Context, *ListSeatsRequest) (*ListSeatsResponse, error)
 	// Ends a seat or a token at once, on every node: the caller's own, or any for a governing seat.
@@ -136,6 +181,15 @@ func (UnimplementedSeatServiceServer) CreateToken(context.Context, *CreateTokenR
 }
 func (UnimplementedSeatServiceServer) ClaimOwnerSeat(context.Context, *ClaimOwnerSeatRequest) (*IssuedSeat, error) {
 	return nil, status.Error(codes.Unimplemented, "method ClaimOwnerSeat not implemented")
+}
+func (UnimplementedSeatServiceServer) CreateLink(context.Context, *CreateLinkRequest) (*Link, error) {
+	return nil, status.Error(codes.Unimplemented, "method CreateLink not implemented")
+}
+func (UnimplementedSeatServiceServer) ClaimLinkedSeat(context.Context, *ClaimLinkedSeatRequest) (*IssuedSeat, error) {
+	return nil, status.Error(codes.Unimplemented, "method ClaimLinkedSeat not implemented")
+}
+func (UnimplementedSeatServiceServer) GetOwnSeat(context.Context, *GetOwnSeatRequest) (*Seat, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetOwnSeat not implemented")
 }
 func (UnimplementedSeatServiceServer) ListSeats(context.Context, *ListSeatsRequest) (*ListSeatsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListSeats not implemented")
@@ -218,6 +272,60 @@ func _SeatService_ClaimOwnerSeat_Handler(srv interface{}, ctx context.Context, d
 	return interceptor(ctx, in, info, handler)
 }
 
+func _SeatService_CreateLink_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CreateLinkRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SeatServiceServer).CreateLink(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SeatService_CreateLink_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SeatServiceServer).CreateLink(ctx, req.(*CreateLinkRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _SeatService_ClaimLinkedSeat_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ClaimLinkedSeatRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SeatServiceServer).ClaimLinkedSeat(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SeatService_ClaimLinkedSeat_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SeatServiceServer).ClaimLinkedSeat(ctx, req.(*ClaimLinkedSeatRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _SeatService_GetOwnSeat_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetOwnSeatRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SeatServiceServer).GetOwnSeat(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SeatService_GetOwnSeat_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SeatServiceServer).GetOwnSeat(ctx, req.(*GetOwnSeatRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _SeatService_ListSeats_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListSeatsRequest)
 	if err := dec(in); err != nil {
@@ -272,6 +380,18 @@ var SeatService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ClaimOwnerSeat",
 			Handler:    _SeatService_ClaimOwnerSeat_Handler,
+		},
+		{
+			MethodName: "CreateLink",
+			Handler:    _SeatService_CreateLink_Handler,
+		},
+		{
+			MethodName: "ClaimLinkedSeat",
+			Handler:    _SeatService_ClaimLinkedSeat_Handler,
+		},
+		{
+			MethodName: "GetOwnSeat",
+			Handler:    _SeatService_GetOwnSeat_Handler,
 		},
 		{
 			MethodName: "ListSeats",

@@ -1,0 +1,47 @@
+import { query } from "../door/call";
+import type { Ask } from "../door/types";
+import { useList } from "../door/use";
+import { Heading, Paged, Row, Tabs, When } from "../parts/parts";
+import { brief, capital } from "../parts/words";
+import { href } from "../route";
+
+const statuses = ["working", "held", "parked", "replied", "refused", "failed", "cancelled"];
+
+export function AskRows({ asks }: { asks: Ask[] }) {
+  return (
+    <ul class="rows">
+      {asks.map((ask) => (
+        <Row
+          key={ask.id}
+          name={<a href={href("chat", ask.session)}>{brief(ask.text, 120)}</a>}
+          states={[ask.status]}
+          side={<When at={ask.asked_at} />}
+        >
+          {ask.asked_by} → {ask.target}
+          {ask.reply && `: ${brief(ask.reply, 120)}`}
+        </Row>
+      ))}
+    </ul>
+  );
+}
+
+/** Every ask within the seat's level; id is a status to narrow them to. */
+export function Asks({ id }: { id: string }) {
+  const list = useList<Ask>(query("asks", { status: id }), "asks", "ask");
+  return (
+    <div class="view">
+      <Heading title="All asks" about="Everyone’s, within your level, newest first. Each opens its session." />
+      <Tabs view="asks" current={id} tabs={[["", "All"], ...statuses.map((status): [string, string] => [status, capital(status)])]} />
+      <Paged
+        list={list}
+        empty={
+          <>
+            No ask {id ? `is ${id}` : "has been made"}. <a href={href("chat", "new")}>Ask something</a>.
+          </>
+        }
+      >
+        {(asks) => <AskRows asks={asks} />}
+      </Paged>
+    </div>
+  );
+}

@@ -1,0 +1,58 @@
+import type { Body, Mind } from "../door/types";
+import { useList } from "../door/use";
+import { Paged, Row } from "../parts/parts";
+import { spent, usd } from "../parts/words";
+
+function today({ mind, spend_today, usd_today }: Body) {
+  return mind && `${usd(spend_today?.usd ?? 0)}${usd_today === undefined ? "" : ` of ${usd(usd_today)}`} today`;
+}
+
+export function Crew() {
+  const list = useList<Body>("bodies", "bodies", "body mind");
+  return (
+    <Paged
+      list={list}
+      empty={
+        <>
+          No body is seated within your level. Add one to the manifest, and run <code>cellward apply</code>.
+        </>
+      }
+    >
+      {(bodies) => (
+        <ul class="rows">
+          {bodies.map((body) => (
+            <Row key={body.name} name={body.name} states={[body.rung]} side={today(body)}>
+              <p>{body.about}</p>
+              <p>{[body.scope, body.mind && `thinks with ${body.mind}`, body.tools.join(", ")].filter(Boolean).join(" · ")}</p>
+            </Row>
+          ))}
+        </ul>
+      )}
+    </Paged>
+  );
+}
+
+export function Minds() {
+  const list = useList<Mind>("minds", "minds", "mind");
+  return (
+    <Paged
+      list={list}
+      empty={
+        <>
+          This cell has no mind, so only bodies that need no model can answer. Give it one with{" "}
+          <code>cellward up --mind URL --model NAME</code>, or in the manifest.
+        </>
+      }
+    >
+      {(minds) => (
+        <ul class="rows">
+          {minds.map(({ name, api, model, url, spend }) => (
+            <Row key={name} name={name} states={[api]} side={spend && spent(spend)}>
+              {[model, url].filter(Boolean).join(" at ")}
+            </Row>
+          ))}
+        </ul>
+      )}
+    </Paged>
+  );
+}

@@ -1,0 +1,26 @@
+import { Heading, Tabs } from "../parts/parts";
+import { Crew, Minds } from "./crew";
+import { Levels } from "./levels";
+import { People } from "./people";
+import { TheRecord } from "./record";
+import { Shelf } from "./shelf";
+
+const parts = [
+  { id: "", label: "Levels", Draw: Levels },
+  { id: "people", label: "People", Draw: People },
+  { id: "crew", label: "Crew", Draw: Crew },
+  { id: "shelf", label: "Shelf", Draw: Shelf },
+  { id: "minds", label: "Minds", Draw: Minds },
+  { id: "record", label: "Record", Draw: TheRecord },
+] as const;
+
+export function House({ id }: { id: string }) {
+  const part = parts.find((p) => p.id === id) ?? parts[0];
+  return (
+    <div class="view">
+      <Heading title="House" about="Who and what lives in this cell, and the record of all that they did." />
+      <Tabs view="house" current={part.id} tabs={parts.map((p) => [p.id, p.label])} />
+      <part.Draw />
+    </div>
+  );
+}

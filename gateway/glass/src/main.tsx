@@ -1,0 +1,32 @@
+import { render } from "preact";
+import { asRefusal, token, unseated } from "./door/call";
+import { route, takeLinkCode } from "./route";
+import { Seating, takeSeat } from "./seating";
+import { Shell } from "./shell";
+import { Store, useStore } from "./store";
+
+const claiming = new Store(false);
+
+async function followLink() {
+  const code = takeLinkCode();
+  if (code === undefined) return;
+  claiming.set(true);
+  await takeSeat("seats:link", { code }).catch((error) =>
+    unseated.set(
+      asRefusal(error).passing
+        ? "The cell did not answer. Open the link again in a moment."
+        : "That link has been used, or is too old. Get a new one.",
+    ),
+  );
+  claiming.set(false);
+}
+
+function Glass() {
+  const seat = useStore(token);
+  if (useStore(claiming)) return <main class="seating loading">Taking your seat…</main>;
+  return seat ? <Shell key={seat} /> : <Seating />;
+}
+
+void followLink();
+route.watch(followLink);
+render(<Glass />, document.getElementById("glass") ?? document.body);

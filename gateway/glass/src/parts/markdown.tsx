@@ -1,0 +1,104 @@
+// Markdown from a body, a tool or a peer. The lexer's tokens become elements here, and no
+// string is ever parsed as HTML, so what this file does not name cannot appear.
+import { Lexer, type MarkedToken, type Token } from "marked";
+import type { ComponentChildren } from "preact";
+import { useMemo } from "preact/hooks";
+
+/** The lexer is slow on text that is made to be. Past either limit a reply is shown as it was written. */
+const longest = 64_000;
+const mostMarksInAParagraph = 600;
+
+function safeURL(written: string): string | undefined {
+  try {
+    const url = new URL(written);
+    return ["http:", "https:", "mailto:"].includes(url.protocol) ? url.href : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+const draw = (tokens: Token[] = []): ComponentChildren => tokens.map((token) => drawOne(token as MarkedToken));
+
+function drawOne(token: MarkedToken): ComponentChildren {
+  switch (token.type) {
+    case "space":
+    case "def":
+      return null;
+    case "paragraph":
+      return <p>{draw(token.tokens)}</p>;
+    case "heading": // A reply has no place in the page's own outline.
+      return <p class="title">{draw(token.tokens)}</p>;
+    case "blockquote":
+      return <blockquote>{draw(token.tokens)}</blockquote>;
+    case "code":
+      return <pre>{token.text}</pre>;
+    case "hr":
+      return <hr />;
+    case "list": {
+      const items = token.items.map((item) => <li key={item}>{draw(item.tokens)}</li>);
+      return token.ordered ? <ol start={Number(token.start)}>{items}</ol> : <ul>{items}</ul>;
+    }
+    case "table":
+      return (
+        <table>
+          <thead>
+            <tr>
+              {token.header.map((cell) => (
+                <th key={cell}>{draw(cell.tokens)}</th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {token.rows.map((row) => (
+              <tr key={row}>
+                {row.map((cell) => (
+                  <td key={cell}>{draw(cell.tokens)}</td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      );
+    case "strong":
+      return <strong>{draw(token.tokens)}</strong>;
+    case "em":
+      return <em>{draw(token.tokens)}</em>;
+    case "del":
+      return <del>{draw(token.tokens)}</del>;
+    case "codespan":
+      return <code>{token.text}</code>;
+    case "br":
+      return <br />;
+    case "link": {
+      const url = safeURL(token.href);
+      return url ? (
+        <a href={url} title={url} target="_blank" rel="noopener noreferrer">
+          {draw(token.tokens)}
+        </a>
+      ) : (
+        token.raw
+      );
+    }
+    case "text":
+      return token.tokens ? draw(token.tokens) : token.text;
+    case "escape":
+      return token.text;
+    case "html":
+      return token.block ? <p>{token.raw.trimEnd()}</p> : token.raw;
+    default: // An image among them: to fetch one would tell its host that the reply was read.
+      return token.raw;
+  }
+}
+
+const tangled = (paragraph: string) => (paragraph.match(/[*_~`[<>\\]/g)?.length ?? 0) > mostMarksInAParagraph;
+
+function read(text: string): ComponentChildren {
+  try {
+    if (text.length <= longest && !text.split("\n\n").some(tangled)) return draw(Lexer.lex(text, { gfm: true }));
+  } catch {} // It nests too deeply.
+  return <p>{text}</p>;
+}
+
+export function Markdown({ text }: { text: string }) {
+  return useMemo(() => <div class="markdown">{read(text)}</div>, [text]);
+}

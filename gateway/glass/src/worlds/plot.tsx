@@ -1,0 +1,43 @@
+import { useMemo } from "preact/hooks";
+import type { Frame } from "../door/types";
+import { figure } from "../parts/words";
+
+/** The drawing's own units, which are stretched to its box. */
+const side = 1000;
+
+/** A frame's number. JSON spells those that are not finite as words. */
+const read = (frame: Frame | undefined, name: string) => Number(frame?.values[name]);
+
+/** One variable, step by step, on a scale of its own, with a line at the frame that is shown. */
+export function Plot({ name, frames, at }: { name: string; frames: Frame[]; at: number }) {
+  const { line, low, high, x } = useMemo(() => {
+    const known = frames.map((frame) => read(frame, name)).filter(Number.isFinite);
+    const [low, high] = [Math.min(0, ...known), Math.max(0, ...known)];
+    const x = (i: number) => ((side * i) / Math.max(1, frames.length - 1)).toFixed(1);
+    const y = (value: number) => (side - (side * (value - low)) / (high - low || 1)).toFixed(1);
+    const points = frames.flatMap((frame, i) => (Number.isFinite(read(frame, name)) ? [`${x(i)},${y(read(frame, name))}`] : []));
+    return { line: points.join(" "), low, high, x };
+  }, [frames, name]);
+  const now = read(frames[at], name);
+  return (
+    <figure class="card plot">
+      <figcaption>
+        <span>{name}</span> <strong>{Number.isFinite(now) ? figure(now) : "–"}</strong>
+      </figcaption>
+      <div class="scale quiet" aria-hidden="true">
+        <span>{figure(high)}</span>
+        <span>{figure(low)}</span>
+      </div>
+      <svg
+        viewBox={`0 0 ${side} ${side}`}
+        preserveAspectRatio="none"
+        role="img"
+        aria-label={`${name} by step, between ${figure(low)} and ${figure(high)}`}
+      >
+        <path class="grid" d={`M0 0H${side}M0 ${side / 2}H${side}M0 ${side}H${side}`} />
+        <polyline points={line} />
+        <path class="cursor" d={`M${x(at)} 0V${side}`} />
+      </svg>
+    </figure>
+  );
+}

@@ -1,0 +1,100 @@
+import { useState } from "preact/hooks";
+import { get } from "../door/call";
+import { download } from "../door/download";
+import type { Frame, World } from "../door/types";
+import { useAction, useDoor } from "../door/use";
+import { useHere } from "../here";
+import { Act, Failure, Heading, Status, Waiting } from "../parts/parts";
+import { figure } from "../parts/words";
+import { href } from "../route";
+import { useFrames } from "./frames";
+import { Plot } from "./plot";
+import { YourTurn } from "./turn";
+
+export function WorldView({ id }: { id: string }) {
+  const { seat, governs } = useHere();
+  const [ended, setEnded] = useState(false);
+  // A step that only policies play is no fact, so a running world is read on a clock.
+  const { data: world, error } = useDoor<World>(`worlds/${encodeURIComponent(id)}`, `worlds/${id}`, ended ? 60_000 : 400);
+  const frames = useFrames(world);
+  const [stepped, step] = useState<number>(); // Unset, the view follows the latest frame.
+  const saving = useAction();
+  const back = (
+    <p>
+      <a href={href("worlds")}>All worlds</a>
+    </p>
+  );
+  if (!world)
+    return (
+      <>
+        {back}
+        <Waiting error={error} />
+      </>
+    );
+
+  const running = world.status === "running";
+  if (ended === running) setEnded(!running);
+  const at = stepped ?? frames.length - 1;
+  const players = Object.entries(world.seats).map(([entity, player]) => ` · ${entity}: ${player.replace(/^(person|policy):/, "")}`);
+  const save = async () => download(`${id}.json`, new Blob([(await get<{ recording: string }>(`worlds/${id}/recording`)).recording]));
+  return (
+    <>
+      {back}
+      <Heading title={world.name || "A world"} about={`Started by ${world.started_by} · seed ${world.seed}${players.join("")}`}>
+        <div class="line">
+          <Status of={world.status} />
+          {running && (governs || world.started_by === seat.person) && <Act door={`asks/${id}:stop`}>Stop</Act>}
+          {!running && (
+            <button type="button" class="small" onClick={() => saving.run(save)}>
+              Save the recording
+            </button>
+          )}
+        </div>
+      </Heading>
+      <Failure error={saving.error} />
+      {world.summary && (
+        <p class="card" role="status">
+          {world.summary}
+        </p>
+      )}
+      {world.turns.map((turn) =>
+        turn.player === `person:${seat.person}` ? (
+          <YourTurn key={turn.ask_id} world={id} turn={turn} />
+        ) : (
+          <p key={turn.ask_id} class="quiet">
+            Waiting for {turn.player.replace("person:", "")} to play {turn.entity}.
+          </p>
+        ),
+      )}
+      <div class="pair">
+        {world.variables.map((name) => (
+          <Plot key={name} name={name} frames={frames} at={at} />
+        ))}
+      </div>
+      <Replay frames={frames} at={at} step={(to) => step(to >= frames.length - 1 ? undefined : Math.max(0, to))} />
+    </>
+  );
+}
+
+function Replay({ frames, at, step }: { frames: Frame[]; at: number; step: (to: number) => void }) {
+  const [frame, last] = [frames[at], frames.length - 1];
+  if (!frame) return <Waiting />;
+  return (
+    <section class="card stack" aria-label="Replay">
+      <h2>
+        Step {frame.step} of {frames[last]?.step}{" "}
+        <span class="quiet">{frame.time === frame.round ? `round ${frame.round}` : `time ${figure(frame.time)}`}</span>
+      </h2>
+      <div class="replay">
+        <button type="button" aria-disabled={at === 0} onClick={() => step(at - 1)}>
+          Back
+        </button>
+        <input type="range" aria-label="Step" min={0} max={last} value={at} onInput={(event) => step(event.currentTarget.valueAsNumber)} />
+        <button type="button" aria-disabled={at === last} onClick={() => step(at + 1)}>
+          Forward
+        </button>
+      </div>
+      <p class="events">{frame.events.join("\n") || (at ? "Nothing was reported in this step." : "The world as it began.")}</p>
+    </section>
+  );
+}
