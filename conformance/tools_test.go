@@ -410,3 +410,31 @@ func TestALeaderThatIsStoppingFinishesItsCallsAndBeginsNoMore(t *testing.T) {
 	c.wantEnd(second, "replied", "done | paid")
 	c.want("payments and unknown holds", list(len(c.calls("pay")), len(c.facts("hold.unknown"))), "[2 0]")
 }
+
+func TestAServerThatIsBusyWithACallIsNotCutOff(t *testing.T) {
+	t.Parallel()
+	c := layCrew(t, "one", 1, obey, "")
+	var busy atomic.Bool
+	var turnedAway atomic.Int32
+	c.bankURL = serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if busy.Load() {
+			turnedAway.Add(1)
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		c.bank.ServeHTTP(w, r)
+	}))
+	c.startWith(crewManifest)
+	release := c.stallPayments()
+	c.found()
+	first, second := c.file("clerk, "+pay("ada")), c.file("clerk, "+pay("bob"))
+	c.agree(c.nextHold(first, "open"), nil)
+	c.awaitPayments(1)
+	busy.Store(true)
+	c.agree(c.nextHold(second, "open"), nil)
+	eventually(t, "the server has been probed in vain", func() bool { return turnedAway.Load() >= 2 })
+	busy.Store(false)
+	release()
+	c.wantEnd(first, "replied", "done | paid")
+	c.wantEnd(second, "replied", "done | paid")
+}

@@ -56,7 +56,7 @@ func newTree() *cobra.Command {
 
 // printMarker prints a marker after branch, and all beneath it after indent.
 func printMarker(w io.Writer, m *cellwardv1.Marker, branch, indent string) {
-	about := strings.Join(strings.Fields(m.Status+" "+m.By), ", ")
+	about := strings.Trim(m.Status+", "+m.By, ", ")
 	fmt.Fprintf(w, "%s%s %s: %s", branch, oneLine(m.Kind), oneLine(m.Id), shorten(m.Words, 80))
 	if about != "" {
 		fmt.Fprintf(w, " (%s)", oneLine(about))

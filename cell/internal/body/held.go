@@ -197,7 +197,7 @@ func (c *Crew) Drain(ctx context.Context) error {
 
 // attempt makes the one call that a Yes permits. Stopping the ask does not cut it
 // off, since that would only lose its outcome.
-func (c *Crew) attempt(link *mcplink.Link, offer shelf.Offer, begun *hold.Hold) effect {
+func (c *Crew) attempt(link *shelf.Link, offer shelf.Offer, begun *hold.Hold) effect {
 	return func(ctx context.Context) landing {
 		ctx, cancel := context.WithTimeout(ctx, offer.Timeout())
 		defer cancel()

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cellward/cellward/cell/internal/env"
@@ -30,8 +31,39 @@ type Links struct {
 	Changed func(tx *raftstore.Tx, server string) error
 
 	mu      sync.Mutex
-	live    map[string]*mcplink.Link // by the server's DID, once its tools are in the store
-	arrived chan struct{}            // closed when live gains one
+	live    map[string]*Link // by the server's DID, once its tools are in the store
+	arrived chan struct{}    // closed when live gains one
+}
+
+// A Link is a session with one server.
+type Link struct {
+	*mcplink.Link
+	calls atomic.Int32 // in flight
+}
+
+// Call is mcplink's.
+func (l *Link) Call(ctx context.Context, tool string, arguments []byte) (mcplink.Result, error) {
+	l.calls.Add(1)
+	defer l.calls.Add(-1)
+	return l.Link.Call(ctx, tool, arguments)
+}
+
+// probe lists the server's tools. A server that does one thing at a time cannot answer
+// during a call, and to close its link then would lose that call's outcome. So a
+// failure counts only once no call is in flight.
+func (l *Link) probe(ctx context.Context) ([]mcplink.Tool, error) {
+	for {
+		busy := l.calls.Load() > 0
+		listed, err := l.Tools(ctx)
+		if err == nil || l.Err() != nil || !busy && l.calls.Load() == 0 {
+			return listed, err
+		}
+		select {
+		case <-time.After(firstRetry):
+		case <-ctx.Done():
+			return nil, err
+		}
+	}
 }
 
 // LoopTend keeps a link to each server that is not retired. It runs on the leader.
@@ -112,14 +144,15 @@ func (l *Links) serve(ctx context.Context, s *Server) error {
 		}
 	})
 	defer slow.Stop()
-	link, err := mcplink.Open(ctx, spec)
+	session, err := mcplink.Open(ctx, spec)
 	if err != nil {
 		return err
 	}
+	link := &Link{Link: session}
 	defer link.Close()
 	defer l.publish(s.Did, nil)
 	for probes := time.Tick(probeEvery); ; {
-		listed, err := link.Tools(ctx)
+		listed, err := link.probe(ctx)
 		reporting.Lock()
 		started = true
 		reporting.Unlock()
@@ -157,7 +190,7 @@ func (l *Links) report(ctx context.Context, of *Server, listed []mcplink.Tool, f
 	})
 }
 
-func (l *Links) publish(id string, link *mcplink.Link) {
+func (l *Links) publish(id string, link *Link) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if link == nil {
@@ -165,7 +198,7 @@ func (l *Links) publish(id string, link *mcplink.Link) {
 		return
 	}
 	if l.live == nil {
-		l.live = make(map[string]*mcplink.Link)
+		l.live = make(map[string]*Link)
 	}
 	if l.live[id] = link; l.arrived != nil {
 		close(l.arrived)
@@ -174,7 +207,7 @@ func (l *Links) publish(id string, link *mcplink.Link) {
 }
 
 // Await returns the link to a server once there is one that has not ended.
-func (l *Links) Await(ctx context.Context, s *Server) (*mcplink.Link, error) {
+func (l *Links) Await(ctx context.Context, s *Server) (*Link, error) {
 	for patience := time.After(linkPatience); ; {
 		l.mu.Lock()
 		if l.arrived == nil {
@@ -197,13 +230,13 @@ func (l *Links) Await(ctx context.Context, s *Server) (*mcplink.Link, error) {
 
 // AwaitFresh is Await for a call that has a Yes. It lists the tools once more, so
 // that the store knows of any change that the server kept quiet about.
-func (l *Links) AwaitFresh(ctx context.Context, s *Server) (*mcplink.Link, error) {
+func (l *Links) AwaitFresh(ctx context.Context, s *Server) (*Link, error) {
 	for tries := 0; ; tries++ {
 		link, err := l.Await(ctx, s)
 		if err != nil {
 			return nil, err
 		}
-		listed, err := link.Tools(ctx)
+		listed, err := link.probe(ctx)
 		switch {
 		case err == nil:
 			return link, l.report(ctx, s, listed, nil)
