@@ -92,3 +92,16 @@ func TestFactsCanBePagedNewestFirst(t *testing.T) {
 		t.Errorf("a record of %d gave %s, and then %s", size, first, second)
 	}
 }
+
+func TestThePagesFilesAreNotCountedAgainstTheCeiling(t *testing.T) {
+	t.Parallel()
+	c := layCell(t, "one", 1)
+	n := c.nodes[0]
+	n.door.KnockRate = 1
+	c.found()
+	for range 10 {
+		n.expect(200, "glass.js", "GET /", "", "Authorization", "")
+		n.expect(200, "", "GET /glass.css", "", "Authorization", "")
+	}
+	n.expect(403, "not confirmed", "POST /v1/seats:link", "{}", "Authorization", "")
+}

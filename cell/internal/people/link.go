@@ -6,9 +6,11 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/cell/internal/self"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -21,6 +23,10 @@ var byLink = seats.Index("seat.link", func(s *Seat) raftstore.Key {
 	}
 	return raftstore.Text(s.LinkHash)
 })
+
+func (s *Seat) linkStands(cell *self.Cell, now time.Time) bool {
+	return !s.Revoked && now.UnixNano() < s.LinkExpiresAt && strings.HasPrefix(s.Id, epochPrefix(cell))
+}
 
 // CreateLink implements cellwardv1.SeatServiceServer. No script may call it, or it
 // could follow the link itself and say Yes.
@@ -61,7 +67,7 @@ func (s *SeatService) ClaimLinkedSeat(ctx context.Context, req *cellwardv1.Claim
 		if err != nil && !errors.Is(err, raftstore.ErrNotFound) {
 			return nil, err
 		}
-		if err != nil || maker.Revoked || maker.LinkExpiresAt <= tx.Now().UnixNano() || !strings.HasPrefix(maker.Id, epochPrefix(cell)) {
+		if err != nil || !maker.linkStands(cell, tx.Now()) {
 			return nil, door.ErrNotConfirmed
 		}
 		maker.LinkHash, maker.LinkExpiresAt = "", 0

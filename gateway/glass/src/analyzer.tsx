@@ -2,6 +2,7 @@ import { get, post, query } from "./door/call";
 import type { Ask, Marker } from "./door/types";
 import { useAction, useDoor, useList } from "./door/use";
 import { Act, Failure, Heading, Paged, Status, Tabs, Waiting, When } from "./parts/parts";
+import { gist } from "./parts/words";
 import { go, href } from "./route";
 
 const topics = "ask hold marker intention tool";
@@ -80,7 +81,7 @@ function Twig({ marker }: { marker: Marker }) {
       <div class="marker">
         <span class={`chip ${marker.kind}`}>{marker.kind}</span>
         <div>
-          <p>{marker.words || marker.ref}</p>
+          <p>{gist(marker.words, marker.parent) || marker.ref}</p>
           <div class="line quiet">
             <Status of={marker.status} />
             <span>

@@ -45,6 +45,10 @@ export function Shell() {
     document.title = `${waiting ? `(${waiting}) ` : ""}${current.label} · ${cell?.name ?? "Cellward"}`;
   }, [waiting, current, cell?.name]);
 
+  useEffect(() => {
+    main.current?.scrollTo(0, 0);
+  }, [view, id]);
+
   const leave = () => {
     if (seat) post(`seats/${seat.id}:revoke`).catch(() => {}); // It is forgotten here even if the cell cannot be told.
     token.set("");

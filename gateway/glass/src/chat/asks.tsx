@@ -2,7 +2,7 @@ import { query } from "../door/call";
 import type { Ask } from "../door/types";
 import { useList } from "../door/use";
 import { Heading, Paged, Row, Tabs, When } from "../parts/parts";
-import { brief, capital } from "../parts/words";
+import { brief, capital, gist } from "../parts/words";
 import { href } from "../route";
 
 const statuses = ["working", "held", "parked", "replied", "refused", "failed", "cancelled"];
@@ -13,7 +13,7 @@ export function AskRows({ asks }: { asks: Ask[] }) {
       {asks.map((ask) => (
         <Row
           key={ask.id}
-          name={<a href={href("chat", ask.session)}>{brief(ask.text, 120)}</a>}
+          name={<a href={href("chat", ask.session)}>{brief(gist(ask.text, ask.parent), 120)}</a>}
           states={[ask.status]}
           side={<When at={ask.asked_at} />}
         >

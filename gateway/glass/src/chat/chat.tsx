@@ -3,11 +3,12 @@ import { newKey, post, query } from "../door/call";
 import type { Ask, Body } from "../door/types";
 import { useAction, useList } from "../door/use";
 import { Failure, Waiting } from "../parts/parts";
+import { hasEnded } from "../parts/words";
 import { go } from "../route";
 import { Composer } from "./composer";
 import { Exchange } from "./exchange";
 import { Sessions, useSessions } from "./sessions";
-import { Suggestions } from "./suggestions";
+import { Further, Suggestions } from "./suggestions";
 
 /** Keeps the end of a thread in view as it grows, unless the person has scrolled away from it. */
 function useEndInView(session: string) {
@@ -70,6 +71,7 @@ export function Chat({ id }: { id: string }) {
       .reverse()
       .map((ask) => [ask.hold_id, ask]),
   );
+  const guided = sessions.ids.join() === session && newestFirst.length < 8 && hasEnded(newestFirst[0]?.status ?? "");
   return (
     <div class="chat">
       <h1 class="unseen">Chat</h1>
@@ -86,6 +88,7 @@ export function Chat({ id }: { id: string }) {
           {newestFirst.toReversed().map((ask) => (
             <Exchange key={ask.id} ask={ask} streams={ask === streaming} showsHold={holders.get(ask.hold_id) === ask} />
           ))}
+          {guided && <Further say={send} said={newestFirst.map((ask) => ask.text)} />}
           {asks.back && (
             <button type="button" class="small turn" onClick={asks.back}>
               Later asks
@@ -95,7 +98,7 @@ export function Chat({ id }: { id: string }) {
       </div>
       <div class="column foot">
         <Failure error={error} />
-        <Composer bodies={bodies.data ?? []} busy={busy} send={send} />
+        <Composer bodies={bodies.data ?? []} busy={busy} held={holders.size > 0} send={send} />
       </div>
     </div>
   );

@@ -41,9 +41,9 @@ function useReading(text: string): Read<Reading> {
 const unsent = new Store("");
 token.watch(() => unsent.set(""));
 
-type Props = { bodies: Body[]; busy: boolean; send: (text: string, kind: string, sent: () => void) => void };
+type Props = { bodies: Body[]; busy: boolean; held: boolean; send: (text: string, kind: string, sent: () => void) => void };
 
-export function Composer({ bodies, busy, send }: Props) {
+export function Composer({ bodies, busy, held, send }: Props) {
   const { cell } = useHere();
   const text = useStore(unsent);
   const [flipped, flip] = useState("");
@@ -61,9 +61,10 @@ export function Composer({ bodies, busy, send }: Props) {
         cell.peers.map((peer) => peer.name),
       );
 
+  // A hold borrows the focus, and this takes it back.
   useLayoutEffect(() => {
-    if (matchMedia("(pointer: fine)").matches) box.current?.focus(); // On a phone this would raise the keyboard.
-  }, []);
+    if (!held && matchMedia("(pointer: fine)").matches) box.current?.focus(); // On a phone this would raise the keyboard.
+  }, [held]);
 
   const write = (next: string) => {
     unsent.set(next);

@@ -1,12 +1,12 @@
 import { useHere } from "../here";
 
 /** First things to say. Each works in a new cell, with no model. */
-export function Suggestions({ say }: { say: (text: string) => void }) {
+function useSuggestions() {
   const { cell, seat } = useHere();
   const peer = cell.peers.find(({ state }) => state === "up");
   const librarian = peer ? `librarian@${peer.name}` : "librarian";
   const floor = /\/f:([^/]+)/.exec(seat.scope)?.[1];
-  const suggestions = [
+  return [
     ["Hear it back", "echo, hello"],
     [peer ? "Tell another cell" : "Keep a note", `${librarian}, remember that the weather in Oslo is 4 °C and raining`],
     ["Then ask for it", `${librarian}, what is the weather?`],
@@ -14,6 +14,29 @@ export function Suggestions({ say }: { say: (text: string) => void }) {
     ["Stand an intention", "echo, every hour, say that all is well"],
     ["Learn what can be said", "help"],
   ] as const;
+}
+
+type Props = { say: (text: string) => void };
+
+/** The next two that have not been said, for someone in their first session. */
+export function Further({ say, said }: Props & { said: string[] }) {
+  const unsaid = useSuggestions().filter(([, text]) => !said.includes(text));
+  if (!unsaid.length) return null;
+  return (
+    <div class="further">
+      <span class="label">Try</span>
+      {unsaid.slice(0, 2).map(([does, text]) => (
+        <button key={does} type="button" class="small" title={does} onClick={() => say(text)}>
+          {text}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+export function Suggestions({ say }: Props) {
+  const { cell } = useHere();
+  const suggestions = useSuggestions();
   return (
     <div class="welcome">
       <h2>What would you like of cell {cell.name}?</h2>

@@ -12,3 +12,6 @@ export const spent = (spend: Spend | null) =>
   spend ? `${usd(spend.usd)} · ${count(spend.tokens_in)} tokens in, ${count(spend.tokens_out)} out` : "nothing";
 
 export const hasEnded = (status: string) => ["replied", "refused", "cancelled", "failed"].includes(status);
+
+/** The words of an ask, for a list. Those of a world's turn are JSON, which is for its player. */
+export const gist = (text: string, parent: string) => (parent && text.startsWith('{"task":"It is your turn') ? "A turn in a world" : text);

@@ -24,3 +24,6 @@ export function useFrames(world?: World): Frame[] {
   }, [world, frames, fetching, fruitless]);
   return frames;
 }
+
+/** On the continuous clock, steps are not evenly spaced in time. */
+export const isContinuous = (frames: Frame[]) => frames.some((frame) => frame.time !== frame.round);

@@ -1,6 +1,7 @@
 import { useMemo } from "preact/hooks";
 import type { Frame } from "../door/types";
 import { figure } from "../parts/words";
+import { isContinuous } from "./frames";
 
 /** The drawing's own units, which are stretched to its box. */
 const side = 1000;
@@ -8,13 +9,15 @@ const side = 1000;
 /** A frame's number. JSON spells those that are not finite as words. */
 const read = (frame: Frame | undefined, name: string) => Number(frame?.values[name]);
 
-/** One variable, step by step, on a scale of its own, with a line at the frame that is shown. */
+/** One variable over time, on a scale of its own, with a line at the frame that is shown. */
 export function Plot({ name, frames, at }: { name: string; frames: Frame[]; at: number }) {
   const { line, low, high, x } = useMemo(() => {
     const known = frames.map((frame) => read(frame, name)).filter(Number.isFinite);
-    const [low, high] = [Math.min(0, ...known), Math.max(0, ...known)];
-    const x = (i: number) => ((side * i) / Math.max(1, frames.length - 1)).toFixed(1);
-    const y = (value: number) => (side - (side * (value - low)) / (high - low || 1)).toFixed(1);
+    const low = Math.min(0, ...known);
+    const high = Math.max(0, ...known) || (low ? 0 : 1);
+    const moments = isContinuous(frames) ? frames.map((frame) => frame.time) : [...frames.keys()];
+    const x = (i: number) => ((side * (moments[i] ?? 0)) / (moments.at(-1) || 1)).toFixed(1);
+    const y = (value: number) => (side - (side * (value - low)) / (high - low)).toFixed(1);
     const points = frames.flatMap((frame, i) => (Number.isFinite(read(frame, name)) ? [`${x(i)},${y(read(frame, name))}`] : []));
     return { line: points.join(" "), low, high, x };
   }, [frames, name]);
@@ -32,7 +35,7 @@ export function Plot({ name, frames, at }: { name: string; frames: Frame[]; at: 
         viewBox={`0 0 ${side} ${side}`}
         preserveAspectRatio="none"
         role="img"
-        aria-label={`${name} by step, between ${figure(low)} and ${figure(high)}`}
+        aria-label={`${name} over time, between ${figure(low)} and ${figure(high)}`}
       >
         <path class="grid" d={`M0 0H${side}M0 ${side / 2}H${side}M0 ${side}H${side}`} />
         <polyline points={line} />

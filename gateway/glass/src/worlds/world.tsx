@@ -7,7 +7,7 @@ import { useHere } from "../here";
 import { Act, Failure, Heading, Status, Waiting } from "../parts/parts";
 import { figure } from "../parts/words";
 import { href } from "../route";
-import { useFrames } from "./frames";
+import { isContinuous, useFrames } from "./frames";
 import { Plot } from "./plot";
 import { YourTurn } from "./turn";
 
@@ -66,7 +66,7 @@ export function WorldView({ id }: { id: string }) {
           </p>
         ),
       )}
-      <div class="pair">
+      <div class="plots">
         {world.variables.map((name) => (
           <Plot key={name} name={name} frames={frames} at={at} />
         ))}
@@ -83,7 +83,7 @@ function Replay({ frames, at, step }: { frames: Frame[]; at: number; step: (to: 
     <section class="card stack" aria-label="Replay">
       <h2>
         Step {frame.step} of {frames[last]?.step}{" "}
-        <span class="quiet">{frame.time === frame.round ? `round ${frame.round}` : `time ${figure(frame.time)}`}</span>
+        <span class="quiet">{isContinuous(frames) ? `time ${figure(frame.time)}` : `round ${frame.round}`}</span>
       </h2>
       <div class="replay">
         <button type="button" aria-disabled={at === 0} onClick={() => step(at - 1)}>

@@ -1,5 +1,6 @@
 import type { World } from "../door/types";
 import { useList } from "../door/use";
+import { useHere } from "../here";
 import { Heading, Paged, Row, When } from "../parts/parts";
 import { href } from "../route";
 import { Start } from "./start";
@@ -14,7 +15,8 @@ export function Worlds({ id }: { id: string }) {
 }
 
 function AllWorlds() {
-  const list = useList<World>("worlds", "worlds", "world", 10);
+  const { seat } = useHere();
+  const list = useList<World>("worlds", "worlds", "world ask", 10);
   return (
     <>
       <Heading title="Worlds" about="Simulations that run in the cell. Bodies, people and simple policies take the turns." />
@@ -30,7 +32,8 @@ function AllWorlds() {
                 states={[world.status]}
                 side={<When at={world.started_at} />}
               >
-                {world.summary || `Round ${world.round}`}
+                {world.summary ||
+                  (world.turns.some(({ player }) => player === `person:${seat.person}`) ? "It is your turn." : `Round ${world.round}`)}
               </Row>
             ))}
           </ul>

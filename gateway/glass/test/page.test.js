@@ -1,0 +1,370 @@
+// The page in Chromium, against two real cells. The tests share them, and run in order.
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { after, afterEach, before, test } from "node:test";
+import { button, focused, openBrowser, say, sees, show, tabTo } from "./browser.js";
+import { authenticator, eventually, openHouse } from "./house.js";
+import { inspect } from "./inspect.js";
+
+let house, browser, page;
+const codes = {};
+
+before(async () => {
+  [house, browser] = await Promise.all([openHouse(), openBrowser()]);
+  page = await browser.visit(house.firstLink);
+});
+afterEach(() => assert.deepEqual(browser.faults.splice(0), []));
+after(() => Promise.all([browser?.close(), house?.close()]));
+
+const holdCount = (n) => page.locator(".count", { hasText: new RegExp(`^${n} waiting`) }).waitFor();
+const ready = (control) => control.and(control.page().locator('[aria-disabled="false"]')).waitFor();
+
+async function newSession(on = page) {
+  await show(on, "chat/new");
+  await sees(on, "What would you like of cell one?");
+}
+
+async function seatByCode(name) {
+  const theirs = await browser.visit(house.nodes[0].url);
+  await theirs.getByLabel("Name").fill(name);
+  await theirs.getByLabel("Code").fill(codes[name]());
+  await theirs.keyboard.press("Enter");
+  await theirs.locator(".who", { hasText: name }).waitFor();
+  return theirs;
+}
+
+test("the link that up prints seats one person, and leaves no secret behind", async () => {
+  await sees(page, "What would you like of cell one?");
+  assert.doesNotMatch(page.url(), /link=/);
+  assert.equal(await page.evaluate(() => localStorage.length + document.cookie.length), 0);
+  await inspect(page, "welcome");
+
+  const second = await browser.visit(house.firstLink);
+  await sees(second, "That link has been used");
+  await inspect(second, "seat");
+  await second.goto(house.cellward("page"));
+  await second.locator(".who", { hasText: "owner" }).waitFor();
+  const { id } = await second.evaluate(async () =>
+    (await fetch("v1/seat", { headers: { Authorization: `Bearer ${sessionStorage["cellward.seat"]}` } })).json(),
+  );
+  await house.door(`seats/${id}:revoke`, {});
+  await sees(second, "Your seat has ended");
+  await second.close();
+});
+
+test("every suggestion works", async () => {
+  const outcomes = [/^hello$/, /note|remember/i, /4 °C and raining/, /Open floor studio/, /every hour/, /what levels are here/];
+  for (const [i, outcome] of outcomes.entries()) {
+    if (i > 3) await newSession(); // The first session offers the next by itself, until something holds.
+    await (i === 0 || i > 3 ? page.locator(".suggestions button").nth(i) : page.locator(".further button").first()).click();
+    await sees(
+      page
+        .locator(".answer")
+        .nth(i > 3 ? 0 : i)
+        .locator(".markdown, .hold"),
+      outcome,
+    );
+    assert.equal(await page.locator(".status.bad").count(), 0);
+  }
+  await inspect(page, "help");
+  await show(page, "holds");
+  await button(page, "Cancel").click();
+  await sees(page, "Nothing waits for a Yes");
+});
+
+test("the chip reads the kind and flips, and an address completes", async () => {
+  await newSession();
+  const box = page.getByRole("textbox", { name: "Ask" });
+  for (const [text, kind] of [
+    ["fix the weather tool", "objective"],
+    ["echo, every 5 seconds, say hi", "intention"],
+  ]) {
+    await box.fill(text);
+    await button(page, `Kind: ${kind}. Change it`).click();
+    await box.fill("");
+  }
+  await box.fill("echo, every 5 seconds, say hi");
+  await button(page, "Kind: intention. Change it").click();
+  await button(page, "Send").click();
+  await sees(page.locator(".answer"), "every 5 seconds, say hi");
+  assert.equal((await house.door("asks?page_size=1")).asks[0].kind, "thought");
+
+  await box.pressSequentially("librarian@");
+  await inspect(page, "completion");
+  await page.keyboard.press("Tab");
+  assert.equal(await box.inputValue(), "librarian@two, ");
+  await box.fill("echo@three, hi");
+  await sees(page, /There is no cell named "three"/);
+});
+
+test("an ask of librarian@two parks while the seam is cut, and is answered once", async () => {
+  await newSession();
+  const first = await say(page, "librarian@two, what is the weather?");
+  await sees(first, "4 °C and raining");
+  await first.getByText("Journey").click();
+  await sees(first, "librarian answered in cell two");
+
+  await show(page, "map");
+  await button(page, "Cut for 5 minutes").click();
+  await button(page, "Heal the seam").waitFor();
+  await show(page, "chat");
+  const parked = await say(page, "librarian@two, is it raining in Oslo?");
+  await sees(parked, "this ask is parked");
+  await inspect(page, "parked");
+  await parked.getByRole("link", { name: "See the map" }).click();
+  await sees(page, "1 parked");
+  await inspect(page, "map-cut");
+  await button(page, "Heal the seam").click();
+  await sees(page, "Nothing is parked");
+  await show(page, "chat");
+  await sees(parked, "4 °C and raining");
+  assert.equal(await page.locator(".markdown").count(), 2);
+  const { asks } = JSON.parse(house.cellward("asks", "--cell", "two", "--json"));
+  assert.equal(asks.filter((ask) => ask.text.includes("is it raining")).length, 1);
+});
+
+test("Enter on a hold runs nothing, and a click runs it", async () => {
+  await newSession();
+  const refused = await say(page, 'clerk, pay {"to":"mallory"}');
+  await button(refused, "Cancel").waitFor();
+  assert.equal(await focused(page), "Cancel");
+  await page.keyboard.press("Enter");
+  await refused.locator(".hold").waitFor({ state: "detached" });
+  await holdCount(0);
+
+  const exact = '{"amount":9007199254740993,"to":"acme"}';
+  const paid = await say(page, `clerk, pay ${exact}`);
+  await holdCount(1);
+  assert.equal(await paid.locator(".exact pre").textContent(), exact);
+  await paid.getByText("Expected impact?").click();
+  await sees(paid.locator(".touches"), "asked by owner");
+  await inspect(page, "chat-hold");
+  await ready(button(paid, "Yes"));
+  const confirms = [];
+  page.on("request", (request) => request.url().endsWith(":confirm") && confirms.push(request));
+  await button(paid, "Yes").press("Enter");
+  await button(paid, "Yes").press("NumpadEnter");
+  assert.equal((await house.door("holds?status=open")).holds.length, 1);
+  assert.deepEqual([confirms, await house.bankCalls()], [[], []]);
+  await button(paid, "Yes").click();
+  await sees(paid, "The bank says: paid.");
+  assert.deepEqual([confirms.length, await house.bankCalls()], [1, [exact]]);
+  await holdCount(0);
+});
+
+test("people enrol, take seats, and a grave act needs one's code and another's click", async () => {
+  await show(page, "house/people");
+  for (const name of ["owner", "ada", "lin"]) {
+    await page.getByLabel("Name").fill(name);
+    await button(page, "Enrol").click();
+    await page.getByRole("img", { name: `QR code for ${name}` }).waitFor();
+    codes[name] = authenticator(await page.locator(".enrolment code").textContent());
+    if (name === "lin") await inspect(page, "enrol");
+    await button(page, "Done").click();
+  }
+  const declare = async (name, code) => {
+    const exchange = await say(page, `declare ${name} a master`);
+    await exchange.getByLabel("Code").fill(code);
+    await button(exchange, "Yes").click();
+    return exchange;
+  };
+  await newSession();
+  const alone = await declare("ada", "no");
+  await sees(alone, "Not confirmed.");
+  await alone.getByLabel("Code").fill(codes.owner());
+  await inspect(page, "grave");
+  await button(alone, "Yes").click();
+  await sees(alone, "ada is a master");
+
+  const together = await declare("lin", codes.owner());
+  await button(together, "Yes").waitFor({ state: "detached" });
+  await sees(together, /waits for .*ada/);
+  const ada = await seatByCode("ada");
+  await ada.getByRole("link", { name: "Holds 1 waiting" }).click();
+  await ready(button(ada, "Yes"));
+  assert.equal(await focused(ada), "Cancel");
+  await inspect(ada, "holds");
+  await button(ada, "Yes").click();
+  await sees(together, "lin is a master");
+  await button(ada, "Leave your seat").click();
+  await button(ada, "Take a seat").waitFor();
+  await eventually("ada's seat is revoked", async () => (await house.door("seats")).seats.find((seat) => seat.person === "ada").revoked);
+  await ada.close();
+});
+
+test("a reply full of HTML and script shows as text", async () => {
+  await newSession();
+  const hostile = [
+    "<script>alert(1)</script>",
+    '<img src=x onerror="alert(2)">',
+    "[go](javascript:alert(3))",
+    "![spy](http://127.0.0.1:1/spy.png)",
+    '<style>*{display:none}</style><iframe src="/"></iframe>',
+  ];
+  const exchange = await say(page, `echo, **bold** ${hostile.join(" ")}`);
+  await exchange.locator(".markdown strong").waitFor();
+  assert.equal(await exchange.locator(".markdown").textContent(), `bold ${hostile.join(" ")}`);
+  assert.equal(await exchange.locator(".markdown :not(p, strong)").count(), 0);
+  for (const view of ["asks", "analyzer"]) {
+    await show(page, view);
+    await sees(page.locator(".view"), hostile[0]);
+    assert.equal(await page.locator("main :is(script, img, iframe, style)").count(), 0);
+  }
+});
+
+test("a reply streams, and can be stopped", async () => {
+  await newSession();
+  const stopped = await say(page, "clerk, slowly and never finished");
+  await sees(stopped.locator(".markdown"), "and never");
+  await button(stopped, "Stop").click();
+  await sees(stopped.locator(".status"), "cancelled");
+
+  const streamed = await say(
+    page,
+    "clerk, slowly ## Invoices\n\n| To | Due |\n|---|---|\n| Acme | 120 € |\n\n- one is **late**\n- see `bank/pay`, [the notes](https://example.com/) and so on",
+  );
+  await streamed.locator(".markdown strong").waitFor();
+  await sees(streamed.locator(".status"), "working");
+  await house.finishReply();
+  await button(streamed, "Stop").waitFor({ state: "detached" });
+  await inspect(page, "markdown");
+});
+
+test("a world is started, played and stepped through", async () => {
+  await show(page, "worlds");
+  await page.getByRole("radio", { name: "Tic-tac-toe" }).check();
+  await page.getByLabel("Who plays crosses").selectOption("You");
+  await page.getByLabel("Who plays noughts").selectOption("You");
+  await inspect(page, "worlds");
+  await button(page, "Start").click();
+  for (const [turn, cell] of [1, 4, 2, 5, 3].entries()) {
+    await eventually(`the board has ${turn} marks`, async () => (await page.locator(".board td.quiet").count()) === 9 - turn);
+    await page.getByLabel("cell").fill(String(cell));
+    if (turn === 4) await inspect(page, "turn");
+    await button(page, "Play").click();
+  }
+  await sees(page.getByRole("status"), /three_in_a_row/);
+  const moves = (n) => page.locator(".plot", { hasText: "game.moves" }).locator("strong", { hasText: n }).waitFor();
+  await moves("5");
+  await page.getByRole("slider").press("Home");
+  await moves("0");
+  await button(page, "Forward").click();
+  await sees(page, /^Step 1 of/);
+  await moves(/[12]/);
+
+  await show(page, "worlds");
+  await button(page, "Start").click();
+  await eventually(
+    "the plot grows",
+    async () => (await page.locator(".plot polyline").first().getAttribute("points")).split(" ").length > 20,
+  );
+  await inspect(page, "world");
+  await button(page, "Stop").click();
+  await sees(page.locator(".status"), "stopped");
+});
+
+test("the other views pass inspection, and the record's export verifies", async () => {
+  const views = {
+    asks: "owner → clerk",
+    "holds/all": "person.master",
+    analyzer: "bank/pay",
+    "analyzer/intention": "all is well",
+    map: "0 parked",
+    house: "Floor ops",
+    "house/crew": "of $5.00 today",
+    "house/shelf": "Pays someone.",
+    "house/minds": "tokens in",
+    "house/record": /world\./,
+  };
+  for (const [view, text] of Object.entries(views)) {
+    await show(page, view);
+    await sees(page.locator("main"), text);
+    await inspect(page, view.replace("/", "-"));
+  }
+  const [saved] = await Promise.all([page.waitForEvent("download"), button(page, "Export, signed").click()]);
+  await saved.saveAs(join(house.dir, "record.jsonl"));
+  house.cellward("record", "verify", "record.jsonl", "--did", (await house.door("cell")).did);
+});
+
+test("the keyboard alone takes a seat, asks, says Yes, cuts, heals, rests and plays", async () => {
+  const keys = await browser.visit(house.nodes[0].url);
+  const press = async (control, key = "Enter") => {
+    await tabTo(keys, control);
+    await keys.keyboard.press(key);
+  };
+  const link = (name) => keys.getByRole("link", { name }).first();
+  await tabTo(keys, keys.getByLabel("Name"));
+  await keys.keyboard.type("lin");
+  await keys.keyboard.press("Tab");
+  await keys.keyboard.type(`${codes.lin()}\n`);
+  await tabTo(keys, keys.getByRole("textbox", { name: "Ask" }));
+  await keys.keyboard.type("open floor keys\n");
+  await ready(button(keys, "Yes"));
+  await press(button(keys, "Yes"), "Space");
+  await sees(keys, "Opened floor keys");
+  await press(link("Map"));
+  await press(button(keys, "Cut for 5 minutes"));
+  await press(button(keys, "Heal the seam"));
+  await button(keys, "Cut for 5 minutes").waitFor();
+  await press(link("House"));
+  await sees(keys, "Floor keys");
+  await press(link("Worlds"));
+  await press(keys.getByRole("radio", { checked: true }), "ArrowDown");
+  await press(keys.getByLabel("Who plays crosses"), "y");
+  await press(button(keys, "Start"));
+  await press(button(keys, "Play"));
+  await sees(keys.locator(".board"), "X");
+  await press(button(keys, "Back"));
+  await press(link("Analyzer"));
+  await press(link("Intentions"));
+  await press(button(keys, /^Rest: .*all is well/)); // It is the owner's, so this holds.
+  await press(button(keys, "Cancel"));
+  await sees(keys.locator(".status"), "cancelled");
+  await keys.close();
+});
+
+test("a leader that is killed midway loses no reply, and leaves a call's outcome to a person", async () => {
+  const { leader } = await house.door("cell");
+  const [led, other] = [true, false].map((leads) => house.nodes.find((node) => (node.name === leader) === leads));
+  const there = await browser.visit(await house.link(other));
+  await button(await say(there, 'clerk, pay {"to":"nobody"}'), "Yes").click();
+  await eventually("the bank is called", async () => (await house.bankCalls()).length === 2);
+  const exchange = await say(there, "clerk, slowly through an election");
+  await sees(exchange.locator(".markdown"), "through an");
+  const revive = house.kill(led);
+  await sees((await say(there, "echo, meanwhile")).locator(".markdown"), "meanwhile");
+  await house.finishReply();
+  await button(exchange, "Stop").waitFor({ state: "detached" });
+  assert.deepEqual(await exchange.locator(".markdown, .status").allTextContents(), ["through an election"]);
+  assert.equal(await there.locator(".exchange").count(), 3);
+
+  await there.getByRole("link", { name: "Holds 1 waiting" }).click();
+  await sees(there, "the first attempt may still land");
+  await inspect(there, "unknown");
+  await button(there, "It did not run").click();
+  await there.getByRole("link", { name: "Holds 0 waiting" }).click();
+  assert.equal((await house.bankCalls()).length, 2);
+  await show(there, "map");
+  await there.getByRole("img", { name: `${leader} down` }).waitFor();
+  await revive();
+  await there.close();
+});
+
+test("when its node dies the page says so, reconnects and misses nothing", async () => {
+  const [own, other] = house.nodes;
+  await newSession();
+  await page.reload(); // The counts by topic start again.
+  await sees((await say(page, "echo, before")).locator(".markdown"), "before");
+  const { session } = (await house.door("asks?page_size=1")).asks[0];
+  const revive = house.kill(own);
+  await sees(page, "This node does not answer.");
+  assert.equal(await page.locator(".banner a").count(), 2);
+  await house.door("asks", { text: "echo, while it was down", session, wait: "20s" }, other);
+  for (const words of ["a", "b", "c"]) await house.door("markers", { kind: "observation", words }, other);
+  await inspect(page, "lost");
+  await revive();
+  await page.locator(".banner").waitFor({ state: "detached" });
+  await sees(page.locator(".markdown"), "while it was down");
+  await show(page, "map");
+  await page.locator(".topics li", { hasText: /^marker3$/ }).waitFor();
+});
