@@ -16,7 +16,7 @@ import (
 
 // A method is one door: what its descriptor says, and the kernel's code for it.
 type method struct {
-	name          string      // as gRPC writes it: /package.Service/Method
+	name          string // as gRPC writes it: /package.Service/Method
 	access        cellwardv1.Access
 	grant         token.Grant // empty if the door is open, or for leases
 	post          string      // its REST path, if it is a POST
@@ -31,7 +31,7 @@ func (m *method) open() bool { return m.access == cellwardv1.Access_ACCESS_OPEN 
 
 var grants = map[cellwardv1.Access]token.Grant{
 	cellwardv1.Access_ACCESS_OPEN:     "",
-	cellwardv1.Access_ACCESS_LEASE: "",
+	cellwardv1.Access_ACCESS_LEASE:    "",
 	cellwardv1.Access_ACCESS_RETRIEVE: token.Retrieve,
 	cellwardv1.Access_ACCESS_WRITE:    token.Write,
 	cellwardv1.Access_ACCESS_GOVERN:   token.Govern,

@@ -78,5 +78,12 @@ test("Markdown is drawn, and what is not Markdown is kept", () => {
   assert.equal(body("**a** `<b>` 1 < 2 & \\*"), "<p><strong>a</strong> <code>&lt;b></code> 1 &lt; 2 &amp; *</p>");
   assert.equal(body("3. a\r\n4. b"), '<ol start="3"><li>a</li><li>b</li></ol>');
   assert.equal(body("![a](x.png) [b](/v1/backup)"), "<p>![a](x.png) [b](/v1/backup)</p>");
-  for (const tangle of ["[", "*a ", "> "].map((piece) => piece.repeat(20_000))) assert.equal(body(tangle), `<p>${tangle}</p>`);
+  const wideTable = `${"a|".repeat(5000)}\n${"-|".repeat(5000)}\n${"a\n".repeat(2000)}`;
+  for (const tangle of [
+    wideTable,
+    `http://a.b/${")".repeat(60_000)}`,
+    `+ + + ${"a\n".repeat(30_000)}`,
+    ...["[", "*a ", "> ", "+ ", "1. "].map((piece) => `${piece.repeat(20_000)}a`),
+  ])
+    assert.equal(body(tangle), `<p>${tangle}</p>`);
 });

@@ -125,8 +125,9 @@ test("an ask of librarian@two parks while the seam is cut, and is answered once"
 
 test("Enter on a hold runs nothing, and a click runs it", async () => {
   await newSession();
-  const refused = await say(page, 'clerk, pay {"to":"mallory"}');
+  const refused = await say(page, 'clerk, pay {"to":"mal\u202elory"}');
   await button(refused, "Cancel").waitFor();
+  assert.match(await refused.locator(".exact pre").textContent(), /mal(U\+202E|\\u202e)lory/);
   assert.equal(await focused(page), "Cancel");
   await page.keyboard.press("Enter");
   await refused.locator(".hold").waitFor({ state: "detached" });
@@ -144,6 +145,7 @@ test("Enter on a hold runs nothing, and a click runs it", async () => {
   page.on("request", (request) => request.url().endsWith(":confirm") && confirms.push(request));
   await button(paid, "Yes").press("Enter");
   await button(paid, "Yes").press("NumpadEnter");
+  await button(paid, "Yes").dispatchEvent("click", { detail: 2 }); // the end of a double click on something else
   assert.equal((await house.door("holds?status=open")).holds.length, 1);
   assert.deepEqual([confirms, await house.bankCalls()], [[], []]);
   await button(paid, "Yes").click();

@@ -86,7 +86,12 @@ export function Chat({ id }: { id: string }) {
           {session && !asks.data && <Waiting error={asks.error} />}
           {(!session || asks.data?.length === 0) && <Suggestions say={send} />}
           {newestFirst.toReversed().map((ask) => (
-            <Exchange key={ask.id} ask={ask} streams={ask === streaming} showsHold={holders.get(ask.hold_id) === ask} />
+            <Exchange
+              key={ask.id}
+              ask={ask}
+              streams={ask === streaming}
+              holdPlace={holders.get(ask.hold_id) === ask ? [...holders.keys()].join() : undefined}
+            />
           ))}
           {guided && <Further say={send} said={newestFirst.map((ask) => ask.text)} />}
           {asks.back && (

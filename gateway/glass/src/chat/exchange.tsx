@@ -7,8 +7,8 @@ import { brief, hasEnded, sentence, some, spent } from "../parts/words";
 import { href } from "../route";
 import { useDraft } from "./draft";
 
-/** One ask, and what has come of it. */
-export function Exchange({ ask, streams, showsHold }: { ask: Ask; streams: boolean; showsHold: boolean }) {
+/** One ask, and what has come of it. Its hold is shown if it is given a place. */
+export function Exchange({ ask, streams, holdPlace }: { ask: Ask; streams: boolean; holdPlace?: string }) {
   const { seat, governs } = useHere();
   const draft = useDraft(ask.id, streams);
   const mine = ask.asked_by === seat.person;
@@ -27,12 +27,17 @@ export function Exchange({ ask, streams, showsHold }: { ask: Ask; streams: boole
           <span class="quiet">
             <When at={ask.asked_at} />
           </span>
+          {ask.through.some((who) => who.startsWith("intention ")) && (
+            <a class="quiet" href={href("analyzer", "intention")}>
+              See its intention
+            </a>
+          )}
           {!hasEnded(ask.status) && (mine || governs) && <Act door={`asks/${ask.id}:stop`}>Stop</Act>}
         </div>
         <div aria-live="polite" aria-busy={ask.status === "working"}>
           {ask.reply || draft ? <Markdown text={ask.reply || draft} /> : <Progress ask={ask} />}
         </div>
-        {showsHold && <HoldById key={ask.hold_id} id={ask.hold_id} takesFocus={mine} />}
+        {holdPlace && <HoldById key={ask.hold_id} id={ask.hold_id} place={holdPlace} takesFocus={mine} />}
         <Journey ask={ask} />
       </div>
     </article>

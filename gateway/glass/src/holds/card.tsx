@@ -47,9 +47,9 @@ export function HoldCard({ hold, place = "", takesFocus = false }: { hold: Hold;
   );
 }
 
-export function HoldById({ id, takesFocus }: { id: string; takesFocus: boolean }) {
+export function HoldById({ id, place, takesFocus }: { id: string; place?: string; takesFocus: boolean }) {
   const { data, error } = useDoor<Hold>(`holds/${encodeURIComponent(id)}`, `holds/${id}`);
-  return data ? <HoldCard hold={data} takesFocus={takesFocus} /> : <Waiting error={error} />;
+  return data ? <HoldCard hold={data} place={place} takesFocus={takesFocus} /> : <Waiting error={error} />;
 }
 
 function ExpectedImpact({ id }: { id: string }) {

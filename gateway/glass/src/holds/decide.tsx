@@ -86,10 +86,7 @@ export function Resolve({ hold, place }: { hold: Hold; place: string }) {
   ];
   return (
     <>
-      <p class="note">
-        {sentence(hold.why)} Find out whether it ran, and say so here. If you try it again,{" "}
-        <strong>the first attempt may still land</strong>.
-      </p>
+      <p class="note">{sentence(hold.why)}</p>
       <div class="line">
         {outcomes.map(([outcome, label]) => (
           <Deliberate key={outcome} place={place} off={busy} act={() => run(() => post(`holds/${hold.id}:resolve`, { outcome }))}>

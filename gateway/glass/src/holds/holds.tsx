@@ -20,7 +20,7 @@ export function useHoldCount(): string {
 /** The holds that wait, or with an id "all" of them or that one. */
 export function Holds({ id }: { id: string }) {
   return (
-    <div class="view narrow" key={id}>
+    <div class="view" key={id}>
       <Heading title="Holds" about="An act with consequences waits here until the right people say Yes." />
       <Tabs
         view="holds"
@@ -54,16 +54,18 @@ function WaitingHolds() {
           {cards}
         </Paged>
       )}
-      <Paged
-        list={open}
-        empty={
-          <>
-            Nothing waits for a Yes. To see a hold, say “open floor ops” in <a href={href("chat")}>the chat</a>.
-          </>
-        }
-      >
-        {cards}
-      </Paged>
+      {(!above || open.data?.length !== 0 || open.back) && (
+        <Paged
+          list={open}
+          empty={
+            <>
+              Nothing waits for a Yes. To see a hold, say “open floor ops” in <a href={href("chat")}>the chat</a>.
+            </>
+          }
+        >
+          {cards}
+        </Paged>
+      )}
     </>
   );
 }

@@ -8,7 +8,7 @@ function today({ mind, spend_today, usd_today }: Body) {
 }
 
 export function Crew() {
-  const list = useList<Body>("bodies", "bodies", "body mind");
+  const list = useList<Body>("bodies", "bodies", "body hop");
   return (
     <Paged
       list={list}
@@ -33,7 +33,7 @@ export function Crew() {
 }
 
 export function Minds() {
-  const list = useList<Mind>("minds", "minds", "mind");
+  const list = useList<Mind>("minds", "minds", "mind hop");
   return (
     <Paged
       list={list}

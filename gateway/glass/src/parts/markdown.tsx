@@ -3,10 +3,7 @@
 import { Lexer, type MarkedToken, type Token } from "marked";
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
-
-/** The lexer is slow on text that is made to be. Past either limit a reply is shown as it was written. */
-const longest = 64_000;
-const mostMarksInAParagraph = 600;
+import { isTangled } from "./tangle";
 
 function safeURL(written: string): string | undefined {
   try {
@@ -90,13 +87,11 @@ function drawOne(token: MarkedToken): ComponentChildren {
   }
 }
 
-const tangled = (paragraph: string) => (paragraph.match(/[*_~`[<>\\]/g)?.length ?? 0) > mostMarksInAParagraph;
-
 function read(text: string): ComponentChildren {
   try {
-    if (text.length <= longest && !text.split("\n\n").some(tangled)) return draw(Lexer.lex(text, { gfm: true }));
+    if (!isTangled(text)) return draw(Lexer.lex(text, { gfm: true }));
   } catch {} // It nests too deeply.
-  return <p>{text}</p>;
+  return <p>{text}</p>; // as it was written
 }
 
 export function Markdown({ text }: { text: string }) {

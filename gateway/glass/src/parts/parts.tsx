@@ -59,7 +59,9 @@ export function Tabs({ view, current, tabs }: { view: string; current: string; t
 /** A door's refusal. The cell never says why it answers "not confirmed", so barred says what that can mean here. */
 export function Failure({ error, barred = "Your seat may not do this. Ask a master." }: { error?: Refusal; barred?: string }) {
   if (!error) return null;
-  const next = error.status === 403 ? barred : error.passing ? "Try again in a moment." : "";
+  const next = error.passing
+    ? "Try again in a moment."
+    : { 403: barred, 404: "Check the address, or look for it in the list." }[error.status];
   return (
     <p class="failure" role="alert">
       {sentence(error.message)} {next}

@@ -18,7 +18,9 @@ export function Plot({ name, frames, at }: { name: string; frames: Frame[]; at: 
     const moments = isContinuous(frames) ? frames.map((frame) => frame.time) : [...frames.keys()];
     const x = (i: number) => ((side * (moments[i] ?? 0)) / (moments.at(-1) || 1)).toFixed(1);
     const y = (value: number) => (side - (side * (value - low)) / (high - low)).toFixed(1);
-    const points = frames.flatMap((frame, i) => (Number.isFinite(read(frame, name)) ? [`${x(i)},${y(read(frame, name))}`] : []));
+    // Of the frames of one moment, the last has all that happened in it.
+    const drawn = (i: number) => moments[i] !== moments[i + 1] && Number.isFinite(read(frames[i], name));
+    const points = frames.flatMap((frame, i) => (drawn(i) ? [`${x(i)},${y(read(frame, name))}`] : []));
     return { line: points.join(" "), low, high, x };
   }, [frames, name]);
   const now = read(frames[at], name);

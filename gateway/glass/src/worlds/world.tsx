@@ -14,7 +14,7 @@ import { YourTurn } from "./turn";
 export function WorldView({ id }: { id: string }) {
   const { seat, governs } = useHere();
   const [ended, setEnded] = useState(false);
-  // A step that only policies play is no fact, so a running world is read on a clock.
+  // Not every step is a fact, so a running world is read on a clock.
   const { data: world, error } = useDoor<World>(`worlds/${encodeURIComponent(id)}`, `worlds/${id}`, ended ? 60_000 : 400);
   const frames = useFrames(world);
   const [stepped, step] = useState<number>(); // Unset, the view follows the latest frame.
