@@ -66,7 +66,7 @@ type Member struct {
 	Prompt    string   `json:"prompt,omitempty"`
 	Tools     []string `json:"tools,omitempty"`
 	Interests []string `json:"interests,omitempty"`
-	Expose    []string `json:"expose,omitzero"` // nil is the default, which for echo and the librarian is every peer
+	Expose    []string `json:"expose,omitzero"`       // nil is the default, which for echo and the librarian is every peer
 	USDPerDay *float64 `json:"usd_per_day,omitempty"` // nil is no budget; zero is nothing to spend
 	MaxRounds int      `json:"max_rounds,omitempty"`
 	Duties    []Duty   `json:"duties,omitempty"`

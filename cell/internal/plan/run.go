@@ -20,7 +20,7 @@ func (p *Planner) begin(tx *raftstore.Tx, a *ask.Ask, plan *Plan) error {
 	return errors.Join(p.desk.Cause(a).Append(tx, "plan.started", a.Ref(), subject), p.desk.Work(tx, a))
 }
 
-func stepEnded(tx *raftstore.Tx, step *ask.Ask, _ string) error {
+func stepEnded(tx *raftstore.Tx, step *ask.Ask, _ string) error { //nolint:unparam // it is an ask.Desk waiter
 	jobs.Push(tx, "", &Job{Ask: step.Blocks})
 	return nil
 }
