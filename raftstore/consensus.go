@@ -55,7 +55,7 @@ func (s *Store) runRaft(ctx context.Context) error {
 	config := s.raftConfig()
 	trans := newTransport(s.port, joinAddress(string(config.LocalID), s.cfg.Advertise), config.Logger)
 	trans.replicating, trans.lagging = s.replicating, s.snapshots.reprieve.extend
-	trans.moves = &s.moves
+	trans.moves, trans.synced = &s.moves, s.log.synced.Load
 	r, err := newRaft(config, s, trans)
 	if err != nil {
 		return errors.Join(damaged(s.cfg.Dir, err), trans.Close())
@@ -90,7 +90,7 @@ func newRaft(config *raft.Config, s *Store, trans *transport) (r *raft.Raft, err
 			err = fmt.Errorf("%v", p)
 		}
 	}()
-	return raft.NewRaft(config, s.state, s.log, s.log, s.snapshots, trans)
+	return raft.NewRaft(config, s.state, s.log.cached(), s.log, s.snapshots, trans)
 }
 
 // hurryLoneVoter spares a cell of one the wait for a leader that cannot exist.
@@ -175,6 +175,11 @@ func await(ctx context.Context, f raft.Future) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
+}
+
+func (s *Store) leads() bool {
+	r := s.raft.Load()
+	return r != nil && r.State() == raft.Leader
 }
 
 func (s *Store) replicating(term uint64, follower raft.ServerAddress) bool {

@@ -125,12 +125,12 @@ func checkVacant(dir string, own []string) error {
 	}
 	for _, e := range entries {
 		switch name := e.Name(); {
-		case name == logFile:
+		case name == logDir:
 			return damaged(dir, errors.New(identityFile+" is missing"))
 		case slices.Contains(own, name), name == "lost+found", name == identityFile+tempSuffix:
 		case strings.HasSuffix(name, ".log"), strings.HasPrefix(name, ".") && !e.IsDir():
 		default:
-			if _, err := os.Stat(filepath.Join(dir, logFile)); err != nil {
+			if _, err := os.Stat(filepath.Join(dir, logDir)); err != nil {
 				return foreign(dir, name)
 			}
 		}

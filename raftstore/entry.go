@@ -50,8 +50,8 @@ func decodeHead(b []byte) (head, error) {
 
 // encode lays out the format version, then term, after and clock as varints,
 // then each write: the key's length, the key, the value's length plus one (zero
-// for a delete), the value. A CRC-32C of all that comes last, since Bolt keeps
-// no checksum and a changed byte would make one replica differ for ever.
+// for a delete), the value. A CRC-32C of all that comes last, since a byte
+// changed on the way to any node would make that replica differ for ever.
 func (e entry) encode() []byte {
 	size := 1 + 3*binary.MaxVarintLen64 + crc32.Size
 	for _, w := range e.writes {

@@ -46,7 +46,11 @@ func writeJSON(fs vfs.FS, path string, v any) error {
 	if err := fs.Rename(path+tempSuffix, path); err != nil {
 		return err
 	}
-	dir, err := fs.OpenDir(fs.PathDir(path))
+	return syncDir(fs, fs.PathDir(path))
+}
+
+func syncDir(fs vfs.FS, path string) error {
+	dir, err := fs.OpenDir(path)
 	if err != nil {
 		return err
 	}

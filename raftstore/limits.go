@@ -41,6 +41,10 @@ const (
 	snapshotBytes   = 32 << 20
 	snapshotEntries = 8192
 
+	// The log is deleted in whole segments, and one is extended by this many zeros at a time.
+	segmentsPerSnapshot = 4
+	zerosAhead          = 256 << 10
+
 	frameBytes    = 64 << 10 // a message on the cluster port, outside Raft
 	memTableBytes = 16 << 20
 	cacheBytes    = 64 << 20 // Pebble counts its memtables against this

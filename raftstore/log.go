@@ -1,35 +1,35 @@
 package raftstore
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"io/fs"
 	"runtime"
-	"runtime/debug"
-	"time"
+	"strconv"
 
 	"github.com/hashicorp/raft"
-	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
-	"go.etcd.io/bbolt"
 )
 
 const (
-	logFile = "raft.db"
+	logDir = "raft-log"
 
 	// cachedEntries is how many of the newest entries are kept in memory, which
 	// spares the leader a read from disk for each follower that keeps up.
 	cachedEntries = 32
 )
 
-// raftLog is the Raft log and the vote, in Bolt. A write that fails stops the
-// node: Raft itself would carry on, or panic.
+// raftLog is the journal as Raft's log and stable store. A write that fails stops
+// the node: Raft itself would carry on, or panic.
+//
+// A leader sends entries to its followers while it syncs them (section 10.2.1 of
+// Ongaro's thesis), though Raft takes them to be on its disk already. Three things
+// make that safe: no entry is applied before it is synced here, no follower is told
+// that it is committed before then, and a change of term syncs all.
 type raftLog struct {
-	raft.LogStore // bolt behind a cache
-	bolt          *raftboltdb.BoltStore
-	disk          *disk
-	snapshot      func() *raft.SnapshotMeta
+	*journal
+	disk     *disk
+	snapshot func() *raft.SnapshotMeta
+	leads    func() bool
 
 	// stale is signalled when Raft remembers entries that it has deleted.
 	stale chan struct{}
@@ -37,93 +37,30 @@ type raftLog struct {
 
 // openLog opens the log. Only a new node may lack one: a member that forgot its
 // log and its vote could elect two leaders.
-func openLog(d *disk, isNew bool) (*raftLog, error) {
-	path := filepath.Join(d.dir, logFile)
-	if isNew {
-		// A log without a membership is what a crash while founding leaves.
-		if err := os.RemoveAll(path); err != nil {
-			return nil, err
+func openLog(d *disk, isNew bool, segmentBytes int64) (*raftLog, error) {
+	path := d.path(logDir)
+	if isNew { // A log without a membership is what a crash while founding leaves.
+		if err := createJournal(d.fs, path); err != nil {
+			return nil, fmt.Errorf("create %s: %w", path, err)
 		}
-	} else if info, err := os.Stat(path); errors.Is(err, os.ErrNotExist) || err == nil && info.Size() == 0 {
-		return nil, damaged(d.dir, errors.New(logFile+" is missing or empty"))
+	} else if _, err := d.fs.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, damaged(d.dir, errors.New(logDir+" is missing"))
 	}
-	bolt, err := openBolt(path, isNew)
-	if err != nil && isNew {
-		return nil, fmt.Errorf("create %s: %w", path, err)
-	} else if err != nil {
-		return nil, damaged(d.dir, fmt.Errorf("open %s: %w", logFile, err))
-	}
-	cache, err := raft.NewLogCache(cachedEntries, bolt)
+	j, err := openJournal(d.fs, path, segmentBytes)
 	if err != nil {
-		return nil, errors.Join(err, bolt.Close())
+		return nil, damaged(d.dir, fmt.Errorf("open %s: %w", logDir, err))
 	}
-	return &raftLog{LogStore: cache, bolt: bolt, disk: d, stale: make(chan struct{}, 1)}, nil
+	return &raftLog{journal: j, disk: d, leads: func() bool { return false }, stale: make(chan struct{}, 1)}, nil
 }
 
-func openBolt(path string, isNew bool) (store *raftboltdb.BoltStore, err error) {
-	if !isNew {
-		if err := guarded(func() error { return walkBolt(path) }); err != nil {
-			return nil, err
-		}
-	}
-	err = guarded(func() (err error) {
-		store, err = raftboltdb.New(raftboltdb.Options{
-			Path:                    path,
-			MsgpackUseNewTimeFormat: true,
-			// Compaction frees many pages at once. Written out at each commit and
-			// searched as an array, they would slow every commit after it.
-			BoltOptions: &bbolt.Options{Timeout: time.Second, NoFreelistSync: true, FreelistType: bbolt.FreelistMapType},
-		})
-		return err
-	})
-	return store, err
-}
-
-// walkBolt visits every page. Bolt does the same when it opens a file for
-// writing, but on a goroutine of its own, where a panic cannot be caught.
-func walkBolt(path string) error {
-	db, err := bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true, Timeout: time.Second})
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	return db.View(func(tx *bbolt.Tx) error {
-		if info, err := os.Stat(path); err != nil || info.Size() < tx.Size() {
-			return errors.New("the file is cut short")
-		}
-		return tx.ForEach(func(_ []byte, b *bbolt.Bucket) error {
-			var last []byte
-			return b.ForEach(func(key, _ []byte) error {
-				if bytes.Compare(key, last) <= 0 {
-					return errors.New("its keys are out of order")
-				}
-				last = key
-				return nil
-			})
-		})
-	})
-}
-
-// guarded makes an error of the panic or memory fault with which Bolt meets a damaged page.
-func guarded(read func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("%v", p)
-		}
-	}()
-	return read()
-}
+func (l *raftLog) FirstIndex() (uint64, error) { first, _ := l.bounds(); return first, nil }
+func (l *raftLog) LastIndex() (uint64, error)  { _, last := l.bounds(); return last, nil }
 
 // GetLog does not return from an entry that is damaged. Raft would panic on the
 // error, and without one would apply the entry or send it to every other node.
-func (l *raftLog) GetLog(index uint64, entry *raft.Log) error {
-	err := guarded(func() error { return l.LogStore.GetLog(index, entry) })
-	if err == nil && (entry.Index != index || entry.Type == raft.LogCommand && !intact(entry.Data)) {
-		err = errTornEntry
-	}
-	if err != nil && !errors.Is(err, raft.ErrLogNotFound) {
-		l.disk.fail(damaged(l.disk.dir, fmt.Errorf("read entry %d of %s: %w", index, logFile, err)))
+func (l *raftLog) GetLog(index uint64, entry *raft.Log) (err error) {
+	if *entry, err = l.read(index); err != nil && !errors.Is(err, raft.ErrLogNotFound) {
+		l.disk.fail(damaged(l.disk.dir, fmt.Errorf("read %s: %w", logDir, err)))
 		runtime.Goexit()
 	}
 	return err
@@ -131,7 +68,7 @@ func (l *raftLog) GetLog(index uint64, entry *raft.Log) error {
 
 func (l *raftLog) kept(err error) error {
 	if err != nil {
-		l.disk.fail(fmt.Errorf("write %s: %w", logFile, err))
+		l.disk.fail(fmt.Errorf("write %s: %w", logDir, err))
 	}
 	return err
 }
@@ -140,22 +77,66 @@ func (l *raftLog) StoreLog(entry *raft.Log) error { return l.StoreLogs([]*raft.L
 
 func (l *raftLog) StoreLogs(entries []*raft.Log) error {
 	l.disk.at("log-append")
-	return l.kept(l.LogStore.StoreLogs(entries))
+	// Raft leaves a gap only behind its snapshot.
+	if first, last := l.bounds(); last != 0 && entries[0].Index > last+1 {
+		if err := l.DeleteRange(first, last); err != nil {
+			return err
+		}
+	}
+	if err := l.kept(l.append(entries)); err != nil {
+		return err
+	}
+	// Raft steps down before it stores a new term. So if it still leads now, that
+	// store is yet to come, and will sync these entries.
+	last := entries[len(entries)-1]
+	if last.Type != raft.LogCommand || !l.leads() {
+		return l.await(last.Index)
+	}
+	go func() { _ = l.await(last.Index) }() // a failure stops the node
+	return nil
 }
 
-func (l *raftLog) DeleteRange(first, last uint64) error {
-	return l.kept(l.LogStore.DeleteRange(first, last))
+// await returns once the entries up to an index are on this node's disk.
+func (l *raftLog) await(index uint64) error {
+	if l.synced.Load() < index {
+		l.disk.at("log-sync")
+	}
+	err := l.sync(index)
+	if errors.Is(err, errClosed) {
+		return err
+	}
+	return l.kept(err)
 }
 
-func (l *raftLog) Get(key []byte) ([]byte, error)       { return l.bolt.Get(key) }
-func (l *raftLog) GetUint64(key []byte) (uint64, error) { return l.bolt.GetUint64(key) }
-func (l *raftLog) Set(key, value []byte) error          { return l.kept(l.bolt.Set(key, value)) }
+func (l *raftLog) DeleteRange(first, last uint64) error { return l.kept(l.remove(first, last)) }
+
+func (l *raftLog) Get(key []byte) ([]byte, error) {
+	if value := l.get(string(key)); value != "" {
+		return []byte(value), nil
+	}
+	return nil, nil
+}
+
+func (l *raftLog) Set(key, value []byte) error { return l.kept(l.set(string(key), string(value))) }
+
+func (l *raftLog) GetUint64(key []byte) (uint64, error) {
+	if value := l.get(string(key)); value != "" {
+		return strconv.ParseUint(value, 10, 64)
+	}
+	return 0, nil
+}
 
 // SetUint64 hides a failure, on which Raft would panic. By then the store has
 // failed and its port is shut, so nobody hears of a term that was not kept.
 func (l *raftLog) SetUint64(key []byte, value uint64) error {
-	_ = l.kept(l.bolt.SetUint64(key, value))
+	_ = l.Set(key, strconv.AppendUint(nil, value, 10))
 	return nil
+}
+
+// cached returns the log with its newest entries kept in memory.
+func (l *raftLog) cached() raft.LogStore {
+	cache, _ := raft.NewLogCache(cachedEntries, l) // fails only for a size of zero
+	return cache
 }
 
 // IsMonotonic has Raft delete the whole log after it installs a snapshot from

@@ -182,14 +182,14 @@ func TestADirectoryThatIsRefusedIsNotTouched(t *testing.T) {
 		return func(cfg *Config) { check(t, os.WriteFile(filepath.Join(cfg.Dir, name), []byte(text), 0o600)) }
 	}
 	remove := func(name string) func(*Config) {
-		return func(cfg *Config) { check(t, os.Remove(filepath.Join(cfg.Dir, name))) }
+		return func(cfg *Config) { check(t, os.RemoveAll(filepath.Join(cfg.Dir, name))) }
 	}
 	for words, spoil := range map[string]func(*Config){
 		"wrong secret":           func(cfg *Config) { cfg.Key = testKey(2) },
 		"with --cell test":       func(cfg *Config) { cfg.Cell = "other" },
 		"has data format 2":      file(identityFile, `{"format": 2, "id": {"laid": "out anew"}}`),
 		"is damaged":             file(identityFile, `{"form`),
-		"raft.db is missing":     remove(logFile),
+		"raft-log is missing":    remove(logDir),
 		"node.json is missing":   remove(identityFile),
 		`holds "holiday.jpg"`:    func(cfg *Config) { cfg.Dir = t.TempDir(); file("holiday.jpg", "sun")(cfg) },
 		"another cellward proce": func(cfg *Config) { lock := must(lockDir(cfg.Dir)); t.Cleanup(func() { _ = lock.Close() }) },

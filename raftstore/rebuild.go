@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"log/slog"
+	"strconv"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -175,11 +176,11 @@ func offline(dir string, work func(*disk) error) error {
 }
 
 func replayLog(d *disk, ss *snapshots) error {
-	log, err := openLog(d, false)
+	log, err := openLog(d, false, snapshotBytes)
 	if err != nil {
 		return err
 	}
-	defer log.bolt.Close()
+	defer func() { _ = log.close(false) }()
 	if err := log.reconcile(ss.latest()); err != nil {
 		return err
 	}
@@ -234,7 +235,7 @@ func (s *Store) refound() error {
 	s.state.replace(db, h)
 	return errors.Join(
 		s.snapshots.setMark(mark{State: db.name, Applied: 1, Meta: meta}),
-		s.log.bolt.SetUint64([]byte("CurrentTerm"), meta.Term),
+		s.log.set("CurrentTerm", strconv.FormatUint(meta.Term, 10)),
 		db.DeleteRange([]byte(Membership), []byte(successor(string(Membership))), pebble.NoSync),
 		db.Set([]byte(headKey), h.encode(), pebble.NoSync),
 		db.Flush(),

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -65,7 +64,7 @@ func TestADeposedLeaderWithALongUncommittedLogCatchesUp(t *testing.T) {
 	old.stop()
 	// The entries go straight into its log, since its lease might end before it had logged them all.
 	const uncommitted = 500
-	log := must(openBolt(filepath.Join(old.dir, logFile), false))
+	log := must(openLog(&disk{fs: old.fs, dir: old.dir, at: func(string) {}}, false, snapshotBytes))
 	shared := must(log.LastIndex())
 	var last raft.Log
 	check(t, log.GetLog(shared, &last))
@@ -73,7 +72,7 @@ func TestADeposedLeaderWithALongUncommittedLogCatchesUp(t *testing.T) {
 	for i := range uint64(uncommitted) {
 		entries = append(entries, &raft.Log{Index: shared + 1 + i, Term: last.Term, Data: entry{}.encode()})
 	}
-	check(t, errors.Join(log.StoreLogs(entries), log.Close()))
+	check(t, errors.Join(log.StoreLogs(entries), log.close(true)))
 	old.start()
 	c.compactPast(shared+1, old)
 	if at := c.leader(old).open().snapshots.latest().Index; at >= shared+uncommitted {
@@ -120,16 +119,16 @@ func TestTheLogLevelsOffAcrossBursts(t *testing.T) {
 			check(t, s.Update(t.Context(), func(tx *Tx) error { tx.put("burst/", []byte(value+value)); return nil }))
 			eventually(t, "no snapshot is overdue", func() bool { return !s.grownEnough() })
 		}
-		sizes = append(sizes, must(os.Stat(filepath.Join(n.dir, logFile))).Size())
+		size := int64(0)
+		for _, name := range must(n.fs.List(filepath.Join(n.dir, logDir))) {
+			if info, err := n.fs.Stat(filepath.Join(n.dir, logDir, name)); err == nil { // or it has just been compacted
+				size += info.Size()
+			}
+		}
+		sizes = append(sizes, size)
 	}
-	if sizes[2] > 2*sizes[0] || sizes[2] > 12*interval {
+	if slices.Max(sizes) > 4*interval {
 		t.Fatalf("after each 8 MiB the log took %v bytes", sizes)
-	}
-	// Bolt's meta page says where the free list is stored, at offset 48. A list
-	// that is stored is written whole at every commit.
-	file := must(os.ReadFile(filepath.Join(n.dir, logFile)))
-	if s.log.bolt.Stats().FreePageN == 0 || !bytes.Equal(file[48:56], bytes.Repeat([]byte{0xff}, 8)) {
-		t.Fatal("want free pages, and no stored list of them")
 	}
 }
 
@@ -148,7 +147,7 @@ func (n *node) crashAt(point string) (crashed func() bool) {
 }
 
 func TestACrashDuringASnapshotLosesNothing(t *testing.T) {
-	for _, point := range []string{"snapshot-received", "snapshot-marked", "snapshot-flushed", "log-append", "apply"} {
+	for _, point := range []string{"snapshot-received", "snapshot-marked", "snapshot-flushed", "log-append", "log-sync", "apply"} {
 		t.Run(point, func(t *testing.T) {
 			c := newCluster(t, 3, snapshotOften)
 			victim := c.others(c.leader())[0]
@@ -239,15 +238,22 @@ func TestAStartOnAFullDiskEndsInWords(t *testing.T) {
 }
 
 func TestAWriteThatTheLogCannotKeepIsNotAcknowledged(t *testing.T) {
-	n := newCluster(t, 1, nil).nodes[0]
-	s := n.open()
-	n.hook(func(point string) {
-		if point == "log-append" {
-			_ = s.log.bolt.Close()
+	for _, kind := range []errorfs.OpKind{errorfs.OpFileWriteAt, errorfs.OpFileSyncData} {
+		n := newCluster(t, 1, nil).nodes[0]
+		n.stop()
+		var failing atomic.Bool
+		n.fs = errorfs.Wrap(n.fs, errorfs.InjectorFunc(func(op errorfs.Op) error {
+			if failing.Load() && op.Kind == kind && strings.Contains(op.Path, logDir) {
+				return syscall.EIO
+			}
+			return nil
+		}))
+		s := n.start()
+		n.awaitReady()
+		failing.Store(true)
+		if err := s.Update(t.Context(), putting("k", "v")); err == nil {
+			t.Fatal("the write was acknowledged")
 		}
-	})
-	if err := s.Update(t.Context(), putting("k", "v")); err == nil {
-		t.Fatal("the write was acknowledged")
+		awaitFailure(t, s, "write raft-log")
 	}
-	awaitFailure(t, s, "write raft.db")
 }

@@ -16,7 +16,8 @@ type state struct {
 	disk    *disk
 	log     *slog.Logger
 	watches *watchSet
-	grown   func(bytes int) // told of each entry applied
+	grown   func(bytes int)          // told of each entry applied
+	logged  func(index uint64) error // returns once an entry is on this node's disk
 
 	// applying is held while the state moves forward, by entries or by a snapshot.
 	applying sync.Mutex
@@ -77,6 +78,9 @@ func (st *state) ApplyBatch(logs []*raft.Log) []any {
 	st.applying.Lock()
 	defer st.applying.Unlock()
 	verdicts := make([]any, len(logs))
+	if st.broken == nil {
+		st.broken = st.logged(logs[len(logs)-1].Index)
+	}
 	if st.broken == nil {
 		st.broken = st.apply(logs, verdicts)
 	}

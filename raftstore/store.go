@@ -44,11 +44,11 @@ type Config struct {
 	Logger *slog.Logger
 
 	// At, if set, is called at labelled points, so that a test can delay or fail
-	// one exact step: "log-append", "apply", "snapshot-flushed",
+	// one exact step: "log-append", "log-sync", "apply", "snapshot-flushed",
 	// "snapshot-received" and "snapshot-marked".
 	At func(point string)
 
-	fs   vfs.FS // holds the state; the log and the identity are always on disk
+	fs   vfs.FS // holds the state and the log; the identity is always on disk
 	dial dialFunc
 }
 
@@ -148,14 +148,14 @@ func (s *Store) openDir() (err error) {
 	}
 
 	d := &disk{fs: s.cfg.fs, dir: s.cfg.Dir, log: s.cfg.Logger, fail: s.failDisk, at: s.cfg.At}
-	if s.log, err = openLog(d, !id.member() || id.Rebuilt); err != nil {
+	if s.log, err = openLog(d, !id.member() || id.Rebuilt, s.cfg.SnapshotBytes/segmentsPerSnapshot); err != nil {
 		return err
 	}
 	if s.snapshots, err = openState(d, &s.watches, !id.member()); err != nil {
 		return err
 	}
 	s.state, s.log.snapshot = s.snapshots.state, s.snapshots.latest
-	s.state.grown = s.noteGrowth
+	s.state.grown, s.state.logged, s.log.leads = s.noteGrowth, s.log.await, s.leads
 
 	if id.Rebuilt {
 		if err := s.refound(); err != nil {
@@ -259,7 +259,7 @@ func (s *Store) closeDir() (err error) {
 		err = s.state.close(s.Err() == nil)
 	}
 	if s.log != nil {
-		err = errors.Join(err, s.log.bolt.Close())
+		err = errors.Join(err, s.log.close(s.Err() == nil))
 	}
 	if s.lock != nil {
 		err = errors.Join(err, s.lock.Close())

@@ -77,7 +77,9 @@ type transport struct {
 	replicating func(term uint64, follower raft.ServerAddress) bool
 	// lagging is told each time that a follower takes a full batch, and so has more to come.
 	lagging func()
-	moves   *moves
+	// synced returns the last entry that is on this node's own disk.
+	synced func() uint64
+	moves  *moves
 
 	heartbeats sync.RWMutex // held for reading while one is handled
 }
@@ -103,6 +105,7 @@ func newTransport(p *port, self raft.ServerAddress, logger hclog.Logger) *transp
 // stay behind for that long after a cut had healed. Heartbeats fail as usual.
 func (t *transport) AppendEntries(id raft.ServerID, to raft.ServerAddress, req *raft.AppendEntriesRequest, resp *raft.AppendEntriesResponse) error {
 	heartbeat := req.PrevLogEntry == 0 && len(req.Entries) == 0
+	req.LeaderCommitIndex = min(req.LeaderCommitIndex, t.synced())
 	for {
 		var err error
 		if !heartbeat {
