@@ -4,29 +4,41 @@ import (
 	"context"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// A load is one operation, which many clients repeat.
+// An operation is what one of many clients does, once.
+type operation func(ctx context.Context, client int, payload string) error
+
+// A load is one operation, and the processes that serve it.
 type load struct {
-	name string
-	do   func(ctx context.Context, client int, payload string) error
+	name    string
+	servers []int
+	do      operation
 }
 
 // A sample is one measurement of a load.
 type sample struct {
-	perSecond float64
-	p50, p99  time.Duration
+	perSecond     float64
+	p50, p99, cpu time.Duration
+}
+
+func sampleOf(latencies []time.Duration, within time.Duration) sample {
+	slices.Sort(latencies)
+	return sample{perSecond: float64(len(latencies)) / within.Seconds(), p50: quantile(latencies, 0.5), p99: quantile(latencies, 0.99)}
 }
 
 // measure runs a closed loop: each client starts its next operation when its
-// last has finished. Those that finish during the warm-up are not counted.
+// last has finished. Those that finish during the warm-up are not timed.
 func (l load) measure(ctx context.Context, clients, bytes int, duration time.Duration) (sample, error) {
 	from := time.Now().Add(duration / 6)
 	until := from.Add(duration)
 	latencies := make([][]time.Duration, clients)
+	var done atomic.Int64
+	spent := cpuTime(l.servers)
 	running, ctx := errgroup.WithContext(ctx)
 	for client := range clients {
 		running.Go(func() error {
@@ -37,13 +49,44 @@ func (l load) measure(ctx context.Context, clients, bytes int, duration time.Dur
 				if ended := time.Now(); ended.After(from) && ended.Before(until) {
 					latencies[client] = append(latencies[client], ended.Sub(began))
 				}
+				done.Add(1)
 			}
 			return nil
 		})
 	}
 	err := running.Wait()
-	all := slices.Sorted(slices.Values(slices.Concat(latencies...)))
-	return sample{float64(len(all)) / duration.Seconds(), quantile(all, 0.5), quantile(all, 0.99)}, err
+	s := sampleOf(slices.Concat(latencies...), duration)
+	s.cpu = (cpuTime(l.servers) - spent) / time.Duration(max(done.Load(), 1))
+	return s, err
+}
+
+// repeat does an operation so many times, as fast as it can.
+func (s *stage) repeat(ctx context.Context, times int, do operation) error {
+	const clients, sayEvery = 512, 50_000
+	s.say("Asking %d times.", times)
+	var begun atomic.Int64
+	running, ctx := errgroup.WithContext(ctx)
+	for client := range clients {
+		running.Go(func() error {
+			for n := begun.Add(1); n <= int64(times); n = begun.Add(1) {
+				if err := do(ctx, client, payload(s.Bytes)); err != nil {
+					return err
+				}
+				if n%sayEvery == 0 {
+					s.say("%d of %d.", n, times)
+				}
+			}
+			return nil
+		})
+	}
+	return running.Wait()
+}
+
+func millis(d time.Duration) float64 { return d.Seconds() * 1000 }
+
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
 // payload returns random letters, which no store can compress away.
