@@ -46,6 +46,11 @@ func (n *Node) Seat(signed string) (*token.Seat, error) {
 	return n.usher.Check(cell, signed)
 }
 
+// Knocked counts a request at this node's door.
+func (n *Node) Knocked(remote string, err error, took time.Duration) {
+	n.pulse.Knocked(remote, err, took)
+}
+
 // WithCall returns the context in which a service answers a call.
 func (n *Node) WithCall(ctx context.Context, seat *token.Seat, key string, digest []byte, began time.Time) context.Context {
 	return door.With(ctx, &door.Call{Seat: seat, Key: key, Digest: digest, Began: began})

@@ -22,6 +22,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/house"
 	"github.com/cellward/cellward/cell/internal/peer"
 	"github.com/cellward/cellward/cell/internal/people"
+	"github.com/cellward/cellward/cell/internal/pulse"
 	"github.com/cellward/cellward/cell/internal/self"
 	"github.com/cellward/cellward/did"
 	"github.com/cellward/cellward/raftstore"
@@ -42,6 +43,7 @@ type Node struct {
 	usher  *people.Usher
 	router *peer.Router
 	crew   *body.Crew
+	pulse  *pulse.Pulse
 
 	// services registers the kernel's doors, and work is the leader's loops by name.
 	services func(grpc.ServiceRegistrar)
@@ -117,6 +119,7 @@ func listenError(flag, addr string, err error) error {
 func (n *Node) wire(cfg Config) {
 	n.self = self.NewKeeper(n.store, n.secret)
 	n.usher = people.NewUsher(n.store)
+	n.pulse = pulse.New(n.store)
 	n.doors = forward.New(n.store, n.self, "doors")
 	n.house = &house.House{
 		Store: n.store, Self: n.self, Name: cfg.Cell, Node: cfg.Node, Manifest: cfg.Manifest.parsed(), Secret: n.secret, Log: n.log,
@@ -137,6 +140,7 @@ func (n *Node) wire(cfg Config) {
 	ctx, n.stop = context.WithCancel(context.Background())
 	n.loops.Go(func() { n.loopLead(ctx) })
 	n.loops.Go(func() { n.house.Report(ctx) })
+	n.loops.Go(func() { n.pulse.Report(ctx) })
 }
 
 // Done is closed when the node has failed or is being closed.

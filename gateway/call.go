@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
@@ -31,6 +32,7 @@ type knock struct {
 	token string
 	key   string
 	began time.Time
+	from  string
 	seat  *token.Seat // set by admit, unless the door is open
 }
 
@@ -54,8 +56,14 @@ func readKnock(header func(name string) []string) (*knock, error) {
 
 // admit is the first door's check, made before the request is read: the seat as
 // this node knows it, then the ceiling.
-func (s *Server) admit(header func(name string) []string, open bool, remote string) (*knock, error) {
+func (s *Server) admit(header func(name string) []string, open bool, remote string) (_ *knock, refusal error) {
+	defer func() {
+		if refusal != nil {
+			s.kernel.Knocked(remote, refusal, 0)
+		}
+	}()
 	k, malformed := readKnock(header)
+	k.from = remote
 	var caller string
 	switch {
 	case open:
@@ -89,9 +97,7 @@ func (m *method) allows(seat *token.Seat) bool {
 
 // call takes an admitted request to the leader.
 func (s *Server) call(ctx context.Context, m *method, k *knock, req proto.Message) (reply proto.Message, err error) {
-	if s.cfg.Observe != nil {
-		defer func() { s.cfg.Observe(m.name, err, time.Since(k.began)) }()
-	}
+	defer func() { s.observe(m, k, req, err) }()
 	if !m.allows(k.seat) {
 		return nil, errNotConfirmed
 	}
@@ -99,6 +105,17 @@ func (s *Server) call(ctx context.Context, m *method, k *knock, req proto.Messag
 		k.key = rand.Text() // the call may be repeated at a new leader
 	}
 	return s.atLeader(ctx, m, k, req)
+}
+
+func (s *Server) observe(m *method, k *knock, req proto.Message, err error) {
+	took := time.Since(k.began)
+	if s.cfg.Observe != nil {
+		s.cfg.Observe(m.name, err, took)
+	}
+	if waits, ok := req.(interface{ GetWait() *durationpb.Duration }); ok && waits.GetWait() != nil {
+		took = 0
+	}
+	s.kernel.Knocked(k.from, err, took)
 }
 
 func (s *Server) atLeader(ctx context.Context, m *method, k *knock, req proto.Message) (reply proto.Message, err error) {

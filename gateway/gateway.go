@@ -27,6 +27,9 @@ type Kernel interface {
 	Ready() error
 	// Seat returns the seat that a token stands for, as far as this node knows.
 	Seat(token string) (*token.Seat, error)
+	// Knocked is told how each request from an address came out, and how long that
+	// took. The time is 0 if it was turned away at once, or asked to wait.
+	Knocked(remote string, err error, took time.Duration)
 
 	// WithCall returns the context in which a service answers a call. For a POST,
 	// key is its idempotency key and digest a hash of its method and request.

@@ -167,6 +167,23 @@ func (a *Ask) Away() bool { return a.Home != "" && a.Office == "" }
 // Ended reports whether the ask has reached its last status.
 func (a *Ask) Ended() bool { return IsEnding(a.Status) }
 
+// Served reports whether a body, here or in a peer, has replied to the ask.
+func (a *Ask) Served() bool { return a.Status == Replied && a.Office == "" }
+
+// Took returns how long an ask that has ended lived, leaving out its time held or parked.
+func (a *Ask) Took() time.Duration { return time.Duration(a.EndedAt - a.AskedAt - a.Aside) }
+
+// put stores the ask, and keeps count of its time held or parked.
+func (a *Ask) put(tx *raftstore.Tx) {
+	switch aside := a.Status == Held || a.Status == Parked; {
+	case aside && a.AsideSince == 0:
+		a.AsideSince = tx.Now().UnixNano()
+	case !aside && a.AsideSince != 0:
+		a.Aside, a.AsideSince = a.Aside+tx.Now().UnixNano()-a.AsideSince, 0
+	}
+	asks.Put(tx, a)
+}
+
 // Target names the body that the ask is for, as "echo" or "librarian@two".
 func (a *Ask) Target() string {
 	if a.Home == "" {
@@ -226,6 +243,7 @@ func (a *Ask) Show(tx *raftstore.Tx) (*cellwardv1.Ask, error) {
 		AskedAt: door.Time(a.AskedAt), RepliedAt: door.Time(a.EndedAt), Scope: a.Scope, Session: a.Session,
 		ServedAs: a.ServedAs, ReplySignature: a.ReplySignature,
 		HoldId: a.HoldId, Through: a.Through, Edge: a.Edge, Erased: a.TextErased || a.ReplyErased,
+		Thumb: a.Thumb, Grade: a.Grade,
 	}
 	if a.TokensIn+a.TokensOut > 0 {
 		shown.Spend = &cellwardv1.Spend{TokensIn: a.TokensIn, TokensOut: a.TokensOut, Usd: float64(a.Nanos) / 1e9}

@@ -78,9 +78,16 @@ type Ask struct {
 	// If a peer asked it, or what led to it: that peer's DID, a slash, and the path of where it was asked there.
 	ForPeer string `protobuf:"bytes,37,opt,name=for_peer,json=forPeer,proto3" json:"for_peer,omitempty"`
 	// What its model calls have cost, with the price in billionths of a dollar.
-	TokensIn      uint64 `protobuf:"varint,38,opt,name=tokens_in,json=tokensIn,proto3" json:"tokens_in,omitempty"`
-	TokensOut     uint64 `protobuf:"varint,39,opt,name=tokens_out,json=tokensOut,proto3" json:"tokens_out,omitempty"`
-	Nanos         uint64 `protobuf:"varint,40,opt,name=nanos,proto3" json:"nanos,omitempty"`
+	TokensIn  uint64 `protobuf:"varint,38,opt,name=tokens_in,json=tokensIn,proto3" json:"tokens_in,omitempty"`
+	TokensOut uint64 `protobuf:"varint,39,opt,name=tokens_out,json=tokensOut,proto3" json:"tokens_out,omitempty"`
+	Nanos     uint64 `protobuf:"varint,40,opt,name=nanos,proto3" json:"nanos,omitempty"`
+	// How long it has been held or parked, and since when if it is now.
+	Aside      int64 `protobuf:"varint,41,opt,name=aside,proto3" json:"aside,omitempty"`
+	AsideSince int64 `protobuf:"varint,42,opt,name=aside_since,json=asideSince,proto3" json:"aside_since,omitempty"`
+	// What a person and the grader made of its reply, and when the thumb was given.
+	Thumb         string `protobuf:"bytes,43,opt,name=thumb,proto3" json:"thumb,omitempty"`
+	ThumbAt       int64  `protobuf:"varint,44,opt,name=thumb_at,json=thumbAt,proto3" json:"thumb_at,omitempty"`
+	Grade         string `protobuf:"bytes,45,opt,name=grade,proto3" json:"grade,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -395,6 +402,41 @@ func (x *Ask) GetNanos() uint64 {
 	return 0
 }
 
+func (x *Ask) GetAside() int64 {
+	if x != nil {
+		return x.Aside
+	}
+	return 0
+}
+
+func (x *Ask) GetAsideSince() int64 {
+	if x != nil {
+		return x.AsideSince
+	}
+	return 0
+}
+
+func (x *Ask) GetThumb() string {
+	if x != nil {
+		return x.Thumb
+	}
+	return ""
+}
+
+func (x *Ask) GetThumbAt() int64 {
+	if x != nil {
+		return x.ThumbAt
+	}
+	return 0
+}
+
+func (x *Ask) GetGrade() string {
+	if x != nil {
+		return x.Grade
+	}
+	return ""
+}
+
 type Origin struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Cell          string                 `protobuf:"bytes,1,opt,name=cell,proto3" json:"cell,omitempty"`
@@ -573,7 +615,7 @@ var File_cell_internal_ask_ask_proto protoreflect.FileDescriptor
 
 const file_cell_internal_ask_ask_proto_rawDesc = "" +
 	"\n" +
-	"\x1bcell/internal/ask/ask.proto\x12\x13cellward.stored.ask\"\xc2\b\n" +
+	"\x1bcell/internal/ask/ask.proto\x12\x13cellward.stored.ask\"\xc0\t\n" +
 	"\x03Ask\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -618,7 +660,13 @@ const file_cell_internal_ask_ask_proto_rawDesc = "" +
 	"\ttokens_in\x18& \x01(\x04R\btokensIn\x12\x1d\n" +
 	"\n" +
 	"tokens_out\x18' \x01(\x04R\ttokensOut\x12\x14\n" +
-	"\x05nanos\x18( \x01(\x04R\x05nanos\"E\n" +
+	"\x05nanos\x18( \x01(\x04R\x05nanos\x12\x14\n" +
+	"\x05aside\x18) \x01(\x03R\x05aside\x12\x1f\n" +
+	"\vaside_since\x18* \x01(\x03R\n" +
+	"asideSince\x12\x14\n" +
+	"\x05thumb\x18+ \x01(\tR\x05thumb\x12\x19\n" +
+	"\bthumb_at\x18, \x01(\x03R\athumbAt\x12\x14\n" +
+	"\x05grade\x18- \x01(\tR\x05grade\"E\n" +
 	"\x06Origin\x12\x12\n" +
 	"\x04cell\x18\x01 \x01(\tR\x04cell\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x15\n" +

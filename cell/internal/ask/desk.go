@@ -55,6 +55,8 @@ type Desk struct {
 	Withdraw func(tx *raftstore.Tx, a *Ask, by []string) error
 	// Waiters are told, by the first part of its Waiter, that an ask has ended.
 	Waiters map[string]func(tx *raftstore.Tx, a *Ask, id string) error
+	// Tallies are told of every ask that ends, so each must be cheap.
+	Tallies []func(tx *raftstore.Tx, a *Ask)
 
 	Drafts Drafts
 
@@ -136,19 +138,19 @@ func (d *Desk) Deliver(tx *raftstore.Tx, a *Ask) error {
 		return d.Refuse(tx, a, why)
 	}
 	if err == nil && (a.Status == Waiting || a.Status == Routed) {
-		asks.Put(tx, a) // any other status has been written already
+		a.put(tx) // any other status has been written already
 	}
 	return err
 }
 
 // Save keeps the steps that have been added to a living ask's journey.
-func (*Desk) Save(tx *raftstore.Tx, a *Ask) { asks.Put(tx, a) }
+func (*Desk) Save(tx *raftstore.Tx, a *Ask) { a.put(tx) }
 
 // Work marks an ask as being worked on, when it was waiting or held.
 func (d *Desk) Work(tx *raftstore.Tx, a *Ask) error {
 	was := a.Status
 	a.Status = Working
-	asks.Put(tx, a)
+	a.put(tx)
 	if was == Working {
 		return nil
 	}
@@ -163,7 +165,7 @@ func (d *Desk) Wait(tx *raftstore.Tx, a *Ask, why string) error {
 	if a.Tell(tx.Now(), why); a.Status == Working {
 		a.Status = Waiting
 	}
-	asks.Put(tx, a)
+	a.put(tx)
 	return record.Append(tx, a.fact("ask.waiting", d.Self.Cell().Chain(), record.Subject{"why": why}))
 }
 
@@ -192,7 +194,7 @@ func (d *Desk) unblock(tx *raftstore.Tx, a *Ask) error {
 func (d *Desk) Hold(tx *raftstore.Tx, a *Ask, id, words string) error {
 	a.Status, a.HoldId = Held, id
 	a.Tell(tx.Now(), words)
-	asks.Put(tx, a)
+	a.put(tx)
 	above, err := a.blocked(tx)
 	if above == nil {
 		return errors.Join(err, d.sendBack(tx, a))
@@ -219,7 +221,7 @@ func (d *Desk) Park(tx *raftstore.Tx, a *Ask, why string) error {
 		a.Tell(tx.Now(), fmt.Sprintf("parked: %s; it waits here and goes on by itself", why))
 	}
 	a.Status, a.ToldParked = Parked, true
-	asks.Put(tx, a)
+	a.put(tx)
 	return record.Append(tx, a.fact("ask.parked", d.Self.Cell().Chain(), record.Subject{"why": why}))
 }
 
@@ -232,6 +234,6 @@ func (d *Desk) Resume(tx *raftstore.Tx, a *Ask) error {
 		a.Tell(tx.Now(), "resumed: cell "+a.Home+" answers again")
 	}
 	a.Status, a.ToldResumed = Routed, true
-	asks.Put(tx, a)
+	a.put(tx)
 	return record.Append(tx, a.fact("ask.resumed", d.Self.Cell().Chain(), record.Subject{}))
 }

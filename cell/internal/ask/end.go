@@ -30,8 +30,11 @@ func (d *Desk) End(tx *raftstore.Tx, a *Ask, e Ending) error {
 	}
 	a.Status, a.Reply, a.EndedAt = e.Status, e.Reply, tx.Now().UnixNano()
 	a.ServedBy, a.ReplySignature, a.ServedAs = e.ServedBy, e.Signature, e.ServedAs
-	asks.Put(tx, a)
+	a.put(tx)
 	counts.Add(tx, liveCount, -1)
+	for _, tally := range d.Tallies {
+		tally(tx, a)
+	}
 
 	subject := record.Subject{"reply_sha256": record.Hash(e.Reply)}
 	if e.ServedBy != "" {
@@ -118,6 +121,6 @@ func (*Desk) Erase(tx *raftstore.Tx, a *Ask, text, reply bool) bool {
 	if reply {
 		a.Reply, a.ReplyErased = Forgotten, true
 	}
-	asks.Put(tx, a)
+	a.put(tx)
 	return text || reply
 }

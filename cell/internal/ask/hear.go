@@ -118,6 +118,14 @@ func (d *Desk) Begin(tx *raftstore.Tx, from Asker, kind string, scope token.Scop
 	return a, d.File(tx, a, Filing{Text: &Text{Text: words}, ReadAs: kind}, "")
 }
 
+// Undertake files an objective that the kernel sets itself, beneath the marker that
+// led to it. The caller must take it onward.
+func (d *Desk) Undertake(tx *raftstore.Tx, from Asker, marker, words string) (*Ask, error) {
+	a := from.ask(Objective, Planner, from.Scope)
+	a.Office, a.Edge, a.Cause = Kernel, Event, marker
+	return a, d.File(tx, a, Filing{Text: &Text{Text: words}, Under: marker}, "")
+}
+
 // AskPerson files an ask on the work edge that waits for a person. The caller must end it.
 func (d *Desk) AskPerson(tx *raftstore.Tx, req Request, person string) (*Ask, error) {
 	if len(req.Text) > TextBytes {
@@ -127,7 +135,7 @@ func (d *Desk) AskPerson(tx *raftstore.Tx, req Request, person string) (*Ask, er
 	a.Office, a.Edge, a.Parent, a.Depth = Kernel, Work, req.Parent.Id, req.Parent.Depth+1
 	a.Tell(tx.Now(), "it waits for "+person)
 	err := d.File(tx, a, Filing{Text: &Text{Text: req.Text}, Under: req.Parent.Marker}, "")
-	asks.Put(tx, a)
+	a.put(tx)
 	return a, err
 }
 

@@ -60,6 +60,11 @@ func (r *run) think(tx *raftstore.Tx) (effect, error) {
 			c.at("mind.answered")
 		}
 		return func(tx *raftstore.Tx, r *run) (effect, error) {
+			if called || err != nil {
+				if err := mind.Observe(tx, c.Desk.Self.Cell(), with, err); err != nil {
+					return nil, err
+				}
+			}
 			switch {
 			case err != nil && r.Run != nil:
 				return nil, r.fail(tx, r.body.Name+" got no answer: "+err.Error())

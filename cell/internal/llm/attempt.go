@@ -26,6 +26,8 @@ var client = &http.Client{
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 
+var errSilent = errors.New("went silent")
+
 // attempt sends the request once. An error that may have a remedy is a *failure.
 func (c *completion) attempt(ctx context.Context) (*draft, error) {
 	ctx, end := context.WithTimeoutCause(ctx, c.patience.whole, fmt.Errorf("the model had not finished after %s", c.patience.whole))
@@ -33,7 +35,7 @@ func (c *completion) attempt(ctx context.Context) (*draft, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	silence := time.AfterFunc(c.patience.first, func() {
-		cancel(fmt.Errorf("the model server at %s went silent", c.url.Host))
+		cancel(fmt.Errorf("the model server at %s %w", c.url.Host, errSilent))
 	})
 	defer silence.Stop()
 

@@ -30,7 +30,7 @@ func complete(ctx context.Context, e Endpoint, req Request, p patience) (Answer,
 		}
 		wait, final := c.remedy(err)
 		if final != nil {
-			return Answer{}, errors.New(s.redact(final.Error()))
+			return Answer{}, &verdict{s.redact(final.Error()), away(err)}
 		}
 		if req.OnRetry != nil {
 			req.OnRetry(s.redact(err.Error()), wait)
@@ -41,6 +41,26 @@ func complete(ctx context.Context, e Endpoint, req Request, p patience) (Answer,
 		case <-time.After(wait):
 		}
 	}
+}
+
+// A verdict is the error that ends a call.
+type verdict struct {
+	words string
+	away  bool
+}
+
+func (v *verdict) Error() string { return v.words }
+
+// Away reports whether an error of Complete is one that any request would meet, as
+// when the server is down or turns the key away, and not a fault of that one request.
+func Away(err error) bool {
+	v, ok := errors.AsType[*verdict](err)
+	return ok && v.away
+}
+
+func away(err error) bool {
+	f, ok := errors.AsType[*failure](err)
+	return ok && !f.overflow() && !f.malformed() || errors.Is(err, errSilent)
 }
 
 // A completion is one call of Complete, across its attempts.

@@ -40,7 +40,7 @@ func (c *Caller) Reserve(ctx context.Context, spec manifest.Mind) (release func(
 func Complete(ctx context.Context, spec manifest.Mind, req llm.Request) (llm.Answer, error) {
 	at, err := endpoint(spec)
 	if err != nil {
-		return llm.Answer{}, err
+		return llm.Answer{}, keyless{err}
 	}
 	req.MaxTokens = spec.MaxTokens
 	answer, err := llm.Complete(ctx, at, req)
@@ -49,6 +49,9 @@ func Complete(ctx context.Context, spec manifest.Mind, req llm.Request) (llm.Ans
 	}
 	return answer, nil
 }
+
+// keyless is the error of a mind whose key this node lacks.
+type keyless struct{ error }
 
 func endpoint(spec manifest.Mind) (at llm.Endpoint, err error) {
 	at = llm.Endpoint{API: spec.API, URL: spec.URL, Model: spec.Model}

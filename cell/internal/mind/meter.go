@@ -6,13 +6,25 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/llm"
 	"github.com/cellward/cellward/cell/internal/manifest"
+	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/cell/internal/window"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
 
-var meters = raftstore.NewTable("meter", func(m *Meter) raftstore.Key { return raftstore.Text(m.Account) })
+var (
+	meters = raftstore.NewTable("meter", func(m *Meter) raftstore.Key { return raftstore.Text(m.Account) })
+	hours  = window.New("meter.hour", func(hour uint64) *Hour { return &Hour{Hour: hour} })
+
+	// Metered is the topic of every meter.
+	Metered = meters.All()
+)
+
+// Kernel is the name under which the kernel's own calls are metered. No body's has a space.
+const Kernel = "the kernel"
 
 // These keep the meters' sums far from overflow, whatever a server or a manifest claims.
 const (
@@ -60,12 +72,37 @@ func Today(tx *raftstore.Tx, body string) *Meter {
 	return &Meter{Account: "today/" + body, Day: day}
 }
 
-// Add puts a charge on the meters of a mind and a body.
-func (c Charge) Add(tx *raftstore.Tx, mind, body string) {
+// Add puts the charge of a call that was made for an ask on the meters of a mind and a body.
+func (c Charge) Add(tx *raftstore.Tx, mind, body string) { c.add(tx, mind, body, c.Nanos) }
+
+func (c Charge) add(tx *raftstore.Tx, mind, body string, tied uint64) {
 	for _, m := range []*Meter{read(tx, "minds/"+mind), Total(tx, body), Today(tx, body)} {
 		m.TokensIn, m.TokensOut, m.Nanos = m.TokensIn+c.TokensIn, m.TokensOut+c.TokensOut, m.Nanos+c.Nanos
 		meters.Put(tx, m)
 	}
+	if c.Nanos > 0 {
+		h := hours.At(tx, tx.Now())
+		h.Nanos, h.Tied = h.Nanos+c.Nanos, h.Tied+tied
+		hours.Put(tx, h)
+	}
+}
+
+// AddTo puts a charge on the ask that it was for. The caller stores that.
+func (c Charge) AddTo(a *ask.Ask) {
+	a.TokensIn, a.TokensOut, a.Nanos = a.TokensIn+c.TokensIn, a.TokensOut+c.TokensOut, a.Nanos+c.Nanos
+}
+
+// Subject returns the charge as a fact has it.
+func (c Charge) Subject(mind string) record.Subject {
+	return record.Subject{"mind": mind, "tokens_in": c.TokensIn, "tokens_out": c.TokensOut, "nano_usd": c.Nanos}
+}
+
+// Spent returns what the cell has spent in the window, and how much of that was for an ask.
+func Spent(tx *raftstore.Tx) (nanos, tied uint64) {
+	for h := range hours.Rows(tx) {
+		nanos, tied = nanos+h.Nanos, tied+h.Tied
+	}
+	return nanos, tied
 }
 
 // Refill adds to a body's budget for today.

@@ -27,8 +27,8 @@ func (m *Mind) Spec() (spec manifest.Mind) {
 // All yields the minds by name.
 func All(tx *raftstore.Tx) iter.Seq[*Mind] { return minds.Scan(tx, raftstore.Range{}) }
 
-// Find returns the mind with a name or, given none, the first. If there is no such
-// mind, its error is a door.Refusal that says how to add one.
+// Find returns the mind with a name or, given none, the first, or else the one that
+// stands in for it. If there is no such mind, its error is a door.Refusal that says how to add one.
 func Find(tx *raftstore.Tx, name string) (manifest.Mind, error) {
 	if name != "" {
 		m, err := minds.Get(tx, raftstore.Text(name))
@@ -37,11 +37,11 @@ func Find(tx *raftstore.Tx, name string) (manifest.Mind, error) {
 		} else if err != nil {
 			return manifest.Mind{}, err
 		}
-		return m.Spec(), nil
+		return m.answering(tx).Spec(), nil
 	}
 	for m := range All(tx) {
 		if m.First {
-			return m.Spec(), nil
+			return m.answering(tx).Spec(), nil
 		}
 	}
 	return manifest.Mind{}, door.Missing("the cell has no mind; start it with `cellward up --mind URL --model NAME`, or add one under minds in a manifest and run `cellward apply -f FILE`")

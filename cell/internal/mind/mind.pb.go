@@ -25,8 +25,14 @@ type Mind struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// Its entry in a manifest, as JSON.
-	Entry         []byte `protobuf:"bytes,2,opt,name=entry,proto3" json:"entry,omitempty"`
-	First         bool   `protobuf:"varint,3,opt,name=first,proto3" json:"first,omitempty"`
+	Entry []byte `protobuf:"bytes,2,opt,name=entry,proto3" json:"entry,omitempty"`
+	First bool   `protobuf:"varint,3,opt,name=first,proto3" json:"first,omitempty"`
+	// Why it is unhealthy; empty unless it is.
+	Why string `protobuf:"bytes,4,opt,name=why,proto3" json:"why,omitempty"`
+	// The mind that answers in its place until it is healthy again.
+	StandIn string `protobuf:"bytes,5,opt,name=stand_in,json=standIn,proto3" json:"stand_in,omitempty"`
+	// The place of the ask for which a probe is owed.
+	ProbeFor      uint64 `protobuf:"varint,6,opt,name=probe_for,json=probeFor,proto3" json:"probe_for,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -80,6 +86,27 @@ func (x *Mind) GetFirst() bool {
 		return x.First
 	}
 	return false
+}
+
+func (x *Mind) GetWhy() string {
+	if x != nil {
+		return x.Why
+	}
+	return ""
+}
+
+func (x *Mind) GetStandIn() string {
+	if x != nil {
+		return x.StandIn
+	}
+	return ""
+}
+
+func (x *Mind) GetProbeFor() uint64 {
+	if x != nil {
+		return x.ProbeFor
+	}
+	return 0
 }
 
 // Meter adds up the model calls of one account.
@@ -170,15 +197,81 @@ func (x *Meter) GetRefilled() uint64 {
 	return 0
 }
 
+// Hour is what was spent in one hour, in billionths of a dollar.
+type Hour struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Hours since 1970.
+	Hour  uint64 `protobuf:"varint,1,opt,name=hour,proto3" json:"hour,omitempty"`
+	Nanos uint64 `protobuf:"varint,2,opt,name=nanos,proto3" json:"nanos,omitempty"`
+	// The part that was for an ask.
+	Tied          uint64 `protobuf:"varint,3,opt,name=tied,proto3" json:"tied,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Hour) Reset() {
+	*x = Hour{}
+	mi := &file_cell_internal_mind_mind_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Hour) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Hour) ProtoMessage() {}
+
+func (x *Hour) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_mind_mind_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Hour.ProtoReflect.Descriptor instead.
+func (*Hour) Descriptor() ([]byte, []int) {
+	return file_cell_internal_mind_mind_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Hour) GetHour() uint64 {
+	if x != nil {
+		return x.Hour
+	}
+	return 0
+}
+
+func (x *Hour) GetNanos() uint64 {
+	if x != nil {
+		return x.Nanos
+	}
+	return 0
+}
+
+func (x *Hour) GetTied() uint64 {
+	if x != nil {
+		return x.Tied
+	}
+	return 0
+}
+
 var File_cell_internal_mind_mind_proto protoreflect.FileDescriptor
 
 const file_cell_internal_mind_mind_proto_rawDesc = "" +
 	"\n" +
-	"\x1dcell/internal/mind/mind.proto\x12\x14cellward.stored.mind\"F\n" +
+	"\x1dcell/internal/mind/mind.proto\x12\x14cellward.stored.mind\"\x90\x01\n" +
 	"\x04Mind\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05entry\x18\x02 \x01(\fR\x05entry\x12\x14\n" +
-	"\x05first\x18\x03 \x01(\bR\x05first\"\xa1\x01\n" +
+	"\x05first\x18\x03 \x01(\bR\x05first\x12\x10\n" +
+	"\x03why\x18\x04 \x01(\tR\x03why\x12\x19\n" +
+	"\bstand_in\x18\x05 \x01(\tR\astandIn\x12\x1b\n" +
+	"\tprobe_for\x18\x06 \x01(\x04R\bprobeFor\"\xa1\x01\n" +
 	"\x05Meter\x12\x18\n" +
 	"\aaccount\x18\x01 \x01(\tR\aaccount\x12\x1b\n" +
 	"\ttokens_in\x18\x02 \x01(\x04R\btokensIn\x12\x1d\n" +
@@ -186,7 +279,11 @@ const file_cell_internal_mind_mind_proto_rawDesc = "" +
 	"tokens_out\x18\x03 \x01(\x04R\ttokensOut\x12\x14\n" +
 	"\x05nanos\x18\x04 \x01(\x04R\x05nanos\x12\x10\n" +
 	"\x03day\x18\x05 \x01(\x03R\x03day\x12\x1a\n" +
-	"\brefilled\x18\x06 \x01(\x04R\brefilledB1Z/github.com/cellward/cellward/cell/internal/mindb\x06proto3"
+	"\brefilled\x18\x06 \x01(\x04R\brefilled\"D\n" +
+	"\x04Hour\x12\x12\n" +
+	"\x04hour\x18\x01 \x01(\x04R\x04hour\x12\x14\n" +
+	"\x05nanos\x18\x02 \x01(\x04R\x05nanos\x12\x12\n" +
+	"\x04tied\x18\x03 \x01(\x04R\x04tiedB1Z/github.com/cellward/cellward/cell/internal/mindb\x06proto3"
 
 var (
 	file_cell_internal_mind_mind_proto_rawDescOnce sync.Once
@@ -200,10 +297,11 @@ func file_cell_internal_mind_mind_proto_rawDescGZIP() []byte {
 	return file_cell_internal_mind_mind_proto_rawDescData
 }
 
-var file_cell_internal_mind_mind_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_cell_internal_mind_mind_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_cell_internal_mind_mind_proto_goTypes = []any{
 	(*Mind)(nil),  // 0: cellward.stored.mind.Mind
 	(*Meter)(nil), // 1: cellward.stored.mind.Meter
+	(*Hour)(nil),  // 2: cellward.stored.mind.Hour
 }
 var file_cell_internal_mind_mind_proto_depIdxs = []int32{
 	0, // [0:0] is the sub-list for method output_type
@@ -224,7 +322,7 @@ func file_cell_internal_mind_mind_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_mind_mind_proto_rawDesc), len(file_cell_internal_mind_mind_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   2,
+			NumMessages:   3,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

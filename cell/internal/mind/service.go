@@ -21,9 +21,9 @@ func (s *Service) ListMinds(ctx context.Context, req *cellwardv1.ListMindsReques
 		var all []*cellwardv1.Mind
 		for m := range All(tx) {
 			spec := m.Spec()
-			shown := &cellwardv1.Mind{Name: m.Name, Api: spec.API, Url: spec.URL, Model: spec.Model, KeyEnv: spec.KeyEnv, First: m.First}
+			shown := &cellwardv1.Mind{Name: m.Name, Api: spec.API, Url: spec.URL, Model: spec.Model, KeyEnv: spec.KeyEnv, First: m.First, StandIn: m.StandIn}
 			if all = append(all, shown); call.Seat.Audience.Parent() == "" {
-				shown.Spend = read(tx, "minds/"+m.Name).Show()
+				shown.Spend, shown.Why = read(tx, "minds/"+m.Name).Show(), m.Why
 			}
 		}
 		page.Minds, page.NextPageToken, err = door.PageByName(req, all, (*cellwardv1.Mind).GetName)

@@ -75,11 +75,26 @@ func Retire(tx *raftstore.Tx, cause record.Cause, name string) error {
 	return cause.Append(tx, "server.retired", s.ref(), record.Subject{"did": s.Did})
 }
 
+// Unhealthy reports whether the server is in use and does not answer.
+func (s *Server) Unhealthy() bool { return s.Rung == unhealthy }
+
+// Opening reports whether an attempt to open an unhealthy server is owed or under way.
+func (s *Server) Opening() bool { return s.Unhealthy() && (s.Starting || s.Tried < s.Asked) }
+
+// Reopen has the leader start an unhealthy server's command again, or dial its URL.
+func (s *Server) Reopen(tx *raftstore.Tx) {
+	s.Asked++
+	servers.Put(tx, s)
+}
+
 // observe stores what a probe found of a server: its tools, or why it has none.
 // It writes nothing if that is no news.
 func (s *Server) observe(tx *raftstore.Tx, cell *self.Cell, listed []mcplink.Tool, failure error) error {
 	was := proto.CloneOf(s)
 	s.Rung, s.Why, s.Awaited = healthy, "", false
+	if s.Starting = errors.Is(failure, errStarting); !s.Starting {
+		s.Tried = s.Asked
+	}
 	if failure != nil {
 		s.Rung, s.Why = unhealthy, door.Brief(strings.ReplaceAll(strings.TrimSpace(failure.Error()), "\n", "; "), whyBytes)
 	} else if err := s.takeStock(tx, cell, listed); err != nil {

@@ -10,7 +10,9 @@ const (
 	slowStart = 15 * time.Second
 	// linkPatience is how long a call waits for its server, which a new leader must start.
 	linkPatience = 30 * time.Second
-	firstRetry   = time.Second
+	busyPause    = time.Second
+	// A server that nobody asks to be opened again is tried after these pauses.
+	firstRetry   = 5 * time.Second
 	longestRetry = 30 * time.Second
 
 	// These keep one server's tools within a transaction.

@@ -59,7 +59,7 @@ func (l *Link) probe(ctx context.Context) ([]mcplink.Tool, error) {
 			return listed, err
 		}
 		select {
-		case <-time.After(firstRetry):
+		case <-time.After(busyPause):
 		case <-ctx.Done():
 			return nil, err
 		}
@@ -106,9 +106,13 @@ func (l *Links) LoopTend(ctx context.Context) error {
 	}
 }
 
-// tend opens a server again whenever it fails, until ctx ends.
+// tend keeps a server open until ctx ends. One that fails is opened again as soon as
+// that is asked for, which is Resiliency's part, and otherwise after a long pause.
 func (l *Links) tend(ctx context.Context, s *Server) {
-	for pause := firstRetry; ; pause = min(2*pause, longestRetry) {
+	for pause, failed := firstRetry, s.Rung == unhealthy; ctx.Err() == nil; failed = true {
+		if failed && !l.awaitAsking(ctx, s, pause) {
+			pause = min(2*pause, longestRetry)
+		}
 		began := time.Now()
 		failure := l.serve(ctx, s)
 		if ctx.Err() != nil {
@@ -120,13 +124,28 @@ func (l *Links) tend(ctx context.Context, s *Server) {
 		if time.Since(began) > longestRetry {
 			pause = firstRetry
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return
+	}
+}
+
+// awaitAsking reports whether a server was asked to open again before some time passed.
+func (l *Links) awaitAsking(ctx context.Context, s *Server, most time.Duration) (asked bool) {
+	changed := l.Store.Watch(servers.Row(raftstore.Text(s.Name)))
+	defer changed.Close()
+	ctx, cancel := context.WithTimeout(ctx, most)
+	defer cancel()
+	for {
+		_ = l.Store.Peek(func(tx *raftstore.Tx) error { // a store that cannot be read has stopped the node
+			now, err := FindServer(tx, s.Name)
+			asked = err == nil && now.Opening()
+			return err
+		})
+		if asked || changed.Wait(ctx) != nil {
+			return asked
 		}
 	}
 }
+
+var errStarting = fmt.Errorf("it has not answered in %s, and is still being waited for", slowStart)
 
 // serve holds one session with a server, and returns why it ended.
 func (l *Links) serve(ctx context.Context, s *Server) error {
@@ -140,7 +159,7 @@ func (l *Links) serve(ctx context.Context, s *Server) error {
 		reporting.Lock()
 		defer reporting.Unlock()
 		if !started {
-			_ = l.report(ctx, s, nil, fmt.Errorf("it has not answered in %s, and is still being waited for", slowStart)) // the next report says more
+			_ = l.report(ctx, s, nil, errStarting) // the next report says more
 		}
 	})
 	defer slow.Stop()

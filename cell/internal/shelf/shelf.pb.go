@@ -31,7 +31,12 @@ type Server struct {
 	Rung  string `protobuf:"bytes,4,opt,name=rung,proto3" json:"rung,omitempty"`
 	Why   string `protobuf:"bytes,5,opt,name=why,proto3" json:"why,omitempty"`
 	// An operator's manifest brought it, and the cell is not ready until it has been tried.
-	Awaited       bool `protobuf:"varint,6,opt,name=awaited,proto3" json:"awaited,omitempty"`
+	Awaited bool `protobuf:"varint,6,opt,name=awaited,proto3" json:"awaited,omitempty"`
+	// It is unhealthy only in that it has yet to start.
+	Starting bool `protobuf:"varint,7,opt,name=starting,proto3" json:"starting,omitempty"`
+	// How often it has been asked to open again, and how many of those have had their outcome.
+	Asked         uint64 `protobuf:"varint,8,opt,name=asked,proto3" json:"asked,omitempty"`
+	Tried         uint64 `protobuf:"varint,9,opt,name=tried,proto3" json:"tried,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -106,6 +111,27 @@ func (x *Server) GetAwaited() bool {
 		return x.Awaited
 	}
 	return false
+}
+
+func (x *Server) GetStarting() bool {
+	if x != nil {
+		return x.Starting
+	}
+	return false
+}
+
+func (x *Server) GetAsked() uint64 {
+	if x != nil {
+		return x.Asked
+	}
+	return 0
+}
+
+func (x *Server) GetTried() uint64 {
+	if x != nil {
+		return x.Tried
+	}
+	return 0
 }
 
 type Tool struct {
@@ -267,14 +293,17 @@ var File_cell_internal_shelf_shelf_proto protoreflect.FileDescriptor
 
 const file_cell_internal_shelf_shelf_proto_rawDesc = "" +
 	"\n" +
-	"\x1fcell/internal/shelf/shelf.proto\x12\x15cellward.stored.shelf\"\x84\x01\n" +
+	"\x1fcell/internal/shelf/shelf.proto\x12\x15cellward.stored.shelf\"\xcc\x01\n" +
 	"\x06Server\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x14\n" +
 	"\x05entry\x18\x03 \x01(\fR\x05entry\x12\x12\n" +
 	"\x04rung\x18\x04 \x01(\tR\x04rung\x12\x10\n" +
 	"\x03why\x18\x05 \x01(\tR\x03why\x12\x18\n" +
-	"\aawaited\x18\x06 \x01(\bR\aawaited\"\xce\x01\n" +
+	"\aawaited\x18\x06 \x01(\bR\aawaited\x12\x1a\n" +
+	"\bstarting\x18\a \x01(\bR\bstarting\x12\x14\n" +
+	"\x05asked\x18\b \x01(\x04R\x05asked\x12\x14\n" +
+	"\x05tried\x18\t \x01(\x04R\x05tried\"\xce\x01\n" +
 	"\x04Tool\x12\x16\n" +
 	"\x06server\x18\x01 \x01(\tR\x06server\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x10\n" +

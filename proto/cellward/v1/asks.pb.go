@@ -67,7 +67,11 @@ type Ask struct {
 	// The reply so far, while its body is writing it.
 	Draft string `protobuf:"bytes,22,opt,name=draft,proto3" json:"draft,omitempty"`
 	// What its own model calls have cost; unset if it has made none.
-	Spend         *Spend `protobuf:"bytes,23,opt,name=spend,proto3" json:"spend,omitempty"`
+	Spend *Spend `protobuf:"bytes,23,opt,name=spend,proto3" json:"spend,omitempty"`
+	// What a person made of the reply: `up`, `down` or nothing.
+	Thumb string `protobuf:"bytes,24,opt,name=thumb,proto3" json:"thumb,omitempty"`
+	// What the grader made of it: `pass`, `fail` or nothing.
+	Grade         string `protobuf:"bytes,25,opt,name=grade,proto3" json:"grade,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -261,6 +265,20 @@ func (x *Ask) GetSpend() *Spend {
 		return x.Spend
 	}
 	return nil
+}
+
+func (x *Ask) GetThumb() string {
+	if x != nil {
+		return x.Thumb
+	}
+	return ""
+}
+
+func (x *Ask) GetGrade() string {
+	if x != nil {
+		return x.Grade
+	}
+	return ""
 }
 
 type Spend struct {
@@ -997,7 +1015,7 @@ var File_cellward_v1_asks_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_asks_proto_rawDesc = "" +
 	"\n" +
-	"\x16cellward/v1/asks.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x9f\x05\n" +
+	"\x16cellward/v1/asks.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xcb\x05\n" +
 	"\x03Ask\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x12\n" +
@@ -1023,7 +1041,9 @@ const file_cellward_v1_asks_proto_rawDesc = "" +
 	"\x04edge\x18\x14 \x01(\tR\x04edge\x12\x16\n" +
 	"\x06erased\x18\x15 \x01(\bR\x06erased\x12\x14\n" +
 	"\x05draft\x18\x16 \x01(\tR\x05draft\x12(\n" +
-	"\x05spend\x18\x17 \x01(\v2\x12.cellward.v1.SpendR\x05spend\"U\n" +
+	"\x05spend\x18\x17 \x01(\v2\x12.cellward.v1.SpendR\x05spend\x12\x14\n" +
+	"\x05thumb\x18\x18 \x01(\tR\x05thumb\x12\x14\n" +
+	"\x05grade\x18\x19 \x01(\tR\x05grade\"U\n" +
 	"\x05Spend\x12\x1b\n" +
 	"\ttokens_in\x18\x01 \x01(\x04R\btokensIn\x12\x1d\n" +
 	"\n" +
