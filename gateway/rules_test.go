@@ -21,8 +21,17 @@ func TestAServiceThatDeclaresNoAccessIsNotServed(t *testing.T) {
 	}
 }
 
+// A listener is a Kernel that only hears of knocks.
+type listener struct {
+	Kernel
+	heard []error
+}
+
+func (l *listener) Knocked(_ string, err error, _ time.Duration) { l.heard = append(l.heard, err) }
+
 func TestASeatWithoutTheGrantIsNotConfirmed(t *testing.T) {
-	s := &Server{methods: methodTable{byName: map[string]*method{}}}
+	kernel := &listener{}
+	s := &Server{kernel: kernel, methods: methodTable{byName: map[string]*method{}}}
 	var registrar grpc.ServiceRegistrar = &s.methods
 	cellwardv1.RegisterAskServiceServer(registrar, cellwardv1.UnimplementedAskServiceServer{})
 	cellwardv1.RegisterCellServiceServer(registrar, cellwardv1.UnimplementedCellServiceServer{})
@@ -35,6 +44,9 @@ func TestASeatWithoutTheGrantIsNotConfirmed(t *testing.T) {
 		if fmt.Sprint(err) != errNotConfirmed.Error() {
 			t.Errorf("got %v", err)
 		}
+	}
+	if len(kernel.heard) != 2 || fmt.Sprint(kernel.heard[0]) != errNotConfirmed.Error() {
+		t.Errorf("the kernel heard of %v", kernel.heard)
 	}
 	if !door("AskService/GetAsk").allows(reader.seat) || door("AskService/GetAsk").allows(nil) {
 		t.Error("reading takes a seat, and no more than retrieve")
