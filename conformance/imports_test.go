@@ -66,6 +66,9 @@ func TestImportsRunOneWay(t *testing.T) {
 		if err == nil && d.IsDir() && path != ".." && (strings.HasPrefix(d.Name(), ".") || d.Name() == "testdata") {
 			return filepath.SkipDir
 		}
+		if filepath.ToSlash(path) == "../conformance/peers" { // a module of its own, and no part of the product
+			return filepath.SkipDir
+		}
 		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 			return err
 		}
