@@ -59,6 +59,11 @@ func openJournal(fs vfs.FS, dir string, segmentBytes int64) (*journal, error) {
 	if err := readJSON(fs, fs.PathJoin(dir, contentsFile), &c); err != nil {
 		return nil, err
 	}
+	// A process that was killed may have left a rename, here or beside the journal,
+	// in the page cache alone. Nothing may be built on one that a power cut would undo.
+	if err := errors.Join(syncDir(fs, dir), syncDir(fs, fs.PathDir(dir))); err != nil {
+		return nil, err
+	}
 	j := &journal{fs: fs, dir: dir, segmentBytes: segmentBytes, first: c.First, vote: c.Vote}
 	var buf bytes.Buffer
 	for i, info := range c.Segments {

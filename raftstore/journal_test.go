@@ -96,6 +96,29 @@ func TestAPowerCutAtAnyStepKeepsAllThatWasSynced(t *testing.T) {
 	})
 }
 
+func TestWhatAStartFoundAfterAKillOutlastsAPowerCut(t *testing.T) {
+	mem := vfs.NewCrashableMem()
+	check(t, createJournal(mem, "/log"))
+	renamed := false
+	killed := errorfs.Wrap(mem, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if renamed {
+			return errorfs.ErrInjected
+		}
+		renamed = op.Kind == errorfs.OpRename
+		return nil
+	}))
+	entry := []*raft.Log{{Index: 1, Term: 1, Data: []byte("acknowledged")}}
+	if must(openJournal(killed, "/log", 20<<10)).append(entry) == nil {
+		t.Fatal("the first segment was made with no rename")
+	}
+	j := must(openJournal(mem, "/log", 20<<10))
+	found := j.tail().Name
+	after := must(openJournal(mem.CrashClone(vfs.CrashCloneCfg{}), "/log", 20<<10))
+	if after.tail() == nil || after.tail().Name != found {
+		t.Fatalf("%s was listed at one start and not at the next", found)
+	}
+}
+
 func TestATornTailIsDroppedAndDamageIsRefused(t *testing.T) {
 	const size = 2000
 	at := func(index int) int { return (index - 1) * (recordHeader + size) }
