@@ -15,7 +15,11 @@ const (
 	redialInterval   = 50 * time.Millisecond
 	joinInterval     = 100 * time.Millisecond
 	joinTimeout      = 10 * time.Second
+	handOverGrace    = time.Second     // for an heir's election, once Raft has stopped waiting
 	stuckAfter       = 2 * time.Second // how long Open and Close wait for a disk that has failed
+
+	// workTurn is how long a queue's worker may run updates before others have a turn.
+	workTurn = time.Millisecond
 
 	// lostAfter is how long a node goes without a leader before it asks the
 	// others where they are, and whether it is still a member.
@@ -32,6 +36,13 @@ const (
 	// entriesInFlight is how many entries may await commit at once. While they
 	// do, the next one fills, so a lower number packs better.
 	entriesInFlight = 2
+
+	// The leader's updates find in memory this many of the packs that were last
+	// applied, and this many bytes each of those and of the rows that were last read.
+	overlayPacks = 3
+	overlayBytes = 1 << 20
+
+	scratchWrites = 64 // the most writes of an ordinary transaction
 
 	// batchEntries is the most entries that a follower is sent at once.
 	batchEntries = 16

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"iter"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 )
@@ -37,12 +38,14 @@ func (q *Queue[M]) Remove(tx *Tx, lane Key, n uint64) { tx.delete(q.key(lane, n)
 func (q *Queue[M]) Scan(tx *Tx, lane Key, after uint64) iter.Seq2[uint64, M] {
 	return func(yield func(uint64, M) bool) {
 		for key, item := range scanRows[M](tx, q.prefix, Range{Prefix: lane, After: lane.Num(after)}) {
-			if !yield(binary.BigEndian.Uint64([]byte(key[len(key)-8:])), item) {
+			if !yield(itemNumber(key), item) {
 				return
 			}
 		}
 	}
 }
+
+func itemNumber(key string) uint64 { return binary.BigEndian.Uint64([]byte(key[len(key)-8:])) }
 
 // All is the topic of every lane of the queue.
 func (q *Queue[M]) All() Topic { return Topic(q.prefix) }
@@ -74,12 +77,9 @@ func (q *Queue[M]) Work(ctx context.Context, s *Store, lane Key, handle func(*Tx
 		if err != nil {
 			return err
 		}
-		for _, last = range numbers {
-			ran, err := term.submit(ctx, q.take(lane, last, handle))
-			if cause := err; ran != nil && cause != nil {
-				_, err = term.submit(ctx, q.take(lane, last, func(tx *Tx, item M) error { return giveUp(tx, item, cause) }))
-			}
-			if err != nil {
+		for rest := numbers; len(rest) > 0; {
+			last = rest[len(rest)-1]
+			if rest, err = q.turn(ctx, term, lane, rest, handle, giveUp); err != nil {
 				return err
 			}
 		}
@@ -94,10 +94,27 @@ func (q *Queue[M]) Work(ctx context.Context, s *Store, lane Key, handle func(*Tx
 
 const workBatch = 256
 
+// turn takes as many of the items as it has time for, and returns the rest.
+func (q *Queue[M]) turn(ctx context.Context, t *term, lane Key, numbers []uint64, handle func(*Tx, M) error, giveUp func(*Tx, M, error) error) ([]uint64, error) {
+	if err := t.lockWithRoom(ctx, t.mu.Lock); err != nil {
+		return nil, err
+	}
+	defer t.mu.Unlock()
+	for began := time.Now(); ; {
+		ran, err := t.run(q.take(lane, numbers[0], handle))
+		if cause := err; ran != nil && cause != nil {
+			_, err = t.run(q.take(lane, numbers[0], func(tx *Tx, item M) error { return giveUp(tx, item, cause) }))
+		}
+		if numbers = numbers[1:]; err != nil || len(numbers) == 0 || ran.size >= entryBytes || time.Since(began) > workTurn {
+			return numbers, err
+		}
+	}
+}
+
 func (q *Queue[M]) numbers(s *Store, lane Key, after uint64) (numbers []uint64, err error) {
 	err = s.Peek(func(tx *Tx) error {
-		for n := range q.Scan(tx, lane, after) {
-			if numbers = append(numbers, n); len(numbers) == workBatch {
+		for key := range tx.scan(q.prefix, Range{Prefix: lane, After: lane.Num(after)}) {
+			if numbers = append(numbers, itemNumber(key)); len(numbers) == workBatch {
 				break
 			}
 		}

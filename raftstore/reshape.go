@@ -86,24 +86,29 @@ func (s *Store) reshape(ctx context.Context, id string, change func(context.Cont
 
 // handOver returns nil once this node's leadership has ended.
 func (s *Store) handOver(heir Member) error {
-	leader, tenure := s.Leader()
-	if !leader.Here {
+	if leader, _ := s.Leader(); !leader.Here {
 		return ErrNotLeader
 	}
 	// The handover ends the present term, so the wait must outlast it.
-	err := await(s.ctx, s.raft.Load().LeadershipTransferToServer(raft.ServerID(heir.ID), joinAddress(heir.ID, heir.Addr)))
-	if err == nil || errors.Is(err, raft.ErrLeadershipLost) {
-		select {
-		case <-tenure.Done():
-			return nil
-		case <-time.After(s.cfg.ElectionTimeout):
-			err = errors.New("it held no election")
-		}
-	}
+	r := s.raft.Load()
+	number := r.CurrentTerm()
+	err := await(s.ctx, r.LeadershipTransferToServer(raft.ServerID(heir.ID), joinAddress(heir.ID, heir.Addr)))
 	if errors.Is(err, raft.ErrNotLeader) {
 		return ErrNotLeader
 	}
-	return refusef("%s did not take the lead (%v); try again once it has caught up", heir.Name, err)
+	// Raft gives up after one election timeout, when an heir with a slow disk may
+	// still be storing its vote.
+	for patience := time.After(handOverGrace); ; {
+		leader, tenure := s.Leader()
+		if !leader.Here && r.CurrentTerm() != number {
+			return nil
+		}
+		select {
+		case <-tenure.Done():
+		case <-patience:
+			return refusef("%s did not take the lead (%v); try again once it has caught up", heir.Name, cmp.Or(err, errors.New("it held no election")))
+		}
+	}
 }
 
 // Reachable returns those of the members that answer within a second. The

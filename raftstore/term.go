@@ -22,12 +22,15 @@ type term struct {
 	work     chan struct{} // signalled when there is an open pack
 	proposed chan struct{} // closed once no more entries will be proposed
 
-	// mu is held while an update runs.
-	mu       sync.Mutex
-	open     *pack                   // takes the next transaction's writes; nil when idle
-	inFlight map[string]pendingWrite // the newest write to each key that is not known to be applied
-	scratch  map[string][]byte       // the running transaction's writes
-	clock    time.Time
+	// mu is held while an update runs. Callers wait for it in line, so that however
+	// many they are, the term's own loops and the queues' workers wait for only one.
+	line       sync.Mutex
+	mu         sync.Mutex
+	open       *pack // takes the next transaction's writes; nil when idle
+	overlay    overlay
+	scratch    map[string][]byte // the running transaction's writes
+	lastWrites int               // how many the last pack had
+	clock      time.Time
 }
 
 // A pack gathers the writes of the transactions that will share one entry.
@@ -38,11 +41,6 @@ type pack struct {
 	committed chan struct{} // closed only if the entry was accepted
 }
 
-type pendingWrite struct {
-	value []byte
-	pack  *pack
-}
-
 // beginTerm starts leading. Every entry of earlier terms must have been applied.
 func beginTerm(ctx context.Context, number uint64, r *raft.Raft, st *state) *term {
 	h := st.head()
@@ -51,7 +49,6 @@ func beginTerm(ctx context.Context, number uint64, r *raft.Raft, st *state) *ter
 		state:    st,
 		work:     make(chan struct{}, 1),
 		proposed: make(chan struct{}),
-		inFlight: make(map[string]pendingWrite),
 		scratch:  make(map[string][]byte),
 		clock:    time.Unix(0, h.clock),
 	}
@@ -71,10 +68,15 @@ func (t *term) end() {
 // There is a pack even when fn fails, because fn may have failed on account of
 // a write in flight; there is none if fn did not run.
 func (t *term) submit(ctx context.Context, fn func(*Tx) error) (*pack, error) {
-	if err := t.lockWithRoom(ctx); err != nil {
+	if err := t.lockWithRoom(ctx, t.lockInLine); err != nil {
 		return nil, err
 	}
 	defer t.mu.Unlock()
+	return t.run(fn)
+}
+
+// run is submit with t.mu held.
+func (t *term) run(fn func(*Tx) error) (*pack, error) {
 	db, err := t.state.acquire()
 	if err != nil {
 		return nil, ErrNotLeader
@@ -84,23 +86,31 @@ func (t *term) submit(ctx context.Context, fn func(*Tx) error) (*pack, error) {
 	if now := time.Now().Round(0); now.After(t.clock) {
 		t.clock = now
 	}
+	if len(t.scratch) > scratchWrites { // a map never shrinks, and is as slow to clear as it once was large
+		t.scratch = make(map[string][]byte)
+	}
 	clear(t.scratch)
-	tx := &Tx{base: db, inFlight: t.inFlight, writes: t.scratch, now: t.clock}
+	tx := &Tx{base: db, overlay: &t.overlay, writes: t.scratch, now: t.clock}
 	p := t.openPack()
 	if err := tx.run(fn); err != nil {
 		return p, err
 	}
 	for key, value := range tx.writes {
-		p.writes[key] = value
-		t.inFlight[key] = pendingWrite{value, p}
+		t.overlay.put(key, value)
 	}
 	p.size += tx.size
 	return p, nil
 }
 
+func (t *term) lockInLine() {
+	t.line.Lock()
+	defer t.line.Unlock()
+	t.mu.Lock()
+}
+
 // lockWithRoom locks t.mu once the open pack can take more. This is the store's
 // back pressure.
-func (t *term) lockWithRoom(ctx context.Context) error {
+func (t *term) lockWithRoom(ctx context.Context, lock func()) error {
 	for {
 		if t.ctx.Err() != nil {
 			return ErrNotLeader
@@ -108,7 +118,7 @@ func (t *term) lockWithRoom(ctx context.Context) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		t.mu.Lock()
+		lock()
 		full := t.open
 		if full == nil || full.size < entryBytes {
 			return nil
@@ -125,7 +135,8 @@ func (t *term) lockWithRoom(ctx context.Context) error {
 // openPack returns a pack that has not been proposed yet. t.mu must be held.
 func (t *term) openPack() *pack {
 	if t.open == nil {
-		t.open = &pack{writes: make(map[string][]byte), sealed: make(chan struct{}), committed: make(chan struct{})}
+		t.open = &pack{writes: make(map[string][]byte, t.lastWrites), sealed: make(chan struct{}), committed: make(chan struct{})}
+		t.overlay.packs = append(t.overlay.packs, t.open)
 		nudge(t.work)
 	}
 	return t.open
@@ -134,7 +145,7 @@ func (t *term) openPack() *pack {
 // confirm returns once an entry proposed after the call has been accepted. That
 // proves that no other node had been elected by the time of the call.
 func (t *term) confirm(ctx context.Context) error {
-	t.mu.Lock()
+	t.lockInLine()
 	p := t.openPack()
 	t.mu.Unlock()
 	return t.await(ctx, p)
@@ -179,7 +190,7 @@ func (t *term) loopPropose(r *raft.Raft, accepted uint64) {
 		}
 		t.mu.Lock()
 		p, clock := t.open, t.clock
-		t.open = nil
+		t.open, t.lastWrites = nil, len(p.writes)
 		t.mu.Unlock()
 		close(p.sealed)
 
@@ -196,14 +207,10 @@ func (t *term) loopSettle(proposals <-chan proposal, room <-chan struct{}) {
 			t.state.log.Info("leadership ended", "term", t.number, "cause", err)
 			return
 		}
-		t.mu.Lock()
-		for key := range p.pack.writes {
-			if t.inFlight[key].pack == p.pack {
-				delete(t.inFlight, key)
-			}
-		}
-		t.mu.Unlock()
 		close(p.pack.committed)
+		t.mu.Lock()
+		t.overlay.settle()
+		t.mu.Unlock()
 		<-room
 	}
 }
@@ -221,9 +228,14 @@ func verdict(f raft.ApplyFuture) error {
 }
 
 func (p *pack) sorted() []write {
-	writes := make([]write, 0, len(p.writes))
+	size := 0
+	for key := range p.writes {
+		size += len(key)
+	}
+	writes, keys := make([]write, 0, len(p.writes)), make([]byte, 0, size)
 	for key, value := range p.writes {
-		writes = append(writes, write{[]byte(key), value})
+		keys = append(keys, key...)
+		writes = append(writes, write{keys[len(keys)-len(key):], value})
 	}
 	slices.SortFunc(writes, func(a, b write) int { return bytes.Compare(a.key, b.key) })
 	return writes

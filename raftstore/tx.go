@@ -18,12 +18,12 @@ import (
 // Writes and scans return no error. A fault in one is kept, and fails the
 // transaction when its function returns.
 type Tx struct {
-	base     pebble.Reader
-	inFlight map[string]pendingWrite // proposed and not yet applied; nil unless updating
-	writes   map[string][]byte       // nil unless updating; a nil value deletes
-	size     int
-	now      time.Time
-	err      error
+	base    pebble.Reader
+	overlay *overlay          // nil unless updating
+	writes  map[string][]byte // nil unless updating; a nil value deletes
+	size    int
+	now     time.Time
+	err     error
 }
 
 // Now returns the transaction's time. From one update to the next it never
@@ -56,25 +56,31 @@ func (tx *Tx) uncommitted(key string) (value []byte, ok bool) {
 	if value, ok := tx.writes[key]; ok {
 		return value, true
 	}
-	w, ok := tx.inFlight[key]
-	return w.value, ok
+	return newestWrite(tx.overlay.inFlight(), key)
 }
 
 // read passes key's value to use, which must not keep it.
 func (tx *Tx) read(key string, use func([]byte) error) error {
-	value, ok := tx.uncommitted(key)
+	value, ok := tx.writes[key]
+	if !ok {
+		value, ok = tx.overlay.get(key)
+	}
 	if ok && value == nil {
 		return ErrNotFound
 	}
 	if !ok {
 		stored, closer, err := tx.base.Get([]byte(key))
 		if errors.Is(err, pebble.ErrNotFound) {
+			tx.overlay.remember(key, nil)
 			return ErrNotFound
 		} else if err != nil {
 			return tx.fail(fmt.Errorf("read %q: %w", key, err))
 		}
 		defer closer.Close()
-		value = stored
+		if value = stored; value == nil {
+			value = []byte{}
+		}
+		tx.overlay.remember(key, value)
 	}
 	if err := use(value); err != nil {
 		return tx.fail(fmt.Errorf("read %q: %w", key, err))
@@ -148,15 +154,16 @@ func (tx *Tx) scan(table string, r Range) iter.Seq2[string, []byte] {
 
 func (tx *Tx) uncommittedKeys(lower, upper string) []string {
 	var keys []string
-	for key := range tx.writes {
-		if lower <= key && key < upper {
-			keys = append(keys, key)
+	add := func(writes map[string][]byte) {
+		for key := range writes {
+			if lower <= key && key < upper {
+				keys = append(keys, key)
+			}
 		}
 	}
-	for key := range tx.inFlight {
-		if lower <= key && key < upper {
-			keys = append(keys, key)
-		}
+	add(tx.writes)
+	for _, p := range tx.overlay.inFlight() {
+		add(p.writes)
 	}
 	return keys
 }

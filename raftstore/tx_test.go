@@ -27,7 +27,7 @@ func stall(n *node, point string) (release func()) {
 	return release
 }
 
-// Scans and indexes must agree with a map whether a row is committed, in flight
+// Reads, scans and indexes must agree with a map whether a row is committed, in flight
 // or written by the transaction itself.
 func TestTablesMatchAModel(t *testing.T) {
 	n := newCluster(t, 1, nil).nodes[0]
@@ -37,13 +37,17 @@ func TestTablesMatchAModel(t *testing.T) {
 
 	step := func(tx *Tx) error {
 		for range rng.IntN(4) {
-			if key, value := word(), word(); rng.IntN(3) > 0 {
+			if key, value := word(), strings.Repeat(word(), 1+rng.IntN(2)); rng.IntN(3) > 0 {
 				model[key] = value
 				rows.Put(tx, row(key, value))
 			} else {
 				delete(model, key)
 				rows.Delete(tx, Text(key))
 			}
+		}
+		key := word()
+		if m, _ := rows.Get(tx, Text(key)); strings.TrimPrefix(m.GetValue(), key+"=") != model[key] {
+			return fmt.Errorf("got %v, want %q", m, model[key])
 		}
 		after, reverse, value := word(), rng.IntN(2) == 0, word()
 		var want, wantIndexed, got, gotIndexed []string
