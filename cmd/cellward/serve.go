@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"runtime"
 	"strconv"
 	"syscall"
 	"time"
@@ -24,11 +23,6 @@ const (
 	leaveTimeout = 8 * time.Second
 	drainTimeout = 5 * time.Second
 )
-
-// heapFloor is allocated and never touched, so it takes no memory but counts as
-// live. A node's own heap is small, and would be collected many times a second.
-// A higher GOGC would also multiply Pebble's caches, in a build without cgo.
-const heapFloor = 32 << 20
 
 func newServe() *cobra.Command {
 	var flags serveFlags
@@ -63,7 +57,7 @@ writes DIR/owner.seat. Otherwise it waits to join, or for "cellward init".`,
 
 // serve takes all that can be refused before the node opens its directory.
 func serve(ctx context.Context, f *serveFlags, log *slog.Logger) (err error) {
-	defer runtime.KeepAlive(make([]byte, heapFloor))
+	go loopHeap(ctx)
 	f.node.Logger, f.door.Logger = log, log
 	if f.gate != "" {
 		f.node.At = atGate(f.gate, f.node.Node)
