@@ -101,6 +101,9 @@ func (s *Server) call(ctx context.Context, m *method, k *knock, req proto.Messag
 	if !m.allows(k.seat) {
 		return nil, errNotConfirmed
 	}
+	if err := m.shutter.check(k.began); err != nil {
+		return nil, err
+	}
 	if m.post != "" && k.key == "" {
 		k.key = rand.Text() // the call may be repeated at a new leader
 	}
@@ -119,19 +122,28 @@ func (s *Server) observe(m *method, k *knock, req proto.Message, err error) {
 }
 
 func (s *Server) atLeader(ctx context.Context, m *method, k *knock, req proto.Message) (reply proto.Message, err error) {
+	// A 429 says that nothing was done, which is not known once an earlier leader
+	// has had the call. So that one is tried again.
+	tries := 0
+	tried := func(err error) error {
+		if tries++; tries > 1 && advisedPause(err) > 0 {
+			return status.Error(codes.Unavailable, status.Convert(err).Message())
+		}
+		return err
+	}
 	err = s.kernel.AtLeader(ctx, func(ctx context.Context) (err error) {
 		reply, err = s.answer(ctx, m, k, req)
-		return err
+		return tried(err)
 	}, func(ctx context.Context, leader grpc.ClientConnInterface) error {
 		md := metadata.MD{keyHeader: {k.key}, waitedHeader: {time.Since(k.began).Truncate(time.Millisecond).String()}}
 		if !m.open() {
 			md[seatHeader] = []string{"Bearer " + k.token}
 		}
 		reply = m.output.New().Interface()
-		return leader.Invoke(metadata.NewOutgoingContext(ctx, md), m.name, req, reply)
+		return tried(leader.Invoke(metadata.NewOutgoingContext(ctx, md), m.name, req, reply))
 	})
 	if err != nil {
-		return nil, s.public(err)
+		return nil, m.shutter.heed(s.public(err), time.Now())
 	}
 	return reply, nil
 }

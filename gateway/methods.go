@@ -22,6 +22,8 @@ type method struct {
 	post          string      // its REST path, if it is a POST
 	input, output protoreflect.MessageType
 
+	shutter shutter
+
 	service any
 	unary   grpc.MethodHandler // exactly one of these is set
 	stream  grpc.StreamHandler

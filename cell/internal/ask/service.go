@@ -21,6 +21,8 @@ type Service struct {
 	cellwardv1.UnimplementedAskServiceServer
 	Store *raftstore.Store
 	Desk  *Desk
+
+	intake door.Intake
 }
 
 // CreateAsk implements cellwardv1.AskServiceServer.
@@ -31,7 +33,7 @@ func (s *Service) CreateAsk(ctx context.Context, req *cellwardv1.CreateAskReques
 		return nil, err
 	}
 	var a *Ask
-	err = s.Store.Update(ctx, func(tx *raftstore.Tx) error {
+	file := func(tx *raftstore.Tx) error {
 		id, err := call.Once(tx, func() (_ string, err error) {
 			a, err = s.hear(tx, call, req)
 			return a.GetId(), err
@@ -40,8 +42,8 @@ func (s *Service) CreateAsk(ctx context.Context, req *cellwardv1.CreateAskReques
 			a, err = find(tx, call, id)
 		}
 		return err
-	})
-	if err != nil {
+	}
+	if err := s.intake.Admit(func() error { return s.Store.Update(ctx, file) }); err != nil {
 		return nil, err
 	}
 	return s.await(ctx, a.Seq, until, nil, func(a *Ask) bool { return a.Ended() || a.Status == Held || a.Status == Parked })

@@ -1,0 +1,32 @@
+package gateway
+
+import (
+	"testing"
+	"time"
+
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/durationpb"
+)
+
+func TestAShutterClosesOnlyForAsLongAsTheKernelFirstAsked(t *testing.T) {
+	full := status.New(codes.ResourceExhausted, "full")
+	crowded, err := full.WithDetails(&errdetails.RetryInfo{RetryDelay: durationpb.New(time.Second)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var s shutter
+	now := time.Now()
+	if _ = s.heed(full.Err(), now); s.check(now) != nil {
+		t.Fatal("a 429 that names no pause closed the door")
+	}
+	_ = s.heed(crowded.Err(), now)
+	_ = s.heed(crowded.Err(), now.Add(900*time.Millisecond))
+	if err := s.check(now.Add(999 * time.Millisecond)); status.Code(err) != codes.ResourceExhausted {
+		t.Fatalf("within the pause: %v", err)
+	}
+	if err := s.check(now.Add(time.Second)); err != nil {
+		t.Fatalf("after the pause: %v", err)
+	}
+}
