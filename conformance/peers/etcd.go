@@ -44,7 +44,7 @@ func startEtcd(ctx context.Context, s *site) (*running, error) {
 	e := &etcd{web: newWeb(s)}
 	for i := range nodes {
 		name, clients, peers := fmt.Sprint("e", i), "http://"+addresses[i], "http://"+addresses[nodes+i]
-		if err := s.serve(ctx, nil, "etcd", append([]string{
+		if err := s.serve(ctx, []string{roomyHeap}, "etcd", append([]string{
 			"--name", name, "--data-dir", name, "--initial-cluster", strings.Join(cluster, ","),
 			"--listen-client-urls", clients, "--advertise-client-urls", clients,
 			"--listen-peer-urls", peers, "--initial-advertise-peer-urls", peers,

@@ -45,7 +45,11 @@ max-command-batch-size = 256
 [worker.storage]
 rocksdb-disable-statistics = true
 
-[log-server]
+# On one node the local log is faster than the default, which can replicate.
+[bifrost]
+default-provider = "local"
+
+[bifrost.local]
 rocksdb-disable-statistics = true
 `
 
@@ -62,15 +66,17 @@ func startRestate(ctx context.Context, s *site) (*running, error) {
 	if err := s.serve(ctx, []string{"DO_NOT_TRACK=1"}, "restate-server", "--no-logo", "--config-file", config); err != nil {
 		return nil, err
 	}
-	service, err := serveRestateWorkflows(s)
-	if err != nil {
-		return nil, err
-	}
 	web := newWeb(s)
-	if err := s.await(ctx, func(ctx context.Context) error {
-		return web.post(ctx, "http://"+admin+"/deployments", map[string]string{"uri": service}, new(any))
-	}); err != nil {
-		return nil, fmt.Errorf("register the workflows: %w", err)
+	for _, endpoint := range restateEndpoints() {
+		url, err := serveEndpoint(s, endpoint)
+		if err != nil {
+			return nil, err
+		}
+		if err := s.await(ctx, func(ctx context.Context) error {
+			return web.post(ctx, "http://"+admin+"/deployments", map[string]string{"uri": url}, new(any))
+		}); err != nil {
+			return nil, fmt.Errorf("register a workflow: %w", err)
+		}
 	}
 	run := func(workflow string) load.Operation {
 		return func(ctx context.Context, _ int, payload string) error {
@@ -87,16 +93,23 @@ func startRestate(ctx context.Context, s *site) (*running, error) {
 	}}, s.await(ctx, func(ctx context.Context) error { return run("Echo")(ctx, 0, load.Payload()) })
 }
 
-// serveRestateWorkflows serves, from this process, the code that Restate calls, and returns its URL.
-func serveRestateWorkflows(s *site) (string, error) {
+// restateEndpoints has each workflow in the mode that is faster for it: one
+// request and response where nothing is journalled, and a stream otherwise.
+func restateEndpoints() []*restateserver.Restate {
 	echo := func(_ restate.WorkflowContext, words string) (string, error) { return words, nil }
 	step := func(ctx restate.WorkflowContext, words string) (string, error) {
 		return restate.Run(ctx, func(restate.RunContext) (string, error) { return words, nil })
 	}
-	handler, err := restateserver.NewRestate().WithLogger(slog.DiscardHandler, true).
-		Bind(restate.NewWorkflow("Echo").Handler("run", restate.NewWorkflowHandler(echo))).
-		Bind(restate.NewWorkflow("Step").Handler("run", restate.NewWorkflowHandler(step))).
-		Handler()
+	endpoint := func(name string, stream bool, run restate.WorkflowHandlerFn[string, string]) *restateserver.Restate {
+		return restateserver.NewRestate().WithLogger(slog.DiscardHandler, true).Bidirectional(stream).
+			Bind(restate.NewWorkflow(name).Handler("run", restate.NewWorkflowHandler(run)))
+	}
+	return []*restateserver.Restate{endpoint("Echo", false, echo), endpoint("Step", true, step)}
+}
+
+// serveEndpoint serves, from this process, code that Restate calls, and returns its URL.
+func serveEndpoint(s *site, endpoint *restateserver.Restate) (string, error) {
+	handler, err := endpoint.Handler()
 	if err != nil {
 		return "", err
 	}

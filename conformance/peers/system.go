@@ -10,6 +10,10 @@ import (
 // nodes is the size of a system that replicates.
 const nodes = 3
 
+// roomyHeap is for the other servers that are written in Go. Cellward paces its
+// own collector, so they too may spend memory to save time.
+const roomyHeap = "GOGC=400"
+
 // A system is something to measure.
 type system struct {
 	name    string

@@ -33,7 +33,7 @@ func startTemporal(ctx context.Context, s *site) (*running, error) {
 	}
 	ip, port, _ := net.SplitHostPort(addresses[0])
 	args := append([]string{"server", "start-dev", "--ip", ip, "--port", port}, temporalSettings...)
-	if err := s.serve(ctx, []string{"TEMPORAL_VERSION_CHECK_DISABLED=1"}, "temporal", args...); err != nil {
+	if err := s.serve(ctx, []string{roomyHeap, "TEMPORAL_VERSION_CHECK_DISABLED=1"}, "temporal", args...); err != nil {
 		return nil, err
 	}
 	var c client.Client
