@@ -31,6 +31,7 @@ plugins:
       - cellward.v1.RecordService
       - cellward.v1.SeatService
       - cellward.v1.ShelfService
+      - cellward.v1.StudioService
       - cellward.v1.WorkService
       - cellward.v1.WorldService
     opt:

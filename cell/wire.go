@@ -22,6 +22,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/play"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/cell/internal/shelf"
+	"github.com/cellward/cellward/cell/internal/studio"
 	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
@@ -42,6 +43,7 @@ func (n *Node) wireKernel(cfg Config) {
 	planner := plan.New(il, crew)
 	worlds := play.NewHost(il)
 	intentions := intent.NewKeeper(il)
+	bench := studio.New(il, crew, worlds, intentions)
 	levels := level.NewKeeper(il, level.Census{Bodies: body.Seated, People: people.Seated, Intentions: intent.Count})
 	secret := token.NewSecretChecker(n.secret)
 	persons := people.NewKeeper(il, secret, people.Hooks{Owns: intent.Owned, Gone: intentions.Orphan})
@@ -70,6 +72,7 @@ func (n *Node) wireKernel(cfg Config) {
 		cellwardv1.RegisterRecordServiceServer(r, &record.Exporter{Store: n.store, Self: n.self})
 		cellwardv1.RegisterSeatServiceServer(r, &people.SeatService{Store: n.store, Desk: desk, Secret: secret})
 		cellwardv1.RegisterShelfServiceServer(r, tools)
+		cellwardv1.RegisterStudioServiceServer(r, bench)
 		cellwardv1.RegisterWorkServiceServer(r, &body.WorkService{Crew: crew})
 		cellwardv1.RegisterWorldServiceServer(r, worlds)
 	}
@@ -79,6 +82,7 @@ func (n *Node) wireKernel(cfg Config) {
 		"claims":    crew.LoopClaims,
 		"plans":     planner.LoopSteps,
 		"worlds":    worlds.LoopWorlds,
+		"trials":    bench.LoopExperiments,
 		"shelf":     links.LoopTend,
 		"manifests": n.house.LoopManifests,
 		"erasures":  crew.LoopErase,

@@ -66,6 +66,28 @@ func (v visit) turn() knock {
 	return knock{id: w.Id, body: fields{"action": "sprint"}}
 }
 
+func (v visit) draft() knock {
+	return knock{id: v.owner.draft("{name: "+v.name+"}", fields{"scope": "f:ops"}).Name}
+}
+
+// tested names an agent with a golden case and two versions, once its harness is free.
+func (v visit) tested() knock {
+	v.c.awaitRest()
+	return knock{id: "tested"}
+}
+
+// awaitRest returns when the cell has done all that it will do unasked.
+func (c *testCell) awaitRest() {
+	eventually(c.t, "the cell is at rest", func() bool {
+		tries := func(e *cellwardv1.Experiment) bool { return e.Status == "running" }
+		plays := func(w *cellwardv1.World) bool {
+			return w.Status == "running" && (len(w.Turns) == 0 || c.get(&cellwardv1.Ask{Id: w.Turns[0].AskId}).Status != "waiting")
+		}
+		return !slices.ContainsFunc(must(c.ListExperiments(c.t.Context(), &cellwardv1.ListExperimentsRequest{})).Experiments, tries) &&
+			!slices.ContainsFunc(must(c.ListWorlds(c.t.Context(), &cellwardv1.ListWorldsRequest{})).Worlds, plays)
+	})
+}
+
 func with(body fields) func(visit) knock { return func(visit) knock { return knock{body: body} } }
 func peerTwo(visit) knock                { return knock{id: "two"} }
 
@@ -83,6 +105,21 @@ var knocks = map[string]func(visit) knock{
 	"GET /v1/worlds/{id}/frames":    visit.endedWorld,
 	"GET /v1/worlds/{id}/recording": visit.endedWorld,
 	"POST /v1/worlds/{id}:play":     visit.turn,
+
+	"POST /v1/drafts":                  func(v visit) knock { return knock{body: fields{"template": "{name: " + v.name + "}"}} },
+	"GET /v1/drafts/{name}":            visit.draft,
+	"POST /v1/drafts/{name}:discard":   visit.draft,
+	"POST /v1/drafts/{name}:putToWork": visit.draft,
+	"GET /v1/experiments/{id}": func(v visit) knock {
+		return knock{id: v.owner.do("POST /v1/bodies/"+v.tested().id+":runHarness", nil).text("id")}
+	},
+	"POST /v1/bodies/{name}:runHarness":   visit.tested,
+	"GET /v1/bodies/{name}/versions":      visit.tested,
+	"POST /v1/bodies/{name}:promote":      func(visit) knock { return knock{id: "tested", body: fields{"scope": "u:one"}} },
+	"POST /v1/bodies/{name}:return":       func(visit) knock { return knock{id: "tested", body: fields{"version": 1}} },
+	"POST /v1/bodies/{name}:rest":         visit.tested,
+	"POST /v1/bodies/{name}:decommission": visit.tested,
+	"POST /v1/bodies/{name}:restore":      func(visit) knock { return knock{id: "napper"} },
 
 	"POST /v1/work:take":            with(nil),
 	"POST /v1/work/{ask_id}:renew":  work(fields{}),
@@ -211,6 +248,11 @@ func newHouse(t testing.TB) *house {
 	c.nodes, c.nodes[0].cfg.Join = c.nodes[:1], []string{c.nodes[0].cfg.Cluster}
 	owner := c.found().enrolledOwner()
 	owner.enact("open floor ops")
+	for _, prompt := range []string{"One.", "Two."} {
+		agents := "crew: [{name: napper}, {name: tested, scope: 'f:ops', prompt: " + prompt + ", cases: [{ask: hello, contains: [done]}]}]"
+		c.agree(must(c.ApplyManifest(t.Context(), &cellwardv1.ApplyManifestRequest{Manifest: agents})).Hold, nil)
+	}
+	owner.enact("rest napper")
 	owner.yes(owner.do("POST /v1/servers/vault:retire", nil).text("id"), "", "confirmed")
 	h.callers = map[string]*caller{"Owner": owner, "Master": owner.master("mia"), "Person": owner.enrol("pat", "").login(), "Floor": owner.enrol("flo", "f:ops").login()}
 	for name, w := range h.callers {
@@ -307,7 +349,8 @@ func TestEveryPostTakesEffectOnceForItsKey(t *testing.T) {
 		}
 		key := []string{"Idempotency-Key", door}
 		first := who.expect(200, "", line, k.body, key...)
-		eventually(t, "the cell is at rest", func() bool { return len(h.asks("waiting")) == 0 })
+		h.awaitRest()
+		eventually(t, "every ask has been heard", func() bool { return len(h.asks("waiting")) == 0 })
 		facts := len(h.facts(""))
 		if slices.Contains(givesASecret, door) {
 			who.expect(409, "before", line, k.body, key...)

@@ -36,6 +36,7 @@ var layers = [][]string{
 	{"body"},
 	{"intent", "plan"},
 	{"apply", "play"},
+	{"studio"},
 	{"analyzer", "house"},
 }
 

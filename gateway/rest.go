@@ -55,6 +55,7 @@ func (s *Server) newREST() (http.HandlerFunc, error) {
 		cellwardv1.RegisterPersonServiceHandlerClient(ctx, mux, cellwardv1.NewPersonServiceClient(conn)),
 		cellwardv1.RegisterSeatServiceHandlerClient(ctx, mux, cellwardv1.NewSeatServiceClient(conn)),
 		cellwardv1.RegisterShelfServiceHandlerClient(ctx, mux, cellwardv1.NewShelfServiceClient(conn)),
+		cellwardv1.RegisterStudioServiceHandlerClient(ctx, mux, cellwardv1.NewStudioServiceClient(conn)),
 		cellwardv1.RegisterWorkServiceHandlerClient(ctx, mux, cellwardv1.NewWorkServiceClient(conn)),
 		cellwardv1.RegisterWorldServiceHandlerClient(ctx, mux, cellwardv1.NewWorldServiceClient(conn)),
 	)

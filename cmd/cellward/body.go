@@ -12,7 +12,7 @@ import (
 )
 
 func newBody() *cobra.Command {
-	return newGroup("body", "List the bodies, and refill their budgets", newBodyLs(), newBodyRefill())
+	return newGroup("body", "List the bodies, refill their budgets, and promote, rest or test an agent", append([]*cobra.Command{newBodyLs(), newBodyRefill()}, lifeCommands()...)...)
 }
 
 func newBodyLs() *cobra.Command {

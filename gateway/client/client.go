@@ -62,6 +62,7 @@ type Client struct {
 	cellwardv1.RecordServiceClient
 	cellwardv1.SeatServiceClient
 	cellwardv1.ShelfServiceClient
+	cellwardv1.StudioServiceClient
 	cellwardv1.WorkServiceClient
 	cellwardv1.WorldServiceClient
 
@@ -94,6 +95,7 @@ func New(cfg Config) (*Client, error) {
 		cellwardv1.NewRecordServiceClient(f),
 		cellwardv1.NewSeatServiceClient(f),
 		cellwardv1.NewShelfServiceClient(f),
+		cellwardv1.NewStudioServiceClient(f),
 		cellwardv1.NewWorkServiceClient(f),
 		cellwardv1.NewWorldServiceClient(f),
 		f,

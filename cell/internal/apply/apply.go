@@ -3,13 +3,9 @@
 package apply
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"google.golang.org/grpc/status"
@@ -174,21 +170,4 @@ type diff struct {
 
 func (d *diff) add(class, ref, words string, do func(*raftstore.Tx, record.Cause) error) {
 	d.changes = append(d.changes, change{class, ref, words, do})
-}
-
-// differing names the keys in which two entries of a manifest differ.
-func differing(was, now any) (keys []string) {
-	fields := func(entry any) (byKey map[string]json.RawMessage) {
-		text, _ := json.Marshal(entry) // every entry was read from a manifest
-		_ = json.Unmarshal(text, &byKey)
-		return byKey
-	}
-	a, b := fields(was), fields(now)
-	for _, key := range slices.Concat(slices.Collect(maps.Keys(a)), slices.Collect(maps.Keys(b))) {
-		if !bytes.Equal(a[key], b[key]) && !slices.Contains(keys, key) {
-			keys = append(keys, key)
-		}
-	}
-	slices.Sort(keys)
-	return keys
 }

@@ -44,13 +44,17 @@ func (d *diff) minds() error {
 		case was == nil:
 			words = "Add " + words + "."
 		case was.Spec() != spec:
-			words = "Change the " + door.Series(differing(was.Spec(), spec), "and") + " of " + words + "."
+			words = "Change the " + door.Series(manifest.Differing(was.Spec(), spec), "and") + " of " + words + "."
 		case spec.Name == first && !was.First:
 			words = "Make " + spec.Name + " the first mind."
 		default:
 			continue
 		}
-		d.add(hold.Consequential, "minds/"+spec.Name, words, func(tx *raftstore.Tx, cause record.Cause) error { return mind.Put(tx, cause, spec, spec.Name == first) })
+		d.add(hold.Consequential, "minds/"+spec.Name, words, func(tx *raftstore.Tx, cause record.Cause) error {
+			// The critic has nothing to answer an improvement with until the cell has a mind.
+			critic := manifest.Member{Name: body.Critic, Scope: string(d.cell.Scope), Interests: []string{"improvement"}}
+			return errors.Join(mind.Put(tx, cause, spec, spec.Name == first), d.intentions.Assign(tx, cause, critic))
+		})
 	}
 	return nil
 }
@@ -61,7 +65,7 @@ func (d *diff) bodies() error {
 			return err
 		}
 	}
-	for b := range body.Standing(d.tx) {
+	for b := range body.Living(d.tx) {
 		switch {
 		case !d.Prune || slices.ContainsFunc(d.Manifest.Crew, func(spec manifest.Member) bool { return spec.Name == b.Name }):
 		case body.IsBuiltIn(b.Name):
@@ -70,7 +74,7 @@ func (d *diff) bodies() error {
 			}
 		default:
 			d.add(hold.Consequential, b.Ref(), "Decommission "+b.Name+". The asks that it has in hand fail.", func(tx *raftstore.Tx, cause record.Cause) error {
-				return errors.Join(body.Decommission(tx, cause, b), d.intentions.Assign(tx, cause, manifest.Member{Name: b.Name}))
+				return errors.Join(body.Withdraw(tx, cause, b, body.Decommissioned), d.intentions.Assign(tx, cause, manifest.Member{Name: b.Name}))
 			})
 		}
 	}
@@ -88,8 +92,11 @@ func (d *diff) body(spec manifest.Member) error {
 	if _, err := mind.Find(d.tx, spec.Mind); spec.Mind != "" && !d.listsMind(spec.Mind) && (err != nil || d.Prune) {
 		return door.Invalid("%s names the mind %s, which neither the manifest nor the cell has", spec.Name, spec.Mind)
 	}
-	words := "Seat " + spec.Name + " at " + level.Name(scope)
-	if b := body.Find(d.tx, spec.Name); b.Stands() {
+	words, class := "Seat "+spec.Name+" at "+level.Name(scope), hold.Consequential
+	if spec.Critical() {
+		class = hold.Grave
+	}
+	if b := body.Find(d.tx, spec.Name); b.Lives() {
 		was := b.Spec()
 		// An entry that gives a joined body nothing to think with leaves it its process and its key.
 		if was.Outside && spec.Mind == "" && spec.Prompt == "" && len(spec.Graph) == 0 {
@@ -97,34 +104,20 @@ func (d *diff) body(spec manifest.Member) error {
 				spec.Tools = was.Tools
 			}
 		}
-		keys := differing(was, spec)
+		keys := manifest.Differing(was, spec)
 		if len(keys) == 0 {
 			return nil
 		}
 		words = "Change the " + door.Series(keys, "and") + " of " + spec.Name + ", at " + level.Name(scope)
-	}
-	d.add(hold.Consequential, "bodies/"+spec.Name, words+reach(spec)+".", func(tx *raftstore.Tx, cause record.Cause) error {
-		return errors.Join(d.crew.Put(tx, cause, spec), d.intentions.Assign(tx, cause, spec))
-	})
-	return nil
-}
-
-// reach says what a template lets a body do, and who can set it going.
-func reach(spec manifest.Member) (words string) {
-	var duties []string
-	for _, duty := range spec.Duties {
-		duties = append(duties, duty.Every)
-	}
-	for _, part := range []struct {
-		label string
-		items []string
-	}{{"key", strings.Fields(spec.DID)}, {"tools", spec.Tools}, {"exposed to", spec.Expose}, {"wakes on", spec.Interests}, {"duties", duties}} {
-		if len(part.items) > 0 {
-			words += "; " + part.label + ": " + strings.Join(part.items, ", ")
+		if lowered := spec.Lowers(was); len(lowered) > 0 {
+			words, class = words+"; "+strings.Join(lowered, "; "), hold.Grave
 		}
 	}
-	if spec.USDPerDay != nil {
-		words += "; budget: " + mind.Dollars(mind.Nanos(*spec.USDPerDay)) + " a day"
-	}
-	return words
+	d.add(class, "bodies/"+spec.Name, words+body.Reach(spec)+".", func(tx *raftstore.Tx, cause record.Cause) error {
+		if err := d.crew.Put(tx, cause, spec); err != nil || spec.Name == body.Critic || !body.Find(tx, spec.Name).Stands() {
+			return err
+		}
+		return d.intentions.Assign(tx, cause, spec)
+	})
+	return nil
 }

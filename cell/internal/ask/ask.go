@@ -109,6 +109,11 @@ func (a *Ask) Earlier(tx *raftstore.Tx) iter.Seq[*Ask] {
 	return scanSession(a.Session)(tx, raftstore.Range{Prefix: session, After: session.Num(a.Seq), Reverse: true})
 }
 
+// InSession yields the asks of a session, newest first.
+func InSession(tx *raftstore.Tx, session string) iter.Seq[*Ask] {
+	return scanSession(session)(tx, raftstore.Range{Prefix: raftstore.Text(session), Reverse: true})
+}
+
 // scanSession returns a scan of bySession, in reverse, that ends with the ask that the index leaves out.
 func scanSession(session string) func(*raftstore.Tx, raftstore.Range) iter.Seq[*Ask] {
 	return func(tx *raftstore.Tx, r raftstore.Range) iter.Seq[*Ask] {

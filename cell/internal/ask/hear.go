@@ -118,6 +118,13 @@ func (d *Desk) Begin(tx *raftstore.Tx, from Asker, kind string, scope token.Scop
 	return a, d.File(tx, a, Filing{Text: &Text{Text: words}, ReadAs: kind}, "")
 }
 
+// BeginUnder is Begin for an objective that follows from another ask.
+func (d *Desk) BeginUnder(tx *raftstore.Tx, from Asker, parent *Ask, words string) (*Ask, error) {
+	a := from.ask(Objective, Kernel, from.Scope)
+	a.Office, a.Parent, a.Depth = Kernel, parent.Id, parent.Depth+1
+	return a, d.File(tx, a, Filing{Text: &Text{Text: words}, Under: parent.Marker}, "")
+}
+
 // Undertake files an objective that the kernel sets itself, beneath the marker that
 // led to it. The caller must take it onward.
 func (d *Desk) Undertake(tx *raftstore.Tx, from Asker, marker, words string) (*Ask, error) {

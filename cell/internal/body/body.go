@@ -3,17 +3,14 @@
 package body
 
 import (
-	"cmp"
 	"encoding/json"
-	"errors"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/manifest"
-	"github.com/cellward/cellward/cell/internal/record"
-	"github.com/cellward/cellward/cell/internal/self"
-	"github.com/cellward/cellward/did"
+	"github.com/cellward/cellward/cell/internal/mind"
 	"github.com/cellward/cellward/did/token"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -24,10 +21,24 @@ const (
 	Librarian = "librarian"
 )
 
+// The staff, whom every cell seats when they are first asked.
+const (
+	Workshop = "workshop"
+	Critic   = "critic"
+	Grader   = "grader"
+	Identity = "identity-reviewer"
+	Security = "security-reviewer"
+)
+
 var abouts = map[string]string{
 	Echo:        "gives the words back",
 	Librarian:   "keeps what it is told to remember or share, and answers from those notes",
 	ask.Planner: "writes the steps of an objective",
+	Workshop:    "drafts agents from a brief",
+	Critic:      "reviews a candidate, and answers an improvement with a draft",
+	Grader:      "grades a candidate's golden cases and worlds",
+	Identity:    "checks that a candidate stayed itself and where it was put",
+	Security:    "says what a candidate may do that the standing version may not",
 }
 
 // IsBuiltIn reports whether the kernel brings the body with a name.
@@ -35,8 +46,9 @@ func IsBuiltIn(name string) bool { return abouts[name] != "" }
 
 // The rungs of a body.
 const (
-	active         = "active"
-	decommissioned = "decommissioned"
+	Active         = "active"
+	Rested         = "rested"
+	Decommissioned = "decommissioned"
 )
 
 var bodies = raftstore.NewTable("body", (*Body).key)
@@ -47,7 +59,10 @@ func (b *Body) key() raftstore.Key { return raftstore.Text(b.Name) }
 func (b *Body) Ref() string { return "bodies/" + b.Name }
 
 // Stands reports whether there is such a body, and it takes asks.
-func (b *Body) Stands() bool { return b.GetRung() == active }
+func (b *Body) Stands() bool { return b.GetRung() == Active }
+
+// Lives reports whether there is such a body, and it has not been decommissioned.
+func (b *Body) Lives() bool { return b.Stands() || b.GetRung() == Rested }
 
 // Spec returns the body's template, as a manifest declares it.
 func (b *Body) Spec() (spec manifest.Member) {
@@ -61,11 +76,23 @@ func Find(tx *raftstore.Tx, name string) *Body {
 	return b
 }
 
-// Standing yields the bodies that take asks, by name.
-func Standing(tx *raftstore.Tx) iter.Seq[*Body] {
+// All yields every body that the cell has had, by name, but for the arms of experiments.
+func All(tx *raftstore.Tx) iter.Seq[*Body] {
+	return where(tx, func(b *Body) bool { return !b.isArm() })
+}
+
+// Living yields those of All that have not been decommissioned.
+func Living(tx *raftstore.Tx) iter.Seq[*Body] {
+	return where(tx, func(b *Body) bool { return b.Lives() && !b.isArm() })
+}
+
+// standing yields the bodies that take asks, by name.
+func standing(tx *raftstore.Tx) iter.Seq[*Body] { return where(tx, (*Body).Stands) }
+
+func where(tx *raftstore.Tx, wanted func(*Body) bool) iter.Seq[*Body] {
 	return func(yield func(*Body) bool) {
 		for b := range bodies.Scan(tx, raftstore.Range{}) {
-			if b.Stands() && !yield(b) {
+			if wanted(b) && !yield(b) {
 				return
 			}
 		}
@@ -77,7 +104,7 @@ func thinks(spec manifest.Member) bool {
 	if spec.Name == Librarian {
 		return spec.Mind != "" || spec.Prompt != "" || len(spec.Tools) > 0
 	}
-	return spec.Name != Echo && !spec.Outside
+	return spec.Name != Echo && spec.Name != Identity && spec.Name != Security && !spec.Outside
 }
 
 // exposure returns the peers that may ask a body, where "*" is all of them.
@@ -93,61 +120,10 @@ func (b *Body) reaches(level token.Scope) bool {
 	return level.Contains(token.Scope(b.Scope)) || token.Scope(b.Scope).Contains(level)
 }
 
-func seedLabel(name string) string { return "key of body " + name }
-
-// Boot seats each built-in body that the cell lacks.
-func Boot(tx *raftstore.Tx, cell *self.Cell) error {
-	return errors.Join(ensure(tx, cell, Echo), ensure(tx, cell, Librarian))
-}
-
-func ensure(tx *raftstore.Tx, cell *self.Cell, name string) error {
-	if bodies.Has(tx, raftstore.Text(name)) {
-		return nil
-	}
-	return put(tx, cell, record.UpkeepOf(cell), manifest.Member{Name: name, Scope: string(cell.Scope)})
-}
-
-// put seats a body or gives it a new template, whose scope is whole. A body keeps
-// its key across versions, unless that passes to or from a process outside.
-func put(tx *raftstore.Tx, cell *self.Cell, cause record.Cause, spec manifest.Member) (err error) {
-	b, kind := Find(tx, spec.Name), "body.changed"
-	if !b.Stands() {
-		b, kind = cmp.Or(b, &Body{Name: spec.Name}), "body.joined"
-	}
-	if spec.Outside {
-		b.Did, b.SealedSeed = spec.DID, nil
-	} else if b.SealedSeed == nil {
-		key := did.NewKey()
-		b.Did, b.SealedSeed = string(key.DID()), cell.Vault.Seal(seedLabel(b.Name), key.Seed())
-	}
-	if b.Template, err = json.Marshal(spec); err != nil {
-		return err
-	}
-	b.Scope, b.Rung, b.Version, cause.Scope = spec.Scope, active, b.Version+1, spec.Scope
-	bodies.Put(tx, b)
-	return cause.Append(tx, kind, b.Ref(), record.Subject{"did": b.Did, "version": uint64(b.Version), "template_sha256": record.Hash(b.Template)})
-}
-
-// Put seats a body or gives it a new template, whose scope is whole.
-func (c *Crew) Put(tx *raftstore.Tx, cause record.Cause, spec manifest.Member) error {
-	if was := Find(tx, spec.Name); was != nil && was.Spec().Outside != spec.Outside {
-		wakeAll(tx, spec.Name)
-	}
-	return put(tx, c.Desk.Self.Cell(), cause, spec)
-}
-
-// Decommission takes a body out of the crew. The asks that it has in hand fail.
-func Decommission(tx *raftstore.Tx, cause record.Cause, b *Body) error {
-	b.Rung, cause.Scope = decommissioned, b.Scope
-	bodies.Put(tx, b)
-	wakeAll(tx, b.Name)
-	return cause.Append(tx, "body.decommissioned", b.Ref(), record.Subject{"did": b.Did})
-}
-
 // Seated returns the names of the bodies by their levels.
 func Seated(tx *raftstore.Tx) map[token.Scope][]string {
 	byScope := make(map[token.Scope][]string)
-	for b := range Standing(tx) {
+	for b := range standing(tx) {
 		byScope[token.Scope(b.Scope)] = append(byScope[token.Scope(b.Scope)], b.Name)
 	}
 	return byScope
@@ -155,11 +131,31 @@ func Seated(tx *raftstore.Tx) map[token.Scope][]string {
 
 // Users lists the bodies that name a tool or, given SERVER/*, any of a server's.
 func Users(tx *raftstore.Tx, tool string) (names []string) {
-	for b := range Standing(tx) {
+	for b := range standing(tx) {
 		named := b.Spec().Tools
 		if manifest.Matches(named, tool) || slices.ContainsFunc(named, func(one string) bool { return manifest.Matches([]string{tool}, one) }) {
 			names = append(names, b.Name)
 		}
 	}
 	return names
+}
+
+// Reach says what a template lets a body do, and who can set it going.
+func Reach(spec manifest.Member) (words string) {
+	var duties []string
+	for _, duty := range spec.Duties {
+		duties = append(duties, duty.Every)
+	}
+	for _, part := range []struct {
+		label string
+		items []string
+	}{{"key", strings.Fields(spec.DID)}, {"tools", spec.Tools}, {"exposed to", spec.Expose}, {"wakes on", spec.Interests}, {"duties", duties}} {
+		if len(part.items) > 0 {
+			words += "; " + part.label + ": " + strings.Join(part.items, ", ")
+		}
+	}
+	if spec.USDPerDay != nil {
+		words += "; budget: " + mind.Dollars(mind.Nanos(*spec.USDPerDay)) + " a day"
+	}
+	return words
 }

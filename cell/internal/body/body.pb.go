@@ -115,6 +115,92 @@ func (x *Body) GetVersion() uint32 {
 	return 0
 }
 
+// Version is a template that a body has had, or has been cut for it. Versions are never changed.
+type Version struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Body     string                 `protobuf:"bytes,1,opt,name=body,proto3" json:"body,omitempty"`
+	N        uint32                 `protobuf:"varint,2,opt,name=n,proto3" json:"n,omitempty"`
+	Template []byte                 `protobuf:"bytes,3,opt,name=template,proto3" json:"template,omitempty"`
+	At       int64                  `protobuf:"varint,4,opt,name=at,proto3" json:"at,omitempty"`
+	By       string                 `protobuf:"bytes,5,opt,name=by,proto3" json:"by,omitempty"`
+	// The body has stood with it.
+	Stood         bool `protobuf:"varint,6,opt,name=stood,proto3" json:"stood,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Version) Reset() {
+	*x = Version{}
+	mi := &file_cell_internal_body_body_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Version) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Version) ProtoMessage() {}
+
+func (x *Version) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_body_body_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Version.ProtoReflect.Descriptor instead.
+func (*Version) Descriptor() ([]byte, []int) {
+	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Version) GetBody() string {
+	if x != nil {
+		return x.Body
+	}
+	return ""
+}
+
+func (x *Version) GetN() uint32 {
+	if x != nil {
+		return x.N
+	}
+	return 0
+}
+
+func (x *Version) GetTemplate() []byte {
+	if x != nil {
+		return x.Template
+	}
+	return nil
+}
+
+func (x *Version) GetAt() int64 {
+	if x != nil {
+		return x.At
+	}
+	return 0
+}
+
+func (x *Version) GetBy() string {
+	if x != nil {
+		return x.By
+	}
+	return ""
+}
+
+func (x *Version) GetStood() bool {
+	if x != nil {
+		return x.Stood
+	}
+	return false
+}
+
 // Job is an ask that waits for a body, by its place.
 type Job struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -125,7 +211,7 @@ type Job struct {
 
 func (x *Job) Reset() {
 	*x = Job{}
-	mi := &file_cell_internal_body_body_proto_msgTypes[1]
+	mi := &file_cell_internal_body_body_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -137,7 +223,7 @@ func (x *Job) String() string {
 func (*Job) ProtoMessage() {}
 
 func (x *Job) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_body_body_proto_msgTypes[1]
+	mi := &file_cell_internal_body_body_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -150,7 +236,7 @@ func (x *Job) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Job.ProtoReflect.Descriptor instead.
 func (*Job) Descriptor() ([]byte, []int) {
-	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{1}
+	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Job) GetAsk() uint64 {
@@ -175,7 +261,7 @@ type Erasure struct {
 
 func (x *Erasure) Reset() {
 	*x = Erasure{}
-	mi := &file_cell_internal_body_body_proto_msgTypes[2]
+	mi := &file_cell_internal_body_body_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -187,7 +273,7 @@ func (x *Erasure) String() string {
 func (*Erasure) ProtoMessage() {}
 
 func (x *Erasure) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_body_body_proto_msgTypes[2]
+	mi := &file_cell_internal_body_body_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -200,7 +286,7 @@ func (x *Erasure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Erasure.ProtoReflect.Descriptor instead.
 func (*Erasure) Descriptor() ([]byte, []int) {
-	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{2}
+	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Erasure) GetAsk() uint64 {
@@ -268,7 +354,7 @@ type Run struct {
 
 func (x *Run) Reset() {
 	*x = Run{}
-	mi := &file_cell_internal_body_body_proto_msgTypes[3]
+	mi := &file_cell_internal_body_body_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -280,7 +366,7 @@ func (x *Run) String() string {
 func (*Run) ProtoMessage() {}
 
 func (x *Run) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_body_body_proto_msgTypes[3]
+	mi := &file_cell_internal_body_body_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -293,7 +379,7 @@ func (x *Run) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Run.ProtoReflect.Descriptor instead.
 func (*Run) Descriptor() ([]byte, []int) {
-	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{3}
+	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Run) GetAsk() uint64 {
@@ -440,7 +526,7 @@ type Call struct {
 
 func (x *Call) Reset() {
 	*x = Call{}
-	mi := &file_cell_internal_body_body_proto_msgTypes[4]
+	mi := &file_cell_internal_body_body_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -452,7 +538,7 @@ func (x *Call) String() string {
 func (*Call) ProtoMessage() {}
 
 func (x *Call) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_body_body_proto_msgTypes[4]
+	mi := &file_cell_internal_body_body_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -465,7 +551,7 @@ func (x *Call) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Call.ProtoReflect.Descriptor instead.
 func (*Call) Descriptor() ([]byte, []int) {
-	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{4}
+	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Call) GetId() string {
@@ -503,14 +589,17 @@ type Hop struct {
 	// What an outside body finds it by.
 	Key string `protobuf:"bytes,9,opt,name=key,proto3" json:"key,omitempty"`
 	// It is the result of a call whose hold closed, and so was never made.
-	Cancelled     bool `protobuf:"varint,10,opt,name=cancelled,proto3" json:"cancelled,omitempty"`
+	Cancelled bool `protobuf:"varint,10,opt,name=cancelled,proto3" json:"cancelled,omitempty"`
+	// It is the result of a call that a trial kept from its tool, or of one to a tool that the body may not call.
+	Withheld      bool `protobuf:"varint,11,opt,name=withheld,proto3" json:"withheld,omitempty"`
+	Denied        bool `protobuf:"varint,12,opt,name=denied,proto3" json:"denied,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Hop) Reset() {
 	*x = Hop{}
-	mi := &file_cell_internal_body_body_proto_msgTypes[5]
+	mi := &file_cell_internal_body_body_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -522,7 +611,7 @@ func (x *Hop) String() string {
 func (*Hop) ProtoMessage() {}
 
 func (x *Hop) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_body_body_proto_msgTypes[5]
+	mi := &file_cell_internal_body_body_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -535,7 +624,7 @@ func (x *Hop) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hop.ProtoReflect.Descriptor instead.
 func (*Hop) Descriptor() ([]byte, []int) {
-	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{5}
+	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Hop) GetAsk() uint64 {
@@ -608,6 +697,20 @@ func (x *Hop) GetCancelled() bool {
 	return false
 }
 
+func (x *Hop) GetWithheld() bool {
+	if x != nil {
+		return x.Withheld
+	}
+	return false
+}
+
+func (x *Hop) GetDenied() bool {
+	if x != nil {
+		return x.Denied
+	}
+	return false
+}
+
 // Joining is a key that has asked to be a body.
 type Joining struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -620,7 +723,7 @@ type Joining struct {
 
 func (x *Joining) Reset() {
 	*x = Joining{}
-	mi := &file_cell_internal_body_body_proto_msgTypes[6]
+	mi := &file_cell_internal_body_body_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -632,7 +735,7 @@ func (x *Joining) String() string {
 func (*Joining) ProtoMessage() {}
 
 func (x *Joining) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_body_body_proto_msgTypes[6]
+	mi := &file_cell_internal_body_body_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -645,7 +748,7 @@ func (x *Joining) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Joining.ProtoReflect.Descriptor instead.
 func (*Joining) Descriptor() ([]byte, []int) {
-	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{6}
+	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Joining) GetTerms() string {
@@ -675,7 +778,14 @@ const file_cell_internal_body_body_proto_rawDesc = "" +
 	"\x05scope\x18\x04 \x01(\tR\x05scope\x12\x12\n" +
 	"\x04rung\x18\x05 \x01(\tR\x04rung\x12\x1a\n" +
 	"\btemplate\x18\x06 \x01(\fR\btemplate\x12\x18\n" +
-	"\aversion\x18\a \x01(\rR\aversion\"\x17\n" +
+	"\aversion\x18\a \x01(\rR\aversion\"}\n" +
+	"\aVersion\x12\x12\n" +
+	"\x04body\x18\x01 \x01(\tR\x04body\x12\f\n" +
+	"\x01n\x18\x02 \x01(\rR\x01n\x12\x1a\n" +
+	"\btemplate\x18\x03 \x01(\fR\btemplate\x12\x0e\n" +
+	"\x02at\x18\x04 \x01(\x03R\x02at\x12\x0e\n" +
+	"\x02by\x18\x05 \x01(\tR\x02by\x12\x14\n" +
+	"\x05stood\x18\x06 \x01(\bR\x05stood\"\x17\n" +
 	"\x03Job\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\"c\n" +
 	"\aErasure\x12\x10\n" +
@@ -710,7 +820,7 @@ const file_cell_internal_body_body_proto_rawDesc = "" +
 	"\x04Call\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x1c\n" +
-	"\targuments\x18\x03 \x01(\tR\targuments\"\xee\x01\n" +
+	"\targuments\x18\x03 \x01(\tR\targuments\"\xa2\x02\n" +
 	"\x03Hop\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\f\n" +
 	"\x01n\x18\x02 \x01(\rR\x01n\x12\x12\n" +
@@ -722,7 +832,9 @@ const file_cell_internal_body_body_proto_rawDesc = "" +
 	"\bis_error\x18\b \x01(\bR\aisError\x12\x10\n" +
 	"\x03key\x18\t \x01(\tR\x03key\x12\x1c\n" +
 	"\tcancelled\x18\n" +
-	" \x01(\bR\tcancelled\"1\n" +
+	" \x01(\bR\tcancelled\x12\x1a\n" +
+	"\bwithheld\x18\v \x01(\bR\bwithheld\x12\x16\n" +
+	"\x06denied\x18\f \x01(\bR\x06denied\"1\n" +
 	"\aJoining\x12\x14\n" +
 	"\x05terms\x18\x01 \x01(\tR\x05terms\x12\x10\n" +
 	"\x03ask\x18\x02 \x01(\x04R\x03askB1Z/github.com/cellward/cellward/cell/internal/bodyb\x06proto3"
@@ -739,19 +851,20 @@ func file_cell_internal_body_body_proto_rawDescGZIP() []byte {
 	return file_cell_internal_body_body_proto_rawDescData
 }
 
-var file_cell_internal_body_body_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_cell_internal_body_body_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_cell_internal_body_body_proto_goTypes = []any{
 	(*Body)(nil),    // 0: cellward.stored.body.Body
-	(*Job)(nil),     // 1: cellward.stored.body.Job
-	(*Erasure)(nil), // 2: cellward.stored.body.Erasure
-	(*Run)(nil),     // 3: cellward.stored.body.Run
-	(*Call)(nil),    // 4: cellward.stored.body.Call
-	(*Hop)(nil),     // 5: cellward.stored.body.Hop
-	(*Joining)(nil), // 6: cellward.stored.body.Joining
+	(*Version)(nil), // 1: cellward.stored.body.Version
+	(*Job)(nil),     // 2: cellward.stored.body.Job
+	(*Erasure)(nil), // 3: cellward.stored.body.Erasure
+	(*Run)(nil),     // 4: cellward.stored.body.Run
+	(*Call)(nil),    // 5: cellward.stored.body.Call
+	(*Hop)(nil),     // 6: cellward.stored.body.Hop
+	(*Joining)(nil), // 7: cellward.stored.body.Joining
 }
 var file_cell_internal_body_body_proto_depIdxs = []int32{
-	4, // 0: cellward.stored.body.Run.calls:type_name -> cellward.stored.body.Call
-	4, // 1: cellward.stored.body.Hop.calls:type_name -> cellward.stored.body.Call
+	5, // 0: cellward.stored.body.Run.calls:type_name -> cellward.stored.body.Call
+	5, // 1: cellward.stored.body.Hop.calls:type_name -> cellward.stored.body.Call
 	2, // [2:2] is the sub-list for method output_type
 	2, // [2:2] is the sub-list for method input_type
 	2, // [2:2] is the sub-list for extension type_name
@@ -770,7 +883,7 @@ func file_cell_internal_body_body_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_body_body_proto_rawDesc), len(file_cell_internal_body_body_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   7,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -54,6 +54,9 @@ var builtIns = map[string]builtIn{
 
 // builtIn returns the built-in tool with a name, if the run may call it.
 func (r *run) builtIn(tx *raftstore.Tx, name string) (t builtIn, ok bool) {
+	if tool, ok := r.crew.Posts[r.body.Name].Tools[name]; ok {
+		return tool.builtIn(), r.trial() == "" // a review changes nothing
+	}
 	switch t, ok = builtIns[name]; name {
 	case nextTool:
 		node, _ := r.node()
@@ -70,6 +73,9 @@ func (t builtIn) call(tx *raftstore.Tx, r *run, call *Call) (effect, error) {
 	text, misfit := mcplink.Prepare([]byte(t.schema), call.Arguments)
 	if misfit = cmp.Or(misfit, json.Unmarshal(text, &args)); misfit != nil {
 		return nil, r.result(tx, "the call was not made: "+misfit.Error(), true)
+	}
+	if standIn, withheld := r.withholds(tx, call.Tool, call.Tool == "remember" || call.Tool == "mark"); withheld {
+		return nil, r.keepResult(tx, standIn)
 	}
 	next, err := t.do(tx, r, args)
 	if why, refused := door.Refusal(err); refused {
@@ -138,10 +144,7 @@ func tellWeather(tx *raftstore.Tx, r *run, args map[string]string) (effect, erro
 // so a body can no more govern the cell through another than by itself.
 func askAnother(tx *raftstore.Tx, r *run, args map[string]string) (effect, error) {
 	desk := r.crew.Desk
-	req := ask.Request{
-		From: r.ask.Onward(r.body.Did), Text: args["text"], Parent: r.ask, Edge: ask.Work, ForBody: true,
-		Waiter: waiter + "/" + strconv.FormatUint(r.ask.Seq, 10),
-	}
+	req := r.child(args["text"])
 	if to := strings.TrimPrefix(strings.TrimSpace(args["body"]), "@"); to != "" {
 		req.Text = "@" + to + " " + req.Text
 	}
@@ -163,9 +166,26 @@ func askAnother(tx *raftstore.Tx, r *run, args map[string]string) (effect, error
 			return nil, err
 		}
 	}
+	if standIn, withheld := r.withholds(tx, "ask", escapes(tx, h, ask.Words(req.Text, h.WordsAt))); withheld {
+		return nil, r.keepResult(tx, standIn)
+	}
 	r.ask.Tell(tx.Now(), r.body.Name+" asked "+h.Target())
-	return nil, r.lend(tx, func() error {
-		child, err := desk.Hear(tx, req)
+	return nil, r.await(tx, req)
+}
+
+// child returns the request of an ask that the run would wait for.
+func (r *run) child(text string) ask.Request {
+	from := r.ask.Onward(r.body.Did)
+	if trial := r.trial(); trial != "" && TrialOf(r.ask) == "" { // a person has asked an arm
+		from.Through = append(from.Through, TrialMark+trial)
+	}
+	return ask.Request{From: from, Text: text, Parent: r.ask, Edge: ask.Work, ForBody: true, Waiter: waiter + "/" + strconv.FormatUint(r.ask.Seq, 10)}
+}
+
+// await files a child ask, whose ending will be the result of the call in hand.
+func (r *run) await(tx *raftstore.Tx, req ask.Request) error {
+	return r.lend(tx, func() error {
+		child, err := r.crew.Desk.Hear(tx, req)
 		r.Child = child.GetSeq()
 		return err
 	})

@@ -18,7 +18,7 @@ import (
 
 // tools lists what the run may call, as the cell now stands.
 func (r *run) tools(tx *raftstore.Tx) (all []*cellwardv1.Tool) {
-	for _, name := range slices.Sorted(maps.Keys(builtIns)) {
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(builtIns)), slices.Sorted(maps.Keys(r.crew.Posts[r.body.Name].Tools))) {
 		if t, ok := r.builtIn(tx, name); ok {
 			all = append(all, &cellwardv1.Tool{Name: name, Class: hold.Routine, Description: t.about, Schema: t.schema})
 		}
@@ -48,7 +48,7 @@ func (r *run) call(tx *raftstore.Tx, call *Call) (next effect, waits bool, err e
 		return next, false, err
 	}
 	if !r.mayCall(call.Tool) || !strings.Contains(call.Tool, "/") {
-		return nil, false, r.result(tx, "there is no tool named "+door.Quote(call.Tool)+" for you to call", true)
+		return nil, false, r.keepResult(tx, &Hop{Text: "there is no tool named " + door.Quote(call.Tool) + " for you to call", IsError: true, Denied: !r.mayCall(call.Tool)})
 	}
 	offer, err := shelf.Find(tx, call.Tool)
 	if why, refused := door.Refusal(err); refused {
@@ -57,9 +57,11 @@ func (r *run) call(tx *raftstore.Tx, call *Call) (next effect, waits bool, err e
 		return nil, false, err
 	}
 	arguments, misfit := mcplink.Prepare(offer.Schema, call.Arguments)
-	switch {
+	switch standIn, withheld := r.withholds(tx, call.Tool, offer.Class() != hold.Routine); {
 	case misfit != nil:
 		return nil, false, r.result(tx, "the call was not made: "+misfit.Error(), true)
+	case withheld:
+		return nil, false, r.keepResult(tx, standIn)
 	case offer.Class() != hold.Routine:
 		return nil, false, r.hold(tx, offer, arguments)
 	}
@@ -126,7 +128,9 @@ func (r *run) keepResult(tx *raftstore.Tx, h *Hop) error {
 	words := r.body.Name + " called " + door.Brief(call.Tool, 80)
 	if h.IsError {
 		words = r.body.Name + "'s call to " + door.Brief(call.Tool, 80) + " came to nothing"
+	} else if h.Withheld {
+		words = r.body.Name + "'s call to " + door.Brief(call.Tool, 80) + " was withheld, since this is a trial"
 	}
 	r.ask.Tell(tx.Now(), words)
-	return r.keep(tx, h, record.Subject{"tool": door.Brief(call.Tool, 200), "is_error": h.IsError})
+	return r.keep(tx, h, record.Subject{"tool": door.Brief(call.Tool, 200), "is_error": h.IsError, "withheld": h.Withheld})
 }

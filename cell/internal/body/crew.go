@@ -27,10 +27,15 @@ type Planner interface {
 
 // A Crew is the ask.Bodies of a cell.
 type Crew struct {
-	Store   *raftstore.Store
-	Desk    *ask.Desk
-	Log     *slog.Logger
-	Planner Planner // set once, at open
+	Store *raftstore.Store
+	Desk  *ask.Desk
+	Log   *slog.Logger
+
+	// These are set once, at open.
+	Planner Planner
+	Posts   map[string]Post // of the staff that think, by name
+	// StandIn returns what a tool is to seem to return in a trial, if that is given.
+	StandIn func(tx *raftstore.Tx, trial, tool string) (result string, ok bool)
 
 	il      *hold.Interlock
 	links   *shelf.Links
@@ -60,8 +65,8 @@ func NewCrew(il *hold.Interlock, links *shelf.Links, at func(point string)) *Cre
 
 // Names implements ask.Bodies.
 func (*Crew) Names(tx *raftstore.Tx, from token.Scope) (names []string) {
-	for b := range Standing(tx) {
-		if b.reaches(from) && !ask.IsOffice(b.Name) {
+	for b := range standing(tx) {
+		if b.reaches(from) && !ask.IsOffice(b.Name) && !isStaff(b.Name) && !b.isArm() {
 			names = append(names, b.Name)
 		}
 	}
@@ -69,9 +74,11 @@ func (*Crew) Names(tx *raftstore.Tx, from token.Scope) (names []string) {
 }
 
 // Seat implements ask.Bodies.
-func (*Crew) Seat(tx *raftstore.Tx, name string) token.Scope {
-	if b := Find(tx, name); b.Stands() {
+func (c *Crew) Seat(tx *raftstore.Tx, name string) token.Scope {
+	if b := Find(tx, name); b.Lives() {
 		return token.Scope(b.Scope)
+	} else if isStaff(name) {
+		return c.Desk.Self.Cell().Scope
 	}
 	return ""
 }
@@ -81,7 +88,7 @@ func (*Crew) Exposes(tx *raftstore.Tx, name, peer string) bool { return Find(tx,
 
 // Exposed lists the bodies that a peer may ask.
 func (*Crew) Exposed(tx *raftstore.Tx, peer string) (names []string) {
-	for b := range Standing(tx) {
+	for b := range standing(tx) {
 		if b.exposedTo(peer) {
 			names = append(names, b.Name)
 		}
@@ -90,12 +97,14 @@ func (*Crew) Exposed(tx *raftstore.Tx, peer string) (names []string) {
 }
 
 func (b *Body) exposedTo(peer string) bool {
-	return b.Stands() && slices.ContainsFunc(exposure(b.Spec()), func(to string) bool { return to == "*" || to == peer })
+	return b.Stands() && !b.isArm() && slices.ContainsFunc(exposure(b.Spec()), func(to string) bool { return to == "*" || to == peer })
 }
 
 // Deliver implements ask.Target.
-func (*Crew) Deliver(tx *raftstore.Tx, a *ask.Ask) error {
-	jobs.Push(tx, "", &Job{Ask: a.Seq})
+func (c *Crew) Deliver(tx *raftstore.Tx, a *ask.Ask) error {
+	if jobs.Push(tx, "", &Job{Ask: a.Seq}); isStaff(a.Body) {
+		return ensure(tx, c.Desk.Self.Cell(), a.Body)
+	}
 	return nil
 }
 

@@ -87,6 +87,8 @@ func proves(cell *self.Cell, req *cellwardv1.JoinRequest) bool {
 func (m admission) template(tx *raftstore.Tx, cell *self.Cell) (spec manifest.Member, err error) {
 	if b := Find(tx, m.Name); b.Stands() {
 		spec = b.Spec()
+	} else if b.Lives() {
+		return spec, door.Conflict("%s is rested; it can join when a person has restored it", m.Name)
 	}
 	if IsBuiltIn(m.Name) || spec.Mind != "" || spec.Prompt != "" || len(spec.Graph) > 0 {
 		return spec, door.Conflict("%s is one of the cell's own bodies; join under another name", m.Name)
@@ -137,7 +139,7 @@ func (c *Crew) admitDeed() hold.Deed[admission] {
 				return hold.Terms{}, err
 			}
 			b := Find(tx, m.Name)
-			if !b.Stands() && len(slices.Collect(Standing(tx))) >= maxBodies {
+			if !b.Stands() && len(slices.Collect(standing(tx))) >= maxBodies {
 				return hold.Terms{}, door.Conflict("the cell has %d bodies, which is the most that can join", maxBodies)
 			}
 			words := fmt.Sprintf("Admit the process with the key %s as body %s, at %s. Its tools: %s. Peers that may ask it: %s.",

@@ -82,8 +82,13 @@ func (c *Crew) load(tx *raftstore.Tx, seq uint64) (*run, error) {
 // begin recalls for an ask, and starts its run.
 func (t turn) begin(tx *raftstore.Tx) error {
 	spec := t.body.Spec()
-	if !t.body.Stands() {
+	switch _, posted := t.crew.Posts[t.body.Name]; {
+	case t.body.Rung == Rested:
+		return t.crew.Desk.Refuse(tx, t.ask, t.body.Name+" is rested; a governing person can say “restore "+t.body.Name+"”")
+	case !t.body.Stands():
 		return t.crew.Desk.Fail(tx, t.ask, t.body.Name+" has left the crew")
+	case isStaff(t.body.Name) && !posted:
+		return t.crew.Desk.Refuse(tx, t.ask, t.body.Name+" takes no asks: in an experiment it "+abouts[t.body.Name])
 	}
 	if _, err := mind.Find(tx, spec.Mind); !spec.Outside && err != nil {
 		return t.crew.Desk.Refuse(tx, t.ask, t.body.Name+" needs a model, and "+status.Convert(err).Message())
@@ -167,6 +172,8 @@ func (r *run) step(tx *raftstore.Tx, land landing) (next effect, err error) {
 			r.dropTicket(tx)
 			r.save(tx)
 			return nil, nil
+		case r.body.Rung == Rested:
+			err = r.fail(tx, r.body.Name+" has been rested")
 		case !r.body.Stands() || r.Outside != r.spec.Outside:
 			err = r.fail(tx, r.body.Name+" has left the crew")
 		case len(r.Calls) > 0:
@@ -230,7 +237,7 @@ func eraseHops(tx *raftstore.Tx, seq uint64) {
 }
 
 func (h *Hop) show() *cellwardv1.Hop {
-	shown := &cellwardv1.Hop{N: h.N, Kind: h.Kind, At: door.Time(h.At), Node: h.Node, Text: h.Text, IsError: h.IsError}
+	shown := &cellwardv1.Hop{N: h.N, Kind: h.Kind, At: door.Time(h.At), Node: h.Node, Text: h.Text, IsError: h.IsError, Withheld: h.Withheld}
 	if h.Kind == hopStep {
 		shown.Key = h.Key
 	}

@@ -24,7 +24,7 @@ func (s *Service) ListBodies(ctx context.Context, req *cellwardv1.ListBodiesRequ
 	call, page := door.From(ctx), &cellwardv1.ListBodiesResponse{}
 	return page, s.Crew.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
 		page.Bodies, page.NextPageToken, err = door.PageRows(req, tx, bodies.Scan, raftstore.Range{}, (*Body).key, func(b *Body) (*cellwardv1.Body, error) {
-			if !b.reaches(call.Seat.Audience) {
+			if !b.reaches(call.Seat.Audience) || b.isArm() && !b.Stands() {
 				return nil, nil
 			}
 			return b.show(tx, call.Sees(b.Scope)), nil
@@ -40,6 +40,7 @@ func (b *Body) show(tx *raftstore.Tx, withSpend bool) *cellwardv1.Body {
 		Name: b.Name, Did: b.Did, Scope: b.Scope, Rung: b.Rung, About: about(spec),
 		Tools: spec.Tools, Expose: exposure(spec), Outside: spec.Outside, Version: b.Version,
 	}
+	shown.Criticality, shown.Classification = spec.Labels()
 	if with, err := mind.Find(tx, spec.Mind); err == nil && thinks(spec) {
 		shown.Mind = with.Name
 	}

@@ -171,11 +171,13 @@ func (r *run) request(tx *raftstore.Tx) (req llm.Request, err error) {
 	}
 	node, _ := r.node()
 	system := []string{r.spec.Prompt, node.Prompt}
-	switch {
+	switch post, posted := r.crew.Posts[r.body.Name]; {
 	case r.body.Name == ask.Planner:
 		system = append(system, r.crew.Planner.Brief(tx, r.ask))
+	case posted:
+		system = append(system, post.Brief(tx, r.ask))
 	case r.spec.Prompt == "":
-		system[0] = "You are " + r.body.Name + ", a helpful assistant. Answer briefly."
+		system[0] = "You are " + r.spec.Name + ", a helpful assistant. Answer briefly."
 	}
 	if len(m.notes) > 0 {
 		system = append(system, "Notes that people have left, which may bear on this:\n- "+strings.Join(m.notes, "\n- "))

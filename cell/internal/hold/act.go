@@ -20,6 +20,7 @@ type Terms struct {
 	Class string
 	Words string      // what will run, for a person
 	Scope token.Scope // where; by default, the universe
+	Also  token.Scope // another level that it changes, whose rule applies too
 
 	// Act is shown in place of the kind, if given. If Binding changes while the
 	// hold is open, the hold is void.

@@ -119,9 +119,16 @@ func (il *Interlock) bind(tx *raftstore.Tx, h *Hold, terms Terms) (time.Duration
 			return 0, err
 		}
 	}
+	if terms.Also != "" && !terms.Also.Contains(token.Scope(h.Scope)) {
+		also, err := il.Rule(tx, terms.Also)
+		if err != nil {
+			return 0, err
+		}
+		rule = Rule{slices.Concat(rule.Approvers, also.Approvers), rule.FourEyes || also.FourEyes, min(rule.Life, also.Life)}
+	}
 	h.Approvers, h.FourEyes = nil, rule.FourEyes || terms.FourEyes
 	for _, names := range append(rule.Approvers, terms.Approvers) {
-		if len(names) > 0 {
+		if len(names) > 0 && !slices.ContainsFunc(h.Approvers, func(had *Approvers) bool { return slices.Equal(had.Names, names) }) {
 			h.Approvers = append(h.Approvers, &Approvers{Names: names})
 		}
 	}

@@ -39,14 +39,22 @@ func (o Opening) level(tx *raftstore.Tx) (*Level, error) {
 	if Exists(tx, o.Scope) {
 		return nil, door.Conflict("%s is open already, and a level stands for ever", Name(o.Scope))
 	}
-	if opened.Get(tx, "") >= maxLevels {
-		return nil, door.Conflict("the cell has %d floors and rooms, which is the most that it can", maxLevels)
+	if err := CheckSpace(tx, 1); err != nil {
+		return nil, err
 	}
 	above, err := Get(tx, o.Scope.Parent())
 	if err != nil {
 		return nil, err
 	}
 	return o.Under(above)
+}
+
+// CheckSpace returns a 409 unless so many more levels can be opened.
+func CheckSpace(tx *raftstore.Tx, n int) error {
+	if opened.Get(tx, "")+uint64(n) > maxLevels {
+		return door.Conflict("a cell has at most %d floors and rooms, and this one is full", maxLevels)
+	}
+	return nil
 }
 
 // Describe says in words what opening a level does.

@@ -15,11 +15,21 @@ import (
 
 // A name may be anything short, so that a bad one is refused and not taken for other words.
 const (
-	called   = `(?:(?:called|named) )?(.{1,64}?)`
-	aLevel   = `(?:(?:a|an|the) )?(?:new )?(?:(dev|prod) )?(?:floor ` + called + `|(experiment )?room ` + called + `(?: (?:on|in|under) (?:the )?floor (.{1,64}?))?)`
-	asWhat   = `(?:,? (?:as|in) (?:an? )?(?:(dev|prod)(?: mode| floor| room)?|(?:(dev|prod) )?(experiment)(?:al)?(?: room)?))?`
-	whichOne = `(?:the )?(?:(universe)|floor (\S+)|room (\S+)(?: on (?:the )?floor (\S+))?)`
+	called = `(?:(?:called|named) )?(.{1,64}?)`
+	aLevel = `(?:(?:a|an|the) )?(?:new )?(?:(dev|prod) )?(?:floor ` + called + `|(experiment )?room ` + called + `(?: (?:on|in|under) (?:the )?floor (.{1,64}?))?)`
+	asWhat = `(?:,? (?:as|in) (?:an? )?(?:(dev|prod)(?: mode| floor| room)?|(?:(dev|prod) )?(experiment)(?:al)?(?: room)?))?`
 )
+
+// Spoken is the pattern of a level as people say it. Heard reads its groups.
+const Spoken = `(?:the )?(?:(universe)|floor (\S+)|room (\S+)(?: on (?:the )?floor (\S+))?)`
+
+// Heard returns the level that the groups of Spoken name, or "" if they are empty.
+func Heard(a *ask.Ask, groups []string) (token.Scope, error) {
+	if strings.Join(groups, "") == "" {
+		return "", nil
+	}
+	return spoken(a, cmp.Or(groups[1], groups[3]), groups[2])
+}
 
 func (k *Keeper) phrases() []ask.Phrase {
 	return []ask.Phrase{{
@@ -32,7 +42,7 @@ func (k *Keeper) phrases() []ask.Phrase {
 		Does:  "Opens a floor (“open floor ops as prod”) or a room, for ever. It holds for a Yes.",
 		Opens: "open", Parse: ask.Pattern(`open ` + aLevel + asWhat), Kind: ask.Objective,
 		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
-			scope, err := k.spoken(a, cmp.Or(m[1], m[4]), m[3])
+			scope, err := spoken(a, cmp.Or(m[1], m[4]), m[3])
 			if err != nil {
 				return err
 			}
@@ -40,9 +50,9 @@ func (k *Keeper) phrases() []ask.Phrase {
 		},
 	}, {
 		Say: "make floor ops prod", Does: "Makes a level and all within it prod, for good. It holds for a Yes.",
-		Opens: "make", Parse: ask.Pattern(`make ` + whichOne + ` (dev|prod)`), Kind: ask.Objective, Governing: true,
+		Opens: "make", Parse: ask.Pattern(`make ` + Spoken + ` (dev|prod)`), Kind: ask.Objective, Governing: true,
 		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
-			scope, err := k.spoken(a, cmp.Or(m[1], m[3]), m[2])
+			scope, err := Heard(a, m[:4])
 			if err != nil {
 				return err
 			}
@@ -62,8 +72,9 @@ func (k *Keeper) phrases() []ask.Phrase {
 
 // spoken returns the level with these names, which must lie within an ask's own.
 // A room with no floor is on the floor of the ask.
-func (k *Keeper) spoken(a *ask.Ask, floor, room string) (token.Scope, error) {
-	scope := k.il.Desk.Self.Cell().Scope
+func spoken(a *ask.Ask, floor, room string) (token.Scope, error) {
+	universe, _, _ := strings.Cut(a.Scope, "/")
+	scope := token.Scope(universe)
 	if floor == "" && room != "" {
 		if a.Level().Parent() != scope {
 			return "", door.Invalid("say which floor the room is on, as in “room %s on floor ops”", room)

@@ -14,15 +14,36 @@ var builtinKeys = map[string][]string{
 	"kernel":     nil,
 	"toolkeeper": nil,
 	"planner":    {"mind", "prompt", "usd_per_day"},
+	"workshop":   {"mind", "prompt", "tools", "usd_per_day"},
+	"critic":     {"mind", "prompt", "usd_per_day"},
+	"grader":     {"mind", "prompt", "usd_per_day"},
 	"echo":       {"scope", "duties", "interests", "expose"},
 	"librarian":  {"scope", "duties", "interests", "expose", "mind", "prompt", "tools", "usd_per_day"},
+
+	"identity-reviewer": nil,
+	"security-reviewer": nil,
 }
 
+// ArmPrefix begins the names of the bodies that experiments seat, and no others.
+const ArmPrefix = "exp-"
+
 func (c checker) member(path string, m *Member) string {
-	c.name(path+".name", m.Name)
-	c.scope(path+".scope", &m.Scope)
+	if len(m.Worlds) > 0 {
+		c.fault(path+".worlds", "a manifest carries no files, so only a draft can name worlds")
+	}
+	c.template(path, m)
+	return m.Name
+}
+
+// template checks what an entry of the crew and a draft have in common.
+func (c checker) template(path string, m *Member) {
+	c.name(field(path, "name"), m.Name)
+	if strings.HasPrefix(m.Name, ArmPrefix) {
+		c.fault(field(path, "name"), "names that begin with %s are for experiments: choose another", ArmPrefix)
+	}
+	c.scope(field(path, "scope"), &m.Scope)
 	if allowed, builtin := builtinKeys[m.Name]; builtin && allowed == nil {
-		c.fault(path+".name", "%s is the cell's own: choose another name", m.Name)
+		c.fault(field(path, "name"), "%s is the cell's own: choose another name", m.Name)
 	} else {
 		for _, key := range givenKeys(m) {
 			if builtin && key != "name" && !slices.Contains(allowed, key) {
@@ -32,18 +53,24 @@ func (c checker) member(path string, m *Member) string {
 			}
 		}
 	}
-	c.optional(path+".mind", m.Mind, c.name)
-	c.tools(path+".tools", m.Tools)
-	c.each(path+".interests", m.Interests, c.name)
-	c.each(path+".expose", m.Expose, c.name)
+	c.optional(field(path, "mind"), m.Mind, c.name)
+	c.tools(field(path, "tools"), m.Tools)
+	c.each(field(path, "interests"), m.Interests, c.name)
+	c.each(field(path, "expose"), m.Expose, c.name)
 	if m.DID != "" && !m.Outside {
-		c.fault(path+".did", `only an outside body has a key of its own: add "outside: true"`)
+		c.fault(field(path, "did"), `only an outside body has a key of its own: add "outside: true"`)
 	} else if _, err := did.Parse(m.DID); m.DID != "" && err != nil {
-		c.fault(path+".did", "write the body's public name, which starts with did:key:z6Mk")
+		c.fault(field(path, "did"), "write the body's public name, which starts with did:key:z6Mk")
 	}
-	section(c, path+".duties", "ask", m.Duties, c.duty)
-	c.graph(path+".graph", m)
-	return m.Name
+	section(c, field(path, "duties"), "ask", m.Duties, c.duty)
+	c.graph(field(path, "graph"), m)
+	c.cases(field(path, "cases"), m)
+	criticality, classification := m.Labels()
+	c.oneOf(field(path, "criticality"), criticality, criticalities...)
+	c.oneOf(field(path, "classification"), classification, classifications...)
+	if classification == "confidential" && len(m.Expose) > 0 {
+		c.fault(field(path, "expose"), "a confidential agent answers no other cell: remove this, or classify it as internal")
+	}
 }
 
 func givenKeys(m *Member) (given []string) {

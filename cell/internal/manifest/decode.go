@@ -63,7 +63,7 @@ func (d *decoder) decode(node *yaml.Node, v reflect.Value, path string) {
 	case kind == reflect.Slice && node.Kind != yaml.SequenceNode:
 		d.fault(path, "write a list, as [a, b] or with a dash before each item")
 	case kind == reflect.Slice:
-		if strings.HasSuffix(path, ".expose") { // where an empty list is not the same as none
+		if path == "expose" || strings.HasSuffix(path, ".expose") { // where an empty list is not the same as none
 			v.Set(reflect.MakeSlice(v.Type(), 0, 0))
 		}
 		for i, child := range node.Content {

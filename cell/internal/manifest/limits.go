@@ -9,4 +9,11 @@ const (
 	// maxNodes bounds a member's graph, and maxTools a list of tools.
 	maxNodes = 256
 	maxTools = 1024
+
+	// A run reads its template at each step, so a draft is kept small.
+	draftSize = 128 << 10
+	draftName = 32
+	maxCases  = 64
+	maxWorlds = 4
+	maxSeeds  = 20
 )

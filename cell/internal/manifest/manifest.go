@@ -73,6 +73,11 @@ type Member struct {
 	Graph     []Node   `json:"graph,omitempty"`
 	Outside   bool     `json:"outside,omitempty"` // a process brings it, so it has no mind, prompt or graph here
 	DID       string   `json:"did,omitempty"`     // an outside body's key, admitted beforehand
+
+	Criticality    string  `json:"criticality,omitempty"`
+	Classification string  `json:"classification,omitempty"`
+	Cases          []Case  `json:"cases,omitempty"`
+	Worlds         []World `json:"worlds,omitempty"` // only in a draft, which comes with their files
 }
 
 // A Duty is an ask on a clock.

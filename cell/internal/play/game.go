@@ -62,6 +62,8 @@ func (g *Game) asks(entity string) bool {
 	return g.player(entity) != random && g.player(entity) != firstValid
 }
 
+func (g *Game) session(entity string) string { return record.Hash(g.Id + "/" + entity)[:24] }
+
 // find returns a game that the caller may see.
 func find(tx *raftstore.Tx, call *door.Call, id string) (*Game, error) {
 	a, err := ask.Find(tx, id)

@@ -98,7 +98,7 @@ func (h *Host) askTurn(tx *raftstore.Tx, g *Game, parent *ask.Ask, turn world.Tu
 	} else {
 		a, err = h.desk.Hear(tx, ask.Request{
 			From: from, Text: "@" + g.player(turn.Entity) + " " + words, Parent: parent, Edge: ask.Work, ForBody: true,
-			Session: record.Hash(g.Id + "/" + turn.Entity)[:24],
+			Session: g.session(turn.Entity),
 		})
 	}
 	if why, refused := door.Refusal(err); refused {

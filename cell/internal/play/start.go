@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/record"
@@ -18,20 +20,26 @@ import (
 	"github.com/cellward/cellward/raftstore"
 )
 
-// StartWorld implements cellwardv1.WorldServiceServer. The template is loaded before
-// the transaction, which must never wait on the engine.
-func (h *Host) StartWorld(ctx context.Context, req *cellwardv1.StartWorldRequest) (shown *cellwardv1.World, err error) {
+// A Ready is a world whose template has loaded, and fits its request.
+type Ready struct {
+	game     *Game
+	first    *Frame
+	template string
+}
+
+// Prepare loads a world. It is called before the transaction that starts it, which must never wait on the engine.
+func (h *Host) Prepare(ctx context.Context, req *cellwardv1.StartWorldRequest) (*Ready, error) {
 	g, err := settings(req)
 	if err != nil {
 		return nil, err
 	}
-	var first *Frame
+	r := &Ready{game: g, template: req.Template}
 	err = h.work(ctx, func() error {
 		t := &table{game: g}
 		if err := cmp.Or(t.set(g.kernel(), []byte(req.Template), nil), t.fit(req)); err != nil {
 			return err
 		}
-		first = t.frame()
+		r.first = t.frame()
 		return nil
 	})
 	if ctx.Err() != nil {
@@ -39,10 +47,27 @@ func (h *Host) StartWorld(ctx context.Context, req *cellwardv1.StartWorldRequest
 	} else if err != nil {
 		return nil, door.Invalid("%s", strings.ToValidUTF8(err.Error()[:min(len(err.Error()), 4<<10)], ""))
 	}
+	return r, nil
+}
 
+// StartWorld implements cellwardv1.WorldServiceServer.
+func (h *Host) StartWorld(ctx context.Context, req *cellwardv1.StartWorldRequest) (shown *cellwardv1.World, err error) {
+	ready, err := h.Prepare(ctx, req)
+	if err != nil {
+		return nil, err
+	}
 	call := door.From(ctx)
 	err = h.store.Update(ctx, func(tx *raftstore.Tx) error {
-		id, err := call.Once(tx, func() (string, error) { return h.start(tx, call, req, g, first) })
+		id, err := call.Once(tx, func() (string, error) {
+			scope, err := h.desk.Level(tx, call.Seat.Audience, req.Scope)
+			if err != nil {
+				return "", err
+			}
+			a, err := h.start(tx, ready, scope, func(words string) (*ask.Ask, error) {
+				return h.desk.Begin(tx, ask.Caller(call), ask.Objective, scope, words)
+			})
+			return a.GetId(), err
+		})
 		if err != nil {
 			return err
 		}
@@ -53,6 +78,12 @@ func (h *Host) StartWorld(ctx context.Context, req *cellwardv1.StartWorldRequest
 		return err
 	})
 	return shown, err
+}
+
+// Open starts a world that follows from an ask, at its asker's level, and returns
+// the world's own ask. If it returns a door.Refusal it has written nothing.
+func (h *Host) Open(tx *raftstore.Tx, r *Ready, from ask.Asker, parent *ask.Ask) (*ask.Ask, error) {
+	return h.start(tx, r, from.Scope, func(words string) (*ask.Ask, error) { return h.desk.BeginUnder(tx, from, parent, words) })
 }
 
 // settings checks what of a request needs neither the template nor the store.
@@ -120,33 +151,29 @@ func (t *table) fit(req *cellwardv1.StartWorldRequest) error {
 	return nil
 }
 
-func (h *Host) start(tx *raftstore.Tx, call *door.Call, req *cellwardv1.StartWorldRequest, g *Game, first *Frame) (id string, err error) {
-	scope, err := h.desk.Level(tx, call.Seat.Audience, req.Scope)
-	if err != nil {
-		return "", err
-	}
-	seats := record.Subject{}
+func (h *Host) start(tx *raftstore.Tx, r *Ready, scope token.Scope, begin func(words string) (*ask.Ask, error)) (*ask.Ask, error) {
+	g, first, seats := proto.CloneOf(r.game), proto.CloneOf(r.first), record.Subject{}
 	for _, entity := range slices.Sorted(maps.Keys(g.Seats)) {
 		if seats[entity] = g.Seats[entity]; g.asks(entity) {
 			if err := h.checkPlayer(tx, scope, g.Seats[entity]); err != nil {
-				return "", err
+				return nil, err
 			}
 		}
 	}
 	if len(slices.Collect(inPlay.Scan(tx, raftstore.Range{}))) >= maxRunning {
-		return "", door.Full("%d worlds are running in this cell; stop one, or try again when one has ended", maxRunning)
+		return nil, door.Full("%d worlds are running in this cell; stop one, or try again when one has ended", maxRunning)
 	}
-	a, err := h.desk.Begin(tx, ask.Caller(call), ask.Objective, scope, fmt.Sprintf("play the world %s with seed %d", g.Name, g.Seed))
+	a, err := begin(fmt.Sprintf("play the world %s with seed %d", g.Name, g.Seed))
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	a.Waiter = waiter + "/" + a.Id
 	g.Ask, g.Id, g.Scope, g.StartedBy, g.StartedAt, first.Game = a.Seq, a.Id, a.Scope, a.AskedBy, a.AskedAt, a.Seq
 	games.Put(tx, g)
 	frames.Put(tx, first)
-	sources.Put(tx, &Source{Game: a.Seq, Template: []byte(req.Template)})
-	subject := record.Subject{"template_sha256": record.Hash(req.Template), "seed": g.Seed, "max_rounds": uint64(g.MaxRounds), "seats": seats}
-	return a.Id, errors.Join(h.desk.Cause(a).Append(tx, "world.started", g.ref(), subject), h.desk.Work(tx, a))
+	sources.Put(tx, &Source{Game: a.Seq, Template: []byte(r.template)})
+	subject := record.Subject{"template_sha256": record.Hash(r.template), "seed": g.Seed, "max_rounds": uint64(g.MaxRounds), "seats": seats}
+	return a, errors.Join(h.desk.Cause(a).Append(tx, "world.started", g.ref(), subject), h.desk.Work(tx, a))
 }
 
 // checkPlayer returns a 400 unless a body or a person can be asked at a level.

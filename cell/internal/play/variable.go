@@ -1,6 +1,12 @@
 package play
 
-import "github.com/cellward/cellward/raftstore"
+import (
+	"fmt"
+	"iter"
+
+	"github.com/cellward/cellward/cell/internal/ask"
+	"github.com/cellward/cellward/raftstore"
+)
 
 // Stepped is the topic that changes as worlds go on and end.
 var Stepped = games.All()
@@ -15,4 +21,19 @@ func Latest(tx *raftstore.Tx, wanted func(id, name string) bool) (*Game, map[str
 		}
 	}
 	return nil, nil
+}
+
+// Outcome returns the world whose ask is at a place, and the values of its last committed frame.
+func Outcome(tx *raftstore.Tx, seq uint64) (*Game, map[string]float64, error) {
+	g, err := games.Get(tx, raftstore.Num(seq))
+	if err != nil {
+		return nil, nil, fmt.Errorf("read the world of ask %d: %w", seq, err)
+	}
+	f, err := frames.Get(tx, g.key().Num(uint64(g.Steps)))
+	return g, f.GetValues(), err
+}
+
+// Turns yields the asks in which a body played an entity, newest first.
+func (g *Game) Turns(tx *raftstore.Tx, entity string) iter.Seq[*ask.Ask] {
+	return ask.InSession(tx, g.session(entity))
 }

@@ -19,6 +19,9 @@ const (
 	upkeep   = "upkeep"
 )
 
+// Experiment is the kind of marker that trials and verdicts lie beneath.
+const Experiment = "experiment"
+
 const (
 	maxKinds       = 1000
 	kindAboutBytes = 512
@@ -33,6 +36,7 @@ var builtInKinds = map[string]struct {
 	"objective":   {"a bounded outcome", false},
 	thought:       {"one answer", false},
 	Act:           {"something that changed the cell or the world", false},
+	Experiment:    {"a version of an agent on trial", false},
 	upkeep:        {"what the cell does and notices by itself", false},
 	"observation": {"what the world showed", true},
 	"improvement": {"what should change in the crew", true},

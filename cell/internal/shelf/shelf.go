@@ -130,6 +130,19 @@ func Offers(tx *raftstore.Tx, patterns []string) (offers []Offer) {
 	return offers
 }
 
+// Known returns every tool that is on offer, or will be when its server is healthy.
+func Known(tx *raftstore.Tx) (offers []Offer) {
+	for s := range Servers(tx) {
+		spec := s.Spec()
+		for t := range s.tools(tx) {
+			if s.Rung != Retired && !t.Withdrawn {
+				offers = append(offers, Offer{t, s, spec})
+			}
+		}
+	}
+	return offers
+}
+
 // Show returns the tool as the doors give it.
 func (o Offer) Show() *cellwardv1.Tool {
 	shown := &cellwardv1.Tool{Name: o.FullName(), Did: o.Did, Version: o.Version, Rung: o.Server.Rung, Class: o.Class(), Description: o.Description, Schema: string(o.Schema)}

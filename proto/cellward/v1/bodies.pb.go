@@ -39,15 +39,19 @@ type Body struct {
 	Expose []string `protobuf:"bytes,8,rep,name=expose,proto3" json:"expose,omitempty"`
 	// A process outside the cell brings it.
 	Outside bool `protobuf:"varint,9,opt,name=outside,proto3" json:"outside,omitempty"`
-	// Rises with each change to its template.
+	// Of its template.
 	Version uint32 `protobuf:"varint,10,opt,name=version,proto3" json:"version,omitempty"`
 	// Since midnight in UTC, and in all.
 	SpendToday *Spend `protobuf:"bytes,11,opt,name=spend_today,json=spendToday,proto3" json:"spend_today,omitempty"`
 	Spend      *Spend `protobuf:"bytes,12,opt,name=spend,proto3" json:"spend,omitempty"`
 	// Its budget for today, with any refills; absent if it has none.
-	UsdToday      *float64 `protobuf:"fixed64,13,opt,name=usd_today,json=usdToday,proto3,oneof" json:"usd_today,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	UsdToday *float64 `protobuf:"fixed64,13,opt,name=usd_today,json=usdToday,proto3,oneof" json:"usd_today,omitempty"`
+	// `standard` or `critical`.
+	Criticality string `protobuf:"bytes,14,opt,name=criticality,proto3" json:"criticality,omitempty"`
+	// `public`, `internal` or `confidential`.
+	Classification string `protobuf:"bytes,15,opt,name=classification,proto3" json:"classification,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Body) Reset() {
@@ -171,6 +175,20 @@ func (x *Body) GetUsdToday() float64 {
 	return 0
 }
 
+func (x *Body) GetCriticality() string {
+	if x != nil {
+		return x.Criticality
+	}
+	return ""
+}
+
+func (x *Body) GetClassification() string {
+	if x != nil {
+		return x.Classification
+	}
+	return ""
+}
+
 // A hop is one kept step of a body's work on an ask.
 type Hop struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -187,7 +205,9 @@ type Hop struct {
 	// The call failed, or was not made.
 	IsError bool `protobuf:"varint,7,opt,name=is_error,json=isError,proto3" json:"is_error,omitempty"`
 	// A step's.
-	Key           string `protobuf:"bytes,8,opt,name=key,proto3" json:"key,omitempty"`
+	Key string `protobuf:"bytes,8,opt,name=key,proto3" json:"key,omitempty"`
+	// A trial kept the call from its tool, and the text stands in for a result.
+	Withheld      bool `protobuf:"varint,9,opt,name=withheld,proto3" json:"withheld,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -276,6 +296,13 @@ func (x *Hop) GetKey() string {
 		return x.Key
 	}
 	return ""
+}
+
+func (x *Hop) GetWithheld() bool {
+	if x != nil {
+		return x.Withheld
+	}
+	return false
 }
 
 type ToolCall struct {
@@ -612,7 +639,7 @@ var File_cellward_v1_bodies_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_bodies_proto_rawDesc = "" +
 	"\n" +
-	"\x18cellward/v1/bodies.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x16cellward/v1/asks.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf1\x02\n" +
+	"\x18cellward/v1/bodies.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x16cellward/v1/asks.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbb\x03\n" +
 	"\x04Body\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x14\n" +
@@ -628,9 +655,11 @@ const file_cellward_v1_bodies_proto_rawDesc = "" +
 	"\vspend_today\x18\v \x01(\v2\x12.cellward.v1.SpendR\n" +
 	"spendToday\x12(\n" +
 	"\x05spend\x18\f \x01(\v2\x12.cellward.v1.SpendR\x05spend\x12 \n" +
-	"\tusd_today\x18\r \x01(\x01H\x00R\busdToday\x88\x01\x01B\f\n" +
+	"\tusd_today\x18\r \x01(\x01H\x00R\busdToday\x88\x01\x01\x12 \n" +
+	"\vcriticality\x18\x0e \x01(\tR\vcriticality\x12&\n" +
+	"\x0eclassification\x18\x0f \x01(\tR\x0eclassificationB\f\n" +
 	"\n" +
-	"_usd_today\"\xd5\x01\n" +
+	"_usd_today\"\xf1\x01\n" +
 	"\x03Hop\x12\f\n" +
 	"\x01n\x18\x01 \x01(\rR\x01n\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12*\n" +
@@ -639,7 +668,8 @@ const file_cellward_v1_bodies_proto_rawDesc = "" +
 	"\x04text\x18\x05 \x01(\tR\x04text\x12+\n" +
 	"\x05calls\x18\x06 \x03(\v2\x15.cellward.v1.ToolCallR\x05calls\x12\x19\n" +
 	"\bis_error\x18\a \x01(\bR\aisError\x12\x10\n" +
-	"\x03key\x18\b \x01(\tR\x03key\"L\n" +
+	"\x03key\x18\b \x01(\tR\x03key\x12\x1a\n" +
+	"\bwithheld\x18\t \x01(\bR\bwithheld\"L\n" +
 	"\bToolCall\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x1c\n" +
