@@ -150,3 +150,12 @@ func TestUnusableResultsAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestTheDocsShowTheKeptResults(t *testing.T) {
+	const root = "../../.."
+	r, err := read(filepath.Join(root, resultsFile))
+	check(t, err)
+	if !strings.Contains(readFile(t, root, pageFile), r.Tables()) || readFile(t, root, chartFile) != r.chart() {
+		t.Errorf("%s or %s differs from %s; run conformance/peers/run --redraw", pageFile, chartFile, resultsFile)
+	}
+}
