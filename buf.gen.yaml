@@ -25,6 +25,7 @@ plugins:
       - cellward.v1.LevelService
       - cellward.v1.ManifestService
       - cellward.v1.MarkerService
+      - cellward.v1.MeasurementService
       - cellward.v1.MindService
       - cellward.v1.PeerService
       - cellward.v1.PersonService
@@ -32,6 +33,7 @@ plugins:
       - cellward.v1.SeatService
       - cellward.v1.ShelfService
       - cellward.v1.StudioService
+      - cellward.v1.WatchService
       - cellward.v1.WorkService
       - cellward.v1.WorldService
     opt:

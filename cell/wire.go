@@ -15,14 +15,18 @@ import (
 	"github.com/cellward/cellward/cell/internal/house"
 	"github.com/cellward/cellward/cell/internal/intent"
 	"github.com/cellward/cellward/cell/internal/level"
+	"github.com/cellward/cellward/cell/internal/measure"
 	"github.com/cellward/cellward/cell/internal/mind"
 	"github.com/cellward/cellward/cell/internal/peer"
 	"github.com/cellward/cellward/cell/internal/people"
 	"github.com/cellward/cellward/cell/internal/plan"
 	"github.com/cellward/cellward/cell/internal/play"
 	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/cell/internal/remedy"
 	"github.com/cellward/cellward/cell/internal/shelf"
 	"github.com/cellward/cellward/cell/internal/studio"
+	"github.com/cellward/cellward/cell/internal/vigil"
+	"github.com/cellward/cellward/cell/internal/watch"
 	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
@@ -47,6 +51,11 @@ func (n *Node) wireKernel(cfg Config) {
 	levels := level.NewKeeper(il, level.Census{Bodies: body.Seated, People: people.Seated, Intentions: intent.Count})
 	secret := token.NewSecretChecker(n.secret)
 	persons := people.NewKeeper(il, secret, people.Hooks{Owns: intent.Owned, Gone: intentions.Orphan})
+	measurements := measure.NewKeeper(il)
+	vigils := vigil.NewKeeper(il, n.pulse)
+	watches := watch.NewKeeper(il, n.pulse)
+	remedies := remedy.NewKeeper(il, watches, cfg.At)
+	planner.Mends = remedy.Steps
 	desk.Learn(analyzer.Phrases(desk)...)
 	n.router = &peer.Router{
 		Store: n.store, Self: n.self, Desk: desk, Host: n.host, Log: n.log, Forward: forward.New(n.store, n.self, "seam"),
@@ -66,6 +75,7 @@ func (n *Node) wireKernel(cfg Config) {
 		cellwardv1.RegisterLevelServiceServer(r, levels)
 		cellwardv1.RegisterManifestServiceServer(r, n.house.Applier)
 		cellwardv1.RegisterMarkerServiceServer(r, &analyzer.Service{Store: n.store, Desk: desk})
+		cellwardv1.RegisterMeasurementServiceServer(r, measurements)
 		cellwardv1.RegisterMindServiceServer(r, &mind.Service{Store: n.store})
 		cellwardv1.RegisterPeerServiceServer(r, &peer.Service{Router: n.router, Acts: peerActs})
 		cellwardv1.RegisterPersonServiceServer(r, persons)
@@ -73,6 +83,7 @@ func (n *Node) wireKernel(cfg Config) {
 		cellwardv1.RegisterSeatServiceServer(r, &people.SeatService{Store: n.store, Desk: desk, Secret: secret})
 		cellwardv1.RegisterShelfServiceServer(r, tools)
 		cellwardv1.RegisterStudioServiceServer(r, bench)
+		cellwardv1.RegisterWatchServiceServer(r, watches)
 		cellwardv1.RegisterWorkServiceServer(r, &body.WorkService{Crew: crew})
 		cellwardv1.RegisterWorldServiceServer(r, worlds)
 	}
@@ -91,6 +102,14 @@ func (n *Node) wireKernel(cfg Config) {
 		"webhook":   herald.LoopTell,
 		"clock":     intentions.LoopClock,
 		"wakes":     intentions.LoopWakes,
+		"pulse":     n.pulse.LoopTake,
+		"watches":   watches.LoopLook,
+		"remedies":  remedies.LoopRemedy,
+		"probes":    mind.Prober{Store: n.store, Desk: desk}.LoopProbe,
+		"grades":    measurements.LoopGrade,
+		"vigils":    vigils.LoopLook,
+		"failures":  vigils.LoopFailures,
+		"audits":    vigils.LoopAudit,
 		"settings":  n.house.LoopSettings,
 		"roster":    n.house.LoopRoster,
 		"receipts":  func(ctx context.Context) error { return door.LoopSweep(ctx, n.store) },

@@ -149,6 +149,18 @@ var knocks = map[string]func(visit) knock{
 		return k
 	},
 
+	"POST /v1/watches": func(v visit) knock {
+		return knock{body: fields{"name": v.name, "metric": "spend", "comparison": "above", "threshold": 5}}
+	},
+	"POST /v1/watches/{name}:remove": func(v visit) knock {
+		v.owner.enact("watch spend above 5 as " + v.name)
+		return knock{id: v.name}
+	},
+	"POST /v1/asks/{id}:thumb": func(v visit) knock {
+		return knock{id: v.self.say("echo, hello", "replied", "").Id, body: fields{"thumb": "up"}}
+	},
+	"POST /v1/grading": with(fields{"on": false}),
+
 	"POST /v1/markers":      with(fields{"kind": "observation"}),
 	"GET /v1/markers/{id}":  func(v visit) knock { return knock{id: v.self.say("echo, hello", "replied", "").Marker} },
 	"POST /v1/marker-kinds": func(v visit) knock { return knock{body: fields{"name": v.name}} },

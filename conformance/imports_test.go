@@ -34,10 +34,10 @@ var layers = [][]string{
 	{"level", "people", "peer"},
 	{"notes", "mind", "shelf"},
 	{"body"},
-	{"intent", "plan"},
-	{"apply", "play"},
-	{"studio"},
-	{"analyzer", "house"},
+	{"intent", "plan", "measure"},
+	{"apply", "play", "vigil"},
+	{"studio", "watch"},
+	{"analyzer", "house", "remedy"},
 }
 
 func layerOf(pkg string) int {

@@ -56,6 +56,7 @@ type Client struct {
 	cellwardv1.LevelServiceClient
 	cellwardv1.ManifestServiceClient
 	cellwardv1.MarkerServiceClient
+	cellwardv1.MeasurementServiceClient
 	cellwardv1.MindServiceClient
 	cellwardv1.PeerServiceClient
 	cellwardv1.PersonServiceClient
@@ -63,6 +64,7 @@ type Client struct {
 	cellwardv1.SeatServiceClient
 	cellwardv1.ShelfServiceClient
 	cellwardv1.StudioServiceClient
+	cellwardv1.WatchServiceClient
 	cellwardv1.WorkServiceClient
 	cellwardv1.WorldServiceClient
 
@@ -89,6 +91,7 @@ func New(cfg Config) (*Client, error) {
 		cellwardv1.NewLevelServiceClient(f),
 		cellwardv1.NewManifestServiceClient(f),
 		cellwardv1.NewMarkerServiceClient(f),
+		cellwardv1.NewMeasurementServiceClient(f),
 		cellwardv1.NewMindServiceClient(f),
 		cellwardv1.NewPeerServiceClient(f),
 		cellwardv1.NewPersonServiceClient(f),
@@ -96,6 +99,7 @@ func New(cfg Config) (*Client, error) {
 		cellwardv1.NewSeatServiceClient(f),
 		cellwardv1.NewShelfServiceClient(f),
 		cellwardv1.NewStudioServiceClient(f),
+		cellwardv1.NewWatchServiceClient(f),
 		cellwardv1.NewWorkServiceClient(f),
 		cellwardv1.NewWorldServiceClient(f),
 		f,

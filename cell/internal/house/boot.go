@@ -11,6 +11,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/apply"
 	"github.com/cellward/cellward/cell/internal/body"
 	"github.com/cellward/cellward/cell/internal/hold"
+	"github.com/cellward/cellward/cell/internal/intent"
 	"github.com/cellward/cellward/cell/internal/level"
 	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/cell/internal/peer"
@@ -58,7 +59,7 @@ func (h *House) Boot(ctx context.Context) error {
 				return err
 			}
 		}
-		return errors.Join(body.Boot(tx, cell), h.applySettings(tx, cell, members))
+		return errors.Join(body.Boot(tx, cell), intent.Boot(tx, cell), h.applySettings(tx, cell, members))
 	})
 	if err == nil {
 		_, err = h.Self.Load()

@@ -22,8 +22,9 @@ import (
 
 // The kinds of intention.
 const (
-	Human = "human"
-	Role  = "role"
+	Human  = "human"
+	Role   = "role"
+	Kernel = "kernel"
 )
 
 // The statuses of an intention.
@@ -121,7 +122,9 @@ func (in *Intention) stand(tx *raftstore.Tx, cause record.Cause) error {
 		return err
 	}
 	for _, kind := range in.Interests {
-		interests.Put(tx, &Interest{Kind: kind, Intention: in.Seq})
+		if in.Kind != Kernel {
+			interests.Put(tx, &Interest{Kind: kind, Intention: in.Seq})
+		}
 	}
 	return in.turn(tx, cause, 1, "intention.stood", record.Subject{
 		"kind": in.Kind, "serves": in.Serves, "words_sha256": record.Hash(in.Words), "target": in.Target,
@@ -185,6 +188,6 @@ func (in *Intention) show() *cellwardv1.Intention {
 		Id: in.Id, Words: in.Words, Kind: in.Kind, Serves: in.Serves, Status: in.Status, Interests: in.Interests,
 		Planner: in.Planner, Cadence: in.Cadence, Gates: in.Gates, Stop: in.StopWords(), Scope: in.Scope,
 		DeclaredBy: in.DeclaredBy, Marker: in.Marker, DeclaredAt: door.Time(in.DeclaredAt), NextAt: door.Time(in.Slot),
-		Runs: in.Runs, Skipped: in.Skipped, LastAsk: in.LastAsk,
+		Runs: in.Runs, Skipped: in.Skipped, LastAsk: in.LastAsk, WakesOn: own(in.Id).wakesOn,
 	}
 }

@@ -70,7 +70,13 @@ func (k *Keeper) deed(kind, do, done, status string, change func(*raftstore.Tx, 
 		Kind: kind,
 		Weigh: func(tx *raftstore.Tx, s selection) (hold.Terms, error) {
 			all, err := chosen(tx, s)
-			return hold.Terms{Class: hold.Consequential, Scope: s.Scope, Words: do + " " + name(all) + "."}, err
+			terms := hold.Terms{Class: hold.Consequential, Scope: s.Scope, Words: do + " " + name(all) + "."}
+			for _, in := range all {
+				if in.Kind == Kernel && status == Standing {
+					terms.Class, terms.Words = hold.Grave, terms.Words+" "+own(in.Id).without
+				}
+			}
+			return terms, err
 		},
 		Impact: func(tx *raftstore.Tx, s selection) (touches []*hold.Touch, err error) {
 			all, err := chosen(tx, s)
@@ -150,6 +156,9 @@ func (k *Keeper) declare(tx *raftstore.Tx, a *ask.Ask, more *cellwardv1.CreateIn
 	}
 	if len(text.Text) > wordsBytes {
 		return nil, door.TooLarge("the words are %d bytes; an intention takes at most %d KiB", len(text.Text), wordsBytes>>10)
+	}
+	if err := checkNotKernels(tx, a, text.Words()); err != nil {
+		return nil, err
 	}
 	w, err := readWish(text.Words(), record.Markable(tx))
 	if err != nil {

@@ -41,7 +41,7 @@ func (k *Keeper) say(tx *raftstore.Tx, a *ask.Ask, deed *hold.Deed[selection], s
 		return door.Invalid("say what to stop: a body's intentions with “echo, stop”, one with “stop intention 'WORDS'”, or an ask with `cellward stop ID`")
 	}
 	var picked []*Intention
-	if in, err := find(tx, a.Level(), strings.ToLower(which)); err == nil {
+	if in, err := find(tx, a.Level(), asID(which)); err == nil {
 		picked = []*Intention{in}
 	} else if picked = pick(owned(tx, a.AskedBy, status), a, which); len(picked) == 0 {
 		picked = pick(byStatus.Scan(tx, raftstore.Range{Prefix: raftstore.Text(status), Reverse: true}), a, which)
@@ -67,6 +67,11 @@ func (k *Keeper) say(tx *raftstore.Tx, a *ask.Ask, deed *hold.Deed[selection], s
 	return deed.Ask(tx, a, s)
 }
 
+// asID lets "the Operating State" name the intention operating-state.
+func asID(which string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(strings.ToLower(which), "the "), " ", "-")
+}
+
 // pick returns the intentions that an ask means, by its address and by some words.
 // Of those that would do the same, it takes the first.
 func pick(all iter.Seq[*Intention], a *ask.Ask, which string) (picked []*Intention) {
@@ -79,6 +84,7 @@ func pick(all iter.Seq[*Intention], a *ask.Ask, which string) (picked []*Intenti
 		switch {
 		case !a.Level().Contains(token.Scope(in.Scope)):
 		case a.Target() != ask.Kernel && a.Target() != in.Planner:
+		case in.Kind == Kernel && which == "":
 		case which != "" && (timed == "" || timed != in.Cadence) && !strings.Contains(" "+plain(in.Words)+" ", words):
 		case !seen[in.gist()]:
 			if seen[in.gist()], picked = true, append(picked, in); len(picked) == restBatch {

@@ -39,9 +39,7 @@ func (k *Keeper) LoopClock(ctx context.Context) error {
 	})
 }
 
-func (k *Keeper) cause(in *Intention) record.Cause {
-	return record.Cause{Scope: in.Scope, Chain: k.desk.Self.Cell().Chain(in.DeclaredBy, "intention "+in.Id), Marker: in.Marker}
-}
+func (k *Keeper) cause(in *Intention) record.Cause { return in.Cause(k.desk.Self.Cell()) }
 
 func (in *Intention) request() ask.Request {
 	return ask.Request{
@@ -141,8 +139,7 @@ func (k *Keeper) gateDeed() *hold.Deed[gated] {
 	}.In(k.il)
 }
 
-// LoopWakes passes each marker that is set to the intentions that are interested
-// in its kind, at its level or above. It runs on the leader.
+// LoopWakes passes each marker that is set to the intentions that it concerns. It runs on the leader.
 func (k *Keeper) LoopWakes(ctx context.Context) error {
 	return record.Wakes.Work(ctx, k.il.Store, "", k.wake, func(tx *raftstore.Tx, w *record.Wake, cause error) error {
 		k.il.Log.Error("a marker woke nothing", "marker", w.Marker, "error", cause)
@@ -160,7 +157,7 @@ func (k *Keeper) wake(tx *raftstore.Tx, w *record.Wake) error {
 		switch {
 		case err != nil:
 			return err
-		case !token.Scope(in.Scope).Contains(token.Scope(m.Scope)) || m.At < in.StoodAt:
+		case !in.concerns(m) || m.At < in.StoodAt:
 			continue
 		case len(in.Woken) < maxWoken:
 			in.Woken = append(in.Woken, m.ID())

@@ -27,6 +27,10 @@ var (
 
 // A Planner is the ask.Target of objectives.
 type Planner struct {
+	// Mends returns the steps by which the kernel would mend what is red: all of them,
+	// or those that some words ask for. It is set once, at open.
+	Mends func(tx *raftstore.Tx, words string) []string
+
 	il    *hold.Interlock
 	desk  *ask.Desk
 	crew  *body.Crew
@@ -72,6 +76,9 @@ func (p *Planner) Deliver(tx *raftstore.Tx, a *ask.Ask) error {
 		with = b.Spec().Mind
 	}
 	if _, err := mind.Find(tx, with); err != nil {
+		if steps := p.mends(tx, a, text.Words()); len(steps) > 0 {
+			return p.propose(tx, a, steps, false)
+		}
 		return door.Conflict("the planner needs a model to write the steps, and %s. Or number the steps yourself, as in “objective: 1. echo, one 2. echo, two”", status.Convert(err).Message())
 	}
 	return p.crew.Consult(tx, a)
@@ -94,7 +101,23 @@ func (p *Planner) Brief(tx *raftstore.Tx, a *ask.Ask) string {
 	if peers := p.desk.Peers.Names(tx); len(peers) > 0 {
 		fmt.Fprintf(&brief, "\n\nAn agent of another cell is written name@cell. The other cells: %s.", strings.Join(peers, ", "))
 	}
+	if steps := p.mends(tx, a, ""); len(steps) > 0 && !standing(a) {
+		fmt.Fprintf(&brief, "\n\nSome things are unhealthy now. To have one mended, use its step word for word:\n%s", strings.Join(steps, "\n"))
+	}
 	return brief.String()
+}
+
+func (p *Planner) mends(tx *raftstore.Tx, a *ask.Ask, words string) []string {
+	if a.Level().Parent() != "" {
+		return nil
+	}
+	steps := p.Mends(tx, words)
+	return steps[:min(len(steps), maxSteps)]
+}
+
+// standing reports whether an intention filed an ask.
+func standing(a *ask.Ask) bool {
+	return len(a.Through) > 0 && strings.HasPrefix(a.Through[0], "intention ")
 }
 
 // Planned implements body.Planner.
@@ -115,8 +138,7 @@ func (p *Planner) propose(tx *raftstore.Tx, a *ask.Ask, steps []string, byModel 
 	if len(steps) > maxSteps {
 		return door.Invalid("it has %d steps, and a plan takes at most %d", len(steps), maxSteps)
 	}
-	standing := len(a.Through) > 0 && strings.HasPrefix(a.Through[0], "intention ")
-	plan := &Plan{Steps: steps, Unseen: byModel && standing}
+	plan := &Plan{Steps: steps, Unseen: byModel && standing(a)}
 	for i, step := range steps {
 		_, h, err := p.read(tx, a, step, plan.Unseen)
 		why, wrong := door.Refusal(err)
@@ -137,7 +159,7 @@ func (p *Planner) propose(tx *raftstore.Tx, a *ask.Ask, steps []string, byModel 
 		}
 		return door.Invalid("step %d cannot be asked: %s", i+1, why)
 	}
-	if !standing {
+	if !standing(a) {
 		return p.start.Ask(tx, a, draft{a.Level(), steps})
 	}
 	return p.begin(tx, a, plan)

@@ -13,10 +13,12 @@ import (
 
 // Some of the kinds of marker that every cell has.
 const (
-	Act      = "act"
-	WatchRed = "watch-red"
-	thought  = "thought"
-	upkeep   = "upkeep"
+	Act         = "act"
+	WatchRed    = "watch-red"
+	Observation = "observation"
+	Improvement = "improvement"
+	thought     = "thought"
+	upkeep      = "upkeep"
 )
 
 // Experiment is the kind of marker that trials and verdicts lie beneath.
@@ -32,15 +34,15 @@ var builtInKinds = map[string]struct {
 	about    string
 	markable bool
 }{
-	"intention":   {"a standing purpose, and the origin of the work that it files", false},
-	"objective":   {"a bounded outcome", false},
-	thought:       {"one answer", false},
-	Act:           {"something that changed the cell or the world", false},
-	Experiment:    {"a version of an agent on trial", false},
-	upkeep:        {"what the cell does and notices by itself", false},
-	"observation": {"what the world showed", true},
-	"improvement": {"what should change in the crew", true},
-	WatchRed:      {"something that is watched has gone wrong", true},
+	"intention": {"a standing purpose, and the origin of the work that it files", false},
+	"objective": {"a bounded outcome", false},
+	thought:     {"one answer", false},
+	Act:         {"something that changed the cell or the world", false},
+	Experiment:  {"a version of an agent on trial", false},
+	upkeep:      {"what the cell does and notices by itself", false},
+	Observation: {"what the world showed", true},
+	Improvement: {"what should change in the crew", true},
+	WatchRed:    {"something that is watched has gone wrong", true},
 }
 
 var kinds = raftstore.NewTable("marker-kind", func(k *Kind) raftstore.Key { return raftstore.Text(k.Name) })

@@ -76,7 +76,7 @@ func Retire(tx *raftstore.Tx, cause record.Cause, name string) error {
 }
 
 // Unhealthy reports whether the server is in use and does not answer.
-func (s *Server) Unhealthy() bool { return s.Rung == unhealthy }
+func (s *Server) Unhealthy() bool { return s.GetRung() == unhealthy }
 
 // Opening reports whether an attempt to open an unhealthy server is owed or under way.
 func (s *Server) Opening() bool { return s.Unhealthy() && (s.Starting || s.Tried < s.Asked) }

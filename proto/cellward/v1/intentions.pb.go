@@ -56,7 +56,9 @@ type Intention struct {
 	// The ask of its latest run.
 	LastAsk string `protobuf:"bytes,18,opt,name=last_ask,json=lastAsk,proto3" json:"last_ask,omitempty"`
 	// The hold that the change just asked for waits on.
-	HoldId        string `protobuf:"bytes,19,opt,name=hold_id,json=holdId,proto3" json:"hold_id,omitempty"`
+	HoldId string `protobuf:"bytes,19,opt,name=hold_id,json=holdId,proto3" json:"hold_id,omitempty"`
+	// For the kernel's own: what wakes it, in words.
+	WakesOn       string `protobuf:"bytes,20,opt,name=wakes_on,json=wakesOn,proto3" json:"wakes_on,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -220,6 +222,13 @@ func (x *Intention) GetLastAsk() string {
 func (x *Intention) GetHoldId() string {
 	if x != nil {
 		return x.HoldId
+	}
+	return ""
+}
+
+func (x *Intention) GetWakesOn() string {
+	if x != nil {
+		return x.WakesOn
 	}
 	return ""
 }
@@ -575,7 +584,7 @@ var File_cellward_v1_intentions_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_intentions_proto_rawDesc = "" +
 	"\n" +
-	"\x1ccellward/v1/intentions.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x94\x04\n" +
+	"\x1ccellward/v1/intentions.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xaf\x04\n" +
 	"\tIntention\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05words\x18\x02 \x01(\tR\x05words\x12\x12\n" +
@@ -598,7 +607,8 @@ const file_cellward_v1_intentions_proto_rawDesc = "" +
 	"\x04runs\x18\x10 \x01(\x04R\x04runs\x12\x18\n" +
 	"\askipped\x18\x11 \x01(\x04R\askipped\x12\x19\n" +
 	"\blast_ask\x18\x12 \x01(\tR\alastAsk\x12\x17\n" +
-	"\ahold_id\x18\x13 \x01(\tR\x06holdId\"\xc4\x01\n" +
+	"\ahold_id\x18\x13 \x01(\tR\x06holdId\x12\x19\n" +
+	"\bwakes_on\x18\x14 \x01(\tR\awakesOn\"\xc4\x01\n" +
 	"\x16CreateIntentionRequest\x12\x14\n" +
 	"\x05words\x18\x01 \x01(\tR\x05words\x12\x16\n" +
 	"\x06serves\x18\x02 \x01(\tR\x06serves\x12\x1c\n" +

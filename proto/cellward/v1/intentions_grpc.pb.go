@@ -38,7 +38,7 @@ type IntentionServiceClient interface {
 	GetIntention(ctx context.Context, in *GetIntentionRequest, opts ...grpc.CallOption) (*Intention, error)
 	// Lists intentions, newest first.
 	ListIntentions(ctx context.Context, in *ListIntentionsRequest, opts ...grpc.CallOption) (*ListIntentionsResponse, error)
-	// Rests an intention, and stops its run. Another's waits on a hold.
+	// Rests an intention, and stops its run. Another's waits on a hold, and the kernel's on a grave one.
 	RestIntention(ctx context.Context, in *RestIntentionRequest, opts ...grpc.CallOption) (*Intention, error)
 	// Stands a rested intention again. Another's waits on a hold.
 	RestartIntention(ctx context.Context, in *RestartIntentionRequest, opts ...grpc.CallOption) (*Intention, error)
@@ -114,7 +114,7 @@ type IntentionServiceServer interface {
 	GetIntention(context.Context, *GetIntentionRequest) (*Intention, error)
 	// Lists intentions, newest first.
 	ListIntentions(context.Context, *ListIntentionsRequest) (*ListIntentionsResponse, error)
-	// Rests an intention, and stops its run. Another's waits on a hold.
+	// Rests an intention, and stops its run. Another's waits on a hold, and the kernel's on a grave one.
 	RestIntention(context.Context, *RestIntentionRequest) (*Intention, error)
 	// Stands a rested intention again. Another's waits on a hold.
 	RestartIntention(context.Context, *RestartIntentionRequest) (*Intention, error)
