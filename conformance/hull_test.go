@@ -275,7 +275,7 @@ func TestABodyAsksAnotherAndCannotSayTheKernelsWords(t *testing.T) {
 		req := &cellwardv1.CreateAskRequest{Text: "clerk, " + call(try[0], try[1]), Kind: "thought"}
 		one.wantEnd(must(one.CreateAsk(t.Context(), req)), "replied", try[2])
 	}
-	one.want("holds and intentions", list(len(one.facts("hold.opened"))-holds, len(one.facts("intention.stood"))), "[0 0]")
+	one.want("holds and intentions", list(len(one.facts("hold.opened"))-holds, len(one.facts("intention.stood"))), "[0 6]") // the kernel's own
 }
 
 func TestDutiesAndInterestsTakeTheWorkAndEventEdges(t *testing.T) {
@@ -305,7 +305,7 @@ func TestDutiesAndInterestsTakeTheWorkAndEventEdges(t *testing.T) {
 	c.want("the tree", list(tree.Children[0].Kind, tree.Children[0].Children[0].Id), "[invoice-late "+event.Marker+"]")
 
 	c.agree(c.apply("crew: [{name: echo, scope: f:ops}]", false).Hold, nil)
-	standing := must(c.ListIntentions(t.Context(), &cellwardv1.ListIntentionsRequest{Status: "standing"})).Intentions
+	standing := must(c.ListIntentions(t.Context(), &cellwardv1.ListIntentionsRequest{Status: "standing", Kind: "role"})).Intentions
 	c.want("what stands once the duty is gone", list(len(standing), standing[0].Kind, standing[0].Planner), "[1 role critic]")
 }
 

@@ -75,7 +75,7 @@ func TestACadenceAcrossTheSeamPilesUpNothingWhileParked(t *testing.T) {
 	one.want("its edge there", two.asks("")[0].Edge, "work")
 	me.say("echo, stop", "replied", "nothing to stop")
 	me.say("echo@two, stop", "replied", in.Id)
-	two.owner().expect(200, `"intentions":[]`, "GET /v1/intentions?status=standing&scope=u:two", nil)
+	two.owner().expect(200, `"intentions":[]`, "GET /v1/intentions?status=standing&kind=human&scope=u:two", nil)
 }
 
 func TestAGateHoldsEachRunAndAnOpenHoldPilesUpNone(t *testing.T) {

@@ -34,7 +34,8 @@ func TestThePhrasesOfKinds(t *testing.T) {
 			c.want("a question", list(a.Kind, a.HoldId), "[thought ]")
 			me.expect(200, `"kind":"objective"`, "POST /v1/asks:read", fields{"text": typed("objective: get the weather tool healthy again")})
 
-			resilient := typed("keep this world resilient: when a watch goes red, get it green")
+			me.say(typed("keep this world resilient: when a watch goes red, get it green"), "refused", "the kernel's is at work; stop it first, or say what is different")
+			resilient := typed("keep this floor resilient: when a watch goes red, get it green")
 			in := me.stand(resilient)
 			c.want("a purpose", list(in.Kind, in.Serves, in.Status, in.Interests, in.Planner, in.Cadence), "[human resiliency standing [watch-red] planner ]")
 			me.say(resilient, "refused", "stop it first")

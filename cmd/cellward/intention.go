@@ -58,6 +58,7 @@ func newIntentionLs() *cobra.Command {
 	})
 	f := cmd.Flags()
 	f.StringVar(&req.Status, "status", "", "standing or rested")
+	f.StringVar(&req.Kind, "kind", "", "human, role or kernel")
 	f.StringVar(&req.Scope, "scope", "", "only intentions within this scope")
 	f.UintVar(&limit, "limit", 100, "list at most this many; 0 lists all")
 	return cmd
@@ -67,6 +68,8 @@ func newIntentionLs() *cobra.Command {
 func wakes(in *cellwardv1.Intention) string {
 	if in.Status != "standing" {
 		return "-"
+	} else if in.WakesOn != "" {
+		return "on " + in.WakesOn
 	}
 	var causes []string
 	if in.NextAt != nil {

@@ -45,6 +45,7 @@ func newRoot() *cobra.Command {
 		{"Use a cell:", []*cobra.Command{newAsk(), newAsks(), newShow(), newStop(), newIntention(), newMark(), newTree(), newStatus(), newFeed(), newLogin(), newPage()}},
 		{"Decide holds:", []*cobra.Command{newHolds(), newYes(), newCancel(), newResolve(), newImpact()}},
 		{"Give a cell its crew:", []*cobra.Command{newApply(), newDraft(), newExperiment(), newBody(), newMind(), newServer(), newTool()}},
+		{"Watch a cell:", []*cobra.Command{newWatch(), newMeasurements(), newThumb(), newGrading()}},
 		{"Look after a cell:", []*cobra.Command{newEnroll(), newPerson(), newLevel(), newWebhook(), newPeer(), newNode(), newSeat(), newRecord(), newBackup(), newRestore()}},
 		{"Work without a cell:", []*cobra.Command{newDrill(), newBench(), newWorld(), newCanon(), newVersion()}},
 	} {

@@ -6,10 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
-// troubles says what a cell's nodes lack and which of its servers are unhealthy, a line for each.
+// troubles says what a cell's nodes lack, which of its servers are unhealthy and which watches are red, a line for each.
 func (s session) troubles(ctx context.Context, c *cellwardv1.Cell) ([]string, error) {
 	servers, err := s.servers(ctx)
 	if err != nil {
@@ -32,5 +35,12 @@ func (s session) troubles(ctx context.Context, c *cellwardv1.Cell) ([]string, er
 			lines = append(lines, strings.TrimSuffix(oneLine("Server "+server.Name+" is unhealthy: "+server.Why), ":"))
 		}
 	}
-	return lines, nil
+	watches, err := s.watches(ctx)
+	if status.Code(err) == codes.PermissionDenied { // the seat is below the universe
+		return lines, nil
+	}
+	for _, w := range watches {
+		lines = append(lines, describeReds(w)...)
+	}
+	return lines, err
 }

@@ -1,6 +1,7 @@
 package intent
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -62,6 +63,9 @@ func (k *Keeper) ListIntentions(ctx context.Context, req *cellwardv1.ListIntenti
 		}
 		scan, r.Prefix = byStatus.Scan, raftstore.Text(req.Status)
 	}
+	if err := door.OneOf("kind", cmp.Or(req.Kind, Human), Human, Role, Kernel); err != nil {
+		return nil, err
+	}
 	page := &cellwardv1.ListIntentionsResponse{}
 	return page, k.il.Store.View(ctx, func(tx *raftstore.Tx) error {
 		within, err := k.desk.Level(tx, door.From(ctx).Seat.Audience, req.Scope)
@@ -69,7 +73,7 @@ func (k *Keeper) ListIntentions(ctx context.Context, req *cellwardv1.ListIntenti
 			return err
 		}
 		page.Intentions, page.NextPageToken, err = door.PageRows(req, tx, scan, r, (*Intention).key, func(in *Intention) (*cellwardv1.Intention, error) {
-			if !within.Contains(token.Scope(in.Scope)) {
+			if !within.Contains(token.Scope(in.Scope)) || req.Kind != "" && req.Kind != in.Kind {
 				return nil, nil
 			}
 			return in.show(), nil
