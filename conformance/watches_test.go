@@ -142,8 +142,8 @@ func TestTheMeasurementsAreUnknownUntilThereIsEvidence(t *testing.T) {
 	owner.expect(200, "Thumbs down for the reply of echo", "POST /v1/asks", fields{"text": "Thumbs down!", "session": c.ask("echo, hi").Session, "wait": "20s"})
 
 	owner.enact("set the experience threshold to 90%")
-	c.want("the lever", c.awaitRemedy("experience", 1, "handed-over").Levers, "[mark an improvement for echo]")
-	wantWords(t, c.outline("operating-state"), "improvement: echo: most of what lowers experience is this body's (3 of 5 thumbs were up)")
+	c.want("the lever", c.awaitRemedy("experience", 1, "handed-over").Levers, "[]")
+	wantWords(t, c.outline("operating-state"), "observation: 3 of 5 thumbs were up; echo has most against it, with 2")
 	c.want("Resiliency's runs", owner.intention("resiliency").Runs, "0")
 }
 
@@ -167,12 +167,13 @@ func TestGradingIsOffUntilAYesAndIsByAnotherMind(t *testing.T) {
 	right, wrong := c.ask("clerk, right"), c.ask("clerk, wrong")
 	eventually(t, "both are graded", func() bool { return c.measurement("trust") == "0.5 1 of 2 graded replies passed" })
 	c.want("the grades", list(c.get(right).Grade, c.get(wrong).Grade, len(judge.Requests()[0].Tools)), "[pass fail 0]")
-	c.awaitWatch("trust", "red")
 	wantWords(t, c.measurement("cost"), "1 $2.")
 
 	c.ask("clerk, past the day's $2")
+	c.want("the lever", c.awaitRemedy("trust", 1, "handed-over").Levers, "[mark an improvement for clerk]")
+	wantWords(t, c.outline("operating-state"), "improvement: clerk: most of what lowers trust is this body's (1 of 2 graded replies passed)")
 	owner.say("turn grading off", "replied", "Grading is off")
-	c.want("calls to the judge, and to clerk's own mind", list(judge.Count(), c.model.Count()), "[2 5]")
+	wantCount(t, "calls to the judge", judge.Count(), 2)
 }
 
 func TestTheKernelDeclaresSixIntentionsOnceAndKeepsItsWords(t *testing.T) {

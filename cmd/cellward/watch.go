@@ -36,7 +36,7 @@ func newWatchLs() *cobra.Command {
 		return s.result(&cellwardv1.ListWatchesResponse{Watches: watches}, func(out io.Writer) {
 			rows, remedies := [][]string{{"WATCH", "STATE", "RED WHEN", "NOW"}}, [][]string{{"RED AT", "WATCH", "WHAT CAME OF IT"}}
 			for _, w := range watches {
-				rows = append(rows, []string{w.Name, w.State, rule(w), strings.TrimPrefix(w.Words, "unknown: ")})
+				rows = append(rows, []string{w.Name, w.State, redWhen(w), strings.TrimPrefix(w.Words, "unknown: ")})
 				for _, r := range w.Remedies {
 					remedies = append(remedies, []string{localTime(r.BeganAt), w.Name, describeRemedy(r)})
 				}
@@ -49,7 +49,7 @@ func newWatchLs() *cobra.Command {
 	})
 }
 
-func rule(w *cellwardv1.Watch) string {
+func redWhen(w *cellwardv1.Watch) string {
 	words := fmt.Sprint(strings.ReplaceAll(w.Comparison, "-", " "), " ", strconv.FormatFloat(w.Threshold, 'g', 10, 64))
 	if w.Metric != w.Name {
 		words = w.Metric + " " + words

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/cellward/cellward/cell/internal/ask"
+	"github.com/cellward/cellward/cell/internal/body"
+	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/cell/internal/mind"
 	"github.com/cellward/cellward/cell/internal/window"
 	"github.com/cellward/cellward/raftstore"
@@ -89,7 +91,7 @@ func allowance(edge string) time.Duration {
 // tally counts an ask that has ended. The asks that share an entry of the log share
 // one write of one small row.
 func tally(tx *raftstore.Tx, a *ask.Ask) {
-	if !a.Served() {
+	if !a.Served() || onTrial(a) {
 		return
 	}
 	t := tallies.At(tx, tx.Now())
@@ -98,6 +100,11 @@ func tally(tx *raftstore.Tx, a *ask.Ask) {
 	t.Timely += judge(tx, Efficiency, a, a.Took() <= allowance(a.Edge))
 	tallies.Put(tx, t)
 	offer(tx, a)
+}
+
+// onTrial reports whether an ask tries a candidate, and so is no evidence of how the cell serves.
+func onTrial(a *ask.Ask) bool {
+	return body.TrialOf(a) != "" || !a.Away() && strings.HasPrefix(a.Body, manifest.ArmPrefix)
 }
 
 // judge returns 1 for good evidence, and otherwise holds it against the ask's body.
@@ -123,7 +130,7 @@ func blame(tx *raftstore.Tx, at time.Time, measurement string, a *ask.Ask, delta
 }
 
 // Worst returns the body that has most evidence against it in a measurement, and how much.
-func Worst(tx *raftstore.Tx, measurement string) (body string, against uint64) {
+func Worst(tx *raftstore.Tx, measurement string) (worst string, against uint64) {
 	sums := make(map[string]uint64)
 	for f := range faults.Rows(tx) {
 		for key, n := range f.Counts {
@@ -134,8 +141,8 @@ func Worst(tx *raftstore.Tx, measurement string) (body string, against uint64) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(sums)) {
 		if sums[name] > against {
-			body, against = name, sums[name]
+			worst, against = name, sums[name]
 		}
 	}
-	return body, against
+	return worst, against
 }

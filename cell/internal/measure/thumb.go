@@ -38,7 +38,7 @@ func (k *Keeper) thumb(tx *raftstore.Tx, a *ask.Ask, thumb string, by []string) 
 
 func countThumb(tx *raftstore.Tx, a *ask.Ask, delta int64) {
 	at := time.Unix(0, a.ThumbAt)
-	if a.Thumb == "" || !window.Covers(tx, at) {
+	if a.Thumb == "" || onTrial(a) || !window.Covers(tx, at) {
 		return
 	}
 	t := tallies.At(tx, at)

@@ -161,7 +161,7 @@ func (r *Remedy) facts(tx *raftstore.Tx) string {
 
 // thinkers lists the bodies whose model calls go to a mind.
 func thinkers(tx *raftstore.Tx, name string) (names []string) {
-	for b := range body.Standing(tx) {
+	for b := range body.Living(tx) {
 		spec := b.Spec()
 		if with, _ := mind.Find(tx, spec.Mind); with.Name == name && !spec.Outside && (spec.Mind != "" || !body.IsBuiltIn(b.Name)) {
 			names = append(names, b.Name)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cellward/cellward/cell/internal/body"
 	"github.com/cellward/cellward/cell/internal/hold"
 	"github.com/cellward/cellward/cell/internal/intent"
 	"github.com/cellward/cellward/cell/internal/measure"
@@ -118,7 +119,7 @@ var catalogue = []*lever{{
 	name: "mark-improvement", class: hold.Routine, words: "mark an improvement for %s", patience: quickLever, once: true,
 	fits: func(tx *raftstore.Tx, t trouble) []string {
 		worst, _ := measure.Worst(tx, t.measurement)
-		return only(worst != "", worst)
+		return only(body.Find(tx, worst).Stands() && !body.IsBuiltIn(worst), worst) // the critic can redraft no other
 	},
 	pull: func(tx *raftstore.Tx, on hold.Occasion, t trouble, name string) error {
 		words := fmt.Sprintf("%s: most of what lowers %s is this body's (%s)", name, t.measurement, measure.Read(tx)[t.measurement].Words)

@@ -128,7 +128,7 @@ func keys(tx *raftstore.Tx) (found []finding) {
 }
 
 func budgets(tx *raftstore.Tx) (found []finding) {
-	for b := range body.Standing(tx) {
+	for b := range body.Living(tx) {
 		today := mind.Today(tx, b.Name)
 		if today.Nanos == 0 || b.Spec().USDPerDay == nil {
 			continue
