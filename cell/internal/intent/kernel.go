@@ -27,6 +27,14 @@ const (
 // TheKernel is who declares them. No person's name has a space.
 const TheKernel = "the kernel"
 
+// kernels finds them without a walk past all that were declared since.
+var kernels = intentions.Index("intention.kernel", func(in *Intention) raftstore.Key {
+	if in.Kind != Kernel {
+		return ""
+	}
+	return in.key()
+})
+
 type purpose struct {
 	id, serves, words string
 	wakesOn           string

@@ -65,6 +65,8 @@ func (k *Keeper) ListIntentions(ctx context.Context, req *cellwardv1.ListIntenti
 	}
 	if err := door.OneOf("kind", cmp.Or(req.Kind, Human), Human, Role, Kernel); err != nil {
 		return nil, err
+	} else if req.Kind == Kernel {
+		scan, r.Prefix = kernels.Scan, ""
 	}
 	page := &cellwardv1.ListIntentionsResponse{}
 	return page, k.il.Store.View(ctx, func(tx *raftstore.Tx) error {
@@ -73,7 +75,7 @@ func (k *Keeper) ListIntentions(ctx context.Context, req *cellwardv1.ListIntenti
 			return err
 		}
 		page.Intentions, page.NextPageToken, err = door.PageRows(req, tx, scan, r, (*Intention).key, func(in *Intention) (*cellwardv1.Intention, error) {
-			if !within.Contains(token.Scope(in.Scope)) || req.Kind != "" && req.Kind != in.Kind {
+			if !within.Contains(token.Scope(in.Scope)) || cmp.Or(req.Kind, in.Kind) != in.Kind || cmp.Or(req.Status, in.Status) != in.Status {
 				return nil, nil
 			}
 			return in.show(), nil

@@ -16,6 +16,7 @@ import { Waiting } from "./parts/parts";
 import { href, parseRoute, route } from "./route";
 import { useStore } from "./store";
 import { flipTheme } from "./theme";
+import { RedCount, Watches } from "./watches/watches";
 import { Worlds } from "./worlds/worlds";
 
 type View = { name: IconName; label: string; Draw: ComponentType<{ id: string }> };
@@ -25,6 +26,7 @@ const views: View[] = [
   chat,
   { name: "holds", label: "Holds", Draw: Holds },
   { name: "analyzer", label: "Analyzer", Draw: Analyzer },
+  { name: "watches", label: "Watches", Draw: Watches },
   { name: "map", label: "Map", Draw: CellMap },
   { name: "house", label: "House", Draw: House },
   { name: "worlds", label: "Worlds", Draw: Worlds },
@@ -75,6 +77,7 @@ export function Shell() {
                 <span class="unseen"> waiting</span>
               </span>
             )}
+            {name === "watches" && <RedCount seat={seat} />}
           </a>
         ))}
       </nav>

@@ -6,10 +6,11 @@ import { Act, Status, When } from "../parts/parts";
 import { brief, hasEnded, sentence, some, spent } from "../parts/words";
 import { href } from "../route";
 import { useDraft } from "./draft";
+import { Thumbs } from "./thumbs";
 
 /** One ask, and what has come of it. Its hold is shown if it is given a place. */
 export function Exchange({ ask, streams, holdPlace }: { ask: Ask; streams: boolean; holdPlace?: string }) {
-  const { seat, governs } = useHere();
+  const { seat, cell, governs } = useHere();
   const draft = useDraft(ask.id, streams);
   const mine = ask.asked_by === seat.person;
   const direct = mine && !ask.through.length;
@@ -33,6 +34,7 @@ export function Exchange({ ask, streams, holdPlace }: { ask: Ask; streams: boole
             </a>
           )}
           {!hasEnded(ask.status) && (mine || governs) && <Act door={`asks/${ask.id}:stop`}>Stop</Act>}
+          {ask.served_by && ask.served_by !== cell.did && (mine || governs) && <Thumbs ask={ask} />}
         </div>
         <div aria-live="polite" aria-busy={ask.status === "working"}>
           {ask.reply || draft ? <Markdown text={ask.reply || draft} /> : <Progress ask={ask} />}

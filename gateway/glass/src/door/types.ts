@@ -18,6 +18,8 @@ export type Ask = {
   reply: string;
   draft: string;
   asked_by: string;
+  served_by: string;
+  thumb: string;
   through: string[];
   marker: string;
   parent: string;
