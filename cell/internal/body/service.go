@@ -38,7 +38,7 @@ func (b *Body) show(tx *raftstore.Tx, withSpend bool) *cellwardv1.Body {
 	spec := b.Spec()
 	shown := &cellwardv1.Body{
 		Name: b.Name, Did: b.Did, Scope: b.Scope, Rung: b.Rung, About: about(spec),
-		Tools: spec.Tools, Expose: exposure(spec), Outside: spec.Outside, Version: b.Version,
+		Tools: spec.Tools, Expose: exposure(spec), Outside: spec.Outside, Version: b.Version, BuiltIn: IsBuiltIn(b.Name) || b.isArm(),
 	}
 	shown.Criticality, shown.Classification = spec.Labels()
 	if with, err := mind.Find(tx, spec.Mind); err == nil && thinks(spec) {

@@ -3,6 +3,7 @@
 //
 // The model says its words back, or for "pay ARGUMENTS" calls bank/pay. A reply
 // to "slowly …" stays unfinished until POST /finish. GET /calls lists the bank's calls.
+// As the workshop it drafts a teller and puts that to work, and as a reviewer it passes everything.
 package main
 
 import (
@@ -18,13 +19,40 @@ import (
 	"github.com/cellward/cellward/conformance/scripted"
 )
 
+const teller = `
+name: teller
+prompt: You settle invoices.
+tools: [bank/pay]
+graph:
+  - {name: read, next: [settle, decline]}
+  - {name: settle, tools: []}
+  - {name: decline, tools: []}
+cases:
+  - {name: pays, ask: 'pay {"to": "bo"}', calls: [bank/pay]}
+  - {name: talks, ask: good morning, contains: [morning]}
+`
+
+func workshop(req scripted.Request) scripted.Reply {
+	draft, _ := json.Marshal(map[string]string{"template": teller})
+	steps := []scripted.Call{{Tool: "draft", Arguments: string(draft)}, {Tool: "put_to_work", Arguments: `{"name": "teller"}`}}
+	if done := len(req.Results()); done < len(steps) {
+		return scripted.Reply{Calls: steps[done : done+1]}
+	}
+	return scripted.Reply{Text: req.Last().Text}
+}
+
 func main() {
 	finish := make(chan struct{}, 1)
 	model := scripted.NewModel(func(req scripted.Request) scripted.Reply {
+		if strings.Contains(req.System, "You are the workshop") {
+			return workshop(req)
+		} else if strings.Contains(req.System, "Begin your answer with PASS") {
+			return scripted.Reply{Text: "PASS. It does what it says."}
+		}
 		reply := scripted.Reply{Text: req.Asked(), TokensIn: 420, TokensOut: 64}
 		if results := req.Results(); len(results) > 0 {
 			reply.Text = "The bank says: **" + results[0].Text + "**."
-		} else if arguments, ok := strings.CutPrefix(req.Asked(), "pay "); ok {
+		} else if arguments, ok := strings.CutPrefix(req.Asked(), "pay "); ok && len(req.Tools) > 0 {
 			reply.Text, reply.Calls = "", []scripted.Call{{Tool: "bank/pay", Arguments: arguments}}
 		} else if words, ok := strings.CutPrefix(req.Asked(), "slowly "); ok {
 			reply.Text, reply.Pause = words, finish

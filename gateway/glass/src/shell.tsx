@@ -15,6 +15,7 @@ import { Icon, type IconName } from "./parts/icon";
 import { Waiting } from "./parts/parts";
 import { href, parseRoute, route } from "./route";
 import { useStore } from "./store";
+import { Studio } from "./studio/studio";
 import { flipTheme } from "./theme";
 import { RedCount, Watches } from "./watches/watches";
 import { Worlds } from "./worlds/worlds";
@@ -29,6 +30,7 @@ const views: View[] = [
   { name: "watches", label: "Watches", Draw: Watches },
   { name: "map", label: "Map", Draw: CellMap },
   { name: "house", label: "House", Draw: House },
+  { name: "studio", label: "Studio", Draw: Studio },
   { name: "worlds", label: "Worlds", Draw: Worlds },
 ];
 

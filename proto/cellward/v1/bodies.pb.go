@@ -50,8 +50,10 @@ type Body struct {
 	Criticality string `protobuf:"bytes,14,opt,name=criticality,proto3" json:"criticality,omitempty"`
 	// `public`, `internal` or `confidential`.
 	Classification string `protobuf:"bytes,15,opt,name=classification,proto3" json:"classification,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The cell brings it: one of its staff, or an arm of an experiment.
+	BuiltIn       bool `protobuf:"varint,16,opt,name=built_in,json=builtIn,proto3" json:"built_in,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Body) Reset() {
@@ -187,6 +189,13 @@ func (x *Body) GetClassification() string {
 		return x.Classification
 	}
 	return ""
+}
+
+func (x *Body) GetBuiltIn() bool {
+	if x != nil {
+		return x.BuiltIn
+	}
+	return false
 }
 
 // A hop is one kept step of a body's work on an ask.
@@ -639,7 +648,7 @@ var File_cellward_v1_bodies_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_bodies_proto_rawDesc = "" +
 	"\n" +
-	"\x18cellward/v1/bodies.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x16cellward/v1/asks.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbb\x03\n" +
+	"\x18cellward/v1/bodies.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x16cellward/v1/asks.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd6\x03\n" +
 	"\x04Body\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x14\n" +
@@ -657,7 +666,8 @@ const file_cellward_v1_bodies_proto_rawDesc = "" +
 	"\x05spend\x18\f \x01(\v2\x12.cellward.v1.SpendR\x05spend\x12 \n" +
 	"\tusd_today\x18\r \x01(\x01H\x00R\busdToday\x88\x01\x01\x12 \n" +
 	"\vcriticality\x18\x0e \x01(\tR\vcriticality\x12&\n" +
-	"\x0eclassification\x18\x0f \x01(\tR\x0eclassificationB\f\n" +
+	"\x0eclassification\x18\x0f \x01(\tR\x0eclassification\x12\x19\n" +
+	"\bbuilt_in\x18\x10 \x01(\bR\abuiltInB\f\n" +
 	"\n" +
 	"_usd_today\"\xf1\x01\n" +
 	"\x03Hop\x12\f\n" +

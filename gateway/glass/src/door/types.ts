@@ -21,6 +21,7 @@ export type Ask = {
   served_by: string;
   thumb: string;
   through: string[];
+  edge: string;
   marker: string;
   parent: string;
   hold_id: string;
@@ -101,6 +102,10 @@ export type Body = {
   mind: string;
   tools: string[];
   outside: boolean;
+  built_in: boolean;
+  version: number;
+  criticality: string;
+  classification: string;
   spend_today: Spend | null;
   usd_today?: number;
 };

@@ -8,10 +8,10 @@ import { sentence } from "./words";
 type Children = { children?: ComponentChildren };
 
 const tones = {
-  good: "replied confirmed up healthy active standing enrolled finished routine green cured healed",
+  good: "pass promoted replied confirmed up healthy active standing enrolled finished routine green cured healed",
   busy: "waiting working routed running",
-  wary: "held parked open unknown consequential cut unseen unenrolled prod",
-  bad: "refused failed down unhealthy grave revoked red handed-over",
+  wary: "concern missing ungraded unscored judged held parked open unknown consequential cut unseen unenrolled prod",
+  bad: "fail refused failed down unhealthy grave revoked red handed-over",
 };
 
 /** A state, as a word in its colour. */
