@@ -280,7 +280,7 @@ func TestABodyAsksAnotherAndCannotSayTheKernelsWords(t *testing.T) {
 
 func TestDutiesAndInterestsTakeTheWorkAndEventEdges(t *testing.T) {
 	t.Parallel()
-	c := newCrew(t, 1, obey, `  - {name: critic, interests: [invoice-late]}
+	c := newCrew(t, 1, obey, `  - {name: chaser, interests: [invoice-late]}
   - {name: echo, scope: f:ops, duties: [{every: every second, ask: tick}]}
 `)
 	latest := func(target string) (found *cellwardv1.Ask) {
@@ -298,7 +298,7 @@ func TestDutiesAndInterestsTakeTheWorkAndEventEdges(t *testing.T) {
 	c.want("the duty", list(duty.Text, duty.Edge, duty.Scope), "[echo, tick work u:one/f:ops]")
 
 	marking := c.wantEnd(c.file(`clerk, call mark {"kind":"invoice-late","words":"invoice 7 is late"}`), "replied", "Set invoice-late")
-	event := latest("critic")
+	event := latest("chaser")
 	wantWords(t, journey(event), "on the event edge")
 	wantWords(t, c.lastRequest().Asked(), "invoice 7 is late")
 	tree := must(c.GetMarker(t.Context(), &cellwardv1.GetMarkerRequest{Id: marking.Marker}))
@@ -306,7 +306,7 @@ func TestDutiesAndInterestsTakeTheWorkAndEventEdges(t *testing.T) {
 
 	c.agree(c.apply("crew: [{name: echo, scope: f:ops}]", false).Hold, nil)
 	standing := must(c.ListIntentions(t.Context(), &cellwardv1.ListIntentionsRequest{Status: "standing", Kind: "role"})).Intentions
-	c.want("what stands once the duty is gone", list(len(standing), standing[0].Kind, standing[0].Planner), "[1 role critic]")
+	c.want("what stands once the duty is gone", list(len(standing), standing[0].Planner, standing[1].Planner), "[2 chaser critic]")
 }
 
 func TestTheLibrarianThinksWithAMindAndTellsTheWeather(t *testing.T) {

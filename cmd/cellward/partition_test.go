@@ -213,23 +213,34 @@ func TestAThousandAsksOutlastLostAcknowledgements(t *testing.T) {
 		return len(must(two.door.ListAsks(t.Context(), &cellwardv1.ListAsksRequest{Status: "replied", PageSize: total})).Asks)
 	}
 
-	// Two takes asks, and nothing that it says gets through.
-	one.takes(severed, severed)
-	two.takes(whole, severed)
-	one.file(0, total/2)
-	eventually(t, "some are served, and all park", func() bool { return served() > 0 && one.peer().Parked == total/2 })
+	// Two takes asks, and nothing that it says gets through. No link can be made like that,
+	// so should this one fall before any has gone, as in an election, there is another round.
+	filed := 0
+	for {
+		one.takes(severed, severed)
+		two.takes(whole, severed)
+		one.file(filed, filed+total/2)
+		eventually(t, "all park", func() bool { return one.peer().Parked == total/2 })
+		if filed += total / 2; served() > filed-total/2 {
+			break
+		} else if filed == total {
+			t.Fatal("no ask was served")
+		}
+		healAndCheck(one, two, filed)
+		awaitSeam(one, two)
+	}
 	killLeaders(one, two)
 	progress()
 	two.takes(whole, whole)
-	eventually(t, "all are served", func() bool { return served() == total/2 })
+	eventually(t, "all are served", func() bool { return served() == filed })
 	if two.repeats("ask") == 0 {
 		t.Fatal("no ask was delivered twice")
 	}
-	healAndCheck(one, two, total/2)
+	healAndCheck(one, two, filed)
 
 	// One takes replies, and two never hears that it did. Should the link fall
 	// before any has gone, there is another round.
-	for filed := total / 2; one.repeats("reply") == 0 || filed < total; filed += total / 2 {
+	for ; one.repeats("reply") == 0 || filed < total; filed += total / 2 {
 		if filed > 3*total {
 			t.Fatal("no reply was delivered twice")
 		}

@@ -53,7 +53,7 @@ test("an ask lights the hull as it goes", async () => {
   await page.keyboard.press("Enter");
   await lights("hear, recall, chat edge, work, read");
   await house.finishReply();
-  await sees(page.locator(".hull .now"), "settle");
+  await page.locator(".hull .now text", { hasText: "settle" }).waitFor();
   await house.finishReply();
   await lights("hear, recall, chat edge, work, reply, read, settle");
   await sees(page.getByRole("list", { name: "Hops" }), "<b>good day</b>");
