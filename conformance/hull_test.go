@@ -275,7 +275,7 @@ func TestABodyAsksAnotherAndCannotSayTheKernelsWords(t *testing.T) {
 		req := &cellwardv1.CreateAskRequest{Text: "clerk, " + call(try[0], try[1]), Kind: "thought"}
 		one.wantEnd(must(one.CreateAsk(t.Context(), req)), "replied", try[2])
 	}
-	one.want("holds and intentions", list(len(one.facts("hold.opened"))-holds, len(one.facts("intention.stood"))), "[0 6]") // the kernel's own
+	one.want("holds and intentions", list(len(one.facts("hold.opened"))-holds, len(one.facts("intention.stood"))), "[0 7]") // the kernel's six, and the critic's
 }
 
 func TestDutiesAndInterestsTakeTheWorkAndEventEdges(t *testing.T) {

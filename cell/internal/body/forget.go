@@ -112,7 +112,7 @@ func (c *Crew) forgetDeed() hold.Deed[forgetting] {
 					carried++
 				}
 				words := fmt.Sprintf("told by %s, and carried by %s: “%s”", cmp.Or(n.By, "several"), door.Count(carried, "ask"), door.Brief(n.Text, 400))
-				touches = append(touches, &hold.Touch{Kind: "note", Name: n.Ref(), Words: words})
+				touches = append(touches, &hold.Touch{Kind: hold.NoteTouch, Name: n.Ref(), Words: words})
 			}
 			return touches, err
 		},

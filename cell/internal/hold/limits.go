@@ -3,6 +3,8 @@ package hold
 import "time"
 
 const (
+	holdsScanned = 1000 // for an asker's newest
+
 	// DefaultLife is how long a hold stays open where no level says.
 	DefaultLife = 24 * time.Hour
 

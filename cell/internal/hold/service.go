@@ -76,11 +76,7 @@ func (s *Service) GetImpact(ctx context.Context, req *cellwardv1.GetImpactReques
 		if err != nil {
 			return err
 		}
-		touches, err := s.Interlock.acts[h.Kind].Impact(tx, h)
-		if why, refused := door.Refusal(err); refused {
-			touches, err = []*Touch{{Kind: "nothing", Words: why}}, nil
-		}
-		touches = append(touches, &Touch{Kind: "ask", Name: h.AskId, Words: "asked by " + h.AskedBy + " at " + h.Scope})
+		touches, err := s.Interlock.impact(tx, h)
 		impact = &cellwardv1.Impact{HoldId: h.Id, Words: h.Words, Touches: touches}
 		return err
 	})
