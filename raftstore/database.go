@@ -39,7 +39,7 @@ func (d *disk) path(name string) string { return d.fs.PathJoin(d.dir, name) }
 // openDatabase opens or creates a database, with the caller as its one user.
 func (d *disk) openDatabase(name string) (*database, error) {
 	opts := &pebble.Options{
-		FS: d.fs,
+		FS: bufferedFS{d.fs},
 		// The Raft log is the write-ahead log: a crash takes the state back to
 		// its last flush, and Raft replays the rest.
 		DisableWAL:            true,
@@ -53,7 +53,9 @@ func (d *disk) openDatabase(name string) (*database, error) {
 			DataCorruption:  func(info pebble.DataCorruptionInfo) { d.fail(damaged(d.dir, info.Details)) },
 		},
 	}
-	opts.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
+	opts.Levels[0].FilterPolicy, opts.Levels[0].BlockSize = bloom.FilterPolicy(10), blockBytes // and so for every level
+	opts.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionFastest })
+	opts.Experimental.SpanPolicyFunc = endOfSpan
 	db, err := pebble.Open(d.path(name), opts)
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", name, err)

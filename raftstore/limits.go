@@ -56,7 +56,9 @@ const (
 	segmentsPerSnapshot = 4
 	zerosAhead          = 256 << 10
 
-	frameBytes    = 64 << 10 // a message on the cluster port, outside Raft
-	memTableBytes = 16 << 20
-	cacheBytes    = 64 << 20 // Pebble counts its memtables against this
+	frameBytes       = 64 << 10 // a message on the cluster port, outside Raft
+	blockBytes       = 16 << 10 // of an sstable
+	writeBufferBytes = 256 << 10
+	memTableBytes    = 16 << 20
+	cacheBytes       = 64 << 20 // Pebble counts its memtables against this
 )

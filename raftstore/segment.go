@@ -117,10 +117,14 @@ func (s *segment) read(index uint64) (raft.Log, error) {
 // write puts records after the last. Small ones bring zeros for the next to
 // overwrite, since a sync that must also record a longer file takes twice as long.
 func (s *segment) write(records []byte) error {
-	if s.end()+int64(len(records)) > s.size && len(records) < zerosAhead/8 {
-		records = append(records, make([]byte, zerosAhead)...)
-	}
-	s.size = max(s.size, s.end()+int64(len(records)))
+	end := s.end() + int64(len(records))
 	_, err := s.file.WriteAt(records, s.end())
+	if err == nil && end > s.size && len(records) < zerosAhead/8 {
+		_, err = s.file.WriteAt(zeros[:], end)
+		end += zerosAhead
+	}
+	s.size = max(s.size, end)
 	return err
 }
+
+var zeros [zerosAhead]byte

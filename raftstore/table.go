@@ -35,6 +35,14 @@ func NewTable[M proto.Message](name string, key func(M) Key) *Table[M] {
 	return &Table[M]{prefix: declare(name), key: key}
 }
 
+// NewSeries declares a table that grows large, with each new key after the last.
+// It is kept in files of its own, which are seldom written again.
+func NewSeries[M proto.Message](name string, key func(M) Key) *Table[M] {
+	t := NewTable(name, key)
+	declareSeries(t.prefix)
+	return t
+}
+
 // Get returns the row under key, or ErrNotFound.
 func (t *Table[M]) Get(tx *Tx, key Key) (row M, err error) {
 	err = tx.read(t.prefix+string(key), func(b []byte) error {

@@ -1,7 +1,6 @@
 package raftstore
 
 import (
-	"errors"
 	"fmt"
 	"iter"
 	"runtime/debug"
@@ -19,6 +18,7 @@ import (
 // transaction when its function returns.
 type Tx struct {
 	base    pebble.Reader
+	seeker  *pebble.Iterator  // over base, from the first fetch
 	overlay *overlay          // nil unless updating
 	writes  map[string][]byte // nil unless updating; a nil value deletes
 	size    int
@@ -34,6 +34,9 @@ func (tx *Tx) Now() time.Time { return tx.now }
 // in one transaction, which has written nothing yet; it need not stop the node.
 func (tx *Tx) run(fn func(*Tx) error) (err error) {
 	defer func() {
+		if tx.seeker != nil {
+			_ = tx.seeker.Close() // fetch has had its error
+		}
 		if p := recover(); p != nil {
 			err = fmt.Errorf("transaction panicked: %v\n%s", p, debug.Stack())
 		}
@@ -65,27 +68,38 @@ func (tx *Tx) read(key string, use func([]byte) error) error {
 	if !ok {
 		value, ok = tx.overlay.get(key)
 	}
-	if ok && value == nil {
-		return ErrNotFound
-	}
 	if !ok {
-		stored, closer, err := tx.base.Get([]byte(key))
-		if errors.Is(err, pebble.ErrNotFound) {
-			tx.overlay.remember(key, nil)
-			return ErrNotFound
-		} else if err != nil {
+		var err error
+		if value, err = tx.fetch(key); err != nil {
 			return tx.fail(fmt.Errorf("read %q: %w", key, err))
 		}
-		defer closer.Close()
-		if value = stored; value == nil {
-			value = []byte{}
-		}
 		tx.overlay.remember(key, value)
+	}
+	if value == nil {
+		return ErrNotFound
 	}
 	if err := use(value); err != nil {
 		return tx.fail(fmt.Errorf("read %q: %w", key, err))
 	}
 	return nil
+}
+
+// fetch returns the base's value for a key, or nil. It is valid until the next call.
+// Pebble's own Get skips the last level's filters, so each new key would cost a read
+// from disk once its table had outgrown the cache.
+func (tx *Tx) fetch(key string) (value []byte, err error) {
+	if tx.seeker == nil {
+		if tx.seeker, err = tx.base.NewIter(&pebble.IterOptions{UseL6Filters: true}); err != nil {
+			return nil, err
+		}
+	}
+	if !tx.seeker.SeekPrefixGE([]byte(key)) { // a key's prefix is all of it
+		return nil, tx.seeker.Error()
+	}
+	if value, err = tx.seeker.ValueAndErr(); value == nil {
+		value = []byte{}
+	}
+	return value, err
 }
 
 // put takes ownership of value.

@@ -64,7 +64,7 @@ var (
 // Asks are kept in the order of their filing, so that writes fall at the end of
 // the table however large it grows. Ids are random, and only indexed.
 var (
-	asks     = raftstore.NewTable("ask", (*Ask).key)
+	asks     = raftstore.NewSeries("ask", (*Ask).key)
 	byID     = asks.Index("ask.id", func(a *Ask) raftstore.Key { return raftstore.Text(a.Id) })
 	byStatus = asks.Index("ask.status", func(a *Ask) raftstore.Key { return raftstore.Text(a.Status).Num(a.Seq) })
 	byFloor  = asks.Index("ask.floor", func(a *Ask) raftstore.Key { return a.levelKey(1) })
@@ -76,7 +76,7 @@ var (
 		}
 		return raftstore.Text(a.Session).Num(a.Seq)
 	})
-	texts  = raftstore.NewTable("ask.text", func(t *Text) raftstore.Key { return raftstore.Num(t.Seq) })
+	texts  = raftstore.NewSeries("ask.text", func(t *Text) raftstore.Key { return raftstore.Num(t.Seq) })
 	counts = raftstore.NewCounter("ask#")
 )
 

@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	entries = raftstore.NewTable("fact", func(e *Entry) raftstore.Key { return raftstore.Num(e.Seq) })
+	entries = raftstore.NewSeries("fact", func(e *Entry) raftstore.Key { return raftstore.Num(e.Seq) })
 	size    = raftstore.NewCounter("fact#")
 )
 
