@@ -5,8 +5,10 @@ import (
 
 	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/hold"
+	"github.com/cellward/cellward/cell/internal/measure"
 	"github.com/cellward/cellward/cell/internal/peer"
 	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/cell/internal/watch"
 	"github.com/cellward/cellward/raftstore"
 )
 
@@ -43,6 +45,14 @@ func (c collector) Collect(ch chan<- prometheus.Metric) {
 			out.gauge("peer_oldest_ask_age_seconds", "How long the oldest of a peer's unanswered asks has waited.", peer.OldestWait(tx, p.Name).Seconds(), "peer", p.Name)
 		}
 		out.gauge("asks_waiting", "Asks that wait for this cell's own bodies, and for no person.", float64(max(waiting, 0)))
+		for _, w := range watch.All(tx) {
+			out.gauge("watch_red", "Whether a watch is red.", flag(len(w.Reds) > 0), "watch", w.Name)
+		}
+		for name, m := range measure.Read(tx) {
+			if value := m.Value(); value != nil {
+				out.gauge("measurement", "One of the five measurements, while it is known.", *value, "name", name)
+			}
+		}
 		return nil
 	})
 }

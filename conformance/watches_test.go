@@ -57,6 +57,7 @@ func TestAWatchHoldsToBeAddedAndOnlyItsChangesAreFacts(t *testing.T) {
 	c.stop()
 	c.start()
 	c.want("after a restart", c.watch("backlog").State, "red")
+	c.want("for Prometheus", c.nodes[0].metrics("cellward_watch_red")["backlog"], "1")
 	for _, id := range holds {
 		owner.do("POST /v1/holds/"+id+":cancel", nil)
 	}
@@ -227,21 +228,26 @@ func TestAnIdleCellWritesNothing(t *testing.T) {
 	t.Parallel()
 	c := newCell(t, 1)
 	c.ask("echo, hello")
-	logged := func() string { return c.nodes[0].metric("cellward_raft_last_index") }
+	logged := func() float64 { return c.nodes[0].metrics("cellward_raft_last_index")[""] }
 	eventually(t, "the log stays as it is through every loop's turn", func() bool {
 		before := logged()
 		time.Sleep(5500 * time.Millisecond)
-		return logged() == before
+		return before > 0 && logged() == before
 	})
 }
 
-func (n *testNode) metric(name string) string {
-	registry := prometheus.NewRegistry()
+// metrics returns the values of a gauge by their label, which is "" if it has none.
+func (n *testNode) metrics(name string) map[string]float64 {
+	registry, values := prometheus.NewRegistry(), make(map[string]float64)
 	registry.MustRegister(n.node.Metrics())
 	for _, family := range must(registry.Gather()) {
-		if family.GetName() == name {
-			return fmt.Sprint(family.Metric)
+		for _, m := range family.Metric {
+			if family.GetName() == name && len(m.Label) > 0 {
+				values[m.Label[0].GetValue()] = m.Gauge.GetValue()
+			} else if family.GetName() == name {
+				values[""] = m.Gauge.GetValue()
+			}
 		}
 	}
-	panic("there is no metric " + name)
+	return values
 }

@@ -32,6 +32,14 @@ func newMind() *cobra.Command {
 				rows = append(rows, []string{name, m.Api, m.Url, m.Model, m.KeyEnv, describeSpend(m.Spend)})
 			}
 			table(w, rows)
+			for _, m := range minds {
+				if m.Why != "" {
+					fmt.Fprintf(w, "\nMind %s is unhealthy: %s\n", m.Name, oneLine(m.Why))
+				}
+				if m.StandIn != "" {
+					fmt.Fprintf(w, "Mind %s answers in place of %s.\n", m.StandIn, m.Name)
+				}
+			}
 		})
 	})
 	return newGroup("mind", "List the models that bodies think with", ls)

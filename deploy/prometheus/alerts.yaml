@@ -115,3 +115,10 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Cell {{ $labels.cell }} does not know whether a held act ran. Find out, and resolve it: see `cellward holds`."
+
+      - alert: CellwardWatchRed
+        expr: max by (cell, watch) (cellward_watch_red and on (instance) cellward_raft_is_leader == 1) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Watch {{ $labels.watch }} of cell {{ $labels.cell }} is red, and the kernel has not cured it. See `cellward watch ls`."

@@ -189,3 +189,16 @@ tests:
           - exp_labels: {severity: warning, cell: one}
             exp_annotations: {summary: "Cell one does not know whether a held act ran. Find out, and resolve it: see `cellward holds`."}
       - {alertname: CellwardHoldUnknown, eval_time: 4m}
+
+  - name: a red watch fires only if it is not cured
+    interval: 1m
+    input_series:
+      - {series: 'cellward_raft_is_leader{cell="one", instance="a"}', values: 1x9}
+      - {series: 'cellward_watch_red{cell="one", instance="a", watch="unhealthy-tools"}', values: 1 0 1x7}
+    alert_rule_test:
+      - {alertname: CellwardWatchRed, eval_time: 6m}
+      - alertname: CellwardWatchRed
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: warning, cell: one, watch: unhealthy-tools}
+            exp_annotations: {summary: "Watch unhealthy-tools of cell one is red, and the kernel has not cured it. See `cellward watch ls`."}

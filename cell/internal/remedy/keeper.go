@@ -117,9 +117,11 @@ func (k *Keeper) undertake(tx *raftstore.Tx, r *Remedy, a *ask.Ask) error {
 func (r *Remedy) begin(tx *raftstore.Tx, objective uint64) {
 	r.Seq, r.Ask, r.BeganAt = counts.Add(tx, "", 1), objective, tx.Now().UnixNano()
 	remedies.Put(tx, r)
-	w, all := watch.Find(tx, r.Watch), slices.Collect(history(tx, r.Watch))
-	for _, old := range all[min(kept, len(all)):] {
-		if old.Outcome != "" && !old.present(w) {
+	w, newer := watch.Find(tx, r.Watch), make(map[string]int)
+	for i, old := range slices.Collect(history(tx, r.Watch)) {
+		newer[old.Subject]++
+		relapse := old.recent(tx) && newer[old.Subject] <= mostRelapses+1
+		if i >= kept && !relapse && old.Outcome != "" && !old.present(w) {
 			remedies.Delete(tx, old.key())
 		}
 	}

@@ -17,6 +17,6 @@ const (
 
 	pickTimeout = 30 * time.Second
 
-	kept  = 100 // remedies of one watch, besides those of its present reds
-	shown = 5   // likewise
+	kept  = 100 // remedies of one watch, besides those of its present reds and its recent relapses
+	shown = 5   // besides those of its present reds
 )

@@ -57,11 +57,15 @@ func latest(tx *raftstore.Tx, watch, marker string) *Remedy {
 // relapses counts the times that its subject was lately red before this one.
 func (r *Remedy) relapses(tx *raftstore.Tx) (n int) {
 	for other := range history(tx, r.Watch) {
-		if other.Subject == r.Subject && other.Marker != r.Marker && other.BeganAt > tx.Now().Add(-relapseTime).UnixNano() {
+		if other.Subject == r.Subject && other.Marker != r.Marker && other.recent(tx) {
 			n++
 		}
 	}
 	return n
+}
+
+func (r *Remedy) recent(tx *raftstore.Tx) bool {
+	return r.BeganAt > tx.Now().Add(-relapseTime).UnixNano()
 }
 
 func (r *Remedy) pulled(lever string) (times int) {
