@@ -28,12 +28,12 @@ func layWeather(t *testing.T, size int) (*testCell, scripted.Process) {
 	return c, server
 }
 
-// awaitRemedy returns the newest remedy of a watch, once there have been so many and that has a status.
-func (c *testCell) awaitRemedy(watch string, n int, status string) (r *cellwardv1.Remedy) {
+// awaitRemedy returns the one remedy of a watch, once it has a status.
+func (c *testCell) awaitRemedy(watch, status string) (r *cellwardv1.Remedy) {
 	c.t.Helper()
-	eventually(c.t, fmt.Sprintf("remedy %d of %s is %s", n, watch, status), func() bool {
+	eventually(c.t, "the remedy of "+watch+" is "+status, func() bool {
 		all := c.watch(watch).Remedies
-		if len(all) != n {
+		if len(all) != 1 {
 			return false
 		}
 		if r = all[0]; r.Status != status && r.Words != "" {
@@ -77,7 +77,7 @@ func TestResiliencyRestartsAServerThatWasKilled(t *testing.T) {
 	before := len(c.facts(""))
 	check(t, server.Kill())
 
-	r := c.awaitRemedy("unhealthy-tools", 1, "cured")
+	r := c.awaitRemedy("unhealthy-tools", "cured")
 	c.want("in the end", list(c.watch("unhealthy-tools").State, r.Levers, len(server.Starts())), "[green [restart server weather] 2]")
 	c.want("the Analyzer", c.outline("resiliency"), wholeChain)
 	var kinds []string
@@ -115,7 +115,7 @@ func TestALeverIsPulledOnceWhereverTheLeaderIsLost(t *testing.T) {
 			(<-reached).close()
 			check(t, server.Set(scripted.Stall, false))
 
-			c.awaitRemedy("unhealthy-tools", 1, "cured")
+			c.awaitRemedy("unhealthy-tools", "cured")
 			c.want("the Analyzer", c.outline("resiliency"), wholeChain)
 			c.want("reds, levers and greens", list(len(c.facts("watch.red")), len(c.facts("lever.pulled")), len(c.facts("watch.green"))), "[1 1 1]")
 		})
@@ -130,7 +130,7 @@ func TestARedIsHandedOverAfterTwoTriesAndAPersonCanAskForMore(t *testing.T) {
 	owner.say("get watch nonsense green", "refused", "no watch named")
 	check(t, server.Set(scripted.Crash, true))
 	check(t, server.Kill())
-	r := c.awaitRemedy("unhealthy-tools", 1, "handed-over")
+	r := c.awaitRemedy("unhealthy-tools", "handed-over")
 	c.want("the levers", r.Levers, "[restart server weather restart server weather]")
 	c.wantEnd(owner.ask(r.AskId), "failed", "Still red after two tries, so it is handed to a person")
 	owner.say("Which watches are red?", "replied", "handed to a person")
@@ -180,7 +180,7 @@ func TestWhileResiliencyRestsNoLeverIsPulled(t *testing.T) {
 	owner.enact("restart intention resiliency")
 	eventually(t, "the lever is pulled", func() bool { return len(c.facts("lever.pulled")) == 1 })
 	check(t, server.Set(scripted.Stall, false))
-	c.awaitRemedy("unhealthy-tools", 1, "cured")
+	c.awaitRemedy("unhealthy-tools", "cured")
 }
 
 // A mindsCell has a clerk whose mind, local, can be taken away, and a spare mind.
@@ -218,22 +218,22 @@ func says(text string) func(scripted.Request) scripted.Reply {
 func TestFallingBackToAnotherMindHoldsForAYes(t *testing.T) {
 	t.Parallel()
 	c := newMinds(t, "", says("from spare"))
-	r, owner := c.awaitRemedy("unhealthy-minds", 1, "held"), c.owner()
+	r, owner := c.awaitRemedy("unhealthy-minds", "held"), c.owner()
 	h := owner.hold(r.HoldId)
 	c.want("the hold", list(r.Levers, h.Class, h.Act, c.spare.Count()), "[[probe mind local] consequential lever.pull 0]")
 	owner.expect(200, "is answered by mind spare", "GET /v1/holds/"+h.Id+"/impact", nil)
 	owner.yes(h.Id, "", "confirmed")
-	wantWords(t, c.awaitRemedy("unhealthy-minds", 1, "cured").Words, "Cured by “fall back to mind spare”")
+	wantWords(t, c.awaitRemedy("unhealthy-minds", "cured").Words, "Cured by “fall back to mind spare”")
 	owner.say("clerk, hello", "replied", "from spare")
 }
 
 func TestARedThatHealsByItselfWithdrawsItsHold(t *testing.T) {
 	t.Parallel()
 	c := newMinds(t, "", says("from spare"))
-	r := c.awaitRemedy("unhealthy-minds", 1, "held")
+	r := c.awaitRemedy("unhealthy-minds", "held")
 	c.away.Store(false)
 	c.owner().say("clerk, hello", "replied", "from local")
-	c.awaitRemedy("unhealthy-minds", 1, "healed")
+	c.awaitRemedy("unhealthy-minds", "healed")
 	c.wantEnd(c.owner().ask(r.AskId), "replied", "Healed by itself")
 	c.want("the hold", c.owner().hold(r.HoldId).Status, "cancelled")
 }
@@ -242,7 +242,7 @@ func TestThePlannerPicksAmongTheLeversAndNothingElse(t *testing.T) {
 	t.Parallel()
 	for answer, levers := range map[string]string{"**2.** It is down.": "[]", "remove node n0": "[probe mind local]"} {
 		c := newMinds(t, "  - {name: planner, mind: spare}\n", says(answer))
-		r := c.awaitRemedy("unhealthy-minds", 1, "held")
+		r := c.awaitRemedy("unhealthy-minds", "held")
 		c.want("the levers before the hold", r.Levers, levers)
 		asked := c.spare.Requests()[0]
 		wantWords(t, asked.Asked(), "it answers for clerk.\n\nThe levers:\n1. probe mind local (routine)\n2. fall back to mind spare (consequential)")
@@ -250,7 +250,7 @@ func TestThePlannerPicksAmongTheLeversAndNothingElse(t *testing.T) {
 		c.want("the objective's tokens", c.owner().ask(r.AskId).Spend.TokensIn, fmt.Sprint(1000*c.spare.Count()))
 
 		c.owner().do("POST /v1/holds/"+r.HoldId+":cancel", nil)
-		wantWords(t, c.awaitRemedy("unhealthy-minds", 1, "stopped").Words, "left to a person")
+		wantWords(t, c.awaitRemedy("unhealthy-minds", "stopped").Words, "left to a person")
 	}
 }
 
@@ -273,7 +273,7 @@ func TestAServerAtAURLIsProbed(t *testing.T) {
 	}
 	c.startWith(crewManifest)
 	c.found()
-	c.want("the levers", c.awaitRemedy("unhealthy-tools", 1, "cured").Levers, "[probe the tools of server bank]")
+	c.want("the levers", c.awaitRemedy("unhealthy-tools", "cured").Levers, "[probe the tools of server bank]")
 	wantWords(t, c.outline("resiliency"), "its tools are named by clerk")
 }
 
@@ -283,7 +283,7 @@ func TestALostPeerIsRedialledAndItsNewKeyIsNeverAccepted(t *testing.T) {
 	owner, pinned := one.owner(), one.peer("two").Did
 	owner.enact("watch peers-down above 0 as lost")
 	two.stop()
-	one.want("the levers", one.awaitRemedy("lost", 1, "handed-over").Levers, "[redial peer two redial peer two]")
+	one.want("the levers", one.awaitRemedy("lost", "handed-over").Levers, "[redial peer two redial peer two]")
 
 	other := layCell(t, "two", 1)
 	other.nodes[0].cfg.Seam = two.nodes[0].cfg.Seam
@@ -300,6 +300,6 @@ func TestALostNodeIsLeftToAPerson(t *testing.T) {
 	leader, followers := c.roles()
 	c.owner().at(leader).enact("watch nodes-down above 0 as lost")
 	followers[0].close()
-	wantWords(t, c.awaitRemedy("lost", 1, "handed-over").Words, "remove node "+followers[0].cfg.Node+", which is too grave")
+	wantWords(t, c.awaitRemedy("lost", "handed-over").Words, "remove node "+followers[0].cfg.Node+", which is too grave")
 	c.want("levers, and voters", list(len(c.facts("lever.pulled")), len(c.status().Nodes)), "[0 3]")
 }

@@ -51,7 +51,7 @@ func TestAWatchHoldsToBeAddedAndOnlyItsChangesAreFacts(t *testing.T) {
 	owner.enact("watch trust below 100% as strict", "watch open-holds above 0 for an hour as patient")
 
 	holds := []string{owner.held("open floor a"), owner.held("open floor b")}
-	c.awaitRemedy("backlog", 1, "handed-over")
+	c.awaitRemedy("backlog", "handed-over")
 	holds = append(holds, owner.held("open floor c"))
 	c.want("the watches", list(c.watch("backlog").Words, c.watch("strict").State, c.watch("patient").State), "[3 holds open unknown green]")
 	c.stop()
@@ -143,7 +143,7 @@ func TestTheMeasurementsAreUnknownUntilThereIsEvidence(t *testing.T) {
 	owner.expect(200, "Thumbs down for the reply of echo", "POST /v1/asks", fields{"text": "Thumbs down!", "session": c.ask("echo, hi").Session, "wait": "20s"})
 
 	owner.enact("set the experience threshold to 90%")
-	c.want("the lever", c.awaitRemedy("experience", 1, "handed-over").Levers, "[]")
+	c.want("the lever", c.awaitRemedy("experience", "handed-over").Levers, "[]")
 	wantWords(t, c.outline("operating-state"), "observation: 3 of 5 thumbs were up; echo has most against it, with 2")
 	c.want("Resiliency's runs", owner.intention("resiliency").Runs, "0")
 }
@@ -171,7 +171,7 @@ func TestGradingIsOffUntilAYesAndIsByAnotherMind(t *testing.T) {
 	wantWords(t, c.measurement("cost"), "1 $2.")
 
 	c.ask("clerk, past the day's $2")
-	c.want("the lever", c.awaitRemedy("trust", 1, "handed-over").Levers, "[mark an improvement for clerk]")
+	c.want("the lever", c.awaitRemedy("trust", "handed-over").Levers, "[mark an improvement for clerk]")
 	wantWords(t, c.outline("operating-state"), "improvement: clerk: most of what lowers trust is this body's (1 of 2 graded replies passed)")
 	owner.say("turn grading off", "replied", "Grading is off")
 	wantCount(t, "calls to the judge", judge.Count(), 2)

@@ -139,7 +139,7 @@ func (p Prober) probe(ctx context.Context, of *Mind) error {
 			minds.Put(tx, m)
 		}
 		if failure != nil {
-			return nil
+			return nil //nolint:nilerr // the mind stays unhealthy, which is the probe's answer
 		}
 		return errors.Join(p.meter(tx, of, Price(spec, answer)), Observe(tx, p.Desk.Self.Cell(), spec, nil))
 	})

@@ -91,7 +91,7 @@ func (k *Keeper) check(ctx context.Context, first, last uint64) (sound uint64, f
 			return nil
 		})
 		if wrong != nil {
-			return sound, wrong.Error(), nil
+			return sound, wrong.Error(), nil //nolint:nilerr // it is the finding
 		} else if err != nil {
 			return sound, "", err
 		}

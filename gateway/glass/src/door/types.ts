@@ -111,7 +111,7 @@ export type Body = {
 };
 export type Server = { name: string; rung: string; why: string; command: string[]; url: string };
 export type Tool = { name: string; rung: string; class: string; description: string };
-export type Mind = { name: string; api: string; url: string; model: string; spend: Spend | null };
+export type Mind = { name: string; api: string; url: string; model: string; spend: Spend | null; why: string; stand_in: string };
 export type Checkpoint = { did: string; size: Int64; root: string };
 export type Fact = { seq: Int64; kind: string; at: Time; chain: string[]; ref: string; subject: string };
 

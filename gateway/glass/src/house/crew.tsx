@@ -46,9 +46,11 @@ export function Minds() {
     >
       {(minds) => (
         <ul class="rows">
-          {minds.map(({ name, api, model, url, spend }) => (
-            <Row key={name} name={name} states={[api]} side={spend && spent(spend)}>
-              {[model, url].filter(Boolean).join(" at ")}
+          {minds.map(({ name, api, model, url, spend, why, stand_in }) => (
+            <Row key={name} name={name} states={[api, why && "unhealthy"]} side={spend && spent(spend)}>
+              <p>{[model, url].filter(Boolean).join(" at ")}</p>
+              {why && <p>{why}</p>}
+              {stand_in && <p>Mind {stand_in} answers in its place.</p>}
             </Row>
           ))}
         </ul>
