@@ -21,12 +21,17 @@ func cpuTime(b *testing.B) time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
+var lastView world.View
+
 // measure plays whole runs, each from a fresh start with a new seed. Every turn
-// builds a perception and calls an agent, and every event is kept.
-func measure(b *testing.B, template []byte, reuse bool) {
+// builds a perception and calls an agent, and every event is kept. If read is set,
+// the agent also has its whole perception spelled out.
+func measure(b *testing.B, template []byte, read bool) {
 	turns := 0
-	k := world.Kernel{ReuseTurns: reuse, Agent: func(_ context.Context, _ string, _ *world.Perception, valid []string) (*world.Decision, error) {
-		turns++
+	k := world.Kernel{Agent: func(_ context.Context, _ string, p *world.Perception, valid []string) (*world.Decision, error) {
+		if turns++; read {
+			lastView = p.View()
+		}
 		return &world.Decision{Action: valid[0]}, nil
 	}}
 	t, err := k.Compile(template)
@@ -51,8 +56,8 @@ func measure(b *testing.B, template []byte, reuse bool) {
 func BenchmarkRace(b *testing.B) {
 	for _, length := range []string{"10", "1000", "100000"} {
 		template := strings.NewReplacer(">= 10", ">= "+length, `"max_rounds": 20`, `"max_rounds": `+length).Replace(race)
-		for _, reuse := range []bool{false, true} {
-			b.Run(fmt.Sprintf("to=%s/reuse=%t", length, reuse), func(b *testing.B) { measure(b, []byte(template), reuse) })
+		for _, read := range []bool{false, true} {
+			b.Run(fmt.Sprintf("to=%s/read=%t", length, read), func(b *testing.B) { measure(b, []byte(template), read) })
 		}
 	}
 }
@@ -60,9 +65,7 @@ func BenchmarkRace(b *testing.B) {
 func BenchmarkCrowd(b *testing.B) {
 	for _, space := range []string{"grid", "graph"} {
 		for _, n := range []int{100, 1000, 10000} {
-			for _, reuse := range []bool{false, true} {
-				b.Run(fmt.Sprintf("%s/entities=%d/reuse=%t", space, n, reuse), func(b *testing.B) { measure(b, crowd(n, space == "graph"), reuse) })
-			}
+			b.Run(fmt.Sprintf("%s/entities=%d", space, n), func(b *testing.B) { measure(b, crowd(n, space == "graph"), false) })
 		}
 	}
 }

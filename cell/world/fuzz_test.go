@@ -19,7 +19,7 @@ func exercise(t *testing.T, template []byte) {
 	must(t, err)
 	var w *world.World
 	k.Agent = func(ctx context.Context, id string, p *world.Perception, valid []string) (*world.Decision, error) {
-		if _, err := p.Self.Properties.MarshalJSON(); err != nil {
+		if _, err := p.MarshalJSON(); err != nil {
 			return nil, err
 		}
 		return w.RandomPolicy(ctx, id, p, valid)

@@ -50,10 +50,6 @@ type Kernel struct {
 	// run is the same, and faster.
 	Blind bool
 
-	// ReuseTurns lets each turn's perception and list of actions overwrite the
-	// last's, which is faster. An agent must then copy what it wants to keep.
-	ReuseTurns bool
-
 	// Record keeps the decisions, for World.Recording.
 	Record bool
 }
@@ -102,7 +98,7 @@ func (k Kernel) open(t *Template, from *snapshot, create func(engine.Options) (*
 	opts := engine.Options{
 		Seed: k.Seed, MaxRounds: t.compiled.MaxRounds(),
 		Work: cmp.Or(k.Work, limits.Work), LogBytes: cmp.Or(k.LogBytes, limits.LogBytes), StateBytes: cmp.Or(k.StateBytes, limits.StateBytes),
-		Forget: k.ForgetEvents, Blind: k.Blind, Reuse: k.ReuseTurns, OnEvent: k.OnEvent,
+		Forget: k.ForgetEvents, Blind: k.Blind, OnEvent: k.OnEvent,
 	}
 	if k.MaxRounds > 0 {
 		opts.MaxRounds = k.MaxRounds

@@ -158,8 +158,8 @@ func TestAGridShowsExactlyThoseInRange(t *testing.T) {
 		must(t, err)
 		turns, err := w.Next(context.Background())
 		must(t, err)
-		if !slices.EqualFunc(turns[0].Perception.VisibleEntities, want, func(s world.Sighting, id string) bool { return s.ID == id }) {
-			t.Fatalf("sees %v, want %v", turns[0].Perception.VisibleEntities, want)
+		if !slices.EqualFunc(turns[0].Perception.View().VisibleEntities, want, func(s world.Sighting, id string) bool { return s.ID == id }) {
+			t.Fatalf("sees %v, want %v", turns[0].Perception.View().VisibleEntities, want)
 		}
 	})
 }

@@ -72,7 +72,7 @@ func TestTheSameSeedGivesTheSameBytes(t *testing.T) {
 			return seen, w
 		}
 		first, w := run(world.Kernel{Record: true})
-		second, _ := run(world.Kernel{Blind: true, ForgetEvents: true, ReuseTurns: true})
+		second, _ := run(world.Kernel{Blind: true, ForgetEvents: true})
 		first.agrees(second)
 		if !bytes.HasPrefix(first.text, transcript(t, w)) {
 			t.Fatal("the kept events are not the published ones")
@@ -97,7 +97,7 @@ func TestASnapshotAtAnyStopResumesToTheSameEnd(t *testing.T) {
 				if interrupt() {
 					saved, err := w.Snapshot()
 					must(t, err)
-					w, err = world.Kernel{OnEvent: seen.event, ReuseTurns: true}.Resume(template, saved)
+					w, err = world.Kernel{OnEvent: seen.event}.Resume(template, saved)
 					must(t, err)
 				}
 				return w
@@ -120,12 +120,12 @@ func TestNoHiddenValueReachesAnotherAgent(t *testing.T) {
 			w, err := world.Kernel{Seed: seed, OnEvent: seen.event}.Load(template(pin))
 			must(t, err)
 			drive(t, w, func(turn world.Turn) {
-				p := turn.Perception
+				p := turn.Perception.View()
 				if own := p.Self.Properties.Get("position"); own != nil {
 					blankOwnCell(p, own.([]any))
 				}
 				p.Self.Properties = p.Self.Properties.Only(func(name string) bool { return name != "pin" })
-				seen.turn(turn)
+				seen.note([]any{turn.Entity, p, turn.Valid})
 			}, carryOn)
 			return seen
 		}
@@ -134,10 +134,24 @@ func TestNoHiddenValueReachesAnotherAgent(t *testing.T) {
 }
 
 // blankOwnCell clears the cell where an agent sees its own hidden piece.
-func blankOwnCell(p *world.Perception, position []any) {
+func blankOwnCell(p world.View, position []any) {
 	for _, data := range p.DomainData {
 		if rows, ok := data.(map[string]any)["snapshot"].([]any); ok {
 			rows[int(position[0].(float64))].([]any)[int(position[1].(float64))] = nil
 		}
 	}
+}
+
+func TestAKeptPerceptionNeverChanges(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w, err := world.Kernel{Seed: rapid.Int64().Draw(t, "seed")}.Load(drawer{t}.template()(1))
+		must(t, err)
+		var kept []world.Turn
+		then, now := &witness{t: t}, &witness{t: t}
+		drive(t, w, func(turn world.Turn) { kept = append(kept, turn); then.turn(turn) }, carryOn)
+		for _, turn := range kept {
+			now.turn(turn)
+		}
+		then.agrees(now)
+	})
 }

@@ -70,7 +70,7 @@ func TestEveryNamespaceIsConsulted(t *testing.T) {
 	must(t, err)
 	turns, err := w.Next(t.Context())
 	must(t, err)
-	if got, want := string(encode(t, turns[0].Perception.DomainData)), `{"domain_ledger":{"calls":["tick","tick","before","after","tick","tick"]}}`; got != want {
+	if got, want := string(encode(t, turns[0].Perception.View().DomainData)), `{"domain_ledger":{"calls":["tick","tick","before","after","tick","tick"]}}`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	must(t, w.Run(t.Context()))

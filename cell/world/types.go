@@ -18,10 +18,10 @@ type (
 	Turn = engine.Turn
 	// A Perception is what one agent knows when it decides.
 	Perception = engine.Perception
+	// A View is a Perception spelled out, field for field as its JSON is.
+	View = engine.View
 	// A Sighting is another entity as an agent sees it.
 	Sighting = engine.Sighting
-	// A History is an agent's last few actions, each an Outcome.
-	History = engine.History
 	// An Outcome is one of an agent's past actions.
 	Outcome = engine.Outcome
 	// A Decision is what an agent does with its turn. A nil *Decision is a pass.

@@ -130,8 +130,8 @@ func TestAnAgentCannotChangeTheWorldThroughWhatItSees(t *testing.T) {
 	template := staged(t, []byte(`{"rounds": 3, "do": [], "domain_modules": [{"name": "turn_manager"}],
 		"entities": [{"id": "ann", "entity_type": "hero", "properties": {"bag": ["key"]}}]}`))
 	vandal := func(_ context.Context, _ string, p *world.Perception, valid []string) (*world.Decision, error) {
-		p.Self.Properties.Get("bag").([]any)[0] = "x"
-		p.DomainData["domain_turn_manager"].(map[string]any)["turn_order"].([]any)[0] = "x"
+		p.Self().Properties.Get("bag").([]any)[0] = "x"
+		p.View().DomainData["domain_turn_manager"].(map[string]any)["turn_order"].([]any)[0] = "x"
 		clear(valid)
 		return &world.Decision{Action: "go"}, nil
 	}

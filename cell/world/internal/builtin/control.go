@@ -127,8 +127,8 @@ func sequence(s engine.Spec) engine.Effect {
 			if !c.State.Meter.Spend(limits.EffectCost) {
 				break
 			}
-			if last, changed := inner.RunForLast(body); changed && names[i] != "" {
-				outcomes[names[i]] = last.Data(true)
+			if last := inner.RunForLast(body); last != nil && names[i] != "" {
+				outcomes[names[i]] = last
 			}
 		}
 		return nil

@@ -66,7 +66,7 @@ func arithmetic(combine func(old, x float64) float64, omitted func(*engine.Conte
 	return func(s engine.Spec) engine.Effect {
 		field, _ := s.Get("field").Field()
 		formula, declaration := s.Get("value").Formula(), engine.Declaration(s, field)
-		scale := s.Scale()
+		name, scale := engine.Known(s, field), s.Scale()
 		literal, isLiteral := formula.Literal()
 		if _, ok := finiteNumber(literal); isLiteral && literal != nil && !ok {
 			return dropping(s.Get("value"), `Write a number, a $ reference or {"expr": "..."}.`, "the value is not a number")
@@ -85,13 +85,13 @@ func arithmetic(combine func(old, x float64) float64, omitted func(*engine.Conte
 			if v = scale(c, v); on.Physics {
 				return changePhysics(c, field, v, combine)
 			}
-			return changeProperty(c, on.Entity, field, declaration(on.Entity), v, combine)
+			return changeProperty(c, on.Entity, name, declaration(on.Entity), v, combine)
 		}
 	}
 }
 
-func changeProperty(c *engine.Context, e *state.Entity, field string, p *state.Property, operand any, combine func(old, x float64) float64) error {
-	current := e.Get(field)
+func changeProperty(c *engine.Context, e *state.Entity, field event.Name, p *state.Property, operand any, combine func(old, x float64) float64) error {
+	current := e.Get(field.Text)
 	old, wasNumber := finiteNumber(current)
 	x, isNumber := finiteNumber(operand)
 	result := combine(old, x)
@@ -109,10 +109,8 @@ func changeProperty(c *engine.Context, e *state.Entity, field string, p *state.P
 			result = math.Trunc(result)
 		}
 	}
-	if current == nil {
-		current = 0.0
-	}
-	c.Record(event.Change{Entity: e.ID(), Field: field, Old: current, New: c.State.SetNumber(e, field, result), Hidden: p != nil && p.Hidden})
+	c.State.SetNumber(e, field.Text, result)
+	engine.RecordNumber(c, e, field, old, result, p != nil && p.Hidden)
 	return nil
 }
 

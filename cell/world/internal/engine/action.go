@@ -6,6 +6,7 @@ import (
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/cellward/cellward/cell/world/internal/event"
 	"github.com/cellward/cellward/cell/world/internal/state"
 )
 
@@ -20,10 +21,12 @@ type ActionInfo struct {
 
 type action struct {
 	ActionInfo
-	path          string
-	parameters    []*parameter
-	preconditions []precondition
-	resolve       Resolution
+	path              string
+	name              event.Name
+	failed, succeeded verdict // for histories to point to
+	parameters        []*parameter
+	preconditions     []precondition
+	resolve           Resolution
 
 	onSuccess, onPartial, onFailure Effects
 
@@ -66,6 +69,7 @@ func (c *compiler) actions(list Spec) {
 	for s := range list.Items() { // names first, since actions refer to one another
 		a := &action{path: s.Path()}
 		a.Name = fresh(s.Get("name"), "action", t.actionsByName)
+		a.name, a.failed, a.succeeded = Known(s, a.Name), verdict{a.Name, false}, verdict{a.Name, true}
 		t.actionsByName[a.Name] = a
 		if key := fold(a.Name); t.actionsByFold[key] == nil {
 			t.actionsByFold[key] = a

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/cellward/cellward/cell/world/internal/event"
-	"github.com/cellward/cellward/cell/world/internal/expr"
 	"github.com/cellward/cellward/cell/world/internal/limits"
 	"github.com/cellward/cellward/cell/world/internal/state"
 )
@@ -12,12 +11,9 @@ import (
 // An attempt is one decision on its way through the checks and the effects.
 type attempt struct {
 	event.Attempt
-	action  *action // nil until the name is recognised
-	actor   *state.Entity
-	career  *career
-	target  string
-	result  expr.Result
-	outcome event.Outcome
+	action *action // nil until the name is recognised
+	actor  *state.Entity
+	career *career
 }
 
 // A refusal is why an attempt failed its checks.
@@ -28,29 +24,30 @@ type refusal struct {
 
 // act plays one decision and returns its action, or nil if it was refused.
 func (e *Engine) act(actor *state.Entity, career *career, d *Decision) *action {
-	t, c := &e.attempt, e.reusedContext(actor)
-	t.ActorName, t.Parameters, t.Reasoning, t.Speech = actor.Name(), d.Parameters, d.Reasoning, d.Speech
-	t.actor, t.career, t.target = actor, career, d.Target
+	c, card := e.reusedContext(actor), state.CardOf(actor)
+	t := &attempt{actor: actor, career: career}
+	t.Actor, t.ActorName, t.Target.Text = card.ID, card.Name, d.Target
+	t.Parameters, t.Reasoning, t.Speech = d.Parameters, d.Reasoning, d.Speech
 	if no := e.check(c, t, d); no != nil {
 		e.emit(t.event("action_failed", c.Action, actor.Name()+"'s action was refused: "+no.reason+".",
 			map[string]any{"reason": no.reason, "details": no.details}))
 		return nil
 	}
 	a := t.action
-	t.Private = !a.broadcast
-	header := event.Event{Type: "action_attempted", ActorID: actor.ID(), TargetID: t.target, Action: a.Name}
-	e.record(&header, &t.Attempt)
+	t.Action, t.Private = a.name, !a.broadcast
+	if size := t.Size(); e.affords(size) {
+		e.log.Attempt(e.now(), &t.Attempt)
+		e.publish(size)
+	}
 
 	e.eachModule(func(_ int, m Module) { m.BeforeResolution(c) })
 	e.meter.At = a.path
-	t.resolve(c)
-	header.Type = event.Resolved
-	e.record(&header, &t.outcome)
+	e.resolve(c, t)
 	e.eachModule(func(_ int, m Module) { m.AfterResolution(c) })
 
 	before := career.size()
 	if e.meter.Spend(limits.EffectCost * (len(a.unlocks) + len(a.locks))) {
-		career.remember(a, e.state.Round, t.result.Success)
+		career.remember(a, e.state.Round, e.result.Success)
 	}
 	e.state.Grow(career.size() - before)
 	if a.message {
@@ -59,13 +56,16 @@ func (e *Engine) act(actor *state.Entity, career *career, d *Decision) *action {
 	return a
 }
 
-// resolve rolls for the action and applies the effects of what comes up.
-func (t *attempt) resolve(c *Context) {
-	a, r, o := t.action, &t.result, &t.outcome
+// resolve rolls for the action, applies the effects of what comes up and logs them.
+func (e *Engine) resolve(c *Context, t *attempt) {
+	a, r := t.action, &e.result
 	*r = a.resolve(c)
-	o.Success, o.Partial, o.Magnitude, o.Details, o.SecretDetails = r.Success, r.Partial, r.Magnitude, r.Details, r.Secret
-	o.Changes, o.Private = o.Changes[:0], t.Private
-	c.Result, c.changes = r, &o.Changes
+	outcome := event.Outcome{
+		Act: &t.Act, Success: r.Success, Partial: r.Partial, Magnitude: r.Magnitude,
+		Changes: &e.changes, Details: r.Details, SecretDetails: r.Secret,
+	}
+	e.changes.Reset()
+	c.Result, c.changes = r, &e.changes
 	switch {
 	case r.Success:
 		c.Run(a.onSuccess)
@@ -75,6 +75,10 @@ func (t *attempt) resolve(c *Context) {
 		c.Run(a.onFailure)
 	}
 	c.changes = nil
+	if size := outcome.Size(); e.affords(size) {
+		e.log.Resolve(e.now(), &outcome)
+		e.publish(size)
+	}
 }
 
 // check runs the checks in the format's order, repairing what it can. It fills
@@ -136,18 +140,21 @@ func (e *Engine) modulesAllow(c *Context) bool {
 
 // aim finds the target. An action that takes none forgives a stray id.
 func (t *attempt) aim(c *Context) *refusal {
-	if t.target != "" {
-		c.Target = c.State.Entity(t.target)
+	if t.Target.Text != "" {
+		c.Target = c.State.Entity(t.Target.Text)
 	}
 	switch want := t.action.TargetType; {
 	case want == "":
-		t.target = state.ID(c.Target)
-	case t.target == "":
+		t.Target = event.Name{}
+	case t.Target.Text == "":
 		return &refusal{reason: "missing_target"}
 	case c.Target == nil:
 		return &refusal{reason: "unknown_target"}
 	case c.Target.Type().Name != want:
 		return &refusal{reason: "invalid_target_type"}
+	}
+	if c.Target != nil {
+		t.Target = state.CardOf(c.Target).ID
 	}
 	return nil
 }
@@ -158,7 +165,7 @@ func (e *Engine) correct(t *attempt, reason string, details map[string]any) {
 }
 
 func (t *attempt) event(eventType, action, narrative string, data map[string]any) event.Event {
-	e := event.Event{Type: eventType, ActorID: t.actor.ID(), TargetID: t.target, Action: action, Data: data, Narrative: narrative}
+	e := event.Event{Type: eventType, ActorID: t.actor.ID(), TargetID: t.Target.Text, Action: action, Data: data, Narrative: narrative}
 	if t.action != nil && !t.action.broadcast {
 		e.Restrict()
 	}

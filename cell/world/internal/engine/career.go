@@ -10,7 +10,7 @@ type career struct {
 	entity *state.Entity // the last found with that id, which spares looking it up
 
 	Standing map[string]standing `json:"standing,omitempty"` // by action
-	Recent   History             `json:"recent,omitzero"`
+	Recent   history             `json:"recent,omitzero"`
 	Inbox    []Message           `json:"inbox,omitempty"`
 }
 
@@ -43,7 +43,11 @@ func (c *career) update(action string, change func(*standing)) {
 
 // remember notes that an action resolved, with its locks and its cooldown.
 func (c *career) remember(a *action, round int, success bool) {
-	c.Recent.add(Outcome{round, a.Name, success})
+	if success {
+		c.Recent.add(round, &a.succeeded)
+	} else {
+		c.Recent.add(round, &a.failed)
+	}
 	if a.required {
 		c.update(a.Name, func(s *standing) { s.Done, s.Succeeded = true, s.Succeeded || success })
 	}

@@ -124,18 +124,17 @@ func (c *Context) Run(effects Effects) {
 	en.effectDepth--
 }
 
-// RunForLast is Run that also returns the last change made, if there is one.
-func (c *Context) RunForLast(effects Effects) (event.Change, bool) {
+// RunForLast is Run that also returns the last change made, or nil.
+func (c *Context) RunForLast(effects Effects) map[string]any {
 	if c.changes == nil {
-		c.changes = new([]event.Change)
+		c.changes = new(event.Changes)
 		defer func() { c.changes = nil }()
 	}
-	before := len(*c.changes)
-	c.Run(effects)
-	if all := *c.changes; len(all) > before {
-		return all[len(all)-1], true
+	before := c.changes.Len()
+	if c.Run(effects); c.changes.Len() == before {
+		return nil
 	}
-	return event.Change{}, false
+	return c.changes.Last(&c.State.Schema.Glossary)
 }
 
 func (e *effect) run(c *Context) {

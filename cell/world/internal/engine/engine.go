@@ -23,7 +23,6 @@ type Options struct {
 	StateBytes int  // size of the state
 	Forget     bool // keep no events
 	Blind      bool // build no perceptions
-	Reuse      bool // let each offer of turns overwrite the last
 	OnEvent    func(event.Event)
 }
 
@@ -62,12 +61,12 @@ type Engine struct {
 	busy                      bool // inside Advance or Decide, where the state is between stops
 	effectDepth, triggerDepth int
 	listing                   listing
-	scratch                   Context // for the action or the termination at hand
-	attempt                   attempt
+	scratch                   Context       // for the action or the termination at hand
+	result                    expr.Result   // of that action
+	changes                   event.Changes // that it has made
 	slabs                     slabs
 	roll                      rollCall
 	turns                     []Turn
-	time                      timeCache
 }
 
 // New returns a run that has not begun.
@@ -85,7 +84,7 @@ func New(t *Template, opts Options) (*Engine, error) {
 }
 
 func assemble(t *Template, opts Options, img *state.Image, tally event.Tally) (*Engine, error) {
-	e := &Engine{t: t, opts: opts, meter: limits.NewMeter(opts.Work), log: event.NewLog(tally, opts.Forget)}
+	e := &Engine{t: t, opts: opts, meter: limits.NewMeter(opts.Work), log: event.NewLog(&t.schema.Glossary, tally, opts.Forget)}
 	var err error
 	if e.state, err = state.Restore(t.schema, e.meter, opts.StateBytes, img); err != nil {
 		return nil, err
@@ -248,30 +247,36 @@ func (e *Engine) reusedContext(actor *state.Entity) *Context {
 }
 
 // emit logs an event whose data is ready.
-func (e *Engine) emit(ev event.Event) { e.record(&ev, nil) }
-
-// record logs an event, publishes it and runs its triggers. body may be nil.
-func (e *Engine) record(ev *event.Event, body event.Body) {
+func (e *Engine) emit(ev event.Event) {
 	size := len(ev.ActorID) + len(ev.TargetID) + len(ev.Action) + len(ev.Narrative) + value.MapSize(ev.Data)
-	if body != nil {
-		size += body.Size()
+	if e.affords(size) {
+		e.log.Append(e.now(), &ev)
+		e.publish(size)
 	}
-	if !e.meter.Spend(limits.EventCost + size/limits.BytesPerUnit) {
-		return
-	}
-	ev.Round, ev.Phase = e.state.Round, e.t.timing.phases[e.at.Phase].name
-	logged := e.log.Append(ev, body)
+}
+
+// affords pays for an event of an estimated size, and reports whether to log it.
+func (e *Engine) affords(size int) bool {
+	return e.meter.Spend(limits.EventCost + size/limits.BytesPerUnit)
+}
+
+func (e *Engine) now() event.Moment {
+	return event.Moment{Round: e.state.Round, Phase: e.t.timing.phases[e.at.Phase].name}
+}
+
+// publish shows the host the event just logged, and runs its triggers.
+func (e *Engine) publish(size int) {
 	if e.log.Kept() > e.opts.LogBytes {
 		e.meter.Exceed("the event log has grown past %d MiB; run fewer rounds, or do not keep the events", e.opts.LogBytes>>20)
 	}
 	if e.opts.OnEvent != nil {
-		e.opts.OnEvent(logged.Published())
+		e.opts.OnEvent(e.log.Latest(e.state.Round).Published(&e.t.schema.Glossary))
 	}
 	if len(e.t.triggers) == 0 {
 		return
 	}
-	if triggers := e.t.triggers[ev.Type]; len(triggers) > 0 && e.meter.Spend(size/4) {
-		e.fire(triggers, logged)
+	if triggers := e.t.triggers[e.log.LatestType()]; len(triggers) > 0 && e.meter.Spend(size/4) {
+		e.fire(triggers, e.log.Latest(e.state.Round))
 	}
 }
 

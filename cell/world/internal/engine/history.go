@@ -2,8 +2,6 @@ package engine
 
 import (
 	"encoding/json"
-	"iter"
-	"slices"
 )
 
 // An Outcome is one of an agent's past actions.
@@ -15,38 +13,47 @@ type Outcome struct {
 
 const outcomesKept = 5
 
-// A History is an agent's last few actions. It is a window on a block that is only
+// A history is an agent's past actions, of which the last few count. It is only
 // appended to, so a perception can hold one without copying it.
-type History struct{ outcomes []Outcome }
+type history []deed
 
-// Len returns how many actions there are.
-func (h History) Len() int { return len(h.outcomes) }
-
-// All yields the actions, oldest first.
-func (h History) All() iter.Seq[Outcome] { return slices.Values(h.outcomes) }
-
-func (h *History) add(o Outcome) {
-	if len(h.outcomes) == cap(h.outcomes) {
-		h.outcomes = append(make([]Outcome, 0, outcomesKept+3*len(h.outcomes)), h.outcomes...)
-	}
-	h.outcomes = append(h.outcomes, o)
-	if extra := len(h.outcomes) - outcomesKept; extra > 0 {
-		h.outcomes = h.outcomes[extra:]
-	}
+type deed struct {
+	round int
+	*verdict
 }
 
-// MarshalJSON writes the history as a list.
-func (h History) MarshalJSON() ([]byte, error) {
-	return json.Marshal(append([]Outcome{}, h.outcomes...))
+type verdict struct {
+	action  string
+	success bool
 }
 
-// UnmarshalJSON reads the history from a list.
-func (h *History) UnmarshalJSON(text []byte) error {
-	*h = History{}
+func (h history) recent() history { return h[max(0, len(h)-outcomesKept):] }
+
+func (h *history) add(round int, v *verdict) {
+	if len(*h) == cap(*h) {
+		const shortest, longest = 8, 32
+		*h = append(make(history, 0, min(max(shortest, 2*cap(*h)), longest)), h.recent()...)
+	}
+	*h = append(*h, deed{round, v})
+}
+
+// outcomes returns the last few actions, oldest first.
+func (h history) outcomes() []Outcome {
+	outcomes := make([]Outcome, len(h.recent()))
+	for i, d := range h.recent() {
+		outcomes[i] = Outcome{d.round, d.action, d.success}
+	}
+	return outcomes
+}
+
+func (h history) MarshalJSON() ([]byte, error) { return json.Marshal(h.outcomes()) }
+
+func (h *history) UnmarshalJSON(text []byte) error {
+	*h = nil
 	var outcomes []Outcome
 	err := json.Unmarshal(text, &outcomes)
 	for _, o := range outcomes {
-		h.add(o)
+		h.add(o.Round, &verdict{o.Action, o.Success})
 	}
 	return err
 }

@@ -69,7 +69,7 @@ type Module interface {
 	BeforeResolution(c *Context)
 	// AfterResolution runs after the action's effects, with c.Result set.
 	AfterResolution(c *Context)
-	// Perceive may edit the actor's perception, and returns its domain data or nil.
+	// Perceive returns the actor's domain data or nil, and may Hide what the actor sees.
 	Perceive(c *Context, p *Perception) map[string]any
 }
 
@@ -102,13 +102,20 @@ type Context struct {
 	Action string
 
 	engine  *Engine
-	changes *[]event.Change // nil where nobody reports changes
+	changes *event.Changes // nil where nobody reports changes
 }
 
 // Record adds a change to those that the action or derived rule reports.
 func (c *Context) Record(change event.Change) {
 	if c.changes != nil && c.State.Meter.Spend(limits.EffectCost) {
-		*c.changes = append(*c.changes, change)
+		c.changes.Add(change)
+	}
+}
+
+// RecordNumber is Record for a property that went from one number to another.
+func RecordNumber(c *Context, e *state.Entity, field event.Name, from, to float64, hidden bool) {
+	if c.changes != nil && c.State.Meter.Spend(limits.EffectCost) {
+		c.changes.AddNumber(state.CardOf(e).ID, field, from, to, hidden)
 	}
 }
 

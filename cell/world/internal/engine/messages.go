@@ -56,7 +56,7 @@ func (e *Engine) addressees(t *attempt, messageType string) []*state.Entity {
 	case "broadcast":
 		return e.state.Agents()
 	case "direct":
-		to := e.state.Entity(cmp.Or(value.Text(t.Parameters["recipient_id"]), t.target))
+		to := e.state.Entity(cmp.Or(value.Text(t.Parameters["recipient_id"]), t.Target.Text))
 		if to != nil && to.Alive() && to.Type().Agent {
 			return []*state.Entity{to}
 		}

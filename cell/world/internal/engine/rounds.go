@@ -22,7 +22,9 @@ type timing struct {
 }
 
 type phase struct {
-	name, path   string
+	name         event.Name
+	path         string
+	brief        *Brief          // the template's, here so that a perception needs one pointer for both
 	roles        map[string]bool // nil for all
 	initiative   string
 	property     string
@@ -49,14 +51,17 @@ func (c *compiler) timing(s Spec) {
 		t.phases = append(t.phases, c.phase(p, len(t.phases)))
 	}
 	if len(t.phases) == 0 {
-		t.phases = []*phase{{name: "action", path: "temporal", initiative: "fixed"}}
+		t.phases = []*phase{{name: c.schema.Glossary.Add("action"), path: "temporal", initiative: "fixed"}}
+	}
+	for _, p := range t.phases {
+		p.brief = &c.t.Brief
 	}
 	c.t.timing = t
 }
 
 func (c *compiler) phase(s Spec, index int) *phase {
 	p := &phase{
-		name: s.Get("name").Text("phase_" + strconv.Itoa(index)), path: s.Path(),
+		name: Known(s, s.Get("name").Text("phase_"+strconv.Itoa(index))), path: s.Path(),
 		roles:        typeSet(s.Get("active_roles")),
 		initiative:   choice(s.Get("initiative_type"), "initiative", "fixed", "random", "property_based", "round_robin_shuffle"),
 		property:     s.Get("initiative_property").Text("speed"),
@@ -100,7 +105,10 @@ func setOf(names []string) map[string]bool {
 func (e *Engine) openRound() {
 	e.state.Round++
 	e.at.Phase, e.at.Stage = 0, openingPhase
-	e.record(&event.Event{Type: "round_start"}, event.RoundMark{})
+	if e.affords(0) {
+		e.log.StartRound(e.now())
+		e.publish(0)
+	}
 	e.eachModule(func(_ int, m Module) { m.Tick(e.context(nil)) })
 	if e.checkEndings(true); e.at.Terminated {
 		e.at.Stage = closingStep
@@ -204,5 +212,8 @@ func (e *Engine) closeRound() {
 		e.derive()
 		e.checkEndings(false)
 	}
-	e.record(&event.Event{Type: "round_end"}, event.RoundMark{})
+	if e.affords(0) {
+		e.log.EndRound(e.now())
+		e.publish(0)
+	}
 }

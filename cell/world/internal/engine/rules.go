@@ -40,7 +40,7 @@ func (e *Engine) derive() {
 	if len(e.t.rules) == 0 {
 		return
 	}
-	var changes []event.Change
+	var changes event.Changes
 	for i, r := range e.t.rules {
 		e.meter.At = r.path
 		c := e.context(nil)
@@ -60,8 +60,11 @@ func (e *Engine) derive() {
 			r.try(c, &e.at.Rules[i], value.Text(item))
 		}
 	}
-	for i := range changes {
-		e.record(&event.Event{Type: "derived_fact"}, &changes[i])
+	for fact := range changes.Facts() {
+		if e.affords(fact.Size) {
+			e.log.Derive(e.now(), fact)
+			e.publish(fact.Size)
+		}
 	}
 }
 

@@ -10,15 +10,27 @@ import (
 	"github.com/cellward/cellward/cell/world/internal/value"
 )
 
-// A Sighting is another entity as an agent sees it.
-type Sighting struct {
-	ID         string           `json:"id"`
-	Name       string           `json:"name"`
-	Type       string           `json:"type"`
-	Properties state.Properties `json:"properties"`
-	Location   value.Nullable   `json:"location"`
-	IsAlly     bool             `json:"is_ally"`
-	Confidence string           `json:"confidence"` // certain, observed or rumored
+// A glimpse is a Sighting as a perception holds it.
+type glimpse struct {
+	card       *state.Card
+	properties state.Properties // only those that the agent may see
+	ally       bool
+	confidence confidence
+}
+
+type confidence uint8
+
+const (
+	certain confidence = iota
+	observed
+	rumored
+)
+
+var confidenceNames = [...]string{certain: "certain", observed: "observed", rumored: "rumored"}
+
+func (g *glimpse) sighting() Sighting {
+	c := g.card
+	return Sighting{c.ID.Text, c.Name.Text, c.Type.Name, g.properties, value.Nullable(c.Location), g.ally, confidenceNames[g.confidence]}
 }
 
 // A sightRule is a visibility rule. A nil set means all.
@@ -92,24 +104,24 @@ func (r *sightRule) inRange(s *state.State, here string, found []state.Nearby) [
 func byRank(a, b state.Nearby) int { return state.ByRank(a.Entity, b.Entity) }
 
 // look returns what an agent sees of the others.
-func (r *sightRule) look(s *state.State, agent *state.Entity, room *slab[Sighting]) []Sighting {
+func (r *sightRule) look(s *state.State, agent *state.Entity, room *slab[glimpse]) []glimpse {
 	if !r.sameLocation && (agent.Location() == "" || s.Schema.Space.Kind == space.None) {
 		return r.lookEverywhere(s, agent, room)
 	}
 	var scratch [24]state.Nearby
-	glimpses := slices.DeleteFunc(r.inRange(s, agent.Location(), scratch[:0]), func(g state.Nearby) bool { return !r.notices(agent, g.Entity) })
-	if !s.Meter.Spend(sightingCost * len(glimpses)) {
+	near := slices.DeleteFunc(r.inRange(s, agent.Location(), scratch[:0]), func(g state.Nearby) bool { return !r.notices(agent, g.Entity) })
+	if !s.Meter.Spend(sightingCost * len(near)) {
 		return nil
 	}
-	seen := room.take(len(glimpses))
-	for i, g := range glimpses {
+	seen := room.take(len(near))
+	for i, g := range near {
 		r.sight(s, agent, g, &seen[i])
 	}
 	return seen
 }
 
 // lookEverywhere is look where distance hides nothing.
-func (r *sightRule) lookEverywhere(s *state.State, agent *state.Entity, room *slab[Sighting]) []Sighting {
+func (r *sightRule) lookEverywhere(s *state.State, agent *state.Entity, room *slab[glimpse]) []glimpse {
 	all, n := s.Entities(), 0
 	for _, e := range all {
 		if r.notices(agent, e) {
@@ -133,16 +145,17 @@ func (r *sightRule) notices(agent, e *state.Entity) bool {
 	return e != agent && e.Alive() && (r.types == nil || r.types[e.Type().Name])
 }
 
-func (r *sightRule) sight(s *state.State, agent *state.Entity, g state.Nearby, to *Sighting) {
-	e, confidence := g.Entity, "rumored"
-	if agent.Location() == "" || e.Location() == "" || e.Location() == agent.Location() {
-		confidence = "certain"
-	} else if g.Distance <= 1 {
-		confidence = "observed"
+func (r *sightRule) sight(s *state.State, agent *state.Entity, g state.Nearby, to *glimpse) {
+	e := g.Entity
+	to.card, to.properties, to.ally = state.CardOf(e), r.shown(s, e), s.Allied(agent, e)
+	switch {
+	case agent.Location() == "" || e.Location() == "" || e.Location() == agent.Location():
+		to.confidence = certain
+	case g.Distance <= 1:
+		to.confidence = observed
+	default:
+		to.confidence = rumored
 	}
-	properties, ally := r.shown(s, e), s.Allied(agent, e)
-	to.ID, to.Name, to.Type, to.Properties = e.ID(), e.Name(), e.Type().Name, properties
-	to.Location, to.IsAlly, to.Confidence = value.Nullable(e.Location()), ally, confidence
 }
 
 // shown returns those of another entity's properties that the rule reveals.

@@ -9,8 +9,7 @@ type slab[T any] struct {
 	used  int
 }
 
-// take returns a list of n items, which is never nil. They are zero unless the
-// slab has been rewound.
+// take returns a list of n zero items, which is never nil.
 func (s *slab[T]) take(n int) []T {
 	const shortest, longest = 4, 64 // an agent that keeps one perception pins no more than the longest
 	if s.block == nil || s.used+n > len(s.block) {
@@ -24,11 +23,6 @@ func (s *slab[T]) take(n int) []T {
 // slabs is the memory that turns are made of.
 type slabs struct {
 	perceptions slab[Perception]
-	sightings   slab[Sighting]
+	glimpses    slab[glimpse]
 	names       slab[string]
-}
-
-// rewind lets the next turns overwrite the last.
-func (s *slabs) rewind() {
-	s.perceptions.used, s.sightings.used, s.names.used = 0, 0, 0
 }

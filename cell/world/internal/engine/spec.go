@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cellward/cellward/cell/world/internal/doc"
+	"github.com/cellward/cellward/cell/world/internal/event"
 	"github.com/cellward/cellward/cell/world/internal/expr"
 	"github.com/cellward/cellward/cell/world/internal/state"
 	"github.com/cellward/cellward/cell/world/internal/value"
@@ -149,6 +150,9 @@ func Declaration(s Spec, property string) func(*state.Entity) *state.Property {
 		return e.Type().Properties[property]
 	}
 }
+
+// Known returns a text as a name that the log can hold in a byte or two.
+func Known(s Spec, text string) event.Name { return s.c.schema.Glossary.Add(text) }
 
 // NewEntity reads the id of an entity that an effect creates, so that other
 // effects may target it.

@@ -123,6 +123,8 @@ func (c *compiler) entity(s Spec) {
 	if c.state.Meter.At = s.Path(); c.state.Meter.Err() != nil {
 		return
 	}
+	c.schema.Glossary.Add(id)
+	c.schema.Glossary.Add(name)
 	if e := c.state.Spawn(id, name, kind, location, properties); !alive {
 		c.state.Kill(e)
 	}

@@ -49,7 +49,7 @@ func (e *Engine) fire(triggers []*trigger, logged event.Entry) {
 		return
 	}
 	e.triggerDepth++
-	ev, outer := logged.Secret(), e.meter.At
+	ev, outer := logged.Secret(&e.t.schema.Glossary), e.meter.At
 	for _, t := range triggers {
 		if e.meter.At = t.path; !e.meter.Spend(limits.EffectCost + t.cost) {
 			break

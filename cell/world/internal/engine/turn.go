@@ -90,9 +90,7 @@ func (e *Engine) listingContext(agent *state.Entity) *Context {
 // them again.
 func (e *Engine) offer(due []*career) []Turn {
 	e.at.waiting = e.at.waiting[:0] // which due may be, but it is never written ahead of where it is read
-	if e.turns = e.turns[:0]; e.opts.Reuse {
-		e.slabs.rewind()
-	}
+	e.turns = e.turns[:0]
 	for _, career := range due {
 		agent := career.agent(e.state)
 		if agent == nil || !e.meter.Spend(limits.EffectCost) {

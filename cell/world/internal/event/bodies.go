@@ -6,49 +6,95 @@ import (
 	"github.com/cellward/cellward/cell/world/internal/value"
 )
 
-// A Body stands in for the data and narrative of a frequent or secretive kind of
-// event. They are built only if someone reads the event.
-type Body interface {
-	// Size estimates the bytes of the body, without encoding it.
-	Size() int
-	put(b []byte) []byte
-}
+// The frequent and the secretive types of event each have a form of their own, from
+// which the data and the narrative are built only if someone reads them.
 
-// The first byte of an encoded body, and its index in forms.
+// A form is the first byte of an entry.
+type form byte
+
 const (
-	formPlain byte = iota
-	formRoundMark
-	formAttempt
-	formOutcome
-	formFact
+	plain form = iota // any event, with its type, data and narrative spelled out
+	roundStart
+	roundEnd
+	attempted
+	resolved
+	derived
 )
 
-var forms = [...]func(r *reader, e *Event, secrets bool){
-	formPlain:     func(r *reader, e *Event, _ bool) { e.Data, e.Narrative = r.object(), r.text() },
-	formRoundMark: readRoundMark,
-	formAttempt:   readAttempt,
-	formOutcome:   readOutcome,
-	formFact: func(r *reader, e *Event, secrets bool) {
-		e.Data, e.Narrative = readChange(r, secrets), "A derived rule changed the world."
-	},
+// Resolved is the type of the event that reports an action's outcome.
+const Resolved = "action_resolved"
+
+var forms = [...]struct {
+	eventType string
+	read      func(r *reader, e *Event, secrets bool)
+}{
+	plain:      {"", readPlain},
+	roundStart: {"round_start", readRoundMark(" begins.")},
+	roundEnd:   {"round_end", readRoundMark(" ends.")},
+	attempted:  {"action_attempted", readAttempt},
+	resolved:   {Resolved, readOutcome},
+	derived:    {"derived_fact", readFact},
+}
+
+// An Entry is an event as the log holds it.
+type Entry []byte
+
+// Published returns the event with no hidden property in it.
+func (en Entry) Published(g *Glossary) Event { return (&reader{en, g}).event(false) }
+
+// Secret returns the event as the template's own rules see it.
+func (en Entry) Secret(g *Glossary) Event { return (&reader{en, g}).event(true) }
+
+func (r *reader) event(secrets bool) Event {
+	f := forms[r.byte()]
+	e := Event{Type: f.eventType, Round: r.count(), Phase: r.text()}
+	f.read(r, &e, secrets)
+	return e
+}
+
+// A Moment is when an event happens.
+type Moment struct {
+	Round int
+	Phase Name
+}
+
+// Append logs an event of any type, whatever its own round and phase say.
+func (l *Log) Append(at Moment, e *Event) {
+	l.write(putPlain(l.open(plain, at), e))
+	l.count(l.tally.admit(e.Type), at.Round)
+	if e.Type == Resolved {
+		l.tally.LastResolved = at.Round
+	}
 }
 
 func putPlain(b []byte, e *Event) []byte {
-	return putText(putMap(append(b, formPlain), e.Data), e.Narrative)
+	b = putText(putText(putText(putText(b, e.Type), e.ActorID), e.TargetID), e.Action)
+	return putText(putMap(b, e.Data), e.Narrative)
 }
 
-// RoundMark is the body of round_start and round_end.
-type RoundMark struct{}
+func readPlain(r *reader, e *Event, _ bool) {
+	e.Type, e.ActorID, e.TargetID, e.Action, e.Data, e.Narrative = r.text(), r.text(), r.text(), r.text(), r.object(), r.text()
+}
 
-// Size implements Body.
-func (RoundMark) Size() int           { return 0 }
-func (RoundMark) put(b []byte) []byte { return append(b, formRoundMark) }
+// StartRound logs round_start.
+func (l *Log) StartRound(at Moment) { l.close(l.open(roundStart, at), roundStart, at.Round) }
 
-func readRoundMark(_ *reader, e *Event, _ bool) {
-	e.Data, e.Narrative = map[string]any{}, "Round "+strconv.Itoa(e.Round)+" begins."
-	if e.Type == "round_end" {
-		e.Narrative = "Round " + strconv.Itoa(e.Round) + " ends."
+// EndRound logs round_end.
+func (l *Log) EndRound(at Moment) { l.close(l.open(roundEnd, at), roundEnd, at.Round) }
+
+func readRoundMark(verb string) func(*reader, *Event, bool) {
+	return func(_ *reader, e *Event, _ bool) {
+		e.Data, e.Narrative = map[string]any{}, "Round "+strconv.Itoa(e.Round)+verb
 	}
+}
+
+// Derive logs derived_fact.
+func (l *Log) Derive(at Moment, f Fact) {
+	l.close(append(l.open(derived, at), f.encoded...), derived, at.Round)
+}
+
+func readFact(r *reader, e *Event, secrets bool) {
+	e.Data, e.Narrative = readChange(r, secrets), "A derived rule changed the world."
 }
 
 // Restrict marks an event as being for its actor and its target alone.
@@ -60,62 +106,74 @@ func (e *Event) Restrict() {
 	e.Data["visible_to"] = audience
 }
 
+// An Act is who does what to whom.
+type Act struct {
+	Actor, Target, Action Name
+	Private               bool
+}
+
+func (a *Act) size() int { return len(a.Actor.Text) + len(a.Target.Text) + len(a.Action.Text) }
+
+func (a *Act) put(b []byte) []byte {
+	return putBool(putName(putName(putName(b, a.Actor), a.Target), a.Action), a.Private)
+}
+
+func readAct(r *reader, e *Event) (private bool) {
+	e.ActorID, e.TargetID, e.Action = r.text(), r.text(), r.text()
+	return r.bool()
+}
+
 // An Attempt is the body of action_attempted.
 type Attempt struct {
-	ActorName         string
+	Act
+	ActorName         Name
 	Parameters        map[string]any
 	Reasoning, Speech string
-	Private           bool
 }
 
-// Size implements Body.
+// Size estimates the bytes of the event when written out.
 func (a *Attempt) Size() int {
-	return value.MapSize(a.Parameters) + len(a.ActorName) + len(a.Reasoning) + len(a.Speech)
+	return a.size() + value.MapSize(a.Parameters) + len(a.ActorName.Text) + len(a.Reasoning) + len(a.Speech)
 }
 
-func (a *Attempt) put(b []byte) []byte {
-	b = putMap(putText(append(b, formAttempt), a.ActorName), a.Parameters)
-	return putBool(putText(putText(b, a.Reasoning), a.Speech), a.Private)
+// Attempt logs action_attempted.
+func (l *Log) Attempt(at Moment, a *Attempt) {
+	b := putMap(putName(a.put(l.open(attempted, at)), a.ActorName), a.Parameters)
+	l.close(putText(putText(b, a.Reasoning), a.Speech), attempted, at.Round)
 }
 
 func readAttempt(r *reader, e *Event, _ bool) {
+	private := readAct(r, e)
 	e.Narrative = r.text() + " attempts " + e.Action + "."
 	e.Data = map[string]any{"parameters": r.object(), "reasoning": r.text(), "speech": r.text()}
-	if r.bool() {
+	if private {
 		e.Restrict()
 	}
 }
 
 // An Outcome is the body of action_resolved.
 type Outcome struct {
+	*Act
 	Success, Partial bool
 	Magnitude        float64
-	Changes          []Change
+	Changes          *Changes
 	Details          map[string]any
 	SecretDetails    bool
-	Private          bool
 }
 
-// Size implements Body.
-func (o *Outcome) Size() int {
-	size := value.MapSize(o.Details)
-	for i := range o.Changes {
-		size += o.Changes[i].Size()
-	}
-	return size
-}
+// Size estimates the bytes of the event when written out.
+func (o *Outcome) Size() int { return o.size() + value.MapSize(o.Details) + o.Changes.Size() }
 
-func (o *Outcome) put(b []byte) []byte {
-	b = putBool(putBool(append(b, formOutcome), o.Success), o.Partial)
-	b = putCount(putNumber(b, o.Magnitude), len(o.Changes))
-	for i := range o.Changes {
-		b = o.Changes[i].putFields(b)
-	}
-	return putBool(putBool(putMap(b, o.Details), o.SecretDetails), o.Private)
+// Resolve logs action_resolved.
+func (l *Log) Resolve(at Moment, o *Outcome) {
+	b := putBool(putBool(o.put(l.open(resolved, at)), o.Success), o.Partial)
+	b = append(putCount(putNumber(b, o.Magnitude), o.Changes.Len()), o.Changes.encoded...)
+	l.close(putBool(putMap(b, o.Details), o.SecretDetails), resolved, at.Round)
+	l.tally.LastResolved = at.Round
 }
 
 func readOutcome(r *reader, e *Event, secrets bool) {
-	success, partial, magnitude := r.bool(), r.bool(), r.value()
+	private, success, partial, magnitude := readAct(r, e), r.bool(), r.bool(), r.value()
 	changes := make([]any, r.count())
 	for i := range changes {
 		changes[i] = readChange(r, secrets)
@@ -125,7 +183,7 @@ func readOutcome(r *reader, e *Event, secrets bool) {
 		clear(details)
 	}
 	e.Data = map[string]any{"success": success, "magnitude": magnitude, "state_changes": changes, "details": details}
-	if e.Narrative = Verdict(success, partial); r.bool() {
+	if e.Narrative = Verdict(success, partial); private {
 		e.Restrict()
 	}
 }
@@ -140,46 +198,4 @@ func Verdict(success, partial bool) string {
 		return "Action partly succeeds."
 	}
 	return "Action fails."
-}
-
-// A Change is one thing that an effect did: a write to a property, or whatever
-// Other describes. It is also the body of derived_fact.
-type Change struct {
-	Entity, Field string
-	Old, New      any
-	Hidden        bool // the property is hidden, so only rules may see Old and New
-	Other         map[string]any
-}
-
-// Data returns the change as it appears in an event.
-func (c *Change) Data(secrets bool) map[string]any {
-	switch {
-	case c.Other != nil:
-		return c.Other
-	case c.Hidden && !secrets:
-		return map[string]any{"entity": c.Entity, "field": c.Field, "hidden": true}
-	}
-	return map[string]any{"entity": c.Entity, "field": c.Field, "old": c.Old, "new": c.New}
-}
-
-// Size implements Body.
-func (c *Change) Size() int {
-	return len(c.Entity) + len(c.Field) + value.Size(c.Old) + value.Size(c.New) + value.MapSize(c.Other)
-}
-
-func (c *Change) put(b []byte) []byte { return c.putFields(append(b, formFact)) }
-
-func (c *Change) putFields(b []byte) []byte {
-	if b = putBool(b, c.Other != nil); c.Other != nil {
-		return putMap(b, c.Other)
-	}
-	return putBool(putValue(putValue(putText(putText(b, c.Entity), c.Field), c.Old), c.New), c.Hidden)
-}
-
-func readChange(r *reader, secrets bool) map[string]any {
-	if r.bool() {
-		return r.object()
-	}
-	c := Change{Entity: r.text(), Field: r.text(), Old: r.value(), New: r.value(), Hidden: r.bool()}
-	return c.Data(secrets)
 }

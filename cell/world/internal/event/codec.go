@@ -24,11 +24,20 @@ const (
 
 func putCount(b []byte, n int) []byte { return binary.AppendUvarint(b, uint64(n)) }
 
+// putText writes twice the length, and then the text. An odd count stands for a
+// place in the glossary.
 func putText(b []byte, s string) []byte {
 	if s == "" {
 		return append(b, 0)
 	}
-	return append(putCount(b, len(s)), s...)
+	return append(putCount(b, 2*len(s)), s...)
+}
+
+func putName(b []byte, n Name) []byte {
+	if n.place > 0 {
+		return putCount(b, 2*n.place-1)
+	}
+	return putText(b, n.Text)
 }
 
 func putNumber(b []byte, x float64) []byte {
@@ -86,11 +95,14 @@ func putValue(b []byte, v any) []byte {
 }
 
 // A reader decodes what the put functions wrote.
-type reader []byte
+type reader struct {
+	rest     []byte
+	glossary *Glossary
+}
 
 func (r *reader) take(n int) []byte {
-	head := (*r)[:n]
-	*r = (*r)[n:]
+	head := r.rest[:n]
+	r.rest = r.rest[n:]
 	return head
 }
 
@@ -99,12 +111,18 @@ func (r *reader) byte() byte { return r.take(1)[0] }
 func (r *reader) bool() bool { return r.byte() == tagTrue }
 
 func (r *reader) count() int {
-	n, width := binary.Uvarint(*r)
+	n, width := binary.Uvarint(r.rest)
 	r.take(width)
 	return int(n)
 }
 
-func (r *reader) text() string { return string(r.take(r.count())) }
+func (r *reader) text() string {
+	n := r.count()
+	if n%2 == 1 {
+		return r.glossary.texts[n/2]
+	}
+	return string(r.take(n / 2))
+}
 
 func (r *reader) object() map[string]any {
 	m := map[string]any{}
@@ -135,51 +153,4 @@ func (r *reader) value() any {
 		return r.object()
 	}
 	return nil
-}
-
-// An Entry is an event as the log holds it.
-type Entry []byte
-
-// Published returns the event with no hidden property in it.
-func (en Entry) Published() Event { return en.decode(false) }
-
-// Secret returns the event as the template's own rules see it.
-func (en Entry) Secret() Event { return en.decode(true) }
-
-// frequent lists the types that every run logs. An entry holds one as its index here.
-var frequent = [...]string{"", "action_attempted", Resolved, "round_start", "round_end"}
-
-// codeOf returns a type's index in frequent, or 0.
-func codeOf(eventType string) byte {
-	switch eventType {
-	case "action_attempted":
-		return 1
-	case Resolved:
-		return 2
-	case "round_start":
-		return 3
-	case "round_end":
-		return 4
-	}
-	return 0
-}
-
-func putHeader(b []byte, e *Event, code byte) []byte {
-	if b = append(b, code); code == 0 {
-		b = putText(b, e.Type)
-	}
-	b = putText(putCount(b, e.Round), e.Phase)
-	return putText(putText(putText(b, e.ActorID), e.TargetID), e.Action)
-}
-
-func (en Entry) decode(secrets bool) Event {
-	r := reader(en)
-	code := r.byte()
-	eventType := frequent[code]
-	if code == 0 {
-		eventType = r.text()
-	}
-	e := Event{Type: eventType, Round: r.count(), Phase: r.text(), ActorID: r.text(), TargetID: r.text(), Action: r.text()}
-	forms[r.byte()](&r, &e, secrets)
-	return e
 }

@@ -1,33 +1,29 @@
 package event
 
 import (
-	"encoding/binary"
 	"iter"
 	"slices"
 )
 
-// Resolved is the type of the event that reports an action's outcome.
-const Resolved = "action_resolved"
-
 const (
 	recentTypes = 12
-	lengthBytes = 4
 
 	// Entries sit in chunks that are never moved or reused, so an Entry stays good.
-	firstChunk, largestChunk = 2 << 10, 32 << 10
+	firstChunk, largestChunk = 1 << 10, 32 << 10
 )
 
 // A Log is the events of a run, with the tallies that rules read from them.
 type Log struct {
-	forget bool
-	full   [][]byte
-	chunk  []byte // entries, each after its length
-	kept   int    // bytes
+	glossary *Glossary
+	forget   bool
+	full     [][]byte
+	chunk    []byte // entries, end to end
+	kept     int    // bytes
 
-	lastAt    int // where the newest entry starts in chunk; 0 if there is none
+	lastAt    int // where the newest entry starts in chunk
 	inherited int // the bytes at the start of the first chunk that came with the tally
 	tally     Tally
-	kinds     [len(frequent)]int // each frequent type's index in the tally, plus 1; 0 until known
+	kinds     [len(forms)]int // the index in the tally of each form's type, plus 1; 0 until known
 }
 
 // A Tally is all of a log that can affect the rest of the run.
@@ -49,40 +45,58 @@ type Count struct {
 
 // NewLog returns a log that carries on from a tally. If told to forget, it
 // keeps the tally but not the events.
-func NewLog(from Tally, forget bool) *Log {
-	l := &Log{forget: forget, tally: from}
+func NewLog(g *Glossary, from Tally, forget bool) *Log {
+	l := &Log{glossary: g, forget: forget, tally: from, chunk: make([]byte, 0, firstChunk)}
 	if l.tally.Last = nil; from.Last != nil {
-		l.write(from.Last, codeOf(from.Last.Type), nil)
-		l.inherited = len(l.chunk)
+		l.write(putPlain(l.open(plain, Moment{from.Last.Round, Name{Text: from.Last.Phase}}), from.Last))
+		l.inherited, l.kept = len(l.chunk), 0
 	}
 	return l
 }
 
-// Append logs an event. If body is not nil, it gives the data and the narrative.
-func (l *Log) Append(e *Event, body Body) Entry {
-	code := codeOf(e.Type)
-	entry := l.write(e, code, body)
+// open starts an entry in the room left in the chunk.
+func (l *Log) open(f form, at Moment) []byte {
+	return putName(putCount(append(l.chunk[len(l.chunk):], byte(f)), at.Round), at.Phase)
+}
+
+// close writes and counts an entry whose form gives its type.
+func (l *Log) close(entry []byte, f form, round int) {
+	l.write(entry)
+	if l.kinds[f] == 0 {
+		l.kinds[f] = 1 + l.tally.admit(forms[f].eventType)
+	}
+	l.count(l.kinds[f]-1, round)
+}
+
+// write keeps an entry that open started. One that did not fit has been moved by
+// append, and becomes the start of the next chunk.
+func (l *Log) write(entry []byte) {
 	if !l.forget {
 		l.kept += len(entry)
 	}
+	if l.lastAt = len(l.chunk); l.lastAt+len(entry) <= cap(l.chunk) {
+		l.chunk = l.chunk[:l.lastAt+len(entry)]
+		return
+	}
+	if !l.forget && l.lastAt > 0 {
+		l.full = append(l.full, l.chunk)
+	}
+	room := min(2*cap(l.chunk), largestChunk)
+	l.chunk, l.lastAt = append(make([]byte, 0, max(room, len(entry))), entry...), 0
+}
+
+// count tallies an event, given its type's index in the tally.
+func (l *Log) count(kind, round int) {
 	t := &l.tally
-	if t.Round != e.Round {
-		t.Round, t.InRound = e.Round, 0
+	if t.Round != round {
+		t.Round, t.InRound = round, 0
 	}
-	if code == 0 || l.kinds[code] == 0 {
-		l.kinds[code] = 1 + t.admit(e.Type)
-	}
-	kind := l.kinds[code] - 1
-	if e.Round > 0 {
+	if round > 0 {
 		t.Counts[kind].N++
-	}
-	if e.Type == Resolved {
-		t.LastResolved = e.Round
 	}
 	t.Recent[uint(t.Position)%recentTypes] = kind
 	t.Position++
 	t.InRound++
-	return entry
 }
 
 // admit is index, but adds a type that is new.
@@ -107,33 +121,6 @@ func (t *Tally) index(eventType string) int {
 	return -1
 }
 
-// write encodes an entry in the room left in the chunk. One that does not fit
-// has been moved by append, and becomes the start of the next chunk.
-func (l *Log) write(e *Event, code byte, body Body) Entry {
-	if l.chunk == nil {
-		l.chunk = make([]byte, 0, firstChunk)
-	}
-	at := len(l.chunk)
-	b := putHeader(binary.LittleEndian.AppendUint32(l.chunk[at:], 0), e, code)
-	if body == nil {
-		b = putPlain(b, e)
-	} else {
-		b = body.put(b)
-	}
-	binary.LittleEndian.PutUint32(b, uint32(len(b)-lengthBytes))
-	if at+len(b) <= cap(l.chunk) {
-		l.chunk = l.chunk[:at+len(b)]
-	} else {
-		if !l.forget && at > 0 {
-			l.full = append(l.full, l.chunk)
-		}
-		room := min(2*cap(l.chunk), largestChunk)
-		l.chunk, at = append(make([]byte, 0, max(room, len(b))), b...), 0
-	}
-	l.lastAt = at + lengthBytes
-	return l.chunk[l.lastAt:]
-}
-
 // Kept returns the bytes of the events that the log holds.
 func (l *Log) Kept() int { return l.kept }
 
@@ -145,9 +132,8 @@ func (l *Log) All() iter.Seq[Event] {
 		}
 		skip := l.inherited
 		for _, chunk := range append(slices.Clip(l.full), l.chunk) {
-			for r := reader(chunk[skip:]); len(r) > 0; {
-				length := binary.LittleEndian.Uint32(r.take(lengthBytes))
-				if !yield(Entry(r.take(int(length))).Published()) {
+			for r := (&reader{chunk[skip:], l.glossary}); len(r.rest) > 0; {
+				if !yield(r.event(false)) {
 					return
 				}
 			}
@@ -158,10 +144,16 @@ func (l *Log) All() iter.Seq[Event] {
 
 // Latest returns the newest entry if it is of the given round, or else nil.
 func (l *Log) Latest(round int) Entry {
-	if l.lastAt == 0 || l.tally.Round != round {
+	if len(l.chunk) == 0 || l.tally.Round != round {
 		return nil
 	}
 	return l.chunk[l.lastAt:]
+}
+
+// LatestType returns the type of the newest event. There must be one.
+func (l *Log) LatestType() string {
+	t := &l.tally
+	return t.Counts[t.Recent[uint(t.Position-1)%recentTypes]].Type
 }
 
 // Position returns how many events the run has had.
@@ -195,7 +187,7 @@ func (l *Log) Tally() Tally {
 	t := l.tally
 	t.Counts = slices.Clone(t.Counts)
 	if last := l.Latest(t.Round); last != nil {
-		t.Last = new(last.Secret())
+		t.Last = new(last.Secret(l.glossary))
 	}
 	return t
 }

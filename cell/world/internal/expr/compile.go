@@ -185,7 +185,18 @@ func (c *compiler) optional(n *syntax.Node) term {
 	}
 	if n.Kind == syntax.Root && n.Name == "state" && len(names) > 2 && names[0] == "entities" && names[1] != "" {
 		id := names[1] // the commonest path goes straight to its entity
+		if name := names[2]; len(names) == 3 && name != "" && name != "properties" {
+			return func(s *Scope) any {
+				if e := s.State.Entity(id); e != nil {
+					return e.Field(name)
+				}
+				return nil
+			}
+		}
 		start, path, names = func(s *Scope) any { return orNull(s.State.Entity(id)) }, path[2:], names[2:]
+	}
+	if len(path) == 0 {
+		return start
 	}
 	return func(s *Scope) any {
 		v := start(s)

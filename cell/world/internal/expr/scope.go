@@ -104,7 +104,7 @@ var roots = map[string]func(*Scope) any{
 		if s.LastEvent == nil || !s.spend(limits.EventCost+len(s.LastEvent)) {
 			return nil
 		}
-		e := s.LastEvent.Secret()
+		e := s.LastEvent.Secret(&s.State.Schema.Glossary)
 		e.Data["_event_type"] = e.Type
 		return e.Data
 	},

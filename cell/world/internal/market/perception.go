@@ -17,7 +17,7 @@ func percent(price float64) string { return strconv.FormatFloat(price*100, 'f', 
 
 // Perceive shows the market in the aggregate, and hides the traders from one another.
 func (m *market) Perceive(c *engine.Context, seen *engine.Perception) map[string]any {
-	seen.VisibleEntities = []engine.Sighting{}
+	seen.Hide(func(engine.Sighting) bool { return true })
 	if !c.State.Meter.Spend(len(m.Positions)) {
 		return nil
 	}

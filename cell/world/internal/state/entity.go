@@ -1,26 +1,42 @@
 package state
 
-import "github.com/cellward/cellward/cell/world/internal/value"
+import (
+	"github.com/cellward/cellward/cell/world/internal/event"
+	"github.com/cellward/cellward/cell/world/internal/value"
+)
 
 // An Entity is one thing in a world. It changes only through its State.
 type Entity struct {
-	id, name   string
-	kind       *Type
-	alive      bool
-	location   string
+	card       *Card
 	properties Properties
-	rank       int  // its place in declaration order
+	rank       int // its place in declaration order
+	alive      bool
 	gone       bool // despawned or overwritten; an effect may still hold it
 }
 
+// A Card is who an entity is and where. Like Properties it never changes, so
+// perceptions and runs share it. A move gives the entity a new one.
+type Card struct {
+	Type     *Type
+	Location string
+	ID, Name event.Name
+}
+
+func (s *Schema) card(id, name string, kind *Type, location string) *Card {
+	return &Card{kind, location, s.Glossary.Name(id), s.Glossary.Name(name)}
+}
+
+// CardOf returns an entity's card, which must not be modified.
+func CardOf(e *Entity) *Card { return e.card }
+
 // ID returns the entity's id.
-func (e *Entity) ID() string { return e.id }
+func (e *Entity) ID() string { return e.card.ID.Text }
 
 // Name returns the entity's display name.
-func (e *Entity) Name() string { return e.name }
+func (e *Entity) Name() string { return e.card.Name.Text }
 
 // Type returns the entity's type.
-func (e *Entity) Type() *Type { return e.kind }
+func (e *Entity) Type() *Type { return e.card.Type }
 
 // Alive reports whether the entity has not been killed.
 func (e *Entity) Alive() bool { return e.alive }
@@ -29,7 +45,7 @@ func (e *Entity) Alive() bool { return e.alive }
 func (e *Entity) Gone() bool { return e.gone }
 
 // Location returns where the entity is, or "" if it is nowhere.
-func (e *Entity) Location() string { return e.location }
+func (e *Entity) Location() string { return e.card.Location }
 
 // Properties returns all the entity's properties, hidden ones included.
 func (e *Entity) Properties() Properties { return e.properties }
@@ -48,15 +64,15 @@ func (e *Entity) Field(name string) any {
 	}
 	switch name {
 	case "id":
-		return e.id
+		return e.ID()
 	case "name":
-		return e.name
+		return e.Name()
 	case "entity_type":
-		return e.kind.Name
+		return e.Type().Name
 	case "alive":
 		return e.alive
 	case "location_id":
-		return value.OrNull(e.location)
+		return value.OrNull(e.Location())
 	case "properties":
 		return (*PropertyView)(e)
 	}
@@ -74,7 +90,7 @@ func (v *PropertyView) Whole() map[string]any { return v.properties.asMap() }
 
 func (e *Entity) size() int {
 	const overhead = 160
-	return overhead + len(e.id) + len(e.name) + len(e.location) + e.properties.size()
+	return overhead + len(e.ID()) + len(e.Name()) + len(e.Location()) + e.properties.size()
 }
 
 // ByRank orders entities as they were declared or spawned.
@@ -84,7 +100,7 @@ func ByRank(a, b *Entity) int { return a.rank - b.rank }
 func IDs(entities []*Entity) []string {
 	ids := make([]string, len(entities))
 	for i, e := range entities {
-		ids[i] = e.id
+		ids[i] = e.ID()
 	}
 	return ids
 }
@@ -94,5 +110,5 @@ func ID(e *Entity) string {
 	if e == nil {
 		return ""
 	}
-	return e.id
+	return e.ID()
 }

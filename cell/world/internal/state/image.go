@@ -20,6 +20,8 @@ type Image struct {
 	Factions    map[string]string `json:"factions"`
 	Quantities  []float64         `json:"physics"`
 	PhysicsTime float64           `json:"physics_time"`
+
+	cards []*Card // of the Entities, unless the image has been through JSON
 }
 
 // A Portrait is all of one entity at one moment.
@@ -33,8 +35,11 @@ type Portrait struct {
 }
 
 // Portrait returns the entity as it is now, hidden properties included.
-func (e *Entity) Portrait() Portrait {
-	return Portrait{e.id, e.name, e.kind.Name, e.properties, value.Nullable(e.location), e.alive}
+func (e *Entity) Portrait() Portrait { return e.card.Portrait(e.properties, e.alive) }
+
+// Portrait returns the card's entity with the given properties.
+func (c *Card) Portrait(properties Properties, alive bool) Portrait {
+	return Portrait{c.ID.Text, c.Name.Text, c.Type.Name, properties, value.Nullable(c.Location), alive}
 }
 
 // Portraits returns every entity as it is now, in declaration order.
@@ -54,9 +59,13 @@ func (s *State) Image() *Image {
 	}
 	factions := make(map[string]string, len(s.factions)) // never nil, which JSON would spell differently
 	maps.Copy(factions, s.factions)
+	cards := make([]*Card, len(s.entities))
+	for i, e := range s.entities {
+		cards[i] = e.card
+	}
 	return &Image{
 		Round: s.Round, Entities: s.Portraits(), Pools: pools, Edges: s.Edges(),
-		Factions: factions, Quantities: slices.Clone(s.Quantities), PhysicsTime: s.PhysicsTime,
+		Factions: factions, Quantities: slices.Clone(s.Quantities), PhysicsTime: s.PhysicsTime, cards: cards,
 	}
 }
 
@@ -68,12 +77,12 @@ func Restore(schema *Schema, meter *limits.Meter, mostBytes int, img *Image) (*S
 	s := New(schema, meter, len(img.Entities))
 	s.Round, s.Quantities, s.PhysicsTime = img.Round, slices.Clone(img.Quantities), img.PhysicsTime
 	s.MostBytes = mostBytes
-	for _, p := range img.Entities {
-		kind := schema.Types[p.Type]
-		if kind == nil {
-			return nil, fmt.Errorf("entity %q has the unknown type %q", p.ID, p.Type)
+	for i := range img.Entities {
+		card, err := img.card(schema, i)
+		if err != nil {
+			return nil, err
 		}
-		s.add(&Entity{id: p.ID, name: p.Name, kind: kind, alive: p.Alive, location: string(p.Location), properties: p.Properties})
+		s.add(&Entity{card: card, alive: img.Entities[i].Alive, properties: img.Entities[i].Properties})
 	}
 	for name := range schema.Resources {
 		pool := s.openPool(name)
@@ -87,4 +96,16 @@ func Restore(schema *Schema, meter *limits.Meter, mostBytes int, img *Image) (*S
 		s.Enlist(id, faction)
 	}
 	return s, meter.Err()
+}
+
+func (img *Image) card(schema *Schema, i int) (*Card, error) {
+	if img.cards != nil {
+		return img.cards[i], nil
+	}
+	p := &img.Entities[i]
+	kind := schema.Types[p.Type]
+	if kind == nil {
+		return nil, fmt.Errorf("entity %q has the unknown type %q", p.ID, p.Type)
+	}
+	return schema.card(p.ID, p.Name, kind, string(p.Location)), nil
 }

@@ -6,13 +6,14 @@ import (
 
 // Move puts an entity at a location, whether or not a way leads there.
 func (s *State) Move(e *Entity, location string) {
-	if e.gone {
-		e.location = location
+	moved := *e.card
+	if moved.Location = location; e.gone {
+		e.card = &moved
 		return
 	}
-	s.Grow(len(location) - len(e.location))
+	s.Grow(len(location) - len(e.Location()))
 	s.leave(e)
-	e.location = location
+	e.card = &moved
 	s.arrive(e)
 }
 
@@ -41,15 +42,15 @@ func tileOf(c space.Cell) space.Cell {
 func (t *tile) at(c space.Cell) *roster { return &t.cells[c.Y&(tileSide-1)][c.X&(tileSide-1)] }
 
 func (s *State) arrive(e *Entity) {
-	if e.location == "" {
+	if e.Location() == "" {
 		s.nowhere = s.nowhere.with(s.Meter, e)
 		return
 	}
 	if s.byPlace == nil {
 		s.byPlace, s.tiles = map[string]roster{}, map[space.Cell]*tile{}
 	}
-	s.byPlace[e.location] = s.byPlace[e.location].with(s.Meter, e)
-	if cell, ok := s.cell(e.location); ok {
+	s.byPlace[e.Location()] = s.byPlace[e.Location()].with(s.Meter, e)
+	if cell, ok := s.cell(e.Location()); ok {
 		t := s.tiles[tileOf(cell)]
 		if t == nil {
 			t = new(tile)
@@ -63,14 +64,14 @@ func (s *State) arrive(e *Entity) {
 // leave keeps only occupied places in the indexes, so that what a search costs
 // depends on the state and not on its history.
 func (s *State) leave(e *Entity) {
-	if e.location == "" {
+	if e.Location() == "" {
 		s.nowhere = s.nowhere.without(s.Meter, e)
 		return
 	}
-	if s.byPlace[e.location] = s.byPlace[e.location].without(s.Meter, e); len(s.byPlace[e.location]) == 0 {
-		delete(s.byPlace, e.location)
+	if s.byPlace[e.Location()] = s.byPlace[e.Location()].without(s.Meter, e); len(s.byPlace[e.Location()]) == 0 {
+		delete(s.byPlace, e.Location())
 	}
-	if cell, ok := s.cell(e.location); ok {
+	if cell, ok := s.cell(e.Location()); ok {
 		t := s.tiles[tileOf(cell)]
 		*t.at(cell) = t.at(cell).without(s.Meter, e)
 		if t.occupants--; t.occupants == 0 {

@@ -67,9 +67,9 @@ func (s *State) Endow(r *Resource, id string, amount float64) {
 func (s *State) Transfer(r *Resource, from, to *Entity, amount float64) float64 {
 	pool := s.pools[r.Name]
 	amount = r.portion(amount)
-	left := pool.Holdings[from.id] - amount
+	left := pool.Holdings[from.ID()] - amount
 	switch {
-	case amount <= 0 || from.id == ID(to):
+	case amount <= 0 || from.ID() == ID(to):
 		return 0
 	case to == nil:
 		if left < 0 || !value.Finite(pool.Unallocated+amount) {
@@ -77,12 +77,12 @@ func (s *State) Transfer(r *Resource, from, to *Entity, amount float64) float64 
 		}
 		pool.Unallocated += amount
 	default:
-		gained := pool.Holdings[to.id] + amount
+		gained := pool.Holdings[to.ID()] + amount
 		if left < r.Bounds.Min || gained > r.Bounds.Max || !value.Finite(gained) {
 			return 0
 		}
-		pool.Holdings[to.id] = gained
+		pool.Holdings[to.ID()] = gained
 	}
-	pool.Holdings[from.id] = left
+	pool.Holdings[from.ID()] = left
 	return amount
 }

@@ -3,6 +3,7 @@
 package state
 
 import (
+	"github.com/cellward/cellward/cell/world/internal/event"
 	"github.com/cellward/cellward/cell/world/internal/space"
 	"github.com/cellward/cellward/cell/world/internal/value"
 )
@@ -16,6 +17,7 @@ type Schema struct {
 	Quantities map[string]*Quantity
 	Tables     map[string]any
 	Space      *space.Space
+	Glossary   event.Glossary
 }
 
 // A Type is a kind of entity.

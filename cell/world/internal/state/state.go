@@ -116,7 +116,7 @@ func (s *State) Living(typeName string) []*Entity {
 
 // Agents returns a new list of the living agents.
 func (s *State) Agents() []*Entity {
-	return slices.DeleteFunc(slices.Clone(s.Entities()), func(e *Entity) bool { return !e.alive || !e.kind.Agent })
+	return slices.DeleteFunc(slices.Clone(s.Entities()), func(e *Entity) bool { return !e.alive || !e.Type().Agent })
 }
 
 // Everyone yields every entity in declaration order. It is for the host, so it
@@ -129,7 +129,7 @@ func (s *State) SortedLiving(typeName string) []string {
 	var ids []string
 	for _, e := range s.ofType(typeName) {
 		if e.alive {
-			ids = append(ids, e.id)
+			ids = append(ids, e.ID())
 		}
 	}
 	slices.Sort(ids)
@@ -142,7 +142,7 @@ func (s *State) Census() int { return s.census }
 // Spawn adds an entity whose properties are its type's defaults overlaid with
 // the given plain values. It takes the place of any entity with the same id.
 func (s *State) Spawn(id, name string, kind *Type, location string, properties map[string]any) *Entity {
-	e := &Entity{id: id, name: name, kind: kind, alive: true, location: location, properties: kind.Defaults}
+	e := &Entity{card: s.Schema.card(id, name, kind, location), alive: true, properties: kind.Defaults}
 	if len(properties) > 0 {
 		all := kind.Defaults.asMap()
 		maps.Copy(all, properties)
@@ -154,19 +154,19 @@ func (s *State) Spawn(id, name string, kind *Type, location string, properties m
 
 // add indexes e and returns its size.
 func (s *State) add(e *Entity) int {
-	if old := s.byID[e.id]; old != nil {
+	if old := s.byID[e.ID()]; old != nil {
 		s.remove(old)
 		e.rank = old.rank
 	} else {
 		e.rank = s.nextRank
 		s.nextRank++
 	}
-	s.byID[e.id] = e
+	s.byID[e.ID()] = e
 	s.entities = s.entities.with(s.Meter, e)
-	if missing := e.kind.Index + 1 - len(s.byType); missing > 0 {
+	if missing := e.Type().Index + 1 - len(s.byType); missing > 0 {
 		s.byType = append(s.byType, make([]roster, missing)...)
 	}
-	s.byType[e.kind.Index] = s.byType[e.kind.Index].with(s.Meter, e)
+	s.byType[e.Type().Index] = s.byType[e.Type().Index].with(s.Meter, e)
 	s.arrive(e)
 	s.census++
 	size := e.size()
@@ -175,9 +175,9 @@ func (s *State) add(e *Entity) int {
 }
 
 func (s *State) remove(e *Entity) {
-	delete(s.byID, e.id)
+	delete(s.byID, e.ID())
 	s.entities = s.entities.without(s.Meter, e)
-	s.byType[e.kind.Index] = s.byType[e.kind.Index].without(s.Meter, e)
+	s.byType[e.Type().Index] = s.byType[e.Type().Index].without(s.Meter, e)
 	s.leave(e)
 	s.census++
 	s.Grow(-e.size())
@@ -191,8 +191,8 @@ func (s *State) Despawn(e *Entity) bool {
 		return false
 	}
 	s.remove(e)
-	s.dropEdges(e.id)
-	delete(s.factions, e.id)
+	s.dropEdges(e.ID())
+	delete(s.factions, e.ID())
 	return true
 }
 
@@ -216,15 +216,11 @@ func (s *State) Set(e *Entity, property string, v any) (event.Change, error) {
 	if err != nil {
 		return event.Change{}, fmt.Errorf("set %s: %w", property, err)
 	}
-	return event.Change{Entity: e.id, Field: property, Old: s.write(e, property, v), New: v, Hidden: e.kind.Hides(property)}, nil
+	return event.Change{Entity: e.ID(), Field: property, Old: s.write(e, property, v), New: v, Hidden: e.Type().Hides(property)}, nil
 }
 
-// SetNumber is Set for a finite number, which cannot fail. It returns the value as stored.
-func (s *State) SetNumber(e *Entity, property string, x float64) any {
-	v := value.Of(x)
-	s.write(e, property, v)
-	return v
-}
+// SetNumber is Set for a finite number, which cannot fail.
+func (s *State) SetNumber(e *Entity, property string, x float64) { s.write(e, property, value.Of(x)) }
 
 func (s *State) write(e *Entity, property string, v any) (old any) {
 	before := e.properties.Len()
@@ -247,7 +243,7 @@ func (s *State) Faction(e *Entity) string {
 	if len(s.factions) == 0 {
 		return ""
 	}
-	return s.factions[e.id]
+	return s.factions[e.ID()]
 }
 
 // Enlist puts the entity with an id in a faction, and out of any other.

@@ -14,6 +14,9 @@ import (
 const (
 	slot = limits.BytesPerUnit // the estimated size of a value with no contents
 
+	// NumberSize is the Size of any number.
+	NumberSize = slot
+
 	// Huge is the Size of a value too large or too deep to measure.
 	Huge = 1 << 28
 )
@@ -22,7 +25,7 @@ const (
 // same list twice counts it twice, which is why the count gives up at Huge.
 func Size(v any) int {
 	if _, ok := v.(float64); ok {
-		return slot
+		return NumberSize
 	}
 	return min(size(v, 0, limits.Nesting), Huge)
 }

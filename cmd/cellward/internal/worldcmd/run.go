@@ -89,7 +89,7 @@ func (f *runFlags) run(cmd *cobra.Command, path string) error {
 	p := &player{
 		kernel: world.Kernel{
 			MaxRounds: f.maxRounds, Strict: f.strict, Record: f.record != "",
-			Blind: true, ReuseTurns: true, ForgetEvents: !f.json || cmd.Flags().Changed("seeds"),
+			Blind: true, ForgetEvents: !f.json || cmd.Flags().Changed("seeds"),
 		},
 		firstValid: f.policy == "first-valid", policyGiven: cmd.Flags().Changed("policy"),
 	}
