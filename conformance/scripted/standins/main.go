@@ -1,5 +1,5 @@
 // Standins serves a scripted model and an MCP server named bank on loopback, for
-// the page's tests, until its input ends. It prints its URL.
+// the page's tests and docs/first-hour.md, until its input ends. It prints its URL.
 //
 // The model says its words back, or for "pay ARGUMENTS" calls bank/pay. A reply
 // to "slowly …" stays unfinished until POST /finish. GET /calls lists the bank's calls.
@@ -9,12 +9,15 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
+	"log"
+	"net"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/cellward/cellward/conformance/scripted"
 )
@@ -42,6 +45,13 @@ func workshop(req scripted.Request) scripted.Reply {
 }
 
 func main() {
+	port := flag.Int("port", 0, "the port on 127.0.0.1; by default, any that is free")
+	flag.Parse()
+	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", *port))
+	if err != nil {
+		log.Fatalf("%v; choose another --port", err)
+	}
+
 	finish := make(chan struct{}, 1)
 	model := scripted.NewModel(func(req scripted.Request) scripted.Reply {
 		if strings.Contains(req.System, "You are the workshop") {
@@ -73,6 +83,8 @@ func main() {
 	mux.HandleFunc("GET /calls", func(w http.ResponseWriter, _ *http.Request) {
 		_ = json.NewEncoder(w).Encode(append([]scripted.Call{}, bank.Calls()...))
 	})
-	fmt.Println(httptest.NewServer(mux).URL)
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute}
+	go func() { log.Fatal(server.Serve(listener)) }()
+	fmt.Println("http://" + listener.Addr().String())
 	_, _ = io.Copy(io.Discard, os.Stdin)
 }
