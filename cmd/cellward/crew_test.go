@@ -144,6 +144,7 @@ func TestApplyTheShelfAndABudget(t *testing.T) {
 	}
 	sh.ok("2000 tokens in, 200 out, $0.02", "show "+call.AskID)
 	sh.ok("hop 2: result of bank/pay\n  {\"to\":\"ada\"}", "show --hops "+call.AskID)
+	sh.ok("hop 2: result of bank/pay", "show --hops "+holdIn(t, ask.stderr.String()))
 
 	sh.fails(exitFailed, "has spent its budget", "ask clerk, hello")
 	sh.fails(exitUsage, "above zero", "body refill clerk --usd 0")

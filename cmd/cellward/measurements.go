@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -78,6 +77,10 @@ func describeGrading(g *cellwardv1.Grading) string {
 	if !g.On {
 		return "Grading is off."
 	}
-	return fmt.Sprintf("Grading is on: one reply in %d, by %s, for up to $%g a day. Today: %s.",
-		g.OneIn, cmp.Or(g.Mind, "another mind where there is one"), g.UsdPerDay, describeSpend(g.SpendToday))
+	grader := "another mind where there is one"
+	if g.Mind != "" {
+		grader = "mind " + g.Mind
+	}
+	return fmt.Sprintf("Grading is on: one reply in %d goes to %s, for up to $%g a day. Today: %s.",
+		g.OneIn, grader, g.UsdPerDay, describeSpend(g.SpendToday))
 }

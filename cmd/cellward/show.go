@@ -24,8 +24,11 @@ func newShow() *cobra.Command {
 				return fmt.Errorf("there is no ask or hold %q in this cell", args[0])
 			} else if err != nil {
 				return err
+			} else if !withHops {
+				return s.sayHold(ctx, h)
+			} else if a, err = s.GetAsk(ctx, &cellwardv1.GetAskRequest{Id: h.AskId}); err != nil {
+				return err
 			}
-			return s.sayHold(ctx, h)
 		} else if err != nil {
 			return err
 		}

@@ -146,7 +146,7 @@ func weighSet(tx *raftstore.Tx, s setting) (terms hold.Terms, _ error) {
 	}
 	terms = hold.Terms{Class: hold.Consequential, Words: fmt.Sprintf("Add watch %s, which is red when %s.", s.Name, s.watch().rule())}
 	if was != nil {
-		terms.Binding, terms.Words = was.rule(), fmt.Sprintf("Make watch %s red when %s, and no longer when %s.", s.Name, s.watch().rule(), was.rule())
+		terms.Binding, terms.Words = was.rule(), fmt.Sprintf("Make watch %s red when %s. Until now it is red when %s.", s.Name, s.watch().rule(), was.rule())
 	}
 	return terms, nil
 }
