@@ -94,13 +94,20 @@ type job struct {
 // start runs a command line, split at spaces, and then any further arguments whole.
 func (sh *shell) start(line string, more ...string) *job {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*testPatience)
-	j := &job{t: sh.t, cmd: exec.CommandContext(ctx, must(os.Executable()), append(strings.Fields(line), more...)...), ended: make(chan struct{})}
-	j.cmd.Dir, j.cmd.Env, j.cmd.Stdout, j.cmd.Stderr, j.cmd.SysProcAttr = sh.dir, sh.env, &j.stdout, &j.stderr, local.ChildAttr()
+	cmd := exec.CommandContext(ctx, must(os.Executable()), append(strings.Fields(line), more...)...)
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = sh.dir, sh.env, local.ChildAttr()
+	return sh.launch(cmd, cancel)
+}
+
+// launch starts a process that ends with the test, and calls done once it has ended.
+func (sh *shell) launch(cmd *exec.Cmd, done func()) *job {
+	j := &job{t: sh.t, cmd: cmd, ended: make(chan struct{})}
+	cmd.Stdout, cmd.Stderr = &j.stdout, &j.stderr
 	j.stdin = must(j.cmd.StdinPipe())
 	check(sh.t, j.cmd.Start())
 	go func() {
 		defer close(j.ended)
-		defer cancel()
+		defer done()
 		_ = j.cmd.Wait()
 	}()
 	sh.t.Cleanup(func() { j.interrupt() })
