@@ -55,7 +55,7 @@ func (s *Store) runRaft(ctx context.Context) error {
 	config := s.raftConfig()
 	trans := newTransport(s.port, joinAddress(string(config.LocalID), s.cfg.Advertise), config.Logger)
 	trans.replicating, trans.lagging = s.replicating, s.snapshots.reprieve.extend
-	trans.moves, trans.synced = &s.moves, s.log.synced.Load
+	trans.moves, trans.synced, trans.askAgain = &s.moves, s.log.synced.Load, s.cfg.ElectionTimeout/preVotesPerTimeout
 	r, err := newRaft(config, s, trans)
 	if err != nil {
 		return errors.Join(damaged(s.cfg.Dir, err), trans.Close())
@@ -80,6 +80,7 @@ func (s *Store) runRaft(ctx context.Context) error {
 		return false
 	}))
 	hurryLoneVoter(r, config.LocalID)
+	go loopVigil(trans.ctx, r, config.LocalID, s.cfg.ElectionTimeout)
 	s.followLeadership(ctx, r, changes)
 	return nil
 }
@@ -91,21 +92,6 @@ func newRaft(config *raft.Config, s *Store, trans *transport) (r *raft.Raft, err
 		}
 	}()
 	return raft.NewRaft(config, s.state, s.log.cached(), s.log, s.snapshots, trans)
-}
-
-// hurryLoneVoter spares a cell of one the wait for a leader that cannot exist.
-// Shortening the heartbeat timeout makes a follower look at its clock at once.
-func hurryLoneVoter(r *raft.Raft, self raft.ServerID) {
-	servers := r.GetConfiguration().Configuration().Servers
-	if len(servers) != 1 || servers[0].ID != self {
-		return
-	}
-	usual := r.ReloadableConfig()
-	longer := usual
-	longer.HeartbeatTimeout++
-	longer.ElectionTimeout++
-	_ = r.ReloadConfig(longer)
-	_ = r.ReloadConfig(usual)
 }
 
 // followLeadership keeps the published leader true, and a term running whenever

@@ -18,6 +18,11 @@ const (
 	handOverGrace    = time.Second     // for an heir's election, once Raft has stopped waiting
 	stuckAfter       = 2 * time.Second // how long Open and Close wait for a disk that has failed
 
+	// When a leader's time is up, its followers stand this fraction of a timeout
+	// apart, and one that is refused asks again after this fraction.
+	turnsPerTimeout    = 32
+	preVotesPerTimeout = 6
+
 	// workTurn is how long a queue's worker may run updates before others have a turn.
 	workTurn = time.Millisecond
 

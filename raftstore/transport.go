@@ -80,6 +80,8 @@ type transport struct {
 	// synced returns the last entry that is on this node's own disk.
 	synced func() uint64
 	moves  *moves
+	// askAgain is how long after a refusal a pre-vote is repeated.
+	askAgain time.Duration
 
 	heartbeats sync.RWMutex // held for reading while one is handled
 }
@@ -129,10 +131,6 @@ func (t *transport) AppendEntries(id raft.ServerID, to raft.ServerAddress, req *
 			return err
 		}
 	}
-}
-
-func (t *transport) RequestPreVote(id raft.ServerID, to raft.ServerAddress, req *raft.RequestPreVoteRequest, resp *raft.RequestPreVoteResponse) error {
-	return redialling(func() error { return t.NetworkTransport.RequestPreVote(id, to, req, resp) })
 }
 
 func (t *transport) RequestVote(id raft.ServerID, to raft.ServerAddress, req *raft.RequestVoteRequest, resp *raft.RequestVoteResponse) error {
