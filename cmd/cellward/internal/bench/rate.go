@@ -117,11 +117,18 @@ func (c *cell) asking(address string) operation {
 		if err == nil {
 			a, err = door.Follow(ctx, a, nil)
 		}
-		if err == nil && a.Reply != words {
-			err = fmt.Errorf("ask %s is %s, without its own words", a.Id, a.Status)
+		if err != nil {
+			return err
 		}
-		return err
+		return checkEcho(a, words)
 	}
+}
+
+func checkEcho(a *cellwardv1.Ask, words string) error {
+	if a.Reply != words {
+		return fmt.Errorf("ask %s is %s, without its own words", a.Id, a.Status)
+	}
+	return nil
 }
 
 func (c *cell) restEcho(web *http.Client) load {
