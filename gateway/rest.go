@@ -41,7 +41,6 @@ func (s *Server) newREST() (http.HandlerFunc, error) {
 	)
 	ctx, conn := context.Background(), restConn{s}
 	err := errors.Join(
-		cellwardv1.RegisterAskServiceHandlerClient(ctx, mux, cellwardv1.NewAskServiceClient(conn)),
 		cellwardv1.RegisterBodyServiceHandlerClient(ctx, mux, cellwardv1.NewBodyServiceClient(conn)),
 		cellwardv1.RegisterCellServiceHandlerClient(ctx, mux, cellwardv1.NewCellServiceClient(conn)),
 		cellwardv1.RegisterFactServiceHandlerClient(ctx, mux, cellwardv1.NewFactServiceClient(conn)),
@@ -60,6 +59,7 @@ func (s *Server) newREST() (http.HandlerFunc, error) {
 		cellwardv1.RegisterWatchServiceHandlerClient(ctx, mux, cellwardv1.NewWatchServiceClient(conn)),
 		cellwardv1.RegisterWorkServiceHandlerClient(ctx, mux, cellwardv1.NewWorkServiceClient(conn)),
 		cellwardv1.RegisterWorldServiceHandlerClient(ctx, mux, cellwardv1.NewWorldServiceClient(conn)),
+		cellwardv1.RegisterAskServiceHandlerClient(ctx, mux, cellwardv1.NewAskServiceClient(conn)), // the last is matched first
 	)
 	return func(w http.ResponseWriter, r *http.Request) {
 		if err := readBody(w, r); err != nil {

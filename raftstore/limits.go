@@ -47,6 +47,8 @@ const (
 	overlayPacks = 3
 	overlayBytes = 1 << 20
 
+	latestEntries = 4 // that readers find in memory
+
 	scratchWrites = 64 // the most writes of an ordinary transaction
 
 	// batchEntries is the most entries that a follower is sent at once.

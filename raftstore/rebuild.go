@@ -232,7 +232,7 @@ func (s *Store) refound() error {
 		Version: raft.SnapshotVersionMax, Index: 1, Term: 1,
 		Configuration: raft.Configuration{Servers: []raft.Server{only}}, ConfigurationIndex: 1,
 	}
-	s.state.replace(db, h)
+	s.state.replace(db, h, nil)
 	return errors.Join(
 		s.snapshots.setMark(mark{State: db.name, Applied: 1, Meta: meta}),
 		s.log.set("CurrentTerm", strconv.FormatUint(meta.Term, 10)),

@@ -195,7 +195,7 @@ func (ss *snapshots) install(meta *raft.SnapshotMeta, db *database) error {
 		return err
 	}
 	st.disk.at("snapshot-marked")
-	st.replace(db, received).retire()
+	st.replace(db, received, nil).retire()
 	st.watches.notifyAll()
 	st.log.Info("installed a snapshot from the leader", "index", received.applied)
 	return nil

@@ -23,9 +23,11 @@ type state struct {
 	applying sync.Mutex
 	broken   error // once set, nothing more is applied
 
-	mu sync.RWMutex
-	db *database // nil once closed
-	at head
+	mu     sync.RWMutex
+	db     *database // nil once closed
+	at     head
+	latest latest // of db; none while db is being written
+	shown  *scene // nil until it is wanted
 }
 
 var _ raft.BatchingFSM = (*state)(nil)
@@ -48,18 +50,27 @@ func (st *state) acquire() (*database, error) {
 }
 
 // replace makes db the state and returns the one before. st.applying must be held.
-func (st *state) replace(db *database, h head) *database {
+func (st *state) replace(db *database, h head, l latest) *database {
+	st.mu.Lock()
+	old, shown := st.db, st.shown
+	st.db, st.at, st.latest, st.shown = db, h, l, nil
+	st.mu.Unlock()
+	shown.release()
+	return old
+}
+
+// takeLatest comes before a write, which a new scene may or may not include.
+func (st *state) takeLatest() (l latest) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	old := st.db
-	st.db, st.at = db, h
-	return old
+	l, st.latest = st.latest, nil
+	return l
 }
 
 // close flushes the state, to spare the next start a replay, and waits for its readers.
 func (st *state) close(flush bool) (err error) {
 	st.applying.Lock()
-	db := st.replace(nil, st.head())
+	db := st.replace(nil, st.head(), nil)
 	st.applying.Unlock()
 	if flush {
 		err = db.Flush()
@@ -127,10 +138,11 @@ func (st *state) apply(logs []*raft.Log, verdicts []any) error {
 			return fmt.Errorf("apply entry %d: %w", l.Index, err)
 		}
 	}
+	before := st.takeLatest()
 	if err := errors.Join(batch.Set([]byte(headKey), h.encode(), nil), batch.Commit(pebble.NoSync)); err != nil {
 		return fmt.Errorf("apply entry %d: %w", h.applied, err)
 	}
-	st.replace(db, h)
+	st.replace(db, h, before.then(accepted))
 	for _, e := range accepted {
 		st.watches.notify(e.writes)
 	}

@@ -41,13 +41,11 @@ func (s *Store) View(ctx context.Context, fn func(*Tx) error) error {
 // consistent and committed, but it may be behind the leader's. On the leader it
 // holds every update that this node has acknowledged.
 func (s *Store) Peek(fn func(*Tx) error) error {
-	db, err := s.state.acquire()
+	sc, err := s.state.scene()
 	if err != nil {
 		return err
 	}
-	defer db.release()
-	pinned := db.NewSnapshot()
-	defer pinned.Close()
-	tx := &Tx{base: pinned, now: time.Now()}
+	defer sc.release()
+	tx := &Tx{base: sc.pinned, latest: sc.latest, now: time.Now()}
 	return tx.run(fn)
 }

@@ -19,6 +19,7 @@ import (
 type Tx struct {
 	base    pebble.Reader
 	seeker  *pebble.Iterator  // over base, from the first fetch
+	latest  latest            // of base, unless updating
 	overlay *overlay          // nil unless updating
 	writes  map[string][]byte // nil unless updating; a nil value deletes
 	size    int
@@ -67,6 +68,9 @@ func (tx *Tx) read(key string, use func([]byte) error) error {
 	value, ok := tx.writes[key]
 	if !ok {
 		value, ok = tx.overlay.get(key)
+	}
+	if !ok {
+		value, ok = tx.latest.get(key)
 	}
 	if !ok {
 		var err error
