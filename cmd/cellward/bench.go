@@ -22,8 +22,7 @@ again; the clients are spread evenly over the nodes. Figures are medians of the 
   rate       asks a second and their latency (the default)
   history    a cell with 1,000,000 asks stored beside one with a tenth as many
   backlog    how fast 100,000 parked asks drain once the seam heals
-  overload   three times the load that the cell can bear
-  failover   from SIGKILL of the leader to the next finished ask`,
+  overload   three times the load that the cell can bear`,
 		ValidArgs: bench.Trials(),
 		Args:      func(cmd *cobra.Command, args []string) error { return takes()(cmd, args[min(1, len(args)):]) },
 	}
@@ -37,7 +36,6 @@ again; the clients are spread evenly over the nodes. Figures are medians of the 
 	f.IntVar(&plan.Bytes, "bytes", 500, "the size of each ask's words")
 	f.IntVar(&plan.Nodes, "nodes", 3, "nodes in each cell")
 	f.StringVar(&plan.Dir, "dir", "", "a directory on the disk to measure (default: the temporary one)")
-	f.StringVar(&plan.Etcd, "etcd", "", "an etcd binary, to measure its puts in the same run")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		plan.Trial = append(args, "rate")[0]
 		if err := plan.Check(); err != nil {
@@ -60,11 +58,11 @@ func printBench(w io.Writer, report *bench.Report) {
 		}
 		return fmt.Sprintf(format, value)
 	}
-	results := [][]string{{"LOAD", "CLIENTS", "PER SECOND", "RANGE", "P50", "P99", "CPU EACH", ""}}
+	results := [][]string{{"LOAD", "CLIENTS", "PER SECOND", "RANGE", "P50", "P99", "CPU EACH"}}
 	for _, r := range report.Results {
 		results = append(results, []string{
 			r.Load, fmt.Sprint(r.Clients), fmt.Sprintf("%.0f", r.PerSecond), fmt.Sprintf("%.0f-%.0f", r.Slowest, r.Fastest),
-			fmt.Sprintf("%.1f ms", r.P50), fmt.Sprintf("%.1f ms", r.P99), unless0("%.0f µs", r.CPU), unless0("%.2f × etcd", r.VersusEtcd),
+			fmt.Sprintf("%.1f ms", r.P50), fmt.Sprintf("%.1f ms", r.P99), unless0("%.0f µs", r.CPU),
 		})
 	}
 	figures := [][]string{{"FIGURE", "MEASURED", "AGAINST", ""}}

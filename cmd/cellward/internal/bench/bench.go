@@ -1,4 +1,4 @@
-// Package bench measures cells that it starts itself, and etcd beside them.
+// Package bench measures cells that it starts itself.
 package bench
 
 import (
@@ -28,7 +28,6 @@ type Plan struct {
 	Nodes    int
 	Asks     int    // stored or parked; zero for the trial's own number
 	Dir      string // under which the data goes
-	Etcd     string // a binary, or empty
 }
 
 var trials = map[string]func(*stage, context.Context) error{
@@ -36,7 +35,6 @@ var trials = map[string]func(*stage, context.Context) error{
 	"history":  (*stage).history,
 	"backlog":  (*stage).backlog,
 	"overload": (*stage).overload,
-	"failover": (*stage).failover,
 }
 
 // Trials lists the names of what can be measured.
@@ -57,8 +55,6 @@ func (p Plan) Check() error {
 		return errors.New("--bytes takes 1 to 200000")
 	case p.Nodes < 1 || p.Nodes > local.MaxNodes:
 		return fmt.Errorf("--nodes takes 1 to %d", local.MaxNodes)
-	case p.Nodes < 3 && p.Trial == "failover":
-		return errors.New("failover needs --nodes 3 or more")
 	case p.Asks < 0 || p.Asks > mostParked && p.Trial == "backlog":
 		return fmt.Errorf("--asks takes a number above zero, and for backlog at most %d", mostParked)
 	}
@@ -85,14 +81,13 @@ type Figure struct {
 	Reference float64 `json:"reference,omitempty"`
 }
 
-// A stage is two cells that are peers, and etcd if it is wanted.
+// A stage is two cells that are peers.
 type stage struct {
 	Plan
 	Report
 	progress io.Writer
 	house    *local.House
 	one, two *cell
-	etcd     *etcd
 }
 
 // A cell has a client for each of its nodes.
@@ -115,7 +110,7 @@ func Run(ctx context.Context, plan Plan, progress io.Writer) (*Report, error) {
 	defer house.Stop()
 	s := &stage{Plan: plan, progress: progress, house: house, one: &cell{Cell: house.Cells[0]}, two: &cell{Cell: house.Cells[1]}}
 	defer s.close()
-	if err := s.start(ctx, dir); err != nil {
+	if err := s.start(ctx); err != nil {
 		return nil, err
 	}
 	s.IdleMiB, s.Elections = max(s.one.residentMiB(), s.two.residentMiB()), -s.leaderships()
@@ -129,7 +124,7 @@ func Run(ctx context.Context, plan Plan, progress io.Writer) (*Report, error) {
 	return &s.Report, nil
 }
 
-func (s *stage) start(ctx context.Context, dir string) (err error) {
+func (s *stage) start(ctx context.Context) error {
 	s.say("Starting two cells of %d.", s.Nodes)
 	if err := s.house.Start(ctx); err != nil {
 		return err
@@ -145,18 +140,12 @@ func (s *stage) start(ctx context.Context, dir string) (err error) {
 	}
 	meeting, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	if err = s.house.AwaitPeers(meeting); err == nil && s.Etcd != "" {
-		s.etcd, err = startEtcd(ctx, s.Etcd, dir, s.Nodes)
-	}
-	return err
+	return s.house.AwaitPeers(meeting)
 }
 
 func (s *stage) close() {
 	for _, door := range slices.Concat(s.one.doors, s.two.doors) {
 		_ = door.Close()
-	}
-	if s.etcd != nil {
-		s.etcd.stop()
 	}
 }
 

@@ -33,11 +33,10 @@ type Result struct {
 	P50       float64 `json:"p50_ms"`
 	P99       float64 `json:"p99_ms"`
 	// CPU is what all the servers spent on one operation. It is known only on Linux.
-	CPU        float64 `json:"cpu_us,omitempty"`
-	VersusEtcd float64 `json:"versus_etcd,omitempty"`
+	CPU float64 `json:"cpu_us,omitempty"`
 }
 
-// rate measures each load beside etcd's put by the same protocol.
+// rate measures each load at each number of clients.
 func (s *stage) rate(ctx context.Context) error {
 	web := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: slices.Max(s.Clients)}}
 	defer web.CloseIdleConnections()
@@ -46,25 +45,9 @@ func (s *stage) rate(ctx context.Context) error {
 	for _, name := range s.Loads {
 		loads = append(loads, ours[name])
 	}
-	peerOf := make(map[int]int)
-	for i := 0; i < len(s.Loads) && s.etcd != nil; i++ {
-		peer := load{"etcd put", s.etcd.pids(), s.etcd.put}
-		if loads[i].name == restLoad {
-			peer.name, peer.do = "etcd REST put", s.etcd.restPut(web)
-		}
-		if peerOf[i] = slices.IndexFunc(loads, func(l load) bool { return l.name == peer.name }); peerOf[i] < 0 {
-			peerOf[i], loads = len(loads), append(loads, peer)
-		}
-	}
 	for _, clients := range s.Clients {
-		results, err := s.compare(ctx, clients, loads...)
-		if err != nil {
+		if _, err := s.compare(ctx, clients, loads...); err != nil {
 			return err
-		}
-		for i, peer := range peerOf {
-			if results[peer].PerSecond > 0 {
-				results[i].VersusEtcd = results[i].PerSecond / results[peer].PerSecond
-			}
 		}
 	}
 	return nil
@@ -151,9 +134,7 @@ func post(ctx context.Context, web *http.Client, url, authorization string, requ
 	if err != nil {
 		return nil, err
 	}
-	if authorization != "" {
-		req.Header.Set("Authorization", authorization)
-	}
+	req.Header.Set("Authorization", authorization)
 	response, err := web.Do(req)
 	if err != nil {
 		return nil, err
