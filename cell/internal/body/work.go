@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
@@ -20,17 +19,6 @@ import (
 	"github.com/cellward/cellward/raftstore"
 )
 
-var (
-	// unclaimed has the runs of outside bodies that no process has.
-	unclaimed = runs.Index("run.unclaimed", func(r *Run) raftstore.Key {
-		if !r.Outside || r.Claim != "" {
-			return ""
-		}
-		return raftstore.Text(r.Body).Num(r.Ask)
-	})
-	claims = alarm.New(runs, "run.claim", func(r *Run) (int64, uint64) { return r.ClaimUntil, r.Ask })
-)
-
 // WorkService is the doors of the bodies that live outside the cell.
 type WorkService struct {
 	cellwardv1.UnimplementedWorkServiceServer
@@ -39,28 +27,7 @@ type WorkService struct {
 
 // await returns once done says so, or when a call has waited as long as it asked to.
 func await(ctx context.Context, store *raftstore.Store, wait *durationpb.Duration, topics []raftstore.Topic, done func(*raftstore.Tx) (bool, error)) error {
-	changed := store.Watch(topics...)
-	defer changed.Close()
-	for over := time.After(time.Until(door.From(ctx).Began.Add(min(wait.AsDuration(), longestWait)))); ; {
-		var enough bool
-		if err := store.Peek(func(tx *raftstore.Tx) (err error) { enough, err = done(tx); return err }); err != nil || enough {
-			return err
-		}
-		select {
-		case <-changed.C:
-		case <-over:
-			return nil
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-}
-
-func oldestUnclaimed(tx *raftstore.Tx, b *Body) *Run {
-	for r := range unclaimed.Scan(tx, raftstore.Range{Prefix: b.key()}) {
-		return r
-	}
-	return nil
+	return alarm.Until(ctx, store, door.From(ctx).Began.Add(min(wait.AsDuration(), longestWait)), topics, done)
 }
 
 // TakeWork implements cellwardv1.WorkServiceServer. A repeat of the call gets the
@@ -100,26 +67,6 @@ func (s *WorkService) TakeWork(ctx context.Context, req *cellwardv1.TakeWorkRequ
 	return res, nil
 }
 
-var errNoWork = errors.New("no ask waits")
-
-// claim gives a process the body's oldest unclaimed ask, and returns "ID CLAIM".
-func (c *Crew) claim(tx *raftstore.Tx, b *Body) (string, error) {
-	oldest := oldestUnclaimed(tx, b)
-	if oldest == nil {
-		return "", errNoWork
-	}
-	r, err := c.load(tx, oldest.Ask)
-	if err != nil {
-		return "", err
-	}
-	r.Claim, r.ClaimUntil = door.NewID(), tx.Now().Add(claimLife).UnixNano()
-	r.ask.Tell(tx.Now(), "a process of "+b.Name+" took it")
-	if r.save(tx); r.ask.Status == ask.Waiting {
-		err = c.Desk.Work(tx, r.ask)
-	}
-	return r.ask.Id + " " + r.Claim, err
-}
-
 func (r *run) task(tx *raftstore.Tx) (*cellwardv1.Task, error) {
 	m, err := r.memory(tx)
 	if err != nil {
@@ -133,35 +80,6 @@ func (r *run) task(tx *raftstore.Tx) (*cellwardv1.Task, error) {
 	}
 	task.Ask, err = r.ask.Show(tx)
 	return task, err
-}
-
-// own returns the run of one of the caller's own asks. Its Run is nil if the ask has ended.
-func (c *Crew) own(tx *raftstore.Tx, call *door.Call, id string) (*run, error) {
-	b, err := lessee(tx, call)
-	if err != nil {
-		return nil, err
-	}
-	a, err := ask.Find(tx, id)
-	if errors.Is(err, raftstore.ErrNotFound) || err == nil && (a.Target() != b.Name || a.Office != "") {
-		return nil, door.Missing("%s has no ask %s", b.Name, door.Quote(id))
-	} else if err != nil {
-		return nil, err
-	}
-	return c.load(tx, a.Seq)
-}
-
-// claimed is own for an ask of which the caller has the present delivery.
-func (c *Crew) claimed(tx *raftstore.Tx, call *door.Call, id, claim string) (*run, error) {
-	r, err := c.own(tx, call, id)
-	switch {
-	case err != nil:
-		return nil, err
-	case r.ask.Ended():
-		return nil, door.Conflict("ask %s has ended as %s", id, r.ask.Status)
-	case claim == "" || r.GetClaim() != claim:
-		return nil, door.Conflict("this claim on ask %s has lapsed; take work again", id)
-	}
-	return r, nil
 }
 
 // update changes a claimed run, and renews the claim. A change finds for itself
@@ -339,34 +257,4 @@ func (r *run) leave(tx *raftstore.Tx) error {
 		}
 	}
 	return r.crew.Stop(tx, r.ask)
-}
-
-// LoopClaims offers an ask again when the process that had it goes silent. It runs on the leader.
-func (c *Crew) LoopClaims(ctx context.Context) error {
-	select {
-	case <-time.After(claimGrace): // nobody could renew while the cell had no leader
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-	return claims.Loop(ctx, c.Store, func(tx *raftstore.Tx, lapsed *Run) error {
-		r, err := c.load(tx, lapsed.Ask)
-		if err != nil {
-			return err
-		}
-		if r.Claim, r.ClaimUntil = "", 0; len(r.Calls) == 0 { // a restart during a long hold is no fault of the ask's
-			r.Lapses++
-		}
-		if r.Lapses == maxLapses {
-			return r.fail(tx, fmt.Sprintf("the process of %s went silent on this ask %d times in a row", r.body.Name, maxLapses))
-		}
-		runs.Put(tx, r.Run)
-		if len(r.Calls) > 0 {
-			return nil
-		}
-		return c.Desk.Wait(tx, r.ask, "the process of "+r.body.Name+" went silent; the ask waits for another")
-	}, func(tx *raftstore.Tx, r *Run, cause error) error {
-		r.Claim, r.ClaimUntil = "", 0
-		runs.Put(tx, r)
-		return c.giveUp(tx, &Job{Ask: r.Ask}, cause)
-	})
 }

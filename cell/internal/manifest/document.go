@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -81,6 +82,8 @@ func readYAML(text string) (*yaml.Node, error) {
 	}
 }
 
+var jsonComment = regexp.MustCompile(`(?s)^\s*(\{.*\n\s*)?//`)
+
 func syntaxError(text string, err error) error {
 	var load *yaml.LoadError
 	if !errors.As(err, &load) {
@@ -99,6 +102,8 @@ func syntaxError(text string, err error) error {
 		cause = "YAML does not allow a tab here: indent with spaces"
 	case strings.HasPrefix(at, "```"):
 		cause = "this is a Markdown fence: remove it, and the one at the end"
+	case jsonComment.MatchString(strings.Join(lines[:line], "\n")):
+		cause += ": neither JSON nor YAML has // comments, so remove any at or above this line"
 	case strings.ContainsAny(at+lines[max(line-2, 0)], "\u00a0\u202f"):
 		cause += ": this line or the one before has a no-break space, so type its spaces again"
 	case strings.Contains(cause, "mapping values"), strings.Contains(cause, "cannot start any token"):

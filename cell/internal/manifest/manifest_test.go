@@ -85,6 +85,7 @@ func TestFaults(t *testing.T) {
 		{"{\n\"servers\": []}", `line 2: unknown key "servers": did you mean "mcp_servers"?`},
 		{"crew: []\ncrew: []", `line 2: the key "crew" is on line 1 already`},
 		{"{\"crew\": [],\n\"crew\": []}", `line 2: the key "crew" is on line 1 already`},
+		{"// ours\n{\n\"crew\": []\n}", "neither JSON nor YAML has // comments"},
 		{"crew:\n\t- name: a", "line 2: YAML does not allow a tab"},
 		{"```yaml\ncrew: []\n```", "line 1: this is a Markdown fence"},
 		{"crew:\n- name:\u00a0a\n  prompt: b", "no-break space"},

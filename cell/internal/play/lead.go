@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/cellward/cellward/cell/internal/alarm"
 	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/record"
@@ -204,31 +205,15 @@ func (h *Host) await(ctx context.Context, g *Game, until time.Time, due []*Due) 
 	for _, d := range due {
 		topics = append(topics, ask.Topic(d.Ask))
 	}
-	changed := h.store.Watch(topics...)
-	defer changed.Close()
-	for deadline := time.After(time.Until(until)); ; {
-		answered := len(due) > 0
-		err := h.store.Peek(func(tx *raftstore.Tx) error {
-			if now, err := games.Get(tx, g.key()); err != nil || now.Status != running {
-				return cmp.Or(err, errOver)
-			}
-			for _, d := range due {
-				if a, err := ask.Get(tx, d.Ask); d.Ask != 0 && (err != nil || !a.Ended()) {
-					answered = false
-					return err
-				}
-			}
-			return nil
-		})
-		if err != nil || answered {
-			return err
+	return alarm.Until(ctx, h.store, until, topics, func(tx *raftstore.Tx) (bool, error) {
+		if now, err := games.Get(tx, g.key()); err != nil || now.Status != running {
+			return false, cmp.Or(err, errOver)
 		}
-		select {
-		case <-changed.C:
-		case <-deadline:
-			return nil
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		for _, d := range due {
+			if a, err := ask.Get(tx, d.Ask); d.Ask != 0 && (err != nil || !a.Ended()) {
+				return false, err
+			}
 		}
-	}
+		return len(due) > 0, nil
+	})
 }

@@ -3,19 +3,12 @@ package shelf
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
-	"os/exec"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/cellward/cellward/cell/internal/env"
-	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/cell/internal/mcplink"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/cell/internal/self"
@@ -264,39 +257,4 @@ func (l *Links) AwaitFresh(ctx context.Context, s *Server) (*Link, error) {
 		}
 		link.Close() // its session may have been lost in a restart, and tend opens another
 	}
-}
-
-// resolve returns how to reach a server, with the values of the variables that it names.
-func resolve(spec manifest.Server) (way mcplink.Spec, err error) {
-	way = mcplink.Spec{Command: spec.Command, URL: spec.URL, Env: make(map[string]string), Headers: make(map[string]string)}
-	var faults []error
-	for _, name := range spec.Env {
-		way.Env[name], err = env.Secret(name)
-		faults = append(faults, err)
-	}
-	for _, header := range slices.Sorted(maps.Keys(spec.Headers)) {
-		way.Headers[header], err = env.Secret(spec.Headers[header])
-		faults = append(faults, err)
-	}
-	if len(spec.Command) > 0 {
-		if _, err := exec.LookPath(spec.Command[0]); err != nil {
-			faults = append(faults, fmt.Errorf("the command %s is not found", spec.Command[0]))
-		}
-	}
-	return way, errors.Join(faults...)
-}
-
-// Needs returns a check for each server that needs anything of a node.
-func Needs(tx *raftstore.Tx) (checks []func() error) {
-	for s := range Servers(tx) {
-		if spec := s.Spec(); s.Rung != Retired && len(spec.Command)+len(spec.Headers) > 0 {
-			checks = append(checks, func() error {
-				if _, err := resolve(spec); err != nil {
-					return fmt.Errorf("server %s: %s", s.Name, strings.ReplaceAll(err.Error(), "\n", "; "))
-				}
-				return nil
-			})
-		}
-	}
-	return checks
 }

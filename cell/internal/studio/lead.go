@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/cellward/cellward/cell/internal/alarm"
 	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/raftstore"
@@ -104,7 +105,7 @@ func (s *Studio) await(ctx context.Context, until time.Time, asks ...uint64) err
 	for _, seq := range asks {
 		topics = append(topics, ask.Topic(seq))
 	}
-	return s.awaitChange(ctx, until, topics, func(tx *raftstore.Tx) (bool, error) {
+	return alarm.Until(ctx, s.store, until, topics, func(tx *raftstore.Tx) (bool, error) {
 		for _, seq := range asks {
 			if a, err := ask.Get(tx, seq); err != nil || a.Ended() {
 				return true, err
@@ -112,23 +113,4 @@ func (s *Studio) await(ctx context.Context, until time.Time, asks ...uint64) err
 		}
 		return false, nil
 	})
-}
-
-// awaitChange returns at a deadline, or once a condition on some topics holds.
-func (s *Studio) awaitChange(ctx context.Context, until time.Time, topics []raftstore.Topic, holds func(*raftstore.Tx) (bool, error)) error {
-	changed := s.store.Watch(topics...)
-	defer changed.Close()
-	for deadline := time.After(time.Until(until)); ; {
-		done := false
-		if err := s.store.Peek(func(tx *raftstore.Tx) (err error) { done, err = holds(tx); return err }); err != nil || done {
-			return err
-		}
-		select {
-		case <-changed.C:
-		case <-deadline:
-			return nil
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strconv"
 
+	"github.com/cellward/cellward/cell/internal/alarm"
 	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/body"
 	"github.com/cellward/cellward/cell/internal/door"
@@ -140,7 +141,7 @@ func (s *Studio) GetExperiment(ctx context.Context, req *cellwardv1.GetExperimen
 	if err := s.store.View(ctx, look); err != nil || req.Wait.AsDuration() <= 0 {
 		return shown, err
 	}
-	err = s.awaitChange(ctx, call.Began.Add(req.Wait.AsDuration()), []raftstore.Topic{experiments.Row(e.key())}, func(tx *raftstore.Tx) (bool, error) {
+	err = alarm.Until(ctx, s.store, call.Began.Add(req.Wait.AsDuration()), []raftstore.Topic{experiments.Row(e.key())}, func(tx *raftstore.Tx) (bool, error) {
 		return findExperiment(tx, req.Id).Status != running, nil
 	})
 	if err == nil {

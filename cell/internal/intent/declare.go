@@ -1,0 +1,146 @@
+package intent
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cellward/cellward/cell/internal/ask"
+	"github.com/cellward/cellward/cell/internal/cadence"
+	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/level"
+	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/did/token"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// This file makes a standing intention of an ask's words.
+
+// Deliver implements ask.Target: it stands the intention that an ask's words are.
+func (k *Keeper) Deliver(tx *raftstore.Tx, a *ask.Ask) error {
+	_, err := k.declare(tx, a, &cellwardv1.CreateIntentionRequest{})
+	return err
+}
+
+// Stop implements ask.Target. An ask for an intention ends as it is delivered.
+func (*Keeper) Stop(*raftstore.Tx, *ask.Ask) error { return nil }
+
+// declare stands the intention that an ask is, with what a structured door adds.
+func (k *Keeper) declare(tx *raftstore.Tx, a *ask.Ask, more *cellwardv1.CreateIntentionRequest) (*Intention, error) {
+	text, err := a.Text(tx)
+	if err != nil {
+		return nil, err
+	}
+	if len(text.Text) > wordsBytes {
+		return nil, door.TooLarge("the words are %d bytes; an intention takes at most %d KiB", len(text.Text), wordsBytes>>10)
+	}
+	if err := checkNotKernels(tx, a, text.Words()); err != nil {
+		return nil, err
+	}
+	w, err := readWish(text.Words(), record.Markable(tx))
+	if err != nil {
+		return nil, err
+	}
+	in := &Intention{
+		Id: door.NewID(), Kind: Human, Words: strings.TrimSpace(text.Text), Serves: cmp.Or(more.Serves, serves(text.Words())),
+		Scope: a.Scope, Marker: a.Marker, DeclaredBy: a.AskedBy, Session: a.Session,
+		Text: w.then, Cadence: w.cadence, Interests: w.interests, Gates: more.Gates,
+	}
+	if err := in.add(tx, more); err != nil {
+		return nil, err
+	}
+	if ask.Words(in.Text, 0) == "" {
+		return nil, door.Invalid("the words say when, and not what; add that, as in “echo, every 5 seconds, say the time”")
+	}
+	if a.Target() != ask.Kernel {
+		in.Text = a.Target() + ", " + in.Text
+	}
+	if err := k.address(tx, in); err != nil {
+		return nil, err
+	}
+	if err := in.begin(tx, k.desk.Cause(a)); err != nil {
+		return nil, err
+	}
+	return in, k.desk.Answer(tx, a, in.promise())
+}
+
+// add gives an intention what a structured door says beside its words.
+func (in *Intention) add(tx *raftstore.Tx, more *cellwardv1.CreateIntentionRequest) error {
+	if more.Cadence != "" {
+		every, err := cadence.Parse(more.Cadence)
+		if err != nil {
+			return door.Invalid("cadence: %v", err)
+		}
+		if in.Cadence != "" && in.Cadence != every.String() {
+			return door.Invalid("the words say “%s” and cadence says “%s”; give one", in.Cadence, every)
+		}
+		in.Cadence = every.String()
+	}
+	for _, kind := range more.Interests {
+		if err := record.CheckMarkable(tx, door.Name(kind)); err != nil {
+			return err
+		}
+		in.Interests = append(in.Interests, door.Name(kind))
+	}
+	slices.Sort(in.Interests)
+	in.Interests, in.Gates = slices.Compact(in.Interests), slices.Compact(in.Gates)
+	for _, gate := range in.Gates {
+		if err := door.OneOf("the gate", gate, gateYes); err != nil {
+			return err
+		}
+	}
+	return door.OneOf("serves", in.Serves, purposes...)
+}
+
+// address settles what kind of ask an intention files, and for whom. A bare
+// cadence files thoughts; a purpose that names no body is the planner's.
+func (k *Keeper) address(tx *raftstore.Tx, in *Intention) error {
+	req := in.request()
+	h, err := k.desk.Listen(tx, req)
+	if err != nil {
+		return err
+	}
+	if in.Files = h.Kind; h.Kind == ask.Intention || len(in.Interests) > 0 && !h.Addressed && h.Phrase == nil {
+		if in.Files = ask.Objective; h.Addressed && h.Body != ask.Planner {
+			in.Files = ask.Thought
+		}
+		req.Kind = in.Files
+		if h, err = k.desk.Listen(tx, req); err != nil {
+			return err
+		}
+	}
+	if h.Phrase != nil && h.Phrase.Governing {
+		return door.Invalid("an intention cannot govern the cell; say that yourself")
+	}
+	if in.Planner, in.Scope = h.Target(), string(h.Scope); h.Addressed {
+		in.Target = h.Target()
+	}
+	return nil
+}
+
+// begin stores and stands a new intention, unless it cannot stand.
+func (in *Intention) begin(tx *raftstore.Tx, cause record.Cause) error {
+	if err := cmp.Or(level.CheckStanding(tx, token.Scope(in.Scope)), in.checkFree(tx)); err != nil {
+		return err
+	}
+	in.Seq, in.DeclaredAt = counts.Add(tx, "", 1), tx.Now().UnixNano()
+	return in.stand(tx, cause)
+}
+
+// promise says what a new intention will do.
+func (in *Intention) promise() string {
+	var wakes []string
+	if in.Cadence != "" {
+		wakes = append(wakes, in.Cadence)
+	}
+	if len(in.Interests) > 0 {
+		wakes = append(wakes, "when a marker of kind "+door.Series(in.Interests, "or")+" lands")
+	}
+	does := "It asks " + in.Planner + " " + door.Series(wakes, "and") + "."
+	if len(wakes) == 0 {
+		does = "It names no cadence and no kind of marker, so nothing wakes it; say “every hour”, or “when an observation lands”, for one that does."
+	}
+	return fmt.Sprintf("Intention %s stands. %s To rest it, say “%s”.", in.Id, does, in.StopWords())
+}
