@@ -54,7 +54,7 @@ func forbidden(from, to string) string {
 		return "it has no layer; give it one in this test"
 	case strings.HasPrefix(from, "cell/internal/") && strings.HasPrefix(to, "cell/internal/") && layerOf(to) >= layerOf(from):
 		return "work goes upward only through a table or an interface that the lower layer declares"
-	case top(from) == "cmd" && to == "conformance/scripted": // The drills run against its servers.
+	case (top(from) == "cmd" || from == "conformance/standins") && to == "internal/scripted": // They run its servers.
 	case top(from) != top(to) && !slices.Contains(mayImport[top(from)], top(to)):
 		return "imports run one way: cmd to gateway and cell, cell to raftstore and seam"
 	}

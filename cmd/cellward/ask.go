@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 	"github.com/cellward/cellward/gateway/client"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
@@ -87,7 +88,7 @@ func printReply(p *printer, a *cellwardv1.Ask) error {
 		switch {
 		case a.Status != "replied":
 		case isTerminal(p.cmd.OutOrStdout()):
-			fmt.Fprintln(w, printable(a.Reply))
+			fmt.Fprintln(w, terminal.Printable(a.Reply))
 		default:
 			fmt.Fprintln(w, a.Reply)
 		}

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/cellward/cellward/cell"
-	"github.com/cellward/cellward/conformance/scripted"
+	"github.com/cellward/cellward/internal/scripted"
 )
 
 func serveHTTP(t *testing.T, handler http.Handler) (url string) {

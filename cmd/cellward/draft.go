@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
@@ -50,7 +51,9 @@ the file of each world that it names, unless an earlier revision had the same on
 			}
 		}
 		d, err := s.PutDraft(ctx, req)
-		if err != nil {
+		if err != nil && file != "-" && faultLine.MatchString(explain(err)) {
+			return faultsIn(file, explain(err))
+		} else if err != nil {
 			return err
 		}
 		return s.say(d, "Revision %d of %s is on the bench. Try it with `cellward draft put-to-work %[2]s%s`.", d.Revision, d.Name, s.where.again(true))
@@ -115,7 +118,7 @@ func newDraftShow() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return s.result(d, func(w io.Writer) { fmt.Fprint(w, printable(d.Template.Text)) })
+		return s.result(d, func(w io.Writer) { fmt.Fprint(w, terminal.Printable(d.Template.Text)) })
 	})
 	cmd.Flags().Uint32Var(&revision, "revision", 0, "an earlier revision (default: the latest)")
 	return cmd

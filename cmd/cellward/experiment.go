@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
@@ -105,6 +106,6 @@ func printExperiment(w io.Writer, e *cellwardv1.Experiment) {
 		table(w, rows)
 	}
 	if e.Summary != "" {
-		fmt.Fprintf(w, "\n%s\n", printable(e.Summary))
+		fmt.Fprintf(w, "\n%s\n", terminal.Printable(e.Summary))
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 	"github.com/cellward/cellward/gateway/client"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
@@ -88,9 +89,9 @@ func (s session) printHoldAndOutcome(ctx context.Context, w io.Writer, h *cellwa
 	case err != nil, !client.Ended(a):
 		fmt.Fprintf(w, "See what comes of it with `cellward show %s%s`.\n", oneLine(h.AskId), oneLine(s.where.again(true)))
 	case a.Status == "replied":
-		fmt.Fprintln(w, printable(a.Reply))
+		fmt.Fprintln(w, terminal.Printable(a.Reply))
 	default:
-		fmt.Fprintln(w, printable(a.Status+": "+strings.TrimSpace(a.Reply)))
+		fmt.Fprintln(w, terminal.Printable(a.Status+": "+strings.TrimSpace(a.Reply)))
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cellward/cellward/cell"
+	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 )
 
 func newInit() *cobra.Command {
@@ -35,7 +36,7 @@ This is refused if that node, or one on its --join list, already belongs to a ce
 			return err
 		}
 		if len(silent) > 0 {
-			fmt.Fprintf(cmd.ErrOrStderr(), "No node answered at %s. That is fine if they are yet to start. If they hold an earlier cell %s, this is a second one: stop this node, empty its directory and start those.\n", printable(strings.Join(silent, ", ")), name)
+			fmt.Fprintf(cmd.ErrOrStderr(), "No node answered at %s. That is fine if they are yet to start. If they hold an earlier cell %s, this is a second one: stop this node, empty its directory and start those.\n", terminal.Printable(strings.Join(silent, ", ")), name)
 		}
 		return out.say(map[string]string{"cell": name}, "Cell %s is founded. Take a seat with `cellward login --secret-file %s`.", name, secretFile)
 	}

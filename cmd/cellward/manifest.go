@@ -37,16 +37,21 @@ func readManifest(name string, r io.Reader) (*cell.Manifest, error) {
 		return nil, fmt.Errorf("%s is empty; write {} for a manifest of nothing", name)
 	}
 	m, err := cell.ParseManifest(text)
-	if err == nil {
-		return m, nil
+	if err != nil {
+		return nil, faultsIn(name, err.Error())
 	}
+	return m, nil
+}
+
+// faultsIn puts a file's name before each line of what is wrong with it.
+func faultsIn(name, lines string) error {
 	var faults []error
-	for fault := range strings.SplitSeq(err.Error(), "\n") {
+	for fault := range strings.SplitSeq(lines, "\n") {
 		if faultLine.MatchString(fault) {
 			faults = append(faults, fmt.Errorf("%s, %s", name, fault))
 		} else {
 			faults = append(faults, fmt.Errorf("%s: %s", name, fault))
 		}
 	}
-	return nil, errors.Join(faults...)
+	return errors.Join(faults...)
 }

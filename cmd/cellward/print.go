@@ -9,12 +9,13 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 )
 
 // A printer writes a command's result, for a person or as JSON.
@@ -43,7 +44,7 @@ func (p *printer) result(v any, plain func(w io.Writer)) error {
 
 // say prints v as JSON, or else one line.
 func (p *printer) say(v any, format string, args ...any) error {
-	return p.result(v, func(w io.Writer) { fmt.Fprintln(w, printable(fmt.Sprintf(format, args...))) })
+	return p.result(v, func(w io.Writer) { fmt.Fprintln(w, terminal.Printable(fmt.Sprintf(format, args...))) })
 }
 
 // encodeJSON writes a door's message as REST gives it, and anything else by its tags.
@@ -60,23 +61,8 @@ func encodeJSON(w io.Writer, v any) error {
 	return encoder.Encode(v)
 }
 
-// printable returns text with all that could steer a terminal spelt out. Words
-// come from other people and other cells, and must stay words.
-func printable(text string) string {
-	var out strings.Builder
-	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
-		overrides := '\u202a' <= r && r <= '\u202e' || '\u2066' <= r && r <= '\u2069'
-		if overrides || unicode.IsControl(r) && r != '\n' && r != '\t' {
-			fmt.Fprintf(&out, `\u%04x`, r)
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
-
 // oneLine is printable for text that must not start a line of its own.
-func oneLine(text string) string { return printable(strings.Join(strings.Fields(text), " ")) }
+func oneLine(text string) string { return terminal.Printable(strings.Join(strings.Fields(text), " ")) }
 
 func shorten(text string, most int) string {
 	if runes := []rune(oneLine(text)); len(runes) > most {

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
@@ -87,7 +88,7 @@ func printHop(w io.Writer, hop *cellwardv1.Hop) {
 }
 
 func printBlock(w io.Writer, title, text string) {
-	fmt.Fprintf(w, "\n%s\n  %s\n", oneLine(title), strings.ReplaceAll(printable(text), "\n", "\n  "))
+	fmt.Fprintf(w, "\n%s\n  %s\n", oneLine(title), strings.ReplaceAll(terminal.Printable(text), "\n", "\n  "))
 }
 
 func printAsk(w io.Writer, a *cellwardv1.Ask) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cellward/cellward/conformance/scripted"
+	"github.com/cellward/cellward/internal/scripted"
 )
 
 func TestADraftIsTriedSeatedAndWithdrawn(t *testing.T) {
@@ -28,6 +28,8 @@ func TestADraftIsTriedSeatedAndWithdrawn(t *testing.T) {
 	}
 
 	sh.fails(exitUsage, "put needs -f", "draft put")
+	sh.put("bad.yaml", "name: runner\npromt: Run.\n")
+	sh.fails(exitFailed, "bad.yaml, line 2: ", "draft put -f bad.yaml")
 	sh.ok("Revision 1 of runner", "draft put -f", examples+"/studio/runner.yaml", examples+"/worlds/race.json")
 	promote("1")
 	sh.ok("I run.", "ask runner, what do you do?")

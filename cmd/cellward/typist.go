@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 )
 
 // A typist shows a reply on a terminal as it is written. It never takes back what
@@ -16,7 +18,7 @@ type typist struct {
 // show brings the terminal up to a draft.
 func (t *typist) show(draft string) {
 	// Space at the end may be half of a CRLF, or be gone from the reply.
-	if draft = printable(strings.TrimSpace(draft)); draft == "" {
+	if draft = terminal.Printable(strings.TrimSpace(draft)); draft == "" {
 		return
 	}
 	if !strings.HasPrefix(draft, t.line) {
@@ -36,7 +38,7 @@ func (t *typist) interrupt() {
 
 // finish shows the rest of a reply that goes on from the draft, and reports whether it did.
 func (t *typist) finish(reply string) bool {
-	rest, extends := strings.CutPrefix(printable(strings.TrimSpace(reply)), t.line)
+	rest, extends := strings.CutPrefix(terminal.Printable(strings.TrimSpace(reply)), t.line)
 	if t.line == "" || !extends {
 		return false
 	}

@@ -5,17 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 
 	"github.com/cellward/cellward/cell"
 	"github.com/cellward/cellward/cmd/cellward/internal/local"
+	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 )
 
 const (
@@ -125,126 +121,10 @@ func up(ctx context.Context, house *local.House, dir string, out *printer) error
 		select {
 		case n := <-ended:
 			running--
-			fmt.Fprintln(stderr, printable(n.Failure().Error()))
+			fmt.Fprintln(stderr, terminal.Printable(n.Failure().Error()))
 		case <-ctx.Done():
 			return nil
 		}
 	}
 	return errors.New("every node has stopped")
-}
-
-func warnOfTroubles(ctx context.Context, c *local.Cell, out *printer) error {
-	status, err := c.Status(ctx)
-	if err != nil {
-		return err
-	}
-	s, err := seated(c, out)
-	if err != nil {
-		return err
-	}
-	defer s.Close()
-	troubles, err := s.troubles(ctx, status)
-	if len(troubles) > 0 {
-		fmt.Fprintf(out.cmd.ErrOrStderr(), "Something is amiss in cell %s:\n  %s\n", c.Name, strings.Join(troubles, "\n  "))
-	}
-	return err
-}
-
-// keepSeated renews a cell's owner.seat when it is old, and when it has been ended,
-// as enrolling the owner again does.
-func keepSeated(ctx context.Context, c *local.Cell, out *printer) {
-	for {
-		awaitUnseating(ctx, c, out)
-		if _, err := c.Login(ctx); ctx.Err() != nil {
-			return
-		} else if err != nil {
-			fmt.Fprintln(out.cmd.ErrOrStderr(), printable(explain(err)))
-			time.Sleep(time.Minute)
-		}
-	}
-}
-
-// awaitUnseating returns when the feed refuses a cell's owner.seat, or that is due for renewal.
-func awaitUnseating(ctx context.Context, c *local.Cell, out *printer) {
-	ctx, cancel := context.WithTimeout(ctx, seatRenewal)
-	defer cancel()
-	s, err := seated(c, out)
-	if err != nil {
-		return
-	}
-	defer s.Close()
-	for ; ctx.Err() == nil; time.Sleep(time.Second) {
-		for _, err := range s.Notices(ctx, nil) {
-			if status.Code(err) == codes.Unauthenticated {
-				return
-			}
-		}
-	}
-}
-
-func saveHouse(house *local.House) error {
-	var cells []savedCell
-	for _, c := range house.Cells {
-		seatFile, err := filepath.Abs(c.SeatFile())
-		if err != nil {
-			return err
-		}
-		cells = append(cells, savedCell{Name: c.Name, URLs: c.URLs(), SeatFile: seatFile})
-	}
-	return save(cells...)
-}
-
-type (
-	shownCell struct {
-		Name     string      `json:"name"`
-		DID      string      `json:"did"`
-		SeatFile string      `json:"seat_file"`
-		Page     string      `json:"page"`
-		Nodes    []shownNode `json:"nodes"`
-	}
-	shownNode struct {
-		Name string `json:"name"`
-		URL  string `json:"url"`
-		PID  int    `json:"pid"`
-		Log  string `json:"log"`
-	}
-)
-
-func printHouse(ctx context.Context, house *local.House, dir string, out *printer) error {
-	var cells []shownCell
-	for _, c := range house.Cells {
-		status, err := c.Status(ctx)
-		if err != nil {
-			return err
-		}
-		shown := shownCell{Name: c.Name, DID: status.Did, SeatFile: c.SeatFile()}
-		if shown.Page, err = ownersLink(ctx, c, out); err != nil {
-			return err
-		}
-		for _, n := range c.Nodes {
-			shown.Nodes = append(shown.Nodes, shownNode{n.Name, n.URL(), n.PID(), n.Log})
-		}
-		cells = append(cells, shown)
-	}
-	return out.result(map[string]any{"cells": cells}, func(w io.Writer) {
-		for _, c := range cells {
-			fmt.Fprintf(w, "cell %s  %s\n", c.Name, c.DID)
-			for _, n := range c.Nodes {
-				fmt.Fprintf(w, "  %s  %s  pid %d\n", n.Name, n.URL, n.PID)
-			}
-		}
-		fmt.Fprintf(w, "\nData, logs and each cell's owner.seat are in %s. Ctrl-C stops everything.\n", dir)
-		fmt.Fprintf(w, "\nOpen the page, as the owner. The link works once; `cellward page` prints another.\n  %s\n", cells[0].Page)
-		librarian := "librarian"
-		if len(cells) > 1 {
-			librarian += "@" + cells[1].Name
-		}
-		fmt.Fprintf(w, "\nAsk cell %s here, or with `cellward ask` in another terminal. Try:\n  %s\n\n", cells[0].Name, strings.Join([]string{
-			"echo, hello",
-			librarian + ", remember that the weather in Oslo is 4 °C and raining",
-			librarian + ", what is the weather?",
-			"open floor ops",
-			"help",
-		}, "\n  "))
-	})
 }

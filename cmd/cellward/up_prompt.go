@@ -19,6 +19,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/cellward/cellward/cmd/cellward/internal/local"
+	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
@@ -59,7 +60,7 @@ func prompt(ctx context.Context, c *local.Cell, out *printer) {
 
 func (p *prompter) report(ctx context.Context, err error) {
 	if err != nil && ctx.Err() == nil {
-		fmt.Fprintln(p.out.cmd.ErrOrStderr(), printable(explain(err)))
+		fmt.Fprintln(p.out.cmd.ErrOrStderr(), terminal.Printable(explain(err)))
 	}
 }
 

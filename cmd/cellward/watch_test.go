@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/cellward/cellward/conformance/scripted"
+	"github.com/cellward/cellward/internal/scripted"
 )
 
 func TestAKilledServerIsRestartedOnceThoughTheLeaderIsKilledToo(t *testing.T) {

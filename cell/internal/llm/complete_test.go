@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cellward/cellward/conformance/scripted"
+	"github.com/cellward/cellward/internal/scripted"
 )
 
 const key = "sk-very-secret"

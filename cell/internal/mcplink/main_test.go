@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cellward/cellward/conformance/scripted"
+	"github.com/cellward/cellward/internal/scripted"
 )
 
 const secret = `hush-"hush"-<1>`

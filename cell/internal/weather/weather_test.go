@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cellward/cellward/conformance/scripted"
+	"github.com/cellward/cellward/internal/scripted"
 )
 
 func serve(t *testing.T, h http.Handler) string {

@@ -69,7 +69,7 @@ export async function openHouse() {
   const stopAll = () => children.filter((child) => child.kill());
   process.on("exit", stopAll);
 
-  const standIns = start(build(dir, "standins", "./conformance/scripted/standins"), []);
+  const standIns = start(build(dir, "standins", "./conformance/standins"), []);
   const outside = await eventually("the stand-ins listen", () => standIns.out.trim());
   writeFileSync(join(dir, "manifest.yaml"), manifest(outside));
   let cells;

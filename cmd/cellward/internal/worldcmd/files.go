@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cellward/cellward/cell/world"
+	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 )
 
 // compile loads the template at path, and prints its warnings to standard error.
@@ -24,7 +25,7 @@ func compile(cmd *cobra.Command, k world.Kernel, path string) (*world.Template, 
 		return nil, inFile(path, err)
 	}
 	for _, issue := range t.Warnings() {
-		fmt.Fprintf(cmd.ErrOrStderr(), "warning: %s\n", issue)
+		fmt.Fprintf(cmd.ErrOrStderr(), "warning: %s\n", terminal.Printable(issue.String()))
 	}
 	return t, nil
 }

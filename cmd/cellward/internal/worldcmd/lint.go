@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cellward/cellward/cell/world"
+	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 )
 
 func newLint() *cobra.Command {
@@ -35,7 +36,7 @@ func newLint() *cobra.Command {
 				err = printJSON(out, map[string]any{"ok": ok, "issues": issues})
 			} else {
 				for _, issue := range issues {
-					fmt.Fprintf(out, "%s: %s\n", issue.Severity, printable(issue.String()))
+					fmt.Fprintf(out, "%s: %s\n", issue.Severity, terminal.Printable(issue.String()))
 				}
 				if ok {
 					_, err = fmt.Fprintln(out, verdict)

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cellward/cellward/cell/world"
+	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 )
 
 func newReplay() *cobra.Command {
@@ -45,7 +46,7 @@ events of each step and the final state against the recording.`,
 			}
 			hash, err := w.Hash()
 			if err == nil {
-				_, err = io.WriteString(out, printable(w.Summary())+"The run matches its recording. State hash: "+hash+"\n")
+				_, err = io.WriteString(out, terminal.Printable(w.Summary())+"The run matches its recording. State hash: "+hash+"\n")
 			}
 			return err
 		},

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"io"
 	"maps"
-	"strings"
-	"unicode"
 
 	"github.com/cellward/cellward/cell/world"
 )
@@ -61,14 +59,4 @@ func printResult(out io.Writer, w *world.World) error {
 	}
 	_, _ = buffered.WriteString("\n]}\n")
 	return buffered.Flush()
-}
-
-// printable keeps text from a template from acting on the terminal.
-func printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, s)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cellward/cellward/cell/world"
+	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 )
 
 type runFlags struct {
@@ -142,7 +143,7 @@ func (f *runFlags) runOne(cmd *cobra.Command, p *player) error {
 	if f.json {
 		return errors.Join(saved, printResult(cmd.OutOrStdout(), w))
 	}
-	_, err = io.WriteString(cmd.OutOrStdout(), printable(w.Summary()))
+	_, err = io.WriteString(cmd.OutOrStdout(), terminal.Printable(w.Summary()))
 	return errors.Join(saved, err)
 }
 
@@ -166,7 +167,7 @@ func printEvent(out io.Writer, e world.Event) {
 			line += fmt.Sprintf(" %v.%v=%v", change["entity"], change["field"], change["new"])
 		}
 	}
-	fmt.Fprintln(out, printable(line))
+	fmt.Fprintln(out, terminal.Printable(line))
 }
 
 // A player starts runs of one template with the agent that the flags ask for.

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cellward/cellward/cell/world"
+	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 )
 
 func newSmoke() *cobra.Command {
@@ -37,7 +38,7 @@ func newSmoke() *cobra.Command {
 			if asJSON {
 				err = printJSON(cmd.OutOrStdout(), report)
 			} else {
-				_, err = io.WriteString(cmd.OutOrStdout(), printable(describeSmoke(t, report)))
+				_, err = io.WriteString(cmd.OutOrStdout(), terminal.Printable(describeSmoke(t, report)))
 			}
 			if report.Crash != "" {
 				return fmt.Errorf("stopped in round %d: %s", report.Rounds, report.Crash)

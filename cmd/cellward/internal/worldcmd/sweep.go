@@ -16,6 +16,8 @@ import (
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
+
+	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 )
 
 const (
@@ -172,10 +174,10 @@ func (s *summary) print(out io.Writer, name string, vars []variable) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	share := func(label string, n int) {
 		if n > 0 {
-			fmt.Fprintf(table, "  %s\t%d\t%.1f%%\n", printable(label), n, 100*float64(n)/float64(s.Runs))
+			fmt.Fprintf(table, "  %s\t%d\t%.1f%%\n", terminal.Printable(label), n, 100*float64(n)/float64(s.Runs))
 		}
 	}
-	fmt.Fprintf(table, "%s: %s\n", printable(name), plural(s.Runs, "run"))
+	fmt.Fprintf(table, "%s: %s\n", terminal.Printable(name), plural(s.Runs, "run"))
 	for _, condition := range commonestFirst(s.TerminatedBy) {
 		share("ended by "+condition, s.TerminatedBy[condition])
 	}
@@ -186,7 +188,7 @@ func (s *summary) print(out io.Writer, name string, vars []variable) error {
 	}
 	row := func(label string, x *spread) {
 		if x.n > 0 {
-			fmt.Fprintf(table, "  %s\t%.6g\t%.6g\t%.6g\n", printable(label), x.Min, x.Mean, x.Max)
+			fmt.Fprintf(table, "  %s\t%.6g\t%.6g\t%.6g\n", terminal.Printable(label), x.Min, x.Mean, x.Max)
 		}
 	}
 	fmt.Fprint(table, "\nAt the end\tmin\tmean\tmax\n")

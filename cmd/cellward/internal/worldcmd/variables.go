@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/cellward/cellward/cell/world"
+	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 )
 
 // A variable is a number that can be followed through a run: a variable of the
@@ -57,7 +58,7 @@ func chooseVariables(w *world.World, names []string) ([]variable, error) {
 			for _, v := range few {
 				known = append(known, v.name)
 			}
-			return nil, usagef("%q is not a number in this world at the start; try one of: %s", name, printable(strings.Join(known, ", ")))
+			return nil, usagef("%q is not a number in this world at the start; try one of: %s", name, terminal.Printable(strings.Join(known, ", ")))
 		}
 		chosen = append(chosen, v)
 	}

@@ -202,3 +202,8 @@ func TestFailures(t *testing.T) {
 		}
 	}
 }
+
+func TestATemplateCannotSteerTheTerminal(t *testing.T) {
+	inScratch(t, map[string]string{"odd.json": `{"name": "\u001b[2J\u202eodd", "entity_types": [{"name": "a", "role": "agent"}]}`})
+	succeed(t, "run odd.json", `\u001b[2J\u202eodd`)
+}

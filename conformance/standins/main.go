@@ -19,7 +19,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cellward/cellward/conformance/scripted"
+	"github.com/cellward/cellward/internal/scripted"
 )
 
 const teller = `
