@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -87,7 +88,9 @@ func (c *testCell) fireAcrossAFailover(count int, every time.Duration, killLeade
 			t.Fatalf("%q never reached its second slot: %v", in.Words, runs)
 		}
 	}
-	if asks, want := len(c.asks("")), count+len(late)+(count+999)/1000; asks != want {
+	// A node that has been down for a minute adds an objective of the kernel's.
+	asked := slices.DeleteFunc(c.asks(""), func(a *cellwardv1.Ask) bool { return strings.HasPrefix(a.Text, "get watch nodes-down green") })
+	if asks, want := len(asked), count+len(late)+(count+999)/1000; asks != want {
 		t.Fatalf("there are %d asks, and the record accounts for %d", asks, want)
 	}
 	slices.Sort(late)

@@ -121,7 +121,7 @@ func (h *hose) when(ready func() bool, then func()) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if !ready() {
-		go h.flush() //nolint:errcheck // a broken connection fails the reader too
+		go func() { _ = h.flush() }() // a broken connection fails the reader too
 	}
 	for !ready() {
 		if h.broken != nil {
