@@ -39,6 +39,7 @@ func (s *stage) history(ctx context.Context) error {
 			pages[i] = append(pages[i], took...)
 		}
 	}
+	underLoad := s.leaderships()
 	for round := range max(s.Rounds, s.Nodes) {
 		for i, c := range cells {
 			n := c.Nodes[round%s.Nodes]
@@ -53,6 +54,7 @@ func (s *stage) history(ctx context.Context) error {
 			restarts[i] = append(restarts[i], millis(time.Since(began)))
 		}
 	}
+	s.Elections -= s.leaderships() - underLoad // the kills caused these
 	against := loads[1].name
 	s.Figures = []Figure{
 		{"rate", "a second", rates[0].PerSecond, against, rates[1].PerSecond},
