@@ -30,10 +30,29 @@ func (*jsonCodec) Marshal(v any) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	// protojson varies its spacing from one build to the next, on purpose.
-	out := bytes.NewBuffer(make([]byte, 0, len(b)+1))
-	err = json.Compact(out, b)
-	return append(out.Bytes(), '\n'), err
+	return append(dropSpaces(b), '\n'), nil
+}
+
+// dropSpaces removes, in place, the spaces between the tokens of valid JSON. protojson
+// varies them from one build to the next, on purpose. json.Compact would parse the
+// text as well, which takes half as long again as writing it did.
+func dropSpaces(text []byte) []byte {
+	out := text[:0]
+	var quoted, escaped bool
+	for _, c := range text {
+		switch {
+		case escaped:
+			escaped = false
+		case c == '\\':
+			escaped = true
+		case c == '"':
+			quoted = !quoted
+		case c == ' ' && !quoted:
+			continue
+		}
+		out = append(out, c)
+	}
+	return out
 }
 
 func (*jsonCodec) NewDecoder(r io.Reader) runtime.Decoder {

@@ -1,6 +1,8 @@
 package gateway
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"testing"
 	"time"
@@ -86,6 +88,21 @@ func FuzzDecodeJSON(f *testing.F) {
 		clean, err := (*jsonCodec).Marshal(nil, req)
 		if err != nil || decodeJSON(clean, again) != nil || !proto.Equal(req, again) {
 			t.Fatalf("%q gave %v, which came back as %v (%v)", body, req, again, err)
+		}
+	})
+}
+
+func FuzzDropSpaces(f *testing.F) {
+	for _, seed := range []string{`{"a b":"c, d", "e":[1, 2]}`, `["\\", " ", "\" ", "\\\" "]`, ` { } `} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		var want bytes.Buffer
+		if json.Compact(&want, text) != nil || bytes.ContainsAny(text, "\t\r\n") { // protojson writes one line
+			return
+		}
+		if got := dropSpaces(bytes.Clone(text)); !bytes.Equal(got, want.Bytes()) {
+			t.Fatalf("%s gave %s, want %s", text, got, &want)
 		}
 	})
 }
