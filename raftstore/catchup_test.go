@@ -11,7 +11,10 @@ import (
 )
 
 func TestASlowSnapshotIsSentOnce(t *testing.T) {
-	c := newCluster(t, 3, snapshotOften)
+	c := newCluster(t, 3, func(cfg *Config) {
+		snapshotOften(cfg)
+		cfg.snapshotScale = 1 << 10 // or Raft gives up on so small a snapshot while it is held
+	})
 	leader := c.leader()
 	slow := c.others(leader)[0]
 	c.isolate(slow)

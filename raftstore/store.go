@@ -50,6 +50,8 @@ type Config struct {
 
 	fs   vfs.FS // holds the state and the log; the identity is always on disk
 	dial dialFunc
+	// snapshotScale is how many bytes of a snapshot earn a follower one rpcTimeout to install it.
+	snapshotScale int
 }
 
 func (cfg Config) withDefaults() Config {
