@@ -1,7 +1,6 @@
 package raftstore
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,7 +56,7 @@ func (s *Store) runRaft(ctx context.Context) error {
 	trans := newTransport(s.port, joinAddress(string(config.LocalID), s.cfg.Advertise), config.Logger)
 	trans.replicating, trans.lagging = s.replicating, s.snapshots.reprieve.extend
 	trans.moves, trans.synced, trans.askAgain = &s.moves, s.log.synced.Load, s.cfg.ElectionTimeout/preVotesPerTimeout
-	trans.TimeoutScale = cmp.Or(s.cfg.snapshotScale, raft.DefaultTimeoutScale)
+	trans.TimeoutScale = s.cfg.snapshotScale
 	r, err := newRaft(config, s, trans)
 	if err != nil {
 		return errors.Join(damaged(s.cfg.Dir, err), trans.Close())

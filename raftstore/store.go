@@ -60,6 +60,7 @@ func (cfg Config) withDefaults() Config {
 	cfg.SnapshotBytes = cmp.Or(cfg.SnapshotBytes, snapshotBytes)
 	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
 	cfg.fs = cmp.Or(cfg.fs, vfs.Default)
+	cfg.snapshotScale = cmp.Or(cfg.snapshotScale, raft.DefaultTimeoutScale)
 	if cfg.At == nil {
 		cfg.At = func(string) {}
 	}
