@@ -82,13 +82,13 @@ func (c *compiler) sight(list Spec) {
 // inRange appends the entities that are where the observer can see, in
 // declaration order, each with its distance or some distance above 1. A rule with
 // a range visits only the neighbourhood.
-func (r *sightRule) inRange(s *state.State, here string, found []state.Nearby) []state.Nearby {
+func (r *sightRule) inRange(s *state.State, observer *state.Entity, found []state.Nearby) []state.Nearby {
 	switch {
 	case r.sameLocation:
-		return state.AppendNearby(found, s.At(here), 0)
+		return state.AppendNearby(found, s.At(observer.Location()), 0)
 	case math.IsInf(r.reach, 1):
 		found = state.AppendNearby(found, s.Entities(), r.reach)
-		for _, near := range s.Within(nil, here, 1) {
+		for _, near := range s.Within(nil, observer, 1) {
 			if i, ok := slices.BinarySearchFunc(found, near, byRank); ok {
 				found[i] = near
 			}
@@ -96,7 +96,7 @@ func (r *sightRule) inRange(s *state.State, here string, found []state.Nearby) [
 		return found
 	}
 	found = state.AppendNearby(found, s.At(""), 0) // range applies only between two that have locations
-	found = s.Within(found, here, r.reach)
+	found = s.Within(found, observer, r.reach)
 	slices.SortFunc(found, byRank)
 	return found
 }
@@ -109,7 +109,7 @@ func (r *sightRule) look(s *state.State, agent *state.Entity, room *slab[glimpse
 		return r.lookEverywhere(s, agent, room)
 	}
 	var scratch [24]state.Nearby
-	near := slices.DeleteFunc(r.inRange(s, agent.Location(), scratch[:0]), func(g state.Nearby) bool { return !r.notices(agent, g.Entity) })
+	near := slices.DeleteFunc(r.inRange(s, agent, scratch[:0]), func(g state.Nearby) bool { return !r.notices(agent, g.Entity) })
 	if !s.Meter.Spend(sightingCost * len(near)) {
 		return nil
 	}

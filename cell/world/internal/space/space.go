@@ -24,24 +24,14 @@ const (
 // A Space is the geography of a world. It does not change during a run.
 type Space struct {
 	Kind      Kind
-	junctions map[string]*junction // of a graph
+	junctions map[string]Junction // of a graph
+	roads     [][]stop            // by the Junction that they leave
 	adjacency map[string][]string
-}
-
-type junction struct {
-	location string
-	roads    []stop
-}
-
-// A stop is a junction and how far away it is.
-type stop struct {
-	*junction
-	distance float64
 }
 
 // Compile reads a template's spatial and adjacency sections.
 func Compile(spatial, adjacency doc.Node) *Space {
-	s := &Space{junctions: map[string]*junction{}, adjacency: map[string][]string{}}
+	s := &Space{junctions: map[string]Junction{}, roads: [][]stop{OffRoad: nil}, adjacency: map[string][]string{}}
 	kind := spatial.Get("type")
 	switch name := kind.Keyword("none"); name {
 	case "none":
@@ -66,31 +56,6 @@ func Compile(spatial, adjacency doc.Node) *Space {
 		s.adjacency[entry.Get("location").Name()] = entry.Get("neighbors").Texts()
 	}
 	return s
-}
-
-func (s *Space) addRoad(edge doc.Node) {
-	ends, weight := []string(nil), 1.0
-	if edge.IsList() {
-		ends = edge.Texts()
-	} else {
-		ends, weight = []string{edge.Get("from").Name(), edge.Get("to").Name()}, edge.Get("weight").Number(1)
-	}
-	if len(ends) < 2 || weight < 0 {
-		edge.Fail(`Write ["a", "b"] or {"from": "a", "to": "b", "weight": 2}.`, "an edge needs two ends and a weight that is not negative")
-		return
-	}
-	for i := range 2 {
-		from, to := s.junction(ends[i]), s.junction(ends[1-i])
-		from.roads = append(from.roads, stop{to, weight})
-		s.adjacency[from.location] = append(s.adjacency[from.location], to.location)
-	}
-}
-
-func (s *Space) junction(location string) *junction {
-	if s.junctions[location] == nil {
-		s.junctions[location] = &junction{location: location}
-	}
-	return s.junctions[location]
 }
 
 // Neighbors returns the locations one hop from a location.
@@ -130,56 +95,6 @@ func (s *Space) Explore(m *limits.Meter, origin, goal string, maxHops int) []Hop
 		}
 	}
 	return found
-}
-
-// AlongRoads visits the locations of a graph within reach of origin, nearest first.
-func (s *Space) AlongRoads(m *limits.Meter, origin string, reach float64, visit func(location string, distance float64)) {
-	const roadCost = 8
-	start := s.junctions[origin]
-	if start == nil {
-		visit(origin, 0)
-		return
-	}
-	settled := map[*junction]bool{}
-	for open := append(make(frontier, 0, 16), stop{start, 0}); len(open) > 0; {
-		here := open[0]
-		open = open.pop()
-		if settled[here.junction] || !m.Spend(roadCost*len(here.roads)) {
-			continue
-		}
-		settled[here.junction] = true
-		visit(here.location, here.distance)
-		for _, road := range here.roads {
-			if d := here.distance + road.distance; d <= reach && !settled[road.junction] {
-				open = open.push(stop{road.junction, d})
-			}
-		}
-	}
-}
-
-// A frontier is a binary heap, nearest first. container/heap would allocate for each stop.
-type frontier []stop
-
-func (f frontier) push(s stop) frontier {
-	f = append(f, s)
-	for i := len(f) - 1; f[i].distance < f[(i-1)/2].distance; i = (i - 1) / 2 {
-		f[i], f[(i-1)/2] = f[(i-1)/2], f[i]
-	}
-	return f
-}
-
-func (f frontier) pop() frontier {
-	f[0], f = f[len(f)-1], f[:len(f)-1]
-	for i, child := 0, 1; child < len(f); i, child = child, 2*child+1 {
-		if child+1 < len(f) && f[child+1].distance < f[child].distance {
-			child++
-		}
-		if f[i].distance <= f[child].distance {
-			break
-		}
-		f[i], f[child] = f[child], f[i]
-	}
-	return f
 }
 
 // A Cell is a pair of grid coordinates.

@@ -2,6 +2,7 @@ package state
 
 import (
 	"github.com/cellward/cellward/cell/world/internal/event"
+	"github.com/cellward/cellward/cell/world/internal/space"
 	"github.com/cellward/cellward/cell/world/internal/value"
 )
 
@@ -20,10 +21,19 @@ type Card struct {
 	Type     *Type
 	Location string
 	ID, Name event.Name
+
+	junction space.Junction // of the Location
 }
 
 func (s *Schema) card(id, name string, kind *Type, location string) *Card {
-	return &Card{kind, location, s.Glossary.Name(id), s.Glossary.Name(name)}
+	return &Card{kind, location, s.Glossary.Name(id), s.Glossary.Name(name), s.junction(location)}
+}
+
+func (s *Schema) junction(location string) space.Junction {
+	if location == "" { // nowhere, even if a road has an end with no name
+		return space.OffRoad
+	}
+	return s.Space.Junction(location)
 }
 
 // CardOf returns an entity's card, which must not be modified.

@@ -7,7 +7,8 @@ import (
 // Move puts an entity at a location, whether or not a way leads there.
 func (s *State) Move(e *Entity, location string) {
 	moved := *e.card
-	if moved.Location = location; e.gone {
+	moved.Location, moved.junction = location, s.Schema.junction(location)
+	if e.gone {
 		e.card = &moved
 		return
 	}
@@ -48,8 +49,10 @@ func (s *State) arrive(e *Entity) {
 	}
 	if s.byPlace == nil {
 		s.byPlace, s.tiles = map[string]roster{}, map[space.Cell]*tile{}
+		s.onRoad = make([]roster, s.Schema.Space.Junctions())
 	}
 	s.byPlace[e.Location()] = s.byPlace[e.Location()].with(s.Meter, e)
+	s.mirror(e.card)
 	if cell, ok := s.cell(e.Location()); ok {
 		t := s.tiles[tileOf(cell)]
 		if t == nil {
@@ -71,12 +74,20 @@ func (s *State) leave(e *Entity) {
 	if s.byPlace[e.Location()] = s.byPlace[e.Location()].without(s.Meter, e); len(s.byPlace[e.Location()]) == 0 {
 		delete(s.byPlace, e.Location())
 	}
+	s.mirror(e.card)
 	if cell, ok := s.cell(e.Location()); ok {
 		t := s.tiles[tileOf(cell)]
 		*t.at(cell) = t.at(cell).without(s.Meter, e)
 		if t.occupants--; t.occupants == 0 {
 			delete(s.tiles, tileOf(cell))
 		}
+	}
+}
+
+// mirror makes the roster of a card's place the roster of its junction too.
+func (s *State) mirror(c *Card) {
+	if c.junction != space.OffRoad {
+		s.onRoad[c.junction] = s.byPlace[c.Location]
 	}
 }
 
@@ -94,18 +105,18 @@ func AppendNearby(found []Nearby, entities []*Entity, distance float64) []Nearby
 	return found
 }
 
-// Within appends the entities on a grid or graph that are within reach of origin,
+// Within appends the entities on a grid or graph that are within reach of from,
 // in no set order. Its cost follows the size of the neighbourhood, not of the world.
-func (s *State) Within(found []Nearby, origin string, reach float64) []Nearby {
-	if s.Schema.Space.Kind == space.Graph {
-		s.Schema.Space.AlongRoads(s.Meter, origin, reach, func(location string, d float64) {
-			found = AppendNearby(found, s.At(location), d)
+func (s *State) Within(found []Nearby, from *Entity, reach float64) []Nearby {
+	if origin := from.card.junction; origin != space.OffRoad {
+		s.Schema.Space.AlongRoads(s.Meter, origin, reach, func(j space.Junction, d float64) {
+			found = AppendNearby(found, s.scan(s.onRoad[j]), d)
 		})
 		return found
 	}
-	centre, ok := s.cell(origin)
+	centre, ok := s.cell(from.Location())
 	if !ok {
-		return AppendNearby(found, s.At(origin), 0)
+		return AppendNearby(found, s.At(from.Location()), 0)
 	}
 	r := int64(min(reach, 1<<34)) // as far as two cells can be apart
 	low, high := space.Cell{X: centre.X - r, Y: centre.Y - r}, space.Cell{X: centre.X + r, Y: centre.Y + r}

@@ -27,6 +27,7 @@ type State struct {
 	byType   []roster // by Type.Index
 	byPlace  map[string]roster
 	nowhere  roster
+	onRoad   []roster             // of a graph, by Junction
 	tiles    map[space.Cell]*tile // of a grid, by their first cell
 	nextRank int
 	census   int // changes whenever the set of living entities does
