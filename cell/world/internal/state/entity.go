@@ -26,14 +26,7 @@ type Card struct {
 }
 
 func (s *Schema) card(id, name string, kind *Type, location string) *Card {
-	return &Card{kind, location, s.Glossary.Name(id), s.Glossary.Name(name), s.junction(location)}
-}
-
-func (s *Schema) junction(location string) space.Junction {
-	if location == "" { // nowhere, even if a road has an end with no name
-		return space.OffRoad
-	}
-	return s.Space.Junction(location)
+	return &Card{kind, location, s.Glossary.Name(id), s.Glossary.Name(name), s.Space.Junction(location)}
 }
 
 // CardOf returns an entity's card, which must not be modified.

@@ -7,7 +7,7 @@ import (
 // Move puts an entity at a location, whether or not a way leads there.
 func (s *State) Move(e *Entity, location string) {
 	moved := *e.card
-	moved.Location, moved.junction = location, s.Schema.junction(location)
+	moved.Location, moved.junction = location, s.Schema.Space.Junction(location)
 	if e.gone {
 		e.card = &moved
 		return
