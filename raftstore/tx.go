@@ -25,6 +25,9 @@ type Tx struct {
 	size    int
 	now     time.Time
 	err     error
+
+	savepoints int    // that are open
+	undos      []undo // of the writes since the first of them
 }
 
 // Now returns the transaction's time. From one update to the next it never
@@ -124,6 +127,7 @@ func (tx *Tx) write(key string, value []byte) {
 	case tx.size > txBytes:
 		_ = tx.fail(fmt.Errorf("a transaction may write at most %d MiB", txBytes>>20))
 	default:
+		tx.noteUndo(key)
 		tx.writes[key] = value
 	}
 }
