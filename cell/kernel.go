@@ -10,6 +10,7 @@ import (
 
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/people"
+	"github.com/cellward/cellward/cell/internal/principal"
 	"github.com/cellward/cellward/cell/internal/self"
 	"github.com/cellward/cellward/did/token"
 	"github.com/cellward/cellward/raftstore"
@@ -53,13 +54,26 @@ func (n *Node) Knocked(remote string, err error, took time.Duration) {
 
 // WithCall returns the context in which a service answers a call.
 func (n *Node) WithCall(ctx context.Context, seat *token.Seat, key string, digest []byte, began time.Time) context.Context {
-	return door.With(ctx, &door.Call{Seat: seat, Key: key, Digest: digest, Began: began})
+	return door.With(ctx, &door.Call{Seat: seat, Kind: n.kindOf(seat), Key: key, Digest: digest, Began: began})
 }
 
 // WithStream returns the context in which a service answers a stream.
 func (n *Node) WithStream(ctx context.Context, seat *token.Seat, facts uint64) context.Context {
 	seated := func(tx *raftstore.Tx) error { return people.Stands(tx, n.self.Cell(), seat) }
-	return door.With(ctx, &door.Call{Seat: seat, Facts: facts, Seated: seated})
+	return door.With(ctx, &door.Call{Seat: seat, Kind: n.kindOf(seat), Facts: facts, Seated: seated})
+}
+
+// kindOf says what bears a seat, which is nil at an open door.
+func (n *Node) kindOf(seat *token.Seat) (kind principal.Kind) {
+	if seat == nil {
+		return kind
+	}
+	// A store that cannot be read has stopped the node, and leaves a kind that is no person.
+	_ = n.store.Peek(func(tx *raftstore.Tx) error {
+		kind = people.KindOf(tx, seat)
+		return nil
+	})
+	return kind
 }
 
 // AtLeader runs a call on this node if it leads, and otherwise on the one that does.

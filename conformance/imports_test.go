@@ -26,7 +26,8 @@ var mayImport = map[string][]string{
 
 // layers orders the kernel's packages. One may import only those of earlier layers.
 var layers = [][]string{
-	{"cadence", "self", "door", "alarm", "storetest", "llm", "mcplink", "weather", "window", "pulse"},
+	{"principal"},
+	{"allowance", "cadence", "self", "door", "alarm", "storetest", "llm", "mcplink", "weather", "window", "pulse"},
 	{"manifest", "forward", "env"},
 	{"record"},
 	{"ask"},

@@ -90,7 +90,7 @@ func (m *method) allows(seat *token.Seat) bool {
 	case m.open() || seat == nil:
 		return m.open()
 	case m.access == cellwardv1.Access_ACCESS_LEASE:
-		return strings.HasPrefix(seat.Subject, "did:") // no person's name has a colon
+		return seat.IsLease()
 	}
 	return seat.Allows(m.grant) && (m.grant != token.Govern || seat.Audience.Parent() == "")
 }

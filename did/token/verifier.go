@@ -22,6 +22,9 @@ type Seat struct {
 // Allows reports whether the seat has the grant.
 func (s *Seat) Allows(g Grant) bool { return slices.Contains(s.Grants, g) }
 
+// IsLease reports whether the token is an outside body's, which alone is issued with no grant.
+func (s *Seat) IsLease() bool { return len(s.Chain) == 1 && len(s.Grants) == 0 }
+
 // A Verifier checks tokens against one cell's key. It knows nothing of
 // revocation. It is safe for concurrent use.
 type Verifier struct {

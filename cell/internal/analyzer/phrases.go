@@ -28,7 +28,7 @@ func Phrases(desk *ask.Desk) []ask.Phrase {
 		Say: "mark observation: the queue is long", Does: "Sets a marker, which wakes whatever is interested in its kind.",
 		Opens: "mark", Parse: ask.Pattern(`mark (?:an? )?([\pL\pN_-]{1,64})(?: ?: ?(.*))?`),
 		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
-			marker, err := record.Mark(tx, desk.Cause(a), a.AskedBy, door.Name(m[0]), m[1], a.Depth)
+			marker, err := a.Mark(tx, desk.Cause(a), a.AskedBy, door.Name(m[0]), m[1])
 			if err != nil {
 				return err
 			}

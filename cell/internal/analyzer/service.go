@@ -109,7 +109,7 @@ func (s *Service) mark(tx *raftstore.Tx, call *door.Call, req *cellwardv1.Create
 		return "", err
 	}
 	cause.Scope = string(scope)
-	m, err := record.Mark(tx, cause, call.Caller(), door.Name(req.Kind), req.Words, 0)
+	m, err := record.Mark(tx, cause, call.Principal(), door.Name(req.Kind), req.Words, 0)
 	if err != nil {
 		return "", err
 	}

@@ -248,7 +248,7 @@ func (a *Ask) Show(tx *raftstore.Tx) (*cellwardv1.Ask, error) {
 		AskedAt: door.Time(a.AskedAt), RepliedAt: door.Time(a.EndedAt), Scope: a.Scope, Session: a.Session,
 		ServedAs: a.ServedAs, ReplySignature: a.ReplySignature,
 		HoldId: a.HoldId, Through: a.Through, Edge: a.Edge, Erased: a.TextErased || a.ReplyErased,
-		Thumb: a.Thumb, Grade: a.Grade,
+		Thumb: a.Thumb, Grade: a.Grade, Initiators: a.Principal().Initiators,
 	}
 	if a.TokensIn+a.TokensOut > 0 {
 		shown.Spend = &cellwardv1.Spend{TokensIn: a.TokensIn, TokensOut: a.TokensOut, Usd: float64(a.Nanos) / 1e9}

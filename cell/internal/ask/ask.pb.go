@@ -7,6 +7,7 @@
 package ask
 
 import (
+	principal "github.com/cellward/cellward/cell/internal/principal"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
@@ -58,10 +59,11 @@ type Ask struct {
 	Office string `protobuf:"bytes,24,opt,name=office,proto3" json:"office,omitempty"`
 	// It has been handed to its target. A gate holds an ask before that.
 	Delivered bool `protobuf:"varint,25,opt,name=delivered,proto3" json:"delivered,omitempty"`
-	// What stood between asked_by and the cell, and whether a person's own words began it.
-	Through  []string `protobuf:"bytes,26,rep,name=through,proto3" json:"through,omitempty"`
-	InPerson bool     `protobuf:"varint,27,opt,name=in_person,json=inPerson,proto3" json:"in_person,omitempty"`
-	Edge     string   `protobuf:"bytes,28,opt,name=edge,proto3" json:"edge,omitempty"`
+	// What stood between asked_by and the cell.
+	Through []string `protobuf:"bytes,26,rep,name=through,proto3" json:"through,omitempty"`
+	// Read only where there is no lineage.
+	Format1InPerson bool   `protobuf:"varint,27,opt,name=format1_in_person,json=format1InPerson,proto3" json:"format1_in_person,omitempty"`
+	Edge            string `protobuf:"bytes,28,opt,name=edge,proto3" json:"edge,omitempty"`
 	// The marker that woke it, on the event edge.
 	Cause string `protobuf:"bytes,29,opt,name=cause,proto3" json:"cause,omitempty"`
 	// What is to be told when it ends, as "KIND/ID".
@@ -85,9 +87,14 @@ type Ask struct {
 	Aside      int64 `protobuf:"varint,41,opt,name=aside,proto3" json:"aside,omitempty"`
 	AsideSince int64 `protobuf:"varint,42,opt,name=aside_since,json=asideSince,proto3" json:"aside_since,omitempty"`
 	// What a person and the grader made of its reply, and when the thumb was given.
-	Thumb         string `protobuf:"bytes,43,opt,name=thumb,proto3" json:"thumb,omitempty"`
-	ThumbAt       int64  `protobuf:"varint,44,opt,name=thumb_at,json=thumbAt,proto3" json:"thumb_at,omitempty"`
-	Grade         string `protobuf:"bytes,45,opt,name=grade,proto3" json:"grade,omitempty"`
+	Thumb   string `protobuf:"bytes,43,opt,name=thumb,proto3" json:"thumb,omitempty"`
+	ThumbAt int64  `protobuf:"varint,44,opt,name=thumb_at,json=thumbAt,proto3" json:"thumb_at,omitempty"`
+	Grade   string `protobuf:"bytes,45,opt,name=grade,proto3" json:"grade,omitempty"`
+	// The rest of its principal. An ask that was filed in format 1 has none.
+	Lineage *principal.Lineage `protobuf:"bytes,46,opt,name=lineage,proto3" json:"lineage,omitempty"`
+	// If it is away: how many asks its home may cause for it. If it is a peer's and
+	// has ended: how many of those are not given back.
+	Loan          *uint32 `protobuf:"varint,47,opt,name=loan,proto3,oneof" json:"loan,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -304,9 +311,9 @@ func (x *Ask) GetThrough() []string {
 	return nil
 }
 
-func (x *Ask) GetInPerson() bool {
+func (x *Ask) GetFormat1InPerson() bool {
 	if x != nil {
-		return x.InPerson
+		return x.Format1InPerson
 	}
 	return false
 }
@@ -435,6 +442,20 @@ func (x *Ask) GetGrade() string {
 		return x.Grade
 	}
 	return ""
+}
+
+func (x *Ask) GetLineage() *principal.Lineage {
+	if x != nil {
+		return x.Lineage
+	}
+	return nil
+}
+
+func (x *Ask) GetLoan() uint32 {
+	if x != nil && x.Loan != nil {
+		return *x.Loan
+	}
+	return 0
 }
 
 type Origin struct {
@@ -615,7 +636,8 @@ var File_cell_internal_ask_ask_proto protoreflect.FileDescriptor
 
 const file_cell_internal_ask_ask_proto_rawDesc = "" +
 	"\n" +
-	"\x1bcell/internal/ask/ask.proto\x12\x13cellward.stored.ask\"\xc0\t\n" +
+	"\x1bcell/internal/ask/ask.proto\x12\x13cellward.stored.ask\x1a'cell/internal/principal/principal.proto\"\xaf\n" +
+	"\n" +
 	"\x03Ask\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -644,8 +666,8 @@ const file_cell_internal_ask_ask_proto_rawDesc = "" +
 	"\ftold_resumed\x18\x17 \x01(\bR\vtoldResumed\x12\x16\n" +
 	"\x06office\x18\x18 \x01(\tR\x06office\x12\x1c\n" +
 	"\tdelivered\x18\x19 \x01(\bR\tdelivered\x12\x18\n" +
-	"\athrough\x18\x1a \x03(\tR\athrough\x12\x1b\n" +
-	"\tin_person\x18\x1b \x01(\bR\binPerson\x12\x12\n" +
+	"\athrough\x18\x1a \x03(\tR\athrough\x12*\n" +
+	"\x11format1_in_person\x18\x1b \x01(\bR\x0fformat1InPerson\x12\x12\n" +
 	"\x04edge\x18\x1c \x01(\tR\x04edge\x12\x14\n" +
 	"\x05cause\x18\x1d \x01(\tR\x05cause\x12\x16\n" +
 	"\x06waiter\x18\x1e \x01(\tR\x06waiter\x12\x17\n" +
@@ -666,7 +688,10 @@ const file_cell_internal_ask_ask_proto_rawDesc = "" +
 	"asideSince\x12\x14\n" +
 	"\x05thumb\x18+ \x01(\tR\x05thumb\x12\x19\n" +
 	"\bthumb_at\x18, \x01(\x03R\athumbAt\x12\x14\n" +
-	"\x05grade\x18- \x01(\tR\x05grade\"E\n" +
+	"\x05grade\x18- \x01(\tR\x05grade\x12<\n" +
+	"\alineage\x18. \x01(\v2\".cellward.stored.principal.LineageR\alineage\x12\x17\n" +
+	"\x04loan\x18/ \x01(\rH\x00R\x04loan\x88\x01\x01B\a\n" +
+	"\x05_loan\"E\n" +
 	"\x06Origin\x12\x12\n" +
 	"\x04cell\x18\x01 \x01(\tR\x04cell\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x15\n" +
@@ -693,19 +718,21 @@ func file_cell_internal_ask_ask_proto_rawDescGZIP() []byte {
 
 var file_cell_internal_ask_ask_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_cell_internal_ask_ask_proto_goTypes = []any{
-	(*Ask)(nil),    // 0: cellward.stored.ask.Ask
-	(*Origin)(nil), // 1: cellward.stored.ask.Origin
-	(*Step)(nil),   // 2: cellward.stored.ask.Step
-	(*Text)(nil),   // 3: cellward.stored.ask.Text
+	(*Ask)(nil),               // 0: cellward.stored.ask.Ask
+	(*Origin)(nil),            // 1: cellward.stored.ask.Origin
+	(*Step)(nil),              // 2: cellward.stored.ask.Step
+	(*Text)(nil),              // 3: cellward.stored.ask.Text
+	(*principal.Lineage)(nil), // 4: cellward.stored.principal.Lineage
 }
 var file_cell_internal_ask_ask_proto_depIdxs = []int32{
 	1, // 0: cellward.stored.ask.Ask.origin:type_name -> cellward.stored.ask.Origin
 	2, // 1: cellward.stored.ask.Ask.journey:type_name -> cellward.stored.ask.Step
-	2, // [2:2] is the sub-list for method output_type
-	2, // [2:2] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	4, // 2: cellward.stored.ask.Ask.lineage:type_name -> cellward.stored.principal.Lineage
+	3, // [3:3] is the sub-list for method output_type
+	3, // [3:3] is the sub-list for method input_type
+	3, // [3:3] is the sub-list for extension type_name
+	3, // [3:3] is the sub-list for extension extendee
+	0, // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_cell_internal_ask_ask_proto_init() }
@@ -713,6 +740,7 @@ func file_cell_internal_ask_ask_proto_init() {
 	if File_cell_internal_ask_ask_proto != nil {
 		return
 	}
+	file_cell_internal_ask_ask_proto_msgTypes[0].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

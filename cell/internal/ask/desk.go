@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/cell/internal/self"
@@ -13,8 +15,8 @@ import (
 
 // A Target does the work of some asks.
 type Target interface {
-	// Deliver starts or queues an ask's work. If it returns a door.Refusal, which
-	// it must do before it writes, the ask is refused in those words.
+	// Deliver starts or queues an ask's work. If it returns a door.Refusal, what it
+	// wrote is taken back, and the ask is refused in those words.
 	Deliver(tx *raftstore.Tx, a *Ask) error
 	// Stop withdraws an ask that was delivered, and is being cancelled.
 	Stop(tx *raftstore.Tx, a *Ask) error
@@ -125,16 +127,21 @@ func (d *Desk) Cause(a *Ask) record.Cause {
 	if a.Origin != nil {
 		cell = a.Origin.Did
 	}
-	return record.Cause{Scope: a.Scope, Chain: append([]string{cell, a.AskedBy}, a.Through...), Marker: a.Marker}
+	chain := append([]string{cell, a.AskedBy}, a.Through...)
+	return record.Cause{Scope: a.Scope, Chain: chain, Marker: a.Marker, Initiators: a.Principal().Initiators}
 }
 
 // Deliver hands a filed ask to its target.
 func (d *Desk) Deliver(tx *raftstore.Tx, a *Ask) error {
-	if a.Status, a.Delivered = Waiting, true; a.Away() {
+	a.Status, a.Delivered = Waiting, true
+	if a.Away() {
 		a.Status = Routed
 	}
-	err := d.target(a).Deliver(tx, a)
+	before := proto.CloneOf(a)
+	err := tx.Savepoint(func() error { return d.target(a).Deliver(tx, a) })
 	if why, refused := door.Refusal(err); refused {
+		proto.Reset(a)
+		proto.Merge(a, before)
 		return d.Refuse(tx, a, why)
 	}
 	if err == nil && (a.Status == Waiting || a.Status == Routed) {

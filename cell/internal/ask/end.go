@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/cellward/cellward/cell/internal/allowance"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/did"
 	"github.com/cellward/cellward/raftstore"
@@ -30,6 +31,9 @@ func (d *Desk) End(tx *raftstore.Tx, a *Ask, e Ending) error {
 	}
 	a.Status, a.Reply, a.EndedAt = e.Status, e.Reply, tx.Now().UnixNano()
 	a.ServedBy, a.ReplySignature, a.ServedAs = e.ServedBy, e.Signature, e.ServedAs
+	if a.Origin != nil {
+		a.Loan = new(allowance.Settle(tx, a.Principal().Root))
+	}
 	a.put(tx)
 	counts.Add(tx, liveCount, -1)
 	for _, tally := range d.Tallies {

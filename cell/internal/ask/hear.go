@@ -7,33 +7,14 @@ import (
 	"strings"
 
 	"github.com/cellward/cellward/cell/internal/door"
+	principal "github.com/cellward/cellward/cell/internal/principal"
 	"github.com/cellward/cellward/did/token"
 	"github.com/cellward/cellward/raftstore"
 )
 
-// An Asker is on whose authority an ask is filed.
-type Asker struct {
-	Name     string
-	Through  []string    // what stands between them and the cell
-	InPerson bool        // their own words began it, and not a script's or an intention's
-	Governs  bool        // may say the governing phrases
-	Scope    token.Scope // the asker reaches nothing outside it
-	Peer     string      // as an Ask's ForPeer
-}
-
-// Caller returns the asker at a door.
-func Caller(call *door.Call) Asker {
-	return Asker{Name: call.Caller(), Through: call.Who()[1:], InPerson: call.InPerson(), Governs: call.Governs(), Scope: call.Seat.Audience}
-}
-
-// Onward returns the asker of what an ask leads to. It never governs.
-func (a *Ask) Onward(through ...string) Asker {
-	return Asker{Name: a.AskedBy, Through: slices.Concat(a.Through, through), InPerson: a.InPerson, Scope: a.Level(), Peer: a.ForPeer}
-}
-
 // A Request is some text that is to become an ask.
 type Request struct {
-	From                       Asker
+	From                       principal.Principal
 	Text, Kind, Scope, Session string
 
 	// It follows from an ask, which it blocks if it has a Waiter, or else may lie beneath a marker, at a depth.
@@ -84,7 +65,7 @@ func (d *Desk) Admit(tx *raftstore.Tx, req Request) (*Ask, error) {
 	case len(req.Session) > LabelBytes:
 		return nil, door.Invalid("session is %d bytes; it takes at most %d", len(req.Session), LabelBytes)
 	}
-	a := req.From.ask(h.Kind, h.Body, h.Scope)
+	a := New(req.From, h.Kind, h.Body, h.Scope)
 	a.Home, a.Office, a.Session = h.Cell, h.Office, cmp.Or(req.Session, a.Session)
 	a.Depth, a.Cause, a.Waiter, a.Edge = req.Depth, req.Cause, req.Waiter, cmp.Or(req.Edge, a.Edge)
 	if p := req.Parent; p != nil {
@@ -102,33 +83,37 @@ func (d *Desk) Admit(tx *raftstore.Tx, req Request) (*Ask, error) {
 	}
 	a.Tell(tx.Now(), heard)
 	filing := Filing{Text: &Text{Text: req.Text, WordsAt: uint32(h.WordsAt)}, Under: req.Marker, ReadAs: h.ReadAs, Chosen: h.chosen}
+	spent, err := d.charge(tx, a)
+	if err != nil {
+		return nil, err
+	}
 	refusal := Objection(a)
 	if a.Office == Kernel && h.Phrase == nil { // or the kernel would find a phrase that has not been checked
 		refusal = noSuchPhrase(a)
 	}
-	return a, d.File(tx, a, filing, refusal)
+	return a, d.File(tx, a, filing, cmp.Or(spent, refusal))
 }
 
 // Begin files the ask that stands for a call at a structured door, so that the act
 // has a journey and a marker like any other. The caller must hold it or end it.
-func (d *Desk) Begin(tx *raftstore.Tx, from Asker, kind string, scope token.Scope, words string) (*Ask, error) {
-	a := from.ask(kind, Kernel, scope)
+func (d *Desk) Begin(tx *raftstore.Tx, from principal.Principal, kind string, scope token.Scope, words string) (*Ask, error) {
+	a := New(from, kind, Kernel, scope)
 	a.Office = Kernel
 	a.Tell(tx.Now(), "asked at a door of its own")
 	return a, d.File(tx, a, Filing{Text: &Text{Text: words}, ReadAs: kind}, "")
 }
 
 // BeginUnder is Begin for an objective that follows from another ask.
-func (d *Desk) BeginUnder(tx *raftstore.Tx, from Asker, parent *Ask, words string) (*Ask, error) {
-	a := from.ask(Objective, Kernel, from.Scope)
+func (d *Desk) BeginUnder(tx *raftstore.Tx, from principal.Principal, parent *Ask, words string) (*Ask, error) {
+	a := New(from, Objective, Kernel, from.Level)
 	a.Office, a.Parent, a.Depth = Kernel, parent.Id, parent.Depth+1
 	return a, d.File(tx, a, Filing{Text: &Text{Text: words}, Under: parent.Marker}, "")
 }
 
 // Undertake files an objective that the kernel sets itself, beneath the marker that
 // led to it. The caller must take it onward.
-func (d *Desk) Undertake(tx *raftstore.Tx, from Asker, marker, words string) (*Ask, error) {
-	a := from.ask(Objective, Planner, from.Scope)
+func (d *Desk) Undertake(tx *raftstore.Tx, from principal.Principal, marker, words string) (*Ask, error) {
+	a := New(from, Objective, Planner, from.Level)
 	a.Office, a.Edge, a.Cause = Kernel, Event, marker
 	return a, d.File(tx, a, Filing{Text: &Text{Text: words}, Under: marker}, "")
 }
@@ -138,7 +123,7 @@ func (d *Desk) AskPerson(tx *raftstore.Tx, req Request, person string) (*Ask, er
 	if len(req.Text) > TextBytes {
 		return nil, errTooLong(req.Text)
 	}
-	a := req.From.ask(Thought, "person:"+person, req.From.Scope)
+	a := New(req.From, Thought, "person:"+person, req.From.Level)
 	a.Office, a.Edge, a.Parent, a.Depth = Kernel, Work, req.Parent.Id, req.Parent.Depth+1
 	a.Tell(tx.Now(), "it waits for "+person)
 	err := d.File(tx, a, Filing{Text: &Text{Text: req.Text}, Under: req.Parent.Marker}, "")
@@ -148,18 +133,6 @@ func (d *Desk) AskPerson(tx *raftstore.Tx, req Request, person string) (*Ask, er
 
 func errTooLong(text string) error {
 	return door.TooLarge("text is %d bytes; an ask takes at most %d KiB", len(text), TextBytes>>10)
-}
-
-func (from Asker) ask(kind, body string, scope token.Scope) *Ask {
-	edge := Chat
-	if kind == Objective {
-		edge = Work
-	}
-	id := door.NewID() // a new session is named for its first ask
-	return &Ask{
-		Id: id, Kind: kind, Body: body, Scope: string(scope), Session: id, Edge: edge,
-		AskedBy: from.Name, Through: from.Through, InPerson: from.InPerson, ForPeer: from.Peer,
-	}
 }
 
 // Listen reads a request, and checks that whom it addresses exists. It writes nothing.
@@ -172,7 +145,7 @@ func (d *Desk) Listen(tx *raftstore.Tx, req Request) (h Hearing, err error) {
 	case req.Kind != "" && !slices.Contains(kinds, req.Kind):
 		return h, door.OneOf("kind", req.Kind, kinds...)
 	}
-	scope, err := d.Level(tx, req.From.Scope, req.Scope)
+	scope, err := d.Level(tx, req.From.Level, req.Scope)
 	if words, refused := door.Refusal(err); refused {
 		return h, door.Invalid("%s", words)
 	} else if err != nil {

@@ -50,7 +50,7 @@ func (s *Service) CreateAsk(ctx context.Context, req *cellwardv1.CreateAskReques
 }
 
 func (s *Service) hear(tx *raftstore.Tx, call *door.Call, req *cellwardv1.CreateAskRequest) (_ *Ask, err error) {
-	heard := Request{From: Caller(call), Text: req.Text, Kind: req.Kind, Scope: req.Scope, Session: req.Session}
+	heard := Request{From: call.Principal(), Text: req.Text, Kind: req.Kind, Scope: req.Scope, Session: req.Session}
 	if req.Parent != "" {
 		if heard.Parent, err = find(tx, call, req.Parent); status.Code(err) == codes.NotFound {
 			return nil, door.Invalid("parent %s is not an ask of this cell", door.Quote(req.Parent))
@@ -186,7 +186,7 @@ func (s *Service) StopAsk(ctx context.Context, req *cellwardv1.StopAskRequest) (
 // ReadAsk implements cellwardv1.AskServiceServer.
 func (s *Service) ReadAsk(ctx context.Context, req *cellwardv1.ReadAskRequest) (read *cellwardv1.ReadAskResponse, err error) {
 	err = s.Store.View(ctx, func(tx *raftstore.Tx) error {
-		h, err := s.Desk.Listen(tx, Request{From: Caller(door.From(ctx)), Text: req.Text})
+		h, err := s.Desk.Listen(tx, Request{From: door.From(ctx).Principal(), Text: req.Text})
 		if err != nil {
 			return err
 		}

@@ -11,7 +11,6 @@ import (
 	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/mcplink"
-	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/cell/internal/shelf"
 	"github.com/cellward/cellward/cell/internal/weather"
 	"github.com/cellward/cellward/raftstore"
@@ -21,8 +20,8 @@ import (
 const waiter = "run"
 
 // A builtIn is a routine tool that the kernel brings. Its do keeps a result, or
-// returns some I/O, or leaves the run waiting for a child. A door.Refusal, which
-// it must return before it writes, becomes the result.
+// returns some I/O, or leaves the run waiting for a child. A door.Refusal takes
+// back what it wrote, and becomes the result.
 type builtIn struct {
 	about, schema string
 	do            func(tx *raftstore.Tx, r *run, args map[string]string) (effect, error)
@@ -77,7 +76,11 @@ func (t builtIn) call(tx *raftstore.Tx, r *run, call *Call) (effect, error) {
 	if standIn, withheld := r.withholds(tx, call.Tool, call.Tool == "remember" || call.Tool == "mark"); withheld {
 		return nil, r.keepResult(tx, standIn)
 	}
-	next, err := t.do(tx, r, args)
+	var next effect
+	err := tx.Savepoint(func() (err error) {
+		next, err = t.do(tx, r, args)
+		return err
+	})
 	if why, refused := door.Refusal(err); refused {
 		return nil, r.result(tx, why, true)
 	}
@@ -113,7 +116,7 @@ func recall(tx *raftstore.Tx, r *run, args map[string]string) (effect, error) {
 }
 
 func mark(tx *raftstore.Tx, r *run, args map[string]string) (effect, error) {
-	m, err := record.Mark(tx, r.cause(), r.body.Name, door.Name(args["kind"]), args["words"], r.ask.Depth)
+	m, err := r.ask.Mark(tx, r.cause(), r.body.Name, door.Name(args["kind"]), args["words"])
 	if err != nil {
 		return nil, err
 	}
@@ -175,9 +178,9 @@ func askAnother(tx *raftstore.Tx, r *run, args map[string]string) (effect, error
 
 // child returns the request of an ask that the run would wait for.
 func (r *run) child(text string) ask.Request {
-	from := r.ask.Onward(r.body.Did)
-	if trial := r.trial(); trial != "" && TrialOf(r.ask) == "" { // a person has asked an arm
-		from.Through = append(from.Through, TrialMark+trial)
+	from := r.ask.Principal().Via(r.body.Did)
+	if trial := r.trial(); trial != "" && from.Trial == "" { // a person has asked an arm
+		from = from.InTrial(trial)
 	}
 	return ask.Request{From: from, Text: text, Parent: r.ask, Edge: ask.Work, ForBody: true, Waiter: waiter + "/" + strconv.FormatUint(r.ask.Seq, 10)}
 }

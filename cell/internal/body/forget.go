@@ -74,7 +74,7 @@ func (c *Crew) forget(tx *raftstore.Tx, t turn, what string) error {
 	for _, n := range found {
 		f.Notes = append(f.Notes, n.Seq)
 	}
-	if t.ask.Origin != nil || len(found) == 1 && found[0].By == t.ask.AskedBy && len(t.ask.Through) == 0 {
+	if t.ask.Origin != nil || len(found) == 1 && found[0].By == t.ask.AskedBy && t.ask.Principal().Direct() {
 		return c.forgetting.Now(tx, t.ask, f)
 	}
 	for _, n := range found { // this ask may be cancelled, and keep the words until another forgets them

@@ -20,6 +20,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/hold"
 	"github.com/cellward/cellward/cell/internal/level"
 	"github.com/cellward/cellward/cell/internal/manifest"
+	"github.com/cellward/cellward/cell/internal/principal"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/cell/internal/self"
 	"github.com/cellward/cellward/cell/internal/shelf"
@@ -246,7 +247,8 @@ func (c *Crew) join(tx *raftstore.Tx, m admission, res *cellwardv1.JoinResponse)
 	if open >= maxJoining {
 		return nil, door.Full("%d bodies already wait to be admitted; try again when the cell's people have answered them", maxJoining)
 	}
-	a, err := c.Desk.Begin(tx, ask.Asker{Name: m.DID}, ask.Objective, token.Scope(spec.Scope), "join as "+m.Name)
+	joiner := principal.Principal{Kind: principal.Body, Name: m.DID}
+	a, err := c.Desk.Begin(tx, joiner, ask.Objective, token.Scope(spec.Scope), "join as "+m.Name)
 	if err == nil {
 		err = c.admitting.Ask(tx, a, m)
 	}
@@ -275,12 +277,11 @@ func (b *Body) lease(tx *raftstore.Tx, cell *self.Cell, res *cellwardv1.JoinResp
 // leaseMark comes before the body's name in the id of its lease.
 const leaseMark = "/"
 
-// lessee returns the body whose lease a call bears. A lease names no holder, so
-// a token of more than one link is none.
+// lessee returns the body whose lease a call bears.
 func lessee(tx *raftstore.Tx, call *door.Call) (*Body, error) {
 	_, name, _ := strings.Cut(call.Seat.ID, leaseMark)
 	b := Find(tx, name)
-	if len(call.Seat.Chain) != 1 || !b.Stands() || b.Did != call.Seat.Subject {
+	if call.Kind != principal.Body || !b.Stands() || b.Did != call.Seat.Subject {
 		return nil, door.ErrNotSeated
 	}
 	return b, nil

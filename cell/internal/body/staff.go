@@ -2,6 +2,7 @@ package body
 
 import (
 	"github.com/cellward/cellward/cell/internal/ask"
+	"github.com/cellward/cellward/cell/internal/principal"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -17,7 +18,7 @@ type Post struct {
 }
 
 // A PostTool is a routine tool of a post. It has either a Do or a Say. A
-// door.Refusal, which either must return before it writes, becomes the result.
+// door.Refusal from either becomes the result.
 type PostTool struct {
 	About string
 	// Fields are its text arguments, each as "name: what it is". A "?" ends an optional name.
@@ -42,7 +43,8 @@ func (t PostTool) builtIn() builtIn {
 			return nil, err
 		}
 		req := r.child(phrase)
-		req.ForBody, req.From.InPerson = false, false
+		req.ForBody = false
+		req.From = req.From.As(principal.Body)
 		r.ask.Tell(tx.Now(), r.body.Name+" said “"+phrase+"”")
 		return nil, r.await(tx, req)
 	}}

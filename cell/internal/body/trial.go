@@ -9,25 +9,12 @@ import (
 	"github.com/cellward/cellward/raftstore"
 )
 
-// A trial is an ask that tries a body and changes nothing. Its mark is in the chain,
-// which every ask that follows from it inherits, so no body can shed it.
+// A trial is an ask that tries a body and changes nothing. Its principal says so, and
+// every ask that follows from it inherits that, so no body can shed it.
 
-// TrialMark begins the link of a chain that names a trial.
-const TrialMark = "trial "
-
-// TrialOf returns the trial that an ask is part of, or "".
-func TrialOf(a *ask.Ask) string {
-	for _, link := range a.Through {
-		if trial, ok := strings.CutPrefix(link, TrialMark); ok {
-			return trial
-		}
-	}
-	return ""
-}
-
-// trial is TrialOf, but whatever an arm is asked is a trial too.
+// trial returns the trial that the turn is part of, or "". Whatever an arm is asked is a trial.
 func (t turn) trial() string {
-	if trial := TrialOf(t.ask); trial != "" || !t.body.isArm() {
+	if trial := t.ask.Principal().Trial; trial != "" || !t.body.isArm() {
 		return trial
 	}
 	return "of " + t.body.Name

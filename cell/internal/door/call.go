@@ -4,16 +4,17 @@ package door
 
 import (
 	"context"
-	"strings"
 	"time"
 
+	"github.com/cellward/cellward/cell/internal/principal"
 	"github.com/cellward/cellward/did/token"
 	"github.com/cellward/cellward/raftstore"
 )
 
 // A Call is what the gateway has established about a request.
 type Call struct {
-	Seat *token.Seat // nil at an open door
+	Seat *token.Seat    // nil at an open door
+	Kind principal.Kind // of what bears the seat
 
 	// Key is the idempotency key of a POST, and Digest a hash of its method and request.
 	Key    string
@@ -51,13 +52,18 @@ func (c *Call) Caller() string {
 	return c.Seat.Subject
 }
 
-// ScriptMark is in the id of every token that the cell issues to a script.
+// ScriptMark is in the id of every token that the cell issues to a script, for whoever reads the record.
 const ScriptMark = "-token-"
 
-// InPerson reports whether the seat is one that a person logged in for. Anything
-// narrowed from a seat may be in a script's hands.
-func (c *Call) InPerson() bool {
-	return c.Seat != nil && len(c.Seat.Chain) == 1 && !strings.Contains(c.Seat.ID, ScriptMark)
+// InPerson reports whether the seat is one that a person logged in for.
+func (c *Call) InPerson() bool { return c.Kind == principal.Person }
+
+// Principal returns who is calling, at a door that takes a person's seat or their token.
+func (c *Call) Principal() principal.Principal {
+	return principal.Principal{
+		Kind: c.Kind, Name: c.Caller(), Through: c.Who()[1:],
+		Level: c.Seat.Audience, Governs: c.Governs(), Initiators: []string{c.Caller()},
+	}
 }
 
 // Who names the caller in a chain: the person, and then their token if they used one.

@@ -103,7 +103,9 @@ func (d Deed[A]) In(il *Interlock) *Deed[A] {
 			if err != nil {
 				return err
 			}
-			return d.Run(tx, Occasion{record.Cause{Scope: h.Scope, Chain: il.Desk.Cause(a).Chain, Marker: h.Marker}, a, il.Desk}, args)
+			cause := il.Desk.Cause(a)
+			cause.Scope, cause.Marker = h.Scope, h.Marker
+			return d.Run(tx, Occasion{cause, a, il.Desk}, args)
 		},
 	})
 	return &d
@@ -145,7 +147,7 @@ func (d *Deed[A]) Begin(tx *raftstore.Tx, call *door.Call, args A) (*ask.Ask, er
 	if !call.Sees(string(scope)) {
 		return nil, door.ErrNotConfirmed
 	}
-	a, err := d.il.Desk.Begin(tx, ask.Caller(call), ask.Objective, scope, terms.Words)
+	a, err := d.il.Desk.Begin(tx, call.Principal(), ask.Objective, scope, terms.Words)
 	if err != nil {
 		return nil, err
 	}

@@ -103,6 +103,7 @@ func (h *Hold) become(tx *raftstore.Tx, status, why string, by []string) error {
 	switch status {
 	case Open, Confirmed: // each says in full what the Yes is for
 		subject = record.Subject{"class": h.Class, "arguments": string(h.Arguments), "words": h.Words, "asked_by": h.AskedBy, "ask": h.AskId}
+		subject["initiators"] = append([]string{}, h.Initiators...)
 		if status == Confirmed {
 			subject["confirmed_by"], subject["code_by"] = h.Yeses, h.Coder
 		}
@@ -124,7 +125,7 @@ func (h *Hold) show(masters []string) *cellwardv1.Hold {
 		Id: h.Id, AskId: h.AskId, Class: h.Class, Act: h.Act, Arguments: string(h.Arguments), Words: h.Words, Digest: h.Digest(),
 		Status: h.Status, ExpiresAt: door.Time(h.ExpiresAt), DecidedBy: h.DecidedBy, DecidedAt: door.Time(h.DecidedAt),
 		Scope: h.Scope, AskedBy: h.AskedBy, Marker: h.Marker, OpenedAt: door.Time(h.OpenedAt),
-		Why: h.Why, ConfirmedBy: h.Yeses, Outcome: h.Outcome, RetryId: h.RetryId,
+		Why: h.Why, ConfirmedBy: h.Yeses, Outcome: h.Outcome, RetryId: h.RetryId, Initiators: h.Initiators,
 	}
 	if h.Status == Open {
 		needs := h.needs(masters)

@@ -107,13 +107,15 @@ type Hold struct {
 	WrongCodes uint32   `protobuf:"varint,22,opt,name=wrong_codes,json=wrongCodes,proto3" json:"wrong_codes,omitempty"`
 	Attempt    Attempt  `protobuf:"varint,23,opt,name=attempt,proto3,enum=cellward.stored.hold.Attempt" json:"attempt,omitempty"`
 	// The cell's epoch when it opened.
-	Epoch         uint64 `protobuf:"varint,24,opt,name=epoch,proto3" json:"epoch,omitempty"`
-	OpenedAt      int64  `protobuf:"varint,25,opt,name=opened_at,json=openedAt,proto3" json:"opened_at,omitempty"`
-	ExpiresAt     int64  `protobuf:"varint,26,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
-	DecidedBy     string `protobuf:"bytes,27,opt,name=decided_by,json=decidedBy,proto3" json:"decided_by,omitempty"`
-	DecidedAt     int64  `protobuf:"varint,28,opt,name=decided_at,json=decidedAt,proto3" json:"decided_at,omitempty"`
-	Outcome       string `protobuf:"bytes,29,opt,name=outcome,proto3" json:"outcome,omitempty"`
-	RetryId       string `protobuf:"bytes,30,opt,name=retry_id,json=retryId,proto3" json:"retry_id,omitempty"`
+	Epoch     uint64 `protobuf:"varint,24,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	OpenedAt  int64  `protobuf:"varint,25,opt,name=opened_at,json=openedAt,proto3" json:"opened_at,omitempty"`
+	ExpiresAt int64  `protobuf:"varint,26,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
+	DecidedBy string `protobuf:"bytes,27,opt,name=decided_by,json=decidedBy,proto3" json:"decided_by,omitempty"`
+	DecidedAt int64  `protobuf:"varint,28,opt,name=decided_at,json=decidedAt,proto3" json:"decided_at,omitempty"`
+	Outcome   string `protobuf:"bytes,29,opt,name=outcome,proto3" json:"outcome,omitempty"`
+	RetryId   string `protobuf:"bytes,30,opt,name=retry_id,json=retryId,proto3" json:"retry_id,omitempty"`
+	// The people whose words or markers led to it.
+	Initiators    []string `protobuf:"bytes,31,rep,name=initiators,proto3" json:"initiators,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -358,6 +360,13 @@ func (x *Hold) GetRetryId() string {
 	return ""
 }
 
+func (x *Hold) GetInitiators() []string {
+	if x != nil {
+		return x.Initiators
+	}
+	return nil
+}
+
 type Approvers struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Names         []string               `protobuf:"bytes,1,rep,name=names,proto3" json:"names,omitempty"`
@@ -528,7 +537,7 @@ var File_cell_internal_hold_hold_proto protoreflect.FileDescriptor
 
 const file_cell_internal_hold_hold_proto_rawDesc = "" +
 	"\n" +
-	"\x1dcell/internal/hold/hold.proto\x12\x14cellward.stored.hold\"\xa8\x06\n" +
+	"\x1dcell/internal/hold/hold.proto\x12\x14cellward.stored.hold\"\xc8\x06\n" +
 	"\x04Hold\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x10\n" +
@@ -564,7 +573,10 @@ const file_cell_internal_hold_hold_proto_rawDesc = "" +
 	"\n" +
 	"decided_at\x18\x1c \x01(\x03R\tdecidedAt\x12\x18\n" +
 	"\aoutcome\x18\x1d \x01(\tR\aoutcome\x12\x19\n" +
-	"\bretry_id\x18\x1e \x01(\tR\aretryId\"!\n" +
+	"\bretry_id\x18\x1e \x01(\tR\aretryId\x12\x1e\n" +
+	"\n" +
+	"initiators\x18\x1f \x03(\tR\n" +
+	"initiators\"!\n" +
 	"\tApprovers\x12\x14\n" +
 	"\x05names\x18\x01 \x03(\tR\x05names\"J\n" +
 	"\aWebhook\x12\x10\n" +

@@ -80,14 +80,15 @@ func (il *Interlock) current(tx *raftstore.Tx, h *Hold) *Hold {
 
 // Open holds an ask until the people whom an act concerns agree to these bytes.
 func (il *Interlock) Open(tx *raftstore.Tx, a *ask.Ask, kind string, arguments []byte, terms Terms) (*Hold, error) {
-	cell := il.Desk.Self.Cell()
+	cell, from := il.Desk.Self.Cell(), a.Principal()
 	h := &Hold{
 		Id: door.NewID(), Ask: a.Seq, AskId: a.Id, Kind: kind, Act: cmp.Or(terms.Act, kind), Binding: terms.Binding,
 		Arguments: arguments, Words: terms.Words, Class: terms.Class, Scope: string(cmp.Or(terms.Scope, cell.Scope)),
-		AskedBy: a.AskedBy, InPerson: a.InPerson, Epoch: cell.Epoch, OpenedAt: tx.Now().UnixNano(),
+		AskedBy: from.Name, InPerson: from.InPerson(), Initiators: from.Initiators,
+		Epoch: cell.Epoch, OpenedAt: tx.Now().UnixNano(),
 	}
-	if a.Origin == nil && il.People.Stands(tx, a.AskedBy) {
-		h.Asker = a.AskedBy
+	if slices.Contains(from.Initiators, from.Name) && il.People.Stands(tx, from.Name) {
+		h.Asker = from.Name
 	}
 	if a.Epoch != cell.Epoch {
 		h.Words += " Take care: the cell was restored since this was asked, so it may have been done already."

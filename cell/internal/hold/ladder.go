@@ -32,7 +32,7 @@ func (h *Hold) demands(masters []string) (all []need) {
 			coders = []string{h.Asker}
 		}
 		// The click is a second person's wherever the cell has one to give it.
-		clickers := without(masters, h.Coder, h.Asker)
+		clickers := without(masters, append(h.interested(), h.Coder)...)
 		if len(clickers) == 0 {
 			clickers = without(masters, cmp.Or(h.Coder, h.Asker))
 		}
@@ -41,18 +41,21 @@ func (h *Hold) demands(masters []string) (all []need) {
 		}
 		all = append(all, need{needCode, coders}, need{needClick, clickers})
 	}
-	ruledOut := ""
+	var ruledOut []string
 	if h.FourEyes {
-		ruledOut = h.Asker
+		ruledOut = h.interested()
 	}
 	for _, list := range h.Approvers {
-		all = append(all, need{needYes, without(list.Names, ruledOut)})
+		all = append(all, need{needYes, without(list.Names, ruledOut...)})
 	}
 	if len(h.Approvers) == 0 && (h.Class != Grave || h.FourEyes) {
-		all = append(all, need{needYes, without(append([]string{h.Asker}, without(masters, h.Asker)...), ruledOut)})
+		all = append(all, need{needYes, without(append([]string{h.Asker}, without(masters, h.Asker)...), ruledOut...)})
 	}
 	return all
 }
+
+// interested lists the people whom four eyes rule out.
+func (h *Hold) interested() []string { return append([]string{h.Asker}, h.Initiators...) }
 
 // needs lists what the hold still lacks. A code comes first.
 func (h *Hold) needs(masters []string) []need {
@@ -90,7 +93,7 @@ func (h *Hold) take(person, what string) {
 // concerns reports whether a person has a part in the hold, and so may cancel or resolve it.
 func (h *Hold) concerns(person string, masters []string) bool {
 	named := func(list *Approvers) bool { return slices.Contains(list.Names, person) }
-	return person == h.Asker || slices.Contains(masters, person) || slices.ContainsFunc(h.Approvers, named)
+	return slices.Contains(h.interested(), person) || slices.Contains(masters, person) || slices.ContainsFunc(h.Approvers, named)
 }
 
 func without(people []string, others ...string) []string {

@@ -14,6 +14,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/cadence"
 	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/principal"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
@@ -118,6 +119,9 @@ func (in *Intention) checkFree(tx *raftstore.Tx) error {
 // stand starts an intention that is new or has rested. Its slots count from now.
 func (in *Intention) stand(tx *raftstore.Tx, cause record.Cause) error {
 	in.Status, in.StoodAt = Standing, tx.Now().UnixNano()
+	if in.Kind == Human || in.Cadence != "" { // a role's interest has no words of anyone's
+		in.Initiators = principal.Union(in.Initiators, cause.Initiators)
+	}
 	if err := in.firstSlot(); err != nil {
 		return err
 	}

@@ -59,7 +59,9 @@ type Intention struct {
 	// Who takes its asks: its target, or else the planner, the librarian or the kernel.
 	Planner string `protobuf:"bytes,26,opt,name=planner,proto3" json:"planner,omitempty"`
 	// It was a role's, and its body's template no longer has it.
-	Dropped       bool `protobuf:"varint,27,opt,name=dropped,proto3" json:"dropped,omitempty"`
+	Dropped bool `protobuf:"varint,27,opt,name=dropped,proto3" json:"dropped,omitempty"`
+	// The people who stood it, or gave a body its words as a duty, besides declared_by.
+	Initiators    []string `protobuf:"bytes,28,rep,name=initiators,proto3" json:"initiators,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -283,6 +285,13 @@ func (x *Intention) GetDropped() bool {
 	return false
 }
 
+func (x *Intention) GetInitiators() []string {
+	if x != nil {
+		return x.Initiators
+	}
+	return nil
+}
+
 // Interest says that a standing intention wakes on a kind of marker.
 type Interest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -340,7 +349,7 @@ var File_cell_internal_intent_intent_proto protoreflect.FileDescriptor
 
 const file_cell_internal_intent_intent_proto_rawDesc = "" +
 	"\n" +
-	"!cell/internal/intent/intent.proto\x12\x16cellward.stored.intent\"\x96\x05\n" +
+	"!cell/internal/intent/intent.proto\x12\x16cellward.stored.intent\"\xb6\x05\n" +
 	"\tIntention\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -371,7 +380,10 @@ const file_cell_internal_intent_intent_proto_rawDesc = "" +
 	"\askipped\x18\x18 \x01(\x04R\askipped\x12\x19\n" +
 	"\blast_ask\x18\x19 \x01(\tR\alastAsk\x12\x18\n" +
 	"\aplanner\x18\x1a \x01(\tR\aplanner\x12\x18\n" +
-	"\adropped\x18\x1b \x01(\bR\adropped\"<\n" +
+	"\adropped\x18\x1b \x01(\bR\adropped\x12\x1e\n" +
+	"\n" +
+	"initiators\x18\x1c \x03(\tR\n" +
+	"initiators\"<\n" +
 	"\bInterest\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x1c\n" +
 	"\tintention\x18\x02 \x01(\x04R\tintentionB3Z1github.com/cellward/cellward/cell/internal/intentb\x06proto3"

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/principal"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/cell/internal/self"
 	"github.com/cellward/cellward/did/token"
@@ -24,8 +25,8 @@ const (
 	OperatingState = "operating-state"
 )
 
-// TheKernel is who declares them. No person's name has a space.
-const TheKernel = "the kernel"
+// TheKernel is who declares them.
+const TheKernel = principal.KernelName
 
 // kernels finds them without a walk past all that were declared since.
 var kernels = intentions.Index("intention.kernel", func(in *Intention) raftstore.Key {
@@ -130,9 +131,12 @@ func (in *Intention) Woke(tx *raftstore.Tx, askID string) {
 }
 
 // Mark sets a marker of the kernel's own beneath another, and returns its id.
+// If people are behind its cause, they are the initiators of whatever it wakes.
 func Mark(tx *raftstore.Tx, cause record.Cause, beneath, kind, words string) (string, error) {
 	cause.Marker = beneath
-	m, err := record.Mark(tx, cause, TheKernel, kind, door.Brief(words, markRunes), 0)
+	by := principal.OfKernel(token.Scope(cause.Scope))
+	by.Initiators = cause.Initiators
+	m, err := record.Mark(tx, cause, by, kind, door.Brief(words, markRunes), 0)
 	if err != nil {
 		return "", err
 	}
@@ -145,7 +149,7 @@ const markRunes = 2000
 // one set at its level or within it, or a red watch of the whole cell.
 func (in *Intention) concerns(m *record.Marker) bool {
 	here, there := token.Scope(in.Scope), token.Scope(m.Scope)
-	return here.Contains(there) || m.Kind == record.WatchRed && m.By == TheKernel && there.Parent() == ""
+	return here.Contains(there) || m.Kind == record.WatchRed && m.Setter().Kind == principal.Kernel && there.Parent() == ""
 }
 
 // Topics returns those of the kernel's intentions.

@@ -52,7 +52,7 @@ func (k *Keeper) Assign(tx *raftstore.Tx, cause record.Cause, spec manifest.Memb
 			continue // a person's intention does the same already
 		}
 		in.Marker = record.Mint(tx, &record.Marker{Kind: ask.Intention, Ref: in.ref(), Scope: in.Scope})
-		if err := in.begin(tx, record.Cause{Chain: cause.Chain, Marker: in.Marker}); err != nil {
+		if err := in.begin(tx, record.Cause{Chain: cause.Chain, Marker: in.Marker, Initiators: cause.Initiators}); err != nil {
 			return err
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/cadence"
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/hold"
+	"github.com/cellward/cellward/cell/internal/principal"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/did/token"
 	"github.com/cellward/cellward/raftstore"
@@ -30,21 +31,36 @@ func (k *Keeper) LoopClock(ctx context.Context) error {
 		if err != nil {
 			return in.rest(tx, k.cause(in))
 		}
-		in.Skipped++
-		in.save(tx)
-		if subject["why"] = "the cell's log says why"; status.Code(cause) != codes.Unknown {
-			subject["why"] = status.Convert(cause).Message()
+		why := "the cell's log says why"
+		if status.Code(cause) != codes.Unknown {
+			why = status.Convert(cause).Message()
 		}
-		return k.cause(in).Append(tx, "intention.skipped", in.ref(), subject)
+		return k.skip(tx, in, subject, why)
 	})
+}
+
+// skip records that what woke an intention, as take gave it, files no run.
+func (k *Keeper) skip(tx *raftstore.Tx, in *Intention, subject record.Subject, why string) error {
+	in.Skipped++
+	in.save(tx)
+	subject["why"] = why
+	return k.cause(in).Append(tx, "intention.skipped", in.ref(), subject)
 }
 
 func (k *Keeper) cause(in *Intention) record.Cause { return in.Cause(k.desk.Self.Cell()) }
 
+// principal is who is behind each of the intention's runs. It has no root, so each firing starts afresh.
+func (in *Intention) principal() principal.Principal {
+	p := principal.Principal{Kind: principal.Intention, Name: in.DeclaredBy, Level: token.Scope(in.Scope), Initiators: in.Initiators}
+	if in.Kind == Human {
+		p.Initiators = principal.Union(p.Initiators, []string{in.DeclaredBy})
+	}
+	return p.Via("intention " + in.Id)
+}
+
 func (in *Intention) request() ask.Request {
 	return ask.Request{
-		From: ask.Asker{Name: in.DeclaredBy, Through: []string{"intention " + in.Id}, Scope: token.Scope(in.Scope)},
-		Text: in.Text, Kind: in.Files, Session: in.Session, Marker: in.Marker, Edge: ask.Work,
+		From: in.principal(), Text: in.Text, Kind: in.Files, Session: in.Session, Marker: in.Marker, Edge: ask.Work,
 		Waiter: waiter + "/" + strconv.FormatUint(in.Seq, 10),
 	}
 }
@@ -81,6 +97,7 @@ func (k *Keeper) fire(tx *raftstore.Tx, in *Intention) error {
 		if err != nil {
 			return err
 		}
+		req.From = req.From.WokenBy(m.Setter())
 		req.Edge, req.Cause, req.Depth = ask.Event, woke, m.Depth+1
 		if why = fmt.Sprintf("filed by intention %s, since %s %s landed", in.Id, m.Kind, woke); in.Kind == Role {
 			req.Marker = woke
@@ -89,7 +106,9 @@ func (k *Keeper) fire(tx *raftstore.Tx, in *Intention) error {
 		why += ", after " + door.Count(skipped, "skipped slot")
 	}
 	a, err := k.desk.Admit(tx, req)
-	if err != nil {
+	if why, refused := door.Refusal(err); refused {
+		return k.skip(tx, in, subject, why)
+	} else if err != nil {
 		return err
 	}
 	if in.Runs, in.LastAsk, subject["ask"] = in.Runs+1, a.Id, a.Id; !a.Ended() {
@@ -128,7 +147,7 @@ func (k *Keeper) gateDeed() *hold.Deed[gated] {
 	return hold.Deed[gated]{
 		Kind: "intention.run",
 		Weigh: func(tx *raftstore.Tx, g gated) (hold.Terms, error) {
-			in, err := find(tx, g.Scope, g.Intention)
+			in, err := find(tx, k.desk.Self.Cell().Scope, g.Intention) // a marker may have narrowed the run
 			words := fmt.Sprintf("Run intention %s once: “%s”", g.Intention, door.Brief(in.GetText(), 400))
 			return hold.Terms{Class: hold.Consequential, Scope: g.Scope, Words: words}, err
 		},

@@ -19,7 +19,7 @@ func (k *Keeper) CreateIntention(ctx context.Context, req *cellwardv1.CreateInte
 		return nil, door.Invalid("words is empty; say what is to be done, as in \"echo, every 5 seconds, say the time\"")
 	}
 	return k.once(ctx, func(tx *raftstore.Tx, call *door.Call) (id, holdID string, err error) {
-		heard := ask.Request{From: ask.Caller(call), Text: req.Words, Kind: ask.Intention, Scope: req.Scope}
+		heard := ask.Request{From: call.Principal(), Text: req.Words, Kind: ask.Intention, Scope: req.Scope}
 		if planner := strings.TrimPrefix(door.Name(req.Planner), "@"); planner != "" {
 			h, err := k.desk.Listen(tx, heard)
 			switch {
@@ -106,7 +106,7 @@ func (k *Keeper) bring(ctx context.Context, id, status string, deed *hold.Deed[s
 			a, err := deed.Begin(tx, call, s)
 			return id, a.GetHoldId(), err
 		}
-		a, err := k.desk.Begin(tx, ask.Caller(call), ask.Thought, s.Scope, words+id)
+		a, err := k.desk.Begin(tx, call.Principal(), ask.Thought, s.Scope, words+id)
 		if err != nil {
 			return "", "", err
 		}

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/cellward/cellward/cell/internal/ask"
-	"github.com/cellward/cellward/cell/internal/body"
 	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/cell/internal/mind"
 	"github.com/cellward/cellward/cell/internal/window"
@@ -104,7 +103,7 @@ func tally(tx *raftstore.Tx, a *ask.Ask) {
 
 // onTrial reports whether an ask tries a candidate, and so is no evidence of how the cell serves.
 func onTrial(a *ask.Ask) bool {
-	return body.TrialOf(a) != "" || !a.Away() && strings.HasPrefix(a.Body, manifest.ArmPrefix)
+	return a.Principal().Trial != "" || !a.Away() && strings.HasPrefix(a.Body, manifest.ArmPrefix)
 }
 
 // judge returns 1 for good evidence, and otherwise holds it against the ask's body.

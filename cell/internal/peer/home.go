@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cellward/cellward/cell/internal/ask"
+	"github.com/cellward/cellward/cell/internal/principal"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/did"
 	"github.com/cellward/cellward/did/token"
@@ -41,26 +42,35 @@ func (r *Router) takeAsk(tx *raftstore.Tx, from *Peer, m *seamv1.Ask) error {
 		return r.SendBack(tx, earlier)
 	case earlier != nil, tombstones.Has(tx, raftstore.Text(id)):
 		return nil
-	case !wellFormed(m):
-		return postReply(tx, from, m.Id, ask.Refused, "cell "+r.Self.Cell().Name+" could not read the ask: it is malformed, or of a kind that that cell does not take")
 	}
 
 	cell := r.Self.Cell()
-	a := &ask.Ask{
-		Id: id, Kind: m.Kind, Body: m.Body, AskedBy: m.AskedBy + "@" + from.Name,
-		Scope: string(cell.Scope), Session: homeID(did.DID(from.Did), cmp.Or(m.Session, m.Id)), ForPeer: from.Did + "/" + cmp.Or(m.Space, ownSpace), Crossed: m.Crossed,
-		Origin: &ask.Origin{Cell: from.Name, Did: from.Did, AskId: m.Id}, Edge: ask.Chat,
+	asker := principal.Principal{
+		Kind: principal.Peer, Name: m.AskedBy + "@" + from.Name, Level: cell.Scope,
+		Peer: from.Did + "/" + cmp.Or(m.Space, ownSpace), Root: principal.Root{Grant: m.Allowance},
 	}
+	if !wellFormed(m) || !followTrails(cell, &asker, m.Trails) {
+		return postReply(tx, from, m.Id, ask.Refused, "cell "+cell.Name+" could not read the ask: it is malformed, or of a kind that that cell does not take")
+	}
+	a := ask.New(asker, m.Kind, m.Body, asker.Level)
+	a.Id = id
+	a.Session = homeID(did.DID(from.Did), cmp.Or(m.Session, m.Id))
+	a.Origin = &ask.Origin{Cell: from.Name, Did: from.Did, AskId: m.Id}
+	a.Crossed = m.Crossed
+	a.Edge = ask.Chat
 	if m.Edge == ask.Work || m.Edge == ask.Event {
 		a.Edge = m.Edge
 	}
 	a.Tell(tx.Now(), "cell "+cell.Name+" took it from "+a.AskedBy)
 	refusal := ask.Objection(a)
-	if !r.Exposes(tx, m.Body, from.Name) {
+	switch seat := r.Seat(tx, m.Body); {
+	case !r.Exposes(tx, m.Body, from.Name):
 		// A body that is hidden and one that does not exist get the same words.
 		refusal = "cell " + cell.Name + " has no body named " + m.Body + " for its peers; it has " + cmp.Or(strings.Join(r.Exposed(tx, from.Name), ", "), "none")
-	} else {
-		a.Scope = string(r.Seat(tx, m.Body))
+	case asker.Level.Contains(seat):
+		a.Scope = string(seat)
+	case !seat.Contains(asker.Level):
+		refusal = "this work began in cell " + cell.Name + ", at a level from which " + m.Body + " cannot be asked"
 	}
 	// It goes to its body whatever its words: a peer says none of the kernel's own.
 	if err := r.Desk.File(tx, a, ask.Filing{Text: &ask.Text{Text: m.Text, WordsAt: m.WordsAt}}, refusal); err != nil || a.Ended() {

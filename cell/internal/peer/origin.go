@@ -4,9 +4,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
+	"github.com/cellward/cellward/cell/internal/allowance"
 	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/record"
@@ -55,6 +57,7 @@ func (r *Router) Deliver(tx *raftstore.Tx, a *ask.Ask) error {
 	if awayCount.Add(tx, raftstore.Text(p.Name), 1) > maxAway {
 		return door.Full("%d asks already wait for cell %s; try again when it has answered some", maxAway, p.Name)
 	}
+	a.Loan = new(lend(tx, a))
 	a.Tell(tx.Now(), "routed to cell "+p.Name+" over the seam")
 	away := &Away{Peer: p.Name, Ask: a.Seq, Letter: post(tx, p.Name, askLane, &Letter{Kind: &Letter_Ask{a.Seq}})}
 	away.setParked(tx, p.parking() != "")
@@ -65,10 +68,19 @@ func (r *Router) Deliver(tx *raftstore.Tx, a *ask.Ask) error {
 	return r.Desk.Park(tx, a, p.parking())
 }
 
+// lend returns how many asks a peer may cause for one of ours. A root that crosses
+// leaves nothing behind that could ask, so it takes its whole allowance along.
+func lend(tx *raftstore.Tx, a *ask.Ask) uint32 {
+	if a.IsRoot() {
+		return allowance.Asks(tx)
+	}
+	return allowance.Lend(tx, a.Principal().Root)
+}
+
 // Stop implements ask.Target. The peer is told even if the ask is still in the
 // outbox, since it may have arrived and its acknowledgement been lost.
 func (*Router) Stop(tx *raftstore.Tx, a *ask.Ask) error {
-	if err := settle(tx, a); err != nil {
+	if err := settle(tx, a, 0); err != nil {
 		return err
 	}
 	return postMessage(tx, a.Home, stopLane, &seamv1.Message{Kind: &seamv1.Message_Stop{Stop: &seamv1.Stop{Id: a.Id}}})
@@ -84,11 +96,14 @@ func (away *Away) setParked(tx *raftstore.Tx, parked bool) {
 	away.Parked = parked
 }
 
-// settle forgets that an ask is away.
-func settle(tx *raftstore.Tx, a *ask.Ask) error {
+// settle forgets that an ask is away, and gives its root back all of its loan but what was used.
+func settle(tx *raftstore.Tx, a *ask.Ask, used uint32) error {
 	away, err := aways.Get(tx, awayKey(a.Home, a.Seq))
 	if err != nil {
 		return fmt.Errorf("settle ask %s: %w", a.Id, err)
+	}
+	if !a.IsRoot() && used < a.GetLoan() {
+		allowance.Repay(tx, a.Principal().Root, a.GetLoan()-used)
 	}
 	if away.Letter != 0 {
 		outbox.Remove(tx, askLane.key(a.Home), away.Letter)
@@ -165,7 +180,7 @@ func checkReply(origin did.DID, from string, reply *seamv1.Reply) checkedReply {
 		}
 	}
 	if fault != "" {
-		reply = &seamv1.Reply{Id: reply.Id, Status: ask.Failed, Text: "the answer from cell " + from + " " + fault}
+		reply = &seamv1.Reply{Id: reply.Id, Status: ask.Failed, Text: "the answer from cell " + from + " " + fault, AllowanceUsed: math.MaxUint32}
 	}
 	return checkedReply{reply}
 }
@@ -217,7 +232,7 @@ func (r *Router) landReply(tx *raftstore.Tx, from *Peer, reply checkedReply) err
 		}
 		return err
 	}
-	if err := errors.Join(settle(tx, a), r.Desk.Resume(tx, a), r.erase(tx, from, a, reply.Erased)); err != nil {
+	if err := errors.Join(settle(tx, a, reply.AllowanceUsed), r.Desk.Resume(tx, a), r.erase(tx, from, a, reply.Erased)); err != nil {
 		return err
 	}
 	away.retell(a, reply.Journey, tx.Now())
@@ -266,7 +281,7 @@ func (r *Router) abandon(tx *raftstore.Tx, away *Away) error {
 	if err != nil {
 		return err
 	}
-	if err := settle(tx, a); err != nil {
+	if err := settle(tx, a, 0); err != nil {
 		return err
 	}
 	why := "outcome unknown: cell " + a.Home + " was removed as a peer before it answered"

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/cell/internal/self"
 	seamv1 "github.com/cellward/cellward/proto/cellward/seam/v1"
 	"github.com/cellward/cellward/raftstore"
 	"github.com/cellward/cellward/seam"
@@ -48,13 +49,13 @@ type batch struct {
 }
 
 // nextBatch reads the letters of a lane that come after a number.
-func nextBatch(tx *raftstore.Tx, name string, l lane, after uint64) (b batch, err error) {
+func nextBatch(tx *raftstore.Tx, cell *self.Cell, name string, l lane, after uint64) (b batch, err error) {
 	if b.peer, err = peers.Get(tx, raftstore.Text(name)); err != nil {
 		return b, err
 	}
 	size := 0
 	for n, letter := range outbox.Scan(tx, l.key(name), after) {
-		message, err := letter.open(tx, b.peer)
+		message, err := letter.open(tx, cell, b.peer)
 		if size += len(message); err != nil || size > seam.MaxBatchBytes || len(b.letters) == batchLetters {
 			return b, err
 		}
@@ -70,7 +71,7 @@ func nextBatch(tx *raftstore.Tx, name string, l lane, after uint64) (b batch, er
 }
 
 // open returns the message that a letter stands for, or nil if it must not go.
-func (l *Letter) open(tx *raftstore.Tx, to *Peer) ([]byte, error) {
+func (l *Letter) open(tx *raftstore.Tx, cell *self.Cell, to *Peer) ([]byte, error) {
 	switch kind := l.Kind.(type) {
 	case *Letter_Ask:
 		a, err := ask.Get(tx, kind.Ask)
@@ -81,10 +82,15 @@ func (l *Letter) open(tx *raftstore.Tx, to *Peer) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		return proto.Marshal(&seamv1.Message{Kind: &seamv1.Message_Ask{Ask: &seamv1.Ask{
+		m := &seamv1.Ask{
 			Id: a.Id, Body: a.Body, Text: text.Text, WordsAt: text.WordsAt, Kind: a.Kind,
 			AskedBy: a.AskedBy, Session: a.Session, Crossed: a.Crossed, Edge: a.Edge, Space: space(a),
-		}}})
+			Allowance: a.Loan,
+		}
+		if m.Trails, err = trailsOf(cell, a.Principal()); err != nil {
+			return nil, err
+		}
+		return proto.Marshal(&seamv1.Message{Kind: &seamv1.Message_Ask{Ask: m}})
 
 	case *Letter_Reply:
 		a, err := ask.Get(tx, kind.Reply)
@@ -106,6 +112,7 @@ func news(a *ask.Ask) *seamv1.Message {
 		return &seamv1.Message{Kind: &seamv1.Message_Progress{Progress: &seamv1.Progress{Id: a.Origin.AskId, Journey: journey}}}
 	}
 	reply := &seamv1.Reply{Id: a.Origin.AskId, Status: a.Status, Text: a.Reply, ServedBy: a.ServedBy, Signature: a.ReplySignature, Journey: journey, Erased: a.Erased}
+	reply.AllowanceUsed = a.GetLoan()
 	if a.ReplyErased { // its signature is of words that are gone
 		reply.Status, reply.Text = ask.Failed, "it was answered, and the answer has since been forgotten"
 	}

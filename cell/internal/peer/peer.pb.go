@@ -649,6 +649,60 @@ func (*ReportResponse) Descriptor() ([]byte, []int) {
 	return file_cell_internal_peer_peer_proto_rawDescGZIP(), []int{7}
 }
 
+// Departure is what this cell seals in a trail.
+type Departure struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Initiators []string               `protobuf:"bytes,1,rep,name=initiators,proto3" json:"initiators,omitempty"`
+	// The level of the ask that left.
+	Level         string `protobuf:"bytes,2,opt,name=level,proto3" json:"level,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Departure) Reset() {
+	*x = Departure{}
+	mi := &file_cell_internal_peer_peer_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Departure) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Departure) ProtoMessage() {}
+
+func (x *Departure) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_peer_peer_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Departure.ProtoReflect.Descriptor instead.
+func (*Departure) Descriptor() ([]byte, []int) {
+	return file_cell_internal_peer_peer_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Departure) GetInitiators() []string {
+	if x != nil {
+		return x.Initiators
+	}
+	return nil
+}
+
+func (x *Departure) GetLevel() string {
+	if x != nil {
+		return x.Level
+	}
+	return ""
+}
+
 var File_cell_internal_peer_peer_proto protoreflect.FileDescriptor
 
 const file_cell_internal_peer_peer_proto_rawDesc = "" +
@@ -703,7 +757,12 @@ const file_cell_internal_peer_peer_proto_rawDesc = "" +
 	"\x05cause\x18\x03 \x01(\tR\x05cause\x12\x16\n" +
 	"\x06remote\x18\x04 \x01(\tR\x06remote\x12\x18\n" +
 	"\adialled\x18\x05 \x01(\bR\adialled\"\x10\n" +
-	"\x0eReportResponse2\xbb\x01\n" +
+	"\x0eReportResponse\"A\n" +
+	"\tDeparture\x12\x1e\n" +
+	"\n" +
+	"initiators\x18\x01 \x03(\tR\n" +
+	"initiators\x12\x14\n" +
+	"\x05level\x18\x02 \x01(\tR\x05level2\xbb\x01\n" +
 	"\fRelayService\x12V\n" +
 	"\aDeliver\x12$.cellward.stored.peer.DeliverRequest\x1a%.cellward.stored.peer.DeliverResponse\x12S\n" +
 	"\x06Report\x12#.cellward.stored.peer.ReportRequest\x1a$.cellward.stored.peer.ReportResponseB1Z/github.com/cellward/cellward/cell/internal/peerb\x06proto3"
@@ -720,7 +779,7 @@ func file_cell_internal_peer_peer_proto_rawDescGZIP() []byte {
 	return file_cell_internal_peer_peer_proto_rawDescData
 }
 
-var file_cell_internal_peer_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_cell_internal_peer_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_cell_internal_peer_peer_proto_goTypes = []any{
 	(*Peer)(nil),            // 0: cellward.stored.peer.Peer
 	(*Away)(nil),            // 1: cellward.stored.peer.Away
@@ -730,6 +789,7 @@ var file_cell_internal_peer_peer_proto_goTypes = []any{
 	(*DeliverResponse)(nil), // 5: cellward.stored.peer.DeliverResponse
 	(*ReportRequest)(nil),   // 6: cellward.stored.peer.ReportRequest
 	(*ReportResponse)(nil),  // 7: cellward.stored.peer.ReportResponse
+	(*Departure)(nil),       // 8: cellward.stored.peer.Departure
 }
 var file_cell_internal_peer_peer_proto_depIdxs = []int32{
 	4, // 0: cellward.stored.peer.RelayService.Deliver:input_type -> cellward.stored.peer.DeliverRequest
@@ -759,7 +819,7 @@ func file_cell_internal_peer_peer_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_peer_peer_proto_rawDesc), len(file_cell_internal_peer_peer_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

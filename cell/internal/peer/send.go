@@ -25,7 +25,7 @@ func (r *Router) loopSend(ctx context.Context, name string, l lane, link *seam.L
 		if err = awaitUp(ctx, link); err != nil {
 			break
 		}
-		if err = r.Store.Peek(func(tx *raftstore.Tx) (err error) { b, err = nextBatch(tx, name, l, sent); return err }); err != nil {
+		if err = r.Store.Peek(func(tx *raftstore.Tx) (err error) { b, err = nextBatch(tx, r.Self.Cell(), name, l, sent); return err }); err != nil {
 			break
 		}
 		failure := send(ctx, link, b.messages)

@@ -13,6 +13,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/hold"
 	"github.com/cellward/cellward/cell/internal/mind"
+	"github.com/cellward/cellward/cell/internal/principal"
 	"github.com/cellward/cellward/did/token"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -116,9 +117,7 @@ func (p *Planner) mends(tx *raftstore.Tx, a *ask.Ask, words string) []string {
 }
 
 // standing reports whether an intention filed an ask.
-func standing(a *ask.Ask) bool {
-	return len(a.Through) > 0 && strings.HasPrefix(a.Through[0], "intention ")
-}
+func standing(a *ask.Ask) bool { return a.Principal().Kind == principal.Intention }
 
 // Planned implements body.Planner.
 func (p *Planner) Planned(tx *raftstore.Tx, a *ask.Ask, answer string) error {
@@ -170,7 +169,7 @@ func (p *Planner) propose(tx *raftstore.Tx, a *ask.Ask, steps []string, byModel 
 // Words that no person has seen are never the kernel's.
 func (p *Planner) read(tx *raftstore.Tx, objective *ask.Ask, step string, unseen bool) (ask.Request, ask.Hearing, error) {
 	req := ask.Request{
-		From: objective.Onward(ask.Planner), Text: step, Session: objective.Session, Parent: objective,
+		From: objective.Principal().Via(ask.Planner), Text: step, Session: objective.Session, Parent: objective,
 		Edge: ask.Work, ForBody: unseen || placeholder.MatchString(step), Waiter: waiter + "/" + objective.Id,
 	}
 	h, err := p.desk.Listen(tx, req)

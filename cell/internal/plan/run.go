@@ -88,7 +88,9 @@ func (p *Planner) advance(tx *raftstore.Tx, a *ask.Ask, plan *Plan) error {
 		return err
 	}
 	child, err := p.desk.Hear(tx, req)
-	if err != nil {
+	if why, refused := door.Refusal(err); refused {
+		return p.fail(tx, a, plan, done, "could not be asked: "+why)
+	} else if err != nil {
 		return err
 	}
 	plan.Asks = append(plan.Asks, child.Seq)

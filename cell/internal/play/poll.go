@@ -9,6 +9,7 @@ import (
 
 	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/principal"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/cell/world"
 	"github.com/cellward/cellward/raftstore"
@@ -89,8 +90,8 @@ func (h *Host) poll(ctx context.Context, t *table, snapshot *Snapshot, turns []w
 // askTurn files the ask of one turn. Each entity has a session of its own, so a
 // body that plays two recalls nothing of the one as the other.
 func (h *Host) askTurn(tx *raftstore.Tx, g *Game, parent *ask.Ask, turn world.Turn, words string) (*Due, error) {
-	due, from := &Due{Entity: turn.Entity, Valid: turn.Valid}, parent.Onward("world "+g.Id)
-	from.InPerson = false
+	due := &Due{Entity: turn.Entity, Valid: turn.Valid}
+	from := parent.Principal().Via("world " + g.Id).As(principal.Kernel).Afresh() // a world's own rounds bound its turns
 	var a *ask.Ask
 	var err error
 	if person, ok := strings.CutPrefix(g.player(turn.Entity), personMark); ok {

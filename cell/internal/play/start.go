@@ -14,6 +14,7 @@ import (
 
 	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/principal"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
@@ -64,7 +65,7 @@ func (h *Host) StartWorld(ctx context.Context, req *cellwardv1.StartWorldRequest
 				return "", err
 			}
 			a, err := h.start(tx, ready, scope, func(words string) (*ask.Ask, error) {
-				return h.desk.Begin(tx, ask.Caller(call), ask.Objective, scope, words)
+				return h.desk.Begin(tx, call.Principal(), ask.Objective, scope, words)
 			})
 			return a.GetId(), err
 		})
@@ -82,8 +83,8 @@ func (h *Host) StartWorld(ctx context.Context, req *cellwardv1.StartWorldRequest
 
 // Open starts a world that follows from an ask, at its asker's level, and returns
 // the world's own ask. If it returns a door.Refusal it has written nothing.
-func (h *Host) Open(tx *raftstore.Tx, r *Ready, from ask.Asker, parent *ask.Ask) (*ask.Ask, error) {
-	return h.start(tx, r, from.Scope, func(words string) (*ask.Ask, error) { return h.desk.BeginUnder(tx, from, parent, words) })
+func (h *Host) Open(tx *raftstore.Tx, r *Ready, from principal.Principal, parent *ask.Ask) (*ask.Ask, error) {
+	return h.start(tx, r, from.Level, func(words string) (*ask.Ask, error) { return h.desk.BeginUnder(tx, from, parent, words) })
 }
 
 // settings checks what of a request needs neither the template nor the store.
@@ -184,7 +185,7 @@ func (h *Host) checkPlayer(tx *raftstore.Tx, scope token.Scope, player string) e
 		}
 		return nil
 	}
-	heard, err := h.desk.Listen(tx, ask.Request{From: ask.Asker{Scope: scope}, Text: "@" + player + " {}", ForBody: true})
+	heard, err := h.desk.Listen(tx, ask.Request{From: principal.OfKernel(scope), Text: "@" + player + " {}", ForBody: true})
 	if err == nil && (!heard.Addressed || heard.Office != "" || ask.Words("@"+player+" {}", heard.WordsAt) != "{}") {
 		err = door.Invalid("%s is not a body; a player is a body, person:NAME, %s or %s", door.Quote(player), random, firstValid)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cellward/cellward/cell/internal/door"
+	principal "github.com/cellward/cellward/cell/internal/principal"
 	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
@@ -103,15 +104,35 @@ func Declare(tx *raftstore.Tx, cause Cause, name, about string) (added bool, err
 
 // Mark sets a marker beneath that of its cause, if that has one, and queues it for
 // whoever is interested. depth is how many asks led to it.
-func Mark(tx *raftstore.Tx, cause Cause, by, kind, words string, depth uint32) (*Marker, error) {
+func Mark(tx *raftstore.Tx, cause Cause, by principal.Principal, kind, words string, depth uint32) (*Marker, error) {
 	if err := CheckMarkable(tx, kind); err != nil {
 		return nil, err
 	}
 	if len(words) > markBytes {
 		return nil, door.TooLarge("the words are %d bytes; a marker takes at most %d KiB", len(words), markBytes>>10)
 	}
-	m := &Marker{Kind: kind, Parent: cause.Marker, Scope: cause.Scope, Words: words, By: by, At: tx.Now().UnixNano(), Depth: depth}
+	m := &Marker{
+		Kind: kind, Parent: cause.Marker, Scope: cause.Scope, Words: words, At: tx.Now().UnixNano(), Depth: depth,
+		By: by.Name, ForPeer: by.Peer, Lineage: by.Lineage(),
+	}
 	cause.Marker = Mint(tx, m)
 	Wakes.Push(tx, "", &Wake{Marker: m.Seq})
 	return m, cause.Append(tx, "marker.set", "markers/"+m.ID(), Subject{"kind": kind, "parent": m.Parent, "words_sha256": Hash(words)})
+}
+
+// Setter returns who set a marker, confined to the marker's level.
+func (m *Marker) Setter() principal.Principal {
+	lineage := m.Lineage
+	switch {
+	case lineage != nil:
+	case m.By == principal.KernelName: // format 1 kept only a name
+		lineage = &principal.Lineage{Kind: principal.Kernel}
+	default:
+		lineage = &principal.Lineage{Kind: principal.Token, Initiators: []string{m.By}}
+	}
+	p := lineage.Principal(m.ID())
+	p.Name = m.By
+	p.Level = token.Scope(m.Scope)
+	p.Peer = m.ForPeer
+	return p
 }

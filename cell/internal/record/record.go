@@ -83,6 +83,8 @@ type Cause struct {
 	Scope  string
 	Chain  []string
 	Marker string
+	// Initiators pass to whatever this sets up to run later.
+	Initiators []string
 }
 
 // Append records a fact of this cause.

@@ -7,6 +7,7 @@
 package record
 
 import (
+	principal "github.com/cellward/cellward/cell/internal/principal"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
@@ -147,7 +148,10 @@ type Marker struct {
 	By    string `protobuf:"bytes,7,opt,name=by,proto3" json:"by,omitempty"`
 	At    int64  `protobuf:"varint,8,opt,name=at,proto3" json:"at,omitempty"`
 	// How many asks led to it, which bounds what markers can wake in turn.
-	Depth         uint32 `protobuf:"varint,9,opt,name=depth,proto3" json:"depth,omitempty"`
+	Depth uint32 `protobuf:"varint,9,opt,name=depth,proto3" json:"depth,omitempty"`
+	// The rest of the principal that set it, which passes to whatever it wakes.
+	Lineage       *principal.Lineage `protobuf:"bytes,10,opt,name=lineage,proto3" json:"lineage,omitempty"`
+	ForPeer       string             `protobuf:"bytes,11,opt,name=for_peer,json=forPeer,proto3" json:"for_peer,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -243,6 +247,20 @@ func (x *Marker) GetDepth() uint32 {
 		return x.Depth
 	}
 	return 0
+}
+
+func (x *Marker) GetLineage() *principal.Lineage {
+	if x != nil {
+		return x.Lineage
+	}
+	return nil
+}
+
+func (x *Marker) GetForPeer() string {
+	if x != nil {
+		return x.ForPeer
+	}
+	return ""
 }
 
 // Kind is a kind of marker that has been declared.
@@ -347,7 +365,7 @@ var File_cell_internal_record_record_proto protoreflect.FileDescriptor
 
 const file_cell_internal_record_record_proto_rawDesc = "" +
 	"\n" +
-	"!cell/internal/record/record.proto\x12\x16cellward.stored.record\"\xc5\x01\n" +
+	"!cell/internal/record/record.proto\x12\x16cellward.stored.record\x1a'cell/internal/principal/principal.proto\"\xc5\x01\n" +
 	"\x05Entry\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x0e\n" +
@@ -357,7 +375,7 @@ const file_cell_internal_record_record_proto_rawDesc = "" +
 	"\x06marker\x18\x06 \x01(\tR\x06marker\x12\x10\n" +
 	"\x03ref\x18\a \x01(\tR\x03ref\x12\x18\n" +
 	"\asubject\x18\b \x01(\fR\asubject\x12\x16\n" +
-	"\x06hashes\x18\t \x01(\fR\x06hashes\"\xba\x01\n" +
+	"\x06hashes\x18\t \x01(\fR\x06hashes\"\x93\x02\n" +
 	"\x06Marker\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x16\n" +
@@ -367,7 +385,10 @@ const file_cell_internal_record_record_proto_rawDesc = "" +
 	"\x05words\x18\x06 \x01(\tR\x05words\x12\x0e\n" +
 	"\x02by\x18\a \x01(\tR\x02by\x12\x0e\n" +
 	"\x02at\x18\b \x01(\x03R\x02at\x12\x14\n" +
-	"\x05depth\x18\t \x01(\rR\x05depth\"0\n" +
+	"\x05depth\x18\t \x01(\rR\x05depth\x12<\n" +
+	"\alineage\x18\n" +
+	" \x01(\v2\".cellward.stored.principal.LineageR\alineage\x12\x19\n" +
+	"\bfor_peer\x18\v \x01(\tR\aforPeer\"0\n" +
 	"\x04Kind\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05about\x18\x02 \x01(\tR\x05about\"\x1e\n" +
@@ -388,17 +409,19 @@ func file_cell_internal_record_record_proto_rawDescGZIP() []byte {
 
 var file_cell_internal_record_record_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_cell_internal_record_record_proto_goTypes = []any{
-	(*Entry)(nil),  // 0: cellward.stored.record.Entry
-	(*Marker)(nil), // 1: cellward.stored.record.Marker
-	(*Kind)(nil),   // 2: cellward.stored.record.Kind
-	(*Wake)(nil),   // 3: cellward.stored.record.Wake
+	(*Entry)(nil),             // 0: cellward.stored.record.Entry
+	(*Marker)(nil),            // 1: cellward.stored.record.Marker
+	(*Kind)(nil),              // 2: cellward.stored.record.Kind
+	(*Wake)(nil),              // 3: cellward.stored.record.Wake
+	(*principal.Lineage)(nil), // 4: cellward.stored.principal.Lineage
 }
 var file_cell_internal_record_record_proto_depIdxs = []int32{
-	0, // [0:0] is the sub-list for method output_type
-	0, // [0:0] is the sub-list for method input_type
-	0, // [0:0] is the sub-list for extension type_name
-	0, // [0:0] is the sub-list for extension extendee
-	0, // [0:0] is the sub-list for field type_name
+	4, // 0: cellward.stored.record.Marker.lineage:type_name -> cellward.stored.principal.Lineage
+	1, // [1:1] is the sub-list for method output_type
+	1, // [1:1] is the sub-list for method input_type
+	1, // [1:1] is the sub-list for extension type_name
+	1, // [1:1] is the sub-list for extension extendee
+	0, // [0:1] is the sub-list for field type_name
 }
 
 func init() { file_cell_internal_record_record_proto_init() }

@@ -14,6 +14,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/intent"
 	"github.com/cellward/cellward/cell/internal/measure"
 	"github.com/cellward/cellward/cell/internal/mind"
+	"github.com/cellward/cellward/cell/internal/principal"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/cell/internal/watch"
 	"github.com/cellward/cellward/did/token"
@@ -69,6 +70,9 @@ func (r *Remedy) present(w *watch.Watch) bool { return w.Red(r.Subject).GetMarke
 // unanswered returns the reds that no remedy has had since their owner last stood.
 func unanswered(tx *raftstore.Tx) (owed []*Remedy) {
 	for _, w := range watch.All(tx) {
+		if !w.Remediable() {
+			continue
+		}
 		for _, red := range w.Reds {
 			owner, last := intent.Own(tx, w.Owner()), latest(tx, w.Name, red.Marker)
 			if owner != nil && (last == nil || last.Outcome != "" && last.BeganAt < owner.StoodAt) {
@@ -97,7 +101,7 @@ func (k *Keeper) open(tx *raftstore.Tx, r *Remedy) error {
 	if err != nil {
 		return err
 	}
-	from := ask.Asker{Name: intent.TheKernel, Through: []string{"intention " + r.Owner}, Scope: token.Scope(red.Scope)}
+	from := principal.OfKernel(token.Scope(red.Scope)).Via("intention " + r.Owner)
 	a, err := k.desk.Undertake(tx, from, observed, r.objective())
 	if err != nil {
 		return err

@@ -127,7 +127,7 @@ func (e *Experiment) title() string {
 // under returns an experiment's ask as the parent of what it files, which lies beneath its own marker.
 func (e *Experiment) under(a *ask.Ask) *ask.Ask {
 	parent := proto.CloneOf(a)
-	parent.Marker, parent.Scope, parent.InPerson = e.Marker, e.Room, false
+	parent.Marker, parent.Scope = e.Marker, e.Room
 	return parent
 }
 

@@ -42,6 +42,6 @@ func (s *Studio) observe(tx *raftstore.Tx, e *Experiment, a *ask.Ask) error {
 		return nil
 	}
 	words := fmt.Sprintf("Version %d of %s fails its harness. %s", e.Candidate, e.Body, e.Verdicts[0].Words)
-	_, err := record.Mark(tx, s.cause(e), body.Grader, "observation", words, a.Depth)
+	_, err := a.Mark(tx, s.cause(e), body.Grader, record.Observation, words)
 	return err
 }

@@ -159,7 +159,7 @@ func (s *Studio) RunHarness(ctx context.Context, req *cellwardv1.RunHarnessReque
 			if err != nil {
 				return "", err
 			}
-			a, err := s.desk.Begin(tx, ask.Caller(call), ask.Thought, token.Scope(e.Scope), "run the harness for "+e.Body)
+			a, err := s.desk.Begin(tx, call.Principal(), ask.Thought, token.Scope(e.Scope), "run the harness for "+e.Body)
 			if err != nil {
 				return "", err
 			}

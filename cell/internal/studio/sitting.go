@@ -13,6 +13,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/cell/internal/play"
+	"github.com/cellward/cellward/cell/internal/principal"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/cell/internal/shelf"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
@@ -137,13 +138,18 @@ func (s *Studio) ended(tx *raftstore.Tx, x *sitting, seq uint64, filed int64, ti
 	return nil, nil
 }
 
-// review is an ask to a reviewer, on the event edge. Its link makes it a trial, which can change nothing.
-func (x *sitting) review(reviewer, link, words string) ask.Request {
-	return ask.Request{From: x.parent.Onward(link), Text: "@" + reviewer + " " + words, Parent: x.parent, Edge: ask.Event, Cause: x.Marker, ForBody: true}
+// principal is that of one trial. The experiment's own size bounds those, so each has a fresh allowance.
+func (x *sitting) principal(trial string) principal.Principal {
+	return x.parent.Principal().As(principal.Kernel).InTrial(trial).Afresh()
+}
+
+// review is an ask to a reviewer, on the event edge. It is a trial, which can change nothing.
+func (x *sitting) review(reviewer, trial, words string) ask.Request {
+	return ask.Request{From: x.principal(trial), Text: "@" + reviewer + " " + words, Parent: x.parent, Edge: ask.Event, Cause: x.Marker, ForBody: true}
 }
 
 func (x *sitting) askVerdict(reviewer string) ask.Request {
-	return x.review(reviewer, body.TrialMark+x.Id+"/review", fmt.Sprintf("Give your verdict on version %d of %s, from experiment %s.", x.Candidate, x.Body, x.Id))
+	return x.review(reviewer, x.Id+"/review", fmt.Sprintf("Give your verdict on version %d of %s, from experiment %s.", x.Candidate, x.Body, x.Id))
 }
 
 // judge gathers the verdicts on an experiment whose trials have ended, and then ends it.

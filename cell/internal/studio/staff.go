@@ -130,7 +130,7 @@ func unfence(text string) string {
 }
 
 func briefCritic(tx *raftstore.Tx, a *ask.Ask) string {
-	e, _ := findTrial(tx, body.TrialOf(a))
+	e, _ := findTrial(tx, a.Principal().Trial)
 	if e == nil || e.Critique != a.Seq {
 		return criticBrief + "\n\n" + describeCraft(tx)
 	}
@@ -146,7 +146,7 @@ func briefCritic(tx *raftstore.Tx, a *ask.Ask) string {
 
 // briefGrader reads the reply afresh and makes no copy of it, so that what is forgotten there is gone.
 func briefGrader(tx *raftstore.Tx, a *ask.Ask) string {
-	e, t := findTrial(tx, body.TrialOf(a))
+	e, t := findTrial(tx, a.Principal().Trial)
 	if t.GetAwaits() != a.Seq || t.InWorld {
 		return graderBrief
 	}

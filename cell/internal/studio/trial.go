@@ -50,10 +50,10 @@ func planTrials(spec manifest.Member, beside bool) (all []*Trial) {
 	return all
 }
 
-// link is the trial's mark in the chain of all that follows from it.
-func (e *Experiment) link(t *Trial) string { return fmt.Sprintf("%s%s/%d", body.TrialMark, e.Id, t.N) }
+// trialName is how a principal names one of the experiment's trials.
+func (e *Experiment) trialName(t *Trial) string { return fmt.Sprintf("%s/%d", e.Id, t.N) }
 
-// findTrial reads a trial as body.TrialOf names it. The trial is nil for a review.
+// findTrial reads a trial as a principal names it. The trial is nil for a review.
 func findTrial(tx *raftstore.Tx, name string) (*Experiment, *Trial) {
 	id, place, _ := strings.Cut(name, "/")
 	e := findExperiment(tx, id)
@@ -90,7 +90,7 @@ func (t *Trial) await(tx *raftstore.Tx, a *ask.Ask, err error, otherwise string)
 
 // start files a trial's ask, or opens its world.
 func (s *Studio) start(tx *raftstore.Tx, x *sitting, t *Trial, world *play.Ready) error {
-	from := x.parent.Onward(x.link(t))
+	from := x.principal(x.trialName(t))
 	var a *ask.Ask
 	var err error
 	otherwise := ungraded
@@ -130,7 +130,7 @@ func (s *Studio) settle(tx *raftstore.Tx, x *sitting, t *Trial, a *ask.Ask) erro
 	} else if strings.TrimSpace(k.Rubric) == "" {
 		t.Outcome = pass
 	} else {
-		grade, err := s.desk.Hear(tx, x.review(body.Grader, x.link(t), "Grade the reply to ask "+a.Id+" by this rubric: "+k.Rubric))
+		grade, err := s.desk.Hear(tx, x.review(body.Grader, x.trialName(t), "Grade the reply to ask "+a.Id+" by this rubric: "+k.Rubric))
 		t.GradeId = grade.GetId()
 		return t.await(tx, grade, err, ungraded)
 	}

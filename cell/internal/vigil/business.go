@@ -15,7 +15,7 @@ var failures = raftstore.NewQueue[*Failure]("failure")
 
 // noteFailure passes over what an intention or a script filed, which may fail every second.
 func noteFailure(tx *raftstore.Tx, a *ask.Ask) {
-	if a.Status == ask.Failed && a.Kind == ask.Objective && a.InPerson && a.Blocks == 0 && a.Origin == nil {
+	if a.Status == ask.Failed && a.Kind == ask.Objective && a.Principal().InPerson() && a.Blocks == 0 && a.Origin == nil {
 		failures.Push(tx, "", &Failure{Ask: a.Seq})
 	}
 }
@@ -28,7 +28,8 @@ func (k *Keeper) LoopFailures(ctx context.Context) error {
 			return err
 		}
 		// It quotes nobody's words, which could not then be forgotten.
-		return k.say(tx, finding{by: intent.Business, scope: a.Scope, words: fmt.Sprintf("objective %s of %s failed %s", a.Id, a.AskedBy, where(tx, a))})
+		words := fmt.Sprintf("objective %s of %s failed %s", a.Id, a.AskedBy, where(tx, a))
+		return k.say(tx, finding{by: intent.Business, scope: a.Scope, words: words, initiators: a.Principal().Initiators})
 	}, func(_ *raftstore.Tx, f *Failure, cause error) error {
 		k.il.Log.Error("a failed objective went unremarked", "ask", f.Ask, "error", cause)
 		return nil

@@ -42,6 +42,8 @@ type finding struct {
 	by    string
 	scope string // by default, the universe
 	words string
+	// initiators are the people whose work it tells of.
+	initiators []string
 
 	matter, gist string // as in a Said
 }
@@ -58,6 +60,7 @@ func (k *Keeper) say(tx *raftstore.Tx, f finding) error {
 	in.Woke(tx, "")
 	cause := in.Cause(k.desk.Self.Cell())
 	cause.Scope = cmp.Or(f.scope, cause.Scope)
+	cause.Initiators = f.initiators
 	_, err := intent.Mark(tx, cause, in.Marker, record.Observation, f.words)
 	return err
 }

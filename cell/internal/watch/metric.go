@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cellward/cellward/cell/internal/allowance"
 	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/hold"
@@ -30,6 +31,8 @@ const (
 	peersDown      = "peers-down"
 	nodesDown      = "nodes-down"
 	recordFaults   = "record-faults"
+
+	spentAllowances = "spent-allowances"
 )
 
 // worldMark begins the metric of a world's variable.
@@ -82,10 +85,11 @@ var metrics = map[string]metric{
 		}
 		return counted(0, "fault", "found in the record")
 	}},
-	"parked-asks":  {"Asks that are parked for a peer", gauge.parked},
-	nodesDown:      {"Voters that do not answer the leader", ofNodes(downNodes)},
-	"nodes":        {"Voters that answer the leader, itself included", ofNodes(func(p *pulse.Reading) reading { return counted(len(p.Up), "voter", "up") })},
-	"door-latency": {"Milliseconds within which 95 in 100 calls were answered, over 5 minutes; calls that ask to wait are left out", ofNodes(latency)},
+	spentAllowances: {"Roots that used up their allowance of asks in the last hour", gauge.allowances},
+	"parked-asks":   {"Asks that are parked for a peer", gauge.parked},
+	nodesDown:       {"Voters that do not answer the leader", ofNodes(downNodes)},
+	"nodes":         {"Voters that answer the leader, itself included", ofNodes(func(p *pulse.Reading) reading { return counted(len(p.Up), "voter", "up") })},
+	"door-latency":  {"Milliseconds within which 95 in 100 calls were answered, over 5 minutes; calls that ask to wait are left out", ofNodes(latency)},
 	"refused-knocks": {"Requests that got 401 or 403, over 5 minutes", ofNodes(func(p *pulse.Reading) reading {
 		return counted(p.Refused, "knock", "refused in 5 minutes")
 	})},
@@ -170,6 +174,15 @@ func (g gauge) lostPeers() reading {
 		}
 	}
 	return suspecting(suspects, Peer, "down")
+}
+
+func (g gauge) allowances() reading {
+	roots := allowance.SpentSince(g.tx, g.tx.Now().Add(-time.Hour))
+	r := counted(len(roots), "root", "ran out of asks in the last hour")
+	if len(roots) > 0 {
+		r.words += "; `cellward tree " + roots[len(roots)-1] + "` shows the latest"
+	}
+	return r
 }
 
 func (g gauge) parked() reading {

@@ -42,6 +42,7 @@ var builtIn = []*Watch{
 	{Metric: unhealthyMinds, Comparison: above},
 	{Metric: witnessAlarms, Comparison: above},
 	{Metric: recordFaults, Comparison: above},
+	{Metric: spentAllowances, Comparison: above},
 	{Metric: peersDown, Comparison: above, Grace: int64(time.Minute)},
 	{Metric: nodesDown, Comparison: above, Grace: int64(time.Minute)},
 	{Metric: measure.Trust, Comparison: below, Threshold: 0.8},
@@ -92,6 +93,10 @@ func (w *Watch) Owner() string {
 	}
 	return intent.Resiliency
 }
+
+// Remediable reports whether the kernel answers the watch's reds by itself. A remedy
+// sets observations, which would start again the very loop that an allowance has ended.
+func (w *Watch) Remediable() bool { return w.Metric != spentAllowances }
 
 // Red returns what the watch is red for under a subject, or nil. The watch may be nil.
 func (w *Watch) Red(subject string) *Red {

@@ -71,7 +71,9 @@ type Ask struct {
 	// What a person made of the reply: `up`, `down` or nothing.
 	Thumb string `protobuf:"bytes,24,opt,name=thumb,proto3" json:"thumb,omitempty"`
 	// What the grader made of it: `pass`, `fail` or nothing.
-	Grade         string `protobuf:"bytes,25,opt,name=grade,proto3" json:"grade,omitempty"`
+	Grade string `protobuf:"bytes,25,opt,name=grade,proto3" json:"grade,omitempty"`
+	// The people of this cell whose words or markers led to it.
+	Initiators    []string `protobuf:"bytes,26,rep,name=initiators,proto3" json:"initiators,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -279,6 +281,13 @@ func (x *Ask) GetGrade() string {
 		return x.Grade
 	}
 	return ""
+}
+
+func (x *Ask) GetInitiators() []string {
+	if x != nil {
+		return x.Initiators
+	}
+	return nil
 }
 
 type Spend struct {
@@ -1015,7 +1024,7 @@ var File_cellward_v1_asks_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_asks_proto_rawDesc = "" +
 	"\n" +
-	"\x16cellward/v1/asks.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xcb\x05\n" +
+	"\x16cellward/v1/asks.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xeb\x05\n" +
 	"\x03Ask\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x12\n" +
@@ -1043,7 +1052,10 @@ const file_cellward_v1_asks_proto_rawDesc = "" +
 	"\x05draft\x18\x16 \x01(\tR\x05draft\x12(\n" +
 	"\x05spend\x18\x17 \x01(\v2\x12.cellward.v1.SpendR\x05spend\x12\x14\n" +
 	"\x05thumb\x18\x18 \x01(\tR\x05thumb\x12\x14\n" +
-	"\x05grade\x18\x19 \x01(\tR\x05grade\"U\n" +
+	"\x05grade\x18\x19 \x01(\tR\x05grade\x12\x1e\n" +
+	"\n" +
+	"initiators\x18\x1a \x03(\tR\n" +
+	"initiators\"U\n" +
 	"\x05Spend\x12\x1b\n" +
 	"\ttokens_in\x18\x01 \x01(\x04R\btokensIn\x12\x1d\n" +
 	"\n" +

@@ -57,7 +57,9 @@ type Hold struct {
 	// How it was resolved: `ran`, `not-run` or `retry`.
 	Outcome string `protobuf:"bytes,19,opt,name=outcome,proto3" json:"outcome,omitempty"`
 	// The hold of the next attempt, after `retry`.
-	RetryId       string `protobuf:"bytes,20,opt,name=retry_id,json=retryId,proto3" json:"retry_id,omitempty"`
+	RetryId string `protobuf:"bytes,20,opt,name=retry_id,json=retryId,proto3" json:"retry_id,omitempty"`
+	// The people whose words or markers led to it. Four eyes rule out all of them.
+	Initiators    []string `protobuf:"bytes,21,rep,name=initiators,proto3" json:"initiators,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -230,6 +232,13 @@ func (x *Hold) GetRetryId() string {
 		return x.RetryId
 	}
 	return ""
+}
+
+func (x *Hold) GetInitiators() []string {
+	if x != nil {
+		return x.Initiators
+	}
+	return nil
 }
 
 type Need struct {
@@ -941,7 +950,7 @@ var File_cellward_v1_holds_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_holds_proto_rawDesc = "" +
 	"\n" +
-	"\x17cellward/v1/holds.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe3\x04\n" +
+	"\x17cellward/v1/holds.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x83\x05\n" +
 	"\x04Hold\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x15\n" +
 	"\x06ask_id\x18\x02 \x01(\tR\x05askId\x12\x14\n" +
@@ -966,7 +975,10 @@ const file_cellward_v1_holds_proto_rawDesc = "" +
 	"\x03why\x18\x11 \x01(\tR\x03why\x12!\n" +
 	"\fconfirmed_by\x18\x12 \x03(\tR\vconfirmedBy\x12\x18\n" +
 	"\aoutcome\x18\x13 \x01(\tR\aoutcome\x12\x19\n" +
-	"\bretry_id\x18\x14 \x01(\tR\aretryId\".\n" +
+	"\bretry_id\x18\x14 \x01(\tR\aretryId\x12\x1e\n" +
+	"\n" +
+	"initiators\x18\x15 \x03(\tR\n" +
+	"initiators\".\n" +
 	"\x04Need\x12\x12\n" +
 	"\x04what\x18\x01 \x01(\tR\x04what\x12\x12\n" +
 	"\x04from\x18\x02 \x03(\tR\x04from\"e\n" +

@@ -191,7 +191,12 @@ type Ask struct {
 	Edge string `protobuf:"bytes,9,opt,name=edge,proto3" json:"edge,omitempty"`
 	// Where in the origin it was asked, as a path of opaque names such as `own/3f9a…`.
 	// The home keeps the notes of each path apart, and recalls upward along it.
-	Space         string `protobuf:"bytes,10,opt,name=space,proto3" json:"space,omitempty"`
+	Space string `protobuf:"bytes,10,opt,name=space,proto3" json:"space,omitempty"`
+	// How many asks the home's bodies and markers may cause for it. Unset, or if it is
+	// more, the home's own allowance applies.
+	Allowance *uint32 `protobuf:"varint,11,opt,name=allowance,proto3,oneof" json:"allowance,omitempty"`
+	// To be sent unchanged with every ask that this one leads to.
+	Trails        []*Trail `protobuf:"bytes,12,rep,name=trails,proto3" json:"trails,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -296,6 +301,74 @@ func (x *Ask) GetSpace() string {
 	return ""
 }
 
+func (x *Ask) GetAllowance() uint32 {
+	if x != nil && x.Allowance != nil {
+		return *x.Allowance
+	}
+	return 0
+}
+
+func (x *Ask) GetTrails() []*Trail {
+	if x != nil {
+		return x.Trails
+	}
+	return nil
+}
+
+// Trail is a cell's note to itself of who is behind some work, for if the work returns there.
+type Trail struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The cell that sealed it, and alone can open it.
+	Did           string `protobuf:"bytes,1,opt,name=did,proto3" json:"did,omitempty"`
+	Sealed        []byte `protobuf:"bytes,2,opt,name=sealed,proto3" json:"sealed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Trail) Reset() {
+	*x = Trail{}
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Trail) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Trail) ProtoMessage() {}
+
+func (x *Trail) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Trail.ProtoReflect.Descriptor instead.
+func (*Trail) Descriptor() ([]byte, []int) {
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Trail) GetDid() string {
+	if x != nil {
+		return x.Did
+	}
+	return ""
+}
+
+func (x *Trail) GetSealed() []byte {
+	if x != nil {
+		return x.Sealed
+	}
+	return nil
+}
+
 // Reply goes back to the origin once an ask has ended.
 type Reply struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -310,14 +383,16 @@ type Reply struct {
 	// The steps taken in the home cell.
 	Journey []*Step `protobuf:"bytes,6,rep,name=journey,proto3" json:"journey,omitempty"`
 	// If the ask was to forget a note: the origin's ids for its asks that carried it.
-	Erased        []string `protobuf:"bytes,7,rep,name=erased,proto3" json:"erased,omitempty"`
+	Erased []string `protobuf:"bytes,7,rep,name=erased,proto3" json:"erased,omitempty"`
+	// How much of the ask's allowance is not given back.
+	AllowanceUsed uint32 `protobuf:"varint,8,opt,name=allowance_used,json=allowanceUsed,proto3" json:"allowance_used,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[2]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -329,7 +404,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[2]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -342,7 +417,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{2}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Reply) GetId() string {
@@ -394,6 +469,13 @@ func (x *Reply) GetErased() []string {
 	return nil
 }
 
+func (x *Reply) GetAllowanceUsed() uint32 {
+	if x != nil {
+		return x.AllowanceUsed
+	}
+	return 0
+}
+
 // Progress tells the origin that an ask is held in the home cell, or goes on again.
 type Progress struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -406,7 +488,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[3]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -418,7 +500,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[3]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -431,7 +513,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{3}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Progress) GetId() string {
@@ -459,7 +541,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[4]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -471,7 +553,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[4]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -484,7 +566,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{4}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Step) GetAt() int64 {
@@ -511,7 +593,7 @@ type Stop struct {
 
 func (x *Stop) Reset() {
 	*x = Stop{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[5]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -523,7 +605,7 @@ func (x *Stop) String() string {
 func (*Stop) ProtoMessage() {}
 
 func (x *Stop) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[5]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -536,7 +618,7 @@ func (x *Stop) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stop.ProtoReflect.Descriptor instead.
 func (*Stop) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{5}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Stop) GetId() string {
@@ -557,7 +639,7 @@ type Query struct {
 
 func (x *Query) Reset() {
 	*x = Query{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[6]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -569,7 +651,7 @@ func (x *Query) String() string {
 func (*Query) ProtoMessage() {}
 
 func (x *Query) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[6]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -582,7 +664,7 @@ func (x *Query) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Query.ProtoReflect.Descriptor instead.
 func (*Query) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{6}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Query) GetId() string {
@@ -603,7 +685,7 @@ type Witness struct {
 
 func (x *Witness) Reset() {
 	*x = Witness{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[7]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -615,7 +697,7 @@ func (x *Witness) String() string {
 func (*Witness) ProtoMessage() {}
 
 func (x *Witness) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[7]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -628,7 +710,7 @@ func (x *Witness) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Witness.ProtoReflect.Descriptor instead.
 func (*Witness) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{7}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Witness) GetSize() uint64 {
@@ -654,7 +736,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[8]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -666,7 +748,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[8]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -679,7 +761,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{8}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Answer) GetEpoch() uint64 {
@@ -729,7 +811,7 @@ const file_cellward_seam_v1_messages_proto_rawDesc = "" +
 	"\x05query\x18\x04 \x01(\v2\x17.cellward.seam.v1.QueryH\x00R\x05query\x125\n" +
 	"\awitness\x18\x05 \x01(\v2\x19.cellward.seam.v1.WitnessH\x00R\awitness\x128\n" +
 	"\bprogress\x18\x06 \x01(\v2\x1a.cellward.seam.v1.ProgressH\x00R\bprogressB\x06\n" +
-	"\x04kind\"\xe5\x01\n" +
+	"\x04kind\"\xc7\x02\n" +
 	"\x03Ask\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04body\x18\x02 \x01(\tR\x04body\x12\x12\n" +
@@ -741,7 +823,14 @@ const file_cellward_seam_v1_messages_proto_rawDesc = "" +
 	"\acrossed\x18\b \x01(\rR\acrossed\x12\x12\n" +
 	"\x04edge\x18\t \x01(\tR\x04edge\x12\x14\n" +
 	"\x05space\x18\n" +
-	" \x01(\tR\x05space\"\xc8\x01\n" +
+	" \x01(\tR\x05space\x12!\n" +
+	"\tallowance\x18\v \x01(\rH\x00R\tallowance\x88\x01\x01\x12/\n" +
+	"\x06trails\x18\f \x03(\v2\x17.cellward.seam.v1.TrailR\x06trailsB\f\n" +
+	"\n" +
+	"_allowance\"1\n" +
+	"\x05Trail\x12\x10\n" +
+	"\x03did\x18\x01 \x01(\tR\x03did\x12\x16\n" +
+	"\x06sealed\x18\x02 \x01(\fR\x06sealed\"\xef\x01\n" +
 	"\x05Reply\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x12\n" +
@@ -749,7 +838,8 @@ const file_cellward_seam_v1_messages_proto_rawDesc = "" +
 	"\tserved_by\x18\x04 \x01(\tR\bservedBy\x12\x1c\n" +
 	"\tsignature\x18\x05 \x01(\fR\tsignature\x120\n" +
 	"\ajourney\x18\x06 \x03(\v2\x16.cellward.seam.v1.StepR\ajourney\x12\x16\n" +
-	"\x06erased\x18\a \x03(\tR\x06erased\"L\n" +
+	"\x06erased\x18\a \x03(\tR\x06erased\x12%\n" +
+	"\x0eallowance_used\x18\b \x01(\rR\rallowanceUsed\"L\n" +
 	"\bProgress\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x120\n" +
 	"\ajourney\x18\x02 \x03(\v2\x16.cellward.seam.v1.StepR\ajourney\",\n" +
@@ -781,32 +871,34 @@ func file_cellward_seam_v1_messages_proto_rawDescGZIP() []byte {
 	return file_cellward_seam_v1_messages_proto_rawDescData
 }
 
-var file_cellward_seam_v1_messages_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_cellward_seam_v1_messages_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_cellward_seam_v1_messages_proto_goTypes = []any{
 	(*Message)(nil),  // 0: cellward.seam.v1.Message
 	(*Ask)(nil),      // 1: cellward.seam.v1.Ask
-	(*Reply)(nil),    // 2: cellward.seam.v1.Reply
-	(*Progress)(nil), // 3: cellward.seam.v1.Progress
-	(*Step)(nil),     // 4: cellward.seam.v1.Step
-	(*Stop)(nil),     // 5: cellward.seam.v1.Stop
-	(*Query)(nil),    // 6: cellward.seam.v1.Query
-	(*Witness)(nil),  // 7: cellward.seam.v1.Witness
-	(*Answer)(nil),   // 8: cellward.seam.v1.Answer
+	(*Trail)(nil),    // 2: cellward.seam.v1.Trail
+	(*Reply)(nil),    // 3: cellward.seam.v1.Reply
+	(*Progress)(nil), // 4: cellward.seam.v1.Progress
+	(*Step)(nil),     // 5: cellward.seam.v1.Step
+	(*Stop)(nil),     // 6: cellward.seam.v1.Stop
+	(*Query)(nil),    // 7: cellward.seam.v1.Query
+	(*Witness)(nil),  // 8: cellward.seam.v1.Witness
+	(*Answer)(nil),   // 9: cellward.seam.v1.Answer
 }
 var file_cellward_seam_v1_messages_proto_depIdxs = []int32{
 	1, // 0: cellward.seam.v1.Message.ask:type_name -> cellward.seam.v1.Ask
-	2, // 1: cellward.seam.v1.Message.reply:type_name -> cellward.seam.v1.Reply
-	5, // 2: cellward.seam.v1.Message.stop:type_name -> cellward.seam.v1.Stop
-	6, // 3: cellward.seam.v1.Message.query:type_name -> cellward.seam.v1.Query
-	7, // 4: cellward.seam.v1.Message.witness:type_name -> cellward.seam.v1.Witness
-	3, // 5: cellward.seam.v1.Message.progress:type_name -> cellward.seam.v1.Progress
-	4, // 6: cellward.seam.v1.Reply.journey:type_name -> cellward.seam.v1.Step
-	4, // 7: cellward.seam.v1.Progress.journey:type_name -> cellward.seam.v1.Step
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	3, // 1: cellward.seam.v1.Message.reply:type_name -> cellward.seam.v1.Reply
+	6, // 2: cellward.seam.v1.Message.stop:type_name -> cellward.seam.v1.Stop
+	7, // 3: cellward.seam.v1.Message.query:type_name -> cellward.seam.v1.Query
+	8, // 4: cellward.seam.v1.Message.witness:type_name -> cellward.seam.v1.Witness
+	4, // 5: cellward.seam.v1.Message.progress:type_name -> cellward.seam.v1.Progress
+	2, // 6: cellward.seam.v1.Ask.trails:type_name -> cellward.seam.v1.Trail
+	5, // 7: cellward.seam.v1.Reply.journey:type_name -> cellward.seam.v1.Step
+	5, // 8: cellward.seam.v1.Progress.journey:type_name -> cellward.seam.v1.Step
+	9, // [9:9] is the sub-list for method output_type
+	9, // [9:9] is the sub-list for method input_type
+	9, // [9:9] is the sub-list for extension type_name
+	9, // [9:9] is the sub-list for extension extendee
+	0, // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_cellward_seam_v1_messages_proto_init() }
@@ -822,13 +914,14 @@ func file_cellward_seam_v1_messages_proto_init() {
 		(*Message_Witness)(nil),
 		(*Message_Progress)(nil),
 	}
+	file_cellward_seam_v1_messages_proto_msgTypes[1].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_seam_v1_messages_proto_rawDesc), len(file_cellward_seam_v1_messages_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
