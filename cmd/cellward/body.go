@@ -26,14 +26,9 @@ func newBodyLs() *cobra.Command {
 		return s.result(&cellwardv1.ListBodiesResponse{Bodies: bodies}, func(w io.Writer) {
 			rows := [][]string{{"BODY", "LEVEL", "RUNG", "MIND", "TODAY", "EXPOSED TO", "TOOLS"}}
 			for _, b := range bodies {
-				mind, today := b.Mind, ""
+				mind, today := b.Mind, describeToday(b)
 				if b.Outside {
 					mind = "(outside)"
-				}
-				if b.UsdToday != nil {
-					today = dollars(b.SpendToday.GetUsd()) + " of " + dollars(*b.UsdToday)
-				} else if b.SpendToday.GetTokensIn()+b.SpendToday.GetTokensOut() > 0 {
-					today = dollars(b.SpendToday.Usd)
 				}
 				rows = append(rows, []string{b.Name, b.Scope, b.Rung, mind, today, strings.Join(b.Expose, ", "), shorten(strings.Join(b.Tools, ", "), 60)})
 			}
@@ -42,15 +37,35 @@ func newBodyLs() *cobra.Command {
 	})
 }
 
+// describeToday says what a body has spent today, and of what budget.
+func describeToday(b *cellwardv1.Body) string {
+	usd, tokens := b.SpendToday.GetUsd(), b.SpendToday.GetTokensIn()+b.SpendToday.GetTokensOut()
+	var parts []string
+	if b.UsdToday != nil {
+		parts = append(parts, dollars(usd)+" of "+dollars(*b.UsdToday))
+	} else if usd > 0 || tokens > 0 && b.TokensToday == nil {
+		parts = append(parts, dollars(usd))
+	}
+	if b.TokensToday != nil {
+		parts = append(parts, fmt.Sprintf("%d of %d tokens", tokens, *b.TokensToday))
+	}
+	return strings.Join(parts, ", ")
+}
+
 func newBodyRefill() *cobra.Command {
 	var usd float64
+	var tokens uint64
 	cmd := holding(&cobra.Command{Use: "refill NAME", Short: "Add to a body's budget for today", Args: takes("a body's name")}, func(ctx context.Context, s session, args []string) (*cellwardv1.Hold, error) {
 		if s.cmd.Flags().Changed("usd") && usd <= 0 {
 			return nil, usagef("--usd must be above zero")
 		}
-		return s.RefillBody(ctx, &cellwardv1.RefillBodyRequest{Name: args[0], Usd: usd})
+		if s.cmd.Flags().Changed("tokens") && tokens == 0 {
+			return nil, usagef("--tokens must be above zero")
+		}
+		return s.RefillBody(ctx, &cellwardv1.RefillBodyRequest{Name: args[0], Usd: usd, Tokens: tokens})
 	})
 	cmd.Flags().Float64Var(&usd, "usd", 0, "how many dollars (default: one day's budget)")
+	cmd.Flags().Uint64Var(&tokens, "tokens", 0, "how many tokens, for a budget in tokens")
 	return cmd
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/cellward/cellward/cell/internal/ask"
+	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/cell/internal/mind"
 	"github.com/cellward/cellward/did/token"
@@ -156,6 +157,9 @@ func Reach(spec manifest.Member) (words string) {
 	}
 	if spec.USDPerDay != nil {
 		words += "; budget: " + mind.Dollars(mind.Nanos(*spec.USDPerDay)) + " a day"
+	}
+	if spec.TokensPerDay != nil {
+		words += "; budget: " + door.Count(*spec.TokensPerDay, "token") + " a day"
 	}
 	return words
 }

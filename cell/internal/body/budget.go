@@ -1,88 +1,114 @@
 package body
 
 import (
-	"cmp"
-	"errors"
+	"context"
 	"fmt"
-	"strconv"
+	"slices"
+	"strings"
+	"time"
 
-	"github.com/cellward/cellward/cell/internal/ask"
+	"github.com/cellward/cellward/cell/internal/alarm"
 	"github.com/cellward/cellward/cell/internal/door"
-	"github.com/cellward/cellward/cell/internal/hold"
+	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/cell/internal/mind"
-	"github.com/cellward/cellward/cell/internal/record"
-	"github.com/cellward/cellward/did/token"
 	"github.com/cellward/cellward/raftstore"
 )
 
-// spent returns why the body may make no more model calls today, or "". Calls in
-// flight when the budget runs out still finish, so it can be overrun by those.
-func (r *run) spent(tx *raftstore.Tx) string {
-	if r.spec.USDPerDay == nil {
-		return ""
+// Budget returns what the body may spend in a day.
+func (b *Body) Budget() mind.Budget { return budgetOf(b.Name, b.Spec()) }
+
+func budgetOf(name string, spec manifest.Member) mind.Budget {
+	return mind.Budget{Account: name, USD: spec.USDPerDay, Tokens: spec.TokensPerDay}
+}
+
+// payer returns whom the run's model calls are charged to.
+func (t turn) payer() mind.Payer {
+	peer, _, _ := strings.Cut(t.ask.ForPeer, "/")
+	return mind.Payer{Ask: t.ask.Seq, Body: t.body.Name, Peer: peer}
+}
+
+// budgets returns those that the run's model calls must fit.
+func (r *run) budgets(_ *raftstore.Tx) (all []mind.Budget) {
+	if own := budgetOf(r.body.Name, r.spec); own.Binds() {
+		all = append(all, own)
 	}
-	today := mind.Today(tx, r.body.Name)
-	if budget := today.Budget(*r.spec.USDPerDay); today.Nanos >= budget {
-		return fmt.Sprintf("%s has spent its budget for today, %s of %s; it starts afresh at midnight UTC, or a governing person can say “refill %[1]s with $5”",
-			r.body.Name, mind.Dollars(today.Nanos), mind.Dollars(budget))
+	return all
+}
+
+// spent returns why the run may make no more model calls today, or "".
+func (r *run) spent(tx *raftstore.Tx) string {
+	for _, budget := range r.budgets(tx) {
+		gauge, exhausted := budget.Exhausted(tx)
+		if !exhausted {
+			continue
+		}
+		refill := "$5"
+		if gauge.InTokens {
+			refill = "100000 tokens"
+		}
+		return fmt.Sprintf("%s has spent its budget for today, %s; it starts afresh at midnight UTC, "+
+			"or a governing person can say “refill %[1]s with %[3]s”", r.body.Name, gauge, refill)
 	}
 	return ""
 }
 
-type refill struct {
-	Body string  `json:"body"`
-	USD  float64 `json:"usd"`
+// hasRoom reports whether the run may begin a model call now.
+func (r *run) hasRoom(tx *raftstore.Tx) bool {
+	return !slices.ContainsFunc(r.budgets(tx), func(b mind.Budget) bool { return !b.HasRoom(tx) })
 }
 
-const largestRefill = 1e6
-
-// newRefill returns a refill of so many dollars or, given none, of a day's budget.
-func newRefill(tx *raftstore.Tx, name string, usd float64) (refill, error) {
-	b := Find(tx, name)
-	switch {
-	case !b.Stands():
-		return refill{}, door.Missing("there is no body named %s", door.Quote(name))
-	case b.Spec().USDPerDay == nil:
-		return refill{}, door.Conflict("%s has no daily budget, so there is nothing to refill", name)
-	}
-	if usd = cmp.Or(usd, *b.Spec().USDPerDay); !(usd > 0 && usd <= largestRefill) {
-		return refill{}, door.Invalid("a refill is above zero and at most $1,000,000; say how much, as in “refill %s with $5”", name)
-	}
-	return refill{name, usd}, nil
-}
-
-func refillDeed() hold.Deed[refill] {
-	return hold.Deed[refill]{
-		Kind: "body.refill",
-		Weigh: func(tx *raftstore.Tx, f refill) (hold.Terms, error) {
-			_, err := newRefill(tx, f.Body, f.USD)
-			words := fmt.Sprintf("Add %s to what %s may spend today.", mind.Dollars(mind.Nanos(f.USD)), f.Body)
-			return hold.Terms{Class: hold.Consequential, Scope: token.Scope(Find(tx, f.Body).GetScope()), Words: words}, err
-		},
-		Impact: func(tx *raftstore.Tx, f refill) ([]*hold.Touch, error) {
-			words := fmt.Sprintf("has spent %s today, and %s in all", mind.Dollars(mind.Today(tx, f.Body).Nanos), mind.Dollars(mind.Total(tx, f.Body).Nanos))
-			return []*hold.Touch{{Kind: "body", Name: f.Body, Words: words}}, nil
-		},
-		Run: func(tx *raftstore.Tx, on hold.Occasion, f refill) error {
-			nanos := mind.Nanos(f.USD)
-			mind.Refill(tx, f.Body, nanos)
-			return errors.Join(on.Append(tx, "body.refilled", "bodies/"+f.Body, record.Subject{"nano_usd": nanos}),
-				on.Done(tx, "%s may spend %s more today.", f.Body, mind.Dollars(nanos)))
-		},
-	}
-}
-
-func (c *Crew) refillPhrase() ask.Phrase {
-	return ask.Phrase{
-		Say: "refill clerk with $5", Does: "Adds to a body's budget for today. It holds for a Yes.", Kind: ask.Objective, Governing: true,
-		Opens: "refill", Parse: ask.Pattern(`refill ([\w-]+?)(?:'s budget)?(?: (?:with|by) \$? ?(\d+(?:\.\d+)?)(?: ?(?:dollars?|usd))?)?`),
-		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
-			usd, _ := strconv.ParseFloat(m[1], 64) // the pattern took a number, or none
-			f, err := newRefill(tx, door.Name(m[0]), usd)
+// awaitRoom waits while calls in flight have reserved what is left of a run's budgets.
+// It reports false if the run has ended, or a budget is spent.
+func (c *Crew) awaitRoom(ctx context.Context, seq uint64) (room bool, err error) {
+	topics := []raftstore.Topic{mind.Metered, bodies.All()}
+	for over := false; !room && !over && err == nil; {
+		// Midnight gives room, and writes nothing.
+		midnight := time.Now().Truncate(24 * time.Hour).Add(24 * time.Hour)
+		err = alarm.Until(ctx, c.Store, midnight, topics, func(tx *raftstore.Tx) (bool, error) {
+			r, err := c.load(tx, seq)
 			if err != nil {
-				return err
+				return false, err
 			}
-			return c.refilling.Ask(tx, a, f)
-		},
+			over = r.Run == nil || r.spent(tx) != ""
+			room = !over && r.hasRoom(tx)
+			return over || room, nil
+		})
 	}
+	return room, err
+}
+
+// queueKey is the same for runs that have the same budgets.
+type queueKey struct{ body, peer string }
+
+// enqueue waits until a payer is the first of those with its budgets, so that they take
+// room in order, and only one of them watches the meters.
+func (c *Crew) enqueue(ctx context.Context, p mind.Payer) (leave func(), err error) {
+	found, _ := c.queues.LoadOrStore(queueKey{p.Body, p.Peer}, make(chan struct{}, 1))
+	first := found.(chan struct{})
+	select {
+	case first <- struct{}{}:
+		return func() { <-first }, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// CheckBudget returns a refusal if a template's budget could never bind, as the cell's minds now stand.
+func CheckBudget(tx *raftstore.Tx, spec manifest.Member) error {
+	with, _ := mind.Find(tx, spec.Mind) // a body with no mind spends nothing
+	return CheckBudgetOn(spec, with)
+}
+
+// CheckBudgetOn is CheckBudget for the mind that the body would have, which is zero if it has none.
+func CheckBudgetOn(spec manifest.Member, with manifest.Mind) error {
+	inDollars := spec.USDPerDay != nil && *spec.USDPerDay > 0 // a budget of nothing binds at any price
+	switch {
+	case spec.Outside && (spec.USDPerDay != nil || spec.TokensPerDay != nil):
+		return door.Invalid("%s is an outside body, whose model calls the cell cannot meter, so a budget "+
+			"would never bind; remove its usd_per_day and tokens_per_day", spec.Name)
+	case inDollars && thinks(spec) && with.Name != "" && !with.Priced():
+		return door.Invalid("%s has usd_per_day, but mind %s has no prices, so that budget would never bind; "+
+			"give the mind usd_per_mtok_in and usd_per_mtok_out, or give %[1]s tokens_per_day instead", spec.Name, with.Name)
+	}
+	return nil
 }

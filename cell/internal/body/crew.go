@@ -43,6 +43,7 @@ type Crew struct {
 	caller  mind.Caller
 	leaving atomic.Bool
 	keys    sync.Map // *did.Key by DID, once unsealed
+	queues  sync.Map // chan struct{} by queueKey, which the first that waits for those budgets has filled
 
 	forgetting *hold.Deed[forgetting]
 	refilling  *hold.Deed[refill]
@@ -158,6 +159,9 @@ func (c *Crew) LoopWork(ctx context.Context) error {
 func (c *Crew) giveUp(tx *raftstore.Tx, job *Job, cause error) error {
 	a, err := ask.Get(tx, job.Ask)
 	if err != nil {
+		return err
+	}
+	if err := (mind.Payer{Ask: a.Seq, Body: a.Body}).Lose(tx, c.Desk, a); err != nil {
 		return err
 	}
 	c.Log.Error("a body failed", "body", a.Body, "ask", a.Id, "error", cause)

@@ -10,6 +10,9 @@ const (
 	runsAtOnce    = 1024 // of one body that the leader has in hand; the rest wait in its lane
 	voidBatch     = 512  // holds voided when their server changes; the rest are at their next Yes
 
+	largestRefill      = 1e6 // dollars
+	largestTokenRefill = 1e10
+
 	recalledTurns = 8
 	turnsScanned  = 64      // of a session, to find those
 	recalledBytes = 8 << 10 // of each side of a turn, and of a note

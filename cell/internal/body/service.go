@@ -46,8 +46,12 @@ func (b *Body) show(tx *raftstore.Tx, withSpend bool) *cellwardv1.Body {
 	}
 	if today := mind.Today(tx, b.Name); withSpend {
 		shown.SpendToday, shown.Spend = today.Show(), mind.Total(tx, b.Name).Show()
-		if spec.USDPerDay != nil {
-			shown.UsdToday = new(float64(today.Budget(*spec.USDPerDay)) / 1e9)
+		for _, gauge := range b.Budget().Gauges(tx) {
+			if gauge.InTokens {
+				shown.TokensToday = new(gauge.Limit)
+			} else {
+				shown.UsdToday = new(float64(gauge.Limit) / 1e9)
+			}
 		}
 	}
 	return shown
@@ -62,7 +66,9 @@ func about(spec manifest.Member) string {
 
 // RefillBody implements cellwardv1.BodyServiceServer.
 func (s *Service) RefillBody(ctx context.Context, req *cellwardv1.RefillBodyRequest) (*cellwardv1.Hold, error) {
-	return s.Crew.refilling.AtDoor(ctx, func(tx *raftstore.Tx) (refill, error) { return newRefill(tx, req.Name, req.Usd) })
+	return s.Crew.refilling.AtDoor(ctx, func(tx *raftstore.Tx) (refill, error) {
+		return newRefill(tx, refill{Body: req.Name, USD: req.Usd, Tokens: req.Tokens})
+	})
 }
 
 // ListHops implements cellwardv1.BodyServiceServer.

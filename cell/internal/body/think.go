@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"google.golang.org/grpc/status"
 
@@ -53,77 +52,48 @@ func (r *run) think(tx *raftstore.Tx) (effect, error) {
 		r.end(tx)
 		return nil, r.crew.Desk.Refuse(tx, r.ask, why)
 	}
-	c, seq := r.crew, r.ask.Seq
+	call := modelCall{crew: r.crew, with: with, payer: r.payer(), budgeted: len(r.budgets(tx)) > 0}
 	return func(ctx context.Context) landing {
-		answer, called, err := c.complete(ctx, seq, with)
-		if called {
-			c.at("mind.answered")
+		answer, made, failure := call.complete(ctx)
+		if made && failure == nil {
+			call.crew.at("mind.answered")
 		}
 		return func(tx *raftstore.Tx, r *run) (effect, error) {
-			if called || err != nil {
-				if err := mind.Observe(tx, c.Desk.Self.Cell(), with, err); err != nil {
-					return nil, err
-				}
+			var err error
+			if made {
+				err = r.settle(tx, with, answer, failure)
 			}
-			switch {
-			case err != nil && r.Run != nil:
-				return nil, r.fail(tx, r.body.Name+" got no answer: "+err.Error())
-			case !called:
-				return nil, nil
+			if err == nil && failure != nil && r.Run != nil {
+				err = r.fail(tx, r.body.Name+" got no answer: "+failure.Error())
 			}
-			return nil, r.answered(tx, with, answer)
+			return nil, err
 		}
 	}, nil
 }
 
-// complete makes a run's next model call, unless the run has ended or the budget
-// has been spent while it waited its turn.
-func (c *Crew) complete(ctx context.Context, seq uint64, with manifest.Mind) (answer llm.Answer, called bool, err error) {
-	ctx, cancel := c.whileWanted(ctx, seq)
-	defer cancel()
-	release, err := c.caller.Reserve(ctx, with)
-	if err != nil {
-		return answer, false, err
-	}
-	defer release()
-	var req llm.Request
-	// A view proves the lead: a node that wakes from a pause must not repeat what its heir has kept.
-	err = c.Store.View(ctx, func(tx *raftstore.Tx) error {
-		r, err := c.load(tx, seq)
-		if called = err == nil && r.Run != nil && r.spent(tx) == ""; called {
-			req, err = r.request(tx)
-		}
+// settle meters a model call that was made, and keeps its answer if it has one that is still wanted.
+func (r *run) settle(tx *raftstore.Tx, with manifest.Mind, answer llm.Answer, failure error) error {
+	charge := r.payer().Settle(tx, with, answer, failure)
+	charge.AddTo(r.ask)
+	if err := mind.Observe(tx, r.crew.Desk.Self.Cell(), with, failure); err != nil {
 		return err
-	})
-	if err != nil || !called {
-		return answer, false, err
 	}
-	defer c.Desk.Drafts.Set(seq, "")
-	req.OnText = func(soFar string) { c.Desk.Drafts.Set(seq, soFar) }
-	req.OnRetry = func(why string, wait time.Duration) {
-		_ = c.Store.Update(ctx, func(tx *raftstore.Tx) error { // only the journey loses by a failure
-			a, err := ask.Get(tx, seq)
-			if err == nil && !a.Ended() {
-				a.Tell(tx.Now(), fmt.Sprintf("mind %s is tried again in %s: %s", with.Name, wait.Round(100*time.Millisecond), door.Brief(why, 200)))
-				c.Desk.Save(tx, a)
-			}
-			return err
-		})
+	subject := charge.Subject(with.Name)
+	subject["model"] = with.Model
+	subject["estimated"] = answer.Estimated
+	switch {
+	case failure == nil && r.Run != nil:
+		return r.answered(tx, with, answer, subject)
+	case charge == mind.Charge{}:
+		return nil
 	}
-	answer, err = mind.Complete(ctx, with, req)
-	return answer, err == nil, err
+	r.crew.Desk.Save(tx, r.ask)
+	return r.cause().Append(tx, "hop.dropped", r.ask.Ref(), subject)
 }
 
-// answered meters and keeps a model's answer, and goes where that leads.
-func (r *run) answered(tx *raftstore.Tx, with manifest.Mind, answer llm.Answer) error {
-	charge, a := mind.Price(with, answer), r.ask
-	charge.Add(tx, with.Name, r.body.Name)
-	a.TokensIn, a.TokensOut, a.Nanos = a.TokensIn+charge.TokensIn, a.TokensOut+charge.TokensOut, a.Nanos+charge.Nanos
-	subject := record.Subject{"mind": with.Name, "model": with.Model, "tokens_in": charge.TokensIn, "tokens_out": charge.TokensOut, "nano_usd": charge.Nanos, "estimated": answer.Estimated}
-	if r.Run == nil { // it was stopped too late to save the cost
-		r.crew.Desk.Save(tx, a)
-		return r.cause().Append(tx, "hop.dropped", a.Ref(), subject)
-	}
+// answered keeps a model's answer, and goes where that leads.
+func (r *run) answered(tx *raftstore.Tx, with manifest.Mind, answer llm.Answer, subject record.Subject) error {
+	a := r.ask
 	for _, note := range answer.Notes {
 		if note = door.Brief(note, 300); !slices.ContainsFunc(a.Journey, func(s *ask.Step) bool { return s.Words == note }) {
 			a.Tell(tx.Now(), note)

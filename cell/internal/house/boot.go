@@ -14,6 +14,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/intent"
 	"github.com/cellward/cellward/cell/internal/level"
 	"github.com/cellward/cellward/cell/internal/manifest"
+	"github.com/cellward/cellward/cell/internal/mind"
 	"github.com/cellward/cellward/cell/internal/peer"
 	"github.com/cellward/cellward/cell/internal/people"
 	"github.com/cellward/cellward/cell/internal/record"
@@ -66,6 +67,9 @@ func (h *House) Boot(ctx context.Context) error {
 	}
 	if err == nil {
 		err = h.Interlock.Recover(ctx)
+	}
+	if err == nil {
+		err = mind.Recover(ctx, h.Store, h.Interlock.Desk)
 	}
 	if err == nil && seat != nil {
 		err = h.handOver(ctx, seat.Token)

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"time"
 )
@@ -29,6 +30,7 @@ var client = &http.Client{
 var errSilent = errors.New("went silent")
 
 // attempt sends the request once. An error that may have a remedy is a *failure.
+// With an error, the draft is as much as had arrived, or nil.
 func (c *completion) attempt(ctx context.Context) (*draft, error) {
 	ctx, end := context.WithTimeoutCause(ctx, c.patience.whole, fmt.Errorf("the model had not finished after %s", c.patience.whole))
 	defer end()
@@ -41,7 +43,7 @@ func (c *completion) attempt(ctx context.Context) (*draft, error) {
 
 	d, err := c.exchange(ctx, func() { silence.Reset(c.patience.stall) })
 	if err != nil && ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+		return d, context.Cause(ctx)
 	}
 	return d, err
 }
@@ -52,6 +54,9 @@ func (c *completion) exchange(ctx context.Context, heard func()) (*draft, error)
 		return nil, fmt.Errorf("write to the model: %w", err)
 	}
 	c.sent = len(body)
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GotConn: func(httptrace.GotConnInfo) { c.connected.Store(true) },
+	})
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, fmt.Errorf("write to the model: %w", withoutURL(err))

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"sync/atomic"
 	"time"
 )
 
 // Complete asks the model for its next turn. Its error is the context's, or
-// plain words that may be shown to whoever asked.
+// plain words that may be shown to whoever asked. With an error, the answer has
+// only an estimate of the tokens used, which is none if no request was sent.
 func Complete(ctx context.Context, e Endpoint, req Request) (Answer, error) {
 	return complete(ctx, e, req, usualPatience)
 }
@@ -25,19 +27,20 @@ func complete(ctx context.Context, e Endpoint, req Request, p patience) (Answer,
 		if err == nil {
 			return c.answer(d, req.Messages), nil
 		}
+		c.waste(d)
 		if ctx.Err() != nil {
-			return Answer{}, ctx.Err()
+			return c.failed(), ctx.Err()
 		}
 		wait, final := c.remedy(err)
 		if final != nil {
-			return Answer{}, &verdict{s.redact(final.Error()), away(err)}
+			return c.failed(), &verdict{s.redact(final.Error()), away(err)}
 		}
 		if req.OnRetry != nil {
 			req.OnRetry(s.redact(err.Error()), wait)
 		}
 		select {
 		case <-ctx.Done():
-			return Answer{}, ctx.Err()
+			return c.failed(), ctx.Err()
 		case <-time.After(wait):
 		}
 	}
@@ -72,6 +75,26 @@ type completion struct {
 
 	sent            int // bytes in the last request
 	failures, trims int
+
+	connected           atomic.Bool // a request may have reached the server
+	wastedIn, wastedOut int64       // tokens of answers that broke off
+}
+
+// waste counts the tokens of an attempt that failed. d is nil if the server never began to answer.
+func (c *completion) waste(d *draft) {
+	if d != nil {
+		c.wastedIn += max(d.tokensIn, estimate(c.sent))
+		c.wastedOut += max(d.tokensOut, estimate(d.size))
+	}
+}
+
+// failed returns the usage of a call that has no answer. A server that was sent the
+// request is taken to have read it once, whatever it said.
+func (c *completion) failed() Answer {
+	if !c.connected.Load() {
+		return Answer{}
+	}
+	return Answer{TokensIn: max(c.wastedIn, estimate(c.sent)), TokensOut: c.wastedOut, Estimated: true}
 }
 
 // remedy prepares the next attempt and says how long to wait for it, or gives
@@ -116,6 +139,11 @@ func (c *completion) answer(d *draft, history []Message) Answer {
 	}
 	if a.TokensOut <= 0 {
 		a.TokensOut, a.Estimated = estimate(d.size), true
+	}
+	if c.wastedIn > 0 {
+		a.TokensIn += c.wastedIn
+		a.TokensOut += c.wastedOut
+		a.Estimated = true
 	}
 	if c.trims > 0 {
 		a.Notes = append(a.Notes, fmt.Sprintf("the conversation was trimmed to fit the model: it saw %d of %d messages, and %d of %d bytes",

@@ -102,7 +102,9 @@ func TestArgumentsThatWereCutOffMakeNoCall(t *testing.T) {
 		model := replies(scripted.Reply{Calls: calls[:1], Break: true})
 		a, err := complete(t.Context(), serve(t, api, model), hello, brisk)
 		fails(t, err, "broke off")
-		equal(t, a, Answer{})
+		perAttempt := estimate(len(model.Requests()[0].Body))
+		equal(t, a, Answer{TokensIn: maxAttempts * perAttempt, TokensOut: a.TokensOut, Estimated: true})
+		equal(t, a.TokensOut > 0, true)
 		equal(t, model.Count(), maxAttempts)
 	})
 }

@@ -13,12 +13,12 @@ import (
 var builtinKeys = map[string][]string{
 	"kernel":     nil,
 	"toolkeeper": nil,
-	"planner":    {"mind", "prompt", "usd_per_day"},
-	"workshop":   {"mind", "prompt", "tools", "usd_per_day"},
-	"critic":     {"mind", "prompt", "usd_per_day"},
-	"grader":     {"mind", "prompt", "usd_per_day"},
+	"planner":    {"mind", "prompt", "usd_per_day", "tokens_per_day"},
+	"workshop":   {"mind", "prompt", "tools", "usd_per_day", "tokens_per_day"},
+	"critic":     {"mind", "prompt", "usd_per_day", "tokens_per_day"},
+	"grader":     {"mind", "prompt", "usd_per_day", "tokens_per_day"},
 	"echo":       {"scope", "duties", "interests", "expose"},
-	"librarian":  {"scope", "duties", "interests", "expose", "mind", "prompt", "tools", "usd_per_day"},
+	"librarian":  {"scope", "duties", "interests", "expose", "mind", "prompt", "tools", "usd_per_day", "tokens_per_day"},
 
 	"identity-reviewer": nil,
 	"security-reviewer": nil,

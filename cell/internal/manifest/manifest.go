@@ -44,6 +44,9 @@ type Mind struct {
 	Concurrency   int     `json:"concurrency,omitempty"`
 }
 
+// Priced reports whether the mind's calls cost anything.
+func (m Mind) Priced() bool { return m.USDPerMTokIn > 0 || m.USDPerMTokOut > 0 }
+
 // A Server is an MCP server: a Command with its Env, or a URL with its Headers.
 type Server struct {
 	Name      string            `json:"name,omitempty"`
@@ -59,20 +62,21 @@ type Server struct {
 
 // A Member is one body of the crew.
 type Member struct {
-	Name      string   `json:"name,omitempty"`
-	About     string   `json:"about,omitempty"`
-	Scope     string   `json:"scope,omitempty"` // as a Level's
-	Mind      string   `json:"mind,omitempty"`
-	Prompt    string   `json:"prompt,omitempty"`
-	Tools     []string `json:"tools,omitempty"`
-	Interests []string `json:"interests,omitempty"`
-	Expose    []string `json:"expose,omitzero"`       // nil is the default, which for echo and the librarian is every peer
-	USDPerDay *float64 `json:"usd_per_day,omitempty"` // nil is no budget; zero is nothing to spend
-	MaxRounds int      `json:"max_rounds,omitempty"`
-	Duties    []Duty   `json:"duties,omitempty"`
-	Graph     []Node   `json:"graph,omitempty"`
-	Outside   bool     `json:"outside,omitempty"` // a process brings it, so it has no mind, prompt or graph here
-	DID       string   `json:"did,omitempty"`     // an outside body's key, admitted beforehand
+	Name         string   `json:"name,omitempty"`
+	About        string   `json:"about,omitempty"`
+	Scope        string   `json:"scope,omitempty"` // as a Level's
+	Mind         string   `json:"mind,omitempty"`
+	Prompt       string   `json:"prompt,omitempty"`
+	Tools        []string `json:"tools,omitempty"`
+	Interests    []string `json:"interests,omitempty"`
+	Expose       []string `json:"expose,omitzero"`          // nil is the default, which for echo and the librarian is every peer
+	USDPerDay    *float64 `json:"usd_per_day,omitempty"`    // nil is no budget; zero is nothing to spend
+	TokensPerDay *int     `json:"tokens_per_day,omitempty"` // likewise, of tokens in and out together
+	MaxRounds    int      `json:"max_rounds,omitempty"`
+	Duties       []Duty   `json:"duties,omitempty"`
+	Graph        []Node   `json:"graph,omitempty"`
+	Outside      bool     `json:"outside,omitempty"` // a process brings it, so it has no mind, prompt or graph here
+	DID          string   `json:"did,omitempty"`     // an outside body's key, admitted beforehand
 
 	Criticality    string  `json:"criticality,omitempty"`
 	Classification string  `json:"classification,omitempty"`

@@ -78,26 +78,49 @@ func (k *Keeper) LoopGrade(ctx context.Context) error {
 func (k *Keeper) grade(ctx context.Context, n, seq uint64) error {
 	var with manifest.Mind
 	var question string
-	if err := k.store.View(ctx, func(tx *raftstore.Tx) (err error) { with, question, err = set(tx, seq); return err }); err != nil {
+	payer := mind.Payer{Ask: seq, Body: grader}
+	err := k.store.Update(ctx, func(tx *raftstore.Tx) (err error) {
+		with, question, err = set(tx, seq)
+		if question != "" {
+			payer.Reserve(tx, with, request(question).Size())
+		}
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	var answer llm.Answer
 	var failure error
 	if question != "" {
 		calling, cancel := context.WithTimeout(ctx, gradeTimeout)
-		answer, failure = mind.Complete(calling, with, llm.Request{System: brief, Messages: []llm.Message{{Role: "user", Text: question}}})
+		answer, failure = mind.Complete(calling, with, request(question))
 		cancel()
 	}
 	return k.store.Update(ctx, func(tx *raftstore.Tx) error {
 		papers.Remove(tx, "", n)
-		if counts.Add(tx, waiting, -1); question == "" {
+		counts.Add(tx, waiting, -1)
+		if question == "" {
 			return nil
 		}
+		charge := payer.Settle(tx, with, answer, failure)
 		if err := mind.Observe(tx, k.desk.Self.Cell(), with, failure); err != nil || failure != nil {
 			return err
 		}
-		return k.keep(tx, seq, with, answer)
+		return k.keep(tx, seq, with, answer, charge)
 	})
+}
+
+func request(question string) llm.Request {
+	return llm.Request{System: brief, Messages: []llm.Message{{Role: "user", Text: question}}}
+}
+
+// budget returns what grading with a mind may spend. Dollars cannot bound one that has no prices.
+func (g *Grading) budget(with manifest.Mind) mind.Budget {
+	b := mind.Budget{Account: grader, USD: &g.UsdPerDay}
+	if !with.Priced() {
+		b.Tokens = new(unpricedTokensPerDay)
+	}
+	return b
 }
 
 // set returns what to ask of which mind about a reply, or no question if it is to go ungraded.
@@ -109,7 +132,7 @@ func set(tx *raftstore.Tx, seq uint64) (with manifest.Mind, question string, err
 		return with, "", err
 	}
 	a, err := ask.Get(tx, seq)
-	if err != nil || a.TextErased || a.ReplyErased || mind.Today(tx, grader).Nanos >= mind.Nanos(g.UsdPerDay) {
+	if err != nil || a.TextErased || a.ReplyErased {
 		return with, "", err
 	}
 	text, err := a.Text(tx)
@@ -119,6 +142,9 @@ func set(tx *raftstore.Tx, seq uint64) (with manifest.Mind, question string, err
 	with, err = mind.Find(tx, cmp.Or(g.Mind, another(tx, a)))
 	if _, gone := door.Refusal(err); gone {
 		return with, "", nil
+	}
+	if _, spent := g.budget(with).Exhausted(tx); spent {
+		return with, "", err
 	}
 	paper, _ := json.Marshal(map[string]string{"asked": clip(text.Words()), "reply": clip(a.Reply)})
 	return with, string(paper), err
@@ -152,14 +178,12 @@ func readGrade(answer string) string {
 	return ""
 }
 
-// keep meters a grade and counts it. An answer that is no verdict is paid for, and is no evidence.
-func (k *Keeper) keep(tx *raftstore.Tx, seq uint64, with manifest.Mind, answer llm.Answer) error {
+// keep counts a grade. An answer that is no verdict is paid for, and is no evidence.
+func (k *Keeper) keep(tx *raftstore.Tx, seq uint64, with manifest.Mind, answer llm.Answer, charge mind.Charge) error {
 	a, err := ask.Get(tx, seq)
 	if err != nil {
 		return err
 	}
-	charge := mind.Price(with, answer)
-	charge.Add(tx, with.Name, grader)
 	if a.Grade = readGrade(answer.Text); a.Grade != "" {
 		t := tallies.At(tx, tx.Now())
 		t.Graded++

@@ -66,8 +66,14 @@ func weigh(tx *raftstore.Tx, t terms) (hold.Terms, error) {
 	case !(t.USDPerDay > 0 && t.USDPerDay <= maxUSDPerDay):
 		return hold.Terms{}, door.Invalid("usd_per_day is above zero and at most 1,000,000")
 	}
+	words := "Turn grading on: " + t.String() + "."
+	for m := range mind.All(tx) {
+		if (t.Mind == "" || t.Mind == m.Name) && !m.Spec().Priced() {
+			words += fmt.Sprintf(" Mind %s has no prices, so there the limit is %d tokens a day.", m.Name, unpricedTokensPerDay)
+		}
+	}
 	_, err := mind.Find(tx, t.Mind)
-	return hold.Terms{Class: hold.Consequential, Words: "Turn grading on: " + t.String() + "."}, err
+	return hold.Terms{Class: hold.Consequential, Words: words}, err
 }
 
 func impact(tx *raftstore.Tx, t terms) (touches []*hold.Touch, _ error) {

@@ -15,4 +15,6 @@ const (
 	gradeTimeout = 2 * time.Minute
 	maxOneIn     = 1_000_000
 	maxUSDPerDay = 1e6
+
+	unpricedTokensPerDay = 1_000_000 // of grading with a mind that has no prices
 )

@@ -36,7 +36,8 @@ func (c *Caller) Reserve(ctx context.Context, spec manifest.Mind) (release func(
 	}
 }
 
-// Complete asks a mind for its next turn. Its error is fit to show the asker.
+// Complete asks a mind for its next turn. Its error is fit to show the asker, and
+// comes with an estimate of the tokens that were used.
 func Complete(ctx context.Context, spec manifest.Mind, req llm.Request) (llm.Answer, error) {
 	at, err := endpoint(spec)
 	if err != nil {

@@ -72,14 +72,18 @@ func Today(tx *raftstore.Tx, body string) *Meter {
 	return &Meter{Account: "today/" + body, Day: day}
 }
 
-// Add puts the charge of a call that was made for an ask on the meters of a mind and a body.
-func (c Charge) Add(tx *raftstore.Tx, mind, body string) { c.add(tx, mind, body, c.Nanos) }
+func (m *Meter) add(tx *raftstore.Tx, c Charge) {
+	m.TokensIn += c.TokensIn
+	m.TokensOut += c.TokensOut
+	m.Nanos += c.Nanos
+	meters.Put(tx, m)
+}
 
+// add puts a charge on the meters of a mind and a body. tied is the part of it that was for an ask.
 func (c Charge) add(tx *raftstore.Tx, mind, body string, tied uint64) {
-	for _, m := range []*Meter{read(tx, "minds/"+mind), Total(tx, body), Today(tx, body)} {
-		m.TokensIn, m.TokensOut, m.Nanos = m.TokensIn+c.TokensIn, m.TokensOut+c.TokensOut, m.Nanos+c.Nanos
-		meters.Put(tx, m)
-	}
+	read(tx, "minds/"+mind).add(tx, c)
+	Total(tx, body).add(tx, c)
+	Today(tx, body).add(tx, c)
 	if c.Nanos > 0 {
 		h := hours.At(tx, tx.Now())
 		h.Nanos, h.Tied = h.Nanos+c.Nanos, h.Tied+tied
@@ -104,16 +108,6 @@ func Spent(tx *raftstore.Tx) (nanos, tied uint64) {
 	}
 	return nanos, tied
 }
-
-// Refill adds to a body's budget for today.
-func Refill(tx *raftstore.Tx, body string, nanos uint64) {
-	m := Today(tx, body)
-	m.Refilled += nanos
-	meters.Put(tx, m)
-}
-
-// Budget returns what may be spent on this meter's day, given a daily budget.
-func (m *Meter) Budget(usdPerDay float64) uint64 { return Nanos(usdPerDay) + m.Refilled }
 
 // Show returns the meter as the doors give it.
 func (m *Meter) Show() *cellwardv1.Spend {

@@ -119,8 +119,15 @@ type Meter struct {
 	// Billionths of a dollar.
 	Nanos uint64 `protobuf:"varint,4,opt,name=nanos,proto3" json:"nanos,omitempty"`
 	// For a body's day: which day it is, and what has been added to its budget.
-	Day           int64  `protobuf:"varint,5,opt,name=day,proto3" json:"day,omitempty"`
-	Refilled      uint64 `protobuf:"varint,6,opt,name=refilled,proto3" json:"refilled,omitempty"`
+	Day            int64  `protobuf:"varint,5,opt,name=day,proto3" json:"day,omitempty"`
+	Refilled       uint64 `protobuf:"varint,6,opt,name=refilled,proto3" json:"refilled,omitempty"`
+	RefilledTokens uint64 `protobuf:"varint,7,opt,name=refilled_tokens,json=refilledTokens,proto3" json:"refilled_tokens,omitempty"`
+	// For a mind: the model that last answered, the most tokens by which it has passed
+	// the bounds of a request, and the tokens of its last answer.
+	Model         string `protobuf:"bytes,8,opt,name=model,proto3" json:"model,omitempty"`
+	ExcessIn      int64  `protobuf:"varint,9,opt,name=excess_in,json=excessIn,proto3" json:"excess_in,omitempty"`
+	ExcessOut     int64  `protobuf:"varint,10,opt,name=excess_out,json=excessOut,proto3" json:"excess_out,omitempty"`
+	LastOut       int64  `protobuf:"varint,11,opt,name=last_out,json=lastOut,proto3" json:"last_out,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -197,6 +204,170 @@ func (x *Meter) GetRefilled() uint64 {
 	return 0
 }
 
+func (x *Meter) GetRefilledTokens() uint64 {
+	if x != nil {
+		return x.RefilledTokens
+	}
+	return 0
+}
+
+func (x *Meter) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *Meter) GetExcessIn() int64 {
+	if x != nil {
+		return x.ExcessIn
+	}
+	return 0
+}
+
+func (x *Meter) GetExcessOut() int64 {
+	if x != nil {
+		return x.ExcessOut
+	}
+	return 0
+}
+
+func (x *Meter) GetLastOut() int64 {
+	if x != nil {
+		return x.LastOut
+	}
+	return 0
+}
+
+// Reservation is a model call in flight.
+type Reservation struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Whom it is charged to: the place of an ask, a body, the DID of a peer or none, and a mind.
+	Ask  uint64 `protobuf:"varint,1,opt,name=ask,proto3" json:"ask,omitempty"`
+	Body string `protobuf:"bytes,2,opt,name=body,proto3" json:"body,omitempty"`
+	Peer string `protobuf:"bytes,3,opt,name=peer,proto3" json:"peer,omitempty"`
+	Mind string `protobuf:"bytes,4,opt,name=mind,proto3" json:"mind,omitempty"`
+	// The most that it can cost.
+	Tokens uint64 `protobuf:"varint,5,opt,name=tokens,proto3" json:"tokens,omitempty"`
+	Nanos  uint64 `protobuf:"varint,6,opt,name=nanos,proto3" json:"nanos,omitempty"`
+	// The most tokens that its request alone accounts for.
+	BoundIn  int64 `protobuf:"varint,7,opt,name=bound_in,json=boundIn,proto3" json:"bound_in,omitempty"`
+	BoundOut int64 `protobuf:"varint,8,opt,name=bound_out,json=boundOut,proto3" json:"bound_out,omitempty"`
+	// What is metered if its answer is lost.
+	LikelyIn      uint64 `protobuf:"varint,9,opt,name=likely_in,json=likelyIn,proto3" json:"likely_in,omitempty"`
+	LikelyOut     uint64 `protobuf:"varint,10,opt,name=likely_out,json=likelyOut,proto3" json:"likely_out,omitempty"`
+	LikelyNanos   uint64 `protobuf:"varint,11,opt,name=likely_nanos,json=likelyNanos,proto3" json:"likely_nanos,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reservation) Reset() {
+	*x = Reservation{}
+	mi := &file_cell_internal_mind_mind_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reservation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reservation) ProtoMessage() {}
+
+func (x *Reservation) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_mind_mind_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reservation.ProtoReflect.Descriptor instead.
+func (*Reservation) Descriptor() ([]byte, []int) {
+	return file_cell_internal_mind_mind_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Reservation) GetAsk() uint64 {
+	if x != nil {
+		return x.Ask
+	}
+	return 0
+}
+
+func (x *Reservation) GetBody() string {
+	if x != nil {
+		return x.Body
+	}
+	return ""
+}
+
+func (x *Reservation) GetPeer() string {
+	if x != nil {
+		return x.Peer
+	}
+	return ""
+}
+
+func (x *Reservation) GetMind() string {
+	if x != nil {
+		return x.Mind
+	}
+	return ""
+}
+
+func (x *Reservation) GetTokens() uint64 {
+	if x != nil {
+		return x.Tokens
+	}
+	return 0
+}
+
+func (x *Reservation) GetNanos() uint64 {
+	if x != nil {
+		return x.Nanos
+	}
+	return 0
+}
+
+func (x *Reservation) GetBoundIn() int64 {
+	if x != nil {
+		return x.BoundIn
+	}
+	return 0
+}
+
+func (x *Reservation) GetBoundOut() int64 {
+	if x != nil {
+		return x.BoundOut
+	}
+	return 0
+}
+
+func (x *Reservation) GetLikelyIn() uint64 {
+	if x != nil {
+		return x.LikelyIn
+	}
+	return 0
+}
+
+func (x *Reservation) GetLikelyOut() uint64 {
+	if x != nil {
+		return x.LikelyOut
+	}
+	return 0
+}
+
+func (x *Reservation) GetLikelyNanos() uint64 {
+	if x != nil {
+		return x.LikelyNanos
+	}
+	return 0
+}
+
 // Hour is what was spent in one hour, in billionths of a dollar.
 type Hour struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -211,7 +382,7 @@ type Hour struct {
 
 func (x *Hour) Reset() {
 	*x = Hour{}
-	mi := &file_cell_internal_mind_mind_proto_msgTypes[2]
+	mi := &file_cell_internal_mind_mind_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -223,7 +394,7 @@ func (x *Hour) String() string {
 func (*Hour) ProtoMessage() {}
 
 func (x *Hour) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_mind_mind_proto_msgTypes[2]
+	mi := &file_cell_internal_mind_mind_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -236,7 +407,7 @@ func (x *Hour) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hour.ProtoReflect.Descriptor instead.
 func (*Hour) Descriptor() ([]byte, []int) {
-	return file_cell_internal_mind_mind_proto_rawDescGZIP(), []int{2}
+	return file_cell_internal_mind_mind_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Hour) GetHour() uint64 {
@@ -271,7 +442,7 @@ const file_cell_internal_mind_mind_proto_rawDesc = "" +
 	"\x05first\x18\x03 \x01(\bR\x05first\x12\x10\n" +
 	"\x03why\x18\x04 \x01(\tR\x03why\x12\x19\n" +
 	"\bstand_in\x18\x05 \x01(\tR\astandIn\x12\x1b\n" +
-	"\tprobe_for\x18\x06 \x01(\x04R\bprobeFor\"\xa1\x01\n" +
+	"\tprobe_for\x18\x06 \x01(\x04R\bprobeFor\"\xb7\x02\n" +
 	"\x05Meter\x12\x18\n" +
 	"\aaccount\x18\x01 \x01(\tR\aaccount\x12\x1b\n" +
 	"\ttokens_in\x18\x02 \x01(\x04R\btokensIn\x12\x1d\n" +
@@ -279,7 +450,28 @@ const file_cell_internal_mind_mind_proto_rawDesc = "" +
 	"tokens_out\x18\x03 \x01(\x04R\ttokensOut\x12\x14\n" +
 	"\x05nanos\x18\x04 \x01(\x04R\x05nanos\x12\x10\n" +
 	"\x03day\x18\x05 \x01(\x03R\x03day\x12\x1a\n" +
-	"\brefilled\x18\x06 \x01(\x04R\brefilled\"D\n" +
+	"\brefilled\x18\x06 \x01(\x04R\brefilled\x12'\n" +
+	"\x0frefilled_tokens\x18\a \x01(\x04R\x0erefilledTokens\x12\x14\n" +
+	"\x05model\x18\b \x01(\tR\x05model\x12\x1b\n" +
+	"\texcess_in\x18\t \x01(\x03R\bexcessIn\x12\x1d\n" +
+	"\n" +
+	"excess_out\x18\n" +
+	" \x01(\x03R\texcessOut\x12\x19\n" +
+	"\blast_out\x18\v \x01(\x03R\alastOut\"\xa0\x02\n" +
+	"\vReservation\x12\x10\n" +
+	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x12\n" +
+	"\x04body\x18\x02 \x01(\tR\x04body\x12\x12\n" +
+	"\x04peer\x18\x03 \x01(\tR\x04peer\x12\x12\n" +
+	"\x04mind\x18\x04 \x01(\tR\x04mind\x12\x16\n" +
+	"\x06tokens\x18\x05 \x01(\x04R\x06tokens\x12\x14\n" +
+	"\x05nanos\x18\x06 \x01(\x04R\x05nanos\x12\x19\n" +
+	"\bbound_in\x18\a \x01(\x03R\aboundIn\x12\x1b\n" +
+	"\tbound_out\x18\b \x01(\x03R\bboundOut\x12\x1b\n" +
+	"\tlikely_in\x18\t \x01(\x04R\blikelyIn\x12\x1d\n" +
+	"\n" +
+	"likely_out\x18\n" +
+	" \x01(\x04R\tlikelyOut\x12!\n" +
+	"\flikely_nanos\x18\v \x01(\x04R\vlikelyNanos\"D\n" +
 	"\x04Hour\x12\x12\n" +
 	"\x04hour\x18\x01 \x01(\x04R\x04hour\x12\x14\n" +
 	"\x05nanos\x18\x02 \x01(\x04R\x05nanos\x12\x12\n" +
@@ -297,11 +489,12 @@ func file_cell_internal_mind_mind_proto_rawDescGZIP() []byte {
 	return file_cell_internal_mind_mind_proto_rawDescData
 }
 
-var file_cell_internal_mind_mind_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_cell_internal_mind_mind_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_cell_internal_mind_mind_proto_goTypes = []any{
-	(*Mind)(nil),  // 0: cellward.stored.mind.Mind
-	(*Meter)(nil), // 1: cellward.stored.mind.Meter
-	(*Hour)(nil),  // 2: cellward.stored.mind.Hour
+	(*Mind)(nil),        // 0: cellward.stored.mind.Mind
+	(*Meter)(nil),       // 1: cellward.stored.mind.Meter
+	(*Reservation)(nil), // 2: cellward.stored.mind.Reservation
+	(*Hour)(nil),        // 3: cellward.stored.mind.Hour
 }
 var file_cell_internal_mind_mind_proto_depIdxs = []int32{
 	0, // [0:0] is the sub-list for method output_type
@@ -322,7 +515,7 @@ func file_cell_internal_mind_mind_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_mind_mind_proto_rawDesc), len(file_cell_internal_mind_mind_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

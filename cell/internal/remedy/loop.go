@@ -75,7 +75,11 @@ func (k *Keeper) tend(ctx context.Context, r *Remedy, owners []raftstore.Topic) 
 		case err != nil || r.Outcome != "":
 			return err
 		case next.write != nil || next.choices != nil:
-			if err := k.advance(ctx, r, next.choices != nil, q.put(ctx)); err != nil {
+			said, err := q.put(ctx, k.il.Store)
+			if err != nil {
+				return err
+			}
+			if err := k.advance(ctx, r, next.choices != nil, said); err != nil {
 				return err
 			}
 			continue

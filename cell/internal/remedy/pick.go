@@ -12,6 +12,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/llm"
 	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/cell/internal/mind"
+	"github.com/cellward/cellward/raftstore"
 )
 
 // The planner only picks among the levers that the kernel offers it. It has no tools,
@@ -23,22 +24,25 @@ const brief = "You are the planner of a system that keeps itself healthy. A watc
 // A question is a choice among levers, to be put to the planner's mind.
 type question struct {
 	with    manifest.Mind
-	text    string
+	payer   mind.Payer
+	budget  mind.Budget
+	request llm.Request
 	choices []choice
 }
 
-// question returns nil unless there is a choice, and the planner has a healthy mind and the budget to make it.
+// question returns nil unless there is a choice, and the planner has a healthy mind to make it.
 func (j *job) question(choices []choice) *question {
 	if len(choices) < 2 {
 		return nil
 	}
 	var spec manifest.Member
+	var budget mind.Budget
 	if b := body.Find(j.tx, ask.Planner); b != nil {
 		spec = b.Spec()
+		budget = b.Budget()
 	}
 	with, err := mind.Find(j.tx, spec.Mind)
-	today := mind.Today(j.tx, ask.Planner)
-	if err != nil || mind.Get(j.tx, with.Name).Unhealthy() || spec.USDPerDay != nil && today.Nanos >= today.Budget(*spec.USDPerDay) {
+	if err != nil || mind.Get(j.tx, with.Name).Unhealthy() {
 		return nil
 	}
 	var text strings.Builder
@@ -50,7 +54,10 @@ func (j *job) question(choices []choice) *question {
 	for i, c := range choices {
 		fmt.Fprintf(&text, "\n%d. %s (%s)", i+1, c, c.class)
 	}
-	return &question{with, text.String(), choices}
+	return &question{
+		with: with, payer: mind.Payer{Ask: j.ask.Seq, Body: ask.Planner}, budget: budget, choices: choices,
+		request: llm.Request{System: brief, Messages: []llm.Message{{Role: "user", Text: text.String()}}},
+	}
 }
 
 // Advice is what came of a question.
@@ -60,15 +67,26 @@ type advice struct {
 	failure error
 }
 
-// put returns nil if there is no question.
-func (q *question) put(ctx context.Context) *advice {
+// put returns nil if there is no question, or the planner's budget has no room for it.
+func (q *question) put(ctx context.Context, store *raftstore.Store) (*advice, error) {
 	if q == nil {
+		return nil, nil
+	}
+	room := false
+	err := store.Update(ctx, func(tx *raftstore.Tx) error {
+		room = q.budget.HasRoom(tx)
+		if room {
+			q.payer.Reserve(tx, q.with, q.request.Size())
+		}
 		return nil
+	})
+	if err != nil || !room {
+		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, pickTimeout)
 	defer cancel()
-	answer, failure := mind.Complete(ctx, q.with, llm.Request{System: brief, Messages: []llm.Message{{Role: "user", Text: q.text}}})
-	return &advice{q, answer, failure}
+	answer, failure := mind.Complete(ctx, q.with, q.request)
+	return &advice{q, answer, failure}, nil
 }
 
 // hear meters advice, which may be nil, and returns its pick or else the zero choice.
@@ -77,11 +95,10 @@ func (j *job) hear(said *advice) (picked choice, err error) {
 		return picked, nil
 	}
 	tx, a := j.tx, j.ask
+	charge := said.payer.Settle(tx, said.with, said.answer, said.failure)
+	charge.AddTo(a)
 	err = mind.Observe(tx, j.desk.Self.Cell(), said.with, said.failure)
 	if err == nil && said.failure == nil {
-		charge := mind.Price(said.with, said.answer)
-		charge.Add(tx, said.with.Name, ask.Planner)
-		charge.AddTo(a)
 		err = j.desk.Cause(a).Append(tx, "remedy.planned", j.ref(), charge.Subject(said.with.Name))
 		picked = readPick(said.answer.Text, said.choices)
 	}

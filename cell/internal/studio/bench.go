@@ -107,6 +107,9 @@ func (k sketch) check(tx *raftstore.Tx, within token.Scope) (texts []string, err
 	case !benches.Has(tx, raftstore.Text(k.Name)) && benched.Get(tx, "") >= maxBenches:
 		return nil, door.Conflict("the bench has %d drafts, which is the most that it can; discard one", maxBenches)
 	}
+	if err := body.CheckBudget(tx, k.Member); err != nil {
+		return nil, err
+	}
 	var earlier []manifest.World
 	if d, err := findTemplate(tx, within, k.Name, 0); err == nil {
 		earlier = d.spec().Worlds

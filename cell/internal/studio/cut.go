@@ -92,7 +92,7 @@ func checkFit(tx *raftstore.Tx, spec manifest.Member) error {
 			return err
 		}
 	}
-	return nil
+	return body.CheckBudget(tx, spec)
 }
 
 // cuts names each thing that is made, for the person whose Yes it takes.

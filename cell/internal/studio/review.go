@@ -88,6 +88,12 @@ func secure(spec manifest.Member, was *manifest.Member, classes map[string]strin
 		case had != nil && *has > *had:
 			f.add(concern, "Its daily budget rises from %s to %s.", mind.Dollars(mind.Nanos(*had)), mind.Dollars(mind.Nanos(*has)))
 		}
+		switch had, has := before.TokensPerDay, spec.TokensPerDay; {
+		case had != nil && has == nil:
+			f.add(concern, "It has no daily budget of tokens, where there was one of %d.", *had)
+		case had != nil && *has > *had:
+			f.add(concern, "Its daily budget rises from %d to %d tokens.", *had, *has)
+		}
 	}
 
 	gain := concern

@@ -132,6 +132,8 @@ func TestSecuritySaysWhatIsGained(t *testing.T) {
 		{"classification: confidential", "classification: confidential, tools: [now]", fail, "gains"},
 		{"classification: confidential", "prompt: x", fail, "falls from confidential to internal"},
 		{"usd_per_day: 1", "usd_per_day: 2", concern, "rises"},
+		{"tokens_per_day: 100", "tokens_per_day: 200", concern, "rises from 100 to 200 tokens"},
+		{"tokens_per_day: 100", "usd_per_day: 1", concern, "no daily budget of tokens"},
 		{"usd_per_day: 1", "prompt: x", concern, "no daily budget"},
 		{"mind: a", "mind: b", concern, "another mind"},
 		{"expose: [two]", "expose: [two, three]", concern, "exposed to three."},

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/body"
+	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/hold"
 	"github.com/cellward/cellward/cell/internal/intent"
 	"github.com/cellward/cellward/cell/internal/mind"
@@ -132,16 +133,23 @@ func keys(tx *raftstore.Tx) (found []finding) {
 
 func budgets(tx *raftstore.Tx) (found []finding) {
 	for b := range body.Living(tx) {
-		today := mind.Today(tx, b.Name)
-		if today.Nanos == 0 || b.Spec().USDPerDay == nil {
-			continue
+		report := func(matter, gist, words string) {
+			found = append(found, finding{by: intent.Cost, scope: b.Scope, matter: matter + " " + b.Name, gist: gist, words: words})
 		}
-		budget := today.Budget(*b.Spec().USDPerDay)
-		if how := standing(today.Nanos, budget); how != "" {
-			found = append(found, finding{
-				by: intent.Cost, scope: b.Scope, matter: "budget " + b.Name, gist: fmt.Sprint(today.Day, budget, how),
-				words: fmt.Sprintf("%s has %s its budget for today, %s of %s; “refill %[1]s” adds to it", b.Name, how, mind.Dollars(today.Nanos), mind.Dollars(budget)),
-			})
+		if why, unbound := door.Refusal(body.CheckBudget(tx, b.Spec())); unbound {
+			report("unbound budget", why, why)
+		}
+		for _, gauge := range b.Budget().Gauges(tx) {
+			how := standing(gauge.Spent, gauge.Limit)
+			if gauge.Spent == 0 || how == "" {
+				continue
+			}
+			matter := "budget"
+			if gauge.InTokens {
+				matter = "token budget"
+			}
+			words := fmt.Sprintf("%s has %s its budget for today, %s; “refill %[1]s” adds to it", b.Name, how, gauge)
+			report(matter, fmt.Sprint(mind.Today(tx, b.Name).Day, gauge.Limit, how), words)
 		}
 	}
 	return found

@@ -51,7 +51,9 @@ type Body struct {
 	// `public`, `internal` or `confidential`.
 	Classification string `protobuf:"bytes,15,opt,name=classification,proto3" json:"classification,omitempty"`
 	// The cell brings it: one of its staff, or an arm of an experiment.
-	BuiltIn       bool `protobuf:"varint,16,opt,name=built_in,json=builtIn,proto3" json:"built_in,omitempty"`
+	BuiltIn bool `protobuf:"varint,16,opt,name=built_in,json=builtIn,proto3" json:"built_in,omitempty"`
+	// Its budget of tokens for today, with any refills; absent if it has none.
+	TokensToday   *uint64 `protobuf:"varint,17,opt,name=tokens_today,json=tokensToday,proto3,oneof" json:"tokens_today,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -196,6 +198,13 @@ func (x *Body) GetBuiltIn() bool {
 		return x.BuiltIn
 	}
 	return false
+}
+
+func (x *Body) GetTokensToday() uint64 {
+	if x != nil && x.TokensToday != nil {
+		return *x.TokensToday
+	}
+	return 0
 }
 
 // A hop is one kept step of a body's work on an ask.
@@ -378,8 +387,9 @@ func (x *ToolCall) GetArguments() string {
 type RefillBodyRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// By default, one day's budget.
+	// With neither, one day's budget.
 	Usd           float64 `protobuf:"fixed64,2,opt,name=usd,proto3" json:"usd,omitempty"`
+	Tokens        uint64  `protobuf:"varint,3,opt,name=tokens,proto3" json:"tokens,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -424,6 +434,13 @@ func (x *RefillBodyRequest) GetName() string {
 func (x *RefillBodyRequest) GetUsd() float64 {
 	if x != nil {
 		return x.Usd
+	}
+	return 0
+}
+
+func (x *RefillBodyRequest) GetTokens() uint64 {
+	if x != nil {
+		return x.Tokens
 	}
 	return 0
 }
@@ -648,7 +665,7 @@ var File_cellward_v1_bodies_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_bodies_proto_rawDesc = "" +
 	"\n" +
-	"\x18cellward/v1/bodies.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x16cellward/v1/asks.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd6\x03\n" +
+	"\x18cellward/v1/bodies.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x16cellward/v1/asks.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8f\x04\n" +
 	"\x04Body\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x14\n" +
@@ -667,9 +684,11 @@ const file_cellward_v1_bodies_proto_rawDesc = "" +
 	"\tusd_today\x18\r \x01(\x01H\x00R\busdToday\x88\x01\x01\x12 \n" +
 	"\vcriticality\x18\x0e \x01(\tR\vcriticality\x12&\n" +
 	"\x0eclassification\x18\x0f \x01(\tR\x0eclassification\x12\x19\n" +
-	"\bbuilt_in\x18\x10 \x01(\bR\abuiltInB\f\n" +
+	"\bbuilt_in\x18\x10 \x01(\bR\abuiltIn\x12&\n" +
+	"\ftokens_today\x18\x11 \x01(\x04H\x01R\vtokensToday\x88\x01\x01B\f\n" +
 	"\n" +
-	"_usd_today\"\xf1\x01\n" +
+	"_usd_todayB\x0f\n" +
+	"\r_tokens_today\"\xf1\x01\n" +
 	"\x03Hop\x12\f\n" +
 	"\x01n\x18\x01 \x01(\rR\x01n\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12*\n" +
@@ -683,10 +702,11 @@ const file_cellward_v1_bodies_proto_rawDesc = "" +
 	"\bToolCall\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x1c\n" +
-	"\targuments\x18\x03 \x01(\tR\targuments\"9\n" +
+	"\targuments\x18\x03 \x01(\tR\targuments\"Q\n" +
 	"\x11RefillBodyRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
-	"\x03usd\x18\x02 \x01(\x01R\x03usd\"d\n" +
+	"\x03usd\x18\x02 \x01(\x01R\x03usd\x12\x16\n" +
+	"\x06tokens\x18\x03 \x01(\x04R\x06tokens\"d\n" +
 	"\x0fListHopsRequest\x12\x15\n" +
 	"\x06ask_id\x18\x01 \x01(\tR\x05askId\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +

@@ -1,0 +1,121 @@
+package body
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/cellward/cellward/cell/internal/ask"
+	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/hold"
+	"github.com/cellward/cellward/cell/internal/mind"
+	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/did/token"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// A refill adds to what a body may spend today.
+type refill struct {
+	Body   string  `json:"body"`
+	USD    float64 `json:"usd"`
+	Tokens uint64  `json:"tokens,omitempty"`
+}
+
+// newRefill checks a refill. One of no amount becomes one of a day's budget.
+func newRefill(tx *raftstore.Tx, f refill) (refill, error) {
+	b := Find(tx, f.Body)
+	if !b.Stands() {
+		return f, door.Missing("there is no body named %s", door.Quote(f.Body))
+	}
+	budget := b.Budget()
+	if f.USD == 0 && f.Tokens == 0 {
+		if budget.USD != nil {
+			f.USD = *budget.USD
+		}
+		if budget.Tokens != nil {
+			f.Tokens = uint64(*budget.Tokens)
+		}
+	}
+	switch {
+	case !budget.Binds():
+		return f, door.Conflict("%s has no daily budget, so there is nothing to refill", f.Body)
+	case f.USD != 0 && budget.USD == nil:
+		return f, door.Conflict("the budget of %s is in tokens; say “refill %[1]s with 100000 tokens”", f.Body)
+	case f.Tokens != 0 && budget.Tokens == nil:
+		return f, door.Conflict("the budget of %s is in dollars; say “refill %[1]s with $5”", f.Body)
+	case f.Tokens > largestTokenRefill, budget.USD == nil && f.Tokens == 0:
+		return f, door.Invalid("a refill is above zero and at most 10,000,000,000 tokens; "+
+			"say how much, as in “refill %s with 100000 tokens”", f.Body)
+	case !(f.USD >= 0 && f.USD <= largestRefill), f.USD == 0 && f.Tokens == 0:
+		return f, door.Invalid("a refill is above zero and at most $1,000,000; "+
+			"say how much, as in “refill %s with $5”", f.Body)
+	}
+	return f, nil
+}
+
+func (f refill) amount() string {
+	var parts []string
+	if f.USD > 0 {
+		parts = append(parts, mind.Dollars(mind.Nanos(f.USD)))
+	}
+	if f.Tokens > 0 {
+		parts = append(parts, fmt.Sprintf("%d tokens", f.Tokens))
+	}
+	return strings.Join(parts, " and ")
+}
+
+func refillDeed() hold.Deed[refill] {
+	return hold.Deed[refill]{
+		Kind: "body.refill",
+		Weigh: func(tx *raftstore.Tx, f refill) (hold.Terms, error) {
+			_, err := newRefill(tx, f)
+			words := fmt.Sprintf("Add %s to what %s may spend today.", f.amount(), f.Body)
+			return hold.Terms{Class: hold.Consequential, Scope: token.Scope(Find(tx, f.Body).GetScope()), Words: words}, err
+		},
+		Impact: func(tx *raftstore.Tx, f refill) ([]*hold.Touch, error) {
+			today, total := mind.Today(tx, f.Body), mind.Total(tx, f.Body)
+			words := fmt.Sprintf("has spent %s today, and %s in all", mind.Dollars(today.Nanos), mind.Dollars(total.Nanos))
+			if f.Tokens > 0 {
+				words += fmt.Sprintf("; it has used %d tokens today", today.TokensIn+today.TokensOut)
+			}
+			return []*hold.Touch{{Kind: "body", Name: f.Body, Words: words}}, nil
+		},
+		Run: func(tx *raftstore.Tx, on hold.Occasion, f refill) error {
+			nanos := mind.Nanos(f.USD)
+			mind.Refill(tx, f.Body, nanos, f.Tokens)
+			subject := record.Subject{"nano_usd": nanos, "tokens": f.Tokens}
+			if err := on.Append(tx, "body.refilled", "bodies/"+f.Body, subject); err != nil {
+				return err
+			}
+			return on.Done(tx, "%s may spend %s more today.", f.Body, f.amount())
+		},
+	}
+}
+
+// These match an amount, with or without commas between its thousands.
+const (
+	wholeNumber  = `(?:\d{1,3}(?:,\d{3})+|\d+)`
+	tokenAmount  = `(` + wholeNumber + `) ?(?:more )?tokens?`
+	dollarAmount = `\$? ?(` + wholeNumber + `(?:\.\d+)?)(?: ?(?:dollars?|usd))?`
+)
+
+func (c *Crew) refillPhrase() ask.Phrase {
+	return ask.Phrase{
+		Say: "refill clerk with $5", Does: "Adds dollars, or tokens, to a body's budget for today. It holds for a Yes.",
+		Kind: ask.Objective, Governing: true, Opens: "refill",
+		Parse: ask.Pattern(`refill ([\w-]+?)(?:'s budget)?(?: (?:with|by) (?:` + tokenAmount + `|` + dollarAmount + `))?`),
+		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
+			// The pattern took a number or none, and one that is too large is read as the largest.
+			tokens, _ := strconv.ParseUint(strings.ReplaceAll(m[1], ",", ""), 10, 64)
+			usd, _ := strconv.ParseFloat(strings.ReplaceAll(m[2], ",", ""), 64)
+			if m[1]+m[2] != "" && tokens == 0 && usd == 0 {
+				return door.Invalid("a refill is above zero; say how much, as in “refill %s with $5”", door.Name(m[0]))
+			}
+			f, err := newRefill(tx, refill{Body: door.Name(m[0]), USD: usd, Tokens: tokens})
+			if err != nil {
+				return err
+			}
+			return c.refilling.Ask(tx, a, f)
+		},
+	}
+}
