@@ -124,7 +124,7 @@ func TestMarkersWakeThoseInterestedAndLoopsEnd(t *testing.T) {
 	me.expect(409, "kernel alone", "POST /v1/marker-kinds", fields{"name": "act"})
 	me.say("declare marker kind invoice-late", "replied", "")
 	me.say("mark invoice-late: before anyone cared", "replied", "")
-	in := me.stand("echo, chase it whenever an invoice late lands.")
+	in := me.stand("echo, whenever an invoice late lands, chase it")
 	c.want("interests", in.Interests, "[invoice-late]")
 	for i := range 3 {
 		me.do("POST /v1/markers", fields{"kind": "invoice-late", "words": fmt.Sprint(i)})
@@ -148,7 +148,7 @@ func TestOnesOwnIntentionsAreRoutineAndOthersHold(t *testing.T) {
 	owner := c.owner()
 	ada := owner.enrol("ada", "").login()
 	hers, his := ada.stand("echo, hourly, feed the cat"), owner.stand("echo, hourly, feed the dog")
-	owner.say("ECHO: Feed the cat, every 60 minutes.", "refused", hers.Id)
+	owner.say("ECHO: Every 60 minutes, Feed the cat.", "refused", hers.Id)
 	owner.expect(409, "at work already", "POST /v1/intentions", fields{"words": hers.Words})
 	statuses := func() []any { return list(ada.intention(hers.Id).Status, ada.intention(his.Id).Status) }
 

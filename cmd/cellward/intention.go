@@ -57,7 +57,7 @@ func newIntentionLs() *cobra.Command {
 		})
 	})
 	f := cmd.Flags()
-	f.StringVar(&req.Status, "status", "", "standing or rested")
+	f.StringVar(&req.Status, "status", "", "standing, rested or done")
 	f.StringVar(&req.Kind, "kind", "", "human, role or kernel")
 	f.StringVar(&req.Scope, "scope", "", "only intentions within this scope")
 	f.UintVar(&limit, "limit", 100, "list at most this many; 0 lists all")
@@ -72,8 +72,8 @@ func wakes(in *cellwardv1.Intention) string {
 		return "on " + in.WakesOn
 	}
 	var causes []string
-	if in.NextAt != nil {
-		causes = append(causes, localTime(in.NextAt))
+	if in.Next != "" {
+		causes = append(causes, in.Next)
 	}
 	for _, kind := range in.Interests {
 		causes = append(causes, "on "+kind)
@@ -88,6 +88,8 @@ func newIntentionAdd() *cobra.Command {
 		Short: "Stand an intention",
 		Long:  "Stand an intention. The words are read as an ask's are, and the flags add to what they say.",
 		Example: `  cellward intention add echo, every 5 seconds, say the time
+  cellward intention add echo, tomorrow at 9am in Europe/Oslo, say hi
+  cellward intention add --cadence '0 9 * * 1-5 in Europe/Oslo' echo, good morning
   cellward intention add --interests observation echo, look into it`,
 		Args: needsWords("intention add", "echo, every 5 seconds, say the time"),
 	}, func(ctx context.Context, s session, words []string) (err error) {
@@ -101,7 +103,7 @@ func newIntentionAdd() *cobra.Command {
 		return s.say(in, "Intention %s stands. Next: %s. Rest it with `cellward intention rest %[1]s%[3]s`.", in.Id, wakes(in), s.where.again(true))
 	})
 	f := cmd.Flags()
-	f.StringVar(&req.Cadence, "cadence", "", `when it wakes, such as "every weekday at 09:00 in Europe/Oslo"`)
+	f.StringVar(&req.Cadence, "cadence", "", `when it wakes: "every weekday at 09:00 in Europe/Oslo", "in 20 minutes", or a cron line`)
 	f.StringSliceVar(&req.Interests, "interests", nil, "the kinds of marker that wake it")
 	f.StringVar(&req.Serves, "serves", "", "business, security, resiliency, compliance or cost")
 	f.StringVar(&req.Planner, "planner", "", "the body that takes its asks, if the words address none")

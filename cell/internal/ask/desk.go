@@ -50,6 +50,8 @@ type Desk struct {
 	Intentions, Planner Target
 	// Unaddressed is the body that takes thoughts that name none.
 	Unaddressed string
+	// Purposes are the Bare words of the kernel's own intentions, which read as an intention whatever wakes them.
+	Purposes []string
 
 	// IsLevel reports whether a floor or a room has been opened.
 	IsLevel func(tx *raftstore.Tx, scope token.Scope) bool
@@ -62,8 +64,9 @@ type Desk struct {
 
 	Drafts Drafts
 
-	phrases   []*Phrase
-	byOpening map[string][]*Phrase
+	phrases    []*Phrase
+	byOpening  map[string][]*Phrase
+	vocabulary []string // the words of the phrases
 }
 
 func (d *Desk) target(a *Ask) Target {

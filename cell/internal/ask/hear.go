@@ -8,6 +8,8 @@ import (
 
 	"github.com/cellward/cellward/cell/internal/door"
 	principal "github.com/cellward/cellward/cell/internal/principal"
+	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/cell/internal/spell"
 	"github.com/cellward/cellward/did/token"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -35,12 +37,26 @@ type Hearing struct {
 	Phrase    *Phrase // nil unless they are one
 	Office    string  // as in an Ask
 	Scope     token.Scope
+	// Doubt says why the words are refused, if they were nearly an address or a phrase.
+	Doubt string
 
 	chosen string // the kind that the asker gave, if any
 }
 
 // Target names whom the words are for.
 func (h Hearing) Target() string { return (&Ask{Body: h.Body, Home: h.Cell}).Target() }
+
+// note returns what to tell the asker at a door of words that are served now, and might have been meant as a schedule.
+func (h Hearing) note(req Request) string {
+	if req.Edge != "" || h.chosen != "" || h.Kind == Intention || h.Phrase != nil || h.Doubt != "" {
+		return ""
+	}
+	address := ""
+	if h.Addressed {
+		address = h.Target() + ", "
+	}
+	return onceNote(Words(req.Text, h.WordsAt), address)
+}
 
 // Hear turns a request into an ask, and hands that to its target.
 func (d *Desk) Hear(tx *raftstore.Tx, req Request) (*Ask, error) {
@@ -82,12 +98,15 @@ func (d *Desk) Admit(tx *raftstore.Tx, req Request) (*Ask, error) {
 		heard += ", as you chose; the words read as " + withArticle(h.ReadAs)
 	}
 	a.Tell(tx.Now(), heard)
+	if note := h.note(req); note != "" {
+		a.Tell(tx.Now(), note)
+	}
 	filing := Filing{Text: &Text{Text: req.Text, WordsAt: uint32(h.WordsAt)}, Under: req.Marker, ReadAs: h.ReadAs, Chosen: h.chosen}
 	spent, err := d.charge(tx, a)
 	if err != nil {
 		return nil, err
 	}
-	refusal := Objection(a)
+	refusal := cmp.Or(Objection(a), h.Doubt)
 	if a.Office == Kernel && h.Phrase == nil { // or the kernel would find a phrase that has not been checked
 		refusal = noSuchPhrase(a)
 	}
@@ -151,8 +170,12 @@ func (d *Desk) Listen(tx *raftstore.Tx, req Request) (h Hearing, err error) {
 	} else if err != nil {
 		return h, err
 	}
-	h = d.understand(req, func(name string) bool { return IsOffice(name) || d.Bodies.Seat(tx, name) != "" })
+	h = d.understand(tx, req)
 	h.Scope = scope
+	// An intention's words were doubted when it stood, and a body that has come since changes nothing.
+	if !h.Addressed && h.Phrase == nil && !req.ForBody && req.From.Kind != principal.Intention {
+		h.Doubt = d.doubt(tx, scope, Words(req.Text, h.WordsAt))
+	}
 	if h.Cell != "" {
 		return h, d.checkPeer(tx, h)
 	}
@@ -166,13 +189,17 @@ func (d *Desk) Listen(tx *raftstore.Tx, req Request) (h Hearing, err error) {
 			h.Scope = seat
 		}
 	case !seat.Contains(scope):
-		return h, door.Invalid("there is no body named %s; %s has %s", door.Quote(h.Body), d.place(scope), strings.Join(d.Bodies.Names(tx, scope), ", "))
+		names := d.Bodies.Names(tx, scope)
+		return h, door.Invalid("there is no body named %s; %s has %s%s",
+			door.Quote(h.Body), d.place(scope), strings.Join(names, ", "), spell.Hint(h.Body, names))
 	}
 	return h, nil
 }
 
-// understand is the part of Listen that needs no store.
-func (d *Desk) understand(req Request, isBody func(string) bool) Hearing {
+// understand settles a request's kind, and who is to take it.
+func (d *Desk) understand(tx *raftstore.Tx, req Request) Hearing {
+	isBody := func(name string) bool { return IsOffice(name) || d.Bodies.Seat(tx, name) != "" }
+	markerKinds := func() []string { return record.Markable(tx) }
 	h := Hearing{Reading: Read(req.Text, isBody)}
 	if h.Cell == d.Self.Cell().Name {
 		h.Cell = ""
@@ -191,13 +218,15 @@ func (d *Desk) understand(req Request, isBody func(string) bool) Hearing {
 		if h.chosen == Thought && h.ReadAs == Objective { // a thought changes nothing
 			h.Phrase = nil
 		}
+	case (h.Body == "" || IsOffice(h.Body)) && d.isPurpose(words):
+		h.ReadAs = Intention
 	case h.Body == Planner && h.Cell == "":
 		h.ReadAs = Objective
-		if KindOf(words, true) == Intention {
+		if KindOf(words, true, markerKinds) == Intention {
 			h.ReadAs = Intention
 		}
 	default:
-		h.ReadAs = KindOf(words, h.Addressed)
+		h.ReadAs = KindOf(words, h.Addressed, markerKinds)
 	}
 	if h.Kind = cmp.Or(h.chosen, h.ReadAs); req.ForBody {
 		h.Kind = Thought

@@ -2,27 +2,54 @@ package ask
 
 import (
 	"regexp"
+	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/cellward/cellward/cell/internal/cadence"
 )
 
-// KindOf reads the kind of an ask from its words. Standing words or a cadence make
-// an intention, unless they are a question. Otherwise words addressed to a body
-// are a thought, and an order to nobody in particular is an objective.
-func KindOf(words string, addressed bool) string {
-	first, at := opening(words)
-	if isQuestion(first, words[at:]) {
-		return Thought
-	}
-	if _, timed, _ := cadence.Find(words); timed || isStanding(first, words[at:]) || endsStanding(words) {
+// KindOf reads the kind of an ask from its words. A schedule that leads them makes an intention, and so does a leading
+// clause that names one of the kinds of marker. A period that is only mentioned does not. Otherwise a question, or
+// words addressed to a body, are a thought, and an order to nobody in particular is an objective.
+func KindOf(words string, addressed bool, markerKinds func() []string) string {
+	if cadence.Leads(words) {
 		return Intention
 	}
-	if !addressed && (orders[first] || first == "1" && numbered.MatchString(words[at:])) {
+	first, at := opening(words)
+	if t, ok := ReadTrigger(words, markerKinds); ok && (!isQuestion(first, words[at:]) || politeOrder.MatchString(t.Then)) {
+		return Intention
+	}
+	if addressed || isQuestion(first, words[at:]) {
+		return Thought
+	}
+	if orders[first] || first == "keep" && !figureOfSpeech.MatchString(words[at:]) || first == "1" && numbered.MatchString(words[at:]) {
 		return Objective
 	}
 	return Thought
+}
+
+func (d *Desk) isPurpose(words string) bool {
+	first, _ := opening(words)
+	return first == "keep" && len(words) <= triggerBytes && slices.Contains(d.Purposes, Bare(Tidy(words)))
+}
+
+// onceNote returns what to tell the asker of words that are served once, now, and might have been meant to repeat or to
+// wait; or "". It quotes none of them, since a journey outlives words that are forgotten.
+func onceNote(words, address string) string {
+	first, at := opening(words)
+	start := words[at:min(len(words), at+triggerBytes)]
+	switch {
+	case cadence.MentionsPeriod(words):
+		return "served once, now; to make it repeat, begin with the schedule and a comma, as in “" + address + "every month on the 1st, …”"
+	case isQuestion(first, words[at:]):
+		return ""
+	case standing[first] && standingWords.MatchString(start), strings.Contains(start, "whenever "):
+		return "served once, now; to make it repeat, begin with a schedule or a kind of marker, as in “" +
+			address + "every hour, …” or “" + address + "whenever an observation lands, …”"
+	case cadence.MentionsMoment(words):
+		return "served now; to make it wait, begin with the time and a comma, as in “" + address + "tomorrow at 9am, …”"
+	}
+	return ""
 }
 
 func wordSet(words string) map[string]bool {
@@ -38,7 +65,6 @@ var (
 	pronouns  = wordSet("i you we they")
 	auxiliary = wordSet("is are was were do does did will would can should has have")
 	standing  = wordSet("keep always never whenever when each every any from going until")
-	landing   = wordSet("land lands red marked set raised")
 
 	// orders are verbs that ask for a change in the world, and not for an answer.
 	orders = wordSet(`get make fix repair mend build create set add remove delete clean clear move migrate update upgrade install
@@ -64,27 +90,9 @@ func isQuestion(first, words string) bool {
 }
 
 var (
-	standingWords = regexp.MustCompile(`(?i)^(keep \S|always \S|never (let|allow) |whenever |(each|every|any) time |from now on\b|going forward\b|until further notice\b|` +
-		`when .{1,120}\b(lands?|arrives?|comes? in|goes|go|turns?|fails?|happens?|appears?|(is|are|gets?) (marked|set|raised))\b)`)
-	standingEnd    = regexp.MustCompile(`(?i) (whenever|(each|every|any) time) [^,:;]{1,120} (lands?|(go|goes|turns?) red|(is|are|gets?) (marked|set|raised))$`)
+	standingWords = regexp.MustCompile(`(?i)^(keep|always|never|when|whenever|(each|every|any) time|from now on|going forward|` +
+		`until further notice)\b`)
+	politeOrder    = regexp.MustCompile(`(?i)^(please,? )?(can|could|would|will) you\b`)
 	numbered       = regexp.MustCompile(`^1[.)][\s\p{Zs}]`)
 	figureOfSpeech = regexp.MustCompile(`(?i)^keep (in mind|going|it (short|brief|simple))\b`)
 )
-
-func isStanding(first, words string) bool {
-	if !standing[first] {
-		return false
-	}
-	const head = 512
-	tidy := Tidy(strings.ToValidUTF8(words[:min(len(words), head)], ""))
-	return standingWords.MatchString(tidy) && !figureOfSpeech.MatchString(tidy)
-}
-
-// endsStanding finds standing words that come last, as in "say so whenever an observation lands".
-func endsStanding(words string) bool {
-	const tail = 256
-	end := strings.TrimRightFunc(words[max(0, len(words)-tail):], func(r rune) bool { return !unicode.IsLetter(r) })
-	last := end[max(0, len(end)-keywordBytes):]
-	last = strings.ToLower(last[len(strings.TrimRightFunc(last, unicode.IsLetter)):])
-	return (landing[last] || last == "please") && standingEnd.MatchString(Tidy(strings.ToValidUTF8(end, "")))
-}

@@ -38,17 +38,22 @@ func FuzzTidy(f *testing.F) {
 	})
 }
 
+func someKinds() []string { return []string{"observation", "watch-red"} }
+
 func FuzzKindOf(f *testing.F) {
 	for _, words := range []string{"every 5 seconds, hi", "keep it green", "Fix it.", "1. one 2. two", "hi whenever an observation lands", "\xffé"} {
 		f.Add(words)
 	}
 	f.Fuzz(func(t *testing.T, words string) {
-		alone, addressed := KindOf(words, false), KindOf(words, true)
+		alone, addressed := KindOf(words, false, someKinds), KindOf(words, true, someKinds)
 		if addressed == Objective || alone != addressed && (alone != Objective || addressed != Thought) {
 			t.Fatalf("%q is %s alone, and %s to a body", words, alone, addressed)
 		}
-		if kind := KindOf(words+"?", false); kind != Thought {
-			t.Fatalf("%q as a question is %s", words, kind)
+		if kind := KindOf("what about "+words+"?", false, someKinds); kind != Thought {
+			t.Fatalf("%q in a question is %s", words, kind)
+		}
+		if kind := KindOf("pay INV-7, "+words, true, someKinds); kind != Thought {
+			t.Fatalf("%q after an order is %s", words, kind)
 		}
 	})
 }
@@ -59,7 +64,7 @@ func BenchmarkReadingAnAsk(b *testing.B) {
 	for b.Loop() {
 		words := Words(text, Read(text, isBody).WordsAt)
 		new(Desk).match("echo", "", words)
-		KindOf(words, true)
+		KindOf(words, true, someKinds)
 	}
 }
 
@@ -68,6 +73,6 @@ func BenchmarkReadingOneLongWord(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		new(Desk).match("echo", "", words)
-		KindOf(words, true)
+		KindOf(words, true, someKinds)
 	}
 }

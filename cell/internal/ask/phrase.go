@@ -66,6 +66,7 @@ func (d *Desk) Learn(phrases ...Phrase) {
 	}
 	for _, p := range phrases {
 		d.phrases = append(d.phrases, &p)
+		d.learnWords(&p)
 		for word := range strings.FieldsSeq(p.Opens) {
 			d.byOpening[word] = append(d.byOpening[word], &p)
 		}
@@ -156,6 +157,7 @@ func (d *Desk) Listed() []*Phrase {
 		{Say: "echo, say hello", Does: "A thought: one answer, now."},
 		{Say: "objective: 1. echo, one 2. librarian@two, what is the weather?", Does: "An objective: steps for the crew, started by one Yes."},
 		{Say: "echo, every 5 seconds, say the time", Does: "An intention with a cadence, from seconds to “every weekday at 09:00 in Europe/Oslo”."},
+		{Say: "echo, in 20 minutes, say hi", Does: "A timer: an intention that fires once. “tomorrow at 9am in Europe/Oslo” sets one too."},
 		{Say: "echo, whenever an observation lands, say so", Does: "An intention that wakes on a kind of marker."},
 	}, d.phrases...)
 }

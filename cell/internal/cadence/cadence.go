@@ -2,6 +2,7 @@
 package cadence
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -18,19 +19,26 @@ const (
 	lastDate = 31
 )
 
-// A Cadence is one of three things: a period, a number of months, or times of day on certain days.
-// The zero Cadence has no slots.
+// A Cadence is one of five things: a period, a number of months, a single moment, a cron line, or times of day on
+// certain days. The zero Cadence has no slots.
 type Cadence struct {
 	period time.Duration
 	months int
+	once   time.Time
+	cron   *cronLine
 
 	times []int  // minutes after midnight, ascending
 	days  uint8  // a bit for each time.Weekday; zero if dates is not
 	dates uint32 // a bit for each day of the month; one that a month lacks means its last
-	zone  *time.Location
+
+	zone *time.Location // nil for a period or a number of months
 }
 
-// Next returns the first slot strictly after `after`. No slot is at or before start, and periods count from it.
+// Once reports whether c is a timer, which has one slot.
+func (c Cadence) Once() bool { return !c.once.IsZero() }
+
+// Next returns the first slot strictly after `after`, or the zero time if there is none. No slot is at or before start,
+// and periods count from it.
 func (c Cadence) Next(start, after time.Time) time.Time {
 	if after.Before(start) {
 		after = start
@@ -42,6 +50,10 @@ func (c Cadence) Next(start, after time.Time) time.Time {
 		return c.nextMonth(start.UTC(), after.UTC()).In(start.Location())
 	case len(c.times) > 0:
 		return c.nextTime(after).In(start.Location())
+	case c.cron != nil:
+		return c.cron.next(after.In(c.zone)).In(start.Location())
+	case c.once.After(after):
+		return c.once.In(start.Location())
 	}
 	return time.Time{}
 }
@@ -65,11 +77,16 @@ func (c Cadence) Catch(start, due, now time.Time) (slot time.Time, skipped int64
 func (c Cadence) nextMonth(start, after time.Time) time.Time {
 	passed := (after.Year()-start.Year())*12 + int(after.Month()-start.Month())
 	for n := passed / c.months; ; n++ {
-		first := start.AddDate(0, n*c.months, 1-start.Day())
-		if slot := first.AddDate(0, 0, min(start.Day(), daysIn(first))-1); slot.After(after) {
+		if slot := addMonths(start, n*c.months); slot.After(after) {
 			return slot
 		}
 	}
+}
+
+// addMonths keeps the day of the month, or takes the last if that month lacks it.
+func addMonths(t time.Time, months int) time.Time {
+	first := t.AddDate(0, months, 1-t.Day())
+	return first.AddDate(0, 0, min(t.Day(), daysIn(first))-1)
 }
 
 // nextTime looks from the day before `after` to the day after its first find, because a time that the clocks skip moves
@@ -131,13 +148,30 @@ func (c Cadence) String() string {
 		for _, minute := range c.times {
 			times = append(times, fmt.Sprintf("%02d:%02d", minute/60, minute%60))
 		}
-		zone := c.zone.String()
-		if strings.Contains(zone, "/") {
-			zone = "in " + zone
-		}
-		return fmt.Sprintf("every %s at %s %s", c.spellDays(), list(times), zone)
+		return fmt.Sprintf("every %s at %s %s", c.spellDays(), list(times), spellZone(c.zone))
+	case c.cron != nil:
+		return "cron " + c.cron.text + " " + spellZone(c.zone)
+	case c.Once():
+		return "once on " + spellMoment(c.once, c.zone)
 	}
 	return ""
+}
+
+// Spell gives a slot as the clocks of c's zone show it, such as "Friday 2026-03-06 at 09:00 in Europe/Oslo".
+func (c Cadence) Spell(slot time.Time) string {
+	zone := cmp.Or(c.zone, time.UTC)
+	return slot.In(zone).Weekday().String() + " " + spellMoment(slot, zone)
+}
+
+func spellMoment(t time.Time, zone *time.Location) string {
+	return strings.TrimSuffix(t.In(zone).Format("2006-01-02 at 15:04:05"), ":00") + " " + spellZone(zone)
+}
+
+func spellZone(zone *time.Location) string {
+	if name := zone.String(); strings.Contains(name, "/") {
+		return "in " + name
+	}
+	return zone.String()
 }
 
 func (c Cadence) spellDays() string {

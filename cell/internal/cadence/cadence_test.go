@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-func date(text string) time.Time {
+func utcTime(text string) time.Time {
 	t, err := time.Parse(time.RFC3339, text)
 	if err != nil {
 		panic(err)
@@ -39,7 +39,7 @@ func TestSlots(t *testing.T) {
 	} {
 		c, times := parse(t, text), strings.Fields(row)
 		for i, want := range times[1:] {
-			if got := c.Next(date(times[0]), date(times[i])); !got.Equal(date(want)) {
+			if got := c.Next(utcTime(times[0]), utcTime(times[i])); !got.Equal(utcTime(want)) {
 				t.Errorf("%s: after %s comes %s, want %s", text, times[i], got, want)
 			}
 		}
@@ -47,7 +47,7 @@ func TestSlots(t *testing.T) {
 }
 
 func TestEightHoursDownIsOneCatchUp(t *testing.T) {
-	start := date("2026-01-01T00:00:00Z")
+	start := utcTime("2026-01-01T00:00:00Z")
 	slot, skipped := parse(t, "every 5s").Catch(start, start.Add(5*time.Second), start.Add(8*time.Hour+time.Second))
 	if !slot.Equal(start.Add(8*time.Hour)) || skipped != 5759 {
 		t.Fatalf("caught %s, skipping %d", slot, skipped)
@@ -83,7 +83,10 @@ func TestLawsHoldForRandomCadences(t *testing.T) {
 			fmt.Sprintf("every %d %s", 1+random.IntN(100), pick("s", "min", "hours", "days", "weeks", "months")),
 			fmt.Sprintf("every %s at %d:%02d and %d:30 in %s", pick("day", "weekday", "Sunday", "Fri-Mon", "month on the 29th"),
 				random.IntN(24), random.IntN(60), random.IntN(4), pick(zones...)))
-		start := date("2026-01-01T00:00:00Z").Add(time.Duration(random.Int64N(int64(800 * day))))
+		start := utcTime("2026-01-01T00:00:00Z").Add(time.Duration(random.Int64N(int64(800 * day))))
 		checkLaws(t, parse(t, text), start)
 	}
 }
+
+// wednesday is when the words of these tests are said.
+var wednesday = utcTime("2026-03-04T10:00:00Z")

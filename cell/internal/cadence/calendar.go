@@ -1,16 +1,16 @@
 package cadence
 
 import (
-	"fmt"
 	"math"
 	"math/bits"
 	"slices"
-	"strings"
 	"time"
 )
 
 // usualHour is the time of a cadence that names days and no time.
 const usualHour = 9
+
+const noSuchTime = `that is no time of day, or not in that part of it: write one from 00:00 to 23:59, or such as "9.30 pm"`
 
 // separator passes what stands between two items of a list.
 func (c *cursor) separator() bool {
@@ -165,7 +165,7 @@ func (r *reader) cadence() (Cadence, error) {
 		c, why = r.calendar()
 	}
 	if why != "" {
-		return Cadence{}, fmt.Errorf("%.96q: %s", strings.TrimSpace(r.said()), why)
+		return Cadence{}, r.refuse(why)
 	}
 	return c, nil
 }
@@ -192,7 +192,7 @@ func (r *reader) calendar() (Cadence, string) {
 	for _, t := range r.clocks[:r.nclocks] {
 		hour, ok := r.part.place(t)
 		if t.wrong || !ok {
-			return c, `that is no time of day, or not in that part of it: write one from 00:00 to 23:59, or such as "9.30 pm"`
+			return c, noSuchTime
 		}
 		c.times = append(c.times, hour*60+t.minute)
 	}

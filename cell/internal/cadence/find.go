@@ -1,92 +1,109 @@
 package cadence
 
 import (
-	"fmt"
 	"strings"
+	"time"
 	"unicode/utf8"
 )
 
-const examples = `such as "every 5 minutes" or "every weekday at 09:00 in Europe/Oslo"`
+const (
+	examples = `such as "every 5 minutes" or "every weekday at 09:00 in Europe/Oslo"`
+	noLimits = `a cadence has no start, end or exceptions, and runs until it is stopped: ` +
+		`write the days and times that it keeps, ` + examples
+	nameTheDay = `name the day and the time, as in "every month on the last day at 09:00" or "every day at 23:00", ` +
+		`or give --cadence a cron line such as "0 9 * * FRI#L"`
+)
 
-// Found is a cadence and the words around it.
+// Found is a schedule and the words around it.
 type Found struct {
 	Cadence Cadence
-	// Rest is the words without the cadence and its stray commas, otherwise untouched.
+	// Rest is the words without the schedule and its stray commas, otherwise untouched.
 	Rest string
 }
 
-// Find looks for a cadence in words, outside quotes. If they plainly try to give one and cannot, ok is true and err says
-// what to write. It takes linear time.
-func Find(words string) (f Found, ok bool, err error) {
-	if !mayHoldCadence(words) {
-		return Found{}, false, nil
+// Find is Read for words that are known to be meant as an intention: if no schedule leads them, it takes a cadence from
+// anywhere outside quotes. It takes linear time.
+func Find(words string, now time.Time) (f Found, ok bool, err error) {
+	if f, ok, err = Read(words, now); ok || !mayHoldCadence(words) {
+		return f, ok, err
 	}
-	s := scanner{cursor: cursorAt(words, 0)}
-	first, ok := s.scan()
+	r, ok := firstCadence(words)
 	if !ok {
 		return Found{}, false, nil
 	}
-	if f.Cadence, err = first.cadence(); err != nil {
-		return Found{}, true, err
-	}
-	if second, again := s.scan(); again {
-		return Found{}, true, fmt.Errorf("%.64q and %.64q are two cadences: give one to an ask, or put quotes around the one that is only words",
-			first.said(), second.said())
-	}
-	if err := s.strays.check(&first); err != nil {
-		return Found{}, true, err
-	}
-	f.Rest = join(words[:first.start], words[first.done:])
-	return f, true, nil
+	f, err = (&schedule{reader: r}).found(join(words[:r.start], words[r.done:]), now)
+	return f, true, err
 }
 
-// Parse reads a text that is a cadence and nothing else.
-func Parse(text string) (Cadence, error) {
-	r := reader{cursor: cursorAt(text, 0)}
-	if !r.read() {
-		return Cadence{}, fmt.Errorf("%.64q is not a cadence: write one %s", text, examples)
+// MentionsPeriod reports whether words have a cadence anywhere outside quotes, or begin with a word such as "monthly".
+func MentionsPeriod(words string) bool {
+	if !mayHoldCadence(words) {
+		return false
 	}
-	c, err := r.cadence()
-	if r.take("."); err == nil && r.kind != end {
-		return Cadence{}, fmt.Errorf("%.64q is not part of a cadence: write one alone, %s", text[r.from:], examples)
-	}
-	return c, err
+	_, found := firstCadence(words)
+	first := cursorAt(words, 0)
+	_, adverb := lookup(adverbs, first.token())
+	return found || adverb
 }
 
-// A scanner walks a text from one cadence to the next.
+// MentionsMoment reports whether the start of words has a time such as "in 20 minutes" or "tomorrow at 9".
+func MentionsMoment(words string) bool {
+	for s := (scanner{cursor: cursorAt(words[:min(len(words), mentionBytes)], 0)}); s.kind != end; s.step() {
+		if !s.is("in", "at", "on", "tomorrow", "tonight", "next") {
+			continue
+		}
+		t := schedule{reader: reader{cursor: s.cursor}}
+		if t.readTimer() && t.fault == "" {
+			return true
+		}
+	}
+	return false
+}
+
+// A scanner walks a text, and takes a quotation as one token.
 type scanner struct {
 	cursor
-	before   string // the token before the cursor
-	strays   strays
-	unclosed uint8 // a bit for each sort of quote that is known not to close, so that none is searched for twice
+	before   cursor // on the token before, if there is one
+	unclosed uint8  // a bit for each sort of quote that is known not to close, so that none is searched for twice
+	barren   int    // no cadence begins before this offset
 }
 
-func (s *scanner) scan() (reader, bool) {
-	for s.kind != end {
-		switch {
-		case s.kind == mark:
-			s.skipQuote()
-		case s.endOfEvery():
-			r := reader{cursor: s.peek().peek(), start: s.from}
-			if r.every() {
-				r.fail(`name the day and the time, as in "every month on the 1st at 09:00" or "every day at 23:00"`)
-				return r, true
-			}
-		case (s.kind == digits || s.in(keywords) || s.is("at", "on", "half")) && s.startsWord():
-			r := reader{cursor: s.cursor}
-			_, r.adjective = lookup(determiners, s.before)
-			if !strings.EqualFold(s.before, "of") && r.read() {
-				s.cursor, s.before = r.cursor, ""
-				return r, true
-			}
-			// What was no cadence from its first word is none from a later one, and a long list is not read again.
-			if to := max(r.adjectivesEnd, r.done); to-s.from > maxWord || r.adjectivesEnd > s.to {
-				s.to = max(s.to, to)
-			}
+func (s *scanner) step() {
+	if s.kind == mark {
+		s.skipQuote()
+	}
+	s.before = s.cursor
+	s.next()
+}
+
+func firstCadence(words string) (reader, bool) {
+	for s := (scanner{cursor: cursorAt(words, 0)}); s.kind != end; s.step() {
+		if r, ok := s.cadenceHere(); ok {
+			return r, true
 		}
-		s.strays.note(s.cursor)
-		s.before = s.token()
-		s.next()
+	}
+	return reader{}, false
+}
+
+// cadenceHere reads the cadence that begins at the cursor, if one does.
+func (s *scanner) cadenceHere() (reader, bool) {
+	if s.kind == mark || s.from < s.barren {
+		return reader{}, false
+	}
+	if s.endOfEvery() {
+		r := reader{cursor: s.peek().peek(), start: s.from, fault: nameTheDay}
+		return r, r.every()
+	}
+	if s.kind != digits && !s.in(keywords) && !s.is("at", "on", "half") || !s.startsWord() || s.before.is("of") {
+		return reader{}, false
+	}
+	r := reader{cursor: s.cursor, adjective: s.before.in(determiners)}
+	if r.read() {
+		return r, true
+	}
+	// What was no cadence from its first word is none from a later one, and a long list is not read again.
+	if to := max(r.adjectivesEnd, r.done); to-s.from > maxWord || r.adjectivesEnd > s.to {
+		s.barren = to
 	}
 	return reader{}, false
 }

@@ -43,7 +43,7 @@ func TestParse(t *testing.T) {
 			if c, err := Parse(text); err != nil || c.String() != want {
 				t.Errorf("Parse(%q) = %q, %v; want %q", text, c, err, want)
 			}
-			if f, ok, err := Find(text + ", say hi"); !strings.HasSuffix(text, ".") && (!ok || err != nil || f.Cadence.String() != want || f.Rest != "say hi") {
+			if f, ok, err := Find(text+", say hi", wednesday); !strings.HasSuffix(text, ".") && (!ok || err != nil || f.Cadence.String() != want || f.Rest != "say hi") {
 				t.Errorf("Find(%q) = %q, %v, %v; want %q", text, f, ok, err, want)
 			}
 		}
@@ -78,7 +78,7 @@ func TestFindLeavesTheRest(t *testing.T) {
 		"every 5 seconds":                             "",
 		"every hour, list what is due at 9am, please": "list what is due at 9am, please",
 	} {
-		if f, ok, err := Find(words); !ok || err != nil || f.Rest != want {
+		if f, ok, err := Find(words, wednesday); !ok || err != nil || f.Rest != want {
 			t.Errorf("Find(%q) = %q, %v, %v; want %q", words, f.Rest, ok, err, want)
 		}
 	}
@@ -92,10 +92,10 @@ func TestWordsWithoutACadence(t *testing.T) {
 		"```\nx `y` every 5s\n```", "forevery 5 seconds", "open reports/daily", "open daily.txt", "it is bi-weekly",
 		"we close on weekends", "a summary of each day", "meet on Monday at 9", "once a second opinion arrives", "3 times 4", "the rate is hourly",
 	} {
-		if f, ok, err := Find(words); ok || err != nil {
+		if f, ok, err := Find(words, wednesday); ok || err != nil {
 			t.Errorf("Find(%q) = %q, %v, %v", words, f, ok, err)
 		}
-		if n := testing.AllocsPerRun(1, func() { _, _, _ = Find(words) }); n > 0 {
+		if n := testing.AllocsPerRun(1, func() { _, _, _ = Find(words, wednesday) }); n > 0 {
 			t.Errorf("Find(%q) allocates %v times", words, n)
 		}
 	}
@@ -123,7 +123,7 @@ func TestWordsThatCannotBeACadence(t *testing.T) {
 		"times and no ra": {"every day at 9am-5pm"},
 	} {
 		for _, words := range texts {
-			if f, ok, err := Find(words); !ok || err == nil || !strings.Contains(err.Error(), want) {
+			if f, ok, err := Find(words, wednesday); !ok || err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("Find(%.60q) = %q, %v, %v; want an error with %q", words, f, ok, err, want)
 			}
 		}
@@ -157,15 +157,15 @@ func FuzzFind(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, words string) {
-		found, ok, err := Find(words)
+		found, ok, err := Find(words, wednesday)
 		if !ok && err != nil {
 			t.Fatalf("an error without a cadence: %v", err)
 		}
 		if c, err := Parse(words); err == nil {
-			checkLaws(t, c, date("2026-03-28T12:00:00Z"))
+			checkLaws(t, c, utcTime("2026-03-28T12:00:00Z"))
 		}
 		if ok && err == nil {
-			checkLaws(t, found.Cadence, date("2026-10-24T12:00:00Z"))
+			checkLaws(t, found.Cadence, utcTime("2026-10-24T12:00:00Z"))
 		}
 	})
 }
@@ -180,7 +180,7 @@ func BenchmarkFind(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				_, _, _ = Find(text)
+				_, _, _ = Find(text, wednesday)
 			}
 		})
 	}

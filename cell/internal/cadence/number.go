@@ -70,8 +70,16 @@ func (c *cursor) belowHundred() (float64, bool) {
 	return float64(n), true
 }
 
-// ordinal passes "3rd" or "third".
+// ordinal passes "3rd", "third" or "twenty-third".
 func (c *cursor) ordinal() (int, bool) {
+	if tens, _ := lookup(numbers, c.token()); tens >= 20 {
+		ahead := c.peek()
+		ahead.take("-")
+		if ones, ok := lookup(ordinals, ahead.token()); ok && ones < 10 && !ahead.is("second") { // "twenty second" is a length
+			*c = ahead.peek()
+			return tens + ones, true
+		}
+	}
 	if n, ok := lookup(ordinals, c.token()); ok {
 		c.next()
 		return n, true

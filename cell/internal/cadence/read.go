@@ -10,6 +10,7 @@ import (
 type reader struct {
 	cursor
 	start         int
+	leading       bool // nothing comes before, so "on Mondays" needs no time to be a cadence
 	adjective     bool // the word before is one such as "the"
 	adjectivesEnd int  // where a run such as "daily and weekly" ended, if it was no cadence
 
@@ -48,7 +49,7 @@ func (r *reader) read() bool {
 			break
 		}
 	}
-	if !r.repeats && (!r.plural || r.nclocks == 0) || !r.endedWord() {
+	if !r.repeats && (!r.plural || r.nclocks == 0 && !r.leading) || !r.endedWord() {
 		return false
 	}
 	r.refuseMore()
@@ -116,7 +117,8 @@ func (r *reader) nth() bool {
 	}
 	if _, ok := lookup(dayNames, r.token()); ok {
 		r.next()
-		r.fail(`a cadence cannot pick among a month's weeks: write "every Monday", "every 2 weeks" or "every month on the 1st"`)
+		r.fail(`words cannot pick among a month's weeks: write "every Monday", "every 2 weeks" or "every month on the 1st", ` +
+			`or give --cadence a cron line such as "0 9 * * MON#1"`)
 		return true
 	}
 	unit, isUnit := lookup(units, r.token())
@@ -307,7 +309,7 @@ func (r *reader) refuseMore() {
 	}
 	if certain {
 		r.cursor = ahead
-		r.fail("a cadence has no start, end or exceptions, and runs until it is stopped: write one " + examples)
+		r.fail(noLimits)
 	}
 }
 

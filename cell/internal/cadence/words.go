@@ -52,8 +52,24 @@ var (
 		"night nights":         {18, 22, 30},
 	})
 	namedHours = map[string]int{"noon": 12, "midday": 12, "midnight": 0}
-	ordinals   = map[string]int{"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5, "tenth": 10, "fifteenth": 15, "last": lastDate}
-	numbers    = func() map[string]int {
+	monthNames = func() map[string]time.Month {
+		table := map[string]time.Month{"sept": time.September}
+		for month := time.January; month <= time.December; month++ {
+			name := strings.ToLower(month.String())
+			table[name] = month
+			table[name[:3]] = month
+		}
+		return table
+	}()
+	ordinals = func() map[string]int {
+		table := map[string]int{"thirtieth": 30, "last": lastDate}
+		for i, word := range strings.Fields(`first second third fourth fifth sixth seventh eighth ninth tenth eleventh
+			twelfth thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth`) {
+			table[word] = i + 1
+		}
+		return table
+	}()
+	numbers = func() map[string]int {
 		table := map[string]int{}
 		for i, word := range strings.Fields(`zero one two three four five six seven eight nine ten eleven twelve thirteen
 			fourteen fifteen sixteen seventeen eighteen nineteen`) {
@@ -67,10 +83,9 @@ var (
 
 	// openers may follow a cadence, and are never the noun in "the daily news" or "every second invoice".
 	openers = set(`and then please to at on in for from until till except unless starting between during so if when with
-		thanks i you we say tell send give show ask remind fetch get write read look summarise summarize ping run do make
-		greet echo print remember notify let find go take keep compare collect pay`)
+		thanks i you we show run pay ping ` + plainVerbs)
 	// verbs are nouns too, so they open a clause only before an object: "daily check the logs", but "daily check failed".
-	verbs   = set("check report review list count post update email call mark note scan test sync watch clean log poll record back")
+	verbs   = set(nounVerbs)
 	objects = set("the a an my our your all me us it them that this these those whether if what how on for up every each")
 	// determiners make an adjective of the word that follows.
 	determiners = set("the a an my our your his their its is are was were be of word called named")

@@ -40,6 +40,11 @@ func (r *reader) inZone() bool {
 	if r.zone != nil || !r.repeats && !r.plural && r.nclocks == 0 || r.nclocks == 0 && r.days == 0 && r.dates == 0 && r.part == (dayPart{}) {
 		return false
 	}
+	return r.zoneClause()
+}
+
+// zoneClause reads "in Europe/Oslo", "Oslo time" or "(UTC+2)". If it fails, the caller must put the cursor back.
+func (r *reader) zoneClause() bool {
 	bracket := r.take("(")
 	in := r.take("in")
 	if in {
@@ -61,10 +66,17 @@ func (r *reader) utc() bool {
 		return false
 	}
 	r.zone = time.UTC
+	r.offset()
+	return true
+}
+
+// offset reads the "+02:00" of "UTC+02:00", if it is there.
+func (r *reader) offset() {
 	amount := r.peek()
 	if !r.is("+", "-") || amount.kind != digits || r.is("-") && !amount.glued() {
-		return true
+		return
 	}
+	r.zone = time.UTC
 	sign, east := '+', 1
 	if r.is("-") {
 		sign, east = '-', -1
@@ -76,7 +88,6 @@ func (r *reader) utc() bool {
 	} else if t.hour+t.minute > 0 {
 		r.zone = time.FixedZone(fmt.Sprintf("UTC%c%02d:%02d", sign, t.hour, t.minute), east*(t.hour*60+t.minute)*60)
 	}
-	return true
 }
 
 // zonePath reads "Europe/Oslo". A path that is no zone's is a fault if one was expected or it is written like one.

@@ -10,6 +10,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/cadence"
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/level"
+	"github.com/cellward/cellward/cell/internal/principal"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
@@ -39,16 +40,19 @@ func (k *Keeper) declare(tx *raftstore.Tx, a *ask.Ask, more *cellwardv1.CreateIn
 	if err := checkNotKernels(tx, a, text.Words()); err != nil {
 		return nil, err
 	}
-	w, err := readWish(text.Words(), record.Markable(tx))
+	w, err := readWish(text.Words(), more.Cadence, record.Markable(tx), tx.Now())
 	if err != nil {
 		return nil, err
 	}
 	in := &Intention{
 		Id: door.NewID(), Kind: Human, Words: strings.TrimSpace(text.Text), Serves: cmp.Or(more.Serves, serves(text.Words())),
 		Scope: a.Scope, Marker: a.Marker, DeclaredBy: a.AskedBy, Session: a.Session,
-		Text: w.then, Cadence: w.cadence, Interests: w.interests, Gates: more.Gates,
+		Text: w.then, Cadence: w.cadence.String(), Interests: w.interests, Gates: more.Gates,
 	}
 	if err := in.add(tx, more); err != nil {
+		return nil, err
+	}
+	if err := in.checkWakes(w.cadence); err != nil {
 		return nil, err
 	}
 	if ask.Words(in.Text, 0) == "" {
@@ -63,21 +67,11 @@ func (k *Keeper) declare(tx *raftstore.Tx, a *ask.Ask, more *cellwardv1.CreateIn
 	if err := in.begin(tx, k.desk.Cause(a)); err != nil {
 		return nil, err
 	}
-	return in, k.desk.Answer(tx, a, in.promise())
+	return in, k.desk.Answer(tx, a, in.promise(w.cadence))
 }
 
 // add gives an intention what a structured door says beside its words.
 func (in *Intention) add(tx *raftstore.Tx, more *cellwardv1.CreateIntentionRequest) error {
-	if more.Cadence != "" {
-		every, err := cadence.Parse(more.Cadence)
-		if err != nil {
-			return door.Invalid("cadence: %v", err)
-		}
-		if in.Cadence != "" && in.Cadence != every.String() {
-			return door.Invalid("the words say “%s” and cadence says “%s”; give one", in.Cadence, every)
-		}
-		in.Cadence = every.String()
-	}
 	for _, kind := range more.Interests {
 		if err := record.CheckMarkable(tx, door.Name(kind)); err != nil {
 			return err
@@ -98,9 +92,13 @@ func (in *Intention) add(tx *raftstore.Tx, more *cellwardv1.CreateIntentionReque
 // cadence files thoughts; a purpose that names no body is the planner's.
 func (k *Keeper) address(tx *raftstore.Tx, in *Intention) error {
 	req := in.request()
+	req.From = req.From.As(principal.Person) // this once, the words are read as their author's, slips and all
 	h, err := k.desk.Listen(tx, req)
 	if err != nil {
 		return err
+	}
+	if h.Doubt != "" {
+		return door.Invalid("%s", h.Doubt)
 	}
 	if in.Files = h.Kind; h.Kind == ask.Intention || len(in.Interests) > 0 && !h.Addressed && h.Phrase == nil {
 		if in.Files = ask.Objective; h.Addressed && h.Body != ask.Planner {
@@ -129,18 +127,29 @@ func (in *Intention) begin(tx *raftstore.Tx, cause record.Cause) error {
 	return in.stand(tx, cause)
 }
 
+// checkWakes returns a 400 unless something can wake the intention.
+func (in *Intention) checkWakes(every cadence.Cadence) error {
+	switch {
+	case in.Cadence == "" && len(in.Interests) == 0:
+		return door.Invalid("nothing could wake that intention; begin it with a schedule (“every hour”), a time (“in 20 minutes”) " +
+			"or a kind of marker (“whenever an observation lands”; `cellward mark --kinds` lists them), or say it as a thought")
+	case every.Once() && len(in.Interests) > 0:
+		return door.Invalid("a timer fires once, at its time, so no marker can wake it; give the time or the marker")
+	}
+	return nil
+}
+
 // promise says what a new intention will do.
-func (in *Intention) promise() string {
+func (in *Intention) promise(every cadence.Cadence) string {
 	var wakes []string
-	if in.Cadence != "" {
-		wakes = append(wakes, in.Cadence)
+	switch {
+	case every.Once():
+		wakes = append(wakes, "once, on "+in.next())
+	case in.Cadence != "":
+		wakes = append(wakes, in.Cadence+", first on "+in.next())
 	}
 	if len(in.Interests) > 0 {
 		wakes = append(wakes, "when a marker of kind "+door.Series(in.Interests, "or")+" lands")
 	}
-	does := "It asks " + in.Planner + " " + door.Series(wakes, "and") + "."
-	if len(wakes) == 0 {
-		does = "It names no cadence and no kind of marker, so nothing wakes it; say “every hour”, or “when an observation lands”, for one that does."
-	}
-	return fmt.Sprintf("Intention %s stands. %s To rest it, say “%s”.", in.Id, does, in.StopWords())
+	return fmt.Sprintf("Intention %s stands. It asks %s %s. To rest it, say “%s”.", in.Id, in.Planner, strings.Join(wakes, ", and "), in.StopWords())
 }

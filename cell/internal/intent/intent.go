@@ -32,6 +32,7 @@ const (
 const (
 	Standing = "standing"
 	Rested   = "rested"
+	Done     = "done" // it had one slot, and that run has ended
 )
 
 // gateYes makes each run wait for a person.
@@ -145,8 +146,42 @@ func (in *Intention) firstSlot() error {
 		return fmt.Errorf("read the cadence of intention %s: %w", in.Id, err)
 	}
 	start := time.Unix(0, in.StoodAt)
-	in.Slot = every.Next(start, start).UnixNano()
+	in.Slot = slotOf(every.Next(start, start))
 	return nil
+}
+
+// slotOf returns a slot as it is stored, which is 0 if there is none.
+func slotOf(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixNano()
+}
+
+// next gives the intention's next slot in words, in its own zone, or "" if it has none.
+func (in *Intention) next() string {
+	if in.Slot == 0 {
+		return ""
+	}
+	every, _ := cadence.Parse(in.Cadence) // it was read when the slot was set; without it, the zone is UTC
+	return every.Spell(time.Unix(0, in.Slot))
+}
+
+// checkToCome returns a 409 if the intention is a timer whose time has passed.
+func (in *Intention) checkToCome(now time.Time) error {
+	if every, err := cadence.Parse(in.Cadence); err == nil && every.Next(now, now).IsZero() {
+		return door.Conflict("intention %s was to fire %s, which has passed; set another timer", in.Id, in.Cadence)
+	}
+	return nil
+}
+
+func errDone(in *Intention) error {
+	return door.Conflict("intention %s has fired and is done; its ask was %s", in.Id, in.LastAsk)
+}
+
+// spent reports whether a standing intention has used its last slot, and has no run that lives.
+func (in *Intention) spent() bool {
+	return in.Status == Standing && in.Cadence != "" && in.Slot == 0 && len(in.Interests) == 0 && in.Running == 0
 }
 
 // rest keeps an intention from waking. The caller stops its run.
@@ -191,7 +226,7 @@ func (in *Intention) show() *cellwardv1.Intention {
 	return &cellwardv1.Intention{
 		Id: in.Id, Words: in.Words, Kind: in.Kind, Serves: in.Serves, Status: in.Status, Interests: in.Interests,
 		Planner: in.Planner, Cadence: in.Cadence, Gates: in.Gates, Stop: in.StopWords(), Scope: in.Scope,
-		DeclaredBy: in.DeclaredBy, Marker: in.Marker, DeclaredAt: door.Time(in.DeclaredAt), NextAt: door.Time(in.Slot),
+		DeclaredBy: in.DeclaredBy, Marker: in.Marker, DeclaredAt: door.Time(in.DeclaredAt), NextAt: door.Time(in.Slot), Next: in.next(),
 		Runs: in.Runs, Skipped: in.Skipped, LastAsk: in.LastAsk, WakesOn: own(in.Id).wakesOn,
 	}
 }

@@ -3,8 +3,10 @@ package intent
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"github.com/cellward/cellward/cell/internal/ask"
+	"github.com/cellward/cellward/cell/internal/cadence"
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/hold"
 	"github.com/cellward/cellward/cell/internal/record"
@@ -27,6 +29,8 @@ type Keeper struct {
 type selection struct {
 	Scope token.Scope `json:"scope"`
 	IDs   []string    `json:"intentions"`
+	// Also is what else the words that picked them have done, for the reply.
+	Also string `json:"also,omitempty"`
 }
 
 // NewKeeper defines the acts on intentions and teaches the desk their phrases.
@@ -38,7 +42,10 @@ func NewKeeper(il *hold.Interlock) *Keeper {
 		return in.stand(tx, cause)
 	})
 	k.gate = k.gateDeed()
-	k.desk.Intentions, k.desk.Waiters[waiter] = k, ranOut
+	k.desk.Intentions, k.desk.Waiters[waiter] = k, k.ranOut
+	for _, p := range kernelPurposes {
+		k.desk.Purposes = append(k.desk.Purposes, ask.Bare(p.words))
+	}
 	k.desk.Learn(k.phrases()...)
 	return k
 }
@@ -49,7 +56,7 @@ func (k *Keeper) deed(kind, do, done, status string, change func(*raftstore.Tx, 
 		for _, id := range s.IDs {
 			in, err := find(tx, s.Scope, id)
 			if err == nil && in.Status == Rested && status == Rested {
-				err = cmp.Or(k.checkOwner(tx, in), in.checkFree(tx))
+				err = cmp.Or(k.checkOwner(tx, in), in.checkToCome(tx.Now()), in.checkFree(tx))
 			}
 			if err != nil {
 				return nil, err
@@ -87,24 +94,22 @@ func (k *Keeper) deed(kind, do, done, status string, change func(*raftstore.Tx, 
 			if err != nil {
 				return err
 			}
-			switch {
-			case len(all) == restBatch:
-				err = on.Done(tx, "%s %s, which is the most at one time; say it again for any others.", done, name(all))
-			case len(all) > 1:
-				err = on.Done(tx, "%s %s.", done, name(all))
-			default:
-				err = on.Done(tx, "%s %s: “%s”", done, name(all), door.Brief(all[0].Words, 200))
+			if err := on.Done(tx, "%s %s%s", done, outcomeOf(all, tx.Now()), s.Also); err != nil {
+				return err
 			}
 			for _, in := range all {
 				// The ask that has just ended may have been this intention's own run.
 				if in, err = intentions.Get(tx, in.key()); err != nil {
 					return err
 				}
+				if in.Status != status {
+					continue
+				}
 				if err := change(tx, on.Cause, in); err != nil {
 					return err
 				}
 			}
-			return err
+			return nil
 		},
 	}.In(k.il)
 }
@@ -115,6 +120,21 @@ func (k *Keeper) checkOwner(tx *raftstore.Tx, in *Intention) error {
 		return door.Conflict("intention %s was %s's, who is no longer of the cell; say its words yourself", in.Id, in.DeclaredBy)
 	}
 	return nil
+}
+
+// outcomeOf names the intentions that are about to be rested or restarted, and says when one that restarts will fire.
+func outcomeOf(all []*Intention, now time.Time) string {
+	switch {
+	case len(all) == restBatch:
+		return name(all) + ", which is the most at one time; say it again for any others."
+	case len(all) > 1:
+		return name(all) + "."
+	}
+	words := name(all) + ": “" + door.Brief(all[0].Words, 200) + "”"
+	if every, err := cadence.Parse(all[0].Cadence); err == nil && all[0].Status == Rested {
+		words += "\nIt next fires on " + every.Spell(every.Next(now, now)) + "."
+	}
+	return words
 }
 
 func name(all []*Intention) string {

@@ -100,9 +100,9 @@ func checkNotKernels(tx *raftstore.Tx, a *ask.Ask, words string) error {
 	if a.Target() != ask.Kernel && a.Target() != ask.Planner {
 		return nil
 	}
-	said := wordsOf(ask.Tidy(words))
+	said := ask.Bare(ask.Tidy(words))
 	for _, p := range kernelPurposes {
-		if said == wordsOf(p.words) && Own(tx, p.id) != nil {
+		if said == ask.Bare(p.words) && Own(tx, p.id) != nil {
 			return door.Conflict("the kernel's is at work; stop it first, or say what is different. Its stop is “stop intention %s”", p.id)
 		}
 	}

@@ -13,13 +13,22 @@ import (
 	"github.com/cellward/cellward/raftstore"
 )
 
-const whichIntention = `(?: (?:the |my |that )?intention:?(?: (.+))?| (['"].+['"]))`
+const (
+	whichIntention = `(?: (?:the |my |that )?(?:intention|timer):?(?: (.+))?| (['"].+['"]))`
+	urgently       = `(?:[,.!]* (?:stop|it|that|this|all|everything|now|right now|at once|immediately|please))*`
+)
 
 func (k *Keeper) phrases() []ask.Phrase {
 	return []ask.Phrase{{
-		Say: "echo, stop", Does: "Rests your intentions for that body. “stop intention 'WORDS'” or “stop intention ID” rests one.",
-		To: ask.AnyBody, Opens: "stop rest", Parse: ask.Pattern(`(?:stop|rest)(?: it| that| now|` + whichIntention + `)?`),
-		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error { return k.say(tx, a, k.rest, Standing, m[0]+m[1]) },
+		Say: "echo, stop", To: ask.AnyBody, Opens: "stop rest",
+		Does:  "Stops your asks of that body, and rests your intentions for it. “stop intention 'WORDS'” or “stop intention ID” rests one.",
+		Parse: ask.Pattern(`(?:stop|rest)(?:` + urgently + `|` + whichIntention + `)`),
+		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
+			if which := m[0] + m[1]; which != "" || a.Target() == ask.Kernel {
+				return k.say(tx, a, k.rest, Standing, which)
+			}
+			return k.stopAll(tx, a)
+		},
 	}, {
 		Say: "echo, restart intention 'every 5 seconds'", Does: "Stands a rested intention again, by some of its words or its id.",
 		To: ask.AnyBody, Opens: "restart resume", Parse: ask.Pattern(`(?:restart|resume)` + whichIntention),
@@ -28,9 +37,36 @@ func (k *Keeper) phrases() []ask.Phrase {
 		},
 	}, {
 		Say: "what intentions stand?", Does: "Lists the newest standing intentions, each with its stop.",
-		Opens: "what which show list", Parse: ask.Pattern(`(?:what|which) intentions (?:stand|are (?:here|there|standing))|(?:show|list)(?: me)?(?: the| all)? intentions`),
+		Opens: "what which show list", Parse: ask.Pattern(`(?:what|which) (?:intentions|timers) (?:stand|are (?:here|there|standing|set))|` +
+			`(?:show|list)(?: me)?(?: the| all| my)? (?:intentions|timers)`),
 		Do: k.sayStanding,
 	}}
+}
+
+// stopAll stops what the asker has asked of a body, and rests their intentions for it. Only if they have neither does it
+// turn to others' intentions, which hold.
+func (k *Keeper) stopAll(tx *raftstore.Tx, a *ask.Ask) error {
+	stopped, err := k.desk.StopOwn(tx, a, restBatch)
+	if err != nil {
+		return err
+	}
+	if len(stopped) == 0 {
+		return k.say(tx, a, k.rest, Standing, "")
+	}
+	report := "Stopped " + door.Count(len(stopped), "ask") + " of yours to " + a.Target() + "."
+	if len(stopped) == restBatch {
+		report += " That is the most at one time; say it again for any others."
+	}
+	for _, other := range stopped[:min(len(stopped), listed)] {
+		report += "\n- " + other.Id + ": " + other.Reply
+	}
+	picked := pick(owned(tx, a.AskedBy, Standing), a, "")
+	if len(picked) == 0 {
+		return k.desk.Answer(tx, a, report)
+	}
+	s := selected(a, picked)
+	s.Also = "\n" + report
+	return k.rest.Now(tx, a, s)
 }
 
 // say rests or restarts what an ask's words pick out among the intentions that
@@ -38,7 +74,7 @@ func (k *Keeper) phrases() []ask.Phrase {
 func (k *Keeper) say(tx *raftstore.Tx, a *ask.Ask, deed *hold.Deed[selection], status, which string) error {
 	which = ask.Unquote(which)
 	if which == "" && status == Standing && a.Target() == ask.Kernel {
-		return door.Invalid("say what to stop: a body's intentions with “echo, stop”, one with “stop intention 'WORDS'”, or an ask with `cellward stop ID`")
+		return door.Invalid("say what to stop: a body's asks and intentions with “echo, stop”, one with “stop intention 'WORDS'”, or an ask with `cellward stop ID`")
 	}
 	var picked []*Intention
 	if in, err := find(tx, a.Level(), asID(which)); err == nil {
@@ -48,12 +84,22 @@ func (k *Keeper) say(tx *raftstore.Tx, a *ask.Ask, deed *hold.Deed[selection], s
 	}
 	switch {
 	case len(picked) == 0 && which == "" && status == Standing:
-		return k.desk.Answer(tx, a, "No intention stands for "+a.Target()+", so there was nothing to stop.")
+		return k.desk.Answer(tx, a, "You have no ask at work with "+a.Target()+", and no intention stands for it, so there was nothing to stop.")
 	case len(picked) == 0:
 		return door.Missing("no intention that is %s has those words; see `cellward intention ls`", status)
 	case len(picked) > 1 && (which != "" || status == Rested):
 		return door.Conflict("more than one intention fits; name one by its id:\n%s", list(picked))
 	}
+	switch {
+	case picked[0].Status == Done:
+		return errDone(picked[0])
+	case picked[0].DeclaredBy == a.AskedBy:
+		return deed.Now(tx, a, selected(a, picked))
+	}
+	return deed.Ask(tx, a, selected(a, picked))
+}
+
+func selected(a *ask.Ask, picked []*Intention) selection {
 	s := selection{Scope: a.Level()}
 	for _, in := range picked {
 		s.IDs = append(s.IDs, in.Id)
@@ -61,10 +107,7 @@ func (k *Keeper) say(tx *raftstore.Tx, a *ask.Ask, deed *hold.Deed[selection], s
 	if len(picked) == 1 {
 		s.Scope = token.Scope(picked[0].Scope)
 	}
-	if picked[0].DeclaredBy == a.AskedBy {
-		return deed.Now(tx, a, s)
-	}
-	return deed.Ask(tx, a, s)
+	return s
 }
 
 // asID lets "the Operating State" name the intention operating-state.

@@ -42,9 +42,21 @@ func (k *Keeper) LoopClock(ctx context.Context) error {
 // skip records that what woke an intention, as take gave it, files no run.
 func (k *Keeper) skip(tx *raftstore.Tx, in *Intention, subject record.Subject, why string) error {
 	in.Skipped++
-	in.save(tx)
 	subject["why"] = why
-	return k.cause(in).Append(tx, "intention.skipped", in.ref(), subject)
+	if err := k.cause(in).Append(tx, "intention.skipped", in.ref(), subject); err != nil {
+		return err
+	}
+	return k.settle(tx, in)
+}
+
+// settle stores an intention, as done if nothing is left for it to do.
+func (k *Keeper) settle(tx *raftstore.Tx, in *Intention) error {
+	if !in.spent() {
+		in.save(tx)
+		return nil
+	}
+	in.Status = Done
+	return in.turn(tx, k.cause(in), -1, "intention.done", record.Subject{})
 }
 
 func (k *Keeper) cause(in *Intention) record.Cause { return in.Cause(k.desk.Self.Cell()) }
@@ -58,9 +70,12 @@ func (in *Intention) principal() principal.Principal {
 	return p.Via("intention " + in.Id)
 }
 
+// request is the ask of a run. Its kind, and whether a body or the kernel takes it, were settled when the intention
+// stood, so however its words would read today they stand no other intention.
 func (in *Intention) request() ask.Request {
 	return ask.Request{
-		From: in.principal(), Text: in.Text, Kind: in.Files, Session: in.Session, Marker: in.Marker, Edge: ask.Work,
+		ForBody: in.Files == ask.Thought && in.Target == "" && !ask.IsOffice(in.Planner),
+		From:    in.principal(), Text: in.Text, Kind: in.Files, Session: in.Session, Marker: in.Marker, Edge: ask.Work,
 		Waiter: waiter + "/" + strconv.FormatUint(in.Seq, 10),
 	}
 }
@@ -78,7 +93,7 @@ func (in *Intention) take(now time.Time) (marker string, subject record.Subject,
 	}
 	start := time.Unix(0, in.StoodAt)
 	slot, skipped := every.Catch(start, time.Unix(0, in.Slot), now)
-	in.Slot, in.Skipped = every.Next(start, slot).UnixNano(), in.Skipped+uint64(skipped)
+	in.Slot, in.Skipped = slotOf(every.Next(start, slot)), in.Skipped+uint64(skipped)
 	return "", record.Subject{"slot": slot.UTC().Format(time.RFC3339Nano), "skipped": skipped}, nil
 }
 
@@ -114,8 +129,10 @@ func (k *Keeper) fire(tx *raftstore.Tx, in *Intention) error {
 	if in.Runs, in.LastAsk, subject["ask"] = in.Runs+1, a.Id, a.Id; !a.Ended() {
 		in.Running = a.Seq
 	}
-	in.save(tx)
-	if err := k.cause(in).Append(tx, "intention.fired", in.ref(), subject); err != nil || a.Ended() {
+	if err := k.cause(in).Append(tx, "intention.fired", in.ref(), subject); err != nil {
+		return err
+	}
+	if err := k.settle(tx, in); err != nil || a.Ended() {
 		return err
 	}
 	if a.Tell(tx.Now(), why); slices.Contains(in.Gates, gateYes) {
@@ -125,14 +142,14 @@ func (k *Keeper) fire(tx *raftstore.Tx, in *Intention) error {
 }
 
 // ranOut lets an intention wake again when its run has ended.
-func ranOut(tx *raftstore.Tx, a *ask.Ask, place string) error {
+func (k *Keeper) ranOut(tx *raftstore.Tx, a *ask.Ask, place string) error {
 	seq, _ := strconv.ParseUint(place, 10, 64) // no intention has the place 0
 	in, err := intentions.Get(tx, raftstore.Num(seq))
-	if err == nil && in.Running == a.Seq {
-		in.Running = 0
-		in.save(tx)
+	if err != nil || in.Running != a.Seq {
+		return err
 	}
-	return err
+	in.Running = 0
+	return k.settle(tx, in)
 }
 
 // gated is one run of an intention that waits for a Yes.

@@ -37,6 +37,9 @@ func (k *Keeper) CreateIntention(ctx context.Context, req *cellwardv1.CreateInte
 		if err != nil {
 			return "", "", err
 		}
+		if a.Ended() {
+			return "", "", door.Invalid("%s", a.Reply)
+		}
 		in, err := k.declare(tx, a, req)
 		return in.GetId(), "", err
 	})
@@ -58,7 +61,7 @@ func (k *Keeper) GetIntention(ctx context.Context, req *cellwardv1.GetIntentionR
 func (k *Keeper) ListIntentions(ctx context.Context, req *cellwardv1.ListIntentionsRequest) (*cellwardv1.ListIntentionsResponse, error) {
 	scan, r := intentions.Scan, raftstore.Range{Reverse: true}
 	if req.Status != "" {
-		if err := door.OneOf("status", req.Status, Standing, Rested); err != nil {
+		if err := door.OneOf("status", req.Status, Standing, Rested, Done); err != nil {
 			return nil, err
 		}
 		scan, r.Prefix = byStatus.Scan, raftstore.Text(req.Status)
@@ -101,7 +104,10 @@ func (k *Keeper) bring(ctx context.Context, id, status string, deed *hold.Deed[s
 		if err != nil || in.Status == status {
 			return id, "", err
 		}
-		s := selection{token.Scope(in.Scope), []string{id}}
+		if in.Status == Done {
+			return "", "", errDone(in)
+		}
+		s := selection{Scope: token.Scope(in.Scope), IDs: []string{id}}
 		if in.DeclaredBy != call.Caller() {
 			a, err := deed.Begin(tx, call, s)
 			return id, a.GetHoldId(), err

@@ -1,77 +1,68 @@
 package intent
 
 import (
-	"regexp"
-	"slices"
 	"strings"
-	"unicode"
+	"time"
 
+	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/cadence"
 	"github.com/cellward/cellward/cell/internal/door"
-	"github.com/cellward/cellward/cell/internal/record"
 )
 
-// A wish is what standing words say of when to wake and what then to do.
+// A wish is what an intention's words say of when to wake and what then to do.
 type wish struct {
-	cadence   string
+	cadence   cadence.Cadence
 	interests []string
 	then      string
 }
 
-const whenever = `(?:when(?:ever)?|(?:each|every|any)\s+time)\s+`
+// readWish reads the schedule, and the clause that names some of the kinds of marker, that lead words in either order.
+// If neither does, the words were chosen as an intention, and it looks further in. given is a schedule that came apart
+// from the words, if one did.
+func readWish(words, given string, kinds []string, now time.Time) (wish, error) {
+	w := wish{then: words}
+	trigger, triggered := ask.ReadTrigger(words, func() []string { return kinds })
+	if triggered {
+		w.interests, w.then = trigger.Kinds, trigger.Then
+	}
 
-var (
-	clauseFirst = regexp.MustCompile(`(?is)(?:^|[\s:,;])` + whenever + `([^,:;]{1,160}?)\s*(?:[,:;]\s*(?:then\s+)?|\sthen\s+)(\S.*)$`)
-	clauseLast  = regexp.MustCompile(`(?is)^(\S.*?),?\s+` + whenever + `([^,:;]{1,160})$`)
-	redWatch    = regexp.MustCompile(`\bwatch(?:es)?\b.* red\b|\bred watch`)
-)
-
-// readWish finds in words a cadence, and a clause such as "when an observation
-// lands" that names some of the given kinds of marker.
-func readWish(words string, kinds []string) (w wish, err error) {
-	w.then = words
-	found, timed, err := cadence.Find(words)
+	read := cadence.Find
+	if triggered || given != "" {
+		read = cadence.Read
+	}
+	found, timed, err := read(w.then, now)
 	if err != nil {
 		return w, door.Invalid("%v", err)
-	} else if timed {
-		w.cadence, w.then = found.Cadence.String(), found.Rest
 	}
-	spaced := strings.Map(func(r rune) rune {
-		if unicode.Is(unicode.Zs, r) {
-			return ' '
+	if timed {
+		w.cadence, w.then = found.Cadence, found.Rest
+	}
+	if given != "" {
+		every, err := cadence.For(given, w.then, now)
+		if err != nil {
+			return w, door.Invalid("cadence: %v", err)
 		}
-		return r
-	}, w.then)
-	var clause, then string
-	if m := clauseFirst.FindStringSubmatch(spaced); m != nil {
-		clause, then = m[1], m[2]
-	} else if m := clauseLast.FindStringSubmatch(spaced); m != nil {
-		clause, then = m[2], m[1]
+		if timed && w.cadence.String() != every.String() {
+			return w, door.Invalid("the words say “%s” and cadence says “%s”; give one", w.cadence, every)
+		}
+		w.cadence = every
 	}
-	if w.interests = kindsIn(clause, kinds); len(w.interests) > 0 {
-		w.then = then
+
+	if !triggered && w.cadence.String() != "" {
+		trigger, triggered = ask.ReadTrigger(w.then, func() []string { return kinds })
+	} else if !triggered {
+		trigger, triggered = ask.FindTrigger(w.then, kinds)
+	}
+	if !triggered {
+		return w, nil
+	}
+	if w.interests == nil {
+		w.interests, w.then = trigger.Kinds, trigger.Then
+	}
+	if err := cadence.CheckEndless(trigger.Clause, w.then); err != nil {
+		return w, door.Invalid("%v", err)
 	}
 	return w, nil
-}
-
-// kindsIn returns the kinds that a clause names in whole words. "invoice-late"
-// may be written "invoice late", and does not also name the kind "invoice".
-func kindsIn(clause string, kinds []string) (named []string) {
-	text := " " + wordsOf(clause) + " "
-	longestFirst := slices.SortedStableFunc(slices.Values(kinds), func(a, b string) int { return len(b) - len(a) })
-	red := redWatch.MatchString(text)
-	for _, kind := range longestFirst {
-		rest := strings.NewReplacer(" "+wordsOf(kind)+" ", " , ", " "+wordsOf(kind)+"s ", " , ").Replace(text)
-		if rest != text && wordsOf(kind) != "" || red && kind == record.WatchRed {
-			named, text = append(named, kind), rest
-		}
-	}
-	slices.Sort(named)
-	return named
-}
-
-func wordsOf(text string) string {
-	return strings.Join(strings.FieldsFunc(door.Name(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ")
 }
 
 // purposes are what an intention can serve. The first is the default.
@@ -86,7 +77,7 @@ var purposeOf = map[string]string{
 
 // serves returns the purpose that words name first.
 func serves(words string) string {
-	for word := range strings.FieldsSeq(wordsOf(words)) {
+	for word := range strings.FieldsSeq(ask.Bare(words)) {
 		if purpose := purposeOf[word]; purpose != "" {
 			return purpose
 		}

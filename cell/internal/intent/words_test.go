@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 	"unicode/utf8"
+
+	"github.com/cellward/cellward/cell/internal/cadence"
 )
 
 var someKinds = []string{"improvement", "invoice", "invoice-late", "observation", "watch-red"}
@@ -21,7 +23,7 @@ func TestReadWish(t *testing.T) {
 		"when the preobservations land, say so":                          "|[]|when the preobservations land, say so",
 		"always file the invoice":                                        "|[]|always file the invoice",
 	} {
-		w, err := readWish(words, someKinds)
+		w, err := readWish(words, "", someKinds, time.Now())
 		if got := fmt.Sprintf("%s|%v|%s", w.cadence, w.interests, w.then); err != nil || got != want {
 			t.Errorf("%q: got %s, %v; want %s", words, got, err, want)
 		}
@@ -32,17 +34,18 @@ func FuzzReadWish(f *testing.F) {
 	f.Add("hourly, when a watch goes red or an invoice late lands, say so")
 	f.Add("é whenever an observation\u00a0lands\xff")
 	f.Fuzz(func(t *testing.T, words string) {
-		w, err := readWish(words, someKinds)
+		w, err := readWish(words, "", someKinds, time.Now())
 		if err != nil {
 			return
 		}
-		if w.cadence == "" && w.interests == nil && w.then != words || utf8.ValidString(words) && !utf8.ValidString(w.then) {
+		if w.cadence.String() == "" && w.interests == nil && w.then != words || utf8.ValidString(words) && !utf8.ValidString(w.then) {
 			t.Fatalf("%q gave %+v", words, w)
 		}
 		if slices.ContainsFunc(w.interests, func(kind string) bool { return !slices.Contains(someKinds, kind) }) {
 			t.Fatalf("%q is interested in %v", words, w.interests)
 		}
-		if again, err := readWish(w.cadence, nil); err != nil || again.cadence != w.cadence {
+		stored := w.cadence.String()
+		if again, err := cadence.Parse(stored); stored != "" && (err != nil || again.String() != stored) {
 			t.Fatalf("%q is stored as %q, which reads as %+v, %v", words, w.cadence, again, err)
 		}
 	})
@@ -51,8 +54,8 @@ func FuzzReadWish(f *testing.F) {
 // fired returns the slots that an intention takes, and how many each skips, when it is woken at each of some times that it is due.
 func fired(t *testing.T, words, stood string, wakes func(time.Time) []time.Time) (slots []string) {
 	start, _ := time.Parse(time.RFC3339, stood)
-	w, err := readWish(words, nil)
-	in := &Intention{Cadence: w.cadence, StoodAt: start.UnixNano()}
+	w, err := readWish(words, "", nil, start)
+	in := &Intention{Cadence: w.cadence.String(), StoodAt: start.UnixNano()}
 	if err != nil || in.firstSlot() != nil {
 		t.Fatalf("%q cannot stand: %v", words, err)
 	}

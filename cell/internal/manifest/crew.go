@@ -86,12 +86,7 @@ func givenKeys(m *Member) (given []string) {
 func (c checker) duty(path string, d *Duty) string {
 	c.required(path+".every", d.Every)
 	c.required(path+".ask", d.Ask)
-	// The key may be the cadence's first word, as in "every: 5 minutes".
-	text := d.Every
-	if _, whole, _ := cadence.Find(text); !whole {
-		text = "every " + text
-	}
-	if every, err := cadence.Parse(text); err != nil {
+	if every, err := cadence.ForDuty(d.Every, d.Ask); err != nil {
 		c.fault(path+".every", "%v", err)
 	} else {
 		d.Every = every.String()

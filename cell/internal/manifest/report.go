@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/cellward/cellward/cell/internal/spell"
 )
 
 // A report gathers faults. A path reads like crew[0].tools[1], and the whole manifest's is empty.
@@ -67,7 +69,7 @@ func hint(word string, choices []string) string {
 	word = strings.ToLower(strings.TrimSpace(word[:min(len(word), 64)]))
 	best, least := "", len(word)/3+2
 	for _, choice := range choices {
-		d := distance(word, choice)
+		d := spell.Distance(word, choice)
 		if len(word) > 2 && (strings.Contains(choice, word) || strings.Contains(word, choice)) {
 			d = min(d, 2)
 		}
@@ -79,23 +81,4 @@ func hint(word string, choices []string) string {
 		return fmt.Sprintf("did you mean %q?", best)
 	}
 	return "use one of " + strings.Join(choices, ", ")
-}
-
-// distance is Levenshtein's.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

@@ -149,6 +149,8 @@ func (p *Planner) propose(tx *raftstore.Tx, a *ask.Ask, steps []string, byModel 
 			why = fmt.Sprintf("it is past %d KiB", stepBytes>>10)
 		case ask.Words(step, h.WordsAt) == "":
 			why = "it has no words"
+		case h.Doubt != "":
+			why = h.Doubt
 		case h.Phrase == nil && h.Office != "":
 			why = h.Body + " does not take those words"
 		case h.Phrase != nil && h.Phrase.Governing:

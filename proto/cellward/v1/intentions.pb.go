@@ -32,7 +32,7 @@ type Intention struct {
 	Kind string `protobuf:"bytes,3,opt,name=kind,proto3" json:"kind,omitempty"`
 	// `business`, `security`, `resiliency`, `compliance` or `cost`.
 	Serves string `protobuf:"bytes,4,opt,name=serves,proto3" json:"serves,omitempty"`
-	// `standing` or `rested`.
+	// `standing`, `rested`, or `done` for a timer whose run has ended.
 	Status string `protobuf:"bytes,5,opt,name=status,proto3" json:"status,omitempty"`
 	// The marker kinds that wake it.
 	Interests []string `protobuf:"bytes,6,rep,name=interests,proto3" json:"interests,omitempty"`
@@ -58,7 +58,9 @@ type Intention struct {
 	// The hold that the change just asked for waits on.
 	HoldId string `protobuf:"bytes,19,opt,name=hold_id,json=holdId,proto3" json:"hold_id,omitempty"`
 	// For the kernel's own: what wakes it, in words.
-	WakesOn       string `protobuf:"bytes,20,opt,name=wakes_on,json=wakesOn,proto3" json:"wakes_on,omitempty"`
+	WakesOn string `protobuf:"bytes,20,opt,name=wakes_on,json=wakesOn,proto3" json:"wakes_on,omitempty"`
+	// Its next slot in words and in its own zone, such as `Friday 2026-03-06 at 09:00 in Europe/Oslo`.
+	Next          string `protobuf:"bytes,21,opt,name=next,proto3" json:"next,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -233,6 +235,13 @@ func (x *Intention) GetWakesOn() string {
 	return ""
 }
 
+func (x *Intention) GetNext() string {
+	if x != nil {
+		return x.Next
+	}
+	return ""
+}
+
 type CreateIntentionRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Read as at the ask door. The other fields add to what the words say.
@@ -241,7 +250,7 @@ type CreateIntentionRequest struct {
 	Interests []string `protobuf:"bytes,3,rep,name=interests,proto3" json:"interests,omitempty"`
 	// A body, as `clerk` or `clerk@two`, if the words address none.
 	Planner string `protobuf:"bytes,4,opt,name=planner,proto3" json:"planner,omitempty"`
-	// Such as `every weekday at 09:00 in Europe/Oslo`, if the words have none.
+	// If the words have none: such as `every weekday at 09:00 in Europe/Oslo`, `in 20 minutes`, or the cron line `0 9 * * 1-5`.
 	Cadence       string   `protobuf:"bytes,5,opt,name=cadence,proto3" json:"cadence,omitempty"`
 	Gates         []string `protobuf:"bytes,6,rep,name=gates,proto3" json:"gates,omitempty"`
 	Scope         string   `protobuf:"bytes,7,opt,name=scope,proto3" json:"scope,omitempty"`
@@ -593,7 +602,7 @@ var File_cellward_v1_intentions_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_intentions_proto_rawDesc = "" +
 	"\n" +
-	"\x1ccellward/v1/intentions.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xaf\x04\n" +
+	"\x1ccellward/v1/intentions.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc3\x04\n" +
 	"\tIntention\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05words\x18\x02 \x01(\tR\x05words\x12\x12\n" +
@@ -617,7 +626,8 @@ const file_cellward_v1_intentions_proto_rawDesc = "" +
 	"\askipped\x18\x11 \x01(\x04R\askipped\x12\x19\n" +
 	"\blast_ask\x18\x12 \x01(\tR\alastAsk\x12\x17\n" +
 	"\ahold_id\x18\x13 \x01(\tR\x06holdId\x12\x19\n" +
-	"\bwakes_on\x18\x14 \x01(\tR\awakesOn\"\xc4\x01\n" +
+	"\bwakes_on\x18\x14 \x01(\tR\awakesOn\x12\x12\n" +
+	"\x04next\x18\x15 \x01(\tR\x04next\"\xc4\x01\n" +
 	"\x16CreateIntentionRequest\x12\x14\n" +
 	"\x05words\x18\x01 \x01(\tR\x05words\x12\x16\n" +
 	"\x06serves\x18\x02 \x01(\tR\x06serves\x12\x1c\n" +
