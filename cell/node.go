@@ -23,6 +23,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/peer"
 	"github.com/cellward/cellward/cell/internal/people"
 	"github.com/cellward/cellward/cell/internal/pulse"
+	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/cell/internal/self"
 	"github.com/cellward/cellward/did"
 	"github.com/cellward/cellward/raftstore"
@@ -39,6 +40,7 @@ type Node struct {
 
 	self   *self.Keeper
 	doors  *forward.Forwarder
+	copies *record.Copies
 	house  *house.House
 	usher  *people.Usher
 	router *peer.Router
@@ -121,6 +123,7 @@ func (n *Node) wire(cfg Config) {
 	n.usher = people.NewUsher(n.store)
 	n.pulse = pulse.New(n.store)
 	n.doors = forward.New(n.store, n.self, "doors")
+	n.copies = &record.Copies{Store: n.store, Self: n.self, Forward: forward.New(n.store, n.self, "copies")}
 	n.house = &house.House{
 		Store: n.store, Self: n.self, Name: cfg.Cell, Node: cfg.Node, Manifest: cfg.Manifest.parsed(), Secret: n.secret, Log: n.log,
 		KeepSeat: func(token string) error {
@@ -132,8 +135,10 @@ func (n *Node) wire(cfg Config) {
 	gate := &peer.Gate{Router: n.router}
 	n.relay = grpc.NewServer()
 	peer.RegisterRelayServiceServer(n.relay, gate)
-	relayed := n.router.Forward.Listen()
-	n.loops.Go(func() { _ = n.relay.Serve(relayed) })
+	record.RegisterCopyServiceServer(n.relay, n.copies)
+	for _, relayed := range []net.Listener{n.router.Forward.Listen(), n.copies.Forward.Listen()} {
+		n.loops.Go(func() { _ = n.relay.Serve(relayed) })
+	}
 	n.host.Serve(gate)
 
 	var ctx context.Context

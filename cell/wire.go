@@ -64,11 +64,12 @@ func (n *Node) wireKernel(cfg Config) {
 	desk.Peers = n.router
 	peerActs := peer.NewActs(il, n.router)
 	n.house.Interlock, n.house.Applier = il, apply.New(il, crew, intentions)
+	n.house.DefineActs()
 
 	n.services = func(r grpc.ServiceRegistrar) {
 		cellwardv1.RegisterAskServiceServer(r, &ask.Service{Store: n.store, Desk: desk})
 		cellwardv1.RegisterBodyServiceServer(r, &body.Service{Crew: crew})
-		cellwardv1.RegisterCellServiceServer(r, &house.Service{Store: n.store, Self: n.self, House: n.house})
+		cellwardv1.RegisterCellServiceServer(r, &house.Service{Store: n.store, Self: n.self, House: n.house, Copies: n.copies})
 		cellwardv1.RegisterFactServiceServer(r, &record.Service{Store: n.store, Self: n.self})
 		cellwardv1.RegisterHoldServiceServer(r, &hold.Service{Interlock: il, Herald: herald})
 		cellwardv1.RegisterIntentionServiceServer(r, intentions)
@@ -79,7 +80,7 @@ func (n *Node) wireKernel(cfg Config) {
 		cellwardv1.RegisterMindServiceServer(r, &mind.Service{Store: n.store})
 		cellwardv1.RegisterPeerServiceServer(r, &peer.Service{Router: n.router, Acts: peerActs})
 		cellwardv1.RegisterPersonServiceServer(r, persons)
-		cellwardv1.RegisterRecordServiceServer(r, &record.Exporter{Store: n.store, Self: n.self})
+		cellwardv1.RegisterRecordServiceServer(r, &record.Exporter{Store: n.store, Self: n.self, Begin: n.copies.Begin})
 		cellwardv1.RegisterSeatServiceServer(r, &people.SeatService{Store: n.store, Desk: desk, Secret: secret})
 		cellwardv1.RegisterShelfServiceServer(r, tools)
 		cellwardv1.RegisterStudioServiceServer(r, bench)
@@ -111,6 +112,7 @@ func (n *Node) wireKernel(cfg Config) {
 		"failures":  vigils.LoopFailures,
 		"audits":    vigils.LoopAudit,
 		"settings":  n.house.LoopSettings,
+		"removals":  n.house.LoopRemovals,
 		"roster":    n.house.LoopRoster,
 		"receipts":  func(ctx context.Context) error { return door.LoopSweep(ctx, n.store) },
 	}

@@ -189,9 +189,10 @@ func TestNodesAreMovedAndRemovedThroughAnyDoor(t *testing.T) {
 	followers[1].open()
 	c.awaitReady()
 
-	if left := followers[0].expect(200, "", "POST /v1/nodes/"+old.cfg.Node+":remove", "").json["nodes"]; len(left.([]any)) != 2 {
-		t.Fatalf("after removing the leader there are %v", left)
-	}
+	owner := c.owner().at(followers[0])
+	h := owner.yes(owner.do("POST /v1/nodes/"+old.cfg.Node+":remove", nil).text("hold_id"), "", "confirmed")
+	c.wantEnd(&cellwardv1.Ask{Id: h.AskId}, "replied", "is out")
+	wantCount(t, "nodes after removing the leader", len(c.status().Nodes), 2)
 	<-old.node.Done()
 	wantWords(t, old.node.Err(), "was removed")
 	old.close()

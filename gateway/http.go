@@ -11,60 +11,32 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/cellward/cellward/gateway/glass"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
 // newHandler returns everything that the door serves over HTTP.
 func (s *Server) newHandler() (http.Handler, error) {
-	rest, err := s.newREST()
+	mounts, err := s.newMounts()
 	if err != nil {
 		return nil, err
 	}
-	description, err := describeREST()
-	if err != nil {
-		return nil, err
-	}
-	pages := map[string]http.HandlerFunc{"/openapi.json": serveText("application/json", description)}
-	streams := map[string]http.HandlerFunc{"/v1/feed": s.serveFeed, "/v1/backup": s.serveBackup, "/v1/record": s.serveRecord}
-	openPosts := make(map[string]bool)
-	for _, m := range s.methods.byName {
-		openPosts[m.post] = m.open()
-	}
-
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		setSafeHeaders(w.Header())
-		path := r.URL.Path
-		probe := path == "/healthz" || path == "/readyz"
-		if err := s.checkOrigin(r, probe); err != nil {
+		m := mounts.find(r)
+		if err := s.checkOrigin(r, m.access); err != nil {
 			writeError(w, err)
 			return
 		}
-		if probe {
-			s.serveProbe(w, path == "/readyz")
+		if m.access == uncounted || m.access == probe {
+			m.serve(w, r)
 			return
 		}
-		// The page's files cost the cell nothing, so they are not counted against a ceiling.
-		if file := glass.File(path); file != nil && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
-			file.ServeHTTP(w, r)
-			return
-		}
-		// All under /v1/ needs a seat unless it is declared open, known or not.
-		open := !strings.HasPrefix(path, "/v1/") || r.Method == http.MethodPost && openPosts[path]
-		k, err := s.admit(r.Header.Values, open, r.RemoteAddr)
+		k, err := s.admit(r.Header.Values, m.access == needsNone, r.RemoteAddr)
 		if err != nil {
 			writeError(w, err)
 			return
 		}
-		r = r.WithContext(context.WithValue(r.Context(), visitKey{}, &visit{k, r}))
-		switch {
-		case pages[path] != nil && (r.Method == http.MethodGet || r.Method == http.MethodHead):
-			pages[path](w, r)
-		case streams[path] != nil && r.Method == http.MethodGet:
-			streams[path](w, r)
-		default:
-			rest(w, r)
-		}
+		m.serve(w, r.WithContext(context.WithValue(r.Context(), visitKey{}, &visit{k, r})))
 	}), nil
 }
 
@@ -85,9 +57,8 @@ func setSafeHeaders(h http.Header) {
 	h["Cache-Control"] = []string{"no-store"}
 }
 
-// checkOrigin spares probes the check of Host, which load balancers set as they like.
-func (s *Server) checkOrigin(r *http.Request, probe bool) error {
-	if !probe && !s.origins.knowsHost(r.Host, s.certifies) {
+func (s *Server) checkOrigin(r *http.Request, to access) error {
+	if to != probe && !s.origins.knowsHost(r.Host, s.certifies) {
 		return errNotConfirmed
 	}
 	for _, from := range r.Header["Origin"] {
@@ -98,14 +69,14 @@ func (s *Server) checkOrigin(r *http.Request, probe bool) error {
 	return nil
 }
 
-func (s *Server) serveProbe(w http.ResponseWriter, ready bool) {
-	if ready {
-		if err := s.kernel.Ready(); err != nil {
-			writeError(w, status.Error(codes.Unavailable, err.Error()))
-			return
-		}
+var serveHealthy = serveText("application/json", `{"status": "ok"}`+"\n")
+
+func (s *Server) serveReady(w http.ResponseWriter, r *http.Request) {
+	if err := s.kernel.Ready(); err != nil {
+		writeError(w, status.Error(codes.Unavailable, err.Error()))
+		return
 	}
-	serveText("application/json", `{"status": "ok"}`+"\n")(w, nil)
+	serveHealthy(w, r)
 }
 
 func serveText(contentType, text string) http.HandlerFunc {

@@ -18,19 +18,37 @@ import (
 // its successor.
 func (s *Store) Remove(ctx context.Context, id string) error {
 	return s.reshape(ctx, id, func(ctx context.Context, target Member, others []Member) error {
-		voters := slices.DeleteFunc(others, func(m Member) bool { return !m.Voter })
-		if len(voters) == 0 {
-			return refusef("%s is the cell's only voter; add another node first", target.Name)
-		}
-		up := s.Reachable(ctx, voters)
-		if len(up) <= len(voters)/2 {
-			return refusef("without %s, only %d of the %d remaining voters would be up, which is no majority; remove or restart the nodes that are down first", target.Name, len(up), len(voters))
+		up, err := s.majorityWithout(ctx, target, others)
+		if err != nil {
+			return err
 		}
 		if target.ID != s.ID() {
 			return s.expel(ctx, target)
 		}
 		return cmp.Or(s.handOver(up[0]), ErrNotLeader)
 	})
+}
+
+// CheckRemove returns the refusal that Remove would now give, and changes nothing.
+func (s *Store) CheckRemove(ctx context.Context, id string) error {
+	return s.reshape(ctx, id, func(ctx context.Context, target Member, others []Member) error {
+		_, err := s.majorityWithout(ctx, target, others)
+		return err
+	})
+}
+
+// majorityWithout returns the other voters that answer, or a refusal if they are no majority.
+func (s *Store) majorityWithout(ctx context.Context, target Member, others []Member) ([]Member, error) {
+	voters := slices.DeleteFunc(others, func(m Member) bool { return !m.Voter })
+	if len(voters) == 0 {
+		return nil, refusef("%s is the cell's only voter; add another node first", target.Name)
+	}
+	up := s.Reachable(ctx, voters)
+	if len(up) <= len(voters)/2 {
+		return nil, refusef("without %s, only %d of the %d remaining voters would be up, which is no majority; "+
+			"remove or restart the nodes that are down first", target.Name, len(up), len(voters))
+	}
+	return up, nil
 }
 
 // Transfer hands leadership to the voter with an ID.

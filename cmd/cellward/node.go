@@ -1,13 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/cellward/cellward/cell"
+	"github.com/cellward/cellward/gateway/client"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
@@ -33,18 +38,48 @@ func newNodeLs() *cobra.Command {
 	})
 }
 
+// removalWait is how long `node rm --yes` waits for the node to be out. A leader hands over first.
+const removalWait = 30 * time.Second
+
 func newNodeRm() *cobra.Command {
-	return talks(&cobra.Command{Use: "rm NAME", Short: "Take a node out of the cell, unless that would lose the quorum", Args: takes("a node's name")}, func(ctx context.Context, s session, args []string) error {
+	cmd := &cobra.Command{
+		Use:   "rm NAME",
+		Short: "Take a node out of the cell, unless that would lose the quorum",
+		Args:  takes("a node's name"),
+	}
+	flags := newYesFlags(cmd)
+	return talks(cmd, func(ctx context.Context, s session, args []string) error {
 		c, err := s.RemoveNode(ctx, &cellwardv1.RemoveNodeRequest{Name: args[0]})
 		if err != nil {
 			return err
 		}
-		var left []string
-		for _, n := range c.Nodes {
-			left = append(left, n.Name)
+		h, err := s.GetHold(ctx, &cellwardv1.GetHoldRequest{Id: c.HoldId})
+		if err != nil {
+			return err
 		}
-		return s.say(c, "Node %s is out, and stops by itself. Cell %s has %s.", args[0], c.Name, strings.Join(left, ", "))
+		h, refusal := flags.give(ctx, s, h)
+		if h.Status == holdConfirmed {
+			refusal = s.awaitRemoval(ctx, h)
+		}
+		return cmp.Or(s.sayHold(ctx, h), refusal)
 	})
+}
+
+// awaitRemoval returns an error if a confirmed removal is seen to fail. It may never
+// see the end, since the door that it asks may be that of the node.
+func (s session) awaitRemoval(ctx context.Context, h *cellwardv1.Hold) error {
+	ctx, cancel := context.WithTimeout(ctx, removalWait)
+	defer cancel()
+	for ctx.Err() == nil {
+		a, err := s.GetAsk(ctx, &cellwardv1.GetAskRequest{Id: h.AskId, Wait: durationpb.New(time.Second)})
+		switch {
+		case err != nil, a.Status == "replied":
+			return nil //nolint:nilerr // the Yes stands, and the hold says how to see what came of it
+		case client.Ended(a):
+			return errors.New("the node was not removed")
+		}
+	}
+	return nil
 }
 
 func newNodeTransfer() *cobra.Command {

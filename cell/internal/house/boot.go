@@ -39,6 +39,7 @@ type House struct {
 	// KeepSeat puts the owner's seat where the operator will find it.
 	KeepSeat func(token string) error
 
+	remove  *hold.Deed[target]
 	settled atomic.Bool // manifestDone has been true
 }
 

@@ -147,6 +147,68 @@ func (x *Voter) GetName() string {
 	return ""
 }
 
+// Removal is that of a node, from its Yes until it has been carried out.
+type Removal struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The place of the ask that waits for it.
+	Ask           uint64 `protobuf:"varint,1,opt,name=ask,proto3" json:"ask,omitempty"`
+	Id            string `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	Name          string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Removal) Reset() {
+	*x = Removal{}
+	mi := &file_cell_internal_house_house_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Removal) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Removal) ProtoMessage() {}
+
+func (x *Removal) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_house_house_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Removal.ProtoReflect.Descriptor instead.
+func (*Removal) Descriptor() ([]byte, []int) {
+	return file_cell_internal_house_house_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Removal) GetAsk() uint64 {
+	if x != nil {
+		return x.Ask
+	}
+	return 0
+}
+
+func (x *Removal) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Removal) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
 var File_cell_internal_house_house_proto protoreflect.FileDescriptor
 
 const file_cell_internal_house_house_proto_rawDesc = "" +
@@ -159,7 +221,11 @@ const file_cell_internal_house_house_proto_rawDesc = "" +
 	"\x05fault\x18\x04 \x01(\tR\x05fault\"+\n" +
 	"\x05Voter\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
-	"\x04name\x18\x02 \x01(\tR\x04nameB2Z0github.com/cellward/cellward/cell/internal/houseb\x06proto3"
+	"\x04name\x18\x02 \x01(\tR\x04name\"?\n" +
+	"\aRemoval\x12\x10\n" +
+	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04nameB2Z0github.com/cellward/cellward/cell/internal/houseb\x06proto3"
 
 var (
 	file_cell_internal_house_house_proto_rawDescOnce sync.Once
@@ -173,10 +239,11 @@ func file_cell_internal_house_house_proto_rawDescGZIP() []byte {
 	return file_cell_internal_house_house_proto_rawDescData
 }
 
-var file_cell_internal_house_house_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_cell_internal_house_house_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_cell_internal_house_house_proto_goTypes = []any{
 	(*Setting)(nil), // 0: cellward.stored.house.Setting
 	(*Voter)(nil),   // 1: cellward.stored.house.Voter
+	(*Removal)(nil), // 2: cellward.stored.house.Removal
 }
 var file_cell_internal_house_house_proto_depIdxs = []int32{
 	0, // [0:0] is the sub-list for method output_type
@@ -197,7 +264,7 @@ func file_cell_internal_house_house_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_house_house_proto_rawDesc), len(file_cell_internal_house_house_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   2,
+			NumMessages:   3,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -21,9 +21,10 @@ import (
 // Service is the doors to the cell and its nodes.
 type Service struct {
 	cellwardv1.UnimplementedCellServiceServer
-	Store *raftstore.Store
-	Self  *self.Keeper
-	House *House
+	Store  *raftstore.Store
+	Self   *self.Keeper
+	House  *House
+	Copies *record.Copies
 }
 
 // GetCell implements cellwardv1.CellServiceServer.
@@ -79,53 +80,50 @@ func (s *Service) ListNodes(ctx context.Context, req *cellwardv1.ListNodesReques
 	return page, err
 }
 
-// RemoveNode implements cellwardv1.CellServiceServer.
-func (s *Service) RemoveNode(ctx context.Context, req *cellwardv1.RemoveNodeRequest) (*cellwardv1.Cell, error) {
-	return s.reshape(ctx, "node.removal-asked", req.Name, s.Store.Remove)
-}
-
-// TransferLead implements cellwardv1.CellServiceServer.
+// TransferLead implements cellwardv1.CellServiceServer. The leader changes on purpose, so
+// the call is repeated at its successor. The node's ID is kept with the call's key, and
+// the repeat means the same node.
 func (s *Service) TransferLead(ctx context.Context, req *cellwardv1.TransferLeadRequest) (*cellwardv1.Cell, error) {
-	to := req.To
-	if to == "" {
-		heir, err := s.Store.Heir(ctx)
-		if err != nil {
-			return nil, refusal(err)
-		}
-		to = heir.Name
+	heir, objection := s.member(req.To)
+	if req.To == "" {
+		heir, objection = s.Store.Heir(ctx)
 	}
-	return s.reshape(ctx, "node.lead-asked", to, s.Store.Transfer)
-}
-
-// reshape records what a person wants of a node, and then does it. The leader
-// may change in between, on purpose, so the call is repeated at its successor.
-// The node's ID is kept with the call's key, and the repeat means the same node.
-func (s *Service) reshape(ctx context.Context, kind, name string, change func(ctx context.Context, id string) error) (*cellwardv1.Cell, error) {
-	members, err := s.Store.Members()
-	if err != nil {
-		return nil, err
-	}
-	call, id := door.From(ctx), ""
-	err = s.Store.Update(ctx, func(tx *raftstore.Tx) (err error) {
+	call := door.From(ctx)
+	var id string
+	err := s.Store.Update(ctx, func(tx *raftstore.Tx) (err error) {
 		id, err = call.Once(tx, func() (string, error) {
-			var names []string
-			for _, m := range members {
-				if m.Name == name {
-					return m.ID, record.Did(tx, s.Self.Cell(), call.Who(), kind, "nodes/"+name, record.Subject{"id": m.ID})
-				}
-				names = append(names, m.Name)
+			if objection != nil {
+				return "", refusal(objection)
 			}
-			return "", door.Missing("there is no node named %s; the nodes are %s", door.Quote(name), strings.Join(names, ", "))
+			subject := record.Subject{"id": heir.ID}
+			return heir.ID, record.Did(tx, s.Self.Cell(), call.Who(), "node.lead-asked", "nodes/"+heir.Name, subject)
 		})
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	if err := change(ctx, id); err != nil && !errors.Is(err, raftstore.ErrNotFound) {
+	if err := s.Store.Transfer(ctx, id); err != nil && !errors.Is(err, raftstore.ErrNotFound) {
 		return nil, refusal(err)
 	}
 	return s.GetCell(ctx, nil)
+}
+
+// member returns the node with a name, or a 404.
+func (s *Service) member(name string) (raftstore.Member, error) {
+	members, err := s.Store.Members()
+	if err != nil {
+		return raftstore.Member{}, err
+	}
+	var names []string
+	for _, m := range members {
+		if m.Name == door.Name(name) {
+			return m, nil
+		}
+		names = append(names, m.Name)
+	}
+	all := strings.Join(names, ", ")
+	return raftstore.Member{}, door.Missing("there is no node named %s; the nodes are %s", door.Quote(name), all)
 }
 
 func refusal(err error) error {
@@ -135,11 +133,9 @@ func refusal(err error) error {
 	return err
 }
 
-// Backup implements cellwardv1.CellServiceServer. Any node serves it, once it
-// has all that the leader had when the call began.
+// Backup implements cellwardv1.CellServiceServer. Any node serves it, once that is a fact.
 func (s *Service) Backup(_ *cellwardv1.BackupRequest, stream grpc.ServerStreamingServer[cellwardv1.BackupResponse]) error {
-	ctx := stream.Context()
-	if err := record.Await(ctx, s.Store, door.From(ctx).Facts); err != nil {
+	if err := s.Copies.Begin(stream.Context(), "backup.taken", map[string]string{"node": s.House.Node}); err != nil {
 		return err
 	}
 	w := bufio.NewWriterSize(chunker{stream}, chunkBytes)

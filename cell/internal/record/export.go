@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -31,6 +32,8 @@ type Exporter struct {
 	cellwardv1.UnimplementedRecordServiceServer
 	Store *raftstore.Store
 	Self  *self.Keeper
+	// Begin is that of Copies.
+	Begin func(ctx context.Context, kind string, subject map[string]string) error
 }
 
 // A factWriter writes an export in one format.
@@ -39,20 +42,27 @@ type factWriter interface {
 	Close() error
 }
 
-// ExportRecord implements cellwardv1.RecordServiceServer. Any node serves it,
-// once it has all that the leader had when the call began.
+// ExportRecord implements cellwardv1.RecordServiceServer. Any node serves it, once that is a fact.
 func (s *Exporter) ExportRecord(req *cellwardv1.ExportRecordRequest, stream grpc.ServerStreamingServer[cellwardv1.ExportRecordResponse]) error {
 	ctx := stream.Context()
 	call := door.From(ctx)
-	if err := Await(ctx, s.Store, call.Facts); err != nil {
-		return err
-	}
 	cell, err := s.Self.Load()
 	if err != nil {
 		return err
 	}
 	header := audit.Header{Cell: cell.Name, DID: cell.Key.DID()}
 	if header.Selection, err = selectionOf(req, cell.Scope, call.Seat.Audience); err != nil {
+		return err
+	}
+	format := cmp.Or(strings.ToLower(req.Format), "jsonl")
+	if format != "jsonl" && format != "csv" {
+		return door.Invalid("%s is not a format: use jsonl or csv", door.Quote(req.Format))
+	}
+	err = s.Begin(ctx, "record.exported", map[string]string{
+		"format": format, "scope": string(cmp.Or(header.Selection.Scope, cell.Scope)),
+		"since": header.Selection.Since, "until": header.Selection.Until,
+	})
+	if err != nil {
 		return err
 	}
 	err = s.Store.Peek(func(tx *raftstore.Tx) (err error) {
@@ -64,20 +74,17 @@ func (s *Exporter) ExportRecord(req *cellwardv1.ExportRecordRequest, stream grpc
 		return err
 	}
 	x := &export{header: header, seated: call.Seated}
-	if x.writer, err = newFactWriter(&x.unsent, req.Format, cell, header); err != nil {
+	if x.writer, err = newFactWriter(&x.unsent, format, cell, header); err != nil {
 		return err
 	}
 	return x.run(ctx, s.Store, func(data []byte) error { return stream.Send(&cellwardv1.ExportRecordResponse{Data: data}) })
 }
 
 func newFactWriter(to io.Writer, format string, cell *self.Cell, header audit.Header) (factWriter, error) {
-	switch strings.ToLower(format) {
-	case "", "jsonl":
-		return audit.NewWriter(to, cell.Key, header)
-	case "csv":
+	if format == "csv" {
 		return newSheet(to)
 	}
-	return nil, door.Invalid("%s is not a format: use jsonl or csv", door.Quote(format))
+	return audit.NewWriter(to, cell.Key, header)
 }
 
 // selectionOf returns the facts that a request asks for, within a seat's audience.

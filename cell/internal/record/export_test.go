@@ -39,7 +39,7 @@ func newExportRig(t *testing.T) *exportRig {
 		self.Charters.Put(tx, charter)
 		return nil
 	})
-	r := &exportRig{Exporter: &Exporter{Store: store, Self: self.NewKeeper(store, secret)}, t: t, onSend: func() {}}
+	r := &exportRig{Exporter: &Exporter{Begin: unrecorded, Store: store, Self: self.NewKeeper(store, secret)}, t: t, onSend: func() {}}
 	r.call.Seated = func(*raftstore.Tx) error { return nil }
 	return r
 }
@@ -156,3 +156,6 @@ func TestNoCellStartsAFormula(t *testing.T) {
 		t.Errorf("a long cell has %d bytes", len(got))
 	}
 }
+
+// unrecorded leaves the record as the test made it.
+func unrecorded(context.Context, string, map[string]string) error { return nil }

@@ -32,9 +32,11 @@ type Cell struct {
 	// Rises each time that the cell is restored or recovered.
 	Epoch uint64 `protobuf:"varint,5,opt,name=epoch,proto3" json:"epoch,omitempty"`
 	// A node's name.
-	Leader        string  `protobuf:"bytes,6,opt,name=leader,proto3" json:"leader,omitempty"`
-	Nodes         []*Node `protobuf:"bytes,7,rep,name=nodes,proto3" json:"nodes,omitempty"`
-	Peers         []*Peer `protobuf:"bytes,8,rep,name=peers,proto3" json:"peers,omitempty"`
+	Leader string  `protobuf:"bytes,6,opt,name=leader,proto3" json:"leader,omitempty"`
+	Nodes  []*Node `protobuf:"bytes,7,rep,name=nodes,proto3" json:"nodes,omitempty"`
+	Peers  []*Peer `protobuf:"bytes,8,rep,name=peers,proto3" json:"peers,omitempty"`
+	// The hold that the removal just asked for waits on.
+	HoldId        string `protobuf:"bytes,9,opt,name=hold_id,json=holdId,proto3" json:"hold_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -123,6 +125,13 @@ func (x *Cell) GetPeers() []*Peer {
 		return x.Peers
 	}
 	return nil
+}
+
+func (x *Cell) GetHoldId() string {
+	if x != nil {
+		return x.HoldId
+	}
+	return ""
 }
 
 type Node struct {
@@ -586,7 +595,7 @@ var File_cellward_v1_cell_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_cell_proto_rawDesc = "" +
 	"\n" +
-	"\x16cellward/v1/cell.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x17cellward/v1/peers.proto\x1a\x1cgoogle/api/annotations.proto\"\xd6\x01\n" +
+	"\x16cellward/v1/cell.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x17cellward/v1/peers.proto\x1a\x1cgoogle/api/annotations.proto\"\xef\x01\n" +
 	"\x04Cell\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x14\n" +
@@ -595,7 +604,8 @@ const file_cellward_v1_cell_proto_rawDesc = "" +
 	"\x05epoch\x18\x05 \x01(\x04R\x05epoch\x12\x16\n" +
 	"\x06leader\x18\x06 \x01(\tR\x06leader\x12'\n" +
 	"\x05nodes\x18\a \x03(\v2\x11.cellward.v1.NodeR\x05nodes\x12'\n" +
-	"\x05peers\x18\b \x03(\v2\x11.cellward.v1.PeerR\x05peers\"\x88\x01\n" +
+	"\x05peers\x18\b \x03(\v2\x11.cellward.v1.PeerR\x05peers\x12\x17\n" +
+	"\ahold_id\x18\t \x01(\tR\x06holdId\"\x88\x01\n" +
 	"\x04Node\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04http\x18\x02 \x01(\tR\x04http\x12\x14\n" +

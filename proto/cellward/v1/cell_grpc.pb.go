@@ -36,11 +36,11 @@ type CellServiceClient interface {
 	GetCell(ctx context.Context, in *GetCellRequest, opts ...grpc.CallOption) (*Cell, error)
 	// Lists the nodes by name, and whether each answers the leader.
 	ListNodes(ctx context.Context, in *ListNodesRequest, opts ...grpc.CallOption) (*ListNodesResponse, error)
-	// Takes a node out of the cell, unless that would lose the quorum.
+	// Asks to take a node out of the cell, unless that would lose the quorum. It is consequential.
 	RemoveNode(ctx context.Context, in *RemoveNodeRequest, opts ...grpc.CallOption) (*Cell, error)
 	// Hands the lead to another node.
 	TransferLead(ctx context.Context, in *TransferLeadRequest, opts ...grpc.CallOption) (*Cell, error)
-	// Streams the whole cell as of one instant, with its secrets still sealed.
+	// Streams the whole cell as of one instant, with its secrets still sealed. Taking it is a fact.
 	//
 	// Over REST the response is the file itself.
 	Backup(ctx context.Context, in *BackupRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[BackupResponse], error)
@@ -123,11 +123,11 @@ type CellServiceServer interface {
 	GetCell(context.Context, *GetCellRequest) (*Cell, error)
 	// Lists the nodes by name, and whether each answers the leader.
 	ListNodes(context.Context, *ListNodesRequest) (*ListNodesResponse, error)
-	// Takes a node out of the cell, unless that would lose the quorum.
+	// Asks to take a node out of the cell, unless that would lose the quorum. It is consequential.
 	RemoveNode(context.Context, *RemoveNodeRequest) (*Cell, error)
 	// Hands the lead to another node.
 	TransferLead(context.Context, *TransferLeadRequest) (*Cell, error)
-	// Streams the whole cell as of one instant, with its secrets still sealed.
+	// Streams the whole cell as of one instant, with its secrets still sealed. Taking it is a fact.
 	//
 	// Over REST the response is the file itself.
 	Backup(*BackupRequest, grpc.ServerStreamingServer[BackupResponse]) error
