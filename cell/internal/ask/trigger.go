@@ -27,7 +27,7 @@ const (
 
 const (
 	whenever = `(when|whenever|(?:each|every|any)\s+time)\s+`
-	lands    = `(?:lands?|arrives?|comes? in|appears?|happens?|occurs?|` +
+	lands    = `(?:lands?|arrives?|comes?(?: in)?|appears?|happens?|occurs?|` +
 		`(?:is|are|gets?|has been) (?:marked|set|raised|made|logged))`
 	// aMarker matches bare words in which each kind has become "#KIND".
 	aMarker   = `(?:(?:an?|any|another|the) )?(?:new )?(?:marker of kind )?#\S+(?: markers?)?`

@@ -146,6 +146,9 @@ func (r *reader) atTimes() bool {
 		}
 		ahead.take("at")
 	}
+	if r.nclocks > 0 {
+		r.take("sharp")
+	}
 	if r.nclocks > 0 && r.is("-") && !r.endedWord() {
 		r.next()
 		r.clock()

@@ -15,7 +15,7 @@ const (
 		calculate ensure forward remit settle`
 	nounVerbs = `check report review list count post update email call mark note scan test sync watch clean log poll record
 		back show run pay ping book order refund transfer file close open chase move archive export import stop start fix set
-		turn sign lock alert text message invoice bill charge wire draft ship deploy release flag total pull push`
+		turn sign lock alert text message invoice bill charge wire draft ship deploy release flag total pull push tick`
 )
 
 var (
@@ -100,6 +100,20 @@ func (c cursor) isWish() bool {
 	return c.take("want", "need", "like", "expect") && !c.is("to")
 }
 
+// isObligation reports whether the clause at the cursor says that something is to be done.
+func (c cursor) isObligation() bool {
+	for range maxClause / 2 {
+		if c.kind == end || c.isBreak() || c.in(subordinators) {
+			break
+		}
+		if c.is("should", "must", "need", "needs") || c.take("has", "have", "is", "are") && c.is("to") {
+			return true
+		}
+		c.next()
+	}
+	return false
+}
+
 // isStatement reports whether the clause at the cursor has a subject and a verb of its own.
 func (c cursor) isStatement() bool {
 	if c.in(subjects) || c.in(auxiliaries) {
@@ -130,7 +144,11 @@ func (c *cursor) isFinite() bool {
 	if c.endsIn("ed") && !c.endsIn("eed") {
 		return next.kind != letters || next.in(objects) || next.in(narrowers) || next.in(prepositions) || next.is("last")
 	}
-	return c.endsIn("s") && !c.endsIn("ss") && next.in(sureObjects)
+	if !c.endsIn("s") || c.endsIn("ss") {
+		return false
+	}
+	_, verb := lookup(verbs, c.text[c.from:c.to-1])
+	return next.in(sureObjects) || verb && next.is("at", "on")
 }
 
 // endsIn reports whether the token is a word of four letters or more with that ending.

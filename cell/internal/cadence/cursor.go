@@ -1,6 +1,7 @@
 package cadence
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -140,6 +141,11 @@ func (c *cursor) phrase(words ...string) bool {
 	}
 	*c = ahead
 	return true
+}
+
+// oneOf passes the first of some phrases that is there.
+func (c *cursor) oneOf(phrases [][]string) bool {
+	return slices.ContainsFunc(phrases, func(words []string) bool { return c.phrase(words...) })
 }
 
 // joiners make one word of two, as in a file name, an address or a possessive.

@@ -153,7 +153,8 @@ func TestEveryZoneReadsBack(t *testing.T) {
 }
 
 func FuzzFind(f *testing.F) {
-	for _, seed := range []string{"every 1h30m, say 'hi'", "at 9.30 pm (Oslo) on Mondays and Fri", "twice a month on the 1st and last day utc-3", "daily, weekly"} {
+	for _, seed := range []string{"every 1h30m, say 'hi'", "at 9.30 pm (Oslo) on Mondays and Fri", "twice a month on the 1st and last day utc-3", "daily, weekly",
+		"tomorrow at 9am in Europe/Oslo, pay it on the 20th", "on Fri, March 20th, 2026 at 2pm, go", "at 2026-07-01T09:00:00.5+02:00, go", "TZ=UTC */5 1-3 L * MON#2"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, words string) {
@@ -161,10 +162,12 @@ func FuzzFind(f *testing.F) {
 		if !ok && err != nil {
 			t.Fatalf("an error without a cadence: %v", err)
 		}
-		if c, err := Parse(words); err == nil {
+		if c, err := Parse(words); err == nil && !c.Once() {
 			checkLaws(t, c, utcTime("2026-03-28T12:00:00Z"))
 		}
-		if ok && err == nil {
+		if ok && err == nil && found.Cadence.Once() {
+			checkTimer(t, found.Cadence, wednesday)
+		} else if ok && err == nil {
 			checkLaws(t, found.Cadence, utcTime("2026-10-24T12:00:00Z"))
 		}
 	})
@@ -175,6 +178,10 @@ func BenchmarkFind(b *testing.B) {
 	texts := map[string]string{"none": prose, "keyword": prose + "each cup", "near miss": prose + "the daily news", "cadence": prose + "every weekday at 9"}
 	for _, piece := range []string{"at 9 and ", "on mondays and ", "« ", "the daily, ", "`", "9", "at 9 in a/"} {
 		texts["256KiB of "+piece] = "the daily news " + strings.Repeat(piece, 256<<10/len(piece))
+	}
+	for _, piece := range []string{"pay it to Dana ", "on ", "« ", "the daily, ", "that 1st ", "A ", "please "} {
+		texts["16KiB after a cadence of "+piece] = "every hour, say " + strings.Repeat(piece, 16<<10/len(piece))
+		texts["256KiB, from the first word, of "+piece] = strings.Repeat(piece, 256<<10/len(piece))
 	}
 	for name, text := range texts {
 		b.Run(name, func(b *testing.B) {

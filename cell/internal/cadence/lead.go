@@ -35,6 +35,9 @@ func leadOf(words string) (*schedule, bool) {
 		s, ok = readSchedule(c)
 	}
 	if !ok {
+		s, ok = vague(c)
+	}
+	if !ok {
 		return nil, false
 	}
 	request, ok := s.request()
@@ -72,6 +75,35 @@ func unreadable(c cursor) (*schedule, bool) {
 	return nil, false
 }
 
+// vague reads "biweekly", "later" and "at the end of the month", which say that an order is not for now but not when it
+// is for. It is faulted, as unreadable is.
+func vague(c cursor) (*schedule, bool) {
+	s := scanner{cursor: c}
+	why := whichDay
+	switch {
+	case s.take("biweekly", "bimonthly"), s.phrase("bi", "-", "weekly"), s.phrase("bi", "-", "monthly"):
+		why = `that is read in two ways: write it as "every 2 weeks", or as "every Monday and Thursday"`
+	case s.take("later"):
+		s.take("today", "on")
+	case s.is("at", "on", "in", "after", "end"):
+		for s.is("at", "on", "in", "after", "the") {
+			s.step()
+		}
+		m := s.partHere()
+		if m.part == 0 || m.part == zonePart {
+			return nil, false
+		}
+		s.cursor = m.after
+		s.take("day", "eve")
+	default:
+		return nil, false
+	}
+	if !s.isBreak() {
+		return nil, false
+	}
+	return &schedule{reader: reader{cursor: s.cursor, start: c.from, fault: why}, timer: &timer{}}, true
+}
+
 // request returns where the words after a schedule begin to ask for something, and whether they do. Words between the
 // two that the schedule cannot hold, as in "every Monday after standup, …", fault it.
 func (s *schedule) request() (cursor, bool) {
@@ -90,11 +122,11 @@ func (s *schedule) request() (cursor, bool) {
 		return c, c.isOrder(loosely)
 	case c.isOrder(s.firmness()):
 		return c, true
-	case s.fault == "" && !c.in(narrowers) && !c.in(prepositions):
-		return c, false
 	default:
+		// After a time of day, a word or two before an order are about that time, as in "at 9am Berlin, send it".
+		narrowed := s.fault != "" || c.in(narrowers) || c.in(prepositions)
 		from := c.from
-		if !c.skipClause(false) {
+		if !c.skipClause(false) || !narrowed && (s.nclocks == 0 || !c.isOrder(warily)) {
 			return c, false
 		}
 		between := strings.TrimRight(c.text[from:c.done], ",:; ")
@@ -110,6 +142,8 @@ func (s *schedule) asks(c cursor) bool {
 		return true
 	case s.timer != nil && (!s.timer.plain || c.in(questionWords)):
 		return false
+	case s.timer != nil && c.isObligation(): // to act on "tomorrow, the rent must be paid" now would be early
+		return true
 	case c.in(asides), c.isStatement():
 		return false
 	}

@@ -36,73 +36,80 @@ func (s *scanner) partHere() mention {
 
 func zoneMention(s scanner) mention {
 	r := reader{cursor: s.cursor}
+	next := s.peek()
+	setOff := s.before.isBreak() || s.before.is("(")
+	var ok bool
 	switch {
 	case r.is("utc", "gmt"):
 		r.utc()
-		if r.done == s.to {
-			return mention{} // the default
-		}
+		ok = r.done > s.to // plain UTC is the default
 	case r.in(vagueZones):
 		r.next()
-		if !r.take("time") && s.token() != strings.ToUpper(s.token()) && (r.kind != end || !s.before.isBreak()) {
-			return mention{}
-		}
+		ok = r.take("time") || s.shouted() || r.endsClause() && (setOff || len(s.token()) <= 4)
 	case r.phrase("time", "zone"), r.take("timezone"):
+		ok = true
 	case r.zonePath(false):
-		if r.fault != "" && !s.is("europe", "america", "asia", "africa", "australia", "pacific") {
-			return mention{}
-		}
+		ok = r.fault == "" || s.is("europe", "america", "asia", "africa", "australia", "pacific")
+	case setOff && next.is("time"): // ", India time"
+		r.cursor = next.peek()
+		ok = r.endsClause()
+	case s.before.is("+", "-") && s.kind == digits && s.glued(): // "+02:00"
+		t := r.digitalClock()
+		ok = t.plain && r.endsClause()
+	case setOff && r.take("in"): // ", in Berlin"
+		ok = r.place(true, true) && r.zone != nil && r.endsClause()
 	case r.place(false, s.before.is("(")):
-		named := r.zone != nil || s.in(vaguePlaces) || s.capital() && s.token() != strings.ToUpper(s.token())
-		if !r.take("time") && !r.is(")") || !named || s.before.kind == end && r.zone == nil {
-			return mention{}
-		}
-	default:
+		named := r.zone != nil || s.in(vaguePlaces) || s.capital() && !s.shouted() && s.before.kind != end
+		ok = named && (r.take("time") || r.is(")"))
+	}
+	if !ok {
 		return mention{}
 	}
-	return mention{part: zonePart, after: r.cursor}
+	return mention{part: zonePart, after: r.cursor, certain: setOff}
 }
 
+func (c *cursor) shouted() bool { return c.token() == strings.ToUpper(c.token()) }
+
+// endsClause reports whether the token shows that no noun follows the word before it.
+func (c *cursor) endsClause() bool {
+	return c.kind == end || c.isBreak() || c.is(")", "!", "please") || c.in(narrowers) || c.in(prepositions) || c.in(articles)
+}
+
+var dateWords = phrases(`month end, month - end, year end, year - end, quarter end, quarter - end, mid month, mid - month,
+	first working day, first business day, last working day, last business day`)
+
 func dateMention(s scanner) mention {
+	placed := s.before.in(placers) || s.before.in(limiters) || s.before.is("to")
 	c := s.cursor
-	if d, ok := c.date(); ok && (!d.ambiguous || s.before.is("on") || s.before.in(limiters)) {
-		// "the first" is a date only after a word such as "on".
-		if d.month != 0 || d.ambiguous || s.peek().kind == digits || s.before.in(placers) {
-			return mention{part: datePart, after: c}
-		}
+	// "the first" and "3/4" are dates only after a word such as "on".
+	if d, ok := c.date(); ok && (d.month != 0 || placed && (!d.ambiguous || !s.before.is("and", "or", "to"))) {
+		return mention{part: datePart, after: c}
 	}
 	c = s.cursor
 	_, month := lookup(monthNames, c.token())
+	var ok bool
 	switch {
-	case month && (s.before.in(placers) || s.before.in(limiters)) && (c.capital() || !c.is("may")):
+	case month:
+		ok = placed && (c.capital() || !c.is("may"))
 		c.next()
-	case c.take("month", "year", "quarter"):
-		c.take("-")
-		if !c.take("end") {
-			return mention{}
-		}
-	case c.take("mid"):
-		c.take("-")
-		if !c.take("month") {
-			return mention{}
-		}
+	case c.oneOf(dateWords):
+		ok = true
 	case c.take("end", "start", "beginning", "middle"):
-		if !c.take("of") {
-			return mention{}
-		}
+		ok = c.take("of")
 		c.take("the")
-		if !c.take("month", "week", "quarter", "year") {
-			return mention{}
+		ok = ok && c.take("month", "week", "quarter", "year")
+	case s.before.is("on") && c.take("day", "the") && c.kind == digits: // "on the 20", "on the 20th the rent"
+		_, ok = c.ordinal()
+		if !ok {
+			_, ok = c.integer()
 		}
-	case c.take("first", "last"):
-		if !c.take("working", "business") || !c.take("day") {
-			return mention{}
-		}
-	case s.before.is("on") && c.take("day"):
-		if _, ok := c.integer(); !ok {
-			return mention{}
-		}
-	default:
+		ok = ok && c.endsClause()
+	case s.kind == digits:
+		c = s.cursor
+		_, ok = c.ordinal()
+		ok = (ok || placed && c.year() != 0) && c.endsClause()
+	}
+	if !ok {
 		return mention{}
 	}
 	return mention{part: datePart, after: c}
@@ -110,46 +117,50 @@ func dateMention(s scanner) mention {
 
 var (
 	mealsAndSun = set("lunch lunchtime breakfast dinner bedtime dawn dusk sunrise sunset")
-	dayEnds     = [...][]string{{"first", "thing"}, {"end", "of", "day"}, {"end", "of", "the", "day"}, {"close", "of", "business"}, {"eod"}, {"overnight"}}
+	timeOfDay   = phrases("first thing, end of day, end of the day, close of business, eod, overnight")
+	openHours   = phrases("business hours, working hours, office hours, opening hours")
 )
 
 func timeMention(s scanner) mention {
 	c := s.cursor
-	if t, ok := c.clock(); ok && (t.plain || s.before.is("at") && !t.wrong && (c.kind == end || c.isBreak() || c.in(narrowers) || c.is("sharp"))) {
-		return mention{part: timePart, after: c}
-	}
-	c = s.cursor
-	if c.take("business", "working", "office", "opening") && c.take("hours") {
-		return mention{part: timePart, after: c, certain: true}
-	}
-	c = s.cursor
-	if c.take("between", "from") {
-		first, ok := c.clock()
-		if ok && !first.wrong && c.take("and", "to") {
-			if last, ok := c.clock(); ok && !last.wrong && (last.plain || c.kind == end || c.isBreak()) {
-				return mention{part: timePart, after: c, certain: true}
-			}
+	if t, ok := c.clock(); ok {
+		placed := s.before.is("at") && c.endsClause() || s.before.is("by", "before", "around") && (c.kind == end || c.isBreak())
+		if t.plain || placed && !t.wrong {
+			return mention{part: timePart, after: c}
 		}
 	}
-	r := reader{cursor: s.cursor}
-	if r.inPart() {
+	if c = s.cursor; c.oneOf(openHours) || c.hourRange() {
+		return mention{part: timePart, after: c, certain: true}
+	}
+	if r := (reader{cursor: s.cursor}); r.inPart() {
 		return mention{part: timePart, after: r.cursor, certain: true}
 	}
 	if _, ok := lookup(dayParts, s.token()); ok && s.endsIn("s") || s.in(mealsAndSun) && s.before.in(placers) {
 		return mention{part: timePart, after: s.peek()}
 	}
-	for _, words := range dayEnds {
-		if c = s.cursor; c.phrase(words...) {
-			return mention{part: timePart, after: c}
-		}
+	if c = s.cursor; c.oneOf(timeOfDay) {
+		return mention{part: timePart, after: c}
 	}
 	return mention{}
 }
 
+// hourRange passes "between 9 and 5". If it fails, the caller must put the cursor back.
+func (c *cursor) hourRange() bool {
+	if !c.take("between", "from") {
+		return false
+	}
+	first, ok := c.clock()
+	if !ok || first.wrong || !c.take("and", "to") {
+		return false
+	}
+	last, ok := c.clock()
+	return ok && !last.wrong && (last.plain || c.kind == end || c.isBreak())
+}
+
 func dayMention(s scanner) mention {
 	c := s.cursor
-	const abbreviation = 3 // "sun" and "sat" are words too
-	if _, ok := c.dayRange(); ok && (c.done-s.from > abbreviation || s.before.is("on") || s.before.in(limiters)) {
+	alsoAWord := s.is("sun", "sat", "wed") && !s.before.is("on") && !s.before.in(limiters)
+	if _, ok := c.dayRange(); ok && (!alsoAWord || c.done > s.to) {
 		return mention{part: dayOfWeekPart, after: c, certain: s.in(keywords) || c.done > s.to}
 	}
 	c = s.cursor

@@ -23,6 +23,8 @@ var (
 		effective through thru ending ends`)
 	// placers make the time that comes next the time to act.
 	placers = set("on at in by before after from during around over and or")
+
+	unitNames = set("day week month quarter year")
 )
 
 // limiterReach is how many tokens may come between a limiter and its time, as in "unless it is a public holiday".
@@ -37,11 +39,13 @@ type walk struct {
 	scanner
 	earlier     cursor // on the token before the one before
 	subordinate bool   // the clause describes a thing, as in "what is due on Friday"
+	retries     bool   // a count is of tries within one run
 	limited     int    // for how many more tokens a limiter holds
 }
 
 func (w *walk) step() {
 	w.limited = max(w.limited-1, 0)
+	w.retries = w.retries || w.is("try", "retry", "retrying")
 	switch {
 	case w.isBreak(), w.is("and", "but", "("):
 		w.subordinate = false
@@ -97,12 +101,18 @@ func (st strays) checkHere(w *walk) error {
 	case st.marker, w.describes(m):
 	case st.fills(w, m):
 		return st.apart(said, m.part)
-	case st.once, st.onlyOpen, m.part == zonePart:
+	case st.onlyOpen:
+	case m.part == zonePart && m.certain && st.period >= day, st.once && (w.before.is("again") || w.earlier.is("again")):
+		return st.apart(said, m.part)
+	case st.once, m.part == zonePart:
+	case m.part == dayOfWeekPart && m.certain && w.before.is("on"):
+		return st.narrows(said)
 	case w.subordinate, w.before.isParticiple():
 	case w.before.is("for", "since"): // "book a room for Friday at 3pm"
 		w.subordinate = true
-	case m.part == seasonPart && !w.before.is("from", "after", "on", "during"):
-	case m.certain, w.before.in(placers), w.earlier.in(placers) && w.before.is("the", "next"), w.before.isBreak(), m.after.is("only", "too"):
+	case m.part == seasonPart && !w.before.is("from", "after", "on", "during") && !w.earlier.is("during", "over", "in"):
+	case m.certain, w.before.in(placers), w.earlier.in(placers) && w.before.is("the", "next"), w.before.isBreak(), m.after.is("only", "too"),
+		w.before.is("to") && w.earlier.is("up"):
 		return st.narrows(said)
 	}
 	return nil
@@ -163,6 +173,14 @@ func (st strays) ending(w *walk) (after cursor, ok bool) {
 		content := w.subordinate || w.before.is("for", "of") && !w.earlier.in(limiters) || w.before.isParticiple()
 		next := c.peek()
 		return next, st.outlasts(c) && next.endedWord() && (next.is("only") || !content && !st.marker)
+	case c.take("starting", "beginning", "commencing"):
+		r := reader{cursor: c}
+		ok = r.take("in", "after") && r.amounts()
+		return r.cursor, ok
+	case c.take("skip", "skipping"):
+		c.take("the")
+		ok = c.take("first", "next", "last")
+		return c, ok && (c.endsClause() || c.is("one", "time", "run") || c.in(unitNames))
 	case c.take("today"):
 		return c, c.is("only") || w.before.is("only", "just")
 	}
@@ -178,11 +196,15 @@ func (st strays) outlasts(c cursor) bool {
 // count reads "12 times", "twice" and ", 12 payments".
 func count(w *walk) (after cursor, ok bool) {
 	c := w.cursor
-	if w.subordinate || w.before.is("than") || w.before.is("to") && w.earlier.is("up") || !w.startsWord() {
+	if w.subordinate || w.retries || w.before.is("than") || !w.startsWord() {
 		return c, false
 	}
 	if c.take("twice", "thrice") {
 		return c, true
+	}
+	if c.take("x", "×") { // "x4"
+		_, ok := c.integer()
+		return c, ok && c.kind == end
 	}
 	if _, ok := c.number(); !ok {
 		return c, false

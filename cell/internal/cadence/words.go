@@ -114,3 +114,11 @@ func spread[T any](groups map[string]T) map[string]T {
 }
 
 func set(words string) map[string]bool { return spread(map[string]bool{words: true}) }
+
+// phrases splits a list at its commas, and each item into its tokens.
+func phrases(list string) (all [][]string) {
+	for item := range strings.SplitSeq(list, ",") {
+		all = append(all, strings.Fields(item))
+	}
+	return all
+}
