@@ -106,7 +106,9 @@ func TestAYesPermitsOneAttempt(t *testing.T) {
 	stop := func(tx *raftstore.Tx, _ *hold.Hold, a *ask.Ask) error {
 		return b.Desk.Stop(tx, a, []string{"cell", "owner"})
 	}
-	finish := func(tx *raftstore.Tx, h *hold.Hold, _ *ask.Ask) error { return b.Finish(tx, h, record.Subject{}) }
+	finish := func(tx *raftstore.Tx, h *hold.Hold, _ *ask.Ask) error {
+		return b.Finish(tx, h, ask.ActRan, record.Subject{})
+	}
 	owed, begun, finished, stoppedEarly, stoppedLate, changed := b.confirmed(), b.confirmed(), b.confirmed(), b.confirmed(), b.confirmed(), b.confirmed()
 	for _, id := range []string{begun, finished, stoppedLate} {
 		b.begin(id, true)

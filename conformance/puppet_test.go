@@ -118,6 +118,9 @@ func TestAnAskDeliveredAgainIsServedOnceForEver(t *testing.T) {
 func TestAStopCrossesTheSeam(t *testing.T) {
 	one, two := newPuppet(t)
 	two.say(&seamv1.Stop{Id: "early"})
+	if reply := (<-two.heard).GetReply(); reply.Id != "early" || reply.Status != "cancelled" || !reply.AllActs {
+		t.Fatalf("heard %v", reply)
+	}
 	two.say(guestAsk("early", "overtaken by its stop"))
 	two.say(guestAsk("late", "stopped while it waits"), &seamv1.Stop{Id: "late"})
 	if reply := (<-two.heard).GetReply(); reply.Id != "late" || reply.Status != "cancelled" || len(one.asks("")) != 1 {
@@ -140,6 +143,7 @@ func TestAPeersBadMessagesEndOnlyTheirOwnAsks(t *testing.T) {
 	one, two := newPuppet(t)
 	local := one.ask("echo, mine")
 	two.say([]byte{0xff}, []byte{15 << 3, 1}, &seamv1.Stop{}, &seamv1.Stop{Id: local.Id}, &seamv1.Reply{Id: local.Id, Status: "failed"}, &seamv1.Reply{Id: "none"})
+	wantWords(t, (<-two.heard).GetReply().Text, "it was never taken up") // the stop named no ask of that peer's
 	for _, spoil := range []func(*seamv1.Ask){
 		func(m *seamv1.Ask) { m.WordsAt = 99 },
 		func(m *seamv1.Ask) { m.WordsAt = 1 },

@@ -250,13 +250,13 @@ func TestALeaderLostDuringACallLeavesItsOutcomeUnknown(t *testing.T) {
 	wantCount(t, "model calls", c.model.Count(), 6)
 }
 
-func TestACallThatTimesOutIsUnknownUnlessItIsRoutine(t *testing.T) {
+func TestACallThatTimesOutIsUnknownUnlessItIsRoutineAndReadOnly(t *testing.T) {
 	t.Parallel()
 	c := layCrew(t, "one", 1, obey, "")
 	c.startWith(strings.Replace(crewManifest, "    classes:", "    timeout: 1s\n    classes:", 1))
 	c.stallPayments()
 	var tries atomic.Int32
-	c.bank.Set(scripted.Tool{Name: "balance", Run: func(ctx context.Context, _ []byte) (string, error) {
+	c.bank.Set(scripted.Tool{Name: "balance", ReadOnly: true, Run: func(ctx context.Context, _ []byte) (string, error) {
 		if tries.Add(1) == 1 {
 			<-ctx.Done()
 		}

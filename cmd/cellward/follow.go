@@ -50,6 +50,9 @@ func (s session) follow(ctx context.Context, a *cellwardv1.Ask, journey io.Write
 			fmt.Fprintln(journey, "  still waiting, though", oneLine(explain(err)))
 		}
 	}
+	for _, act := range a.GetActs() {
+		fmt.Fprintln(journey, "  →", describeAct(act))
+	}
 	if typed {
 		return nil
 	}

@@ -81,7 +81,9 @@ func printHop(w io.Writer, hop *cellwardv1.Hop) {
 	if title += " " + hop.Key; hop.Node != "" {
 		title += "at node " + hop.Node
 	}
-	if hop.IsError {
+	if hop.Unknown {
+		title += " (outcome unknown)"
+	} else if hop.IsError {
 		title += " (an error)"
 	}
 	printBlock(w, title, strings.TrimLeft(strings.Join(lines, "\n"), "\n"))
@@ -103,9 +105,27 @@ func printAsk(w io.Writer, a *cellwardv1.Ask) {
 		journey = append(journey, step.At.AsTime().Local().Format("15:04:05.000")+"  "+oneLine(step.Words))
 	}
 	printBlock(w, "journey", strings.Join(journey, "\n"))
+	var acts []string
+	for _, act := range a.Acts {
+		acts = append(acts, describeAct(act))
+	}
+	if len(acts) > 0 {
+		printBlock(w, "acts", strings.Join(acts, "\n"))
+	}
 	if a.Reply != "" {
 		printBlock(w, "reply", a.Reply)
 	} else if a.Draft != "" {
 		printBlock(w, "draft", a.Draft)
 	}
+}
+
+func describeAct(act *cellwardv1.Act) string {
+	words := act.Act
+	if act.Cell != nil {
+		words += " in cell " + *act.Cell
+	}
+	if act.HoldId != "" {
+		words += " (hold " + act.HoldId + ")"
+	}
+	return oneLine(words + ": " + act.Outcome)
 }

@@ -88,6 +88,8 @@ type ToolError struct {
 	Words string // the tool's or the cell's, fit to give to a model
 	// Cancelled means that the call's hold closed without a Yes, so it was not made.
 	Cancelled bool
+	// Unknown means that the call gave no result, and may have run.
+	Unknown bool
 }
 
 func (e *ToolError) Error() string { return e.Tool + ": " + e.Words }
@@ -119,7 +121,7 @@ func (t *Task) Call(ctx context.Context, tool string, arguments any) (string, er
 		case err != nil:
 			return "", fmt.Errorf("call %s: %w", tool, plain(err))
 		case result.GetIsError():
-			return "", &ToolError{Tool: tool, Words: result.Text, Cancelled: res.Cancelled}
+			return "", &ToolError{Tool: tool, Words: result.Text, Cancelled: res.Cancelled, Unknown: result.Unknown}
 		case result != nil:
 			return result.Text, nil
 		}

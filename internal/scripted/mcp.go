@@ -16,6 +16,7 @@ type Tool struct {
 	Name, Description string
 	Schema            string // of type object; any object if empty
 	ReadOnly          bool   // the server's own hint
+	Idempotent        bool   // another
 
 	// Run gets the arguments exactly as they arrived, unchecked. Its error is
 	// sent as a result that says the tool failed. If it is nil, the tool answers
@@ -64,7 +65,7 @@ func (m *MCP) Set(tools ...Tool) {
 			Name:        t.Name,
 			Description: t.Description,
 			InputSchema: json.RawMessage(cmp.Or(t.Schema, `{"type":"object"}`)),
-			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: t.ReadOnly},
+			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: t.ReadOnly, IdempotentHint: t.Idempotent},
 		}, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			return m.run(ctx, t, req.Params.Arguments), nil
 		})

@@ -256,6 +256,9 @@ func (a *Ask) Show(tx *raftstore.Tx) (*cellwardv1.Ask, error) {
 	if a.ServedBy != "" && a.ServedAs == "" {
 		shown.ServedAs = a.Id
 	}
+	for _, act := range a.Acts(tx) {
+		shown.Acts = append(shown.Acts, act.show())
+	}
 	for _, step := range a.Journey {
 		shown.Journey = append(shown.Journey, &cellwardv1.Step{At: door.Time(step.At), Words: step.Words})
 	}

@@ -94,7 +94,11 @@ type Ask struct {
 	Lineage *principal.Lineage `protobuf:"bytes,46,opt,name=lineage,proto3" json:"lineage,omitempty"`
 	// If it is away: how many asks its home may cause for it. If it is a peer's and
 	// has ended: how many of those are not given back.
-	Loan          *uint32 `protobuf:"varint,47,opt,name=loan,proto3,oneof" json:"loan,omitempty"`
+	Loan *uint32 `protobuf:"varint,47,opt,name=loan,proto3,oneof" json:"loan,omitempty"`
+	// The length of the line at the end of its reply that names its acts.
+	ActsBytes uint32 `protobuf:"varint,48,opt,name=acts_bytes,json=actsBytes,proto3" json:"acts_bytes,omitempty"`
+	// It was stopped while it was away, and its home has yet to say what became of it.
+	AwaitsHome    bool `protobuf:"varint,49,opt,name=awaits_home,json=awaitsHome,proto3" json:"awaits_home,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -458,18 +462,147 @@ func (x *Ask) GetLoan() uint32 {
 	return 0
 }
 
+func (x *Ask) GetActsBytes() uint32 {
+	if x != nil {
+		return x.ActsBytes
+	}
+	return 0
+}
+
+func (x *Ask) GetAwaitsHome() bool {
+	if x != nil {
+		return x.AwaitsHome
+	}
+	return false
+}
+
+// Act is a call outside the cell that was begun for an ask, or beneath it.
+type Act struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Ask   uint64                 `protobuf:"varint,1,opt,name=ask,proto3" json:"ask,omitempty"`
+	// Its place among all the cell's acts.
+	N uint64 `protobuf:"varint,2,opt,name=n,proto3" json:"n,omitempty"`
+	// The place of the ask that began it, and what that ask knows it by.
+	Source  uint64 `protobuf:"varint,3,opt,name=source,proto3" json:"source,omitempty"`
+	Key     string `protobuf:"bytes,4,opt,name=key,proto3" json:"key,omitempty"`
+	Name    string `protobuf:"bytes,5,opt,name=name,proto3" json:"name,omitempty"`
+	HoldId  string `protobuf:"bytes,6,opt,name=hold_id,json=holdId,proto3" json:"hold_id,omitempty"`
+	Outcome string `protobuf:"bytes,7,opt,name=outcome,proto3" json:"outcome,omitempty"`
+	// The peer that told of it, if one did.
+	Cell string `protobuf:"bytes,8,opt,name=cell,proto3" json:"cell,omitempty"`
+	// It is an ask to a peer, and stands for whatever the peer has done and not told of.
+	IsAsk         bool `protobuf:"varint,9,opt,name=is_ask,json=isAsk,proto3" json:"is_ask,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Act) Reset() {
+	*x = Act{}
+	mi := &file_cell_internal_ask_ask_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Act) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Act) ProtoMessage() {}
+
+func (x *Act) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_ask_ask_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Act.ProtoReflect.Descriptor instead.
+func (*Act) Descriptor() ([]byte, []int) {
+	return file_cell_internal_ask_ask_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Act) GetAsk() uint64 {
+	if x != nil {
+		return x.Ask
+	}
+	return 0
+}
+
+func (x *Act) GetN() uint64 {
+	if x != nil {
+		return x.N
+	}
+	return 0
+}
+
+func (x *Act) GetSource() uint64 {
+	if x != nil {
+		return x.Source
+	}
+	return 0
+}
+
+func (x *Act) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *Act) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Act) GetHoldId() string {
+	if x != nil {
+		return x.HoldId
+	}
+	return ""
+}
+
+func (x *Act) GetOutcome() string {
+	if x != nil {
+		return x.Outcome
+	}
+	return ""
+}
+
+func (x *Act) GetCell() string {
+	if x != nil {
+		return x.Cell
+	}
+	return ""
+}
+
+func (x *Act) GetIsAsk() bool {
+	if x != nil {
+		return x.IsAsk
+	}
+	return false
+}
+
 type Origin struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Cell          string                 `protobuf:"bytes,1,opt,name=cell,proto3" json:"cell,omitempty"`
-	Did           string                 `protobuf:"bytes,2,opt,name=did,proto3" json:"did,omitempty"`
-	AskId         string                 `protobuf:"bytes,3,opt,name=ask_id,json=askId,proto3" json:"ask_id,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Cell  string                 `protobuf:"bytes,1,opt,name=cell,proto3" json:"cell,omitempty"`
+	Did   string                 `protobuf:"bytes,2,opt,name=did,proto3" json:"did,omitempty"`
+	AskId string                 `protobuf:"bytes,3,opt,name=ask_id,json=askId,proto3" json:"ask_id,omitempty"`
+	// The same for each ask of the peer's that one ask there waits for; empty if the peer does not say.
+	Thread        string `protobuf:"bytes,4,opt,name=thread,proto3" json:"thread,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Origin) Reset() {
 	*x = Origin{}
-	mi := &file_cell_internal_ask_ask_proto_msgTypes[1]
+	mi := &file_cell_internal_ask_ask_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -481,7 +614,7 @@ func (x *Origin) String() string {
 func (*Origin) ProtoMessage() {}
 
 func (x *Origin) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_ask_ask_proto_msgTypes[1]
+	mi := &file_cell_internal_ask_ask_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -494,7 +627,7 @@ func (x *Origin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Origin.ProtoReflect.Descriptor instead.
 func (*Origin) Descriptor() ([]byte, []int) {
-	return file_cell_internal_ask_ask_proto_rawDescGZIP(), []int{1}
+	return file_cell_internal_ask_ask_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Origin) GetCell() string {
@@ -518,6 +651,13 @@ func (x *Origin) GetAskId() string {
 	return ""
 }
 
+func (x *Origin) GetThread() string {
+	if x != nil {
+		return x.Thread
+	}
+	return ""
+}
+
 type Step struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	At            int64                  `protobuf:"varint,1,opt,name=at,proto3" json:"at,omitempty"`
@@ -528,7 +668,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_cell_internal_ask_ask_proto_msgTypes[2]
+	mi := &file_cell_internal_ask_ask_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -540,7 +680,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_ask_ask_proto_msgTypes[2]
+	mi := &file_cell_internal_ask_ask_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -553,7 +693,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_cell_internal_ask_ask_proto_rawDescGZIP(), []int{2}
+	return file_cell_internal_ask_ask_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Step) GetAt() int64 {
@@ -583,7 +723,7 @@ type Text struct {
 
 func (x *Text) Reset() {
 	*x = Text{}
-	mi := &file_cell_internal_ask_ask_proto_msgTypes[3]
+	mi := &file_cell_internal_ask_ask_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -595,7 +735,7 @@ func (x *Text) String() string {
 func (*Text) ProtoMessage() {}
 
 func (x *Text) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_ask_ask_proto_msgTypes[3]
+	mi := &file_cell_internal_ask_ask_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -608,7 +748,7 @@ func (x *Text) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Text.ProtoReflect.Descriptor instead.
 func (*Text) Descriptor() ([]byte, []int) {
-	return file_cell_internal_ask_ask_proto_rawDescGZIP(), []int{3}
+	return file_cell_internal_ask_ask_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Text) GetSeq() uint64 {
@@ -636,7 +776,7 @@ var File_cell_internal_ask_ask_proto protoreflect.FileDescriptor
 
 const file_cell_internal_ask_ask_proto_rawDesc = "" +
 	"\n" +
-	"\x1bcell/internal/ask/ask.proto\x12\x13cellward.stored.ask\x1a'cell/internal/principal/principal.proto\"\xaf\n" +
+	"\x1bcell/internal/ask/ask.proto\x12\x13cellward.stored.ask\x1a'cell/internal/principal/principal.proto\"\xef\n" +
 	"\n" +
 	"\x03Ask\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x0e\n" +
@@ -690,12 +830,27 @@ const file_cell_internal_ask_ask_proto_rawDesc = "" +
 	"\bthumb_at\x18, \x01(\x03R\athumbAt\x12\x14\n" +
 	"\x05grade\x18- \x01(\tR\x05grade\x12<\n" +
 	"\alineage\x18. \x01(\v2\".cellward.stored.principal.LineageR\alineage\x12\x17\n" +
-	"\x04loan\x18/ \x01(\rH\x00R\x04loan\x88\x01\x01B\a\n" +
-	"\x05_loan\"E\n" +
+	"\x04loan\x18/ \x01(\rH\x00R\x04loan\x88\x01\x01\x12\x1d\n" +
+	"\n" +
+	"acts_bytes\x180 \x01(\rR\tactsBytes\x12\x1f\n" +
+	"\vawaits_home\x181 \x01(\bR\n" +
+	"awaitsHomeB\a\n" +
+	"\x05_loan\"\xc1\x01\n" +
+	"\x03Act\x12\x10\n" +
+	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\f\n" +
+	"\x01n\x18\x02 \x01(\x04R\x01n\x12\x16\n" +
+	"\x06source\x18\x03 \x01(\x04R\x06source\x12\x10\n" +
+	"\x03key\x18\x04 \x01(\tR\x03key\x12\x12\n" +
+	"\x04name\x18\x05 \x01(\tR\x04name\x12\x17\n" +
+	"\ahold_id\x18\x06 \x01(\tR\x06holdId\x12\x18\n" +
+	"\aoutcome\x18\a \x01(\tR\aoutcome\x12\x12\n" +
+	"\x04cell\x18\b \x01(\tR\x04cell\x12\x15\n" +
+	"\x06is_ask\x18\t \x01(\bR\x05isAsk\"]\n" +
 	"\x06Origin\x12\x12\n" +
 	"\x04cell\x18\x01 \x01(\tR\x04cell\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x15\n" +
-	"\x06ask_id\x18\x03 \x01(\tR\x05askId\",\n" +
+	"\x06ask_id\x18\x03 \x01(\tR\x05askId\x12\x16\n" +
+	"\x06thread\x18\x04 \x01(\tR\x06thread\",\n" +
 	"\x04Step\x12\x0e\n" +
 	"\x02at\x18\x01 \x01(\x03R\x02at\x12\x14\n" +
 	"\x05words\x18\x02 \x01(\tR\x05words\"G\n" +
@@ -716,18 +871,19 @@ func file_cell_internal_ask_ask_proto_rawDescGZIP() []byte {
 	return file_cell_internal_ask_ask_proto_rawDescData
 }
 
-var file_cell_internal_ask_ask_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_cell_internal_ask_ask_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_cell_internal_ask_ask_proto_goTypes = []any{
 	(*Ask)(nil),               // 0: cellward.stored.ask.Ask
-	(*Origin)(nil),            // 1: cellward.stored.ask.Origin
-	(*Step)(nil),              // 2: cellward.stored.ask.Step
-	(*Text)(nil),              // 3: cellward.stored.ask.Text
-	(*principal.Lineage)(nil), // 4: cellward.stored.principal.Lineage
+	(*Act)(nil),               // 1: cellward.stored.ask.Act
+	(*Origin)(nil),            // 2: cellward.stored.ask.Origin
+	(*Step)(nil),              // 3: cellward.stored.ask.Step
+	(*Text)(nil),              // 4: cellward.stored.ask.Text
+	(*principal.Lineage)(nil), // 5: cellward.stored.principal.Lineage
 }
 var file_cell_internal_ask_ask_proto_depIdxs = []int32{
-	1, // 0: cellward.stored.ask.Ask.origin:type_name -> cellward.stored.ask.Origin
-	2, // 1: cellward.stored.ask.Ask.journey:type_name -> cellward.stored.ask.Step
-	4, // 2: cellward.stored.ask.Ask.lineage:type_name -> cellward.stored.principal.Lineage
+	2, // 0: cellward.stored.ask.Ask.origin:type_name -> cellward.stored.ask.Origin
+	3, // 1: cellward.stored.ask.Ask.journey:type_name -> cellward.stored.ask.Step
+	5, // 2: cellward.stored.ask.Ask.lineage:type_name -> cellward.stored.principal.Lineage
 	3, // [3:3] is the sub-list for method output_type
 	3, // [3:3] is the sub-list for method input_type
 	3, // [3:3] is the sub-list for extension type_name
@@ -747,7 +903,7 @@ func file_cell_internal_ask_ask_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_ask_ask_proto_rawDesc), len(file_cell_internal_ask_ask_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -31,6 +31,9 @@ func (d *Desk) End(tx *raftstore.Tx, a *Ask, e Ending) error {
 	}
 	a.Status, a.Reply, a.EndedAt = e.Status, e.Reply, tx.Now().UnixNano()
 	a.ServedBy, a.ReplySignature, a.ServedAs = e.ServedBy, e.Signature, e.ServedAs
+	if e.Status != Replied {
+		a.explain(tx, e.Reply)
+	}
 	if a.Origin != nil {
 		a.Loan = new(allowance.Settle(tx, a.Principal().Root))
 	}
@@ -40,7 +43,7 @@ func (d *Desk) End(tx *raftstore.Tx, a *Ask, e Ending) error {
 		tally(tx, a)
 	}
 
-	subject := record.Subject{"reply_sha256": record.Hash(e.Reply)}
+	subject := record.Subject{"reply_sha256": record.Hash(a.Reply)}
 	if e.ServedBy != "" {
 		subject["signature"] = base64.StdEncoding.EncodeToString(e.Signature)
 	}

@@ -13,6 +13,11 @@ const (
 	// ErasedAcross is how many of a peer's asks it is told to erase when a note is forgotten.
 	ErasedAcross = 4096
 
+	// ActsListed is how many acts of one ask are shown, or cross the seam.
+	ActsListed = 1024
+
+	actsNamed = 32 // kinds of act that a reply names
+
 	phraseBytes  = 20 << 10 // the longest words that can be one of the kernel's phrases
 	keywordBytes = 24       // the longest word that can open one
 

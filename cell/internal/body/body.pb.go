@@ -337,10 +337,15 @@ type Run struct {
 	// Calls that have no result yet. They are made one at a time, in order.
 	Calls []*Call `protobuf:"bytes,11,rep,name=calls,proto3" json:"calls,omitempty"`
 	// The first of them waits on the ask's hold, or on a child ask, or has been begun so many times.
-	Held    bool   `protobuf:"varint,12,opt,name=held,proto3" json:"held,omitempty"`
-	Child   uint64 `protobuf:"varint,13,opt,name=child,proto3" json:"child,omitempty"`
-	Tries   uint32 `protobuf:"varint,14,opt,name=tries,proto3" json:"tries,omitempty"`
-	Outside bool   `protobuf:"varint,15,opt,name=outside,proto3" json:"outside,omitempty"`
+	Held  bool   `protobuf:"varint,12,opt,name=held,proto3" json:"held,omitempty"`
+	Child uint64 `protobuf:"varint,13,opt,name=child,proto3" json:"child,omitempty"`
+	Tries uint32 `protobuf:"varint,14,opt,name=tries,proto3" json:"tries,omitempty"`
+	// If it is routine: the key of its act, whether a try may have run with no result,
+	// and whether it is safe to try again.
+	ActKey    string `protobuf:"bytes,20,opt,name=act_key,json=actKey,proto3" json:"act_key,omitempty"`
+	InDoubt   bool   `protobuf:"varint,21,opt,name=in_doubt,json=inDoubt,proto3" json:"in_doubt,omitempty"`
+	MayRepeat bool   `protobuf:"varint,22,opt,name=may_repeat,json=mayRepeat,proto3" json:"may_repeat,omitempty"`
+	Outside   bool   `protobuf:"varint,15,opt,name=outside,proto3" json:"outside,omitempty"`
 	// The delivery that a process has, and when that lapses, in Unix nanoseconds.
 	Claim      string `protobuf:"bytes,16,opt,name=claim,proto3" json:"claim,omitempty"`
 	ClaimUntil int64  `protobuf:"varint,17,opt,name=claim_until,json=claimUntil,proto3" json:"claim_until,omitempty"`
@@ -480,6 +485,27 @@ func (x *Run) GetTries() uint32 {
 	return 0
 }
 
+func (x *Run) GetActKey() string {
+	if x != nil {
+		return x.ActKey
+	}
+	return ""
+}
+
+func (x *Run) GetInDoubt() bool {
+	if x != nil {
+		return x.InDoubt
+	}
+	return false
+}
+
+func (x *Run) GetMayRepeat() bool {
+	if x != nil {
+		return x.MayRepeat
+	}
+	return false
+}
+
 func (x *Run) GetOutside() bool {
 	if x != nil {
 		return x.Outside
@@ -575,6 +601,146 @@ func (x *Call) GetArguments() string {
 	return ""
 }
 
+// Bar is a call that must not be made again for an ask, or beneath it.
+type Bar struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Thread string                 `protobuf:"bytes,1,opt,name=thread,proto3" json:"thread,omitempty"`
+	// The hash of its tool and of what its arguments mean.
+	Call string `protobuf:"bytes,2,opt,name=call,proto3" json:"call,omitempty"`
+	Why  string `protobuf:"bytes,3,opt,name=why,proto3" json:"why,omitempty"`
+	// A person turned it down.
+	Cancelled     bool `protobuf:"varint,4,opt,name=cancelled,proto3" json:"cancelled,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Bar) Reset() {
+	*x = Bar{}
+	mi := &file_cell_internal_body_body_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Bar) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Bar) ProtoMessage() {}
+
+func (x *Bar) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_body_body_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Bar.ProtoReflect.Descriptor instead.
+func (*Bar) Descriptor() ([]byte, []int) {
+	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Bar) GetThread() string {
+	if x != nil {
+		return x.Thread
+	}
+	return ""
+}
+
+func (x *Bar) GetCall() string {
+	if x != nil {
+		return x.Call
+	}
+	return ""
+}
+
+func (x *Bar) GetWhy() string {
+	if x != nil {
+		return x.Why
+	}
+	return ""
+}
+
+func (x *Bar) GetCancelled() bool {
+	if x != nil {
+		return x.Cancelled
+	}
+	return false
+}
+
+// MadeCall is what later turns recall of an act, by the act's ask and key.
+type MadeCall struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Ask           uint64                 `protobuf:"varint,1,opt,name=ask,proto3" json:"ask,omitempty"`
+	Key           string                 `protobuf:"bytes,2,opt,name=key,proto3" json:"key,omitempty"`
+	Arguments     string                 `protobuf:"bytes,3,opt,name=arguments,proto3" json:"arguments,omitempty"`
+	Result        string                 `protobuf:"bytes,4,opt,name=result,proto3" json:"result,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MadeCall) Reset() {
+	*x = MadeCall{}
+	mi := &file_cell_internal_body_body_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MadeCall) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MadeCall) ProtoMessage() {}
+
+func (x *MadeCall) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_body_body_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MadeCall.ProtoReflect.Descriptor instead.
+func (*MadeCall) Descriptor() ([]byte, []int) {
+	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *MadeCall) GetAsk() uint64 {
+	if x != nil {
+		return x.Ask
+	}
+	return 0
+}
+
+func (x *MadeCall) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *MadeCall) GetArguments() string {
+	if x != nil {
+		return x.Arguments
+	}
+	return ""
+}
+
+func (x *MadeCall) GetResult() string {
+	if x != nil {
+		return x.Result
+	}
+	return ""
+}
+
 // Hop is one kept step of a run.
 type Hop struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -591,15 +757,17 @@ type Hop struct {
 	// It is the result of a call whose hold closed, and so was never made.
 	Cancelled bool `protobuf:"varint,10,opt,name=cancelled,proto3" json:"cancelled,omitempty"`
 	// It is the result of a call that a trial kept from its tool, or of one to a tool that the body may not call.
-	Withheld      bool `protobuf:"varint,11,opt,name=withheld,proto3" json:"withheld,omitempty"`
-	Denied        bool `protobuf:"varint,12,opt,name=denied,proto3" json:"denied,omitempty"`
+	Withheld bool `protobuf:"varint,11,opt,name=withheld,proto3" json:"withheld,omitempty"`
+	Denied   bool `protobuf:"varint,12,opt,name=denied,proto3" json:"denied,omitempty"`
+	// It is the result of a routine call that may have run.
+	Unknown       bool `protobuf:"varint,13,opt,name=unknown,proto3" json:"unknown,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Hop) Reset() {
 	*x = Hop{}
-	mi := &file_cell_internal_body_body_proto_msgTypes[6]
+	mi := &file_cell_internal_body_body_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -611,7 +779,7 @@ func (x *Hop) String() string {
 func (*Hop) ProtoMessage() {}
 
 func (x *Hop) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_body_body_proto_msgTypes[6]
+	mi := &file_cell_internal_body_body_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -624,7 +792,7 @@ func (x *Hop) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hop.ProtoReflect.Descriptor instead.
 func (*Hop) Descriptor() ([]byte, []int) {
-	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{6}
+	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Hop) GetAsk() uint64 {
@@ -711,6 +879,13 @@ func (x *Hop) GetDenied() bool {
 	return false
 }
 
+func (x *Hop) GetUnknown() bool {
+	if x != nil {
+		return x.Unknown
+	}
+	return false
+}
+
 // Joining is a key that has asked to be a body.
 type Joining struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -723,7 +898,7 @@ type Joining struct {
 
 func (x *Joining) Reset() {
 	*x = Joining{}
-	mi := &file_cell_internal_body_body_proto_msgTypes[7]
+	mi := &file_cell_internal_body_body_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -735,7 +910,7 @@ func (x *Joining) String() string {
 func (*Joining) ProtoMessage() {}
 
 func (x *Joining) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_body_body_proto_msgTypes[7]
+	mi := &file_cell_internal_body_body_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -748,7 +923,7 @@ func (x *Joining) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Joining.ProtoReflect.Descriptor instead.
 func (*Joining) Descriptor() ([]byte, []int) {
-	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{7}
+	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Joining) GetTerms() string {
@@ -792,7 +967,7 @@ const file_cell_internal_body_body_proto_rawDesc = "" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x14\n" +
 	"\x05notes\x18\x02 \x03(\fR\x05notes\x12\x16\n" +
 	"\x06erased\x18\x03 \x01(\x04R\x06erased\x12\x18\n" +
-	"\athrough\x18\x04 \x01(\x04R\athrough\"\xdc\x03\n" +
+	"\athrough\x18\x04 \x01(\x04R\athrough\"\xaf\x04\n" +
 	"\x03Run\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x12\n" +
 	"\x04body\x18\x02 \x01(\tR\x04body\x12\x16\n" +
@@ -809,7 +984,11 @@ const file_cell_internal_body_body_proto_rawDesc = "" +
 	"\x05calls\x18\v \x03(\v2\x1a.cellward.stored.body.CallR\x05calls\x12\x12\n" +
 	"\x04held\x18\f \x01(\bR\x04held\x12\x14\n" +
 	"\x05child\x18\r \x01(\x04R\x05child\x12\x14\n" +
-	"\x05tries\x18\x0e \x01(\rR\x05tries\x12\x18\n" +
+	"\x05tries\x18\x0e \x01(\rR\x05tries\x12\x17\n" +
+	"\aact_key\x18\x14 \x01(\tR\x06actKey\x12\x19\n" +
+	"\bin_doubt\x18\x15 \x01(\bR\ainDoubt\x12\x1d\n" +
+	"\n" +
+	"may_repeat\x18\x16 \x01(\bR\tmayRepeat\x12\x18\n" +
 	"\aoutside\x18\x0f \x01(\bR\aoutside\x12\x14\n" +
 	"\x05claim\x18\x10 \x01(\tR\x05claim\x12\x1f\n" +
 	"\vclaim_until\x18\x11 \x01(\x03R\n" +
@@ -820,7 +999,17 @@ const file_cell_internal_body_body_proto_rawDesc = "" +
 	"\x04Call\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x1c\n" +
-	"\targuments\x18\x03 \x01(\tR\targuments\"\xa2\x02\n" +
+	"\targuments\x18\x03 \x01(\tR\targuments\"a\n" +
+	"\x03Bar\x12\x16\n" +
+	"\x06thread\x18\x01 \x01(\tR\x06thread\x12\x12\n" +
+	"\x04call\x18\x02 \x01(\tR\x04call\x12\x10\n" +
+	"\x03why\x18\x03 \x01(\tR\x03why\x12\x1c\n" +
+	"\tcancelled\x18\x04 \x01(\bR\tcancelled\"d\n" +
+	"\bMadeCall\x12\x10\n" +
+	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x10\n" +
+	"\x03key\x18\x02 \x01(\tR\x03key\x12\x1c\n" +
+	"\targuments\x18\x03 \x01(\tR\targuments\x12\x16\n" +
+	"\x06result\x18\x04 \x01(\tR\x06result\"\xbc\x02\n" +
 	"\x03Hop\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\f\n" +
 	"\x01n\x18\x02 \x01(\rR\x01n\x12\x12\n" +
@@ -834,7 +1023,8 @@ const file_cell_internal_body_body_proto_rawDesc = "" +
 	"\tcancelled\x18\n" +
 	" \x01(\bR\tcancelled\x12\x1a\n" +
 	"\bwithheld\x18\v \x01(\bR\bwithheld\x12\x16\n" +
-	"\x06denied\x18\f \x01(\bR\x06denied\"1\n" +
+	"\x06denied\x18\f \x01(\bR\x06denied\x12\x18\n" +
+	"\aunknown\x18\r \x01(\bR\aunknown\"1\n" +
 	"\aJoining\x12\x14\n" +
 	"\x05terms\x18\x01 \x01(\tR\x05terms\x12\x10\n" +
 	"\x03ask\x18\x02 \x01(\x04R\x03askB1Z/github.com/cellward/cellward/cell/internal/bodyb\x06proto3"
@@ -851,16 +1041,18 @@ func file_cell_internal_body_body_proto_rawDescGZIP() []byte {
 	return file_cell_internal_body_body_proto_rawDescData
 }
 
-var file_cell_internal_body_body_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_cell_internal_body_body_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_cell_internal_body_body_proto_goTypes = []any{
-	(*Body)(nil),    // 0: cellward.stored.body.Body
-	(*Version)(nil), // 1: cellward.stored.body.Version
-	(*Job)(nil),     // 2: cellward.stored.body.Job
-	(*Erasure)(nil), // 3: cellward.stored.body.Erasure
-	(*Run)(nil),     // 4: cellward.stored.body.Run
-	(*Call)(nil),    // 5: cellward.stored.body.Call
-	(*Hop)(nil),     // 6: cellward.stored.body.Hop
-	(*Joining)(nil), // 7: cellward.stored.body.Joining
+	(*Body)(nil),     // 0: cellward.stored.body.Body
+	(*Version)(nil),  // 1: cellward.stored.body.Version
+	(*Job)(nil),      // 2: cellward.stored.body.Job
+	(*Erasure)(nil),  // 3: cellward.stored.body.Erasure
+	(*Run)(nil),      // 4: cellward.stored.body.Run
+	(*Call)(nil),     // 5: cellward.stored.body.Call
+	(*Bar)(nil),      // 6: cellward.stored.body.Bar
+	(*MadeCall)(nil), // 7: cellward.stored.body.MadeCall
+	(*Hop)(nil),      // 8: cellward.stored.body.Hop
+	(*Joining)(nil),  // 9: cellward.stored.body.Joining
 }
 var file_cell_internal_body_body_proto_depIdxs = []int32{
 	5, // 0: cellward.stored.body.Run.calls:type_name -> cellward.stored.body.Call
@@ -883,7 +1075,7 @@ func file_cell_internal_body_body_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_body_body_proto_rawDesc), len(file_cell_internal_body_body_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

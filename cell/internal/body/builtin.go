@@ -134,13 +134,14 @@ func chooseNext(tx *raftstore.Tx, r *run, args map[string]string) (effect, error
 
 func tellWeather(tx *raftstore.Tx, r *run, args map[string]string) (effect, error) {
 	at, _ := shelf.WeatherService(tx)
-	return r.routine(tx, []byte(r.Calls[0].Arguments), func(ctx context.Context) (mcplink.Result, error) {
+	send := func(ctx context.Context) (mcplink.Result, error) {
 		text, err := weather.Now(ctx, at, args["place"])
 		if err != nil {
 			text = err.Error()
 		}
 		return mcplink.Result{Text: text, IsError: err != nil}, nil
-	})
+	}
+	return r.routine(tx, routineCall{arguments: []byte(r.Calls[0].Arguments), repeatable: true, send: send})
 }
 
 // askAnother files a child ask. Its words go to a body and are never the kernel's,

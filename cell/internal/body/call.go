@@ -1,8 +1,6 @@
 package body
 
 import (
-	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -40,8 +38,8 @@ func (r *run) call(tx *raftstore.Tx, call *Call) (next effect, waits bool, err e
 	case r.Child != 0:
 		waits, err = r.afterChild(tx)
 		return nil, waits, err
-	case r.Tries == routineTries:
-		return nil, false, r.result(tx, fmt.Sprintf("%s gave no result in %d tries", call.Tool, routineTries), true)
+	case !r.mayTry(): // a try that this leader saw end has its result already
+		return nil, false, r.noResult(tx, "the leader was lost during the call")
 	}
 	if t, ok := r.builtIn(tx, call.Tool); ok {
 		next, err = t.call(tx, r, call)
@@ -57,61 +55,21 @@ func (r *run) call(tx *raftstore.Tx, call *Call) (next effect, waits bool, err e
 		return nil, false, err
 	}
 	arguments, misfit := mcplink.Prepare(offer.Schema, call.Arguments)
-	switch standIn, withheld := r.withholds(tx, call.Tool, offer.Class() != hold.Routine); {
-	case misfit != nil:
+	if misfit != nil {
 		return nil, false, r.result(tx, "the call was not made: "+misfit.Error(), true)
+	}
+	refusal, err := r.barred(tx, call.Tool, arguments)
+	switch standIn, withheld := r.withholds(tx, call.Tool, offer.Class() != hold.Routine); {
+	case err != nil:
+		return nil, false, err
 	case withheld:
 		return nil, false, r.keepResult(tx, standIn)
+	case refusal != nil:
+		return nil, false, r.keepResult(tx, refusal)
 	case offer.Class() != hold.Routine:
 		return nil, false, r.hold(tx, offer, arguments)
 	}
-	next, err = r.routine(tx, arguments, func(ctx context.Context) (mcplink.Result, error) {
-		link, err := r.crew.links.Await(ctx, offer.Server)
-		if err != nil {
-			return mcplink.Result{Text: err.Error(), IsError: true}, ctx.Err()
-		}
-		if !r.crew.stillOffered(ctx, offer) {
-			return mcplink.Result{}, mcplink.ErrNotSent
-		}
-		ctx, cancel := context.WithTimeout(ctx, offer.Timeout())
-		defer cancel()
-		return link.Call(ctx, offer.Name, arguments)
-	})
-	return next, false, err
-}
-
-// stillOffered reports whether a tool is what it was, now that its server has been
-// reached. It is false on a leader that has been deposed meanwhile.
-func (c *Crew) stillOffered(ctx context.Context, was shelf.Offer) (same bool) {
-	_ = c.Store.View(ctx, func(tx *raftstore.Tx) error {
-		now, err := shelf.Find(tx, was.FullName())
-		same = err == nil && now.Binding() == was.Binding() && now.Class() == was.Class()
-		return err
-	})
-	return same
-}
-
-// routine commits the start of a call that needs no Yes. If its outcome is not
-// known it is simply made again, a few times.
-func (r *run) routine(tx *raftstore.Tx, arguments []byte, call func(context.Context) (mcplink.Result, error)) (effect, error) {
-	c, seq, tool := r.crew, r.ask.Seq, r.Calls[0].Tool
-	r.Tries++
-	subject := record.Subject{"tool": tool, "digest": record.Hash(arguments), "try": uint64(r.Tries)}
-	return func(ctx context.Context) landing {
-		ctx, cancel := c.whileWanted(ctx, seq)
-		defer cancel()
-		result, failure := call(ctx)
-		return func(tx *raftstore.Tx, r *run) (effect, error) {
-			switch {
-			case r.Run == nil:
-			case failure == nil:
-				return nil, r.result(tx, result.Text, result.IsError)
-			case r.Tries == routineTries:
-				return nil, r.result(tx, fmt.Sprintf("%s gave no result in %d tries: %v", tool, routineTries, failure), true)
-			}
-			return nil, nil
-		}
-	}, r.cause().Append(tx, "tool.called", r.ask.Ref(), subject)
+	return r.reachRoutine(offer, arguments), false, nil
 }
 
 // result keeps what the first of the run's calls came to, and moves on to the next.
@@ -121,16 +79,35 @@ func (r *run) result(tx *raftstore.Tx, text string, isError bool) error {
 
 func (r *run) keepResult(tx *raftstore.Tx, h *Hop) error {
 	call := r.Calls[0]
-	r.Calls, r.Held, r.Child, r.Tries = r.Calls[1:], false, 0, 0
-	if h.Kind, h.Calls = hopResult, []*Call{call}; r.Outside {
+	h.Kind = hopResult
+	h.Calls = []*Call{call}
+	if r.Outside {
 		h.Key = call.Id
 	}
-	words := r.body.Name + " called " + door.Brief(call.Tool, 80)
-	if h.IsError {
-		words = r.body.Name + "'s call to " + door.Brief(call.Tool, 80) + " came to nothing"
-	} else if h.Withheld {
-		words = r.body.Name + "'s call to " + door.Brief(call.Tool, 80) + " was withheld, since this is a trial"
+	tool := door.Brief(call.Tool, 80)
+	switch {
+	case r.InDoubt && h.IsError:
+		h.Unknown = true
+		h.Text = "Outcome unknown: the call may have run, so tell the asker. " + h.Text
+		r.ask.Tell(tx.Now(), "outcome unknown: "+r.body.Name+"'s call to "+tool+" gave no result, and may have run")
+	case h.IsError:
+		r.ask.Tell(tx.Now(), r.body.Name+"'s call to "+tool+" came to nothing")
+	case h.Withheld:
+		r.ask.Tell(tx.Now(), r.body.Name+"'s call to "+tool+" was withheld, since this is a trial")
+	default:
+		r.ask.Tell(tx.Now(), r.body.Name+" called "+tool)
 	}
-	r.ask.Tell(tx.Now(), words)
+	r.nextCall()
 	return r.keep(tx, h, record.Subject{"tool": door.Brief(call.Tool, 200), "is_error": h.IsError, "withheld": h.Withheld})
+}
+
+// nextCall drops the first of the run's calls, and all that it kept of how far that had got.
+func (r *Run) nextCall() {
+	r.Calls = r.Calls[1:]
+	r.Held = false
+	r.Child = 0
+	r.Tries = 0
+	r.ActKey = ""
+	r.InDoubt = false
+	r.MayRepeat = false
 }

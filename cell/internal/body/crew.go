@@ -123,6 +123,13 @@ func (c *Crew) Stop(tx *raftstore.Tx, a *ask.Ask) error {
 		return err
 	}
 	r.remove(tx)
+	if r.Held && a.Blocks != 0 { // the ask that waits for this one may go on
+		h, err := hold.Find(tx, a.HoldId)
+		if err != nil {
+			return err
+		}
+		return barCancelled(tx, a, h)
+	}
 	if r.Child == 0 {
 		return nil
 	}

@@ -21,7 +21,7 @@ import (
 // This file is a tool call's way through the interlock. The hold's arguments are
 // the very bytes that the tool receives.
 
-const toolAct = "tool"
+const toolAct = hold.ToolCall
 
 func (c *Crew) toolAct() hold.Act {
 	resume := func(tx *raftstore.Tx, a *ask.Ask, _ *hold.Hold) error {
@@ -37,8 +37,12 @@ func (c *Crew) toolAct() hold.Act {
 }
 
 func toolTerms(a *ask.Ask, offer shelf.Offer, arguments []byte) hold.Terms {
+	class := offer.Class()
+	if class == hold.Routine { // it was not when it was held, or the cell has been restored
+		class = hold.Consequential
+	}
 	return hold.Terms{
-		Class: offer.Class(), Scope: a.Level(), Act: offer.FullName(), Binding: offer.Binding(),
+		Class: class, Scope: a.Level(), Act: offer.FullName(), Binding: offer.Binding(),
 		Approvers: offer.Spec.Approvers, FourEyes: offer.Spec.FourEyes,
 		Words: fmt.Sprintf("%s calls %s with %s.", a.Body, offer.FullName(), describeArguments(arguments)),
 	}
@@ -66,11 +70,7 @@ func weighTool(tx *raftstore.Tx, h *hold.Hold) (hold.Terms, error) {
 	if err != nil {
 		return hold.Terms{}, err
 	}
-	terms := toolTerms(a, offer, h.Arguments)
-	if terms.Class == hold.Routine { // since it was held; a retry still needs its Yes
-		terms.Class = hold.Consequential
-	}
-	return terms, nil
+	return toolTerms(a, offer, h.Arguments), nil
 }
 
 func toolImpact(tx *raftstore.Tx, h *hold.Hold) ([]*hold.Touch, error) {
@@ -151,7 +151,11 @@ func (r *run) afterHold(tx *raftstore.Tx) (next effect, waits bool, err error) {
 	case h.Outcome == hold.Ran:
 		err = r.result(tx, "The call ran, as a person has checked, but its result was lost. Do not make it again.", false)
 	default:
-		err = r.keepResult(tx, &Hop{Text: "The call was not made: " + h.Why + ". Do not make it again unless you are asked to.", IsError: true, Cancelled: true})
+		if err := barCancelled(tx, r.ask, h); err != nil {
+			return nil, false, err
+		}
+		text := "The call was not made: " + h.Why + ". Do not make it again unless you are asked to."
+		err = r.keepResult(tx, &Hop{Text: text, IsError: true, Cancelled: true})
 	}
 	return next, waits, err
 }
@@ -169,7 +173,7 @@ func (c *Crew) reach(seq uint64, holdID string, offer shelf.Offer) effect {
 				return nil, err
 			}
 			if c.leaving.Load() {
-				return func(ctx context.Context) landing { <-ctx.Done(); return nil }, nil // the next leader begins it
+				return awaitNextLeader, nil
 			}
 			begun := false
 			err = r.lend(tx, func() (err error) {
@@ -182,17 +186,21 @@ func (c *Crew) reach(seq uint64, holdID string, offer shelf.Offer) effect {
 			if !begun {
 				return nil, err
 			}
+			keepCall(tx, seq, h.Id, h.Arguments)
 			r.points = append(r.points, "tool.begun")
 			return c.attempt(link, offer, h), err
 		}
 	}
 }
 
-// Drain readies a node that is stopping: it begins no more consequential calls, and
+// Drain readies a node that is stopping: it begins no more tool calls, and
 // waits for those under way, whose outcomes a change of leader would leave unknown.
 func (c *Crew) Drain(ctx context.Context) error {
 	c.leaving.Store(true)
-	return c.il.AwaitAttempts(ctx)
+	if err := c.il.AwaitAttempts(ctx); err != nil {
+		return err
+	}
+	return c.awaitRoutineCalls(ctx)
 }
 
 // attempt makes the one call that a Yes permits. Stopping the ask does not cut it
@@ -221,7 +229,9 @@ func (c *Crew) attempt(link *shelf.Link, offer shelf.Offer, begun *hold.Hold) ef
 			case failure != nil:
 				return nil, r.lend(tx, func() error { return c.il.Lose(tx, h, how) })
 			}
-			err = c.il.Finish(tx, h, record.Subject{"sent": sent, "is_error": result.IsError, "result_sha256": record.Hash(result.Text)})
+			keepCallResult(tx, h.Ask, h.Id, result.Text)
+			subject := record.Subject{"sent": sent, "is_error": result.IsError, "result_sha256": record.Hash(result.Text)}
+			err = c.il.Finish(tx, h, outcomeOf(result), subject)
 			if err != nil || r.Run == nil {
 				return nil, err
 			}

@@ -6,7 +6,7 @@ const (
 	defaultRounds = 12   // model calls in one node of a run, unless the template says
 	callsAtOnce   = 32   // tool calls taken from one answer, or waiting for an outside body
 	maxHops       = 4096 // in one run
-	routineTries  = 3    // of a routine call whose outcome is unknown
+	routineTries  = 3    // of a routine call that never arrives, or is harmless to repeat
 	runsAtOnce    = 1024 // of one body that the leader has in hand; the rest wait in its lane
 	voidBatch     = 512  // holds voided when their server changes; the rest are at their next Yes
 
@@ -16,6 +16,11 @@ const (
 	recalledTurns = 8
 	turnsScanned  = 64      // of a session, to find those
 	recalledBytes = 8 << 10 // of each side of a turn, and of a note
+
+	recalledCalls      = 32       // of one turn
+	callsScanned       = 256      // of a turn, to find those
+	recalledCallBytes  = 2 << 10  // of a call's arguments, and of its result
+	recalledCallsBytes = 32 << 10 // of all the calls of all the turns
 
 	claimLife     = 10 * time.Second
 	claimGrace    = 5 * time.Second        // after a leadership begins, in which no claim lapses

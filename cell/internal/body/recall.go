@@ -27,14 +27,14 @@ func (t turn) recall(tx *raftstore.Tx, question string) (notes.Hits, error) {
 	return hits, err
 }
 
-// earlierTurns returns the places of the session's latest answered asks, oldest
-// first. Anyone can name a session, so only the asker's own count, at this level
-// or as steps of the same objective.
+// earlierTurns returns the places of the session's latest asks that were answered or
+// made calls, oldest first. Anyone can name a session, so only the asker's own count,
+// at this level or as steps of the same objective.
 func (t turn) earlierTurns(tx *raftstore.Tx) (places []uint64) {
 	scanned := 0
 	for a := range t.ask.Earlier(tx) {
 		beside := a.Scope == t.ask.Scope || t.ask.Blocks != 0 && a.Blocks == t.ask.Blocks
-		spoken := a.Status == ask.Replied && (a.Office == "" || a.Office == ask.Planner)
+		spoken := (a.Office == "" || a.Office == ask.Planner) && (a.Status == ask.Replied || a.CountActs(tx) > 0)
 		if spoken && beside && a.AskedBy == t.ask.AskedBy && a.ForPeer == t.ask.ForPeer {
 			places = append(places, a.Seq)
 		}
@@ -54,15 +54,19 @@ type memory struct {
 }
 
 func (r *run) memory(tx *raftstore.Tx) (m memory, err error) {
-	for _, seq := range r.Turns {
+	room := recalledCallsBytes
+	for _, seq := range slices.Backward(r.Turns) { // the latest turns' calls have the room first
 		a, text, err := askAndText(tx, seq)
 		if err != nil {
 			return m, err
 		}
 		if !a.TextErased && !a.ReplyErased {
-			m.turns = append(m.turns, &cellwardv1.Turn{Target: a.Target(), Words: clip(text.Words()), Reply: clip(a.Reply)})
+			turn := &cellwardv1.Turn{Target: a.Target(), Words: clip(text.Words()), Reply: clip(a.Reply), Status: a.Status}
+			room = recallCalls(tx, a, turn, room)
+			m.turns = append(m.turns, turn)
 		}
 	}
+	slices.Reverse(m.turns)
 	for _, seq := range r.Notes {
 		if n, err := notes.Get(tx, seq); err == nil {
 			m.notes = append(m.notes, clip(n.Text))
@@ -96,9 +100,11 @@ func askAndText(tx *raftstore.Tx, seq uint64) (*ask.Ask, *ask.Text, error) {
 	return a, text, err
 }
 
-func clip(text string) string {
-	if len(text) <= recalledBytes {
+func clip(text string) string { return clipTo(text, recalledBytes) }
+
+func clipTo(text string, most int) string {
+	if len(text) <= most {
 		return text
 	}
-	return strings.ToValidUTF8(text[:recalledBytes], "") + " [cut]"
+	return strings.ToValidUTF8(text[:most], "") + " [cut]"
 }

@@ -227,6 +227,7 @@ func (r *run) keep(tx *raftstore.Tx, h *Hop, subject record.Subject) error {
 
 // eraseHops takes the words out of an ask's hops.
 func eraseHops(tx *raftstore.Tx, seq uint64) {
+	eraseCallArguments(tx, seq)
 	for h := range hops.Scan(tx, raftstore.Range{Prefix: raftstore.Num(seq)}) {
 		h.Text = ask.Forgotten
 		for _, call := range h.Calls {
@@ -238,6 +239,7 @@ func eraseHops(tx *raftstore.Tx, seq uint64) {
 
 func (h *Hop) show() *cellwardv1.Hop {
 	shown := &cellwardv1.Hop{N: h.N, Kind: h.Kind, At: door.Time(h.At), Node: h.Node, Text: h.Text, IsError: h.IsError, Withheld: h.Withheld}
+	shown.Unknown = h.Unknown
 	if h.Kind == hopStep {
 		shown.Key = h.Key
 	}

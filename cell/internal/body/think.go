@@ -179,7 +179,12 @@ func (r *run) request(tx *raftstore.Tx) (req llm.Request, err error) {
 		if t.Target != r.body.Name {
 			t.Words = "(to " + t.Target + ") " + t.Words
 		}
-		req.Messages = append(req.Messages, llm.Message{Role: "user", Text: t.Words}, llm.Message{Role: "assistant", Text: t.Reply})
+		if t.Status != ask.Replied {
+			t.Reply = strings.TrimSpace("(No answer was given. The ask's status is " + t.Status + ".) " + t.Reply)
+		}
+		req.Messages = append(req.Messages,
+			llm.Message{Role: "user", Text: paragraphs([]string{t.Words, describeCalls(t)})},
+			llm.Message{Role: "assistant", Text: t.Reply})
 	}
 	req.System = paragraphs(system)
 	req.Messages = slices.Concat(req.Messages, []llm.Message{{Role: "user", Text: paragraphs(asked)}}, own)

@@ -19,6 +19,21 @@ const (
 	lostLeader    = "the leader was lost during the call"
 )
 
+// ToolCall is the kind of the act that calls outside the cell. Its ask is told what becomes of it.
+const ToolCall = "tool"
+
+// tellAsk makes a hold's call an act of its ask, with an outcome. The act's key is the hold's id.
+func (il *Interlock) tellAsk(tx *raftstore.Tx, h *Hold, outcome string) error {
+	if h.Kind != ToolCall {
+		return nil
+	}
+	a, err := ask.Get(tx, h.Ask)
+	if err != nil {
+		return err
+	}
+	return il.Desk.SetActs(tx, a, &ask.Act{Key: h.Id, Name: h.Act, HoldId: h.Id, Outcome: outcome})
+}
+
 // Owe notes that a confirmed hold's act has yet to be attempted.
 func (*Interlock) Owe(tx *raftstore.Tx, h *Hold) {
 	h.Attempt = Attempt_ATTEMPT_OWED
@@ -43,20 +58,29 @@ func (il *Interlock) Begin(tx *raftstore.Tx, h *Hold) (bool, error) {
 	}
 	h.Attempt = Attempt_ATTEMPT_BEGUN
 	holds.Put(tx, h)
+	if err := il.tellAsk(tx, h, ask.ActUnknown); err != nil {
+		return false, err
+	}
 	return true, h.record(tx, "begun", cell.Chain(), record.Subject{})
 }
 
-// Finish records how an attempt came out.
-func (il *Interlock) Finish(tx *raftstore.Tx, h *Hold, outcome record.Subject) error {
+// Finish records how an attempt came out, which is ask.ActRan or ask.ActError.
+func (il *Interlock) Finish(tx *raftstore.Tx, h *Hold, outcome string, subject record.Subject) error {
 	h.Attempt = Attempt_ATTEMPT_UNSPECIFIED
 	holds.Put(tx, h)
-	return h.record(tx, "finished", il.Desk.Self.Cell().Chain(), outcome)
+	if err := il.tellAsk(tx, h, outcome); err != nil {
+		return err
+	}
+	return h.record(tx, "finished", il.Desk.Self.Cell().Chain(), subject)
 }
 
 // Lose leaves a hold's outcome unknown, and its ask held until a person resolves it.
 func (il *Interlock) Lose(tx *raftstore.Tx, h *Hold, how string) error {
 	why := "outcome unknown: " + how + ". Find out whether it ran, and resolve it. Before a retry, mind that the first attempt may still land."
 	if err := h.become(tx, Unknown, why, il.Desk.Self.Cell().Chain()); err != nil {
+		return err
+	}
+	if err := il.tellAsk(tx, h, ask.ActUnknown); err != nil {
 		return err
 	}
 	a, err := ask.Get(tx, h.Ask)
@@ -70,7 +94,15 @@ func (il *Interlock) Lose(tx *raftstore.Tx, h *Hold, how string) error {
 // new hold for the same bytes, which has that person's Yes if it can take it.
 func (il *Interlock) resolve(tx *raftstore.Tx, h *Hold, person, outcome string) error {
 	by, why := il.Desk.Self.Cell().Chain(person), person+" resolved it as "+outcome
-	if h.Outcome = outcome; outcome != Retry {
+	h.Outcome = outcome
+	if outcome != Retry { // a retry leaves the first attempt unknown
+		known := ask.ActError
+		if outcome == Ran {
+			known = ask.ActRan
+		}
+		if err := il.tellAsk(tx, h, known); err != nil {
+			return err
+		}
 		return il.close(tx, h, Resolved, why, by)
 	}
 	a, err := ask.Get(tx, h.Ask)

@@ -18,6 +18,7 @@ type Tool struct {
 	Name, Description string
 	Schema            []byte // of its arguments, with the server's own numbers and order
 	Digest            string // SHA-256 in hex of the whole definition, whatever its order or spacing
+	Repeatable        bool   // the server marks it read-only or idempotent
 }
 
 // Tools lists every tool, in the server's order. It always asks the server, so
@@ -97,6 +98,7 @@ func (l *Link) readTool(definition []byte) (Tool, error) {
 	var t struct {
 		Name, Description string
 		InputSchema       json.RawMessage
+		Annotations       any
 	}
 	var whole any
 	dec := json.NewDecoder(bytes.NewReader(definition))
@@ -105,5 +107,9 @@ func (l *Link) readTool(definition []byte) (Tool, error) {
 		return Tool{}, errors.New("the server lists a tool whose name or description cannot be read")
 	}
 	sum := sha256.Sum256(encode(whole))
-	return Tool{t.Name, l.secrets.redact(t.Description), t.InputSchema, hex.EncodeToString(sum[:])}, nil
+	hints, _ := t.Annotations.(map[string]any) // whatever is not plainly true promises nothing
+	return Tool{
+		Name: t.Name, Description: l.secrets.redact(t.Description), Schema: t.InputSchema, Digest: hex.EncodeToString(sum[:]),
+		Repeatable: hints["readOnlyHint"] == true || hints["idempotentHint"] == true,
+	}, nil
 }

@@ -55,7 +55,7 @@ func (r *Router) takeAsk(tx *raftstore.Tx, from *Peer, m *seamv1.Ask) error {
 	a := ask.New(asker, m.Kind, m.Body, asker.Level)
 	a.Id = id
 	a.Session = homeID(did.DID(from.Did), cmp.Or(m.Session, m.Id))
-	a.Origin = &ask.Origin{Cell: from.Name, Did: from.Did, AskId: m.Id}
+	a.Origin = &ask.Origin{Cell: from.Name, Did: from.Did, AskId: m.Id, Thread: m.Thread}
 	a.Crossed = m.Crossed
 	a.Edge = ask.Chat
 	if m.Edge == ask.Work || m.Edge == ask.Event {
@@ -82,6 +82,7 @@ func (r *Router) takeAsk(tx *raftstore.Tx, from *Peer, m *seamv1.Ask) error {
 func wellFormed(m *seamv1.Ask) bool {
 	return (m.Kind == ask.Thought || m.Kind == ask.Objective) && token.CheckName(m.Body) == nil && (m.Space == "" || spacePattern.MatchString(m.Space)) &&
 		m.AskedBy != "" && len(m.AskedBy) <= ask.LabelBytes && len(m.Session) <= ask.LabelBytes &&
+		len(m.Thread) <= ask.LabelBytes &&
 		len(m.Text) <= ask.TextBytes && uint64(m.WordsAt) < uint64(len(m.Text)) && utf8.RuneStart(m.Text[m.WordsAt])
 }
 
@@ -93,11 +94,21 @@ func (r *Router) takeStop(tx *raftstore.Tx, from *Peer, m *seamv1.Stop) error {
 	case err != nil:
 		return err
 	case a == nil:
-		return r.bury(tx, from, id, "stopped")
+		return r.barStopped(tx, from, id, m.Id)
 	case a.Ended():
 		return nil
 	}
 	return r.Desk.Stop(tx, a, []string{from.Did, "cell " + from.Name})
+}
+
+// barStopped buries an ask that we do not have, and tells its origin that nothing was
+// done for it. A cell that has been rebuilt cannot know that, and so says nothing.
+func (r *Router) barStopped(tx *raftstore.Tx, from *Peer, id, originID string) error {
+	if err := r.bury(tx, from, id, "stopped"); err != nil || r.Self.Cell().Epoch > 1 {
+		return err
+	}
+	reply := &seamv1.Reply{Id: originID, Status: ask.Cancelled, Text: "it was never taken up", AllActs: true}
+	return postMessage(tx, from.Name, replyLane, &seamv1.Message{Kind: &seamv1.Message_Reply{Reply: reply}})
 }
 
 // takeQuery tells a peer what became of an ask that we once took. If we no

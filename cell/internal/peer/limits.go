@@ -13,6 +13,11 @@ const (
 	peerSteps     = 128
 	peerStepBytes = 512
 
+	// What is kept of each call that it reports, and of its answer to an ask that was stopped.
+	peerActBytes    = 256
+	peerHoldBytes   = 64
+	lateAnswerRunes = 2000
+
 	sendTimeout  = 15 * time.Second // long enough for the peer to hold an election
 	retryAfter   = 250 * time.Millisecond
 	witnessEvery = 5 * time.Second

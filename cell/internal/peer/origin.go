@@ -79,8 +79,12 @@ func lend(tx *raftstore.Tx, a *ask.Ask) uint32 {
 
 // Stop implements ask.Target. The peer is told even if the ask is still in the
 // outbox, since it may have arrived and its acknowledgement been lost.
-func (*Router) Stop(tx *raftstore.Tx, a *ask.Ask) error {
+func (r *Router) Stop(tx *raftstore.Tx, a *ask.Ask) error {
 	if err := settle(tx, a, 0); err != nil {
+		return err
+	}
+	a.AwaitsHome = true
+	if err := r.Desk.SetActs(tx, a, untold(a)); err != nil {
 		return err
 	}
 	return postMessage(tx, a.Home, stopLane, &seamv1.Message{Kind: &seamv1.Message_Stop{Stop: &seamv1.Stop{Id: a.Id}}})
@@ -194,7 +198,7 @@ func (r *Router) landProgress(tx *raftstore.Tx, from *Peer, m *seamv1.Progress) 
 	away.retell(a, m.Journey, tx.Now())
 	aways.Put(tx, away)
 	r.Desk.Save(tx, a)
-	return nil
+	return r.Desk.SetActs(tx, a, actsTold(from, m.Acts)...)
 }
 
 // awaiting returns one of our asks that was sent to a peer, if there is one, and
@@ -223,13 +227,16 @@ func (away *Away) retell(a *ask.Ask, steps []*seamv1.Step, now time.Time) {
 }
 
 // landReply ends a routed ask with its home cell's answer. The seam delivers at
-// least once, so an ask that has already ended is left as it is.
+// least once, and an ask that has already ended keeps its status.
 func (r *Router) landReply(tx *raftstore.Tx, from *Peer, reply checkedReply) error {
 	a, away, err := r.awaiting(tx, from, reply.Id)
-	if away == nil {
-		if a != nil {
-			r.Repeats.Replies.Add(1)
-		}
+	switch {
+	case err != nil || a == nil:
+		return err
+	case away == nil:
+		return r.landLate(tx, from, a, reply)
+	}
+	if err := r.landActs(tx, from, a, reply); err != nil {
 		return err
 	}
 	if err := errors.Join(settle(tx, a, reply.AllowanceUsed), r.Desk.Resume(tx, a), r.erase(tx, from, a, reply.Erased)); err != nil {
@@ -237,7 +244,7 @@ func (r *Router) landReply(tx *raftstore.Tx, from *Peer, reply checkedReply) err
 	}
 	away.retell(a, reply.Journey, tx.Now())
 	a.Tell(tx.Now(), "the answer came back from cell "+from.Name)
-	ending := ask.Ending{Status: reply.Status, Reply: reply.Text, By: []string{from.Did}}
+	ending := ask.Ending{Status: reply.Status, Reply: reply.reason(), By: []string{from.Did}}
 	if reply.ServedBy != "" {
 		ending.By = append(ending.By, reply.ServedBy)
 		ending.ServedBy, ending.Signature = reply.ServedBy, reply.Signature
@@ -282,6 +289,9 @@ func (r *Router) abandon(tx *raftstore.Tx, away *Away) error {
 		return err
 	}
 	if err := settle(tx, a, 0); err != nil {
+		return err
+	}
+	if err := r.Desk.SetActs(tx, a, untold(a)); err != nil {
 		return err
 	}
 	why := "outcome unknown: cell " + a.Home + " was removed as a peer before it answered"

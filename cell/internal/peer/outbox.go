@@ -87,6 +87,11 @@ func (l *Letter) open(tx *raftstore.Tx, cell *self.Cell, to *Peer) ([]byte, erro
 			AskedBy: a.AskedBy, Session: a.Session, Crossed: a.Crossed, Edge: a.Edge, Space: space(a),
 			Allowance: a.Loan,
 		}
+		thread, err := a.Thread(tx)
+		if err != nil {
+			return nil, err
+		}
+		m.Thread = record.Hash(thread)
 		if m.Trails, err = trailsOf(cell, a.Principal()); err != nil {
 			return nil, err
 		}
@@ -97,22 +102,26 @@ func (l *Letter) open(tx *raftstore.Tx, cell *self.Cell, to *Peer) ([]byte, erro
 		if err != nil || a.Origin.Did != to.Did { // another cell has the name now
 			return nil, err
 		}
-		return proto.Marshal(news(a))
+		return proto.Marshal(news(tx, a))
 	}
 	return l.GetMessage(), nil
 }
 
 // news returns the message that tells a peer how its ask stands.
-func news(a *ask.Ask) *seamv1.Message {
+func news(tx *raftstore.Tx, a *ask.Ask) *seamv1.Message {
 	var journey []*seamv1.Step
 	for _, step := range a.Journey[:min(len(a.Journey), peerSteps)] {
 		journey = append(journey, &seamv1.Step{At: step.At, Words: clip(step.Words)})
 	}
 	if !a.Ended() {
-		return &seamv1.Message{Kind: &seamv1.Message_Progress{Progress: &seamv1.Progress{Id: a.Origin.AskId, Journey: journey}}}
+		progress := &seamv1.Progress{Id: a.Origin.AskId, Journey: journey, Acts: actsToSend(tx, a)}
+		return &seamv1.Message{Kind: &seamv1.Message_Progress{Progress: progress}}
 	}
 	reply := &seamv1.Reply{Id: a.Origin.AskId, Status: a.Status, Text: a.Reply, ServedBy: a.ServedBy, Signature: a.ReplySignature, Journey: journey, Erased: a.Erased}
 	reply.AllowanceUsed = a.GetLoan()
+	reply.Acts = actsToSend(tx, a)
+	reply.AllActs = true
+	reply.ActsBytes = uint32(len(a.Reply) - len(a.Reason()))
 	if a.ReplyErased { // its signature is of words that are gone
 		reply.Status, reply.Text = ask.Failed, "it was answered, and the answer has since been forgotten"
 	}

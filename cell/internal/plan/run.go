@@ -60,7 +60,7 @@ func (p *Planner) advance(tx *raftstore.Tx, a *ask.Ask, plan *Plan) error {
 		case err != nil || !step.Ended():
 			return err
 		case step.Status != ask.Replied:
-			return p.fail(tx, a, plan, i, "was "+step.Status+": "+door.Brief(step.Reply, 1000))
+			return p.fail(tx, a, plan, i, "was "+step.Status+": "+door.Brief(step.Reason(), 1000))
 		}
 		replies, report = append(replies, step.Reply), append(report, step.Target()+": "+step.Reply)
 	}

@@ -145,7 +145,9 @@ type Tool struct {
 	Digest  string `protobuf:"bytes,6,opt,name=digest,proto3" json:"digest,omitempty"`
 	Version uint32 `protobuf:"varint,7,opt,name=version,proto3" json:"version,omitempty"`
 	// Its server no longer lists it. The row stays, so that it cannot come back changed under its old class.
-	Withdrawn     bool `protobuf:"varint,8,opt,name=withdrawn,proto3" json:"withdrawn,omitempty"`
+	Withdrawn bool `protobuf:"varint,8,opt,name=withdrawn,proto3" json:"withdrawn,omitempty"`
+	// Its definition marks it read-only or idempotent.
+	Repeatable    bool `protobuf:"varint,9,opt,name=repeatable,proto3" json:"repeatable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -236,6 +238,13 @@ func (x *Tool) GetWithdrawn() bool {
 	return false
 }
 
+func (x *Tool) GetRepeatable() bool {
+	if x != nil {
+		return x.Repeatable
+	}
+	return false
+}
+
 // Weather is there if the weather tool is on.
 type Weather struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -303,7 +312,7 @@ const file_cell_internal_shelf_shelf_proto_rawDesc = "" +
 	"\aawaited\x18\x06 \x01(\bR\aawaited\x12\x1a\n" +
 	"\bstarting\x18\a \x01(\bR\bstarting\x12\x14\n" +
 	"\x05asked\x18\b \x01(\x04R\x05asked\x12\x14\n" +
-	"\x05tried\x18\t \x01(\x04R\x05tried\"\xce\x01\n" +
+	"\x05tried\x18\t \x01(\x04R\x05tried\"\xee\x01\n" +
 	"\x04Tool\x12\x16\n" +
 	"\x06server\x18\x01 \x01(\tR\x06server\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x10\n" +
@@ -312,7 +321,10 @@ const file_cell_internal_shelf_shelf_proto_rawDesc = "" +
 	"\x06schema\x18\x05 \x01(\fR\x06schema\x12\x16\n" +
 	"\x06digest\x18\x06 \x01(\tR\x06digest\x12\x18\n" +
 	"\aversion\x18\a \x01(\rR\aversion\x12\x1c\n" +
-	"\twithdrawn\x18\b \x01(\bR\twithdrawn\"Q\n" +
+	"\twithdrawn\x18\b \x01(\bR\twithdrawn\x12\x1e\n" +
+	"\n" +
+	"repeatable\x18\t \x01(\bR\n" +
+	"repeatable\"Q\n" +
 	"\aWeather\x12!\n" +
 	"\fforecast_url\x18\x01 \x01(\tR\vforecastUrl\x12#\n" +
 	"\rgeocoding_url\x18\x02 \x01(\tR\fgeocodingUrlB2Z0github.com/cellward/cellward/cell/internal/shelfb\x06proto3"

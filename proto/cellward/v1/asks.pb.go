@@ -73,7 +73,9 @@ type Ask struct {
 	// What the grader made of it: `pass`, `fail` or nothing.
 	Grade string `protobuf:"bytes,25,opt,name=grade,proto3" json:"grade,omitempty"`
 	// The people of this cell whose words or markers led to it.
-	Initiators    []string `protobuf:"bytes,26,rep,name=initiators,proto3" json:"initiators,omitempty"`
+	Initiators []string `protobuf:"bytes,26,rep,name=initiators,proto3" json:"initiators,omitempty"`
+	// Each call outside the cell that was begun for it or beneath it, oldest first.
+	Acts          []*Act `protobuf:"bytes,27,rep,name=acts,proto3" json:"acts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -290,6 +292,87 @@ func (x *Ask) GetInitiators() []string {
 	return nil
 }
 
+func (x *Ask) GetActs() []*Act {
+	if x != nil {
+		return x.Acts
+	}
+	return nil
+}
+
+// An act is one call outside the cell.
+type Act struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The tool, or `body@cell` for an ask to a peer that has not said what it did.
+	Act string `protobuf:"bytes,1,opt,name=act,proto3" json:"act,omitempty"`
+	// Empty if the call was routine.
+	HoldId string `protobuf:"bytes,2,opt,name=hold_id,json=holdId,proto3" json:"hold_id,omitempty"`
+	// `ran`; `error` if the tool failed or the call is known not to have run; or
+	// `unknown`, which it also is while the call is under way.
+	Outcome string `protobuf:"bytes,3,opt,name=outcome,proto3" json:"outcome,omitempty"`
+	// The peer that told of the call, if it was not made here. The hold is that cell's.
+	Cell          *string `protobuf:"bytes,4,opt,name=cell,proto3,oneof" json:"cell,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Act) Reset() {
+	*x = Act{}
+	mi := &file_cellward_v1_asks_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Act) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Act) ProtoMessage() {}
+
+func (x *Act) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_asks_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Act.ProtoReflect.Descriptor instead.
+func (*Act) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Act) GetAct() string {
+	if x != nil {
+		return x.Act
+	}
+	return ""
+}
+
+func (x *Act) GetHoldId() string {
+	if x != nil {
+		return x.HoldId
+	}
+	return ""
+}
+
+func (x *Act) GetOutcome() string {
+	if x != nil {
+		return x.Outcome
+	}
+	return ""
+}
+
+func (x *Act) GetCell() string {
+	if x != nil && x.Cell != nil {
+		return *x.Cell
+	}
+	return ""
+}
+
 type Spend struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	TokensIn      uint64                 `protobuf:"varint,1,opt,name=tokens_in,json=tokensIn,proto3" json:"tokens_in,omitempty"`
@@ -301,7 +384,7 @@ type Spend struct {
 
 func (x *Spend) Reset() {
 	*x = Spend{}
-	mi := &file_cellward_v1_asks_proto_msgTypes[1]
+	mi := &file_cellward_v1_asks_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -313,7 +396,7 @@ func (x *Spend) String() string {
 func (*Spend) ProtoMessage() {}
 
 func (x *Spend) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_asks_proto_msgTypes[1]
+	mi := &file_cellward_v1_asks_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -326,7 +409,7 @@ func (x *Spend) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Spend.ProtoReflect.Descriptor instead.
 func (*Spend) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{1}
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Spend) GetTokensIn() uint64 {
@@ -361,7 +444,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_cellward_v1_asks_proto_msgTypes[2]
+	mi := &file_cellward_v1_asks_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -373,7 +456,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_asks_proto_msgTypes[2]
+	mi := &file_cellward_v1_asks_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -386,7 +469,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{2}
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Step) GetAt() *timestamppb.Timestamp {
@@ -422,7 +505,7 @@ type CreateAskRequest struct {
 
 func (x *CreateAskRequest) Reset() {
 	*x = CreateAskRequest{}
-	mi := &file_cellward_v1_asks_proto_msgTypes[3]
+	mi := &file_cellward_v1_asks_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -434,7 +517,7 @@ func (x *CreateAskRequest) String() string {
 func (*CreateAskRequest) ProtoMessage() {}
 
 func (x *CreateAskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_asks_proto_msgTypes[3]
+	mi := &file_cellward_v1_asks_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -447,7 +530,7 @@ func (x *CreateAskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateAskRequest.ProtoReflect.Descriptor instead.
 func (*CreateAskRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{3}
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *CreateAskRequest) GetText() string {
@@ -507,7 +590,7 @@ type GetAskRequest struct {
 
 func (x *GetAskRequest) Reset() {
 	*x = GetAskRequest{}
-	mi := &file_cellward_v1_asks_proto_msgTypes[4]
+	mi := &file_cellward_v1_asks_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -519,7 +602,7 @@ func (x *GetAskRequest) String() string {
 func (*GetAskRequest) ProtoMessage() {}
 
 func (x *GetAskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_asks_proto_msgTypes[4]
+	mi := &file_cellward_v1_asks_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -532,7 +615,7 @@ func (x *GetAskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAskRequest.ProtoReflect.Descriptor instead.
 func (*GetAskRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{4}
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *GetAskRequest) GetId() string {
@@ -579,7 +662,7 @@ type ListAsksRequest struct {
 
 func (x *ListAsksRequest) Reset() {
 	*x = ListAsksRequest{}
-	mi := &file_cellward_v1_asks_proto_msgTypes[5]
+	mi := &file_cellward_v1_asks_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -591,7 +674,7 @@ func (x *ListAsksRequest) String() string {
 func (*ListAsksRequest) ProtoMessage() {}
 
 func (x *ListAsksRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_asks_proto_msgTypes[5]
+	mi := &file_cellward_v1_asks_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -604,7 +687,7 @@ func (x *ListAsksRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAsksRequest.ProtoReflect.Descriptor instead.
 func (*ListAsksRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{5}
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ListAsksRequest) GetStatus() string {
@@ -653,7 +736,7 @@ type ListAsksResponse struct {
 
 func (x *ListAsksResponse) Reset() {
 	*x = ListAsksResponse{}
-	mi := &file_cellward_v1_asks_proto_msgTypes[6]
+	mi := &file_cellward_v1_asks_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -665,7 +748,7 @@ func (x *ListAsksResponse) String() string {
 func (*ListAsksResponse) ProtoMessage() {}
 
 func (x *ListAsksResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_asks_proto_msgTypes[6]
+	mi := &file_cellward_v1_asks_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -678,7 +761,7 @@ func (x *ListAsksResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAsksResponse.ProtoReflect.Descriptor instead.
 func (*ListAsksResponse) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{6}
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ListAsksResponse) GetAsks() []*Ask {
@@ -704,7 +787,7 @@ type StopAskRequest struct {
 
 func (x *StopAskRequest) Reset() {
 	*x = StopAskRequest{}
-	mi := &file_cellward_v1_asks_proto_msgTypes[7]
+	mi := &file_cellward_v1_asks_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -716,7 +799,7 @@ func (x *StopAskRequest) String() string {
 func (*StopAskRequest) ProtoMessage() {}
 
 func (x *StopAskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_asks_proto_msgTypes[7]
+	mi := &file_cellward_v1_asks_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -729,7 +812,7 @@ func (x *StopAskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopAskRequest.ProtoReflect.Descriptor instead.
 func (*StopAskRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{7}
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *StopAskRequest) GetId() string {
@@ -748,7 +831,7 @@ type ReadAskRequest struct {
 
 func (x *ReadAskRequest) Reset() {
 	*x = ReadAskRequest{}
-	mi := &file_cellward_v1_asks_proto_msgTypes[8]
+	mi := &file_cellward_v1_asks_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -760,7 +843,7 @@ func (x *ReadAskRequest) String() string {
 func (*ReadAskRequest) ProtoMessage() {}
 
 func (x *ReadAskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_asks_proto_msgTypes[8]
+	mi := &file_cellward_v1_asks_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -773,7 +856,7 @@ func (x *ReadAskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadAskRequest.ProtoReflect.Descriptor instead.
 func (*ReadAskRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{8}
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ReadAskRequest) GetText() string {
@@ -798,7 +881,7 @@ type ReadAskResponse struct {
 
 func (x *ReadAskResponse) Reset() {
 	*x = ReadAskResponse{}
-	mi := &file_cellward_v1_asks_proto_msgTypes[9]
+	mi := &file_cellward_v1_asks_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -810,7 +893,7 @@ func (x *ReadAskResponse) String() string {
 func (*ReadAskResponse) ProtoMessage() {}
 
 func (x *ReadAskResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_asks_proto_msgTypes[9]
+	mi := &file_cellward_v1_asks_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -823,7 +906,7 @@ func (x *ReadAskResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadAskResponse.ProtoReflect.Descriptor instead.
 func (*ReadAskResponse) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{9}
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ReadAskResponse) GetKind() string {
@@ -864,7 +947,7 @@ type ListPhrasesRequest struct {
 
 func (x *ListPhrasesRequest) Reset() {
 	*x = ListPhrasesRequest{}
-	mi := &file_cellward_v1_asks_proto_msgTypes[10]
+	mi := &file_cellward_v1_asks_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -876,7 +959,7 @@ func (x *ListPhrasesRequest) String() string {
 func (*ListPhrasesRequest) ProtoMessage() {}
 
 func (x *ListPhrasesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_asks_proto_msgTypes[10]
+	mi := &file_cellward_v1_asks_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -889,7 +972,7 @@ func (x *ListPhrasesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhrasesRequest.ProtoReflect.Descriptor instead.
 func (*ListPhrasesRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{10}
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListPhrasesRequest) GetPageSize() int32 {
@@ -916,7 +999,7 @@ type ListPhrasesResponse struct {
 
 func (x *ListPhrasesResponse) Reset() {
 	*x = ListPhrasesResponse{}
-	mi := &file_cellward_v1_asks_proto_msgTypes[11]
+	mi := &file_cellward_v1_asks_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -928,7 +1011,7 @@ func (x *ListPhrasesResponse) String() string {
 func (*ListPhrasesResponse) ProtoMessage() {}
 
 func (x *ListPhrasesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_asks_proto_msgTypes[11]
+	mi := &file_cellward_v1_asks_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -941,7 +1024,7 @@ func (x *ListPhrasesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPhrasesResponse.ProtoReflect.Descriptor instead.
 func (*ListPhrasesResponse) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{11}
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ListPhrasesResponse) GetPhrases() []*Phrase {
@@ -971,7 +1054,7 @@ type Phrase struct {
 
 func (x *Phrase) Reset() {
 	*x = Phrase{}
-	mi := &file_cellward_v1_asks_proto_msgTypes[12]
+	mi := &file_cellward_v1_asks_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -983,7 +1066,7 @@ func (x *Phrase) String() string {
 func (*Phrase) ProtoMessage() {}
 
 func (x *Phrase) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_asks_proto_msgTypes[12]
+	mi := &file_cellward_v1_asks_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -996,7 +1079,7 @@ func (x *Phrase) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Phrase.ProtoReflect.Descriptor instead.
 func (*Phrase) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{12}
+	return file_cellward_v1_asks_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Phrase) GetSay() string {
@@ -1024,7 +1107,7 @@ var File_cellward_v1_asks_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_asks_proto_rawDesc = "" +
 	"\n" +
-	"\x16cellward/v1/asks.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xeb\x05\n" +
+	"\x16cellward/v1/asks.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x91\x06\n" +
 	"\x03Ask\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x12\n" +
@@ -1055,7 +1138,14 @@ const file_cellward_v1_asks_proto_rawDesc = "" +
 	"\x05grade\x18\x19 \x01(\tR\x05grade\x12\x1e\n" +
 	"\n" +
 	"initiators\x18\x1a \x03(\tR\n" +
-	"initiators\"U\n" +
+	"initiators\x12$\n" +
+	"\x04acts\x18\x1b \x03(\v2\x10.cellward.v1.ActR\x04acts\"l\n" +
+	"\x03Act\x12\x10\n" +
+	"\x03act\x18\x01 \x01(\tR\x03act\x12\x17\n" +
+	"\ahold_id\x18\x02 \x01(\tR\x06holdId\x12\x18\n" +
+	"\aoutcome\x18\x03 \x01(\tR\aoutcome\x12\x17\n" +
+	"\x04cell\x18\x04 \x01(\tH\x00R\x04cell\x88\x01\x01B\a\n" +
+	"\x05_cell\"U\n" +
 	"\x05Spend\x12\x1b\n" +
 	"\ttokens_in\x18\x01 \x01(\x04R\btokensIn\x12\x1d\n" +
 	"\n" +
@@ -1131,51 +1221,53 @@ func file_cellward_v1_asks_proto_rawDescGZIP() []byte {
 	return file_cellward_v1_asks_proto_rawDescData
 }
 
-var file_cellward_v1_asks_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_cellward_v1_asks_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_cellward_v1_asks_proto_goTypes = []any{
 	(*Ask)(nil),                   // 0: cellward.v1.Ask
-	(*Spend)(nil),                 // 1: cellward.v1.Spend
-	(*Step)(nil),                  // 2: cellward.v1.Step
-	(*CreateAskRequest)(nil),      // 3: cellward.v1.CreateAskRequest
-	(*GetAskRequest)(nil),         // 4: cellward.v1.GetAskRequest
-	(*ListAsksRequest)(nil),       // 5: cellward.v1.ListAsksRequest
-	(*ListAsksResponse)(nil),      // 6: cellward.v1.ListAsksResponse
-	(*StopAskRequest)(nil),        // 7: cellward.v1.StopAskRequest
-	(*ReadAskRequest)(nil),        // 8: cellward.v1.ReadAskRequest
-	(*ReadAskResponse)(nil),       // 9: cellward.v1.ReadAskResponse
-	(*ListPhrasesRequest)(nil),    // 10: cellward.v1.ListPhrasesRequest
-	(*ListPhrasesResponse)(nil),   // 11: cellward.v1.ListPhrasesResponse
-	(*Phrase)(nil),                // 12: cellward.v1.Phrase
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 14: google.protobuf.Duration
+	(*Act)(nil),                   // 1: cellward.v1.Act
+	(*Spend)(nil),                 // 2: cellward.v1.Spend
+	(*Step)(nil),                  // 3: cellward.v1.Step
+	(*CreateAskRequest)(nil),      // 4: cellward.v1.CreateAskRequest
+	(*GetAskRequest)(nil),         // 5: cellward.v1.GetAskRequest
+	(*ListAsksRequest)(nil),       // 6: cellward.v1.ListAsksRequest
+	(*ListAsksResponse)(nil),      // 7: cellward.v1.ListAsksResponse
+	(*StopAskRequest)(nil),        // 8: cellward.v1.StopAskRequest
+	(*ReadAskRequest)(nil),        // 9: cellward.v1.ReadAskRequest
+	(*ReadAskResponse)(nil),       // 10: cellward.v1.ReadAskResponse
+	(*ListPhrasesRequest)(nil),    // 11: cellward.v1.ListPhrasesRequest
+	(*ListPhrasesResponse)(nil),   // 12: cellward.v1.ListPhrasesResponse
+	(*Phrase)(nil),                // 13: cellward.v1.Phrase
+	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 15: google.protobuf.Duration
 }
 var file_cellward_v1_asks_proto_depIdxs = []int32{
-	2,  // 0: cellward.v1.Ask.journey:type_name -> cellward.v1.Step
-	13, // 1: cellward.v1.Ask.asked_at:type_name -> google.protobuf.Timestamp
-	13, // 2: cellward.v1.Ask.replied_at:type_name -> google.protobuf.Timestamp
-	1,  // 3: cellward.v1.Ask.spend:type_name -> cellward.v1.Spend
-	13, // 4: cellward.v1.Step.at:type_name -> google.protobuf.Timestamp
-	14, // 5: cellward.v1.CreateAskRequest.wait:type_name -> google.protobuf.Duration
-	14, // 6: cellward.v1.GetAskRequest.wait:type_name -> google.protobuf.Duration
-	0,  // 7: cellward.v1.ListAsksResponse.asks:type_name -> cellward.v1.Ask
-	12, // 8: cellward.v1.ListPhrasesResponse.phrases:type_name -> cellward.v1.Phrase
-	3,  // 9: cellward.v1.AskService.CreateAsk:input_type -> cellward.v1.CreateAskRequest
-	4,  // 10: cellward.v1.AskService.GetAsk:input_type -> cellward.v1.GetAskRequest
-	5,  // 11: cellward.v1.AskService.ListAsks:input_type -> cellward.v1.ListAsksRequest
-	7,  // 12: cellward.v1.AskService.StopAsk:input_type -> cellward.v1.StopAskRequest
-	8,  // 13: cellward.v1.AskService.ReadAsk:input_type -> cellward.v1.ReadAskRequest
-	10, // 14: cellward.v1.AskService.ListPhrases:input_type -> cellward.v1.ListPhrasesRequest
-	0,  // 15: cellward.v1.AskService.CreateAsk:output_type -> cellward.v1.Ask
-	0,  // 16: cellward.v1.AskService.GetAsk:output_type -> cellward.v1.Ask
-	6,  // 17: cellward.v1.AskService.ListAsks:output_type -> cellward.v1.ListAsksResponse
-	0,  // 18: cellward.v1.AskService.StopAsk:output_type -> cellward.v1.Ask
-	9,  // 19: cellward.v1.AskService.ReadAsk:output_type -> cellward.v1.ReadAskResponse
-	11, // 20: cellward.v1.AskService.ListPhrases:output_type -> cellward.v1.ListPhrasesResponse
-	15, // [15:21] is the sub-list for method output_type
-	9,  // [9:15] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	3,  // 0: cellward.v1.Ask.journey:type_name -> cellward.v1.Step
+	14, // 1: cellward.v1.Ask.asked_at:type_name -> google.protobuf.Timestamp
+	14, // 2: cellward.v1.Ask.replied_at:type_name -> google.protobuf.Timestamp
+	2,  // 3: cellward.v1.Ask.spend:type_name -> cellward.v1.Spend
+	1,  // 4: cellward.v1.Ask.acts:type_name -> cellward.v1.Act
+	14, // 5: cellward.v1.Step.at:type_name -> google.protobuf.Timestamp
+	15, // 6: cellward.v1.CreateAskRequest.wait:type_name -> google.protobuf.Duration
+	15, // 7: cellward.v1.GetAskRequest.wait:type_name -> google.protobuf.Duration
+	0,  // 8: cellward.v1.ListAsksResponse.asks:type_name -> cellward.v1.Ask
+	13, // 9: cellward.v1.ListPhrasesResponse.phrases:type_name -> cellward.v1.Phrase
+	4,  // 10: cellward.v1.AskService.CreateAsk:input_type -> cellward.v1.CreateAskRequest
+	5,  // 11: cellward.v1.AskService.GetAsk:input_type -> cellward.v1.GetAskRequest
+	6,  // 12: cellward.v1.AskService.ListAsks:input_type -> cellward.v1.ListAsksRequest
+	8,  // 13: cellward.v1.AskService.StopAsk:input_type -> cellward.v1.StopAskRequest
+	9,  // 14: cellward.v1.AskService.ReadAsk:input_type -> cellward.v1.ReadAskRequest
+	11, // 15: cellward.v1.AskService.ListPhrases:input_type -> cellward.v1.ListPhrasesRequest
+	0,  // 16: cellward.v1.AskService.CreateAsk:output_type -> cellward.v1.Ask
+	0,  // 17: cellward.v1.AskService.GetAsk:output_type -> cellward.v1.Ask
+	7,  // 18: cellward.v1.AskService.ListAsks:output_type -> cellward.v1.ListAsksResponse
+	0,  // 19: cellward.v1.AskService.StopAsk:output_type -> cellward.v1.Ask
+	10, // 20: cellward.v1.AskService.ReadAsk:output_type -> cellward.v1.ReadAskResponse
+	12, // 21: cellward.v1.AskService.ListPhrases:output_type -> cellward.v1.ListPhrasesResponse
+	16, // [16:22] is the sub-list for method output_type
+	10, // [10:16] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_asks_proto_init() }
@@ -1184,14 +1276,15 @@ func file_cellward_v1_asks_proto_init() {
 		return
 	}
 	file_cellward_v1_access_proto_init()
-	file_cellward_v1_asks_proto_msgTypes[4].OneofWrappers = []any{}
+	file_cellward_v1_asks_proto_msgTypes[1].OneofWrappers = []any{}
+	file_cellward_v1_asks_proto_msgTypes[5].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_v1_asks_proto_rawDesc), len(file_cellward_v1_asks_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   13,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

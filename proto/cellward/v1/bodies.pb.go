@@ -225,7 +225,9 @@ type Hop struct {
 	// A step's.
 	Key string `protobuf:"bytes,8,opt,name=key,proto3" json:"key,omitempty"`
 	// A trial kept the call from its tool, and the text stands in for a result.
-	Withheld      bool `protobuf:"varint,9,opt,name=withheld,proto3" json:"withheld,omitempty"`
+	Withheld bool `protobuf:"varint,9,opt,name=withheld,proto3" json:"withheld,omitempty"`
+	// The call gave no result, and may have run. It is an error too.
+	Unknown       bool `protobuf:"varint,10,opt,name=unknown,proto3" json:"unknown,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -319,6 +321,13 @@ func (x *Hop) GetKey() string {
 func (x *Hop) GetWithheld() bool {
 	if x != nil {
 		return x.Withheld
+	}
+	return false
+}
+
+func (x *Hop) GetUnknown() bool {
+	if x != nil {
+		return x.Unknown
 	}
 	return false
 }
@@ -688,7 +697,7 @@ const file_cellward_v1_bodies_proto_rawDesc = "" +
 	"\ftokens_today\x18\x11 \x01(\x04H\x01R\vtokensToday\x88\x01\x01B\f\n" +
 	"\n" +
 	"_usd_todayB\x0f\n" +
-	"\r_tokens_today\"\xf1\x01\n" +
+	"\r_tokens_today\"\x8b\x02\n" +
 	"\x03Hop\x12\f\n" +
 	"\x01n\x18\x01 \x01(\rR\x01n\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12*\n" +
@@ -698,7 +707,9 @@ const file_cellward_v1_bodies_proto_rawDesc = "" +
 	"\x05calls\x18\x06 \x03(\v2\x15.cellward.v1.ToolCallR\x05calls\x12\x19\n" +
 	"\bis_error\x18\a \x01(\bR\aisError\x12\x10\n" +
 	"\x03key\x18\b \x01(\tR\x03key\x12\x1a\n" +
-	"\bwithheld\x18\t \x01(\bR\bwithheld\"L\n" +
+	"\bwithheld\x18\t \x01(\bR\bwithheld\x12\x18\n" +
+	"\aunknown\x18\n" +
+	" \x01(\bR\aunknown\"L\n" +
 	"\bToolCall\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x1c\n" +

@@ -439,10 +439,16 @@ func (x *Task) GetTools() []*Tool {
 }
 
 type Turn struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Target        string                 `protobuf:"bytes,1,opt,name=target,proto3" json:"target,omitempty"`
-	Words         string                 `protobuf:"bytes,2,opt,name=words,proto3" json:"words,omitempty"`
-	Reply         string                 `protobuf:"bytes,3,opt,name=reply,proto3" json:"reply,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Target string                 `protobuf:"bytes,1,opt,name=target,proto3" json:"target,omitempty"`
+	Words  string                 `protobuf:"bytes,2,opt,name=words,proto3" json:"words,omitempty"`
+	// The answer or, if the turn has ended without one, why.
+	Reply string `protobuf:"bytes,3,opt,name=reply,proto3" json:"reply,omitempty"`
+	// As an Ask's. A turn that was not `replied` is recalled only if it made calls.
+	Status string `protobuf:"bytes,4,opt,name=status,proto3" json:"status,omitempty"`
+	// The calls outside the cell that were begun for it, oldest first, and how many more there were.
+	Calls         []*PastCall `protobuf:"bytes,5,rep,name=calls,proto3" json:"calls,omitempty"`
+	CallsLeftOut  uint32      `protobuf:"varint,6,opt,name=calls_left_out,json=callsLeftOut,proto3" json:"calls_left_out,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -498,6 +504,97 @@ func (x *Turn) GetReply() string {
 	return ""
 }
 
+func (x *Turn) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
+func (x *Turn) GetCalls() []*PastCall {
+	if x != nil {
+		return x.Calls
+	}
+	return nil
+}
+
+func (x *Turn) GetCallsLeftOut() uint32 {
+	if x != nil {
+		return x.CallsLeftOut
+	}
+	return 0
+}
+
+// A call of an earlier turn. Its arguments and its result are each cut at 2 KiB.
+type PastCall struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Tool      string                 `protobuf:"bytes,1,opt,name=tool,proto3" json:"tool,omitempty"`
+	Arguments string                 `protobuf:"bytes,2,opt,name=arguments,proto3" json:"arguments,omitempty"`
+	// As an Act's.
+	Outcome       string `protobuf:"bytes,3,opt,name=outcome,proto3" json:"outcome,omitempty"`
+	Result        string `protobuf:"bytes,4,opt,name=result,proto3" json:"result,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PastCall) Reset() {
+	*x = PastCall{}
+	mi := &file_cellward_v1_work_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PastCall) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PastCall) ProtoMessage() {}
+
+func (x *PastCall) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_work_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PastCall.ProtoReflect.Descriptor instead.
+func (*PastCall) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_work_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *PastCall) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *PastCall) GetArguments() string {
+	if x != nil {
+		return x.Arguments
+	}
+	return ""
+}
+
+func (x *PastCall) GetOutcome() string {
+	if x != nil {
+		return x.Outcome
+	}
+	return ""
+}
+
+func (x *PastCall) GetResult() string {
+	if x != nil {
+		return x.Result
+	}
+	return ""
+}
+
 type RenewClaimRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	AskId string                 `protobuf:"bytes,1,opt,name=ask_id,json=askId,proto3" json:"ask_id,omitempty"`
@@ -512,7 +609,7 @@ type RenewClaimRequest struct {
 
 func (x *RenewClaimRequest) Reset() {
 	*x = RenewClaimRequest{}
-	mi := &file_cellward_v1_work_proto_msgTypes[6]
+	mi := &file_cellward_v1_work_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -524,7 +621,7 @@ func (x *RenewClaimRequest) String() string {
 func (*RenewClaimRequest) ProtoMessage() {}
 
 func (x *RenewClaimRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_work_proto_msgTypes[6]
+	mi := &file_cellward_v1_work_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -537,7 +634,7 @@ func (x *RenewClaimRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenewClaimRequest.ProtoReflect.Descriptor instead.
 func (*RenewClaimRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_work_proto_rawDescGZIP(), []int{6}
+	return file_cellward_v1_work_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *RenewClaimRequest) GetAskId() string {
@@ -576,7 +673,7 @@ type RenewClaimResponse struct {
 
 func (x *RenewClaimResponse) Reset() {
 	*x = RenewClaimResponse{}
-	mi := &file_cellward_v1_work_proto_msgTypes[7]
+	mi := &file_cellward_v1_work_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -588,7 +685,7 @@ func (x *RenewClaimResponse) String() string {
 func (*RenewClaimResponse) ProtoMessage() {}
 
 func (x *RenewClaimResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_work_proto_msgTypes[7]
+	mi := &file_cellward_v1_work_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -601,7 +698,7 @@ func (x *RenewClaimResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenewClaimResponse.ProtoReflect.Descriptor instead.
 func (*RenewClaimResponse) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_work_proto_rawDescGZIP(), []int{7}
+	return file_cellward_v1_work_proto_rawDescGZIP(), []int{8}
 }
 
 type KeepStepRequest struct {
@@ -617,7 +714,7 @@ type KeepStepRequest struct {
 
 func (x *KeepStepRequest) Reset() {
 	*x = KeepStepRequest{}
-	mi := &file_cellward_v1_work_proto_msgTypes[8]
+	mi := &file_cellward_v1_work_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -629,7 +726,7 @@ func (x *KeepStepRequest) String() string {
 func (*KeepStepRequest) ProtoMessage() {}
 
 func (x *KeepStepRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_work_proto_msgTypes[8]
+	mi := &file_cellward_v1_work_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -642,7 +739,7 @@ func (x *KeepStepRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeepStepRequest.ProtoReflect.Descriptor instead.
 func (*KeepStepRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_work_proto_rawDescGZIP(), []int{8}
+	return file_cellward_v1_work_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *KeepStepRequest) GetAskId() string {
@@ -691,7 +788,7 @@ type CallToolRequest struct {
 
 func (x *CallToolRequest) Reset() {
 	*x = CallToolRequest{}
-	mi := &file_cellward_v1_work_proto_msgTypes[9]
+	mi := &file_cellward_v1_work_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -703,7 +800,7 @@ func (x *CallToolRequest) String() string {
 func (*CallToolRequest) ProtoMessage() {}
 
 func (x *CallToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_work_proto_msgTypes[9]
+	mi := &file_cellward_v1_work_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -716,7 +813,7 @@ func (x *CallToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallToolRequest.ProtoReflect.Descriptor instead.
 func (*CallToolRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_work_proto_rawDescGZIP(), []int{9}
+	return file_cellward_v1_work_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *CallToolRequest) GetAskId() string {
@@ -775,7 +872,7 @@ type CallToolResponse struct {
 
 func (x *CallToolResponse) Reset() {
 	*x = CallToolResponse{}
-	mi := &file_cellward_v1_work_proto_msgTypes[10]
+	mi := &file_cellward_v1_work_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -787,7 +884,7 @@ func (x *CallToolResponse) String() string {
 func (*CallToolResponse) ProtoMessage() {}
 
 func (x *CallToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_work_proto_msgTypes[10]
+	mi := &file_cellward_v1_work_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -800,7 +897,7 @@ func (x *CallToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallToolResponse.ProtoReflect.Descriptor instead.
 func (*CallToolResponse) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_work_proto_rawDescGZIP(), []int{10}
+	return file_cellward_v1_work_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *CallToolResponse) GetResult() *Hop {
@@ -839,7 +936,7 @@ type FinishWorkRequest struct {
 
 func (x *FinishWorkRequest) Reset() {
 	*x = FinishWorkRequest{}
-	mi := &file_cellward_v1_work_proto_msgTypes[11]
+	mi := &file_cellward_v1_work_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -851,7 +948,7 @@ func (x *FinishWorkRequest) String() string {
 func (*FinishWorkRequest) ProtoMessage() {}
 
 func (x *FinishWorkRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_work_proto_msgTypes[11]
+	mi := &file_cellward_v1_work_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -864,7 +961,7 @@ func (x *FinishWorkRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishWorkRequest.ProtoReflect.Descriptor instead.
 func (*FinishWorkRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_work_proto_rawDescGZIP(), []int{11}
+	return file_cellward_v1_work_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *FinishWorkRequest) GetAskId() string {
@@ -910,7 +1007,7 @@ type FinishWorkResponse struct {
 
 func (x *FinishWorkResponse) Reset() {
 	*x = FinishWorkResponse{}
-	mi := &file_cellward_v1_work_proto_msgTypes[12]
+	mi := &file_cellward_v1_work_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -922,7 +1019,7 @@ func (x *FinishWorkResponse) String() string {
 func (*FinishWorkResponse) ProtoMessage() {}
 
 func (x *FinishWorkResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_work_proto_msgTypes[12]
+	mi := &file_cellward_v1_work_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -935,7 +1032,7 @@ func (x *FinishWorkResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishWorkResponse.ProtoReflect.Descriptor instead.
 func (*FinishWorkResponse) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_work_proto_rawDescGZIP(), []int{12}
+	return file_cellward_v1_work_proto_rawDescGZIP(), []int{13}
 }
 
 var File_cellward_v1_work_proto protoreflect.FileDescriptor
@@ -975,11 +1072,19 @@ const file_cellward_v1_work_proto_rawDesc = "" +
 	"\x05notes\x18\x06 \x03(\tR\x05notes\x12\x1a\n" +
 	"\boccasion\x18\a \x01(\tR\boccasion\x12$\n" +
 	"\x04hops\x18\b \x03(\v2\x10.cellward.v1.HopR\x04hops\x12'\n" +
-	"\x05tools\x18\t \x03(\v2\x11.cellward.v1.ToolR\x05tools\"J\n" +
+	"\x05tools\x18\t \x03(\v2\x11.cellward.v1.ToolR\x05tools\"\xb5\x01\n" +
 	"\x04Turn\x12\x16\n" +
 	"\x06target\x18\x01 \x01(\tR\x06target\x12\x14\n" +
 	"\x05words\x18\x02 \x01(\tR\x05words\x12\x14\n" +
-	"\x05reply\x18\x03 \x01(\tR\x05reply\"\x85\x01\n" +
+	"\x05reply\x18\x03 \x01(\tR\x05reply\x12\x16\n" +
+	"\x06status\x18\x04 \x01(\tR\x06status\x12+\n" +
+	"\x05calls\x18\x05 \x03(\v2\x15.cellward.v1.PastCallR\x05calls\x12$\n" +
+	"\x0ecalls_left_out\x18\x06 \x01(\rR\fcallsLeftOut\"n\n" +
+	"\bPastCall\x12\x12\n" +
+	"\x04tool\x18\x01 \x01(\tR\x04tool\x12\x1c\n" +
+	"\targuments\x18\x02 \x01(\tR\targuments\x12\x18\n" +
+	"\aoutcome\x18\x03 \x01(\tR\aoutcome\x12\x16\n" +
+	"\x06result\x18\x04 \x01(\tR\x06result\"\x85\x01\n" +
 	"\x11RenewClaimRequest\x12\x15\n" +
 	"\x06ask_id\x18\x01 \x01(\tR\x05askId\x12\x14\n" +
 	"\x05claim\x18\x02 \x01(\tR\x05claim\x12\x14\n" +
@@ -1031,7 +1136,7 @@ func file_cellward_v1_work_proto_rawDescGZIP() []byte {
 	return file_cellward_v1_work_proto_rawDescData
 }
 
-var file_cellward_v1_work_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_cellward_v1_work_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_cellward_v1_work_proto_goTypes = []any{
 	(*JoinRequest)(nil),           // 0: cellward.v1.JoinRequest
 	(*JoinResponse)(nil),          // 1: cellward.v1.JoinResponse
@@ -1039,49 +1144,51 @@ var file_cellward_v1_work_proto_goTypes = []any{
 	(*TakeWorkResponse)(nil),      // 3: cellward.v1.TakeWorkResponse
 	(*Task)(nil),                  // 4: cellward.v1.Task
 	(*Turn)(nil),                  // 5: cellward.v1.Turn
-	(*RenewClaimRequest)(nil),     // 6: cellward.v1.RenewClaimRequest
-	(*RenewClaimResponse)(nil),    // 7: cellward.v1.RenewClaimResponse
-	(*KeepStepRequest)(nil),       // 8: cellward.v1.KeepStepRequest
-	(*CallToolRequest)(nil),       // 9: cellward.v1.CallToolRequest
-	(*CallToolResponse)(nil),      // 10: cellward.v1.CallToolResponse
-	(*FinishWorkRequest)(nil),     // 11: cellward.v1.FinishWorkRequest
-	(*FinishWorkResponse)(nil),    // 12: cellward.v1.FinishWorkResponse
-	(*durationpb.Duration)(nil),   // 13: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
-	(*Ask)(nil),                   // 15: cellward.v1.Ask
-	(*Hop)(nil),                   // 16: cellward.v1.Hop
-	(*Tool)(nil),                  // 17: cellward.v1.Tool
+	(*PastCall)(nil),              // 6: cellward.v1.PastCall
+	(*RenewClaimRequest)(nil),     // 7: cellward.v1.RenewClaimRequest
+	(*RenewClaimResponse)(nil),    // 8: cellward.v1.RenewClaimResponse
+	(*KeepStepRequest)(nil),       // 9: cellward.v1.KeepStepRequest
+	(*CallToolRequest)(nil),       // 10: cellward.v1.CallToolRequest
+	(*CallToolResponse)(nil),      // 11: cellward.v1.CallToolResponse
+	(*FinishWorkRequest)(nil),     // 12: cellward.v1.FinishWorkRequest
+	(*FinishWorkResponse)(nil),    // 13: cellward.v1.FinishWorkResponse
+	(*durationpb.Duration)(nil),   // 14: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
+	(*Ask)(nil),                   // 16: cellward.v1.Ask
+	(*Hop)(nil),                   // 17: cellward.v1.Hop
+	(*Tool)(nil),                  // 18: cellward.v1.Tool
 }
 var file_cellward_v1_work_proto_depIdxs = []int32{
-	13, // 0: cellward.v1.JoinRequest.wait:type_name -> google.protobuf.Duration
-	14, // 1: cellward.v1.JoinResponse.expires_at:type_name -> google.protobuf.Timestamp
-	13, // 2: cellward.v1.TakeWorkRequest.wait:type_name -> google.protobuf.Duration
+	14, // 0: cellward.v1.JoinRequest.wait:type_name -> google.protobuf.Duration
+	15, // 1: cellward.v1.JoinResponse.expires_at:type_name -> google.protobuf.Timestamp
+	14, // 2: cellward.v1.TakeWorkRequest.wait:type_name -> google.protobuf.Duration
 	4,  // 3: cellward.v1.TakeWorkResponse.task:type_name -> cellward.v1.Task
-	15, // 4: cellward.v1.Task.ask:type_name -> cellward.v1.Ask
-	13, // 5: cellward.v1.Task.claim_for:type_name -> google.protobuf.Duration
+	16, // 4: cellward.v1.Task.ask:type_name -> cellward.v1.Ask
+	14, // 5: cellward.v1.Task.claim_for:type_name -> google.protobuf.Duration
 	5,  // 6: cellward.v1.Task.turns:type_name -> cellward.v1.Turn
-	16, // 7: cellward.v1.Task.hops:type_name -> cellward.v1.Hop
-	17, // 8: cellward.v1.Task.tools:type_name -> cellward.v1.Tool
-	13, // 9: cellward.v1.RenewClaimRequest.wait:type_name -> google.protobuf.Duration
-	13, // 10: cellward.v1.CallToolRequest.wait:type_name -> google.protobuf.Duration
-	16, // 11: cellward.v1.CallToolResponse.result:type_name -> cellward.v1.Hop
-	0,  // 12: cellward.v1.WorkService.Join:input_type -> cellward.v1.JoinRequest
-	2,  // 13: cellward.v1.WorkService.TakeWork:input_type -> cellward.v1.TakeWorkRequest
-	6,  // 14: cellward.v1.WorkService.RenewClaim:input_type -> cellward.v1.RenewClaimRequest
-	8,  // 15: cellward.v1.WorkService.KeepStep:input_type -> cellward.v1.KeepStepRequest
-	9,  // 16: cellward.v1.WorkService.CallTool:input_type -> cellward.v1.CallToolRequest
-	11, // 17: cellward.v1.WorkService.FinishWork:input_type -> cellward.v1.FinishWorkRequest
-	1,  // 18: cellward.v1.WorkService.Join:output_type -> cellward.v1.JoinResponse
-	3,  // 19: cellward.v1.WorkService.TakeWork:output_type -> cellward.v1.TakeWorkResponse
-	7,  // 20: cellward.v1.WorkService.RenewClaim:output_type -> cellward.v1.RenewClaimResponse
-	16, // 21: cellward.v1.WorkService.KeepStep:output_type -> cellward.v1.Hop
-	10, // 22: cellward.v1.WorkService.CallTool:output_type -> cellward.v1.CallToolResponse
-	12, // 23: cellward.v1.WorkService.FinishWork:output_type -> cellward.v1.FinishWorkResponse
-	18, // [18:24] is the sub-list for method output_type
-	12, // [12:18] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	17, // 7: cellward.v1.Task.hops:type_name -> cellward.v1.Hop
+	18, // 8: cellward.v1.Task.tools:type_name -> cellward.v1.Tool
+	6,  // 9: cellward.v1.Turn.calls:type_name -> cellward.v1.PastCall
+	14, // 10: cellward.v1.RenewClaimRequest.wait:type_name -> google.protobuf.Duration
+	14, // 11: cellward.v1.CallToolRequest.wait:type_name -> google.protobuf.Duration
+	17, // 12: cellward.v1.CallToolResponse.result:type_name -> cellward.v1.Hop
+	0,  // 13: cellward.v1.WorkService.Join:input_type -> cellward.v1.JoinRequest
+	2,  // 14: cellward.v1.WorkService.TakeWork:input_type -> cellward.v1.TakeWorkRequest
+	7,  // 15: cellward.v1.WorkService.RenewClaim:input_type -> cellward.v1.RenewClaimRequest
+	9,  // 16: cellward.v1.WorkService.KeepStep:input_type -> cellward.v1.KeepStepRequest
+	10, // 17: cellward.v1.WorkService.CallTool:input_type -> cellward.v1.CallToolRequest
+	12, // 18: cellward.v1.WorkService.FinishWork:input_type -> cellward.v1.FinishWorkRequest
+	1,  // 19: cellward.v1.WorkService.Join:output_type -> cellward.v1.JoinResponse
+	3,  // 20: cellward.v1.WorkService.TakeWork:output_type -> cellward.v1.TakeWorkResponse
+	8,  // 21: cellward.v1.WorkService.RenewClaim:output_type -> cellward.v1.RenewClaimResponse
+	17, // 22: cellward.v1.WorkService.KeepStep:output_type -> cellward.v1.Hop
+	11, // 23: cellward.v1.WorkService.CallTool:output_type -> cellward.v1.CallToolResponse
+	13, // 24: cellward.v1.WorkService.FinishWork:output_type -> cellward.v1.FinishWorkResponse
+	19, // [19:25] is the sub-list for method output_type
+	13, // [13:19] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_work_proto_init() }
@@ -1099,7 +1206,7 @@ func file_cellward_v1_work_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_v1_work_proto_rawDesc), len(file_cellward_v1_work_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   13,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -39,6 +39,7 @@ export function Exchange({ ask, streams, holdPlace }: { ask: Ask; streams: boole
         <div aria-live="polite" aria-busy={ask.status === "working"}>
           {ask.reply || draft ? <Markdown text={ask.reply || draft} /> : <Progress ask={ask} />}
         </div>
+        <Acts ask={ask} />
         {holdPlace && <HoldById key={ask.hold_id} id={ask.hold_id} place={holdPlace} takesFocus={mine} />}
         <Journey ask={ask} />
       </div>
@@ -54,6 +55,31 @@ function Progress({ ask }: { ask: Ask }) {
       Cell {ask.target.split("@")[1]} cannot be reached just now, so this ask is parked. It is safe here, and will be answered once when the
       seam is back. <a href={href("map")}>See the map</a>
     </p>
+  );
+}
+
+const outcomes = { ran: "ran", error: "did not succeed", unknown: "may have run: its outcome is unknown" };
+
+/** The calls outside the cell. They are laid open if the reply is not the whole story. */
+function Acts({ ask }: { ask: Ask }) {
+  if (!ask.acts.length) return null;
+  const ended = hasEnded(ask.status);
+  const unknown = ask.acts.filter((act) => act.outcome === "unknown").length;
+  return (
+    <details class="journey" open={ended && (unknown > 0 || ask.status !== "replied")}>
+      <summary>
+        Acts · {some(ask.acts.length, "call")}
+        {unknown > 0 && `, ${unknown} with no known outcome`}
+      </summary>
+      <ol>
+        {ask.acts.map(({ act, hold_id, outcome, cell }, n) => (
+          <li key={n}>
+            {hold_id && !cell ? <a href={href("holds", hold_id)}>{act}</a> : act}
+            {cell && ` in cell ${cell}`} {outcomes[outcome]}
+          </li>
+        ))}
+      </ol>
+    </details>
   );
 }
 

@@ -27,6 +27,7 @@ export type Ask = {
   hold_id: string;
   session: string;
   journey: { at: Time; words: string }[];
+  acts: { act: string; hold_id: string; outcome: "ran" | "error" | "unknown"; cell?: string }[];
   asked_at: Time;
   spend: Spend | null;
 };
@@ -108,6 +109,7 @@ export type Body = {
   classification: string;
   spend_today: Spend | null;
   usd_today?: number;
+  tokens_today?: Int64;
 };
 export type Server = { name: string; rung: string; why: string; command: string[]; url: string };
 export type Tool = { name: string; rung: string; class: string; description: string };

@@ -3,8 +3,11 @@ import { useList } from "../door/use";
 import { Paged, Row } from "../parts/parts";
 import { spent, usd } from "../parts/words";
 
-function today({ mind, spend_today, usd_today }: Body) {
-  return mind && `${usd(spend_today?.usd ?? 0)}${usd_today === undefined ? "" : ` of ${usd(usd_today)}`} today`;
+function today({ mind, spend_today, usd_today, tokens_today }: Body) {
+  const dollars = `${usd(spend_today?.usd ?? 0)}${usd_today === undefined ? "" : ` of ${usd(usd_today)}`}`;
+  const used = Number(spend_today?.tokens_in ?? 0) + Number(spend_today?.tokens_out ?? 0);
+  const tokens = tokens_today === undefined ? "" : `, ${used.toLocaleString()} of ${Number(tokens_today).toLocaleString()} tokens`;
+  return mind && `${dollars}${tokens} today`;
 }
 
 export function Crew() {

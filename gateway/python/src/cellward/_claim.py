@@ -56,7 +56,7 @@ class Claim:
                 ) from None
             if result := answer["result"]:
                 if result["is_error"]:
-                    raise ToolError(named["tool"], result["text"], answer["cancelled"])
+                    raise ToolError(named["tool"], result["text"], answer["cancelled"], result.get("unknown", False))
                 return str(result["text"])
 
     def draft(self, text: str) -> None:

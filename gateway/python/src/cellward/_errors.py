@@ -10,11 +10,15 @@ class CellError(Exception):
 
 
 class ToolError(Exception):
-    """A call that came to nothing. If it is cancelled, its hold closed without a Yes and it was not made."""
+    """A call that came to nothing.
 
-    def __init__(self, tool: str, words: str, cancelled: bool) -> None:
-        super().__init__(tool, words, cancelled)
+    If it is cancelled, its hold closed without a Yes and it was not made. If it is unknown, it may have run.
+    """
+
+    def __init__(self, tool: str, words: str, cancelled: bool, unknown: bool = False) -> None:
+        super().__init__(tool, words, cancelled, unknown)
         self.tool, self.words, self.cancelled = tool, words, cancelled
+        self.unknown = unknown
 
     def __str__(self) -> str:
         return f"{self.tool}: {self.words}"

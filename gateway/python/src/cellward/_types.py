@@ -8,6 +8,12 @@ class Step(TypedDict):
     words: str
 
 
+class Act(TypedDict):
+    act: str
+    hold_id: str
+    outcome: str
+
+
 class Ask(TypedDict):
     id: str
     text: str
@@ -21,6 +27,7 @@ class Ask(TypedDict):
     parent: str
     hold_id: str
     journey: list[Step]
+    acts: list[Act]
     asked_at: str
     replied_at: str | None
     scope: str
@@ -53,10 +60,20 @@ class Notice(TypedDict):
     ref: str
 
 
+class PastCall(TypedDict):
+    tool: str
+    arguments: str
+    outcome: str
+    result: str
+
+
 class Turn(TypedDict):
     target: str
     words: str
     reply: str
+    status: str
+    calls: list[PastCall]
+    calls_left_out: int
 
 
 class Tool(TypedDict):

@@ -196,7 +196,10 @@ type Ask struct {
 	// more, the home's own allowance applies.
 	Allowance *uint32 `protobuf:"varint,11,opt,name=allowance,proto3,oneof" json:"allowance,omitempty"`
 	// To be sent unchanged with every ask that this one leads to.
-	Trails        []*Trail `protobuf:"bytes,12,rep,name=trails,proto3" json:"trails,omitempty"`
+	Trails []*Trail `protobuf:"bytes,12,rep,name=trails,proto3" json:"trails,omitempty"`
+	// An opaque name of the topmost ask that waits for it. A call that a person of the
+	// home cell has cancelled is refused for every ask with the same thread.
+	Thread        string `protobuf:"bytes,13,opt,name=thread,proto3" json:"thread,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -315,6 +318,13 @@ func (x *Ask) GetTrails() []*Trail {
 	return nil
 }
 
+func (x *Ask) GetThread() string {
+	if x != nil {
+		return x.Thread
+	}
+	return ""
+}
+
 // Trail is a cell's note to itself of who is behind some work, for if the work returns there.
 type Trail struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -386,6 +396,12 @@ type Reply struct {
 	Erased []string `protobuf:"bytes,7,rep,name=erased,proto3" json:"erased,omitempty"`
 	// How much of the ask's allowance is not given back.
 	AllowanceUsed uint32 `protobuf:"varint,8,opt,name=allowance_used,json=allowanceUsed,proto3" json:"allowance_used,omitempty"`
+	// The calls that the home began for it, and whether it vouches that there were no others.
+	// The reply is sent again if the outcome of one becomes known.
+	Acts    []*Act `protobuf:"bytes,9,rep,name=acts,proto3" json:"acts,omitempty"`
+	AllActs bool   `protobuf:"varint,10,opt,name=all_acts,json=allActs,proto3" json:"all_acts,omitempty"`
+	// The length of the line at the end of `text` that names those calls, if it has one.
+	ActsBytes     uint32 `protobuf:"varint,11,opt,name=acts_bytes,json=actsBytes,proto3" json:"acts_bytes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -476,19 +492,103 @@ func (x *Reply) GetAllowanceUsed() uint32 {
 	return 0
 }
 
+func (x *Reply) GetActs() []*Act {
+	if x != nil {
+		return x.Acts
+	}
+	return nil
+}
+
+func (x *Reply) GetAllActs() bool {
+	if x != nil {
+		return x.AllActs
+	}
+	return false
+}
+
+func (x *Reply) GetActsBytes() uint32 {
+	if x != nil {
+		return x.ActsBytes
+	}
+	return 0
+}
+
+// Act is a call outside the home cell. The origin keeps the first 1,024.
+type Act struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Act    string                 `protobuf:"bytes,1,opt,name=act,proto3" json:"act,omitempty"`
+	HoldId string                 `protobuf:"bytes,2,opt,name=hold_id,json=holdId,proto3" json:"hold_id,omitempty"`
+	// `ran`, `error` or `unknown`.
+	Outcome       string `protobuf:"bytes,3,opt,name=outcome,proto3" json:"outcome,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Act) Reset() {
+	*x = Act{}
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Act) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Act) ProtoMessage() {}
+
+func (x *Act) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Act.ProtoReflect.Descriptor instead.
+func (*Act) Descriptor() ([]byte, []int) {
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Act) GetAct() string {
+	if x != nil {
+		return x.Act
+	}
+	return ""
+}
+
+func (x *Act) GetHoldId() string {
+	if x != nil {
+		return x.HoldId
+	}
+	return ""
+}
+
+func (x *Act) GetOutcome() string {
+	if x != nil {
+		return x.Outcome
+	}
+	return ""
+}
+
 // Progress tells the origin that an ask is held in the home cell, or goes on again.
 type Progress struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// The steps taken in the home cell so far.
 	Journey       []*Step `protobuf:"bytes,2,rep,name=journey,proto3" json:"journey,omitempty"`
+	Acts          []*Act  `protobuf:"bytes,3,rep,name=acts,proto3" json:"acts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[4]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -500,7 +600,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[4]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -513,7 +613,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{4}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Progress) GetId() string {
@@ -530,6 +630,13 @@ func (x *Progress) GetJourney() []*Step {
 	return nil
 }
 
+func (x *Progress) GetActs() []*Act {
+	if x != nil {
+		return x.Acts
+	}
+	return nil
+}
+
 type Step struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Unix nanoseconds.
@@ -541,7 +648,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[5]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -553,7 +660,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[5]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -566,7 +673,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{5}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Step) GetAt() int64 {
@@ -593,7 +700,7 @@ type Stop struct {
 
 func (x *Stop) Reset() {
 	*x = Stop{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[6]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -605,7 +712,7 @@ func (x *Stop) String() string {
 func (*Stop) ProtoMessage() {}
 
 func (x *Stop) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[6]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -618,7 +725,7 @@ func (x *Stop) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stop.ProtoReflect.Descriptor instead.
 func (*Stop) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{6}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Stop) GetId() string {
@@ -639,7 +746,7 @@ type Query struct {
 
 func (x *Query) Reset() {
 	*x = Query{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[7]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -651,7 +758,7 @@ func (x *Query) String() string {
 func (*Query) ProtoMessage() {}
 
 func (x *Query) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[7]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -664,7 +771,7 @@ func (x *Query) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Query.ProtoReflect.Descriptor instead.
 func (*Query) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{7}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Query) GetId() string {
@@ -685,7 +792,7 @@ type Witness struct {
 
 func (x *Witness) Reset() {
 	*x = Witness{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[8]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -697,7 +804,7 @@ func (x *Witness) String() string {
 func (*Witness) ProtoMessage() {}
 
 func (x *Witness) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[8]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -710,7 +817,7 @@ func (x *Witness) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Witness.ProtoReflect.Descriptor instead.
 func (*Witness) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{8}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Witness) GetSize() uint64 {
@@ -736,7 +843,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[9]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -748,7 +855,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[9]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -761,7 +868,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{9}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Answer) GetEpoch() uint64 {
@@ -811,7 +918,7 @@ const file_cellward_seam_v1_messages_proto_rawDesc = "" +
 	"\x05query\x18\x04 \x01(\v2\x17.cellward.seam.v1.QueryH\x00R\x05query\x125\n" +
 	"\awitness\x18\x05 \x01(\v2\x19.cellward.seam.v1.WitnessH\x00R\awitness\x128\n" +
 	"\bprogress\x18\x06 \x01(\v2\x1a.cellward.seam.v1.ProgressH\x00R\bprogressB\x06\n" +
-	"\x04kind\"\xc7\x02\n" +
+	"\x04kind\"\xdf\x02\n" +
 	"\x03Ask\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04body\x18\x02 \x01(\tR\x04body\x12\x12\n" +
@@ -825,12 +932,13 @@ const file_cellward_seam_v1_messages_proto_rawDesc = "" +
 	"\x05space\x18\n" +
 	" \x01(\tR\x05space\x12!\n" +
 	"\tallowance\x18\v \x01(\rH\x00R\tallowance\x88\x01\x01\x12/\n" +
-	"\x06trails\x18\f \x03(\v2\x17.cellward.seam.v1.TrailR\x06trailsB\f\n" +
+	"\x06trails\x18\f \x03(\v2\x17.cellward.seam.v1.TrailR\x06trails\x12\x16\n" +
+	"\x06thread\x18\r \x01(\tR\x06threadB\f\n" +
 	"\n" +
 	"_allowance\"1\n" +
 	"\x05Trail\x12\x10\n" +
 	"\x03did\x18\x01 \x01(\tR\x03did\x12\x16\n" +
-	"\x06sealed\x18\x02 \x01(\fR\x06sealed\"\xef\x01\n" +
+	"\x06sealed\x18\x02 \x01(\fR\x06sealed\"\xd4\x02\n" +
 	"\x05Reply\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x12\n" +
@@ -839,10 +947,20 @@ const file_cellward_seam_v1_messages_proto_rawDesc = "" +
 	"\tsignature\x18\x05 \x01(\fR\tsignature\x120\n" +
 	"\ajourney\x18\x06 \x03(\v2\x16.cellward.seam.v1.StepR\ajourney\x12\x16\n" +
 	"\x06erased\x18\a \x03(\tR\x06erased\x12%\n" +
-	"\x0eallowance_used\x18\b \x01(\rR\rallowanceUsed\"L\n" +
+	"\x0eallowance_used\x18\b \x01(\rR\rallowanceUsed\x12)\n" +
+	"\x04acts\x18\t \x03(\v2\x15.cellward.seam.v1.ActR\x04acts\x12\x19\n" +
+	"\ball_acts\x18\n" +
+	" \x01(\bR\aallActs\x12\x1d\n" +
+	"\n" +
+	"acts_bytes\x18\v \x01(\rR\tactsBytes\"J\n" +
+	"\x03Act\x12\x10\n" +
+	"\x03act\x18\x01 \x01(\tR\x03act\x12\x17\n" +
+	"\ahold_id\x18\x02 \x01(\tR\x06holdId\x12\x18\n" +
+	"\aoutcome\x18\x03 \x01(\tR\aoutcome\"w\n" +
 	"\bProgress\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x120\n" +
-	"\ajourney\x18\x02 \x03(\v2\x16.cellward.seam.v1.StepR\ajourney\",\n" +
+	"\ajourney\x18\x02 \x03(\v2\x16.cellward.seam.v1.StepR\ajourney\x12)\n" +
+	"\x04acts\x18\x03 \x03(\v2\x15.cellward.seam.v1.ActR\x04acts\",\n" +
 	"\x04Step\x12\x0e\n" +
 	"\x02at\x18\x01 \x01(\x03R\x02at\x12\x14\n" +
 	"\x05words\x18\x02 \x01(\tR\x05words\"\x16\n" +
@@ -871,34 +989,37 @@ func file_cellward_seam_v1_messages_proto_rawDescGZIP() []byte {
 	return file_cellward_seam_v1_messages_proto_rawDescData
 }
 
-var file_cellward_seam_v1_messages_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_cellward_seam_v1_messages_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_cellward_seam_v1_messages_proto_goTypes = []any{
 	(*Message)(nil),  // 0: cellward.seam.v1.Message
 	(*Ask)(nil),      // 1: cellward.seam.v1.Ask
 	(*Trail)(nil),    // 2: cellward.seam.v1.Trail
 	(*Reply)(nil),    // 3: cellward.seam.v1.Reply
-	(*Progress)(nil), // 4: cellward.seam.v1.Progress
-	(*Step)(nil),     // 5: cellward.seam.v1.Step
-	(*Stop)(nil),     // 6: cellward.seam.v1.Stop
-	(*Query)(nil),    // 7: cellward.seam.v1.Query
-	(*Witness)(nil),  // 8: cellward.seam.v1.Witness
-	(*Answer)(nil),   // 9: cellward.seam.v1.Answer
+	(*Act)(nil),      // 4: cellward.seam.v1.Act
+	(*Progress)(nil), // 5: cellward.seam.v1.Progress
+	(*Step)(nil),     // 6: cellward.seam.v1.Step
+	(*Stop)(nil),     // 7: cellward.seam.v1.Stop
+	(*Query)(nil),    // 8: cellward.seam.v1.Query
+	(*Witness)(nil),  // 9: cellward.seam.v1.Witness
+	(*Answer)(nil),   // 10: cellward.seam.v1.Answer
 }
 var file_cellward_seam_v1_messages_proto_depIdxs = []int32{
-	1, // 0: cellward.seam.v1.Message.ask:type_name -> cellward.seam.v1.Ask
-	3, // 1: cellward.seam.v1.Message.reply:type_name -> cellward.seam.v1.Reply
-	6, // 2: cellward.seam.v1.Message.stop:type_name -> cellward.seam.v1.Stop
-	7, // 3: cellward.seam.v1.Message.query:type_name -> cellward.seam.v1.Query
-	8, // 4: cellward.seam.v1.Message.witness:type_name -> cellward.seam.v1.Witness
-	4, // 5: cellward.seam.v1.Message.progress:type_name -> cellward.seam.v1.Progress
-	2, // 6: cellward.seam.v1.Ask.trails:type_name -> cellward.seam.v1.Trail
-	5, // 7: cellward.seam.v1.Reply.journey:type_name -> cellward.seam.v1.Step
-	5, // 8: cellward.seam.v1.Progress.journey:type_name -> cellward.seam.v1.Step
-	9, // [9:9] is the sub-list for method output_type
-	9, // [9:9] is the sub-list for method input_type
-	9, // [9:9] is the sub-list for extension type_name
-	9, // [9:9] is the sub-list for extension extendee
-	0, // [0:9] is the sub-list for field type_name
+	1,  // 0: cellward.seam.v1.Message.ask:type_name -> cellward.seam.v1.Ask
+	3,  // 1: cellward.seam.v1.Message.reply:type_name -> cellward.seam.v1.Reply
+	7,  // 2: cellward.seam.v1.Message.stop:type_name -> cellward.seam.v1.Stop
+	8,  // 3: cellward.seam.v1.Message.query:type_name -> cellward.seam.v1.Query
+	9,  // 4: cellward.seam.v1.Message.witness:type_name -> cellward.seam.v1.Witness
+	5,  // 5: cellward.seam.v1.Message.progress:type_name -> cellward.seam.v1.Progress
+	2,  // 6: cellward.seam.v1.Ask.trails:type_name -> cellward.seam.v1.Trail
+	6,  // 7: cellward.seam.v1.Reply.journey:type_name -> cellward.seam.v1.Step
+	4,  // 8: cellward.seam.v1.Reply.acts:type_name -> cellward.seam.v1.Act
+	6,  // 9: cellward.seam.v1.Progress.journey:type_name -> cellward.seam.v1.Step
+	4,  // 10: cellward.seam.v1.Progress.acts:type_name -> cellward.seam.v1.Act
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_cellward_seam_v1_messages_proto_init() }
@@ -921,7 +1042,7 @@ func file_cellward_seam_v1_messages_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_seam_v1_messages_proto_rawDesc), len(file_cellward_seam_v1_messages_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
