@@ -44,11 +44,11 @@ func TestAManifestIsAppliedAsOneHoldOfItsHighestClass(t *testing.T) {
 	more := "\ufefflevels:\r\n  - {scope: f:ops, mode: prod}\r\ncrew:\r\n  - {name: scout, scope: f:ops/r:den, tools: [bank/pay]}\r\n"
 	dry := must(c.ApplyManifest(t.Context(), &cellwardv1.ApplyManifestRequest{Manifest: more, DryRun: true}))
 	res := c.apply(more, false)
-	c.want("the changes", changes(res), "[consequential levels/u:one/f:ops consequential levels/u:one/f:ops/r:den consequential bodies/scout]")
+	c.want("the changes", changes(res), "[consequential levels/u:one/f:ops consequential levels/u:one/f:ops/r:den grave bodies/scout]")
 	c.want("a dry run", list(changes(dry), dry.Hold == nil, len(c.facts("hold.opened"))), fmt.Sprint(list(changes(res), true, 1)))
 	wantWords(t, res.Hold.Words, "Seat scout at room den on floor ops; tools: bank/pay.")
 	c.want("the crew before the Yes", len(c.crew()), "3")
-	c.agree(res.Hold, nil)
+	owner.yes(res.Hold.Id, owner.app.code(), "confirmed") // it seats a body in prod
 	c.want("the crew", c.crew(), "[clerk active u:one echo active u:one librarian active u:one scout active u:one/f:ops/r:den]")
 	c.want("the room's mode", must(c.ListLevels(t.Context(), &cellwardv1.ListLevelsRequest{Scope: "f:ops/r:den"})).Levels[0].Mode, "prod")
 
@@ -89,7 +89,8 @@ func TestPruneTakesAwayWhatTheManifestLeavesOut(t *testing.T) {
 	h := c.nextHold(a, "open")
 	res := c.apply("", true)
 	c.want("the changes", changes(res), "[grave levels/u:one/f:ops consequential minds/local consequential servers/bank consequential bodies/clerk consequential bodies/echo]")
-	owner.yes(res.Hold.Id, owner.app.code(), "confirmed")
+	owner.yes(res.Hold.Id, owner.app.code(), "open") // echo leaves ada's floor
+	owner.enrol("ada", "f:ops").login().yes(res.Hold.Id, "", "confirmed")
 	c.wantEnd(a, "failed", "clerk has left the crew")
 	c.want("its hold", c.holdNow(h).Status, "cancelled")
 	c.want("the crew", c.crew(), "[clerk decommissioned u:one echo active u:one librarian active u:one]")

@@ -36,8 +36,9 @@ var layers = [][]string{
 	{"notes", "mind", "shelf"},
 	{"body"},
 	{"intent", "plan", "measure"},
-	{"apply", "play", "vigil"},
+	{"play", "vigil"},
 	{"studio", "watch"},
+	{"apply"},
 	{"analyzer", "house", "remedy"},
 }
 

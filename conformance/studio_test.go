@@ -368,9 +368,11 @@ func TestTheGateReadsCriticalityClassificationAndProd(t *testing.T) {
 	me.enact("promote plain to floor ops")
 
 	// A move answers to the rule of the level that it leaves.
-	me.enrol("ada", "f:ops")
+	ada := me.enrol("ada", "f:ops").login()
 	me.yes(me.do("POST /v1/levels:rule", fields{"scope": "f:ops", "approvers": []string{"ada"}}).text("id"), "", "confirmed")
-	wantWords(t, weigh("promote plain to the universe", "consequential", "").Why, "a Yes from ada")
+	h = weigh("promote plain to the universe", "consequential", "")
+	wantWords(t, h.Why, "a Yes from ada")
+	ada.yes(h.Id, "", "confirmed")
 }
 
 func TestAnAgentIsRestedRestoredReturnedAndDecommissioned(t *testing.T) {

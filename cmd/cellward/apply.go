@@ -19,7 +19,7 @@ func newApply() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "apply -f FILE",
 		Short:   "Bring the cell to a manifest",
-		Long:    "Show what would bring the cell to a manifest, and file all of that as one hold, of its highest change's class.",
+		Long:    "Show what would bring the cell to a manifest, and file all of that as one hold, which needs all that each change would need alone.",
 		Example: "  cellward apply -f manifest.yaml --dry-run\n  cellward apply -f manifest.yaml --yes",
 	}
 	flags := newYesFlags(cmd)
@@ -72,9 +72,13 @@ func (s session) apply(ctx context.Context, req *cellwardv1.ApplyManifestRequest
 		for _, c := range res.Changes {
 			fmt.Fprintf(w, "%-13s  %s\n", oneLine(c.Class), verbatim(c.Words))
 		}
-		if fmt.Fprintln(w); res.Hold == nil {
+		fmt.Fprintln(w)
+		switch {
+		case req.DryRun:
 			fmt.Fprintln(w, "This was a dry run, so nothing is filed.")
-		} else {
+		case res.Hold == nil:
+			fmt.Fprintln(w, "The manifest is applied. Its changes are routine, and needed no Yes.")
+		default:
 			s.printHoldAndOutcome(ctx, w, res.Hold)
 		}
 	}); err != nil {

@@ -13,8 +13,12 @@ import (
 
 func newHolds() *cobra.Command {
 	var only, scope string
+	var forMe bool
 	cmd := talks(&cobra.Command{Use: "holds", Short: "List the holds that wait on a person", Args: takes()}, func(ctx context.Context, s session, _ []string) error {
 		statuses, none := []string{holdUnknown, holdOpen}, "No hold waits on anyone."
+		if forMe {
+			none = "No hold waits on you."
+		}
 		if only = strings.ToLower(only); only == "all" {
 			statuses, none = []string{""}, "No holds."
 		} else if only != "" {
@@ -23,7 +27,7 @@ func newHolds() *cobra.Command {
 		all := &cellwardv1.ListHoldsResponse{}
 		for _, status := range statuses {
 			holds, err := every(func(token string) (*cellwardv1.ListHoldsResponse, error) {
-				return s.ListHolds(ctx, &cellwardv1.ListHoldsRequest{Status: status, Scope: scope, PageSize: largestPage, PageToken: token})
+				return s.ListHolds(ctx, &cellwardv1.ListHoldsRequest{Status: status, Scope: scope, ForMe: forMe, PageSize: largestPage, PageToken: token})
 			}, (*cellwardv1.ListHoldsResponse).GetHolds)
 			if err != nil {
 				return err
@@ -43,18 +47,22 @@ func newHolds() *cobra.Command {
 		})
 	})
 	cmd.Flags().StringVar(&only, "status", "", "open, confirmed, cancelled, expired, unknown, resolved or all (default: unknown and open)")
+	cmd.Flags().BoolVar(&forMe, "for-me", false, "only holds that your Yes, code or resolution would advance")
 	cmd.Flags().StringVar(&scope, "scope", "", "only holds within this scope")
 	return cmd
 }
 
 func newCancel() *cobra.Command {
-	return talks(&cobra.Command{Use: "cancel ID", Short: "Close a hold, so that its act never runs", Args: takes("a hold's id")}, func(ctx context.Context, s session, args []string) error {
-		return s.cancel(ctx, args[0])
+	var reason string
+	cmd := talks(&cobra.Command{Use: "cancel ID", Short: "Close a hold, so that its act never runs", Args: takes("a hold's id")}, func(ctx context.Context, s session, args []string) error {
+		return s.cancel(ctx, args[0], reason)
 	})
+	cmd.Flags().StringVar(&reason, "reason", "", "why, which the asker and the model are told")
+	return cmd
 }
 
-func (s session) cancel(ctx context.Context, id string) error {
-	h, err := s.CancelHold(ctx, &cellwardv1.CancelHoldRequest{Id: id})
+func (s session) cancel(ctx context.Context, id, reason string) error {
+	h, err := s.CancelHold(ctx, &cellwardv1.CancelHoldRequest{Id: id, Reason: reason})
 	if err != nil {
 		return err
 	}

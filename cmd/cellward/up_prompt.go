@@ -128,7 +128,7 @@ func (p *prompter) decide(ctx context.Context, s session, d decision, h *cellwar
 		followed, ok = p.following.Load(h.Id)
 	}
 	if !ok && !d.yes {
-		return s.cancel(ctx, h.Id)
+		return s.cancel(ctx, h.Id, "")
 	}
 	waits, _ := followed.(chan struct{})
 	select {

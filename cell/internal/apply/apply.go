@@ -25,8 +25,9 @@ import (
 
 // A change is one difference between a cell and a manifest.
 type change struct {
-	class, ref, words string
-	do                func(tx *raftstore.Tx, cause record.Cause) error
+	ref   string
+	terms hold.Terms // from the function that weighs this change at every door
+	do    func(tx *raftstore.Tx, cause record.Cause) error
 }
 
 // An order is a manifest, and how it is to be applied.
@@ -53,24 +54,19 @@ func New(il *hold.Interlock, crew *body.Crew, intentions *intent.Keeper) *Applie
 		Kind: "manifest.apply",
 		Weigh: func(tx *raftstore.Tx, o order) (hold.Terms, error) {
 			changes, err := ap.compare(tx, o)
-			if err == nil && len(changes) == 0 {
-				err = door.Conflict("the cell is as the manifest says already")
+			switch {
+			case err != nil:
+				return hold.Terms{}, err
+			case len(changes) == 0:
+				return hold.Terms{}, door.Conflict("the cell is as the manifest says already")
 			}
-			terms, lines := hold.Terms{Class: hold.Consequential}, []string{"Apply a manifest, with " + door.Count(len(changes), "change") + "."}
-			for _, c := range changes {
-				if lines = append(lines, c.words); c.class == hold.Grave {
-					terms.Class = hold.Grave
-				}
-			}
-			terms.Words = strings.Join(lines, "\n")
-			terms.Binding = record.Hash(terms.Words)
-			return terms, err
+			return o.terms(il.Desk.Self.Cell().Scope, changes), nil
 		},
 		Impact: func(tx *raftstore.Tx, o order) (touches []*hold.Touch, err error) {
 			changes, err := ap.compare(tx, o)
 			for _, c := range changes {
 				kind, name, _ := strings.Cut(c.ref, "/")
-				touches = append(touches, &hold.Touch{Kind: cmp.Or(singular[kind], kind), Name: name, Words: c.words})
+				touches = append(touches, &hold.Touch{Kind: cmp.Or(singular[kind], kind), Name: name, Words: c.terms.Words})
 				if kind == "servers" {
 					for _, user := range body.Users(tx, name+"/*") {
 						touches = append(touches, &hold.Touch{Kind: "body", Name: user, Words: "uses the tools of " + name})
@@ -111,7 +107,7 @@ func (ap *Applier) apply(tx *raftstore.Tx, o order, cause func() record.Cause) (
 	why := cause()
 	for _, c := range changes {
 		if err := c.do(tx, why); err != nil {
-			// Others have been made, so this must not pass for a refusal that wrote nothing.
+			// It was weighed, so this is a failure and must not pass for a refusal.
 			return 0, fmt.Errorf("change %s: %s", c.ref, status.Convert(err).Message())
 		}
 	}
@@ -135,7 +131,7 @@ func (ap *Applier) ApplyManifest(ctx context.Context, req *cellwardv1.ApplyManif
 	return res, ap.il.Store.Update(ctx, func(tx *raftstore.Tx) error {
 		changes, err := ap.compare(tx, o)
 		for _, c := range changes {
-			res.Changes = append(res.Changes, &cellwardv1.Change{Class: c.class, Ref: c.ref, Words: c.words})
+			res.Changes = append(res.Changes, &cellwardv1.Change{Class: c.terms.Class, Ref: c.ref, Words: c.terms.Words})
 		}
 		if err != nil || req.DryRun {
 			return err
@@ -144,7 +140,8 @@ func (ap *Applier) ApplyManifest(ctx context.Context, req *cellwardv1.ApplyManif
 			if len(changes) == 0 {
 				return "", nil
 			}
-			a, err := ap.deed.Begin(tx, call, o)
+			cell := ap.il.Desk.Self.Cell()
+			a, err := ap.deed.Begin(tx, call, o.within(cell, o.terms(cell.Scope, changes).Scope))
 			return a.GetHoldId(), err
 		})
 		if err != nil || id == "" {
@@ -168,6 +165,6 @@ type diff struct {
 	planned map[token.Scope]*level.Level // levels as the changes so far leave them
 }
 
-func (d *diff) add(class, ref, words string, do func(*raftstore.Tx, record.Cause) error) {
-	d.changes = append(d.changes, change{class, ref, words, do})
+func (d *diff) add(ref string, terms hold.Terms, do func(*raftstore.Tx, record.Cause) error) {
+	d.changes = append(d.changes, change{ref, terms, do})
 }

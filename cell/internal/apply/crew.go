@@ -5,15 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/cellward/cellward/cell/internal/body"
 	"github.com/cellward/cellward/cell/internal/door"
-	"github.com/cellward/cellward/cell/internal/hold"
 	"github.com/cellward/cellward/cell/internal/level"
 	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/cell/internal/mind"
 	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/cell/internal/self"
+	"github.com/cellward/cellward/cell/internal/studio"
 	"github.com/cellward/cellward/raftstore"
 )
 
@@ -29,7 +29,9 @@ func (d *diff) minds() error {
 			first = m.Name
 		}
 		if d.Prune && !d.listsMind(m.Name) {
-			d.add(hold.Consequential, "minds/"+m.Name, "Take away mind "+m.Name+".", func(tx *raftstore.Tx, cause record.Cause) error { return mind.Remove(tx, cause, m.Name) })
+			d.add("minds/"+m.Name, consequential("Take away mind "+m.Name+"."), func(tx *raftstore.Tx, cause record.Cause) error {
+				return mind.Remove(tx, cause, m.Name)
+			})
 		}
 	}
 	if len(d.Manifest.Minds) > 0 && (first == "" || d.Prune || d.listsMind(first)) {
@@ -50,7 +52,7 @@ func (d *diff) minds() error {
 		default:
 			continue
 		}
-		d.add(hold.Consequential, "minds/"+spec.Name, words, func(tx *raftstore.Tx, cause record.Cause) error {
+		d.add("minds/"+spec.Name, consequential(words), func(tx *raftstore.Tx, cause record.Cause) error {
 			// The critic has nothing to answer an improvement with until the cell has a mind.
 			critic := manifest.Member{Name: body.Critic, Scope: string(d.cell.Scope), Interests: []string{"improvement"}}
 			return errors.Join(mind.Put(tx, cause, spec, spec.Name == first), d.intentions.Assign(tx, cause, critic))
@@ -73,7 +75,7 @@ func (d *diff) bodies() error {
 				return err
 			}
 		default:
-			d.add(hold.Consequential, b.Ref(), "Decommission "+b.Name+". The asks that it has in hand fail.", func(tx *raftstore.Tx, cause record.Cause) error {
+			d.add(b.Ref(), b.WithdrawalTerms(d.tx, body.Decommissioned), func(tx *raftstore.Tx, cause record.Cause) error {
 				return errors.Join(body.Withdraw(tx, cause, b, body.Decommissioned), d.intentions.Assign(tx, cause, manifest.Member{Name: b.Name}))
 			})
 		}
@@ -92,10 +94,7 @@ func (d *diff) body(spec manifest.Member) error {
 	if _, err := mind.Find(d.tx, spec.Mind); spec.Mind != "" && !d.listsMind(spec.Mind) && (err != nil || d.Prune) {
 		return door.Invalid("%s names the mind %s, which neither the manifest nor the cell has", spec.Name, spec.Mind)
 	}
-	words, class := "Seat "+spec.Name+" at "+level.Name(scope), hold.Consequential
-	if spec.Critical() {
-		class = hold.Grave
-	}
+	words := "Seat " + spec.Name + " at " + level.Name(scope)
 	if b := body.Find(d.tx, spec.Name); b.Lives() {
 		was := b.Spec()
 		// An entry that gives a joined body nothing to think with leaves it its process and its key.
@@ -109,11 +108,10 @@ func (d *diff) body(spec manifest.Member) error {
 			return nil
 		}
 		words = "Change the " + door.Series(keys, "and") + " of " + spec.Name + ", at " + level.Name(scope)
-		if lowered := spec.Lowers(was); len(lowered) > 0 {
-			words, class = words+"; "+strings.Join(lowered, "; "), hold.Grave
-		}
 	}
-	d.add(class, "bodies/"+spec.Name, words+body.Reach(spec)+".", func(tx *raftstore.Tx, cause record.Cause) error {
+	failedBy, verdicts := studio.Verdicts(d.tx, spec)
+	seat := body.Seating{Spec: spec, Scope: scope, Prod: d.planned[scope].GetMode() == self.Prod, FailedBy: failedBy}
+	d.add("bodies/"+spec.Name, seat.Terms(d.tx, words+body.Reach(spec)+"."+verdicts), func(tx *raftstore.Tx, cause record.Cause) error {
 		if err := d.crew.Put(tx, cause, spec); err != nil || spec.Name == body.Critic || !body.Find(tx, spec.Name).Stands() {
 			return err
 		}

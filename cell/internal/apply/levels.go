@@ -72,7 +72,7 @@ func (d *diff) level(scope token.Scope, entry manifest.Level) error {
 		opening := level.Opening{Scope: scope, Mode: entry.Mode, Experiment: entry.Experiment}
 		if l, err = opening.Under(above); err == nil {
 			d.planned[scope] = l
-			d.add(hold.Consequential, ref, level.Describe(l), opening.Open)
+			d.add(ref, level.OpeningTerms(l), opening.Open)
 		}
 		return err
 	} else if err != nil {
@@ -88,7 +88,7 @@ func (d *diff) level(scope token.Scope, entry manifest.Level) error {
 		return level.ErrLoosening(scope)
 	case entry.Mode == self.Prod && l.Mode == self.Dev:
 		l.Mode = self.Prod
-		d.add(hold.Consequential, ref, "Make "+level.Name(scope)+" and all within it prod, for good.", func(tx *raftstore.Tx, cause record.Cause) error {
+		d.add(ref, level.TighteningTerms(scope), func(tx *raftstore.Tx, cause record.Cause) error {
 			return level.SetMode(tx, cause, scope, self.Prod)
 		})
 	}
@@ -109,7 +109,7 @@ func (d *diff) rule(scope token.Scope, entry manifest.Level) error {
 	}
 	r, err := level.NewRuling(scope, entry.Approvers, entry.FourEyes, time.Duration(entry.HoldFor))
 	if was := l.Ruling(); err == nil && !r.Equal(was) {
-		d.add(r.ClassAfter(was), "levels/"+string(scope), r.Describe(), r.Set)
+		d.add("levels/"+string(scope), r.TermsAfter(was), r.Set)
 	}
 	return err
 }
@@ -128,7 +128,8 @@ func (d *diff) markerKinds() error {
 			}
 			continue
 		}
-		d.add(hold.Routine, "marker-kinds/"+name, "Declare the kind of marker "+name+".", func(tx *raftstore.Tx, cause record.Cause) error {
+		terms := hold.Terms{Class: hold.Routine, Words: "Declare the kind of marker " + name + "."}
+		d.add("marker-kinds/"+name, terms, func(tx *raftstore.Tx, cause record.Cause) error {
 			_, err := record.Declare(tx, cause, name, "")
 			return err
 		})
@@ -142,7 +143,7 @@ func (d *diff) webhook() error {
 		hook = hold.Hook{URL: given.URL, URLEnv: given.URLEnv}
 	}
 	if hook != hold.CurrentHook(d.tx) && (hook != hold.Hook{} || d.Prune) {
-		d.add(hold.Consequential, "webhook", hook.Describe(), hook.Set)
+		d.add("webhook", hook.Terms(), hook.Set)
 	}
 	return nil
 }

@@ -21,7 +21,7 @@ func (d *diff) servers() error {
 	}
 	for s := range shelf.Servers(d.tx) {
 		if d.Prune && s.Rung != shelf.Retired && !slices.ContainsFunc(d.Manifest.Servers, func(spec manifest.Server) bool { return spec.Name == s.Name }) {
-			d.add(hold.Consequential, "servers/"+s.Name, "Retire server "+s.Name+".", func(tx *raftstore.Tx, cause record.Cause) error {
+			d.add("servers/"+s.Name, shelf.RetiringTerms(s.Name), func(tx *raftstore.Tx, cause record.Cause) error {
 				return errors.Join(shelf.Retire(tx, cause, s.Name), d.crew.VoidHolds(tx, s.Name))
 			})
 		}
@@ -52,25 +52,26 @@ func (d *diff) server(spec manifest.Server) {
 	write := func(tx *raftstore.Tx, cause record.Cause) error {
 		return errors.Join(shelf.Put(tx, cause, spec, d.atStart), d.crew.VoidHolds(tx, spec.Name))
 	}
-	add := func(class, ref, format string, args ...any) {
-		d.add(class, ref, fmt.Sprintf(format, args...), write)
+	add := func(ref string, terms hold.Terms) {
+		d.add(ref, terms, write)
 		write = func(*raftstore.Tx, record.Cause) error { return nil }
 	}
-	ref := "servers/" + spec.Name
+	ref, way := "servers/"+spec.Name, shelf.DescribeWay(spec)
 	switch {
 	case s == nil:
-		add(shelf.ClassToReach(spec), ref, "Put server %s on the shelf, %s.", spec.Name, shelf.DescribeWay(spec))
+		add(ref, shelf.ReachingTerms(spec, fmt.Sprintf("Put server %s on the shelf, %s.", spec.Name, way)))
 	case !same:
-		add(shelf.ClassToReach(spec), ref, "Replace server %s with one %s. The holds on its tools are void.", spec.Name, shelf.DescribeWay(spec))
+		add(ref, shelf.ReachingTerms(spec, fmt.Sprintf("Replace server %s with one %s. The holds on its tools are void.", spec.Name, way)))
 	case s.Rung == shelf.Retired:
-		add(shelf.ClassToReach(spec), ref, "Restore server %s, %s.", spec.Name, shelf.DescribeWay(spec))
+		add(ref, shelf.ReachingTerms(spec, fmt.Sprintf("Restore server %s, %s.", spec.Name, way)))
 	}
 	if spec.Timeout != was.Timeout {
-		add(hold.Consequential, ref, "Give a call to server %s at most %s.", spec.Name, shelf.TimeoutOf(spec))
+		add(ref, consequential(fmt.Sprintf("Give a call to server %s at most %s.", spec.Name, shelf.TimeoutOf(spec))))
 	}
 	if !slices.Equal(spec.Approvers, was.Approvers) || spec.FourEyes != was.FourEyes {
-		add(graveIf(hold.Loosens(was.Approvers, spec.Approvers) || was.FourEyes && !spec.FourEyes), ref,
-			"For the tools of %s, take the Yes of %s.", spec.Name, hold.DescribeApprovers(spec.Approvers, spec.FourEyes))
+		loosens := hold.Loosens(was.Approvers, spec.Approvers) || was.FourEyes && !spec.FourEyes
+		words := fmt.Sprintf("For the tools of %s, take the Yes of %s.", spec.Name, hold.DescribeApprovers(spec.Approvers, spec.FourEyes))
+		add(ref, hold.Terms{Class: hold.GraveIf(loosens), Words: words})
 	}
 	tools := slices.Concat(slices.Collect(maps.Keys(was.Classes)), slices.Collect(maps.Keys(spec.Classes)))
 	for _, tool := range slices.Compact(slices.Sorted(slices.Values(tools))) {
@@ -79,16 +80,10 @@ func (d *diff) server(spec manifest.Server) {
 			before = hold.Consequential
 		}
 		if before != after {
-			add(graveIf(hold.Rung(after) < hold.Rung(before)), "tools/"+spec.Name+"/"+tool, "Make %s/%s %s, from %s.", spec.Name, tool, after, before)
+			name := spec.Name + "/" + tool
+			add("tools/"+name, shelf.ClassingTerms(before, after, fmt.Sprintf("Make %s %s, from %s.", name, after, before)))
 		}
 	}
-}
-
-func graveIf(loosens bool) string {
-	if loosens {
-		return hold.Grave
-	}
-	return hold.Consequential
 }
 
 func (d *diff) weather() error {
@@ -99,7 +94,7 @@ func (d *diff) weather() error {
 		words = "Turn the weather tool on, asking " + at.GeocodingURL + " and " + at.ForecastURL + "."
 	}
 	if was, _ := shelf.WeatherService(d.tx); at != was && (d.Manifest.Weather != nil || d.Prune) {
-		d.add(hold.Consequential, "tools/weather", words, func(tx *raftstore.Tx, cause record.Cause) error { return shelf.SetWeather(tx, cause, at) })
+		d.add("tools/weather", consequential(words), func(tx *raftstore.Tx, cause record.Cause) error { return shelf.SetWeather(tx, cause, at) })
 	}
 	return nil
 }

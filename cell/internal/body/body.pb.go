@@ -254,7 +254,10 @@ type Erasure struct {
 	// How many carriers have been erased so far.
 	Erased uint64 `protobuf:"varint,3,opt,name=erased,proto3" json:"erased,omitempty"`
 	// The place of the last ask that had been filed when the notes went.
-	Through       uint64 `protobuf:"varint,4,opt,name=through,proto3" json:"through,omitempty"`
+	Through uint64 `protobuf:"varint,4,opt,name=through,proto3" json:"through,omitempty"`
+	// Nobody said Yes to it, so it touches only the asker's own asks. It has passed over so many others.
+	Own           bool   `protobuf:"varint,5,opt,name=own,proto3" json:"own,omitempty"`
+	Spared        uint64 `protobuf:"varint,6,opt,name=spared,proto3" json:"spared,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -313,6 +316,20 @@ func (x *Erasure) GetErased() uint64 {
 func (x *Erasure) GetThrough() uint64 {
 	if x != nil {
 		return x.Through
+	}
+	return 0
+}
+
+func (x *Erasure) GetOwn() bool {
+	if x != nil {
+		return x.Own
+	}
+	return false
+}
+
+func (x *Erasure) GetSpared() uint64 {
+	if x != nil {
+		return x.Spared
 	}
 	return 0
 }
@@ -962,12 +979,14 @@ const file_cell_internal_body_body_proto_rawDesc = "" +
 	"\x02by\x18\x05 \x01(\tR\x02by\x12\x14\n" +
 	"\x05stood\x18\x06 \x01(\bR\x05stood\"\x17\n" +
 	"\x03Job\x12\x10\n" +
-	"\x03ask\x18\x01 \x01(\x04R\x03ask\"c\n" +
+	"\x03ask\x18\x01 \x01(\x04R\x03ask\"\x8d\x01\n" +
 	"\aErasure\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x14\n" +
 	"\x05notes\x18\x02 \x03(\fR\x05notes\x12\x16\n" +
 	"\x06erased\x18\x03 \x01(\x04R\x06erased\x12\x18\n" +
-	"\athrough\x18\x04 \x01(\x04R\athrough\"\xaf\x04\n" +
+	"\athrough\x18\x04 \x01(\x04R\athrough\x12\x10\n" +
+	"\x03own\x18\x05 \x01(\bR\x03own\x12\x16\n" +
+	"\x06spared\x18\x06 \x01(\x04R\x06spared\"\xaf\x04\n" +
 	"\x03Run\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x12\n" +
 	"\x04body\x18\x02 \x01(\tR\x04body\x12\x16\n" +

@@ -52,6 +52,8 @@ func Forgets(body, words string) bool {
 type forgetting struct {
 	Scope token.Scope `json:"scope"`
 	Notes []uint64    `json:"notes"`
+	// Own is true of a note that the asker alone told. They can forget it with nobody's Yes, from their own asks.
+	Own bool `json:"own,omitempty"`
 }
 
 // forget erases the notes that have all of some words. That cannot be undone, so
@@ -74,9 +76,7 @@ func (c *Crew) forget(tx *raftstore.Tx, t turn, what string) error {
 	for _, n := range found {
 		f.Notes = append(f.Notes, n.Seq)
 	}
-	if t.ask.Origin != nil || len(found) == 1 && found[0].By == t.ask.AskedBy && t.ask.Principal().Direct() {
-		return c.forgetting.Now(tx, t.ask, f)
-	}
+	f.Own = t.ask.Origin != nil || len(found) == 1 && found[0].By == t.ask.AskedBy && t.ask.Principal().Direct()
 	for _, n := range found { // this ask may be cancelled, and keep the words until another forgets them
 		notes.Carry(tx, n, t.ask.Seq, true)
 	}
@@ -101,8 +101,13 @@ func (c *Crew) forgetDeed() hold.Deed[forgetting] {
 		Kind: "note.forget",
 		Weigh: func(tx *raftstore.Tx, f forgetting) (hold.Terms, error) {
 			_, err := f.notes(tx)
-			words := "Erase " + door.Count(len(f.Notes), "note") + " for ever, and the words of each from the asks that carried them. The impact shows them."
-			return hold.Terms{Class: hold.Consequential, Scope: f.Scope, Words: words}, err
+			words := "Erase " + door.Count(len(f.Notes), "note") + " for ever, and the words of each from the asks that carried them, " +
+				"whoever asked those. Any that is still at work is stopped. The impact shows the notes."
+			terms := hold.Terms{Class: hold.Consequential, Scope: f.Scope, Words: words}
+			if f.Own {
+				terms.Class = hold.Routine
+			}
+			return terms, err
 		},
 		Impact: func(tx *raftstore.Tx, f forgetting) (touches []*hold.Touch, err error) {
 			all, err := f.notes(tx)
@@ -121,7 +126,7 @@ func (c *Crew) forgetDeed() hold.Deed[forgetting] {
 			if err != nil {
 				return err
 			}
-			e := &Erasure{Ask: on.Ask.Seq}
+			e := &Erasure{Ask: on.Ask.Seq, Own: f.Own}
 			e.Through, _ = ask.Count(tx)
 			for _, n := range all {
 				notes.Forget(tx, n)
@@ -145,41 +150,33 @@ func (c *Crew) LoopErase(ctx context.Context) error {
 	})
 }
 
+// erase takes an erasure through one batch of carriers.
 func (c *Crew) erase(tx *raftstore.Tx, e *Erasure) error {
 	a, err := ask.Get(tx, e.Ask)
 	if err != nil {
 		return err
 	}
-	cause, origin := c.Desk.Cause(a), a.Origin
+	emptied, more, err := c.eraseCarriers(tx, e, a)
+	if err != nil {
+		return err
+	}
 	var erased, across []string
-	for _, trace := range e.Notes {
-		for carrier := range notes.Carriers(tx, trace) {
-			if len(erased) >= eraseBatch || carrier.Ask > e.Through { // a later ask told the note again
-				break
-			}
-			if carrier.Drop(tx); carrier.Ask == e.Ask {
-				continue
-			}
-			emptied, err := c.eraseCarrier(tx, carrier, cause.Chain)
-			if err != nil {
-				return err
-			}
-			for _, other := range emptied {
-				if erased = append(erased, other.Id); origin != nil && other.Origin.GetDid() == origin.Did {
-					across = append(across, other.Origin.AskId)
-				}
-			}
+	for _, other := range emptied {
+		erased = append(erased, other.Id)
+		if a.Origin != nil && other.Origin.GetDid() == a.Origin.Did {
+			across = append(across, other.Origin.AskId)
 		}
 	}
 	e.Erased += uint64(len(erased))
-	if err := cause.Append(tx, "ask.erased", a.Ref(), record.Subject{"asks": append(erased, a.Id)}); err != nil {
+	if err := c.Desk.Cause(a).Append(tx, "ask.erased", a.Ref(), record.Subject{"asks": append(erased, a.Id)}); err != nil {
 		return err
 	}
 	if a, err = ask.Get(tx, e.Ask); err != nil { // it may have been stopped along with a carrier that waited for it
 		return err
 	}
 	a.Erased = append(a.Erased, across[:min(len(across), ask.ErasedAcross-len(a.Erased))]...)
-	if c.Desk.Save(tx, a); len(erased) >= eraseBatch {
+	c.Desk.Save(tx, a)
+	if more {
 		erasures.Push(tx, "", e)
 		return nil
 	}
@@ -190,25 +187,91 @@ func (c *Crew) erase(tx *raftstore.Tx, e *Erasure) error {
 	if err != nil {
 		return err
 	}
-	return t.reply(tx, fmt.Sprintf("I forgot %s, and erased the words from %s and from this one. The record keeps only their hashes.", door.Count(len(e.Notes), "note"), door.Count(e.Erased, "ask")))
+	return t.reply(tx, e.report())
+}
+
+func (e *Erasure) report() string {
+	words := fmt.Sprintf("I forgot %s, and erased the words from %s and from this one. The record keeps only their hashes.",
+		door.Count(len(e.Notes), "note"), door.Count(e.Erased, "ask"))
+	if e.Spared > 0 {
+		words += fmt.Sprintf(" I left %s of other people untouched, which may quote them.", door.Count(e.Spared, "ask"))
+	}
+	return words
+}
+
+// eraseCarriers deals with the next batch of an erasure's carriers, and returns the asks that it emptied.
+func (c *Crew) eraseCarriers(tx *raftstore.Tx, e *Erasure, forgetter *ask.Ask) (emptied []*ask.Ask, more bool, err error) {
+	seen := 0
+	for _, trace := range e.Notes {
+		for carrier := range notes.Carriers(tx, trace) {
+			if carrier.Ask > e.Through { // a later ask told the note again
+				break
+			}
+			if seen >= eraseBatch || len(emptied) >= eraseBatch {
+				return emptied, true, nil
+			}
+			seen++
+			carrier.Drop(tx)
+			a, err := ask.Get(tx, carrier.Ask)
+			switch {
+			case err != nil:
+				return nil, false, err
+			case a.Seq == e.Ask:
+				continue
+			case e.Own && a.AskedBy != forgetter.AskedBy:
+				e.Spared++
+				continue
+			}
+			chain, err := c.eraseCarrier(tx, a, carrier.Told, c.Desk.Cause(forgetter).Chain)
+			if err != nil {
+				return nil, false, err
+			}
+			emptied = append(emptied, chain...)
+		}
+	}
+	return emptied, false, nil
 }
 
 // eraseCarrier empties a carrier, and the asks that were given its reply: a body that
 // asked it, or its objective. It returns them. A carrier that lives is stopped, since
 // it would go on to use the words.
-func (c *Crew) eraseCarrier(tx *raftstore.Tx, carrier *notes.Carrier, by []string) (emptied []*ask.Ask, err error) {
-	for seq := carrier.Ask; seq != 0; {
-		a, err := ask.Get(tx, seq)
-		if err == nil && !a.Ended() && seq == carrier.Ask {
-			err = c.Desk.Stop(tx, a, by)
+func (c *Crew) eraseCarrier(tx *raftstore.Tx, carrier *ask.Ask, told bool, by []string) (emptied []*ask.Ask, err error) {
+	if !carrier.Ended() {
+		if err := c.Desk.Stop(tx, carrier, by); err != nil {
+			return nil, err
 		}
-		if err != nil || !a.Ended() {
-			return emptied, err
-		}
-		if eraseHops(tx, seq); c.Desk.Erase(tx, a, carrier.Told, true) || seq == carrier.Ask {
+	}
+	for a := carrier; a.Ended(); {
+		eraseHops(tx, a.Seq)
+		hadWords := c.Desk.Erase(tx, a, told, true)
+		if hadWords || a == carrier {
 			emptied = append(emptied, a)
 		}
-		seq = a.Blocks
+		if a.Blocks == 0 {
+			break
+		}
+		if a, err = ask.Get(tx, a.Blocks); err != nil {
+			return nil, err
+		}
 	}
 	return emptied, nil
 }
+
+// eraseHops takes the words out of an ask's hops. A call outside the cell keeps its
+// arguments and its result, which are the only account of what was done in the world.
+func eraseHops(tx *raftstore.Tx, seq uint64) {
+	eraseCallArguments(tx, seq)
+	for h := range hops.Scan(tx, raftstore.Range{Prefix: raftstore.Num(seq)}) {
+		if h.Kind == hopResult && h.Calls[0].leavesCell() {
+			continue
+		}
+		h.Text = ask.Forgotten
+		for _, call := range h.Calls {
+			call.Arguments = ask.Forgotten
+		}
+		hops.Put(tx, h)
+	}
+}
+
+// leavesCell reports whether a call is to a tool of the shelf's, which is named SERVER/TOOL, or for the weather.
+func (c *Call) leavesCell() bool { return strings.Contains(c.Tool, "/") || c.Tool == "weather" }

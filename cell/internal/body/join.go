@@ -152,7 +152,11 @@ func (c *Crew) admitDeed() hold.Deed[admission] {
 			case b.Did != "" && b.Did != m.DID:
 				words += " It takes the place of the key " + b.Did + ", and its asks."
 			}
-			return hold.Terms{Class: hold.Consequential, Scope: token.Scope(spec.Scope), Words: words, Binding: record.Hash(words), Approvers: c.il.People.Masters(tx)}, nil
+			scope := token.Scope(spec.Scope)
+			terms := Seating{Spec: spec, Scope: scope, Prod: level.IsProd(tx, scope)}.Terms(tx, words)
+			terms.Binding = record.Hash(words)
+			terms.Approvers = c.il.People.Masters(tx) // a stranger has asked, so one who governs must agree
+			return terms, nil
 		},
 		Impact: func(tx *raftstore.Tx, m admission) ([]*hold.Touch, error) {
 			touches := []*hold.Touch{{Kind: "body", Name: m.Name, Words: "will read its asks, their sessions' turns and the notes up its path; it says of itself “" + door.Brief(m.About, 200) + "”"}}

@@ -225,18 +225,6 @@ func (r *run) keep(tx *raftstore.Tx, h *Hop, subject record.Subject) error {
 	return r.cause().Append(tx, "hop."+h.Kind, r.ask.Ref(), subject)
 }
 
-// eraseHops takes the words out of an ask's hops.
-func eraseHops(tx *raftstore.Tx, seq uint64) {
-	eraseCallArguments(tx, seq)
-	for h := range hops.Scan(tx, raftstore.Range{Prefix: raftstore.Num(seq)}) {
-		h.Text = ask.Forgotten
-		for _, call := range h.Calls {
-			call.Arguments = ask.Forgotten
-		}
-		hops.Put(tx, h)
-	}
-}
-
 func (h *Hop) show() *cellwardv1.Hop {
 	shown := &cellwardv1.Hop{N: h.N, Kind: h.Kind, At: door.Time(h.At), Node: h.Node, Text: h.Text, IsError: h.IsError, Withheld: h.Withheld}
 	shown.Unknown = h.Unknown

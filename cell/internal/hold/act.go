@@ -10,27 +10,9 @@ import (
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/did/canon"
-	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
-
-// Terms are what an act comes to, as the cell now stands.
-type Terms struct {
-	Class string
-	Words string      // what will run, for a person
-	Scope token.Scope // where; by default, the universe
-	Also  token.Scope // another level that it changes, whose rule applies too
-
-	// Act is shown in place of the kind, if given. If Binding changes while the
-	// hold is open, the hold is void.
-	Act, Binding string
-
-	// The act's own rule, which adds to those of its levels unless AboveLevels.
-	Approvers   []string
-	FourEyes    bool
-	AboveLevels bool
-}
 
 // A Touch is something that an act would touch.
 type Touch = cellwardv1.Touch
@@ -112,7 +94,7 @@ func (d Deed[A]) In(il *Interlock) *Deed[A] {
 }
 
 // Ask does the deed for an ask: at once if it is routine, and otherwise when its
-// hold is confirmed. If it returns a door.Refusal it has written nothing.
+// hold is confirmed. A refusal by Weigh comes before anything is written.
 func (d *Deed[A]) Ask(tx *raftstore.Tx, a *ask.Ask, args A) error {
 	terms, err := d.Weigh(tx, args)
 	if err != nil {
@@ -125,9 +107,10 @@ func (d *Deed[A]) Ask(tx *raftstore.Tx, a *ask.Ask, args A) error {
 	if err == nil {
 		text, err = canon.FromJSON(text)
 	}
-	if err == nil {
-		_, err = d.il.Open(tx, a, d.Kind, text, terms)
+	if err != nil {
+		return err
 	}
+	_, err = d.il.Open(tx, a, d.Kind, text, terms)
 	return err
 }
 
@@ -169,7 +152,7 @@ func (d *Deed[A]) AtDoor(ctx context.Context, build func(*raftstore.Tx) (A, erro
 		if err != nil {
 			return err
 		}
-		h, err := find(tx, call, id)
+		h, err := d.il.find(tx, call, id)
 		if err == nil {
 			shown = d.il.Show(tx, h)
 		}

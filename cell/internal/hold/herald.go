@@ -40,7 +40,7 @@ func NewHerald(il *Interlock) *Herald {
 		set: Deed[Hook]{
 			Kind: "webhook.set",
 			Weigh: func(_ *raftstore.Tx, k Hook) (Terms, error) {
-				return Terms{Class: Consequential, Words: k.Describe()}, k.check()
+				return k.Terms(), k.check()
 			},
 			Impact: func(tx *raftstore.Tx, _ Hook) ([]*Touch, error) {
 				now := CurrentHook(tx)

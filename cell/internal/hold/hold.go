@@ -46,7 +46,7 @@ const (
 var (
 	holds    = raftstore.NewTable("hold", (*Hold).key)
 	byID     = holds.Index("hold.id", func(h *Hold) raftstore.Key { return raftstore.Text(h.Id) })
-	byStatus = holds.Index("hold.status", func(h *Hold) raftstore.Key { return raftstore.Text(h.Status).Num(h.Seq) })
+	byStatus = holds.Index("hold.status", (*Hold).statusKey)
 	// Those that have a Yes and no outcome yet.
 	unfinished = holds.Index("hold.attempt", func(h *Hold) raftstore.Key {
 		if h.Attempt == Attempt_ATTEMPT_UNSPECIFIED {
@@ -75,6 +75,8 @@ func Waiting(tx *raftstore.Tx) iter.Seq[*Hold] {
 }
 
 func (h *Hold) key() raftstore.Key { return raftstore.Num(h.Seq) }
+
+func (h *Hold) statusKey() raftstore.Key { return raftstore.Text(h.Status).Num(h.Seq) }
 
 // Ref names the hold in a fact.
 func (h *Hold) Ref() string { return "holds/" + h.Id }

@@ -95,7 +95,7 @@ type Hold struct {
 	// The person of this cell behind the ask, if there is one, and whether they asked it themselves.
 	Asker    string `protobuf:"bytes,14,opt,name=asker,proto3" json:"asker,omitempty"`
 	InPerson bool   `protobuf:"varint,15,opt,name=in_person,json=inPerson,proto3" json:"in_person,omitempty"`
-	// It needs a Yes from each of these.
+	// These two are a Consent: that of its act or, if that is several changes, of the first.
 	Approvers []*Approvers `protobuf:"bytes,16,rep,name=approvers,proto3" json:"approvers,omitempty"`
 	FourEyes  bool         `protobuf:"varint,17,opt,name=four_eyes,json=fourEyes,proto3" json:"four_eyes,omitempty"`
 	Status    string       `protobuf:"bytes,18,opt,name=status,proto3" json:"status,omitempty"`
@@ -115,7 +115,10 @@ type Hold struct {
 	Outcome   string `protobuf:"bytes,29,opt,name=outcome,proto3" json:"outcome,omitempty"`
 	RetryId   string `protobuf:"bytes,30,opt,name=retry_id,json=retryId,proto3" json:"retry_id,omitempty"`
 	// The people whose words or markers led to it.
-	Initiators    []string `protobuf:"bytes,31,rep,name=initiators,proto3" json:"initiators,omitempty"`
+	Initiators []string `protobuf:"bytes,31,rep,name=initiators,proto3" json:"initiators,omitempty"`
+	// What the other changes need, where that differs.
+	Further       []*Consent `protobuf:"bytes,32,rep,name=further,proto3" json:"further,omitempty"`
+	Shares        []*Share   `protobuf:"bytes,33,rep,name=shares,proto3" json:"shares,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -367,6 +370,128 @@ func (x *Hold) GetInitiators() []string {
 	return nil
 }
 
+func (x *Hold) GetFurther() []*Consent {
+	if x != nil {
+		return x.Further
+	}
+	return nil
+}
+
+func (x *Hold) GetShares() []*Share {
+	if x != nil {
+		return x.Shares
+	}
+	return nil
+}
+
+// Share is one of a hold's changes, as the approvers of a level that it concerns are shown it.
+type Share struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Level         string                 `protobuf:"bytes,1,opt,name=level,proto3" json:"level,omitempty"`
+	Words         string                 `protobuf:"bytes,2,opt,name=words,proto3" json:"words,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Share) Reset() {
+	*x = Share{}
+	mi := &file_cell_internal_hold_hold_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Share) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Share) ProtoMessage() {}
+
+func (x *Share) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_hold_hold_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Share.ProtoReflect.Descriptor instead.
+func (*Share) Descriptor() ([]byte, []int) {
+	return file_cell_internal_hold_hold_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Share) GetLevel() string {
+	if x != nil {
+		return x.Level
+	}
+	return ""
+}
+
+func (x *Share) GetWords() string {
+	if x != nil {
+		return x.Words
+	}
+	return ""
+}
+
+// Consent is whose Yes one change takes.
+type Consent struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One of each list; with no list, the asker or a master.
+	Approvers []*Approvers `protobuf:"bytes,1,rep,name=approvers,proto3" json:"approvers,omitempty"`
+	// Neither the asker nor any other initiator counts.
+	FourEyes      bool `protobuf:"varint,2,opt,name=four_eyes,json=fourEyes,proto3" json:"four_eyes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Consent) Reset() {
+	*x = Consent{}
+	mi := &file_cell_internal_hold_hold_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Consent) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Consent) ProtoMessage() {}
+
+func (x *Consent) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_hold_hold_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Consent.ProtoReflect.Descriptor instead.
+func (*Consent) Descriptor() ([]byte, []int) {
+	return file_cell_internal_hold_hold_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Consent) GetApprovers() []*Approvers {
+	if x != nil {
+		return x.Approvers
+	}
+	return nil
+}
+
+func (x *Consent) GetFourEyes() bool {
+	if x != nil {
+		return x.FourEyes
+	}
+	return false
+}
+
 type Approvers struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Names         []string               `protobuf:"bytes,1,rep,name=names,proto3" json:"names,omitempty"`
@@ -376,7 +501,7 @@ type Approvers struct {
 
 func (x *Approvers) Reset() {
 	*x = Approvers{}
-	mi := &file_cell_internal_hold_hold_proto_msgTypes[1]
+	mi := &file_cell_internal_hold_hold_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -388,7 +513,7 @@ func (x *Approvers) String() string {
 func (*Approvers) ProtoMessage() {}
 
 func (x *Approvers) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_hold_hold_proto_msgTypes[1]
+	mi := &file_cell_internal_hold_hold_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -401,7 +526,7 @@ func (x *Approvers) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Approvers.ProtoReflect.Descriptor instead.
 func (*Approvers) Descriptor() ([]byte, []int) {
-	return file_cell_internal_hold_hold_proto_rawDescGZIP(), []int{1}
+	return file_cell_internal_hold_hold_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Approvers) GetNames() []string {
@@ -423,7 +548,7 @@ type Webhook struct {
 
 func (x *Webhook) Reset() {
 	*x = Webhook{}
-	mi := &file_cell_internal_hold_hold_proto_msgTypes[2]
+	mi := &file_cell_internal_hold_hold_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -435,7 +560,7 @@ func (x *Webhook) String() string {
 func (*Webhook) ProtoMessage() {}
 
 func (x *Webhook) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_hold_hold_proto_msgTypes[2]
+	mi := &file_cell_internal_hold_hold_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -448,7 +573,7 @@ func (x *Webhook) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Webhook.ProtoReflect.Descriptor instead.
 func (*Webhook) Descriptor() ([]byte, []int) {
-	return file_cell_internal_hold_hold_proto_rawDescGZIP(), []int{2}
+	return file_cell_internal_hold_hold_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Webhook) GetUrl() string {
@@ -484,7 +609,7 @@ type Notice struct {
 
 func (x *Notice) Reset() {
 	*x = Notice{}
-	mi := &file_cell_internal_hold_hold_proto_msgTypes[3]
+	mi := &file_cell_internal_hold_hold_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -496,7 +621,7 @@ func (x *Notice) String() string {
 func (*Notice) ProtoMessage() {}
 
 func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_hold_hold_proto_msgTypes[3]
+	mi := &file_cell_internal_hold_hold_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -509,7 +634,7 @@ func (x *Notice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notice.ProtoReflect.Descriptor instead.
 func (*Notice) Descriptor() ([]byte, []int) {
-	return file_cell_internal_hold_hold_proto_rawDescGZIP(), []int{3}
+	return file_cell_internal_hold_hold_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Notice) GetHold() uint64 {
@@ -537,7 +662,7 @@ var File_cell_internal_hold_hold_proto protoreflect.FileDescriptor
 
 const file_cell_internal_hold_hold_proto_rawDesc = "" +
 	"\n" +
-	"\x1dcell/internal/hold/hold.proto\x12\x14cellward.stored.hold\"\xc8\x06\n" +
+	"\x1dcell/internal/hold/hold.proto\x12\x14cellward.stored.hold\"\xb6\a\n" +
 	"\x04Hold\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x10\n" +
@@ -576,7 +701,15 @@ const file_cell_internal_hold_hold_proto_rawDesc = "" +
 	"\bretry_id\x18\x1e \x01(\tR\aretryId\x12\x1e\n" +
 	"\n" +
 	"initiators\x18\x1f \x03(\tR\n" +
-	"initiators\"!\n" +
+	"initiators\x127\n" +
+	"\afurther\x18  \x03(\v2\x1d.cellward.stored.hold.ConsentR\afurther\x123\n" +
+	"\x06shares\x18! \x03(\v2\x1b.cellward.stored.hold.ShareR\x06shares\"3\n" +
+	"\x05Share\x12\x14\n" +
+	"\x05level\x18\x01 \x01(\tR\x05level\x12\x14\n" +
+	"\x05words\x18\x02 \x01(\tR\x05words\"e\n" +
+	"\aConsent\x12=\n" +
+	"\tapprovers\x18\x01 \x03(\v2\x1f.cellward.stored.hold.ApproversR\tapprovers\x12\x1b\n" +
+	"\tfour_eyes\x18\x02 \x01(\bR\bfourEyes\"!\n" +
 	"\tApprovers\x12\x14\n" +
 	"\x05names\x18\x01 \x03(\tR\x05names\"J\n" +
 	"\aWebhook\x12\x10\n" +
@@ -605,22 +738,27 @@ func file_cell_internal_hold_hold_proto_rawDescGZIP() []byte {
 }
 
 var file_cell_internal_hold_hold_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_cell_internal_hold_hold_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_cell_internal_hold_hold_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_cell_internal_hold_hold_proto_goTypes = []any{
 	(Attempt)(0),      // 0: cellward.stored.hold.Attempt
 	(*Hold)(nil),      // 1: cellward.stored.hold.Hold
-	(*Approvers)(nil), // 2: cellward.stored.hold.Approvers
-	(*Webhook)(nil),   // 3: cellward.stored.hold.Webhook
-	(*Notice)(nil),    // 4: cellward.stored.hold.Notice
+	(*Share)(nil),     // 2: cellward.stored.hold.Share
+	(*Consent)(nil),   // 3: cellward.stored.hold.Consent
+	(*Approvers)(nil), // 4: cellward.stored.hold.Approvers
+	(*Webhook)(nil),   // 5: cellward.stored.hold.Webhook
+	(*Notice)(nil),    // 6: cellward.stored.hold.Notice
 }
 var file_cell_internal_hold_hold_proto_depIdxs = []int32{
-	2, // 0: cellward.stored.hold.Hold.approvers:type_name -> cellward.stored.hold.Approvers
+	4, // 0: cellward.stored.hold.Hold.approvers:type_name -> cellward.stored.hold.Approvers
 	0, // 1: cellward.stored.hold.Hold.attempt:type_name -> cellward.stored.hold.Attempt
-	2, // [2:2] is the sub-list for method output_type
-	2, // [2:2] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	3, // 2: cellward.stored.hold.Hold.further:type_name -> cellward.stored.hold.Consent
+	2, // 3: cellward.stored.hold.Hold.shares:type_name -> cellward.stored.hold.Share
+	4, // 4: cellward.stored.hold.Consent.approvers:type_name -> cellward.stored.hold.Approvers
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_cell_internal_hold_hold_proto_init() }
@@ -634,7 +772,7 @@ func file_cell_internal_hold_hold_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_hold_hold_proto_rawDesc), len(file_cell_internal_hold_hold_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   4,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

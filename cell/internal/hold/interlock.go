@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -17,13 +16,6 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
-
-// A Rule is what the levels on a path ask of an act there.
-type Rule struct {
-	Approvers [][]string // each level's, where it names any
-	FourEyes  bool
-	Life      time.Duration
-}
 
 // A Verdict is what became of an authenticator's code.
 type Verdict int
@@ -93,6 +85,7 @@ func (il *Interlock) Open(tx *raftstore.Tx, a *ask.Ask, kind string, arguments [
 	if a.Epoch != cell.Epoch {
 		h.Words += " Take care: the cell was restored since this was asked, so it may have been done already."
 	}
+	h.Shares = sharesOf(terms, token.Scope(h.Scope))
 	life, err := il.bind(tx, h, terms)
 	if err != nil {
 		return nil, err
@@ -109,36 +102,6 @@ func (il *Interlock) Open(tx *raftstore.Tx, a *ask.Ask, kind string, arguments [
 		words = fmt.Sprintf("held, since it is %s: %s It waits for %s.", h.Class, door.Brief(h.Words, 400), describe(h.needs(il.People.Masters(tx))))
 	}
 	return h, il.Desk.Hold(tx, a, h.Id, words)
-}
-
-// bind gives a hold the rules that now apply to it, and returns how long they let it wait.
-func (il *Interlock) bind(tx *raftstore.Tx, h *Hold, terms Terms) (time.Duration, error) {
-	rule := Rule{Life: DefaultLife}
-	if !terms.AboveLevels {
-		var err error
-		if rule, err = il.Rule(tx, token.Scope(h.Scope)); err != nil {
-			return 0, err
-		}
-	}
-	if terms.Also != "" && !terms.Also.Contains(token.Scope(h.Scope)) {
-		also, err := il.Rule(tx, terms.Also)
-		if err != nil {
-			return 0, err
-		}
-		rule = Rule{slices.Concat(rule.Approvers, also.Approvers), rule.FourEyes || also.FourEyes, min(rule.Life, also.Life)}
-	}
-	h.Approvers, h.FourEyes = nil, rule.FourEyes || terms.FourEyes
-	for _, names := range append(rule.Approvers, terms.Approvers) {
-		if len(names) > 0 && !slices.ContainsFunc(h.Approvers, func(had *Approvers) bool { return slices.Equal(had.Names, names) }) {
-			h.Approvers = append(h.Approvers, &Approvers{Names: names})
-		}
-	}
-	// Someone who has left neither says Yes nor can be waited for.
-	h.Yeses = slices.DeleteFunc(h.Yeses, func(person string) bool { return !il.People.Stands(tx, person) })
-	if !il.People.Stands(tx, h.Asker) {
-		h.InPerson = false
-	}
-	return rule.Life, nil
 }
 
 // reweigh brings an open hold up to date. If that closes it, because its time has

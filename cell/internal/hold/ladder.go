@@ -41,17 +41,36 @@ func (h *Hold) demands(masters []string) (all []need) {
 		}
 		all = append(all, need{needCode, coders}, need{needClick, clickers})
 	}
-	var ruledOut []string
-	if h.FourEyes {
-		ruledOut = h.interested()
-	}
-	for _, list := range h.Approvers {
-		all = append(all, need{needYes, without(list.Names, ruledOut...)})
-	}
-	if len(h.Approvers) == 0 && (h.Class != Grave || h.FourEyes) {
-		all = append(all, need{needYes, without(append([]string{h.Asker}, without(masters, h.Asker)...), ruledOut...)})
+	for i, c := range h.consents() {
+		for _, from := range h.yesesFor(c, masters) {
+			// Whoever meets a narrower need of an earlier change meets this one too.
+			implies := func(n need) bool { return n.what == needYes && len(without(n.from, from...)) == 0 }
+			if i == 0 || !slices.ContainsFunc(all, implies) {
+				all = append(all, need{needYes, from})
+			}
+		}
 	}
 	return all
+}
+
+// consents lists those of all the changes that the hold is for.
+func (h *Hold) consents() []*Consent {
+	return append([]*Consent{{Approvers: h.Approvers, FourEyes: h.FourEyes}}, h.Further...)
+}
+
+// yesesFor returns lists of people, of each of which one must say Yes for a consent to be given.
+func (h *Hold) yesesFor(c *Consent, masters []string) (lists [][]string) {
+	var ruledOut []string
+	if c.FourEyes {
+		ruledOut = h.interested()
+	}
+	for _, list := range c.Approvers {
+		lists = append(lists, without(list.Names, ruledOut...))
+	}
+	if len(c.Approvers) == 0 && (h.Class != Grave || c.FourEyes) { // a grave act has a master's click anyway
+		lists = append(lists, without(append([]string{h.Asker}, without(masters, h.Asker)...), ruledOut...))
+	}
+	return lists
 }
 
 // interested lists the people whom four eyes rule out.
@@ -90,10 +109,25 @@ func (h *Hold) take(person, what string) {
 	h.Yeses = append(h.Yeses, person)
 }
 
-// concerns reports whether a person has a part in the hold, and so may cancel or resolve it.
+// names reports whether a person is among the hold's approvers.
+func (h *Hold) names(person string) bool {
+	return slices.ContainsFunc(h.consents(), func(c *Consent) bool {
+		return slices.ContainsFunc(c.Approvers, func(list *Approvers) bool { return slices.Contains(list.Names, person) })
+	})
+}
+
+// concerns reports whether a person has a part in the hold, and so may cancel it.
 func (h *Hold) concerns(person string, masters []string) bool {
-	named := func(list *Approvers) bool { return slices.Contains(list.Names, person) }
-	return slices.Contains(h.interested(), person) || slices.Contains(masters, person) || slices.ContainsFunc(h.Approvers, named)
+	return slices.Contains(h.interested(), person) || slices.Contains(masters, person) || h.names(person)
+}
+
+// counts reports whether the hold would take a person's word. Under four eyes it takes
+// none of an initiator's, though a grave act asks for their code.
+func (h *Hold) counts(person string, masters []string) bool {
+	if slices.ContainsFunc(h.consents(), (*Consent).GetFourEyes) && slices.Contains(h.interested(), person) {
+		return false
+	}
+	return slices.ContainsFunc(h.demands(masters), func(n need) bool { return slices.Contains(n.from, person) })
 }
 
 func without(people []string, others ...string) []string {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/door"
-	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -19,10 +18,12 @@ type Service struct {
 	Herald    *Herald
 }
 
+func viewerOf(call *door.Call) viewer { return viewer{call.Caller(), call.Seat.Audience} }
+
 // find returns a hold that the caller may see.
-func find(tx *raftstore.Tx, call *door.Call, id string) (*Hold, error) {
+func (il *Interlock) find(tx *raftstore.Tx, call *door.Call, id string) (*Hold, error) {
 	h, err := Find(tx, id)
-	if errors.Is(err, raftstore.ErrNotFound) || err == nil && !call.Sees(h.Scope) {
+	if errors.Is(err, raftstore.ErrNotFound) || err == nil && !il.sees(tx, viewerOf(call), h) {
 		if a, err := ask.Find(tx, id); err == nil && a.HoldId != "" && call.Sees(a.Scope) {
 			return nil, door.Missing("%s is an ask; its hold is %s", id, a.HoldId)
 		}
@@ -33,25 +34,32 @@ func find(tx *raftstore.Tx, call *door.Call, id string) (*Hold, error) {
 
 // ListHolds implements cellwardv1.HoldServiceServer.
 func (s *Service) ListHolds(ctx context.Context, req *cellwardv1.ListHoldsRequest) (*cellwardv1.ListHoldsResponse, error) {
-	scan, r := holds.Scan, raftstore.Range{Reverse: true}
-	if req.Status != "" {
+	scan, r, key := holds.Scan, raftstore.Range{Reverse: true}, (*Hold).key
+	switch {
+	case req.Status != "":
 		if err := door.OneOf("status", req.Status, Open, Confirmed, Cancelled, Expired, Unknown, Resolved); err != nil {
 			return nil, err
 		}
 		scan, r.Prefix = byStatus.Scan, raftstore.Text(req.Status)
+	case req.ForMe:
+		scan, key = Pending, (*Hold).statusKey
 	}
+	call := door.From(ctx)
 	il, page := s.Interlock, &cellwardv1.ListHoldsResponse{}
 	return page, il.Store.View(ctx, func(tx *raftstore.Tx) error {
-		level, err := il.Desk.Level(tx, door.From(ctx).Seat.Audience, req.Scope)
+		level, err := il.Desk.Level(tx, call.Seat.Audience, req.Scope)
 		if err != nil {
 			return err
 		}
-		masters := il.People.Masters(tx)
-		page.Holds, page.NextPageToken, err = door.PageRows(req, tx, scan, r, (*Hold).key, func(h *Hold) (*cellwardv1.Hold, error) {
-			if !level.Contains(token.Scope(h.Scope)) {
+		v := viewer{call.Caller(), level}
+		page.Holds, page.NextPageToken, err = door.PageRows(req, tx, scan, r, key, func(h *Hold) (*cellwardv1.Hold, error) {
+			if !il.sees(tx, v, h) {
 				return nil, nil
 			}
-			return il.current(tx, h).show(masters), nil
+			if req.ForMe && (!call.InPerson() || !il.WaitsFor(tx, h, call.Caller())) {
+				return nil, nil
+			}
+			return il.showTo(tx, viewerOf(call), h), nil
 		})
 		return err
 	})
@@ -60,9 +68,9 @@ func (s *Service) ListHolds(ctx context.Context, req *cellwardv1.ListHoldsReques
 // GetHold implements cellwardv1.HoldServiceServer.
 func (s *Service) GetHold(ctx context.Context, req *cellwardv1.GetHoldRequest) (shown *cellwardv1.Hold, err error) {
 	err = s.Interlock.Store.View(ctx, func(tx *raftstore.Tx) error {
-		h, err := find(tx, door.From(ctx), req.Id)
+		h, err := s.Interlock.find(tx, door.From(ctx), req.Id)
 		if err == nil {
-			shown = s.Interlock.Show(tx, h)
+			shown = s.Interlock.showTo(tx, viewerOf(door.From(ctx)), h)
 		}
 		return err
 	})
@@ -72,9 +80,13 @@ func (s *Service) GetHold(ctx context.Context, req *cellwardv1.GetHoldRequest) (
 // GetImpact implements cellwardv1.HoldServiceServer.
 func (s *Service) GetImpact(ctx context.Context, req *cellwardv1.GetImpactRequest) (impact *cellwardv1.Impact, err error) {
 	err = s.Interlock.Store.View(ctx, func(tx *raftstore.Tx) error {
-		h, err := find(tx, door.From(ctx), req.Id)
+		h, err := s.Interlock.find(tx, door.From(ctx), req.Id)
 		if err != nil {
 			return err
+		}
+		if v := viewerOf(door.From(ctx)); !v.seesWhole(h) {
+			impact = &cellwardv1.Impact{HoldId: h.Id, Words: s.Interlock.showTo(tx, v, h).Words}
+			return nil
 		}
 		touches, err := s.Interlock.impact(tx, h)
 		impact = &cellwardv1.Impact{HoldId: h.Id, Words: h.Words, Touches: touches}
@@ -95,12 +107,12 @@ const (
 func (s *Service) decide(ctx context.Context, id string, decision func(tx *raftstore.Tx, call *door.Call, h *Hold) (string, error)) (shown *cellwardv1.Hold, err error) {
 	call, came := door.From(ctx), decided
 	err = s.Interlock.Store.Update(ctx, func(tx *raftstore.Tx) error {
-		h, err := find(tx, call, id)
+		h, err := s.Interlock.find(tx, call, id)
 		if err != nil {
 			return err
 		}
 		if came, err = call.Once(tx, func() (string, error) { return decision(tx, call, h) }); err == nil {
-			shown = s.Interlock.Show(tx, h)
+			shown = s.Interlock.showTo(tx, viewerOf(door.From(ctx)), h)
 		}
 		return err
 	})
@@ -146,6 +158,9 @@ func (s *Service) ConfirmHold(ctx context.Context, req *cellwardv1.ConfirmHoldRe
 
 // CancelHold implements cellwardv1.HoldServiceServer.
 func (s *Service) CancelHold(ctx context.Context, req *cellwardv1.CancelHoldRequest) (*cellwardv1.Hold, error) {
+	if len(req.Reason) > reasonBytes {
+		return nil, door.TooLarge("reason is %d bytes; it takes at most %d", len(req.Reason), reasonBytes)
+	}
 	il := s.Interlock
 	return s.decide(ctx, req.Id, func(tx *raftstore.Tx, call *door.Call, h *Hold) (string, error) {
 		var masters []string
@@ -160,7 +175,11 @@ func (s *Service) CancelHold(ctx context.Context, req *cellwardv1.CancelHoldRequ
 		case h.Status != Open:
 			return tooLate, nil
 		}
-		return decided, il.close(tx, h, Cancelled, "cancelled by "+call.Caller(), il.Desk.Self.Cell().Chain(call.Who()...))
+		why := "cancelled by " + call.Caller()
+		if reason := door.Brief(req.Reason, reasonBytes); reason != "" {
+			why += ", who said “" + reason + "”"
+		}
+		return decided, il.close(tx, h, Cancelled, why, il.Desk.Self.Cell().Chain(call.Who()...))
 	})
 }
 
@@ -175,7 +194,7 @@ func (s *Service) ResolveHold(ctx context.Context, req *cellwardv1.ResolveHoldRe
 	il := s.Interlock
 	return s.decide(ctx, req.Id, func(tx *raftstore.Tx, call *door.Call, h *Hold) (string, error) {
 		switch {
-		case !h.concerns(call.Caller(), il.People.Masters(tx)):
+		case !il.mayResolve(tx, h, call.Caller()):
 			return "", door.ErrNotConfirmed
 		case h.Status == Resolved && h.Outcome == req.Outcome:
 			return decided, nil

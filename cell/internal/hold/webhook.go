@@ -49,6 +49,9 @@ func (k Hook) Describe() string {
 	return "Tell no webhook of holds."
 }
 
+// Terms weighs setting the hook.
+func (k Hook) Terms() Terms { return Terms{Class: Consequential, Words: k.Describe()} }
+
 func (k Hook) check() error {
 	switch {
 	case k.URL != "" && k.URLEnv != "":

@@ -73,12 +73,18 @@ func (k *Keeper) deed(kind, do, done, status string, change func(*raftstore.Tx, 
 		Kind: kind,
 		Weigh: func(tx *raftstore.Tx, s selection) (hold.Terms, error) {
 			all, err := chosen(tx, s)
-			terms := hold.Terms{Class: hold.Consequential, Scope: s.Scope, Words: do + " " + name(all) + "."}
+			words := do + " " + name(all) + "."
+			var parts []hold.Terms // each answers to the rule of its own level
 			for _, in := range all {
-				if in.Kind == Kernel && status == Standing {
-					terms.Class, terms.Words = hold.Grave, terms.Words+" "+own(in.Id).without
+				grave := in.Kind == Kernel && status == Standing
+				if grave {
+					words += " " + own(in.Id).without
 				}
+				alone := do + " " + name([]*Intention{in}) + "."
+				parts = append(parts, hold.Terms{Class: hold.GraveIf(grave), Scope: token.Scope(in.Scope), Words: alone})
 			}
+			terms := hold.Together(parts...)
+			terms.Scope, terms.Words = s.Scope, words
 			return terms, err
 		},
 		Impact: func(tx *raftstore.Tx, s selection) (touches []*hold.Touch, err error) {

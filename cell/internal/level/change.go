@@ -2,12 +2,10 @@ package level
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/cellward/cellward/cell/internal/door"
-	"github.com/cellward/cellward/cell/internal/hold"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/cell/internal/self"
 	"github.com/cellward/cellward/did/token"
@@ -55,15 +53,6 @@ func CheckSpace(tx *raftstore.Tx, n int) error {
 		return door.Conflict("a cell has at most %d floors and rooms, and this one is full", maxLevels)
 	}
 	return nil
-}
-
-// Describe says in words what opening a level does.
-func Describe(l *Level) string {
-	what := l.Mode
-	if l.Experiment {
-		what = "a " + l.Mode + " experiment room"
-	}
-	return fmt.Sprintf("Open %s (%s) as %s. A level stands for ever.", Name(l.Path()), l.Scope, what)
 }
 
 // Open opens the level.
@@ -132,23 +121,6 @@ func (l *Level) Ruling() Ruling {
 // Equal reports whether two rules are the same.
 func (r Ruling) Equal(other Ruling) bool {
 	return slices.Equal(r.Approvers, other.Approvers) && r.FourEyes == other.FourEyes && r.HoldFor == other.HoldFor
-}
-
-// ClassAfter returns the class of replacing one rule with r.
-func (r Ruling) ClassAfter(was Ruling) string {
-	if hold.Loosens(was.Approvers, r.Approvers) || was.FourEyes && !r.FourEyes {
-		return hold.Grave
-	}
-	return hold.Consequential
-}
-
-// Describe says in words what the rule is.
-func (r Ruling) Describe() string {
-	words := fmt.Sprintf("At %s and within it, take the Yes of %s", Name(r.Scope), hold.DescribeApprovers(r.Approvers, r.FourEyes))
-	if r.HoldFor != 0 {
-		words += fmt.Sprintf(", and hold for at most %s", time.Duration(r.HoldFor)*time.Second)
-	}
-	return words + "."
 }
 
 // Set makes this its level's rule.

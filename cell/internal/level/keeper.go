@@ -50,7 +50,7 @@ func NewKeeper(il *hold.Interlock, census Census) *Keeper {
 			if err != nil {
 				return hold.Terms{}, err
 			}
-			return hold.Terms{Class: hold.Consequential, Scope: o.Scope.Parent(), Words: Describe(l), Binding: l.Mode}, nil
+			return OpeningTerms(l), nil
 		},
 		Impact: func(tx *raftstore.Tx, o Opening) ([]*hold.Touch, error) {
 			touches := []*hold.Touch{
@@ -71,7 +71,7 @@ func NewKeeper(il *hold.Interlock, census Census) *Keeper {
 			if err == nil && l.Mode == self.Prod {
 				err = door.Conflict("%s is prod already", Name(p.Scope))
 			}
-			return hold.Terms{Class: hold.Consequential, Scope: p.Scope, Words: "Make " + Name(p.Scope) + " and all within it prod. It cannot be made dev again."}, err
+			return TighteningTerms(p.Scope), err
 		},
 		Impact: func(tx *raftstore.Tx, p place) ([]*hold.Touch, error) {
 			return k.within(tx, p.Scope, "will be prod"), nil
@@ -88,10 +88,7 @@ func NewKeeper(il *hold.Interlock, census Census) *Keeper {
 			if err != nil {
 				return hold.Terms{}, err
 			}
-			// The masters can loosen a rule over its approvers' heads, or a level
-			// whose approvers had all left could never be governed again.
-			class := r.ClassAfter(l.Ruling())
-			return hold.Terms{Class: class, Scope: r.Scope, Words: r.Describe(), AboveLevels: class == hold.Grave}, nil
+			return r.TermsAfter(l.Ruling()), nil
 		},
 		Impact: func(tx *raftstore.Tx, r Ruling) ([]*hold.Touch, error) {
 			return k.within(tx, r.Scope, "comes under the rule"), nil

@@ -79,10 +79,13 @@ func Found(tx *raftstore.Tx, universe token.Scope) {
 }
 
 // RuleAt returns what the levels from the universe down to a scope ask of an act there.
+// A level that has yet to be opened asks nothing.
 func RuleAt(tx *raftstore.Tx, scope token.Scope) (rule hold.Rule, err error) {
 	for ; scope != ""; scope = scope.Parent() {
-		l, err := Get(tx, scope)
-		if err != nil {
+		l, err := levels.Get(tx, pathKey(scope))
+		if errors.Is(err, raftstore.ErrNotFound) {
+			continue
+		} else if err != nil {
 			return rule, err
 		}
 		rule.Approvers, rule.FourEyes = append(rule.Approvers, l.Approvers), rule.FourEyes || l.FourEyes

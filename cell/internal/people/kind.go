@@ -18,8 +18,3 @@ func KindOf(tx *raftstore.Tx, seat *token.Seat) principal.Kind {
 	}
 	return principal.Person
 }
-
-// Level implements hold.People.
-func (Roll) Level(tx *raftstore.Tx, name string) token.Scope {
-	return token.Scope(lookUp(tx, name).GetScope())
-}

@@ -25,15 +25,6 @@ func SameWay(a, b manifest.Server) bool {
 	return slices.Equal(a.Command, b.Command) && slices.Equal(a.Env, b.Env) && a.URL == b.URL && maps.Equal(a.Headers, b.Headers)
 }
 
-// ClassToReach returns the class of starting to use a server. A command is grave,
-// since it runs with a node's own rights.
-func ClassToReach(spec manifest.Server) string {
-	if len(spec.Command) > 0 {
-		return hold.Grave
-	}
-	return hold.Consequential
-}
-
 // DescribeWay says in words how a server is reached, and what it is given.
 func DescribeWay(spec manifest.Server) string {
 	way, given := "at "+spec.URL, slices.Sorted(maps.Values(spec.Headers))

@@ -49,7 +49,7 @@ func NewKeeper(il *hold.Interlock, hooks Hooks) *Keeper {
 			if servers.Has(tx, raftstore.Text(spec.Name)) {
 				return hold.Terms{}, door.Conflict("a server named %s is on the shelf already; end the words with “as NAME” for another name, or change it with a manifest", spec.Name)
 			}
-			return hold.Terms{Class: ClassToReach(spec), Words: fmt.Sprintf("Put server %s on the shelf, %s. Each of its tools will hold for a Yes.", spec.Name, DescribeWay(spec))}, nil
+			return ReachingTerms(spec, fmt.Sprintf("Put server %s on the shelf, %s. Each of its tools will hold for a Yes.", spec.Name, DescribeWay(spec))), nil
 		},
 		Impact: func(tx *raftstore.Tx, spec manifest.Server) ([]*hold.Touch, error) {
 			return k.users(tx, spec.Name+"/*", "will be offered its tools"), nil
@@ -66,7 +66,7 @@ func NewKeeper(il *hold.Interlock, hooks Hooks) *Keeper {
 			if err == nil && s.Rung == Retired {
 				err = door.Conflict("server %s is retired already", s.Name)
 			}
-			return hold.Terms{Class: hold.Consequential, Words: "Retire server " + n.Server + ". Its tools go out of use, and the holds on them are void."}, err
+			return RetiringTerms(n.Server), err
 		},
 		Impact: func(tx *raftstore.Tx, n named) ([]*hold.Touch, error) {
 			return k.users(tx, n.Server+"/*", "loses its tools"), nil
@@ -85,7 +85,9 @@ func NewKeeper(il *hold.Interlock, hooks Hooks) *Keeper {
 			} else if s.Rung != Retired {
 				return hold.Terms{}, door.Conflict("server %s is not retired", s.Name)
 			}
-			return hold.Terms{Class: ClassToReach(s.Spec()), Binding: s.Did, Words: fmt.Sprintf("Restore server %s, %s.", s.Name, DescribeWay(s.Spec()))}, nil
+			terms := ReachingTerms(s.Spec(), fmt.Sprintf("Restore server %s, %s.", s.Name, DescribeWay(s.Spec())))
+			terms.Binding = s.Did
+			return terms, nil
 		},
 		Impact: func(tx *raftstore.Tx, n named) ([]*hold.Touch, error) {
 			return k.users(tx, n.Server+"/*", "regains its tools"), nil
@@ -124,16 +126,11 @@ func weighGrant(tx *raftstore.Tx, g grant) (hold.Terms, error) {
 	if err = cmp.Or(door.OneOf("class", g.Class, hold.Routine, hold.Consequential, hold.Grave), err); err != nil {
 		return hold.Terms{}, err
 	}
-	terms := hold.Terms{Class: hold.Consequential, Binding: o.Binding(), Words: fmt.Sprintf("Make version %d of %s %s; it is %s now.", o.Version, g.Tool, g.Class, o.Class())}
-	switch {
-	case g.Class == o.Class():
-		return terms, door.Conflict("%s is %s already", g.Tool, g.Class)
-	case hold.Rung(g.Class) < hold.Rung(o.Class()):
-		terms.Class = hold.Grave
+	if g.Class == o.Class() {
+		return hold.Terms{}, door.Conflict("%s is %s already", g.Tool, g.Class)
 	}
-	if g.Class == hold.Routine {
-		terms.Words += " It will run with nobody's Yes, and may be tried twice."
-	}
+	terms := ClassingTerms(o.Class(), g.Class, fmt.Sprintf("Make version %d of %s %s; it is %s now.", o.Version, g.Tool, g.Class, o.Class()))
+	terms.Binding = o.Binding()
 	return terms, nil
 }
 

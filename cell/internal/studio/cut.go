@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cellward/cellward/cell/internal/body"
@@ -81,6 +82,24 @@ func (c cut) lay(tx *raftstore.Tx, universe token.Scope) (l layout, err error) {
 	return l, level.CheckSpace(tx, len(l.openings))
 }
 
+// openingTerms weighs the levels that a cut opens, each of which lies within the one before.
+func (l layout) openingTerms(tx *raftstore.Tx) (all []hold.Terms, err error) {
+	if len(l.openings) == 0 {
+		return nil, nil
+	}
+	at, err := level.Get(tx, l.openings[0].Scope.Parent())
+	if err != nil {
+		return nil, err
+	}
+	for _, o := range l.openings {
+		if at, err = o.Under(at); err != nil {
+			return nil, err
+		}
+		all = append(all, level.OpeningTerms(at))
+	}
+	return all, nil
+}
+
 // checkFit returns a refusal unless the cell has all that a template names.
 func checkFit(tx *raftstore.Tx, spec manifest.Member) error {
 	if _, err := mind.Find(tx, spec.Mind); err != nil && !spec.Outside {
@@ -135,11 +154,16 @@ func (s *Studio) cutDeed() hold.Deed[cut] {
 			for i, touch := range c.cuts(l) {
 				words = append(words, fmt.Sprintf("(%d) %s%s.", i+1, strings.ToUpper(touch.Words[:1]), touch.Words[1:]))
 			}
-			return hold.Terms{
-				Class: hold.Consequential, Scope: l.home, Approvers: s.people.Masters(tx),
-				Words:   strings.Join(words, " ") + " Nothing is promoted.",
-				Binding: fmt.Sprint(l.room, " ", l.standing.GetN()),
-			}, nil
+			parts, err := l.openingTerms(tx)
+			if err != nil {
+				return hold.Terms{}, err
+			}
+			parts = slices.Insert(parts, 0, hold.Terms{Class: hold.Consequential, Scope: l.home, Approvers: s.people.Masters(tx)})
+			terms := hold.Together(parts...)
+			terms.Scope = l.home
+			terms.Words = strings.Join(words, " ") + " Nothing is promoted."
+			terms.Binding = fmt.Sprint(l.room, " ", l.standing.GetN())
+			return terms, nil
 		},
 		Impact: func(tx *raftstore.Tx, c cut) ([]*hold.Touch, error) {
 			l, err := lay(tx, c)

@@ -13,7 +13,6 @@ import (
 	"github.com/cellward/cellward/cell/internal/level"
 	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/cell/internal/record"
-	"github.com/cellward/cellward/cell/internal/self"
 	"github.com/cellward/cellward/did/token"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -88,47 +87,6 @@ func newRestoring(tx *raftstore.Tx, within token.Scope, name string) (seating, e
 	return seating{Body: name, Version: b.GetVersion(), Scope: token.Scope(b.GetScope())}, err
 }
 
-// A gate is what decides whether a seating is grave.
-type gate struct {
-	spec     manifest.Member
-	was      *manifest.Member // nil if no version lives
-	intoProd bool
-	fromProd bool
-	failures []string // the reviewers who failed it
-}
-
-// reasons says why the seating is grave, if it is.
-func (g gate) reasons() (why []string) {
-	if g.spec.Critical() || g.was != nil && g.was.Critical() {
-		why = append(why, "the agent is critical")
-	}
-	if g.intoProd {
-		why = append(why, "it is to stand in prod")
-	} else if g.fromProd {
-		why = append(why, "it leaves prod")
-	}
-	if g.was != nil {
-		why = append(why, g.spec.Lowers(*g.was)...)
-	}
-	if len(g.failures) > 0 {
-		why = append(why, door.Series(g.failures, "and")+" failed it")
-	}
-	return why
-}
-
-func isProd(tx *raftstore.Tx, scope token.Scope) bool {
-	l, _ := level.Get(tx, scope)
-	return l.GetMode() == self.Prod
-}
-
-// classOf returns the class of an act, and the sentence that says why if it is grave.
-func classOf(reasons []string) (class, because string) {
-	if len(reasons) == 0 {
-		return hold.Consequential, ""
-	}
-	return hold.Grave, " It is grave, since " + door.Series(reasons, "and") + "."
-}
-
 // check returns a refusal if the seating cannot be done as the cell now stands.
 func (m seating) check(tx *raftstore.Tx, b *body.Body, v *body.Version, e *Experiment) error {
 	switch {
@@ -148,23 +106,15 @@ func (m seating) weigh(tx *raftstore.Tx) (terms hold.Terms, err error) {
 	if err := m.check(tx, b, v, e); err != nil {
 		return terms, err
 	}
-	g := gate{spec: v.Spec(), intoProd: isProd(tx, m.Scope), failures: e.failures()}
-	terms = hold.Terms{Scope: m.Scope, Binding: fmt.Sprint(b.GetRung(), " ", b.GetVersion(), " ", b.GetScope())}
+	seat := body.Seating{Spec: v.Spec(), Scope: m.Scope, Prod: level.IsProd(tx, m.Scope)}
 	words := fmt.Sprintf("Seat version %d of %s at %s", m.Version, m.Body, level.Name(m.Scope))
 	if b.Lives() {
-		g.was, g.fromProd, terms.Also = new(b.Spec()), isProd(tx, token.Scope(b.Scope)), token.Scope(b.Scope)
-		words += fmt.Sprintf(", in place of version %d, which is %s at %s", b.Version, b.Rung, level.Name(terms.Also))
+		words += fmt.Sprintf(", in place of version %d, which is %s at %s", b.Version, b.Rung, level.Name(token.Scope(b.Scope)))
 	}
-	words += body.Reach(g.spec) + "."
-	var verdicts []string
-	for _, v := range e.GetVerdicts() {
-		verdicts = append(verdicts, v.Reviewer+" "+v.Verdict)
-	}
-	if e != nil {
-		words += " The verdicts: " + strings.Join(verdicts, ", ") + "."
-	}
-	class, because := classOf(g.reasons())
-	terms.Class, terms.Words = class, words+because
+	var verdicts string
+	seat.FailedBy, verdicts = Verdicts(tx, seat.Spec)
+	terms = seat.Terms(tx, words+body.Reach(seat.Spec)+"."+verdicts)
+	terms.Binding = fmt.Sprint(b.GetRung(), " ", b.GetVersion(), " ", b.GetScope())
 	return terms, nil
 }
 
@@ -179,7 +129,7 @@ func (m seating) impact(tx *raftstore.Tx) (touches []*hold.Touch) {
 		{Kind: "body", Name: m.Body, Words: words},
 		{Kind: "level", Name: string(m.Scope), Words: "can ask it, as can the levels above and within"},
 	}
-	for _, v := range findExperiment(tx, m.Experiment).GetVerdicts() {
+	for _, v := range lastJudged(tx, spec).GetVerdicts() {
 		touches = append(touches, &hold.Touch{Kind: "verdict", Name: v.Reviewer, Words: v.Verdict + ": " + v.Words})
 	}
 	return touches

@@ -7,7 +7,6 @@ import (
 	"github.com/cellward/cellward/cell/internal/body"
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/hold"
-	"github.com/cellward/cellward/cell/internal/level"
 	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/did/token"
 	"github.com/cellward/cellward/raftstore"
@@ -29,14 +28,7 @@ func (w withdrawal) weigh(tx *raftstore.Tx) (hold.Terms, error) {
 	if b.Rung == w.Rung || !b.Lives() {
 		return hold.Terms{}, door.Conflict("%s is %s already", w.Body, b.Rung)
 	}
-	scope := token.Scope(b.Scope)
-	verb, reasons := "Rest", []string(nil) // resting is the brake, so it is never harder than one Yes
-	if w.Rung == body.Decommissioned {
-		verb, reasons = "Decommission", gate{spec: b.Spec(), fromProd: isProd(tx, scope)}.reasons()
-	}
-	class, because := classOf(reasons)
-	words := fmt.Sprintf("%s %s, at %s. The asks that it has in hand fail, and its duties rest.%s", verb, w.Body, level.Name(scope), because)
-	return hold.Terms{Class: class, Scope: scope, Words: words, Binding: b.Scope}, nil
+	return b.WithdrawalTerms(tx, w.Rung), nil
 }
 
 func (s *Studio) withdrawDeed() hold.Deed[withdrawal] {

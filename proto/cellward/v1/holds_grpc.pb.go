@@ -45,7 +45,7 @@ type HoldServiceClient interface {
 	ConfirmHold(ctx context.Context, in *ConfirmHoldRequest, opts ...grpc.CallOption) (*Hold, error)
 	// Closes a hold, so that its act never runs.
 	CancelHold(ctx context.Context, in *CancelHoldRequest, opts ...grpc.CallOption) (*Hold, error)
-	// Says what became of an act whose outcome is unknown.
+	// Says what became of an act whose outcome is unknown. It takes someone whose Yes would count.
 	ResolveHold(ctx context.Context, in *ResolveHoldRequest, opts ...grpc.CallOption) (*Hold, error)
 	// Names the webhook that is told when a hold opens, or with no URL, none.
 	SetWebhook(ctx context.Context, in *SetWebhookRequest, opts ...grpc.CallOption) (*Hold, error)
@@ -157,7 +157,7 @@ type HoldServiceServer interface {
 	ConfirmHold(context.Context, *ConfirmHoldRequest) (*Hold, error)
 	// Closes a hold, so that its act never runs.
 	CancelHold(context.Context, *CancelHoldRequest) (*Hold, error)
-	// Says what became of an act whose outcome is unknown.
+	// Says what became of an act whose outcome is unknown. It takes someone whose Yes would count.
 	ResolveHold(context.Context, *ResolveHoldRequest) (*Hold, error)
 	// Names the webhook that is told when a hold opens, or with no URL, none.
 	SetWebhook(context.Context, *SetWebhookRequest) (*Hold, error)

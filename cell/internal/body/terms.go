@@ -1,0 +1,83 @@
+package body
+
+import (
+	"fmt"
+
+	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/hold"
+	"github.com/cellward/cellward/cell/internal/level"
+	"github.com/cellward/cellward/cell/internal/manifest"
+	"github.com/cellward/cellward/did/token"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// This file is the terms of changing a body's seat, by whichever door.
+
+// A Seating is a template that is to stand at a level: a promotion, a move, a return,
+// a restoring, an admission or an entry of a manifest.
+type Seating struct {
+	Spec  manifest.Member
+	Scope token.Scope
+	// Prod is whether that level will be prod by then.
+	Prod bool
+	// FailedBy names the reviewers who failed the template.
+	FailedBy []string
+}
+
+// Terms weighs the seating, which its door puts in these words. A move answers to the rules of both levels.
+func (s Seating) Terms(tx *raftstore.Tx, words string) hold.Terms {
+	terms := hold.Terms{Scope: s.Scope}
+	b := Find(tx, s.Spec.Name)
+	var was manifest.Member
+	if b.Lives() {
+		was, terms.Also = b.Spec(), token.Scope(b.Scope)
+	}
+	var reasons []string
+	if s.Spec.Critical() || was.Critical() {
+		reasons = append(reasons, isCritical)
+	}
+	if s.Prod {
+		reasons = append(reasons, "it is to stand in prod")
+	} else if b.Lives() && level.IsProd(tx, terms.Also) {
+		reasons = append(reasons, leavesProd)
+	}
+	if b.Lives() {
+		reasons = append(reasons, s.Spec.Lowers(was)...)
+	}
+	if len(s.FailedBy) > 0 {
+		reasons = append(reasons, door.Series(s.FailedBy, "and")+" failed it")
+	}
+	return graveFor(reasons, terms, words)
+}
+
+// WithdrawalTerms weighs resting a living body, or decommissioning it.
+func (b *Body) WithdrawalTerms(tx *raftstore.Tx, rung string) hold.Terms {
+	terms := hold.Terms{Scope: token.Scope(b.Scope), Binding: b.Scope}
+	what := fmt.Sprintf("%s, at %s. The asks that it has in hand fail, and its duties rest.", b.Name, level.Name(terms.Scope))
+	if rung == Rested { // it is the brake, so it is never harder than one Yes
+		return graveFor(nil, terms, "Rest "+what)
+	}
+	var reasons []string
+	if b.Spec().Critical() {
+		reasons = append(reasons, isCritical)
+	}
+	if level.IsProd(tx, terms.Scope) {
+		reasons = append(reasons, leavesProd)
+	}
+	return graveFor(reasons, terms, "Decommission "+what)
+}
+
+const (
+	isCritical = "the agent is critical"
+	leavesProd = "it leaves prod"
+)
+
+// graveFor completes terms that are grave if there is any reason for that, and say why.
+func graveFor(reasons []string, terms hold.Terms, words string) hold.Terms {
+	terms.Class = hold.GraveIf(len(reasons) > 0)
+	terms.Words = words
+	if len(reasons) > 0 {
+		terms.Words += " It is grave, since " + door.Series(reasons, "and") + "."
+	}
+	return terms
+}
