@@ -40,14 +40,16 @@ func onceNote(words, address string) string {
 	start := words[at:min(len(words), at+triggerBytes)]
 	switch {
 	case cadence.MentionsPeriod(words):
-		return "served once, now; to make it repeat, begin with the schedule and a comma, as in “" + address + "every month on the 1st, …”"
+		return "served once, now; to make it repeat, begin with the schedule, then a comma and an order, as in “" +
+			address + "every month on the 1st, pay the rent”"
 	case isQuestion(first, words[at:]):
 		return ""
 	case standing[first] && standingWords.MatchString(start), strings.Contains(start, "whenever "):
 		return "served once, now; to make it repeat, begin with a schedule or a kind of marker, as in “" +
 			address + "every hour, …” or “" + address + "whenever an observation lands, …”"
 	case cadence.MentionsMoment(words):
-		return "served now; to make it wait, begin with the time and a comma, as in “" + address + "tomorrow at 9am, …”"
+		return "served now; to make it wait, begin with the time, then a comma and an order, as in “" +
+			address + "tomorrow at 9am, pay the rent”"
 	}
 	return ""
 }

@@ -2,7 +2,6 @@ package body
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/cellward/cellward/cell/internal/ask"
@@ -92,27 +91,22 @@ func refillDeed() hold.Deed[refill] {
 	}
 }
 
-// These match an amount, with or without commas between its thousands.
-const (
-	wholeNumber  = `(?:\d{1,3}(?:,\d{3})+|\d+)`
-	tokenAmount  = `(` + wholeNumber + `) ?(?:more )?tokens?`
-	dollarAmount = `\$? ?(` + wholeNumber + `(?:\.\d+)?)(?: ?(?:dollars?|usd))?`
-)
+// anAmount matches whatever is meant as one, so that one that cannot be read is refused, and not passed to the librarian.
+const anAmount = `.*(?:\d|\p{Sc}|dollar|token).*?`
 
 func (c *Crew) refillPhrase() ask.Phrase {
 	return ask.Phrase{
 		Say: "refill clerk with $5", Does: "Adds dollars, or tokens, to a body's budget for today. It holds for a Yes.",
 		Kind: ask.Objective, Governing: true, Opens: "refill",
-		Parse: ask.Pattern(`refill ([\w-]+?)(?:'s budget)?(?: (?:with|by) (?:` + tokenAmount + `|` + dollarAmount + `))?`),
-		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
-			// The pattern took a number or none, and one that is too large is read as the largest.
-			tokens, _ := strconv.ParseUint(strings.ReplaceAll(m[1], ",", ""), 10, 64)
-			usd, _ := strconv.ParseFloat(strings.ReplaceAll(m[2], ",", ""), 64)
-			if m[1]+m[2] != "" && tokens == 0 && usd == 0 {
-				return door.Invalid("a refill is above zero; say how much, as in “refill %s with $5”", door.Name(m[0]))
+		Parse: ask.Pattern(`refill (?:the )?([\w-]+?)(?:'s budget)?(?:(?: with| by|[,:]) (` + anAmount + `)| (\p{Sc} ?\d.*|\d.*))?`),
+		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) (err error) {
+			f := refill{Body: door.Name(m[0])}
+			if amount := m[1] + m[2]; amount != "" {
+				if f.USD, f.Tokens, err = readAmount(amount); err != nil {
+					return err
+				}
 			}
-			f, err := newRefill(tx, refill{Body: door.Name(m[0]), USD: usd, Tokens: tokens})
-			if err != nil {
+			if f, err = newRefill(tx, f); err != nil {
 				return err
 			}
 			return c.refilling.Ask(tx, a, f)
