@@ -48,7 +48,7 @@ func newRoot() *cobra.Command {
 		{"Decide holds:", []*cobra.Command{newHolds(), newYes(), newCancel(), newResolve(), newImpact()}},
 		{"Give a cell its crew:", []*cobra.Command{newApply(), newDraft(), newExperiment(), newBody(), newMind(), newServer(), newTool()}},
 		{"Watch a cell:", []*cobra.Command{newWatch(), newMeasurements(), newThumb(), newGrading()}},
-		{"Look after a cell:", []*cobra.Command{newEnroll(), newPerson(), newLevel(), newWebhook(), newPeer(), newNode(), newSeat(), newRecord(), newBackup(), newRestore()}},
+		{"Look after a cell:", []*cobra.Command{newEnroll(), newPerson(), newLevel(), newWebhook(), newAllowance(), newPeer(), newNode(), newSeat(), newRecord(), newBackup(), newRestore()}},
 		{"Work without a cell:", []*cobra.Command{newDrill(), newBench(), newWorld(), newCanon(), newVersion()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -94,6 +94,68 @@ func (x *Account) GetSpentAt() int64 {
 	return 0
 }
 
+// Limits are a cell's allowances. A cell that has the defaults has no row.
+type Limits struct {
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	AsksPerRoot uint32                 `protobuf:"varint,1,opt,name=asks_per_root,json=asksPerRoot,proto3" json:"asks_per_root,omitempty"`
+	// For all that the asks of one peer cause in this cell.
+	PeerTokensPerDay uint32  `protobuf:"varint,2,opt,name=peer_tokens_per_day,json=peerTokensPerDay,proto3" json:"peer_tokens_per_day,omitempty"`
+	PeerUsdPerDay    float64 `protobuf:"fixed64,3,opt,name=peer_usd_per_day,json=peerUsdPerDay,proto3" json:"peer_usd_per_day,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *Limits) Reset() {
+	*x = Limits{}
+	mi := &file_cell_internal_allowance_allowance_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Limits) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Limits) ProtoMessage() {}
+
+func (x *Limits) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_allowance_allowance_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Limits.ProtoReflect.Descriptor instead.
+func (*Limits) Descriptor() ([]byte, []int) {
+	return file_cell_internal_allowance_allowance_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Limits) GetAsksPerRoot() uint32 {
+	if x != nil {
+		return x.AsksPerRoot
+	}
+	return 0
+}
+
+func (x *Limits) GetPeerTokensPerDay() uint32 {
+	if x != nil {
+		return x.PeerTokensPerDay
+	}
+	return 0
+}
+
+func (x *Limits) GetPeerUsdPerDay() float64 {
+	if x != nil {
+		return x.PeerUsdPerDay
+	}
+	return 0
+}
+
 var File_cell_internal_allowance_allowance_proto protoreflect.FileDescriptor
 
 const file_cell_internal_allowance_allowance_proto_rawDesc = "" +
@@ -103,7 +165,11 @@ const file_cell_internal_allowance_allowance_proto_rawDesc = "" +
 	"\x04root\x18\x01 \x01(\tR\x04root\x12\x12\n" +
 	"\x04used\x18\x02 \x01(\rR\x04used\x12\x16\n" +
 	"\x06forked\x18\x03 \x01(\bR\x06forked\x12\x19\n" +
-	"\bspent_at\x18\x04 \x01(\x03R\aspentAtB6Z4github.com/cellward/cellward/cell/internal/allowanceb\x06proto3"
+	"\bspent_at\x18\x04 \x01(\x03R\aspentAt\"\x84\x01\n" +
+	"\x06Limits\x12\"\n" +
+	"\rasks_per_root\x18\x01 \x01(\rR\vasksPerRoot\x12-\n" +
+	"\x13peer_tokens_per_day\x18\x02 \x01(\rR\x10peerTokensPerDay\x12'\n" +
+	"\x10peer_usd_per_day\x18\x03 \x01(\x01R\rpeerUsdPerDayB6Z4github.com/cellward/cellward/cell/internal/allowanceb\x06proto3"
 
 var (
 	file_cell_internal_allowance_allowance_proto_rawDescOnce sync.Once
@@ -117,9 +183,10 @@ func file_cell_internal_allowance_allowance_proto_rawDescGZIP() []byte {
 	return file_cell_internal_allowance_allowance_proto_rawDescData
 }
 
-var file_cell_internal_allowance_allowance_proto_msgTypes = make([]protoimpl.MessageInfo, 1)
+var file_cell_internal_allowance_allowance_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
 var file_cell_internal_allowance_allowance_proto_goTypes = []any{
 	(*Account)(nil), // 0: cellward.stored.allowance.Account
+	(*Limits)(nil),  // 1: cellward.stored.allowance.Limits
 }
 var file_cell_internal_allowance_allowance_proto_depIdxs = []int32{
 	0, // [0:0] is the sub-list for method output_type
@@ -140,7 +207,7 @@ func file_cell_internal_allowance_allowance_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_allowance_allowance_proto_rawDesc), len(file_cell_internal_allowance_allowance_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   1,
+			NumMessages:   2,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

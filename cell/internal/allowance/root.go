@@ -1,4 +1,5 @@
-// Package allowance bounds how many asks one root can cause, in all cells together.
+// Package allowance bounds how many asks one root can cause, in all cells together,
+// and keeps that limit beside those of what a peer may spend.
 //
 // Cells share no counter. So an ask that crosses the seam is lent part of what its
 // root has left, and its reply says how much of that was used.
@@ -12,7 +13,6 @@ import (
 )
 
 const (
-	defaultAsks = 128
 	// Once a root has forked, a crossing is lent one part in so many, which leaves
 	// room for some two dozen crossings at once.
 	loanParts = 8
@@ -29,9 +29,6 @@ var (
 		return raftstore.Num(uint64(a.SpentAt)).Text(a.Root)
 	})
 )
-
-// Asks returns how many asks bodies and markers may cause under one root.
-func Asks(*raftstore.Tx) uint32 { return defaultAsks }
 
 // A balance is a root's account beside its limit.
 type balance struct {

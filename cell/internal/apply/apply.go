@@ -91,7 +91,7 @@ var singular = map[string]string{"levels": "level", "minds": "mind", "servers": 
 // compare returns what would bring the cell to a manifest, in the order in which it must be done.
 func (ap *Applier) compare(tx *raftstore.Tx, o order) ([]change, error) {
 	d := &diff{Applier: ap, order: o, tx: tx, cell: ap.il.Desk.Self.Cell(), planned: make(map[token.Scope]*level.Level)}
-	for _, part := range []func() error{d.levels, d.markerKinds, d.minds, d.servers, d.weather, d.webhook, d.bodies, d.budgets} {
+	for _, part := range []func() error{d.levels, d.markerKinds, d.minds, d.servers, d.weather, d.webhook, d.allowances, d.bodies, d.budgets} {
 		if err := part(); err != nil {
 			return nil, err
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cellward/cellward/cell/internal/alarm"
+	"github.com/cellward/cellward/cell/internal/allowance"
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/cell/internal/mind"
@@ -28,9 +29,12 @@ func (t turn) payer() mind.Payer {
 }
 
 // budgets returns those that the run's model calls must fit.
-func (r *run) budgets(_ *raftstore.Tx) (all []mind.Budget) {
+func (r *run) budgets(tx *raftstore.Tx) (all []mind.Budget) {
 	if own := budgetOf(r.body.Name, r.spec); own.Binds() {
 		all = append(all, own)
+	}
+	if did := r.payer().Peer; did != "" {
+		all = append(all, peerBudget(tx, did))
 	}
 	return all
 }
@@ -42,9 +46,13 @@ func (r *run) spent(tx *raftstore.Tx) string {
 		if !exhausted {
 			continue
 		}
-		refill := "$5"
+		refill, key := "$5", "peer_usd_per_day"
 		if gauge.InTokens {
-			refill = "100000 tokens"
+			refill, key = "100000 tokens", "peer_tokens_per_day"
+		}
+		if budget.Account != r.body.Name {
+			return fmt.Sprintf("the peer that this is for has used up its daily allowance in cell %s, %s; it starts afresh "+
+				"at midnight UTC, or that cell's people can raise allowances.%s", r.crew.Desk.Self.Cell().Name, gauge, key)
 		}
 		return fmt.Sprintf("%s has spent its budget for today, %s; it starts afresh at midnight UTC, "+
 			"or a governing person can say “refill %[1]s with %[3]s”", r.body.Name, gauge, refill)
@@ -60,7 +68,7 @@ func (r *run) hasRoom(tx *raftstore.Tx) bool {
 // awaitRoom waits while calls in flight have reserved what is left of a run's budgets.
 // It reports false if the run has ended, or a budget is spent.
 func (c *Crew) awaitRoom(ctx context.Context, seq uint64) (room bool, err error) {
-	topics := []raftstore.Topic{mind.Metered, bodies.All()}
+	topics := []raftstore.Topic{mind.Metered, bodies.All(), allowance.Changes}
 	for over := false; !room && !over && err == nil; {
 		// Midnight gives room, and writes nothing.
 		midnight := time.Now().Truncate(24 * time.Hour).Add(24 * time.Hour)

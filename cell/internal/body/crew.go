@@ -48,6 +48,7 @@ type Crew struct {
 	forgetting *hold.Deed[forgetting]
 	refilling  *hold.Deed[refill]
 	admitting  *hold.Deed[admission]
+	allowing   *hold.Deed[AllowanceChange]
 }
 
 // NewCrew defines the bodies' acts and teaches the desk their phrases. at, which
@@ -58,6 +59,7 @@ func NewCrew(il *hold.Interlock, links *shelf.Links, at func(point string)) *Cre
 		c.at = func(string) {}
 	}
 	c.forgetting, c.refilling, c.admitting = c.forgetDeed().In(il), refillDeed().In(il), c.admitDeed().In(il)
+	c.allowing = allowancesDeed().In(il)
 	il.Define(toolAct, c.toolAct())
 	c.Desk.Bodies, c.Desk.Unaddressed, c.Desk.Waiters[waiter] = c, Librarian, childEnded
 	c.Desk.Learn(append(librarianPhrases(), c.refillPhrase())...)

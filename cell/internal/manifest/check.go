@@ -30,6 +30,19 @@ func (c checker) manifest(m *Manifest) {
 			c.fault("webhook", "give url or url_env, and not both")
 		}
 	}
+	if m.Allowances != nil {
+		c.allowances(m.Allowances)
+	}
+}
+
+func (c checker) allowances(a *Allowances) {
+	const most = 1_000_000
+	if a.AsksPerRoot != nil && *a.AsksPerRoot > most {
+		c.fault("allowances.asks_per_root", "this is at most %d", most)
+	}
+	if a.PeerUSDPerDay != nil && *a.PeerUSDPerDay > most {
+		c.fault("allowances.peer_usd_per_day", "this is at most %d", most)
+	}
 }
 
 // section checks each entry of a list. check returns the entry's value for key, which no two may share.

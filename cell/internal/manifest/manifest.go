@@ -10,13 +10,21 @@ import (
 
 // A Manifest that came from Parse, written by json.Marshal, parses back to an equal one.
 type Manifest struct {
-	Levels      []Level  `json:"levels,omitempty"`
-	Minds       []Mind   `json:"minds,omitempty"`
-	Servers     []Server `json:"mcp_servers,omitempty"`
-	Crew        []Member `json:"crew,omitempty"`
-	MarkerKinds []string `json:"marker_kinds,omitempty"`
-	Weather     *Weather `json:"weather,omitempty"`
-	Webhook     *Webhook `json:"webhook,omitempty"`
+	Levels      []Level     `json:"levels,omitempty"`
+	Minds       []Mind      `json:"minds,omitempty"`
+	Servers     []Server    `json:"mcp_servers,omitempty"`
+	Crew        []Member    `json:"crew,omitempty"`
+	MarkerKinds []string    `json:"marker_kinds,omitempty"`
+	Weather     *Weather    `json:"weather,omitempty"`
+	Webhook     *Webhook    `json:"webhook,omitempty"`
+	Allowances  *Allowances `json:"allowances,omitempty"`
+}
+
+// Allowances bound what one root, and one peer, may cause. Nil is not given.
+type Allowances struct {
+	AsksPerRoot      *int     `json:"asks_per_root,omitempty"`
+	PeerTokensPerDay *int     `json:"peer_tokens_per_day,omitempty"`
+	PeerUSDPerDay    *float64 `json:"peer_usd_per_day,omitempty"`
 }
 
 // A Level is the universe, a floor or a room.

@@ -150,6 +150,8 @@ test("Enter on a hold runs nothing, and a click runs it", async () => {
   assert.deepEqual([confirms, await house.bankCalls()], [[], []]);
   await button(paid, "Yes").click();
   await sees(paid, "The bank says: paid.");
+  await paid.getByText("Acts · 1 call").click();
+  await sees(paid, "bank/pay ran");
   assert.deepEqual([confirms.length, await house.bankCalls()], [1, [exact]]);
   await holdCount(0);
 });
@@ -276,6 +278,7 @@ test("the other views pass inspection, and the record's export verifies", async 
     "house/crew": "of $5.00 today",
     "house/shelf": "Pays someone.",
     "house/minds": "tokens in",
+    "house/allowances": "128 asks",
     "house/record": /world\./,
   };
   for (const [view, text] of Object.entries(views)) {

@@ -454,6 +454,227 @@ func (x *RefillBodyRequest) GetTokens() uint64 {
 	return 0
 }
 
+type Allowances struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// How many asks bodies and markers may cause under one root, in all cells together.
+	AsksPerRoot uint32 `protobuf:"varint,1,opt,name=asks_per_root,json=asksPerRoot,proto3" json:"asks_per_root,omitempty"`
+	// What the asks of each peer, and all that they cause here, may use in a day.
+	PeerTokensPerDay uint32  `protobuf:"varint,2,opt,name=peer_tokens_per_day,json=peerTokensPerDay,proto3" json:"peer_tokens_per_day,omitempty"`
+	PeerUsdPerDay    float64 `protobuf:"fixed64,3,opt,name=peer_usd_per_day,json=peerUsdPerDay,proto3" json:"peer_usd_per_day,omitempty"`
+	// Only a seat at the universe is told.
+	Peers         []*PeerSpend `protobuf:"bytes,4,rep,name=peers,proto3" json:"peers,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Allowances) Reset() {
+	*x = Allowances{}
+	mi := &file_cellward_v1_bodies_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Allowances) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Allowances) ProtoMessage() {}
+
+func (x *Allowances) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_bodies_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Allowances.ProtoReflect.Descriptor instead.
+func (*Allowances) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Allowances) GetAsksPerRoot() uint32 {
+	if x != nil {
+		return x.AsksPerRoot
+	}
+	return 0
+}
+
+func (x *Allowances) GetPeerTokensPerDay() uint32 {
+	if x != nil {
+		return x.PeerTokensPerDay
+	}
+	return 0
+}
+
+func (x *Allowances) GetPeerUsdPerDay() float64 {
+	if x != nil {
+		return x.PeerUsdPerDay
+	}
+	return 0
+}
+
+func (x *Allowances) GetPeers() []*PeerSpend {
+	if x != nil {
+		return x.Peers
+	}
+	return nil
+}
+
+type PeerSpend struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Since midnight in UTC.
+	SpendToday    *Spend `protobuf:"bytes,2,opt,name=spend_today,json=spendToday,proto3" json:"spend_today,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PeerSpend) Reset() {
+	*x = PeerSpend{}
+	mi := &file_cellward_v1_bodies_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PeerSpend) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PeerSpend) ProtoMessage() {}
+
+func (x *PeerSpend) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_bodies_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PeerSpend.ProtoReflect.Descriptor instead.
+func (*PeerSpend) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *PeerSpend) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *PeerSpend) GetSpendToday() *Spend {
+	if x != nil {
+		return x.SpendToday
+	}
+	return nil
+}
+
+type GetAllowancesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetAllowancesRequest) Reset() {
+	*x = GetAllowancesRequest{}
+	mi := &file_cellward_v1_bodies_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetAllowancesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetAllowancesRequest) ProtoMessage() {}
+
+func (x *GetAllowancesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_bodies_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetAllowancesRequest.ProtoReflect.Descriptor instead.
+func (*GetAllowancesRequest) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{6}
+}
+
+// An allowance that is left out stays as it is.
+type SetAllowancesRequest struct {
+	state            protoimpl.MessageState `protogen:"open.v1"`
+	AsksPerRoot      *uint32                `protobuf:"varint,1,opt,name=asks_per_root,json=asksPerRoot,proto3,oneof" json:"asks_per_root,omitempty"`
+	PeerTokensPerDay *uint32                `protobuf:"varint,2,opt,name=peer_tokens_per_day,json=peerTokensPerDay,proto3,oneof" json:"peer_tokens_per_day,omitempty"`
+	PeerUsdPerDay    *float64               `protobuf:"fixed64,3,opt,name=peer_usd_per_day,json=peerUsdPerDay,proto3,oneof" json:"peer_usd_per_day,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *SetAllowancesRequest) Reset() {
+	*x = SetAllowancesRequest{}
+	mi := &file_cellward_v1_bodies_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetAllowancesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetAllowancesRequest) ProtoMessage() {}
+
+func (x *SetAllowancesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_bodies_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetAllowancesRequest.ProtoReflect.Descriptor instead.
+func (*SetAllowancesRequest) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *SetAllowancesRequest) GetAsksPerRoot() uint32 {
+	if x != nil && x.AsksPerRoot != nil {
+		return *x.AsksPerRoot
+	}
+	return 0
+}
+
+func (x *SetAllowancesRequest) GetPeerTokensPerDay() uint32 {
+	if x != nil && x.PeerTokensPerDay != nil {
+		return *x.PeerTokensPerDay
+	}
+	return 0
+}
+
+func (x *SetAllowancesRequest) GetPeerUsdPerDay() float64 {
+	if x != nil && x.PeerUsdPerDay != nil {
+		return *x.PeerUsdPerDay
+	}
+	return 0
+}
+
 type ListHopsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	AskId         string                 `protobuf:"bytes,1,opt,name=ask_id,json=askId,proto3" json:"ask_id,omitempty"`
@@ -465,7 +686,7 @@ type ListHopsRequest struct {
 
 func (x *ListHopsRequest) Reset() {
 	*x = ListHopsRequest{}
-	mi := &file_cellward_v1_bodies_proto_msgTypes[4]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -477,7 +698,7 @@ func (x *ListHopsRequest) String() string {
 func (*ListHopsRequest) ProtoMessage() {}
 
 func (x *ListHopsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_bodies_proto_msgTypes[4]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -490,7 +711,7 @@ func (x *ListHopsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListHopsRequest.ProtoReflect.Descriptor instead.
 func (*ListHopsRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{4}
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ListHopsRequest) GetAskId() string {
@@ -524,7 +745,7 @@ type ListHopsResponse struct {
 
 func (x *ListHopsResponse) Reset() {
 	*x = ListHopsResponse{}
-	mi := &file_cellward_v1_bodies_proto_msgTypes[5]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -536,7 +757,7 @@ func (x *ListHopsResponse) String() string {
 func (*ListHopsResponse) ProtoMessage() {}
 
 func (x *ListHopsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_bodies_proto_msgTypes[5]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -549,7 +770,7 @@ func (x *ListHopsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListHopsResponse.ProtoReflect.Descriptor instead.
 func (*ListHopsResponse) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{5}
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListHopsResponse) GetHops() []*Hop {
@@ -576,7 +797,7 @@ type ListBodiesRequest struct {
 
 func (x *ListBodiesRequest) Reset() {
 	*x = ListBodiesRequest{}
-	mi := &file_cellward_v1_bodies_proto_msgTypes[6]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -588,7 +809,7 @@ func (x *ListBodiesRequest) String() string {
 func (*ListBodiesRequest) ProtoMessage() {}
 
 func (x *ListBodiesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_bodies_proto_msgTypes[6]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -601,7 +822,7 @@ func (x *ListBodiesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListBodiesRequest.ProtoReflect.Descriptor instead.
 func (*ListBodiesRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{6}
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListBodiesRequest) GetPageSize() int32 {
@@ -628,7 +849,7 @@ type ListBodiesResponse struct {
 
 func (x *ListBodiesResponse) Reset() {
 	*x = ListBodiesResponse{}
-	mi := &file_cellward_v1_bodies_proto_msgTypes[7]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -640,7 +861,7 @@ func (x *ListBodiesResponse) String() string {
 func (*ListBodiesResponse) ProtoMessage() {}
 
 func (x *ListBodiesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_bodies_proto_msgTypes[7]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -653,7 +874,7 @@ func (x *ListBodiesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListBodiesResponse.ProtoReflect.Descriptor instead.
 func (*ListBodiesResponse) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{7}
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListBodiesResponse) GetBodies() []*Body {
@@ -717,7 +938,25 @@ const file_cellward_v1_bodies_proto_rawDesc = "" +
 	"\x11RefillBodyRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03usd\x18\x02 \x01(\x01R\x03usd\x12\x16\n" +
-	"\x06tokens\x18\x03 \x01(\x04R\x06tokens\"d\n" +
+	"\x06tokens\x18\x03 \x01(\x04R\x06tokens\"\xb6\x01\n" +
+	"\n" +
+	"Allowances\x12\"\n" +
+	"\rasks_per_root\x18\x01 \x01(\rR\vasksPerRoot\x12-\n" +
+	"\x13peer_tokens_per_day\x18\x02 \x01(\rR\x10peerTokensPerDay\x12'\n" +
+	"\x10peer_usd_per_day\x18\x03 \x01(\x01R\rpeerUsdPerDay\x12,\n" +
+	"\x05peers\x18\x04 \x03(\v2\x16.cellward.v1.PeerSpendR\x05peers\"T\n" +
+	"\tPeerSpend\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x123\n" +
+	"\vspend_today\x18\x02 \x01(\v2\x12.cellward.v1.SpendR\n" +
+	"spendToday\"\x16\n" +
+	"\x14GetAllowancesRequest\"\xe0\x01\n" +
+	"\x14SetAllowancesRequest\x12'\n" +
+	"\rasks_per_root\x18\x01 \x01(\rH\x00R\vasksPerRoot\x88\x01\x01\x122\n" +
+	"\x13peer_tokens_per_day\x18\x02 \x01(\rH\x01R\x10peerTokensPerDay\x88\x01\x01\x12,\n" +
+	"\x10peer_usd_per_day\x18\x03 \x01(\x01H\x02R\rpeerUsdPerDay\x88\x01\x01B\x10\n" +
+	"\x0e_asks_per_rootB\x16\n" +
+	"\x14_peer_tokens_per_dayB\x13\n" +
+	"\x11_peer_usd_per_day\"d\n" +
 	"\x0fListHopsRequest\x12\x15\n" +
 	"\x06ask_id\x18\x01 \x01(\tR\x05askId\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
@@ -732,13 +971,15 @@ const file_cellward_v1_bodies_proto_rawDesc = "" +
 	"page_token\x18\x02 \x01(\tR\tpageToken\"g\n" +
 	"\x12ListBodiesResponse\x12)\n" +
 	"\x06bodies\x18\x01 \x03(\v2\x11.cellward.v1.BodyR\x06bodies\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\xcb\x02\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\x9a\x04\n" +
 	"\vBodyService\x12e\n" +
 	"\n" +
 	"ListBodies\x12\x1e.cellward.v1.ListBodiesRequest\x1a\x1f.cellward.v1.ListBodiesResponse\"\x16\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\f\x12\n" +
 	"/v1/bodies\x12h\n" +
 	"\n" +
-	"RefillBody\x12\x1e.cellward.v1.RefillBodyRequest\x1a\x11.cellward.v1.Hold\"'\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1d:\x01*\"\x18/v1/bodies/{name}:refill\x12k\n" +
+	"RefillBody\x12\x1e.cellward.v1.RefillBodyRequest\x1a\x11.cellward.v1.Hold\"'\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1d:\x01*\"\x18/v1/bodies/{name}:refill\x12g\n" +
+	"\rGetAllowances\x12!.cellward.v1.GetAllowancesRequest\x1a\x17.cellward.v1.Allowances\"\x1a\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\x10\x12\x0e/v1/allowances\x12d\n" +
+	"\rSetAllowances\x12!.cellward.v1.SetAllowancesRequest\x1a\x11.cellward.v1.Hold\"\x1d\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x13:\x01*\"\x0e/v1/allowances\x12k\n" +
 	"\bListHops\x12\x1c.cellward.v1.ListHopsRequest\x1a\x1d.cellward.v1.ListHopsResponse\"\"\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\x18\x12\x16/v1/asks/{ask_id}/hopsB;Z9github.com/cellward/cellward/proto/cellward/v1;cellwardv1b\x06proto3"
 
 var (
@@ -753,38 +994,48 @@ func file_cellward_v1_bodies_proto_rawDescGZIP() []byte {
 	return file_cellward_v1_bodies_proto_rawDescData
 }
 
-var file_cellward_v1_bodies_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_cellward_v1_bodies_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_cellward_v1_bodies_proto_goTypes = []any{
 	(*Body)(nil),                  // 0: cellward.v1.Body
 	(*Hop)(nil),                   // 1: cellward.v1.Hop
 	(*ToolCall)(nil),              // 2: cellward.v1.ToolCall
 	(*RefillBodyRequest)(nil),     // 3: cellward.v1.RefillBodyRequest
-	(*ListHopsRequest)(nil),       // 4: cellward.v1.ListHopsRequest
-	(*ListHopsResponse)(nil),      // 5: cellward.v1.ListHopsResponse
-	(*ListBodiesRequest)(nil),     // 6: cellward.v1.ListBodiesRequest
-	(*ListBodiesResponse)(nil),    // 7: cellward.v1.ListBodiesResponse
-	(*Spend)(nil),                 // 8: cellward.v1.Spend
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
-	(*Hold)(nil),                  // 10: cellward.v1.Hold
+	(*Allowances)(nil),            // 4: cellward.v1.Allowances
+	(*PeerSpend)(nil),             // 5: cellward.v1.PeerSpend
+	(*GetAllowancesRequest)(nil),  // 6: cellward.v1.GetAllowancesRequest
+	(*SetAllowancesRequest)(nil),  // 7: cellward.v1.SetAllowancesRequest
+	(*ListHopsRequest)(nil),       // 8: cellward.v1.ListHopsRequest
+	(*ListHopsResponse)(nil),      // 9: cellward.v1.ListHopsResponse
+	(*ListBodiesRequest)(nil),     // 10: cellward.v1.ListBodiesRequest
+	(*ListBodiesResponse)(nil),    // 11: cellward.v1.ListBodiesResponse
+	(*Spend)(nil),                 // 12: cellward.v1.Spend
+	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	(*Hold)(nil),                  // 14: cellward.v1.Hold
 }
 var file_cellward_v1_bodies_proto_depIdxs = []int32{
-	8,  // 0: cellward.v1.Body.spend_today:type_name -> cellward.v1.Spend
-	8,  // 1: cellward.v1.Body.spend:type_name -> cellward.v1.Spend
-	9,  // 2: cellward.v1.Hop.at:type_name -> google.protobuf.Timestamp
+	12, // 0: cellward.v1.Body.spend_today:type_name -> cellward.v1.Spend
+	12, // 1: cellward.v1.Body.spend:type_name -> cellward.v1.Spend
+	13, // 2: cellward.v1.Hop.at:type_name -> google.protobuf.Timestamp
 	2,  // 3: cellward.v1.Hop.calls:type_name -> cellward.v1.ToolCall
-	1,  // 4: cellward.v1.ListHopsResponse.hops:type_name -> cellward.v1.Hop
-	0,  // 5: cellward.v1.ListBodiesResponse.bodies:type_name -> cellward.v1.Body
-	6,  // 6: cellward.v1.BodyService.ListBodies:input_type -> cellward.v1.ListBodiesRequest
-	3,  // 7: cellward.v1.BodyService.RefillBody:input_type -> cellward.v1.RefillBodyRequest
-	4,  // 8: cellward.v1.BodyService.ListHops:input_type -> cellward.v1.ListHopsRequest
-	7,  // 9: cellward.v1.BodyService.ListBodies:output_type -> cellward.v1.ListBodiesResponse
-	10, // 10: cellward.v1.BodyService.RefillBody:output_type -> cellward.v1.Hold
-	5,  // 11: cellward.v1.BodyService.ListHops:output_type -> cellward.v1.ListHopsResponse
-	9,  // [9:12] is the sub-list for method output_type
-	6,  // [6:9] is the sub-list for method input_type
-	6,  // [6:6] is the sub-list for extension type_name
-	6,  // [6:6] is the sub-list for extension extendee
-	0,  // [0:6] is the sub-list for field type_name
+	5,  // 4: cellward.v1.Allowances.peers:type_name -> cellward.v1.PeerSpend
+	12, // 5: cellward.v1.PeerSpend.spend_today:type_name -> cellward.v1.Spend
+	1,  // 6: cellward.v1.ListHopsResponse.hops:type_name -> cellward.v1.Hop
+	0,  // 7: cellward.v1.ListBodiesResponse.bodies:type_name -> cellward.v1.Body
+	10, // 8: cellward.v1.BodyService.ListBodies:input_type -> cellward.v1.ListBodiesRequest
+	3,  // 9: cellward.v1.BodyService.RefillBody:input_type -> cellward.v1.RefillBodyRequest
+	6,  // 10: cellward.v1.BodyService.GetAllowances:input_type -> cellward.v1.GetAllowancesRequest
+	7,  // 11: cellward.v1.BodyService.SetAllowances:input_type -> cellward.v1.SetAllowancesRequest
+	8,  // 12: cellward.v1.BodyService.ListHops:input_type -> cellward.v1.ListHopsRequest
+	11, // 13: cellward.v1.BodyService.ListBodies:output_type -> cellward.v1.ListBodiesResponse
+	14, // 14: cellward.v1.BodyService.RefillBody:output_type -> cellward.v1.Hold
+	4,  // 15: cellward.v1.BodyService.GetAllowances:output_type -> cellward.v1.Allowances
+	14, // 16: cellward.v1.BodyService.SetAllowances:output_type -> cellward.v1.Hold
+	9,  // 17: cellward.v1.BodyService.ListHops:output_type -> cellward.v1.ListHopsResponse
+	13, // [13:18] is the sub-list for method output_type
+	8,  // [8:13] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_bodies_proto_init() }
@@ -796,13 +1047,14 @@ func file_cellward_v1_bodies_proto_init() {
 	file_cellward_v1_asks_proto_init()
 	file_cellward_v1_holds_proto_init()
 	file_cellward_v1_bodies_proto_msgTypes[0].OneofWrappers = []any{}
+	file_cellward_v1_bodies_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_v1_bodies_proto_rawDesc), len(file_cellward_v1_bodies_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

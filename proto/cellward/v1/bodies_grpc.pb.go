@@ -19,9 +19,11 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	BodyService_ListBodies_FullMethodName = "/cellward.v1.BodyService/ListBodies"
-	BodyService_RefillBody_FullMethodName = "/cellward.v1.BodyService/RefillBody"
-	BodyService_ListHops_FullMethodName   = "/cellward.v1.BodyService/ListHops"
+	BodyService_ListBodies_FullMethodName    = "/cellward.v1.BodyService/ListBodies"
+	BodyService_RefillBody_FullMethodName    = "/cellward.v1.BodyService/RefillBody"
+	BodyService_GetAllowances_FullMethodName = "/cellward.v1.BodyService/GetAllowances"
+	BodyService_SetAllowances_FullMethodName = "/cellward.v1.BodyService/SetAllowances"
+	BodyService_ListHops_FullMethodName      = "/cellward.v1.BodyService/ListHops"
 )
 
 // BodyServiceClient is the client API for BodyService service.
@@ -34,6 +36,10 @@ type BodyServiceClient interface {
 	ListBodies(ctx context.Context, in *ListBodiesRequest, opts ...grpc.CallOption) (*ListBodiesResponse, error)
 	// Asks to add to a body's budget for today.
 	RefillBody(ctx context.Context, in *RefillBodyRequest, opts ...grpc.CallOption) (*Hold, error)
+	// Returns how much one root, and one peer, may cause.
+	GetAllowances(ctx context.Context, in *GetAllowancesRequest, opts ...grpc.CallOption) (*Allowances, error)
+	// Asks to change the allowances. Raising any is grave.
+	SetAllowances(ctx context.Context, in *SetAllowancesRequest, opts ...grpc.CallOption) (*Hold, error)
 	// Lists the model answers and tool results that were kept for an ask, in order.
 	ListHops(ctx context.Context, in *ListHopsRequest, opts ...grpc.CallOption) (*ListHopsResponse, error)
 }
@@ -66,6 +72,26 @@ func (c *bodyServiceClient) RefillBody(ctx context.Context, in *RefillBodyReques
 	return out, nil
 }
 
+func (c *bodyServiceClient) GetAllowances(ctx context.Context, in *GetAllowancesRequest, opts ...grpc.CallOption) (*Allowances, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Allowances)
+	err := c.cc.Invoke(ctx, BodyService_GetAllowances_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *bodyServiceClient) SetAllowances(ctx context.Context, in *SetAllowancesRequest, opts ...grpc.CallOption) (*Hold, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Hold)
+	err := c.cc.Invoke(ctx, BodyService_SetAllowances_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *bodyServiceClient) ListHops(ctx context.Context, in *ListHopsRequest, opts ...grpc.CallOption) (*ListHopsResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListHopsResponse)
@@ -86,6 +112,10 @@ type BodyServiceServer interface {
 	ListBodies(context.Context, *ListBodiesRequest) (*ListBodiesResponse, error)
 	// Asks to add to a body's budget for today.
 	RefillBody(context.Context, *RefillBodyRequest) (*Hold, error)
+	// Returns how much one root, and one peer, may cause.
+	GetAllowances(context.Context, *GetAllowancesRequest) (*Allowances, error)
+	// Asks to change the allowances. Raising any is grave.
+	SetAllowances(context.Context, *SetAllowancesRequest) (*Hold, error)
 	// Lists the model answers and tool results that were kept for an ask, in order.
 	ListHops(context.Context, *ListHopsRequest) (*ListHopsResponse, error)
 	mustEmbedUnimplementedBodyServiceServer()
@@ -103,6 +133,12 @@ func (UnimplementedBodyServiceServer) ListBodies(context.Context, *ListBodiesReq
 }
 func (UnimplementedBodyServiceServer) RefillBody(context.Context, *RefillBodyRequest) (*Hold, error) {
 	return nil, status.Error(codes.Unimplemented, "method RefillBody not implemented")
+}
+func (UnimplementedBodyServiceServer) GetAllowances(context.Context, *GetAllowancesRequest) (*Allowances, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetAllowances not implemented")
+}
+func (UnimplementedBodyServiceServer) SetAllowances(context.Context, *SetAllowancesRequest) (*Hold, error) {
+	return nil, status.Error(codes.Unimplemented, "method SetAllowances not implemented")
 }
 func (UnimplementedBodyServiceServer) ListHops(context.Context, *ListHopsRequest) (*ListHopsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListHops not implemented")
@@ -164,6 +200,42 @@ func _BodyService_RefillBody_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _BodyService_GetAllowances_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetAllowancesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BodyServiceServer).GetAllowances(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: BodyService_GetAllowances_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BodyServiceServer).GetAllowances(ctx, req.(*GetAllowancesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _BodyService_SetAllowances_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SetAllowancesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BodyServiceServer).SetAllowances(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: BodyService_SetAllowances_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BodyServiceServer).SetAllowances(ctx, req.(*SetAllowancesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _BodyService_ListHops_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListHopsRequest)
 	if err := dec(in); err != nil {
@@ -196,6 +268,14 @@ var BodyService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RefillBody",
 			Handler:    _BodyService_RefillBody_Handler,
+		},
+		{
+			MethodName: "GetAllowances",
+			Handler:    _BodyService_GetAllowances_Handler,
+		},
+		{
+			MethodName: "SetAllowances",
+			Handler:    _BodyService_SetAllowances_Handler,
 		},
 		{
 			MethodName: "ListHops",

@@ -1,4 +1,5 @@
 import { Heading, Tabs } from "../parts/parts";
+import { Allowances } from "./allowances";
 import { Crew, Minds } from "./crew";
 import { Levels } from "./levels";
 import { People } from "./people";
@@ -11,6 +12,7 @@ const parts = [
   { id: "crew", label: "Crew", Draw: Crew },
   { id: "shelf", label: "Shelf", Draw: Shelf },
   { id: "minds", label: "Minds", Draw: Minds },
+  { id: "allowances", label: "Allowances", Draw: Allowances },
   { id: "record", label: "Record", Draw: TheRecord },
 ] as const;
 
