@@ -187,3 +187,6 @@ func (n *Node) Close() error {
 	n.loops.Wait()
 	return errors.Join(n.host.Close(), n.store.Close())
 }
+
+// Acts lists the kinds of act that can hold, such as level.open. All tool calls are the kind "tool".
+func (n *Node) Acts() []string { return n.house.Interlock.Kinds() }

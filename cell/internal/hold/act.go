@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/door"
@@ -37,6 +39,9 @@ func (il *Interlock) Define(kind string, act Act) {
 	}
 	il.acts[kind] = act
 }
+
+// Kinds lists the kinds of act that have been defined.
+func (il *Interlock) Kinds() []string { return slices.Sorted(maps.Keys(il.acts)) }
 
 // A Deed is an Act of the kernel's own, whose arguments are the canonical JSON of an A.
 type Deed[A any] struct {

@@ -270,7 +270,7 @@ func (r *Router) erase(tx *raftstore.Tx, from *Peer, a *ask.Ask, ids []string) e
 		if err != nil {
 			return err
 		}
-		if carrier != nil && carrier.Id != a.Id && a.Level().Contains(carrier.Level()) && r.Desk.Erase(tx, carrier, true, true) {
+		if carrier != nil && carrier.Id != a.Id && carrier.AskedBy == a.AskedBy && a.Level().Contains(carrier.Level()) && r.Desk.Erase(tx, carrier, true, true) {
 			erased = append(erased, id)
 		}
 	}

@@ -1,0 +1,264 @@
+package conformance
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/cellward/cellward/did"
+)
+
+// A termsRow is one change, every door that offers it, and the terms that each must give.
+type termsRow struct {
+	act, want string
+	doors     []entrance
+}
+
+func row(act, want string, doors ...entrance) termsRow { return termsRow{act, want, doors} }
+
+// Acts on people are the masters' business, whatever a rule says.
+const byMasters = "grave: click mia, code owner"
+
+func (c *termsCell) agentRows(p place, k agentKind) []termsRow {
+	name, gone := k.name+"-"+p.name, "gone-"+k.name+"-"+p.name
+	rows := []termsRow{
+		row("body.seat", c.needs(p.prod || k.graveBack, p),
+			c.byWords("return "+name+" to version 1"),
+			c.byCall("/v1/bodies/"+name+":return", fields{"version": 1}),
+			c.byManifest("crew: ["+member(name, p.scope, k.first)+"]")),
+		row("body.seat", c.needs(p.prod || k.graveSeat, p),
+			c.byWords("restore "+gone),
+			c.byCall("/v1/bodies/"+gone+":restore", nil),
+			c.byManifest("crew: ["+member(gone, p.scope, k.second)+"]")),
+		row("body.withdraw", c.needs(p.prod || k.graveEnd, p),
+			c.byWords("decommission "+name),
+			c.byCall("/v1/bodies/"+name+":decommission", nil),
+			c.byPruning("  - "+c.entries[name]+"\n", "")),
+		row("body.withdraw", c.needs(false, p),
+			c.byWords("rest "+name),
+			c.byCall("/v1/bodies/"+name+":rest", nil)),
+	}
+	for _, to := range places {
+		if to.name != p.name {
+			rows = append(rows, row("body.seat", c.needs(p.prod || to.prod || k.graveSeat, p, to),
+				c.byWords("promote "+name+" to "+to.spoken),
+				c.byCall("/v1/bodies/"+name+":promote", fields{"scope": to.scope}),
+				c.byManifest("crew: ["+member(name, to.scope, k.second)+"]")))
+		}
+	}
+	return rows
+}
+
+func (c *termsCell) placeRows(p place) []termsRow {
+	clerk, next, fresh := "clerk-"+p.name, "next-"+p.name, "fresh-"+p.name
+	here := c.needs(false, p)
+	withMaster := c.needs(false, p, place{approvers: []string{"mia|owner"}})
+	if p.fourEyes {
+		withMaster = c.needs(false, p, place{approvers: []string{"mia"}})
+	}
+	// A stranger is no initiator, so either master gives the code and four eyes rule out neither.
+	forStranger := strings.NewReplacer("click mia", "click mia|owner", "code owner", "code mia|owner").
+		Replace(c.needs(p.prod, p, place{approvers: []string{"mia|owner"}}))
+	rows := []termsRow{
+		row("body.seat", c.needs(p.prod, p),
+			c.byWords("promote "+next),
+			c.byCall("/v1/bodies/"+next+":promote", nil),
+			c.byManifest("crew: ["+member(next, p.scope, "prompt: Greet., about: better")+"]")),
+		row("draft.put-to-work", withMaster,
+			c.byWords("put "+fresh+" to work"),
+			c.byCall("/v1/drafts/"+fresh+":putToWork", nil)),
+		row("body.admit", forStranger, entrance{"the join door", func() string {
+			o := c.outsider("scout-" + p.name)
+			o.terms["scope"] = p.scope
+			return o.join("held").text("hold_id")
+		}}),
+		row("body.refill", here,
+			c.byWords("refill "+clerk+" with $5"),
+			c.byCall("/v1/bodies/"+clerk+":refill", fields{"usd": 5})),
+		row("intention.rest", here,
+			c.byWords("stop intention "+c.duty(p, "tidy")),
+			c.byWords(clerk+", stop"),
+			c.byCall("/v1/intentions/"+c.duty(p, "tidy")+":rest", nil)),
+		row("intention.restart", here,
+			c.byWords("restart intention "+c.duty(p, "sort")),
+			c.byCall("/v1/intentions/"+c.duty(p, "sort")+":restart", nil)),
+		row("note.forget", here, c.byWordsAt(p.scope, "forget "+p.name+" door")),
+		row("plan.start", here, c.byWordsAt(p.scope, "objective: 1. echo, one 2. echo, two")),
+		row("intention.run", here, entrance{"a gated run", func() string {
+			kind := "gate-" + p.name
+			c.me.do("POST /v1/marker-kinds", fields{"name": kind})
+			c.me.do("POST /v1/intentions", fields{"words": "echo, hello", "scope": p.scope, "interests": []string{kind}, "gates": []string{"yes"}})
+			return c.byWaking("/v1/markers", fields{"kind": kind, "scope": p.scope}).ask()
+		}}),
+		row("tool", here, c.byWords(clerk+", "+pay("acme"))),
+		row("level.rule", here,
+			c.byCall("/v1/levels:rule", fields{"scope": p.scope, "approvers": p.own(), "four_eyes": p.fourEyes, "hold_for": "3600s"}),
+			c.byManifest("levels: [{scope: "+p.scope+", hold_for: 1h}]")),
+	}
+	if !strings.Contains(p.scope, "/r:") {
+		rows = append(rows, row("level.open", here,
+			c.byWords("open room den on "+p.spoken),
+			c.byCall("/v1/levels", fields{"scope": p.scope + "/r:den"}),
+			c.byManifest("levels: [{scope: "+p.scope+"/r:den}]")))
+	}
+	if !p.prod {
+		rows = append(rows, row("level.tighten", here,
+			c.byWords("make "+p.spoken+" prod"),
+			c.byCall("/v1/levels:tighten", fields{"scope": p.scope}),
+			c.byManifest("levels: [{scope: "+p.scope+", mode: prod}]")))
+	}
+	if !p.prod && p.rule != "" { // loosening a rule goes over its approvers' heads
+		rows = append(rows, row("level.rule", byMasters,
+			c.byCall("/v1/levels:rule", fields{"scope": p.scope}),
+			c.byPruning(p.scope+", "+p.rule, p.scope)))
+	}
+	return rows
+}
+
+// own returns the approvers that a place itself names.
+func (p place) own() []string { return p.approvers[max(len(p.approvers)-1, 0):] }
+
+func (c *termsCell) cellRows() []termsRow {
+	plain, grave := c.needs(false), c.needs(true)
+	return []termsRow{
+		row("level.open", plain,
+			c.byWords("open floor new"),
+			c.byCall("/v1/levels", fields{"scope": "f:new"}),
+			c.byManifest("levels: [{scope: f:new}]")),
+		row("server.add", plain,
+			c.byWords("toolkeeper, add the MCP server at "+c.bankURL+" as twin"),
+			c.byCall("/v1/servers", fields{"name": "twin", "url": c.bankURL}),
+			c.byManifest("mcp_servers: [{name: twin, url: BANK}]")),
+		row("server.add", grave,
+			c.byWords("toolkeeper, add the MCP server at true as local"),
+			c.byCall("/v1/servers", fields{"name": "local", "command": []string{"true"}}),
+			c.byManifest("mcp_servers: [{name: local, command: ['true']}]")),
+		row("server.retire", plain,
+			c.byWords("toolkeeper, retire server bank"),
+			c.byCall("/v1/servers/bank:retire", nil),
+			c.byPruning("  - {name: bank, url: BANK, classes: {balance: routine}}\n", "  []\n")),
+		row("server.restore", plain,
+			c.byWords("toolkeeper, restore server old"),
+			c.byCall("/v1/servers/old:restore", nil),
+			c.byManifest("mcp_servers: [{name: old, url: BANK}]")),
+		row("tool.class", grave,
+			c.byWords("toolkeeper, make bank/pay routine"),
+			c.byCall("/v1/tools:class", fields{"tool": "bank/pay", "class": "routine"}),
+			c.byManifest("mcp_servers: [{name: bank, url: BANK, classes: {pay: routine}}]")),
+		row("tool.class", plain,
+			c.byWords("toolkeeper, make bank/pay grave"),
+			c.byCall("/v1/tools:class", fields{"tool": "bank/pay", "class": "grave"}),
+			c.byManifest("mcp_servers: [{name: bank, url: BANK, classes: {pay: grave}}]")),
+		row("webhook.set", plain,
+			c.byCall("/v1/webhook", fields{"url": c.bankURL}),
+			c.byManifest("webhook: {url: BANK}")),
+		row("manifest.apply", plain, c.byManifest("minds: [{name: spare, url: MODEL, model: scripted}]")),
+		row("intention.rest", grave,
+			c.byWords("stop intention cost"),
+			c.byCall("/v1/intentions/cost:rest", nil)),
+		row("watch.set", plain,
+			c.byWords("watch open-holds above 5000 as pile"),
+			c.byCall("/v1/watches", fields{"name": "pile", "metric": "open-holds", "comparison": "above", "threshold": 5000})),
+		row("watch.remove", plain,
+			c.byWords("remove watch crowd"),
+			c.byCall("/v1/watches/crowd:remove", nil)),
+		row("grading.set", plain,
+			c.byWords("turn grading on"),
+			c.byCall("/v1/grading", fields{"on": true})),
+		row("peer.add", plain, c.byCall("/v1/peers", fields{"name": "three", "addresses": []string{freeAddr(c.t)}})),
+		row("peer.accept", plain, c.byCall("/v1/peers/two:accept", fields{"did": string(did.NewKey().DID())})),
+		row("peer.remove", plain, c.byCall("/v1/peers/two:remove", nil)),
+		row("person.master", byMasters,
+			c.byWords("declare sam a master"),
+			c.byCall("/v1/people/sam:master", nil)),
+		row("person.revoke", byMasters, c.byCall("/v1/people/mia:revoke", nil)),
+		row("person.reenrol", byMasters, c.byCall("/v1/people", fields{"name": "sam"})),
+	}
+}
+
+func (c *termsCell) rows() []termsRow {
+	rows := c.cellRows()
+	for _, p := range places {
+		rows = append(rows, c.placeRows(p)...)
+		for _, k := range agentKinds {
+			rows = append(rows, c.agentRows(p, k)...)
+		}
+	}
+	return rows
+}
+
+// These acts have one door, and need a cell in some trouble, which the test that is named gives them.
+var triedElsewhere = map[string]string{
+	"lever.pull":  "TestFallingBackToAnotherMindHoldsForAYes",
+	"node.remove": "TestRemovingANodeHolds",
+}
+
+func TestEveryDoorGivesAChangeTheSameTerms(t *testing.T) {
+	t.Parallel()
+	for name, universe := range map[string]place{
+		"with no rule above":    {scope: "universe"},
+		"under the cell's rule": {scope: "universe", rule: "approvers: [una]", approvers: []string{"una"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := newTermsCell(t, universe)
+			var tried []string
+			doors := 0
+			for _, r := range c.rows() {
+				for i, door := range r.doors {
+					h := c.me.hold(door.ask())
+					c.want(door.name, termsOf(h), r.want)
+					if i == 0 && r.act != "tool" {
+						c.want("the act of "+door.name, h.Act, r.act)
+					}
+					c.me.do("POST /v1/holds/"+h.Id+":cancel", nil)
+					doors++
+				}
+				tried = append(tried, r.act)
+			}
+			t.Logf("%d changes, by %d doors", len(tried), doors)
+			for _, act := range c.nodes[0].node.Acts() {
+				if !slices.Contains(tried, act) && triedElsewhere[act] == "" {
+					t.Errorf("%s has no row in this table; give it one, with every door that offers it", act)
+				}
+			}
+		})
+	}
+}
+
+func TestAHoldForSeveralChangesNeedsAllThatEachWouldAlone(t *testing.T) {
+	t.Parallel()
+	c := newCrew(t, 1, obey, `
+  - {name: alpha, scope: f:a}
+  - {name: beta, scope: f:b}
+levels: [{scope: f:a, approvers: [ada]}, {scope: f:b, approvers: [lin]}, {scope: f:c}]
+`)
+	owner := c.owner()
+	ada, lin, sam := owner.enrol("ada", "f:a").login(), owner.enrol("lin", "").login(), owner.enrol("sam", "f:a").login()
+	const crew = "crew: [{name: alpha, scope: f:a, prompt: north}, {name: beta, scope: f:b, prompt: south}]\n"
+	h := c.apply(crew+"weather: true", false).Hold
+	c.want("its terms", termsOf(h), "consequential: yes ada, yes lin, yes owner")
+
+	// An approver who is confined to one floor sees that floor's share, and nobody else there sees any.
+	sam.expect(404, "", "GET /v1/holds/"+h.Id, nil)
+	for _, line := range []string{"GET /v1/holds?for_me=true", "GET /v1/holds/" + h.Id, "GET /v1/holds/" + h.Id + "/impact"} {
+		shown := ada.expect(200, "Change the prompt of alpha", line, nil).body
+		if strings.Contains(shown, "beta") || strings.Contains(shown, "south") {
+			t.Errorf("%s shows ada another floor: %s", line, shown)
+		}
+	}
+	ada.yes(h.Id, "", "open")
+	lin.yes(h.Id, "", "open")
+	owner.yes(h.Id, "", "confirmed")
+
+	// A manifest that changes one floor holds there, with that floor's entries alone.
+	h = c.apply(strings.Replace(crew, "north", "east", 1), false).Hold
+	shown := ada.hold(h.Id)
+	c.want("what ada reads", list(shown.Scope, strings.Contains(shown.Arguments, "east"), strings.Contains(shown.Arguments, "south")), "[u:one/f:a true false]")
+	owner.barred(confirm(h.Id), nil)
+	ada.yes(h.Id, "", "confirmed")
+
+	res := c.apply("marker_kinds: [deploy]", false)
+	c.want("a manifest of routine changes", list(changes(res), res.Hold == nil), "[[routine marker-kinds/deploy] true]")
+	owner.do("POST /v1/markers", fields{"kind": "deploy"})
+}
