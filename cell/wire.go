@@ -50,7 +50,7 @@ func (n *Node) wireKernel(cfg Config) {
 	bench := studio.New(il, crew, worlds, intentions)
 	levels := level.NewKeeper(il, level.Census{Bodies: body.Seated, People: people.Seated, Intentions: intent.Count})
 	secret := token.NewSecretChecker(n.secret)
-	persons := people.NewKeeper(il, secret, people.Hooks{Owns: intent.Owned, Gone: intentions.Orphan})
+	persons := people.NewKeeper(il, secret, people.Hooks{Owns: intent.Owned, Gone: intentions.Orphan, Back: intent.Resume})
 	measurements := measure.NewKeeper(il)
 	vigils := vigil.NewKeeper(il, n.pulse)
 	watches := watch.NewKeeper(il, n.pulse)

@@ -173,6 +173,8 @@ var knocks = map[string]func(visit) knock{
 	"POST /v1/people/{name}:master": visit.person,
 	"POST /v1/people/{name}:revoke": visit.person,
 	"POST /v1/people:leave":         with(nil),
+	"POST /v1/people:reinstate":     with(fields{"all": true}),
+	"POST /v1/device-keys":          with(nil),
 	"POST /v1/tokens":               with(nil),
 	"POST /v1/seats": func(v visit) knock {
 		return knock{body: fields{"person": v.name, "code": v.owner.enrol(v.name, "").app.code()}}
@@ -271,7 +273,9 @@ func newHouse(t testing.TB) *house {
 		h.visits[name] = visit{self: w, unknown: w.held("open room " + w.name + " on floor ops")}
 	}
 	spare := owner.held("open floor spare")
+	owner.enrol("sue", "") // who stays suspended
 	c.restore(c.backup())
+	c.owner().reinstate("mia", "pat", "flo")
 	for _, w := range h.callers {
 		w.login()
 	}
@@ -294,7 +298,7 @@ func (h *house) visit(caller, name string) visit {
 	return v
 }
 
-// grow adds a node for each caller who may remove one.
+// grow adds nodes, so that there is one to lead or be removed.
 func (h *house) grow() {
 	for _, n := range h.spare {
 		h.nodes = append(h.nodes, n)

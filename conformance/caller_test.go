@@ -131,10 +131,16 @@ func (w *caller) unseated() {
 	w.expect(401, "not seated", "GET /v1/cell", nil)
 }
 
-// enrol returns a new person, who has yet to log in.
+// enrol returns a new person, who has yet to log in. Another master says Yes, if the cell has one.
 func (w *caller) enrol(name, scope string) *caller {
 	w.node.cell.t.Helper()
-	return &caller{node: w.node, name: name, app: newAuthenticator(w.do("POST /v1/people", fields{"name": name, "scope": scope}))}
+	enrolment := w.do("POST /v1/people", fields{"name": name, "scope": scope})
+	if id := enrolment.text("hold_id"); id != "" {
+		wanted := w.hold(id).Needs[0].From[0]
+		masters := append([]*caller{w.node.cell.owner()}, w.node.cell.masters...)
+		masters[slices.IndexFunc(masters, func(m *caller) bool { return m.name == wanted })].yes(id, "", "confirmed")
+	}
+	return &caller{node: w.node, name: name, app: newAuthenticator(enrolment)}
 }
 
 func (w *caller) login() *caller {
@@ -149,6 +155,7 @@ func (w *caller) master(name string) *caller {
 	w.node.cell.t.Helper()
 	m := w.enrol(name, "")
 	w.yes(w.do("POST /v1/people/"+name+":master", nil).text("hold_id"), w.app.code(), "confirmed")
+	w.node.cell.masters = append(w.node.cell.masters, m)
 	return m.login()
 }
 

@@ -85,6 +85,7 @@ type testCell struct {
 	secretFile string
 	seat       string
 	nodes      []*testNode
+	masters    []*caller // besides the owner
 }
 
 type testNode struct {

@@ -259,6 +259,7 @@ func TestARestoreLeavesOpenHoldsUnknownUntilAPersonResolvesThem(t *testing.T) {
 	c.restore(file)
 	owner.unseated()
 	owner.seat = c.seat
+	owner.reinstate()
 	ada.login()
 
 	c.want("unknown holds", len(c.facts("hold.unknown")), "134")

@@ -132,6 +132,8 @@ func (r *released) checkBackup(t *testing.T) {
 	one, _ := r.lay(t)
 	must(cell.Restore(filepath.Join(releasedDir, "backup"), one.nodes[0].cfg.Dir, one.secretFile))
 	owner := one.reopen()
+	one.want("the people", owner.statuses(), "[ada:suspended gil:revoked owner:enrolled sam:suspended]")
+	owner.reinstate()
 	r.checkAnswers(one, "/v1/holds")
 	r.checkRecord(one)
 	r.checkWork(one, r.person(one, "ada").login())

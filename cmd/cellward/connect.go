@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 	"github.com/cellward/cellward/gateway/client"
 )
 
@@ -75,7 +76,7 @@ func splitList(list string) []string {
 }
 
 // again returns the flags that would take another command to the same cell, and
-// if asked, to the same seat.
+// if asked, to the same seat. Each has a space before it.
 func (w *whereFlags) again(sameSeat bool) string {
 	var flags strings.Builder
 	for _, flag := range [][2]string{{"cell", w.cell}, {"url", w.url}, {"ca-file", w.caFile}, {"seat-file", w.seatFile}} {
@@ -86,6 +87,23 @@ func (w *whereFlags) again(sameSeat bool) string {
 		fmt.Fprintf(&flags, " --%s %s", name, shellWord(value))
 	}
 	return flags.String()
+}
+
+// command returns a command line that can be pasted, and that reaches the same cell with the same seat.
+func (w *whereFlags) command(args ...string) string { return pasteable(args...) + w.again(true) }
+
+// commandForAnother is command for someone who has a seat of their own, or needs none.
+func (w *whereFlags) commandForAnother(args ...string) string {
+	return pasteable(args...) + w.again(false)
+}
+
+// pasteable returns a command line that a shell reads as these arguments.
+func pasteable(args ...string) string {
+	line := "cellward"
+	for _, arg := range args {
+		line += " " + shellWord(terminal.Printable(arg))
+	}
+	return line
 }
 
 // plainWord is what a shell takes as it is.

@@ -22,8 +22,9 @@ func newEnroll() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "enroll NAME",
 		Short: "Give a person an authenticator",
-		Long: `Give a person an authenticator, as a QR code that is shown this once. For a name that
-has had one this is grave, and the new one works once its hold is confirmed.
+		Long: `Give a person an authenticator, as a QR code that is shown this once. Where the cell has
+another master this holds for that one's Yes, and for a name that has had one it is grave.
+The authenticator works once any hold is confirmed.
 
 Proving the cell's secret replaces the owner's lost one, or a master's. That needs no
 seat and ends their seats and tokens. For the owner it saves a new seat.`,
@@ -48,14 +49,15 @@ seat and ends their seats and tokens. For the owner it saves a new seat.`,
 			return err
 		}
 		// The secret is never given twice, so it is printed before anything else can fail.
-		if err := printEnrolment(out, enrolment); err != nil || enrolment.HoldId == "" {
+		if err := printEnrolment(where, out, enrolment); err != nil || enrolment.HoldId == "" {
 			return err
 		}
 		h, err := s.GetHold(ctx, &cellwardv1.GetHoldRequest{Id: enrolment.HoldId})
 		if err != nil {
 			return err
 		}
-		if h, err = flags.give(ctx, s, h); out.json {
+		h, err = flags.give(ctx, s, h)
+		if out.json {
 			return err
 		}
 		return errors.Join(s.sayHold(ctx, h), err)
@@ -90,20 +92,20 @@ func replaceAuthenticator(ctx context.Context, where *whereFlags, out *printer, 
 	} else if err != nil {
 		return err
 	}
-	if err := printEnrolment(out, enrolment); err != nil || enrolment.Name != owner {
+	if err := printEnrolment(where, out, enrolment); err != nil || enrolment.Name != owner {
 		return err
 	}
 	if seat, err = loginAsOwner(ctx, at, secretFile); err != nil {
 		return err
 	}
 	at.SeatFile = where.seatFile
-	if at, err = keepSeat(ctx, at, seat.Token); err == nil {
+	if at, err = keepSeat(ctx, at, seat); err == nil {
 		fmt.Fprintf(out.cmd.ErrOrStderr(), "Any earlier authenticator has ended, with the owner's seats and tokens. A new seat is in %s.\n", at.SeatFile)
 	}
 	return err
 }
 
-func printEnrolment(out *printer, e *cellwardv1.Enrolment) error {
+func printEnrolment(where *whereFlags, out *printer, e *cellwardv1.Enrolment) error {
 	picture, err := drawQR(e.OtpauthUri, isTerminal(out.cmd.OutOrStdout()))
 	if err != nil {
 		picture = err.Error() + "\n" // the URI will do
@@ -111,7 +113,7 @@ func printEnrolment(out *printer, e *cellwardv1.Enrolment) error {
 	return out.result(e, func(w io.Writer) {
 		fmt.Fprintf(w, "%s\n%s\n\nScan this with the authenticator app of %s. It is shown this once.\n", picture, oneLine(e.OtpauthUri), oneLine(e.Name))
 		if e.HoldId == "" {
-			fmt.Fprintf(w, "Its codes then work, as in `cellward login %s --code CODE`.\n", oneLine(e.Name))
+			fmt.Fprintf(w, "Its codes then work, as in `%s`.\n", where.commandForAnother("login", e.Name, "--code", "CODE"))
 		} else {
 			fmt.Fprint(w, "It works once this hold is confirmed.\n\n")
 		}

@@ -125,7 +125,9 @@ func TestPeopleAtTheTerminal(t *testing.T) {
 	}
 
 	// With a second master, a grave act takes two people.
-	sh.ok("", "enroll lin")
+	id = holdIn(t, sh.ok("waits for  a Yes from owner", "enroll lin"))
+	sh.fails(exitFailed, "this seat is ada's, and it waits for a Yes from owner", "yes "+id)
+	sh.ok("lin is enrolled", "yes "+id+asOwner)
 	id = holdIn(t, sh.ok("It works once this hold is confirmed", "enroll lin"+asOwner))
 	sh.fails(exitFailed, "this seat is ada's, and it waits for the authenticator code of owner", "yes "+id)
 	sh.ok("waits for  the click of ada", "yes "+id+" --code "+code()+asOwner)
@@ -203,12 +205,19 @@ func TestARestoredHoldIsResolvedAndNotConfirmed(t *testing.T) {
 	sh.ok("Seated", "login --secret-file a/cell.secret --url "+sh.addr(0))
 	ask := sh.ok("", "ask --no-wait --idempotency-key k open floor ops")
 	retried, dropped := holdIn(t, sh.ok("", "show "+ask)), holdIn(t, sh.ok("", "level open f:never"))
+	ada := authenticator(sh.ok("", "enroll ada"))
 	sh.ok("", "backup b")
 	old.interrupt()
 	sh.ok("", "restore b --dir r --secret-file a/cell.secret")
 	sh.start("serve --dir r --secret-file a/cell.secret" + sh.ports(0))
 	sh.awaitReady(0)
 	sh.ok("Seated", "login --secret-file a/cell.secret")
+
+	code := ada()
+	sh.fails(exitFailed, "not confirmed", "login ada --code "+code)
+	sh.ok("`cellward person reinstate --all`", "status")
+	sh.fails(exitUsage, "either some names or --all", "person reinstate")
+	sh.ok("Reinstated ada.", "person reinstate --all --yes")
 
 	waiting := sh.start("ask --idempotency-key k open floor ops").awaits("cellward resolve " + retried)
 	sh.ok("2 with an unknown outcome", "status")
@@ -219,6 +228,25 @@ func TestARestoredHoldIsResolvedAndNotConfirmed(t *testing.T) {
 	if waiting.status() != exitDone || strings.Contains(sh.ok("f:ops", "level ls"), "f:never") {
 		t.Fatal(waiting)
 	}
+}
+
+func TestAStrangerLocksOutNoTerminalThatHasLoggedIn(t *testing.T) {
+	sh, stranger := newShell(t), newShell(t)
+	sh.start("serve --dir a" + sh.ports(0))
+	sh.awaitReady(0)
+	at := " --url " + sh.addr(0)
+	sh.ok("Seated", "login --secret-file a/cell.secret"+at)
+	ada, lin := authenticator(sh.ok("", "enroll ada")), authenticator(sh.ok("", "enroll lin"))
+	_, linsLogin, _ := strings.Cut(sh.ok("--device-key", "person device-key lin"), "  cellward ")
+	sh.ok("Seated", "login ada --code "+ada())
+	for range 5 {
+		stranger.fails(exitFailed, "not confirmed", "login ada --code 12"+at)
+		stranger.fails(exitFailed, "not confirmed", "login lin --code 12"+at)
+	}
+	code := ada()
+	stranger.fails(exitFailed, "not confirmed", "login ada --code "+code+at)
+	sh.ok("Seated", "login ada --code "+code)
+	stranger.ok("Seated as lin", strings.TrimSpace(linsLogin)+" --code "+lin()+at)
 }
 
 // A reader needs a light margin and dark finder squares, whatever the terminal's own colours are.

@@ -20,19 +20,21 @@ import (
 )
 
 func newLogin() *cobra.Command {
-	var person, code, secretFile string
+	var person, code, key, secretFile string
 	cmd := &cobra.Command{
 		Use:   "login NAME [--code C] | --secret-file FILE",
 		Short: "Take a seat, and save it for later commands",
 		Long: `Take a seat for 24 hours: a person's, with their authenticator's code, or an owner's, by
 proving the cell's secret, which is not sent. The seat is written to --seat-file, or else
-among your settings, and it and its cell become the default.`,
+among your settings, and it and its cell become the default. A device key is kept too,
+so that a stranger's wrong codes cannot lock this machine out.`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	where, out := newWhereFlags(cmd), newPrinter(cmd)
 	f := cmd.Flags()
 	f.StringVar(&person, "person", "", "the person's name, in place of NAME")
 	f.StringVar(&code, "code", "", "their authenticator's code; a terminal is asked for it")
+	f.StringVar(&key, "device-key", "", "a key from 'person device-key', for a new machine while logins are locked")
 	f.StringVar(&secretFile, "secret-file", "", "the cell's secret")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		name := personName(cmp.Or(strings.Join(args, ""), person))
@@ -56,13 +58,13 @@ among your settings, and it and its cell become the default.`,
 		if secretFile != "" {
 			seat, err = loginAsOwner(cmd.Context(), at, secretFile)
 		} else {
-			seat, err = loginAsPerson(cmd, at, name, code)
+			seat, err = loginAsPerson(cmd, at, name, code, cmp.Or(key, deviceKey(at, name)))
 		}
 		if err != nil {
 			return err
 		}
 		at.SeatFile = where.seatFile
-		if at, err = keepSeat(cmd.Context(), at, seat.Token); err != nil {
+		if at, err = keepSeat(cmd.Context(), at, seat); err != nil {
 			return err
 		}
 		if name != seat.Role {
@@ -85,7 +87,7 @@ func checkSeatFile(path, name string) error {
 	return nil
 }
 
-func loginAsPerson(cmd *cobra.Command, at savedCell, name, code string) (*cellwardv1.IssuedSeat, error) {
+func loginAsPerson(cmd *cobra.Command, at savedCell, name, code, key string) (*cellwardv1.IssuedSeat, error) {
 	if code == "" && isTerminal(cmd.InOrStdin()) {
 		fmt.Fprintf(cmd.ErrOrStderr(), "The authenticator code of %s: ", oneLine(name))
 		typed := make(chan string, 1)
@@ -107,7 +109,7 @@ func loginAsPerson(cmd *cobra.Command, at savedCell, name, code string) (*cellwa
 		return nil, err
 	}
 	defer c.Close()
-	seat, err := c.CreateSeat(cmd.Context(), &cellwardv1.CreateSeatRequest{Person: name, Code: code})
+	seat, err := c.CreateSeat(cmd.Context(), &cellwardv1.CreateSeatRequest{Person: name, Code: code, DeviceKey: key})
 	if status.Code(err) == codes.FailedPrecondition {
 		err = errors.New("the code was taken, but the seat was lost on its way here; log in again with the next code")
 	}
@@ -131,8 +133,9 @@ func loginAsOwner(ctx context.Context, at savedCell, secretFile string) (*cellwa
 	return seat, err
 }
 
-// keepSeat writes a seat to a file, and saves its cell as the default.
-func keepSeat(ctx context.Context, at savedCell, seat string) (savedCell, error) {
+// keepSeat writes a seat to a file, keeps its device key, and saves its cell as the default.
+func keepSeat(ctx context.Context, at savedCell, issued *cellwardv1.IssuedSeat) (savedCell, error) {
+	seat := issued.Token
 	c, err := dial(at, seat)
 	if err != nil {
 		return at, err
@@ -154,6 +157,9 @@ func keepSeat(ctx context.Context, at savedCell, seat string) (savedCell, error)
 		at.CAFile, errCA = filepath.Abs(at.CAFile)
 	}
 	if err := errors.Join(errSeat, errCA, private.Write(at.SeatFile, []byte(seat+"\n"))); err != nil {
+		return at, err
+	}
+	if err := keepDeviceKey(at, described.Nodes, issued); err != nil {
 		return at, err
 	}
 	return at, save(at)

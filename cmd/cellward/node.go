@@ -98,7 +98,8 @@ func newNodeRecover() *cobra.Command {
 		Short: "Rebuild the cell from one stopped survivor, when a majority is lost for good",
 		Long: `Make a cell of one node from the directory of a survivor, which must be stopped.
 The cell keeps its DID and all that this node had. Its epoch rises, so peers and
-any old node that returns are fenced off from the old copy, and every seat ends.`,
+any old node that returns are fenced off from the old copy, and every seat ends.
+Everyone but the owner is suspended, since the survivor may have missed a revocation.`,
 		Args: takes(),
 	}
 	return rebuilds(cmd, func(dir, secretFile string, _ []string) (string, error) { return cell.Recover(dir, secretFile) })

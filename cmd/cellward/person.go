@@ -2,7 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,7 +24,7 @@ func newPerson() *cobra.Command {
 			for _, p := range people {
 				status := p.Status
 				if p.LockedUntil != nil {
-					status += ", no new login until " + localTime(p.LockedUntil)
+					status += ", no login from a new device until " + localTime(p.LockedUntil)
 				}
 				rows = append(rows, []string{p.Name, p.Role, p.Scope, status})
 			}
@@ -48,7 +52,56 @@ func newPerson() *cobra.Command {
 		}
 		return s.say(p, "%s has left the cell, and this seat has ended.", p.Name)
 	})
-	return newGroup("person", "List people, make masters, revoke and leave", ls, master, revoke, leave)
+	return newGroup("person", "List people, make masters, revoke, reinstate and leave",
+		ls, master, revoke, newReinstate(), newDeviceKey(), leave)
+}
+
+func newReinstate() *cobra.Command {
+	var all bool
+	cmd := holding(&cobra.Command{
+		Use:   "reinstate NAME…|--all",
+		Short: "Let people back in, after a restore or a recovery",
+		Long: `A restore or a recovery suspends everyone but the owner, since the cell has forgotten whom
+it revoked after that point. Revoke those again, and reinstate the rest.`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if all == (len(args) > 0) {
+				return errors.New("reinstate needs either some names or --all")
+			}
+			return nil
+		},
+	}, func(ctx context.Context, s session, args []string) (*cellwardv1.Hold, error) {
+		names := splitList(strings.Join(args, " "))
+		return s.ReinstatePeople(ctx, &cellwardv1.ReinstatePeopleRequest{Names: names, All: all})
+	})
+	cmd.Flags().BoolVar(&all, "all", false, "everyone who is suspended")
+	return cmd
+}
+
+func newDeviceKey() *cobra.Command {
+	return talks(&cobra.Command{
+		Use:   "device-key [NAME]",
+		Short: "Let a new device log in, while wrong codes have locked the name",
+		Long:  "Print a key with which a new device can log in, though it still needs a code. Another's takes a master.",
+		Args:  cobra.MaximumNArgs(1),
+	}, func(ctx context.Context, s session, args []string) error {
+		key, err := s.CreateDeviceKey(ctx, &cellwardv1.CreateDeviceKeyRequest{Person: strings.Join(args, "")})
+		if err != nil {
+			return err
+		}
+		login := s.where.commandForAnother("login", key.Person, "--device-key", key.DeviceKey)
+		return s.say(key, "On the new device, give the page this device key, or run:\n  %s", login)
+	})
+}
+
+// suspended says who waits to be reinstated, or nothing if nobody does.
+func (s session) suspended(ctx context.Context) ([]string, error) {
+	people, err := s.people(ctx)
+	people = slices.DeleteFunc(people, func(p *cellwardv1.Person) bool { return p.Status != "suspended" })
+	if len(people) == 0 {
+		return nil, err
+	}
+	return []string{fmt.Sprintf("Suspended since the cell was rebuilt: %d. See `%s`, then `%s`.",
+		len(people), s.where.command("person", "ls"), s.where.command("person", "reinstate", "--all"))}, nil
 }
 
 func (s session) people(ctx context.Context) ([]*cellwardv1.Person, error) {

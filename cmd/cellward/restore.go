@@ -11,8 +11,9 @@ func newRestore() *cobra.Command {
 		Use:   "restore FILE --dir DIR --secret-file FILE",
 		Short: "Rebuild a cell of one node from a backup",
 		Long: `Rebuild a cell of one node in an empty directory. The cell keeps its DID. Its epoch
-rises, so peers fence off the old copy, and every seat ends. The node takes its name
-and addresses from the next serve, which writes a new DIR/owner.seat.`,
+rises, so peers fence off the old copy, every seat ends, and everyone but the owner is
+suspended. The node takes its name and addresses from the next serve, which writes a
+new DIR/owner.seat.`,
 		Args: takes("a backup file"),
 	}
 	return rebuilds(cmd, func(dir, secretFile string, args []string) (string, error) {
@@ -32,8 +33,15 @@ func rebuilds(cmd *cobra.Command, rebuild func(dir, secretFile string, args []st
 		if err != nil {
 			return err
 		}
+		serve := []string{"serve", "--dir", dir}
+		if secretFile != "" {
+			serve = append(serve, "--secret-file", secretFile)
+		}
 		return out.say(map[string]string{"cell": name, "dir": dir},
-			"Cell %s is rebuilt in %s as one node. Start it with `cellward serve`, on that directory and secret; then join new nodes to it from empty directories.", name, dir)
+			"Cell %s is rebuilt in %s as one node. Start it with `%s`, and the addresses that it is to have; "+
+				"then join new nodes to it from empty directories.\n"+
+				"Everyone but the owner is suspended until you reinstate them, as `cellward person reinstate --help` says.",
+			name, dir, pasteable(serve...))
 	}
 	return cmd
 }

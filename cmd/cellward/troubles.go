@@ -12,13 +12,17 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
-// troubles says what a cell's nodes lack, which of its servers are unhealthy and which watches are red, a line for each.
+// troubles says whether people are suspended, what a cell's nodes lack, which of its servers are unhealthy and which watches are red, a line for each.
 func (s session) troubles(ctx context.Context, c *cellwardv1.Cell) ([]string, error) {
 	servers, err := s.servers(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var lacks, lines []string
+	lines, err := s.suspended(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var lacks []string
 	lacking := make(map[string][]string)
 	for _, n := range c.Nodes {
 		for _, lack := range n.Lacks {

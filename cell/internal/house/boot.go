@@ -101,7 +101,9 @@ func (h *House) charter(tx *raftstore.Tx) (*self.Charter, *self.Cell, error) {
 		return charter, cell, record.Begin(tx, cell)
 	}
 	peer.Rebuilt(tx)
-	return charter, cell, record.Upkeep(tx, cell, "cell.rebuilt", "cell", record.Subject{"epoch": cell.Epoch, "was": was})
+	suspended := people.SuspendAll(tx)
+	subject := record.Subject{"epoch": cell.Epoch, "was": was, "suspended": suspended}
+	return charter, cell, record.Upkeep(tx, cell, "cell.rebuilt", "cell", subject)
 }
 
 func (h *House) handOver(ctx context.Context, seat string) error {

@@ -102,6 +102,10 @@ func (k *Keeper) fire(tx *raftstore.Tx, in *Intention) error {
 	if k.checkOwner(tx, in) != nil {
 		return in.rest(tx, k.cause(in))
 	}
+	if in.ownerIsSuspended(tx) {
+		in.postpone(tx)
+		return nil
+	}
 	woke, subject, err := in.take(tx.Now())
 	if err != nil {
 		return err

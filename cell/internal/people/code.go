@@ -1,6 +1,7 @@
 package people
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,51 +51,68 @@ func matchingStep(secret, code string, now time.Time) (step int64, ok bool) {
 	return 0, false
 }
 
-func (g *Guesses) locked(now time.Time) bool { return now.UnixNano() < g.GetLockedUntil() }
-
-// Where a code is given.
-const (
-	atLogin    = "login"
-	whenSeated = "seat"
-)
-
-// judge says what a code is to a person with a secret, and spends or counts it.
-func (p *Person) judge(secret, code, where string, now time.Time) (verdict hold.Verdict, locks bool) {
-	count, most := &p.AtLogin, uint32(loginGuesses)
-	if where == whenSeated {
-		count, most = &p.WhenSeated, seatedGuesses
-	}
+// judge says what a code is to a person with a secret. It spends a right one, and charges a wrong one to count.
+func (p *Person) judge(secret, code string, count *Guesses, b budget, now time.Time) hold.Verdict {
 	step, right := matchingStep(secret, code, now)
 	switch {
-	case code == "", (*count).locked(now), right && slices.Contains(p.Spent, step):
-		return hold.CodeUnusable, false
+	case code == "", count.locked(now), right && slices.Contains(p.Spent, step):
+		return hold.CodeUnusable
 	case right:
 		p.Spent = append(slices.DeleteFunc(p.Spent, func(s int64) bool { return s < stepOf(now)-codeSkew }), step)
-		*count = nil
-		return hold.CodeRight, false
-	case (*count).GetWrong()+1 < most:
-		*count = &Guesses{Wrong: (*count).GetWrong() + 1}
-		return hold.CodeWrong, false
+		count.pass()
+		return hold.CodeRight
 	}
-	*count = &Guesses{LockedUntil: now.Add(lockTime).UnixNano()}
-	return hold.CodeWrong, true
+	count.charge(b, now)
+	return hold.CodeWrong
 }
 
-// checkCode judges a code, and stores and records what that changed. p may be nil.
-func checkCode(tx *raftstore.Tx, cell *self.Cell, p *Person, code, where string) (hold.Verdict, error) {
-	if p.GetStatus() != enrolled {
-		return hold.CodeUnusable, nil
-	}
+// A source is where a code is given, with the count of the wrong ones from there.
+type source struct {
+	name   string
+	count  *Guesses
+	budget budget
+}
+
+// check judges a code, and stores the person and records what that changed.
+func (p *Person) check(tx *raftstore.Tx, cell *self.Cell, code string, from source) (hold.Verdict, error) {
 	secret, err := cell.Vault.Open(secretLabel(p.Name), p.SealedSecret)
 	if err != nil {
 		return hold.CodeUnusable, err
 	}
-	verdict, locks := p.judge(string(secret), digits(code), where, tx.Now())
+	verdict := p.judge(string(secret), digits(code), from.count, from.budget, tx.Now())
 	if verdict != hold.CodeUnusable {
 		persons.Put(tx, p)
 	}
 	if verdict == hold.CodeWrong {
-		err = record.Upkeep(tx, cell, "person.wrong-code", p.ref(), record.Subject{"at": where, "locks": locks})
+		subject := record.Subject{"at": from.name, "locks": from.count.locked(tx.Now())}
+		err = record.Upkeep(tx, cell, "person.wrong-code", p.ref(), subject)
+	}
+	return verdict, err
+}
+
+// checkSeatedCode judges a code that is given with a seat. p may be nil.
+func checkSeatedCode(tx *raftstore.Tx, cell *self.Cell, p *Person, code string) (hold.Verdict, error) {
+	if p.GetStatus() != enrolled {
+		return hold.CodeUnusable, nil
+	}
+	p.WhenSeated = cmp.Or(p.WhenSeated, &Guesses{})
+	return p.check(tx, cell, code, source{"seat", p.WhenSeated, seatedBudget})
+}
+
+// checkLoginCode judges a code that is given for a seat. p may be nil. Whoever has
+// no device key of the person's is a stranger.
+func checkLoginCode(tx *raftstore.Tx, cell *self.Cell, p *Person, code, deviceKey string) (hold.Verdict, error) {
+	if p.GetStatus() != enrolled {
+		return hold.CodeUnusable, nil
+	}
+	d := p.device(tx, cell, deviceKey)
+	if d == nil {
+		p.AtLogin = cmp.Or(p.AtLogin, &Guesses{})
+		return p.check(tx, cell, code, source{"login", p.AtLogin, loginBudget})
+	}
+	verdict, err := p.check(tx, cell, code, source{"device", d.Guesses, loginBudget})
+	if verdict != hold.CodeUnusable && d.Guesses.WholeAt != 0 {
+		devices.Put(tx, d)
 	}
 	return verdict, err
 }

@@ -38,46 +38,85 @@ type guesser struct {
 
 const (
 	secret = "GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ"
-	wrong  = "000000"
+	wrong  = "wrong!" // at any time
 )
+
+func atLogin() source    { return source{"login", &Guesses{}, loginBudget} }
+func whenSeated() source { return source{"seat", &Guesses{}, seatedBudget} }
 
 func (g *guesser) right() string { code, _ := totp.GenerateCode(secret, g.now); return code }
 
-func (g *guesser) give(times int, code, where string, want hold.Verdict) {
+func (g *guesser) try(code string, from source) hold.Verdict {
+	return g.judge(secret, code, from.count, from.budget, g.now)
+}
+
+func (g *guesser) give(times int, code string, from source, want hold.Verdict) {
 	g.Helper()
 	for range times {
-		if got, _ := g.judge(secret, code, where, g.now); got != want {
-			g.Fatalf("%q at %s, at %v: verdict %d, want %d", code, where, g.now, got, want)
+		if got := g.try(code, from); got != want {
+			g.Fatalf("%q at %s, at %v: verdict %d, want %d", code, from.name, g.now, got, want)
 		}
 	}
 }
 
 func TestACodeIsSpentEverywhereForAsLongAsItWouldWork(t *testing.T) {
 	g := &guesser{T: t, now: time.Unix(3000, 0)}
+	login, seat := atLogin(), whenSeated()
 	early := g.right()
 	g.now = g.now.Add(-codeStep)
-	g.give(1, early, atLogin, hold.CodeRight)
+	g.give(1, early, login, hold.CodeRight)
 	for range 3 {
-		g.give(20, early, whenSeated, hold.CodeUnusable) // a repeat is no guess, and locks nothing
+		g.give(20, early, seat, hold.CodeUnusable) // a repeat is no guess, and locks nothing
 		if code := g.right(); code != early {
-			g.give(1, code, whenSeated, hold.CodeRight)
+			g.give(1, code, seat, hold.CodeRight)
 		}
-		g.give(1, early, atLogin, hold.CodeUnusable)
+		g.give(1, early, login, hold.CodeUnusable)
 		g.now = g.now.Add(codeStep)
 	}
-	g.give(1, early, atLogin, hold.CodeWrong)
+	g.give(1, early, login, hold.CodeWrong)
 }
 
-func TestALockEndsAfterFifteenMinutes(t *testing.T) {
-	for where, guesses := range map[string]int{atLogin: 5, whenSeated: 10} {
+func TestAFirstLockEndsAfterFifteenMinutes(t *testing.T) {
+	for guesses, from := range map[int]source{5: atLogin(), 10: whenSeated()} {
 		g := &guesser{T: t, now: time.Unix(3000, 0)}
-		g.give(guesses-1, wrong, where, hold.CodeWrong)
-		g.give(1, g.right(), where, hold.CodeRight) // and the count starts again
-		g.give(guesses, wrong, where, hold.CodeWrong)
+		g.give(guesses-1, wrong, from, hold.CodeWrong)
+		g.give(1, g.right(), from, hold.CodeRight) // and the row starts again
+		g.give(guesses, wrong, from, hold.CodeWrong)
 		g.now = g.now.Add(15*time.Minute - time.Second)
-		g.give(50, wrong, where, hold.CodeUnusable) // these do not lengthen it
-		g.give(1, g.right(), where, hold.CodeUnusable)
+		g.give(50, wrong, from, hold.CodeUnusable) // these do not lengthen it
+		g.give(1, g.right(), from, hold.CodeUnusable)
 		g.now = g.now.Add(time.Second)
-		g.give(1, g.right(), where, hold.CodeRight)
+		g.give(1, g.right(), from, hold.CodeRight)
+	}
+}
+
+// guessesInAYear counts those of someone who guesses whenever a guess is judged. The person
+// gives a right code at the same place before each, if they are at hand.
+func guessesInAYear(t *testing.T, from source, personAtHand bool) (guesses int) {
+	g := &guesser{T: t, now: time.Unix(3000, 0)}
+	for end := g.now.AddDate(0, 0, 366); g.now.Before(end); g.now = g.now.Add(codeStep) {
+		if from.count.locked(g.now) {
+			g.give(1, wrong, from, hold.CodeUnusable)
+			g.now = time.Unix(0, from.count.LockedUntil)
+		}
+		if personAtHand {
+			g.give(1, g.right(), from, hold.CodeRight)
+		}
+		g.give(1, wrong, from, hold.CodeWrong)
+		guesses++
+	}
+	return guesses
+}
+
+func TestAYearOfGuessingHasUnderOneChanceInAThousand(t *testing.T) {
+	const perGuess = (2*codeSkew + 1) / 1e6
+	for _, personAtHand := range []bool{false, true} {
+		stranger := guessesInAYear(t, atLogin(), personAtHand)
+		// A stolen seat can also guess as a stranger, and with the device key that a seat can get.
+		thief := guessesInAYear(t, whenSeated(), personAtHand) + 2*stranger
+		t.Logf("a stranger has %d guesses, and a stolen seat %d", stranger, thief)
+		if stranger < 10 || float64(stranger)*perGuess > 0.00031 || float64(thief)*perGuess >= 0.001 {
+			t.Errorf("the chances are %v and %v", float64(stranger)*perGuess, float64(thief)*perGuess)
+		}
 	}
 }

@@ -20,7 +20,9 @@ type Keeper struct {
 	secret *token.SecretChecker
 	hooks  Hooks
 
-	reenrol        *hold.Deed[reenrolment]
+	admit          *hold.Deed[firstEnrolment]
+	reenrol        *hold.Deed[enrolment]
+	reinstate      *hold.Deed[reinstatement]
 	declare, expel *hold.Deed[who]
 }
 
@@ -30,40 +32,25 @@ type Hooks struct {
 	Owns func(tx *raftstore.Tx, person string) []*hold.Touch
 	// Gone is told when they have.
 	Gone func(tx *raftstore.Tx, cause record.Cause, person string) error
+	// Back is told when a person's suspension ends.
+	Back func(tx *raftstore.Tx, person string)
 }
 
 type who struct {
 	Person string `json:"person"`
 }
 
-type reenrolment struct {
-	Person string      `json:"person"`
-	Scope  token.Scope `json:"scope"`
-	// The hash of the sealed secret, so that the Yes is for one authenticator alone.
-	Authenticator string `json:"authenticator"`
+func grave(format string, args ...any) hold.Terms {
+	return hold.Terms{Class: hold.Grave, AboveLevels: true, Words: fmt.Sprintf(format, args...)}
 }
 
 // NewKeeper defines the acts on people. They are the masters' business, whatever
 // approvers a level names.
 func NewKeeper(il *hold.Interlock, secret *token.SecretChecker, hooks Hooks) *Keeper {
 	k := &Keeper{il: il, secret: secret, hooks: hooks}
-	grave := func(format string, args ...any) hold.Terms {
-		return hold.Terms{Class: hold.Grave, AboveLevels: true, Words: fmt.Sprintf(format, args...)}
-	}
-	k.reenrol = hold.Deed[reenrolment]{
-		Kind: "person.reenrol",
-		Weigh: func(tx *raftstore.Tx, r reenrolment) (hold.Terms, error) {
-			if record.Hash(lookUp(tx, r.Person).GetSealedNext()) != r.Authenticator {
-				return hold.Terms{}, door.Conflict("a later enrolment of %s has taken this one's place", r.Person)
-			}
-			return grave("Give %s a new authenticator, at %s, and end their seats and tokens. Whoever has it will be %[1]s.", r.Person, r.Scope), nil
-		},
-		Impact: func(tx *raftstore.Tx, r reenrolment) ([]*hold.Touch, error) { return seatsOf(tx, r.Person), nil },
-		Run: func(tx *raftstore.Tx, on hold.Occasion, r reenrolment) error {
-			p := lookUp(tx, r.Person)
-			return errors.Join(p.enrol(tx, on.Cause, r.Scope, p.SealedNext), on.Done(tx, "The new authenticator of %s works, and the old one does not.", p.Name))
-		},
-	}.In(il)
+	k.admit = k.admitDeed()
+	k.reenrol = k.reenrolDeed()
+	k.reinstate = k.reinstateDeed()
 
 	k.declare = hold.Deed[who]{
 		Kind: "person.master",
@@ -74,6 +61,9 @@ func NewKeeper(il *hold.Interlock, secret *token.SecretChecker, hooks Hooks) *Ke
 			}
 			if p.governs() {
 				return hold.Terms{}, door.Conflict("%s is a master already", p.Name)
+			}
+			if p.Status == suspended {
+				return hold.Terms{}, door.Conflict("%s is suspended; reinstate them first", p.Name)
 			}
 			terms := grave("Make %s a master, who governs the whole cell and confirms grave acts.", p.Name)
 			terms.Binding = record.Hash(p.SealedSecret)
@@ -129,22 +119,6 @@ func NewKeeper(il *hold.Interlock, secret *token.SecretChecker, hooks Hooks) *Ke
 }
 
 var errOwnerStays = door.Conflict("the owner is whoever holds the cell's secret, and can neither leave nor be revoked")
-
-// enrol gives a person an authenticator, in place of any that they had.
-func (p *Person) enrol(tx *raftstore.Tx, cause record.Cause, scope token.Scope, sealed []byte) error {
-	again := p.Status != unenrolled
-	if again {
-		endSeats(tx, p.Name)
-	}
-	if !p.stands() {
-		p.Role = person
-	}
-	if p.Role == person {
-		p.Scope = string(scope)
-	}
-	persons.Put(tx, &Person{Name: p.Name, Role: p.Role, Scope: p.Scope, Status: enrolled, SealedSecret: sealed})
-	return cause.Append(tx, "person.enrolled", p.ref(), record.Subject{"role": p.Role, "scope": p.Scope, "again": again})
-}
 
 // part takes a person out of the cell. Their name stays taken.
 func (k *Keeper) part(tx *raftstore.Tx, cause record.Cause, p *Person, status string) error {

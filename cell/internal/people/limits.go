@@ -12,8 +12,7 @@ const (
 	codeStep = 30 * time.Second
 	codeSkew = 1 // steps either side of the cell's clock
 	lockTime = 15 * time.Minute
-
-	// Wrong codes in a row that lock. A hold takes three, so a seat has room for more.
-	loginGuesses  = 5
-	seatedGuesses = 10
+	// guessRefill is how long a budget of wrong codes takes to regain one. It keeps a year's
+	// guessing under a chance of 0.1%, by a stranger and by a stolen seat together.
+	guessRefill = 4 * 24 * time.Hour
 )

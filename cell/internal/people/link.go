@@ -76,6 +76,7 @@ func (s *SeatService) ClaimLinkedSeat(ctx context.Context, req *cellwardv1.Claim
 			Id: epochPrefix(cell) + door.NewID(), Person: maker.Person, Role: maker.Role, Scope: maker.Scope,
 			ExpiresAt: maker.ExpiresAt, Parent: maker.Id, BySecret: maker.BySecret,
 		}
-		return seat.issue(tx, cell, grantsOf(maker.Role != person), "followed the link of seat "+maker.Id)
+		deviceKey := lookUp(tx, maker.Person).sharedDeviceKey(cell)
+		return seat.issueTo(tx, cell, grantsOf(maker.Role != person), "followed the link of seat "+maker.Id, deviceKey)
 	})
 }

@@ -138,8 +138,10 @@ func (x *Person) GetWhenSeated() *Guesses {
 type Guesses struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// In a row.
-	Wrong         uint32 `protobuf:"varint,1,opt,name=wrong,proto3" json:"wrong,omitempty"`
-	LockedUntil   int64  `protobuf:"varint,2,opt,name=locked_until,json=lockedUntil,proto3" json:"locked_until,omitempty"`
+	Wrong       uint32 `protobuf:"varint,1,opt,name=wrong,proto3" json:"wrong,omitempty"`
+	LockedUntil int64  `protobuf:"varint,2,opt,name=locked_until,json=lockedUntil,proto3" json:"locked_until,omitempty"`
+	// When its budget will have regained every wrong code that was charged to it.
+	WholeAt       int64 `protobuf:"varint,3,opt,name=whole_at,json=wholeAt,proto3" json:"whole_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -188,6 +190,119 @@ func (x *Guesses) GetLockedUntil() int64 {
 	return 0
 }
 
+func (x *Guesses) GetWholeAt() int64 {
+	if x != nil {
+		return x.WholeAt
+	}
+	return 0
+}
+
+// Device counts the wrong codes that came with one device key.
+type Device struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Guesses       *Guesses               `protobuf:"bytes,2,opt,name=guesses,proto3" json:"guesses,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Device) Reset() {
+	*x = Device{}
+	mi := &file_cell_internal_people_people_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Device) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Device) ProtoMessage() {}
+
+func (x *Device) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_people_people_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Device.ProtoReflect.Descriptor instead.
+func (*Device) Descriptor() ([]byte, []int) {
+	return file_cell_internal_people_people_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Device) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Device) GetGuesses() *Guesses {
+	if x != nil {
+		return x.Guesses
+	}
+	return nil
+}
+
+// Newcomer has the authenticator of a first enrolment, while that holds.
+type Newcomer struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	SealedSecret  []byte                 `protobuf:"bytes,2,opt,name=sealed_secret,json=sealedSecret,proto3" json:"sealed_secret,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Newcomer) Reset() {
+	*x = Newcomer{}
+	mi := &file_cell_internal_people_people_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Newcomer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Newcomer) ProtoMessage() {}
+
+func (x *Newcomer) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_people_people_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Newcomer.ProtoReflect.Descriptor instead.
+func (*Newcomer) Descriptor() ([]byte, []int) {
+	return file_cell_internal_people_people_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Newcomer) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Newcomer) GetSealedSecret() []byte {
+	if x != nil {
+		return x.SealedSecret
+	}
+	return nil
+}
+
 // Seat is a token that was issued, without the token.
 type Seat struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -211,7 +326,7 @@ type Seat struct {
 
 func (x *Seat) Reset() {
 	*x = Seat{}
-	mi := &file_cell_internal_people_people_proto_msgTypes[2]
+	mi := &file_cell_internal_people_people_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -223,7 +338,7 @@ func (x *Seat) String() string {
 func (*Seat) ProtoMessage() {}
 
 func (x *Seat) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_people_people_proto_msgTypes[2]
+	mi := &file_cell_internal_people_people_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -236,7 +351,7 @@ func (x *Seat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Seat.ProtoReflect.Descriptor instead.
 func (*Seat) Descriptor() ([]byte, []int) {
-	return file_cell_internal_people_people_proto_rawDescGZIP(), []int{2}
+	return file_cell_internal_people_people_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Seat) GetId() string {
@@ -332,10 +447,17 @@ const file_cell_internal_people_people_proto_rawDesc = "" +
 	"\x05spent\x18\a \x03(\x03R\x05spent\x12:\n" +
 	"\bat_login\x18\b \x01(\v2\x1f.cellward.stored.people.GuessesR\aatLogin\x12@\n" +
 	"\vwhen_seated\x18\t \x01(\v2\x1f.cellward.stored.people.GuessesR\n" +
-	"whenSeated\"B\n" +
+	"whenSeated\"]\n" +
 	"\aGuesses\x12\x14\n" +
 	"\x05wrong\x18\x01 \x01(\rR\x05wrong\x12!\n" +
-	"\flocked_until\x18\x02 \x01(\x03R\vlockedUntil\"\xa1\x02\n" +
+	"\flocked_until\x18\x02 \x01(\x03R\vlockedUntil\x12\x19\n" +
+	"\bwhole_at\x18\x03 \x01(\x03R\awholeAt\"S\n" +
+	"\x06Device\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x129\n" +
+	"\aguesses\x18\x02 \x01(\v2\x1f.cellward.stored.people.GuessesR\aguesses\"C\n" +
+	"\bNewcomer\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12#\n" +
+	"\rsealed_secret\x18\x02 \x01(\fR\fsealedSecret\"\xa1\x02\n" +
 	"\x04Seat\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06person\x18\x02 \x01(\tR\x06person\x12\x12\n" +
@@ -363,20 +485,23 @@ func file_cell_internal_people_people_proto_rawDescGZIP() []byte {
 	return file_cell_internal_people_people_proto_rawDescData
 }
 
-var file_cell_internal_people_people_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_cell_internal_people_people_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_cell_internal_people_people_proto_goTypes = []any{
-	(*Person)(nil),  // 0: cellward.stored.people.Person
-	(*Guesses)(nil), // 1: cellward.stored.people.Guesses
-	(*Seat)(nil),    // 2: cellward.stored.people.Seat
+	(*Person)(nil),   // 0: cellward.stored.people.Person
+	(*Guesses)(nil),  // 1: cellward.stored.people.Guesses
+	(*Device)(nil),   // 2: cellward.stored.people.Device
+	(*Newcomer)(nil), // 3: cellward.stored.people.Newcomer
+	(*Seat)(nil),     // 4: cellward.stored.people.Seat
 }
 var file_cell_internal_people_people_proto_depIdxs = []int32{
 	1, // 0: cellward.stored.people.Person.at_login:type_name -> cellward.stored.people.Guesses
 	1, // 1: cellward.stored.people.Person.when_seated:type_name -> cellward.stored.people.Guesses
-	2, // [2:2] is the sub-list for method output_type
-	2, // [2:2] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	1, // 2: cellward.stored.people.Device.guesses:type_name -> cellward.stored.people.Guesses
+	3, // [3:3] is the sub-list for method output_type
+	3, // [3:3] is the sub-list for method input_type
+	3, // [3:3] is the sub-list for extension type_name
+	3, // [3:3] is the sub-list for extension extendee
+	0, // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_cell_internal_people_people_proto_init() }
@@ -390,7 +515,7 @@ func file_cell_internal_people_people_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_people_people_proto_rawDesc), len(file_cell_internal_people_people_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -24,6 +24,7 @@ const (
 const (
 	unenrolled = "unenrolled"
 	enrolled   = "enrolled"
+	suspended  = "suspended"
 	left       = "left"
 	revoked    = "revoked"
 )
@@ -45,7 +46,9 @@ func (p *Person) key() raftstore.Key { return raftstore.Text(p.Name) }
 func (p *Person) ref() string        { return "people/" + p.Name }
 
 // stands reports whether there is such a person, and they are still of the cell.
-func (p *Person) stands() bool { return p.GetStatus() == enrolled || p.GetStatus() == unenrolled }
+func (p *Person) stands() bool {
+	return p != nil && (p.Status == enrolled || p.Status == unenrolled || p.Status == suspended)
+}
 
 func (p *Person) governs() bool { return p.stands() && p.Role != person }
 
@@ -83,10 +86,12 @@ func Seated(tx *raftstore.Tx) map[token.Scope][]string {
 // A Roll is the hold.People of a cell.
 type Roll struct{ Self *self.Keeper }
 
-// Masters implements hold.People.
+// Masters implements hold.People. It leaves out those who are suspended.
 func (Roll) Masters(tx *raftstore.Tx) (names []string) {
 	for p := range byMaster.Scan(tx, raftstore.Range{}) {
-		names = append(names, p.Name)
+		if p.Status != suspended {
+			names = append(names, p.Name)
+		}
 	}
 	return names
 }
@@ -96,7 +101,7 @@ func (Roll) Stands(tx *raftstore.Tx, name string) bool { return lookUp(tx, name)
 
 // CheckCode implements hold.People.
 func (r Roll) CheckCode(tx *raftstore.Tx, name, code string) (hold.Verdict, error) {
-	return checkCode(tx, r.Self.Cell(), lookUp(tx, name), code, whenSeated)
+	return checkSeatedCode(tx, r.Self.Cell(), lookUp(tx, name), code)
 }
 
 func (p *Person) show(now time.Time) *cellwardv1.Person {

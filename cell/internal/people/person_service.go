@@ -1,90 +1,17 @@
 package people
 
 import (
-	"cmp"
 	"context"
 
-	"github.com/cellward/cellward/cell/internal/ask"
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/hold"
 	"github.com/cellward/cellward/cell/internal/record"
-	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
 
 // errNotReplayed answers a repeat of a call that returned a secret.
 var errNotReplayed = door.Conflict("this call took effect before, and its secret is never given twice; make it again with a new key")
-
-// EnrollPerson implements cellwardv1.PersonServiceServer. No script may call it,
-// or it could enrol a person of its own and say Yes as them.
-func (k *Keeper) EnrollPerson(ctx context.Context, req *cellwardv1.EnrollPersonRequest) (shown *cellwardv1.Enrolment, err error) {
-	call, name := door.From(ctx), door.Name(req.Name)
-	if !call.InPerson() {
-		return nil, door.ErrNotConfirmed
-	}
-	if err := token.CheckName(name); err != nil {
-		return nil, door.Invalid("name: %v", err)
-	}
-	if name == Operator || ask.IsOffice(name) {
-		return nil, door.Invalid("the name %s is the kernel's own; choose another", name)
-	}
-	if req.Proof != "" {
-		proven := *call
-		if proven.Key, err = k.secret.Check(req.Proof, call.Began); err != nil {
-			return nil, door.ErrNotConfirmed
-		}
-		proven.Seat = nil // a proof works once, at whichever door
-		call = &proven
-	}
-	err = k.il.Store.Update(ctx, func(tx *raftstore.Tx) error {
-		_, err := call.Once(tx, func() (_ string, err error) {
-			shown, err = k.enroll(tx, door.From(ctx), name, req)
-			return "", err
-		})
-		if err == nil && shown == nil {
-			return errNotReplayed
-		}
-		return err
-	})
-	return shown, err
-}
-
-func (k *Keeper) enroll(tx *raftstore.Tx, call *door.Call, name string, req *cellwardv1.EnrollPersonRequest) (*cellwardv1.Enrolment, error) {
-	cell, p := k.il.Desk.Self.Cell(), lookUp(tx, name)
-	// The secret opens every authenticator in a backup anyway. Without this, one of two
-	// masters who lost theirs could never be replaced, since that takes both.
-	if req.Proof != "" && !p.governs() {
-		return nil, door.ErrNotConfirmed
-	}
-	scope, err := k.il.Desk.Level(tx, cell.Scope, cmp.Or(req.Scope, p.GetScope()))
-	if err != nil {
-		return nil, err
-	}
-	if p.governs() && scope != cell.Scope {
-		return nil, door.Invalid("%s governs the whole cell, and cannot be confined to %s", name, scope)
-	}
-	uri, sealed, err := newAuthenticator(cell, name)
-	if err != nil {
-		return nil, err
-	}
-	shown := &cellwardv1.Enrolment{Name: name, OtpauthUri: uri}
-	if p == nil {
-		p = &Person{Name: name, Role: person, Status: unenrolled}
-	}
-	if p.Status == unenrolled || req.Proof != "" {
-		by := call.Who()
-		if req.Proof != "" {
-			by = append(by, "the cell's secret")
-		}
-		return shown, p.enrol(tx, record.Direct(tx, cell, by, p.ref(), "enrol "+name), scope, sealed)
-	}
-	p.SealedNext = sealed
-	persons.Put(tx, p)
-	a, err := k.reenrol.Begin(tx, call, reenrolment{name, scope, record.Hash(sealed)})
-	shown.HoldId = a.GetHoldId()
-	return shown, err
-}
 
 // ListPeople implements cellwardv1.PersonServiceServer.
 func (k *Keeper) ListPeople(ctx context.Context, req *cellwardv1.ListPeopleRequest) (*cellwardv1.ListPeopleResponse, error) {

@@ -30,9 +30,10 @@ func epochPrefix(cell *self.Cell) string { return strconv.FormatUint(cell.Epoch,
 
 // SeatOwner issues a seat to whoever holds the cell's secret. how says how that is known, for the record.
 func SeatOwner(tx *raftstore.Tx, cell *self.Cell, how string) (*cellwardv1.IssuedSeat, error) {
-	seat, grants := lookUp(tx, Owner).newSeat(cell, tx.Now())
+	owner := lookUp(tx, Owner)
+	seat, grants := owner.newSeat(cell, tx.Now())
 	seat.BySecret = true
-	return seat.issue(tx, cell, grants, how)
+	return seat.issueTo(tx, cell, grants, how, owner.ownDeviceKey(cell))
 }
 
 func (p *Person) newSeat(cell *self.Cell, now time.Time) (*Seat, []token.Grant) {
@@ -62,7 +63,18 @@ func (s *Seat) issue(tx *raftstore.Tx, cell *self.Cell, grants []token.Grant, ho
 	}
 	subject := record.Subject{"person": s.Person, "role": s.Role, "scope": s.Scope, "grants": can, "how": how, "expires_at": expires.UTC().Format(time.RFC3339)}
 	issued := &cellwardv1.IssuedSeat{Token: signed, Id: s.Id, Role: s.Role, Scope: s.Scope, ExpiresAt: door.Time(s.ExpiresAt)}
+	issued.Person = s.Person
 	return issued, record.Did(tx, cell, []string{s.Person}, "seat.issued", "seats/"+s.Id, subject)
+}
+
+// issueTo is issue for a login, whose device is given a key for the next.
+func (s *Seat) issueTo(tx *raftstore.Tx, cell *self.Cell, grants []token.Grant, how, deviceKey string) (*cellwardv1.IssuedSeat, error) {
+	issued, err := s.issue(tx, cell, grants, how)
+	if err != nil {
+		return nil, err
+	}
+	issued.DeviceKey = deviceKey
+	return issued, nil
 }
 
 // live yields a person's seats and tokens that have not expired or been ended.

@@ -51,11 +51,11 @@ func (s *SeatService) CreateSeat(ctx context.Context, req *cellwardv1.CreateSeat
 	cell := s.Desk.Self.Cell()
 	return s.issueOnce(ctx, func(tx *raftstore.Tx) (*cellwardv1.IssuedSeat, error) {
 		p := lookUp(tx, door.Name(req.Person))
-		if right, err := passes(checkCode(tx, cell, p, req.Code, atLogin)); !right {
+		if right, err := passes(checkLoginCode(tx, cell, p, req.Code, strings.TrimSpace(req.DeviceKey))); !right {
 			return nil, err
 		}
 		seat, grants := p.newSeat(cell, tx.Now())
-		return seat.issue(tx, cell, grants, "gave an authenticator's code")
+		return seat.issueTo(tx, cell, grants, "gave an authenticator's code", p.ownDeviceKey(cell))
 	})
 }
 
@@ -109,7 +109,7 @@ func (s *SeatService) CreateToken(ctx context.Context, req *cellwardv1.CreateTok
 			return nil, door.Conflict("%s has %d seats and tokens; revoke some first", t.Person, maxTokens)
 		}
 		if t.Parent == "" {
-			if right, err := passes(checkCode(tx, cell, lookUp(tx, t.Person), req.Code, whenSeated)); !right {
+			if right, err := passes(checkSeatedCode(tx, cell, lookUp(tx, t.Person), req.Code)); !right {
 				return nil, err
 			}
 		}

@@ -2,12 +2,27 @@ import { post, token, unseated } from "./door/call";
 import { useAction } from "./door/use";
 import { Icon } from "./parts/icon";
 import { Failure, submits } from "./parts/parts";
-import { useStore } from "./store";
+import { kept, type Store, useStore } from "./store";
+
+const deviceKeys = new Map<string, Store<string>>();
+
+/** The key of a person's last login in this browser, with which a stranger's wrong codes cannot lock them out of it. */
+function deviceKey(person: string): Store<string> {
+  const name = person.normalize("NFKC").trim().toLowerCase();
+  const key = deviceKeys.get(name) ?? kept("localStorage", `cellward.device.${name}`);
+  deviceKeys.set(name, key);
+  return key;
+}
 
 export async function takeSeat(door: string, proof: object) {
-  token.set((await post<{ token: string }>(door, proof)).token);
+  const seat = await post<{ token: string; person: string; device_key: string }>(door, proof);
+  if (seat.device_key) deviceKey(seat.person).set(seat.device_key);
+  token.set(seat.token);
   unseated.set("");
 }
+
+const logIn = (field: (name: string) => string) =>
+  takeSeat("seats", { person: field("person"), code: field("code"), device_key: field("key") || deviceKey(field("person")).value });
 
 export function Seating() {
   const { run, busy, error } = useAction();
@@ -17,10 +32,7 @@ export function Seating() {
       <p class="brand">
         <Icon name="cell" /> Cellward
       </p>
-      <form
-        class="card stack"
-        onSubmit={submits((field) => run(() => takeSeat("seats", { person: field("person"), code: field("code") })))}
-      >
+      <form class="card stack" onSubmit={submits((field) => run(() => logIn(field)))}>
         <h1>Take a seat</h1>
         {why && (
           <p class="note" role="status">
@@ -35,7 +47,18 @@ export function Seating() {
           Code from your authenticator
           <input name="code" required autocomplete="one-time-code" inputMode="numeric" />
         </label>
-        <Failure error={error} barred="Check the name, and wait for a new code. Five wrong codes lock a name for 15 minutes." />
+        <details>
+          <summary>Locked out of a new browser?</summary>
+          <p class="quiet">
+            Wrong codes, yours or a stranger’s, lock out browsers that you have not used before. A master can give you a key, with{" "}
+            <code>cellward person device-key NAME</code>.
+          </p>
+          <label>
+            Device key
+            <input name="key" autocomplete="off" autocapitalize="none" spellcheck={false} />
+          </label>
+        </details>
+        <Failure error={error} barred="Check the name, and wait for a new code. After a restore, a master must reinstate you first." />
         <button type="submit" class="primary" aria-disabled={busy}>
           Take a seat
         </button>

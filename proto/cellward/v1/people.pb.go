@@ -30,9 +30,9 @@ type Person struct {
 	Role string `protobuf:"bytes,2,opt,name=role,proto3" json:"role,omitempty"`
 	// The level of their seats.
 	Scope string `protobuf:"bytes,3,opt,name=scope,proto3" json:"scope,omitempty"`
-	// `enrolled`, `left` or `revoked`; the owner is `unenrolled` at first.
+	// `enrolled`, `suspended`, `left` or `revoked`; the owner is `unenrolled` at first.
 	Status string `protobuf:"bytes,4,opt,name=status,proto3" json:"status,omitempty"`
-	// When they may log in again, after too many wrong codes.
+	// When they may log in again with no device key, after too many wrong codes.
 	LockedUntil *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=locked_until,json=lockedUntil,proto3" json:"locked_until,omitempty"`
 	// The hold that the change just asked for waits on.
 	HoldId        string `protobuf:"bytes,6,opt,name=hold_id,json=holdId,proto3" json:"hold_id,omitempty"`
@@ -428,6 +428,59 @@ func (x *RevokePersonRequest) GetName() string {
 	return ""
 }
 
+type ReinstatePeopleRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Names []string               `protobuf:"bytes,1,rep,name=names,proto3" json:"names,omitempty"`
+	// Everyone who is suspended, in place of `names`.
+	All           bool `protobuf:"varint,2,opt,name=all,proto3" json:"all,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReinstatePeopleRequest) Reset() {
+	*x = ReinstatePeopleRequest{}
+	mi := &file_cellward_v1_people_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReinstatePeopleRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReinstatePeopleRequest) ProtoMessage() {}
+
+func (x *ReinstatePeopleRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_people_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReinstatePeopleRequest.ProtoReflect.Descriptor instead.
+func (*ReinstatePeopleRequest) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_people_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ReinstatePeopleRequest) GetNames() []string {
+	if x != nil {
+		return x.Names
+	}
+	return nil
+}
+
+func (x *ReinstatePeopleRequest) GetAll() bool {
+	if x != nil {
+		return x.All
+	}
+	return false
+}
+
 type LeaveRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -436,7 +489,7 @@ type LeaveRequest struct {
 
 func (x *LeaveRequest) Reset() {
 	*x = LeaveRequest{}
-	mi := &file_cellward_v1_people_proto_msgTypes[7]
+	mi := &file_cellward_v1_people_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -448,7 +501,7 @@ func (x *LeaveRequest) String() string {
 func (*LeaveRequest) ProtoMessage() {}
 
 func (x *LeaveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_people_proto_msgTypes[7]
+	mi := &file_cellward_v1_people_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -461,14 +514,14 @@ func (x *LeaveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LeaveRequest.ProtoReflect.Descriptor instead.
 func (*LeaveRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_people_proto_rawDescGZIP(), []int{7}
+	return file_cellward_v1_people_proto_rawDescGZIP(), []int{8}
 }
 
 var File_cellward_v1_people_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_people_proto_rawDesc = "" +
 	"\n" +
-	"\x18cellward/v1/people.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb6\x01\n" +
+	"\x18cellward/v1/people.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb6\x01\n" +
 	"\x06Person\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04role\x18\x02 \x01(\tR\x04role\x12\x14\n" +
@@ -495,8 +548,11 @@ const file_cellward_v1_people_proto_rawDesc = "" +
 	"\x14DeclareMasterRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\")\n" +
 	"\x13RevokePersonRequest\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\"\x0e\n" +
-	"\fLeaveRequest2\x97\x04\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"@\n" +
+	"\x16ReinstatePeopleRequest\x12\x14\n" +
+	"\x05names\x18\x01 \x03(\tR\x05names\x12\x10\n" +
+	"\x03all\x18\x02 \x01(\bR\x03all\"\x0e\n" +
+	"\fLeaveRequest2\x87\x05\n" +
 	"\rPersonService\x12c\n" +
 	"\fEnrollPerson\x12 .cellward.v1.EnrollPersonRequest\x1a\x16.cellward.v1.Enrolment\"\x19\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x0f:\x01*\"\n" +
 	"/v1/people\x12e\n" +
@@ -504,7 +560,8 @@ const file_cellward_v1_people_proto_rawDesc = "" +
 	"ListPeople\x12\x1e.cellward.v1.ListPeopleRequest\x1a\x1f.cellward.v1.ListPeopleResponse\"\x16\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\f\x12\n" +
 	"/v1/people\x12p\n" +
 	"\rDeclareMaster\x12!.cellward.v1.DeclareMasterRequest\x1a\x13.cellward.v1.Person\"'\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1d:\x01*\"\x18/v1/people/{name}:master\x12n\n" +
-	"\fRevokePerson\x12 .cellward.v1.RevokePersonRequest\x1a\x13.cellward.v1.Person\"'\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1d:\x01*\"\x18/v1/people/{name}:revoke\x12X\n" +
+	"\fRevokePerson\x12 .cellward.v1.RevokePersonRequest\x1a\x13.cellward.v1.Person\"'\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1d:\x01*\"\x18/v1/people/{name}:revoke\x12n\n" +
+	"\x0fReinstatePeople\x12#.cellward.v1.ReinstatePeopleRequest\x1a\x11.cellward.v1.Hold\"#\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x19:\x01*\"\x14/v1/people:reinstate\x12X\n" +
 	"\x05Leave\x12\x19.cellward.v1.LeaveRequest\x1a\x13.cellward.v1.Person\"\x1f\xc0\xd4\x1a\x03\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/people:leaveB;Z9github.com/cellward/cellward/proto/cellward/v1;cellwardv1b\x06proto3"
 
 var (
@@ -519,36 +576,40 @@ func file_cellward_v1_people_proto_rawDescGZIP() []byte {
 	return file_cellward_v1_people_proto_rawDescData
 }
 
-var file_cellward_v1_people_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_cellward_v1_people_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_cellward_v1_people_proto_goTypes = []any{
-	(*Person)(nil),                // 0: cellward.v1.Person
-	(*Enrolment)(nil),             // 1: cellward.v1.Enrolment
-	(*EnrollPersonRequest)(nil),   // 2: cellward.v1.EnrollPersonRequest
-	(*ListPeopleRequest)(nil),     // 3: cellward.v1.ListPeopleRequest
-	(*ListPeopleResponse)(nil),    // 4: cellward.v1.ListPeopleResponse
-	(*DeclareMasterRequest)(nil),  // 5: cellward.v1.DeclareMasterRequest
-	(*RevokePersonRequest)(nil),   // 6: cellward.v1.RevokePersonRequest
-	(*LeaveRequest)(nil),          // 7: cellward.v1.LeaveRequest
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
+	(*Person)(nil),                 // 0: cellward.v1.Person
+	(*Enrolment)(nil),              // 1: cellward.v1.Enrolment
+	(*EnrollPersonRequest)(nil),    // 2: cellward.v1.EnrollPersonRequest
+	(*ListPeopleRequest)(nil),      // 3: cellward.v1.ListPeopleRequest
+	(*ListPeopleResponse)(nil),     // 4: cellward.v1.ListPeopleResponse
+	(*DeclareMasterRequest)(nil),   // 5: cellward.v1.DeclareMasterRequest
+	(*RevokePersonRequest)(nil),    // 6: cellward.v1.RevokePersonRequest
+	(*ReinstatePeopleRequest)(nil), // 7: cellward.v1.ReinstatePeopleRequest
+	(*LeaveRequest)(nil),           // 8: cellward.v1.LeaveRequest
+	(*timestamppb.Timestamp)(nil),  // 9: google.protobuf.Timestamp
+	(*Hold)(nil),                   // 10: cellward.v1.Hold
 }
 var file_cellward_v1_people_proto_depIdxs = []int32{
-	8, // 0: cellward.v1.Person.locked_until:type_name -> google.protobuf.Timestamp
-	0, // 1: cellward.v1.ListPeopleResponse.people:type_name -> cellward.v1.Person
-	2, // 2: cellward.v1.PersonService.EnrollPerson:input_type -> cellward.v1.EnrollPersonRequest
-	3, // 3: cellward.v1.PersonService.ListPeople:input_type -> cellward.v1.ListPeopleRequest
-	5, // 4: cellward.v1.PersonService.DeclareMaster:input_type -> cellward.v1.DeclareMasterRequest
-	6, // 5: cellward.v1.PersonService.RevokePerson:input_type -> cellward.v1.RevokePersonRequest
-	7, // 6: cellward.v1.PersonService.Leave:input_type -> cellward.v1.LeaveRequest
-	1, // 7: cellward.v1.PersonService.EnrollPerson:output_type -> cellward.v1.Enrolment
-	4, // 8: cellward.v1.PersonService.ListPeople:output_type -> cellward.v1.ListPeopleResponse
-	0, // 9: cellward.v1.PersonService.DeclareMaster:output_type -> cellward.v1.Person
-	0, // 10: cellward.v1.PersonService.RevokePerson:output_type -> cellward.v1.Person
-	0, // 11: cellward.v1.PersonService.Leave:output_type -> cellward.v1.Person
-	7, // [7:12] is the sub-list for method output_type
-	2, // [2:7] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	9,  // 0: cellward.v1.Person.locked_until:type_name -> google.protobuf.Timestamp
+	0,  // 1: cellward.v1.ListPeopleResponse.people:type_name -> cellward.v1.Person
+	2,  // 2: cellward.v1.PersonService.EnrollPerson:input_type -> cellward.v1.EnrollPersonRequest
+	3,  // 3: cellward.v1.PersonService.ListPeople:input_type -> cellward.v1.ListPeopleRequest
+	5,  // 4: cellward.v1.PersonService.DeclareMaster:input_type -> cellward.v1.DeclareMasterRequest
+	6,  // 5: cellward.v1.PersonService.RevokePerson:input_type -> cellward.v1.RevokePersonRequest
+	7,  // 6: cellward.v1.PersonService.ReinstatePeople:input_type -> cellward.v1.ReinstatePeopleRequest
+	8,  // 7: cellward.v1.PersonService.Leave:input_type -> cellward.v1.LeaveRequest
+	1,  // 8: cellward.v1.PersonService.EnrollPerson:output_type -> cellward.v1.Enrolment
+	4,  // 9: cellward.v1.PersonService.ListPeople:output_type -> cellward.v1.ListPeopleResponse
+	0,  // 10: cellward.v1.PersonService.DeclareMaster:output_type -> cellward.v1.Person
+	0,  // 11: cellward.v1.PersonService.RevokePerson:output_type -> cellward.v1.Person
+	10, // 12: cellward.v1.PersonService.ReinstatePeople:output_type -> cellward.v1.Hold
+	0,  // 13: cellward.v1.PersonService.Leave:output_type -> cellward.v1.Person
+	8,  // [8:14] is the sub-list for method output_type
+	2,  // [2:8] is the sub-list for method input_type
+	2,  // [2:2] is the sub-list for extension type_name
+	2,  // [2:2] is the sub-list for extension extendee
+	0,  // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_people_proto_init() }
@@ -557,13 +618,14 @@ func file_cellward_v1_people_proto_init() {
 		return
 	}
 	file_cellward_v1_access_proto_init()
+	file_cellward_v1_holds_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_v1_people_proto_rawDesc), len(file_cellward_v1_people_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,11 +19,12 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	PersonService_EnrollPerson_FullMethodName  = "/cellward.v1.PersonService/EnrollPerson"
-	PersonService_ListPeople_FullMethodName    = "/cellward.v1.PersonService/ListPeople"
-	PersonService_DeclareMaster_FullMethodName = "/cellward.v1.PersonService/DeclareMaster"
-	PersonService_RevokePerson_FullMethodName  = "/cellward.v1.PersonService/RevokePerson"
-	PersonService_Leave_FullMethodName         = "/cellward.v1.PersonService/Leave"
+	PersonService_EnrollPerson_FullMethodName    = "/cellward.v1.PersonService/EnrollPerson"
+	PersonService_ListPeople_FullMethodName      = "/cellward.v1.PersonService/ListPeople"
+	PersonService_DeclareMaster_FullMethodName   = "/cellward.v1.PersonService/DeclareMaster"
+	PersonService_RevokePerson_FullMethodName    = "/cellward.v1.PersonService/RevokePerson"
+	PersonService_ReinstatePeople_FullMethodName = "/cellward.v1.PersonService/ReinstatePeople"
+	PersonService_Leave_FullMethodName           = "/cellward.v1.PersonService/Leave"
 )
 
 // PersonServiceClient is the client API for PersonService service.
@@ -32,8 +33,8 @@ const (
 //
 // People have a name, a role and an authenticator.
 type PersonServiceClient interface {
-	// Gives a person an authenticator. For a name that has had one, this is
-	// grave: the new one works only once its hold is confirmed.
+	// Gives a person an authenticator. Where the cell has another master it holds for
+	// that one's Yes, and for a name that has had one it is grave. It works once any hold is confirmed.
 	EnrollPerson(ctx context.Context, in *EnrollPersonRequest, opts ...grpc.CallOption) (*Enrolment, error)
 	// Lists the people within the seat's scope, by name.
 	ListPeople(ctx context.Context, in *ListPeopleRequest, opts ...grpc.CallOption) (*ListPeopleResponse, error)
@@ -41,6 +42,8 @@ type PersonServiceClient interface {
 	DeclareMaster(ctx context.Context, in *DeclareMasterRequest, opts ...grpc.CallOption) (*Person, error)
 	// Takes a person out of the cell, with their seats and tokens. For a master, this is grave.
 	RevokePerson(ctx context.Context, in *RevokePersonRequest, opts ...grpc.CallOption) (*Person, error)
+	// Asks to end the suspension that a restore or a recovery put on people. It is consequential.
+	ReinstatePeople(ctx context.Context, in *ReinstatePeopleRequest, opts ...grpc.CallOption) (*Hold, error)
 	// Takes the caller out of the cell.
 	Leave(ctx context.Context, in *LeaveRequest, opts ...grpc.CallOption) (*Person, error)
 }
@@ -93,6 +96,16 @@ func (c *personServiceClient) RevokePerson(ctx context.Context, in *RevokePerson
 	return out, nil
 }
 
+func (c *personServiceClient) ReinstatePeople(ctx context.Context, in *ReinstatePeopleRequest, opts ...grpc.CallOption) (*Hold, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Hold)
+	err := c.cc.Invoke(ctx, PersonService_ReinstatePeople_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *personServiceClient) Leave(ctx context.Context, in *LeaveRequest, opts ...grpc.CallOption) (*Person, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Person)
@@ -109,8 +122,8 @@ func (c *personServiceClient) Leave(ctx context.Context, in *LeaveRequest, opts 
 //
 // People have a name, a role and an authenticator.
 type PersonServiceServer interface {
-	// Gives a person an authenticator. For a name that has had one, this is
-	// grave: the new one works only once its hold is confirmed.
+	// Gives a person an authenticator. Where the cell has another master it holds for
+	// that one's Yes, and for a name that has had one it is grave. It works once any hold is confirmed.
 	EnrollPerson(context.Context, *EnrollPersonRequest) (*Enrolment, error)
 	// Lists the people within the seat's scope, by name.
 	ListPeople(context.Context, *ListPeopleRequest) (*ListPeopleResponse, error)
@@ -118,6 +131,8 @@ type PersonServiceServer interface {
 	DeclareMaster(context.Context, *DeclareMasterRequest) (*Person, error)
 	// Takes a person out of the cell, with their seats and tokens. For a master, this is grave.
 	RevokePerson(context.Context, *RevokePersonRequest) (*Person, error)
+	// Asks to end the suspension that a restore or a recovery put on people. It is consequential.
+	ReinstatePeople(context.Context, *ReinstatePeopleRequest) (*Hold, error)
 	// Takes the caller out of the cell.
 	Leave(context.Context, *LeaveRequest) (*Person, error)
 	mustEmbedUnimplementedPersonServiceServer()
@@ -141,6 +156,9 @@ func (UnimplementedPersonServiceServer) DeclareMaster(context.Context, *DeclareM
 }
 func (UnimplementedPersonServiceServer) RevokePerson(context.Context, *RevokePersonRequest) (*Person, error) {
 	return nil, status.Error(codes.Unimplemented, "method RevokePerson not implemented")
+}
+func (UnimplementedPersonServiceServer) ReinstatePeople(context.Context, *ReinstatePeopleRequest) (*Hold, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReinstatePeople not implemented")
 }
 func (UnimplementedPersonServiceServer) Leave(context.Context, *LeaveRequest) (*Person, error) {
 	return nil, status.Error(codes.Unimplemented, "method Leave not implemented")
@@ -238,6 +256,24 @@ func _PersonService_RevokePerson_Handler(srv interface{}, ctx context.Context, d
 	return interceptor(ctx, in, info, handler)
 }
 
+func _PersonService_ReinstatePeople_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReinstatePeopleRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PersonServiceServer).ReinstatePeople(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PersonService_ReinstatePeople_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PersonServiceServer).ReinstatePeople(ctx, req.(*ReinstatePeopleRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _PersonService_Leave_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(LeaveRequest)
 	if err := dec(in); err != nil {
@@ -278,6 +314,10 @@ var PersonService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RevokePerson",
 			Handler:    _PersonService_RevokePerson_Handler,
+		},
+		{
+			MethodName: "ReinstatePeople",
+			Handler:    _PersonService_ReinstatePeople_Handler,
 		},
 		{
 			MethodName: "Leave",

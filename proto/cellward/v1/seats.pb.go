@@ -121,11 +121,14 @@ func (x *Seat) GetLabel() string {
 type IssuedSeat struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Sent as `Authorization: Bearer TOKEN`. It is shown this once.
-	Token         string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
-	Role          string                 `protobuf:"bytes,2,opt,name=role,proto3" json:"role,omitempty"`
-	ExpiresAt     *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
-	Id            string                 `protobuf:"bytes,4,opt,name=id,proto3" json:"id,omitempty"`
-	Scope         string                 `protobuf:"bytes,5,opt,name=scope,proto3" json:"scope,omitempty"`
+	Token     string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	Role      string                 `protobuf:"bytes,2,opt,name=role,proto3" json:"role,omitempty"`
+	ExpiresAt *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
+	Id        string                 `protobuf:"bytes,4,opt,name=id,proto3" json:"id,omitempty"`
+	Scope     string                 `protobuf:"bytes,5,opt,name=scope,proto3" json:"scope,omitempty"`
+	Person    string                 `protobuf:"bytes,6,opt,name=person,proto3" json:"person,omitempty"`
+	// For this device to keep, and to give at the person's next login. A token comes with none.
+	DeviceKey     string `protobuf:"bytes,7,opt,name=device_key,json=deviceKey,proto3" json:"device_key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -195,10 +198,26 @@ func (x *IssuedSeat) GetScope() string {
 	return ""
 }
 
+func (x *IssuedSeat) GetPerson() string {
+	if x != nil {
+		return x.Person
+	}
+	return ""
+}
+
+func (x *IssuedSeat) GetDeviceKey() string {
+	if x != nil {
+		return x.DeviceKey
+	}
+	return ""
+}
+
 type CreateSeatRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Person        string                 `protobuf:"bytes,1,opt,name=person,proto3" json:"person,omitempty"`
-	Code          string                 `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Person string                 `protobuf:"bytes,1,opt,name=person,proto3" json:"person,omitempty"`
+	Code   string                 `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
+	// That of an earlier login, if any. Wrong codes that come with it are counted apart from a stranger's.
+	DeviceKey     string `protobuf:"bytes,3,opt,name=device_key,json=deviceKey,proto3" json:"device_key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -247,6 +266,110 @@ func (x *CreateSeatRequest) GetCode() string {
 	return ""
 }
 
+func (x *CreateSeatRequest) GetDeviceKey() string {
+	if x != nil {
+		return x.DeviceKey
+	}
+	return ""
+}
+
+type CreateDeviceKeyRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// By default, the caller. Another's takes a governing seat.
+	Person        string `protobuf:"bytes,1,opt,name=person,proto3" json:"person,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateDeviceKeyRequest) Reset() {
+	*x = CreateDeviceKeyRequest{}
+	mi := &file_cellward_v1_seats_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateDeviceKeyRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateDeviceKeyRequest) ProtoMessage() {}
+
+func (x *CreateDeviceKeyRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_seats_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateDeviceKeyRequest.ProtoReflect.Descriptor instead.
+func (*CreateDeviceKeyRequest) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *CreateDeviceKeyRequest) GetPerson() string {
+	if x != nil {
+		return x.Person
+	}
+	return ""
+}
+
+type DeviceKey struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Person        string                 `protobuf:"bytes,1,opt,name=person,proto3" json:"person,omitempty"`
+	DeviceKey     string                 `protobuf:"bytes,2,opt,name=device_key,json=deviceKey,proto3" json:"device_key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeviceKey) Reset() {
+	*x = DeviceKey{}
+	mi := &file_cellward_v1_seats_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeviceKey) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeviceKey) ProtoMessage() {}
+
+func (x *DeviceKey) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_seats_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeviceKey.ProtoReflect.Descriptor instead.
+func (*DeviceKey) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *DeviceKey) GetPerson() string {
+	if x != nil {
+		return x.Person
+	}
+	return ""
+}
+
+func (x *DeviceKey) GetDeviceKey() string {
+	if x != nil {
+		return x.DeviceKey
+	}
+	return ""
+}
+
 type CreateTokenRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What it is for, as a name.
@@ -264,7 +387,7 @@ type CreateTokenRequest struct {
 
 func (x *CreateTokenRequest) Reset() {
 	*x = CreateTokenRequest{}
-	mi := &file_cellward_v1_seats_proto_msgTypes[3]
+	mi := &file_cellward_v1_seats_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -276,7 +399,7 @@ func (x *CreateTokenRequest) String() string {
 func (*CreateTokenRequest) ProtoMessage() {}
 
 func (x *CreateTokenRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_seats_proto_msgTypes[3]
+	mi := &file_cellward_v1_seats_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -289,7 +412,7 @@ func (x *CreateTokenRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateTokenRequest.ProtoReflect.Descriptor instead.
 func (*CreateTokenRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{3}
+	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *CreateTokenRequest) GetLabel() string {
@@ -337,7 +460,7 @@ type ClaimOwnerSeatRequest struct {
 
 func (x *ClaimOwnerSeatRequest) Reset() {
 	*x = ClaimOwnerSeatRequest{}
-	mi := &file_cellward_v1_seats_proto_msgTypes[4]
+	mi := &file_cellward_v1_seats_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -349,7 +472,7 @@ func (x *ClaimOwnerSeatRequest) String() string {
 func (*ClaimOwnerSeatRequest) ProtoMessage() {}
 
 func (x *ClaimOwnerSeatRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_seats_proto_msgTypes[4]
+	mi := &file_cellward_v1_seats_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -362,7 +485,7 @@ func (x *ClaimOwnerSeatRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClaimOwnerSeatRequest.ProtoReflect.Descriptor instead.
 func (*ClaimOwnerSeatRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{4}
+	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ClaimOwnerSeatRequest) GetProof() string {
@@ -380,7 +503,7 @@ type CreateLinkRequest struct {
 
 func (x *CreateLinkRequest) Reset() {
 	*x = CreateLinkRequest{}
-	mi := &file_cellward_v1_seats_proto_msgTypes[5]
+	mi := &file_cellward_v1_seats_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -392,7 +515,7 @@ func (x *CreateLinkRequest) String() string {
 func (*CreateLinkRequest) ProtoMessage() {}
 
 func (x *CreateLinkRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_seats_proto_msgTypes[5]
+	mi := &file_cellward_v1_seats_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -405,7 +528,7 @@ func (x *CreateLinkRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateLinkRequest.ProtoReflect.Descriptor instead.
 func (*CreateLinkRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{5}
+	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{7}
 }
 
 type Link struct {
@@ -419,7 +542,7 @@ type Link struct {
 
 func (x *Link) Reset() {
 	*x = Link{}
-	mi := &file_cellward_v1_seats_proto_msgTypes[6]
+	mi := &file_cellward_v1_seats_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -431,7 +554,7 @@ func (x *Link) String() string {
 func (*Link) ProtoMessage() {}
 
 func (x *Link) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_seats_proto_msgTypes[6]
+	mi := &file_cellward_v1_seats_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -444,7 +567,7 @@ func (x *Link) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Link.ProtoReflect.Descriptor instead.
 func (*Link) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{6}
+	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Link) GetCode() string {
@@ -470,7 +593,7 @@ type ClaimLinkedSeatRequest struct {
 
 func (x *ClaimLinkedSeatRequest) Reset() {
 	*x = ClaimLinkedSeatRequest{}
-	mi := &file_cellward_v1_seats_proto_msgTypes[7]
+	mi := &file_cellward_v1_seats_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -482,7 +605,7 @@ func (x *ClaimLinkedSeatRequest) String() string {
 func (*ClaimLinkedSeatRequest) ProtoMessage() {}
 
 func (x *ClaimLinkedSeatRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_seats_proto_msgTypes[7]
+	mi := &file_cellward_v1_seats_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -495,7 +618,7 @@ func (x *ClaimLinkedSeatRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClaimLinkedSeatRequest.ProtoReflect.Descriptor instead.
 func (*ClaimLinkedSeatRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{7}
+	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ClaimLinkedSeatRequest) GetCode() string {
@@ -513,7 +636,7 @@ type GetOwnSeatRequest struct {
 
 func (x *GetOwnSeatRequest) Reset() {
 	*x = GetOwnSeatRequest{}
-	mi := &file_cellward_v1_seats_proto_msgTypes[8]
+	mi := &file_cellward_v1_seats_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -525,7 +648,7 @@ func (x *GetOwnSeatRequest) String() string {
 func (*GetOwnSeatRequest) ProtoMessage() {}
 
 func (x *GetOwnSeatRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_seats_proto_msgTypes[8]
+	mi := &file_cellward_v1_seats_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -538,7 +661,7 @@ func (x *GetOwnSeatRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetOwnSeatRequest.ProtoReflect.Descriptor instead.
 func (*GetOwnSeatRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{8}
+	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{10}
 }
 
 type ListSeatsRequest struct {
@@ -551,7 +674,7 @@ type ListSeatsRequest struct {
 
 func (x *ListSeatsRequest) Reset() {
 	*x = ListSeatsRequest{}
-	mi := &file_cellward_v1_seats_proto_msgTypes[9]
+	mi := &file_cellward_v1_seats_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -563,7 +686,7 @@ func (x *ListSeatsRequest) String() string {
 func (*ListSeatsRequest) ProtoMessage() {}
 
 func (x *ListSeatsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_seats_proto_msgTypes[9]
+	mi := &file_cellward_v1_seats_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -576,7 +699,7 @@ func (x *ListSeatsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSeatsRequest.ProtoReflect.Descriptor instead.
 func (*ListSeatsRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{9}
+	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListSeatsRequest) GetPageSize() int32 {
@@ -603,7 +726,7 @@ type ListSeatsResponse struct {
 
 func (x *ListSeatsResponse) Reset() {
 	*x = ListSeatsResponse{}
-	mi := &file_cellward_v1_seats_proto_msgTypes[10]
+	mi := &file_cellward_v1_seats_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -615,7 +738,7 @@ func (x *ListSeatsResponse) String() string {
 func (*ListSeatsResponse) ProtoMessage() {}
 
 func (x *ListSeatsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_seats_proto_msgTypes[10]
+	mi := &file_cellward_v1_seats_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -628,7 +751,7 @@ func (x *ListSeatsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSeatsResponse.ProtoReflect.Descriptor instead.
 func (*ListSeatsResponse) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{10}
+	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ListSeatsResponse) GetSeats() []*Seat {
@@ -654,7 +777,7 @@ type RevokeSeatRequest struct {
 
 func (x *RevokeSeatRequest) Reset() {
 	*x = RevokeSeatRequest{}
-	mi := &file_cellward_v1_seats_proto_msgTypes[11]
+	mi := &file_cellward_v1_seats_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -666,7 +789,7 @@ func (x *RevokeSeatRequest) String() string {
 func (*RevokeSeatRequest) ProtoMessage() {}
 
 func (x *RevokeSeatRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_seats_proto_msgTypes[11]
+	mi := &file_cellward_v1_seats_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -679,7 +802,7 @@ func (x *RevokeSeatRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeSeatRequest.ProtoReflect.Descriptor instead.
 func (*RevokeSeatRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{11}
+	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *RevokeSeatRequest) GetId() string {
@@ -702,7 +825,7 @@ const file_cellward_v1_seats_proto_rawDesc = "" +
 	"expires_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\x12\x18\n" +
 	"\arevoked\x18\x05 \x01(\bR\arevoked\x12\x14\n" +
 	"\x05scope\x18\x06 \x01(\tR\x05scope\x12\x14\n" +
-	"\x05label\x18\a \x01(\tR\x05label\"\x97\x01\n" +
+	"\x05label\x18\a \x01(\tR\x05label\"\xce\x01\n" +
 	"\n" +
 	"IssuedSeat\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x12\n" +
@@ -710,10 +833,21 @@ const file_cellward_v1_seats_proto_rawDesc = "" +
 	"\n" +
 	"expires_at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\x12\x0e\n" +
 	"\x02id\x18\x04 \x01(\tR\x02id\x12\x14\n" +
-	"\x05scope\x18\x05 \x01(\tR\x05scope\"?\n" +
+	"\x05scope\x18\x05 \x01(\tR\x05scope\x12\x16\n" +
+	"\x06person\x18\x06 \x01(\tR\x06person\x12\x1d\n" +
+	"\n" +
+	"device_key\x18\a \x01(\tR\tdeviceKey\"^\n" +
 	"\x11CreateSeatRequest\x12\x16\n" +
 	"\x06person\x18\x01 \x01(\tR\x06person\x12\x12\n" +
-	"\x04code\x18\x02 \x01(\tR\x04code\"\x9b\x01\n" +
+	"\x04code\x18\x02 \x01(\tR\x04code\x12\x1d\n" +
+	"\n" +
+	"device_key\x18\x03 \x01(\tR\tdeviceKey\"0\n" +
+	"\x16CreateDeviceKeyRequest\x12\x16\n" +
+	"\x06person\x18\x01 \x01(\tR\x06person\"B\n" +
+	"\tDeviceKey\x12\x16\n" +
+	"\x06person\x18\x01 \x01(\tR\x06person\x12\x1d\n" +
+	"\n" +
+	"device_key\x18\x02 \x01(\tR\tdeviceKey\"\x9b\x01\n" +
 	"\x12CreateTokenRequest\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x14\n" +
 	"\x05scope\x18\x02 \x01(\tR\x05scope\x12\x16\n" +
@@ -738,7 +872,7 @@ const file_cellward_v1_seats_proto_rawDesc = "" +
 	"\x05seats\x18\x01 \x03(\v2\x11.cellward.v1.SeatR\x05seats\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"#\n" +
 	"\x11RevokeSeatRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id2\xad\x06\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id2\x9d\a\n" +
 	"\vSeatService\x12_\n" +
 	"\n" +
 	"CreateSeat\x12\x1e.cellward.v1.CreateSeatRequest\x1a\x17.cellward.v1.IssuedSeat\"\x18\xc0\xd4\x1a\x01\x82\xd3\xe4\x93\x02\x0e:\x01*\"\t/v1/seats\x12b\n" +
@@ -747,7 +881,8 @@ const file_cellward_v1_seats_proto_rawDesc = "" +
 	"\x0eClaimOwnerSeat\x12\".cellward.v1.ClaimOwnerSeatRequest\x1a\x17.cellward.v1.IssuedSeat\"\x1e\xc0\xd4\x1a\x01\x82\xd3\xe4\x93\x02\x14:\x01*\"\x0f/v1/seats:owner\x12Y\n" +
 	"\n" +
 	"CreateLink\x12\x1e.cellward.v1.CreateLinkRequest\x1a\x11.cellward.v1.Link\"\x18\xc0\xd4\x1a\x03\x82\xd3\xe4\x93\x02\x0e:\x01*\"\t/v1/links\x12n\n" +
-	"\x0fClaimLinkedSeat\x12#.cellward.v1.ClaimLinkedSeatRequest\x1a\x17.cellward.v1.IssuedSeat\"\x1d\xc0\xd4\x1a\x01\x82\xd3\xe4\x93\x02\x13:\x01*\"\x0e/v1/seats:link\x12U\n" +
+	"\x0fClaimLinkedSeat\x12#.cellward.v1.ClaimLinkedSeatRequest\x1a\x17.cellward.v1.IssuedSeat\"\x1d\xc0\xd4\x1a\x01\x82\xd3\xe4\x93\x02\x13:\x01*\"\x0e/v1/seats:link\x12n\n" +
+	"\x0fCreateDeviceKey\x12#.cellward.v1.CreateDeviceKeyRequest\x1a\x16.cellward.v1.DeviceKey\"\x1e\xc0\xd4\x1a\x03\x82\xd3\xe4\x93\x02\x14:\x01*\"\x0f/v1/device-keys\x12U\n" +
 	"\n" +
 	"GetOwnSeat\x12\x1e.cellward.v1.GetOwnSeatRequest\x1a\x11.cellward.v1.Seat\"\x14\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\n" +
 	"\x12\b/v1/seat\x12a\n" +
@@ -767,47 +902,51 @@ func file_cellward_v1_seats_proto_rawDescGZIP() []byte {
 	return file_cellward_v1_seats_proto_rawDescData
 }
 
-var file_cellward_v1_seats_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_cellward_v1_seats_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_cellward_v1_seats_proto_goTypes = []any{
 	(*Seat)(nil),                   // 0: cellward.v1.Seat
 	(*IssuedSeat)(nil),             // 1: cellward.v1.IssuedSeat
 	(*CreateSeatRequest)(nil),      // 2: cellward.v1.CreateSeatRequest
-	(*CreateTokenRequest)(nil),     // 3: cellward.v1.CreateTokenRequest
-	(*ClaimOwnerSeatRequest)(nil),  // 4: cellward.v1.ClaimOwnerSeatRequest
-	(*CreateLinkRequest)(nil),      // 5: cellward.v1.CreateLinkRequest
-	(*Link)(nil),                   // 6: cellward.v1.Link
-	(*ClaimLinkedSeatRequest)(nil), // 7: cellward.v1.ClaimLinkedSeatRequest
-	(*GetOwnSeatRequest)(nil),      // 8: cellward.v1.GetOwnSeatRequest
-	(*ListSeatsRequest)(nil),       // 9: cellward.v1.ListSeatsRequest
-	(*ListSeatsResponse)(nil),      // 10: cellward.v1.ListSeatsResponse
-	(*RevokeSeatRequest)(nil),      // 11: cellward.v1.RevokeSeatRequest
-	(*timestamppb.Timestamp)(nil),  // 12: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),    // 13: google.protobuf.Duration
+	(*CreateDeviceKeyRequest)(nil), // 3: cellward.v1.CreateDeviceKeyRequest
+	(*DeviceKey)(nil),              // 4: cellward.v1.DeviceKey
+	(*CreateTokenRequest)(nil),     // 5: cellward.v1.CreateTokenRequest
+	(*ClaimOwnerSeatRequest)(nil),  // 6: cellward.v1.ClaimOwnerSeatRequest
+	(*CreateLinkRequest)(nil),      // 7: cellward.v1.CreateLinkRequest
+	(*Link)(nil),                   // 8: cellward.v1.Link
+	(*ClaimLinkedSeatRequest)(nil), // 9: cellward.v1.ClaimLinkedSeatRequest
+	(*GetOwnSeatRequest)(nil),      // 10: cellward.v1.GetOwnSeatRequest
+	(*ListSeatsRequest)(nil),       // 11: cellward.v1.ListSeatsRequest
+	(*ListSeatsResponse)(nil),      // 12: cellward.v1.ListSeatsResponse
+	(*RevokeSeatRequest)(nil),      // 13: cellward.v1.RevokeSeatRequest
+	(*timestamppb.Timestamp)(nil),  // 14: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),    // 15: google.protobuf.Duration
 }
 var file_cellward_v1_seats_proto_depIdxs = []int32{
-	12, // 0: cellward.v1.Seat.expires_at:type_name -> google.protobuf.Timestamp
-	12, // 1: cellward.v1.IssuedSeat.expires_at:type_name -> google.protobuf.Timestamp
-	13, // 2: cellward.v1.CreateTokenRequest.life:type_name -> google.protobuf.Duration
-	12, // 3: cellward.v1.Link.expires_at:type_name -> google.protobuf.Timestamp
+	14, // 0: cellward.v1.Seat.expires_at:type_name -> google.protobuf.Timestamp
+	14, // 1: cellward.v1.IssuedSeat.expires_at:type_name -> google.protobuf.Timestamp
+	15, // 2: cellward.v1.CreateTokenRequest.life:type_name -> google.protobuf.Duration
+	14, // 3: cellward.v1.Link.expires_at:type_name -> google.protobuf.Timestamp
 	0,  // 4: cellward.v1.ListSeatsResponse.seats:type_name -> cellward.v1.Seat
 	2,  // 5: cellward.v1.SeatService.CreateSeat:input_type -> cellward.v1.CreateSeatRequest
-	3,  // 6: cellward.v1.SeatService.CreateToken:input_type -> cellward.v1.CreateTokenRequest
-	4,  // 7: cellward.v1.SeatService.ClaimOwnerSeat:input_type -> cellward.v1.ClaimOwnerSeatRequest
-	5,  // 8: cellward.v1.SeatService.CreateLink:input_type -> cellward.v1.CreateLinkRequest
-	7,  // 9: cellward.v1.SeatService.ClaimLinkedSeat:input_type -> cellward.v1.ClaimLinkedSeatRequest
-	8,  // 10: cellward.v1.SeatService.GetOwnSeat:input_type -> cellward.v1.GetOwnSeatRequest
-	9,  // 11: cellward.v1.SeatService.ListSeats:input_type -> cellward.v1.ListSeatsRequest
-	11, // 12: cellward.v1.SeatService.RevokeSeat:input_type -> cellward.v1.RevokeSeatRequest
-	1,  // 13: cellward.v1.SeatService.CreateSeat:output_type -> cellward.v1.IssuedSeat
-	1,  // 14: cellward.v1.SeatService.CreateToken:output_type -> cellward.v1.IssuedSeat
-	1,  // 15: cellward.v1.SeatService.ClaimOwnerSeat:output_type -> cellward.v1.IssuedSeat
-	6,  // 16: cellward.v1.SeatService.CreateLink:output_type -> cellward.v1.Link
-	1,  // 17: cellward.v1.SeatService.ClaimLinkedSeat:output_type -> cellward.v1.IssuedSeat
-	0,  // 18: cellward.v1.SeatService.GetOwnSeat:output_type -> cellward.v1.Seat
-	10, // 19: cellward.v1.SeatService.ListSeats:output_type -> cellward.v1.ListSeatsResponse
-	0,  // 20: cellward.v1.SeatService.RevokeSeat:output_type -> cellward.v1.Seat
-	13, // [13:21] is the sub-list for method output_type
-	5,  // [5:13] is the sub-list for method input_type
+	5,  // 6: cellward.v1.SeatService.CreateToken:input_type -> cellward.v1.CreateTokenRequest
+	6,  // 7: cellward.v1.SeatService.ClaimOwnerSeat:input_type -> cellward.v1.ClaimOwnerSeatRequest
+	7,  // 8: cellward.v1.SeatService.CreateLink:input_type -> cellward.v1.CreateLinkRequest
+	9,  // 9: cellward.v1.SeatService.ClaimLinkedSeat:input_type -> cellward.v1.ClaimLinkedSeatRequest
+	3,  // 10: cellward.v1.SeatService.CreateDeviceKey:input_type -> cellward.v1.CreateDeviceKeyRequest
+	10, // 11: cellward.v1.SeatService.GetOwnSeat:input_type -> cellward.v1.GetOwnSeatRequest
+	11, // 12: cellward.v1.SeatService.ListSeats:input_type -> cellward.v1.ListSeatsRequest
+	13, // 13: cellward.v1.SeatService.RevokeSeat:input_type -> cellward.v1.RevokeSeatRequest
+	1,  // 14: cellward.v1.SeatService.CreateSeat:output_type -> cellward.v1.IssuedSeat
+	1,  // 15: cellward.v1.SeatService.CreateToken:output_type -> cellward.v1.IssuedSeat
+	1,  // 16: cellward.v1.SeatService.ClaimOwnerSeat:output_type -> cellward.v1.IssuedSeat
+	8,  // 17: cellward.v1.SeatService.CreateLink:output_type -> cellward.v1.Link
+	1,  // 18: cellward.v1.SeatService.ClaimLinkedSeat:output_type -> cellward.v1.IssuedSeat
+	4,  // 19: cellward.v1.SeatService.CreateDeviceKey:output_type -> cellward.v1.DeviceKey
+	0,  // 20: cellward.v1.SeatService.GetOwnSeat:output_type -> cellward.v1.Seat
+	12, // 21: cellward.v1.SeatService.ListSeats:output_type -> cellward.v1.ListSeatsResponse
+	0,  // 22: cellward.v1.SeatService.RevokeSeat:output_type -> cellward.v1.Seat
+	14, // [14:23] is the sub-list for method output_type
+	5,  // [5:14] is the sub-list for method input_type
 	5,  // [5:5] is the sub-list for extension type_name
 	5,  // [5:5] is the sub-list for extension extendee
 	0,  // [0:5] is the sub-list for field type_name
@@ -825,7 +964,7 @@ func file_cellward_v1_seats_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_v1_seats_proto_rawDesc), len(file_cellward_v1_seats_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -24,6 +24,7 @@ const (
 	SeatService_ClaimOwnerSeat_FullMethodName  = "/cellward.v1.SeatService/ClaimOwnerSeat"
 	SeatService_CreateLink_FullMethodName      = "/cellward.v1.SeatService/CreateLink"
 	SeatService_ClaimLinkedSeat_FullMethodName = "/cellward.v1.SeatService/ClaimLinkedSeat"
+	SeatService_CreateDeviceKey_FullMethodName = "/cellward.v1.SeatService/CreateDeviceKey"
 	SeatService_GetOwnSeat_FullMethodName      = "/cellward.v1.SeatService/GetOwnSeat"
 	SeatService_ListSeats_FullMethodName       = "/cellward.v1.SeatService/ListSeats"
 	SeatService_RevokeSeat_FullMethodName      = "/cellward.v1.SeatService/RevokeSeat"
@@ -45,6 +46,8 @@ type SeatServiceClient interface {
 	CreateLink(ctx context.Context, in *CreateLinkRequest, opts ...grpc.CallOption) (*Link, error)
 	// Exchanges a link's code, once, for a seat like the one that made it, which ends when that does.
 	ClaimLinkedSeat(ctx context.Context, in *ClaimLinkedSeatRequest, opts ...grpc.CallOption) (*IssuedSeat, error)
+	// Gives a device key, with which a new device can log in while a stranger's guesses keep others out.
+	CreateDeviceKey(ctx context.Context, in *CreateDeviceKeyRequest, opts ...grpc.CallOption) (*DeviceKey, error)
 	// Returns the caller's own seat.
 	GetOwnSeat(ctx context.Context, in *GetOwnSeatRequest, opts ...grpc.CallOption) (*Seat, error)
 	// Lists the seats and tokens that have not expired: the caller's own, or all for a governing seat.
@@ -111,6 +114,16 @@ func (c *seatServiceClient) ClaimLinkedSeat(ctx context.Context, in *ClaimLinked
 	return out, nil
 }
 
+func (c *seatServiceClient) CreateDeviceKey(ctx context.Context, in *CreateDeviceKeyRequest, opts ...grpc.CallOption) (*DeviceKey, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DeviceKey)
+	err := c.cc.Invoke(ctx, SeatService_CreateDeviceKey_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *seatServiceClient) GetOwnSeat(ctx context.Context, in *GetOwnSeatRequest, opts ...grpc.CallOption) (*Seat, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Seat)
@@ -157,6 +170,8 @@ type SeatServiceServer interface {
 	CreateLink(context.Context, *CreateLinkRequest) (*Link, error)
 	// Exchanges a link's code, once, for a seat like the one that made it, which ends when that does.
 	ClaimLinkedSeat(context.Context, *ClaimLinkedSeatRequest) (*IssuedSeat, error)
+	// Gives a device key, with which a new device can log in while a stranger's guesses keep others out.
+	CreateDeviceKey(context.Context, *CreateDeviceKeyRequest) (*DeviceKey, error)
 	// Returns the caller's own seat.
 	GetOwnSeat(context.Context, *GetOwnSeatRequest) (*Seat, error)
 	// Lists the seats and tokens that have not expired: the caller's own, or all for a governing seat.
@@ -187,6 +202,9 @@ func (UnimplementedSeatServiceServer) CreateLink(context.Context, *CreateLinkReq
 }
 func (UnimplementedSeatServiceServer) ClaimLinkedSeat(context.Context, *ClaimLinkedSeatRequest) (*IssuedSeat, error) {
 	return nil, status.Error(codes.Unimplemented, "method ClaimLinkedSeat not implemented")
+}
+func (UnimplementedSeatServiceServer) CreateDeviceKey(context.Context, *CreateDeviceKeyRequest) (*DeviceKey, error) {
+	return nil, status.Error(codes.Unimplemented, "method CreateDeviceKey not implemented")
 }
 func (UnimplementedSeatServiceServer) GetOwnSeat(context.Context, *GetOwnSeatRequest) (*Seat, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetOwnSeat not implemented")
@@ -308,6 +326,24 @@ func _SeatService_ClaimLinkedSeat_Handler(srv interface{}, ctx context.Context, 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _SeatService_CreateDeviceKey_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CreateDeviceKeyRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SeatServiceServer).CreateDeviceKey(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SeatService_CreateDeviceKey_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SeatServiceServer).CreateDeviceKey(ctx, req.(*CreateDeviceKeyRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _SeatService_GetOwnSeat_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(GetOwnSeatRequest)
 	if err := dec(in); err != nil {
@@ -388,6 +424,10 @@ var SeatService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ClaimLinkedSeat",
 			Handler:    _SeatService_ClaimLinkedSeat_Handler,
+		},
+		{
+			MethodName: "CreateDeviceKey",
+			Handler:    _SeatService_CreateDeviceKey_Handler,
 		},
 		{
 			MethodName: "GetOwnSeat",

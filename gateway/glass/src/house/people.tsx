@@ -3,26 +3,34 @@ import { post } from "../door/call";
 import type { Enrolment, Person } from "../door/types";
 import { useAction, useList } from "../door/use";
 import { useHere } from "../here";
+import { HoldById } from "../holds/card";
 import { Failure, Paged, Row, submits } from "../parts/parts";
 import { QR } from "../parts/qr";
-import { href } from "../route";
+import { useHeldActs } from "../studio/acts";
 
 export function People() {
   const { governs } = useHere();
   const list = useList<Person>("people", "people", "person");
+  const acts = useHeldActs();
   return (
     <>
       <Paged list={list} empty="Nobody is enrolled at your level.">
         {(people) => (
           <ul class="rows">
             {people.map(({ name, role, scope, status }) => (
-              <Row key={name} name={name} states={[status]}>
+              <Row
+                key={name}
+                name={name}
+                states={[status]}
+                side={governs && status === "suspended" && acts.button("people:reinstate", `Reinstate ${name}`, { names: [name] })}
+              >
                 {role} at {scope}
               </Row>
             ))}
           </ul>
         )}
       </Paged>
+      {acts.shown}
       {governs ? <Enrol /> : <p class="quiet">A master can enrol more people.</p>}
     </>
   );
@@ -73,10 +81,10 @@ function Authenticator({ enrolment: { name, otpauth_uri, hold_id }, done }: { en
           Or type the key: <code>{/[?&]secret=(\w+)/.exec(otpauth_uri)?.[1]}</code>
         </p>
         {hold_id && (
-          <p class="note">
-            This name has had an authenticator, so the new one works only once <a href={href("holds", hold_id)}>its hold</a> is confirmed.
-            Scan it first.
-          </p>
+          <>
+            <p class="note">It works only once this hold is confirmed. Scan it first.</p>
+            <HoldById id={hold_id} place="people" takesFocus={false} />
+          </>
         )}
         <button type="button" onClick={done}>
           Done

@@ -11,7 +11,7 @@ const tones = {
   good: "pass promoted replied confirmed up healthy active standing enrolled finished routine green cured healed",
   busy: "waiting working routed running",
   wary: "concern missing ungraded unscored judged held parked open unknown consequential cut unseen unenrolled prod",
-  bad: "fail refused failed down unhealthy grave revoked red handed-over",
+  bad: "fail refused failed down unhealthy grave revoked suspended red handed-over",
 };
 
 /** A state, as a word in its colour. */

@@ -1,0 +1,33 @@
+package people
+
+import "time"
+
+// A budget bounds the wrong codes that one source may give for one person. Three codes in
+// a million are right at any time, so the chance of a guesser is that times their guesses.
+type budget struct {
+	inARow uint32 // wrong codes that lock for lockTime
+	burst  int64  // wrong codes that it has room for; it regains one each guessRefill
+}
+
+var (
+	loginBudget = budget{inARow: 5, burst: 10}
+	// A hold takes three wrong codes, so a seat has room for more.
+	seatedBudget = budget{inARow: 10, burst: 20}
+)
+
+func (g *Guesses) locked(now time.Time) bool { return now.UnixNano() < g.GetLockedUntil() }
+
+// charge counts a wrong code.
+func (g *Guesses) charge(b budget, now time.Time) {
+	g.WholeAt = max(g.WholeAt, now.UnixNano()) + int64(guessRefill)
+	g.LockedUntil = g.WholeAt - (b.burst-1)*int64(guessRefill) // when it next has room for one
+	g.Wrong++
+	if g.Wrong >= b.inARow {
+		g.Wrong = 0
+		g.LockedUntil = max(g.LockedUntil, now.Add(lockTime).UnixNano())
+	}
+}
+
+// pass notes a right code. That gives no guess back, since it may be the person's
+// and the wrong ones a stranger's.
+func (g *Guesses) pass() { g.Wrong = 0 }
