@@ -12,7 +12,9 @@ import (
 )
 
 // repeatAsked is a model that gives back what it was asked.
-func repeatAsked(req scripted.Request) scripted.Reply { return scripted.Reply{Text: "heard " + req.Asked()} }
+func repeatAsked(req scripted.Request) scripted.Reply {
+	return scripted.Reply{Text: "heard " + req.Asked()}
+}
 
 func TestOrdinaryWordsAreServedOnceAndStandNothing(t *testing.T) {
 	t.Parallel()
@@ -179,4 +181,23 @@ func TestNearMissesAreRefusedWithASuggestion(t *testing.T) {
 	for text, amount := range map[string]string{"$1,000": "$1000.00", "$1,000.50": "$1000.50", "1000 dollars": "$1000.00"} {
 		wantWords(t, strings.ReplaceAll(me.hold(me.held("refill clerk with "+text)).Words, ",", ""), amount)
 	}
+}
+
+func TestReadingSaysWhatAskingWouldDo(t *testing.T) {
+	t.Parallel()
+	me := newCell(t, 1).owner()
+	read := func(text, kind string) *cellwardv1.ReadAskResponse {
+		return decode[cellwardv1.ReadAskResponse](me.do("POST /v1/asks:read", fields{"text": text, "kind": kind}))
+	}
+	for _, text := range []string{"eco, hello", "echo, every month, pay on the 20th", "intention: echo, hello"} {
+		if said, did := read(text, "").Refusal, me.say(text, "refused", "").Reply; said != did {
+			t.Errorf("%q was to be refused with %q, and was with %q", text, said, did)
+		}
+	}
+	wantWords(t, read("echo, hello", "intention").Refusal, "nothing could wake")
+	wantWords(t, read("echo, pay it monthly", "").Note, "served once")
+	const timer = "echo, in 3 days at 9am in Europe/Oslo, say hi"
+	wantWords(t, read(timer, "").Note, "at 09:00 in Europe/Oslo")
+	me.expect(200, `"intentions":[]`, "GET /v1/intentions?kind=human", nil)
+	me.stand(timer)
 }

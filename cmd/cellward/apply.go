@@ -65,6 +65,9 @@ func (s session) apply(ctx context.Context, req *cellwardv1.ApplyManifestRequest
 		res.Hold, refusal = flags.give(ctx, s, res.Hold)
 	}
 	if err := s.result(res, func(w io.Writer) {
+		for _, warning := range res.Warnings {
+			fmt.Fprintf(w, "%-13s  %s\n", "warning", oneLine(warning))
+		}
 		if len(res.Changes) == 0 {
 			fmt.Fprintln(w, "The cell is as the manifest says already.")
 			return

@@ -133,7 +133,10 @@ func (ap *Applier) ApplyManifest(ctx context.Context, req *cellwardv1.ApplyManif
 		for _, c := range changes {
 			res.Changes = append(res.Changes, &cellwardv1.Change{Class: c.terms.Class, Ref: c.ref, Words: c.terms.Words})
 		}
-		if err != nil || req.DryRun {
+		if err != nil {
+			return err
+		}
+		if res.Warnings, err = ap.checkNames(tx, m); err != nil || req.DryRun {
 			return err
 		}
 		id, err := call.Once(tx, func() (string, error) {

@@ -40,14 +40,23 @@ type Peers interface {
 	SendBack(tx *raftstore.Tx, a *Ask) error
 }
 
+// Intentions is the Target of words that are to stand.
+type Intentions interface {
+	Target
+	// Foretell says what the intention of an ask that is not filed would do, or returns the door.Refusal that it would
+	// meet. It writes nothing.
+	Foretell(tx *raftstore.Tx, a *Ask, text *Text) (string, error)
+}
+
 // A Desk takes asks through their statuses. Each method writes the ask and its
 // fact in the caller's transaction. The fields are set once, at open.
 type Desk struct {
 	Self *self.Keeper
 
-	Bodies              Bodies
-	Peers               Peers
-	Intentions, Planner Target
+	Bodies     Bodies
+	Peers      Peers
+	Intentions Intentions
+	Planner    Target
 	// Unaddressed is the body that takes thoughts that name none.
 	Unaddressed string
 	// Purposes are the Bare words of the kernel's own intentions, which read as an intention whatever wakes them.

@@ -186,13 +186,31 @@ func (s *Service) StopAsk(ctx context.Context, req *cellwardv1.StopAskRequest) (
 // ReadAsk implements cellwardv1.AskServiceServer.
 func (s *Service) ReadAsk(ctx context.Context, req *cellwardv1.ReadAskRequest) (read *cellwardv1.ReadAskResponse, err error) {
 	err = s.Store.View(ctx, func(tx *raftstore.Tx) error {
-		h, err := s.Desk.Listen(tx, Request{From: door.From(ctx).Principal(), Text: req.Text})
-		if err != nil {
-			return err
-		}
-		read = &cellwardv1.ReadAskResponse{Kind: h.Kind, Target: h.Target(), Cell: h.Cell, Words: Words(req.Text, h.WordsAt)}
-		return nil
+		read, err = s.Desk.foretell(tx, Request{From: door.From(ctx).Principal(), Text: req.Text, Kind: req.Kind, Scope: req.Scope})
+		return err
 	})
+	return read, err
+}
+
+// foretell says what would become of a request. It writes nothing.
+func (d *Desk) foretell(tx *raftstore.Tx, req Request) (*cellwardv1.ReadAskResponse, error) {
+	h, err := d.Listen(tx, req)
+	if err != nil {
+		return nil, err
+	}
+	read := &cellwardv1.ReadAskResponse{
+		Kind: h.Kind, Target: h.Target(), Cell: h.Cell, Words: Words(req.Text, h.WordsAt), Note: h.note(req), Refusal: h.Doubt,
+	}
+	if h.Kind != Intention || h.Doubt != "" {
+		return read, nil
+	}
+	a := New(req.From, h.Kind, h.Body, h.Scope)
+	a.Home = h.Cell
+	read.Note, err = d.Intentions.Foretell(tx, a, &Text{Text: req.Text, WordsAt: uint32(h.WordsAt)})
+	if why, refused := door.Refusal(err); refused {
+		read.Refusal = why
+		return read, nil
+	}
 	return read, err
 }
 

@@ -36,6 +36,9 @@ func (s *Service) GetCell(ctx context.Context, _ *cellwardv1.GetCellRequest) (sh
 			Name: cell.Name, Did: string(cell.Key.DID()), Scope: string(cell.Scope),
 			Mode: universe.GetMode(), Epoch: cell.Epoch, Peers: peer.List(tx),
 		}
+		if door.From(ctx).Governs() {
+			shown.Warnings = s.House.Applier.Warnings(tx)
+		}
 		return err
 	})
 	if err != nil {

@@ -34,6 +34,34 @@ func (k *Keeper) declare(tx *raftstore.Tx, a *ask.Ask, more *cellwardv1.CreateIn
 	if err != nil {
 		return nil, err
 	}
+	in, err := k.draft(tx, a, text, more)
+	if err != nil {
+		return nil, err
+	}
+	if err := in.begin(tx, k.desk.Cause(a)); err != nil {
+		return nil, err
+	}
+	return in, k.desk.Answer(tx, a, fmt.Sprintf("Intention %s stands. %s To rest it, say “%s”.", in.Id, in.promise(), in.StopWords()))
+}
+
+// Foretell implements ask.Intentions.
+func (k *Keeper) Foretell(tx *raftstore.Tx, a *ask.Ask, text *ask.Text) (string, error) {
+	in, err := k.draft(tx, a, text, &cellwardv1.CreateIntentionRequest{})
+	if err != nil {
+		return "", err
+	}
+	if err := in.checkStands(tx); err != nil {
+		return "", err
+	}
+	in.StoodAt = tx.Now().UnixNano()
+	if err := in.firstSlot(); err != nil {
+		return "", err
+	}
+	return in.promise(), nil
+}
+
+// draft returns the intention that an ask's text is. It writes nothing.
+func (k *Keeper) draft(tx *raftstore.Tx, a *ask.Ask, text *ask.Text, more *cellwardv1.CreateIntentionRequest) (*Intention, error) {
 	if len(text.Text) > wordsBytes {
 		return nil, door.TooLarge("the words are %d bytes; an intention takes at most %d KiB", len(text.Text), wordsBytes>>10)
 	}
@@ -61,13 +89,7 @@ func (k *Keeper) declare(tx *raftstore.Tx, a *ask.Ask, more *cellwardv1.CreateIn
 	if a.Target() != ask.Kernel {
 		in.Text = a.Target() + ", " + in.Text
 	}
-	if err := k.address(tx, in); err != nil {
-		return nil, err
-	}
-	if err := in.begin(tx, k.desk.Cause(a)); err != nil {
-		return nil, err
-	}
-	return in, k.desk.Answer(tx, a, in.promise(w.cadence))
+	return in, k.address(tx, in)
 }
 
 // add gives an intention what a structured door says beside its words.
@@ -120,11 +142,15 @@ func (k *Keeper) address(tx *raftstore.Tx, in *Intention) error {
 
 // begin stores and stands a new intention, unless it cannot stand.
 func (in *Intention) begin(tx *raftstore.Tx, cause record.Cause) error {
-	if err := cmp.Or(level.CheckStanding(tx, token.Scope(in.Scope)), in.checkFree(tx)); err != nil {
+	if err := in.checkStands(tx); err != nil {
 		return err
 	}
 	in.Seq, in.DeclaredAt = counts.Add(tx, "", 1), tx.Now().UnixNano()
 	return in.stand(tx, cause)
+}
+
+func (in *Intention) checkStands(tx *raftstore.Tx) error {
+	return cmp.Or(level.CheckStanding(tx, token.Scope(in.Scope)), in.checkFree(tx))
 }
 
 // checkWakes returns a 400 unless something can wake the intention.
@@ -140,7 +166,8 @@ func (in *Intention) checkWakes(every cadence.Cadence) error {
 }
 
 // promise says what a new intention will do.
-func (in *Intention) promise(every cadence.Cadence) string {
+func (in *Intention) promise() string {
+	every, _ := cadence.Parse(in.Cadence) // the zero Cadence, if it has none
 	var wakes []string
 	switch {
 	case every.Once():
@@ -151,5 +178,5 @@ func (in *Intention) promise(every cadence.Cadence) string {
 	if len(in.Interests) > 0 {
 		wakes = append(wakes, "when a marker of kind "+door.Series(in.Interests, "or")+" lands")
 	}
-	return fmt.Sprintf("Intention %s stands. It asks %s %s. To rest it, say “%s”.", in.Id, in.Planner, strings.Join(wakes, ", and "), in.StopWords())
+	return "It asks " + in.Planner + " " + strings.Join(wakes, ", and ") + "."
 }

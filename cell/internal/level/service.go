@@ -60,7 +60,11 @@ func (k *Keeper) RuleLevel(ctx context.Context, req *cellwardv1.RuleLevelRequest
 		if err != nil {
 			return Ruling{}, err
 		}
-		return NewRuling(scope, req.Approvers, req.FourEyes, req.HoldFor.AsDuration())
+		r, err := NewRuling(scope, req.Approvers, req.FourEyes, req.HoldFor.AsDuration())
+		if err != nil {
+			return r, err
+		}
+		return r, k.checkApprovers(tx, r)
 	})
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/hold"
 	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/cell/internal/spell"
 	"github.com/cellward/cellward/cell/internal/weather"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
@@ -106,7 +107,7 @@ func Find(tx *raftstore.Tx, name string) (Offer, error) {
 	t, err := tools.Get(tx, raftstore.Text(server).Text(tool))
 	switch {
 	case errors.Is(err, raftstore.ErrNotFound), t.GetWithdrawn():
-		return Offer{}, door.Missing("server %s has no tool named %s", server, door.Quote(tool))
+		return Offer{}, door.Missing("server %s has no tool named %s%s", server, door.Quote(tool), spell.Hint(tool, s.toolNames(tx)))
 	case s.Rung == Retired:
 		return Offer{}, door.Conflict("server %s is retired", server)
 	}

@@ -14,6 +14,8 @@ import (
 	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/cell/internal/mind"
 	"github.com/cellward/cellward/cell/internal/record"
+	"github.com/cellward/cellward/cell/internal/shelf"
+	"github.com/cellward/cellward/cell/internal/spell"
 	"github.com/cellward/cellward/did/token"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -105,6 +107,9 @@ func checkFit(tx *raftstore.Tx, spec manifest.Member) error {
 	if _, err := mind.Find(tx, spec.Mind); err != nil && !spec.Outside {
 		why, _ := door.Refusal(err)
 		return door.Conflict("%s needs a model, and %s", spec.Name, why)
+	}
+	if why := spell.FirstSure(shelf.NewCatalogue(tx).Missing(spec.Name+" names the tool", spec.Tools)); why != "" {
+		return door.Conflict("%s", why)
 	}
 	for _, kind := range spec.Interests {
 		if err := record.CheckMarkable(tx, kind); err != nil {

@@ -133,7 +133,7 @@ function Levers({ marker: { ref, stop, status, words } }: { marker: Marker }) {
       </>
     );
   }
-  if (what !== "intentions") return null;
+  if (what !== "intentions" || status === "done") return null;
   const verb = status === "standing" ? "Rest" : "Restart";
   const turn = async () => {
     const { hold_id } = await post<{ hold_id: string }>(`${ref}:${verb.toLowerCase()}`);

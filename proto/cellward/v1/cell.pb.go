@@ -36,7 +36,9 @@ type Cell struct {
 	Nodes  []*Node `protobuf:"bytes,7,rep,name=nodes,proto3" json:"nodes,omitempty"`
 	Peers  []*Peer `protobuf:"bytes,8,rep,name=peers,proto3" json:"peers,omitempty"`
 	// The hold that the removal just asked for waits on.
-	HoldId        string `protobuf:"bytes,9,opt,name=hold_id,json=holdId,proto3" json:"hold_id,omitempty"`
+	HoldId string `protobuf:"bytes,9,opt,name=hold_id,json=holdId,proto3" json:"hold_id,omitempty"`
+	// The tools and approvers that the cell's settings name, and that match nothing. Only a governing seat is told.
+	Warnings      []string `protobuf:"bytes,10,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -132,6 +134,13 @@ func (x *Cell) GetHoldId() string {
 		return x.HoldId
 	}
 	return ""
+}
+
+func (x *Cell) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
 }
 
 type Node struct {
@@ -595,7 +604,7 @@ var File_cellward_v1_cell_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_cell_proto_rawDesc = "" +
 	"\n" +
-	"\x16cellward/v1/cell.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x17cellward/v1/peers.proto\x1a\x1cgoogle/api/annotations.proto\"\xef\x01\n" +
+	"\x16cellward/v1/cell.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x17cellward/v1/peers.proto\x1a\x1cgoogle/api/annotations.proto\"\x8b\x02\n" +
 	"\x04Cell\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x14\n" +
@@ -605,7 +614,9 @@ const file_cellward_v1_cell_proto_rawDesc = "" +
 	"\x06leader\x18\x06 \x01(\tR\x06leader\x12'\n" +
 	"\x05nodes\x18\a \x03(\v2\x11.cellward.v1.NodeR\x05nodes\x12'\n" +
 	"\x05peers\x18\b \x03(\v2\x11.cellward.v1.PeerR\x05peers\x12\x17\n" +
-	"\ahold_id\x18\t \x01(\tR\x06holdId\"\x88\x01\n" +
+	"\ahold_id\x18\t \x01(\tR\x06holdId\x12\x1a\n" +
+	"\bwarnings\x18\n" +
+	" \x03(\tR\bwarnings\"\x88\x01\n" +
 	"\x04Node\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04http\x18\x02 \x01(\tR\x04http\x12\x14\n" +

@@ -89,7 +89,9 @@ type ApplyManifestResponse struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Changes []*Change              `protobuf:"bytes,1,rep,name=changes,proto3" json:"changes,omitempty"`
 	// Of the highest class among the changes; unset if there are none.
-	Hold          *Hold `protobuf:"bytes,2,opt,name=hold,proto3" json:"hold,omitempty"`
+	Hold *Hold `protobuf:"bytes,2,opt,name=hold,proto3" json:"hold,omitempty"`
+	// The tools and approvers that the manifest names, and that match nothing yet. One that is surely a mistake is a 400.
+	Warnings      []string `protobuf:"bytes,3,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -134,6 +136,13 @@ func (x *ApplyManifestResponse) GetChanges() []*Change {
 func (x *ApplyManifestResponse) GetHold() *Hold {
 	if x != nil {
 		return x.Hold
+	}
+	return nil
+}
+
+func (x *ApplyManifestResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
 	}
 	return nil
 }
@@ -207,10 +216,11 @@ const file_cellward_v1_manifest_proto_rawDesc = "" +
 	"\x14ApplyManifestRequest\x12\x1a\n" +
 	"\bmanifest\x18\x01 \x01(\tR\bmanifest\x12\x14\n" +
 	"\x05prune\x18\x02 \x01(\bR\x05prune\x12\x17\n" +
-	"\adry_run\x18\x03 \x01(\bR\x06dryRun\"m\n" +
+	"\adry_run\x18\x03 \x01(\bR\x06dryRun\"\x89\x01\n" +
 	"\x15ApplyManifestResponse\x12-\n" +
 	"\achanges\x18\x01 \x03(\v2\x13.cellward.v1.ChangeR\achanges\x12%\n" +
-	"\x04hold\x18\x02 \x01(\v2\x11.cellward.v1.HoldR\x04hold\"F\n" +
+	"\x04hold\x18\x02 \x01(\v2\x11.cellward.v1.HoldR\x04hold\x12\x1a\n" +
+	"\bwarnings\x18\x03 \x03(\tR\bwarnings\"F\n" +
 	"\x06Change\x12\x14\n" +
 	"\x05class\x18\x01 \x01(\tR\x05class\x12\x10\n" +
 	"\x03ref\x18\x02 \x01(\tR\x03ref\x12\x14\n" +

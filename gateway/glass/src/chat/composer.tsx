@@ -15,16 +15,15 @@ const meanings: Record<string, string> = {
 const kinds = Object.keys(meanings);
 
 /** How the cell would read some text, once the person pauses. */
-function useReading(text: string): Read<Reading> {
+function useReading(text: string, kind: string): Read<Reading> {
   const [read, setRead] = useState<Read<Reading>>({});
   useEffect(() => {
     if (!text.trim()) return setRead({});
     const typedOn = new AbortController();
     const pause = setTimeout(async () => {
       try {
-        setRead({
-          data: await (await knock("asks:read", { method: "POST", body: JSON.stringify({ text }), signal: typedOn.signal })).json(),
-        });
+        const answer = await knock("asks:read", { method: "POST", body: JSON.stringify({ text, kind }), signal: typedOn.signal });
+        setRead({ data: await answer.json() });
       } catch (error) {
         if (!typedOn.signal.aborted) setRead({ error: asRefusal(error) });
       }
@@ -33,7 +32,7 @@ function useReading(text: string): Read<Reading> {
       clearTimeout(pause);
       typedOn.abort();
     };
-  }, [text]);
+  }, [text, kind]);
   return read;
 }
 
@@ -50,7 +49,7 @@ export function Composer({ bodies, busy, held, send }: Props) {
   const [picked, pick] = useState(-1);
   const [dismissed, dismiss] = useState(false);
   const box = useRef<HTMLTextAreaElement>(null);
-  const { data: reading, error } = useReading(text);
+  const { data: reading, error } = useReading(text, flipped);
   const kind = flipped || reading?.kind || "thought";
   const active = bodies.filter((body) => body.rung === "active").map((body) => body.name);
   const offered = dismissed
@@ -90,7 +89,9 @@ export function Composer({ bodies, busy, held, send }: Props) {
     event.preventDefault();
   };
 
-  const misread = error && !error.passing && !offered.length ? sentence(error.message) : "";
+  const refusal = error && !error.passing ? error.message : reading?.refusal;
+  const misread = refusal && !offered.length ? sentence(refusal) : "";
+  const meaning = `${meanings[kind]}${reading?.target && !flipped ? ` · for ${reading.target}` : ""}`;
   return (
     <form class="composer" onSubmit={submit}>
       <div class="offers" id="offers" role="listbox" aria-label="Addresses" hidden={!offered.length}>
@@ -131,9 +132,7 @@ export function Composer({ bodies, busy, held, send }: Props) {
         >
           {kind}
         </button>
-        <span class={misread ? "hint misread" : "hint quiet"}>
-          {misread || `${meanings[kind]}${reading?.target && !flipped ? ` · for ${reading.target}` : ""}`}
-        </span>
+        <span class={misread ? "hint misread" : "hint quiet"}>{misread || (reading?.note ? sentence(reading.note) : meaning)}</span>
         <button type="submit" class="primary" aria-disabled={busy || !text.trim()}>
           {busy ? "Sending…" : "Send"}
         </button>

@@ -45,6 +45,11 @@ export function Nodes() {
             </p>
           ),
       )}
+      {cell.warnings.map((warning) => (
+        <p key={warning} class="note">
+          {warning}
+        </p>
+      ))}
     </>
   );
 }
