@@ -2,10 +2,13 @@ package conformance
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
+	"github.com/cellward/cellward/internal/scripted"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
@@ -54,7 +57,8 @@ func member(name, scope, keys string) string {
 // A termsCell has two masters: the owner, who asks for every change, and mia.
 type termsCell struct {
 	*crewCell
-	me *caller
+	me       *caller
+	mindAway atomic.Bool
 	// universe is the rule of the whole cell, which adds to every other.
 	universe place
 	// entries are the cell's crew, by name, and others the rest of its manifest.
@@ -63,7 +67,9 @@ type termsCell struct {
 }
 
 const termsShelf = `
-minds: [{name: local, url: MODEL, model: scripted, usd_per_mtok_in: 1}]
+minds:
+  - {name: local, url: MODEL, model: scripted, usd_per_mtok_in: 1}
+  - {name: spare, url: MODEL, model: scripted, usd_per_mtok_in: 1}
 mcp_servers:
   - {name: bank, url: BANK, classes: {balance: routine}}
 `
@@ -111,7 +117,13 @@ func levelEntries(ruled bool, all ...place) string {
 }
 
 func newTermsCell(t *testing.T, universe place) *termsCell {
-	c := &termsCell{crewCell: layCrew(t, "one", 1, staffed, ""), universe: universe, entries: map[string]string{}}
+	c := &termsCell{universe: universe, entries: map[string]string{}}
+	c.crewCell = layCrew(t, "one", 1, func(req scripted.Request) scripted.Reply {
+		if c.mindAway.Load() {
+			return scripted.Reply{Status: http.StatusUnauthorized}
+		}
+		return staffed(req)
+	}, "")
 	c.others = termsShelf + "  - {name: old, url: BANK}\n" + levelEntries(false, places...)
 	for _, p := range places {
 		c.entries["next-"+p.name] = member("next-"+p.name, p.scope, "prompt: Greet.")

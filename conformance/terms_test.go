@@ -152,7 +152,7 @@ func (c *termsCell) cellRows() []termsRow {
 		row("webhook.set", plain,
 			c.byCall("/v1/webhook", fields{"url": c.bankURL}),
 			c.byManifest("webhook: {url: BANK}")),
-		row("manifest.apply", plain, c.byManifest("minds: [{name: spare, url: MODEL, model: scripted}]")),
+		row("manifest.apply", plain, c.byManifest("minds: [{name: third, url: MODEL, model: scripted}]")),
 		row("intention.rest", grave,
 			c.byWords("stop intention cost"),
 			c.byCall("/v1/intentions/cost:rest", nil)),
@@ -171,6 +171,13 @@ func (c *termsCell) cellRows() []termsRow {
 		row("person.master", byMasters,
 			c.byWords("declare sam a master"),
 			c.byCall("/v1/people/sam:master", nil)),
+		row("person.enrol", "consequential: yes mia", c.byCall("/v1/people", fields{"name": "eve"})),
+		row("allowances.set", grave,
+			c.byCall("/v1/allowances", fields{"asks_per_root": 500}),
+			c.byManifest("allowances: {asks_per_root: 500}")),
+		row("allowances.set", plain,
+			c.byCall("/v1/allowances", fields{"asks_per_root": 50}),
+			c.byManifest("allowances: {asks_per_root: 50}")),
 		row("person.revoke", byMasters, c.byCall("/v1/people/mia:revoke", nil)),
 		row("person.reenrol", byMasters, c.byCall("/v1/people", fields{"name": "sam"})),
 	}
@@ -187,10 +194,42 @@ func (c *termsCell) rows() []termsRow {
 	return rows
 }
 
-// These acts have one door, and need a cell in some trouble, which the test that is named gives them.
-var triedElsewhere = map[string]string{
-	"lever.pull":  "TestFallingBackToAnotherMindHoldsForAYes",
-	"node.remove": "TestRemovingANodeHolds",
+// try asks for each change at each of its doors, and returns the acts that it has so tried.
+func (c *termsCell) try(rows ...termsRow) (acts []string) {
+	for _, r := range rows {
+		for i, door := range r.doors {
+			h := c.me.hold(door.ask())
+			c.want(door.name, termsOf(h), r.want)
+			if i == 0 && r.act != "tool" {
+				c.want("the act of "+door.name, h.Act, r.act)
+			}
+			c.me.do("POST /v1/holds/"+h.Id+":cancel", nil)
+		}
+		acts = append(acts, r.act)
+	}
+	return acts
+}
+
+// tryTroubles tries the changes that only some trouble makes possible, and so comes last.
+func (c *termsCell) tryTroubles() (acts []string) {
+	// The kernel asks for a remedy, so no person is its asker, and any master will do as for the owner.
+	c.mindAway.Store(true)
+	c.me.say("plain-open, hello", "failed", "got no answer")
+	acts = c.try(row("lever.pull", c.needs(false),
+		entrance{"a remedy", func() string { return c.awaitRemedy("unhealthy-minds", "held").HoldId }},
+		c.byManifest("minds: [{name: local, url: MODEL, model: another, usd_per_mtok_in: 1}]")))
+
+	second := layCell(c.t, "one", 2).nodes[1]
+	second.cfg.SecretFile, second.cfg.Join = c.secretFile, []string{c.nodes[0].cfg.Cluster}
+	second.open()
+	eventually(c.t, "a second node has joined", func() bool { return second.node.Ready() == nil })
+	acts = append(acts, c.try(row("node.remove", c.needs(false), c.byCall("/v1/nodes/n1:remove", nil)))...)
+
+	backup := c.backup()
+	second.close()
+	c.restore(backup)
+	c.me = c.owner()
+	return append(acts, c.try(row("person.reinstate", "consequential: yes owner", c.byCall("/v1/people:reinstate", fields{"all": true})))...)
 }
 
 func TestEveryDoorGivesAChangeTheSameTerms(t *testing.T) {
@@ -202,23 +241,10 @@ func TestEveryDoorGivesAChangeTheSameTerms(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c := newTermsCell(t, universe)
-			var tried []string
-			doors := 0
-			for _, r := range c.rows() {
-				for i, door := range r.doors {
-					h := c.me.hold(door.ask())
-					c.want(door.name, termsOf(h), r.want)
-					if i == 0 && r.act != "tool" {
-						c.want("the act of "+door.name, h.Act, r.act)
-					}
-					c.me.do("POST /v1/holds/"+h.Id+":cancel", nil)
-					doors++
-				}
-				tried = append(tried, r.act)
-			}
-			t.Logf("%d changes, by %d doors", len(tried), doors)
+			tried := c.try(c.rows()...)
+			tried = append(tried, c.tryTroubles()...)
 			for _, act := range c.nodes[0].node.Acts() {
-				if !slices.Contains(tried, act) && triedElsewhere[act] == "" {
+				if !slices.Contains(tried, act) {
 					t.Errorf("%s has no row in this table; give it one, with every door that offers it", act)
 				}
 			}
