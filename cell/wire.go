@@ -38,7 +38,8 @@ func (n *Node) wireKernel(cfg Config) {
 	desk := &ask.Desk{Self: n.self, IsLevel: level.Exists, Waiters: make(map[string]func(*raftstore.Tx, *ask.Ask, string) error)}
 	il := &hold.Interlock{Store: n.store, Desk: desk, People: people.Roll{Self: n.self}, Rule: level.RuleAt, Log: n.log}
 	desk.Withdraw = il.Withdraw
-	desk.Learn(desk.Help(), il.ImpactPhrase())
+	desk.Learn(desk.Help())
+	desk.Learn(il.Phrases()...)
 	herald := hold.NewHerald(il)
 	links := &shelf.Links{Store: n.store, Self: n.self, Log: n.log}
 	crew := body.NewCrew(il, links, cfg.At)

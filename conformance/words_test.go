@@ -201,3 +201,50 @@ func TestReadingSaysWhatAskingWouldDo(t *testing.T) {
 	me.expect(200, `"intentions":[]`, "GET /v1/intentions?kind=human", nil)
 	me.stand(timer)
 }
+
+func TestTheHoldsAreListedWhenAskedFor(t *testing.T) {
+	t.Parallel()
+	c := newCell(t, 1)
+	owner := c.owner()
+	owner.say("show holds", "replied", "No hold waits")
+	owner.enact("open floor a")
+	ada := owner.enrol("ada", "f:a").login()
+	hers, his := ada.held("open room r on floor a"), owner.held("open floor b")
+	lists := func(who *caller, text string) []any {
+		reply := who.say(text, "replied", "").Reply
+		return list(strings.Contains(reply, hers), strings.Contains(reply, his))
+	}
+	for _, text := range []string{"show holds", "Show me the open holds.", "list pending approvals", "holds", "any holds?", "what’s on hold?", "what is waiting for approval"} {
+		c.want(text, lists(owner, text), "[true true]")
+		c.want(text+", from her floor", lists(ada, text), "[true false]")
+	}
+	lin := owner.enrol("lin", "").login()
+	for _, text := range []string{
+		"what is waiting for my approval?", "what's waiting for me", "anything awaiting my approval?", "what do I need to approve?",
+		"what needs my approval", "show my holds",
+	} {
+		c.want(text, lists(ada, text), "[true false]")
+		lin.say(text, "replied", "No hold waits for you")
+	}
+}
+
+func TestARunsWordsStandNoOtherIntention(t *testing.T) {
+	t.Parallel()
+	c := newCrew(t, 1, repeatAsked, `  - name: echo
+    duties:
+      - {every: second, ask: "in 20 minutes, say hi"}
+      - {every: second, ask: "every hour, say hi"}
+      - {every: second, ask: "whenever an observation lands, say hi"}
+`)
+	me := c.owner()
+	ran := 0
+	for _, in := range decode[cellwardv1.ListIntentionsResponse](me.do("GET /v1/intentions?kind=role", nil)).Intentions {
+		if in.Planner == "echo" {
+			run := c.ended(c.nextRun(in))
+			c.want("a run", list(run.Kind, "echo, every second, "+run.Reply), "[thought "+in.Words+"]")
+			ran++
+		}
+	}
+	c.want("duties that ran", ran, "3")
+	me.expect(200, `"intentions":[]`, "GET /v1/intentions?kind=human", nil)
+}

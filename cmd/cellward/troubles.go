@@ -12,7 +12,8 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
-// troubles says whether people are suspended, what a cell's nodes lack, which of its servers are unhealthy and which watches are red, a line for each.
+// troubles says whether people are suspended, which names match nothing, what a cell's nodes lack, which of its servers
+// are unhealthy and which watches are red, a line for each.
 func (s session) troubles(ctx context.Context, c *cellwardv1.Cell) ([]string, error) {
 	servers, err := s.servers(ctx)
 	if err != nil {
@@ -21,6 +22,9 @@ func (s session) troubles(ctx context.Context, c *cellwardv1.Cell) ([]string, er
 	lines, err := s.suspended(ctx)
 	if err != nil {
 		return nil, err
+	}
+	for _, warning := range c.Warnings {
+		lines = append(lines, "Warning: "+oneLine(warning))
 	}
 	var lacks []string
 	lacking := make(map[string][]string)

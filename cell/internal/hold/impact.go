@@ -21,8 +21,8 @@ func (il *Interlock) impact(tx *raftstore.Tx, h *Hold) ([]*Touch, error) {
 	return append(touches, &Touch{Kind: "ask", Name: h.AskId, Words: "asked by " + h.AskedBy + " at " + h.Scope}), err
 }
 
-// ImpactPhrase is the phrase that asks for a hold's impact.
-func (il *Interlock) ImpactPhrase() ask.Phrase {
+// impactPhrase is the phrase that asks for a hold's impact.
+func (il *Interlock) impactPhrase() ask.Phrase {
 	return ask.Phrase{
 		Say: "expected impact?", Does: "Says who and what your newest open hold would touch. “expected impact of ID” names the hold.",
 		Opens: "expected what", Parse: ask.Pattern(`(?:what(?:'s| is) the )?expected impact(?: of (?:hold )?(\w+))?`),
