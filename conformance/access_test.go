@@ -138,6 +138,7 @@ var knocks = map[string]func(visit) knock{
 	"POST /v1/holds/{id}:confirm": visit.hold,
 	"POST /v1/holds/{id}:cancel":  visit.hold,
 	"POST /v1/holds/{id}:resolve": func(v visit) knock { return knock{id: v.unknown, body: fields{"outcome": "retry"}} },
+	"POST /v1/allowances":         with(fields{"asks_per_root": 100}),
 	"POST /v1/webhook":            with(fields{"url_env": "NO_SUCH_HOOK"}),
 
 	"POST /v1/intentions":           func(v visit) knock { return knock{body: fields{"words": "echo, every hour, " + v.name}} },

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
@@ -253,6 +254,45 @@ func TestARoutineCallThatLosesItsLeaderIsMadeAgainOnlyIfThatIsHarmless(t *testin
 	c.want("a call with no hints", acts(c.wantEnd(send, "replied", "Outcome unknown")), "bank/send unknown")
 	c.want("an idempotent call", acts(c.wantEnd(put, "replied", "done | sent")), "bank/put ran")
 	c.want("the calls that arrived", list(len(c.calls("send")), len(c.calls("put"))), "[1 2]")
+}
+
+func TestALeaderThatIsStoppingFinishesItsRoutineCalls(t *testing.T) {
+	t.Parallel()
+	c := layCrew(t, "one", 3, obey, "")
+	result := make(chan struct{})
+	release := sync.OnceFunc(func() { close(result) })
+	t.Cleanup(release)
+	c.bank.Set(scripted.Tool{Name: "balance", Run: func(context.Context, []byte) (string, error) {
+		<-result
+		return "100", nil
+	}})
+	c.found()
+	a := c.file("clerk, call bank/balance {}\ncall bank/balance {}")
+	eventually(t, "the first call arrives", func() bool { return len(c.calls("balance")) == 1 })
+
+	leader, _ := c.roles()
+	var leaving sync.WaitGroup
+	leaving.Go(func() { leader.node.Leave(t.Context()) })
+	eventually(t, "the leader is stopping", func() bool { return leader.node.Ready() != nil })
+	release()
+	leaving.Wait()
+	leader.close()
+	c.want("the acts", acts(c.wantEnd(a, "replied", "done | 100 | 100")), "bank/balance ran, bank/balance ran")
+	wantCount(t, "calls", len(c.calls("balance")), 2)
+}
+
+func TestARoutineCallThatNeverArrivedIsTriedAgainAndIsNotInDoubt(t *testing.T) {
+	t.Parallel()
+	c := layCrew(t, "one", 1, obey, "")
+	bank := httptest.NewServer(c.bank.Stateless())
+	t.Cleanup(bank.Close)
+	c.bankURL = bank.URL
+	c.startWith(crewManifest)
+	c.found()
+	c.awaitServer("bank", "healthy")
+	check(t, bank.Listener.Close())
+	a := c.wantEnd(c.file("clerk, call bank/balance {}"), "replied", "gave no result in 3 tries: the call was not sent")
+	c.want("the acts", list(acts(a), strings.Contains(a.Reply, "unknown")), "[bank/balance error false]")
 }
 
 func TestARoutineCallThatMayHaveRunAfterABackupHolds(t *testing.T) {

@@ -120,3 +120,17 @@ func TestABudgetThatCouldNeverBindIsRefusedAtEveryDoor(t *testing.T) {
 	c.owner().say("idle, hello", "refused", "budget")
 	c.owner().expect(http.StatusBadRequest, "tokens_per_day instead", "POST /v1/drafts", fields{"template": "{name: eve, prompt: Hi., mind: free, usd_per_day: 1}"})
 }
+
+func TestAMindWithNoPricesDoesNotStandInUnderABudgetInDollars(t *testing.T) {
+	t.Parallel()
+	c := layCrew(t, "one", 1, func(scripted.Request) scripted.Reply { return scripted.Reply{Status: http.StatusUnauthorized} }, "")
+	c.startWith(`
+minds:
+  - {name: local, url: MODEL, model: scripted, usd_per_mtok_in: 1}
+  - {name: free, url: MODEL, model: scripted}
+  - {name: priced, url: MODEL, model: scripted, usd_per_mtok_in: 1}
+crew: [{name: clerk, usd_per_day: 1}]`)
+	c.found()
+	c.wantEnd(c.file("clerk, hello"), "failed", "got no answer")
+	wantWords(t, c.owner().hold(c.awaitRemedy("unhealthy-minds", "held").HoldId).Words, "mind priced")
+}

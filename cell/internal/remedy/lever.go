@@ -100,7 +100,7 @@ var catalogue = []*lever{{
 	name: "fall-back", class: hold.Consequential, words: "fall back to mind %s", patience: quickLever,
 	fits: func(tx *raftstore.Tx, t trouble) (others []string) {
 		for m := range mind.All(tx) {
-			if t.mind.Unhealthy() && !m.Unhealthy() {
+			if t.mind.Unhealthy() && !m.Unhealthy() && keepsBudgets(tx, t.mind, m) {
 				others = append(others, m.Name)
 			}
 		}
@@ -163,4 +163,16 @@ func (r *Remedy) choices(tx *raftstore.Tx, t trouble) (open, grave []choice) {
 	}
 	slices.SortStableFunc(open, func(a, b choice) int { return cmp.Compare(r.pulled(a.name), r.pulled(b.name)) })
 	return open, grave
+}
+
+// keepsBudgets reports whether every budget that binds on a mind would bind on its stand-in.
+func keepsBudgets(tx *raftstore.Tx, from, to *mind.Mind) bool {
+	for b := range body.Living(tx) {
+		spec := b.Spec()
+		uses := spec.Mind == from.Name || spec.Mind == "" && from.First
+		if uses && body.CheckBudgetOn(spec, from.Spec()) == nil && body.CheckBudgetOn(spec, to.Spec()) != nil {
+			return false
+		}
+	}
+	return true
 }
