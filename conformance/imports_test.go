@@ -28,7 +28,8 @@ var mayImport = map[string][]string{
 var layers = [][]string{
 	{"principal"},
 	{"allowance", "cadence", "self", "door", "alarm", "storetest", "llm", "mcplink", "weather", "window", "pulse"},
-	{"manifest", "forward", "env"},
+	{"env"},
+	{"manifest", "forward"},
 	{"record"},
 	{"ask"},
 	{"hold"},

@@ -149,6 +149,7 @@ func (r *released) checkBackup(t *testing.T) {
 func (r *released) checkAnswers(one *testCell, except ...string) {
 	one.want("the cell's key", one.status().Did, r.DID)
 	one.awaitServer("bank", "healthy")
+	one.owner().expect(200, "/v1?key=[redacted]", "GET /v1/minds", nil)
 	for path, was := range r.Answers {
 		if slices.Contains(except, path) {
 			continue

@@ -29,7 +29,7 @@ func newMind() *cobra.Command {
 				if m.First {
 					name += " (first)"
 				}
-				rows = append(rows, []string{name, m.Api, m.Url, m.Model, m.KeyEnv, describeSpend(m.Spend)})
+				rows = append(rows, []string{name, m.Api, describeURL(m.Url, m.UrlEnv), m.Model, m.KeyEnv, describeSpend(m.Spend)})
 			}
 			table(w, rows)
 			for _, m := range minds {

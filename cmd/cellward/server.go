@@ -42,7 +42,7 @@ func newServerLs() *cobra.Command {
 			}
 			rows := [][]string{{"SERVER", "RUNG", "AT", "NOTE"}}
 			for _, server := range servers {
-				at := server.Url
+				at := describeURL(server.Url, server.UrlEnv)
 				for _, word := range server.Command {
 					at += " " + shellWord(word)
 				}
@@ -53,13 +53,21 @@ func newServerLs() *cobra.Command {
 	})
 }
 
+// describeURL returns a URL, or the variable that has it.
+func describeURL(address, variable string) string {
+	if variable != "" {
+		return "$" + variable
+	}
+	return address
+}
+
 func newServerAdd() *cobra.Command {
 	var (
 		req     cellwardv1.AddServerRequest
 		headers []string
 	)
 	cmd := holding(&cobra.Command{
-		Use:   "add [--name NAME] URL | -- COMMAND…",
+		Use:   "add [--name NAME] URL | --url-env NAME | -- COMMAND…",
 		Short: "Put an MCP server on the shelf",
 		Long:  "Put an MCP server on the shelf. A URL is consequential. A command is grave, since the cell's leader will run it.",
 		Example: `  cellward server add --name docs https://docs.example/mcp --header-env Authorization=DOCS_TOKEN
@@ -67,8 +75,11 @@ func newServerAdd() *cobra.Command {
 		Args: func(cmd *cobra.Command, args []string) error {
 			if dash := cmd.ArgsLenAtDash(); dash < 0 && len(args) == 1 && strings.Contains(args[0], "://") {
 				req.Url = args[0]
-			} else if req.Command = args; dash != 0 || len(args) == 0 {
-				return usagef("add needs a URL, or -- and then a command; --name gives the server its name")
+			} else if dash == 0 && len(args) > 0 {
+				req.Command = args
+			} else if len(args) > 0 || req.UrlEnv == "" {
+				return usagef("add needs a URL, or -- and then a command; --url-env takes the URL from a variable, " +
+					"and --name gives the server its name")
 			}
 			req.HeadersEnv = make(map[string]string)
 			for _, pair := range headers {
@@ -85,6 +96,7 @@ func newServerAdd() *cobra.Command {
 	})
 	f := cmd.Flags()
 	f.StringVar(&req.Name, "name", "", "the server's name (default: one made from the URL or the command)")
+	f.StringVar(&req.UrlEnv, "url-env", "", "the nodes' variable that has the URL (its url_env), if that has a secret in it")
 	f.StringSliceVar(&req.Env, "env", nil, "names of the node's variables that the command is given")
 	f.StringArrayVar(&headers, "header-env", nil, "HEADER=VARIABLE: send the URL this header, with the value of the node's variable; repeatable")
 	return cmd

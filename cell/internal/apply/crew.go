@@ -38,7 +38,7 @@ func (d *diff) minds() error {
 		first = d.Manifest.Minds[0].Name
 	}
 	for _, spec := range d.Manifest.Minds {
-		words := fmt.Sprintf("mind %s: model %s at %s", spec.Name, spec.Model, spec.URL)
+		words := fmt.Sprintf("mind %s: model %s at %s", spec.Name, spec.Model, spec.Address())
 		if spec.KeyEnv != "" {
 			words += ", which is given $" + spec.KeyEnv
 		}

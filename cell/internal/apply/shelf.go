@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/cellward/cellward/cell/internal/env"
 	"github.com/cellward/cellward/cell/internal/hold"
 	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/cell/internal/record"
@@ -87,11 +88,12 @@ func (d *diff) server(spec manifest.Server) {
 }
 
 func (d *diff) weather() error {
-	var at weather.Service
+	var at shelf.WeatherSource
 	words := "Turn the weather tool off."
 	if given := d.Manifest.Weather; given != nil {
-		at = weather.Service{ForecastURL: cmp.Or(given.ForecastURL, weather.PublicForecastURL), GeocodingURL: cmp.Or(given.GeocodingURL, weather.PublicGeocodingURL)}
-		words = "Turn the weather tool on, asking " + at.GeocodingURL + " and " + at.ForecastURL + "."
+		at.Forecast = cmp.Or(given.Forecast(), env.Address{URL: weather.PublicForecastURL})
+		at.Geocoding = cmp.Or(given.Geocoding(), env.Address{URL: weather.PublicGeocodingURL})
+		words = fmt.Sprintf("Turn the weather tool on, asking %s and %s.", at.Geocoding, at.Forecast)
 	}
 	if was, _ := shelf.WeatherService(d.tx); at != was && (d.Manifest.Weather != nil || d.Prune) {
 		d.add("tools/weather", consequential(words), func(tx *raftstore.Tx, cause record.Cause) error { return shelf.SetWeather(tx, cause, at) })

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/env"
 	principal "github.com/cellward/cellward/cell/internal/principal"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/cell/internal/spell"
@@ -46,6 +47,15 @@ type Hearing struct {
 // Target names whom the words are for.
 func (h Hearing) Target() string { return (&Ask{Body: h.Body, Home: h.Cell}).Target() }
 
+// mayBeForToolkeeper reports whether the words may say how to reach a server. A secret
+// in those is refused before they are filed, since even a refused ask keeps its text.
+func (h Hearing) mayBeForToolkeeper() bool {
+	return h.Body == Toolkeeper || h.Phrase != nil && h.Phrase.To == Toolkeeper || h.Doubt != ""
+}
+
+var errSecretInWords = door.Invalid("the words have a password or a key in them, and are not kept: put it in an " +
+	"environment variable of the nodes, and say “at $NAME” for a server's url_env, or “with env NAME” for a command")
+
 // note returns what to tell the asker at a door of words that are served now, and might have been meant as a schedule.
 func (h Hearing) note(req Request) string {
 	if req.Edge != "" || h.chosen != "" || h.Kind == Intention || h.Phrase != nil || h.Doubt != "" {
@@ -76,6 +86,8 @@ func (d *Desk) Admit(tx *raftstore.Tx, req Request) (*Ask, error) {
 		return nil, err
 	case h.Phrase != nil && h.Phrase.Governing && !req.From.Governs:
 		return nil, door.ErrNotConfirmed
+	case h.mayBeForToolkeeper() && env.WordsHaveSecret(req.Text):
+		return nil, errSecretInWords
 	case Words(req.Text, h.WordsAt) == "":
 		return nil, door.Invalid("text has an address and no words; say what %s should do, as in \"%[1]s, hello\"", h.Target())
 	case len(req.Session) > LabelBytes:

@@ -133,9 +133,13 @@ func chooseNext(tx *raftstore.Tx, r *run, args map[string]string) (effect, error
 }
 
 func tellWeather(tx *raftstore.Tx, r *run, args map[string]string) (effect, error) {
-	at, _ := shelf.WeatherService(tx)
+	source, _ := shelf.WeatherService(tx)
 	send := func(ctx context.Context) (mcplink.Result, error) {
-		text, err := weather.Now(ctx, at, args["place"])
+		var text string
+		at, err := source.Resolve()
+		if err == nil {
+			text, err = weather.Now(ctx, at, args["place"])
+		}
 		if err != nil {
 			text = err.Error()
 		}

@@ -64,10 +64,16 @@ func CheckName(name string) error {
 // CheckURL returns a 400 unless text is an HTTP URL that is fit to store.
 func CheckURL(text string) error {
 	switch u, err := url.Parse(text); {
+	case URLHasSecret(text):
+		return door.Invalid("%s", SecretInURL("url_env"))
 	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || len(text) > urlBytes:
 		return door.Invalid("the URL must begin with http:// or https:// and name a host, in at most %d bytes", urlBytes)
-	case u.User != nil:
-		return door.Invalid("the URL has a user or a password in it; secrets go by the name of an environment variable")
 	}
 	return nil
+}
+
+// SecretInURL says why a URL is refused, and which key takes the name of its variable.
+func SecretInURL(key string) string {
+	return "the URL has a user or password, or a key, which would be stored in clear: " +
+		"put the URL in an environment variable of the nodes, and give that variable's name as " + key
 }

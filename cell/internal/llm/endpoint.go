@@ -28,6 +28,7 @@ type server struct {
 	api
 	url        *url.URL
 	model, key string
+	secrets    []string
 }
 
 var versioned = regexp.MustCompile(`/v\d[^/]*(/|$)`)
@@ -43,7 +44,7 @@ func (e Endpoint) server() (*server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &server{url: u, model: strings.TrimSpace(e.Model), key: strings.TrimSpace(e.Key)}
+	s := &server{url: u, model: strings.TrimSpace(e.Model), key: strings.TrimSpace(e.Key), secrets: e.Secrets}
 	switch strings.ToLower(strings.TrimSpace(e.API)) {
 	case "openai", "":
 		s.api = &openAI{newLimit: u.Hostname() == "api.openai.com"}
@@ -84,10 +85,12 @@ func parseURL(text string) (*url.URL, error) {
 	return u, nil
 }
 
-// redact takes the key out of words that came from the server.
+// redact takes the secrets out of words that came from the server.
 func (s *server) redact(words string) string {
-	if s.key == "" {
-		return words
+	for _, secret := range append([]string{s.key}, s.secrets...) {
+		if secret != "" {
+			words = strings.ReplaceAll(words, secret, "[redacted]")
+		}
 	}
-	return strings.ReplaceAll(words, s.key, "[redacted]")
+	return words
 }

@@ -11,6 +11,8 @@ type Endpoint struct {
 	URL   string // with or without /v1, a final slash or the method's own path
 	Model string
 	Key   string // may be empty
+	// Secrets are parts of the URL that, like the key, no error may repeat.
+	Secrets []string
 }
 
 // A Message is one turn of a conversation.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cellward/cellward/cell/internal/env"
 	"github.com/cellward/cellward/did/token"
 )
 
@@ -20,13 +21,12 @@ func (c checker) manifest(m *Manifest) {
 	section(c, "crew", "name", m.Crew, c.member)
 	c.each("marker_kinds", m.MarkerKinds, c.name)
 	if w := m.Weather; w != nil {
-		c.optional("weather.forecast_url", w.ForecastURL, c.url)
-		c.optional("weather.geocoding_url", w.GeocodingURL, c.url)
+		c.address("weather.forecast_url", w.Forecast())
+		c.address("weather.geocoding_url", w.Geocoding())
 	}
 	if w := m.Webhook; w != nil {
-		c.optional("webhook.url", w.URL, c.url)
-		c.optional("webhook.url_env", w.URLEnv, c.variable)
-		if (w.URL == "") == (w.URLEnv == "") {
+		c.address("webhook.url", env.Address{URL: w.URL, Variable: w.URLEnv})
+		if w.URL == "" && w.URLEnv == "" {
 			c.fault("webhook", "give url or url_env, and not both")
 		}
 	}
@@ -95,20 +95,28 @@ func (c checker) oneOf(path, value string, choices ...string) {
 	}
 }
 
+// address checks the URL at path, or the variable whose key is that with _env after it. Neither is required.
+func (c checker) address(path string, a env.Address) {
+	c.optional(path, a.URL, c.url)
+	c.optional(path+"_env", a.Variable, c.variable)
+	if at := strings.LastIndexByte(path, '.'); a.URL != "" && a.Variable != "" {
+		c.fault(path[:at], "give %s or %[1]s_env, and not both", path[at+1:])
+	}
+}
+
 func (c checker) url(path, text string) {
-	c.required(path, text)
 	u, err := url.Parse(text)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.TrimSpace(text) != text {
+	if env.URLHasSecret(text) {
+		c.fault(path, "%s", env.SecretInURL(path[strings.LastIndexByte(path, '.')+1:]+"_env"))
+	} else if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.TrimSpace(text) != text {
 		c.fault(path, "write a URL that starts with http:// or https:// and a host")
 	} else if _, err := strconv.ParseUint(u.Port(), 10, 16); err != nil && u.Port() != "" {
 		c.fault(path, "a port is at most 65535")
-	} else if u.User != nil {
-		c.fault(path, "a URL may not carry a user or password: name an environment variable for the secret")
 	}
 }
 
 func (c checker) variable(path, name string) {
-	if looksSecret(name) {
+	if env.LooksSecret(name) {
 		c.fault(path, "this looks like a secret: keep it in an environment variable, and write that variable's name here")
 	} else if !variableName.MatchString(name) {
 		c.fault(path, "write only the name of an environment variable, such as API_KEY, with no $ and no value")
@@ -151,7 +159,10 @@ func (c checker) mind(path string, m *Mind) string {
 	}
 	c.name(path+".name", m.Name)
 	c.oneOf(path+".api", m.API, "openai", "anthropic")
-	c.url(path+".url", m.URL)
+	c.address(path+".url", m.Address())
+	if m.URLEnv == "" {
+		c.required(path+".url", m.URL)
+	}
 	c.required(path+".model", m.Model)
 	c.optional(path+".key_env", m.KeyEnv, c.variable)
 	return m.Name
@@ -159,7 +170,7 @@ func (c checker) mind(path string, m *Mind) string {
 
 func (c checker) server(path string, s *Server) string {
 	c.name(path+".name", s.Name)
-	c.optional(path+".url", s.URL, c.url)
+	c.address(path+".url", s.Address())
 	c.each(path+".env", s.Env, c.variable)
 	c.each(path+".approvers", s.Approvers, c.name)
 	for _, tool := range slices.Sorted(maps.Keys(s.Classes)) {
@@ -180,12 +191,15 @@ func (c checker) server(path string, s *Server) string {
 	}
 	switch {
 	case c.broken[path+".command"] || c.broken[path+".url"]:
-	case (s.Command == nil) == (s.URL == ""):
+	case (s.Command == nil) == (s.Address() == env.Address{}):
 		c.fault(path, "give command or url, and not both")
 	case s.Command == nil && s.Env != nil:
 		c.fault(path+".env", "this is for a command: a server at a URL takes headers_env")
 	case s.Command != nil && s.Headers != nil:
 		c.fault(path+".headers_env", "this is for a url: a command takes env")
+	case env.HasSecret(strings.Join(s.Command, " ")):
+		c.fault(path+".command", "this has a password or a key in it, which would be stored in clear: "+
+			"put that in an environment variable of the nodes, and name it in env")
 	case s.Command != nil:
 		c.required(path+".command[0]", s.Command[0])
 	}

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+
+	"github.com/cellward/cellward/cell/internal/env"
 )
 
 // A Manifest that came from Parse, written by json.Marshal, parses back to an equal one.
@@ -44,6 +46,7 @@ type Mind struct {
 	Name          string  `json:"name,omitempty"`
 	API           string  `json:"api,omitempty"` // "openai", which Parse fills in, or "anthropic"
 	URL           string  `json:"url,omitempty"`
+	URLEnv        string  `json:"url_env,omitempty"` // in place of a URL that has a secret in it
 	Model         string  `json:"model,omitempty"`
 	KeyEnv        string  `json:"key_env,omitempty"`
 	USDPerMTokIn  float64 `json:"usd_per_mtok_in,omitempty"`
@@ -51,6 +54,9 @@ type Mind struct {
 	MaxTokens     int     `json:"max_tokens,omitempty"`
 	Concurrency   int     `json:"concurrency,omitempty"`
 }
+
+// Address returns where the mind is.
+func (m Mind) Address() env.Address { return env.Address{URL: m.URL, Variable: m.URLEnv} }
 
 // Priced reports whether the mind's calls cost anything.
 func (m Mind) Priced() bool { return m.USDPerMTokIn > 0 || m.USDPerMTokOut > 0 }
@@ -61,12 +67,16 @@ type Server struct {
 	Command   []string          `json:"command,omitempty"`
 	Env       []string          `json:"env,omitempty"`
 	URL       string            `json:"url,omitempty"`
+	URLEnv    string            `json:"url_env,omitempty"`
 	Headers   map[string]string `json:"headers_env,omitempty"` // header to variable name
 	Classes   map[string]string `json:"classes,omitempty"`     // tool to "routine", "consequential" or "grave"
 	Approvers []string          `json:"approvers,omitempty"`
 	FourEyes  bool              `json:"four_eyes,omitempty"`
 	Timeout   Duration          `json:"timeout,omitempty"`
 }
+
+// Address returns where the server is, unless it is a command.
+func (s Server) Address() env.Address { return env.Address{URL: s.URL, Variable: s.URLEnv} }
 
 // A Member is one body of the crew.
 type Member struct {
@@ -108,8 +118,20 @@ type Node struct {
 
 // Weather turns the weather tool on. An empty URL means Open-Meteo's own.
 type Weather struct {
-	ForecastURL  string `json:"forecast_url,omitempty"`
-	GeocodingURL string `json:"geocoding_url,omitempty"`
+	ForecastURL     string `json:"forecast_url,omitempty"`
+	GeocodingURL    string `json:"geocoding_url,omitempty"`
+	ForecastURLEnv  string `json:"forecast_url_env,omitempty"`
+	GeocodingURLEnv string `json:"geocoding_url_env,omitempty"`
+}
+
+// Forecast returns where forecasts are asked for.
+func (w Weather) Forecast() env.Address {
+	return env.Address{URL: w.ForecastURL, Variable: w.ForecastURLEnv}
+}
+
+// Geocoding returns where places are looked up.
+func (w Weather) Geocoding() env.Address {
+	return env.Address{URL: w.GeocodingURL, Variable: w.GeocodingURLEnv}
 }
 
 // A Webhook is told when a hold opens. Exactly one field is set.

@@ -21,6 +21,7 @@ type Spec struct {
 	Env     map[string]string // values, which are treated as secrets
 	URL     string
 	Headers map[string]string // likewise
+	Secrets []string          // parts of the URL
 }
 
 // A Link is a session with one server. Its methods may be called concurrently.

@@ -17,7 +17,7 @@ const redacted = "[redacted]"
 type secrets []string
 
 func secretsOf(spec Spec) secrets {
-	values := slices.Collect(maps.Values(spec.Env))
+	values := append(slices.Collect(maps.Values(spec.Env)), spec.Secrets...)
 	for _, value := range spec.Headers {
 		_, token, _ := strings.Cut(value, " ") // "Bearer TOKEN"
 		values = append(values, value, token)

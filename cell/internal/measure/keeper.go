@@ -79,7 +79,7 @@ func weigh(tx *raftstore.Tx, t terms) (hold.Terms, error) {
 func impact(tx *raftstore.Tx, t terms) (touches []*hold.Touch, _ error) {
 	for m := range mind.All(tx) {
 		if t.Mind == "" || t.Mind == m.Name {
-			touches = append(touches, &hold.Touch{Kind: "mind", Name: m.Name, Words: "may be sent asks and replies of every level, at " + m.Spec().URL})
+			touches = append(touches, &hold.Touch{Kind: "mind", Name: m.Name, Words: "may be sent asks and replies of every level, at " + m.Spec().Address().String()})
 		}
 	}
 	return touches, nil

@@ -51,11 +51,15 @@ func Complete(ctx context.Context, spec manifest.Mind, req llm.Request) (llm.Ans
 	return answer, nil
 }
 
-// keyless is the error of a mind whose key this node lacks.
+// keyless is the error of a mind whose key or URL this node lacks.
 type keyless struct{ error }
 
 func endpoint(spec manifest.Mind) (at llm.Endpoint, err error) {
-	at = llm.Endpoint{API: spec.API, URL: spec.URL, Model: spec.Model}
+	at = llm.Endpoint{API: spec.API, Model: spec.Model}
+	at.URL, at.Secrets, err = spec.Address().Resolve()
+	if err != nil {
+		return at, fmt.Errorf("the URL of mind %s: %w", spec.Name, err)
+	}
 	if spec.KeyEnv != "" {
 		if at.Key, err = env.Secret(spec.KeyEnv); err != nil {
 			return at, fmt.Errorf("the key of mind %s: %w", spec.Name, err)

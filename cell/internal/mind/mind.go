@@ -72,7 +72,7 @@ func Remove(tx *raftstore.Tx, cause record.Cause, name string) error {
 // Needs returns a check for each thing that the minds need of a node.
 func Needs(tx *raftstore.Tx) (checks []func() error) {
 	for m := range All(tx) {
-		if spec := m.Spec(); spec.KeyEnv != "" {
+		if spec := m.Spec(); spec.KeyEnv != "" || spec.URLEnv != "" {
 			checks = append(checks, func() error { _, err := endpoint(spec); return err })
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/env"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -21,7 +22,10 @@ func (s *Service) ListMinds(ctx context.Context, req *cellwardv1.ListMindsReques
 		var all []*cellwardv1.Mind
 		for m := range All(tx) {
 			spec := m.Spec()
-			shown := &cellwardv1.Mind{Name: m.Name, Api: spec.API, Url: spec.URL, Model: spec.Model, KeyEnv: spec.KeyEnv, First: m.First, StandIn: m.StandIn}
+			shown := &cellwardv1.Mind{
+				Name: m.Name, Api: spec.API, Url: env.Redact(spec.URL), UrlEnv: spec.URLEnv,
+				Model: spec.Model, KeyEnv: spec.KeyEnv, First: m.First, StandIn: m.StandIn,
+			}
 			if all = append(all, shown); call.Seat.Audience.Parent() == "" {
 				shown.Spend, shown.Why = read(tx, "minds/"+m.Name).Show(), m.Why
 			}

@@ -207,7 +207,7 @@ func weigh(tx *raftstore.Tx, p pull) (hold.Terms, error) {
 func impact(tx *raftstore.Tx, p pull) (touches []*hold.Touch, _ error) {
 	_, from := watch.Parts(p.Subject)
 	if to := mind.Get(tx, p.On); to != nil {
-		touches = append(touches, &hold.Touch{Kind: "mind", Name: to.Name, Words: "is sent what mind " + from + " would be, at " + to.Spec().URL})
+		touches = append(touches, &hold.Touch{Kind: "mind", Name: to.Name, Words: "is sent what mind " + from + " would be, at " + to.Spec().Address().String()})
 	}
 	for _, name := range thinkers(tx, from) {
 		touches = append(touches, &hold.Touch{Kind: "body", Name: name, Words: "is answered by mind " + p.On + ", at its prices"})

@@ -81,12 +81,12 @@ func reopen(tx *raftstore.Tx, _ hold.Occasion, t trouble, _ string) error {
 var catalogue = []*lever{{
 	name: "restart-server", class: hold.Routine, words: "restart server %s", patience: slowLever, pull: reopen,
 	fits: func(_ *raftstore.Tx, t trouble) []string {
-		return only(t.server.Unhealthy() && t.server.Spec().URL == "", t.server.GetName())
+		return only(t.server.Unhealthy() && len(t.server.Spec().Command) > 0, t.server.GetName())
 	},
 }, {
 	name: "probe-tools", class: hold.Routine, words: "probe the tools of server %s", patience: slowLever, pull: reopen,
 	fits: func(_ *raftstore.Tx, t trouble) []string {
-		return only(t.server.Unhealthy() && t.server.Spec().URL != "", t.server.GetName())
+		return only(t.server.Unhealthy() && len(t.server.Spec().Command) == 0, t.server.GetName())
 	},
 }, {
 	name: "probe-mind", class: hold.Routine, words: "probe mind %s", patience: slowLever,

@@ -22,12 +22,13 @@ import (
 
 // SameWay reports whether two entries reach a server in the same way.
 func SameWay(a, b manifest.Server) bool {
-	return slices.Equal(a.Command, b.Command) && slices.Equal(a.Env, b.Env) && a.URL == b.URL && maps.Equal(a.Headers, b.Headers)
+	return slices.Equal(a.Command, b.Command) && slices.Equal(a.Env, b.Env) &&
+		a.Address() == b.Address() && maps.Equal(a.Headers, b.Headers)
 }
 
 // DescribeWay says in words how a server is reached, and what it is given.
 func DescribeWay(spec manifest.Server) string {
-	way, given := "at "+spec.URL, slices.Sorted(maps.Values(spec.Headers))
+	way, given := "at "+spec.Address().String(), slices.Sorted(maps.Values(spec.Headers))
 	if len(spec.Command) > 0 {
 		way, given = "by running "+joinCommand(spec.Command)+" on the leader", spec.Env
 	}

@@ -69,6 +69,9 @@ func nameFor(spec manifest.Server) string {
 	} else if err == nil {
 		name = strings.TrimSuffix("local-"+u.Port(), "-")
 	}
+	if spec.URLEnv != "" {
+		name = strings.TrimSuffix(spec.URLEnv, "_URL")
+	}
 	for _, word := range spec.Command {
 		if name = filepath.Base(word); !strings.HasPrefix(word, "-") && !slices.Contains(launchers, name) {
 			break

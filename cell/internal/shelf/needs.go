@@ -18,8 +18,9 @@ import (
 
 // resolve returns how to reach a server, with the values of the variables that it names.
 func resolve(spec manifest.Server) (way mcplink.Spec, err error) {
-	way = mcplink.Spec{Command: spec.Command, URL: spec.URL, Env: make(map[string]string), Headers: make(map[string]string)}
-	var faults []error
+	way = mcplink.Spec{Command: spec.Command, Env: make(map[string]string), Headers: make(map[string]string)}
+	way.URL, way.Secrets, err = spec.Address().Resolve()
+	faults := []error{err}
 	for _, name := range spec.Env {
 		way.Env[name], err = env.Secret(name)
 		faults = append(faults, err)
@@ -36,10 +37,10 @@ func resolve(spec manifest.Server) (way mcplink.Spec, err error) {
 	return way, errors.Join(faults...)
 }
 
-// Needs returns a check for each server that needs anything of a node.
+// Needs returns a check for each server, and the weather tool, that needs anything of a node.
 func Needs(tx *raftstore.Tx) (checks []func() error) {
 	for s := range Servers(tx) {
-		if spec := s.Spec(); s.Rung != Retired && len(spec.Command)+len(spec.Headers) > 0 {
+		if spec := s.Spec(); s.Rung != Retired && (len(spec.Command)+len(spec.Headers) > 0 || spec.URLEnv != "") {
 			checks = append(checks, func() error {
 				if _, err := resolve(spec); err != nil {
 					return fmt.Errorf("server %s: %s", s.Name, strings.ReplaceAll(err.Error(), "\n", "; "))
@@ -47,6 +48,12 @@ func Needs(tx *raftstore.Tx) (checks []func() error) {
 				return nil
 			})
 		}
+	}
+	if at, on := WeatherService(tx); on && at.Forecast.Variable+at.Geocoding.Variable != "" {
+		checks = append(checks, func() error {
+			_, err := at.Resolve()
+			return err
+		})
 	}
 	return checks
 }

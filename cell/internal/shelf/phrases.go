@@ -22,9 +22,10 @@ func (k *Keeper) phrases() []ask.Phrase {
 		}
 	}
 	return []ask.Phrase{{
-		Say:  "toolkeeper, add the MCP server at https://docs.example/mcp as docs",
-		Does: "Puts a server on the shelf: a URL is consequential, and a command grave. “with env NAME” gives a command a variable.",
-		To:   ask.Toolkeeper, Governing: true, Opens: "add",
+		Say: "toolkeeper, add the MCP server at https://docs.example/mcp as docs",
+		Does: "Puts a server on the shelf: a URL is consequential, and a command grave. " +
+			"“with env NAME” gives a command a variable, and “at $NAME” takes a URL from one.",
+		To: ask.Toolkeeper, Governing: true, Opens: "add",
 		Parse: ask.Pattern(`add (?:the |an? )?(?:MCP )?server (?:(?:named |called )?([\w-]+) )?at:? (.+?)(?:,? with env ([\w, ]+?))?(?:,? (?:as|named|called) ([\w-]+))?`),
 		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
 			spec, err := readServer(m[1])
@@ -55,10 +56,13 @@ func (k *Keeper) phrases() []ask.Phrase {
 	}}
 }
 
-// readServer reads a URL or a command line.
+// readServer reads a URL, the $NAME of a variable that has one, or a command line.
 func readServer(text string) (spec manifest.Server, err error) {
 	if inner := ask.Unquote(text); inner != text && !strings.Contains(inner, text[:1]) {
 		text = inner // the quotes were around the whole, and not its first and last words
+	}
+	if name, ok := strings.CutPrefix(text, "$"); ok && !strings.Contains(name, " ") {
+		return manifest.Server{URLEnv: strings.Trim(name, "{}")}, nil
 	}
 	if address := strings.Trim(text, "<>"); strings.Contains(address, "://") && !strings.Contains(address, " ") {
 		return manifest.Server{URL: address}, nil

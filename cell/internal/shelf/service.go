@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/cellward/cellward/cell/internal/door"
+	"github.com/cellward/cellward/cell/internal/env"
 	"github.com/cellward/cellward/cell/internal/hold"
 	"github.com/cellward/cellward/cell/internal/manifest"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
@@ -19,7 +20,9 @@ func (k *Keeper) ListServers(ctx context.Context, req *cellwardv1.ListServersReq
 			spec := s.Spec()
 			shown := &cellwardv1.Server{Name: s.Name, Did: s.Did, Rung: s.Rung, Approvers: spec.Approvers, FourEyes: spec.FourEyes}
 			if all = append(all, shown); call.Governs() {
-				shown.Why, shown.Command, shown.Env, shown.Url, shown.HeadersEnv = s.Why, spec.Command, spec.Env, spec.URL, spec.Headers
+				shown.Why = s.Why
+				shown.Command, shown.Env = spec.Command, spec.Env
+				shown.Url, shown.UrlEnv, shown.HeadersEnv = env.Redact(spec.URL), spec.URLEnv, spec.Headers
 			}
 		}
 		page.Servers, page.NextPageToken, err = door.PageByName(req, all, (*cellwardv1.Server).GetName)
@@ -55,7 +58,9 @@ func (k *Keeper) ListTools(ctx context.Context, req *cellwardv1.ListToolsRequest
 
 // AddServer implements cellwardv1.ShelfServiceServer.
 func (k *Keeper) AddServer(ctx context.Context, req *cellwardv1.AddServerRequest) (*cellwardv1.Hold, error) {
-	spec, err := checked(manifest.Server{Name: req.Name, Command: req.Command, Env: req.Env, URL: req.Url, Headers: req.HeadersEnv})
+	spec, err := checked(manifest.Server{
+		Name: req.Name, Command: req.Command, Env: req.Env, URL: req.Url, URLEnv: req.UrlEnv, Headers: req.HeadersEnv,
+	})
 	if err != nil {
 		return nil, err
 	}

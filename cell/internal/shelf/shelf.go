@@ -15,9 +15,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/hold"
 	"github.com/cellward/cellward/cell/internal/manifest"
-	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/cell/internal/spell"
-	"github.com/cellward/cellward/cell/internal/weather"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -161,20 +159,4 @@ func Tried(tx *raftstore.Tx) bool {
 		}
 	}
 	return true
-}
-
-// WeatherService returns where the weather tool asks, if it is on.
-func WeatherService(tx *raftstore.Tx) (at weather.Service, on bool) {
-	w, err := weathers.Get(tx, "") // any fault but a missing row is kept by the transaction
-	return weather.Service{ForecastURL: w.GetForecastUrl(), GeocodingURL: w.GetGeocodingUrl()}, err == nil
-}
-
-// SetWeather turns the weather tool on or, given the zero Service, off.
-func SetWeather(tx *raftstore.Tx, cause record.Cause, at weather.Service) error {
-	if at == (weather.Service{}) {
-		weathers.Delete(tx, "")
-	} else {
-		weathers.Put(tx, &Weather{ForecastUrl: at.ForecastURL, GeocodingUrl: at.GeocodingURL})
-	}
-	return cause.Append(tx, "weather.set", "tools/weather", record.Subject{"forecast_url": at.ForecastURL, "geocoding_url": at.GeocodingURL})
 }

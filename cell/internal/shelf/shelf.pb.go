@@ -247,11 +247,14 @@ func (x *Tool) GetRepeatable() bool {
 
 // Weather is there if the weather tool is on.
 type Weather struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	ForecastUrl   string                 `protobuf:"bytes,1,opt,name=forecast_url,json=forecastUrl,proto3" json:"forecast_url,omitempty"`
-	GeocodingUrl  string                 `protobuf:"bytes,2,opt,name=geocoding_url,json=geocodingUrl,proto3" json:"geocoding_url,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state        protoimpl.MessageState `protogen:"open.v1"`
+	ForecastUrl  string                 `protobuf:"bytes,1,opt,name=forecast_url,json=forecastUrl,proto3" json:"forecast_url,omitempty"`
+	GeocodingUrl string                 `protobuf:"bytes,2,opt,name=geocoding_url,json=geocodingUrl,proto3" json:"geocoding_url,omitempty"`
+	// The variables that have those URLs, in their place.
+	ForecastUrlEnv  string `protobuf:"bytes,3,opt,name=forecast_url_env,json=forecastUrlEnv,proto3" json:"forecast_url_env,omitempty"`
+	GeocodingUrlEnv string `protobuf:"bytes,4,opt,name=geocoding_url_env,json=geocodingUrlEnv,proto3" json:"geocoding_url_env,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Weather) Reset() {
@@ -298,6 +301,20 @@ func (x *Weather) GetGeocodingUrl() string {
 	return ""
 }
 
+func (x *Weather) GetForecastUrlEnv() string {
+	if x != nil {
+		return x.ForecastUrlEnv
+	}
+	return ""
+}
+
+func (x *Weather) GetGeocodingUrlEnv() string {
+	if x != nil {
+		return x.GeocodingUrlEnv
+	}
+	return ""
+}
+
 var File_cell_internal_shelf_shelf_proto protoreflect.FileDescriptor
 
 const file_cell_internal_shelf_shelf_proto_rawDesc = "" +
@@ -324,10 +341,12 @@ const file_cell_internal_shelf_shelf_proto_rawDesc = "" +
 	"\twithdrawn\x18\b \x01(\bR\twithdrawn\x12\x1e\n" +
 	"\n" +
 	"repeatable\x18\t \x01(\bR\n" +
-	"repeatable\"Q\n" +
+	"repeatable\"\xa7\x01\n" +
 	"\aWeather\x12!\n" +
 	"\fforecast_url\x18\x01 \x01(\tR\vforecastUrl\x12#\n" +
-	"\rgeocoding_url\x18\x02 \x01(\tR\fgeocodingUrlB2Z0github.com/cellward/cellward/cell/internal/shelfb\x06proto3"
+	"\rgeocoding_url\x18\x02 \x01(\tR\fgeocodingUrl\x12(\n" +
+	"\x10forecast_url_env\x18\x03 \x01(\tR\x0eforecastUrlEnv\x12*\n" +
+	"\x11geocoding_url_env\x18\x04 \x01(\tR\x0fgeocodingUrlEnvB2Z0github.com/cellward/cellward/cell/internal/shelfb\x06proto3"
 
 var (
 	file_cell_internal_shelf_shelf_proto_rawDescOnce sync.Once

@@ -193,6 +193,24 @@ test("people enrol, take seats, and a grave act needs one's code and another's c
   await button(ada, "Leave your seat").click();
   await button(ada, "Take a seat").waitFor();
   await eventually("ada's seat is revoked", async () => (await house.door("seats")).seats.find((seat) => seat.person === "ada").revoked);
+
+  // A stranger's guesses do not lock her out of this browser.
+  const guess = { method: "POST", body: JSON.stringify({ person: "ada", code: "no" }) };
+  for (let i = 0; i < 5; i++) assert.equal((await fetch(`${house.nodes[0].url}/v1/seats`, guess)).status, 403);
+  assert.ok((await house.door("people")).people.find((person) => person.name === "ada").locked_until);
+  await ada.getByLabel("Name").fill("Ada");
+  await ada.getByLabel("Code").fill(codes.ada());
+  await button(ada, "Take a seat").click();
+
+  // With other masters, her enrolment of someone shows the hold that waits for them.
+  await ada.locator(".who", { hasText: "ada" }).waitFor();
+  await show(ada, "house/people");
+  await ada.getByLabel("Name").fill("eve");
+  await button(ada, "Enrol").click();
+  await sees(ada.locator(".enrolment"), /waits for a Yes from lin or owner/);
+  await inspect(ada, "enrol-held");
+  await button(ada, "Cancel").click();
+  await holdCount(0);
   await ada.close();
 });
 

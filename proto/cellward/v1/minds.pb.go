@@ -38,7 +38,9 @@ type Mind struct {
 	// Why it is unhealthy; empty unless it is. Only a seat at the universe is told.
 	Why string `protobuf:"bytes,8,opt,name=why,proto3" json:"why,omitempty"`
 	// The mind that answers in its place until it is healthy again.
-	StandIn       string `protobuf:"bytes,9,opt,name=stand_in,json=standIn,proto3" json:"stand_in,omitempty"`
+	StandIn string `protobuf:"bytes,9,opt,name=stand_in,json=standIn,proto3" json:"stand_in,omitempty"`
+	// The environment variable that has its URL, in place of `url`.
+	UrlEnv        string `protobuf:"bytes,10,opt,name=url_env,json=urlEnv,proto3" json:"url_env,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -132,6 +134,13 @@ func (x *Mind) GetWhy() string {
 func (x *Mind) GetStandIn() string {
 	if x != nil {
 		return x.StandIn
+	}
+	return ""
+}
+
+func (x *Mind) GetUrlEnv() string {
+	if x != nil {
+		return x.UrlEnv
 	}
 	return ""
 }
@@ -244,7 +253,7 @@ var File_cellward_v1_minds_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_minds_proto_rawDesc = "" +
 	"\n" +
-	"\x17cellward/v1/minds.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x16cellward/v1/asks.proto\x1a\x1cgoogle/api/annotations.proto\"\xda\x01\n" +
+	"\x17cellward/v1/minds.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x16cellward/v1/asks.proto\x1a\x1cgoogle/api/annotations.proto\"\xf3\x01\n" +
 	"\x04Mind\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03api\x18\x02 \x01(\tR\x03api\x12\x10\n" +
@@ -254,7 +263,9 @@ const file_cellward_v1_minds_proto_rawDesc = "" +
 	"\x05first\x18\x06 \x01(\bR\x05first\x12(\n" +
 	"\x05spend\x18\a \x01(\v2\x12.cellward.v1.SpendR\x05spend\x12\x10\n" +
 	"\x03why\x18\b \x01(\tR\x03why\x12\x19\n" +
-	"\bstand_in\x18\t \x01(\tR\astandIn\"N\n" +
+	"\bstand_in\x18\t \x01(\tR\astandIn\x12\x17\n" +
+	"\aurl_env\x18\n" +
+	" \x01(\tR\x06urlEnv\"N\n" +
 	"\x10ListMindsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +

@@ -37,6 +37,7 @@ type Server struct {
 	HeadersEnv    map[string]string `protobuf:"bytes,8,rep,name=headers_env,json=headersEnv,proto3" json:"headers_env,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	Approvers     []string          `protobuf:"bytes,9,rep,name=approvers,proto3" json:"approvers,omitempty"`
 	FourEyes      bool              `protobuf:"varint,10,opt,name=four_eyes,json=fourEyes,proto3" json:"four_eyes,omitempty"`
+	UrlEnv        string            `protobuf:"bytes,11,opt,name=url_env,json=urlEnv,proto3" json:"url_env,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -139,6 +140,13 @@ func (x *Server) GetFourEyes() bool {
 		return x.FourEyes
 	}
 	return false
+}
+
+func (x *Server) GetUrlEnv() string {
+	if x != nil {
+		return x.UrlEnv
+	}
+	return ""
 }
 
 type Tool struct {
@@ -350,8 +358,10 @@ type AddServerRequest struct {
 	Command []string `protobuf:"bytes,2,rep,name=command,proto3" json:"command,omitempty"`
 	Env     []string `protobuf:"bytes,3,rep,name=env,proto3" json:"env,omitempty"`
 	// Or a URL, with the name of the variable that has each header's value.
-	Url           string            `protobuf:"bytes,4,opt,name=url,proto3" json:"url,omitempty"`
-	HeadersEnv    map[string]string `protobuf:"bytes,5,rep,name=headers_env,json=headersEnv,proto3" json:"headers_env,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Url        string            `protobuf:"bytes,4,opt,name=url,proto3" json:"url,omitempty"`
+	HeadersEnv map[string]string `protobuf:"bytes,5,rep,name=headers_env,json=headersEnv,proto3" json:"headers_env,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// In place of a `url` that has a secret in it: the name of the variable that has that URL.
+	UrlEnv        string `protobuf:"bytes,6,opt,name=url_env,json=urlEnv,proto3" json:"url_env,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -419,6 +429,13 @@ func (x *AddServerRequest) GetHeadersEnv() map[string]string {
 		return x.HeadersEnv
 	}
 	return nil
+}
+
+func (x *AddServerRequest) GetUrlEnv() string {
+	if x != nil {
+		return x.UrlEnv
+	}
+	return ""
 }
 
 type RetireServerRequest struct {
@@ -679,7 +696,7 @@ var File_cellward_v1_shelf_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_shelf_proto_rawDesc = "" +
 	"\n" +
-	"\x17cellward/v1/shelf.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\"\xd2\x02\n" +
+	"\x17cellward/v1/shelf.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\"\xeb\x02\n" +
 	"\x06Server\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x12\n" +
@@ -692,7 +709,8 @@ const file_cellward_v1_shelf_proto_rawDesc = "" +
 	"headersEnv\x12\x1c\n" +
 	"\tapprovers\x18\t \x03(\tR\tapprovers\x12\x1b\n" +
 	"\tfour_eyes\x18\n" +
-	" \x01(\bR\bfourEyes\x1a=\n" +
+	" \x01(\bR\bfourEyes\x12\x17\n" +
+	"\aurl_env\x18\v \x01(\tR\x06urlEnv\x1a=\n" +
 	"\x0fHeadersEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xaa\x01\n" +
@@ -710,14 +728,15 @@ const file_cellward_v1_shelf_proto_rawDesc = "" +
 	"page_token\x18\x02 \x01(\tR\tpageToken\"l\n" +
 	"\x13ListServersResponse\x12-\n" +
 	"\aservers\x18\x01 \x03(\v2\x13.cellward.v1.ServerR\aservers\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xf3\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x8c\x02\n" +
 	"\x10AddServerRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\acommand\x18\x02 \x03(\tR\acommand\x12\x10\n" +
 	"\x03env\x18\x03 \x03(\tR\x03env\x12\x10\n" +
 	"\x03url\x18\x04 \x01(\tR\x03url\x12N\n" +
 	"\vheaders_env\x18\x05 \x03(\v2-.cellward.v1.AddServerRequest.HeadersEnvEntryR\n" +
-	"headersEnv\x1a=\n" +
+	"headersEnv\x12\x17\n" +
+	"\aurl_env\x18\x06 \x01(\tR\x06urlEnv\x1a=\n" +
 	"\x0fHeadersEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\")\n" +

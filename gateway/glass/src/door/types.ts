@@ -111,9 +111,18 @@ export type Body = {
   usd_today?: number;
   tokens_today?: Int64;
 };
-export type Server = { name: string; rung: string; why: string; command: string[]; url: string };
+export type Server = { name: string; rung: string; why: string; command: string[]; url: string; url_env: string };
 export type Tool = { name: string; rung: string; class: string; description: string };
-export type Mind = { name: string; api: string; url: string; model: string; spend: Spend | null; why: string; stand_in: string };
+export type Mind = {
+  name: string;
+  api: string;
+  url: string;
+  url_env: string;
+  model: string;
+  spend: Spend | null;
+  why: string;
+  stand_in: string;
+};
 export type Checkpoint = { did: string; size: Int64; root: string };
 export type Fact = { seq: Int64; kind: string; at: Time; chain: string[]; ref: string; subject: string };
 

@@ -10,6 +10,8 @@ function today({ mind, spend_today, usd_today, tokens_today }: Body) {
   return mind && `${dollars}${tokens} today`;
 }
 
+import { where } from "./shelf";
+
 export function Crew() {
   const list = useList<Body>("bodies", "bodies", "body hop");
   return (
@@ -49,9 +51,9 @@ export function Minds() {
     >
       {(minds) => (
         <ul class="rows">
-          {minds.map(({ name, api, model, url, spend, why, stand_in }) => (
+          {minds.map(({ name, api, model, url, url_env, spend, why, stand_in }) => (
             <Row key={name} name={name} states={[api, why && "unhealthy"]} side={spend && spent(spend)}>
-              <p>{[model, url].filter(Boolean).join(" at ")}</p>
+              <p>{[model, where(url, url_env)].filter(Boolean).join(" at ")}</p>
               {why && <p>{why}</p>}
               {stand_in && <p>Mind {stand_in} answers in its place.</p>}
             </Row>

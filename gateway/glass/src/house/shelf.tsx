@@ -4,6 +4,9 @@ import { Paged, Row } from "../parts/parts";
 import { brief } from "../parts/words";
 import { href } from "../route";
 
+/** Says where a server or a mind is: at a URL, or at the one that a variable has. */
+export const where = (url: string, variable: string) => (variable ? `the URL in $${variable}` : url);
+
 export function Shelf() {
   const servers = useList<Server>("servers", "servers", "server");
   const tools = useList<Tool>("tools", "tools", "server tool");
@@ -20,9 +23,9 @@ export function Shelf() {
       >
         {(page) => (
           <ul class="rows">
-            {page.map(({ name, rung, why, url, command }) => (
+            {page.map(({ name, rung, why, url, url_env, command }) => (
               <Row key={name} name={name} states={[rung]}>
-                <p>{url || command.join(" ")}</p>
+                <p>{where(url, url_env) || command.join(" ")}</p>
                 <p>{why}</p>
               </Row>
             ))}
