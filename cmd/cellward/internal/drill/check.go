@@ -181,6 +181,13 @@ func (fs findings) has(kind findingKind) bool {
 	return slices.ContainsFunc(fs, func(f finding) bool { return f.kind == kind })
 }
 
+// amendedTo reports whether a reply is the one that the client saw, with news from the ask's
+// home in place of its doubt. Only an ask that was stopped while it was away has such doubt.
+func (a *Ask) amendedTo(reply string) bool {
+	reason, doubt, _ := strings.Cut(a.Reply, "\n")
+	return a.Status == cancelled && strings.Contains(doubt, "may have been served") && strings.HasPrefix(reply, reason+"; ")
+}
+
 func (v *Verdict) checkAsk(a *Ask, origin, home *ledger) {
 	var fs findings
 	if a.Error != "" {
@@ -198,7 +205,7 @@ func (v *Verdict) checkAsk(a *Ask, origin, home *ledger) {
 		fs.add(lost, "cell %s acknowledged its stop and has it as %s", a.From, held.Status)
 	case a.Ended == 0:
 		fs.add(stuck, "its client never heard how it ended")
-	case held.Status != a.Status || held.Reply != a.Reply:
+	case held.Status != a.Status || held.Reply != a.Reply && !a.amendedTo(held.Reply):
 		fs.add(doubled, "it ended as %s %q, and then as %s %q", a.Status, a.Reply, held.Status, held.Reply)
 	}
 	// An ask that was stopped may never have reached its home.

@@ -111,6 +111,7 @@ func TestCheckFails(t *testing.T) {
 		{"a reply landed twice", func(r *run) { r.one.note("ask.replied", "b") }, 0, 1, "it was asked, replied, replied"},
 		{"a body answered twice", func(r *run) { r.two.note("ask.replied", "B") }, 0, 1, "the record of cell two says"},
 		{"a reply landed after a stop", func(r *run) { r.one.note("ask.replied", "c") }, 0, 1, "it was asked, cancelled, replied"},
+		{"a stop that left no doubt changed", func(r *run) { r.Asks[stoppedAsk].Reply = "stop" }, 0, 1, `it ended as cancelled "stop", and then`},
 		{"an ending changed", func(r *run) { r.Asks[localAsk].Reply = "else" }, 0, 1, `it ended as replied "else", and then`},
 		{"one is lost and another doubled", func(r *run) { r.one.forget("a"); r.one.note("ask.asked", "b") }, 1, 1, "asked, replied, asked"},
 
@@ -149,5 +150,13 @@ func TestCheckCountsMoreThanItSpellsOut(t *testing.T) {
 	}
 	if v := r.check(); v.Lost != asks || v.Broken != asks || len(v.Breaches) != shownBreaches {
 		t.Errorf("%d lost, %d broken, %d shown; want %d, %[4]d, %d", v.Lost, v.Broken, len(v.Breaches), asks, shownBreaches)
+	}
+}
+
+func TestOnlyNewsFromItsHomeMayAmendAStoppedAsk(t *testing.T) {
+	const doubt = "\nOutside the cell: the ask to echo@two may have been served there."
+	a := Ask{Status: cancelled, Reply: "stopped by ada" + doubt}
+	if !a.amendedTo("stopped by ada; cell two had served it") || a.amendedTo("stopped by lin; cell two had served it") {
+		t.Error("an amendment keeps the reason, and adds to it")
 	}
 }
