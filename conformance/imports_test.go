@@ -26,7 +26,7 @@ var mayImport = map[string][]string{
 
 // layers orders the kernel's packages. One may import only those of earlier layers.
 var layers = [][]string{
-	{"principal"},
+	{"principal", "spell"},
 	{"allowance", "cadence", "self", "door", "alarm", "storetest", "llm", "mcplink", "weather", "window", "pulse"},
 	{"env"},
 	{"manifest", "forward"},

@@ -22,7 +22,8 @@ func KindOf(words string, addressed bool, markerKinds func() []string) string {
 	if addressed || isQuestion(first, words[at:]) {
 		return Thought
 	}
-	if orders[first] || first == "keep" && !figureOfSpeech.MatchString(words[at:]) || first == "1" && numbered.MatchString(words[at:]) {
+	keeps := first == "keep" && !figureOfSpeech.MatchString(words[at:])
+	if orders[first] || keeps || first == "1" && numbered.MatchString(words[at:]) {
 		return Objective
 	}
 	return Thought

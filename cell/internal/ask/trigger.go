@@ -43,10 +43,12 @@ var (
 
 	exactClause = regexp.MustCompile(`^(?:(?:` + aMarker + `(?: ` + lands + `)? (?:or|and) )*` + aMarker + ` ` + lands +
 		`|(?:there (?:is|are|s)|(?:someone|anyone|i) (?:marks?|sets?)) (?:` + aMarker + ` or )*` + aMarker + `)$`)
-	qualifiedClause = regexp.MustCompile(`^(` + aMarker + `) (?:` + qualifier + ` .+ ` + lands + `|` + lands + ` ` + qualifier + ` .+)$`)
+	qualifiedClause = regexp.MustCompile(`^(` + aMarker + `) ` +
+		`(?:` + qualifier + ` .+ ` + lands + `|` + lands + ` ` + qualifier + ` .+)$`)
 
 	anyRedWatch = regexp.MustCompile(` watch(?:es)? (?:goes|go|turns?|is|are) red | red watch(?:es)? ` + lands + ` `)
-	oneRedWatch = regexp.MustCompile(`^ (?:(?:the )?watch (?:\S+ ){1,4}|the (?:\S+ ){1,4}watch |an? measurement )(?:goes|turns|is) red $`)
+	oneRedWatch = regexp.MustCompile(`^ (?:(?:the )?watch (?:\S+ ){1,4}|the (?:\S+ ){1,4}watch |an? measurement )` +
+		`(?:goes|turns|is) red $`)
 )
 
 // ReadTrigger returns the trigger that leads words. Its clause must say that a marker of a known kind lands, and no

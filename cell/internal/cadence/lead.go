@@ -130,7 +130,7 @@ func (s *schedule) request() (cursor, bool) {
 			return c, false
 		}
 		between := strings.TrimRight(c.text[from:c.done], ",:; ")
-		s.fail(fmt.Sprintf("%.64q cannot be part of a schedule: give the day and the time, then a comma, then what to do", between))
+		s.fail(fmt.Sprintf("%.64q cannot be part of a schedule: give the day and the time, a comma, and what to do", between))
 	}
 	return c, s.asks(c)
 }

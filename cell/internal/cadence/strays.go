@@ -2,7 +2,6 @@ package cadence
 
 import (
 	"fmt"
-	"strings"
 	"time"
 )
 
@@ -111,11 +110,16 @@ func (st strays) checkHere(w *walk) error {
 	case w.before.is("for", "since"): // "book a room for Friday at 3pm"
 		w.subordinate = true
 	case m.part == seasonPart && !w.before.is("from", "after", "on", "during") && !w.earlier.is("during", "over", "in"):
-	case m.certain, w.before.in(placers), w.earlier.in(placers) && w.before.is("the", "next"), w.before.isBreak(), m.after.is("only", "too"),
-		w.before.is("to") && w.earlier.is("up"):
+	case m.certain, w.isPlaced(), m.after.is("only", "too"):
 		return st.narrows(said)
 	}
 	return nil
+}
+
+// isPlaced reports whether what comes before the cursor makes a time the time to act.
+func (w *walk) isPlaced() bool {
+	return w.before.in(placers) || w.before.isBreak() ||
+		w.earlier.in(placers) && w.before.is("the", "next") || w.earlier.is("up") && w.before.is("to")
 }
 
 // fills reports whether a mention gives a part that the schedule leaves open.
@@ -132,7 +136,8 @@ func (w *walk) describes(m mention) bool {
 		return false
 	}
 	ends := m.after.kind != letters || m.after.in(narrowers) || m.after.in(prepositions)
-	return w.before.in(articles) && !(ends && w.earlier.in(placers)) || w.before.is("last") && !w.earlier.is("the")
+	placed := ends && w.earlier.in(placers) // "on the weekend"
+	return w.before.in(articles) && !placed || w.before.is("last") && !w.earlier.is("the")
 }
 
 // isParticiple reports whether the token is such as the "billed" of "billed monthly".
@@ -229,7 +234,7 @@ func (st strays) narrows(said string) error {
 	if st.marker {
 		return fmt.Errorf("%.64q cannot narrow %.64q, which stands until it is stopped: leave it out, %s", said, st.said, orQuote)
 	}
-	return fmt.Errorf("%.64q cannot narrow %.64q, since %s; leave it out, %s", strings.TrimSpace(said), st.said, noLimits, orQuote)
+	return fmt.Errorf("%.64q cannot narrow %.64q, since %s; or else leave it out, %s", said, st.said, noLimits, orQuote)
 }
 
 func (st strays) apart(said string, p part) error {
@@ -244,5 +249,6 @@ func (st strays) apart(said string, p part) error {
 	case p == dayOfWeekPart:
 		example = "every Friday at 09:00"
 	}
-	return fmt.Errorf("%.64q stands apart from %.64q: write the whole schedule first, as in %q, %s", said, st.said, example, orQuote)
+	return fmt.Errorf("%.64q stands apart from %.64q: write the whole schedule first, as in %q, %s",
+		said, st.said, example, orQuote)
 }

@@ -2,7 +2,10 @@ package cadence
 
 import (
 	"math/bits"
+	"strings"
 	"time"
+
+	"github.com/cellward/cellward/cell/internal/spell"
 )
 
 // A timer has what the words of a single moment say of its day. Its time of day and its zone are in its reader, and so
@@ -26,7 +29,7 @@ const (
 	whichDay = `name the day, as in "on Monday at 09:00" or "on 2026-03-20"`
 )
 
-var nearDays = map[string]int{"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1, "tmrw": 1, "tommorow": 1, "tomorow": 1}
+var nearDays = map[string]int{"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1, "tmrw": 1}
 
 // readTimer reports whether the words at the cursor name a single moment, and if so passes them.
 func (s *schedule) readTimer() bool {
@@ -122,6 +125,10 @@ func (s *schedule) nearDay(t *timer) bool {
 		s.part = dayParts["night"]
 	}
 	days, ok := lookup(nearDays, s.token())
+	if !ok && s.kind == letters && len(s.token()) < maxWord && s.token()[0]|0x20 == 't' {
+		days = 1
+		ok = spell.Nearest(strings.ToLower(s.token()), []string{"tomorrow"}) != "" && !s.is("tomorrows")
+	}
 	t.days = days
 	s.next()
 	return ok

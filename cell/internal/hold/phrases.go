@@ -15,9 +15,10 @@ const listedHolds = 20
 const (
 	showOrList = `(?:show|list|get)(?: me)?(?: the| all| all the)? `
 	theHolds   = `(?:(?:open|pending|current|outstanding) )?(?:holds?|approvals)`
-	whatIs     = `(?:what(?:'s|s| is)|is there anything|is anything|anything|(?:what|which) holds are|` + showOrList + `what(?:'s| is))`
-	waiting    = `(?: still)? (?:waiting(?: for| on)?|awaiting|pending)`
-	myTurn     = `(?:me|my (?:approval|yes|confirmation|decision|sign-off|ok))`
+	whatIs     = `(?:what(?:'s|s| is)|is there anything|is anything|anything|(?:what|which) holds are|` +
+		showOrList + `what(?:'s| is))`
+	waiting = `(?: still)? (?:waiting(?: for| on)?|awaiting|pending)`
+	myTurn  = `(?:me|my (?:approval|yes|confirmation|decision|sign-off|ok))`
 )
 
 // Phrases returns what can be said about holds.
@@ -35,7 +36,8 @@ func (il *Interlock) Phrases() []ask.Phrase {
 		Parse: ask.Pattern(`(?:` + whatIs + `|(?:` + showOrList + `)?holds)` + waiting + ` ` + myTurn +
 			`|(?:` + showOrList + `|what are )?my ` + theHolds + `|(?:` + showOrList + `)?holds for me` +
 			`|(?:what needs|does anything need|which holds need) ` + myTurn +
-			`|(?:what (?:do i (?:need|have) to|should i|must i|can i)|do i (?:need|have) (?:to|anything to)|(?:is there )?anything (?:for me )?to) ` +
+			`|(?:what (?:do i (?:need|have) to|should i|must i|can i)|` +
+			`do i (?:need|have) (?:to|anything to)|(?:is there )?anything (?:for me )?to) ` +
 			`approve(?: anything)?`),
 		Do: func(tx *raftstore.Tx, a *ask.Ask, _ []string) error { return il.sayPending(tx, a, true) },
 	}}
