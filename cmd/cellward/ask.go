@@ -96,10 +96,11 @@ func printReply(p *printer, a *cellwardv1.Ask) error {
 }
 
 // outcome is nil for an ask that was replied to. waitErr is why the wait for it ended early.
-func outcome(a *cellwardv1.Ask, waitErr error) error {
+func (s session) outcome(a *cellwardv1.Ask, waitErr error) error {
 	switch code := status.Code(waitErr); {
 	case code == codes.DeadlineExceeded, code == codes.Canceled:
-		return fmt.Errorf("stopped waiting; the ask is %s and goes on: see `cellward show %s`, or end it with `cellward stop %[2]s`", a.Status, a.Id)
+		return fmt.Errorf("stopped waiting; the ask is %s and goes on: see `%s`, or end it with `%s`",
+			a.Status, s.where.command("show", a.Id), s.where.command("stop", a.Id))
 	case waitErr != nil:
 		return fmt.Errorf("lost sight of ask %s: %w", a.Id, waitErr)
 	case a.Status != "replied":

@@ -45,7 +45,8 @@ func newBodyReturn() *cobra.Command {
 	}, func(ctx context.Context, s session, args []string) (*cellwardv1.Hold, error) {
 		n, err := strconv.ParseUint(strings.TrimPrefix(args[1], "v"), 10, 32)
 		if err != nil {
-			return nil, usagef("the version is a number, as `cellward body versions %s` lists them; %q is not", args[0], args[1])
+			return nil, usagef("the version is a number, as `%s` lists them; %q is not",
+				s.where.command("body", "versions", args[0]), args[1])
 		}
 		return s.ReturnBody(ctx, &cellwardv1.ReturnBodyRequest{Name: args[0], Version: uint32(n)})
 	})

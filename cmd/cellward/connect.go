@@ -84,7 +84,7 @@ func (w *whereFlags) again(sameSeat bool) string {
 		if value == "" || name == "seat-file" && !sameSeat {
 			continue
 		}
-		fmt.Fprintf(&flags, " --%s %s", name, shellWord(value))
+		fmt.Fprintf(&flags, " --%s %s", name, shellWord(terminal.Printable(value)))
 	}
 	return flags.String()
 }
@@ -107,7 +107,7 @@ func pasteable(args ...string) string {
 }
 
 // plainWord is what a shell takes as it is.
-var plainWord = regexp.MustCompile(`^[\w./:,@=+-]+$`)
+var plainWord = regexp.MustCompile(`^[\w./:,@+-][\w./:,@=+-]*$`)
 
 // shellWord returns text as one word of a shell's command line.
 func shellWord(text string) string {

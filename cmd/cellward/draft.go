@@ -56,7 +56,8 @@ the file of each world that it names, unless an earlier revision had the same on
 		} else if err != nil {
 			return err
 		}
-		return s.say(d, "Revision %d of %s is on the bench. Try it with `cellward draft put-to-work %[2]s%s`.", d.Revision, d.Name, s.where.again(true))
+		return s.say(d, "Revision %d of %s is on the bench. Try it with `%s`.",
+			d.Revision, d.Name, s.where.command("draft", "put-to-work", d.Name))
 	})
 	cmd.Flags().StringVarP(&file, "file", "f", "", "the template, in YAML or JSON; - is standard input")
 	cmd.Flags().StringVar(&scope, "scope", "", "the level of a new agent's draft (default: the seat's own)")

@@ -56,7 +56,7 @@ func (s session) follow(ctx context.Context, a *cellwardv1.Ask, journey io.Write
 	if typed {
 		return nil
 	}
-	return errors.Join(printReply(s.printer, a), outcome(a, err))
+	return errors.Join(printReply(s.printer, a), s.outcome(a, err))
 }
 
 // tellOfHold prints a hold that waits on a person, unless it was shown in that
@@ -64,10 +64,10 @@ func (s session) follow(ctx context.Context, a *cellwardv1.Ask, journey io.Write
 func (s session) tellOfHold(ctx context.Context, w io.Writer, id string, shown map[string]bool) {
 	h, err := s.GetHold(ctx, &cellwardv1.GetHoldRequest{Id: id})
 	if err != nil {
-		fmt.Fprintf(w, "  see `cellward show %s%s`\n", oneLine(id), oneLine(s.where.again(true)))
+		fmt.Fprintf(w, "  see `%s`\n", s.where.command("show", id))
 		return
 	}
-	if key := h.Id + " " + h.Status; !shown[key] && s.nextCommand(h) != "" {
+	if key := h.Id + " " + h.Status; !shown[key] && (h.Status == holdOpen || h.Status == holdUnknown) {
 		shown[key] = true
 		var whole strings.Builder // in one write, since several asks may share a terminal
 		s.printHold(&whole, h)

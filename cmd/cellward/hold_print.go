@@ -58,24 +58,29 @@ func (s session) printHold(w io.Writer, h *cellwardv1.Hold) {
 		line("waits for", strings.TrimPrefix(h.Why, "it waits for "))
 		line("expires", localTime(h.ExpiresAt))
 	}
-	line("next", s.nextCommand(h))
+	// Every line has a label, so that pasting the whole of this runs none of them.
+	next := func(label, command string) { fmt.Fprintf(w, "  %-10s %s\n", label, command) }
+	switch h.Status {
+	case holdOpen:
+		next("next", s.yesCommand(h))
+	case holdUnknown:
+		next("if it ran", s.where.command("resolve", h.Id, "--ran"))
+		next("if not", s.where.command("resolve", h.Id, "--not-run"))
+		next("to retry", s.where.command("resolve", h.Id, "--retry"))
+	}
 }
 
-// nextCommand returns the command that takes a hold onward, if any does.
-func (s session) nextCommand(h *cellwardv1.Hold) string {
-	switch h.Status {
-	case holdUnknown:
-		// Pasted whole, this must choose nothing: a shell would run the first of "a|b".
-		return "cellward resolve " + h.Id + s.where.again(true) + " (--ran, --not-run or --retry)"
-	case holdOpen:
-		command := "cellward yes " + h.Id
-		if len(h.Needs) == 0 {
-			return command + s.where.again(true)
-		}
-		if h.Needs[0].What == "code" {
-			command += " --code CODE"
-		}
-		return command + s.where.again(slices.Contains(h.Needs[0].From, s.sitter.name))
+// yesCommand returns the command for whoever an open hold waits for next.
+func (s session) yesCommand(h *cellwardv1.Hold) string {
+	args := []string{"yes", h.Id}
+	if len(h.Needs) == 0 {
+		return s.where.command(args...)
 	}
-	return ""
+	if h.Needs[0].What == "code" {
+		args = append(args, "--code", "CODE")
+	}
+	if slices.Contains(h.Needs[0].From, s.sitter.name) {
+		return s.where.command(args...)
+	}
+	return s.where.commandForAnother(args...)
 }

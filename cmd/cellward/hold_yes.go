@@ -62,9 +62,10 @@ func (s session) lacking(ctx context.Context, h *cellwardv1.Hold, code string) s
 	case h.Needs[0].What != "code":
 		return ""
 	case s.unenrolled(ctx, me):
-		return fmt.Sprintf("a grave act needs an authenticator, and %s has none; run `cellward enroll %[1]s` first", me)
+		return fmt.Sprintf("a grave act needs an authenticator, and %s has none; run `%s` first",
+			me, s.where.command("enroll", me))
 	case code == "":
-		return "a grave act needs your authenticator's code: `" + s.nextCommand(h) + "`"
+		return "a grave act needs your authenticator's code: `" + s.yesCommand(h) + "`"
 	}
 	return ""
 }
@@ -87,7 +88,7 @@ func (s session) printHoldAndOutcome(ctx context.Context, w io.Writer, h *cellwa
 	// The Yes stands whether or not this can be read: the act may have ended the caller's own seat.
 	switch a, err := s.GetAsk(ctx, &cellwardv1.GetAskRequest{Id: h.AskId}); {
 	case err != nil, !client.Ended(a):
-		fmt.Fprintf(w, "See what comes of it with `cellward show %s%s`.\n", oneLine(h.AskId), oneLine(s.where.again(true)))
+		fmt.Fprintf(w, "See what comes of it with `%s`.\n", s.where.command("show", h.AskId))
 	case a.Status == "replied":
 		fmt.Fprintln(w, terminal.Printable(a.Reply))
 	default:

@@ -148,5 +148,5 @@ func (s session) waitingHolds(ctx context.Context) (string, error) {
 	if counts == nil {
 		return "", nil
 	}
-	return "Holds: " + strings.Join(counts, ", ") + ". See `cellward holds" + s.where.again(true) + "`.", nil
+	return "Holds: " + strings.Join(counts, ", ") + ". See `" + s.where.command("holds") + "`.", nil
 }

@@ -38,7 +38,8 @@ This is refused if that node, or one on its --join list, already belongs to a ce
 		if len(silent) > 0 {
 			fmt.Fprintf(cmd.ErrOrStderr(), "No node answered at %s. That is fine if they are yet to start. If they hold an earlier cell %s, this is a second one: stop this node, empty its directory and start those.\n", terminal.Printable(strings.Join(silent, ", ")), name)
 		}
-		return out.say(map[string]string{"cell": name}, "Cell %s is founded. Take a seat with `cellward login --secret-file %s`.", name, secretFile)
+		return out.say(map[string]string{"cell": name}, "Cell %s is founded. Take a seat with `%s`.",
+			name, pasteable("login", "--secret-file", secretFile))
 	}
 	return cmd
 }

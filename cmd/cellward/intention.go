@@ -46,7 +46,7 @@ func newIntentionLs() *cobra.Command {
 		defer mentionRest(s.cmd, all.NextPageToken)
 		return s.result(all, func(w io.Writer) {
 			if len(all.Intentions) == 0 {
-				fmt.Fprintln(w, "No intentions. Stand one with `cellward ask echo, every 5 seconds, say the time`.")
+				fmt.Fprintf(w, "No intentions. Stand one with `%s`.\n", s.where.command("ask", "echo, every 5 seconds, say the time"))
 				return
 			}
 			rows := [][]string{{"ID", "STATUS", "BY", "RUNS", "NEXT", "WORDS"}}
@@ -100,7 +100,8 @@ func newIntentionAdd() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return s.say(in, "Intention %s stands. Next: %s. Rest it with `cellward intention rest %[1]s%[3]s`.", in.Id, wakes(in), s.where.again(true))
+		return s.say(in, "Intention %s stands. Next: %s. Rest it with `%s`.",
+			in.Id, wakes(in), s.where.command("intention", "rest", in.Id))
 	})
 	f := cmd.Flags()
 	f.StringVar(&req.Cadence, "cadence", "", `when it wakes: "every weekday at 09:00 in Europe/Oslo", "in 20 minutes", or a cron line`)

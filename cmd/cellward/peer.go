@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/cellward/cellward/cell"
+	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
@@ -44,13 +45,13 @@ func newPeerLs() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return s.result(page, func(w io.Writer) { printPeers(w, page.Peers) })
+		return s.result(page, func(w io.Writer) { s.printPeers(w, page.Peers) })
 	})
 }
 
-func printPeers(w io.Writer, peers []*cellwardv1.Peer) {
+func (s session) printPeers(w io.Writer, peers []*cellwardv1.Peer) {
 	if len(peers) == 0 {
-		fmt.Fprintln(w, "No peers. Add one with `cellward peer add NAME=HOST:PORT`.")
+		fmt.Fprintf(w, "No peers. Add one with `%s`.\n", s.where.command("peer", "add", "NAME=HOST:PORT"))
 		return
 	}
 	rows := [][]string{{"PEER", "STATE", "UNANSWERED", "PARKED", "DID"}}
@@ -58,20 +59,23 @@ func printPeers(w io.Writer, peers []*cellwardv1.Peer) {
 	for _, p := range peers {
 		rows = append(rows, []string{p.Name, p.State, fmt.Sprint(p.Unanswered), fmt.Sprint(p.Parked), p.Did})
 		if p.CutUntil != nil {
-			notes = append(notes, fmt.Sprintf("%s: cut until %s; `cellward peer heal %[1]s` ends that.", p.Name, localTime(p.CutUntil)))
+			notes = append(notes, fmt.Sprintf("%s: cut until %s; `%s` ends that.",
+				p.Name, localTime(p.CutUntil), s.where.command("peer", "heal", p.Name)))
 		} else if p.Why != "" && p.OfferedDid == "" {
-			notes = append(notes, p.Name+": "+p.Why)
+			notes = append(notes, p.Name+": "+oneLine(p.Why))
 		}
 		if p.OfferedDid != "" {
-			notes = append(notes, fmt.Sprintf("%s: another key answers at its address. If its operator confirms it: `cellward peer accept %[1]s %s`", p.Name, p.OfferedDid))
+			notes = append(notes, fmt.Sprintf("%s: another key answers at its address. If its operator confirms it: `%s`",
+				p.Name, s.where.command("peer", "accept", p.Name, p.OfferedDid)))
 		}
 		if p.Alarm != "" {
-			notes = append(notes, fmt.Sprintf("%s: ALARM: %s. Once you know why: `cellward peer accept %[1]s %[3]s`", p.Name, p.Alarm, p.Did))
+			notes = append(notes, fmt.Sprintf("%s: ALARM: %s. Once you know why: `%s`",
+				p.Name, oneLine(p.Alarm), s.where.command("peer", "accept", p.Name, p.Did)))
 		}
 	}
 	table(w, rows)
 	for _, note := range notes {
-		fmt.Fprintln(w, oneLine(note))
+		fmt.Fprintln(w, terminal.Printable(note))
 	}
 }
 
@@ -109,7 +113,8 @@ func newPeerCut() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return s.say(p, "The seam to cell %s is cut for %s. Asks park until then, or until `cellward peer heal %[1]s`.", p.Name, length)
+		return s.say(p, "The seam to cell %s is cut for %s. Asks park until then, or until `%s`.",
+			p.Name, length, s.where.command("peer", "heal", p.Name))
 	})
 	cmd.Flags().DurationVar(&length, "for", 30*time.Second, "how long the cut lasts")
 	return cmd

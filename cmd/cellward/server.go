@@ -37,7 +37,7 @@ func newServerLs() *cobra.Command {
 		}
 		return s.result(&cellwardv1.ListServersResponse{Servers: servers}, func(w io.Writer) {
 			if len(servers) == 0 {
-				fmt.Fprintln(w, "The shelf is empty. Add a server with `cellward server add`.")
+				fmt.Fprintf(w, "The shelf is empty. Add a server with `%s`.\n", s.where.command("server", "add", "URL"))
 				return
 			}
 			rows := [][]string{{"SERVER", "RUNG", "AT", "NOTE"}}

@@ -33,12 +33,12 @@ func newStatus() *cobra.Command {
 			}
 			table(w, rows)
 			fmt.Fprintln(w)
-			printPeers(w, c.Peers)
+			s.printPeers(w, c.Peers)
 			if len(troubles) > 0 {
 				fmt.Fprintf(w, "\n%s\n", strings.Join(troubles, "\n"))
 			}
 			if holds != "" {
-				fmt.Fprintf(w, "\n%s\n", oneLine(holds))
+				fmt.Fprintf(w, "\n%s\n", holds)
 			}
 		})
 	})

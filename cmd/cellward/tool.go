@@ -33,7 +33,7 @@ func newToolLs() *cobra.Command {
 		}
 		return s.result(&cellwardv1.ListToolsResponse{Tools: tools}, func(w io.Writer) {
 			if len(tools) == 0 {
-				fmt.Fprintln(w, "No tools. `cellward server ls` shows how the servers stand.")
+				fmt.Fprintf(w, "No tools. `%s` shows how the servers stand.\n", s.where.command("server", "ls"))
 				return
 			}
 			rows := [][]string{{"TOOL", "CLASS", "VERSION", "RUNG", "DESCRIPTION"}}

@@ -43,7 +43,7 @@ func newTree() *cobra.Command {
 				fmt.Fprintln(w, "No markers.")
 			}
 			for _, m := range roots {
-				printMarker(w, m, "", "")
+				s.printMarker(w, m, "", "")
 			}
 		})
 	})
@@ -55,7 +55,7 @@ func newTree() *cobra.Command {
 }
 
 // printMarker prints a marker after branch, and all beneath it after indent.
-func printMarker(w io.Writer, m *cellwardv1.Marker, branch, indent string) {
+func (s session) printMarker(w io.Writer, m *cellwardv1.Marker, branch, indent string) {
 	about := strings.Trim(m.Status+", "+m.By, ", ")
 	fmt.Fprintf(w, "%s%s %s: %s", branch, oneLine(m.Kind), oneLine(m.Id), shorten(m.Words, 80))
 	if about != "" {
@@ -64,23 +64,23 @@ func printMarker(w io.Writer, m *cellwardv1.Marker, branch, indent string) {
 	fmt.Fprintln(w)
 	var notes []string
 	if m.Stop != "" {
-		notes = append(notes, "stop: "+m.Stop)
+		notes = append(notes, "stop: "+oneLine(m.Stop)+s.where.again(true))
 	}
 	if m.More {
-		notes = append(notes, "more: cellward tree "+m.Id)
+		notes = append(notes, "more: "+s.where.command("tree", m.Id))
 	}
 	for _, note := range notes {
 		stem := "│  "
 		if len(m.Children) == 0 {
 			stem = "   "
 		}
-		fmt.Fprintln(w, indent+stem+oneLine(note))
+		fmt.Fprintln(w, indent+stem+note)
 	}
 	for i, child := range m.Children {
 		if i < len(m.Children)-1 {
-			printMarker(w, child, indent+"├─ ", indent+"│  ")
+			s.printMarker(w, child, indent+"├─ ", indent+"│  ")
 		} else {
-			printMarker(w, child, indent+"└─ ", indent+"   ")
+			s.printMarker(w, child, indent+"└─ ", indent+"   ")
 		}
 	}
 }

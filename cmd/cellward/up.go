@@ -81,7 +81,11 @@ Ctrl-C stops every node. Run again, it reopens the same cells.`,
 		if err := up(cmd.Context(), house, dir, out); cmd.Context().Err() == nil {
 			return err
 		}
-		fmt.Fprintln(cmd.ErrOrStderr(), "\nStopping. Run `cellward up` again to reopen the same cells.")
+		again := []string{"up"}
+		if cmd.Flags().Changed("dir") {
+			again = append(again, "--dir", dir)
+		}
+		fmt.Fprintf(cmd.ErrOrStderr(), "\nStopping. Run `%s` again to reopen the same cells.\n", pasteable(again...))
 		return nil
 	}
 	return cmd

@@ -71,7 +71,8 @@ func claimLayout(dir string, want layout, given func(flag string) bool) (lock *o
 
 func mergeLayout(dir string, want layout, given func(flag string) bool) (layout, error) {
 	if name, _, _ := cell.Inspect(dir); name != "" {
-		return want, fmt.Errorf("%s holds one node of cell %s; run it with `cellward serve --dir %[1]s`, or give another --dir", dir, name)
+		return want, fmt.Errorf("%s holds one node of cell %s; run it with `%s`, or give another --dir",
+			dir, name, pasteable("serve", "--dir", dir))
 	}
 	var had layout
 	path := filepath.Join(dir, layoutFile)

@@ -24,7 +24,7 @@ func newWebhook() *cobra.Command {
 				address = "the URL in $" + hook.UrlEnv
 			}
 			if address == "" {
-				fmt.Fprintln(w, "No webhook. Name one with `cellward webhook set URL`.")
+				fmt.Fprintf(w, "No webhook. Name one with `%s`.\n", s.where.command("webhook", "set", "URL"))
 				return
 			}
 			rows := [][]string{{"webhook", address}, {"notices owed", fmt.Sprint(hook.Owed)}}

@@ -61,7 +61,8 @@ such as scout or librarian@two, person:NAME, policy:first-valid or, by default, 
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(s.cmd.ErrOrStderr(), "World %s has started. See it with `cellward world show %[1]s`, and end it early with `cellward stop %[1]s`.\n", w.Id)
+		fmt.Fprintf(s.cmd.ErrOrStderr(), "World %s has started. See it with `%s`, and end it early with `%s`.\n",
+			w.Id, s.where.command("world", "show", w.Id), s.where.command("stop", w.Id))
 		if noWait {
 			return s.say(w, "%s", w.Id)
 		}
@@ -70,7 +71,7 @@ such as scout or librarian@two, person:NAME, policy:first-valid or, by default, 
 				return fmt.Errorf("lost sight of world %s, which goes on: %w", id, err)
 			}
 		}
-		if err := s.result(w, func(out io.Writer) { printWorld(out, w) }); err != nil || w.Status == "finished" {
+		if err := s.result(w, func(out io.Writer) { s.printWorld(out, w) }); err != nil || w.Status == "finished" {
 			return err
 		}
 		return fmt.Errorf("the world has %s", w.Status)
@@ -99,7 +100,7 @@ func newWorldLs() *cobra.Command {
 		}
 		return s.result(&cellwardv1.ListWorldsResponse{Worlds: worlds}, func(out io.Writer) {
 			if len(worlds) == 0 {
-				fmt.Fprintln(out, "No worlds. Start one with `cellward world start FILE`.")
+				fmt.Fprintf(out, "No worlds. Start one with `%s`.\n", s.where.command("world", "start", "FILE"))
 				return
 			}
 			rows := [][]string{{"ID", "WORLD", "LEVEL", "STATUS", "ROUND", "WINNER"}}
@@ -124,7 +125,7 @@ func newWorldShow() *cobra.Command {
 			return err
 		}
 		return s.result(w, func(out io.Writer) {
-			printWorld(out, w)
+			s.printWorld(out, w)
 			var rows [][]string
 			for _, frame := range latest.Frames {
 				for _, name := range w.Variables {
@@ -138,18 +139,20 @@ func newWorldShow() *cobra.Command {
 	})
 }
 
-func printWorld(out io.Writer, w *cellwardv1.World) {
+func (s session) printWorld(out io.Writer, w *cellwardv1.World) {
 	if w.Status == "finished" {
 		fmt.Fprintln(out, oneLine(w.Summary))
 	} else {
 		fmt.Fprintln(out, oneLine(fmt.Sprintf("%s (seed %d) is %s, after round %d. %s", w.Name, w.Seed, w.Status, w.Round, w.Summary)))
 	}
 	if w.Passed > 0 {
-		fmt.Fprintf(out, "Turns that passed on a late or invalid answer: %d. `cellward tree` shows their asks.\n", w.Passed)
+		fmt.Fprintf(out, "Turns that passed on a late or invalid answer: %d. `%s` shows their asks.\n",
+			w.Passed, s.where.command("tree"))
 	}
 	for _, turn := range w.Turns {
-		fmt.Fprintln(out, oneLine(fmt.Sprintf("It is the turn of %s, played by %s, until %s: %s. `cellward show %s` has what it sees.",
-			turn.Entity, turn.Player, localTime(turn.DueAt), strings.Join(turn.ValidActions, ", "), turn.AskId)))
+		whose := fmt.Sprintf("It is the turn of %s, played by %s, until %s: %s.",
+			turn.Entity, turn.Player, localTime(turn.DueAt), strings.Join(turn.ValidActions, ", "))
+		fmt.Fprintf(out, "%s `%s` has what it sees.\n", oneLine(whose), s.where.command("show", turn.AskId))
 	}
 }
 
@@ -164,7 +167,7 @@ func newWorldPlay() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return s.say(w, "Played. See what came of it with `cellward world show %s`.", w.Id)
+		return s.say(w, "Played. See what came of it with `%s`.", s.where.command("world", "show", w.Id))
 	})
 	cmd.Flags().StringVar(&req.Entity, "entity", "", "whose turn to play, if you have more than one due")
 	cmd.Flags().StringVar(&req.Target, "target", "", "the entity that the action is aimed at")
@@ -186,7 +189,8 @@ func newWorldExport() *cobra.Command {
 		if err := private.Write(file, []byte(res.Recording+"\n")); err != nil {
 			return err
 		}
-		return s.say(map[string]string{"file": file, "state_hash": res.StateHash}, "`cellward world replay %s` plays it again, to the state hash %s.", file, res.StateHash)
+		return s.say(map[string]string{"file": file, "state_hash": res.StateHash},
+			"`%s` plays it again, to the state hash %s.", pasteable("world", "replay", file), res.StateHash)
 	})
 	cmd.Flags().StringVarP(&file, "output", "o", "", "write to this file, and not to standard output")
 	return cmd
