@@ -83,6 +83,14 @@ test("the chip reads the kind and flips, and an address completes", async () => 
     await button(page, `Kind: ${kind}. Change it`).click();
     await box.fill("");
   }
+  for (const [words, hint] of [
+    ["echo, pay it, billed monthly", "Served once, now"],
+    ["echo, tomorrow at 9am in Europe/Oslo, say hi", "at 09:00 in Europe/Oslo"],
+    ["eco, hello", "did you mean echo?"],
+  ]) {
+    await box.fill(words);
+    await sees(page.locator(".composer .hint"), hint);
+  }
   await box.fill("echo, every 5 seconds, say hi");
   await button(page, "Kind: intention. Change it").click();
   await button(page, "Send").click();
