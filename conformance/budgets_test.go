@@ -77,7 +77,7 @@ func TestCallsThatFailAreStoppedOrAreLostAreMeteredByEstimate(t *testing.T) {
 	}
 	failed := c.wantEnd(c.file("clerk, fail"), "failed", "got no answer")
 
-	stopped := c.file("clerk, stop this")
+	stopped := c.file("clerk, think hard")
 	inFlight(2)
 	must(c.StopAsk(t.Context(), &cellwardv1.StopAskRequest{Id: stopped.Id}))
 	eventually(t, "the stopped call is metered", func() bool { return c.get(stopped).Spend != nil })
