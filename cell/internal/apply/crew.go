@@ -13,6 +13,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/mind"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/cell/internal/self"
+	"github.com/cellward/cellward/cell/internal/shelf"
 	"github.com/cellward/cellward/cell/internal/studio"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -52,7 +53,8 @@ func (d *diff) minds() error {
 		default:
 			continue
 		}
-		d.add("minds/"+spec.Name, consequential(words), func(tx *raftstore.Tx, cause record.Cause) error {
+		terms := consequential(words).GraveSince(shelf.Diversion(d.tx, spec.Address(), spec.KeyEnv))
+		d.add("minds/"+spec.Name, terms, func(tx *raftstore.Tx, cause record.Cause) error {
 			// The critic has nothing to answer an improvement with until the cell has a mind.
 			critic := manifest.Member{Name: body.Critic, Scope: string(d.cell.Scope), Interests: []string{"improvement"}}
 			return errors.Join(mind.Put(tx, cause, spec, spec.Name == first), d.intentions.Assign(tx, cause, critic))

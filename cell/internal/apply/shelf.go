@@ -60,19 +60,18 @@ func (d *diff) server(spec manifest.Server) {
 	ref, way := "servers/"+spec.Name, shelf.DescribeWay(spec)
 	switch {
 	case s == nil:
-		add(ref, shelf.ReachingTerms(spec, fmt.Sprintf("Put server %s on the shelf, %s.", spec.Name, way)))
+		add(ref, shelf.ReachingTerms(d.tx, spec, fmt.Sprintf("Put server %s on the shelf, %s.", spec.Name, way)))
 	case !same:
-		add(ref, shelf.ReachingTerms(spec, fmt.Sprintf("Replace server %s with one %s. The holds on its tools are void.", spec.Name, way)))
+		add(ref, shelf.ReachingTerms(d.tx, spec, fmt.Sprintf("Replace server %s with one %s. The holds on its tools are void.", spec.Name, way)))
 	case s.Rung == shelf.Retired:
-		add(ref, shelf.ReachingTerms(spec, fmt.Sprintf("Restore server %s, %s.", spec.Name, way)))
+		add(ref, shelf.ReachingTerms(d.tx, spec, fmt.Sprintf("Restore server %s, %s.", spec.Name, way)))
 	}
 	if spec.Timeout != was.Timeout {
 		add(ref, consequential(fmt.Sprintf("Give a call to server %s at most %s.", spec.Name, shelf.TimeoutOf(spec))))
 	}
 	if !slices.Equal(spec.Approvers, was.Approvers) || spec.FourEyes != was.FourEyes {
-		loosens := hold.Loosens(was.Approvers, spec.Approvers) || was.FourEyes && !spec.FourEyes
 		words := fmt.Sprintf("For the tools of %s, take the Yes of %s.", spec.Name, hold.DescribeApprovers(spec.Approvers, spec.FourEyes))
-		add(ref, hold.Terms{Class: hold.GraveIf(loosens), Words: words})
+		add(ref, hold.Terms{Class: hold.GraveIf(shelf.Loosens(was, spec)), Words: words})
 	}
 	tools := slices.Concat(slices.Collect(maps.Keys(was.Classes)), slices.Collect(maps.Keys(spec.Classes)))
 	for _, tool := range slices.Compact(slices.Sorted(slices.Values(tools))) {

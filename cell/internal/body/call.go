@@ -59,7 +59,7 @@ func (r *run) call(tx *raftstore.Tx, call *Call) (next effect, waits bool, err e
 		return nil, false, r.result(tx, "the call was not made: "+misfit.Error(), true)
 	}
 	refusal, err := r.barred(tx, call.Tool, arguments)
-	switch standIn, withheld := r.withholds(tx, call.Tool, offer.Class() != hold.Routine); {
+	switch standIn, withheld := r.withholds(tx, call.Tool, offer.Class() != hold.Routine || !offer.ReadOnly); {
 	case err != nil:
 		return nil, false, err
 	case withheld:

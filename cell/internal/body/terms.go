@@ -26,7 +26,7 @@ type Seating struct {
 
 // Terms weighs the seating, which its door puts in these words. A move answers to the rules of both levels.
 func (s Seating) Terms(tx *raftstore.Tx, words string) hold.Terms {
-	terms := hold.Terms{Scope: s.Scope}
+	terms := hold.Terms{Class: hold.Consequential, Scope: s.Scope, Words: words}
 	b := Find(tx, s.Spec.Name)
 	var was manifest.Member
 	if b.Lives() {
@@ -47,16 +47,18 @@ func (s Seating) Terms(tx *raftstore.Tx, words string) hold.Terms {
 	if len(s.FailedBy) > 0 {
 		reasons = append(reasons, door.Series(s.FailedBy, "and")+" failed it")
 	}
-	return graveFor(reasons, terms, words)
+	return terms.GraveSince(reasons...)
 }
 
 // WithdrawalTerms weighs resting a living body, or decommissioning it.
 func (b *Body) WithdrawalTerms(tx *raftstore.Tx, rung string) hold.Terms {
-	terms := hold.Terms{Scope: token.Scope(b.Scope), Binding: b.Scope}
+	terms := hold.Terms{Class: hold.Consequential, Scope: token.Scope(b.Scope), Binding: b.Scope}
 	what := fmt.Sprintf("%s, at %s. The asks that it has in hand fail, and its duties rest.", b.Name, level.Name(terms.Scope))
 	if rung == Rested { // it is the brake, so it is never harder than one Yes
-		return graveFor(nil, terms, "Rest "+what)
+		terms.Words = "Rest " + what
+		return terms
 	}
+	terms.Words = "Decommission " + what
 	var reasons []string
 	if b.Spec().Critical() {
 		reasons = append(reasons, isCritical)
@@ -64,20 +66,10 @@ func (b *Body) WithdrawalTerms(tx *raftstore.Tx, rung string) hold.Terms {
 	if level.IsProd(tx, terms.Scope) {
 		reasons = append(reasons, leavesProd)
 	}
-	return graveFor(reasons, terms, "Decommission "+what)
+	return terms.GraveSince(reasons...)
 }
 
 const (
 	isCritical = "the agent is critical"
 	leavesProd = "it leaves prod"
 )
-
-// graveFor completes terms that are grave if there is any reason for that, and say why.
-func graveFor(reasons []string, terms hold.Terms, words string) hold.Terms {
-	terms.Class = hold.GraveIf(len(reasons) > 0)
-	terms.Words = words
-	if len(reasons) > 0 {
-		terms.Words += " It is grave, since " + door.Series(reasons, "and") + "."
-	}
-	return terms
-}

@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/did/token"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -60,6 +61,16 @@ func GraveIf(grave bool) string {
 		return Grave
 	}
 	return Consequential
+}
+
+// GraveSince returns terms that are grave, and say why, if any of the reasons is not empty.
+func (t Terms) GraveSince(reasons ...string) Terms {
+	reasons = slices.DeleteFunc(slices.Clone(reasons), func(why string) bool { return why == "" })
+	if len(reasons) > 0 {
+		t.Class = Grave
+		t.Words += " It is grave, since " + door.Series(reasons, "and") + "."
+	}
+	return t
 }
 
 // A Rule is what the levels on a path ask of an act there.

@@ -18,6 +18,7 @@ type Tool struct {
 	Name, Description string
 	Schema            []byte // of its arguments, with the server's own numbers and order
 	Digest            string // SHA-256 in hex of the whole definition, whatever its order or spacing
+	ReadOnly          bool   // as the server marks it
 	Repeatable        bool   // the server marks it read-only or idempotent
 }
 
@@ -110,6 +111,7 @@ func (l *Link) readTool(definition []byte) (Tool, error) {
 	hints, _ := t.Annotations.(map[string]any) // whatever is not plainly true promises nothing
 	return Tool{
 		Name: t.Name, Description: l.secrets.redact(t.Description), Schema: t.InputSchema, Digest: hex.EncodeToString(sum[:]),
+		ReadOnly:   hints["readOnlyHint"] == true,
 		Repeatable: hints["readOnlyHint"] == true || hints["idempotentHint"] == true,
 	}, nil
 }

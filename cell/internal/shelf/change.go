@@ -126,14 +126,14 @@ func (s *Server) takeStock(tx *raftstore.Tx, cell *self.Cell, listed []mcplink.T
 			}
 		case t.Withdrawn:
 			kind = "tool.restored"
-		case t.Repeatable != now.Repeatable: // the same definition, stored before this was read from it
-			t.Repeatable = now.Repeatable
+		case t.Repeatable != now.Repeatable, t.ReadOnly != now.ReadOnly: // the same definition, stored before these were read from it
+			t.Repeatable, t.ReadOnly = now.Repeatable, now.ReadOnly
 			tools.Put(tx, t)
 			continue
 		default:
 			continue
 		}
-		t.Repeatable = now.Repeatable
+		t.Repeatable, t.ReadOnly = now.Repeatable, now.ReadOnly
 		t.Description, t.Schema, t.Digest, t.Withdrawn = strings.ToValidUTF8(now.Description, ""), now.Schema, now.Digest, false
 		if err := note(t, kind); err != nil {
 			return err

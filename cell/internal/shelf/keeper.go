@@ -49,7 +49,7 @@ func NewKeeper(il *hold.Interlock, hooks Hooks) *Keeper {
 			if servers.Has(tx, raftstore.Text(spec.Name)) {
 				return hold.Terms{}, door.Conflict("a server named %s is on the shelf already; end the words with “as NAME” for another name, or change it with a manifest", spec.Name)
 			}
-			return ReachingTerms(spec, fmt.Sprintf("Put server %s on the shelf, %s. Each of its tools will hold for a Yes.", spec.Name, DescribeWay(spec))), nil
+			return ReachingTerms(tx, spec, fmt.Sprintf("Put server %s on the shelf, %s. Each of its tools will hold for a Yes.", spec.Name, DescribeWay(spec))), nil
 		},
 		Impact: func(tx *raftstore.Tx, spec manifest.Server) ([]*hold.Touch, error) {
 			return k.users(tx, spec.Name+"/*", "will be offered its tools"), nil
@@ -85,7 +85,7 @@ func NewKeeper(il *hold.Interlock, hooks Hooks) *Keeper {
 			} else if s.Rung != Retired {
 				return hold.Terms{}, door.Conflict("server %s is not retired", s.Name)
 			}
-			terms := ReachingTerms(s.Spec(), fmt.Sprintf("Restore server %s, %s.", s.Name, DescribeWay(s.Spec())))
+			terms := ReachingTerms(tx, s.Spec(), fmt.Sprintf("Restore server %s, %s.", s.Name, DescribeWay(s.Spec())))
 			terms.Binding = s.Did
 			return terms, nil
 		},

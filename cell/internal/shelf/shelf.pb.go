@@ -148,6 +148,7 @@ type Tool struct {
 	Withdrawn bool `protobuf:"varint,8,opt,name=withdrawn,proto3" json:"withdrawn,omitempty"`
 	// Its definition marks it read-only or idempotent.
 	Repeatable    bool `protobuf:"varint,9,opt,name=repeatable,proto3" json:"repeatable,omitempty"`
+	ReadOnly      bool `protobuf:"varint,10,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -245,6 +246,13 @@ func (x *Tool) GetRepeatable() bool {
 	return false
 }
 
+func (x *Tool) GetReadOnly() bool {
+	if x != nil {
+		return x.ReadOnly
+	}
+	return false
+}
+
 // Weather is there if the weather tool is on.
 type Weather struct {
 	state        protoimpl.MessageState `protogen:"open.v1"`
@@ -329,7 +337,7 @@ const file_cell_internal_shelf_shelf_proto_rawDesc = "" +
 	"\aawaited\x18\x06 \x01(\bR\aawaited\x12\x1a\n" +
 	"\bstarting\x18\a \x01(\bR\bstarting\x12\x14\n" +
 	"\x05asked\x18\b \x01(\x04R\x05asked\x12\x14\n" +
-	"\x05tried\x18\t \x01(\x04R\x05tried\"\xee\x01\n" +
+	"\x05tried\x18\t \x01(\x04R\x05tried\"\x8b\x02\n" +
 	"\x04Tool\x12\x16\n" +
 	"\x06server\x18\x01 \x01(\tR\x06server\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x10\n" +
@@ -341,7 +349,9 @@ const file_cell_internal_shelf_shelf_proto_rawDesc = "" +
 	"\twithdrawn\x18\b \x01(\bR\twithdrawn\x12\x1e\n" +
 	"\n" +
 	"repeatable\x18\t \x01(\bR\n" +
-	"repeatable\"\xa7\x01\n" +
+	"repeatable\x12\x1b\n" +
+	"\tread_only\x18\n" +
+	" \x01(\bR\breadOnly\"\xa7\x01\n" +
 	"\aWeather\x12!\n" +
 	"\fforecast_url\x18\x01 \x01(\tR\vforecastUrl\x12#\n" +
 	"\rgeocoding_url\x18\x02 \x01(\tR\fgeocodingUrl\x12(\n" +

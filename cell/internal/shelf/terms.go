@@ -3,14 +3,20 @@ package shelf
 import (
 	"github.com/cellward/cellward/cell/internal/hold"
 	"github.com/cellward/cellward/cell/internal/manifest"
+	"github.com/cellward/cellward/raftstore"
 )
 
 // This file is the terms of each change to the shelf, by whichever door.
 
 // ReachingTerms weighs starting to use a server: adding, replacing or restoring it. A
 // command is grave, since it runs with a node's own rights.
-func ReachingTerms(spec manifest.Server, words string) hold.Terms {
-	return hold.Terms{Class: hold.GraveIf(len(spec.Command) > 0), Words: words}
+func ReachingTerms(tx *raftstore.Tx, spec manifest.Server, words string) hold.Terms {
+	terms := hold.Terms{Class: hold.Consequential, Words: words}
+	if len(spec.Command) > 0 {
+		terms.Class = hold.Grave
+		return terms
+	}
+	return terms.GraveSince(Diversion(tx, spec.Address(), credentials(spec)...), twin(tx, spec))
 }
 
 // RetiringTerms weighs taking a server out of use.
