@@ -173,3 +173,25 @@ func TestAStrangersGuessesLockOutNoKnownDevice(t *testing.T) {
 	lock(ada, "")
 	attempt(ada, 403, ada.app.code(), adas)
 }
+
+func TestGuessesAtManyNamesShareOneBudget(t *testing.T) {
+	t.Parallel()
+	c := newCell(t, 1)
+	owner := c.owner()
+	for i := range 20 {
+		w := owner.enrol(fmt.Sprint("p", i), "")
+		for range 5 {
+			w.refusedAtLogin(w.app.wrong())
+		}
+	}
+	wantCount(t, "guesses that were judged", len(c.facts("person.wrong-code")), 80)
+
+	ada := owner.enrol("ada", "")
+	code := ada.app.code()
+	ada.refusedAtLogin(code)
+	if p := decode[cellwardv1.ListPeopleResponse](owner.do("GET /v1/people", nil)).People[0]; p.LockedUntil == nil {
+		t.Errorf("the lock is not shown: %v", p)
+	}
+	key := owner.do("POST /v1/device-keys", fields{"person": "ada"}).text("device_key")
+	ada.do("POST /v1/seats", fields{"person": "ada", "code": code, "device_key": key})
+}

@@ -366,7 +366,7 @@ func TestServersAreAddedByGoverningSeatsAndOfferedWhileTheyStand(t *testing.T) {
 	owner.enrol("ada", "").login().barred("POST /v1/asks", fields{"text": words})
 	command := owner.hold(owner.held(`toolkeeper, add the MCP server at npx -y @scope/server-notes "/srv/my notes" with env NOTES_TOKEN`))
 	c.want("a command", list(command.Class, command.Arguments), `[grave {"command":["npx","-y","@scope/server-notes","/srv/my notes"],"env":["NOTES_TOKEN"],"name":"notes"}]`)
-	owner.say("toolkeeper, add the MCP server at http://me:secret@127.0.0.1:1/mcp", "refused", "")
+	owner.expect(400, "url_env", "POST /v1/asks", fields{"text": "toolkeeper, add the MCP server at http://me:secret@127.0.0.1:1/mcp"})
 	c.want("before", offered(), "[]")
 
 	id := owner.held(words)

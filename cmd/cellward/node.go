@@ -74,7 +74,7 @@ func (s session) awaitRemoval(ctx context.Context, h *cellwardv1.Hold) error {
 		a, err := s.GetAsk(ctx, &cellwardv1.GetAskRequest{Id: h.AskId, Wait: durationpb.New(time.Second)})
 		switch {
 		case err != nil, a.Status == "replied":
-			return nil //nolint:nilerr // the Yes stands, and the hold says how to see what came of it
+			return nil // the Yes stands, and the hold says how to see what came of it
 		case client.Ended(a):
 			return errors.New("the node was not removed")
 		}

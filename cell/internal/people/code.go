@@ -107,12 +107,25 @@ func checkLoginCode(tx *raftstore.Tx, cell *self.Cell, p *Person, code, deviceKe
 	}
 	d := p.device(tx, cell, deviceKey)
 	if d == nil {
-		p.AtLogin = cmp.Or(p.AtLogin, &Guesses{})
-		return p.check(tx, cell, code, source{"login", p.AtLogin, loginBudget})
+		return p.checkStrangersCode(tx, cell, code)
 	}
 	verdict, err := p.check(tx, cell, code, source{"device", d.Guesses, loginBudget})
 	if verdict != hold.CodeUnusable && d.Guesses.WholeAt != 0 {
 		devices.Put(tx, d)
+	}
+	return verdict, err
+}
+
+func (p *Person) checkStrangersCode(tx *raftstore.Tx, cell *self.Cell, code string) (hold.Verdict, error) {
+	all := strangers(tx)
+	if all.Guesses.locked(tx.Now()) {
+		return hold.CodeUnusable, nil
+	}
+	p.AtLogin = cmp.Or(p.AtLogin, &Guesses{})
+	verdict, err := p.check(tx, cell, code, source{"login", p.AtLogin, loginBudget})
+	if verdict == hold.CodeWrong {
+		all.Guesses.charge(strangersBudget, tx.Now())
+		devices.Put(tx, all)
 	}
 	return verdict, err
 }

@@ -115,6 +115,11 @@ func TestAYearOfGuessingHasUnderOneChanceInAThousand(t *testing.T) {
 		// A stolen seat can also guess as a stranger, and with the device key that a seat can get.
 		thief := guessesInAYear(t, whenSeated(), personAtHand) + 2*stranger
 		t.Logf("a stranger has %d guesses, and a stolen seat %d", stranger, thief)
+		atEveryName := guessesInAYear(t, source{"login", &Guesses{}, strangersBudget}, personAtHand)
+		if chance := float64(atEveryName) * perGuess; chance >= 0.001 {
+			t.Errorf("strangers have %d guesses in all, and a chance of %v", atEveryName, chance)
+		}
+		t.Logf("strangers have %d guesses in all", atEveryName)
 		if stranger < 10 || float64(stranger)*perGuess > 0.00031 || float64(thief)*perGuess >= 0.001 {
 			t.Errorf("the chances are %v and %v", float64(stranger)*perGuess, float64(thief)*perGuess)
 		}

@@ -47,9 +47,16 @@ func (p *Person) device(tx *raftstore.Tx, cell *self.Cell, key string) *Device {
 	if err != nil {
 		return nil
 	}
-	stored, _ := devices.Get(tx, raftstore.Text(string(id))) // any fault but a missing row is kept by the transaction
-	return cmp.Or(stored, &Device{Id: string(id), Guesses: &Guesses{}})
+	return deviceWith(tx, string(id))
 }
+
+func deviceWith(tx *raftstore.Tx, id string) *Device {
+	stored, _ := devices.Get(tx, raftstore.Text(id)) // any fault but a missing row is kept by the transaction
+	return cmp.Or(stored, &Device{Id: id, Guesses: &Guesses{}})
+}
+
+// strangers returns the count of all logins with no device key. No key is made with its id.
+func strangers(tx *raftstore.Tx) *Device { return deviceWith(tx, "strangers") }
 
 // CreateDeviceKey implements cellwardv1.SeatServiceServer.
 func (s *SeatService) CreateDeviceKey(ctx context.Context, req *cellwardv1.CreateDeviceKeyRequest) (*cellwardv1.DeviceKey, error) {

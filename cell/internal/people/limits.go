@@ -12,7 +12,4 @@ const (
 	codeStep = 30 * time.Second
 	codeSkew = 1 // steps either side of the cell's clock
 	lockTime = 15 * time.Minute
-	// guessRefill is how long a budget of wrong codes takes to regain one. It keeps a year's
-	// guessing under a chance of 0.1%, by a stranger and by a stolen seat together.
-	guessRefill = 4 * 24 * time.Hour
 )

@@ -2,8 +2,6 @@
 package people
 
 import (
-	"time"
-
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/hold"
 	"github.com/cellward/cellward/cell/internal/self"
@@ -104,10 +102,11 @@ func (r Roll) CheckCode(tx *raftstore.Tx, name, code string) (hold.Verdict, erro
 	return checkSeatedCode(tx, r.Self.Cell(), lookUp(tx, name), code)
 }
 
-func (p *Person) show(now time.Time) *cellwardv1.Person {
+func (p *Person) show(tx *raftstore.Tx) *cellwardv1.Person {
 	shown := &cellwardv1.Person{Name: p.Name, Role: p.Role, Scope: p.Scope, Status: p.Status}
-	if p.AtLogin.locked(now) {
-		shown.LockedUntil = door.Time(p.AtLogin.LockedUntil)
+	until := max(p.AtLogin.GetLockedUntil(), strangers(tx).Guesses.LockedUntil)
+	if p.Status == enrolled && until > tx.Now().UnixNano() {
+		shown.LockedUntil = door.Time(until)
 	}
 	return shown
 }

@@ -21,7 +21,7 @@ func (k *Keeper) ListPeople(ctx context.Context, req *cellwardv1.ListPeopleReque
 			if !call.Sees(p.Scope) {
 				return nil, nil
 			}
-			return p.show(tx.Now()), nil
+			return p.show(tx), nil
 		})
 		return err
 	})
@@ -68,7 +68,7 @@ func (k *Keeper) once(ctx context.Context, name string, effect func(*raftstore.T
 	err = k.il.Store.Update(ctx, func(tx *raftstore.Tx) error {
 		holdID, err := call.Once(tx, func() (string, error) { return effect(tx, call) })
 		if err == nil {
-			shown = lookUp(tx, name).show(tx.Now())
+			shown = lookUp(tx, name).show(tx)
 			shown.HoldId = holdID
 		}
 		return err
