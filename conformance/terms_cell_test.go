@@ -74,13 +74,11 @@ mcp_servers:
   - {name: bank, url: BANK, classes: {balance: routine}}
 `
 
-// whole returns the cell's manifest, without the bodies that are named.
-func (c *termsCell) whole(without ...string) string {
+// whole returns the cell's manifest.
+func (c *termsCell) whole() string {
 	text := c.others + "crew:\n"
-	for name, entry := range c.entries {
-		if !slices.Contains(without, name) {
-			text += "  - " + entry + "\n"
-		}
+	for _, entry := range c.entries {
+		text += "  - " + entry + "\n"
 	}
 	return text
 }

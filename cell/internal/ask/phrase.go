@@ -27,8 +27,8 @@ type Phrase struct {
 	Kind      string // by default, a thought
 	Governing bool
 
-	// Do ends the ask or holds it. If it returns a door.Refusal, which it must do
-	// before it writes, the ask is refused in those words. A phrase with no Do is
+	// Do ends the ask or holds it. If it returns a door.Refusal, what it wrote is
+	// taken back, and the ask is refused in those words. A phrase with no Do is
 	// passed to its body, here or in a peer; it is listed for help, and so that its
 	// words are never taken for a cadence.
 	Do func(tx *raftstore.Tx, a *Ask, args []string) error

@@ -94,7 +94,7 @@ export function Resolve({ hold, place }: { hold: Hold; place: string }) {
           </Deliberate>
         ))}
       </div>
-      <Failure error={error} barred="Only its asker, an approver or a master may resolve it." />
+      <Failure error={error} barred="Only someone whose Yes would count may resolve it." />
     </>
   );
 }
