@@ -11,12 +11,22 @@ import (
 
 // Init has the waiting node whose cluster port is at addr found its cell. It
 // returns the cell's name, and those on the node's join list that did not answer.
+// It is refused if those could be the majority of an earlier cell.
 func Init(ctx context.Context, addr, secretFile string) (cell string, silent []string, err error) {
+	return foundAt(ctx, addr, secretFile, false)
+}
+
+// InitAlone is Init for a node whose fellows have never run, however few of them answer.
+func InitAlone(ctx context.Context, addr, secretFile string) (cell string, silent []string, err error) {
+	return foundAt(ctx, addr, secretFile, true)
+}
+
+func foundAt(ctx context.Context, addr, secretFile string, alone bool) (cell string, silent []string, err error) {
 	secret, err := ReadSecret(secretFile)
 	if err != nil {
 		return "", nil, err
 	}
-	return raftstore.FoundAt(ctx, addr, clusterKey(secret))
+	return raftstore.FoundAt(ctx, addr, clusterKey(secret), alone)
 }
 
 // Inspect returns the names of the cell and the node that dir belongs to. They

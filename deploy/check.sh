@@ -5,7 +5,7 @@
 set -euo pipefail
 
 missing=()
-for tool in go shellcheck docker-compose kubernetes-validate promtool systemd-analyze ip nft busybox; do
+for tool in go shellcheck docker-compose kubernetes-validate promtool systemd-analyze ip nft busybox curl openssl; do
 	command -v "$tool" >/dev/null || missing+=("$tool")
 done
 if ((${#missing[@]})); then

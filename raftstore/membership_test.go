@@ -154,16 +154,29 @@ func TestInitFoundsOnce(t *testing.T) {
 	a, b, _ := c.add(), c.add(), c.add()
 	a.start()
 	b.start()
-	_, _, err := FoundAt(t.Context(), a.addr, testKey(2))
+	_, _, err := FoundAt(t.Context(), a.addr, testKey(2), false)
 	wantError(t, err, "wrong secret")
-	if cell, silent, err := FoundAt(t.Context(), a.addr, testKey(1)); err != nil || cell != "test" || len(silent) != 1 || silent[0] != c.nodes[2].addr {
+	if cell, silent, err := FoundAt(t.Context(), a.addr, testKey(1), false); err != nil || cell != "test" || len(silent) != 1 || silent[0] != c.nodes[2].addr {
 		t.Fatalf("founded %q: %v", cell, err)
 	}
 	for _, n := range c.nodes[:2] {
-		_, _, err := FoundAt(t.Context(), n.addr, testKey(1))
+		_, _, err := FoundAt(t.Context(), n.addr, testKey(1), false)
 		wantError(t, err, "already belongs")
 	}
 	c.awaitVoters("n1", "n2")
+}
+
+func TestInitIsRefusedWhileTheSilentNodesCouldBeACell(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 0, nil)
+	a, _, _ := c.add(), c.add(), c.add()
+	a.start()
+	_, _, err := FoundAt(t.Context(), a.addr, testKey(1), false)
+	wantError(t, err, "could hold an earlier cell test")
+	_, silent, err := FoundAt(t.Context(), a.addr, testKey(1), true)
+	if err != nil || len(silent) != 2 {
+		t.Fatalf("founding alone, with %v silent: %v", silent, err)
+	}
 }
 
 func fingerprint(t *testing.T, dir string) string {

@@ -11,7 +11,7 @@ func TestASavepointTakesBackItsWritesAndNoOthers(t *testing.T) {
 	s, rng := newCluster(t, 1, nil).nodes[0].open(), newRand(11)
 	const prefix = "savepoint/"
 	model, refused := map[string]string{}, errors.New("refused")
-	compare := func(tx *Tx) error {
+	compare := func(tx *Tx) {
 		got := map[string]string{}
 		for key, value := range tx.scan(prefix, Range{}) {
 			got[key] = string(value)
@@ -19,7 +19,6 @@ func TestASavepointTakesBackItsWritesAndNoOthers(t *testing.T) {
 		if !maps.Equal(got, model) {
 			t.Errorf("the store has %v, want %v", got, model)
 		}
-		return nil
 	}
 	var play func(tx *Tx, depth int)
 	play = func(tx *Tx, depth int) {
@@ -46,12 +45,10 @@ func TestASavepointTakesBackItsWritesAndNoOthers(t *testing.T) {
 				model[key] = value
 			}
 		}
-		_ = compare(tx)
+		compare(tx)
 	}
 	for range 100 {
-		err := s.Update(t.Context(), func(tx *Tx) error { play(tx, 0); return nil })
-		if err = errors.Join(err, s.View(t.Context(), compare)); err != nil {
-			t.Fatal(err)
-		}
+		check(t, s.Update(t.Context(), func(tx *Tx) error { play(tx, 0); return nil }))
+		check(t, s.View(t.Context(), func(tx *Tx) error { compare(tx); return nil }))
 	}
 }

@@ -17,26 +17,29 @@ import (
 
 func newInit() *cobra.Command {
 	var secretFile string
+	var alone bool
 	cmd := &cobra.Command{
 		Use:   "init HOST:PORT --secret-file FILE",
 		Short: "Have a waiting node found its cell",
 		Long: `Have the node at a cluster address found its cell; the other nodes then join it.
-This is refused if that node, or one on its --join list, already belongs to a cell.`,
+This is refused if that node, or one on its --join list, already belongs to a cell, or if
+half of the nodes or more do not answer, since those might.`,
 		Args: takes("a node's cluster address"),
 	}
 	out := newPrinter(cmd)
 	cmd.Flags().StringVar(&secretFile, "secret-file", "", "the secret that the nodes were started with")
+	cmd.Flags().BoolVar(&alone, "alone", false, "found it though most nodes do not answer, since they have never run")
 	_ = cmd.MarkFlagRequired("secret-file")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if _, _, err := net.SplitHostPort(args[0]); err != nil {
 			return usagef("%q is not HOST:PORT; give the address that the node has as --cluster", args[0])
 		}
-		name, silent, err := initCell(cmd.Context(), args[0], secretFile)
+		name, silent, err := initCell(cmd.Context(), args[0], secretFile, alone)
 		if err != nil {
 			return err
 		}
 		if len(silent) > 0 {
-			fmt.Fprintf(cmd.ErrOrStderr(), "No node answered at %s. That is fine if they are yet to start. If they hold an earlier cell %s, this is a second one: stop this node, empty its directory and start those.\n", terminal.Printable(strings.Join(silent, ", ")), name)
+			fmt.Fprintf(cmd.ErrOrStderr(), "No node answered at %s. Each will join when it starts, from an empty directory.\n", terminal.Printable(strings.Join(silent, ", ")))
 		}
 		return out.say(map[string]string{"cell": name}, "Cell %s is founded. Take a seat with `%s`.",
 			name, pasteable("login", "--secret-file", secretFile))
@@ -45,9 +48,13 @@ This is refused if that node, or one on its --join list, already belongs to a ce
 }
 
 // initCell gives a node that was started a moment ago the time to listen.
-func initCell(ctx context.Context, addr, secretFile string) (name string, silent []string, err error) {
+func initCell(ctx context.Context, addr, secretFile string, alone bool) (name string, silent []string, err error) {
+	found := cell.Init
+	if alone {
+		found = cell.InitAlone
+	}
 	for deadline := time.Now().Add(patience); ; time.Sleep(patience / 60) {
-		name, silent, err = cell.Init(ctx, addr, secretFile)
+		name, silent, err = found(ctx, addr, secretFile)
 		if !errors.Is(err, syscall.ECONNREFUSED) {
 			return name, silent, err
 		}

@@ -7,7 +7,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"os"
+	"os/exec"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,7 +46,10 @@ type podSpec struct {
 	Containers                    []container
 	Volumes                       []struct {
 		Name   string
-		Secret struct{ DefaultMode fs.FileMode }
+		Secret struct {
+			SecretName  string
+			DefaultMode fs.FileMode
+		}
 	}
 }
 
@@ -67,7 +73,9 @@ type container struct {
 	}
 }
 
-type probe struct{ HTTPGet struct{ Path, Port string } }
+type probe struct {
+	HTTPGet struct{ Path, Port, Scheme string }
+}
 
 func (c container) port(name string) string {
 	for _, p := range c.Ports {
@@ -96,13 +104,13 @@ type cluster struct {
 	set, headless, clients object
 	pod                    podSpec
 	container              container
-	secret                 string
+	secrets                map[string]string // the directory of each
 	claims                 map[string]string
 	kubelet                *host
 }
 
 func newCluster(t *testing.T) *cluster {
-	c := &cluster{network: newNetwork(t), image: readImage(t), secret: rand.Text(), claims: map[string]string{}}
+	c := &cluster{network: newNetwork(t), image: readImage(t), claims: map[string]string{}}
 	for document := range strings.SplitSeq(readRepo(t, "deploy/kubernetes/cellward.yaml"), "\n---\n") {
 		// By way of JSON, whose decoder takes names in any case.
 		var tree any
@@ -125,8 +133,30 @@ func newCluster(t *testing.T) *cluster {
 	}
 	c.pod = c.set.Spec.Template.Spec
 	c.container = c.pod.Containers[0]
+	c.makeSecrets()
 	c.kubelet = c.newHost("kubelet", account{uid: 1000, gid: 1000, dir: "/"})
 	return c
+}
+
+// makeSecrets makes the cell's secret, and a certificate by the manual's own command.
+func (c *cluster) makeSecrets() {
+	_, rest, _ := strings.Cut(readRepo(c.t, "docs/deploy.md"), "\nopenssl req ")
+	arguments, _, _ := strings.Cut(rest, "\nkubectl")
+	c.secrets = map[string]string{"cellward": newDir(c.t, 0, 0, 0o755), "cellward-tls": newDir(c.t, 0, 0, 0o755)}
+	certify := exec.Command("sh", "-ec", "openssl req "+arguments)
+	certify.Dir, certify.Env = c.secrets["cellward-tls"], append(os.Environ(), "NAMESPACE="+kubeNamespace)
+	if out, err := certify.CombinedOutput(); err != nil {
+		c.t.Fatalf("the manual's certificate: %v\n%s", err, out)
+	}
+	must(c.t, os.WriteFile(path.Join(c.secrets["cellward"], "cell.secret"), []byte(rand.Text()+rand.Text()), 0o600))
+	for _, v := range c.pod.Volumes {
+		files, err := filepath.Glob(path.Join(c.secrets[v.Secret.SecretName], "*"))
+		must(c.t, err)
+		for _, file := range files {
+			must(c.t, os.Chown(file, 0, c.pod.SecurityContext.FSGroup))
+			must(c.t, os.Chmod(file, v.Secret.DefaultMode))
+		}
+	}
 }
 
 // schedule starts a pod on a new address, with the volumes that its name had before.
@@ -148,7 +178,7 @@ func (c *cluster) volume(name, pod string) string {
 	group := c.pod.SecurityContext.FSGroup
 	for _, v := range c.pod.Volumes {
 		if v.Name == name {
-			return newSecretDir(c.t, "cell.secret", c.secret, 0, group, v.Secret.DefaultMode)
+			return c.secrets[v.Secret.SecretName]
 		}
 	}
 	claim := path.Join(name, pod)
@@ -160,7 +190,8 @@ func (c *cluster) volume(name, pod string) string {
 }
 
 func (c *cluster) probe(pod *process, p probe) []string {
-	return []string{"wget", "-qO-", "http://" + pod.address + ":" + c.container.port(p.HTTPGet.Port) + p.HTTPGet.Path}
+	url := strings.ToLower(p.HTTPGet.Scheme) + "://" + pod.address + ":" + c.container.port(p.HTTPGet.Port) + p.HTTPGet.Path
+	return []string{"curl", "-fsS", "--insecure", url} // a kubelet checks no certificate
 }
 
 func (c *cluster) evict(pod *process) {
@@ -180,27 +211,28 @@ func TestStatefulSet(t *testing.T) {
 	t.Log("until the cell is founded, pods are alive and not ready")
 	for name, pod := range pods {
 		c.kubelet.run(c.probe(pod, c.container.LivenessProbe)...)
-		if _, err := c.kubelet.try(c.probe(pod, c.container.ReadinessProbe)...); !strings.Contains(fmt.Sprint(err), " 503 ") {
+		if _, err := c.kubelet.try(c.probe(pod, c.container.ReadinessProbe)...); !strings.Contains(fmt.Sprint(err), "error: 503") {
 			t.Fatalf("the readiness of %s: got %v, want 503", name, err)
 		}
 	}
-	const secretFile = "/etc/cellward/cell.secret"
+	const secretFile, certificate = "/etc/cellward/cell.secret", "/etc/cellward-tls/tls.crt"
 	zero := pods["cellward-0"].host
 	zero.run("cellward", "init", "127.0.0.1:4700", "--secret-file", secretFile)
 	for _, pod := range pods {
 		c.kubelet.await(c.probe(pod, c.container.ReadinessProbe)...)
 	}
-	zero.run("cellward", "login", "--secret-file", secretFile)
+	zero.run("cellward", "login", "--secret-file", secretFile, "--ca-file", certificate)
 	first := zero.awaitWhole()
 	zero.tell("librarian")
 
 	t.Log("the door answers REST under the Service's name")
 	door := c.clients.Spec.Ports[0]
-	reply := c.kubelet.run("wget", "-qO-", "--post-data", `{"text": "echo, through the Service", "wait": "30s"}`,
+	service := fmt.Sprintf("%s.%s.svc:%d", c.clients.Metadata.Name, kubeNamespace, door.Port)
+	reply := zero.run("curl", "-fsS", "--cacert", certificate, "--data", `{"text": "echo, through the Service", "wait": "30s"}`,
 		"--header", "Content-Type: application/json",
 		"--header", "Authorization: Bearer "+strings.TrimSpace(zero.run("cat", "data/owner.seat")),
-		"--header", fmt.Sprintf("Host: %s.%s.svc:%d", c.clients.Metadata.Name, kubeNamespace, door.Port),
-		"http://"+pods["cellward-1"].address+":"+c.container.port(door.TargetPort)+"/v1/asks")
+		"--connect-to", service+":"+pods["cellward-1"].address+":"+c.container.port(door.TargetPort),
+		"https://"+service+"/v1/asks")
 	var answered ask
 	must(t, json.Unmarshal([]byte(reply), &answered))
 	if answered.Reply != "through the Service" {
@@ -211,6 +243,6 @@ func TestStatefulSet(t *testing.T) {
 	c.evict(pods[first.Leader])
 	back := c.schedule(first.Leader)
 	c.kubelet.await(c.probe(back, c.container.ReadinessProbe)...)
-	back.run("cellward", "login", "--secret-file", secretFile)
+	back.run("cellward", "login", "--secret-file", secretFile, "--ca-file", certificate)
 	back.wantSameCell(first, "librarian")
 }

@@ -1,10 +1,5 @@
-# One cell of three nodes, in any namespace. The nodes wait until it is founded:
-#
-#   openssl rand -hex 32 > cell.secret
-#   kubectl create secret generic cellward --from-file=cell.secret
-#   kubectl apply -f cellward.yaml
-#   kubectl wait pod/cellward-0 --for=jsonpath='{.status.phase}'=Running --timeout=5m
-#   kubectl exec cellward-0 -- cellward init 127.0.0.1:4700 --secret-file /etc/cellward/cell.secret
+# One cell of three nodes, in any namespace. It needs the Secrets cellward and cellward-tls,
+# and its nodes wait until it is founded: docs/deploy.md has the commands.
 ---
 # Gives each node a name. A node is not ready until it has reached the others, so
 # the names must resolve before that.
@@ -22,7 +17,7 @@ spec:
     - {name: seam, port: 4800, targetPort: seam, protocol: UDP}
     - {name: metrics, port: 4900, targetPort: metrics}
 ---
-# For clients, as http://cellward.NAMESPACE.svc:4600.
+# For clients, as https://cellward.NAMESPACE.svc:4600.
 apiVersion: v1
 kind: Service
 metadata:
@@ -101,9 +96,10 @@ spec:
             - {name: CELLWARD_ADVERTISE_CLUSTER, value: "$(POD).$(DOMAIN):4700"}
             - {name: CELLWARD_ADVERTISE_SEAM, value: "$(POD).$(DOMAIN):4800"}
             # Over REST the door refuses any other name for the Service.
-            - {name: CELLWARD_PUBLIC_URL, value: "http://cellward.$(NAMESPACE).svc:4600"}
-            # Seats cross the pod network in clear. docs/deploy.md says how to add TLS.
-            - {name: CELLWARD_INSECURE_HTTP, value: "true"}
+            - {name: CELLWARD_PUBLIC_URL, value: "https://cellward.$(NAMESPACE).svc:4600"}
+            - {name: CELLWARD_TLS_CERT, value: /etc/cellward-tls/tls.crt}
+            - {name: CELLWARD_TLS_KEY, value: /etc/cellward-tls/tls.key}
+            - {name: CELLWARD_URL, value: "https://$(POD).$(DOMAIN):4600"} # for commands that are run in the pod
             - {name: CELLWARD_LOG_FORMAT, value: json}
           ports:
             - {name: door, containerPort: 4600}
@@ -112,15 +108,15 @@ spec:
             - {name: metrics, containerPort: 4900}
           # Liveness asks for no leader: restarting a node would not bring one.
           startupProbe:
-            httpGet: {path: /healthz, port: door}
+            httpGet: {path: /healthz, port: door, scheme: HTTPS}
             periodSeconds: 2
             failureThreshold: 150
           livenessProbe:
-            httpGet: {path: /healthz, port: door}
+            httpGet: {path: /healthz, port: door, scheme: HTTPS}
             periodSeconds: 10
             timeoutSeconds: 5
           readinessProbe:
-            httpGet: {path: /readyz, port: door}
+            httpGet: {path: /readyz, port: door, scheme: HTTPS}
             periodSeconds: 2
           lifecycle:
             preStop: # lets the Service stop sending calls before the door closes
@@ -135,7 +131,12 @@ spec:
           volumeMounts:
             - {name: data, mountPath: /var/lib/cellward}
             - {name: secret, mountPath: /etc/cellward, readOnly: true}
+            - {name: tls, mountPath: /etc/cellward-tls, readOnly: true}
       volumes:
+        - name: tls
+          secret:
+            secretName: cellward-tls
+            defaultMode: 288
         - name: secret
           secret:
             secretName: cellward
