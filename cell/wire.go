@@ -92,6 +92,7 @@ func (n *Node) wireKernel(cfg Config) {
 	n.work = map[string]func(context.Context) error{
 		"bodies":    crew.LoopWork,
 		"runs":      crew.LoopRuns,
+		"sweeps":    crew.LoopSweeps,
 		"claims":    crew.LoopClaims,
 		"plans":     planner.LoopSteps,
 		"worlds":    worlds.LoopWorlds,

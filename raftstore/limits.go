@@ -37,6 +37,8 @@ const (
 	// txBytes the most that one transaction may write.
 	entryBytes = 512 << 10
 	txBytes    = 16 << 20
+	// batchBytes leaves a transaction that is Full room for the largest of rows, several times over.
+	batchBytes = 1 << 20
 
 	// entriesInFlight is how many entries may await commit at once. While they
 	// do, the next one fills, so a lower number packs better.

@@ -34,6 +34,10 @@ type Tx struct {
 // goes back, even across a change of leader.
 func (tx *Tx) Now() time.Time { return tx.now }
 
+// Full reports whether the transaction has written as much as one batch should. Whatever
+// works through rows of any number or size stops there, and goes on in another.
+func (tx *Tx) Full() bool { return tx.size >= batchBytes }
+
 // run calls fn and returns what should fail the transaction. A panic is a bug
 // in one transaction, which has written nothing yet; it need not stop the node.
 func (tx *Tx) run(fn func(*Tx) error) (err error) {

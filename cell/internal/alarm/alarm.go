@@ -99,7 +99,7 @@ func (c *Clock[M]) Loop(ctx context.Context, store *raftstore.Store, ring func(*
 			// Each is read afresh, since ringing one may change another.
 			for range most {
 				rows, _ := c.scan(tx, reached, 1)
-				if len(rows) == 0 {
+				if len(rows) == 0 || tx.Full() {
 					break
 				}
 				reached, _ = c.due(rows[0])

@@ -903,6 +903,67 @@ func (x *Hop) GetUnknown() bool {
 	return false
 }
 
+// Sweep is the rest of a change to a body or a server: its runs or its holds after a place.
+type Sweep struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Body          string                 `protobuf:"bytes,1,opt,name=body,proto3" json:"body,omitempty"`
+	Server        string                 `protobuf:"bytes,2,opt,name=server,proto3" json:"server,omitempty"`
+	After         uint64                 `protobuf:"varint,3,opt,name=after,proto3" json:"after,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Sweep) Reset() {
+	*x = Sweep{}
+	mi := &file_cell_internal_body_body_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Sweep) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Sweep) ProtoMessage() {}
+
+func (x *Sweep) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_body_body_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Sweep.ProtoReflect.Descriptor instead.
+func (*Sweep) Descriptor() ([]byte, []int) {
+	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Sweep) GetBody() string {
+	if x != nil {
+		return x.Body
+	}
+	return ""
+}
+
+func (x *Sweep) GetServer() string {
+	if x != nil {
+		return x.Server
+	}
+	return ""
+}
+
+func (x *Sweep) GetAfter() uint64 {
+	if x != nil {
+		return x.After
+	}
+	return 0
+}
+
 // Joining is a key that has asked to be a body.
 type Joining struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -915,7 +976,7 @@ type Joining struct {
 
 func (x *Joining) Reset() {
 	*x = Joining{}
-	mi := &file_cell_internal_body_body_proto_msgTypes[9]
+	mi := &file_cell_internal_body_body_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -927,7 +988,7 @@ func (x *Joining) String() string {
 func (*Joining) ProtoMessage() {}
 
 func (x *Joining) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_body_body_proto_msgTypes[9]
+	mi := &file_cell_internal_body_body_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -940,7 +1001,7 @@ func (x *Joining) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Joining.ProtoReflect.Descriptor instead.
 func (*Joining) Descriptor() ([]byte, []int) {
-	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{9}
+	return file_cell_internal_body_body_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Joining) GetTerms() string {
@@ -1043,7 +1104,11 @@ const file_cell_internal_body_body_proto_rawDesc = "" +
 	" \x01(\bR\tcancelled\x12\x1a\n" +
 	"\bwithheld\x18\v \x01(\bR\bwithheld\x12\x16\n" +
 	"\x06denied\x18\f \x01(\bR\x06denied\x12\x18\n" +
-	"\aunknown\x18\r \x01(\bR\aunknown\"1\n" +
+	"\aunknown\x18\r \x01(\bR\aunknown\"I\n" +
+	"\x05Sweep\x12\x12\n" +
+	"\x04body\x18\x01 \x01(\tR\x04body\x12\x16\n" +
+	"\x06server\x18\x02 \x01(\tR\x06server\x12\x14\n" +
+	"\x05after\x18\x03 \x01(\x04R\x05after\"1\n" +
 	"\aJoining\x12\x14\n" +
 	"\x05terms\x18\x01 \x01(\tR\x05terms\x12\x10\n" +
 	"\x03ask\x18\x02 \x01(\x04R\x03askB1Z/github.com/cellward/cellward/cell/internal/bodyb\x06proto3"
@@ -1060,7 +1125,7 @@ func file_cell_internal_body_body_proto_rawDescGZIP() []byte {
 	return file_cell_internal_body_body_proto_rawDescData
 }
 
-var file_cell_internal_body_body_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_cell_internal_body_body_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_cell_internal_body_body_proto_goTypes = []any{
 	(*Body)(nil),     // 0: cellward.stored.body.Body
 	(*Version)(nil),  // 1: cellward.stored.body.Version
@@ -1071,7 +1136,8 @@ var file_cell_internal_body_body_proto_goTypes = []any{
 	(*Bar)(nil),      // 6: cellward.stored.body.Bar
 	(*MadeCall)(nil), // 7: cellward.stored.body.MadeCall
 	(*Hop)(nil),      // 8: cellward.stored.body.Hop
-	(*Joining)(nil),  // 9: cellward.stored.body.Joining
+	(*Sweep)(nil),    // 9: cellward.stored.body.Sweep
+	(*Joining)(nil),  // 10: cellward.stored.body.Joining
 }
 var file_cell_internal_body_body_proto_depIdxs = []int32{
 	5, // 0: cellward.stored.body.Run.calls:type_name -> cellward.stored.body.Call
@@ -1094,7 +1160,7 @@ func file_cell_internal_body_body_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_body_body_proto_rawDesc), len(file_cell_internal_body_body_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

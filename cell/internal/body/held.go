@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"google.golang.org/grpc/status"
 
@@ -94,31 +93,6 @@ func toolImpact(tx *raftstore.Tx, h *hold.Hold) ([]*hold.Touch, error) {
 		touches = append(touches, &hold.Touch{Kind: "ask", Name: above.Id, Words: "waits for it, with " + above.Target()})
 	}
 	return touches, nil
-}
-
-// VoidHolds closes the open holds on a server's tools that are no longer what they were.
-func (c *Crew) VoidHolds(tx *raftstore.Tx, server string) error {
-	var ids []string
-	for h := range hold.Waiting(tx) {
-		if h.Kind != toolAct || !strings.HasPrefix(h.Act, server+"/") {
-			continue
-		}
-		if offer, err := shelf.Find(tx, h.Act); err != nil || offer.Binding() != h.Binding || hold.Rung(offer.Class()) > hold.Rung(h.Class) {
-			if ids = append(ids, h.Id); len(ids) == voidBatch {
-				break
-			}
-		}
-	}
-	for _, id := range ids {
-		h, err := hold.Find(tx, id)
-		if err == nil {
-			err = c.il.Void(tx, h)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // hold stops the run at a call that needs a Yes.

@@ -8,7 +8,6 @@ const (
 	maxHops       = 4096 // in one run
 	routineTries  = 3    // of a routine call that never arrives, or is harmless to repeat
 	runsAtOnce    = 1024 // of one body that the leader has in hand; the rest wait in its lane
-	voidBatch     = 512  // holds voided when their server changes; the rest are at their next Yes
 
 	largestRefill      = 1e6 // dollars
 	largestTokenRefill = 1e10

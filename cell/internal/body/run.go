@@ -153,13 +153,6 @@ func park(tx *raftstore.Tx, seq uint64) error {
 	return withRun(tx, seq, func(r *Run) { r.dropTicket(tx); runs.Put(tx, r) })
 }
 
-// wakeAll has the leader look at each run of a body that is no longer what it was.
-func wakeAll(tx *raftstore.Tx, body string) {
-	for r := range byBody.Scan(tx, raftstore.Range{Prefix: raftstore.Text(body)}) {
-		r.wake(tx)
-	}
-}
-
 // step keeps what has come back, if anything has, and takes the run as far as it
 // can go with no I/O. It returns nil if the run has ended or waits for others.
 func (r *run) step(tx *raftstore.Tx, land landing) (next effect, err error) {

@@ -144,7 +144,6 @@ func (il *Interlock) Recover(ctx context.Context) error {
 	}{{unfinished, ""}, {byStatus, raftstore.Text(Open)}} {
 		for r, more := (raftstore.Range{Prefix: list.prefix}), true; more; {
 			err := il.Store.Update(ctx, func(tx *raftstore.Tx) error {
-				lost := 0
 				more = false
 				for h := range list.index.Scan(tx, r) {
 					how := lostInRestore
@@ -160,7 +159,7 @@ func (il *Interlock) Recover(ctx context.Context) error {
 					if err := il.Lose(tx, h, how); err != nil {
 						return err
 					}
-					if lost++; lost == recoverBatch {
+					if tx.Full() {
 						r.After, more = list.prefix+h.key(), true
 						break
 					}

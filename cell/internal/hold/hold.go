@@ -69,9 +69,10 @@ func Find(tx *raftstore.Tx, id string) (*Hold, error) { return byID.Get(tx, raft
 // Count returns how many holds have a status.
 func Count(tx *raftstore.Tx, status string) uint64 { return counts.Get(tx, raftstore.Text(status)) }
 
-// Waiting yields the holds that are open, oldest first.
-func Waiting(tx *raftstore.Tx) iter.Seq[*Hold] {
-	return byStatus.Scan(tx, raftstore.Range{Prefix: raftstore.Text(Open)})
+// Waiting yields the holds that are open and come after a place, oldest first.
+func Waiting(tx *raftstore.Tx, after uint64) iter.Seq[*Hold] {
+	open := raftstore.Text(Open)
+	return byStatus.Scan(tx, raftstore.Range{Prefix: open, After: open.Num(after)})
 }
 
 func (h *Hold) key() raftstore.Key { return raftstore.Num(h.Seq) }

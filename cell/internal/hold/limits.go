@@ -8,9 +8,8 @@ const (
 	// DefaultLife is how long a hold stays open where no level says.
 	DefaultLife = 24 * time.Hour
 
-	wrongCodes   = 3    // cancel a hold
-	reasonBytes  = 2000 // of why a person cancels
-	recoverBatch = 128  // holds made unknown in one transaction
+	wrongCodes  = 3    // cancel a hold
+	reasonBytes = 2000 // of why a person cancels
 
 	webhookTimeout = 10 * time.Second
 	webhookCalls   = 8 // at once

@@ -174,9 +174,8 @@ func Owned(tx *raftstore.Tx, person string) (touches []*hold.Touch) {
 // Orphan rests the intentions of a person who has gone. Any past the first batch
 // rest when they next wake.
 func (k *Keeper) Orphan(tx *raftstore.Tx, cause record.Cause, person string) error {
-	rested := 0
 	for in := range owned(tx, person, Standing) {
-		if rested++; rested > restBatch {
+		if tx.Full() {
 			break
 		}
 		if err := k.restOne(tx, cause, in); err != nil {

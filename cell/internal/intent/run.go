@@ -192,7 +192,12 @@ func (k *Keeper) wake(tx *raftstore.Tx, w *record.Wake) error {
 	if err != nil {
 		return err
 	}
-	for interest := range interests.Scan(tx, raftstore.Range{Prefix: raftstore.Text(m.Kind)}) {
+	kind := raftstore.Text(m.Kind)
+	for interest := range interests.Scan(tx, raftstore.Range{Prefix: kind, After: kind.Num(w.After)}) {
+		if tx.Full() {
+			record.Wakes.Push(tx, "", &record.Wake{Marker: w.Marker, After: interest.Intention - 1})
+			return nil
+		}
 		in, err := intentions.Get(tx, raftstore.Num(interest.Intention))
 		switch {
 		case err != nil:

@@ -17,8 +17,6 @@ const (
 	// What is reserved where nothing less is known: the largest context and the longest answer of today's models.
 	largestInput  = 1 << 20
 	largestOutput = 1 << 17
-
-	recoverBatch = 256 // lost calls metered in one transaction
 )
 
 var (
@@ -97,10 +95,14 @@ func (p Payer) Lose(tx *raftstore.Tx, desk *ask.Desk, a *ask.Ask) error {
 
 // Recover meters the calls that an earlier leader had in flight. A leadership begins with it.
 func Recover(ctx context.Context, store *raftstore.Store, desk *ask.Desk) error {
-	for {
-		lost := 0
+	for more := true; more; {
 		err := store.Update(ctx, func(tx *raftstore.Tx) error {
+			more = false
 			for r := range reservations.Scan(tx, raftstore.Range{}) {
+				if tx.Full() {
+					more = true
+					break
+				}
 				a, err := ask.Get(tx, r.Ask)
 				if err != nil {
 					return err
@@ -108,17 +110,14 @@ func Recover(ctx context.Context, store *raftstore.Store, desk *ask.Desk) error 
 				if err := r.lose(tx, desk, a); err != nil {
 					return err
 				}
-				lost++
-				if lost == recoverBatch {
-					break
-				}
 			}
 			return nil
 		})
-		if err != nil || lost < recoverBatch {
+		if err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
 func (r *Reservation) lose(tx *raftstore.Tx, desk *ask.Desk, a *ask.Ask) error {

@@ -57,36 +57,46 @@ func (r *Router) sweep(ctx context.Context, name string) error {
 		if err != nil || len(found) == 0 {
 			return err
 		}
-		if err := r.Store.Update(ctx, func(tx *raftstore.Tx) error { return r.attend(tx, name, found) }); err != nil {
+		err = r.Store.Update(ctx, func(tx *raftstore.Tx) (err error) {
+			after, err = r.attend(tx, name, found)
+			return err
+		})
+		if err != nil {
 			return err
 		}
-		after = found[len(found)-1]
 	}
 }
 
-func (r *Router) attend(tx *raftstore.Tx, name string, keys []raftstore.Key) error {
+// attend deals with as many of some asks as its transaction has room for, and returns the last of them.
+func (r *Router) attend(tx *raftstore.Tx, name string, keys []raftstore.Key) (last raftstore.Key, err error) {
 	p, err := peers.Get(tx, raftstore.Text(name))
 	if err != nil {
-		return err
+		return "", err
 	}
-	for _, key := range keys {
-		for {
-			away, err := aways.Get(tx, key)
-			if errors.Is(err, raftstore.ErrNotFound) {
-				break
-			} else if err != nil {
-				return err
-			}
-			next := r.due(p, away)
-			if next == nil {
-				break
-			}
-			if err := next(tx); err != nil {
-				return err
-			}
+	for _, last = range keys {
+		if err := r.attendOne(tx, p, last); err != nil || tx.Full() {
+			return last, err
 		}
 	}
-	return nil
+	return last, nil
+}
+
+func (r *Router) attendOne(tx *raftstore.Tx, p *Peer, key raftstore.Key) error {
+	for {
+		away, err := aways.Get(tx, key)
+		if errors.Is(err, raftstore.ErrNotFound) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		next := r.due(p, away)
+		if next == nil {
+			return nil
+		}
+		if err := next(tx); err != nil {
+			return err
+		}
+	}
 }
 
 // clear fails a removed peer's asks, drops its letters and then forgets it.

@@ -318,8 +318,10 @@ func (x *Kind) GetAbout() string {
 
 // Wake is a marker that has been set, by its place, and not yet passed to those interested.
 type Wake struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Marker        uint64                 `protobuf:"varint,1,opt,name=marker,proto3" json:"marker,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Marker uint64                 `protobuf:"varint,1,opt,name=marker,proto3" json:"marker,omitempty"`
+	// The place of the last intention that has had it, if one transaction did not reach them all.
+	After         uint64 `protobuf:"varint,2,opt,name=after,proto3" json:"after,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -361,6 +363,13 @@ func (x *Wake) GetMarker() uint64 {
 	return 0
 }
 
+func (x *Wake) GetAfter() uint64 {
+	if x != nil {
+		return x.After
+	}
+	return 0
+}
+
 var File_cell_internal_record_record_proto protoreflect.FileDescriptor
 
 const file_cell_internal_record_record_proto_rawDesc = "" +
@@ -391,9 +400,10 @@ const file_cell_internal_record_record_proto_rawDesc = "" +
 	"\bfor_peer\x18\v \x01(\tR\aforPeer\"0\n" +
 	"\x04Kind\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
-	"\x05about\x18\x02 \x01(\tR\x05about\"\x1e\n" +
+	"\x05about\x18\x02 \x01(\tR\x05about\"4\n" +
 	"\x04Wake\x12\x16\n" +
-	"\x06marker\x18\x01 \x01(\x04R\x06markerB3Z1github.com/cellward/cellward/cell/internal/recordb\x06proto3"
+	"\x06marker\x18\x01 \x01(\x04R\x06marker\x12\x14\n" +
+	"\x05after\x18\x02 \x01(\x04R\x05afterB3Z1github.com/cellward/cellward/cell/internal/recordb\x06proto3"
 
 var (
 	file_cell_internal_record_record_proto_rawDescOnce sync.Once
