@@ -30,6 +30,8 @@ func TestOrdinaryWordsAreServedOnceAndStandNothing(t *testing.T) {
 		"always check with me first":                      "to make it repeat",
 		"when the goods arrive, pay INV-066":              "to make it repeat",
 		"pay INV-7 tomorrow at 9am":                       "to make it wait",
+		"wait 2 hours, then pay INV-7":                    "to make it wait",
+		"wait until Friday and pay INV-7":                 "to make it wait",
 	} {
 		a := me.say("clerk, "+words, "replied", "heard "+words)
 		c.want(words, a.Kind, "thought")
@@ -134,7 +136,9 @@ func TestStopStopsOnesOwnAsksOfThatBody(t *testing.T) {
 	ada.say("clerk, STOP!", "replied", hers.Id)
 	c.want("hers", list(ada.ask(hers.Id).Status, ada.hold(hers.HoldId).Status), "[cancelled cancelled]")
 	c.want("his", list(ada.ask(his.Id).Status, ada.hold(his.HoldId).Status), "[held open]")
-	ada.say("clerk, stop it now, please", "replied", "nothing to stop")
+	for _, words := range []string{"stop it now, please", "no, stop", "Wait, wait! STOP", "halt", "abort!"} {
+		ada.say("clerk, "+words, "replied", "nothing to stop")
+	}
 
 	// A timer whose run is held has fired, and never fires again.
 	timer := owner.stand("clerk, in 1 second, " + pay)
@@ -165,6 +169,8 @@ func TestNearMissesAreRefusedWithASuggestion(t *testing.T) {
 		"clerc, pay INV-060": "did you mean clerk?", "Clrek: pay INV-060": "did you mean clerk?", "clerk pay INV-060": "“clerk,”",
 		"clerc, every day at 9, pay": "did you mean clerk?", "every day at 9, clerc, pay": "did you mean clerk?",
 		"objective: 1. clerc, pay 2. echo, done": "did you mean clerk?", "auditer, look": "did you mean auditor?",
+		"hey clerk, pay INV-060": "“clerk,”", "Dear clerk: pay INV-060": "“clerk,”", "cleark pay INV-060": "did you mean clerk?",
+		"clerk stop": "“clerk,”", "STOP, clerk!": "“clerk,”", "stop clerk": "“clerk,”",
 		"refil clerk with $5": "“refill”", "show the wathces": "“watches”", "hlep": "“help”", "remenber that it is blue": "“remember”",
 		"refill clerk with $1.000": "two amounts", "refill clerk with 5 euros": "not clearly",
 	} {

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
@@ -86,6 +88,10 @@ func newResolve() *cobra.Command {
 			req.Outcome = "retry"
 		}
 		h, err := s.ResolveHold(ctx, req)
+		if status.Code(err) == codes.PermissionDenied {
+			return fmt.Errorf("%w: it takes a person whose Yes for the act would count, so under four eyes "+
+				"nobody who asked for it; `%s` lists those that you may resolve", err, s.where.command("holds", "--for-me"))
+		}
 		if err != nil {
 			return err
 		}

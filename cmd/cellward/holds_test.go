@@ -218,6 +218,9 @@ func TestARestoredHoldIsResolvedAndNotConfirmed(t *testing.T) {
 	sh.ok("`cellward person reinstate --all`", "status")
 	sh.fails(exitUsage, "either some names or --all", "person reinstate")
 	sh.ok("Reinstated ada.", "person reinstate --all --yes")
+	sh.ok("Seated", "login ada --code "+ada())
+	sh.fails(exitFailed, "whose Yes for the act would count", "resolve --not-run "+dropped)
+	sh.ok("Seated", "login --secret-file a/cell.secret")
 
 	waiting := sh.start("ask --idempotency-key k open floor ops").awaits("cellward resolve " + retried)
 	sh.ok("2 with an unknown outcome", "status")

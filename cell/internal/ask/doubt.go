@@ -25,6 +25,9 @@ var openers = wordSet(`hello hi hey yes yeah yep no nope ok okay thanks please s
 	notes first second next last finally today tomorrow again anyway actually however good great fine right sure wait
 	look listen dear question update fyi btw todo urgent error warning done here there`)
 
+// hails may come before a name, as in "hey clerk, pay it" and "stop, clerk".
+var hails = wordSet("hey hi hello dear ok okay stop")
+
 // doubt returns why words with no address should not be taken as they are, or "".
 func (d *Desk) doubt(tx *raftstore.Tx, scope token.Scope, words string) string {
 	meant := d.meantAddress(tx, scope, words)
@@ -39,23 +42,39 @@ func (d *Desk) doubt(tx *raftstore.Tx, scope token.Scope, words string) string {
 
 // meantAddress suggests "clerk," for "clerc, pay it" and for "clerk pay it". It names only what a level can reach.
 func (d *Desk) meantAddress(tx *raftstore.Tx, scope token.Scope, words string) string {
-	_, at := opening(words)
+	first, at := opening(words)
 	s := scanner{text: words, at: at}
+	hailed := hails[first]
+	if hailed {
+		s.word()
+		s.skip(func(r rune) bool { return blank(r) || r == ',' || r == '!' })
+	}
 	name := s.letters(LabelBytes)
 	spaced := s.skip(blank)
 	setOff := s.take(",:;、،") || spaced && s.take("-–—")
-	if name == "" || openers[name] || !setOff && !cadence.BeginsWithOrder(words[s.at:]) && !cadence.Leads(words[s.at:]) {
+	rest := words[s.at:]
+	asks := cadence.BeginsWithOrder(rest) || cadence.Leads(rest) || isOnly(rest, "stop") || first == "stop" && isOnly(rest, "")
+	if name == "" || openers[name] || !setOff && !asks || hailed && name == d.Unaddressed {
 		return ""
 	}
 	names := append(d.Bodies.Names(tx, scope), Planner, Toolkeeper, Kernel)
 	if slices.Contains(names, name) {
 		return fmt.Sprintf("did you mean to ask %s? Then begin with “%[1]s,”.", name)
 	}
-	const shortest = 3 // one slip makes any name of two letters
-	if near := spell.Nearest(name, names); near != "" && setOff && len(name) >= shortest {
-		return fmt.Sprintf("there is no body named %s; did you mean %s?", door.Quote(name), near)
+	shortest := 3 // one slip makes any name of two letters
+	if !setOff {
+		shortest = 5 // and with no comma, a short word is likelier to be itself
 	}
-	return ""
+	near := spell.Nearest(name, names)
+	if near == "" || hailed || len(name) < shortest || !setOff && name == near+"s" {
+		return ""
+	}
+	return fmt.Sprintf("there is no body named %s; did you mean %s?", door.Quote(name), near)
+}
+
+// isOnly reports whether words are one word, or none, but for courtesies and the mark at their end.
+func isOnly(words, word string) bool {
+	return len(words) <= nearPhraseBytes && strings.EqualFold(Tidy(words), word)
 }
 
 // meantPhrase suggests the phrase that some words would be, but for one misspelt word near their start.

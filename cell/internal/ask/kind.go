@@ -48,7 +48,7 @@ func onceNote(words, address string) string {
 	case standing[first] && standingWords.MatchString(start), strings.Contains(start, "whenever "):
 		return "served once, now; to make it repeat, begin with a schedule or a kind of marker, as in “" +
 			address + "every hour, …” or “" + address + "whenever an observation lands, …”"
-	case cadence.MentionsMoment(words):
+	case cadence.MentionsMoment(words), first == "wait" && waitingWords.MatchString(start):
 		return "served now; to make it wait, begin with the time, then a comma and an order, as in “" +
 			address + "tomorrow at 9am, pay the rent”"
 	}
@@ -95,6 +95,7 @@ func isQuestion(first, words string) bool {
 var (
 	standingWords = regexp.MustCompile(`(?i)^(keep|always|never|when|whenever|(each|every|any) time|from now on|going forward|` +
 		`until further notice)\b`)
+	waitingWords   = regexp.MustCompile(`(?i)^wait (until|till|(for )?(\d|\w+ (second|minute|hour|day|week|month)))`)
 	politeOrder    = regexp.MustCompile(`(?i)^(please,? )?(can|could|would|will) you\b`)
 	numbered       = regexp.MustCompile(`^1[.)][\s\p{Zs}]`)
 	figureOfSpeech = regexp.MustCompile(`(?i)^keep (in mind|going|it (short|brief|simple))\b`)

@@ -29,6 +29,11 @@ var (
 	// asides go on from the words before them, and ask for nothing.
 	asides        = set("not or but as like because since though although whichever instead rather")
 	questionWords = set("what whats who whom whose which where why how")
+	// retorts answer or remark on the words before them, as in "monthly, yes" and "every month, same problem".
+	retorts = set("yes yeah yep no nope correct right sorry same thanks thank")
+	// greetings may come before anything, and add nothing to it.
+	greetings = set("hi hey hello thanks and so oh actually")
+	owners    = set("my our your his her their")
 	// subordinators begin a clause about a thing, whose verbs and times are not the sentence's own.
 	subordinators = set("that which who whom whose what whether if when where why how about due dated")
 
@@ -36,7 +41,12 @@ var (
 		isn aren wasn weren hasn haven doesn didn won wouldn shouldn couldn`)
 	finiteVerbs = set(`went came sent paid got said told made took gave ran found left wrote bought sold fell rose broke
 		saw met began lost kept became goes comes needs seems costs fails expires arrives closes opens starts ends begins
-		happens rises falls crashes works suits means`)
+		happens rises falls crashes works suits means grew shrank forgot brought drove flew spoke threw withdrew owes
+		applies accrues brings delivers renews varies`)
+	// pluralVerbs are finite after a plural, as in "orders come in".
+	pluralVerbs = set("come arrive complain rise fall fail expire grow seem tend vary apply")
+
+	currencies = set("usd eur gbp chf nok sek dkk pln czk jpy cny inr cad aud nzd brl mxn zar kr dollars euros pounds")
 )
 
 // A firmness is how much it takes for a word to be read as a verb.
@@ -78,8 +88,15 @@ func (c cursor) isOrder(how firmness) bool {
 		return true
 	case how == strictly, next.isFinite() && !next.endsIn("ed"), afterNext.in(auxiliaries):
 		return false
+	case next.kind == digits && !c.is("pay") && afterNext.endsIn("ed") && afterNext.isLastOfClause(): // "order 5521 shipped"
+		return false
 	}
 	return how == loosely && !next.isFinite() || how == warily && (next.capital() || next.hasMoney(3)) && !next.isStatement()
+}
+
+func (c *cursor) isLastOfClause() bool {
+	next := c.peek()
+	return next.kind == end || next.isBreak()
 }
 
 func (c *cursor) mayBeVerb() bool {
@@ -116,7 +133,7 @@ func (c cursor) isObligation() bool {
 
 // isStatement reports whether the clause at the cursor has a subject and a verb of its own.
 func (c cursor) isStatement() bool {
-	if c.in(subjects) || c.in(auxiliaries) {
+	if c.in(subjects) || c.in(auxiliaries) || c.tellsOfSomeone() {
 		return true
 	}
 	for range maxClause / 2 {
@@ -128,11 +145,45 @@ func (c cursor) isStatement() bool {
 		case c.in(auxiliaries):
 			return true
 		case before.in(articles), before.in(prepositions), before.is("and"): // "the failed jobs"
-		case c.isFinite(), before.endsIn("s") && c.in(commands):
+		case c.isFinite(), before.endsIn("s") && (c.in(commands) || c.in(pluralVerbs)):
 			return true
 		}
 	}
 	return false
+}
+
+// tellsOfSomeone reports whether the clause is such as "Anna drinks coffee" or "our rent increases by 2%", whatever
+// its verb. "Acme invoices for March" and "my open tickets, please" name things that are wanted.
+func (c cursor) tellsOfSomeone() bool {
+	if c.in(owners) {
+		c.next()
+	} else if !c.capital() || c.shouted() || c.in(articles) {
+		return false
+	}
+	verb := c.peek()
+	next := verb.peek()
+	if c.kind != letters || !verb.endsIn("s") || verb.endsIn("ss") || verb.capital() || next.kind != letters {
+		return false
+	}
+	return next.is("by") || !next.in(narrowers) && !next.in(prepositions) && !next.in(subordinators) && !next.is("please")
+}
+
+// isRetort reports whether the words at the cursor only answer or remark, as "no matter what, pay it" does not.
+func (c cursor) isRetort() bool {
+	return c.in(retorts) && (!c.skipClause(true) || !c.isOrder(loosely))
+}
+
+// isListWithFigures reports whether the words at the cursor are such as "INV-6, hosting" or "40 hours, Bob": a row of a
+// table, and no request.
+func (c cursor) isListWithFigures() bool {
+	list := false
+	figures := false
+	for range maxClause {
+		list = list || c.is(",", ";")
+		figures = figures || c.kind == digits
+		c.next()
+	}
+	return list && figures
 }
 
 // isFinite reports whether the token is a verb that has a subject, as far as it and the next can show.
@@ -160,12 +211,23 @@ func (c *cursor) endsIn(suffix string) bool {
 // hasMoney reports whether a currency is named within so many tokens.
 func (c cursor) hasMoney(tokens int) bool {
 	for range tokens {
-		if r, _ := c.runeAt(c.from); unicode.Is(unicode.Sc, r) || c.is("usd", "eur", "gbp", "dollars", "euros") {
+		if r, _ := c.runeAt(c.from); unicode.Is(unicode.Sc, r) || c.in(currencies) {
 			return true
 		}
 		c.next()
 	}
 	return false
+}
+
+// skipGreeting passes the "hi," of "hi, tomorrow at 9am, pay it".
+func (c *cursor) skipGreeting() {
+	for range maxClause {
+		if !c.in(greetings) {
+			return
+		}
+		c.next()
+		c.take(",", "!", ".")
+	}
 }
 
 // skipCourtesy passes the words that a request may begin with and that add nothing, and reports whether they put it as

@@ -27,6 +27,8 @@ func Read(words string, now time.Time) (f Found, ok bool, err error) {
 func leadOf(words string) (*schedule, bool) {
 	c := cursorAt(words, 0)
 	polite := c.skipCourtesy()
+	c.skipGreeting()
+	polite = c.skipCourtesy() || polite
 	if c.kind == mark {
 		return nil, false
 	}
@@ -36,6 +38,9 @@ func leadOf(words string) (*schedule, bool) {
 	}
 	if !ok {
 		s, ok = vague(c)
+	}
+	if !ok {
+		s, ok = inexact(c)
 	}
 	if !ok {
 		return nil, false
@@ -104,6 +109,45 @@ func vague(c cursor) (*schedule, bool) {
 	return &schedule{reader: reader{cursor: s.cursor, start: c.from, fault: why}, timer: &timer{}}, true
 }
 
+// hedges come before a time, and leave it inexact.
+var hedges = phrases(`first thing on, first thing, early on, early, late on, late, sometime on, sometime, around, over the,
+	not until, not before the, not before, no earlier than`)
+
+// inexact reads "first thing tomorrow", "in 2 business days" and "every 15th". It is faulted, as vague is.
+func inexact(c cursor) (*schedule, bool) {
+	s := scanner{cursor: c}
+	var ok bool
+	switch {
+	case s.oneOf(hedges):
+		m := s.partHere()
+		ok = m.part != 0 && m.part != zonePart
+		s.cursor = m.after
+	case s.take("every", "each"):
+		_, ok = s.ordinal()
+	default:
+		ok = s.workingDays()
+	}
+	if !ok || !s.isBreak() && !s.isOrder(loosely) {
+		return nil, false
+	}
+	const why = `give the day and the time, as in "on Monday at 09:00" or "every month on the 15th"`
+	r := reader{cursor: s.cursor, start: c.from, fault: why}
+	return &schedule{reader: r, timer: &timer{plain: !s.isBreak()}}, true
+}
+
+// workingDays passes "in 2 business days" and "next working day", which depend on holidays that the cell does not know.
+func (c *cursor) workingDays() bool {
+	counted := false
+	if c.take("in", "after") {
+		_, counted = c.number()
+	} else {
+		c.take("on")
+		c.take("the")
+		counted = c.take("next")
+	}
+	return counted && c.take("business", "working") && c.take("day", "days")
+}
+
 // request returns where the words after a schedule begin to ask for something, and whether they do. Words between the
 // two that the schedule cannot hold, as in "every Monday after standup, …", fault it.
 func (s *schedule) request() (cursor, bool) {
@@ -144,7 +188,7 @@ func (s *schedule) asks(c cursor) bool {
 		return false
 	case s.timer != nil && c.isObligation(): // to act on "tomorrow, the rent must be paid" now would be early
 		return true
-	case c.in(asides), c.isStatement():
+	case c.in(asides), c.isRetort(), c.isStatement(), s.terse() && c.isListWithFigures():
 		return false
 	}
 	return s.nclocks > 0 || s.period() < day && !s.terse() || !c.hasMoney(maxClause) // or else it is a line of an invoice

@@ -76,7 +76,7 @@ func (c *cursor) endsClause() bool {
 }
 
 var dateWords = phrases(`month end, month - end, year end, year - end, quarter end, quarter - end, mid month, mid - month,
-	first working day, first business day, last working day, last business day`)
+	first working day, first business day, last working day, last business day, payday`)
 
 func dateMention(s scanner) mention {
 	placed := s.before.in(placers) || s.before.in(limiters) || s.before.is("to")
@@ -119,12 +119,24 @@ var (
 	mealsAndSun = set("lunch lunchtime breakfast dinner bedtime dawn dusk sunrise sunset")
 	timeOfDay   = phrases("first thing, end of day, end of the day, close of business, eod, overnight")
 	openHours   = phrases("business hours, working hours, office hours, opening hours")
+	onTheHour   = phrases("on the hour, on the half hour, on the half - hour, at the top of the hour")
 )
 
 func timeMention(s scanner) mention {
 	c := s.cursor
+	if c.bareHourRange() {
+		return mention{part: timePart, after: c, certain: true}
+	}
+	if c = s.cursor; c.oneOf(onTheHour) {
+		return mention{part: timePart, after: c, certain: true}
+	}
+	if c = s.cursor; c.minutesPast() {
+		return mention{part: timePart, after: c, certain: true}
+	}
+	c = s.cursor
 	if t, ok := c.clock(); ok {
-		placed := s.before.is("at") && c.endsClause() || s.before.is("by", "before", "around") && (c.kind == end || c.isBreak())
+		placed := s.before.is("at", "@") && c.endsClause() ||
+			s.before.is("by", "before", "around") && (c.kind == end || c.isBreak())
 		if t.plain || placed && !t.wrong {
 			return mention{part: timePart, after: c}
 		}
@@ -155,6 +167,43 @@ func (c *cursor) hourRange() bool {
 	}
 	last, ok := c.clock()
 	return ok && !last.wrong && (last.plain || c.kind == end || c.isBreak())
+}
+
+// bareHourRange passes "9am-5pm", and a "9-5" that ends its clause and runs backwards, as no range of things does.
+func (c *cursor) bareHourRange() bool {
+	start := *c
+	from, ok := c.integer()
+	if ok && c.take("-", "to") {
+		to, ok := c.integer()
+		if ok && 0 < to && to < from && from <= 12 && (c.kind == end || c.isBreak()) {
+			return true
+		}
+	}
+	*c = start
+	first, ok := c.clock()
+	if !ok || !first.plain || !c.take("-", "to") {
+		return false
+	}
+	last, ok := c.clock()
+	return ok && last.plain
+}
+
+// minutesPast passes "at quarter past", "at 15 minutes past" and "at :15".
+func (c *cursor) minutesPast() bool {
+	if !c.take("at") {
+		return false
+	}
+	if c.take(":") {
+		_, ok := c.integer()
+		return ok
+	}
+	_, counted := c.integer()
+	if !counted {
+		c.take("a")
+		counted = c.take("quarter", "half")
+	}
+	c.take("minutes")
+	return counted && c.take("past")
 }
 
 func dayMention(s scanner) mention {

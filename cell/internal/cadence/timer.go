@@ -95,6 +95,9 @@ func (s *schedule) fromNow(t *timer) bool {
 	}
 	t.counted, t.plain = true, true
 	at := s.cursor
+	if at.isSecondThing() {
+		return false
+	}
 	if !s.amounts() {
 		s.cursor = at
 		s.take("a")
@@ -106,6 +109,11 @@ func (s *schedule) fromNow(t *timer) bool {
 	}
 	_ = s.phrase("'", "s", "time") || s.phrase("'", "time") || s.take("time")
 	return introduced
+}
+
+// isSecondThing reports whether the words are such as "a second transfer", in which "second" is no length of time.
+func (c cursor) isSecondThing() bool {
+	return c.phrase("a", "second") && c.kind == letters && !c.is("from") && !c.isBreak() && !c.isOrder(strictly)
 }
 
 // nearDay reads "tomorrow", "tonight", "this evening" and "the day after tomorrow".

@@ -15,14 +15,15 @@ import (
 
 const (
 	whichIntention = `(?: (?:the |my |that )?(?:intention|timer):?(?: (.+))?| (['"].+['"]))`
+	alarmed        = `(?:(?:no[,.!]+|(?:wait|oh|hey|hold on)[,.!]*) )*`
 	urgently       = `(?:[,.!]* (?:stop|it|that|this|all|everything|now|right now|at once|immediately|please))*`
 )
 
 func (k *Keeper) phrases() []ask.Phrase {
 	return []ask.Phrase{{
-		Say: "echo, stop", To: ask.AnyBody, Opens: "stop rest",
+		Say: "echo, stop", To: ask.AnyBody, Opens: "stop rest halt abort no wait oh hey hold",
 		Does:  "Stops your asks of that body, and rests your intentions for it. “stop intention 'WORDS'” or “stop intention ID” rests one.",
-		Parse: ask.Pattern(`(?:stop|rest)(?:` + urgently + `|` + whichIntention + `)`),
+		Parse: ask.Pattern(`(?:rest|` + alarmed + `(?:stop|halt|abort))(?:` + urgently + `|` + whichIntention + `)`),
 		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
 			if which := m[0] + m[1]; which != "" || a.Target() == ask.Kernel {
 				return k.say(tx, a, k.rest, Standing, which)
