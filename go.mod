@@ -37,7 +37,13 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/netresearch/go-cron v0.19.0
+require (
+	github.com/hashicorp/raft-boltdb/v2 v2.3.1
+	github.com/netresearch/go-cron v0.19.0
+	go.etcd.io/bbolt v1.5.1
+)
+
+require github.com/boltdb/bolt v1.3.1 // indirect
 
 require (
 	filippo.io/bigmod v0.1.1-0.20260103110540-f8a47775ebe5 // indirect

@@ -23,6 +23,9 @@ func (n *Node) Register(r grpc.ServiceRegistrar) { n.services(r) }
 
 // Ready returns why the node should be sent no requests, or nil.
 func (n *Node) Ready() error {
+	if err := n.store.Stalled(); err != nil {
+		return err
+	}
 	switch {
 	case n.leaving.Load():
 		return errors.New("this node is shutting down")

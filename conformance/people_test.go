@@ -143,13 +143,7 @@ func TestNoAuthenticatorOrTokenIsKeptInClear(t *testing.T) {
 	kept := owner.expect(200, "person.reenrol", "GET /v1/backup", nil).body + owner.do("GET /v1/record", nil).body
 	c.stop()
 	kept += string(must(os.ReadFile(log.Name())))
-	segments := must(filepath.Glob(filepath.Join(c.nodes[0].cfg.Dir, "raft-log", "*.seg")))
-	if len(segments) == 0 {
-		t.Fatal("the node has no log to search")
-	}
-	for _, path := range segments {
-		kept += string(must(os.ReadFile(path)))
-	}
+	kept += string(must(os.ReadFile(filepath.Join(c.nodes[0].cfg.Dir, "raft.db"))))
 	secrets := []string{ada.seat, script.seat}
 	for _, app := range []*authenticator{owner.app, ada.app, waiting} {
 		secrets = append(secrets, app.secret, string(must(base32.StdEncoding.DecodeString(app.secret))))

@@ -21,8 +21,10 @@ func (s *Store) answerJoin(node card, request joinRequest) joinResponse {
 		return response
 	}
 	defer cancel()
-	s.changing.Lock()
-	defer s.changing.Unlock()
+	if err := s.changing.Acquire(ctx, 1); err != nil {
+		return joinResponse{Later: err.Error()}
+	}
+	defer s.changing.Release(1)
 
 	voter, err := s.admit(ctx, node, request)
 	var refusal Refusal

@@ -212,7 +212,8 @@ func (n *node) stop() {
 	}
 }
 
-// crash stops the node and loses all of its state that was not synced.
+// crash stops the node and loses all of its state that was not synced. A store that has
+// failed begins no commit to its log, so that file is left as its last commit left it.
 func (n *node) crash() {
 	s := n.take()
 	s.fail(errors.New("crashed"))

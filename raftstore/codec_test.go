@@ -32,7 +32,7 @@ func FuzzDecodeEntry(f *testing.F) {
 		f.Fatalf("got %v, %v; want %v", got, err, whole)
 	}
 	f.Add(bytes.Clone(whole.encode()[:len(whole.encode())-crc32.Size]))
-	f.Add([]byte{formatVersion, 1, 1, 1, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 1})
+	f.Add([]byte{wireVersion, 1, 1, 1, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 1})
 	f.Fuzz(func(t *testing.T, b []byte) {
 		e, err := decodeEntry(binary.BigEndian.AppendUint32(bytes.Clone(b), crc32.Checksum(b, castagnoli)))
 		if err != nil {

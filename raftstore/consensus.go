@@ -53,7 +53,7 @@ func (s *Store) runRaft(ctx context.Context) error {
 		return damaged(s.cfg.Dir, err)
 	}
 	config := s.raftConfig()
-	trans := newTransport(s.port, joinAddress(string(config.LocalID), s.cfg.Advertise), config.Logger)
+	trans := newTransport(s.port, joinAddress(string(config.LocalID), s.cfg.Advertise), &s.stall.withdrawn, config.Logger)
 	trans.replicating, trans.lagging = s.replicating, s.snapshots.reprieve.extend
 	trans.moves, trans.synced, trans.askAgain = &s.moves, s.log.synced.Load, s.cfg.ElectionTimeout/preVotesPerTimeout
 	trans.TimeoutScale = s.cfg.snapshotScale
@@ -110,11 +110,12 @@ func (s *Store) followLeadership(ctx context.Context, r *raft.Raft, changes <-ch
 	self := s.ID()
 
 	for {
-		if t != nil && (t.ctx.Err() != nil || r.State() != raft.Leader || r.CurrentTerm() != t.number) {
+		withdrawn := s.stall.withdrawn.Load() // then Raft may be stuck, and not know that it is cut off
+		if withdrawn || t != nil && (t.ctx.Err() != nil || r.State() != raft.Leader || r.CurrentTerm() != t.number) {
 			stepDown()
 		}
 		var again <-chan time.Time
-		if t == nil && r.State() == raft.Leader {
+		if t == nil && r.State() == raft.Leader && !withdrawn {
 			s.leadership.publish("", nil)
 			if t = s.becomeLeader(ctx, r); t == nil {
 				again = time.After(redialInterval)
@@ -124,12 +125,13 @@ func (s *Store) followLeadership(ctx context.Context, r *raft.Raft, changes <-ch
 		if t != nil {
 			s.leadership.publish(self, t)
 			ended = t.ctx.Done()
-		} else if _, id := r.LeaderWithID(); string(id) != self {
+		} else if _, id := r.LeaderWithID(); string(id) != self && !withdrawn {
 			s.leadership.publish(string(id), nil)
 		}
 
 		select {
 		case <-changes:
+		case <-s.stall.changed:
 		case <-ended:
 		case <-again:
 		case <-s.log.stale:

@@ -14,9 +14,8 @@ func TestADamagedNodeStopsInWordsAndRejoinsOnceWiped(t *testing.T) {
 	const page = 4096
 	inLog := func(spoil func(file []byte) []byte) func(dir string) {
 		return func(dir string) {
-			for _, path := range must(filepath.Glob(filepath.Join(dir, logDir, "*.seg"))) {
-				check(t, os.WriteFile(path, spoil(must(os.ReadFile(path))), 0o600))
-			}
+			path := filepath.Join(dir, logFileName)
+			check(t, os.WriteFile(path, spoil(must(os.ReadFile(path))), 0o600))
 		}
 	}
 	inState := func(pattern string, spoil func(path string) error) func(dir string) {
@@ -28,7 +27,7 @@ func TestADamagedNodeStopsInWordsAndRejoinsOnceWiped(t *testing.T) {
 		"a log cut short":            inLog(func(b []byte) []byte { return b[:3*page] }),
 		"a log of noise":             inLog(func(b []byte) []byte { return bytes.Repeat([]byte("noise"), len(b)/5) }),
 		"pages of zeros":             inLog(func(b []byte) []byte { clear(b[2*page:]); return b }),
-		"a segment that is gone":     func(dir string) { check(t, os.Remove(must(filepath.Glob(filepath.Join(dir, logDir, "*.seg")))[0])) },
+		"a log that is gone":         func(dir string) { check(t, os.Remove(filepath.Join(dir, logFileName))) },
 		"a table that is gone":       inState("*.sst", os.Remove),
 		"a table cut short":          inState("*.sst", func(path string) error { return os.Truncate(path, 10) }),
 	} {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -32,6 +33,10 @@ type disk struct {
 	log  *slog.Logger
 	fail func(error)
 	at   func(point string)
+
+	openFile func(string, int, os.FileMode) (*os.File, error) // opens the log; nil for os.OpenFile
+
+	logging, applying, probing activity
 }
 
 func (d *disk) path(name string) string { return d.fs.PathJoin(d.dir, name) }

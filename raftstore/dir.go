@@ -125,18 +125,20 @@ func checkVacant(dir string, own []string) error {
 	}
 	for _, e := range entries {
 		switch name := e.Name(); {
-		case name == logDir:
+		case isLog(name):
 			return damaged(dir, errors.New(identityFile+" is missing"))
 		case slices.Contains(own, name), name == "lost+found", name == identityFile+tempSuffix:
 		case strings.HasSuffix(name, ".log"), strings.HasPrefix(name, ".") && !e.IsDir():
 		default:
-			if _, err := os.Stat(filepath.Join(dir, logDir)); err != nil {
+			if !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return isLog(e.Name()) }) {
 				return foreign(dir, name)
 			}
 		}
 	}
 	return nil
 }
+
+func isLog(name string) bool { return name == logFileName || name == format1Dir }
 
 func foreign(dir, name string) error {
 	return fmt.Errorf("%s is not empty and is not a cellward data directory (it holds %q); use an empty directory for --dir", dir, name)

@@ -63,7 +63,7 @@ func writeDump(w io.Writer, r pebble.Reader, seed []byte) error {
 		_, err := out.Write(value)
 		return err
 	}
-	_ = out.WriteByte(formatVersion)
+	_ = out.WriteByte(wireVersion)
 	if err := eachPair(r, pair); err != nil {
 		return err
 	}
@@ -93,8 +93,8 @@ func readDump(r io.Reader, seed []byte, use func(key, value []byte) error) error
 	if err := next(1); err != nil {
 		return err
 	}
-	if buf[0] != formatVersion {
-		return fmt.Errorf("the data has format %d and this build reads %d; use a newer build", buf[0], formatVersion)
+	if buf[0] != wireVersion {
+		return fmt.Errorf("the data has format %d and this build reads %d; use a newer build", buf[0], wireVersion)
 	}
 	for {
 		if err := next(dumpPairOverhead); err != nil {

@@ -57,7 +57,7 @@ func (e entry) encode() []byte {
 	for _, w := range e.writes {
 		size += len(w.key) + len(w.value) + 2*binary.MaxVarintLen32
 	}
-	b := append(make([]byte, 0, size), formatVersion)
+	b := append(make([]byte, 0, size), wireVersion)
 	b = binary.AppendUvarint(b, e.term)
 	b = binary.AppendUvarint(b, e.after)
 	b = binary.AppendUvarint(b, uint64(e.clock))
@@ -89,8 +89,8 @@ func decodeEntry(b []byte) (entry, error) {
 	if !intact(b) {
 		return entry{}, errTornEntry
 	}
-	if b[0] != formatVersion {
-		return entry{}, fmt.Errorf("a log entry has format %d and this build reads %d; upgrade this node", b[0], formatVersion)
+	if b[0] != wireVersion {
+		return entry{}, fmt.Errorf("a log entry has format %d and this build reads %d; upgrade this node", b[0], wireVersion)
 	}
 	d := decoder{rest: b[1 : len(b)-crc32.Size]}
 	e := entry{term: d.number(), after: d.number(), clock: int64(d.number())}

@@ -25,7 +25,9 @@ type card struct {
 	Addr    string `json:"addr"`
 	Run     string `json:"run"` // random for each Open; tells a node from its copy
 
-	Founding bool `json:"founding,omitempty"`
+	Founding  bool `json:"founding,omitempty"`
+	Slow      bool `json:"slow,omitempty"`      // its disk is late in answering
+	Withdrawn bool `json:"withdrawn,omitempty"` // for that reason, it takes no part in Raft
 }
 
 // A hello is the first message on a connection, once TLS has shown that both
@@ -63,6 +65,8 @@ func screen(self card, h hello) Refusal {
 	case h.To != "" && h.To != self.ID:
 		// A wiped node must not vote or acknowledge in its former self's name.
 		return refusef("the node at %s is %s, not %s", self.Addr, self.ID, h.To)
+	case h.Channel == channelRaft && self.Withdrawn:
+		return refusef("the disk of node %s does not answer", self.Name)
 	}
 	return ""
 }

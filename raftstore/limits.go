@@ -2,9 +2,15 @@ package raftstore
 
 import "time"
 
-// formatVersion numbers the layout of a data directory, its log entries and
-// its dumps. A directory with a higher number is refused untouched.
-const formatVersion = 1
+const (
+	// formatVersion numbers the layout and the meaning of a data directory and of a
+	// backup. One with a higher number is refused untouched.
+	formatVersion = 2
+
+	// wireVersion numbers the encoding of log entries and dumps. Nodes send those to
+	// each other, so a rolling upgrade needs the release before to read them.
+	wireVersion = 1
+)
 
 // Timing of Raft and of the cluster port.
 const (
@@ -22,6 +28,14 @@ const (
 	// apart, and one that is refused asks again after this fraction.
 	turnsPerTimeout    = 32
 	preVotesPerTimeout = 6
+
+	// A disk has stalled once one piece of work has taken this many election timeouts.
+	stallTimeouts = 6
+	stallLook     = 100 * time.Millisecond
+	probeInterval = time.Second
+
+	// TransferTimeout is the longest that a handover of the lead is waited for.
+	TransferTimeout = 5 * time.Second
 
 	// workTurn is how long a queue's worker may run updates before others have a turn.
 	workTurn = time.Millisecond
@@ -60,10 +74,6 @@ const (
 	// it, so that a follower that lags a little needs no copy of the state.
 	snapshotBytes   = 32 << 20
 	snapshotEntries = 8192
-
-	// The log is deleted in whole segments, and one is extended by this many zeros at a time.
-	segmentsPerSnapshot = 4
-	zerosAhead          = 256 << 10
 
 	frameBytes       = 64 << 10 // a message on the cluster port, outside Raft
 	blockBytes       = 16 << 10 // of an sstable

@@ -3,74 +3,96 @@ package raftstore
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"runtime"
+	"slices"
 	"strconv"
+	"sync"
+	"sync/atomic"
 
 	"github.com/hashicorp/raft"
 )
 
-const (
-	logDir = "raft-log"
+// cachedEntries is how many of the newest entries are kept in memory, which
+// spares the leader a read from disk for each follower that keeps up.
+const cachedEntries = 32
 
-	// cachedEntries is how many of the newest entries are kept in memory, which
-	// spares the leader a read from disk for each follower that keeps up.
-	cachedEntries = 32
-)
-
-// raftLog is the journal as Raft's log and stable store. A write that fails stops
+// raftLog is the log's file as Raft's log and stable store. A write that fails stops
 // the node: Raft itself would carry on, or panic.
 //
-// A leader sends entries to its followers while it syncs them (section 10.2.1 of
+// A leader sends entries to its followers while it writes them (section 10.2.1 of
 // Ongaro's thesis), though Raft takes them to be on its disk already. Three things
 // make that safe: no entry is applied before it is synced here, no follower is told
-// that it is committed before then, and a change of term syncs all.
+// that it is committed before then, and every other write syncs all entries first.
 type raftLog struct {
-	*journal
 	disk     *disk
 	snapshot func() *raft.SnapshotMeta
 	leads    func() bool
+	failure  func() error // why the node has failed, after which nothing is written
 
 	// stale is signalled when Raft remembers entries that it has deleted.
 	stale chan struct{}
+
+	writing sync.Mutex // held for each change to the file, and taken before mu
+	file    *logFile
+	broken  error // a file that has failed once cannot be trusted again
+
+	mu      sync.RWMutex
+	held    span          // with the pending entries
+	pending []*raft.Log   // the last entries, which the file does not have yet
+	synced  atomic.Uint64 // every entry up to this one is on disk
 }
 
 // openLog opens the log. Only a new node may lack one: a member that forgot its
 // log and its vote could elect two leaders.
-func openLog(d *disk, isNew bool, segmentBytes int64) (*raftLog, error) {
-	path := d.path(logDir)
+func openLog(d *disk, isNew bool) (*raftLog, error) {
+	open := openLogFile
 	if isNew { // A log without a membership is what a crash while founding leaves.
-		if err := createJournal(d.fs, path); err != nil {
-			return nil, fmt.Errorf("create %s: %w", path, err)
-		}
-	} else if _, err := d.fs.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return nil, damaged(d.dir, errors.New(logDir+" is missing"))
+		open = createLogFile
 	}
-	j, err := openJournal(d.fs, path, segmentBytes)
+	file, err := open(d)
 	if err != nil {
-		return nil, damaged(d.dir, fmt.Errorf("open %s: %w", logDir, err))
+		return nil, err
 	}
-	return &raftLog{journal: j, disk: d, leads: func() bool { return false }, stale: make(chan struct{}, 1)}, nil
+	l := &raftLog{
+		disk: d, file: file, held: file.held, stale: make(chan struct{}, 1),
+		leads:   func() bool { return false },
+		failure: func() error { return nil },
+	}
+	l.synced.Store(file.held.last)
+	return l, nil
 }
 
-func (l *raftLog) FirstIndex() (uint64, error) { first, _ := l.bounds(); return first, nil }
-func (l *raftLog) LastIndex() (uint64, error)  { _, last := l.bounds(); return last, nil }
+func (l *raftLog) bounds() span {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return l.held
+}
+
+func (l *raftLog) FirstIndex() (uint64, error) { return l.bounds().first, nil }
+func (l *raftLog) LastIndex() (uint64, error)  { return l.bounds().last, nil }
 
 // GetLog does not return from an entry that is damaged. Raft would panic on the
 // error, and without one would apply the entry or send it to every other node.
-func (l *raftLog) GetLog(index uint64, entry *raft.Log) (err error) {
-	if *entry, err = l.read(index); err != nil && !errors.Is(err, raft.ErrLogNotFound) {
-		l.disk.fail(damaged(l.disk.dir, fmt.Errorf("read %s: %w", logDir, err)))
-		runtime.Goexit()
+func (l *raftLog) GetLog(index uint64, entry *raft.Log) error {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	if !l.held.has(index) {
+		return raft.ErrLogNotFound
 	}
-	return err
+	if len(l.pending) > 0 && index >= l.pending[0].Index {
+		*entry = *l.pending[index-l.pending[0].Index]
+		return nil
+	}
+	if err := l.file.read(index, entry); err != nil {
+		l.stopAsDamaged(err)
+	}
+	return nil
 }
 
-func (l *raftLog) kept(err error) error {
-	if err != nil {
-		l.disk.fail(fmt.Errorf("write %s: %w", logDir, err))
-	}
-	return err
+// stopAsDamaged stops the node, and the calling goroutine.
+func (l *raftLog) stopAsDamaged(cause error) {
+	l.disk.fail(damaged(l.disk.dir, fmt.Errorf("read %s: %w", logFileName, cause)))
+	runtime.Goexit()
 }
 
 func (l *raftLog) StoreLog(entry *raft.Log) error { return l.StoreLogs([]*raft.Log{entry}) }
@@ -78,12 +100,13 @@ func (l *raftLog) StoreLog(entry *raft.Log) error { return l.StoreLogs([]*raft.L
 func (l *raftLog) StoreLogs(entries []*raft.Log) error {
 	l.disk.at("log-append")
 	// Raft leaves a gap only behind its snapshot.
-	if first, last := l.bounds(); last != 0 && entries[0].Index > last+1 {
-		if err := l.DeleteRange(first, last); err != nil {
+	if held := l.bounds(); !held.empty() && entries[0].Index > held.last+1 {
+		if err := l.DeleteRange(held.first, held.last); err != nil {
 			return err
 		}
 	}
-	if err := l.kept(l.append(entries)); err != nil {
+	if err := l.enqueue(entries); err != nil {
+		l.disk.fail(err)
 		return err
 	}
 	// Raft steps down before it stores a new term. So if it still leads now, that
@@ -96,34 +119,110 @@ func (l *raftLog) StoreLogs(entries []*raft.Log) error {
 	return nil
 }
 
+func (l *raftLog) enqueue(entries []*raft.Log) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch index := entries[0].Index; {
+	case l.held.empty():
+		l.synced.Store(index - 1)
+	case index != l.held.last+1:
+		return fmt.Errorf("write %s: entry %d does not follow entry %d", logFileName, index, l.held.last)
+	}
+	l.held = l.held.with(entries)
+	l.pending = append(l.pending, entries...)
+	return nil
+}
+
 // await returns once the entries up to an index are on this node's disk.
 func (l *raftLog) await(index uint64) error {
-	if l.synced.Load() < index {
-		l.disk.at("log-sync")
+	if l.synced.Load() >= index {
+		return nil
 	}
-	err := l.sync(index)
-	if errors.Is(err, errClosed) {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	if l.synced.Load() >= index {
+		return nil
+	}
+	return l.flush()
+}
+
+// flush writes all the pending entries in one commit. l.writing must be held.
+func (l *raftLog) flush() error {
+	l.mu.RLock()
+	entries := l.pending
+	l.mu.RUnlock()
+	if len(entries) == 0 {
+		return l.broken
+	}
+	if err := l.commit(func() error { return l.file.append(entries) }); err != nil {
 		return err
 	}
-	return l.kept(err)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.pending = slices.Clone(l.pending[len(entries):])
+	l.synced.Store(entries[len(entries)-1].Index)
+	return nil
 }
 
-func (l *raftLog) DeleteRange(first, last uint64) error { return l.kept(l.remove(first, last)) }
-
-func (l *raftLog) Get(key []byte) ([]byte, error) {
-	if value := l.get(string(key)); value != "" {
-		return []byte(value), nil
+// commit makes one change to the file. l.writing must be held.
+func (l *raftLog) commit(change func() error) error {
+	l.disk.logging.begin()
+	defer l.disk.logging.end()
+	l.disk.at("log-sync")
+	if l.broken == nil {
+		l.broken = l.failure()
 	}
-	return nil, nil
+	if l.broken != nil {
+		return l.broken
+	}
+	if err := guarded(change); err != nil {
+		l.broken = fmt.Errorf("write %s: %w", logFileName, err)
+		l.disk.fail(l.broken)
+	}
+	return l.broken
 }
 
-func (l *raftLog) Set(key, value []byte) error { return l.kept(l.set(string(key), string(value))) }
+// DeleteRange deletes entries at either end of the log.
+func (l *raftLog) DeleteRange(first, last uint64) error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	if err := l.flush(); err != nil {
+		return err
+	}
+	gone := span{first, last}
+	l.mu.Lock()
+	l.held = l.held.without(gone)
+	if !l.held.empty() {
+		l.synced.Store(min(l.synced.Load(), l.held.last))
+	}
+	l.mu.Unlock()
+	return l.commit(func() error { return l.file.remove(gone) })
+}
+
+// Get does not return from a value that is damaged, on which Raft would panic.
+func (l *raftLog) Get(key []byte) ([]byte, error) {
+	value, err := l.file.get(string(key))
+	if err != nil {
+		l.stopAsDamaged(err)
+	}
+	return value, nil
+}
+
+func (l *raftLog) Set(key, value []byte) error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	if err := l.flush(); err != nil {
+		return err
+	}
+	return l.commit(func() error { return l.file.set(string(key), value) })
+}
 
 func (l *raftLog) GetUint64(key []byte) (uint64, error) {
-	if value := l.get(string(key)); value != "" {
-		return strconv.ParseUint(value, 10, 64)
+	value, err := l.Get(key)
+	if len(value) == 0 {
+		return 0, err
 	}
-	return 0, nil
+	return strconv.ParseUint(string(value), 10, 64)
 }
 
 // SetUint64 hides a failure, on which Raft would panic. By then the store has
@@ -131,6 +230,17 @@ func (l *raftLog) GetUint64(key []byte) (uint64, error) {
 func (l *raftLog) SetUint64(key []byte, value uint64) error {
 	_ = l.Set(key, strconv.AppendUint(nil, value, 10))
 	return nil
+}
+
+// close drops the entries that are still pending, none of which has taken effect.
+func (l *raftLog) close() error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.broken = errClosed
+	l.held = span{}
+	return l.file.bolt.Close()
 }
 
 // cached returns the log with its newest entries kept in memory.

@@ -200,9 +200,9 @@ func TestADirectoryThatIsRefusedIsNotTouched(t *testing.T) {
 	for words, spoil := range map[string]func(*Config){
 		"wrong secret":           func(cfg *Config) { cfg.Key = testKey(2) },
 		"with --cell test":       func(cfg *Config) { cfg.Cell = "other" },
-		"has data format 2":      file(identityFile, `{"format": 2, "id": {"laid": "out anew"}}`),
+		"has data format 3":      file(identityFile, `{"format": 3, "id": {"laid": "out anew"}}`),
 		"is damaged":             file(identityFile, `{"form`),
-		"raft-log is missing":    remove(logDir),
+		"raft.db is missing":     remove(logFileName),
 		"node.json is missing":   remove(identityFile),
 		`holds "holiday.jpg"`:    func(cfg *Config) { cfg.Dir = t.TempDir(); file("holiday.jpg", "sun")(cfg) },
 		"another cellward proce": func(cfg *Config) { lock := must(lockDir(cfg.Dir)); t.Cleanup(func() { _ = lock.Close() }) },

@@ -145,6 +145,10 @@ func Recover(dir string, key ed25519.PrivateKey) (cell string, err error) {
 		return id.Cell, nil
 	}
 	return id.Cell, offline(dir, func(d *disk) error {
+		if err := migrate(d); err != nil {
+			return err
+		}
+		id.Format = formatVersion
 		ss, err := openState(d, &watchSet{}, false)
 		if err != nil {
 			return err
@@ -176,11 +180,11 @@ func offline(dir string, work func(*disk) error) error {
 }
 
 func replayLog(d *disk, ss *snapshots) error {
-	log, err := openLog(d, false, snapshotBytes)
+	log, err := openLog(d, false)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = log.close(false) }()
+	defer func() { _ = log.close() }()
 	if err := log.reconcile(ss.latest()); err != nil {
 		return err
 	}
@@ -235,7 +239,7 @@ func (s *Store) refound() error {
 	s.state.replace(db, h, nil)
 	return errors.Join(
 		s.snapshots.setMark(mark{State: db.name, Applied: 1, Meta: meta}),
-		s.log.set("CurrentTerm", strconv.FormatUint(meta.Term, 10)),
+		s.log.Set([]byte(currentTermKey), strconv.AppendUint(nil, meta.Term, 10)),
 		db.DeleteRange([]byte(Membership), []byte(successor(string(Membership))), pebble.NoSync),
 		db.Set([]byte(headKey), h.encode(), pebble.NoSync),
 		db.Flush(),

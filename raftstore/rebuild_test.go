@@ -66,7 +66,7 @@ func TestABackupRestoresAndADamagedOneWritesNothing(t *testing.T) {
 	}
 	wantError(t, refused(whole, 2), "wrong secret")
 	wantError(t, refused(append(bytes.Clone(whole), 0), 1), "damaged")
-	wantError(t, refused(bytes.Replace(whole, []byte(`"format":1`), []byte(`"format":2`), 1), 1), "has format 2")
+	wantError(t, refused(bytes.Replace(whole, []byte(`"format":2`), []byte(`"format":3`), 1), 1), "has format 3")
 	for i := range whole {
 		changed := bytes.Clone(whole)
 		changed[i] ^= 1

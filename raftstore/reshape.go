@@ -25,7 +25,7 @@ func (s *Store) Remove(ctx context.Context, id string) error {
 		if target.ID != s.ID() {
 			return s.expel(ctx, target)
 		}
-		return cmp.Or(s.handOver(up[0]), ErrNotLeader)
+		return cmp.Or(s.handOver(ctx, up[0]), ErrNotLeader)
 	})
 }
 
@@ -51,16 +51,18 @@ func (s *Store) majorityWithout(ctx context.Context, target Member, others []Mem
 	return up, nil
 }
 
-// Transfer hands leadership to the voter with an ID.
+// Transfer hands leadership to the voter with an ID, or gives up after TransferTimeout.
 func (s *Store) Transfer(ctx context.Context, id string) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, TransferTimeout, ErrTransferTimeout)
+	defer cancel()
 	return s.reshape(ctx, id, func(ctx context.Context, target Member, _ []Member) error {
 		switch {
 		case target.ID == s.ID():
 			return nil
 		case !target.Voter || len(s.Reachable(ctx, []Member{target})) == 0:
-			return refusef("%s is down or still catching up, so it cannot lead", target.Name)
+			return refusef("%s is down, still catching up or waiting for its disk, so it cannot lead", target.Name)
 		}
-		return s.handOver(target)
+		return s.handOver(ctx, target)
 	})
 }
 
@@ -84,8 +86,10 @@ func (s *Store) reshape(ctx context.Context, id string, change func(context.Cont
 		return err
 	}
 	defer cancel()
-	s.changing.Lock()
-	defer s.changing.Unlock()
+	if s.changing.Acquire(ctx, 1) != nil {
+		return context.Cause(ctx)
+	}
+	defer s.changing.Release(1)
 	members, err := s.Members()
 	if err != nil {
 		return err
@@ -103,16 +107,25 @@ func (s *Store) reshape(ctx context.Context, id string, change func(context.Cont
 }
 
 // handOver returns nil once this node's leadership has ended.
-func (s *Store) handOver(heir Member) error {
+func (s *Store) handOver(ctx context.Context, heir Member) error {
 	if leader, _ := s.Leader(); !leader.Here {
 		return ErrNotLeader
 	}
 	// The handover ends the present term, so the wait must outlast it.
+	deadline, ok := ctx.Deadline()
+	if latest := time.Now().Add(TransferTimeout); !ok || latest.Before(deadline) {
+		deadline = latest
+	}
+	ctx, cancel := context.WithDeadlineCause(s.ctx, deadline, ErrTransferTimeout)
+	defer cancel()
 	r := s.raft.Load()
 	number := r.CurrentTerm()
-	err := await(s.ctx, r.LeadershipTransferToServer(raft.ServerID(heir.ID), joinAddress(heir.ID, heir.Addr)))
+	err := await(ctx, r.LeadershipTransferToServer(raft.ServerID(heir.ID), joinAddress(heir.ID, heir.Addr)))
 	if errors.Is(err, raft.ErrNotLeader) {
 		return ErrNotLeader
+	}
+	if errors.Is(err, ErrTransferTimeout) {
+		return err
 	}
 	// Raft gives up after one election timeout, when an heir with a slow disk may
 	// still be storing its vote.
@@ -129,8 +142,8 @@ func (s *Store) handOver(heir Member) error {
 	}
 }
 
-// Reachable returns those of the members that answer within a second. The
-// first to answer comes first.
+// Reachable returns those of the members that answer within a second, and whose disks
+// do too. The first to answer comes first.
 func (s *Store) Reachable(ctx context.Context, members []Member) []Member {
 	var (
 		mu     sync.Mutex
@@ -140,7 +153,7 @@ func (s *Store) Reachable(ctx context.Context, members []Member) []Member {
 	for _, m := range members {
 		probes.Go(func() {
 			if m.ID != s.ID() {
-				if other, err := s.port.probe(ctx, m.Addr); err != nil || other.ID != m.ID {
+				if other, err := s.port.probe(ctx, m.Addr); err != nil || other.ID != m.ID || other.Slow {
 					return
 				}
 			}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -64,7 +65,7 @@ func TestADeposedLeaderWithALongUncommittedLogCatchesUp(t *testing.T) {
 	old.stop()
 	// The entries go straight into its log, since its lease might end before it had logged them all.
 	const uncommitted = 500
-	log := must(openLog(&disk{fs: old.fs, dir: old.dir, at: func(string) {}}, false, snapshotBytes))
+	log := must(openLog(diskAt(t, old.dir), false))
 	shared := must(log.LastIndex())
 	var last raft.Log
 	check(t, log.GetLog(shared, &last))
@@ -72,7 +73,8 @@ func TestADeposedLeaderWithALongUncommittedLogCatchesUp(t *testing.T) {
 	for i := range uint64(uncommitted) {
 		entries = append(entries, &raft.Log{Index: shared + 1 + i, Term: last.Term, Data: entry{}.encode()})
 	}
-	check(t, errors.Join(log.StoreLogs(entries), log.close(true)))
+	check(t, log.StoreLogs(entries))
+	check(t, log.close())
 	old.start()
 	c.compactPast(shared+1, old)
 	if at := c.leader(old).open().snapshots.latest().Index; at >= shared+uncommitted {
@@ -119,13 +121,7 @@ func TestTheLogLevelsOffAcrossBursts(t *testing.T) {
 			check(t, s.Update(t.Context(), func(tx *Tx) error { tx.put("burst/", []byte(value+value)); return nil }))
 			eventually(t, "no snapshot is overdue", func() bool { return !s.grownEnough() })
 		}
-		size := int64(0)
-		for _, name := range must(n.fs.List(filepath.Join(n.dir, logDir))) {
-			if info, err := n.fs.Stat(filepath.Join(n.dir, logDir, name)); err == nil { // or it has just been compacted
-				size += info.Size()
-			}
-		}
-		sizes = append(sizes, size)
+		sizes = append(sizes, must(os.Stat(filepath.Join(n.dir, logFileName))).Size())
 	}
 	if slices.Max(sizes) > 4*interval {
 		t.Fatalf("after each 8 MiB the log took %v bytes", sizes)
@@ -234,26 +230,5 @@ func TestAStartOnAFullDiskEndsInWords(t *testing.T) {
 		if wantError(t, err, "no space left"); strings.Contains(err.Error(), "empty the directory") {
 			t.Fatalf("a full disk was taken for damage: %v", err)
 		}
-	}
-}
-
-func TestAWriteThatTheLogCannotKeepIsNotAcknowledged(t *testing.T) {
-	for _, kind := range []errorfs.OpKind{errorfs.OpFileWriteAt, errorfs.OpFileSyncData} {
-		n := newCluster(t, 1, nil).nodes[0]
-		n.stop()
-		var failing atomic.Bool
-		n.fs = errorfs.Wrap(n.fs, errorfs.InjectorFunc(func(op errorfs.Op) error {
-			if failing.Load() && op.Kind == kind && strings.Contains(op.Path, logDir) {
-				return syscall.EIO
-			}
-			return nil
-		}))
-		s := n.start()
-		n.awaitReady()
-		failing.Store(true)
-		if err := s.Update(t.Context(), putting("k", "v")); err == nil {
-			t.Fatal("the write was acknowledged")
-		}
-		awaitFailure(t, s, "write raft-log")
 	}
 }

@@ -85,6 +85,8 @@ func (st *state) Apply(l *raft.Log) any { return st.ApplyBatch([]*raft.Log{l})[0
 
 // ApplyBatch implements raft.BatchingFSM. Each verdict is nil or an error.
 func (st *state) ApplyBatch(logs []*raft.Log) []any {
+	st.disk.applying.begin()
+	defer st.disk.applying.end()
 	st.disk.at("apply")
 	st.applying.Lock()
 	defer st.applying.Unlock()

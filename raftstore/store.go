@@ -14,6 +14,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/hashicorp/raft"
+	"golang.org/x/sync/semaphore"
 )
 
 // Config describes one node.
@@ -44,12 +45,13 @@ type Config struct {
 	Logger *slog.Logger
 
 	// At, if set, is called at labelled points, so that a test can delay or fail
-	// one exact step: "log-append", "log-sync", "apply", "snapshot-flushed",
-	// "snapshot-received" and "snapshot-marked".
+	// one exact step: "log-append", "log-sync", "apply", "disk-probe", "snapshot-flushed",
+	// "snapshot-received", "snapshot-marked", and those that begin with "migrate-".
 	At func(point string)
 
-	fs   vfs.FS // holds the state and the log; the identity is always on disk
-	dial dialFunc
+	fs       vfs.FS // holds the state; the identity and the log are always on disk
+	openFile func(string, int, os.FileMode) (*os.File, error)
+	dial     dialFunc
 	// snapshotScale is how many bytes of a snapshot earn a follower one rpcTimeout to install it.
 	snapshotScale int
 }
@@ -94,14 +96,15 @@ type Store struct {
 	id       atomic.Pointer[identity]
 	joining  sync.Mutex // held while founding or joining changes id
 	founding atomic.Bool
-	joined   chan struct{} // closed once id is a member's
-	settled  atomic.Bool   // a leader has seen this node caught up and voting
-	changing sync.Mutex    // held by the leader while it changes the membership
+	joined   chan struct{}       // closed once id is a member's
+	settled  atomic.Bool         // a leader has seen this node caught up and voting
+	changing *semaphore.Weighted // held by the leader while it changes the membership
 
 	leadership leadership
 	watches    watchSet
 	growth     growth
 	moves      moves
+	stall      stallState
 }
 
 // Open opens a node. A new one waits until it has joined a cell through
@@ -113,6 +116,8 @@ func Open(cfg Config) (_ *Store, err error) {
 	s.close = sync.OnceValue(s.shutDown)
 	s.watches.byTopic = make(map[Topic][]*Watch)
 	s.growth.due = make(chan struct{}, 1)
+	s.stall.changed = make(chan struct{}, 1)
+	s.changing = semaphore.NewWeighted(1)
 	s.leadership.publish("", nil)
 	tlsConfig, err := clusterTLS(cfg.Key, cfg.Node)
 	s.port = newPort(cfg.Listener, tlsConfig, cfg.dial, s.card)
@@ -130,7 +135,7 @@ func Open(cfg Config) (_ *Store, err error) {
 	s.port.handle(channelJoin, answering(s.answerJoin))
 	s.port.handle(channelFound, answering(s.answerFound))
 	s.loops.Go(s.port.loopAccept)
-	for _, loop := range []func(context.Context){s.loopRaft, s.loopAnnounce, s.loopCompact} {
+	for _, loop := range []func(context.Context){s.loopRaft, s.loopAnnounce, s.loopCompact, s.loopStall, s.loopProbe} {
 		s.loops.Go(func() { loop(s.ctx) })
 	}
 	return s, nil
@@ -150,8 +155,15 @@ func (s *Store) openDir() (err error) {
 		return err
 	}
 
-	d := &disk{fs: s.cfg.fs, dir: s.cfg.Dir, log: s.cfg.Logger, fail: s.failDisk, at: s.cfg.At}
-	if s.log, err = openLog(d, !id.member() || id.Rebuilt, s.cfg.SnapshotBytes/segmentsPerSnapshot); err != nil {
+	d := &disk{fs: s.cfg.fs, dir: s.cfg.Dir, log: s.cfg.Logger, fail: s.failDisk, at: s.cfg.At, openFile: s.cfg.openFile}
+	if err := migrate(d); err != nil {
+		return err
+	}
+	if s.log, err = openLog(d, !id.member() || id.Rebuilt); err != nil {
+		return err
+	}
+	s.log.failure = s.Err
+	if err := removeFormat1Log(d); err != nil {
 		return err
 	}
 	if s.snapshots, err = openState(d, &s.watches, !id.member()); err != nil {
@@ -178,6 +190,7 @@ func (s *Store) card() card {
 	return card{
 		Cell: s.cfg.Cell, Cluster: id.Cluster, Epoch: id.Epoch, ID: id.ID,
 		Name: s.cfg.Node, Addr: s.cfg.Advertise, Run: s.run, Founding: s.founding.Load(),
+		Slow: s.slow(), Withdrawn: s.stall.withdrawn.Load(),
 	}
 }
 
@@ -188,10 +201,11 @@ func (s *Store) ID() string { return s.identity().ID }
 // recovered. It is zero until the node is a member.
 func (s *Store) Epoch() uint64 { return s.identity().Epoch }
 
-// Ready reports whether this node is a voter that knows a leader and has caught up.
+// Ready reports whether this node is a voter that knows a leader and has caught up,
+// on a disk that answers.
 func (s *Store) Ready() bool {
 	leader, _ := s.Leader()
-	return leader.ID != "" && s.settled.Load()
+	return leader.ID != "" && s.settled.Load() && s.Stalled() == nil
 }
 
 // Done is closed when the store has failed or is being closed.
@@ -232,6 +246,9 @@ func (e diskError) Error() string {
 func (s *Store) Close() error { return s.close() }
 
 func (s *Store) shutDown() error {
+	if s.Stalled() != nil {
+		s.failDisk(errStuck)
+	}
 	s.fail(errClosed)
 	return s.unlessStuck(s.closeDir)
 }
@@ -262,7 +279,7 @@ func (s *Store) closeDir() (err error) {
 		err = s.state.close(s.Err() == nil)
 	}
 	if s.log != nil {
-		err = errors.Join(err, s.log.close(s.Err() == nil))
+		err = errors.Join(err, s.log.close())
 	}
 	if s.lock != nil {
 		err = errors.Join(err, s.lock.Close())

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -29,6 +30,8 @@ type streams struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	conns  connSet
+
+	withdrawn *atomic.Bool
 }
 
 func (s *streams) Accept() (net.Conn, error) {
@@ -36,16 +39,19 @@ func (s *streams) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.conns.track(conn), nil
+	return severable{s.conns.track(conn), s.withdrawn}, nil
 }
 
 func (s *streams) Dial(address raft.ServerAddress, _ time.Duration) (net.Conn, error) {
+	if s.withdrawn.Load() {
+		return nil, errWithdrawn
+	}
 	id, addr := splitAddress(address)
 	conn, err := s.port.dialMember(s.ctx, id, addr, channelRaft)
 	if err != nil {
 		return nil, err
 	}
-	return stallConn{s.conns.track(conn)}, nil
+	return stallConn{severable{s.conns.track(conn), s.withdrawn}}, nil
 }
 
 func (s *streams) Close() error {
@@ -86,8 +92,8 @@ type transport struct {
 	heartbeats sync.RWMutex // held for reading while one is handled
 }
 
-func newTransport(p *port, self raft.ServerAddress, logger hclog.Logger) *transport {
-	s := &streams{channelListener: p.listen(channelRaft, textAddr(self)), port: p}
+func newTransport(p *port, self raft.ServerAddress, withdrawn *atomic.Bool, logger hclog.Logger) *transport {
+	s := &streams{channelListener: p.listen(channelRaft, textAddr(self)), port: p, withdrawn: withdrawn}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	return &transport{ctx: s.ctx, NetworkTransport: raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
 		Stream:  s,

@@ -138,7 +138,7 @@ func TestServeRefusesBadInputAndTouchesNothing(t *testing.T) {
 	identity := sh.read("a/node.json")
 	sh.fails(exitFailed, "wrong secret", "serve --dir a --secret-file wrong"+sh.ports(0))
 	sh.fails(exitFailed, "whose secret is not at", "serve --dir a --secret-file missing"+sh.ports(0))
-	sh.write("a/node.json", strings.Replace(identity, `"format": 1`, `"format": 99`, 1))
+	sh.write("a/node.json", strings.Replace(identity, `"format": 2`, `"format": 99`, 1))
 	sh.fails(exitFailed, "run a newer cellward", "serve --dir a"+sh.ports(0))
 	sh.write("a/node.json", identity)
 

@@ -51,10 +51,14 @@ func (f *Forwarder) Listen() net.Listener { return f.store.Listen(f.channel) }
 
 // AtLeader calls here if this node leads, and otherwise there, with a connection
 // to the node that does. If the leader changes it calls again, so the call must
-// be safe to repeat. It gives up after five seconds without a leader.
+// be safe to repeat. It gives up after five seconds without a leader, and at
+// once on a node whose disk does not answer.
 func (f *Forwarder) AtLeader(ctx context.Context, here func(context.Context) error, there func(context.Context, grpc.ClientConnInterface) error) error {
 	var deadline time.Time
 	for {
+		if err := f.store.Stalled(); err != nil {
+			return door.Unavailable("%v; try another node, with the same Idempotency-Key if this was a POST", err)
+		}
 		leader, tenure := f.store.Leader()
 		began, err := time.Now(), errNoLeader
 		switch {

@@ -87,6 +87,16 @@ func (s *Service) ListNodes(ctx context.Context, req *cellwardv1.ListNodesReques
 // the call is repeated at its successor. The node's ID is kept with the call's key, and
 // the repeat means the same node.
 func (s *Service) TransferLead(ctx context.Context, req *cellwardv1.TransferLeadRequest) (*cellwardv1.Cell, error) {
+	ctx, cancel := context.WithTimeout(ctx, raftstore.TransferTimeout)
+	defer cancel()
+	shown, err := s.transferLead(ctx, req)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, refusal(raftstore.ErrTransferTimeout)
+	}
+	return shown, err
+}
+
+func (s *Service) transferLead(ctx context.Context, req *cellwardv1.TransferLeadRequest) (*cellwardv1.Cell, error) {
 	heir, objection := s.member(req.To)
 	if req.To == "" {
 		heir, objection = s.Store.Heir(ctx)
