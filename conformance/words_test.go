@@ -169,8 +169,9 @@ func TestNearMissesAreRefusedWithASuggestion(t *testing.T) {
 		"clerc, pay INV-060": "did you mean clerk?", "Clrek: pay INV-060": "did you mean clerk?", "clerk pay INV-060": "“clerk,”",
 		"clerc, every day at 9, pay": "did you mean clerk?", "every day at 9, clerc, pay": "did you mean clerk?",
 		"objective: 1. clerc, pay 2. echo, done": "did you mean clerk?", "auditer, look": "did you mean auditor?",
-		"hey clerk, pay INV-060": "“clerk,”", "Dear clerk: pay INV-060": "“clerk,”", "cleark pay INV-060": "did you mean clerk?",
-		"clerk stop": "“clerk,”", "STOP, clerk!": "“clerk,”", "stop clerk": "“clerk,”",
+		"hey clerk, pay INV-060": "“clerk,”", "Dear clerk: pay INV-060": "“clerk,”",
+		"cleark pay INV-060": "did you mean clerk?",
+		"clerk stop":         "“clerk,”", "STOP, clerk!": "“clerk,”", "stop clerk": "“clerk,”",
 		"refil clerk with $5": "“refill”", "show the wathces": "“watches”", "hlep": "“help”", "remenber that it is blue": "“remember”",
 		"refill clerk with $1.000": "two amounts", "refill clerk with 5 euros": "not clearly",
 	} {

@@ -124,6 +124,10 @@ func inexact(c cursor) (*schedule, bool) {
 		s.cursor = m.after
 	case s.take("every", "each"):
 		_, ok = s.ordinal()
+	case s.kind == digits: // "2 hours later" does not say later than what
+		r := reader{cursor: c}
+		ok = r.amounts() && r.take("later")
+		s.cursor = r.cursor
 	default:
 		ok = s.workingDays()
 	}
@@ -188,7 +192,7 @@ func (s *schedule) asks(c cursor) bool {
 		return false
 	case s.timer != nil && c.isObligation(): // to act on "tomorrow, the rent must be paid" now would be early
 		return true
-	case c.in(asides), c.isRetort(), c.isStatement(), s.terse() && c.isListWithFigures():
+	case c.in(asides), c.isRetort(), c.isStatement(), s.terse() && (c.kind == digits || c.isListWithFigures()):
 		return false
 	}
 	return s.nclocks > 0 || s.period() < day && !s.terse() || !c.hasMoney(maxClause) // or else it is a line of an invoice

@@ -3,6 +3,8 @@ package shelf
 import (
 	"fmt"
 	"maps"
+	"net"
+	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -44,7 +46,7 @@ func Diversion(tx *raftstore.Tx, to env.Address, variables ...string) string {
 func twin(tx *raftstore.Tx, spec manifest.Server) string {
 	for s := range Servers(tx) {
 		other := s.Spec()
-		sameHost := hostOf(other.Address()).Host == hostOf(spec.Address()).Host
+		sameHost := endpointOf(other.Address()) == endpointOf(spec.Address())
 		shares := slices.ContainsFunc(credentials(other), func(name string) bool { return slices.Contains(credentials(spec), name) })
 		if other.Name != spec.Name && (sameHost || shares) && looser(spec, other) {
 			return fmt.Sprintf("it has the address or a variable of server %s, and not that server's rule", other.Name)
@@ -84,4 +86,22 @@ func hostOf(a env.Address) *url.URL {
 		return &url.URL{Host: "$" + a.Variable}
 	}
 	return &url.URL{Host: strings.ToLower(u.Host)}
+}
+
+// endpointOf returns an address's host and port, spelt in one way however they were written.
+func endpointOf(a env.Address) string {
+	u := hostOf(a)
+	name := strings.TrimSuffix(u.Hostname(), ".")
+	if ip, err := netip.ParseAddr(name); err == nil {
+		ip = ip.Unmap()
+		name = ip.String()
+		if ip.IsLoopback() || ip.IsUnspecified() {
+			name = "localhost"
+		}
+	}
+	port := strings.TrimLeft(u.Port(), "0")
+	if port == "80" || port == "443" {
+		port = ""
+	}
+	return net.JoinHostPort(name, port)
 }
