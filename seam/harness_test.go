@@ -29,6 +29,7 @@ var brisk = timing{
 	met:          patience,
 	beat:         20 * time.Millisecond,
 	silentBeats:  1000,
+	stall:        patience,
 	idle:         2 * patience,
 }
 

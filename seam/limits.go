@@ -18,6 +18,11 @@ const (
 	smallFrame = 8 << 10
 	largeFrame = MaxBatchBytes + 4*MaxBatchMessages + smallFrame
 
+	// pieceBytes of a frame must leave within timing.stall, so no slower path carries batches.
+	pieceBytes = 8 << 10
+	// silentTrips are added to the wait for a heartbeat, which on a long path may be lost and sent again.
+	silentTrips = 8
+
 	maxAdvertised = 16
 	maxClaimed    = 48
 	maxSkew       = 5 * time.Minute
@@ -45,6 +50,7 @@ type timing struct {
 	met          time.Duration // for Cell.Met
 	beat         time.Duration // between heartbeats
 	silentBeats  int           // beats without an answer that end a session
+	stall        time.Duration // a Send that neither advances nor is answered for so long fails
 	idle         time.Duration // a connection with nothing accepted for so long is closed
 }
 
@@ -56,5 +62,6 @@ var defaultTiming = timing{
 	met:          5 * time.Second,
 	beat:         200 * time.Millisecond,
 	silentBeats:  7,
+	stall:        15 * time.Second, // long enough for the peer to hold an election
 	idle:         5 * time.Second,
 }

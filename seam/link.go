@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 )
 
@@ -43,7 +44,7 @@ func (l *Link) Status() (Status, <-chan struct{}) {
 // It fails at once when the link is not Up, and as soon as it goes down. The
 // error is ErrBusy, ErrRefused or ErrDown, unless ctx ended or the batch is past
 // the limits. Concurrent calls are not ordered, and do not wait for each other
-// until there are more than 32.
+// until there are more than 32. One that advances is never cut off; one that stalls is ErrBusy.
 func (l *Link) Send(ctx context.Context, messages [][]byte) (answer []byte, err error) {
 	if !batchFits(messages) {
 		return nil, fmt.Errorf("a batch has at most %d messages and %d bytes", MaxBatchMessages, MaxBatchBytes)
@@ -61,6 +62,8 @@ func (l *Link) Send(ctx context.Context, messages [][]byte) (answer []byte, err 
 		return nil, ctx.Err()
 	case errors.Is(err, ErrBusy):
 		return nil, err
+	case errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, context.DeadlineExceeded):
+		return nil, faultf(peerBusy, "%s has taken no more of a batch, and given no answer, for %s", l.peer, l.host.timing.stall)
 	}
 	return nil, l.becomeDown(s, s.fault(err))
 }

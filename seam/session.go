@@ -90,7 +90,8 @@ func (s *session) keepBeating(ln *lane) *fault {
 			if waited == 0 {
 				s.link.host.spawn(func() { answered <- s.beat(ln) })
 			}
-			if waited++; waited > timing.silentBeats {
+			waited++
+			if waited > timing.silentBeats+int(silentTrips*s.conn.RoundTrip()/timing.beat) {
 				return silence(s.link.peer, s.address)
 			}
 		}
@@ -128,8 +129,10 @@ func (s *session) send(ctx context.Context, messages [][]byte) ([]byte, error) {
 	select {
 	case ln = <-s.spare:
 	default:
+		opening, cancel := context.WithTimeout(ctx, s.link.host.timing.stall)
+		defer cancel()
 		var err error
-		if ln, _, err = s.openLane(ctx); err != nil {
+		if ln, _, err = s.openLane(opening); err != nil {
 			return nil, err
 		}
 	}
@@ -155,7 +158,7 @@ func (s *session) openLane(ctx context.Context) (_ *lane, ack *seamv1.Ack, err e
 	}
 	stop := context.AfterFunc(ctx, stream.Reset)
 	ln := &lane{stream: stream}
-	if ln.conversation, err = converse(stream, s.conn.LocalID, s.conn.RemoteID, true); err == nil {
+	if ln.conversation, err = converse(pacedStream{stream, s.link.host.timing.stall}, s.conn.LocalID, s.conn.RemoteID, true); err == nil {
 		ack, err = s.call(ln, nil)
 	}
 	if !stop() && err == nil {

@@ -18,7 +18,6 @@ const (
 	peerHoldBytes   = 64
 	lateAnswerRunes = 2000
 
-	sendTimeout  = 15 * time.Second // long enough for the peer to hold an election
 	retryAfter   = 250 * time.Millisecond
 	witnessEvery = 5 * time.Second
 

@@ -10,7 +10,6 @@ import (
 	"github.com/cellward/cellward/cell/internal/self"
 	seamv1 "github.com/cellward/cellward/proto/cellward/seam/v1"
 	"github.com/cellward/cellward/raftstore"
-	"github.com/cellward/cellward/seam"
 )
 
 var outbox = raftstore.NewQueue[*Letter]("outbox")
@@ -27,6 +26,8 @@ const (
 )
 
 var lanes = []lane{askLane, replyLane, stopLane}
+
+func (l lane) String() string { return [...]string{"asks", "replies", "stops"}[l] }
 
 func (l lane) key(peer string) raftstore.Key { return raftstore.Text(peer).Num(uint64(l)) }
 
@@ -46,19 +47,21 @@ type batch struct {
 	letters  []uint64
 	asks     []uint64 // the places of the asks among them
 	messages [][]byte
+	bytes    int
 }
 
-// nextBatch reads the letters of a lane that come after a number.
-func nextBatch(tx *raftstore.Tx, cell *self.Cell, name string, l lane, after uint64) (b batch, err error) {
+// nextBatch reads the letters of a lane that come after a number: one, and as many more as fit in a size.
+func nextBatch(tx *raftstore.Tx, cell *self.Cell, name string, l lane, after uint64, size batchSize) (b batch, err error) {
 	if b.peer, err = peers.Get(tx, raftstore.Text(name)); err != nil {
 		return b, err
 	}
-	size := 0
 	for n, letter := range outbox.Scan(tx, l.key(name), after) {
 		message, err := letter.open(tx, cell, b.peer)
-		if size += len(message); err != nil || size > seam.MaxBatchBytes || len(b.letters) == batchLetters {
+		full := b.bytes > 0 && b.bytes+len(message) > int(size) || len(b.letters) == batchLetters
+		if err != nil || full {
 			return b, err
 		}
+		b.bytes += len(message)
 		b.letters = append(b.letters, n)
 		if message != nil {
 			b.messages = append(b.messages, message)

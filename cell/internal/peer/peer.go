@@ -178,7 +178,7 @@ func List(tx *raftstore.Tx) (shown []*cellwardv1.Peer) {
 
 func (p *Peer) show(tx *raftstore.Tx) *cellwardv1.Peer {
 	return &cellwardv1.Peer{
-		Name: p.Name, Did: p.Did, State: p.State, Why: p.Why, Addresses: p.Addresses, Epoch: p.Epoch,
+		Name: p.Name, Did: p.Did, State: p.State, Why: p.trouble(), Addresses: p.Addresses, Epoch: p.Epoch,
 		Unanswered: int32(awayCount.Get(tx, raftstore.Text(p.Name))),
 		Parked:     int32(parkedCount.Get(tx, raftstore.Text(p.Name))),
 		CutUntil:   door.Time(p.CutUntil), OfferedDid: p.OfferedDid, Witnessed: p.witnessed().Size, Alarm: p.Alarm,

@@ -47,8 +47,10 @@ type Peer struct {
 	// be with the peer in an earlier era is asked after.
 	Era uint64 `protobuf:"varint,13,opt,name=era,proto3" json:"era,omitempty"`
 	// Its latest checkpoint, as a seam Answer without the proof.
-	Checkpoint    []byte `protobuf:"bytes,14,opt,name=checkpoint,proto3" json:"checkpoint,omitempty"`
-	Alarm         string `protobuf:"bytes,15,opt,name=alarm,proto3" json:"alarm,omitempty"`
+	Checkpoint []byte `protobuf:"bytes,14,opt,name=checkpoint,proto3" json:"checkpoint,omitempty"`
+	Alarm      string `protobuf:"bytes,15,opt,name=alarm,proto3" json:"alarm,omitempty"`
+	// Why the last batch of a lane was not taken though the link was up, by lane.
+	Stuck         map[string]string `protobuf:"bytes,16,rep,name=stuck,proto3" json:"stuck,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -186,6 +188,13 @@ func (x *Peer) GetAlarm() string {
 		return x.Alarm
 	}
 	return ""
+}
+
+func (x *Peer) GetStuck() map[string]string {
+	if x != nil {
+		return x.Stuck
+	}
+	return nil
 }
 
 // Away is one of our asks that a peer has yet to answer.
@@ -707,7 +716,7 @@ var File_cell_internal_peer_peer_proto protoreflect.FileDescriptor
 
 const file_cell_internal_peer_peer_proto_rawDesc = "" +
 	"\n" +
-	"\x1dcell/internal/peer/peer.proto\x12\x14cellward.stored.peer\"\xf8\x02\n" +
+	"\x1dcell/internal/peer/peer.proto\x12\x14cellward.stored.peer\"\xef\x03\n" +
 	"\x04Peer\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x14\n" +
@@ -729,7 +738,12 @@ const file_cell_internal_peer_peer_proto_rawDesc = "" +
 	"\n" +
 	"checkpoint\x18\x0e \x01(\fR\n" +
 	"checkpoint\x12\x14\n" +
-	"\x05alarm\x18\x0f \x01(\tR\x05alarm\"\x82\x01\n" +
+	"\x05alarm\x18\x0f \x01(\tR\x05alarm\x12;\n" +
+	"\x05stuck\x18\x10 \x03(\v2%.cellward.stored.peer.Peer.StuckEntryR\x05stuck\x1a8\n" +
+	"\n" +
+	"StuckEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x82\x01\n" +
 	"\x04Away\x12\x12\n" +
 	"\x04peer\x18\x01 \x01(\tR\x04peer\x12\x10\n" +
 	"\x03ask\x18\x02 \x01(\x04R\x03ask\x12\x16\n" +
@@ -779,7 +793,7 @@ func file_cell_internal_peer_peer_proto_rawDescGZIP() []byte {
 	return file_cell_internal_peer_peer_proto_rawDescData
 }
 
-var file_cell_internal_peer_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_cell_internal_peer_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_cell_internal_peer_peer_proto_goTypes = []any{
 	(*Peer)(nil),            // 0: cellward.stored.peer.Peer
 	(*Away)(nil),            // 1: cellward.stored.peer.Away
@@ -790,17 +804,19 @@ var file_cell_internal_peer_peer_proto_goTypes = []any{
 	(*ReportRequest)(nil),   // 6: cellward.stored.peer.ReportRequest
 	(*ReportResponse)(nil),  // 7: cellward.stored.peer.ReportResponse
 	(*Departure)(nil),       // 8: cellward.stored.peer.Departure
+	nil,                     // 9: cellward.stored.peer.Peer.StuckEntry
 }
 var file_cell_internal_peer_peer_proto_depIdxs = []int32{
-	4, // 0: cellward.stored.peer.RelayService.Deliver:input_type -> cellward.stored.peer.DeliverRequest
-	6, // 1: cellward.stored.peer.RelayService.Report:input_type -> cellward.stored.peer.ReportRequest
-	5, // 2: cellward.stored.peer.RelayService.Deliver:output_type -> cellward.stored.peer.DeliverResponse
-	7, // 3: cellward.stored.peer.RelayService.Report:output_type -> cellward.stored.peer.ReportResponse
-	2, // [2:4] is the sub-list for method output_type
-	0, // [0:2] is the sub-list for method input_type
-	0, // [0:0] is the sub-list for extension type_name
-	0, // [0:0] is the sub-list for extension extendee
-	0, // [0:0] is the sub-list for field type_name
+	9, // 0: cellward.stored.peer.Peer.stuck:type_name -> cellward.stored.peer.Peer.StuckEntry
+	4, // 1: cellward.stored.peer.RelayService.Deliver:input_type -> cellward.stored.peer.DeliverRequest
+	6, // 2: cellward.stored.peer.RelayService.Report:input_type -> cellward.stored.peer.ReportRequest
+	5, // 3: cellward.stored.peer.RelayService.Deliver:output_type -> cellward.stored.peer.DeliverResponse
+	7, // 4: cellward.stored.peer.RelayService.Report:output_type -> cellward.stored.peer.ReportResponse
+	3, // [3:5] is the sub-list for method output_type
+	1, // [1:3] is the sub-list for method input_type
+	1, // [1:1] is the sub-list for extension type_name
+	1, // [1:1] is the sub-list for extension extendee
+	0, // [0:1] is the sub-list for field type_name
 }
 
 func init() { file_cell_internal_peer_peer_proto_init() }
@@ -819,7 +835,7 @@ func file_cell_internal_peer_peer_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_peer_peer_proto_rawDesc), len(file_cell_internal_peer_peer_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,33 +19,42 @@ func (r *Router) loopSend(ctx context.Context, name string, l lane, link *seam.L
 	deleting, ctx := errgroup.WithContext(ctx)
 	deleting.SetLimit(1)
 
-	var err error
-	for sent := uint64(0); err == nil; {
+	size, sent := firstBatch, uint64(0)
+	next := func() error {
+		if err := awaitUp(ctx, link); err != nil {
+			return err
+		}
 		var b batch
-		if err = awaitUp(ctx, link); err != nil {
-			break
+		err := r.Store.Peek(func(tx *raftstore.Tx) (err error) {
+			b, err = nextBatch(tx, r.Self.Cell(), name, l, sent, size)
+			return err
+		})
+		if err != nil {
+			return err
 		}
-		if err = r.Store.Peek(func(tx *raftstore.Tx) (err error) { b, err = nextBatch(tx, r.Self.Cell(), name, l, sent); return err }); err != nil {
-			break
-		}
+		began := time.Now()
 		failure := send(ctx, link, b.messages)
-		if busy := errors.Is(failure, seam.ErrBusy); l == askLane && busy != b.peer.Busy && (busy || failure == nil) {
-			if err = r.change(ctx, name, func(_ *raftstore.Tx, p *Peer) error { p.Busy = busy; return nil }); err != nil {
-				break
-			}
+		took := time.Since(began)
+		if err := r.noteLane(ctx, b.peer, l, failure); err != nil {
+			return err
 		}
 		switch {
 		case failure != nil:
 			r.Log.Debug("a batch was not acknowledged", "peer", name, "error", failure)
-			err = pause(ctx, retryAfter)
+			size = size.afterFailure()
+			return pause(ctx, retryAfter)
 		case len(b.letters) == 0:
-			err = posted.Wait(ctx)
-		default:
-			sent = b.letters[len(b.letters)-1]
-			deleting.Go(func() error {
-				return r.Store.Update(ctx, func(tx *raftstore.Tx) error { return r.acknowledged(tx, l, b) })
-			})
+			return posted.Wait(ctx)
 		}
+		size, sent = size.after(b.bytes, took), b.letters[len(b.letters)-1]
+		deleting.Go(func() error {
+			return r.Store.Update(ctx, func(tx *raftstore.Tx) error { return r.acknowledged(tx, l, b) })
+		})
+		return nil
+	}
+	var err error
+	for err == nil {
+		err = next()
 	}
 	return errors.Join(deleting.Wait(), err)
 }
@@ -54,18 +63,50 @@ func send(ctx context.Context, link *seam.Link, messages [][]byte) error {
 	if len(messages) == 0 {
 		return nil
 	}
-	_, err := exchange(ctx, link, messages)
+	_, err := link.Send(ctx, messages)
 	return err
 }
 
-// exchange sends a batch. A peer that takes too long over it counts as busy.
-func exchange(ctx context.Context, link *seam.Link, messages [][]byte) (answer []byte, err error) {
-	bounded, cancel := context.WithTimeout(ctx, sendTimeout)
-	defer cancel()
-	if answer, err = link.Send(bounded, messages); errors.Is(err, context.DeadlineExceeded) {
-		err = seam.ErrBusy
+// noteLane keeps why a lane is stuck though its link is up, or that it no longer is.
+// It writes only if that is news. A link that is down says so for itself.
+func (r *Router) noteLane(ctx context.Context, was *Peer, l lane, failure error) error {
+	why := ""
+	if errors.Is(failure, seam.ErrBusy) {
+		why = failure.Error()
+	} else if failure != nil {
+		return nil
 	}
-	return answer, err
+	if why == was.Stuck[l.String()] && (l != askLane || was.Busy == (why != "")) {
+		return nil
+	}
+	return r.change(ctx, was.Name, func(_ *raftstore.Tx, p *Peer) error {
+		p.setStuck(l, why)
+		return nil
+	})
+}
+
+func (p *Peer) setStuck(l lane, why string) {
+	if l == askLane {
+		p.Busy = why != ""
+	}
+	if why == "" {
+		delete(p.Stuck, l.String())
+		return
+	}
+	if p.Stuck == nil {
+		p.Stuck = make(map[string]string)
+	}
+	p.Stuck[l.String()] = why
+}
+
+// trouble says why the link is not up, or else which of its lanes is stuck.
+func (p *Peer) trouble() string {
+	for _, l := range lanes {
+		if why := p.Stuck[l.String()]; why != "" && p.State == up {
+			return "our " + l.String() + " are stuck, since " + why
+		}
+	}
+	return p.Why
 }
 
 func (r *Router) acknowledged(tx *raftstore.Tx, l lane, b batch) error {

@@ -47,7 +47,7 @@ func (r *Router) witness(ctx context.Context, name string, link *seam.Link) erro
 	if err != nil {
 		return err
 	}
-	answer, err := exchange(ctx, link, [][]byte{request})
+	answer, err := link.Send(ctx, [][]byte{request})
 	if err != nil || len(answer) == 0 {
 		return context.Cause(ctx) // the link's own loop reports on the link
 	}

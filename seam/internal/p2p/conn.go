@@ -3,6 +3,7 @@ package p2p
 import (
 	"context"
 	"io"
+	"time"
 
 	"github.com/libp2p/go-libp2p/core/peer"
 	p2ptls "github.com/libp2p/go-libp2p/p2p/security/tls"
@@ -37,6 +38,9 @@ func (e *Endpoint) newConn(qc *quic.Conn, transport *quic.Transport) (*Conn, err
 
 // RemoteAddr returns the peer's IP address and port.
 func (c *Conn) RemoteAddr() string { return c.quic.RemoteAddr().String() }
+
+// RoundTrip returns the time that a packet and its acknowledgement have lately taken.
+func (c *Conn) RoundTrip() time.Duration { return c.quic.ConnectionStats().SmoothedRTT }
 
 // Close ends the connection and its streams. It may be called more than once.
 func (c *Conn) Close() {
@@ -81,6 +85,9 @@ func (s *Stream) Negotiate(protocol string) error {
 
 // Context ends when nothing more can be written to the peer.
 func (s *Stream) Context() context.Context { return s.quic.Context() }
+
+// SetDeadline fails the reads and writes that have not ended by a time.
+func (s *Stream) SetDeadline(t time.Time) { _ = s.quic.SetDeadline(t) } // always nil
 
 // Close stops reading, and still delivers what was written.
 func (s *Stream) Close() {

@@ -18,7 +18,12 @@ type Fault struct {
 	Loss, Duplicate float64
 	// Traffic is held for Delay, and for up to Jitter more, which reorders datagrams.
 	Delay, Jitter time.Duration
+	// Rate, if set, is the bytes of datagrams that pass in a second. They queue for
+	// it as at a router, which drops those that would wait longer than longestQueue.
+	Rate int
 }
+
+const longestQueue = 200 * time.Millisecond
 
 // Cut lets nothing through.
 var Cut = Fault{Loss: 1}

@@ -32,6 +32,7 @@ type UDP struct {
 	faults  path
 	clients map[netip.AddrPort]*net.UDPConn
 	counts  Counts
+	freeAt  [2]time.Time // when each direction will have passed what it has queued
 }
 
 // Counts are what a relay has done to datagrams.
@@ -145,7 +146,7 @@ func (r *UDP) loopBack(client netip.AddrPort, back *net.UDPConn) {
 // carry sends a datagram on as its direction's fault allows.
 func (r *UDP) carry(d direction, datagram []byte, send func([]byte)) {
 	r.mu.Lock()
-	lags := r.faults[d].fate(r.dice)
+	lags := r.queue(d, len(datagram), r.faults[d].fate(r.dice))
 	r.counts.add(lags)
 	r.mu.Unlock()
 	for _, lag := range lags {
@@ -156,6 +157,24 @@ func (r *UDP) carry(d direction, datagram []byte, send func([]byte)) {
 		held := bytes.Clone(datagram)
 		time.AfterFunc(lag, func() { send(held) })
 	}
+}
+
+// queue adds to a datagram's lags its wait for a direction that has a rate. r.mu must be held.
+func (r *UDP) queue(d direction, size int, lags []time.Duration) []time.Duration {
+	rate, now := r.faults[d].Rate, time.Now()
+	wait := max(r.freeAt[d].Sub(now), 0)
+	switch {
+	case rate == 0:
+		return lags
+	case wait > longestQueue:
+		return nil
+	}
+	wait += time.Duration(size) * time.Second / time.Duration(rate)
+	r.freeAt[d] = now.Add(wait)
+	for i := range lags {
+		lags[i] += wait
+	}
+	return lags
 }
 
 func (c *Counts) add(lags []time.Duration) {
