@@ -34,6 +34,8 @@ func (s *scanner) partHere() mention {
 	return mention{}
 }
 
+var livesIn = phrases("i ' m in, i am in, we ' re in, we are in")
+
 func zoneMention(s scanner) mention {
 	r := reader{cursor: s.cursor}
 	next := s.peek()
@@ -56,7 +58,7 @@ func zoneMention(s scanner) mention {
 	case s.before.is("+", "-") && s.kind == digits && s.glued(): // "+02:00"
 		t := r.digitalClock()
 		ok = t.plain && r.endsClause()
-	case setOff && r.take("in"): // ", in Berlin"
+	case setOff && (r.take("in") || r.oneOf(livesIn)): // ", in Berlin"
 		ok = r.place(true, true) && r.zone != nil && r.endsClause()
 	case r.place(false, s.before.is("(")):
 		named := r.zone != nil || s.in(vaguePlaces) || s.capital() && !s.shouted() && s.before.kind != end

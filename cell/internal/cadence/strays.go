@@ -211,6 +211,10 @@ func count(w *walk) (after cursor, ok bool) {
 		_, ok := c.integer()
 		return c, ok && c.kind == end
 	}
+	if w.before.isBreak() && (c.take("max", "maximum") || c.phrase("at", "most")) { // ", max 12", and not ", max $12"
+		_, ok := c.integer()
+		return c, ok && c.kind == end
+	}
 	if _, ok := c.number(); !ok {
 		return c, false
 	}
