@@ -36,10 +36,11 @@ func newDrill() *cobra.Command {
 		Short: "Break cells started for the purpose, and check that nothing is lost or doubled",
 		Long: `Start cells on loopback behind relays, keep asking them for work, inject faults, and
 check that every acknowledged ask was taken up once and answered once, and that a held
-act runs once, and only on its Yes. With no names, every drill but storm runs. One that fails
-keeps its logs and history, and says where.
+act runs once, and only on its Yes. With no names, every drill runs but storm and,
+without --from, upgrade. One that fails keeps its logs and history, and says where.
 ` + list.String(),
-		Example:   "  cellward drill\n  cellward drill leader-kill --seed 1 --runs 10\n  cellward drill storm --for 10m",
+		Example: "  cellward drill\n  cellward drill leader-kill --seed 1 --runs 10\n  cellward drill storm --for 10m\n" +
+			"  cellward drill upgrade --from /usr/local/bin/cellward",
 		ValidArgs: names,
 	}
 	out := newPrinter(cmd)
@@ -48,6 +49,7 @@ keeps its logs and history, and says where.
 	f.Uint64Var(&flags.plan.Seed, "seed", 0, "chooses the faults and the asks (default: a random one, which is printed)")
 	f.IntVar(&flags.runs, "runs", 1, "how often each drill runs, with seeds that count up")
 	f.DurationVar(&flags.plan.For, "for", time.Minute, "how long storm lasts")
+	f.StringVar(&flags.plan.From, "from", "", "the older binary that upgrade starts from")
 	f.StringVar(&flags.plan.Dir, "dir", "", "where each drill makes its directory (default: the temporary one)")
 	f.BoolVar(&flags.plan.Keep, "keep", false, "keep the logs, data and history of drills that pass, too")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -72,7 +74,7 @@ func (f drillFlags) plans(names []string, timed bool) (plans []drill.Plan, err e
 	}
 	if len(names) == 0 {
 		for _, d := range drill.Drills {
-			if d.Name != drill.Storm {
+			if d.Name != drill.Storm && (d.Name != drill.Upgrade || f.plan.From != "") {
 				names = append(names, d.Name)
 			}
 		}
@@ -80,6 +82,9 @@ func (f drillFlags) plans(names []string, timed bool) (plans []drill.Plan, err e
 	for _, name := range splitList(strings.ToLower(strings.Join(names, ","))) {
 		plan := f.plan
 		plan.Name = name
+		if name != drill.Upgrade {
+			plan.From = ""
+		}
 		if err := plan.Check(); err != nil {
 			return nil, err
 		}
@@ -93,6 +98,9 @@ func (f drillFlags) plans(names []string, timed bool) (plans []drill.Plan, err e
 	}
 	if timed && !slices.ContainsFunc(plans, func(p drill.Plan) bool { return p.Name == drill.Storm }) {
 		return nil, fmt.Errorf("--for is the length of a storm; run `cellward drill storm --for %v`", f.plan.For)
+	}
+	if f.plan.From != "" && !slices.ContainsFunc(plans, func(p drill.Plan) bool { return p.Name == drill.Upgrade }) {
+		return nil, fmt.Errorf("--from is where an upgrade starts; run `cellward drill upgrade --from %s`", f.plan.From)
 	}
 	return plans, nil
 }

@@ -70,13 +70,16 @@ func TestDrillThatIsInterruptedLeavesNothing(t *testing.T) {
 
 func TestDrillUsage(t *testing.T) {
 	for args, want := range map[string]string{
-		"partition meteor":   `there is no drill named "meteor"; the drills are partition, leader-kill, minority, one-way, flap, pause, power-cut, rolling-restart, snapshot-catch-up, hold-failover, held-call, storm`,
-		",":                  "there is no drill named",
-		"partition --for 5s": "--for is the length of a storm",
-		"storm --for 0":      "--for takes 1s to 4h",
-		"storm --for 5h":     "--for takes 1s to 4h",
-		"--runs 0":           "--runs takes 1 to",
-		"--seed -1":          "--seed",
+		"partition meteor":      `there is no drill named "meteor"; the drills are partition, leader-kill, minority, one-way, flap, pause, power-cut, rolling-restart, snapshot-catch-up, disk-stall, upgrade, hold-failover, held-call, storm`,
+		",":                     "there is no drill named",
+		"partition --for 5s":    "--for is the length of a storm",
+		"upgrade":               "give its path as --from",
+		"upgrade --from ./none": "--from takes the path of an older cellward",
+		"flap --from old":       "--from is where an upgrade starts",
+		"storm --for 0":         "--for takes 1s to 4h",
+		"storm --for 5h":        "--for takes 1s to 4h",
+		"--runs 0":              "--runs takes 1 to",
+		"--seed -1":             "--seed",
 	} {
 		if status, stdout, stderr := runDrill(t.Context(), strings.Fields(args)...); status != exitUsage || stdout != "" || !strings.Contains(stderr, want) {
 			t.Errorf("drill %s: exit %d:\n%s%s", args, status, stdout, stderr)
@@ -87,8 +90,8 @@ func TestDrillUsage(t *testing.T) {
 func TestDrillPlans(t *testing.T) {
 	flags := drillFlags{plan: drill.Plan{Seed: 5, For: time.Minute}, runs: 1}
 	plans, err := flags.plans(nil, false)
-	if err != nil || len(plans) != len(drill.Drills)-1 || slices.ContainsFunc(plans, func(p drill.Plan) bool { return p.Name == drill.Storm }) {
-		t.Errorf("with no names: %v, %v; want all but storm", plans, err)
+	if err != nil || len(plans) != len(drill.Drills)-2 || slices.ContainsFunc(plans, func(p drill.Plan) bool { return p.Name == drill.Storm }) {
+		t.Errorf("with no names: %v, %v; want all but storm and upgrade", plans, err)
 	}
 	flags.runs = 2
 	plan := func(name string, seed uint64) drill.Plan { return drill.Plan{Name: name, Seed: seed, For: time.Minute} }

@@ -62,6 +62,9 @@ func serve(ctx context.Context, f *serveFlags, log *slog.Logger) (err error) {
 	if f.gate != "" {
 		f.node.At = atGate(f.gate, f.node.Node)
 	}
+	if f.stall != "" {
+		f.node.At = atStall(f.stall, f.node.Cell, f.node.Node)
+	}
 	if f.manifest != "" {
 		if f.node.Manifest, err = loadManifest(f.manifest); err != nil {
 			return err

@@ -25,7 +25,7 @@ type serveFlags struct {
 	door gateway.Config
 
 	http, join, mode    string
-	gate                string
+	gate, stall         string
 	manifest            string
 	peers               []string
 	tlsCert, tlsKey     string
@@ -64,6 +64,8 @@ func (s *serveFlags) declare(f *pflag.FlagSet) {
 	f.Int64Var(&s.node.SnapshotBytes, "snapshot-bytes", 0, "how much log is written between snapshots (default 32 MiB)")
 	f.StringVar(&s.gate, gateFlag, "", "")
 	f.Lookup(gateFlag).Hidden = true
+	f.StringVar(&s.stall, stallFlag, "", "")
+	f.Lookup(stallFlag).Hidden = true
 }
 
 // readEnvironment sets each flag that the command line left out from

@@ -4,11 +4,15 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"strings"
+	"time"
+
+	"github.com/cellward/cellward/cmd/cellward/internal/drill"
 )
 
 // gateFlag names the address of a drill that must stop a node at one exact step of
-// a body's work. It is hidden, and is the one flag that the environment cannot set.
+// a body's work. It is hidden, so the environment cannot set it.
 const gateFlag = "drill-gate"
 
 // atGate returns a cell.Config.At that tells the drill of each such step, and goes
@@ -25,5 +29,20 @@ func atGate(address, node string) func(point string) {
 		defer conn.Close()
 		fmt.Fprintln(conn, node, point)
 		_, _ = io.Copy(io.Discard, conn)
+	}
+}
+
+// stallFlag names the directory by which a drill makes a node's disk seem to hang. It is hidden too.
+const stallFlag = "drill-stall"
+
+// atStall returns a cell.Config.At that waits at a point while the drill has a file for it.
+func atStall(dir, cell, node string) func(point string) {
+	return func(point string) {
+		for {
+			if _, err := os.Stat(drill.StallFile(dir, cell, node, point)); err != nil {
+				return
+			}
+			time.Sleep(10 * time.Millisecond)
+		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,6 +21,7 @@ type Plan struct {
 	Name string
 	Seed uint64
 	For  time.Duration // of a storm
+	From string        // the older binary of an upgrade
 	Dir  string        // under which the drill makes its own directory
 	Keep bool          // that directory even if the drill passes
 }
@@ -35,6 +37,15 @@ func (p Plan) Check() error {
 	}
 	if p.For < time.Second || p.For > longestStorm {
 		return fmt.Errorf("--for takes 1s to %.0fh", longestStorm.Hours())
+	}
+	if p.Name != Upgrade {
+		return nil
+	}
+	if p.From == "" {
+		return errors.New("upgrade needs the older binary; give its path as --from")
+	}
+	if _, err := exec.LookPath(p.From); err != nil {
+		return fmt.Errorf("--from takes the path of an older cellward: %w", err)
 	}
 	return nil
 }

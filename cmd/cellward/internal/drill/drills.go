@@ -12,6 +12,12 @@ import (
 // Storm is the one drill that lasts as long as it is told to.
 const Storm = "storm"
 
+// Upgrade is the one drill that needs another binary.
+const Upgrade = "upgrade"
+
+// diskStall is the one drill whose nodes can be held at their disks.
+const diskStall = "disk-stall"
+
 // witnessed is the one drill whose cell has a model and a tool.
 const witnessed = "held-call"
 
@@ -38,9 +44,13 @@ var Drills = []Drill{
 	{"power-cut", "every node is killed at once", 2, 0, inEachCell(cutPower, cutPower)},
 	{"rolling-restart", "each node in turn is stopped and started", 2, 0, inEachCell(restartInTurn, restartInTurn)},
 	{"snapshot-catch-up", "nodes are away until the log that they need is gone", 2, 64 << 10, inEachCell(outrunFollower, outrunLeader)},
+	{diskStall, "a leader's disk hangs, under its log and under its state, and so does a follower's", 2, 0, inTurn(
+		inEachCell(stallLeader(logSync), stallLeader(stateApply)), inOneCell(stallFollower),
+	)},
+	{Upgrade, "a cell is rolled from the binary given as --from to this one, and its peer is not", 2, 64 << 10, inOneCell(upgrade)},
 	{"hold-failover", "holds are decided while a leader, and then every node, is killed", 1, 64 << 10, inOneCell(holdFailover)},
 	{witnessed, "a leader is killed, and paused, at each step of a held tool call", 1, 0, inOneCell(heldCall)},
-	{Storm, "all of those faults at random, overlapping, in three cells", 3, 256 << 10, storm},
+	{Storm, "faults of nodes and networks at random, overlapping, in three cells", 3, 256 << 10, storm},
 }
 
 func find(name string) (Drill, bool) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"strconv"
 	"sync"
 	"syscall"
@@ -62,12 +63,16 @@ func (s *stage) mark(kind string, c *cell) Mark {
 func (s *stage) open(ctx context.Context) (err error) {
 	plan := local.Plan{
 		Dir: s.dir, Cells: []string{"one", "two", "three"}[:s.drill.cells], Nodes: nodesPerCell, Metrics: true,
+		Exe:  s.plan.From,
 		Args: []string{"--knock-rate", "0", "--snapshot-bytes", strconv.Itoa(s.drill.snapshotBytes)},
 	}
 	if s.drill.Name == witnessed {
 		if err := s.setUpWitness(&plan); err != nil {
 			return err
 		}
+	}
+	if s.drill.Name == diskStall {
+		plan.Args = append(plan.Args, "--drill-stall", s.stallDir())
 	}
 	if s.house, err = local.Lay(plan); err != nil {
 		return err
@@ -131,6 +136,7 @@ func (s *stage) connect(ctx context.Context, c *cell) (err error) {
 // mend undoes whatever faults a script left behind when it failed, so that the
 // asks can still be checked.
 func (s *stage) mend() {
+	_ = os.RemoveAll(s.stallDir()) // if one stays, its node's feed is missed
 	for _, c := range s.cells {
 		c.setSeam(good, good)
 		c.setCluster(good)

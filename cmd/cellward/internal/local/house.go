@@ -83,6 +83,7 @@ func (h *House) lay(first int) error {
 			port := first + 10*i + j
 			n := &Node{Cell: c, Name: "n" + strconv.Itoa(j), HTTP: loopback(port), Cluster: loopback(port + clusterOffset), Seam: loopback(port + seamOffset)}
 			n.Dir, n.Log = filepath.Join(c.Dir, n.Name), filepath.Join(c.Dir, n.Name+".log")
+			n.Exe = h.plan.Exe
 			n.AdvertiseCluster, n.AdvertiseSeam = n.Cluster, n.Seam
 			if h.plan.Metrics {
 				n.Metrics = loopback(port + metricsOffset)

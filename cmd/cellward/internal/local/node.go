@@ -26,6 +26,7 @@ type Node struct {
 	Name string
 	Dir  string
 	Log  string // the file that takes its output
+	Exe  string // the binary that it runs
 
 	// It listens on these. Metrics is empty unless the plan asked for it.
 	HTTP, Cluster, Seam, Metrics string
@@ -85,7 +86,7 @@ func (n *Node) Start() error {
 		return err
 	}
 	defer log.Close()
-	cmd := exec.Command(n.Cell.house.plan.Exe, n.args()...)
+	cmd := exec.Command(n.Exe, n.args()...)
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, ChildAttr()
 	// serve reads every flag from the environment too; these nodes take only ours.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "CELLWARD_") })
