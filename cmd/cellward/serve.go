@@ -99,6 +99,9 @@ func serve(ctx context.Context, f *serveFlags, log *slog.Logger) (err error) {
 	}
 	if monitor != nil {
 		monitor.registry.MustRegister(node.Metrics())
+		if f.pprof {
+			monitor.serveStateHash(node)
+		}
 	}
 	door, err := gateway.Serve(ln, node, f.door)
 	if err != nil {

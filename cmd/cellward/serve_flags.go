@@ -57,7 +57,7 @@ func (s *serveFlags) declare(f *pflag.FlagSet) {
 	f.BoolVar(&s.insecureHTTP, "insecure-http", false, "allow a door off loopback without TLS")
 	f.StringVar(&s.door.PublicURL, "public-url", "", "the door's address behind a proxy")
 	f.StringVar(&s.metrics, "metrics", "", "serve Prometheus metrics at this HOST:PORT")
-	f.BoolVar(&s.pprof, "pprof", false, "serve /debug/pprof/ on the metrics port too")
+	f.BoolVar(&s.pprof, "pprof", false, "serve /debug/pprof/ and /debug/state on the metrics port too")
 	f.StringVar(&s.logFormat, "log-format", "text", "text or json")
 	f.StringVar(&s.logLevel, "log-level", "info", "debug, info, warn or error")
 	f.DurationVar(&s.node.ElectionTimeout, "election-timeout", 0, "how long a silent leader is waited for; raise it for slow disks or links (default 400ms)")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"net/http"
 	"net/http/pprof"
 	"path"
@@ -10,11 +11,14 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"google.golang.org/grpc/status"
+
+	"github.com/cellward/cellward/cell"
 )
 
 // A monitor serves the metrics port, which takes no seat.
 type monitor struct {
 	registry *prometheus.Registry
+	mux      *http.ServeMux
 	calls    *prometheus.HistogramVec
 	server   *http.Server
 }
@@ -41,6 +45,7 @@ func startMonitor(address string, profiles bool) (*monitor, error) {
 		mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 		mux.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
 	}
+	m.mux = mux
 	m.server = &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = m.server.Serve(ln) }() // until close
 	return m, nil
@@ -51,3 +56,16 @@ func (m *monitor) observe(method string, err error, took time.Duration) {
 }
 
 func (m *monitor) close() { _ = m.server.Close() }
+
+// serveStateHash adds a page that, like a profile, is too costly to offer by default.
+func (m *monitor) serveStateHash(node *cell.Node) {
+	m.mux.HandleFunc("GET /debug/state", func(w http.ResponseWriter, _ *http.Request) {
+		hash, err := node.StateHash()
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(hash) // fails only if the caller has gone
+	})
+}

@@ -63,6 +63,10 @@ func (s *stage) read(ctx context.Context, c *cell) (h Holding, err error) {
 		h.Feeds["the feed of node "+n.String()], failure = own.upTo(ctx, len(h.Record), s.patience)
 		err = errors.Join(err, failure, own.Close())
 	}
+	if err != nil {
+		return h, err
+	}
+	h.States, err = s.stateHashes(ctx, c)
 	return h, err
 }
 

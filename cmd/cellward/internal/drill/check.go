@@ -14,6 +14,7 @@ type Verdict struct {
 	Acknowledged int `json:"acknowledged"`
 	Lost         int `json:"lost"`
 	Doubled      int `json:"doubled"`
+	Stale        int `json:"stale"`
 	Retried      int `json:"retried"`
 	Parked       int `json:"parked"`
 	Stopped      int `json:"stopped"`
@@ -48,6 +49,7 @@ func Check(h History, holdings []Holding) Verdict {
 	cells := make(map[string]*ledger)
 	for _, holding := range holdings {
 		v.checkRecord(holding)
+		v.checkStates(holding)
 		cells[holding.Cell] = newLedger(holding)
 	}
 	for i := range h.Asks {
@@ -76,6 +78,7 @@ func Check(h History, holdings []Holding) Verdict {
 
 func (v *Verdict) count(a *Ask) {
 	v.Acknowledged += one(a.ID != "")
+	v.Stale += one(a.Stale != "")
 	v.Retried += one(a.Tries > 1)
 	v.Parked += one(a.Parked)
 	v.Stopped += one(a.StopTaken)
@@ -167,6 +170,7 @@ const (
 	lost     findingKind = "lost"
 	doubled  findingKind = "doubled"
 	stuck    findingKind = "stuck" // kept, but not finished in the time allowed
+	stale    findingKind = "stale" // a read went back in time
 	wrong    findingKind = "wrong"
 	unbidden findingKind = "unbidden" // an act ran without its Yes, or after a Cancel
 )
@@ -192,6 +196,9 @@ func (v *Verdict) checkAsk(a *Ask, origin, home *ledger) {
 	var fs findings
 	if a.Error != "" {
 		fs.add(wrong, "a door answered: %s", a.Error)
+	}
+	if a.Stale != "" {
+		fs.add(stale, "%s", a.Stale)
 	}
 	held := origin.take(a.text(), a, &fs)
 	switch {

@@ -6,6 +6,11 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	pb "github.com/cellward/cellward/proto/cellward/v1"
 )
 
 // A run is a history and holdings in which every promise was kept, for a test to spoil.
@@ -96,6 +101,17 @@ func TestCheckFails(t *testing.T) {
 		says          string
 	}{
 		{"an acknowledged ask is gone", func(r *run) { r.one.forget("a") }, 1, 0, "cell one acknowledged it as a and does not have it"},
+		{"a read finds no acknowledged ask", func(r *run) {
+			a := &r.Asks[localAsk]
+			a.Stale = a.behind(nil, status.Error(codes.NotFound, "no such ask"))
+		}, 0, 0, "did not have it, after it was acknowledged"},
+		{"a read finds an ended ask open", func(r *run) {
+			a := &r.Asks[crossAsk]
+			a.Stale = a.behind(&pb.Ask{Status: parked}, nil)
+		}, 0, 0, "had it as parked, after it was seen to be replied"},
+		{"a node holds other bytes", func(r *run) {
+			r.two.States = map[string]string{"n0": "aa", "n1": "aa", "n2": "bb"}
+		}, 0, 0, "hold different states: map[n0:aa n1:aa n2:bb]"},
 		{"it is gone, and a retry filed it anew", func(r *run) { r.Asks[localAsk].ID = "z" }, 1, 0, "acknowledged it as z and has it as a"},
 		{"the home forgot an ask that it answered", func(r *run) { r.two.forget("B") }, 1, 0, "cell two answered it and does not have it"},
 		{"an ask fails", func(r *run) {

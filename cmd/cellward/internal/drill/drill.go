@@ -134,7 +134,8 @@ func (s *stage) perform(ctx context.Context) (v Verdict) {
 	}
 	v.Breaches = v.Breaches[:min(len(v.Breaches), shownBreaches)]
 	if ctx.Err() == nil {
-		s.say("%d acknowledged (%d retried, %d parked, %d stopped), %d lost, %d doubled", v.Acknowledged, v.Retried, v.Parked, v.Stopped, v.Lost, v.Doubled)
+		s.say("%d acknowledged (%d retried, %d parked, %d stopped), %d lost, %d doubled, %d stale",
+			v.Acknowledged, v.Retried, v.Parked, v.Stopped, v.Lost, v.Doubled, v.Stale)
 		if v.Holds > 0 {
 			s.say("%d holds, %d confirmed, %d run without leave", v.Holds, v.Confirmed, v.Unbidden)
 		}

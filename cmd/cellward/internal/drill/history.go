@@ -45,6 +45,8 @@ type Ask struct {
 	Ended  time.Duration `json:"ended_ns"`
 	Status string        `json:"status"` // the last that was seen
 	Reply  string        `json:"reply"`
+	// Stale tells of a read that showed less than the client had been told before it began.
+	Stale string `json:"stale,omitempty"`
 	// Error is an answer that no fault excuses, after which the client gave up.
 	Error string `json:"error,omitempty"`
 }
@@ -177,6 +179,8 @@ type Holding struct {
 	Record []Fact
 	// Feeds are other readings of the record, by who read or served them.
 	Feeds map[string][]Fact
+	// States has a hash of each node's whole state, all as of one entry of the log.
+	States map[string]string
 }
 
 // A Held is an ask as a cell lists it.

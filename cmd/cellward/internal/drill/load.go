@@ -103,7 +103,8 @@ func (e *errand) run(ctx context.Context) {
 }
 
 // seeThrough files the ask, perhaps stops it, and waits for its end. Half of the
-// clients wait in the call that files it, and one in twenty stops it.
+// clients wait in the call that files it, and one in twenty stops it. One in four
+// reads it again once it has ended.
 func (e *errand) seeThrough(ctx context.Context) error {
 	request := &pb.CreateAskRequest{Text: e.text()}
 	stops := e.dice.IntN(20) == 0
@@ -124,10 +125,33 @@ func (e *errand) seeThrough(ctx context.Context) error {
 	}
 	for err == nil && e.Ended == 0 {
 		err = e.call(ctx, func(ctx context.Context, door *node) (*pb.Ask, error) {
-			return door.GetAsk(ctx, &pb.GetAskRequest{Id: e.ID, Wait: durationpb.New(askWait + e.age()/2)})
+			return e.read(ctx, door, askWait+e.age()/2)
 		})
 	}
+	if err == nil && e.dice.IntN(4) == 0 {
+		err = e.call(ctx, func(ctx context.Context, door *node) (*pb.Ask, error) { return e.read(ctx, door, 0) })
+	}
 	return err
+}
+
+// read gets the ask from a door, which must know at least what any door has said of it.
+func (e *errand) read(ctx context.Context, door *node, wait time.Duration) (*pb.Ask, error) {
+	a, err := door.GetAsk(ctx, &pb.GetAskRequest{Id: e.ID, Wait: durationpb.New(wait)})
+	if behind := e.behind(a, err); behind != "" {
+		e.Stale = fmt.Sprintf("node %s %s", door.Name, behind)
+	}
+	return a, err
+}
+
+// behind says how the answer to a read falls short of what the client already knew, or is "".
+func (a *Ask) behind(read *pb.Ask, err error) string {
+	switch {
+	case status.Code(err) == codes.NotFound:
+		return "did not have it, after it was acknowledged"
+	case err == nil && a.Ended != 0 && !client.Ended(read):
+		return fmt.Sprintf("had it as %s, after it was seen to be %s", read.Status, a.Status)
+	}
+	return ""
 }
 
 func (e *errand) stop(ctx context.Context) error {

@@ -64,7 +64,7 @@ func (s *stage) open(ctx context.Context) (err error) {
 	plan := local.Plan{
 		Dir: s.dir, Cells: []string{"one", "two", "three"}[:s.drill.cells], Nodes: nodesPerCell, Metrics: true,
 		Exe:  s.plan.From,
-		Args: []string{"--knock-rate", "0", "--snapshot-bytes", strconv.Itoa(s.drill.snapshotBytes)},
+		Args: []string{"--knock-rate", "0", "--pprof", "--snapshot-bytes", strconv.Itoa(s.drill.snapshotBytes)},
 	}
 	if s.drill.Name == witnessed {
 		if err := s.setUpWitness(&plan); err != nil {
