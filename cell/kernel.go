@@ -50,14 +50,18 @@ func (n *Node) Seat(signed string) (*token.Seat, error) {
 	return n.usher.Check(cell, signed)
 }
 
+// InPerson reports whether a seat is a person's own.
+func (n *Node) InPerson(seat *token.Seat) bool { return n.kindOf(seat) == principal.Person }
+
 // Knocked counts a request at this node's door.
 func (n *Node) Knocked(remote string, err error, took time.Duration) {
 	n.pulse.Knocked(remote, err, took)
 }
 
 // WithCall returns the context in which a service answers a call.
-func (n *Node) WithCall(ctx context.Context, seat *token.Seat, key string, digest []byte, began time.Time) context.Context {
-	return door.With(ctx, &door.Call{Seat: seat, Kind: n.kindOf(seat), Key: key, Digest: digest, Began: began})
+func (n *Node) WithCall(ctx context.Context, seat *token.Seat, from, key string, digest []byte, began time.Time) context.Context {
+	call := &door.Call{Seat: seat, Kind: n.kindOf(seat), From: from, Key: key, Digest: digest, Began: began}
+	return door.With(ctx, call)
 }
 
 // WithStream returns the context in which a service answers a stream.

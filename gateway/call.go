@@ -4,8 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"net"
-	"strings"
 	"time"
 
 	"google.golang.org/grpc"
@@ -18,71 +16,6 @@ import (
 	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
-
-// The only headers that say anything about a call. waitedHeader is believed
-// only on the cluster port.
-const (
-	seatHeader   = "authorization"
-	keyHeader    = "idempotency-key"
-	waitedHeader = "cellward-waited"
-)
-
-// A knock is a request's claim to be let in.
-type knock struct {
-	token string
-	key   string
-	began time.Time
-	from  string
-	seat  *token.Seat // set by admit, unless the door is open
-}
-
-// readKnock takes a knock from a request's headers.
-func readKnock(header func(name string) []string) (*knock, error) {
-	k := &knock{began: time.Now()}
-	if values := header(seatHeader); len(values) == 1 {
-		if scheme, rest, _ := strings.Cut(strings.TrimSpace(values[0]), " "); strings.EqualFold(scheme, "Bearer") {
-			k.token = strings.TrimSpace(rest)
-		}
-	}
-	keys := header(keyHeader)
-	if len(keys) > 0 {
-		k.key = keys[0]
-	}
-	if len(keys) > 1 || len(k.key) > keyBytes || strings.ContainsFunc(k.key, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return k, status.Errorf(codes.InvalidArgument, "give one Idempotency-Key, of at most %d printable ASCII characters", keyBytes)
-	}
-	return k, nil
-}
-
-// admit is the first door's check, made before the request is read: the seat as
-// this node knows it, then the ceiling.
-func (s *Server) admit(header func(name string) []string, open bool, remote string) (_ *knock, refusal error) {
-	defer func() {
-		if refusal != nil {
-			s.kernel.Knocked(remote, refusal, 0)
-		}
-	}()
-	k, malformed := readKnock(header)
-	k.from = remote
-	var caller string
-	switch {
-	case open:
-		host, _, _ := net.SplitHostPort(remote)
-		caller = "address " + host
-	case k.token == "":
-		return nil, errNotSeated
-	default:
-		var err error
-		if k.seat, err = s.kernel.Seat(k.token); err != nil {
-			return nil, s.public(err)
-		}
-		caller = "seat " + k.seat.Subject
-	}
-	if !s.ceiling.allow(caller, k.began) {
-		return nil, status.Errorf(codes.ResourceExhausted, "past the ceiling of %d requests a second; slow down", s.cfg.KnockRate)
-	}
-	return k, malformed
-}
 
 // allows also keeps governing, which is of the whole cell, from a seat at a floor.
 func (m *method) allows(seat *token.Seat) bool {
@@ -107,7 +40,48 @@ func (s *Server) call(ctx context.Context, m *method, k *knock, req proto.Messag
 	if m.post != "" && k.key == "" {
 		k.key = rand.Text() // the call may be repeated at a new leader
 	}
-	return s.atLeader(ctx, m, k, req)
+	if m.paged {
+		release, err := s.awaitPage(ctx, k)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+	}
+	reply, err = s.atLeader(ctx, m, k, req)
+	if err != nil {
+		return nil, err
+	}
+	return reply, s.holdReply(m, k, proto.Size(reply))
+}
+
+// awaitPage waits for a turn to build a page of a list, whose size is not known until then.
+func (s *Server) awaitPage(ctx context.Context, k *knock) (release func(), err error) {
+	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
+	defer cancel()
+	return s.pages.await(ctx, k.caller, 1)
+}
+
+// holdReply takes room for a reply. A POST has had its effect by now, so it may overdraw
+// its share, and past that is told what any 503 means: to send the same request again.
+func (s *Server) holdReply(m *method, k *knock, size int) error {
+	if size <= smallBytes {
+		return nil
+	}
+	if m.post == "" {
+		if err := k.hold(s.bytes, size); err != nil {
+			return err
+		}
+		k.replyBytes = size
+		return nil
+	}
+	release, err := s.bytes.takeWithin(k.caller, size, overdraft)
+	if err != nil {
+		return status.Errorf(codes.Unavailable, "the call was taken, but %s, with the same Idempotency-Key",
+			status.Convert(err).Message())
+	}
+	k.releases = append(k.releases, release)
+	k.replyBytes = size
+	return nil
 }
 
 func (s *Server) observe(m *method, k *knock, req proto.Message, err error) {
@@ -118,7 +92,7 @@ func (s *Server) observe(m *method, k *knock, req proto.Message, err error) {
 	if waits, ok := req.(interface{ GetWait() *durationpb.Duration }); ok && waits.GetWait() != nil {
 		took = 0
 	}
-	s.kernel.Knocked(k.from, err, took)
+	s.kernel.Knocked(k.remote, err, took)
 }
 
 func (s *Server) atLeader(ctx context.Context, m *method, k *knock, req proto.Message) (reply proto.Message, err error) {
@@ -136,7 +110,9 @@ func (s *Server) atLeader(ctx context.Context, m *method, k *knock, req proto.Me
 		return tried(err)
 	}, func(ctx context.Context, leader grpc.ClientConnInterface) error {
 		md := metadata.MD{keyHeader: {k.key}, waitedHeader: {time.Since(k.began).Truncate(time.Millisecond).String()}}
-		if !m.open() {
+		if m.open() {
+			md[callerHeader] = []string{k.caller.name}
+		} else {
 			md[seatHeader] = []string{"Bearer " + k.token}
 		}
 		reply = m.output.New().Interface()
@@ -171,7 +147,7 @@ func (s *Server) answer(ctx context.Context, m *method, k *knock, req proto.Mess
 		sum := sha256.Sum256(b)
 		digest = sum[:]
 	}
-	reply, err := m.unary(m.service, s.kernel.WithCall(ctx, seat, k.key, digest, k.began), merging(req), nil)
+	reply, err := m.unary(m.service, s.kernel.WithCall(ctx, seat, k.caller.name, k.key, digest, k.began), merging(req), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -191,6 +167,11 @@ func (s *Server) stream(m *method, k *knock, ss grpc.ServerStream) (err error) {
 	defer s.recoverAs(&err)
 	if !m.allows(k.seat) {
 		return errNotConfirmed
+	}
+	if m.name != cellwardv1.FactService_Feed_FullMethodName { // the others send files, in large pieces
+		if err := k.hold(s.bytes, fileBytes); err != nil {
+			return err
+		}
 	}
 	ctx, cancel := context.WithCancelCause(ss.Context())
 	defer cancel(nil)

@@ -27,13 +27,16 @@ type Kernel interface {
 	Ready() error
 	// Seat returns the seat that a token stands for, as far as this node knows.
 	Seat(token string) (*token.Seat, error)
+	// InPerson reports whether a seat is a person's own, and not a token or a lease.
+	InPerson(*token.Seat) bool
 	// Knocked is told how each request from an address came out, and how long that
 	// took. The time is 0 if it was turned away at once, or asked to wait.
 	Knocked(remote string, err error, took time.Duration)
 
-	// WithCall returns the context in which a service answers a call. For a POST,
-	// key is its idempotency key and digest a hash of its method and request.
-	WithCall(ctx context.Context, seat *token.Seat, key string, digest []byte, began time.Time) context.Context
+	// WithCall returns the context in which a service answers a call. At an open door, from
+	// names the caller's address. For a POST, key is its idempotency key and digest a hash of its
+	// method and request.
+	WithCall(ctx context.Context, seat *token.Seat, from, key string, digest []byte, began time.Time) context.Context
 	// WithStream does the same for a stream, which is served where it arrives.
 	// facts is the size of the leader's record when it confirmed the seat.
 	WithStream(ctx context.Context, seat *token.Seat, facts uint64) context.Context
@@ -58,6 +61,9 @@ type Config struct {
 	PublicURL string
 	// KnockRate is how many requests a second each caller may make; 0 is no ceiling.
 	KnockRate int
+	// StallTimeout is how long a request's body may take to arrive, and a reply may go
+	// unread. It is 30 seconds by default.
+	StallTimeout time.Duration
 	// Observe, if set, is told of each call that reaches a method.
 	Observe func(method string, err error, took time.Duration)
 
@@ -76,7 +82,10 @@ type Server struct {
 	kernel  Kernel
 	methods methodTable
 	origins origins
-	ceiling *ceiling
+
+	ceiling, groupCeiling *ceiling
+	calls, bytes, pages   *budget
+	lobby                 lobby
 
 	listener        net.Listener
 	grpc, forwarded *grpc.Server
@@ -90,7 +99,16 @@ type Server struct {
 // Serve starts serving a kernel's doors on ln, which it takes over unless it fails.
 func Serve(ln net.Listener, kernel Kernel, cfg Config) (*Server, error) {
 	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
-	s := &Server{cfg: cfg, kernel: kernel, listener: ln, ceiling: newCeiling(cfg.KnockRate)}
+	cfg.StallTimeout = cmp.Or(cfg.StallTimeout, stallTimeout)
+	s := &Server{
+		cfg: cfg, kernel: kernel, listener: ln,
+		ceiling:      newCeiling(cfg.KnockRate),
+		groupCeiling: newCeiling(groupCeilings * cfg.KnockRate),
+		calls:        newBudget("calls", callShares),
+		bytes:        newBudget("bytes of requests and replies", byteShares),
+		pages:        newBudget("lists", pageShares),
+		lobby:        lobby{size: lobbyConns},
+	}
 	var err error
 	if s.origins, err = newOrigins(cfg); err != nil {
 		return nil, err
@@ -106,6 +124,7 @@ func Serve(ln net.Listener, kernel Kernel, cfg Config) (*Server, error) {
 	s.grpc, s.forwarded = s.newGRPCServer(), s.newForwardedServer()
 	s.http = &http.Server{
 		Handler: handler, ReadHeaderTimeout: greetTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: headerBytes,
+		HTTP2:    &http.HTTP2Config{WriteByteTimeout: cfg.StallTimeout},
 		ErrorLog: slog.NewLogLogger(cfg.Logger.Handler(), slog.LevelDebug),
 	}
 

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"google.golang.org/grpc"
@@ -15,21 +16,26 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-func newGRPCServer() *grpc.Server {
-	return grpc.NewServer(
+func newGRPCServer(own ...grpc.ServerOption) *grpc.Server {
+	return grpc.NewServer(append(own,
 		grpc.MaxRecvMsgSize(requestBytes),
 		grpc.MaxHeaderListSize(headerBytes),
 		grpc.ConnectionTimeout(greetTimeout),
-		grpc.StaticStreamWindowSize(windowBytes), grpc.StaticConnWindowSize(windowBytes),
+		grpc.StaticConnWindowSize(windowBytes),
 		grpc.NumStreamWorkers(callWorkers),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second, PermitWithoutStream: true}),
-		grpc.KeepaliveParams(keepalive.ServerParameters{Time: keepAlive}),
-	)
+	)...)
 }
 
 // newGRPCServer returns the public gRPC door. Reflection is open, like the REST description.
 func (s *Server) newGRPCServer() *grpc.Server {
-	server := newGRPCServer()
+	server := newGRPCServer(
+		grpc.StaticStreamWindowSize(publicWindowBytes), // gRPC widens it for a message that is being read
+		grpc.MaxConcurrentStreams(connStreams),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: keepAlive, MaxConnectionIdle: idleTimeout}),
+		grpc.ForceServerCodecV2(newReplyCodec()),
+		grpc.StreamInterceptor(s.boundReflection),
+	)
 	s.methods.serveOn(server, s.grpcUnary, s.grpcStream)
 	reflection.Register(server)
 	return server
@@ -38,26 +44,36 @@ func (s *Server) newGRPCServer() *grpc.Server {
 func (s *Server) grpcUnary(m *method) grpc.MethodHandler {
 	return func(_ any, ctx context.Context, decode func(any) error, _ grpc.UnaryServerInterceptor) (reply any, err error) {
 		defer func() { adviseRetry(ctx, err) }()
-		k, err := s.admitGRPC(ctx, m)
+		k, err := s.admitGRPC(ctx, m.open())
 		if err != nil {
 			return nil, err
 		}
-		req, err := decodeRequest(m, decode)
+		defer k.leave()
+		req, err := s.receive(m, k, decode)
 		if err != nil {
 			return nil, err
 		}
-		return s.call(ctx, m, k, req)
+		answer, err := s.call(ctx, m, k, req)
+		if err != nil || k.replyBytes == 0 {
+			return answer, err
+		}
+		return s.holdUntilSent(k, answer), nil
 	}
 }
 
 func (s *Server) grpcStream(m *method) grpc.StreamHandler {
-	return func(_ any, ss grpc.ServerStream) error {
-		k, err := s.admitGRPC(ss.Context(), m)
-		if err == nil {
-			err = s.stream(m, k, ss)
+	return func(_ any, ss grpc.ServerStream) (err error) {
+		defer func() { adviseRetry(ss.Context(), err) }()
+		k, err := s.admitGRPC(ss.Context(), m.open())
+		if err != nil {
+			return err
 		}
-		adviseRetry(ss.Context(), err)
-		return err
+		defer k.leave()
+		req, err := s.receive(m, k, ss.RecvMsg)
+		if err != nil {
+			return err
+		}
+		return s.stream(m, k, pacedStream{ss, req, k.conn, s.cfg.StallTimeout})
 	}
 }
 
@@ -65,16 +81,13 @@ func headersOf(ctx context.Context) func(string) []string {
 	return func(name string) []string { return metadata.ValueFromIncomingContext(ctx, name) }
 }
 
-func (s *Server) admitGRPC(ctx context.Context, m *method) (*knock, error) {
+func (s *Server) admitGRPC(ctx context.Context, open bool) (*knock, error) {
 	header := headersOf(ctx)
 	if origin := header("origin"); len(origin) > 0 && !s.origins.isPublic(origin[0]) {
 		return nil, errNotConfirmed
 	}
-	var remote string
-	if p, ok := peer.FromContext(ctx); ok && m.open() {
-		remote = p.Addr.String()
-	}
-	return s.admit(header, m.open(), remote)
+	p, _ := peer.FromContext(ctx) // a server gives every call one
+	return s.admit(header, open, connAt(p.LocalAddr))
 }
 
 // decodeRequest refuses a field that it does not know. The caller meant
@@ -101,7 +114,10 @@ func adviseRetry(ctx context.Context, err error) {
 // newForwardedServer returns the server that takes calls from the cell's other
 // nodes. They have applied the ceiling; all else is checked again.
 func (s *Server) newForwardedServer() *grpc.Server {
-	server := newGRPCServer()
+	server := newGRPCServer(
+		grpc.StaticStreamWindowSize(windowBytes),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: keepAlive}),
+	)
 	s.methods.serveOn(server, s.forwardedUnary, nil)
 	return server
 }
@@ -113,6 +129,7 @@ func (s *Server) forwardedUnary(m *method) grpc.MethodHandler {
 		if err != nil {
 			return nil, err
 		}
+		k.caller.name = strings.Join(header(callerHeader), "")
 		for _, value := range header(waitedHeader) {
 			waited, _ := time.ParseDuration(value)
 			k.began = k.began.Add(-waited)

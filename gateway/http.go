@@ -5,8 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
+	"strconv"
 	"strings"
+	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -20,24 +23,37 @@ func (s *Server) newHandler() (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return http.HandlerFunc(func(plain http.ResponseWriter, r *http.Request) {
+		w := &pacedWriter{ResponseWriter: plain, server: s}
 		setSafeHeaders(w.Header())
+		s.setReadDeadline(w, r, false)
 		m := mounts.find(r)
 		if err := s.checkOrigin(r, m.access); err != nil {
-			writeError(w, err)
+			refuseUnread(w, r, err)
 			return
 		}
 		if m.access == uncounted || m.access == probe {
 			m.serve(w, r)
 			return
 		}
-		k, err := s.admit(r.Header.Values, m.access == needsNone, r.RemoteAddr)
+		on := connAt(r.Context().Value(http.LocalAddrContextKey).(net.Addr))
+		k, err := s.admit(r.Header.Values, m.access == needsNone, on)
 		if err != nil {
-			writeError(w, err)
+			refuseUnread(w, r, err)
 			return
 		}
+		defer k.leave()
+		w.knock = k
+		s.setReadDeadline(w, r, k.seat != nil)
 		m.serve(w, r.WithContext(context.WithValue(r.Context(), visitKey{}, &visit{k, r})))
 	}), nil
+}
+
+// setReadDeadline bounds the wait for a body, which net/http reads if the handler does not.
+func (s *Server) setReadDeadline(w http.ResponseWriter, r *http.Request, seated bool) {
+	if r.ContentLength != 0 {
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(s.readTimeout(seated)))
+	}
 }
 
 // A visit is an admitted HTTP request. It travels in the context, where no
@@ -103,8 +119,10 @@ func writeError(w http.ResponseWriter, err error) {
 		w.Header().Set("Retry-After", retryAfter)
 	}
 	w.Header().Set("Content-Type", "application/json")
+	body := errorJSON(err) + "\n"
+	w.Header().Set("Content-Length", strconv.Itoa(len(body))) // so that it is whole when it is flushed
 	w.WriteHeader(code)
-	fmt.Fprintln(w, errorJSON(err))
+	_, _ = io.WriteString(w, body)
 }
 
 // describeREST adds to the generated description what the gateway does for

@@ -20,6 +20,7 @@ type method struct {
 	access        cellwardv1.Access
 	grant         token.Grant // empty if the door is open, or for leases
 	post          string      // its REST path, if it is a POST
+	paged         bool        // it gives a page of a list
 	input, output protoreflect.MessageType
 
 	shutter shutter
@@ -79,6 +80,7 @@ func (t *methodTable) add(service, name string, m *method) error {
 		return fmt.Errorf("%s does not declare its access", m.name)
 	}
 	m.post = proto.GetExtension(desc.Options(), annotations.E_Http).(*annotations.HttpRule).GetPost()
+	m.paged = desc.Input().Fields().ByName("page_token") != nil
 	if m.input, err = protoregistry.GlobalTypes.FindMessageByName(desc.Input().FullName()); err != nil {
 		return err
 	}

@@ -1,13 +1,10 @@
 package gateway
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io"
 	"net/http"
 	"net/url"
-	"time"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"google.golang.org/grpc"
@@ -62,35 +59,12 @@ func (s *Server) newREST() (http.HandlerFunc, error) {
 		cellwardv1.RegisterAskServiceHandlerClient(ctx, mux, cellwardv1.NewAskServiceClient(conn)), // the last is matched first
 	)
 	return func(w http.ResponseWriter, r *http.Request) {
-		if err := readBody(w, r); err != nil {
-			writeError(w, err)
+		if err := s.readBody(w, r, visitOf(r.Context()).knock); err != nil {
+			refuseUnread(w, r, err)
 			return
 		}
 		mux.ServeHTTP(w, r)
 	}, err
-}
-
-var errBodyTooLarge = status.Errorf(codes.OutOfRange, "the request body is past the limit of %d MiB", requestBytes>>20)
-
-// readBody reads a request's body whole, within the limits of size and time.
-func readBody(w http.ResponseWriter, r *http.Request) error {
-	if r.ContentLength == 0 {
-		return nil
-	}
-	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
-	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 64<<10)+bytes.MinRead))
-	if _, err := body.ReadFrom(io.LimitReader(r.Body, requestBytes+1)); err != nil {
-		return status.Error(codes.InvalidArgument, "the request body did not arrive whole")
-	}
-	if body.Len() > requestBytes {
-		// A client that is still writing would see a reset in place of the answer.
-		_, _ = io.CopyN(io.Discard, r.Body, 16*requestBytes)
-		return errBodyTooLarge
-	}
-	_ = control.SetReadDeadline(time.Time{})
-	r.Body = io.NopCloser(body)
-	return nil
 }
 
 // restConn takes grpc-gateway's calls down the same road as gRPC's own.

@@ -20,7 +20,7 @@ const http2Preface = "PRI "
 
 func (s *Server) loopAccept(grpcSide, httpSide *side) {
 	for {
-		conn, err := s.listener.Accept()
+		raw, err := s.listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
 			return
 		} else if err != nil { // out of descriptors, most likely
@@ -28,6 +28,7 @@ func (s *Server) loopAccept(grpcSide, httpSide *side) {
 			time.Sleep(100 * time.Millisecond)
 			continue
 		}
+		conn := s.lobby.enter(raw)
 		s.serving.Go(func() {
 			keep := context.AfterFunc(s.closing, func() { _ = conn.Close() })
 			_ = conn.SetDeadline(time.Now().Add(greetTimeout))

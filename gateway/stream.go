@@ -57,11 +57,10 @@ func (h *httpStream) write(b []byte, mayStart bool) error {
 		h.w.Header().Set("X-Accel-Buffering", "no")
 	}
 	control := http.NewResponseController(h.w)
-	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
 	if _, err := h.w.Write(b); err != nil || control.Flush() != nil {
 		return status.Error(codes.Canceled, "the reader has gone")
 	}
-	_ = control.SetWriteDeadline(time.Time{})
+	_ = control.SetWriteDeadline(time.Time{}) // the pacedWriter's, which in HTTP/2 would end a quiet stream
 	return nil
 }
 

@@ -114,6 +114,11 @@ func New(cfg Config) (*Client, error) {
 	return c, nil
 }
 
+// CurrentURL returns the door that the client now uses. After a call that succeeded, that is one that is up.
+func (c *Client) CurrentURL() string {
+	return c.nodes.urls[int(c.nodes.current.Load())%len(c.nodes.urls)]
+}
+
 // Close ends the client's calls and connections.
 func (c *Client) Close() (err error) {
 	for _, conn := range c.nodes.conns {

@@ -15,6 +15,7 @@ import (
 type Call struct {
 	Seat *token.Seat    // nil at an open door
 	Kind principal.Kind // of what bears the seat
+	From string         // names the caller's address, at an open door
 
 	// Key is the idempotency key of a POST, and Digest a hash of its method and request.
 	Key    string
