@@ -57,7 +57,7 @@ writes DIR/owner.seat. Otherwise it waits to join, or for "cellward init".`,
 
 // serve takes all that can be refused before the node opens its directory.
 func serve(ctx context.Context, f *serveFlags, log *slog.Logger) (err error) {
-	go loopHeap(ctx)
+	limitMemory()
 	f.node.Logger, f.door.Logger = log, log
 	if f.gate != "" {
 		f.node.At = atGate(f.gate, f.node.Node)
