@@ -45,6 +45,11 @@ type Config struct {
 	SnapshotBytes   int64
 	At              func(point string)
 
+	// MaxLiveAsks is how many asks may be live at once while this node leads; a million by default.
+	MaxLiveAsks uint64
+	// DiskSpace measures the file system that Dir is on. By default the system is asked.
+	DiskSpace func(dir string) (used, free uint64, err error)
+
 	Logger *slog.Logger
 }
 

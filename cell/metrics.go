@@ -24,6 +24,11 @@ func (collector) Describe(chan<- *prometheus.Desc) {}
 func (c collector) Collect(ch chan<- prometheus.Metric) {
 	out := samples(ch)
 	c.collectRaft(out)
+	if disk := c.n.pulse.Disk(); disk != nil {
+		out.gauge("disk_used_bytes", "Bytes in use on the file system of the node's directory.", float64(disk.Used))
+		out.gauge("disk_free_bytes", "Bytes that the node can still write there.", float64(disk.Free))
+		out.gauge("disk_low", "Whether that file system is nearly full.", flag(disk.Low()))
+	}
 	out.counter("seam_repeats_total", "Messages that a peer delivered again, to no effect.", c.n.router.Repeats.Asks.Load(), "kind", "ask")
 	out.counter("seam_repeats_total", "Messages that a peer delivered again, to no effect.", c.n.router.Repeats.Replies.Load(), "kind", "reply")
 	// A store that cannot be read has stopped the node, and the scrape with it.

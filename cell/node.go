@@ -146,6 +146,7 @@ func (n *Node) wire(cfg Config) {
 	n.loops.Go(func() { n.loopLead(ctx) })
 	n.loops.Go(func() { n.house.Report(ctx) })
 	n.loops.Go(func() { n.pulse.Report(ctx) })
+	n.loops.Go(func() { n.pulse.LoopDisk(ctx, cfg.Dir, cfg.DiskSpace, n.log) })
 }
 
 // Done is closed when the node has failed or is being closed.

@@ -37,6 +37,8 @@ import (
 func (n *Node) wireKernel(cfg Config) {
 	desk := &ask.Desk{Self: n.self, IsLevel: level.Exists, Waiters: make(map[string]func(*raftstore.Tx, *ask.Ask, string) error)}
 	il := &hold.Interlock{Store: n.store, Desk: desk, People: people.Roll{Self: n.self}, Rule: level.RuleAt, Log: n.log}
+	desk.MaxLive = cfg.MaxLiveAsks
+	desk.NoRoom = n.pulse.NoRoom
 	desk.Withdraw = il.Withdraw
 	desk.Learn(desk.Help())
 	desk.Learn(il.Phrases()...)
@@ -70,7 +72,9 @@ func (n *Node) wireKernel(cfg Config) {
 	n.services = func(r grpc.ServiceRegistrar) {
 		cellwardv1.RegisterAskServiceServer(r, &ask.Service{Store: n.store, Desk: desk})
 		cellwardv1.RegisterBodyServiceServer(r, &body.Service{Crew: crew})
-		cellwardv1.RegisterCellServiceServer(r, &house.Service{Store: n.store, Self: n.self, House: n.house, Copies: n.copies})
+		cellwardv1.RegisterCellServiceServer(r, &house.Service{
+			Store: n.store, Self: n.self, House: n.house, Copies: n.copies, Pulse: n.pulse,
+		})
 		cellwardv1.RegisterFactServiceServer(r, &record.Service{Store: n.store, Self: n.self})
 		cellwardv1.RegisterHoldServiceServer(r, &hold.Service{Interlock: il, Herald: herald})
 		cellwardv1.RegisterIntentionServiceServer(r, intentions)

@@ -21,17 +21,13 @@ func newPage() *cobra.Command {
 		Long:  "Print a link that opens the page with a seat like yours. It works once, and replaces any that your seat made before.",
 		Args:  takes(),
 	}, func(ctx context.Context, s session, _ []string) error {
-		where, err := s.where.resolve()
-		if err != nil {
-			return err
-		}
 		link, err := s.CreateLink(ctx, &cellwardv1.CreateLinkRequest{})
 		if status.Code(err) == codes.PermissionDenied {
 			return fmt.Errorf("%w: only a person's own seat makes a link; use `cellward login`", err)
 		} else if err != nil {
 			return err
 		}
-		url := linkURL(where.URLs[0], link)
+		url := linkURL(s.CurrentURL(), link)
 		fmt.Fprintf(s.cmd.ErrOrStderr(), "Whoever opens this first, by %s, is seated as you. It works at any of the cell's doors.\n", localTime(link.ExpiresAt))
 		return s.result(map[string]any{"url": url, "expires_at": link.ExpiresAt.AsTime()}, func(w io.Writer) { fmt.Fprintln(w, oneLine(url)) })
 	})
@@ -55,5 +51,5 @@ func ownersLink(ctx context.Context, c *local.Cell, out *printer) (string, error
 	if err != nil {
 		return "", fmt.Errorf("make a link to the page: %w", err)
 	}
-	return linkURL(c.URLs()[0], link), nil
+	return linkURL(s.CurrentURL(), link), nil
 }

@@ -62,6 +62,13 @@ groups:
         annotations:
           summary: "Node {{ $labels.instance }} runs but is not ready. Its log says what it waits for."
 
+      - alert: CellwardDiskLow
+        expr: cellward_disk_low == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "The disk of {{ $labels.instance }} is nearly full. Make room before the cell refuses new work."
+
       - alert: CellwardNodeBehind
         # Against the past, since nodes are not scraped at the same instant.
         expr: |

@@ -202,3 +202,16 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, cell: one, watch: unhealthy-tools}
             exp_annotations: {summary: "Watch unhealthy-tools of cell one is red, and the kernel has not cured it. See `cellward watch ls`."}
+
+  - name: a disk that is nearly full fires until it has room
+    interval: 1m
+    input_series:
+      - {series: 'cellward_disk_low{cell="one", instance="a"}', values: 0 1 1 0}
+    alert_rule_test:
+      - {alertname: CellwardDiskLow, eval_time: 1m}
+      - alertname: CellwardDiskLow
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, cell: one, instance: a}
+            exp_annotations: {summary: "The disk of a is nearly full. Make room before the cell refuses new work."}
+      - {alertname: CellwardDiskLow, eval_time: 3m}

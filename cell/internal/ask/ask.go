@@ -186,7 +186,7 @@ func (a *Ask) put(tx *raftstore.Tx) {
 	case !aside && a.AsideSince != 0:
 		a.Aside, a.AsideSince = a.Aside+tx.Now().UnixNano()-a.AsideSince, 0
 	}
-	asks.Put(tx, a)
+	a.putRow(tx)
 }
 
 // Target names the body that the ask is for, as "echo" or "librarian@two".
@@ -208,11 +208,6 @@ func (a *Ask) Text(tx *raftstore.Tx) (*Text, error) {
 
 // Words returns the text without its address.
 func (t *Text) Words() string { return Words(t.Text, int(t.WordsAt)) }
-
-// Tell adds a step to the journey. It is kept when the ask next changes status.
-func (a *Ask) Tell(at time.Time, words string) {
-	a.Journey = append(a.Journey, &Step{At: at.UnixNano(), Words: words})
-}
 
 // ReplyPurpose is the purpose of a body's signature over a ReplyStatement.
 const ReplyPurpose = "reply/v1"
@@ -259,7 +254,7 @@ func (a *Ask) Show(tx *raftstore.Tx) (*cellwardv1.Ask, error) {
 	for _, act := range a.Acts(tx) {
 		shown.Acts = append(shown.Acts, act.show())
 	}
-	for _, step := range a.Journey {
+	for step := range a.Steps(tx) {
 		shown.Journey = append(shown.Journey, &cellwardv1.Step{At: door.Time(step.At), Words: step.Words})
 	}
 	return shown, nil

@@ -98,7 +98,11 @@ type Ask struct {
 	// The length of the line at the end of its reply that names its acts.
 	ActsBytes uint32 `protobuf:"varint,48,opt,name=acts_bytes,json=actsBytes,proto3" json:"acts_bytes,omitempty"`
 	// It was stopped while it was away, and its home has yet to say what became of it.
-	AwaitsHome    bool `protobuf:"varint,49,opt,name=awaits_home,json=awaitsHome,proto3" json:"awaits_home,omitempty"`
+	AwaitsHome bool `protobuf:"varint,49,opt,name=awaits_home,json=awaitsHome,proto3" json:"awaits_home,omitempty"`
+	// How many steps come before those of journey. They are stored as EarlySteps.
+	EarlySteps uint32 `protobuf:"varint,50,opt,name=early_steps,json=earlySteps,proto3" json:"early_steps,omitempty"`
+	// The share of the cell's live asks that it is counted in, until it ends.
+	Share         string `protobuf:"bytes,51,opt,name=share,proto3" json:"share,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -476,6 +480,82 @@ func (x *Ask) GetAwaitsHome() bool {
 	return false
 }
 
+func (x *Ask) GetEarlySteps() uint32 {
+	if x != nil {
+		return x.EarlySteps
+	}
+	return 0
+}
+
+func (x *Ask) GetShare() string {
+	if x != nil {
+		return x.Share
+	}
+	return ""
+}
+
+// EarlyStep is a step of a long journey, which is kept apart so that it is written only once.
+type EarlyStep struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Ask   uint64                 `protobuf:"varint,1,opt,name=ask,proto3" json:"ask,omitempty"`
+	// Its place in the journey, from 0.
+	N             uint32 `protobuf:"varint,2,opt,name=n,proto3" json:"n,omitempty"`
+	Step          *Step  `protobuf:"bytes,3,opt,name=step,proto3" json:"step,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EarlyStep) Reset() {
+	*x = EarlyStep{}
+	mi := &file_cell_internal_ask_ask_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EarlyStep) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EarlyStep) ProtoMessage() {}
+
+func (x *EarlyStep) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_ask_ask_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EarlyStep.ProtoReflect.Descriptor instead.
+func (*EarlyStep) Descriptor() ([]byte, []int) {
+	return file_cell_internal_ask_ask_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *EarlyStep) GetAsk() uint64 {
+	if x != nil {
+		return x.Ask
+	}
+	return 0
+}
+
+func (x *EarlyStep) GetN() uint32 {
+	if x != nil {
+		return x.N
+	}
+	return 0
+}
+
+func (x *EarlyStep) GetStep() *Step {
+	if x != nil {
+		return x.Step
+	}
+	return nil
+}
+
 // Act is a call outside the cell that was begun for an ask, or beneath it.
 type Act struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -498,7 +578,7 @@ type Act struct {
 
 func (x *Act) Reset() {
 	*x = Act{}
-	mi := &file_cell_internal_ask_ask_proto_msgTypes[1]
+	mi := &file_cell_internal_ask_ask_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -510,7 +590,7 @@ func (x *Act) String() string {
 func (*Act) ProtoMessage() {}
 
 func (x *Act) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_ask_ask_proto_msgTypes[1]
+	mi := &file_cell_internal_ask_ask_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -523,7 +603,7 @@ func (x *Act) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Act.ProtoReflect.Descriptor instead.
 func (*Act) Descriptor() ([]byte, []int) {
-	return file_cell_internal_ask_ask_proto_rawDescGZIP(), []int{1}
+	return file_cell_internal_ask_ask_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Act) GetAsk() uint64 {
@@ -602,7 +682,7 @@ type Origin struct {
 
 func (x *Origin) Reset() {
 	*x = Origin{}
-	mi := &file_cell_internal_ask_ask_proto_msgTypes[2]
+	mi := &file_cell_internal_ask_ask_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -614,7 +694,7 @@ func (x *Origin) String() string {
 func (*Origin) ProtoMessage() {}
 
 func (x *Origin) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_ask_ask_proto_msgTypes[2]
+	mi := &file_cell_internal_ask_ask_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -627,7 +707,7 @@ func (x *Origin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Origin.ProtoReflect.Descriptor instead.
 func (*Origin) Descriptor() ([]byte, []int) {
-	return file_cell_internal_ask_ask_proto_rawDescGZIP(), []int{2}
+	return file_cell_internal_ask_ask_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Origin) GetCell() string {
@@ -668,7 +748,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_cell_internal_ask_ask_proto_msgTypes[3]
+	mi := &file_cell_internal_ask_ask_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -680,7 +760,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_ask_ask_proto_msgTypes[3]
+	mi := &file_cell_internal_ask_ask_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -693,7 +773,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_cell_internal_ask_ask_proto_rawDescGZIP(), []int{3}
+	return file_cell_internal_ask_ask_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Step) GetAt() int64 {
@@ -723,7 +803,7 @@ type Text struct {
 
 func (x *Text) Reset() {
 	*x = Text{}
-	mi := &file_cell_internal_ask_ask_proto_msgTypes[4]
+	mi := &file_cell_internal_ask_ask_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -735,7 +815,7 @@ func (x *Text) String() string {
 func (*Text) ProtoMessage() {}
 
 func (x *Text) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_ask_ask_proto_msgTypes[4]
+	mi := &file_cell_internal_ask_ask_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -748,7 +828,7 @@ func (x *Text) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Text.ProtoReflect.Descriptor instead.
 func (*Text) Descriptor() ([]byte, []int) {
-	return file_cell_internal_ask_ask_proto_rawDescGZIP(), []int{4}
+	return file_cell_internal_ask_ask_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Text) GetSeq() uint64 {
@@ -776,8 +856,7 @@ var File_cell_internal_ask_ask_proto protoreflect.FileDescriptor
 
 const file_cell_internal_ask_ask_proto_rawDesc = "" +
 	"\n" +
-	"\x1bcell/internal/ask/ask.proto\x12\x13cellward.stored.ask\x1a'cell/internal/principal/principal.proto\"\xef\n" +
-	"\n" +
+	"\x1bcell/internal/ask/ask.proto\x12\x13cellward.stored.ask\x1a'cell/internal/principal/principal.proto\"\xa6\v\n" +
 	"\x03Ask\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -834,8 +913,15 @@ const file_cell_internal_ask_ask_proto_rawDesc = "" +
 	"\n" +
 	"acts_bytes\x180 \x01(\rR\tactsBytes\x12\x1f\n" +
 	"\vawaits_home\x181 \x01(\bR\n" +
-	"awaitsHomeB\a\n" +
-	"\x05_loan\"\xc1\x01\n" +
+	"awaitsHome\x12\x1f\n" +
+	"\vearly_steps\x182 \x01(\rR\n" +
+	"earlySteps\x12\x14\n" +
+	"\x05share\x183 \x01(\tR\x05shareB\a\n" +
+	"\x05_loan\"Z\n" +
+	"\tEarlyStep\x12\x10\n" +
+	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\f\n" +
+	"\x01n\x18\x02 \x01(\rR\x01n\x12-\n" +
+	"\x04step\x18\x03 \x01(\v2\x19.cellward.stored.ask.StepR\x04step\"\xc1\x01\n" +
 	"\x03Act\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\f\n" +
 	"\x01n\x18\x02 \x01(\x04R\x01n\x12\x16\n" +
@@ -871,24 +957,26 @@ func file_cell_internal_ask_ask_proto_rawDescGZIP() []byte {
 	return file_cell_internal_ask_ask_proto_rawDescData
 }
 
-var file_cell_internal_ask_ask_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_cell_internal_ask_ask_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_cell_internal_ask_ask_proto_goTypes = []any{
 	(*Ask)(nil),               // 0: cellward.stored.ask.Ask
-	(*Act)(nil),               // 1: cellward.stored.ask.Act
-	(*Origin)(nil),            // 2: cellward.stored.ask.Origin
-	(*Step)(nil),              // 3: cellward.stored.ask.Step
-	(*Text)(nil),              // 4: cellward.stored.ask.Text
-	(*principal.Lineage)(nil), // 5: cellward.stored.principal.Lineage
+	(*EarlyStep)(nil),         // 1: cellward.stored.ask.EarlyStep
+	(*Act)(nil),               // 2: cellward.stored.ask.Act
+	(*Origin)(nil),            // 3: cellward.stored.ask.Origin
+	(*Step)(nil),              // 4: cellward.stored.ask.Step
+	(*Text)(nil),              // 5: cellward.stored.ask.Text
+	(*principal.Lineage)(nil), // 6: cellward.stored.principal.Lineage
 }
 var file_cell_internal_ask_ask_proto_depIdxs = []int32{
-	2, // 0: cellward.stored.ask.Ask.origin:type_name -> cellward.stored.ask.Origin
-	3, // 1: cellward.stored.ask.Ask.journey:type_name -> cellward.stored.ask.Step
-	5, // 2: cellward.stored.ask.Ask.lineage:type_name -> cellward.stored.principal.Lineage
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	3, // 0: cellward.stored.ask.Ask.origin:type_name -> cellward.stored.ask.Origin
+	4, // 1: cellward.stored.ask.Ask.journey:type_name -> cellward.stored.ask.Step
+	6, // 2: cellward.stored.ask.Ask.lineage:type_name -> cellward.stored.principal.Lineage
+	4, // 3: cellward.stored.ask.EarlyStep.step:type_name -> cellward.stored.ask.Step
+	4, // [4:4] is the sub-list for method output_type
+	4, // [4:4] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_cell_internal_ask_ask_proto_init() }
@@ -903,7 +991,7 @@ func file_cell_internal_ask_ask_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_ask_ask_proto_rawDesc), len(file_cell_internal_ask_ask_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,6 +1,7 @@
 package ask
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -62,6 +63,11 @@ type Desk struct {
 	// Purposes are the Bare words of the kernel's own intentions, which read as an intention whatever wakes them.
 	Purposes []string
 
+	// MaxLive is how many asks may be live at once, or 0 for the default.
+	MaxLive uint64
+	// NoRoom says why the cell's disks can take no new work, or "".
+	NoRoom func() string
+
 	// IsLevel reports whether a floor or a room has been opened.
 	IsLevel func(tx *raftstore.Tx, scope token.Scope) bool
 	// Withdraw is told when an ask that has had a hold is being cancelled.
@@ -97,14 +103,19 @@ type Filing struct {
 	Text           *Text
 	Under          string // the marker that its own lies beneath
 	ReadAs, Chosen string // the kind that its words have, and the one that the asker gave
+
+	// AtDoor is set if a caller waits to hear that the ask is filed, and Governs if that caller may govern.
+	AtDoor, Governs bool
 }
 
 // File stores a new ask's text, its marker and its fact. Given a reason to refuse
 // the ask, File ends it. Otherwise the caller must deliver it, hold it or end it.
 func (d *Desk) File(tx *raftstore.Tx, a *Ask, f Filing, refusal string) error {
-	if counts.Add(tx, liveCount, 1) > maxLive {
-		return door.Full("the cell has %d asks that have not ended; try again when some have", maxLive)
+	full := d.takeShare(tx, a, f)
+	if full != "" && f.AtDoor {
+		return door.Full("%s", full)
 	}
+	refusal = cmp.Or(refusal, full)
 	a.Seq, a.AskedAt, a.Status = counts.Add(tx, filedCount, 1), tx.Now().UnixNano(), Waiting
 	a.Epoch = d.Self.Cell().Epoch
 	for level := a.Level(); level.Parent() != ""; level = level.Parent() {

@@ -13,7 +13,9 @@ import (
 func TestAFullCellTakesNoMoreAsks(t *testing.T) {
 	store := storetest.Open(t)
 	storetest.Update(t, store, func(tx *raftstore.Tx) error { counts.Add(tx, liveCount, 1_000_000); return nil })
-	err := store.Update(t.Context(), func(tx *raftstore.Tx) error { return new(Desk).File(tx, &Ask{Id: "one more"}, Filing{}, "") })
+	err := store.Update(t.Context(), func(tx *raftstore.Tx) error {
+		return new(Desk).File(tx, &Ask{Id: "one more"}, Filing{AtDoor: true}, "")
+	})
 	if status.Code(err) != codes.ResourceExhausted {
 		t.Fatalf("got %v", err)
 	}

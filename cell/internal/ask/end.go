@@ -37,8 +37,8 @@ func (d *Desk) End(tx *raftstore.Tx, a *Ask, e Ending) error {
 	if a.Origin != nil {
 		a.Loan = new(allowance.Settle(tx, a.Principal().Root))
 	}
+	a.leaveShare(tx)
 	a.put(tx)
-	counts.Add(tx, liveCount, -1)
 	for _, tally := range d.Tallies {
 		tally(tx, a)
 	}

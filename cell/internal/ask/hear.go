@@ -114,6 +114,8 @@ func (d *Desk) Admit(tx *raftstore.Tx, req Request) (*Ask, error) {
 		a.Tell(tx.Now(), note)
 	}
 	filing := Filing{Text: &Text{Text: req.Text, WordsAt: uint32(h.WordsAt)}, Under: req.Marker, ReadAs: h.ReadAs, Chosen: h.chosen}
+	filing.AtDoor = req.Edge == ""
+	filing.Governs = req.From.Governs
 	spent, err := d.charge(tx, a)
 	if err != nil {
 		return nil, err
@@ -131,7 +133,7 @@ func (d *Desk) Begin(tx *raftstore.Tx, from principal.Principal, kind string, sc
 	a := New(from, kind, Kernel, scope)
 	a.Office = Kernel
 	a.Tell(tx.Now(), "asked at a door of its own")
-	return a, d.File(tx, a, Filing{Text: &Text{Text: words}, ReadAs: kind}, "")
+	return a, d.File(tx, a, Filing{Text: &Text{Text: words}, ReadAs: kind, AtDoor: true, Governs: from.Governs}, "")
 }
 
 // BeginUnder is Begin for an objective that follows from another ask.

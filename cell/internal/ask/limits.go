@@ -21,6 +21,9 @@ const (
 	phraseBytes  = 20 << 10 // the longest words that can be one of the kernel's phrases
 	keywordBytes = 24       // the longest word that can open one
 
-	maxDepth = 32        // asks under one root
-	maxLive  = 1_000_000 // asks that have not ended
+	maxDepth       = 32        // asks under one root
+	defaultMaxLive = 1_000_000 // asks that have not ended
+	shares         = 5         // one asker may have a fifth of those
+
+	rowSteps = 16 // of a journey that are kept in the ask's own row
 )

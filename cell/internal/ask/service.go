@@ -78,7 +78,7 @@ func (s *Service) GetAsk(ctx context.Context, req *cellwardv1.GetAskRequest) (*c
 		defer stop()
 	}
 	return s.await(ctx, a.Seq, until, drafted, func(a *Ask) bool {
-		return a.Ended() || req.SeenSteps > 0 && len(a.Journey) > int(req.SeenSteps) ||
+		return a.Ended() || req.SeenSteps > 0 && a.stepCount() > int(req.SeenSteps) ||
 			req.SeenDraft != nil && a.Status == Working && len(s.Desk.Drafts.get(a.Seq)) != int(*req.SeenDraft)
 	})
 }

@@ -968,8 +968,10 @@ func (x *Sweep) GetAfter() uint64 {
 type Joining struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The hash of all that it asked for.
-	Terms         string `protobuf:"bytes,1,opt,name=terms,proto3" json:"terms,omitempty"`
-	Ask           uint64 `protobuf:"varint,2,opt,name=ask,proto3" json:"ask,omitempty"`
+	Terms string `protobuf:"bytes,1,opt,name=terms,proto3" json:"terms,omitempty"`
+	Ask   uint64 `protobuf:"varint,2,opt,name=ask,proto3" json:"ask,omitempty"`
+	// The address that asked.
+	From          string `protobuf:"bytes,3,opt,name=from,proto3" json:"from,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1016,6 +1018,13 @@ func (x *Joining) GetAsk() uint64 {
 		return x.Ask
 	}
 	return 0
+}
+
+func (x *Joining) GetFrom() string {
+	if x != nil {
+		return x.From
+	}
+	return ""
 }
 
 var File_cell_internal_body_body_proto protoreflect.FileDescriptor
@@ -1108,10 +1117,11 @@ const file_cell_internal_body_body_proto_rawDesc = "" +
 	"\x05Sweep\x12\x12\n" +
 	"\x04body\x18\x01 \x01(\tR\x04body\x12\x16\n" +
 	"\x06server\x18\x02 \x01(\tR\x06server\x12\x14\n" +
-	"\x05after\x18\x03 \x01(\x04R\x05after\"1\n" +
+	"\x05after\x18\x03 \x01(\x04R\x05after\"E\n" +
 	"\aJoining\x12\x14\n" +
 	"\x05terms\x18\x01 \x01(\tR\x05terms\x12\x10\n" +
-	"\x03ask\x18\x02 \x01(\x04R\x03askB1Z/github.com/cellward/cellward/cell/internal/bodyb\x06proto3"
+	"\x03ask\x18\x02 \x01(\x04R\x03ask\x12\x12\n" +
+	"\x04from\x18\x03 \x01(\tR\x04fromB1Z/github.com/cellward/cellward/cell/internal/bodyb\x06proto3"
 
 var (
 	file_cell_internal_body_body_proto_rawDescOnce sync.Once

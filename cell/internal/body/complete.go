@@ -59,10 +59,16 @@ func (m modelCall) admit(lead, wanted context.Context) (req llm.Request, release
 		if err != nil {
 			return req, nil, err
 		}
-		req, reserved, err := m.reserve(lead)
-		if err == nil && reserved {
-			return req, release, nil
+		req, free, err := m.build(wanted)
+		if err != nil {
+			release()
+			return req, nil, err
 		}
+		reserved, err := m.reserve(lead, req.Size())
+		if err == nil && reserved {
+			return req, func() { free(); release() }, nil
+		}
+		free()
 		release()
 		if err != nil {
 			return req, nil, err
@@ -70,11 +76,14 @@ func (m modelCall) admit(lead, wanted context.Context) (req llm.Request, release
 	}
 }
 
-// reserve builds the request, and reserves its cost if there is still room. That commit
-// also proves the lead: a node that wakes from a pause must not repeat what its heir has kept.
-func (m modelCall) reserve(lead context.Context) (req llm.Request, reserved bool, err error) {
-	store := m.crew.Store
-	err = store.Peek(func(tx *raftstore.Tx) error { // a long conversation must not hold up every other update
+// build waits for the memory that the largest request would take, builds this one, and
+// keeps what it does take until free is called.
+func (m modelCall) build(wanted context.Context) (req llm.Request, free func(), err error) {
+	room, err := m.crew.memory.await(wanted, m.with.Name)
+	if err != nil {
+		return req, nil, err
+	}
+	err = m.crew.Store.Peek(func(tx *raftstore.Tx) error { // a long conversation must not hold up every other update
 		r, err := m.crew.load(tx, m.payer.Ask)
 		if err == nil && r.Run != nil {
 			req, err = r.request(tx)
@@ -82,10 +91,17 @@ func (m modelCall) reserve(lead context.Context) (req llm.Request, reserved bool
 		return err
 	})
 	if err != nil {
-		return req, false, err
+		room.free()
+		return req, nil, err
 	}
-	size := req.Size()
-	err = store.Update(lead, func(tx *raftstore.Tx) error {
+	room.shrink(req.Size().MostTokens()) // which is its bytes, with their framing
+	return req, room.free, nil
+}
+
+// reserve reserves a request's cost if there is still room. That commit also proves
+// the lead: a node that wakes from a pause must not repeat what its heir has kept.
+func (m modelCall) reserve(lead context.Context, size llm.Size) (reserved bool, err error) {
+	err = m.crew.Store.Update(lead, func(tx *raftstore.Tx) error {
 		r, err := m.crew.load(tx, m.payer.Ask)
 		reserved = err == nil && r.Run != nil && r.hasRoom(tx)
 		if reserved {
@@ -93,7 +109,7 @@ func (m modelCall) reserve(lead context.Context) (req llm.Request, reserved bool
 		}
 		return err
 	})
-	return req, reserved, err
+	return reserved, err
 }
 
 func (m modelCall) tellRetry(ctx context.Context, why string, wait time.Duration) {

@@ -41,6 +41,7 @@ type Crew struct {
 	links   *shelf.Links
 	at      func(point string)
 	caller  mind.Caller
+	memory  *memoryPool
 	leaving atomic.Bool
 	keys    sync.Map // *did.Key by DID, once unsealed
 	queues  sync.Map // chan struct{} by queueKey, which the first that waits for those budgets has filled
@@ -54,7 +55,7 @@ type Crew struct {
 // NewCrew defines the bodies' acts and teaches the desk their phrases. at, which
 // may be nil, is called at labelled points so that a drill can fail one exact step.
 func NewCrew(il *hold.Interlock, links *shelf.Links, at func(point string)) *Crew {
-	c := &Crew{Store: il.Store, Desk: il.Desk, Log: il.Log, il: il, links: links, at: at}
+	c := &Crew{Store: il.Store, Desk: il.Desk, Log: il.Log, il: il, links: links, at: at, memory: newMemoryPool()}
 	if at == nil {
 		c.at = func(string) {}
 	}

@@ -200,7 +200,7 @@ func (s *WorkService) Join(ctx context.Context, req *cellwardv1.JoinRequest) (*c
 	err := c.Store.Update(ctx, func(tx *raftstore.Tx) error {
 		_, err := call.Once(tx, func() (_ string, err error) {
 			version = Find(tx, req.Name).GetVersion()
-			waiting, err = c.join(tx, admission{req.Name, req.Did, req.About, req.Scope, req.Tools, req.Expose}, res)
+			waiting, err = c.join(tx, admission{req.Name, req.Did, req.About, req.Scope, req.Tools, req.Expose}, call.From, res)
 			return "", err
 		})
 		return err
@@ -219,7 +219,7 @@ func (s *WorkService) Join(ctx context.Context, req *cellwardv1.JoinRequest) (*c
 }
 
 // join answers a proven key, and returns its ask if it must wait for a person.
-func (c *Crew) join(tx *raftstore.Tx, m admission, res *cellwardv1.JoinResponse) (*ask.Ask, error) {
+func (c *Crew) join(tx *raftstore.Tx, m admission, from string, res *cellwardv1.JoinResponse) (*ask.Ask, error) {
 	cell := c.Desk.Self.Cell()
 	spec, err := m.template(tx, cell)
 	if err != nil {
@@ -229,7 +229,7 @@ func (c *Crew) join(tx *raftstore.Tx, m admission, res *cellwardv1.JoinResponse)
 	if b := Find(tx, m.Name); b.granted(spec) {
 		return nil, b.lease(tx, cell, res)
 	}
-	open := 0
+	var open []applicant
 	for j := range joinings.Scan(tx, raftstore.Range{}) {
 		a, err := ask.Get(tx, j.Ask)
 		switch {
@@ -239,7 +239,7 @@ func (c *Crew) join(tx *raftstore.Tx, m admission, res *cellwardv1.JoinResponse)
 			res.Status, res.HoldId = joinHeld, a.HoldId
 			return a, nil
 		case !a.Ended():
-			open++
+			open = append(open, applicant{j, a})
 		case a.Status == ask.Replied, tx.Now().Sub(time.Unix(0, a.EndedAt)) > challengeLife: // no process waits to hear of it
 			joinings.Delete(tx, raftstore.Text(j.Terms))
 		case j.Terms == terms:
@@ -248,8 +248,8 @@ func (c *Crew) join(tx *raftstore.Tx, m admission, res *cellwardv1.JoinResponse)
 			return nil, nil
 		}
 	}
-	if open >= maxJoining {
-		return nil, door.Full("%d bodies already wait to be admitted; try again when the cell's people have answered them", maxJoining)
+	if err := c.makePlace(tx, open, from); err != nil {
+		return nil, err
 	}
 	joiner := principal.Principal{Kind: principal.Body, Name: m.DID}
 	a, err := c.Desk.Begin(tx, joiner, ask.Objective, token.Scope(spec.Scope), "join as "+m.Name)
@@ -259,7 +259,7 @@ func (c *Crew) join(tx *raftstore.Tx, m admission, res *cellwardv1.JoinResponse)
 	if err != nil {
 		return nil, err
 	}
-	joinings.Put(tx, &Joining{Terms: terms, Ask: a.Seq})
+	joinings.Put(tx, &Joining{Terms: terms, Ask: a.Seq, From: from})
 	res.Status, res.HoldId = joinHeld, a.HoldId
 	return a, nil
 }

@@ -9,6 +9,10 @@ const (
 	routineTries  = 3    // of a routine call that never arrives, or is harmless to repeat
 	runsAtOnce    = 1024 // of one body that the leader has in hand; the rest wait in its lane
 
+	conversationBytes = 4 << 20  // of a run's own hops in one model call, which is about a million tokens
+	mindBytes         = 32 << 20 // of the conversations that the leader has in hand for one mind
+	allMindsBytes     = 48 << 20
+
 	largestRefill      = 1e6 // dollars
 	largestTokenRefill = 1e10
 
@@ -32,6 +36,7 @@ const (
 	leaseLife     = time.Hour
 	challengeLife = time.Minute
 	joinBytes     = 16 << 10
-	maxJoining    = 32 // keys that wait for a Yes
+	maxJoining    = 32               // keys that wait for a Yes
+	joinPatience  = 10 * time.Minute // after which one of those gives way to any newcomer
 	maxBodies     = 1000
 )

@@ -95,7 +95,7 @@ func (r *run) settle(tx *raftstore.Tx, with manifest.Mind, answer llm.Answer, fa
 func (r *run) answered(tx *raftstore.Tx, with manifest.Mind, answer llm.Answer, subject record.Subject) error {
 	a := r.ask
 	for _, note := range answer.Notes {
-		if note = door.Brief(note, 300); !slices.ContainsFunc(a.Journey, func(s *ask.Step) bool { return s.Words == note }) {
+		if note = door.Brief(note, 300); !a.HasTold(tx, note) {
 			a.Tell(tx.Now(), note)
 		}
 	}
@@ -159,22 +159,11 @@ func (r *run) request(tx *raftstore.Tx) (req llm.Request, err error) {
 		system = append(system, m.occasion)
 	}
 
-	var own []llm.Message
-	for h := range hops.Scan(tx, raftstore.Range{Prefix: raftstore.Num(r.ask.Seq)}) {
-		switch {
-		case h.N <= r.NodeAfter && h.Kind == hopAnswer && len(h.Calls) == 0:
-			asked = append(asked, "Your step “"+h.Node+"” came to this:\n"+h.Text)
-		case h.N <= r.NodeAfter:
-		case h.Kind == hopResult:
-			own = append(own, llm.Message{Role: "tool", Text: h.Text, CallID: h.Calls[0].Id, IsError: h.IsError})
-		default:
-			message := llm.Message{Role: "assistant", Text: h.Text}
-			for _, call := range h.Calls {
-				message.Calls = append(message.Calls, llm.Call{ID: call.Id, Tool: call.Tool, Arguments: call.Arguments})
-			}
-			own = append(own, message)
-		}
+	outcomes, own, err := r.conversation(tx)
+	if err != nil {
+		return req, err
 	}
+	asked = append(asked, outcomes...)
 	for _, t := range m.turns {
 		if t.Target != r.body.Name {
 			t.Words = "(to " + t.Target + ") " + t.Words

@@ -12,6 +12,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/door"
 	"github.com/cellward/cellward/cell/internal/level"
 	"github.com/cellward/cellward/cell/internal/peer"
+	"github.com/cellward/cellward/cell/internal/pulse"
 	"github.com/cellward/cellward/cell/internal/record"
 	"github.com/cellward/cellward/cell/internal/self"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
@@ -25,6 +26,7 @@ type Service struct {
 	Self   *self.Keeper
 	House  *House
 	Copies *record.Copies
+	Pulse  *pulse.Pulse
 }
 
 // GetCell implements cellwardv1.CellServiceServer.
@@ -52,6 +54,7 @@ func (s *Service) GetCell(ctx context.Context, _ *cellwardv1.GetCellRequest) (sh
 	for i, m := range members {
 		shown.Nodes = append(shown.Nodes, show(m))
 		shown.Nodes[i].Lacks = lacks[i]
+		shown.Nodes[i].Down = s.Pulse.IsDown(m.Name)
 		if m.ID == s.Store.ID() {
 			shown.Leader = m.Name
 		}
@@ -76,7 +79,9 @@ func (s *Service) ListNodes(ctx context.Context, req *cellwardv1.ListNodesReques
 	var nodes []*cellwardv1.NodeHealth
 	for _, m := range members {
 		up := slices.ContainsFunc(reachable, func(other raftstore.Member) bool { return other.ID == m.ID })
-		nodes = append(nodes, &cellwardv1.NodeHealth{Node: show(m), Leads: m.ID == s.Store.ID(), Up: up})
+		node := show(m)
+		node.Down = m.Voter && !up
+		nodes = append(nodes, &cellwardv1.NodeHealth{Node: node, Leads: m.ID == s.Store.ID(), Up: up})
 	}
 	page := &cellwardv1.ListNodesResponse{}
 	page.Nodes, page.NextPageToken, err = door.PageByName(req, nodes, func(n *cellwardv1.NodeHealth) string { return n.Node.Name })

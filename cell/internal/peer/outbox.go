@@ -113,7 +113,10 @@ func (l *Letter) open(tx *raftstore.Tx, cell *self.Cell, to *Peer) ([]byte, erro
 // news returns the message that tells a peer how its ask stands.
 func news(tx *raftstore.Tx, a *ask.Ask) *seamv1.Message {
 	var journey []*seamv1.Step
-	for _, step := range a.Journey[:min(len(a.Journey), peerSteps)] {
+	for step := range a.Steps(tx) {
+		if len(journey) == peerSteps {
+			break
+		}
 		journey = append(journey, &seamv1.Step{At: step.At, Words: clip(step.Words)})
 	}
 	if !a.Ended() {

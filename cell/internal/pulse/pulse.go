@@ -1,6 +1,6 @@
-// Package pulse is what only a node knows of itself: that it is alive, how quickly
-// its door answers, and whom that turns away. It is kept in memory, so no caller
-// can make it write, and the leader asks each node for it on the cluster port.
+// Package pulse is what only a node knows of itself: that it is alive, how full its disk is, how
+// quickly its door answers, and whom that turns away.
+// It is kept in memory, so no caller can make it write, and the leader asks each node for it on the cluster port.
 package pulse
 
 import (
@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"io"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -29,6 +30,7 @@ const (
 type Pulse struct {
 	store *raftstore.Store
 	last  atomic.Pointer[Reading]
+	disk  atomic.Pointer[Disk] // nil until it has been measured
 
 	mu  sync.Mutex
 	own ring
@@ -37,7 +39,16 @@ type Pulse struct {
 // A Reading is what the voters said when they were last asked.
 type Reading struct {
 	Counts
-	Up, Down []string // their names
+	Up, Down []string         // their names
+	Disks    map[string]*Disk // of those that are up; nil for one that does not say
+
+	leader string
+}
+
+// A report is what one node says.
+type report struct {
+	Counts
+	Disk *Disk
 }
 
 // New returns the pulse of a node.
@@ -60,10 +71,10 @@ func (p *Pulse) Knocked(remote string, err error, took time.Duration) {
 	}
 }
 
-func (p *Pulse) counts() Counts {
+func (p *Pulse) report() report {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.own.sum(time.Now())
+	return report{Counts: p.own.sum(time.Now()), Disk: p.Disk()}
 }
 
 // Report answers the leader until ctx ends.
@@ -76,13 +87,19 @@ func (p *Pulse) Report(ctx context.Context) {
 			return
 		}
 		_ = conn.SetDeadline(time.Now().Add(patience))
-		_ = json.NewEncoder(conn).Encode(p.counts()) // the leader asks again
+		_ = json.NewEncoder(conn).Encode(p.report()) // the leader asks again
 		_ = conn.Close()
 	}
 }
 
 // Last returns the latest reading, or nil if this leadership has yet to take one.
 func (p *Pulse) Last() *Reading { return p.last.Load() }
+
+// IsDown reports whether a voter did not answer at the latest reading.
+func (p *Pulse) IsDown(name string) bool {
+	reading := p.Last()
+	return reading != nil && slices.Contains(reading.Down, name)
+}
 
 // LoopTake asks every voter for its counts, every few seconds. It runs on the leader.
 func (p *Pulse) LoopTake(ctx context.Context) error {
@@ -105,29 +122,32 @@ func (p *Pulse) LoopTake(ctx context.Context) error {
 }
 
 func (p *Pulse) take(ctx context.Context, members []raftstore.Member) *Reading {
-	counts, failures := make([]Counts, len(members)), make([]error, len(members))
+	reports := make([]report, len(members))
+	failures := make([]error, len(members))
+	reading := &Reading{Disks: make(map[string]*Disk)}
 	var asking sync.WaitGroup
 	for i, m := range members {
 		if m.ID == p.store.ID() {
-			counts[i] = p.counts()
+			reports[i] = p.report()
+			reading.leader = m.Name
 		} else if m.Voter {
-			asking.Go(func() { failures[i] = p.enquire(ctx, m.ID, &counts[i]) })
+			asking.Go(func() { failures[i] = p.enquire(ctx, m.ID, &reports[i]) })
 		}
 	}
 	asking.Wait()
-	reading := &Reading{}
 	for i, m := range members {
 		if failures[i] != nil {
 			reading.Down = append(reading.Down, m.Name)
 		} else if m.Voter {
 			reading.Up = append(reading.Up, m.Name)
-			reading.add(&counts[i])
+			reading.add(&reports[i].Counts)
+			reading.Disks[m.Name] = reports[i].Disk
 		}
 	}
 	return reading
 }
 
-func (p *Pulse) enquire(ctx context.Context, id string, counts *Counts) error {
+func (p *Pulse) enquire(ctx context.Context, id string, into *report) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	conn, err := p.store.Dial(ctx, id, channel)
@@ -136,5 +156,5 @@ func (p *Pulse) enquire(ctx context.Context, id string, counts *Counts) error {
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	return json.NewDecoder(io.LimitReader(conn, reportBytes)).Decode(counts)
+	return json.NewDecoder(io.LimitReader(conn, reportBytes)).Decode(into)
 }

@@ -30,6 +30,7 @@ const (
 	witnessAlarms  = "witness-alarms"
 	peersDown      = "peers-down"
 	nodesDown      = "nodes-down"
+	disksLow       = "disks-low"
 	recordFaults   = "record-faults"
 
 	spentAllowances = "spent-allowances"
@@ -88,6 +89,7 @@ var metrics = map[string]metric{
 	spentAllowances: {"Roots that used up their allowance of asks in the last hour", gauge.allowances},
 	"parked-asks":   {"Asks that are parked for a peer", gauge.parked},
 	nodesDown:       {"Voters that do not answer the leader", ofNodes(downNodes)},
+	disksLow:        {"Voters whose disk is nearly full", ofNodes(lowDisks)},
 	"nodes":         {"Voters that answer the leader, itself included", ofNodes(func(p *pulse.Reading) reading { return counted(len(p.Up), "voter", "up") })},
 	"door-latency":  {"Milliseconds within which 95 in 100 calls were answered, over 5 minutes; calls that ask to wait are left out", ofNodes(latency)},
 	"refused-knocks": {"Requests that got 401 or 403, over 5 minutes", ofNodes(func(p *pulse.Reading) reading {
@@ -212,6 +214,16 @@ func downNodes(p *pulse.Reading) reading {
 		suspects[Node+" "+name] = "does not answer"
 	}
 	return suspecting(suspects, "voter", "down")
+}
+
+func lowDisks(p *pulse.Reading) reading {
+	suspects := make(map[string]string)
+	for name, disk := range p.Disks {
+		if disk.Low() {
+			suspects[Node+" "+name] = "has a disk that is " + disk.String()
+		}
+	}
+	return suspecting(suspects, "disk", "nearly full")
 }
 
 func latency(p *pulse.Reading) reading {

@@ -153,7 +153,9 @@ type Node struct {
 	Cluster string `protobuf:"bytes,4,opt,name=cluster,proto3" json:"cluster,omitempty"`
 	Seam    string `protobuf:"bytes,5,opt,name=seam,proto3" json:"seam,omitempty"`
 	// The secrets and commands that the cell needs and this node does not have. Only a governing seat is told.
-	Lacks         []string `protobuf:"bytes,6,rep,name=lacks,proto3" json:"lacks,omitempty"`
+	Lacks []string `protobuf:"bytes,6,rep,name=lacks,proto3" json:"lacks,omitempty"`
+	// It is a voter that did not answer when the leader last asked, which it does every few seconds.
+	Down          bool `protobuf:"varint,7,opt,name=down,proto3" json:"down,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -228,6 +230,13 @@ func (x *Node) GetLacks() []string {
 		return x.Lacks
 	}
 	return nil
+}
+
+func (x *Node) GetDown() bool {
+	if x != nil {
+		return x.Down
+	}
+	return false
 }
 
 type GetCellRequest struct {
@@ -616,14 +625,15 @@ const file_cellward_v1_cell_proto_rawDesc = "" +
 	"\x05peers\x18\b \x03(\v2\x11.cellward.v1.PeerR\x05peers\x12\x17\n" +
 	"\ahold_id\x18\t \x01(\tR\x06holdId\x12\x1a\n" +
 	"\bwarnings\x18\n" +
-	" \x03(\tR\bwarnings\"\x88\x01\n" +
+	" \x03(\tR\bwarnings\"\x9c\x01\n" +
 	"\x04Node\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04http\x18\x02 \x01(\tR\x04http\x12\x14\n" +
 	"\x05voter\x18\x03 \x01(\bR\x05voter\x12\x18\n" +
 	"\acluster\x18\x04 \x01(\tR\acluster\x12\x12\n" +
 	"\x04seam\x18\x05 \x01(\tR\x04seam\x12\x14\n" +
-	"\x05lacks\x18\x06 \x03(\tR\x05lacks\"\x10\n" +
+	"\x05lacks\x18\x06 \x03(\tR\x05lacks\x12\x12\n" +
+	"\x04down\x18\a \x01(\bR\x04down\"\x10\n" +
 	"\x0eGetCellRequest\"N\n" +
 	"\x10ListNodesRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
