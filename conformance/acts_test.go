@@ -105,6 +105,7 @@ func TestAnActFollowsWhatIsLearntAfterItsAskIsStopped(t *testing.T) {
 	notRun, notRunHold := begin("bob", 2)
 	c.stop()
 	c.start()
+	eventually(t, "the new leader has found both calls", func() bool { return len(c.facts("hold.unknown")) == 2 })
 	c.resolve(ranHold, "ran")
 	c.resolve(notRunHold, "not-run")
 	wantWords(t, c.awaitActs(ran, "bank/pay ran held").Reply, "\nOutside the cell: bank/pay ran.")

@@ -228,7 +228,7 @@ func (n *testNode) at(point string) {
 	n.mu.Lock()
 	gate := n.gate
 	n.mu.Unlock()
-	if gate != nil && point == "apply" {
+	if gate != nil && point == "apply-due" {
 		<-gate
 	}
 }

@@ -197,14 +197,14 @@ func TestReadingSaysWhatAskingWouldDo(t *testing.T) {
 		return decode[cellwardv1.ReadAskResponse](me.do("POST /v1/asks:read", fields{"text": text, "kind": kind}))
 	}
 	for _, text := range []string{"eco, hello", "echo, every month, pay on the 20th", "intention: echo, hello"} {
-		if said, did := read(text, "").Refusal, me.say(text, "refused", "").Reply; said != did {
+		if said, did := read(text, "").GetRefusal(), me.say(text, "refused", "").Reply; said != did {
 			t.Errorf("%q was to be refused with %q, and was with %q", text, said, did)
 		}
 	}
-	wantWords(t, read("echo, hello", "intention").Refusal, "nothing could wake")
-	wantWords(t, read("echo, pay it monthly", "").Note, "served once")
+	wantWords(t, read("echo, hello", "intention").GetRefusal(), "nothing could wake")
+	wantWords(t, read("echo, pay it monthly", "").GetNote(), "served once")
 	const timer = "echo, in 3 days at 9am in Europe/Oslo, say hi"
-	wantWords(t, read(timer, "").Note, "at 09:00 in Europe/Oslo")
+	wantWords(t, read(timer, "").GetNote(), "at 09:00 in Europe/Oslo")
 	me.expect(200, `"intentions":[]`, "GET /v1/intentions?kind=human", nil)
 	me.stand(timer)
 }

@@ -85,6 +85,7 @@ func (st *state) Apply(l *raft.Log) any { return st.ApplyBatch([]*raft.Log{l})[0
 
 // ApplyBatch implements raft.BatchingFSM. Each verdict is nil or an error.
 func (st *state) ApplyBatch(logs []*raft.Log) []any {
+	st.disk.at("apply-due") // a delay here is a node that is behind, and one at "apply" a disk that hangs
 	st.disk.applying.begin()
 	defer st.disk.applying.end()
 	st.disk.at("apply")

@@ -45,7 +45,7 @@ type Config struct {
 	Logger *slog.Logger
 
 	// At, if set, is called at labelled points, so that a test can delay or fail
-	// one exact step: "log-append", "log-sync", "apply", "disk-probe", "snapshot-flushed",
+	// one exact step: "log-append", "log-sync", "apply-due", "apply", "disk-probe", "snapshot-flushed",
 	// "snapshot-received", "snapshot-marked", and those that begin with "migrate-".
 	At func(point string)
 

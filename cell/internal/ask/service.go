@@ -198,18 +198,21 @@ func (d *Desk) foretell(tx *raftstore.Tx, req Request) (*cellwardv1.ReadAskRespo
 	if err != nil {
 		return nil, err
 	}
-	read := &cellwardv1.ReadAskResponse{
-		Kind: h.Kind, Target: h.Target(), Cell: h.Cell, Words: Words(req.Text, h.WordsAt), Note: h.note(req), Refusal: h.Doubt,
+	note, refusal := h.note(req), h.Doubt
+	if h.Kind == Intention && refusal == "" {
+		a := New(req.From, h.Kind, h.Body, h.Scope)
+		a.Home = h.Cell
+		note, err = d.Intentions.Foretell(tx, a, &Text{Text: req.Text, WordsAt: uint32(h.WordsAt)})
+		if why, refused := door.Refusal(err); refused {
+			refusal, err = why, nil
+		}
 	}
-	if h.Kind != Intention || h.Doubt != "" {
-		return read, nil
+	read := &cellwardv1.ReadAskResponse{Kind: h.Kind, Target: h.Target(), Cell: h.Cell, Words: Words(req.Text, h.WordsAt)}
+	if note != "" {
+		read.Note = &note
 	}
-	a := New(req.From, h.Kind, h.Body, h.Scope)
-	a.Home = h.Cell
-	read.Note, err = d.Intentions.Foretell(tx, a, &Text{Text: req.Text, WordsAt: uint32(h.WordsAt)})
-	if why, refused := door.Refusal(err); refused {
-		read.Refusal = why
-		return read, nil
+	if refusal != "" {
+		read.Refusal = &refusal
 	}
 	return read, err
 }

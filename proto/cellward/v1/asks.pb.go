@@ -893,9 +893,9 @@ type ReadAskResponse struct {
 	// The text without its address.
 	Words string `protobuf:"bytes,4,opt,name=words,proto3" json:"words,omitempty"`
 	// When an intention would fire, or that words which mention a schedule would be served once.
-	Note string `protobuf:"bytes,5,opt,name=note,proto3" json:"note,omitempty"`
+	Note *string `protobuf:"bytes,5,opt,name=note,proto3,oneof" json:"note,omitempty"`
 	// Why the words would be refused, if they are a near miss of an address or a phrase, or an intention that cannot stand.
-	Refusal       string `protobuf:"bytes,6,opt,name=refusal,proto3" json:"refusal,omitempty"`
+	Refusal       *string `protobuf:"bytes,6,opt,name=refusal,proto3,oneof" json:"refusal,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -959,15 +959,15 @@ func (x *ReadAskResponse) GetWords() string {
 }
 
 func (x *ReadAskResponse) GetNote() string {
-	if x != nil {
-		return x.Note
+	if x != nil && x.Note != nil {
+		return *x.Note
 	}
 	return ""
 }
 
 func (x *ReadAskResponse) GetRefusal() string {
-	if x != nil {
-		return x.Refusal
+	if x != nil && x.Refusal != nil {
+		return *x.Refusal
 	}
 	return ""
 }
@@ -1219,14 +1219,17 @@ const file_cellward_v1_asks_proto_rawDesc = "" +
 	"\x0eReadAskRequest\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x14\n" +
-	"\x05scope\x18\x03 \x01(\tR\x05scope\"\x95\x01\n" +
+	"\x05scope\x18\x03 \x01(\tR\x05scope\"\xb4\x01\n" +
 	"\x0fReadAskResponse\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x16\n" +
 	"\x06target\x18\x02 \x01(\tR\x06target\x12\x12\n" +
 	"\x04cell\x18\x03 \x01(\tR\x04cell\x12\x14\n" +
-	"\x05words\x18\x04 \x01(\tR\x05words\x12\x12\n" +
-	"\x04note\x18\x05 \x01(\tR\x04note\x12\x18\n" +
-	"\arefusal\x18\x06 \x01(\tR\arefusal\"P\n" +
+	"\x05words\x18\x04 \x01(\tR\x05words\x12\x17\n" +
+	"\x04note\x18\x05 \x01(\tH\x00R\x04note\x88\x01\x01\x12\x1d\n" +
+	"\arefusal\x18\x06 \x01(\tH\x01R\arefusal\x88\x01\x01B\a\n" +
+	"\x05_noteB\n" +
+	"\n" +
+	"\b_refusal\"P\n" +
 	"\x12ListPhrasesRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
@@ -1317,6 +1320,7 @@ func file_cellward_v1_asks_proto_init() {
 	file_cellward_v1_access_proto_init()
 	file_cellward_v1_asks_proto_msgTypes[1].OneofWrappers = []any{}
 	file_cellward_v1_asks_proto_msgTypes[5].OneofWrappers = []any{}
+	file_cellward_v1_asks_proto_msgTypes[10].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -6,7 +6,7 @@ export type Page<Name extends string, Item> = Record<Name, Item[]> & { next_page
 
 export type Seat = { id: string; person: string; role: string; scope: string };
 export type Spend = { tokens_in: Int64; tokens_out: Int64; usd: number };
-export type Reading = { kind: string; target: string; note: string; refusal: string };
+export type Reading = { kind: string; target: string; note?: string; refusal?: string };
 export type Notice = { seq: Int64; kind: string; id: string; ref: string };
 
 export type Ask = {
