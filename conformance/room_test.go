@@ -137,7 +137,8 @@ func TestAStrangerCannotKeepOtherBodiesFromJoining(t *testing.T) {
 	dialer := &net.Dialer{LocalAddr: &net.TCPAddr{IP: net.ParseIP(elsewhere)}}
 	from := &http.Client{Transport: &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true}}
 	scout := c.outsider("scout")
-	response := must(from.Do(followers[0].request(joinDoor, jsonOf(scout.proof()))))
+	response, err := from.Do(followers[0].request(joinDoor, jsonOf(scout.proof())))
+	check(t, err)
 	check(t, response.Body.Close())
 	wantCount(t, "the status of the newcomer's call", response.StatusCode, 200)
 	c.want("the oldest hold", c.owner().hold(first).Status, "cancelled")
