@@ -18,11 +18,11 @@ mcp_servers: [{name: bank, url: BANK, headers_env: {Authorization: PAY_TOKEN}, f
 	c.found()
 	const elsewhere = "http://localhost:9/mcp" // nothing is confirmed, so nothing dials it
 	for text, class := range map[string]string{
-		"mcp_servers: [{name: twin, url: BANK}]":                                                              "grave",
+		"mcp_servers: [{name: twin, url: BANK}]":                                                             "grave",
 		"mcp_servers: [{name: twin, url: BANK, four_eyes: true, headers_env: {Authorization: PAY_TOKEN}}]":   "consequential",
 		"mcp_servers: [{name: bank, url: " + elsewhere + ", headers_env: {Authorization: PAY_TOKEN}}]":       "grave",
 		"mcp_servers: [{name: mine, url: " + elsewhere + ", four_eyes: true, headers_env: {Key: MIND_KEY}}]": "grave",
-		"mcp_servers: [{name: docs, url: " + elsewhere + ", headers_env: {Authorization: DOCS_TOKEN}}]":       "consequential",
+		"mcp_servers: [{name: docs, url: " + elsewhere + ", headers_env: {Authorization: DOCS_TOKEN}}]":      "consequential",
 		"minds: [{name: mine, url: " + elsewhere + ", model: any, key_env: PAY_TOKEN}]":                      "grave",
 		"minds: [{name: local, url: " + elsewhere + ", model: scripted, key_env: MIND_KEY}]":                 "grave",
 		"minds: [{name: large, url: MODEL, model: larger, key_env: MIND_KEY}]":                               "consequential",

@@ -73,10 +73,10 @@ func (r *Router) noteLane(ctx context.Context, was *Peer, l lane, failure error)
 	why := ""
 	if errors.Is(failure, seam.ErrBusy) {
 		why = failure.Error()
-	} else if failure != nil {
-		return nil
 	}
-	if why == was.Stuck[l.String()] && (l != askLane || was.Busy == (why != "")) {
+	linkDown := failure != nil && why == ""
+	known := why == was.Stuck[l.String()] && (l != askLane || was.Busy == (why != ""))
+	if linkDown || known {
 		return nil
 	}
 	return r.change(ctx, was.Name, func(_ *raftstore.Tx, p *Peer) error {
