@@ -7,9 +7,13 @@ import (
 	"net/http"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/cellward/cellward/raftstore"
 )
+
+// A stateHash is what a node serves at /debug/state.
+type stateHash struct {
+	Applied uint64 `json:"applied"`
+	SHA256  string `json:"sha256"`
+}
 
 // stateHashes returns a hash of each node's whole state, by name, once all have applied
 // as far. It leaves out a node that still runs an upgrade's older binary, which may have none to give.
@@ -20,7 +24,7 @@ func (s *stage) stateHashes(ctx context.Context, c *cell) (map[string]string, er
 			nodes = append(nodes, n)
 		}
 	}
-	hashes := make([]raftstore.StateHash, len(nodes))
+	hashes := make([]stateHash, len(nodes))
 	var failure error
 	err := s.await(ctx, "the nodes to have applied as far as each other", func() bool {
 		var reads errgroup.Group
@@ -43,7 +47,7 @@ func (s *stage) stateHashes(ctx context.Context, c *cell) (map[string]string, er
 	return byName, nil
 }
 
-func level(hashes []raftstore.StateHash) bool {
+func level(hashes []stateHash) bool {
 	for _, hash := range hashes {
 		if hash.Applied != hashes[0].Applied {
 			return false
@@ -52,7 +56,7 @@ func level(hashes []raftstore.StateHash) bool {
 	return true
 }
 
-func (n *node) readStateHash(ctx context.Context, hash *raftstore.StateHash) error {
+func (n *node) readStateHash(ctx context.Context, hash *stateHash) error {
 	ctx, cancel := context.WithTimeout(ctx, stormPatience)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+n.Metrics+"/debug/state", nil)
