@@ -63,3 +63,39 @@ func TestAMarkerReachesEveryLargeIntention(t *testing.T) {
 		return len(c.facts("intention.fired"))+len(c.facts("intention.skipped")) == intentions
 	})
 }
+
+// stopUntilDone says stop for as long as the reply asks for it again, and returns how often it was said.
+func (c *testCell) stopUntilDone(body string) (times int) {
+	for more := true; more; times++ {
+		a := c.ask(body + ", stop")
+		if a.Status != "replied" {
+			c.t.Fatalf("the stop is %s: %s", a.Status, a.Reply)
+		}
+		more = strings.Contains(a.Reply, "say it again")
+	}
+	return times
+}
+
+func TestStopEndsLargeAsksABatchAtATime(t *testing.T) {
+	t.Parallel()
+	c := newLargeHolds(t)
+	if times := c.stopUntilDone("clerk"); times < 2 {
+		t.Errorf("%d large holds were ended by one stop, so they are not large enough", largeHolds)
+	}
+	wantCount(t, "asks that were stopped", len(c.asks("cancelled")), largeHolds)
+	wantCount(t, "payments", len(c.calls("pay")), 0)
+}
+
+func TestStopRestsLargeIntentionsABatchAtATime(t *testing.T) {
+	t.Parallel()
+	c := newCell(t, 1)
+	const intentions = 540
+	for i := range intentions {
+		words := fmt.Sprint("echo, ", i, strings.Repeat(" word", 3200))
+		must(c.CreateIntention(t.Context(), &cellwardv1.CreateIntentionRequest{Words: words, Interests: []string{"observation"}}))
+	}
+	if times := c.stopUntilDone("echo"); times < 2 {
+		t.Errorf("%d large intentions were rested by one stop, so they are not large enough", intentions)
+	}
+	wantCount(t, "intentions that were rested", len(c.facts("intention.rested")), intentions)
+}

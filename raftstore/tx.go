@@ -38,6 +38,10 @@ func (tx *Tx) Now() time.Time { return tx.now }
 // works through rows of any number or size stops there, and goes on in another.
 func (tx *Tx) Full() bool { return tx.size >= batchBytes }
 
+// NearLimit reports whether the transaction has written half of all that it may. It is for
+// work that cannot go on in another, and so does all that it safely can in this one.
+func (tx *Tx) NearLimit() bool { return tx.size >= txBytes/2 }
+
 // run calls fn and returns what should fail the transaction. A panic is a bug
 // in one transaction, which has written nothing yet; it need not stop the node.
 func (tx *Tx) run(fn func(*Tx) error) (err error) {

@@ -5,7 +5,7 @@ import (
 )
 
 // StopOwn stops the living asks that the asker of a has made of a's target, within a's level, and returns them. It
-// stops no more than most, and none that a itself follows from.
+// stops no more than most, or than the transaction has room for, and none that a itself follows from.
 func (d *Desk) StopOwn(tx *raftstore.Tx, a *Ask, most int) (stopped []*Ask, err error) {
 	spared := map[string]bool{a.Id: true}
 	for above := a; above.Parent != ""; {
@@ -15,6 +15,9 @@ func (d *Desk) StopOwn(tx *raftstore.Tx, a *Ask, most int) (stopped []*Ask, err 
 		spared[above.Id] = true
 	}
 	for _, seq := range a.othersOfAsker(tx, most) {
+		if tx.NearLimit() {
+			break
+		}
 		other, err := Get(tx, seq) // afresh, since stopping one ask may end another
 		if err != nil {
 			return nil, err

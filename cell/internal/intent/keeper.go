@@ -2,6 +2,7 @@ package intent
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"time"
 
@@ -100,24 +101,53 @@ func (k *Keeper) deed(kind, do, done, status string, change func(*raftstore.Tx, 
 			if err != nil {
 				return err
 			}
-			if err := on.Done(tx, "%s %s%s", done, outcomeOf(all, tx.Now()), s.Also); err != nil {
-				return err
-			}
-			for _, in := range all {
-				// The ask that has just ended may have been this intention's own run.
-				if in, err = intentions.Get(tx, in.key()); err != nil {
+			changeOne := func(in *Intention) error {
+				// An ask that has ended meanwhile may have been this intention's own run.
+				in, err := intentions.Get(tx, in.key())
+				if err != nil || in.Status != status {
 					return err
 				}
-				if in.Status != status {
-					continue
-				}
-				if err := change(tx, on.Cause, in); err != nil {
+				return change(tx, on.Cause, in)
+			}
+			batch, err := fitting(tx, all, changeOne)
+			if err != nil {
+				return err
+			}
+			more := len(batch) < len(all) || len(batch) == restBatch
+			if err := on.Done(tx, "%s %s%s", done, outcomeOf(batch, more, tx.Now()), s.Also); err != nil {
+				return err
+			}
+			for _, in := range batch {
+				if err := changeOne(in); err != nil {
 					return err
 				}
 			}
 			return nil
 		},
 	}.In(k.il)
+}
+
+var errRehearsed = errors.New("the change was only rehearsed")
+
+// fitting returns those that the transaction has room to change, and at least the first. It finds
+// out by a rehearsal, since the reply that counts them must be written before they are changed.
+func fitting(tx *raftstore.Tx, all []*Intention, change func(*Intention) error) ([]*Intention, error) {
+	fit := 1
+	err := tx.Savepoint(func() error {
+		for ; fit < len(all); fit++ {
+			if err := change(all[fit-1]); err != nil {
+				return err
+			}
+			if tx.NearLimit() {
+				break
+			}
+		}
+		return errRehearsed
+	})
+	if !errors.Is(err, errRehearsed) {
+		return nil, err
+	}
+	return all[:fit], nil
 }
 
 // checkOwner returns a 409 if an intention is that of a person who has gone.
@@ -129,9 +159,9 @@ func (k *Keeper) checkOwner(tx *raftstore.Tx, in *Intention) error {
 }
 
 // outcomeOf names the intentions that are about to be rested or restarted, and says when one that restarts will fire.
-func outcomeOf(all []*Intention, now time.Time) string {
+func outcomeOf(all []*Intention, more bool, now time.Time) string {
 	switch {
-	case len(all) == restBatch:
+	case more:
 		return name(all) + ", which is the most at one time; say it again for any others."
 	case len(all) > 1:
 		return name(all) + "."

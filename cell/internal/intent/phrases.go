@@ -55,7 +55,7 @@ func (k *Keeper) stopAll(tx *raftstore.Tx, a *ask.Ask) error {
 		return k.say(tx, a, k.rest, Standing, "")
 	}
 	report := "Stopped " + door.Count(len(stopped), "ask") + " of yours to " + a.Target() + "."
-	if len(stopped) == restBatch {
+	if len(stopped) == restBatch || tx.NearLimit() {
 		report += " That is the most at one time; say it again for any others."
 	}
 	for _, other := range stopped[:min(len(stopped), listed)] {
