@@ -70,7 +70,7 @@ func TestDrillThatIsInterruptedLeavesNothing(t *testing.T) {
 
 func TestDrillUsage(t *testing.T) {
 	for args, want := range map[string]string{
-		"partition meteor":      `there is no drill named "meteor"; the drills are partition, leader-kill, minority, one-way, flap, pause, power-cut, rolling-restart, snapshot-catch-up, disk-stall, upgrade, hold-failover, held-call, storm`,
+		"partition meteor":      `there is no drill named "meteor"; the drills are partition, leader-kill, minority, one-way, flap, slow-seam, pause, power-cut, rolling-restart, snapshot-catch-up, replace-node, disk-stall, upgrade, hold-failover, held-call, storm`,
 		",":                     "there is no drill named",
 		"partition --for 5s":    "--for is the length of a storm",
 		"upgrade":               "give its path as --from",

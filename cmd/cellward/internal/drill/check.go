@@ -223,7 +223,7 @@ func (v *Verdict) checkAsk(a *Ask, origin, home *ledger) {
 	v.Lost += one(fs.has(lost))
 	v.Doubled += one(fs.has(doubled))
 	for _, f := range fs {
-		v.breach("%s: %q: %s", f.kind, a.text(), f.words)
+		v.breach("%s: %.80q: %s", f.kind, a.text(), f.words)
 	}
 }
 

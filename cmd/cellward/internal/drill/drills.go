@@ -40,10 +40,12 @@ var Drills = []Drill{
 	{"minority", "a leader is cut from its own cell", 2, 0, inOneCell(loseLeader(isolated))},
 	{"one-way", "the seam, and then a leader's links, work in one direction only", 2, 0, inTurn(loseAcks, inOneCell(anyOf(loseLeader(deaf), loseLeader(mute))))},
 	{"flap", "the network loses, delays and doubles packets", 2, 0, together(flap, inOneCell(slowCluster))},
+	{"slow-seam", "large asks pile up behind a cut, and must cross at 1 Mbit/s", 2, 0, slowSeam},
 	{"pause", "a leader is frozen until another has been elected", 2, 0, inOneCell(loseLeader(paused))},
 	{"power-cut", "every node is killed at once", 2, 0, inEachCell(cutPower, cutPower)},
 	{"rolling-restart", "each node in turn is stopped and started", 2, 0, inEachCell(restartInTurn, restartInTurn)},
 	{"snapshot-catch-up", "nodes are away until the log that they need is gone", 2, 64 << 10, inEachCell(outrunFollower, outrunLeader)},
+	{"replace-node", "a leader loses its directory and joins anew, and then so does another node", 2, 64 << 10, inOneCell(replaceNodes)},
 	{diskStall, "a leader's disk hangs, under its log and under its state, and so does a follower's", 2, 0, inTurn(
 		inEachCell(stallLeader(logSync), stallLeader(stateApply)), inOneCell(stallFollower),
 	)},

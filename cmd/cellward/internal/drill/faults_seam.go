@@ -3,6 +3,7 @@ package drill
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -102,6 +103,42 @@ func flap(ctx context.Context, s *stage, dice *rand.Rand) error {
 		return errors.New("the seam's relays did not get to lose, double and delay datagrams")
 	}
 	s.say("the seam is good again; %d datagrams were lost and %d doubled", after.Lost-before.Lost, after.Doubled-before.Doubled)
+	return s.holdSeam(ctx, good, 0)
+}
+
+// slowSeam piles up large asks behind a cut, and then has them cross a narrow link.
+func slowSeam(ctx context.Context, s *stage, dice *rand.Rand) error {
+	s.say("the seam is cut between all cells")
+	if err := s.holdSeam(ctx, relay.Cut, 0); err != nil {
+		return err
+	}
+	since := s.now()
+	s.load.enlarge(largeAsks)
+	filed := func(a *Ask) bool { return a.isLarge() && a.Acknowledged != 0 }
+	if err := s.await(ctx, "the large asks to be filed", func() bool { return s.load.count(since, filed) == largeAsks }); err != nil {
+		return err
+	}
+
+	f := relay.Fault{Rate: slowRate, Delay: between(dice, 10*time.Millisecond, 40*time.Millisecond)}
+	s.say("%d asks of %d bytes wait; the seam now passes %d bytes a second, %v late", largeAsks, largeAskBytes, f.Rate, f.Delay)
+	opened := s.now()
+	if err := s.holdSeam(ctx, f, 0); err != nil {
+		return err
+	}
+	// Patience begins again with each ask that ends, since the link sets the pace.
+	ended := func(a *Ask) bool { return a.isLarge() && a.Ended != 0 }
+	for next := 1; next <= largeAsks; next++ {
+		if err := s.await(ctx, "a large ask to cross the slow seam", func() bool { return s.load.count(since, ended) >= next }); err != nil {
+			return err
+		}
+	}
+	took := s.now() - opened
+	answered := s.load.count(since, func(a *Ask) bool { return a.isLarge() && a.Status == replied })
+	// One of the two cells has sent at least half of them.
+	if least := time.Duration(answered/2*largeAskBytes) * time.Second / slowRate; took < least {
+		return fmt.Errorf("%d large asks were answered in %v, and the link needs %v for them", answered, took, least)
+	}
+	s.say("%d large asks were answered in %.1f s; the seam is good again", answered, took.Seconds())
 	return s.holdSeam(ctx, good, 0)
 }
 

@@ -51,6 +51,8 @@ type Ask struct {
 	Error string `json:"error,omitempty"`
 }
 
+func (a *Ask) isLarge() bool { return len(a.Words) > largeAskBytes }
+
 func (a *Ask) text() string {
 	if a.To == a.From {
 		return "echo, " + a.Words

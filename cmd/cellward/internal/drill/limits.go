@@ -14,6 +14,11 @@ const (
 	// that a machine which falls behind is not buried, but never stop it.
 	crowd = 200
 
+	// slow-seam parks largeAsks of largeAskBytes, and gives them slowRate bytes a second, which is 1 Mbit/s.
+	largeAsks     = 60
+	largeAskBytes = 9000
+	slowRate      = 125_000
+
 	// holdRate is how many holds a second hold-failover opens.
 	holdRate = 60
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,8 +28,9 @@ type load struct {
 	stopAsking, giveUp context.CancelFunc
 	running            sync.WaitGroup
 
-	mu   sync.Mutex
-	asks []Ask
+	mu    sync.Mutex
+	asks  []Ask
+	large int // how many of the next asks to other cells are to be large
 }
 
 func (l *load) start(ctx context.Context, dice *rand.Rand) {
@@ -77,6 +79,24 @@ func (l *load) seen(after time.Duration, test func(*Ask) bool) bool {
 	return false
 }
 
+// enlarge makes large ones of the next asks that cross the seam.
+func (l *load) enlarge(count int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.large = count
+}
+
+// count returns how many of the asks begun after an instant satisfy a test.
+func (l *load) count(after time.Duration, test func(*Ask) bool) (count int) {
+	l.seen(after, func(a *Ask) bool {
+		if test(a) {
+			count++
+		}
+		return false
+	})
+	return count
+}
+
 // An errand is one client seeing one ask through.
 type errand struct {
 	Ask
@@ -90,10 +110,16 @@ func (l *load) newErrand(dice *rand.Rand) *errand {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	e := &errand{load: l, place: len(l.asks), origin: pick(dice, l.cells), dice: dice}
-	e.Ask = Ask{Words: fmt.Sprintf("ask %d", e.place+1), From: e.origin.Name, To: pick(dice, l.cells).Name, Began: l.now()}
+	e.Ask = Ask{Words: e.name(), From: e.origin.Name, To: pick(dice, l.cells).Name, Began: l.now()}
+	if l.large > 0 && e.From != e.To {
+		l.large--
+		e.Words += " " + strings.Repeat("x", largeAskBytes)
+	}
 	l.asks = append(l.asks, e.Ask)
 	return e
 }
+
+func (e *errand) name() string { return fmt.Sprintf("ask %d", e.place+1) }
 
 func (e *errand) run(ctx context.Context) {
 	if err := e.seeThrough(ctx); err != nil && ctx.Err() == nil {
@@ -111,7 +137,7 @@ func (e *errand) seeThrough(ctx context.Context) error {
 	if !stops && e.dice.IntN(2) == 0 {
 		request.Wait = durationpb.New(askWait)
 	}
-	err := e.call(client.WithKey(ctx, e.Words), func(ctx context.Context, door *node) (*pb.Ask, error) {
+	err := e.call(client.WithKey(ctx, e.name()), func(ctx context.Context, door *node) (*pb.Ask, error) {
 		e.Tries++
 		e.publish()
 		a, err := door.CreateAsk(ctx, request)
@@ -156,7 +182,7 @@ func (a *Ask) behind(read *pb.Ask, err error) string {
 
 func (e *errand) stop(ctx context.Context) error {
 	e.StopSent = true
-	err := e.call(client.WithKey(ctx, "stop "+e.Words), func(ctx context.Context, door *node) (*pb.Ask, error) {
+	err := e.call(client.WithKey(ctx, "stop "+e.name()), func(ctx context.Context, door *node) (*pb.Ask, error) {
 		return door.StopAsk(ctx, &pb.StopAskRequest{Id: e.ID})
 	})
 	if e.StopTaken = err == nil; status.Code(err) == codes.FailedPrecondition {

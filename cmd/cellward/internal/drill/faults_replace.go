@@ -1,0 +1,59 @@
+package drill
+
+import (
+	"context"
+	"math/rand/v2"
+	"os"
+	"slices"
+
+	pb "github.com/cellward/cellward/proto/cellward/v1"
+)
+
+// wiped is the outage of a machine that is lost, and replaced by an empty one of the same name.
+func wiped(s *stage, c *cell, n *node) (func() error, error) {
+	start, err := killed(s, c, n)
+	if err != nil {
+		return nil, err
+	}
+	<-n.Exited()
+	s.say("the directory of %s is deleted", n)
+	return start, os.RemoveAll(n.Dir)
+}
+
+// replaceNodes replaces the leader, and then another node. While that one is gone, the cell
+// has a majority only if the first replacement votes.
+func replaceNodes(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error {
+	first, start, err := s.depose(ctx, c, wiped)
+	if err != nil {
+		return err
+	}
+	if err := s.joinAnew(ctx, first, start); err != nil {
+		return err
+	}
+
+	second := pick(dice, c.others(first))
+	if start, err = wiped(s, c, second); err != nil {
+		return err
+	}
+	since := s.now()
+	answered := func(a *Ask) bool { return a.From == c.Name && a.Status == replied }
+	if err := s.await(ctx, "cell "+c.Name+" to finish an ask on its new node's vote", func() bool { return s.load.seen(since, answered) }); err != nil {
+		return err
+	}
+	s.say("asks finish on the vote of the new %s", first)
+	return s.joinAnew(ctx, second, start)
+}
+
+// joinAnew starts an empty node, and waits until it has taken the place of its old self.
+func (s *stage) joinAnew(ctx context.Context, n *node, start func() error) error {
+	if err := s.rejoin(ctx, n, start); err != nil {
+		return err
+	}
+	return s.await(ctx, "node "+n.String()+" to vote in place of its old self", func() bool {
+		attempt, cancel := context.WithTimeout(ctx, callTimeout)
+		defer cancel()
+		listed, err := n.ListNodes(attempt, &pb.ListNodesRequest{})
+		unfit := func(h *pb.NodeHealth) bool { return !h.Up || !h.Node.Voter }
+		return err == nil && len(listed.Nodes) == nodesPerCell && !slices.ContainsFunc(listed.Nodes, unfit)
+	})
+}
