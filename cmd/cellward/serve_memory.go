@@ -5,9 +5,10 @@ import (
 	"runtime/debug"
 )
 
-// memoryLimit is a node's GOMEMLIMIT, unless its operator gives one. It is above all that the
-// doors, the runs and the store may hold together, so the collector can always keep to it.
-const memoryLimit = 400 << 20
+// memoryLimit is a node's GOMEMLIMIT, unless its operator gives one. The collector lets the
+// heap grow to it, and does not count Pebble's cache or the mapped binary and log. Those take
+// about 160 MiB under load, and the whole must stay under 512 MiB.
+const memoryLimit = 320 << 20
 
 func limitMemory() {
 	if os.Getenv("GOMEMLIMIT") == "" {
