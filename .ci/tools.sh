@@ -15,6 +15,10 @@ if [ ! -e "$tools/complete" ]; then
 fi
 export PATH=$tools/bin:$PATH
 
+# golangci-lint keeps findings with their paths, so two checkouts cannot share a cache.
+GOLANGCI_LINT_CACHE=${tools%/*}/lint/$(pwd -P | sha256sum | cut -c1-12)
+export GOLANGCI_LINT_CACHE
+
 # Node and MCP's reference servers, for the tests tagged "outside" and the page.
 node=nodejs=22.22.3
 npm=(@modelcontextprotocol/server-filesystem@2026.8.31 @modelcontextprotocol/server-everything@2026.8.31)

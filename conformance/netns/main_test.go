@@ -20,16 +20,18 @@ var programs string
 
 func TestMain(m *testing.M) {
 	var err error
-	if programs, err = os.MkdirTemp("", "cellward-netns-"); err == nil {
-		defer os.RemoveAll(programs)
+	programs, err = os.MkdirTemp("", "cellward-netns-")
+	if err == nil {
 		err = installPrograms()
 	}
-	if err != nil {
+	code := 1
+	if err == nil {
+		code = m.Run()
+	} else {
 		fmt.Fprintln(os.Stderr, "netns:", err)
-		os.RemoveAll(programs)
-		os.Exit(1) //nolint:gocritic // the directory has just been removed
 	}
-	m.Run()
+	os.RemoveAll(programs)
+	os.Exit(code)
 }
 
 func installPrograms() error {
