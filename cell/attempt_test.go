@@ -7,12 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cellward/cellward/cell/internal/ask"
-	"github.com/cellward/cellward/cell/internal/door"
-	"github.com/cellward/cellward/cell/internal/hold"
-	"github.com/cellward/cellward/cell/internal/principal"
-	"github.com/cellward/cellward/cell/internal/record"
-	"github.com/cellward/cellward/cell/internal/storetest"
+	"github.com/cellward/cellward/cell/internal/kernel/ask"
+	"github.com/cellward/cellward/cell/internal/kernel/hold"
+	"github.com/cellward/cellward/cell/internal/kernel/principal"
+	"github.com/cellward/cellward/cell/internal/kernel/record"
+	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/cell/internal/kernel/storetest"
 	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
@@ -45,13 +45,13 @@ func (b *bench) terms() hold.Terms { return hold.Terms{Class: hold.Consequential
 func (b *bench) asOwner() context.Context {
 	seat := &token.Seat{Chain: []string{"1"}}
 	seat.Subject, seat.Audience = "owner", "u:one"
-	return door.With(b.Context(), &door.Call{Seat: seat, Kind: principal.Person, Key: door.NewID(), Digest: make([]byte, 32)})
+	return rpc.With(b.Context(), &rpc.Call{Seat: seat, Kind: principal.Person, Key: rpc.NewID(), Digest: make([]byte, 32)})
 }
 
 // confirmed returns the id of a hold that has its Yes, and owes an attempt.
 func (b *bench) confirmed() (id string) {
 	storetest.Update(b.T, b.Store, func(tx *raftstore.Tx) error {
-		a, err := b.Desk.Begin(tx, door.From(b.asOwner()).Principal(), ask.Objective, "u:one", "call")
+		a, err := b.Desk.Begin(tx, rpc.From(b.asOwner()).Principal(), ask.Objective, "u:one", "call")
 		if err != nil {
 			return err
 		}

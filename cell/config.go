@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cellward/cellward/cell/internal/house"
-	"github.com/cellward/cellward/cell/internal/peer"
-	"github.com/cellward/cellward/cell/internal/self"
+	"github.com/cellward/cellward/cell/internal/kernel/identity"
+	"github.com/cellward/cellward/cell/internal/node"
+	"github.com/cellward/cellward/cell/internal/org/peer"
 	"github.com/cellward/cellward/did/token"
 )
 
@@ -68,7 +68,7 @@ func (cfg Config) Check() error {
 	if err := token.CheckName(cfg.Node); err != nil {
 		return fmt.Errorf("--node: %w", err)
 	}
-	if cfg.Mode != "" && cfg.Mode != self.Dev && cfg.Mode != self.Prod {
+	if cfg.Mode != "" && cfg.Mode != identity.Dev && cfg.Mode != identity.Prod {
 		return fmt.Errorf("--mode is %q; use dev or prod", cfg.Mode)
 	}
 	if cfg.ElectionTimeout != 0 && (cfg.ElectionTimeout < 50*time.Millisecond || cfg.ElectionTimeout > 2*time.Second) {
@@ -108,15 +108,15 @@ func (cfg Config) ownFiles() []string {
 }
 
 func (cfg Config) labels() map[string]string {
-	labels := map[string]string{house.HTTPLabel: cfg.AdvertiseHTTP, house.SeamLabel: cfg.AdvertiseSeam}
+	labels := map[string]string{node.HTTPLabel: cfg.AdvertiseHTTP, node.SeamLabel: cfg.AdvertiseSeam}
 	if cfg.Mode != "" {
-		labels[house.ModeLabel] = cfg.Mode
+		labels[node.ModeLabel] = cfg.Mode
 	}
 	if cfg.Manifest != nil {
-		labels[house.ManifestLabel] = house.ManifestValue(cfg.Manifest.m)
+		labels[node.ManifestLabel] = node.ManifestValue(cfg.Manifest.m)
 	}
 	for _, p := range cfg.Peers {
-		label, value := house.PeerLabel(p.Name, p.DID, p.Addresses)
+		label, value := node.PeerLabel(p.Name, p.DID, p.Addresses)
 		labels[label] = value
 	}
 	return labels

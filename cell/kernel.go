@@ -8,10 +8,10 @@ import (
 
 	"google.golang.org/grpc"
 
-	"github.com/cellward/cellward/cell/internal/door"
-	"github.com/cellward/cellward/cell/internal/people"
-	"github.com/cellward/cellward/cell/internal/principal"
-	"github.com/cellward/cellward/cell/internal/self"
+	"github.com/cellward/cellward/cell/internal/kernel/identity"
+	"github.com/cellward/cellward/cell/internal/kernel/principal"
+	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/cell/internal/org/people"
 	"github.com/cellward/cellward/did/token"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -34,7 +34,7 @@ func (n *Node) Ready() error {
 	case !n.store.Ready():
 		return errors.New("this node knows no leader, or has not caught up")
 	case !n.house.Booted():
-		return self.ErrNotBooted
+		return identity.ErrNotBooted
 	}
 	return nil
 }
@@ -42,8 +42,8 @@ func (n *Node) Ready() error {
 // Seat returns the seat that a token stands for, as far as this node knows.
 func (n *Node) Seat(signed string) (*token.Seat, error) {
 	cell, err := n.self.Load()
-	if errors.Is(err, self.ErrNotBooted) {
-		return nil, door.Unavailable("this node has not joined a running cell yet; try again, or ask another node")
+	if errors.Is(err, identity.ErrNotBooted) {
+		return nil, rpc.Unavailable("this node has not joined a running cell yet; try again, or ask another node")
 	} else if err != nil {
 		return nil, err
 	}
@@ -60,14 +60,14 @@ func (n *Node) Knocked(remote string, err error, took time.Duration) {
 
 // WithCall returns the context in which a service answers a call.
 func (n *Node) WithCall(ctx context.Context, seat *token.Seat, from, key string, digest []byte, began time.Time) context.Context {
-	call := &door.Call{Seat: seat, Kind: n.kindOf(seat), From: from, Key: key, Digest: digest, Began: began}
-	return door.With(ctx, call)
+	call := &rpc.Call{Seat: seat, Kind: n.kindOf(seat), From: from, Key: key, Digest: digest, Began: began}
+	return rpc.With(ctx, call)
 }
 
 // WithStream returns the context in which a service answers a stream.
 func (n *Node) WithStream(ctx context.Context, seat *token.Seat, facts uint64) context.Context {
 	seated := func(tx *raftstore.Tx) error { return people.Stands(tx, n.self.Cell(), seat) }
-	return door.With(ctx, &door.Call{Seat: seat, Kind: n.kindOf(seat), Facts: facts, Seated: seated})
+	return rpc.With(ctx, &rpc.Call{Seat: seat, Kind: n.kindOf(seat), Facts: facts, Seated: seated})
 }
 
 // kindOf says what bears a seat, which is nil at an open door.

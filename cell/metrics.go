@@ -3,12 +3,12 @@ package cell
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/cellward/cellward/cell/internal/ask"
-	"github.com/cellward/cellward/cell/internal/hold"
-	"github.com/cellward/cellward/cell/internal/measure"
-	"github.com/cellward/cellward/cell/internal/peer"
-	"github.com/cellward/cellward/cell/internal/record"
-	"github.com/cellward/cellward/cell/internal/watch"
+	"github.com/cellward/cellward/cell/internal/health/measure"
+	"github.com/cellward/cellward/cell/internal/health/watch"
+	"github.com/cellward/cellward/cell/internal/kernel/ask"
+	"github.com/cellward/cellward/cell/internal/kernel/hold"
+	"github.com/cellward/cellward/cell/internal/kernel/record"
+	"github.com/cellward/cellward/cell/internal/org/peer"
 	"github.com/cellward/cellward/raftstore"
 )
 

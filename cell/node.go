@@ -17,14 +17,14 @@ import (
 
 	"google.golang.org/grpc"
 
-	"github.com/cellward/cellward/cell/internal/body"
-	"github.com/cellward/cellward/cell/internal/forward"
-	"github.com/cellward/cellward/cell/internal/house"
-	"github.com/cellward/cellward/cell/internal/peer"
-	"github.com/cellward/cellward/cell/internal/people"
-	"github.com/cellward/cellward/cell/internal/pulse"
-	"github.com/cellward/cellward/cell/internal/record"
-	"github.com/cellward/cellward/cell/internal/self"
+	"github.com/cellward/cellward/cell/internal/agent/body"
+	"github.com/cellward/cellward/cell/internal/health/nodestat"
+	"github.com/cellward/cellward/cell/internal/kernel/cluster"
+	"github.com/cellward/cellward/cell/internal/kernel/identity"
+	"github.com/cellward/cellward/cell/internal/kernel/record"
+	"github.com/cellward/cellward/cell/internal/node"
+	"github.com/cellward/cellward/cell/internal/org/peer"
+	"github.com/cellward/cellward/cell/internal/org/people"
 	"github.com/cellward/cellward/did"
 	"github.com/cellward/cellward/raftstore"
 	"github.com/cellward/cellward/seam"
@@ -38,14 +38,14 @@ type Node struct {
 	host   *seam.Host
 	relay  *grpc.Server
 
-	self   *self.Keeper
-	doors  *forward.Forwarder
+	self   *identity.Keeper
+	doors  *cluster.Forwarder
 	copies *record.Copies
-	house  *house.House
+	house  *node.House
 	usher  *people.Usher
 	router *peer.Router
 	crew   *body.Crew
-	pulse  *pulse.Pulse
+	pulse  *nodestat.Pulse
 
 	// services registers the kernel's doors, and work is the leader's loops by name.
 	services func(grpc.ServiceRegistrar)
@@ -119,12 +119,12 @@ func listenError(flag, addr string, err error) error {
 }
 
 func (n *Node) wire(cfg Config) {
-	n.self = self.NewKeeper(n.store, n.secret)
+	n.self = identity.NewKeeper(n.store, n.secret)
 	n.usher = people.NewUsher(n.store)
-	n.pulse = pulse.New(n.store)
-	n.doors = forward.New(n.store, n.self, "doors")
-	n.copies = &record.Copies{Store: n.store, Self: n.self, Forward: forward.New(n.store, n.self, "copies")}
-	n.house = &house.House{
+	n.pulse = nodestat.New(n.store)
+	n.doors = cluster.New(n.store, n.self, "doors")
+	n.copies = &record.Copies{Store: n.store, Self: n.self, Forward: cluster.New(n.store, n.self, "copies")}
+	n.house = &node.House{
 		Store: n.store, Self: n.self, Name: cfg.Cell, Node: cfg.Node, Manifest: cfg.Manifest.parsed(), Secret: n.secret, Log: n.log,
 		KeepSeat: func(token string) error {
 			return writePrivate(filepath.Join(cfg.Dir, SeatFile), []byte(token+"\n"), true)

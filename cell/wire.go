@@ -5,28 +5,28 @@ import (
 
 	"google.golang.org/grpc"
 
-	"github.com/cellward/cellward/cell/internal/analyzer"
+	"github.com/cellward/cellward/cell/internal/agent/body"
+	"github.com/cellward/cellward/cell/internal/agent/mind"
+	"github.com/cellward/cellward/cell/internal/agent/shelf"
 	"github.com/cellward/cellward/cell/internal/apply"
-	"github.com/cellward/cellward/cell/internal/ask"
-	"github.com/cellward/cellward/cell/internal/body"
-	"github.com/cellward/cellward/cell/internal/door"
-	"github.com/cellward/cellward/cell/internal/forward"
-	"github.com/cellward/cellward/cell/internal/hold"
-	"github.com/cellward/cellward/cell/internal/house"
-	"github.com/cellward/cellward/cell/internal/intent"
-	"github.com/cellward/cellward/cell/internal/level"
-	"github.com/cellward/cellward/cell/internal/measure"
-	"github.com/cellward/cellward/cell/internal/mind"
-	"github.com/cellward/cellward/cell/internal/peer"
-	"github.com/cellward/cellward/cell/internal/people"
-	"github.com/cellward/cellward/cell/internal/plan"
-	"github.com/cellward/cellward/cell/internal/play"
-	"github.com/cellward/cellward/cell/internal/record"
-	"github.com/cellward/cellward/cell/internal/remedy"
-	"github.com/cellward/cellward/cell/internal/shelf"
-	"github.com/cellward/cellward/cell/internal/studio"
-	"github.com/cellward/cellward/cell/internal/vigil"
-	"github.com/cellward/cellward/cell/internal/watch"
+	"github.com/cellward/cellward/cell/internal/health/inspect"
+	"github.com/cellward/cellward/cell/internal/health/measure"
+	"github.com/cellward/cellward/cell/internal/health/remedy"
+	"github.com/cellward/cellward/cell/internal/health/watch"
+	"github.com/cellward/cellward/cell/internal/kernel/ask"
+	"github.com/cellward/cellward/cell/internal/kernel/cluster"
+	"github.com/cellward/cellward/cell/internal/kernel/hold"
+	"github.com/cellward/cellward/cell/internal/kernel/record"
+	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/cell/internal/lab/play"
+	"github.com/cellward/cellward/cell/internal/lab/studio"
+	"github.com/cellward/cellward/cell/internal/node"
+	"github.com/cellward/cellward/cell/internal/org/level"
+	"github.com/cellward/cellward/cell/internal/org/peer"
+	"github.com/cellward/cellward/cell/internal/org/people"
+	"github.com/cellward/cellward/cell/internal/work/intent"
+	"github.com/cellward/cellward/cell/internal/work/marker"
+	"github.com/cellward/cellward/cell/internal/work/plan"
 	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
@@ -55,13 +55,13 @@ func (n *Node) wireKernel(cfg Config) {
 	secret := token.NewSecretChecker(n.secret)
 	persons := people.NewKeeper(il, secret, people.Hooks{Owns: intent.Owned, Gone: intentions.Orphan, Back: intent.Resume})
 	measurements := measure.NewKeeper(il)
-	vigils := vigil.NewKeeper(il, n.pulse)
+	vigils := inspect.NewKeeper(il, n.pulse)
 	watches := watch.NewKeeper(il, n.pulse)
 	remedies := remedy.NewKeeper(il, watches, cfg.At)
 	planner.Mends = remedy.Steps
-	desk.Learn(analyzer.Phrases(desk)...)
+	desk.Learn(marker.Phrases(desk)...)
 	n.router = &peer.Router{
-		Store: n.store, Self: n.self, Desk: desk, Host: n.host, Log: n.log, Forward: forward.New(n.store, n.self, "seam"),
+		Store: n.store, Self: n.self, Desk: desk, Host: n.host, Log: n.log, Forward: cluster.New(n.store, n.self, "seam"),
 		Exposed: crew.Exposed, Exposes: crew.Exposes, Seat: crew.Seat, Forgets: body.Forgets, Advertised: n.house.SeamAddresses,
 	}
 	desk.Peers = n.router
@@ -72,7 +72,7 @@ func (n *Node) wireKernel(cfg Config) {
 	n.services = func(r grpc.ServiceRegistrar) {
 		cellwardv1.RegisterAskServiceServer(r, &ask.Service{Store: n.store, Desk: desk})
 		cellwardv1.RegisterBodyServiceServer(r, &body.Service{Crew: crew})
-		cellwardv1.RegisterCellServiceServer(r, &house.Service{
+		cellwardv1.RegisterCellServiceServer(r, &node.Service{
 			Store: n.store, Self: n.self, House: n.house, Copies: n.copies, Pulse: n.pulse,
 		})
 		cellwardv1.RegisterFactServiceServer(r, &record.Service{Store: n.store, Self: n.self})
@@ -80,7 +80,7 @@ func (n *Node) wireKernel(cfg Config) {
 		cellwardv1.RegisterIntentionServiceServer(r, intentions)
 		cellwardv1.RegisterLevelServiceServer(r, levels)
 		cellwardv1.RegisterManifestServiceServer(r, n.house.Applier)
-		cellwardv1.RegisterMarkerServiceServer(r, &analyzer.Service{Store: n.store, Desk: desk})
+		cellwardv1.RegisterMarkerServiceServer(r, &marker.Service{Store: n.store, Desk: desk})
 		cellwardv1.RegisterMeasurementServiceServer(r, measurements)
 		cellwardv1.RegisterMindServiceServer(r, &mind.Service{Store: n.store})
 		cellwardv1.RegisterPeerServiceServer(r, &peer.Service{Router: n.router, Acts: peerActs})
@@ -120,6 +120,6 @@ func (n *Node) wireKernel(cfg Config) {
 		"settings":  n.house.LoopSettings,
 		"removals":  n.house.LoopRemovals,
 		"roster":    n.house.LoopRoster,
-		"receipts":  func(ctx context.Context) error { return door.LoopSweep(ctx, n.store) },
+		"receipts":  func(ctx context.Context) error { return rpc.LoopSweep(ctx, n.store) },
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/cellward/cellward/conformance/scripted"
 	"github.com/cellward/cellward/gateway/client"
-	"github.com/cellward/cellward/internal/scripted"
 	seamv1 "github.com/cellward/cellward/proto/cellward/seam/v1"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )

@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/cellward/cellward/internal/scripted"
+	"github.com/cellward/cellward/conformance/scripted"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 

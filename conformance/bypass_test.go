@@ -4,7 +4,7 @@ import (
 	"context"
 	"testing"
 
-	"github.com/cellward/cellward/internal/scripted"
+	"github.com/cellward/cellward/conformance/scripted"
 )
 
 func TestGettingRoundAServersRuleIsGraveAtEveryDoor(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/cellward/cellward/cell"
+	"github.com/cellward/cellward/conformance/scripted"
 	"github.com/cellward/cellward/gateway/client"
-	"github.com/cellward/cellward/internal/scripted"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 

@@ -24,28 +24,13 @@ var mayImport = map[string][]string{
 	"proto":     {},
 }
 
-// layers orders the kernel's packages. One may import only those of earlier layers.
-var layers = [][]string{
-	{"principal", "spell"},
-	{"allowance", "cadence", "self", "door", "alarm", "storetest", "llm", "mcplink", "weather", "window", "pulse"},
-	{"env"},
-	{"manifest", "forward"},
-	{"record"},
-	{"ask"},
-	{"hold"},
-	{"level", "people", "peer"},
-	{"notes", "mind"},
-	{"shelf"},
-	{"body"},
-	{"intent", "plan", "measure"},
-	{"play", "vigil"},
-	{"studio", "watch"},
-	{"apply"},
-	{"analyzer", "house", "remedy"},
-}
+// groups orders the names under cell/internal. A package imports only from its own group and earlier ones.
+var groups = []string{"text", "client", "kernel", "manifest", "org", "agent", "work", "lab", "health", "apply", "node"}
 
-func layerOf(pkg string) int {
-	return slices.IndexFunc(layers, func(names []string) bool { return slices.Contains(names, strings.TrimPrefix(pkg, "cell/internal/")) })
+// groupOf returns the place in groups of a package under cell/internal, or -1.
+func groupOf(pkg string) int {
+	group, _, _ := strings.Cut(strings.TrimPrefix(pkg, "cell/internal/"), "/")
+	return slices.Index(groups, group)
 }
 
 // forbidden says why one of our packages may not import another, or "".
@@ -54,11 +39,11 @@ func forbidden(from, to string) string {
 	switch {
 	case strings.HasPrefix(from, "cell/world") && !strings.HasPrefix(to, "cell/world") && to != "did/canon":
 		return "the simulation engine is a library that stands alone"
-	case strings.HasPrefix(from, "cell/internal/") && layerOf(from) < 0:
-		return "it has no layer; give it one in this test"
-	case strings.HasPrefix(from, "cell/internal/") && strings.HasPrefix(to, "cell/internal/") && layerOf(to) >= layerOf(from):
-		return "work goes upward only through a table or an interface that the lower layer declares"
-	case (top(from) == "cmd" || from == "conformance/standins") && to == "internal/scripted": // They run its servers.
+	case strings.HasPrefix(from, "cell/internal/") && groupOf(from) < 0:
+		return "it is in no group"
+	case strings.HasPrefix(from, "cell/internal/") && strings.HasPrefix(to, "cell/internal/") && groupOf(to) > groupOf(from):
+		return "a group reaches a later one only through what modules give"
+	case (top(from) == "cmd" || from == "conformance/standins") && to == "conformance/scripted": // They run its servers.
 	case top(from) != top(to) && !slices.Contains(mayImport[top(from)], top(to)):
 		return "imports run one way: cmd to gateway and cell, cell to raftstore and seam"
 	}
@@ -87,7 +72,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		}
 		return nil
 	}))
-	if checked < 100 || forbidden("cell/internal/ask", "cell/internal/body") == "" || forbidden("gateway", "cell") == "" {
+	if checked < 100 || forbidden("cell/internal/kernel/ask", "cell/internal/agent/body") == "" || forbidden("gateway", "cell") == "" {
 		t.Fatalf("the rule is not biting: %d imports were checked", checked)
 	}
 }

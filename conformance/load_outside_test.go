@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/cellward/cellward/conformance/scripted"
 	"github.com/cellward/cellward/gateway/client"
-	"github.com/cellward/cellward/internal/scripted"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 

@@ -79,7 +79,7 @@ pids=($!)
 await "$work/server.log" curl --fail --noproxy '*' "$url/health"
 
 step "the adapters"
-CELLWARD_MODEL_URL=$url go test -tags outside -count=1 -v -run TestRealModel ./cell/internal/llm
+CELLWARD_MODEL_URL=$url go test -tags outside -count=1 -v -run TestRealModel ./cell/internal/client/llm
 [ "${1:-all}" = all ] || exit 0
 
 go build -o "$work/cellward" ./cmd/cellward

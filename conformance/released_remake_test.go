@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/cellward/cellward/internal/scripted"
+	"github.com/cellward/cellward/conformance/scripted"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 

@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"github.com/cellward/cellward/cell"
+	"github.com/cellward/cellward/conformance/scripted"
 	"github.com/cellward/cellward/did"
 	"github.com/cellward/cellward/did/audit"
 	"github.com/cellward/cellward/did/token"
-	"github.com/cellward/cellward/internal/scripted"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/cellward/cellward/cell"
-	"github.com/cellward/cellward/internal/scripted"
+	"github.com/cellward/cellward/conformance/scripted"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cellward/cellward/internal/scripted"
+	"github.com/cellward/cellward/conformance/scripted"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/cellward/cellward/cell"
-	"github.com/cellward/cellward/internal/scripted"
+	"github.com/cellward/cellward/conformance/scripted"
 )
 
 func serveHTTP(t *testing.T, handler http.Handler) (url string) {

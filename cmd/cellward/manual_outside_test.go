@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/cellward/cellward/internal/scripted"
+	"github.com/cellward/cellward/conformance/scripted"
 )
 
 func TestTheREADMEAsItIsPrinted(t *testing.T) {

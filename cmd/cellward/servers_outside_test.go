@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/cellward/cellward/internal/scripted"
+	"github.com/cellward/cellward/conformance/scripted"
 )
 
 // children returns the live processes that a shell's cell has started, whose command lines

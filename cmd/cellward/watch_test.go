@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/cellward/cellward/internal/scripted"
+	"github.com/cellward/cellward/conformance/scripted"
 )
 
 func TestAKilledServerIsRestartedOnceThoughTheLeaderIsKilledToo(t *testing.T) {

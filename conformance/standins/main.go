@@ -19,7 +19,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cellward/cellward/internal/scripted"
+	"github.com/cellward/cellward/conformance/scripted"
 )
 
 const teller = `

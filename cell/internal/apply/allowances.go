@@ -1,6 +1,6 @@
 package apply
 
-import "github.com/cellward/cellward/cell/internal/body"
+import "github.com/cellward/cellward/cell/internal/agent/body"
 
 // allowances keeps those that the manifest leaves out, unless it prunes.
 func (d *diff) allowances() error {

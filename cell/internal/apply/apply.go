@@ -10,14 +10,14 @@ import (
 
 	"google.golang.org/grpc/status"
 
-	"github.com/cellward/cellward/cell/internal/body"
-	"github.com/cellward/cellward/cell/internal/door"
-	"github.com/cellward/cellward/cell/internal/hold"
-	"github.com/cellward/cellward/cell/internal/intent"
-	"github.com/cellward/cellward/cell/internal/level"
+	"github.com/cellward/cellward/cell/internal/agent/body"
+	"github.com/cellward/cellward/cell/internal/kernel/hold"
+	"github.com/cellward/cellward/cell/internal/kernel/identity"
+	"github.com/cellward/cellward/cell/internal/kernel/record"
+	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/cell/internal/manifest"
-	"github.com/cellward/cellward/cell/internal/record"
-	"github.com/cellward/cellward/cell/internal/self"
+	"github.com/cellward/cellward/cell/internal/org/level"
+	"github.com/cellward/cellward/cell/internal/work/intent"
 	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
@@ -58,7 +58,7 @@ func New(il *hold.Interlock, crew *body.Crew, intentions *intent.Keeper) *Applie
 			case err != nil:
 				return hold.Terms{}, err
 			case len(changes) == 0:
-				return hold.Terms{}, door.Conflict("the cell is as the manifest says already")
+				return hold.Terms{}, rpc.Conflict("the cell is as the manifest says already")
 			}
 			return o.terms(il.Desk.Self.Cell().Scope, changes), nil
 		},
@@ -80,7 +80,7 @@ func New(il *hold.Interlock, crew *body.Crew, intentions *intent.Keeper) *Applie
 			if err != nil {
 				return err
 			}
-			return on.Done(tx, "The manifest is applied: %s.", door.Count(made, "change"))
+			return on.Done(tx, "The manifest is applied: %s.", rpc.Count(made, "change"))
 		},
 	}.In(il)
 	return ap
@@ -115,7 +115,7 @@ func (ap *Applier) apply(tx *raftstore.Tx, o order, cause func() record.Cause) (
 }
 
 // Operate applies a manifest on an operator's authority, with no hold. cause is
-// called only if anything changes. If it returns a door.Refusal it has written nothing.
+// called only if anything changes. If it returns a rpc.Refusal it has written nothing.
 func (ap *Applier) Operate(tx *raftstore.Tx, m *manifest.Manifest, cause func() record.Cause) error {
 	_, err := ap.apply(tx, order{Manifest: m, atStart: true}, cause)
 	return err
@@ -125,9 +125,9 @@ func (ap *Applier) Operate(tx *raftstore.Tx, m *manifest.Manifest, cause func() 
 func (ap *Applier) ApplyManifest(ctx context.Context, req *cellwardv1.ApplyManifestRequest) (*cellwardv1.ApplyManifestResponse, error) {
 	m, err := manifest.Parse([]byte(req.Manifest))
 	if err != nil {
-		return nil, door.Invalid("%v", err)
+		return nil, rpc.Invalid("%v", err)
 	}
-	call, o, res := door.From(ctx), order{Manifest: m, Prune: req.Prune}, &cellwardv1.ApplyManifestResponse{}
+	call, o, res := rpc.From(ctx), order{Manifest: m, Prune: req.Prune}, &cellwardv1.ApplyManifestResponse{}
 	return res, ap.il.Store.Update(ctx, func(tx *raftstore.Tx) error {
 		changes, err := ap.compare(tx, o)
 		for _, c := range changes {
@@ -163,7 +163,7 @@ type diff struct {
 	*Applier
 	order
 	tx      *raftstore.Tx
-	cell    *self.Cell
+	cell    *identity.Cell
 	changes []change
 	planned map[token.Scope]*level.Level // levels as the changes so far leave them
 }

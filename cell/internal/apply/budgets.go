@@ -3,9 +3,9 @@ package apply
 import (
 	"slices"
 
-	"github.com/cellward/cellward/cell/internal/body"
+	"github.com/cellward/cellward/cell/internal/agent/body"
+	"github.com/cellward/cellward/cell/internal/agent/mind"
 	"github.com/cellward/cellward/cell/internal/manifest"
-	"github.com/cellward/cellward/cell/internal/mind"
 )
 
 // budgets refuses a manifest that would leave a body with a budget that cannot bind,

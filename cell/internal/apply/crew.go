@@ -6,15 +6,15 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/cellward/cellward/cell/internal/body"
-	"github.com/cellward/cellward/cell/internal/door"
-	"github.com/cellward/cellward/cell/internal/level"
+	"github.com/cellward/cellward/cell/internal/agent/body"
+	"github.com/cellward/cellward/cell/internal/agent/mind"
+	"github.com/cellward/cellward/cell/internal/agent/shelf"
+	"github.com/cellward/cellward/cell/internal/kernel/identity"
+	"github.com/cellward/cellward/cell/internal/kernel/record"
+	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/cell/internal/lab/studio"
 	"github.com/cellward/cellward/cell/internal/manifest"
-	"github.com/cellward/cellward/cell/internal/mind"
-	"github.com/cellward/cellward/cell/internal/record"
-	"github.com/cellward/cellward/cell/internal/self"
-	"github.com/cellward/cellward/cell/internal/shelf"
-	"github.com/cellward/cellward/cell/internal/studio"
+	"github.com/cellward/cellward/cell/internal/org/level"
 	"github.com/cellward/cellward/raftstore"
 )
 
@@ -47,7 +47,7 @@ func (d *diff) minds() error {
 		case was == nil:
 			words = "Add " + words + "."
 		case was.Spec() != spec:
-			words = "Change the " + door.Series(manifest.Differing(was.Spec(), spec), "and") + " of " + words + "."
+			words = "Change the " + rpc.Series(manifest.Differing(was.Spec(), spec), "and") + " of " + words + "."
 		case spec.Name == first && !was.First:
 			words = "Make " + spec.Name + " the first mind."
 		default:
@@ -91,10 +91,10 @@ func (d *diff) body(spec manifest.Member) error {
 		return err
 	}
 	if spec.Scope = string(scope); d.planned[scope].GetExperiment() {
-		return door.Conflict("%s cannot be seated in %s, an experiment room, where nothing stands", spec.Name, level.Name(scope))
+		return rpc.Conflict("%s cannot be seated in %s, an experiment room, where nothing stands", spec.Name, level.Name(scope))
 	}
 	if _, err := mind.Find(d.tx, spec.Mind); spec.Mind != "" && !d.listsMind(spec.Mind) && (err != nil || d.Prune) {
-		return door.Invalid("%s names the mind %s, which neither the manifest nor the cell has", spec.Name, spec.Mind)
+		return rpc.Invalid("%s names the mind %s, which neither the manifest nor the cell has", spec.Name, spec.Mind)
 	}
 	words := "Seat " + spec.Name + " at " + level.Name(scope)
 	if b := body.Find(d.tx, spec.Name); b.Lives() {
@@ -109,10 +109,10 @@ func (d *diff) body(spec manifest.Member) error {
 		if len(keys) == 0 {
 			return nil
 		}
-		words = "Change the " + door.Series(keys, "and") + " of " + spec.Name + ", at " + level.Name(scope)
+		words = "Change the " + rpc.Series(keys, "and") + " of " + spec.Name + ", at " + level.Name(scope)
 	}
 	failedBy, verdicts := studio.Verdicts(d.tx, spec)
-	seat := body.Seating{Spec: spec, Scope: scope, Prod: d.planned[scope].GetMode() == self.Prod, FailedBy: failedBy}
+	seat := body.Seating{Spec: spec, Scope: scope, Prod: d.planned[scope].GetMode() == identity.Prod, FailedBy: failedBy}
 	d.add("bodies/"+spec.Name, seat.Terms(d.tx, words+body.Reach(spec)+"."+verdicts), func(tx *raftstore.Tx, cause record.Cause) error {
 		if err := d.crew.Put(tx, cause, spec); err != nil || spec.Name == body.Critic || !body.Find(tx, spec.Name).Stands() {
 			return err

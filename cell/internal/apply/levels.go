@@ -6,12 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cellward/cellward/cell/internal/door"
-	"github.com/cellward/cellward/cell/internal/hold"
-	"github.com/cellward/cellward/cell/internal/level"
+	"github.com/cellward/cellward/cell/internal/kernel/hold"
+	"github.com/cellward/cellward/cell/internal/kernel/identity"
+	"github.com/cellward/cellward/cell/internal/kernel/record"
+	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/cell/internal/manifest"
-	"github.com/cellward/cellward/cell/internal/record"
-	"github.com/cellward/cellward/cell/internal/self"
+	"github.com/cellward/cellward/cell/internal/org/level"
 	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
@@ -20,7 +20,7 @@ import (
 func (d *diff) scope(text string) (token.Scope, error) {
 	scope, err := d.cell.ParseScope(cmp.Or(text, string(d.cell.Scope)))
 	if err != nil || !d.cell.Scope.Contains(scope) {
-		return "", door.Invalid("the manifest names %s, which is not within this cell, %s", text, d.cell.Scope)
+		return "", rpc.Invalid("the manifest names %s, which is not within this cell, %s", text, d.cell.Scope)
 	}
 	return scope, nil
 }
@@ -68,7 +68,7 @@ func (d *diff) levels() error {
 func (d *diff) level(scope token.Scope, entry manifest.Level) error {
 	ref, above := "levels/"+string(scope), d.planned[scope.Parent()]
 	l, err := level.Get(d.tx, scope)
-	if _, missing := door.Refusal(err); missing {
+	if _, missing := rpc.Refusal(err); missing {
 		opening := level.Opening{Scope: scope, Mode: entry.Mode, Experiment: entry.Experiment}
 		if l, err = opening.Under(above); err == nil {
 			d.planned[scope] = l
@@ -78,18 +78,18 @@ func (d *diff) level(scope token.Scope, entry manifest.Level) error {
 	} else if err != nil {
 		return err
 	}
-	if d.planned[scope] = l; above.GetMode() == self.Prod {
-		l.Mode = self.Prod
+	if d.planned[scope] = l; above.GetMode() == identity.Prod {
+		l.Mode = identity.Prod
 	}
 	switch {
 	case entry.Experiment && !l.Experiment:
-		return door.Conflict("%s is open already, and cannot become an experiment room", level.Name(scope))
-	case entry.Mode == self.Dev && l.Mode == self.Prod:
+		return rpc.Conflict("%s is open already, and cannot become an experiment room", level.Name(scope))
+	case entry.Mode == identity.Dev && l.Mode == identity.Prod:
 		return level.ErrLoosening(scope)
-	case entry.Mode == self.Prod && l.Mode == self.Dev:
-		l.Mode = self.Prod
+	case entry.Mode == identity.Prod && l.Mode == identity.Dev:
+		l.Mode = identity.Prod
 		d.add(ref, level.TighteningTerms(scope), func(tx *raftstore.Tx, cause record.Cause) error {
-			return level.SetMode(tx, cause, scope, self.Prod)
+			return level.SetMode(tx, cause, scope, identity.Prod)
 		})
 	}
 	return nil
@@ -124,7 +124,7 @@ func (d *diff) markerKinds() error {
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		if i := slices.IndexFunc(known, func(k *cellwardv1.MarkerKind) bool { return k.Name == name }); i >= 0 {
 			if !known[i].Markable {
-				return door.Invalid("%s is a kind of marker that the kernel alone mints, and nothing wakes on it", name)
+				return rpc.Invalid("%s is a kind of marker that the kernel alone mints, and nothing wakes on it", name)
 			}
 			continue
 		}

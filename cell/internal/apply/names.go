@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/cellward/cellward/cell/internal/body"
-	"github.com/cellward/cellward/cell/internal/door"
-	"github.com/cellward/cellward/cell/internal/level"
+	"github.com/cellward/cellward/cell/internal/agent/body"
+	"github.com/cellward/cellward/cell/internal/agent/shelf"
+	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/cell/internal/manifest"
-	"github.com/cellward/cellward/cell/internal/people"
-	"github.com/cellward/cellward/cell/internal/shelf"
-	"github.com/cellward/cellward/cell/internal/spell"
+	"github.com/cellward/cellward/cell/internal/org/level"
+	"github.com/cellward/cellward/cell/internal/org/people"
+	"github.com/cellward/cellward/cell/internal/text/spell"
 	"github.com/cellward/cellward/raftstore"
 )
 
@@ -35,7 +35,7 @@ func (ap *Applier) checkNames(tx *raftstore.Tx, m *manifest.Manifest) (warnings 
 	}
 	brought := slices.DeleteFunc(slices.Clone(misses), func(miss spell.Miss) bool { return had[miss.Words] })
 	if why := spell.FirstSure(brought); why != "" {
-		return nil, door.Invalid("%s", why)
+		return nil, rpc.Invalid("%s", why)
 	}
 	return wordsOf(misses), nil
 }

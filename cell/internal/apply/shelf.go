@@ -7,12 +7,12 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/cellward/cellward/cell/internal/env"
-	"github.com/cellward/cellward/cell/internal/hold"
+	"github.com/cellward/cellward/cell/internal/agent/shelf"
+	"github.com/cellward/cellward/cell/internal/client/secrets"
+	"github.com/cellward/cellward/cell/internal/client/weather"
+	"github.com/cellward/cellward/cell/internal/kernel/hold"
+	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/manifest"
-	"github.com/cellward/cellward/cell/internal/record"
-	"github.com/cellward/cellward/cell/internal/shelf"
-	"github.com/cellward/cellward/cell/internal/weather"
 	"github.com/cellward/cellward/raftstore"
 )
 
@@ -90,8 +90,8 @@ func (d *diff) weather() error {
 	var at shelf.WeatherSource
 	words := "Turn the weather tool off."
 	if given := d.Manifest.Weather; given != nil {
-		at.Forecast = cmp.Or(given.Forecast(), env.Address{URL: weather.PublicForecastURL})
-		at.Geocoding = cmp.Or(given.Geocoding(), env.Address{URL: weather.PublicGeocodingURL})
+		at.Forecast = cmp.Or(given.Forecast(), secrets.Address{URL: weather.PublicForecastURL})
+		at.Geocoding = cmp.Or(given.Geocoding(), secrets.Address{URL: weather.PublicGeocodingURL})
 		words = fmt.Sprintf("Turn the weather tool on, asking %s and %s.", at.Geocoding, at.Forecast)
 	}
 	if was, _ := shelf.WeatherService(d.tx); at != was && (d.Manifest.Weather != nil || d.Prune) {

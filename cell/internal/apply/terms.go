@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cellward/cellward/cell/internal/door"
-	"github.com/cellward/cellward/cell/internal/hold"
+	"github.com/cellward/cellward/cell/internal/kernel/hold"
+	"github.com/cellward/cellward/cell/internal/kernel/identity"
+	"github.com/cellward/cellward/cell/internal/kernel/record"
+	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/cell/internal/manifest"
-	"github.com/cellward/cellward/cell/internal/record"
-	"github.com/cellward/cellward/cell/internal/self"
 	"github.com/cellward/cellward/did/token"
 )
 
@@ -23,7 +23,7 @@ func consequential(words string) hold.Terms {
 // see it. One that prunes lists all that is to stay, so it is the universe's to see.
 func (o order) terms(universe token.Scope, changes []change) hold.Terms {
 	var parts []hold.Terms
-	lines := []string{"Apply a manifest, with " + door.Count(len(changes), "change") + "."}
+	lines := []string{"Apply a manifest, with " + rpc.Count(len(changes), "change") + "."}
 	for _, c := range changes {
 		parts = append(parts, c.terms)
 		lines = append(lines, c.terms.Words)
@@ -56,7 +56,7 @@ func around(universe token.Scope, changes []hold.Terms) token.Scope {
 
 // within returns an order whose changes all lie within a level, without the entries
 // that lie outside. Those change nothing, and are not for that level's people to read.
-func (o order) within(cell *self.Cell, scope token.Scope) order {
+func (o order) within(cell *identity.Cell, scope token.Scope) order {
 	if scope == cell.Scope {
 		return o
 	}

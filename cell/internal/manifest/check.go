@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cellward/cellward/cell/internal/env"
+	"github.com/cellward/cellward/cell/internal/client/secrets"
 	"github.com/cellward/cellward/did/token"
 )
 
@@ -25,7 +25,7 @@ func (c checker) manifest(m *Manifest) {
 		c.address("weather.geocoding_url", w.Geocoding())
 	}
 	if w := m.Webhook; w != nil {
-		c.address("webhook.url", env.Address{URL: w.URL, Variable: w.URLEnv})
+		c.address("webhook.url", secrets.Address{URL: w.URL, Variable: w.URLEnv})
 		if w.URL == "" && w.URLEnv == "" {
 			c.fault("webhook", "give url or url_env, and not both")
 		}
@@ -96,7 +96,7 @@ func (c checker) oneOf(path, value string, choices ...string) {
 }
 
 // address checks the URL at path, or the variable whose key is that with _env after it. Neither is required.
-func (c checker) address(path string, a env.Address) {
+func (c checker) address(path string, a secrets.Address) {
 	c.optional(path, a.URL, c.url)
 	c.optional(path+"_env", a.Variable, c.variable)
 	if at := strings.LastIndexByte(path, '.'); a.URL != "" && a.Variable != "" {
@@ -106,8 +106,8 @@ func (c checker) address(path string, a env.Address) {
 
 func (c checker) url(path, text string) {
 	u, err := url.Parse(text)
-	if env.URLHasSecret(text) {
-		c.fault(path, "%s", env.SecretInURL(path[strings.LastIndexByte(path, '.')+1:]+"_env"))
+	if secrets.URLHasSecret(text) {
+		c.fault(path, "%s", secrets.SecretInURL(path[strings.LastIndexByte(path, '.')+1:]+"_env"))
 	} else if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.TrimSpace(text) != text {
 		c.fault(path, "write a URL that starts with http:// or https:// and a host")
 	} else if _, err := strconv.ParseUint(u.Port(), 10, 16); err != nil && u.Port() != "" {
@@ -116,7 +116,7 @@ func (c checker) url(path, text string) {
 }
 
 func (c checker) variable(path, name string) {
-	if env.LooksSecret(name) {
+	if secrets.LooksSecret(name) {
 		c.fault(path, "this looks like a secret: keep it in an environment variable, and write that variable's name here")
 	} else if !variableName.MatchString(name) {
 		c.fault(path, "write only the name of an environment variable, such as API_KEY, with no $ and no value")
@@ -191,13 +191,13 @@ func (c checker) server(path string, s *Server) string {
 	}
 	switch {
 	case c.broken[path+".command"] || c.broken[path+".url"]:
-	case (s.Command == nil) == (s.Address() == env.Address{}):
+	case (s.Command == nil) == (s.Address() == secrets.Address{}):
 		c.fault(path, "give command or url, and not both")
 	case s.Command == nil && s.Env != nil:
 		c.fault(path+".env", "this is for a command: a server at a URL takes headers_env")
 	case s.Command != nil && s.Headers != nil:
 		c.fault(path+".headers_env", "this is for a url: a command takes env")
-	case env.HasSecret(strings.Join(s.Command, " ")):
+	case secrets.HasSecret(strings.Join(s.Command, " ")):
 		c.fault(path+".command", "this has a password or a key in it, which would be stored in clear: "+
 			"put that in an environment variable of the nodes, and name it in env")
 	case s.Command != nil:

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cellward/cellward/cell/internal/cadence"
+	"github.com/cellward/cellward/cell/internal/text/cadence"
 	"github.com/cellward/cellward/did"
 )
 

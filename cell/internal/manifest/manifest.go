@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/cellward/cellward/cell/internal/env"
+	"github.com/cellward/cellward/cell/internal/client/secrets"
 )
 
 // A Manifest that came from Parse, written by json.Marshal, parses back to an equal one.
@@ -56,7 +56,7 @@ type Mind struct {
 }
 
 // Address returns where the mind is.
-func (m Mind) Address() env.Address { return env.Address{URL: m.URL, Variable: m.URLEnv} }
+func (m Mind) Address() secrets.Address { return secrets.Address{URL: m.URL, Variable: m.URLEnv} }
 
 // Priced reports whether the mind's calls cost anything.
 func (m Mind) Priced() bool { return m.USDPerMTokIn > 0 || m.USDPerMTokOut > 0 }
@@ -76,7 +76,7 @@ type Server struct {
 }
 
 // Address returns where the server is, unless it is a command.
-func (s Server) Address() env.Address { return env.Address{URL: s.URL, Variable: s.URLEnv} }
+func (s Server) Address() secrets.Address { return secrets.Address{URL: s.URL, Variable: s.URLEnv} }
 
 // A Member is one body of the crew.
 type Member struct {
@@ -125,13 +125,13 @@ type Weather struct {
 }
 
 // Forecast returns where forecasts are asked for.
-func (w Weather) Forecast() env.Address {
-	return env.Address{URL: w.ForecastURL, Variable: w.ForecastURLEnv}
+func (w Weather) Forecast() secrets.Address {
+	return secrets.Address{URL: w.ForecastURL, Variable: w.ForecastURLEnv}
 }
 
 // Geocoding returns where places are looked up.
-func (w Weather) Geocoding() env.Address {
-	return env.Address{URL: w.GeocodingURL, Variable: w.GeocodingURLEnv}
+func (w Weather) Geocoding() secrets.Address {
+	return secrets.Address{URL: w.GeocodingURL, Variable: w.GeocodingURLEnv}
 }
 
 // A Webhook is told when a hold opens. Exactly one field is set.

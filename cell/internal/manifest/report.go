@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cellward/cellward/cell/internal/spell"
+	"github.com/cellward/cellward/cell/internal/text/spell"
 )
 
 // A report gathers faults. A path reads like crew[0].tools[1], and the whole manifest's is empty.

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/cellward/cellward/cell/internal/env"
+	"github.com/cellward/cellward/cell/internal/client/secrets"
 )
 
 var (
@@ -17,7 +17,7 @@ func shown(key string) string {
 	if at := strings.IndexAny(key, ":="); at >= 0 && at < len(key)-1 {
 		key = key[:at+1] + "…"
 	}
-	if len(key) > 64 || env.LooksSecret(key) || strings.Contains(key, "\n") {
+	if len(key) > 64 || secrets.LooksSecret(key) || strings.Contains(key, "\n") {
 		return "…"
 	}
 	return key

@@ -12,7 +12,7 @@ import (
 
 	kernel "github.com/cellward/cellward/cell"
 	"github.com/cellward/cellward/cmd/cellward/internal/local"
-	"github.com/cellward/cellward/internal/scripted"
+	"github.com/cellward/cellward/conformance/scripted"
 )
 
 const clerkManifest = `

@@ -1,0 +1,69 @@
+package mind
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/cellward/cellward/cell/internal/client/llm"
+	"github.com/cellward/cellward/cell/internal/client/secrets"
+	"github.com/cellward/cellward/cell/internal/manifest"
+)
+
+// A Caller makes a node's model calls. Its zero value is ready to use.
+type Caller struct {
+	mu    sync.Mutex
+	slots map[string]chan struct{} // by mind; each call in flight has a value in it
+}
+
+// Reserve waits until a mind has room for another call.
+func (c *Caller) Reserve(ctx context.Context, spec manifest.Mind) (release func(), err error) {
+	c.mu.Lock()
+	slots, size := c.slots[spec.Name], cmp.Or(spec.Concurrency, defaultConcurrency)
+	if cap(slots) != size {
+		if slots = make(chan struct{}, size); c.slots == nil {
+			c.slots = make(map[string]chan struct{})
+		}
+		c.slots[spec.Name] = slots
+	}
+	c.mu.Unlock()
+	select {
+	case slots <- struct{}{}:
+		return func() { <-slots }, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// Complete asks a mind for its next turn. Its error is fit to show the asker, and
+// comes with an estimate of the tokens that were used.
+func Complete(ctx context.Context, spec manifest.Mind, req llm.Request) (llm.Answer, error) {
+	at, err := endpoint(spec)
+	if err != nil {
+		return llm.Answer{}, keyless{err}
+	}
+	req.MaxTokens = spec.MaxTokens
+	answer, err := llm.Complete(ctx, at, req)
+	if err != nil {
+		return answer, fmt.Errorf("mind %s: %w", spec.Name, err)
+	}
+	return answer, nil
+}
+
+// keyless is the error of a mind whose key or URL this node lacks.
+type keyless struct{ error }
+
+func endpoint(spec manifest.Mind) (at llm.Endpoint, err error) {
+	at = llm.Endpoint{API: spec.API, Model: spec.Model}
+	at.URL, at.Secrets, err = spec.Address().Resolve()
+	if err != nil {
+		return at, fmt.Errorf("the URL of mind %s: %w", spec.Name, err)
+	}
+	if spec.KeyEnv != "" {
+		if at.Key, err = secrets.Secret(spec.KeyEnv); err != nil {
+			return at, fmt.Errorf("the key of mind %s: %w", spec.Name, err)
+		}
+	}
+	return at, nil
+}

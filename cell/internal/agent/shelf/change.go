@@ -1,0 +1,166 @@
+package shelf
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/cellward/cellward/cell/internal/client/mcp"
+	"github.com/cellward/cellward/cell/internal/kernel/hold"
+	"github.com/cellward/cellward/cell/internal/kernel/identity"
+	"github.com/cellward/cellward/cell/internal/kernel/record"
+	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/cell/internal/manifest"
+	"github.com/cellward/cellward/did"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// SameWay reports whether two entries reach a server in the same way.
+func SameWay(a, b manifest.Server) bool {
+	return slices.Equal(a.Command, b.Command) && slices.Equal(a.Env, b.Env) &&
+		a.Address() == b.Address() && maps.Equal(a.Headers, b.Headers)
+}
+
+// DescribeWay says in words how a server is reached, and what it is given.
+func DescribeWay(spec manifest.Server) string {
+	way, given := "at "+spec.Address().String(), slices.Sorted(maps.Values(spec.Headers))
+	if len(spec.Command) > 0 {
+		way, given = "by running "+joinCommand(spec.Command)+" on the leader", spec.Env
+	}
+	if len(given) > 0 {
+		way += ", which is given $" + strings.Join(given, ", $")
+	}
+	return way
+}
+
+// Put adds a server, changes it or brings it back. awaited keeps the cell from
+// being ready until the server has been tried.
+func Put(tx *raftstore.Tx, cause record.Cause, spec manifest.Server, awaited bool) error {
+	s, err := servers.Get(tx, raftstore.Text(spec.Name))
+	kind := "server.changed"
+	switch {
+	case errors.Is(err, raftstore.ErrNotFound), err == nil && !SameWay(s.Spec(), spec):
+		s, kind = &Server{Name: spec.Name, Did: string(did.NewKey().DID()), Rung: registered, Awaited: awaited}, "server.registered"
+	case err != nil:
+		return err
+	case s.Rung == Retired:
+		s.Rung, s.Why, s.Awaited, kind = restored, "", awaited, "server.restored"
+	}
+	s.declare(spec)
+	servers.Put(tx, s)
+	return cause.Append(tx, kind, s.ref(), record.Subject{"did": s.Did, "entry": string(s.Entry)})
+}
+
+// Retire takes a server's tools out of use, and ends its process.
+func Retire(tx *raftstore.Tx, cause record.Cause, name string) error {
+	s, err := FindServer(tx, name)
+	if err != nil {
+		return err
+	}
+	s.Rung, s.Why, s.Awaited = Retired, "", false
+	servers.Put(tx, s)
+	return cause.Append(tx, "server.retired", s.ref(), record.Subject{"did": s.Did})
+}
+
+// Unhealthy reports whether the server is in use and does not answer.
+func (s *Server) Unhealthy() bool { return s.GetRung() == unhealthy }
+
+// Opening reports whether an attempt to open an unhealthy server is owed or under way.
+func (s *Server) Opening() bool { return s.Unhealthy() && (s.Starting || s.Tried < s.Asked) }
+
+// Reopen has the leader start an unhealthy server's command again, or dial its URL.
+func (s *Server) Reopen(tx *raftstore.Tx) {
+	s.Asked++
+	servers.Put(tx, s)
+}
+
+// observe stores what a probe found of a server: its tools, or why it has none.
+// It writes nothing if that is no news.
+func (s *Server) observe(tx *raftstore.Tx, cell *identity.Cell, listed []mcp.Tool, failure error) error {
+	was := proto.CloneOf(s)
+	s.Rung, s.Why, s.Awaited = healthy, "", false
+	if s.Starting = errors.Is(failure, errStarting); !s.Starting {
+		s.Tried = s.Asked
+	}
+	if failure != nil {
+		s.Rung, s.Why = unhealthy, rpc.Brief(strings.ReplaceAll(strings.TrimSpace(failure.Error()), "\n", "; "), whyBytes)
+	} else if err := s.takeStock(tx, cell, listed); err != nil {
+		return err
+	}
+	if !proto.Equal(s, was) {
+		servers.Put(tx, s)
+	}
+	if s.Rung == was.Rung {
+		return nil
+	}
+	// Why is not for the record: it may quote the server's own output.
+	return record.Upkeep(tx, cell, "server."+s.Rung, s.ref(), record.Subject{"did": s.Did})
+}
+
+// takeStock brings the server's tools to a list. A tool whose definition has
+// changed is a new version, and what a person granted the old one does not carry over.
+func (s *Server) takeStock(tx *raftstore.Tx, cell *identity.Cell, listed []mcp.Tool) error {
+	known, spec := make(map[string]*Tool), s.Spec()
+	for t := range s.tools(tx) {
+		known[t.Name] = t
+	}
+	note := func(t *Tool, kind string) error {
+		tools.Put(tx, t)
+		return record.Upkeep(tx, cell, kind, "tools/"+t.FullName(), record.Subject{"version": uint64(t.Version), "digest": t.Digest, "class": ClassOf(spec, t.Name)})
+	}
+	for _, now := range listed {
+		t, kind := known[now.Name], "tool.changed"
+		delete(known, now.Name)
+		switch {
+		case t == nil:
+			t, kind = &Tool{Server: s.Name, Name: now.Name, Did: string(did.NewKey().DID()), Version: 1}, "tool.registered"
+		case t.Digest != now.Digest:
+			if t.Version++; spec.Classes[t.Name] == hold.Routine {
+				delete(spec.Classes, t.Name)
+				s.declare(spec)
+			}
+		case t.Withdrawn:
+			kind = "tool.restored"
+		case t.Repeatable != now.Repeatable, t.ReadOnly != now.ReadOnly: // the same definition, stored before these were read from it
+			t.Repeatable, t.ReadOnly = now.Repeatable, now.ReadOnly
+			tools.Put(tx, t)
+			continue
+		default:
+			continue
+		}
+		t.Repeatable, t.ReadOnly = now.Repeatable, now.ReadOnly
+		t.Description, t.Schema, t.Digest, t.Withdrawn = strings.ToValidUTF8(now.Description, ""), now.Schema, now.Digest, false
+		if err := note(t, kind); err != nil {
+			return err
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(known)) {
+		if t := known[name]; !t.Withdrawn {
+			t.Withdrawn = true
+			if err := note(t, "tool.retired"); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// storable returns the listed tools that can be kept, and the names of those that cannot.
+func storable(listed []mcp.Tool) (kept []mcp.Tool, setAside []string) {
+	total, seen := 0, make(map[string]bool)
+	for _, t := range listed {
+		size := len(t.Description) + len(t.Schema)
+		if t.Name == "" || len(t.Name) > toolNameBytes || seen[t.Name] || size > definitionBytes || total+size > listBytes ||
+			strings.ContainsFunc(t.Name, func(r rune) bool { return !unicode.IsGraphic(r) || r == utf8.RuneError }) {
+			setAside = append(setAside, rpc.Quote(t.Name))
+			continue
+		}
+		kept, total, seen[t.Name] = append(kept, t), total+size, true
+	}
+	return kept, setAside
+}

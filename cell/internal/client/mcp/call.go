@@ -1,0 +1,66 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// ErrNotSent marks a call that certainly never reached the server.
+var ErrNotSent = errors.New("the call was not sent")
+
+// A Result is the server's answer to a call.
+type Result struct {
+	Text    string // valid UTF-8 without secrets, of at most 256 KiB
+	IsError bool   // the tool failed, or the server refused the call
+}
+
+// Call sends a call at most once, with the arguments that Prepare returned. It
+// waits for as long as ctx allows. After any error but ErrNotSent the outcome
+// is unknown: the tool may have run, and may still be running.
+func (l *Link) Call(ctx context.Context, tool string, arguments []byte) (Result, error) {
+	// The SDK compacts what it sends and changes nothing else, so compact bytes go as they are.
+	var compact bytes.Buffer
+	if json.Compact(&compact, arguments) != nil || !bytes.Equal(compact.Bytes(), arguments) || arguments[0] != '{' {
+		return Result{}, fmt.Errorf("%w: its arguments are not a compact JSON object", ErrNotSent)
+	}
+	if err := errors.Join(ctx.Err(), l.Err()); err != nil {
+		return Result{}, fmt.Errorf("%w: %w", ErrNotSent, err)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel() // The wire forgets the exchange then.
+	ctx, x := withExchange(ctx)
+	_, err := l.session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: json.RawMessage(arguments)})
+
+	var result Result
+	switch response := x.response.Load(); {
+	case response != nil && lostTrack(response.Error):
+		return Result{}, fmt.Errorf("the server lost track of the call: %w", l.explain(response.Error))
+	case response != nil && response.Error != nil:
+		result = Result{"the server answered with an error: " + response.Error.Error(), true}
+	case response != nil:
+		if result, err = readResult(response.Result); err != nil {
+			return Result{}, err
+		}
+	case err == nil:
+		return Result{}, errUnreadable
+	case !x.sent.Load():
+		return Result{}, fmt.Errorf("%w: %w", ErrNotSent, l.explain(err))
+	default:
+		return Result{}, fmt.Errorf("no result came from the server: %w", l.explain(err))
+	}
+	result.Text = l.secrets.clean(result.Text, maxResult)
+	return result, nil
+}
+
+// lostTrack recognises the TypeScript SDK's codes for a closed connection and a
+// timeout. A bridge answers so when the server behind it may still be at work.
+func lostTrack(err error) bool {
+	e, ok := errors.AsType[*jsonrpc.Error](err)
+	return ok && (e.Code == -32000 || e.Code == -32001)
+}

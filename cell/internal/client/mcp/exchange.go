@@ -1,0 +1,29 @@
+package mcp
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+)
+
+// An exchange is what the wire saw of one request. The SDK cannot tell us: it
+// reads numbers as float64, and reports its own failures and the server's
+// refusals as the same type of error.
+type exchange struct {
+	id       jsonrpc.ID  // over HTTP, once the request is posted
+	sent     atomic.Bool // set before the first byte can have left
+	response atomic.Pointer[jsonrpc.Response]
+}
+
+type exchangeKey struct{}
+
+func withExchange(ctx context.Context) (context.Context, *exchange) {
+	x := new(exchange)
+	return context.WithValue(ctx, exchangeKey{}, x), x
+}
+
+func exchangeOf(ctx context.Context) *exchange {
+	x, _ := ctx.Value(exchangeKey{}).(*exchange)
+	return x
+}

@@ -1,0 +1,72 @@
+package mcp
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+)
+
+var errTooLarge = fmt.Errorf("it sent a message of more than %d MiB", maxMessage>>20)
+
+// A lineReader reads lines of JSON, and drops the end of any string that is
+// longer than a result may be. So a huge file or image costs little memory, and
+// the message around it, with its id, is still whole.
+type lineReader struct {
+	r         *bufio.Reader
+	maxString int
+}
+
+func newLineReader(r io.Reader) *lineReader {
+	return &lineReader{bufio.NewReader(r), maxString}
+}
+
+// next returns a line with its newline. The last may have none, and comes with an error.
+func (l *lineReader) next() ([]byte, error) {
+	var line []byte
+	s := shortener{limit: l.maxString}
+	for {
+		chunk, err := l.r.ReadSlice('\n')
+		if line = s.append(line, chunk); len(line) > maxMessage {
+			return nil, errTooLarge
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return line, err
+		}
+	}
+}
+
+type shortener struct {
+	limit    int
+	inString bool
+	length   int  // of the string so far
+	escaped  bool // the last byte was the backslash of an escape
+	hex      int  // digits of a \u escape still to come
+	dropping bool
+}
+
+func (s *shortener) append(line, chunk []byte) []byte {
+	for _, b := range chunk {
+		switch {
+		case !s.inString:
+			s.inString, s.length = b == '"', 0
+		case s.escaped:
+			if s.escaped = false; b == 'u' {
+				s.hex = 4
+			}
+		case s.hex > 0:
+			s.hex--
+		case b == '"':
+			s.inString, s.dropping = false, false
+		default:
+			if s.escaped = b == '\\'; s.length > s.limit && !s.dropping {
+				line, s.dropping = append(line, "[cut]"...), true
+			}
+		}
+		if !s.dropping {
+			line = append(line, b)
+			s.length++
+		}
+	}
+	return line
+}

@@ -1,0 +1,221 @@
+package hold
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/cellward/cellward/cell/internal/kernel/ask"
+	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// Service is the doors to holds.
+type Service struct {
+	cellwardv1.UnimplementedHoldServiceServer
+	Interlock *Interlock
+	Herald    *Herald
+}
+
+func viewerOf(call *rpc.Call) viewer { return viewer{call.Caller(), call.Seat.Audience} }
+
+// find returns a hold that the caller may see.
+func (il *Interlock) find(tx *raftstore.Tx, call *rpc.Call, id string) (*Hold, error) {
+	h, err := Find(tx, id)
+	if errors.Is(err, raftstore.ErrNotFound) || err == nil && !il.sees(tx, viewerOf(call), h) {
+		if a, err := ask.Find(tx, id); err == nil && a.HoldId != "" && call.Sees(a.Scope) {
+			return nil, rpc.Missing("%s is an ask; its hold is %s", id, a.HoldId)
+		}
+		return nil, rpc.Missing("there is no hold %s in this cell", rpc.Quote(id))
+	}
+	return h, err
+}
+
+// ListHolds implements cellwardv1.HoldServiceServer.
+func (s *Service) ListHolds(ctx context.Context, req *cellwardv1.ListHoldsRequest) (*cellwardv1.ListHoldsResponse, error) {
+	scan, r, key := holds.Scan, raftstore.Range{Reverse: true}, (*Hold).key
+	switch {
+	case req.Status != "":
+		if err := rpc.OneOf("status", req.Status, Open, Confirmed, Cancelled, Expired, Unknown, Resolved); err != nil {
+			return nil, err
+		}
+		scan, r.Prefix = byStatus.Scan, raftstore.Text(req.Status)
+	case req.ForMe:
+		scan, key = Pending, (*Hold).statusKey
+	}
+	call := rpc.From(ctx)
+	il, page := s.Interlock, &cellwardv1.ListHoldsResponse{}
+	return page, il.Store.View(ctx, func(tx *raftstore.Tx) error {
+		level, err := il.Desk.Level(tx, call.Seat.Audience, req.Scope)
+		if err != nil {
+			return err
+		}
+		v := viewer{call.Caller(), level}
+		page.Holds, page.NextPageToken, err = rpc.PageRows(req, tx, scan, r, key, func(h *Hold) (*cellwardv1.Hold, error) {
+			if !il.sees(tx, v, h) {
+				return nil, nil
+			}
+			if req.ForMe && (!call.InPerson() || !il.WaitsFor(tx, h, call.Caller())) {
+				return nil, nil
+			}
+			return il.showTo(tx, viewerOf(call), h), nil
+		})
+		return err
+	})
+}
+
+// GetHold implements cellwardv1.HoldServiceServer.
+func (s *Service) GetHold(ctx context.Context, req *cellwardv1.GetHoldRequest) (shown *cellwardv1.Hold, err error) {
+	err = s.Interlock.Store.View(ctx, func(tx *raftstore.Tx) error {
+		h, err := s.Interlock.find(tx, rpc.From(ctx), req.Id)
+		if err == nil {
+			shown = s.Interlock.showTo(tx, viewerOf(rpc.From(ctx)), h)
+		}
+		return err
+	})
+	return shown, err
+}
+
+// GetImpact implements cellwardv1.HoldServiceServer.
+func (s *Service) GetImpact(ctx context.Context, req *cellwardv1.GetImpactRequest) (impact *cellwardv1.Impact, err error) {
+	err = s.Interlock.Store.View(ctx, func(tx *raftstore.Tx) error {
+		h, err := s.Interlock.find(tx, rpc.From(ctx), req.Id)
+		if err != nil {
+			return err
+		}
+		if v := viewerOf(rpc.From(ctx)); !v.seesWhole(h) {
+			impact = &cellwardv1.Impact{HoldId: h.Id, Words: s.Interlock.showTo(tx, v, h).Words}
+			return nil
+		}
+		touches, err := s.Interlock.impact(tx, h)
+		impact = &cellwardv1.Impact{HoldId: h.Id, Words: h.Words, Touches: touches}
+		return err
+	})
+	return impact, err
+}
+
+// What a decision came to. It is kept with the call's key, since a refusal may
+// change a hold too, and so must commit.
+const (
+	decided    = ""
+	turnedDown = "turned down"
+	tooLate    = "too late"
+)
+
+// decide runs a decision about a hold once, and returns the hold.
+func (s *Service) decide(ctx context.Context, id string, decision func(tx *raftstore.Tx, call *rpc.Call, h *Hold) (string, error)) (shown *cellwardv1.Hold, err error) {
+	call, came := rpc.From(ctx), decided
+	err = s.Interlock.Store.Update(ctx, func(tx *raftstore.Tx) error {
+		h, err := s.Interlock.find(tx, call, id)
+		if err != nil {
+			return err
+		}
+		if came, err = call.Once(tx, func() (string, error) { return decision(tx, call, h) }); err == nil {
+			shown = s.Interlock.showTo(tx, viewerOf(rpc.From(ctx)), h)
+		}
+		return err
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case came == turnedDown:
+		return nil, rpc.ErrNotConfirmed
+	case came == tooLate && shown.Why == "":
+		return nil, rpc.Conflict("hold %s is %s", id, shown.Status)
+	case came == tooLate:
+		return nil, rpc.Conflict("hold %s is %s: %s", id, shown.Status, shown.Why)
+	}
+	return shown, nil
+}
+
+// ConfirmHold implements cellwardv1.HoldServiceServer. It is the only way to a Yes
+// but ResolveHold, and both take none but a person's.
+func (s *Service) ConfirmHold(ctx context.Context, req *cellwardv1.ConfirmHoldRequest) (*cellwardv1.Hold, error) {
+	if !rpc.From(ctx).InPerson() {
+		return nil, rpc.ErrNotConfirmed
+	}
+	il := s.Interlock
+	return s.decide(ctx, req.Id, func(tx *raftstore.Tx, call *rpc.Call, h *Hold) (string, error) {
+		switch {
+		case h.Status == Open:
+		case !h.concerns(call.Caller(), il.People.Masters(tx)):
+			return "", rpc.ErrNotConfirmed
+		case h.Status == Confirmed:
+			return decided, nil
+		default:
+			return tooLate, nil
+		}
+		if open, err := il.reweigh(tx, h); !open {
+			return tooLate, err
+		}
+		if taken, err := il.yes(tx, h, call.Caller(), req.Code); !taken {
+			return turnedDown, err
+		}
+		return decided, nil
+	})
+}
+
+// CancelHold implements cellwardv1.HoldServiceServer.
+func (s *Service) CancelHold(ctx context.Context, req *cellwardv1.CancelHoldRequest) (*cellwardv1.Hold, error) {
+	if len(req.Reason) > reasonBytes {
+		return nil, rpc.TooLarge("reason is %d bytes; it takes at most %d", len(req.Reason), reasonBytes)
+	}
+	il := s.Interlock
+	return s.decide(ctx, req.Id, func(tx *raftstore.Tx, call *rpc.Call, h *Hold) (string, error) {
+		var masters []string
+		if call.InPerson() || call.Governs() {
+			masters = il.People.Masters(tx)
+		}
+		switch {
+		case !il.current(tx, h).concerns(call.Caller(), masters):
+			return "", rpc.ErrNotConfirmed
+		case h.Status == Cancelled:
+			return decided, nil
+		case h.Status != Open:
+			return tooLate, nil
+		}
+		why := "cancelled by " + call.Caller()
+		if reason := rpc.Brief(req.Reason, reasonBytes); reason != "" {
+			why += ", who said “" + reason + "”"
+		}
+		return decided, il.close(tx, h, Cancelled, why, il.Desk.Self.Cell().Chain(call.Who()...))
+	})
+}
+
+// ResolveHold implements cellwardv1.HoldServiceServer.
+func (s *Service) ResolveHold(ctx context.Context, req *cellwardv1.ResolveHoldRequest) (*cellwardv1.Hold, error) {
+	if !rpc.From(ctx).InPerson() {
+		return nil, rpc.ErrNotConfirmed
+	}
+	if err := rpc.OneOf("outcome", req.Outcome, Ran, NotRun, Retry); err != nil {
+		return nil, err
+	}
+	il := s.Interlock
+	return s.decide(ctx, req.Id, func(tx *raftstore.Tx, call *rpc.Call, h *Hold) (string, error) {
+		switch {
+		case !il.mayResolve(tx, h, call.Caller()):
+			return "", rpc.ErrNotConfirmed
+		case h.Status == Resolved && h.Outcome == req.Outcome:
+			return decided, nil
+		case h.Status != Unknown:
+			return tooLate, nil
+		}
+		return decided, il.resolve(tx, h, call.Caller(), req.Outcome)
+	})
+}
+
+// SetWebhook implements cellwardv1.HoldServiceServer.
+func (s *Service) SetWebhook(ctx context.Context, req *cellwardv1.SetWebhookRequest) (*cellwardv1.Hold, error) {
+	return s.Herald.set.AtDoor(ctx, Given(Hook{strings.TrimSpace(req.Url), strings.TrimSpace(req.UrlEnv)}))
+}
+
+// GetWebhook implements cellwardv1.HoldServiceServer.
+func (s *Service) GetWebhook(ctx context.Context, _ *cellwardv1.GetWebhookRequest) (shown *cellwardv1.Webhook, err error) {
+	err = s.Interlock.Store.View(ctx, func(tx *raftstore.Tx) error {
+		w := webhook(tx)
+		shown = &cellwardv1.Webhook{Url: w.Url, UrlEnv: w.UrlEnv, Error: w.Error, Owed: int32(owed.Get(tx, ""))}
+		return nil
+	})
+	return shown, err
+}

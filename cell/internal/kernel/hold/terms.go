@@ -1,0 +1,143 @@
+package hold
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/did/token"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// Terms are what a change comes to, as the cell now stands. Each change has one
+// function that gives them, and every door to that change calls it.
+type Terms struct {
+	Class string
+	Words string      // what will run, for a person
+	Scope token.Scope // where; by default, the universe
+	Also  token.Scope // another level that it changes, whose rule applies too
+
+	// Act is shown in place of the kind, if given. If Binding changes while the
+	// hold is open, the hold is void.
+	Act, Binding string
+
+	// The act's own rule, which adds to those of its levels unless AboveLevels.
+	Approvers   []string
+	FourEyes    bool
+	AboveLevels bool
+
+	parts []Terms // of an act that Together made
+}
+
+// Together returns the terms of several changes that are made as one: the highest of
+// their classes, and all that each would need alone. The caller gives them their Words,
+// and a Scope, which then says only who can see the hold.
+func Together(parts ...Terms) Terms {
+	all := Terms{Class: Routine}
+	for _, part := range parts {
+		if Rung(part.Class) > Rung(all.Class) {
+			all.Class = part.Class
+		}
+		if part.Class != Routine {
+			all.parts = append(all.parts, part.each()...)
+		}
+	}
+	return all
+}
+
+func (t Terms) each() []Terms {
+	if len(t.parts) > 0 {
+		return t.parts
+	}
+	return []Terms{t}
+}
+
+// GraveIf returns the class of a change that is consequential unless it is grave.
+func GraveIf(grave bool) string {
+	if grave {
+		return Grave
+	}
+	return Consequential
+}
+
+// GraveSince returns terms that are grave, and say why, if any of the reasons is not empty.
+func (t Terms) GraveSince(reasons ...string) Terms {
+	reasons = slices.DeleteFunc(slices.Clone(reasons), func(why string) bool { return why == "" })
+	if len(reasons) > 0 {
+		t.Class = Grave
+		t.Words += " It is grave, since " + rpc.Series(reasons, "and") + "."
+	}
+	return t
+}
+
+// A Rule is what the levels on a path ask of an act there.
+type Rule struct {
+	Approvers [][]string // each level's, where it names any
+	FourEyes  bool
+	Life      time.Duration
+}
+
+// consent returns whose Yes one change takes, and how long it may wait for that.
+func (il *Interlock) consent(tx *raftstore.Tx, change Terms) (*Consent, time.Duration, error) {
+	scope := cmp.Or(change.Scope, il.Desk.Self.Cell().Scope)
+	var levels []token.Scope
+	if !change.AboveLevels {
+		levels = append(levels, scope)
+	}
+	if change.Also != "" && !change.Also.Contains(scope) {
+		levels = append(levels, change.Also)
+	}
+	c := &Consent{FourEyes: change.FourEyes}
+	var lives []time.Duration
+	for _, level := range levels {
+		rule, err := il.Rule(tx, level)
+		if err != nil {
+			return nil, 0, err
+		}
+		c.FourEyes = c.FourEyes || rule.FourEyes
+		c.require(rule.Approvers...)
+		lives = append(lives, rule.Life)
+	}
+	c.require(change.Approvers)
+	if len(lives) == 0 {
+		return c, DefaultLife, nil
+	}
+	return c, slices.Min(lives), nil
+}
+
+// require adds lists of people, of each of which one must say Yes.
+func (c *Consent) require(lists ...[]string) {
+	for _, names := range lists {
+		same := func(had *Approvers) bool { return slices.Equal(had.Names, names) }
+		if len(names) > 0 && !slices.ContainsFunc(c.Approvers, same) {
+			c.Approvers = append(c.Approvers, &Approvers{Names: names})
+		}
+	}
+}
+
+// bind gives a hold the rules that now apply to it, and returns how long they let it wait.
+func (il *Interlock) bind(tx *raftstore.Tx, h *Hold, terms Terms) (time.Duration, error) {
+	var all []*Consent
+	var lives []time.Duration
+	for _, change := range terms.each() {
+		c, life, err := il.consent(tx, change)
+		if err != nil {
+			return 0, err
+		}
+		lives = append(lives, life)
+		if !slices.ContainsFunc(all, func(had *Consent) bool { return proto.Equal(had, c) }) {
+			all = append(all, c)
+		}
+	}
+	h.Approvers, h.FourEyes, h.Further = all[0].Approvers, all[0].FourEyes, all[1:]
+
+	// Someone who has left neither says Yes nor can be waited for.
+	h.Yeses = slices.DeleteFunc(h.Yeses, func(person string) bool { return !il.People.Stands(tx, person) })
+	if !il.People.Stands(tx, h.Asker) {
+		h.InPerson = false
+	}
+	return slices.Min(lives), nil
+}

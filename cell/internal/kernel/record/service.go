@@ -1,0 +1,75 @@
+package record
+
+import (
+	"context"
+	"encoding/hex"
+	"errors"
+
+	"github.com/cellward/cellward/cell/internal/kernel/identity"
+	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// Service is the doors to the record.
+type Service struct {
+	cellwardv1.UnimplementedFactServiceServer
+	Store *raftstore.Store
+	Self  *identity.Keeper
+}
+
+// GetFact implements cellwardv1.FactServiceServer.
+func (s *Service) GetFact(ctx context.Context, req *cellwardv1.GetFactRequest) (fact *cellwardv1.Fact, err error) {
+	err = s.Store.View(ctx, func(tx *raftstore.Tx) error {
+		e, err := entries.Get(tx, raftstore.Num(req.Seq))
+		switch call := rpc.From(ctx); {
+		case errors.Is(err, raftstore.ErrNotFound) && call.Seat.Audience.Parent() == "":
+			return rpc.Missing("there is no fact %d; the record runs from 1 to %d", req.Seq, Size(tx))
+		case errors.Is(err, raftstore.ErrNotFound), err == nil && !call.Sees(e.Scope):
+			return rpc.Missing("there is no fact %d within this seat's scope", req.Seq)
+		}
+		fact = e.show()
+		return err
+	})
+	return fact, err
+}
+
+// ListFacts implements cellwardv1.FactServiceServer.
+func (s *Service) ListFacts(ctx context.Context, req *cellwardv1.ListFactsRequest) (*cellwardv1.ListFactsResponse, error) {
+	call, page := rpc.From(ctx), &cellwardv1.ListFactsResponse{}
+	return page, s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
+		page.Facts, page.NextPageToken, err = rpc.Page(req, func(after raftstore.Key, add func(raftstore.Key, *cellwardv1.Fact) bool) {
+			for e := range entries.Scan(tx, raftstore.Range{After: after, Reverse: req.NewestFirst}) {
+				if call.Sees(e.Scope) && !add(raftstore.Num(e.Seq), e.show()) {
+					return
+				}
+			}
+		})
+		return err
+	})
+}
+
+// GetCheckpoint implements cellwardv1.FactServiceServer.
+func (s *Service) GetCheckpoint(ctx context.Context, _ *cellwardv1.GetCheckpointRequest) (shown *cellwardv1.Checkpoint, err error) {
+	cell := s.Self.Cell()
+	err = s.Store.View(ctx, func(tx *raftstore.Tx) error {
+		c, err := Sign(tx, cell)
+		shown = &cellwardv1.Checkpoint{
+			Cell: cell.Name, Did: string(cell.Key.DID()), Epoch: c.Epoch,
+			Size: c.Size, Root: hex.EncodeToString(c.Root[:]), Signature: c.Signature,
+		}
+		return err
+	})
+	return shown, err
+}
+
+func (e *Entry) show() *cellwardv1.Fact {
+	if e == nil {
+		return nil
+	}
+	leaf, _ := e.leaf() // it was made once already, when the fact was appended
+	return &cellwardv1.Fact{
+		Seq: e.Seq, Kind: e.Kind, At: rpc.Time(e.At), Scope: e.Scope, Chain: e.Chain, Marker: e.Marker, Ref: e.Ref,
+		SubjectSha256: Hash(e.Subject), Subject: string(e.Subject), Leaf: string(leaf),
+	}
+}

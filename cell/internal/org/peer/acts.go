@@ -1,0 +1,103 @@
+package peer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/cellward/cellward/cell/internal/kernel/hold"
+	"github.com/cellward/cellward/cell/internal/kernel/record"
+	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/did"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// Acts are the changes to peers that hold for a Yes.
+type Acts struct{ add, remove, accept *hold.Deed[Given] }
+
+// NewActs defines them in an interlock.
+func NewActs(il *hold.Interlock, r *Router) *Acts {
+	deed := func(kind string, weigh func(*raftstore.Tx, Given) (string, error), run func(*raftstore.Tx, hold.Occasion, Given) error) *hold.Deed[Given] {
+		return hold.Deed[Given]{Kind: kind, Impact: r.impact, Run: run, Weigh: func(tx *raftstore.Tx, g Given) (hold.Terms, error) {
+			words, err := weigh(tx, g)
+			return hold.Terms{Class: hold.Consequential, Words: words}, err
+		}}.In(il)
+	}
+	return &Acts{deed("peer.add", r.weighAdd, add), deed("peer.remove", r.weighRemove, remove), deed("peer.accept", r.weighAccept, accept)}
+}
+
+func (r *Router) weighAdd(tx *raftstore.Tx, g Given) (string, error) {
+	if err := CheckConfig(r.Self.Cell().Name, g.Name, g.DID, g.Addresses); err != nil {
+		return "", rpc.Invalid("%v", err)
+	}
+	at := strings.Join(g.Addresses, ", ")
+	p, _ := peers.Get(tx, raftstore.Text(g.Name)) // any fault but a missing row is kept by the transaction
+	switch {
+	case p.GetDid() == "" && !p.GetRemoved():
+		return fmt.Sprintf("Take cell %s at %s as a peer, and trust %s.", g.Name, at, cmp.Or(g.DID, "the first key that answers there")), nil
+	case p.Removed:
+		return "", ErrBeingRemoved
+	case g.DID != "" && p.Did != g.DID:
+		return "", rpc.Conflict("peer %s is pinned to %s; to trust another key, accept it", p.Name, p.Did)
+	}
+	return fmt.Sprintf("Reach peer %s at %s from now on. Its key stays pinned.", g.Name, at), nil
+}
+
+func add(tx *raftstore.Tx, on hold.Occasion, g Given) error {
+	return errors.Join(g.Configure(tx, func() record.Cause { return on.Cause }),
+		on.Done(tx, "Cell %s is a peer. The seam comes up when each has added the other.", g.Name))
+}
+
+func (r *Router) weighRemove(tx *raftstore.Tx, g Given) (string, error) {
+	_, err := r.named(tx, g.Name)
+	return "Forget peer " + g.Name + " and its key. Asks that wait on it fail.", err
+}
+
+func remove(tx *raftstore.Tx, on hold.Occasion, g Given) error {
+	p, err := find(tx, g.Name)
+	if err != nil {
+		return err
+	}
+	p.Removed, p.State, p.Why = true, down, "it was removed"
+	p.revise(tx)
+	return errors.Join(on.Append(tx, "peer.removed", p.ref(), record.Subject{"did": p.Did}),
+		on.Done(tx, "Cell %s is no longer a peer. Asks that waited on it, and so fail: %d.", p.Name, awayCount.Get(tx, raftstore.Text(p.Name))))
+}
+
+func (r *Router) weighAccept(tx *raftstore.Tx, g Given) (string, error) {
+	if _, err := did.Parse(g.DID); err != nil {
+		return "", rpc.Invalid("did must be the key to trust, as that cell's own status shows it: %v", err)
+	}
+	_, err := r.named(tx, g.Name)
+	return "Trust peer " + g.Name + " as " + g.DID + ", and clear any alarm about its record.", err
+}
+
+func accept(tx *raftstore.Tx, on hold.Occasion, g Given) error {
+	p, err := find(tx, g.Name)
+	if err != nil {
+		return err
+	}
+	subject := record.Subject{"did": g.DID, "was": p.Did, "alarm": p.Alarm}
+	if p.Did != g.DID {
+		p.repin(g.DID)
+	} else if p.Alarm != "" {
+		p.Checkpoint = nil
+		p.Era++ // it may have lost asks along with its record
+	}
+	p.Alarm = ""
+	p.revise(tx)
+	return errors.Join(on.Append(tx, "peer.accepted", p.ref(), subject), on.Done(tx, "Cell %s is trusted as %s.", p.Name, p.Did))
+}
+
+func (r *Router) impact(tx *raftstore.Tx, g Given) ([]*hold.Touch, error) {
+	touches := []*hold.Touch{{Kind: "peer", Name: g.Name, Words: "is not a peer now"}}
+	if p, err := find(tx, g.Name); err == nil {
+		touches[0].Words = fmt.Sprintf("is now %s, as %s at %s", p.State, cmp.Or(p.Did, "no key yet"), strings.Join(p.Addresses, ", "))
+		touches = append(touches, &hold.Touch{Kind: "asks", Name: g.Name, Words: rpc.Count(awayCount.Get(tx, raftstore.Text(g.Name)), "ask") + " of this cell, not yet answered by it"})
+	}
+	for _, name := range r.Exposed(tx, g.Name) {
+		touches = append(touches, &hold.Touch{Kind: "body", Name: name, Words: "answers a peer of that name"})
+	}
+	return touches, nil
+}

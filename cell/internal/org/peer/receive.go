@@ -1,0 +1,124 @@
+package peer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/cellward/cellward/cell/internal/kernel/ask"
+	"github.com/cellward/cellward/cell/internal/kernel/record"
+	seamv1 "github.com/cellward/cellward/proto/cellward/seam/v1"
+	"github.com/cellward/cellward/raftstore"
+	"github.com/cellward/cellward/seam"
+)
+
+// An effect is what one message does to the cell.
+type effect func(tx *raftstore.Tx, from *Peer) error
+
+// receive commits a verified batch, whole or not at all. It runs on the leader.
+func (r *Router) receive(ctx context.Context, batch *DeliverRequest) (answer []byte, err error) {
+	var effects []effect
+	var witness *seamv1.Witness
+	for _, b := range batch.Messages {
+		// What cannot be read is passed over. To refuse it would block its lane for ever.
+		var m seamv1.Message
+		if proto.Unmarshal(b, &m) != nil {
+			r.Log.Warn("a peer sent a message that cannot be read", "peer", batch.Cell)
+		} else if w := m.GetWitness(); w != nil {
+			witness = w
+		} else if e := r.effectOf(batch.Cell, &m); e != nil {
+			effects = append(effects, e)
+		}
+	}
+	err = r.Store.Update(ctx, func(tx *raftstore.Tx) error {
+		// The node that verified the envelope may have been behind.
+		from, err := find(tx, batch.Cell)
+		if err != nil {
+			return err
+		}
+		if from.Did != batch.Did || from.Epoch > batch.Epoch || from.CutUntil != 0 {
+			return fmt.Errorf("peer %s has changed since its envelope was checked", from.Name)
+		}
+		if from.Epoch < batch.Epoch {
+			if err := r.raiseEpoch(tx, from, batch.Epoch); err != nil {
+				return err
+			}
+			peers.Put(tx, from)
+		}
+		for _, apply := range effects {
+			if err := apply(tx, from); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil || witness == nil {
+		return nil, err
+	}
+	// The update has just shown that this node leads, so its state is the latest.
+	err = r.Store.Peek(func(tx *raftstore.Tx) (err error) {
+		answer, err = testify(tx, r.Self.Cell(), witness)
+		return err
+	})
+	return answer, err
+}
+
+// effectOf returns nil for a message with no usable id, or of a later release.
+func (r *Router) effectOf(from string, m *seamv1.Message) effect {
+	usable := func(id string) bool { return id != "" && len(id) <= ask.LabelBytes }
+	switch {
+	case usable(m.GetAsk().GetId()):
+		return func(tx *raftstore.Tx, p *Peer) error { return r.takeAsk(tx, p, m.GetAsk()) }
+	case usable(m.GetStop().GetId()):
+		return func(tx *raftstore.Tx, p *Peer) error { return r.takeStop(tx, p, m.GetStop()) }
+	case usable(m.GetQuery().GetId()):
+		return func(tx *raftstore.Tx, p *Peer) error { return r.takeQuery(tx, p, m.GetQuery()) }
+	case usable(m.GetProgress().GetId()):
+		return func(tx *raftstore.Tx, p *Peer) error { return r.landProgress(tx, p, m.GetProgress()) }
+	case usable(m.GetReply().GetId()):
+		reply := checkReply(r.Self.Cell().Key.DID(), from, m.GetReply())
+		return func(tx *raftstore.Tx, p *Peer) error { return r.landReply(tx, p, reply) }
+	}
+	return nil
+}
+
+// raiseEpoch fences a peer's older copies. The caller stores p.
+func (r *Router) raiseEpoch(tx *raftstore.Tx, p *Peer, epoch uint64) error {
+	was := p.Epoch
+	if p.Epoch = epoch; was == 0 {
+		return nil
+	}
+	p.Era++
+	return record.Upkeep(tx, r.Self.Cell(), "peer.rebuilt", p.ref(), record.Subject{"epoch": epoch, "was": was})
+}
+
+// meet commits what our own dial proved about a peer.
+func (r *Router) meet(tx *raftstore.Tx, p *Peer, s seam.Sighting) error {
+	if p.Did != "" && p.Did != string(s.DID) || p.Epoch > s.Epoch {
+		return errors.New("the peer has changed since it was dialled")
+	}
+	if p.Did == "" {
+		p.Did = string(s.DID)
+		if err := record.Upkeep(tx, r.Self.Cell(), "peer.pinned", p.ref(), record.Subject{"did": p.Did}); err != nil {
+			return err
+		}
+	}
+	p.Advertised = s.Advertised
+	if p.Epoch < s.Epoch {
+		return r.raiseEpoch(tx, p, s.Epoch)
+	}
+	return nil
+}
+
+// noteRefusal records why an envelope was refused, which its sender is never told.
+func (r *Router) noteRefusal(tx *raftstore.Tx, refusal *ReportRequest) error {
+	if p, err := find(tx, refusal.Claimed); err == nil && refusal.Dialled && refusal.Cause == string(seam.OtherKey) {
+		p.OfferedDid = refusal.Did
+		peers.Put(tx, p)
+	}
+	return record.Upkeep(tx, r.Self.Cell(), "seam.refused", "seam", record.Subject{
+		"claimed": refusal.Claimed, "did": refusal.Did, "cause": refusal.Cause, "remote": refusal.Remote, "dialled": refusal.Dialled,
+	})
+}

@@ -1,0 +1,203 @@
+package people
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cellward/cellward/cell/internal/kernel/ask"
+	"github.com/cellward/cellward/cell/internal/kernel/hold"
+	"github.com/cellward/cellward/cell/internal/kernel/record"
+	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/did/token"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// Whoever enrols a person sees their authenticator, and so can be them. A master could
+// thus pass for two people, were it not that an enrolment waits for another master.
+// Until then the newcomer is no person of the cell, and has only a row here.
+var newcomers = raftstore.NewTable("newcomer", func(n *Newcomer) raftstore.Key { return raftstore.Text(n.Name) })
+
+type enrolment struct {
+	Person string      `json:"person"`
+	Scope  token.Scope `json:"scope"`
+	// The hash of the sealed secret, so that the Yes is for one authenticator alone.
+	Authenticator string `json:"authenticator"`
+}
+
+type firstEnrolment struct {
+	enrolment
+	By string `json:"by"`
+}
+
+func errSuperseded(name string) error {
+	return rpc.Conflict("a later enrolment of %s has taken this one's place", name)
+}
+
+func (k *Keeper) otherMasters(tx *raftstore.Tx, than string) []string {
+	return slices.DeleteFunc(k.il.People.Masters(tx), func(name string) bool { return name == than })
+}
+
+func (k *Keeper) admitDeed() *hold.Deed[firstEnrolment] {
+	return hold.Deed[firstEnrolment]{
+		Kind: "person.enrol",
+		Weigh: func(tx *raftstore.Tx, e firstEnrolment) (hold.Terms, error) {
+			n, _ := newcomers.Get(tx, raftstore.Text(e.Person)) // any fault but a missing row is kept by the transaction
+			switch {
+			case record.Hash(n.GetSealedSecret()) != e.Authenticator:
+				return hold.Terms{}, errSuperseded(e.Person)
+			case !lookUp(tx, e.By).governs():
+				return hold.Terms{}, rpc.Conflict("%s, who saw the authenticator, is no longer a master", e.By)
+			}
+			others := k.otherMasters(tx, e.By)
+			words := fmt.Sprintf("Enrol %s, at %s. Whoever has the authenticator that %s was shown will be %[1]s.",
+				e.Person, e.Scope, e.By)
+			return hold.Terms{
+				Class: hold.Consequential, Words: words,
+				AboveLevels: true, Approvers: others, FourEyes: len(others) > 0,
+			}, nil
+		},
+		Impact: func(_ *raftstore.Tx, e firstEnrolment) ([]*hold.Touch, error) {
+			words := "will read and ask at " + string(e.Scope) + ", and count as someone other than " + e.By
+			return []*hold.Touch{{Kind: "person", Name: e.Person, Words: words}}, nil
+		},
+		Run: func(tx *raftstore.Tx, on hold.Occasion, e firstEnrolment) error {
+			n, err := newcomers.Get(tx, raftstore.Text(e.Person))
+			if err != nil {
+				return err
+			}
+			if err := named(tx, e.Person).enrol(tx, on.Cause, e.Scope, n.SealedSecret); err != nil {
+				return err
+			}
+			return on.Done(tx, "%s is enrolled, and their authenticator works.", e.Person)
+		},
+	}.In(k.il)
+}
+
+func (k *Keeper) reenrolDeed() *hold.Deed[enrolment] {
+	return hold.Deed[enrolment]{
+		Kind: "person.reenrol",
+		Weigh: func(tx *raftstore.Tx, e enrolment) (hold.Terms, error) {
+			if record.Hash(lookUp(tx, e.Person).GetSealedNext()) != e.Authenticator {
+				return hold.Terms{}, errSuperseded(e.Person)
+			}
+			return grave("Give %s a new authenticator, at %s, and end their seats and tokens. Whoever has it will be %[1]s.",
+				e.Person, e.Scope), nil
+		},
+		Impact: func(tx *raftstore.Tx, e enrolment) ([]*hold.Touch, error) { return seatsOf(tx, e.Person), nil },
+		Run: func(tx *raftstore.Tx, on hold.Occasion, e enrolment) error {
+			p := lookUp(tx, e.Person)
+			if err := k.replace(tx, on.Cause, p, e.Scope, p.SealedNext); err != nil {
+				return err
+			}
+			return on.Done(tx, "The new authenticator of %s works, and the old one does not.", p.Name)
+		},
+	}.In(k.il)
+}
+
+// named returns the person with a name, or one who has yet to be enrolled.
+func named(tx *raftstore.Tx, name string) *Person {
+	return cmp.Or(lookUp(tx, name), &Person{Name: name, Role: person, Status: unenrolled})
+}
+
+// enrol gives a person an authenticator, in place of any that they had.
+func (p *Person) enrol(tx *raftstore.Tx, cause record.Cause, scope token.Scope, sealed []byte) error {
+	again := p.Status != unenrolled
+	if again {
+		endSeats(tx, p.Name)
+	}
+	if !p.stands() {
+		p.Role = person
+	}
+	if p.Role == person {
+		p.Scope = string(scope)
+	}
+	newcomers.Delete(tx, p.key())
+	persons.Put(tx, &Person{Name: p.Name, Role: p.Role, Scope: p.Scope, Status: enrolled, SealedSecret: sealed})
+	return cause.Append(tx, "person.enrolled", p.ref(), record.Subject{"role": p.Role, "scope": p.Scope, "again": again})
+}
+
+// replace enrols a person who may have had an authenticator. That ends any suspension.
+func (k *Keeper) replace(tx *raftstore.Tx, cause record.Cause, p *Person, scope token.Scope, sealed []byte) error {
+	if p.Status == suspended {
+		k.hooks.Back(tx, p.Name)
+	}
+	return p.enrol(tx, cause, scope, sealed)
+}
+
+// EnrollPerson implements cellwardv1.PersonServiceServer. No script may call it,
+// or it could enrol a person of its own and say Yes as them.
+func (k *Keeper) EnrollPerson(ctx context.Context, req *cellwardv1.EnrollPersonRequest) (shown *cellwardv1.Enrolment, err error) {
+	call, name := rpc.From(ctx), rpc.Name(req.Name)
+	if !call.InPerson() {
+		return nil, rpc.ErrNotConfirmed
+	}
+	if err := token.CheckName(name); err != nil {
+		return nil, rpc.Invalid("name: %v", err)
+	}
+	if name == Operator || ask.IsOffice(name) {
+		return nil, rpc.Invalid("the name %s is the kernel's own; choose another", name)
+	}
+	if req.Proof != "" {
+		proven := *call
+		if proven.Key, err = k.secret.Check(req.Proof, call.Began); err != nil {
+			return nil, rpc.ErrNotConfirmed
+		}
+		proven.Seat = nil // a proof works once, at whichever door
+		call = &proven
+	}
+	err = k.il.Store.Update(ctx, func(tx *raftstore.Tx) error {
+		_, err := call.Once(tx, func() (_ string, err error) {
+			shown, err = k.enroll(tx, rpc.From(ctx), name, req)
+			return "", err
+		})
+		if err == nil && shown == nil {
+			return errNotReplayed
+		}
+		return err
+	})
+	return shown, err
+}
+
+func (k *Keeper) enroll(tx *raftstore.Tx, call *rpc.Call, name string, req *cellwardv1.EnrollPersonRequest) (*cellwardv1.Enrolment, error) {
+	cell, p := k.il.Desk.Self.Cell(), named(tx, name)
+	// The secret opens every authenticator in a backup anyway. Without this, one of two
+	// masters who lost theirs could never be replaced, since that takes both.
+	if req.Proof != "" && !p.governs() {
+		return nil, rpc.ErrNotConfirmed
+	}
+	scope, err := k.il.Desk.Level(tx, cell.Scope, cmp.Or(req.Scope, p.Scope))
+	if err != nil {
+		return nil, err
+	}
+	if p.governs() && scope != cell.Scope {
+		return nil, rpc.Invalid("%s governs the whole cell, and cannot be confined to %s", name, scope)
+	}
+	uri, sealed, err := newAuthenticator(cell, name)
+	if err != nil {
+		return nil, err
+	}
+	shown := &cellwardv1.Enrolment{Name: name, OtpauthUri: uri}
+	direct := func(through ...string) record.Cause {
+		return record.Direct(tx, cell, append(call.Who(), through...), p.ref(), "enrol "+name)
+	}
+	e := enrolment{name, scope, record.Hash(sealed)}
+	var held *ask.Ask
+	switch {
+	case req.Proof != "":
+		err = k.replace(tx, direct("the cell's secret"), p, scope, sealed)
+	case p.Status != unenrolled:
+		p.SealedNext = sealed
+		persons.Put(tx, p)
+		held, err = k.reenrol.Begin(tx, call, e)
+	case len(k.otherMasters(tx, call.Caller())) > 0:
+		newcomers.Put(tx, &Newcomer{Name: name, SealedSecret: sealed})
+		held, err = k.admit.Begin(tx, call, firstEnrolment{e, call.Caller()})
+	default:
+		err = p.enrol(tx, direct(), scope, sealed)
+	}
+	shown.HoldId = held.GetHoldId()
+	return shown, err
+}

@@ -1,0 +1,112 @@
+// Package people keeps who is of a cell, their authenticators and their seats.
+package people
+
+import (
+	"github.com/cellward/cellward/cell/internal/kernel/hold"
+	"github.com/cellward/cellward/cell/internal/kernel/identity"
+	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/did/token"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// The roles. Owner is also the name of whoever holds the cell's secret.
+const (
+	Owner  = "owner"
+	master = "master"
+	person = "person"
+	script = "script" // of a token
+)
+
+// The statuses of a person.
+const (
+	unenrolled = "unenrolled"
+	enrolled   = "enrolled"
+	suspended  = "suspended"
+	left       = "left"
+	revoked    = "revoked"
+)
+
+// Operator begins the name of whoever starts a node, in a chain. No person can have it.
+const Operator = "operator"
+
+var (
+	persons  = raftstore.NewTable("person", (*Person).key)
+	byMaster = persons.Index("person.master", func(p *Person) raftstore.Key {
+		if !p.governs() {
+			return ""
+		}
+		return p.key()
+	})
+)
+
+func (p *Person) key() raftstore.Key { return raftstore.Text(p.Name) }
+func (p *Person) ref() string        { return "people/" + p.Name }
+
+// stands reports whether there is such a person, and they are still of the cell.
+func (p *Person) stands() bool {
+	return p != nil && (p.Status == enrolled || p.Status == unenrolled || p.Status == suspended)
+}
+
+func (p *Person) governs() bool { return p.stands() && p.Role != person }
+
+// lookUp returns nil if nobody ever had the name.
+func lookUp(tx *raftstore.Tx, name string) *Person {
+	p, _ := persons.Get(tx, raftstore.Text(name)) // any fault but a missing row is kept by the transaction
+	return p
+}
+
+// standing returns a person who is of the cell, or a 404.
+func standing(tx *raftstore.Tx, name string) (*Person, error) {
+	p := lookUp(tx, name)
+	if !p.stands() {
+		return nil, rpc.Missing("there is no person named %s in this cell", rpc.Quote(name))
+	}
+	return p, nil
+}
+
+// Found writes the owner of a new cell, who is its first master.
+func Found(tx *raftstore.Tx, universe token.Scope) {
+	persons.Put(tx, &Person{Name: Owner, Role: Owner, Scope: string(universe), Status: unenrolled})
+}
+
+// Seated returns the names of the cell's people by their levels.
+func Seated(tx *raftstore.Tx) map[token.Scope][]string {
+	byScope := make(map[token.Scope][]string)
+	for p := range persons.Scan(tx, raftstore.Range{}) {
+		if at := token.Scope(p.Scope); p.stands() {
+			byScope[at] = append(byScope[at], p.Name)
+		}
+	}
+	return byScope
+}
+
+// A Roll is the hold.People of a cell.
+type Roll struct{ Self *identity.Keeper }
+
+// Masters implements hold.People. It leaves out those who are suspended.
+func (Roll) Masters(tx *raftstore.Tx) (names []string) {
+	for p := range byMaster.Scan(tx, raftstore.Range{}) {
+		if p.Status != suspended {
+			names = append(names, p.Name)
+		}
+	}
+	return names
+}
+
+// Stands implements hold.People.
+func (Roll) Stands(tx *raftstore.Tx, name string) bool { return lookUp(tx, name).stands() }
+
+// CheckCode implements hold.People.
+func (r Roll) CheckCode(tx *raftstore.Tx, name, code string) (hold.Verdict, error) {
+	return checkSeatedCode(tx, r.Self.Cell(), lookUp(tx, name), code)
+}
+
+func (p *Person) show(tx *raftstore.Tx) *cellwardv1.Person {
+	shown := &cellwardv1.Person{Name: p.Name, Role: p.Role, Scope: p.Scope, Status: p.Status}
+	until := max(p.AtLogin.GetLockedUntil(), strangers(tx).Guesses.LockedUntil)
+	if p.Status == enrolled && until > tx.Now().UnixNano() {
+		shown.LockedUntil = rpc.Time(until)
+	}
+	return shown
+}
