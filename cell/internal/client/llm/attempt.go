@@ -7,25 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
 	"time"
+
+	"github.com/cellward/cellward/cell/internal/client/web"
 )
 
-// client reaches only the host that was configured: it takes no proxy from the
-// environment, and follows no redirect, which could carry the key elsewhere.
-var client = &http.Client{
-	Transport: &http.Transport{
-		DialContext:         (&net.Dialer{Timeout: dialTimeout}).DialContext,
-		TLSHandshakeTimeout: dialTimeout,
-		ForceAttemptHTTP2:   true,
-		MaxIdleConnsPerHost: 16,
-		IdleConnTimeout:     30 * time.Second,
-	},
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-}
+var client = web.Client(web.Pooled, 0)
 
 var errSilent = errors.New("went silent")
 

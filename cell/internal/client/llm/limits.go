@@ -23,7 +23,6 @@ const (
 	anthropicMaxTokens = 4096 // that API has no default
 	bytesPerToken      = 4    // for estimates
 
-	dialTimeout = 10 * time.Second
 )
 
 // patience is how long a call waits. Tests have less of it.

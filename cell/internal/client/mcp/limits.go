@@ -21,7 +21,6 @@ const (
 
 	openTimeout = 2 * time.Minute // npx may have a package to fetch
 	listTimeout = 30 * time.Second
-	dialTimeout = 10 * time.Second
 	grace       = 500 * time.Millisecond // for each step of closing
 )
 

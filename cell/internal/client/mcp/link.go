@@ -56,7 +56,7 @@ func Open(ctx context.Context, spec Spec) (*Link, error) {
 	case (len(spec.Command) == 0) == (spec.URL == ""):
 		err = errors.New("an MCP server needs either a command or a URL")
 	case spec.URL != "":
-		l.wire, err = newWeb(spec)
+		l.wire, err = newHTTPWire(spec)
 	default:
 		l.wire, err = newStdio(spec, l.secrets)
 	}

@@ -11,6 +11,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/cellward/cellward/cell/internal/client/web"
 )
 
 const (
@@ -19,12 +21,7 @@ const (
 	timeout     = 10 * time.Second // for each of the two requests
 )
 
-// client takes no proxy from the environment and follows no redirect.
-var client = &http.Client{
-	Transport:     &http.Transport{DisableKeepAlives: true},
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	Timeout:       timeout,
-}
+var client = web.Client(web.Fresh, timeout)
 
 // get keeps the URL out of its errors, since it may hold a key.
 func get(ctx context.Context, address, usualPath string, query url.Values, into any) error {

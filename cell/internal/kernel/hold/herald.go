@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cellward/cellward/cell/internal/client/secrets"
+	"github.com/cellward/cellward/cell/internal/client/web"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/did/canon"
 	"github.com/cellward/cellward/raftstore"
@@ -32,11 +33,8 @@ type Herald struct {
 // NewHerald returns the herald of an interlock.
 func NewHerald(il *Interlock) *Herald {
 	return &Herald{
-		il: il,
-		client: &http.Client{
-			Timeout: webhookTimeout, Transport: &http.Transport{IdleConnTimeout: time.Minute, MaxIdleConnsPerHost: webhookCalls},
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		},
+		il:     il,
+		client: web.Client(web.Pooled, webhookTimeout),
 		set: Deed[Hook]{
 			Kind: "webhook.set",
 			Weigh: func(_ *raftstore.Tx, k Hook) (Terms, error) {
@@ -55,7 +53,6 @@ func NewHerald(il *Interlock) *Herald {
 
 // LoopTell sends the notices as they fall due. It runs on the leader.
 func (d *Herald) LoopTell(ctx context.Context) error {
-	defer d.client.CloseIdleConnections()
 	for {
 		// It looks from the start each time: a notice that was not yet committed at
 		// the last look may be due earlier than a retry that was.

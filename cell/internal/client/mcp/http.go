@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
@@ -13,54 +12,43 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/cellward/cellward/cell/internal/client/web"
 )
 
-// transport takes no proxy from the environment, and gives each request a new
-// HTTP/1 connection. net/http sends a request again only on a connection that it
-// has reused; and a server that is gone then fails the dial, which proves that
-// nothing was sent, where a stale connection would leave that unknown.
-var transport = &http.Transport{
-	DialContext:         (&net.Dialer{Timeout: dialTimeout}).DialContext,
-	TLSHandshakeTimeout: dialTimeout,
-	DisableKeepAlives:   true,
-}
-
-// web is the wire to a streamable HTTP server: the SDK's, over a RoundTripper of ours.
-type web struct {
+// httpWire is the wire to a streamable HTTP server: the SDK's, over a RoundTripper of ours.
+type httpWire struct {
 	sdk.StreamableClientTransport
 	headers map[string]string
 	life    context.Context
 	end     context.CancelFunc
 }
 
-func newWeb(spec Spec) (*web, error) {
+func newHTTPWire(spec Spec) (*httpWire, error) {
 	u, err := url.Parse(strings.TrimSpace(spec.URL))
 	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("an MCP server's URL should look like http://127.0.0.1:9000/mcp")
 	}
-	w := &web{headers: spec.Headers}
+	w := &httpWire{headers: spec.Headers}
 	w.life, w.end = context.WithCancel(context.Background())
 	w.StreamableClientTransport = sdk.StreamableClientTransport{
 		Endpoint:     u.String(),
 		MaxEventSize: maxMessage,
-		HTTPClient: &http.Client{
-			Transport:     w,
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		},
+		HTTPClient:   web.Client(w, 0),
 	}
 	return w, nil
 }
 
-func (w *web) hangUp() { w.end() }
+func (w *httpWire) hangUp() { w.end() }
 
-func (w *web) explain(err error) string {
+func (w *httpWire) explain(err error) string {
 	if u, ok := errors.AsType[*url.Error](err); ok {
 		err = u.Err
 	}
 	return plainly(err)
 }
 
-func (w *web) RoundTrip(req *http.Request) (*http.Response, error) {
+func (w *httpWire) RoundTrip(req *http.Request) (*http.Response, error) {
 	if w.life.Err() != nil {
 		return nil, errClosed
 	}
@@ -75,7 +63,7 @@ func (w *web) RoundTrip(req *http.Request) (*http.Response, error) {
 	for name, value := range w.headers {
 		req.Header.Set(name, strings.TrimSpace(value))
 	}
-	resp, err := transport.RoundTrip(req)
+	resp, err := web.Fresh.RoundTrip(req)
 	if err != nil {
 		release()
 		return nil, err

@@ -1,0 +1,53 @@
+// Package web is the one way in which a cell makes an HTTP request.
+//
+// A request reaches only the host that was configured. No proxy is taken from the
+// environment, and no redirect is followed, since that could carry a key elsewhere.
+package web
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"time"
+)
+
+const (
+	connectTimeout = 10 * time.Second // for the dial, and again for TLS
+	idleTimeout    = 30 * time.Second
+	idlePerHost    = 16
+)
+
+// Dial opens each connection. A test may replace it before the first request.
+var Dial = (&net.Dialer{Timeout: connectTimeout}).DialContext
+
+var (
+	// Pooled reuses its connections. net/http may send a request again on one that has gone stale.
+	Pooled = newTransport(true)
+
+	// Fresh gives each request a new HTTP/1 connection, so none is ever sent twice. A server that is
+	// gone fails the dial, which proves that nothing was sent, where a stale connection would leave that unknown.
+	Fresh = newTransport(false)
+)
+
+func newTransport(reuse bool) *http.Transport {
+	return &http.Transport{
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			return Dial(ctx, network, address)
+		},
+		TLSHandshakeTimeout: connectTimeout,
+		DisableKeepAlives:   !reuse,
+		ForceAttemptHTTP2:   reuse,
+		MaxIdleConnsPerHost: idlePerHost,
+		IdleConnTimeout:     idleTimeout,
+	}
+}
+
+// Client returns a client that sends by way of a transport, which is Pooled or Fresh or wraps one.
+// The timeout is for a whole exchange, and zero is none.
+func Client(by http.RoundTripper, timeout time.Duration) *http.Client {
+	return &http.Client{
+		Transport:     by,
+		Timeout:       timeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
