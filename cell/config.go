@@ -51,6 +51,8 @@ type Config struct {
 	DiskSpace func(dir string) (used, free uint64, err error)
 
 	Logger *slog.Logger
+
+	memory *Memory // stands in for Dir, if set
 }
 
 // A Peer is another cell, as an operator names it.
@@ -100,6 +102,15 @@ func (cfg Config) secretPath() string {
 		return cfg.SecretFile
 	}
 	return filepath.Join(cfg.Dir, SecretFile)
+}
+
+// keepSeat puts the owner's seat where the operator will find it.
+func (cfg Config) keepSeat(token string) error {
+	if cfg.memory != nil {
+		cfg.memory.seat.Store(&token)
+		return nil
+	}
+	return writePrivate(filepath.Join(cfg.Dir, SeatFile), []byte(token+"\n"), true)
 }
 
 // ownFiles may lie in a directory that holds no node yet.

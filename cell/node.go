@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -126,9 +125,7 @@ func (n *Node) wire(cfg Config) {
 	n.copies = &record.Copies{Store: n.store, Self: n.self, Forward: cluster.New(n.store, n.self, "copies")}
 	n.house = &node.House{
 		Store: n.store, Self: n.self, Name: cfg.Cell, Node: cfg.Node, Manifest: cfg.Manifest.parsed(), Secret: n.secret, Log: n.log,
-		KeepSeat: func(token string) error {
-			return writePrivate(filepath.Join(cfg.Dir, SeatFile), []byte(token+"\n"), true)
-		},
+		KeepSeat: cfg.keepSeat,
 	}
 	n.wireKernel(cfg)
 

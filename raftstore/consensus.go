@@ -179,6 +179,9 @@ func (s *Store) replicating(term uint64, follower raft.ServerAddress) bool {
 
 // servers returns the latest membership that this node has seen in its log.
 func (s *Store) servers() []raft.Server {
+	if s.memory != nil {
+		return []raft.Server{{ID: raft.ServerID(s.ID()), Address: joinAddress(s.ID(), s.cfg.Advertise)}}
+	}
 	if r := s.raft.Load(); r != nil {
 		return r.GetConfiguration().Configuration().Servers
 	}

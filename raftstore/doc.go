@@ -9,4 +9,6 @@
 // [Store.Update] and [Store.View] are linearizable and work on the leader
 // alone. [Store.Peek] reads what this node has applied, on any node. Data is
 // reached through [Table], [Index], [Counter] and [Queue].
+//
+// For tests, a [Memory] opens the same Store with no disk, port or Raft.
 package raftstore

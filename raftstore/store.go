@@ -92,6 +92,7 @@ type Store struct {
 	snapshots *snapshots
 	port      *port
 	raft      atomic.Pointer[raft.Raft] // nil until the node is a member
+	memory    *Memory                   // if set, the store has no lock, log, snapshots or Raft
 
 	id       atomic.Pointer[identity]
 	joining  sync.Mutex // held while founding or joining changes id
@@ -111,14 +112,7 @@ type Store struct {
 // cfg.Join, or is told to found one. The listener is closed if Open fails.
 func Open(cfg Config) (_ *Store, err error) {
 	cfg = cfg.withDefaults()
-	s := &Store{cfg: cfg, quiet: newQuietLog(cfg.Logger), run: newID(), joined: make(chan struct{}), diskFailed: make(chan struct{})}
-	s.ctx, s.stop = context.WithCancelCause(context.Background())
-	s.close = sync.OnceValue(s.shutDown)
-	s.watches.byTopic = make(map[Topic][]*Watch)
-	s.growth.due = make(chan struct{}, 1)
-	s.stall.changed = make(chan struct{}, 1)
-	s.changing = semaphore.NewWeighted(1)
-	s.leadership.publish("", nil)
+	s := newStore(cfg)
 	tlsConfig, err := clusterTLS(cfg.Key, cfg.Node)
 	s.port = newPort(cfg.Listener, tlsConfig, cfg.dial, s.card)
 	if err == nil {
@@ -139,6 +133,22 @@ func Open(cfg Config) (_ *Store, err error) {
 		s.loops.Go(func() { loop(s.ctx) })
 	}
 	return s, nil
+}
+
+// newStore returns a store that has no port and no state yet.
+func newStore(cfg Config) *Store {
+	s := &Store{
+		cfg: cfg, quiet: newQuietLog(cfg.Logger), run: newID(),
+		joined: make(chan struct{}), diskFailed: make(chan struct{}),
+	}
+	s.ctx, s.stop = context.WithCancelCause(context.Background())
+	s.close = sync.OnceValue(s.shutDown)
+	s.watches.byTopic = make(map[Topic][]*Watch)
+	s.growth.due = make(chan struct{}, 1)
+	s.stall.changed = make(chan struct{}, 1)
+	s.changing = semaphore.NewWeighted(1)
+	s.leadership.publish("", nil)
+	return s
 }
 
 // openDir makes every check that can refuse the directory before it writes there.

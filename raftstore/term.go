@@ -41,8 +41,13 @@ type pack struct {
 	committed chan struct{} // closed only if the entry was accepted
 }
 
+// A proposer commits entries and has the state apply them, in order. It is Raft, or a [Memory]'s stand-in.
+type proposer interface {
+	Apply(entry []byte, timeout time.Duration) raft.ApplyFuture
+}
+
 // beginTerm starts leading. Every entry of earlier terms must have been applied.
-func beginTerm(ctx context.Context, number uint64, r *raft.Raft, st *state) *term {
+func beginTerm(ctx context.Context, number uint64, r proposer, st *state) *term {
 	h := st.head()
 	t := &term{
 		number:   number,
@@ -170,7 +175,7 @@ type proposal struct {
 }
 
 // loopPropose seals the open pack whenever there is room in flight.
-func (t *term) loopPropose(r *raft.Raft, accepted uint64) {
+func (t *term) loopPropose(r proposer, accepted uint64) {
 	room := make(chan struct{}, entriesInFlight)
 	proposals := make(chan proposal, entriesInFlight)
 	defer close(t.proposed)

@@ -41,6 +41,7 @@ func (s *Store) View(ctx context.Context, fn func(*Tx) error) error {
 // consistent and committed, but it may be behind the leader's. On the leader it
 // holds every update that this node has acknowledged.
 func (s *Store) Peek(fn func(*Tx) error) error {
+	s.memory.awaitThaw()
 	sc, err := s.state.scene()
 	if err != nil {
 		return err

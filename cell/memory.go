@@ -1,0 +1,58 @@
+package cell
+
+import (
+	"cmp"
+	"log/slog"
+	"sync/atomic"
+
+	"github.com/cellward/cellward/did"
+	"github.com/cellward/cellward/raftstore"
+	"github.com/cellward/cellward/seam"
+)
+
+// A Memory stands in for the directory of a cell of one node, in tests. That node has the whole kernel,
+// but no file and no socket, so it can run in a bubble of testing/synctest. It reaches no peer.
+type Memory struct {
+	secret did.Secret
+	store  *raftstore.Memory
+	seat   atomic.Pointer[string]
+}
+
+// NewMemory returns the Memory of a cell that has yet to be founded.
+func NewMemory() *Memory { return &Memory{secret: did.NewSecret(), store: raftstore.NewMemory()} }
+
+// Open starts the node: the first time it founds the cell, and after a Close it carries on.
+// The files and addresses in cfg are not used.
+func (m *Memory) Open(cfg Config) (*Node, error) {
+	if err := cfg.Check(); err != nil {
+		return nil, err
+	}
+	cfg.memory = m
+	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
+	if cfg.DiskSpace == nil {
+		cfg.DiskSpace = func(string) (used, free uint64, err error) { return 0, 1 << 40, nil }
+	}
+	store, err := m.store.Open(raftstore.Config{
+		Cell: cfg.Cell, Node: cfg.Node, Labels: cfg.labels(), Logger: cfg.Logger, At: cfg.At,
+	})
+	if err != nil {
+		return nil, err
+	}
+	n := &Node{log: cfg.Logger, secret: m.secret, store: store, host: seam.Unbound()}
+	n.wire(cfg)
+	return n, nil
+}
+
+// Secret returns the cell's secret.
+func (m *Memory) Secret() did.Secret { return m.secret }
+
+// Seat returns the owner's first seat, or "" until the node has been ready.
+func (m *Memory) Seat() string {
+	if seat := m.seat.Load(); seat != nil {
+		return *seat
+	}
+	return ""
+}
+
+// Freeze holds the node still until thaw is called, so that a fake clock can be set far forward at no cost.
+func (m *Memory) Freeze() (thaw func()) { return m.store.Freeze() }
