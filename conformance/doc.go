@@ -1,3 +1,3 @@
-// Package conformance holds the tests of whole cells, through their doors and
-// their seam, and of the rules that the source tree keeps. It has no code of its own.
+// Package conformance tests the rules that the source tree keeps. The packages beneath it test whole
+// cells, one package for each promise: doors, law, agents, seam and ops. They share package harness.
 package conformance

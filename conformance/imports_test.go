@@ -44,6 +44,7 @@ func forbidden(from, to string) string {
 	case strings.HasPrefix(from, "cell/internal/") && strings.HasPrefix(to, "cell/internal/") && groupOf(to) > groupOf(from):
 		return "a group reaches a later one only through what modules give"
 	case (top(from) == "cmd" || from == "conformance/standins") && to == "conformance/scripted": // They run its servers.
+	case from == "conformance/harness": // It runs whole cells, for tests alone.
 	case top(from) != top(to) && !slices.Contains(mayImport[top(from)], top(to)):
 		return "imports run one way: cmd to gateway and cell, cell to raftstore and seam"
 	}
@@ -52,7 +53,7 @@ func forbidden(from, to string) string {
 
 func TestImportsRunOneWay(t *testing.T) {
 	checked := 0
-	check(t, filepath.WalkDir("..", func(path string, d fs.DirEntry, err error) error {
+	err := filepath.WalkDir("..", func(path string, d fs.DirEntry, err error) error {
 		if err == nil && d.IsDir() && path != ".." && (strings.HasPrefix(d.Name(), ".") || d.Name() == "testdata") {
 			return filepath.SkipDir
 		}
@@ -62,8 +63,12 @@ func TestImportsRunOneWay(t *testing.T) {
 		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 			return err
 		}
-		from := filepath.ToSlash(must(filepath.Rel("..", filepath.Dir(path))))
-		for _, spec := range must(parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly)).Imports {
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly)
+		if err != nil {
+			return err
+		}
+		from := strings.TrimPrefix(filepath.ToSlash(filepath.Dir(path)), "../")
+		for _, spec := range file.Imports {
 			if to, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module); ours {
 				if checked++; forbidden(from, to) != "" {
 					t.Errorf("%s may not import %s: %s", path, to, forbidden(from, to))
@@ -71,7 +76,10 @@ func TestImportsRunOneWay(t *testing.T) {
 			}
 		}
 		return nil
-	}))
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
 	if checked < 100 || forbidden("cell/internal/kernel/ask", "cell/internal/agent/body") == "" || forbidden("gateway", "cell") == "" {
 		t.Fatalf("the rule is not biting: %d imports were checked", checked)
 	}

@@ -14,4 +14,4 @@ go -C "$work" build -o "$work/release" ./cmd/cellward
 sed -i.was 's/longestHold  = 30 /longestHold  = 36500 /' "$work/cell/internal/level/level.go"
 go -C "$work" build -o "$work/long-holds" ./cmd/cellward
 
-go test ./conformance -count 1 -run '^TestWhatTheReleaseWroteOpensWhole$' -remake-released "$work"
+go test ./conformance/ops -count 1 -run '^TestWhatTheReleaseWroteOpensWhole$' -remake-released "$work"

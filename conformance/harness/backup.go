@@ -1,0 +1,27 @@
+package harness
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/cellward/cellward/cell"
+)
+
+func (c *Cell) TakeBackup() (file string) {
+	file = filepath.Join(c.T.TempDir(), "backup")
+	Check(c.T, os.WriteFile(file, []byte(c.Nodes[len(c.Nodes)-1].Expect(200, "", "GET /v1/backup", "").Body), 0o600))
+	return file
+}
+
+// Restore deletes every directory of the cell, and brings it back as one node.
+func (c *Cell) Restore(file string) {
+	c.Stop()
+	for _, n := range c.Nodes {
+		Check(c.T, os.RemoveAll(n.Config.Dir))
+	}
+	c.Nodes = c.Nodes[:1]
+	_, err := cell.Restore(file, c.Nodes[0].Config.Dir, c.SecretFile)
+	Check(c.T, err)
+	c.Nodes[0].Open()
+	c.TakeSeat()
+}

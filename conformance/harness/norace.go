@@ -1,0 +1,5 @@
+//go:build !race
+
+package harness
+
+const testsPerCore = 4
