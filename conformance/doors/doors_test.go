@@ -36,6 +36,12 @@ func dialGRPC(n *harness.Node) *grpc.ClientConn {
 	return conn
 }
 
+// settledFacts counts a cell's facts once it has those of its nodes, which follow just after each is ready.
+func settledFacts(c *harness.Cell) int {
+	harness.Eventually(c.T, "every node is on the record", func() bool { return len(c.Facts("node.joined")) == len(c.Nodes) })
+	return len(c.Facts(""))
+}
+
 func TestEveryDoorThatIsNotOpenRefusesTheUnseated(t *testing.T) {
 	t.Parallel()
 	c, other := harness.NewCell(t, 3), harness.NewCell(t, 1)
@@ -43,7 +49,10 @@ func TestEveryDoorThatIsNotOpenRefusesTheUnseated(t *testing.T) {
 	harness.Must(c.RevokeSeat(t.Context(), &cellwardv1.RevokeSeatRequest{Id: revoked.Id}))
 	seats := []string{"", "Bearer ", "Bearer nonsense", "Basic " + c.Seat, c.Seat, "Bearer " + c.Seat[:len(c.Seat)-2], "Bearer " + other.Seat, "Bearer " + revoked.Token}
 	leader, followers := c.Roles()
-	before, closed := len(c.Facts("")), 0
+	// Security would report so many refusals within seconds, and its report is a fact.
+	owner := c.EnrolledOwner()
+	owner.Yes(owner.Held("stop intention security"), owner.App.Code(), "confirmed")
+	before, closed := settledFacts(c), 0
 
 	for _, n := range []*harness.Node{leader, followers[0]} {
 		conn := dialGRPC(n)
@@ -116,7 +125,7 @@ func TestBadRequestsAreNamedAndStoreNothing(t *testing.T) {
 	t.Parallel()
 	c := harness.NewCell(t, 3)
 	done := c.AskAndWait("echo, hi")
-	before := len(c.Facts(""))
+	before := settledFacts(c)
 	_, followers := c.Roles()
 	n := followers[0]
 	for _, bad := range []struct {
