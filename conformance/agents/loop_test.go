@@ -253,7 +253,7 @@ func TestABodyAsksAnotherAndCannotSayTheKernelsWords(t *testing.T) {
 	one.Found()
 	two.Found()
 	call := func(body, text string) string {
-		return "call ask " + harness.JsonOf(harness.Fields{"body": body, "text": text})
+		return "call ask " + harness.JSONOf(harness.Fields{"body": body, "text": text})
 	}
 	one.WantEnd(one.File("clerk, "+call("echo", "here")+"\n"+call("echo@two", "there")), "replied", "done | here | there")
 

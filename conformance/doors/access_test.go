@@ -343,7 +343,7 @@ func TestEveryDoorGivesEveryCallerWhatTheDocsSay(t *testing.T) {
 			want, n := harness.Must(strconv.Atoi(row[1+j])), k.as.Node
 			if line == "GET /v1/feed" && want == 200 {
 				n.Feed(k.as.Headers()...)
-			} else if a := n.Rest(line, harness.JsonOf(k.body), k.as.Headers()...); a.Status != want {
+			} else if a := n.Rest(line, harness.JSONOf(k.body), k.as.Headers()...); a.Status != want {
 				t.Errorf("%s as %s: got %.200s, and the table says %d", row[0], name, a, want)
 			} else if words := map[int]string{401: "not seated", 403: "not confirmed"}[want]; words != "" && a.Text("error") != words {
 				t.Errorf("%s as %s: got %s", row[0], name, a)

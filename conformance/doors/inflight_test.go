@@ -179,7 +179,7 @@ func TestRequestsThatNeverFinishHoldOnlyTheirCallersShare(t *testing.T) {
 		stuck = append(stuck, beginREST(t, n.HTTP, "POST /v1/asks", script.Seat, 1<<20, 20_000))
 	}
 	scriptGets := func(status int) bool {
-		return n.Rest("POST /v1/asks:read", harness.JsonOf(large), script.Headers()...).Status == status
+		return n.Rest("POST /v1/asks:read", harness.JSONOf(large), script.Headers()...).Status == status
 	}
 	harness.Eventually(t, "the token has used its share", func() bool {
 		stuck = append(stuck, beginREST(t, n.HTTP, "POST /v1/asks", script.Seat, 1<<20, 20_000))

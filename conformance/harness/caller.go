@@ -36,7 +36,7 @@ func Decode[M any, P interface {
 	return m
 }
 
-func JsonOf(body Fields) string {
+func JSONOf(body Fields) string {
 	if body == nil {
 		return ""
 	}
@@ -66,7 +66,7 @@ func (w *Caller) Headers(more ...string) []string {
 func (w *Caller) Expect(status int, words, line string, body Fields, headers ...string) Answer {
 	t := w.Node.Cell.T
 	t.Helper()
-	a := w.Node.Expect(status, words, line, JsonOf(body), w.Headers(headers...)...)
+	a := w.Node.Expect(status, words, line, JSONOf(body), w.Headers(headers...)...)
 	if a.Status != status {
 		t.Fatalf("that was %s's call", w.Name)
 	}

@@ -22,7 +22,7 @@ cases:
 `
 
 func Call(tool string, arguments Fields) scripted.Reply {
-	return scripted.Reply{Calls: []scripted.Call{{Tool: tool, Arguments: JsonOf(arguments)}}}
+	return scripted.Reply{Calls: []scripted.Call{{Tool: tool, Arguments: JSONOf(arguments)}}}
 }
 
 // Staffed is a model that plays the Studio's staff, and agents by their prompts.

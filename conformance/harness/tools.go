@@ -11,10 +11,10 @@ import (
 )
 
 func AskBody(body, text string) string {
-	return "call ask " + JsonOf(Fields{"body": body, "text": text})
+	return "call ask " + JSONOf(Fields{"body": body, "text": text})
 }
 
-func CallTo(tool string, arguments Fields) string { return "call " + tool + " " + JsonOf(arguments) }
+func CallTo(tool string, arguments Fields) string { return "call " + tool + " " + JSONOf(arguments) }
 
 func BankWithBalance(bytes int) *scripted.MCP {
 	balance := strings.Repeat("9", bytes)

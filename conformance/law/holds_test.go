@@ -216,7 +216,7 @@ func TestAHoldOutlivesEveryNodeAndItsYesAndItsCodeCountOnce(t *testing.T) {
 
 	// Each call goes to two nodes at once, as the leader is lost, and is made until it is answered.
 	leader, followers := c.Roles()
-	code, statuses := harness.JsonOf(harness.Fields{"code": owner.App.Code()}), make([]int, 2)
+	code, statuses := harness.JSONOf(harness.Fields{"code": owner.App.Code()}), make([]int, 2)
 	var calls sync.WaitGroup
 	for i, n := range followers {
 		until := func(line, body string) (status int) {

@@ -16,7 +16,7 @@ const largeHolds = 70
 
 // newLargeHolds returns a cell whose clerk has that many open holds, of 250 KB each.
 func newLargeHolds(t *testing.T) *harness.AgentCell {
-	payment := scripted.Call{Tool: "bank/pay", Arguments: harness.JsonOf(harness.Fields{"to": strings.Repeat("x", 250_000)})}
+	payment := scripted.Call{Tool: "bank/pay", Arguments: harness.JSONOf(harness.Fields{"to": strings.Repeat("x", 250_000)})}
 	c := harness.NewAgentCell(t, 1, harness.Always(func(scripted.Request) []scripted.Call { return []scripted.Call{payment} }), "")
 	for range largeHolds {
 		c.File("clerk, pay")

@@ -73,7 +73,7 @@ func (r *released) plan(t *testing.T) (one, two *harness.Cell) {
 	}
 	mind := harness.Fields{"name": "local", "url": harness.Serve(t, scripted.NewModel(harness.Obey)), "model": "scripted"}
 	mind["usd_per_mtok_in"] = 1
-	one.Nodes[0].Config.Manifest = harness.Must(cell.ParseManifest([]byte(harness.JsonOf(harness.Fields{"minds": harness.List(mind)}))))
+	one.Nodes[0].Config.Manifest = harness.Must(cell.ParseManifest([]byte(harness.JSONOf(harness.Fields{"minds": harness.List(mind)}))))
 	return one, two
 }
 

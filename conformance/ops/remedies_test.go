@@ -18,7 +18,7 @@ import (
 func planWeather(t *testing.T, size int) (*harness.Cell, scripted.Process) {
 	server, c := scripted.Process(t.TempDir()), harness.PlanCell(t, "one", size)
 	for _, n := range c.Nodes {
-		n.Config.Manifest = harness.Must(cell.ParseManifest([]byte(harness.JsonOf(harness.Fields{"mcp_servers": harness.List(harness.Fields{"name": "weather", "command": server.Command()})}))))
+		n.Config.Manifest = harness.Must(cell.ParseManifest([]byte(harness.JSONOf(harness.Fields{"mcp_servers": harness.List(harness.Fields{"name": "weather", "command": server.Command()})}))))
 	}
 	return c, server
 }

@@ -132,7 +132,7 @@ func TestAStrangerCannotKeepOtherBodiesFromJoining(t *testing.T) {
 	dialer := &net.Dialer{LocalAddr: &net.TCPAddr{IP: net.ParseIP(elsewhere)}}
 	from := &http.Client{Transport: &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true}}
 	scout := c.OutsideBody("scout")
-	response, err := from.Do(followers[0].Request(harness.JoinDoor, harness.JsonOf(scout.Proof())))
+	response, err := from.Do(followers[0].Request(harness.JoinDoor, harness.JSONOf(scout.Proof())))
 	harness.Check(t, err)
 	harness.Check(t, response.Body.Close())
 	harness.WantCount(t, "the status of the newcomer's call", response.StatusCode, 200)

@@ -62,7 +62,7 @@ func TestAllowancesChangeOnTheSameTermsAtTheDoorAndInAManifest(t *testing.T) {
 		{harness.Fields{"asks_per_root": 1, "peer_usd_per_day": 0}, "consequential"},
 	} {
 		h := owner.Hold(owner.Do("POST /v1/allowances", try.given).Text("id"))
-		change := c.Apply(harness.JsonOf(harness.Fields{"allowances": try.given}), false).Changes[0]
+		change := c.Apply(harness.JSONOf(harness.Fields{"allowances": try.given}), false).Changes[0]
 		c.Want(h.Words, harness.List(h.Class, change.Class, change.Words == h.Words), "["+try.class+" "+try.class+" true]")
 	}
 	owner.Expect(http.StatusBadRequest, "give asks_per_root", "POST /v1/allowances", harness.Fields{})
