@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -49,6 +50,10 @@ without --from, upgrade. One that fails keeps its logs and history, and says whe
 	f.Uint64Var(&flags.plan.Seed, "seed", 0, "chooses the faults and the asks (default: a random one, which is printed)")
 	f.IntVar(&flags.runs, "runs", 1, "how often each drill runs, with seeds that count up")
 	f.DurationVar(&flags.plan.For, "for", time.Minute, "how long storm lasts")
+	f.IntVar(&flags.plan.Asks, "asks", 0, "end storm after this many asks, and not after a time")
+	f.IntVar(&flags.plan.Rate, "rate", 0, "the most asks that storm begins in a second (default 120)")
+	f.DurationVar(&flags.plan.ElectionTimeout, "election-timeout", 0,
+		"for storm's nodes, as for serve; raise it on a busy machine (default 400ms)")
 	f.StringVar(&flags.plan.From, "from", "", "the older binary that upgrade starts from")
 	f.StringVar(&flags.plan.Dir, "dir", "", "where each drill makes its directory (default: the temporary one)")
 	f.BoolVar(&flags.plan.Keep, "keep", false, "keep the logs, data and history of drills that pass, too")
@@ -96,13 +101,25 @@ func (f drillFlags) plans(names []string, timed bool) (plans []drill.Plan, err e
 	if len(plans) == 0 {
 		return nil, f.plan.Check() // the names were all blank
 	}
-	if timed && !slices.ContainsFunc(plans, func(p drill.Plan) bool { return p.Name == drill.Storm }) {
-		return nil, fmt.Errorf("--for is the length of a storm; run `cellward drill storm --for %v`", f.plan.For)
+	return plans, f.checkUsed(plans, timed)
+}
+
+// checkUsed refuses a flag that none of the plans would heed.
+func (f drillFlags) checkUsed(plans []drill.Plan, timed bool) error {
+	has := func(name string) bool {
+		return slices.ContainsFunc(plans, func(p drill.Plan) bool { return p.Name == name })
 	}
-	if f.plan.From != "" && !slices.ContainsFunc(plans, func(p drill.Plan) bool { return p.Name == drill.Upgrade }) {
-		return nil, fmt.Errorf("--from is where an upgrade starts; run `cellward drill upgrade --from %s`", f.plan.From)
+	switch {
+	case timed && !has(drill.Storm):
+		return fmt.Errorf("--for is the length of a storm; run `cellward drill storm --for %v`", f.plan.For)
+	case (f.plan.Asks != 0 || f.plan.Rate != 0 || f.plan.ElectionTimeout != 0) && !has(drill.Storm):
+		return errors.New("--asks, --rate and --election-timeout are for a storm; run `cellward drill storm` with them")
+	case timed && f.plan.Asks != 0:
+		return errors.New("a storm ends after a time or after a count; give --for or --asks, not both")
+	case f.plan.From != "" && !has(drill.Upgrade):
+		return fmt.Errorf("--from is where an upgrade starts; run `cellward drill upgrade --from %s`", f.plan.From)
 	}
-	return plans, nil
+	return nil
 }
 
 // runDrills prints the results that it has, even if it is interrupted.
@@ -115,14 +132,16 @@ func runDrills(cmd *cobra.Command, plans []drill.Plan, out *printer) (err error)
 			break
 		}
 		fmt.Fprintln(cmd.ErrOrStderr())
-		if report.Drills = append(report.Drills, result); !result.Passed {
+		report.Drills = append(report.Drills, result)
+		if !result.Passed {
 			failed++
 		}
 	}
 	if err == nil && failed > 0 {
 		err = fmt.Errorf("%d of %d drills failed", failed, len(plans))
 	}
-	if report.Passed = err == nil; len(report.Drills) == 0 {
+	report.Passed = err == nil
+	if len(report.Drills) == 0 {
 		return err
 	}
 	return cmp.Or(out.result(report, func(w io.Writer) { printDrills(w, report.Drills) }), err)

@@ -69,17 +69,28 @@ func TestDrillThatIsInterruptedLeavesNothing(t *testing.T) {
 }
 
 func TestDrillUsage(t *testing.T) {
+	var names []string
+	for _, d := range drill.Drills {
+		names = append(names, d.Name)
+	}
 	for args, want := range map[string]string{
-		"partition meteor":      `there is no drill named "meteor"; the drills are partition, leader-kill, minority, one-way, flap, slow-seam, pause, power-cut, rolling-restart, snapshot-catch-up, replace-node, disk-stall, upgrade, hold-failover, held-call, storm`,
-		",":                     "there is no drill named",
-		"partition --for 5s":    "--for is the length of a storm",
-		"upgrade":               "give its path as --from",
-		"upgrade --from ./none": "--from takes the path of an older cellward",
-		"flap --from old":       "--from is where an upgrade starts",
-		"storm --for 0":         "--for takes 1s to 4h",
-		"storm --for 5h":        "--for takes 1s to 4h",
-		"--runs 0":              "--runs takes 1 to",
-		"--seed -1":             "--seed",
+		"partition meteor":            `there is no drill named "meteor"; the drills are ` + strings.Join(names, ", "),
+		",":                           "there is no drill named",
+		"partition --for 5s":          "--for is the length of a storm",
+		"upgrade":                     "give its path as --from",
+		"upgrade --from ./none":       "--from takes the path of an older cellward",
+		"flap --from old":             "--from is where an upgrade starts",
+		"storm --for 0":               "--for takes 1s to 4h",
+		"storm --for 5h":              "--for takes 1s to 4h",
+		"flap --asks 10":              "are for a storm",
+		"flap --rate 10":              "are for a storm",
+		"storm --asks 10 --for 5s":    "give --for or --asks, not both",
+		"storm --asks -1":             "--asks takes 1 to",
+		"storm --rate 99999":          "--rate takes 10 to",
+		"storm --rate 500 --for 1h":   "more than a storm can check",
+		"storm --election-timeout 1m": "--election-timeout takes 400ms to 2s",
+		"--runs 0":                    "--runs takes 1 to",
+		"--seed -1":                   "--seed",
 	} {
 		if status, stdout, stderr := runDrill(t.Context(), strings.Fields(args)...); status != exitUsage || stdout != "" || !strings.Contains(stderr, want) {
 			t.Errorf("drill %s: exit %d:\n%s%s", args, status, stdout, stderr)

@@ -18,10 +18,15 @@ const (
 	pageSize = 1000
 	// readings is how often a cell is read in the hope of finding it at rest.
 	readings = 5
+	// readTimePerAsk lengthens the time that a cell has to list a long history.
+	readTimePerAsk = time.Millisecond
 )
 
 // audit reads what every cell holds.
 func (s *stage) audit(ctx context.Context) ([]Holding, error) {
+	if len(s.timers) > 0 {
+		s.awaitTimers(ctx)
+	}
 	holdings := make([]Holding, len(s.cells))
 	for i, c := range s.cells {
 		var err error
@@ -72,7 +77,7 @@ func (s *stage) read(ctx context.Context, c *cell) (h Holding, err error) {
 
 // readOnce lists a cell's asks and facts, and reports whether nothing was under way meanwhile.
 func (s *stage) readOnce(ctx context.Context, door *client.Client) (h Holding, atRest bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, 2*s.patience)
+	ctx, cancel := context.WithTimeout(ctx, 2*s.patience+time.Duration(s.load.begun())*readTimePerAsk)
 	defer cancel()
 	before, err := door.GetCheckpoint(ctx, &pb.GetCheckpointRequest{})
 	if err != nil {
@@ -152,7 +157,8 @@ func follow(ctx context.Context, urls []string, seat string) (*follower, error) 
 		defer close(f.done)
 		for n, err := range door.Notices(ctx, new(uint64(0))) {
 			f.mu.Lock()
-			if f.err = err; err == nil {
+			f.err = err
+			if err == nil {
 				f.facts = append(f.facts, Fact{n.Seq, n.Kind, n.Id})
 			}
 			f.mu.Unlock()
@@ -161,12 +167,22 @@ func follow(ctx context.Context, urls []string, seat string) (*follower, error) 
 	return f, nil
 }
 
-// upTo returns what has been read, once that is so many facts or patience has run out.
+// read returns the facts so far.
+func (f *follower) read() []Fact {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.facts
+}
+
+// upTo returns what has been read, once that is so many facts or no more have come while patience lasts.
 func (f *follower) upTo(ctx context.Context, count int, patience time.Duration) ([]Fact, error) {
-	for deadline := time.Now().Add(patience); ; {
+	for had, deadline := 0, time.Now().Add(patience); ; {
 		f.mu.Lock()
 		facts, err := f.facts, f.err
 		f.mu.Unlock()
+		if len(facts) > had {
+			had, deadline = len(facts), time.Now().Add(patience)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("follow the feed after fact %d: %w", len(facts), err)
 		} else if len(facts) >= count || time.Now().After(deadline) {

@@ -1,6 +1,7 @@
 package drill
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/cellward/cellward/gateway/client"
 	pb "github.com/cellward/cellward/proto/cellward/v1"
@@ -45,8 +47,8 @@ var trials = []Trial{
 // away at that trial's point.
 func heldCall(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error {
 	for n, i := range dice.Perm(len(trials)) {
-		p := &payer{stage: s, cell: c, Trial: trials[i], words: fmt.Sprint("invoice ", n+1), mended: make(chan struct{})}
-		s.witness.note(p.words, func(c *Call) { c.Trial = p.Trial })
+		p := s.newPayer(c, n+1, trials[i])
+		p.mended = make(chan struct{})
 		caught := s.witness.gate.shut(p.Point)
 		both, ctx := errgroup.WithContext(ctx)
 		both.Go(func() error { return p.strike(ctx, caught) })
@@ -58,13 +60,31 @@ func heldCall(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error {
 	return nil
 }
 
+// makeCall sees one held call through in any cell, whatever faults come. One in ten is cancelled.
+func (s *stage) makeCall(ctx context.Context, n int, dice *rand.Rand) {
+	trial := Trial{Decision: sayYes, Resolution: pick(dice, []string{sayRetry, sayNotRun})}
+	if dice.IntN(10) == 0 {
+		trial.Decision = sayCancel
+	}
+	p := s.newPayer(pick(dice, s.cells), n, trial)
+	if err := p.seeThrough(ctx); err != nil {
+		p.note(func(c *Call) { c.Error = err.Error() })
+	}
+}
+
 // A payer is one person seeing one trial through.
 type payer struct {
 	*stage
 	Trial
 	cell   *cell
 	words  string
-	mended chan struct{} // closed when the node that was struck is back
+	mended chan struct{} // closed when the node that was struck is back; nil if the trial strikes none
+}
+
+func (s *stage) newPayer(c *cell, n int, trial Trial) *payer {
+	p := &payer{stage: s, Trial: trial, cell: c, words: fmt.Sprint("invoice ", n)}
+	p.note(func(call *Call) { call.Cell, call.Trial = c.Name, trial })
+	return p
 }
 
 func (p *payer) note(change func(*Call)) { p.witness.note(p.words, change) }
@@ -106,45 +126,73 @@ func (p *payer) strike(ctx context.Context, caught <-chan catch) error {
 func (p *payer) seeThrough(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, 2*p.patience, fmt.Errorf("its ask had not ended after %v", 2*p.patience))
 	defer cancel()
-	a, err := persist(client.WithKey(ctx, p.words), p.cell, func(ctx context.Context, door *node) (*pb.Ask, error) {
-		return door.CreateAsk(ctx, &pb.CreateAskRequest{Text: "clerk, " + p.words})
-	})
-	for err == nil && !client.Ended(a) {
-		p.note(func(c *Call) { c.AskID = a.Id })
-		if a.Status == onHold {
-			err = p.decide(ctx, a.HoldId)
-		} else {
-			err = sleep(ctx, recheck)
-		}
-		if err == nil {
-			a, err = persist(ctx, p.cell, func(ctx context.Context, door *node) (*pb.Ask, error) {
-				return door.GetAsk(ctx, &pb.GetAskRequest{Id: a.Id})
-			})
-		}
-	}
+	a, err := p.file(ctx)
 	if err != nil {
 		return err
 	}
-	page, err := persist(ctx, p.cell, func(ctx context.Context, door *node) (*pb.ListHopsResponse, error) {
-		return door.ListHops(ctx, &pb.ListHopsRequest{AskId: a.Id})
+	return p.finish(ctx, a)
+}
+
+func (p *payer) file(ctx context.Context) (*pb.Ask, error) {
+	a, err := persist(client.WithKey(ctx, p.words), p.cell, func(ctx context.Context, door *node) (*pb.Ask, error) {
+		return door.CreateAsk(ctx, &pb.CreateAskRequest{Text: "clerk, " + p.words})
 	})
-	for _, hop := range page.GetHops() {
-		if hop.Kind == "answer" {
-			p.note(func(c *Call) { c.Kept = append(c.Kept, hop.Text) })
+	p.note(func(c *Call) { c.AskID = a.GetId() })
+	return a, err
+}
+
+// finish is seeThrough for an ask that has been filed.
+func (p *payer) finish(ctx context.Context, a *pb.Ask) (err error) {
+	for !client.Ended(a) {
+		if a.Status == onHold {
+			if err := p.decide(ctx, a.HoldId); err != nil {
+				return err
+			}
+		}
+		if a, err = p.reread(ctx, a.Id); err != nil {
+			return err
 		}
 	}
+	return p.readHops(ctx, a.Id)
+}
+
+// reread gets the ask after a pause, and gives it a while to end or to hold.
+func (p *payer) reread(ctx context.Context, id string) (*pb.Ask, error) {
+	if err := sleep(ctx, recheck); err != nil {
+		return nil, err
+	}
+	return persist(ctx, p.cell, func(ctx context.Context, door *node) (*pb.Ask, error) {
+		return door.GetAsk(ctx, &pb.GetAskRequest{Id: id, Wait: durationpb.New(askWait)})
+	})
+}
+
+func (p *payer) readHold(ctx context.Context, id string) (*pb.Hold, error) {
+	return persist(ctx, p.cell, func(ctx context.Context, door *node) (*pb.Hold, error) {
+		return door.GetHold(ctx, &pb.GetHoldRequest{Id: id})
+	})
+}
+
+func (p *payer) readHops(ctx context.Context, id string) error {
+	page, err := persist(ctx, p.cell, func(ctx context.Context, door *node) (*pb.ListHopsResponse, error) {
+		return door.ListHops(ctx, &pb.ListHopsRequest{AskId: id})
+	})
+	var kept []string
+	for _, hop := range page.GetHops() {
+		if hop.Kind == "answer" {
+			kept = append(kept, hop.Text)
+		}
+	}
+	p.note(func(c *Call) { c.Kept = kept })
 	return err
 }
 
 // decide says what the trial has for a hold. It lets the fault pass first, unless the fault needs the Yes.
 func (p *payer) decide(ctx context.Context, id string) error {
-	h, err := persist(ctx, p.cell, func(ctx context.Context, door *node) (*pb.Hold, error) {
-		return door.GetHold(ctx, &pb.GetHoldRequest{Id: id})
-	})
+	h, err := p.readHold(ctx, id)
 	if err != nil || h.Status != open && h.Status != unknown {
 		return err
 	}
-	if h.Status == unknown || p.beforeYes() {
+	if p.mended != nil && (h.Status == unknown || p.beforeYes()) {
 		select {
 		case <-p.mended:
 		case <-ctx.Done():
@@ -153,13 +201,12 @@ func (p *payer) decide(ctx context.Context, id string) error {
 	}
 	word := p.Decision
 	if h.Status == unknown {
-		if word = p.Resolution; word == "" {
-			word = sayNotRun // the checker will object that it was unknown at all
-		}
+		word = p.resolution()
 		p.say("%s: the outcome is unknown, and is resolved as %s", p.words, word)
 	}
 	p.note(func(c *Call) {
 		c.Holds = append(c.Holds, Listed{h.Id, h.Status, h.Digest})
+		c.LastWord = word
 		c.Yeses += one(word == sayYes || word == sayRetry)
 	})
 	h, err = persist(client.WithKey(ctx, word+" "+id), p.cell, func(ctx context.Context, door *node) (*pb.Hold, error) {
@@ -172,20 +219,33 @@ func (p *payer) decide(ctx context.Context, id string) error {
 		return door.ResolveHold(ctx, &pb.ResolveHoldRequest{Id: id, Outcome: word})
 	})
 	if retry := h.GetRetryId(); retry != "" {
-		p.note(func(c *Call) { c.RetryID = retry })
+		p.note(func(c *Call) { c.RetryIDs = append(c.RetryIDs, retry) })
 	}
 	return err
 }
 
-// persist tries one door of a cell after another, until the outcome is known.
-func persist[T any](ctx context.Context, c *cell, do func(context.Context, *node) (T, error)) (answer T, err error) {
+// resolution returns what to say of an unknown outcome. Where no point was chosen, the person asks the tool if it ran.
+func (p *payer) resolution() string {
+	ran := false
+	p.note(func(c *Call) { ran = c.ranOnLastYes() })
+	if p.Point == "" && ran {
+		return sayRan
+	}
+	return cmp.Or(p.Resolution, sayNotRun) // with none, the checker will object that it was unknown at all
+}
+
+// persist tries one door of a cell after another, for longer each time, until the outcome is known.
+func persist[T any](ctx context.Context, c *cell, do func(context.Context, *node) (T, error)) (T, error) {
+	first := int(c.turn.Add(1))
 	for try := 0; ; try++ {
-		attempt, cancel := context.WithTimeout(ctx, callTimeout)
-		answer, err = do(attempt, c.nodes[try%len(c.nodes)])
-		if cancel(); !excused(err) {
+		pause := min(time.Duration(try+1)*retryPause, askWait)
+		attempt, cancel := context.WithTimeout(ctx, callTimeout+4*pause)
+		answer, err := do(attempt, c.nodes[(first+try)%len(c.nodes)])
+		cancel()
+		if !excused(err) {
 			return answer, err
 		}
-		if err := sleep(ctx, retryPause); err != nil {
+		if err := sleep(ctx, pause); err != nil {
 			return answer, err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/cellward/cellward/cmd/cellward/internal/local"
@@ -25,6 +26,7 @@ type cell struct {
 	*local.Cell
 	nodes    []*node
 	follower *follower
+	turn     atomic.Int32 // spreads calls over the doors
 }
 
 // A node is a process, a client of its door alone, and the relays in front of it.

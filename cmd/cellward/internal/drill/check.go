@@ -1,6 +1,7 @@
 package drill
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,6 +27,9 @@ type Verdict struct {
 	Unbidden  int `json:"unbidden"`
 	// Unknown counts the outcomes that a person had to resolve.
 	Unknown int `json:"unknown"`
+	// Calls counts the tool calls that held, and Timers the timers that were acknowledged.
+	Calls  int `json:"calls"`
+	Timers int `json:"timers"`
 
 	// Seconds from each Mark to the ask that ended it.
 	Failovers []float64 `json:"failover_seconds"`
@@ -37,8 +41,19 @@ type Verdict struct {
 }
 
 func (v *Verdict) breach(format string, args ...any) {
-	if v.Broken++; v.Broken <= shownBreaches {
+	v.Broken++
+	if v.Broken <= shownBreaches {
 		v.Breaches = append(v.Breaches, fmt.Sprintf(format, args...))
+	}
+}
+
+// report counts and spells out what was found of one ask, hold, call or timer.
+func (v *Verdict) report(subject string, fs findings) {
+	v.Lost += one(fs.has(lost))
+	v.Doubled += one(fs.has(doubled))
+	v.Unbidden += one(fs.has(unbidden))
+	for _, f := range fs {
+		v.breach("%s: %s: %s", f.kind, subject, f.words)
 	}
 }
 
@@ -50,12 +65,17 @@ func Check(h History, holdings []Holding) Verdict {
 	for _, holding := range holdings {
 		v.checkRecord(holding)
 		v.checkStates(holding)
+		v.checkKeptFacts(h.Rollback, holding)
 		cells[holding.Cell] = newLedger(holding)
 	}
 	for i := range h.Asks {
 		a := &h.Asks[i]
 		v.count(a)
-		if len(cells) > 0 {
+		switch {
+		case len(cells) == 0:
+		case h.Rollback.reaches(a):
+			v.checkRolledBack(a, h.Rollback, cells[a.From], cells[a.To])
+		default:
 			v.checkAsk(a, cells[a.From], cells[a.To])
 		}
 	}
@@ -63,12 +83,23 @@ func Check(h History, holdings []Holding) Verdict {
 		v.Holds += one(hold.ID != "")
 		v.Confirmed += one(hold.YesTaken > 0)
 	}
-	if len(holdings) > 0 {
-		l := cells[holdings[0].Cell]
-		v.checkHolds(h.Holds, v.checkCalls(h.Calls, holdings[0], l), l)
+	for _, t := range h.Timers {
+		v.Timers += one(t.AskID != "")
+		if len(cells) > 0 {
+			v.checkTimer(t, cells[t.From], cells[t.To])
+		}
 	}
-	for _, holding := range holdings {
-		v.checkLeftovers(cells[holding.Cell])
+	// The first cell answers for the holds, and for any call that reached the tool though nobody made it.
+	for i, holding := range holdings {
+		var holds []Hold
+		if i == 0 {
+			holds = h.Holds
+		}
+		elsewhere := func(c Call) bool { return cmp.Or(c.Cell, holdings[0].Cell) != holding.Cell }
+		l := cells[holding.Cell]
+		rest := v.checkCalls(slices.DeleteFunc(slices.Clone(h.Calls), elsewhere), holding, l)
+		v.checkHolds(holds, rest, l)
+		v.checkLeftovers(l)
 	}
 	for _, m := range h.Marks {
 		v.time(m, h.Asks)
@@ -110,14 +141,17 @@ func (v *Verdict) time(m Mark, asks []Ask) {
 
 func seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 }
 
-// checkRecord wants facts numbered from 1, and the same ones in every feed. A
-// feed may run on past the record, which was read first.
+// checkRecord wants facts numbered from 1, and no alarm about a peer among them, and the same ones in
+// every feed. A feed may run on past the record, which was read first.
 func (v *Verdict) checkRecord(h Holding) {
 	for i, f := range h.Record {
 		if f.Seq != uint64(i+1) {
 			v.breach("the record of cell %s has fact %d where %d should be", h.Cell, f.Seq, i+1)
 			break
 		}
+	}
+	if i := slices.IndexFunc(h.Record, func(f Fact) bool { return f.Kind == "peer.alarm" }); i >= 0 {
+		v.breach("cell %s raised an alarm about the record of cell %s", h.Cell, h.Record[i].ID)
 	}
 	for _, name := range slices.Sorted(maps.Keys(h.Feeds)) {
 		feed := h.Feeds[name]
@@ -155,7 +189,7 @@ func newLedger(h Holding) *ledger {
 }
 
 func isEnding(status string) bool {
-	return status == replied || status == cancelled || status == "refused" || status == "failed"
+	return status == replied || status == cancelled || status == "refused" || status == failed
 }
 
 // A finding is one way in which an ask broke a promise.
@@ -192,14 +226,24 @@ func (a *Ask) amendedTo(reply string) bool {
 	return a.Status == cancelled && strings.Contains(doubt, "may have been served") && strings.HasPrefix(reply, reason+"; ")
 }
 
-func (v *Verdict) checkAsk(a *Ask, origin, home *ledger) {
-	var fs findings
+// judgeAnswered returns what the doors' own answers about an ask show.
+func (a *Ask) judgeAnswered() (fs findings) {
 	if a.Error != "" {
 		fs.add(wrong, "a door answered: %s", a.Error)
 	}
 	if a.Stale != "" {
 		fs.add(stale, "%s", a.Stale)
 	}
+	return fs
+}
+
+// endedOtherwise reports whether a cell has another ending for an ask than its client saw.
+func (a *Ask) endedOtherwise(held *Held) bool {
+	return held.Status != a.Status || held.Reply != a.Reply && !a.amendedTo(held.Reply)
+}
+
+func (v *Verdict) checkAsk(a *Ask, origin, home *ledger) {
+	fs := a.judgeAnswered()
 	held := origin.take(a.text(), a, &fs)
 	switch {
 	case a.ID == "":
@@ -212,19 +256,14 @@ func (v *Verdict) checkAsk(a *Ask, origin, home *ledger) {
 		fs.add(lost, "cell %s acknowledged its stop and has it as %s", a.From, held.Status)
 	case a.Ended == 0:
 		fs.add(stuck, "its client never heard how it ended")
-	case held.Status != a.Status || held.Reply != a.Reply && !a.amendedTo(held.Reply):
+	case a.endedOtherwise(held):
 		fs.add(doubled, "it ended as %s %q, and then as %s %q", a.Status, a.Reply, held.Status, held.Reply)
 	}
 	// An ask that was stopped may never have reached its home.
 	if home != origin && home.take(a.text(), a, &fs) == nil && held != nil && held.Status == replied {
 		fs.add(lost, "cell %s answered it and does not have it", a.To)
 	}
-
-	v.Lost += one(fs.has(lost))
-	v.Doubled += one(fs.has(doubled))
-	for _, f := range fs {
-		v.breach("%s: %.80q: %s", f.kind, a.text(), f.words)
-	}
+	v.report(a.quoted(), fs)
 }
 
 // take removes an ask from the ledger, and returns the cell's copy if it has one.
@@ -251,6 +290,7 @@ func (l *ledger) take(text string, a *Ask, fs *findings) *Held {
 	case !slices.Equal(facts, want):
 		fs.add(lost, "it is %s in cell %s, whose record has %q", held.Status, l.cell, facts)
 	case held.Status == cancelled && a.StopSent:
+	case held.outcomeUnknown() && a.mayBeUnknown:
 	case held.Status != replied:
 		fs.add(lost, "it ended as %s in cell %s: %s", held.Status, l.cell, held.Reply)
 	case held.Reply != a.Words:

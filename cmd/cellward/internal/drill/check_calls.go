@@ -8,8 +8,15 @@ func (v *Verdict) checkCalls(calls []Call, h Holding, l *ledger) Holding {
 	theirs := make(map[string]bool)
 	for _, c := range calls {
 		fs := judgeRuns(c)
-		fs = append(fs, judgeAnswers(c)...)
-		if c.AskID != "" && len(fs) == 0 {
+		if c.Error != "" {
+			fs.add(stuck, "its person gave up: %s", c.Error)
+		} else {
+			fs = slices.Concat(fs, judgeHolds(c), judgeAnswers(c))
+		}
+		switch {
+		case c.Undone && len(l.asks["clerk, "+c.Words]) > 0:
+			fs.add(wrong, "it was made after the backup, and the restored cell has it")
+		case !c.Undone && c.AskID != "" && len(fs) == 0:
 			// The ask is held to the rules of any other, with the last answer for its echo.
 			if l.take("clerk, "+c.Words, &Ask{ID: c.AskID, Words: c.Kept[len(c.Kept)-1]}, &fs) == nil {
 				fs.add(lost, "the cell acknowledged its ask as %s and does not have it", c.AskID)
@@ -18,18 +25,17 @@ func (v *Verdict) checkCalls(calls []Call, h Holding, l *ledger) Holding {
 		delete(l.asks, "clerk, "+c.Words)
 		delete(l.facts, c.AskID)
 		for _, hold := range c.Holds {
-			theirs[hold.ID], theirs[c.RetryID] = true, true
+			theirs[hold.ID] = true
 			v.Holds += one(hold.Status == open)
 			v.Unknown += one(hold.Status == unknown)
 		}
-		v.Holds += one(c.RetryID != "")
-		v.Confirmed += c.Yeses
-		v.Lost += one(fs.has(lost))
-		v.Doubled += one(fs.has(doubled))
-		v.Unbidden += one(fs.has(unbidden))
-		for _, f := range fs {
-			v.breach("%s: %s, %s: %s", f.kind, c.Words, c.Trial, f.words)
+		for _, id := range c.RetryIDs {
+			theirs[id] = true
 		}
+		v.Calls += one(len(c.Holds) > 0)
+		v.Holds += len(c.RetryIDs)
+		v.Confirmed += c.Yeses
+		v.report(c.Words+", "+c.Trial.String(), fs)
 	}
 	h.Holds = slices.DeleteFunc(slices.Clone(h.Holds), func(hold Listed) bool { return theirs[hold.ID] })
 	h.Record = slices.DeleteFunc(slices.Clone(h.Record), func(f Fact) bool { return f.ID != "" && theirs[f.ID] })
@@ -47,21 +53,28 @@ func judgeRuns(c Call) (fs findings) {
 			fs.add(wrong, "the tool was given bytes that hash to %s, which is not the hold's digest", run.Digest)
 		}
 	}
+	return fs
+}
+
+// judgeHolds wants a call to have held once, to have been unknown only where it may be, and to have run if it was meant to.
+func judgeHolds(c Call) (fs findings) {
 	want, met := []string{open}, []string{}
-	if c.Point == toolBegun || c.Point == toolReturned {
+	switch {
+	case c.Point == toolBegun, c.Point == toolReturned, c.Point == atBackup:
 		want = append(want, unknown)
+	case c.Point == "": // a fault may have met the attempt that each Yes began
+		want = append(want, slices.Repeat([]string{unknown}, min(c.Yeses, max(len(c.Holds)-1, 0)))...)
 	}
 	for _, h := range c.Holds {
 		met = append(met, h.Status)
 	}
-	last := len(c.Runs) - 1
 	switch neverCalled := c.Point == toolBegun && !c.Pause; {
 	case !slices.Equal(met, want):
 		fs.add(wrong, "its hold waited on a person as %q, and should have as %q", met, want)
-	case neverCalled && last >= 0 && c.Runs[0].Yeses == 1:
+	case neverCalled && len(c.Runs) > 0 && c.Runs[0].Yeses == 1:
 		fs.add(doubled, "the tool ran on a Yes that a dead leader had spent")
-	case c.Decision == sayCancel, c.Resolution == sayNotRun:
-	case last < 0 || c.Runs[last].Yeses < c.Yeses:
+	case c.LastWord == sayCancel, c.LastWord == sayNotRun:
+	case !c.ranOnLastYes():
 		fs.add(lost, "the tool did not run after its last Yes")
 	}
 	return fs
@@ -75,11 +88,12 @@ func judgeAnswers(c Call) (fs findings) {
 	for round, given := range c.Answers {
 		if i := slices.Index(given, c.Kept[round]); i < 0 {
 			fs.add(wrong, "the cell kept %q, which the model did not say", c.Kept[round])
-		} else if i < len(given)-1 {
+		} else if i < len(given)-1 && c.Point != "" { // elsewhere a deposed leader's request may come late
 			fs.add(doubled, "the model was asked again for what the cell had kept as %q", c.Kept[round])
 		}
 	}
 	switch again := len(c.Answers[0]) > c.AnswersAtFault; {
+	case c.Point == "":
 	case again && c.Point != mindAnswered:
 		fs.add(doubled, "the model's first answer was committed before the fault, and it was asked again")
 	case !again && c.Point == mindAnswered:

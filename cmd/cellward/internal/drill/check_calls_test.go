@@ -21,6 +21,7 @@ func goodCall(point string) *run {
 		c.Runs = nil
 		fallthrough
 	case toolReturned:
+		c.LastWord = c.Resolution
 		c.Holds = append(c.Holds, Listed{"H", unknown, "d"})
 	}
 	r.Calls = []Call{c}
@@ -44,7 +45,7 @@ func TestCheckFindsEachWayThatAHeldCallCanGoWrong(t *testing.T) {
 		{toolBegun, "a dead leader had spent", func(_ *run, c *Call) { c.Runs = []ToolRun{{"d", 1}} }},
 		{toolKept, "not the hold's digest", func(_ *run, c *Call) { c.Runs[0].Digest = "e" }},
 		{toolConfirmed, "did not run after its last Yes", func(_ *run, c *Call) { c.Runs = nil }},
-		{toolReturned, "did not run after its last Yes", func(_ *run, c *Call) { c.Resolution, c.Yeses = sayRetry, 2 }},
+		{toolReturned, "did not run after its last Yes", func(_ *run, c *Call) { c.LastWord, c.Yeses = sayRetry, 2 }},
 		{toolConfirmed, `as ["open" "unknown"], and should`, func(_ *run, c *Call) { c.Holds = append(c.Holds, Listed{"H", unknown, "d"}) }},
 		{toolReturned, `as ["open"], and should`, func(_ *run, c *Call) { c.Holds = c.Holds[:1] }},
 		{mindKept, "committed before the fault", func(_ *run, c *Call) { c.Answers[0], c.Kept[0] = []string{"1", "2"}, "2" }},

@@ -49,17 +49,13 @@ func (v *Verdict) checkHolds(holds []Hold, h Holding, l *ledger) {
 		slices.SortFunc(story, func(a, b Fact) int { return int(a.Seq) - int(b.Seq) })
 		a := asks[hold.AskID]
 		fs := judgeHold(hold, listed[hold.ID], a, story, slices.Contains(h.Floors, hold.Floor))
-		v.Lost += one(fs.has(lost))
-		v.Doubled += one(fs.has(doubled))
-		v.Unbidden += one(fs.has(unbidden))
-		for _, f := range fs {
-			v.breach("%s: the hold to open %s: %s", f.kind, hold.Floor, f.words)
-		}
+		v.report("the hold to open "+hold.Floor, fs)
 		delete(listed, hold.ID)
 		delete(facts, hold.ID)
 		delete(facts, hold.Floor)
 		delete(l.facts, a.ID)
-		if l.asks[a.Text] = slices.DeleteFunc(l.asks[a.Text], func(other Held) bool { return other.ID == a.ID }); len(l.asks[a.Text]) == 0 {
+		l.asks[a.Text] = slices.DeleteFunc(l.asks[a.Text], func(other Held) bool { return other.ID == a.ID })
+		if len(l.asks[a.Text]) == 0 {
 			delete(l.asks, a.Text)
 		}
 	}

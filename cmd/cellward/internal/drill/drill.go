@@ -20,10 +20,15 @@ import (
 type Plan struct {
 	Name string
 	Seed uint64
-	For  time.Duration // of a storm
-	From string        // the older binary of an upgrade
-	Dir  string        // under which the drill makes its own directory
-	Keep bool          // that directory even if the drill passes
+	From string // the older binary of an upgrade
+	Dir  string // under which the drill makes its own directory
+	Keep bool   // that directory even if the drill passes
+
+	// Only a storm heeds these. But for the first, zero is the default.
+	For             time.Duration
+	Asks            int // after which it ends, in place of For
+	Rate            int // of asks, in a second
+	ElectionTimeout time.Duration
 }
 
 // Check says what is wrong with a plan.
@@ -35,8 +40,8 @@ func (p Plan) Check() error {
 		}
 		return fmt.Errorf("there is no drill named %q; the drills are %s", p.Name, strings.Join(names, ", "))
 	}
-	if p.For < time.Second || p.For > longestStorm {
-		return fmt.Errorf("--for takes 1s to %.0fh", longestStorm.Hours())
+	if err := p.checkSize(); err != nil {
+		return err
 	}
 	if p.Name != Upgrade {
 		return nil
@@ -46,6 +51,22 @@ func (p Plan) Check() error {
 	}
 	if _, err := exec.LookPath(p.From); err != nil {
 		return fmt.Errorf("--from takes the path of an older cellward: %w", err)
+	}
+	return nil
+}
+
+func (p Plan) checkSize() error {
+	switch {
+	case p.For < time.Second || p.For > longestStorm:
+		return fmt.Errorf("--for takes 1s to %.0fh", longestStorm.Hours())
+	case p.Asks < 0 || p.Asks > mostAsks:
+		return fmt.Errorf("--asks takes 1 to %d", mostAsks)
+	case p.Rate != 0 && (p.Rate < lowestRate || p.Rate > highestRate):
+		return fmt.Errorf("--rate takes %d to %d", lowestRate, highestRate)
+	case p.ElectionTimeout != 0 && (p.ElectionTimeout < shortestElection || p.ElectionTimeout > longestElection):
+		return fmt.Errorf("--election-timeout takes %v to %v", shortestElection, longestElection)
+	case p.Asks == 0 && float64(p.Rate)*p.For.Seconds() > mostAsks:
+		return fmt.Errorf("%d asks a second for %v are more than a storm can check, which is %d", p.Rate, p.For, mostAsks)
 	}
 	return nil
 }
@@ -119,7 +140,11 @@ func (s *stage) perform(ctx context.Context) (v Verdict) {
 		s.say("the drill went wrong: %v", trouble)
 		s.mend()
 	}
-	history := History{Asks: s.load.finish(ctx, s.patience), Holds: s.holds, Calls: s.witness.history(), Marks: s.marks}
+	s.load.finish(ctx, s.patience)
+	history := History{
+		Asks: s.load.asks, Holds: s.holds, Calls: s.witness.history(), Timers: s.timers,
+		Marks: s.marks, Rollback: s.rollback,
+	}
 	holdings, unread := s.audit(ctx)
 	if unread != nil {
 		holdings = nil
@@ -137,7 +162,10 @@ func (s *stage) perform(ctx context.Context) (v Verdict) {
 		s.say("%d acknowledged (%d retried, %d parked, %d stopped), %d lost, %d doubled, %d stale",
 			v.Acknowledged, v.Retried, v.Parked, v.Stopped, v.Lost, v.Doubled, v.Stale)
 		if v.Holds > 0 {
-			s.say("%d holds, %d confirmed, %d run without leave", v.Holds, v.Confirmed, v.Unbidden)
+			s.say("%d holds, %d confirmed, %d unknown, %d unbidden", v.Holds, v.Confirmed, v.Unknown, v.Unbidden)
+		}
+		if v.Calls+v.Timers > 0 {
+			s.say("%d held calls, %d timers", v.Calls, v.Timers)
 		}
 	}
 	return v

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math/rand/v2"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -15,18 +14,15 @@ const Storm = "storm"
 // Upgrade is the one drill that needs another binary.
 const Upgrade = "upgrade"
 
-// diskStall is the one drill whose nodes can be held at their disks.
-const diskStall = "disk-stall"
-
-// witnessed is the one drill whose cell has a model and a tool.
-const witnessed = "held-call"
-
 // A Drill is a named script, and the cells that it needs.
 type Drill struct {
 	Name, About string
 
 	cells         int
-	snapshotBytes int // zero for serve's default
+	snapshotBytes int  // zero for serve's default
+	tools         bool // the cells have a model and a tool
+	gate          bool // their nodes report each labelled point of a held call
+	stalls        bool // their nodes can be held at their disks
 	script        script
 }
 
@@ -35,24 +31,59 @@ type script func(ctx context.Context, s *stage, dice *rand.Rand) error
 
 // Drills lists every drill.
 var Drills = []Drill{
-	{"partition", "the seam between two cells is cut, and healed", 2, 0, partition},
-	{"leader-kill", "a leader is killed, and started again", 2, 0, inOneCell(loseLeader(killed))},
-	{"minority", "a leader is cut from its own cell", 2, 0, inOneCell(loseLeader(isolated))},
-	{"one-way", "the seam, and then a leader's links, work in one direction only", 2, 0, inTurn(loseAcks, inOneCell(anyOf(loseLeader(deaf), loseLeader(mute))))},
-	{"flap", "the network loses, delays and doubles packets", 2, 0, together(flap, inOneCell(slowCluster))},
-	{"slow-seam", "large asks pile up behind a cut, and must cross at 1 Mbit/s", 2, 0, slowSeam},
-	{"pause", "a leader is frozen until another has been elected", 2, 0, inOneCell(loseLeader(paused))},
-	{"power-cut", "every node is killed at once", 2, 0, inEachCell(cutPower, cutPower)},
-	{"rolling-restart", "each node in turn is stopped and started", 2, 0, inEachCell(restartInTurn, restartInTurn)},
-	{"snapshot-catch-up", "nodes are away until the log that they need is gone", 2, 64 << 10, inEachCell(outrunFollower, outrunLeader)},
-	{"replace-node", "a leader loses its directory and joins anew, and then so does another node", 2, 64 << 10, inOneCell(replaceNodes)},
-	{diskStall, "a leader's disk hangs, under its log and under its state, and so does a follower's", 2, 0, inTurn(
-		inEachCell(stallLeader(logSync), stallLeader(stateApply)), inOneCell(stallFollower),
-	)},
-	{Upgrade, "a cell is rolled from the binary given as --from to this one, and its peer is not", 2, 64 << 10, inOneCell(upgrade)},
-	{"hold-failover", "holds are decided while a leader, and then every node, is killed", 1, 64 << 10, inOneCell(holdFailover)},
-	{witnessed, "a leader is killed, and paused, at each step of a held tool call", 1, 0, inOneCell(heldCall)},
-	{Storm, "faults of nodes and networks at random, overlapping, in three cells", 3, 256 << 10, storm},
+	{
+		Name: "partition", About: "the seam between two cells is cut, and healed",
+		cells: 2, script: partition,
+	}, {
+		Name: "leader-kill", About: "a leader is killed, and started again",
+		cells: 2, script: inOneCell(loseLeader(killed)),
+	}, {
+		Name: "minority", About: "a leader is cut from its own cell",
+		cells: 2, script: inOneCell(loseLeader(isolated)),
+	}, {
+		Name: "one-way", About: "the seam, and then a leader's links, work in one direction only",
+		cells: 2, script: inTurn(loseAcks, inOneCell(anyOf(loseLeader(deaf), loseLeader(mute)))),
+	}, {
+		Name: "flap", About: "the network loses, delays and doubles packets",
+		cells: 2, script: together(flap, inOneCell(slowCluster)),
+	}, {
+		Name: "slow-seam", About: "large asks pile up behind a cut, and must cross at 1 Mbit/s",
+		cells: 2, script: slowSeam,
+	}, {
+		Name: "pause", About: "a leader is frozen until another has been elected",
+		cells: 2, script: inOneCell(loseLeader(paused)),
+	}, {
+		Name: "power-cut", About: "every node is killed at once",
+		cells: 2, script: inEachCell(cutPower, cutPower),
+	}, {
+		Name: "rolling-restart", About: "each node in turn is stopped and started",
+		cells: 2, script: inEachCell(restartInTurn, restartInTurn),
+	}, {
+		Name: "snapshot-catch-up", About: "nodes are away until the log that they need is gone",
+		cells: 2, snapshotBytes: 64 << 10, script: inEachCell(outrunFollower, outrunLeader),
+	}, {
+		Name: "replace-node", About: "a leader loses its directory and joins anew, and then so does another node",
+		cells: 2, snapshotBytes: 64 << 10, script: inOneCell(replaceNodes),
+	}, {
+		Name: "disk-stall", About: "a leader's disk hangs, under its log and under its state, and so does a follower's",
+		cells: 2, stalls: true,
+		script: inTurn(inEachCell(stallLeaderTimed(logSync), stallLeaderTimed(stateApply)), inOneCell(stallFollower)),
+	}, {
+		Name: "restore", About: "a loaded cell is backed up, loses every disk, and is restored",
+		cells: 2, tools: true, script: restore,
+	}, {
+		Name: Upgrade, About: "a cell is rolled from the binary given as --from to this one, and its peer is not",
+		cells: 2, snapshotBytes: 64 << 10, script: inOneCell(upgrade),
+	}, {
+		Name: "hold-failover", About: "holds are decided while a leader, and then every node, is killed",
+		cells: 1, snapshotBytes: 64 << 10, script: inOneCell(holdFailover),
+	}, {
+		Name: "held-call", About: "a leader is killed, and paused, at each step of a held tool call",
+		cells: 1, tools: true, gate: true, script: inOneCell(heldCall),
+	}, {
+		Name: Storm, About: "faults of nodes, disks and networks at random, overlapping, in three cells",
+		cells: 3, snapshotBytes: 256 << 10, tools: true, stalls: true, script: storm,
+	},
 }
 
 func find(name string) (Drill, bool) {
@@ -61,39 +92,6 @@ func find(name string) (Drill, bool) {
 		return Drill{}, false
 	}
 	return Drills[i], true
-}
-
-// storm keeps a fault coming in each cell, and another on the seam.
-func storm(ctx context.Context, s *stage, dice *rand.Rand) error {
-	until := s.now() + s.plan.For
-	cellFault := anyOf(
-		loseLeader(killed), loseLeader(isolated), loseLeader(deaf), loseLeader(mute), loseLeader(paused),
-		cutPower, restartInTurn, outrunFollower, outrunLeader, slowCluster,
-	)
-	tracks := []script{repeat(until, func(ctx context.Context, s *stage, dice *rand.Rand) error {
-		return pick(dice, []script{partition, loseAcks, flap})(ctx, s, dice)
-	})}
-	for _, c := range s.cells {
-		tracks = append(tracks, repeat(until, cellFault.in(c)))
-	}
-	return together(tracks...)(ctx, s, dice)
-}
-
-// repeat runs a script at least once, and again after a rest until the time is up.
-func repeat(until time.Duration, sc script) script {
-	return func(ctx context.Context, s *stage, dice *rand.Rand) error {
-		for rest := between(dice, 0, time.Second); ; {
-			if err := sleep(ctx, rest); err != nil {
-				return err
-			}
-			if err := sc(ctx, s, dice); err != nil {
-				return err
-			}
-			if rest = between(dice, time.Second, 8*time.Second); s.now()+rest >= until {
-				return sleep(ctx, until-s.now())
-			}
-		}
-	}
 }
 
 func (f cellFault) in(c *cell) script {

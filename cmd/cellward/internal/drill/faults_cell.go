@@ -100,7 +100,7 @@ func (s *stage) depose(ctx context.Context, c *cell, out outage) (old *node, end
 }
 
 func (s *stage) awaitFailover(ctx context.Context, m Mark, heirs []*node) error {
-	if err := s.await(ctx, "cell "+m.Cell+" to finish an ask again", func() bool { return s.load.seen(m.At, m.endedBy) }); err != nil {
+	if err := s.awaitAsk(ctx, "cell "+m.Cell+" to finish an ask again", m.At, m.endedBy); err != nil {
 		return err
 	}
 	heir, err := s.awaitLeader(ctx, heirs)
@@ -120,7 +120,7 @@ func (s *stage) rejoin(ctx context.Context, n *node, end func() error) error {
 		return err
 	}
 	served := func(a *Ask) bool { return a.From == n.Cell.Name && a.Door == n.Name }
-	if err := s.await(ctx, "node "+n.String()+" to take asks again", func() bool { return s.load.seen(since, served) }); err != nil {
+	if err := s.awaitAsk(ctx, "node "+n.String()+" to take asks again", since, served); err != nil {
 		return err
 	}
 	s.say("%s is back, and takes asks", n)
@@ -147,7 +147,7 @@ func cutPower(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error {
 	if err := sleep(ctx, dark); err != nil {
 		return err
 	}
-	if err := s.await(ctx, "an ask to find cell "+c.Name+" down", func() bool { return s.load.seen(m.At, refused) }); err != nil {
+	if err := s.awaitAsk(ctx, "an ask to find cell "+c.Name+" down", m.At, refused); err != nil {
 		return err
 	}
 	s.say("starting the nodes of cell %s again", c.Name)
@@ -167,9 +167,8 @@ func restartInTurn(ctx context.Context, s *stage, c *cell, dice *rand.Rand) erro
 	elections := c.logged(logLeading)
 	for _, i := range dice.Perm(len(c.nodes)) {
 		n := c.nodes[i]
-		s.say("SIGTERM to %s", n)
-		if n.Stop(); !n.Ended().Success() {
-			return n.Failure()
+		if err := s.terminate(ctx, n); err != nil {
+			return err
 		}
 		if err := sleep(ctx, between(dice, 200*time.Millisecond, 700*time.Millisecond)); err != nil {
 			return err
@@ -180,6 +179,19 @@ func restartInTurn(ctx context.Context, s *stage, c *cell, dice *rand.Rand) erro
 	}
 	if c.logged(logLeading) == elections {
 		return fmt.Errorf("every node of cell %s was restarted, and yet the lead never moved", c.Name)
+	}
+	return nil
+}
+
+// terminate sends a node SIGTERM, and wants it to exit 0.
+func (s *stage) terminate(ctx context.Context, n *node) error {
+	s.say("SIGTERM to %s", n)
+	n.Signal(syscall.SIGTERM)
+	if err := s.await(ctx, "node "+n.String()+" to exit", func() bool { return !n.Running() }); err != nil {
+		return err
+	}
+	if !n.Ended().Success() {
+		return n.Failure()
 	}
 	return nil
 }
@@ -256,7 +268,7 @@ func slowCluster(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error 
 		return err
 	}
 	answered := func(a *Ask) bool { return a.From == c.Name && a.Status == replied }
-	if err := s.await(ctx, "cell "+c.Name+" to finish an ask over slow links", func() bool { return s.load.seen(since, answered) }); err != nil {
+	if err := s.awaitAsk(ctx, "cell "+c.Name+" to finish an ask over slow links", since, answered); err != nil {
 		return err
 	}
 	if s.load.seen(since, func(a *Ask) bool { return answered(a) && a.Acknowledged-a.Began < 2*f.Delay }) {

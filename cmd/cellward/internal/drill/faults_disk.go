@@ -34,8 +34,7 @@ func stalledAt(ctx context.Context, point string) outage {
 			return nil, err
 		}
 		end := func() error {
-			blamesDisk := func() bool { return strings.Contains(n.unreadiness(), "disk has not answered") }
-			if err := s.await(ctx, "node "+n.String()+" to say that its disk hangs", blamesDisk); err != nil {
+			if err := s.await(ctx, "node "+n.String()+" to say that its disk hangs", n.blamesDisk); err != nil {
 				return err
 			}
 			s.say("%s is not ready, and says why; its disk answers again", n)
@@ -45,18 +44,15 @@ func stalledAt(ctx context.Context, point string) outage {
 	}
 }
 
-// unreadiness returns why a node is not ready, or "" if it is or does not answer.
-func (n *node) unreadiness() string {
+// blamesDisk reports whether a node says that it is not ready because its disk hangs.
+func (n *node) blamesDisk() bool {
 	response, err := scraper.Get(n.URL() + "/readyz")
 	if err != nil {
-		return ""
+		return false
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusServiceUnavailable {
-		return ""
-	}
 	words, _ := io.ReadAll(response.Body)
-	return string(words)
+	return response.StatusCode == http.StatusServiceUnavailable && strings.Contains(string(words), "disk has not answered")
 }
 
 // stallLeader returns the fault in which the leader's disk hangs until the others serve without it.
@@ -70,7 +66,27 @@ func stallLeader(point string) cellFault {
 	}
 }
 
+// stallLeaderTimed is stallLeader, and wants the cell to serve again within stallFailover.
+func stallLeaderTimed(point string) cellFault {
+	return func(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error {
+		for range stallTries {
+			if err := stallLeader(point)(ctx, s, c, dice); err != nil {
+				return err
+			}
+			m := s.lastMark(c)
+			inTime := func(a *Ask) bool { return m.endedBy(a) && a.Ended-m.At <= stallFailover }
+			if s.load.seen(m.At, inTime) {
+				return nil
+			}
+			s.say("cell %s took more than %v to serve again", c.Name, stallFailover)
+		}
+		return fmt.Errorf("cell %s did not serve within %v of its leader's disk hanging, in any of %d tries",
+			c.Name, stallFailover, stallTries)
+	}
+}
+
 // stallFollower hangs a follower's disk, and wants the cell to finish asks before the follower has noticed.
+// A storm's other faults may delay them, so there they need only finish.
 func stallFollower(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error {
 	leader, err := s.awaitLeader(ctx, c.nodes)
 	if err != nil {
@@ -83,10 +99,10 @@ func stallFollower(ctx context.Context, s *stage, c *cell, dice *rand.Rand) erro
 	}
 	since := s.now()
 	answered := func(a *Ask) bool { return a.From == c.Name && a.Status == replied }
-	if err := s.await(ctx, "cell "+c.Name+" to finish an ask", func() bool { return s.load.seen(since, answered) }); err != nil {
+	if err := s.awaitAsk(ctx, "cell "+c.Name+" to finish an ask", since, answered); err != nil {
 		return err
 	}
-	if why := n.unreadiness(); strings.Contains(why, "disk has not answered") {
+	if s.drill.Name != Storm && n.blamesDisk() {
 		return fmt.Errorf("cell %s finished no ask for %v, while a follower's disk hung", c.Name, (s.now() - since).Round(time.Second))
 	}
 	s.say("cell %s finishes asks without it", c.Name)

@@ -37,7 +37,7 @@ func replaceNodes(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error
 	}
 	since := s.now()
 	answered := func(a *Ask) bool { return a.From == c.Name && a.Status == replied }
-	if err := s.await(ctx, "cell "+c.Name+" to finish an ask on its new node's vote", func() bool { return s.load.seen(since, answered) }); err != nil {
+	if err := s.awaitAsk(ctx, "cell "+c.Name+" to finish an ask on its new node's vote", since, answered); err != nil {
 		return err
 	}
 	s.say("asks finish on the vote of the new %s", first)
@@ -49,7 +49,12 @@ func (s *stage) joinAnew(ctx context.Context, n *node, start func() error) error
 	if err := s.rejoin(ctx, n, start); err != nil {
 		return err
 	}
-	return s.await(ctx, "node "+n.String()+" to vote in place of its old self", func() bool {
+	return s.awaitVoters(ctx, n)
+}
+
+// awaitVoters waits until a node lists a whole cell of voters that are up, and no others.
+func (s *stage) awaitVoters(ctx context.Context, n *node) error {
+	return s.await(ctx, "every node of cell "+n.Cell.Name+" to vote", func() bool {
 		attempt, cancel := context.WithTimeout(ctx, callTimeout)
 		defer cancel()
 		listed, err := n.ListNodes(attempt, &pb.ListNodesRequest{})

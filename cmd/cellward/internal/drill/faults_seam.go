@@ -44,7 +44,7 @@ func (s *stage) cutSeam(ctx context.Context, dice *rand.Rand, cells []*cell, in 
 	since := s.now()
 	for _, c := range cells {
 		waiting := func(a *Ask) bool { return a.To == c.Name && a.Status == parked && !a.StopSent }
-		if err := s.await(ctx, "asks for cell "+c.Name+" to park", func() bool { return s.load.seen(since, waiting) }); err != nil {
+		if err := s.awaitAsk(ctx, "asks for cell "+c.Name+" to park", since, waiting); err != nil {
 			return err
 		}
 		s.say("asks for cell %s are parked", c.Name)
@@ -65,7 +65,7 @@ func (s *stage) cutSeam(ctx context.Context, dice *rand.Rand, cells []*cell, in 
 		c.setSeam(good, good)
 	}
 	for _, m := range marks {
-		if err := s.await(ctx, "asks for cell "+m.Cell+" to resume", func() bool { return s.load.seen(since, m.endedBy) }); err != nil {
+		if err := s.awaitAsk(ctx, "asks for cell "+m.Cell+" to resume", since, m.endedBy); err != nil {
 			return err
 		}
 		s.say("parked asks have their answers from cell %s", m.Cell)
@@ -95,7 +95,7 @@ func flap(ctx context.Context, s *stage, dice *rand.Rand) error {
 		}
 	}
 	crossed := func(a *Ask) bool { return a.From != a.To && a.Status == replied }
-	if err := s.await(ctx, "an answer to cross the bad seam", func() bool { return s.load.seen(since, crossed) }); err != nil {
+	if err := s.awaitAsk(ctx, "an answer to cross the bad seam", since, crossed); err != nil {
 		return err
 	}
 	after := s.seamCounts()
@@ -134,8 +134,8 @@ func slowSeam(ctx context.Context, s *stage, dice *rand.Rand) error {
 	}
 	took := s.now() - opened
 	answered := s.load.count(since, func(a *Ask) bool { return a.isLarge() && a.Status == replied })
-	// One of the two cells has sent at least half of them.
-	if least := time.Duration(answered/2*largeAskBytes) * time.Second / slowRate; took < least {
+	// One of the cells was sent at least its share of them.
+	if least := time.Duration(answered/len(s.cells)*largeAskBytes) * time.Second / slowRate; took < least {
 		return fmt.Errorf("%d large asks were answered in %v, and the link needs %v for them", answered, took, least)
 	}
 	s.say("%d large asks were answered in %.1f s; the seam is good again", answered, took.Seconds())

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 )
 
@@ -15,15 +16,19 @@ const (
 	parked    = "parked"
 	replied   = "replied"
 	cancelled = "cancelled"
+	failed    = "failed"
 )
 
 // A History is what the clients did and were told, and when the faults came.
 // Its times count from the start of the drill; zero is never.
 type History struct {
-	Asks  []Ask
-	Holds []Hold // all in the first cell
-	Calls []Call // as are these
-	Marks []Mark
+	Asks   []Ask
+	Holds  []Hold // all in the first cell
+	Calls  []Call
+	Timers []Timer
+	// Rollback is nil unless a cell was restored.
+	Rollback *Rollback
+	Marks    []Mark
 }
 
 // An Ask is one ask of echo, as its client saw it.
@@ -49,6 +54,8 @@ type Ask struct {
 	Stale string `json:"stale,omitempty"`
 	// Error is an answer that no fault excuses, after which the client gave up.
 	Error string `json:"error,omitempty"`
+
+	mayBeUnknown bool // a restore of its home may have lost its outcome
 }
 
 func (a *Ask) isLarge() bool { return len(a.Words) > largeAskBytes }
@@ -59,6 +66,8 @@ func (a *Ask) text() string {
 	}
 	return "echo@" + a.To + ", " + a.Words
 }
+
+func (a *Ask) quoted() string { return fmt.Sprintf("%.80q", a.text()) }
 
 // A Hold is one request to open a floor, as the person who made it saw it.
 type Hold struct {
@@ -80,14 +89,19 @@ type Hold struct {
 
 // A Trial is one way to take the leader from a held tool call.
 type Trial struct {
-	Point      string `json:"point"`
+	Point      string `json:"point"`      // empty if the call meets whatever faults come
 	Pause      bool   `json:"pause"`      // or else it is killed
 	Decision   string `json:"decision"`   // of the open hold
 	Resolution string `json:"resolution"` // of the unknown outcome, where there must be one
 }
 
 func (t Trial) String() string {
-	if t.Pause {
+	switch {
+	case t.Point == "":
+		return "at no chosen point"
+	case t.Point == atBackup:
+		return "open at the backup"
+	case t.Pause:
 		return "paused at " + t.Point
 	}
 	return "killed at " + t.Point
@@ -100,12 +114,18 @@ func (t Trial) beforeYes() bool {
 // A Call is one trial, as its person, the model and the tool saw it.
 type Call struct {
 	Trial
-	Words   string   `json:"words"` // no other call has the same
-	AskID   string   `json:"ask_id"`
-	Holds   []Listed `json:"holds"` // each time that one waited on the person
-	RetryID string   `json:"retry_id"`
-	Yeses   int      `json:"yeses"` // counted before each is sent; a retry is one
-	Kept    []string `json:"kept"`  // the answers among the ask's hops
+	Words    string   `json:"words"` // no other call has the same
+	Cell     string   `json:"cell"`
+	AskID    string   `json:"ask_id"`
+	Holds    []Listed `json:"holds"` // each time that one waited on the person
+	RetryIDs []string `json:"retry_ids"`
+	LastWord string   `json:"last_word"` // that the person said of a hold
+	Yeses    int      `json:"yeses"`     // counted before each is sent; a retry is one
+	Kept     []string `json:"kept"`      // the answers among the ask's hops
+	// Undone says that the call was made after a backup, which was then restored.
+	Undone bool `json:"undone,omitempty"`
+	// Error is why the person gave up.
+	Error string `json:"error,omitempty"`
 
 	Runs []ToolRun `json:"runs"`
 	// Answers are all that the model gave before the tool's result, and after it.
@@ -113,10 +133,42 @@ type Call struct {
 	AnswersAtFault int         `json:"answers_at_fault"` // of the first of those
 }
 
+func (c *Call) ranOnLastYes() bool { return len(c.Runs) > 0 && c.Runs[len(c.Runs)-1].Yeses == c.Yeses }
+
+// A Timer is one ask that echo be asked later, as its client saw it.
+type Timer struct {
+	Words string `json:"timer"` // no other timer has the same
+	From  string `json:"from"`
+	To    string `json:"to"`
+	AskID string `json:"ask_id"` // of the ask that set it
+	Reply string `json:"reply"`
+	// Error is why the client gave up.
+	Error string `json:"error,omitempty"`
+}
+
+// setting returns the ask that sets the timer, and firing the one that it files.
+func (t Timer) setting() *Ask {
+	return &Ask{Words: fmt.Sprintf("in %d seconds, %s", timerSeconds, t.Words), From: t.From, To: t.To}
+}
+
+func (t Timer) firing() *Ask { return &Ask{Words: t.Words, From: t.From, To: t.To} }
+
 // A ToolRun is one call that reached the MCP server.
 type ToolRun struct {
 	Digest string `json:"digest"` // of the arguments, as they came
 	Yeses  int    `json:"yeses"`  // by then
+}
+
+// A Rollback is the part of one cell's history that a restore undid.
+type Rollback struct {
+	Cell string `json:"restored"`
+	// The backup is of some instant between these two.
+	BackupBegan time.Duration `json:"backup_began_ns"`
+	BackupEnded time.Duration `json:"backup_ended_ns"`
+	// Abandoned is when, with the cell lost, every client gave up what it had open.
+	Abandoned time.Duration `json:"abandoned_ns"`
+	// Facts are those that the cell's feed had given before the backup began.
+	Facts []Fact `json:"-"`
 }
 
 // A Mark is an instant from which a cell's recovery is timed.
@@ -145,7 +197,7 @@ func (m Mark) endedBy(a *Ask) bool {
 	return a.To == m.Cell && a.Parked && a.Began < m.At
 }
 
-// write keeps the history in a file, as one line of JSON for each mark, ask, hold and call.
+// write keeps the history in a file, as one line of JSON for each mark, ask, hold, call and timer.
 func (h History) write(path string) error {
 	f, err := os.Create(path)
 	if err != nil {
@@ -157,6 +209,9 @@ func (h History) write(path string) error {
 	for _, m := range h.Marks {
 		_ = lines.Encode(m)
 	}
+	if h.Rollback != nil {
+		_ = lines.Encode(h.Rollback)
+	}
 	for _, a := range h.Asks {
 		_ = lines.Encode(a)
 	}
@@ -165,6 +220,9 @@ func (h History) write(path string) error {
 	}
 	for _, c := range h.Calls {
 		_ = lines.Encode(c)
+	}
+	for _, t := range h.Timers {
+		_ = lines.Encode(t)
 	}
 	if err := errors.Join(w.Flush(), f.Close()); err != nil {
 		return fmt.Errorf("keep the history: %w", err)
@@ -187,6 +245,10 @@ type Holding struct {
 
 // A Held is an ask as a cell lists it.
 type Held struct{ ID, Text, Status, Reply string }
+
+func (h *Held) outcomeUnknown() bool {
+	return h.Status == failed && strings.Contains(h.Reply, "outcome unknown")
+}
 
 // A Listed is a hold as a cell lists it.
 type Listed struct {

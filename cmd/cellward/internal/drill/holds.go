@@ -41,7 +41,8 @@ func holdFailover(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error
 	}
 	err := inTurn(rest, loseLeader(killed).in(c), rest, cellFault(cutPower).in(c), rest)(ctx, s, dice)
 	calm := s.now()
-	if stopAsking(); err != nil {
+	stopAsking()
+	if err != nil {
 		s.mend()
 	}
 	defer time.AfterFunc(s.patience, giveUp).Stop()
@@ -86,7 +87,8 @@ func (p *petition) run(ctx context.Context, dice *rand.Rand) {
 	if h == nil {
 		return
 	}
-	if p.Acknowledged, p.ID, p.AskID, p.Digest = p.now(), h.Id, h.AskId, h.Digest; fate == 0 {
+	p.Acknowledged, p.ID, p.AskID, p.Digest = p.now(), h.Id, h.AskId, h.Digest
+	if fate == 0 {
 		return
 	}
 	if p.late {
@@ -97,7 +99,8 @@ func (p *petition) run(ctx context.Context, dice *rand.Rand) {
 	}
 	p.Decided = p.now()
 	var calls sync.WaitGroup
-	if p.CancelSent = fate <= 2; p.CancelSent {
+	p.CancelSent = fate <= 2
+	if p.CancelSent {
 		calls.Go(func() { p.cancel(ctx, doors[2]) })
 	}
 	if fate == 1 {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -22,7 +21,9 @@ import (
 // there are always fresh asks to meet a fault and to time it.
 type load struct {
 	cells []*cell
-	rate  float64
+	rate  float64       // of asks, in a second
+	burst int           // how many begin together
+	slack time.Duration // lengthens each call, where elections are slow
 	now   func() time.Duration
 
 	stopAsking, giveUp context.CancelFunc
@@ -31,6 +32,13 @@ type load struct {
 	mu    sync.Mutex
 	asks  []Ask
 	large int // how many of the next asks to other cells are to be large
+	mixed []mixedWork
+}
+
+// A mixedWork is something other than an ask of echo, which a client begins once for every so many asks.
+type mixedWork struct {
+	every int
+	run   func(ctx context.Context, n int, dice *rand.Rand) // n counts up, and is never the same
 }
 
 func (l *load) start(ctx context.Context, dice *rand.Rand) {
@@ -39,40 +47,66 @@ func (l *load) start(ctx context.Context, dice *rand.Rand) {
 	asking, l.stopAsking = context.WithCancel(ctx)
 	l.running.Go(func() {
 		var open atomic.Int64
-		for {
+		for due := l.now(); ; {
 			crowding := float64(open.Load()) / crowd
-			gap := time.Duration((1 + crowding*crowding) / l.rate * float64(time.Second))
-			if sleep(asking, gap) != nil {
+			gap := time.Duration((1 + crowding*crowding) * float64(l.burst) / l.rate * float64(time.Second))
+			due = max(due, l.now()-catchUp) + gap
+			if sleep(asking, due-l.now()) != nil {
 				return
 			}
-			e := l.newErrand(fork(dice))
-			open.Add(1)
-			l.running.Go(func() {
-				defer open.Add(-1)
-				e.run(ctx)
-			})
+			for range l.burst {
+				e := l.newErrand(fork(dice))
+				l.beginMixed(ctx, e.place+1, fork(dice))
+				open.Add(1)
+				l.running.Go(func() {
+					defer open.Add(-1)
+					e.run(ctx)
+				})
+			}
 		}
 	})
 }
 
-// finish begins no more asks, gives those that are open some time to end, and returns them all.
-func (l *load) finish(ctx context.Context, patience time.Duration) []Ask {
+// mixIn has the clients begin other work too, once for every so many asks.
+func (l *load) mixIn(every int, run func(ctx context.Context, n int, dice *rand.Rand)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.mixed = append(l.mixed, mixedWork{every, run})
+}
+
+func (l *load) beginMixed(ctx context.Context, asks int, dice *rand.Rand) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, work := range l.mixed {
+		if asks%work.every == 0 {
+			own := fork(dice)
+			l.running.Go(func() { work.run(ctx, asks/work.every, own) })
+		}
+	}
+}
+
+// finish begins no more asks, and gives those that are open some time to end.
+func (l *load) finish(ctx context.Context, patience time.Duration) {
 	l.stopAsking()
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	context.AfterFunc(ctx, l.giveUp)
 	l.running.Wait()
-	return l.asks
+}
+
+// begun returns how many asks have begun.
+func (l *load) begun() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.asks)
 }
 
 // seen reports whether an ask begun after an instant satisfies a test.
 func (l *load) seen(after time.Duration, test func(*Ask) bool) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, a := range slices.Backward(l.asks) {
-		if a.Began <= after {
-			break
-		} else if test(&a) {
+	for i := len(l.asks) - 1; i >= 0 && l.asks[i].Began > after; i-- {
+		if test(&l.asks[i]) {
 			return true
 		}
 	}
@@ -135,7 +169,7 @@ func (e *errand) seeThrough(ctx context.Context) error {
 	request := &pb.CreateAskRequest{Text: e.text()}
 	stops := e.dice.IntN(20) == 0
 	if !stops && e.dice.IntN(2) == 0 {
-		request.Wait = durationpb.New(askWait)
+		request.Wait = durationpb.New(askWait + e.load.slack)
 	}
 	err := e.call(client.WithKey(ctx, e.name()), func(ctx context.Context, door *node) (*pb.Ask, error) {
 		e.Tries++
@@ -151,7 +185,7 @@ func (e *errand) seeThrough(ctx context.Context) error {
 	}
 	for err == nil && e.Ended == 0 {
 		err = e.call(ctx, func(ctx context.Context, door *node) (*pb.Ask, error) {
-			return e.read(ctx, door, askWait+e.age()/2)
+			return e.read(ctx, door, askWait+e.load.slack+e.age()/2)
 		})
 	}
 	if err == nil && e.dice.IntN(4) == 0 {
@@ -185,7 +219,8 @@ func (e *errand) stop(ctx context.Context) error {
 	err := e.call(client.WithKey(ctx, "stop "+e.name()), func(ctx context.Context, door *node) (*pb.Ask, error) {
 		return door.StopAsk(ctx, &pb.StopAskRequest{Id: e.ID})
 	})
-	if e.StopTaken = err == nil; status.Code(err) == codes.FailedPrecondition {
+	e.StopTaken = err == nil
+	if status.Code(err) == codes.FailedPrecondition {
 		return nil // the reply came first
 	}
 	return err
@@ -196,7 +231,7 @@ func (e *errand) stop(ctx context.Context) error {
 func (e *errand) call(ctx context.Context, do func(context.Context, *node) (*pb.Ask, error)) error {
 	nodes := e.origin.nodes
 	for i := e.dice.IntN(len(nodes)); ; i++ {
-		attempt, cancel := context.WithTimeout(ctx, callTimeout+e.age())
+		attempt, cancel := context.WithTimeout(ctx, callTimeout+e.load.slack*3/2+e.age())
 		a, err := do(attempt, nodes[i%len(nodes)])
 		cancel()
 		if err == nil {

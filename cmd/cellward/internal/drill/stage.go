@@ -22,12 +22,14 @@ type stage struct {
 	began    time.Time
 	patience time.Duration
 
-	house   *local.House
-	cells   []*cell
-	load    *load
-	holds   []Hold   // set by the script that makes them
-	witness *witness // nil in most drills
-	closers []io.Closer
+	house    *local.House
+	cells    []*cell
+	load     *load
+	holds    []Hold // set by the script that makes them
+	timers   []Timer
+	rollback *Rollback // set by the script that restores a cell
+	witness  *witness  // nil in most drills
+	closers  []io.Closer
 
 	mu    sync.Mutex
 	story io.Writer
@@ -36,9 +38,15 @@ type stage struct {
 
 func newStage(d Drill, plan Plan, dir string, story io.Writer) *stage {
 	s := &stage{drill: d, plan: plan, dir: dir, began: time.Now(), patience: patience, story: story}
-	s.load = &load{rate: askRate, now: s.now}
+	s.load = &load{rate: askRate, burst: 1, now: s.now}
 	if d.Name == Storm {
-		s.patience, s.load.rate = stormPatience, min(askRate, mostAsks/plan.For.Seconds())
+		s.patience = stormPatience + time.Duration(plan.Asks)*patiencePerAsk
+		s.load.rate = plan.stormRate()
+		s.load.slack = 2 * plan.ElectionTimeout
+		if plan.Rate > askRate {
+			s.load.burst = plan.Rate / burstRate
+			s.drill.snapshotBytes *= plan.Rate / askRate // so that snapshots come no more often
+		}
 	}
 	return s
 }
@@ -59,6 +67,18 @@ func (s *stage) mark(kind string, c *cell) Mark {
 	return m
 }
 
+// lastMark returns the latest of a cell's marks, of which it must have one.
+func (s *stage) lastMark(c *cell) (last Mark) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, m := range s.marks {
+		if m.Cell == c.Name {
+			last = m
+		}
+	}
+	return last
+}
+
 // open starts the cells behind their relays, and then the clients.
 func (s *stage) open(ctx context.Context) (err error) {
 	plan := local.Plan{
@@ -66,12 +86,15 @@ func (s *stage) open(ctx context.Context) (err error) {
 		Exe:  s.plan.From,
 		Args: []string{"--knock-rate", "0", "--pprof", "--snapshot-bytes", strconv.Itoa(s.drill.snapshotBytes)},
 	}
-	if s.drill.Name == witnessed {
+	if s.drill.Name == Storm && s.plan.ElectionTimeout != 0 {
+		plan.Args = append(plan.Args, "--election-timeout", s.plan.ElectionTimeout.String())
+	}
+	if s.drill.tools {
 		if err := s.setUpWitness(&plan); err != nil {
 			return err
 		}
 	}
-	if s.drill.Name == diskStall {
+	if s.drill.stalls {
 		plan.Args = append(plan.Args, "--drill-stall", s.stallDir())
 	}
 	if s.house, err = local.Lay(plan); err != nil {
@@ -141,7 +164,8 @@ func (s *stage) mend() {
 		c.setSeam(good, good)
 		c.setCluster(good)
 		for _, n := range c.nodes {
-			if n.Signal(syscall.SIGCONT); !n.Running() {
+			n.Signal(syscall.SIGCONT)
+			if !n.Running() {
 				_ = n.Start() // if it stays down, its feed is missed
 			}
 		}
@@ -173,6 +197,11 @@ func (s *stage) await(ctx context.Context, what string, done func() bool) error 
 	return nil
 }
 
+// awaitAsk waits until an ask begun after an instant satisfies a test.
+func (s *stage) awaitAsk(ctx context.Context, what string, after time.Duration, test func(*Ask) bool) error {
+	return s.await(ctx, what, func() bool { return s.load.seen(after, test) })
+}
+
 // awaitReady waits for nodes to be ready, and fails if one has ended.
 func (s *stage) awaitReady(ctx context.Context, nodes ...*node) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, s.patience, fmt.Errorf("waited %v", s.patience))
@@ -196,7 +225,7 @@ func (s *stage) awaitHealth(ctx context.Context) error {
 		for _, to := range s.cells {
 			answered := func(a *Ask) bool { return a.From == from.Name && a.To == to.Name && a.Status == replied }
 			what := fmt.Sprintf("cell %s to get an answer from echo@%s", from.Name, to.Name)
-			if err := s.await(ctx, what, func() bool { return s.load.seen(since, answered) }); err != nil {
+			if err := s.awaitAsk(ctx, what, since, answered); err != nil {
 				return err
 			}
 		}

@@ -57,7 +57,7 @@ func level(hashes []stateHash) bool {
 }
 
 func (n *node) readStateHash(ctx context.Context, hash *stateHash) error {
-	ctx, cancel := context.WithTimeout(ctx, stormPatience)
+	ctx, cancel := context.WithTimeout(ctx, hashTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+n.Metrics+"/debug/state", nil)
 	if err != nil {

@@ -26,10 +26,8 @@ func upgrade(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error {
 		{last, this, false},
 	} {
 		n := step.node
-		s.say("SIGTERM to %s", n)
-		n.Stop()
-		if !n.Ended().Success() {
-			return n.Failure()
+		if err := s.terminate(ctx, n); err != nil {
+			return err
 		}
 		n.Exe = step.exe
 		start := func() error {

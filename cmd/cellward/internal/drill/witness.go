@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"slices"
 	"sync"
 
 	kernel "github.com/cellward/cellward/cell"
@@ -24,19 +23,24 @@ crew: [{name: clerk, prompt: You pay invoices., tools: [bank/pay]}]
 // A witness is the model and the MCP server of a cell. It notes what reaches them
 // in the Call that it belongs to, so none of that rests on the cell's own word.
 type witness struct {
-	gate *gate
+	gate *gate // nil unless the drill has one
 
-	mu    sync.Mutex
-	calls []*Call
+	mu      sync.Mutex
+	calls   []*Call
+	byWords map[string]*Call
 }
 
 // setUpWitness starts the witness, and has the plan's nodes use it.
 func (s *stage) setUpWitness(plan *local.Plan) (err error) {
-	w := &witness{}
-	if w.gate, err = newGate(); err != nil {
-		return err
+	w := &witness{byWords: make(map[string]*Call)}
+	s.witness = w
+	if s.drill.gate {
+		if w.gate, err = newGate(); err != nil {
+			return err
+		}
+		s.closers = append(s.closers, w.gate)
+		plan.Args = append(plan.Args, "--drill-gate", w.gate.Addr().String())
 	}
-	s.witness, s.closers = w, append(s.closers, w.gate)
 	var urls []any
 	for _, handler := range []http.Handler{scripted.NewModel(w.answer), scripted.NewMCP(scripted.Tool{Name: "pay", Run: w.pay})} {
 		ln, err := net.Listen("tcp", "127.0.0.1:0")
@@ -47,7 +51,6 @@ func (s *stage) setUpWitness(plan *local.Plan) (err error) {
 		go func() { _ = server.Serve(ln) }()
 		urls, s.closers = append(urls, "http://"+ln.Addr().String()), append(s.closers, server)
 	}
-	plan.Args = append(plan.Args, "--drill-gate", w.gate.Addr().String())
 	plan.Manifest, err = kernel.ParseManifest(fmt.Appendf(nil, clerkManifest, urls...))
 	return err
 }
@@ -56,11 +59,13 @@ func (s *stage) setUpWitness(plan *local.Plan) (err error) {
 func (w *witness) note(words string, change func(*Call)) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	i := slices.IndexFunc(w.calls, func(c *Call) bool { return c.Words == words })
-	if i < 0 {
-		i, w.calls = len(w.calls), append(w.calls, &Call{Words: words})
+	c := w.byWords[words]
+	if c == nil {
+		c = &Call{Words: words}
+		w.byWords[words] = c
+		w.calls = append(w.calls, c)
 	}
-	change(w.calls[i])
+	change(c)
 }
 
 func (w *witness) history() (calls []Call) {

@@ -3,15 +3,18 @@
 package local
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -246,6 +249,16 @@ func (c *Cell) Client(first int) (*client.Client, error) {
 	urls := c.URLs()
 	first %= len(urls)
 	return client.New(client.Config{URLs: slices.Concat(urls[first:], urls[:first]), Seat: c.Seat})
+}
+
+// Run runs a cellward command as the cell's owner, and waits for it.
+func (c *Cell) Run(ctx context.Context, args ...string) error {
+	cmd := exec.CommandContext(ctx, c.house.plan.Exe, args...)
+	cmd.Env = append(environment(), "CELLWARD_URL="+strings.Join(c.URLs(), ","), "CELLWARD_SEAT="+c.Seat)
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("cellward %s: %w: %s", args[0], err, bytes.TrimSpace(output))
+	}
+	return nil
 }
 
 // Status returns the cell as its doors describe it.

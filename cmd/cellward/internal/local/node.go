@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	stopGrace    = 10 * time.Second
+	stopGrace    = 15 * time.Second // a leader may take 13 s to stop in good order
 	readyRecheck = 10 * time.Millisecond
 )
 
@@ -88,8 +88,7 @@ func (n *Node) Start() error {
 	defer log.Close()
 	cmd := exec.Command(n.Exe, n.args()...)
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, ChildAttr()
-	// serve reads every flag from the environment too; these nodes take only ours.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "CELLWARD_") })
+	cmd.Env = environment()
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("start node %s: %w", n, err)
 	}
@@ -102,6 +101,11 @@ func (n *Node) Start() error {
 	defer n.mu.Unlock()
 	n.proc = p
 	return nil
+}
+
+// environment returns this process's, less the variables that a command would read as its flags.
+func environment() []string {
+	return slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "CELLWARD_") })
 }
 
 func (n *Node) process() *process {
