@@ -12,6 +12,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/kernel/identity"
 	"github.com/cellward/cellward/cell/internal/node"
 	"github.com/cellward/cellward/cell/internal/org/peer"
+	"github.com/cellward/cellward/did/atomicfile"
 	"github.com/cellward/cellward/did/token"
 )
 
@@ -110,7 +111,7 @@ func (cfg Config) keepSeat(token string) error {
 		cfg.memory.seat.Store(&token)
 		return nil
 	}
-	return writePrivate(filepath.Join(cfg.Dir, SeatFile), []byte(token+"\n"), true)
+	return atomicfile.WritePrivate(filepath.Join(cfg.Dir, SeatFile), []byte(token+"\n"))
 }
 
 // ownFiles may lie in a directory that holds no node yet.

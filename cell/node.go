@@ -25,6 +25,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/org/peer"
 	"github.com/cellward/cellward/cell/internal/org/people"
 	"github.com/cellward/cellward/did"
+	"github.com/cellward/cellward/did/atomicfile"
 	"github.com/cellward/cellward/raftstore"
 	"github.com/cellward/cellward/seam"
 )
@@ -72,7 +73,7 @@ func Open(ctx context.Context, cfg Config) (*Node, error) {
 	}
 	n.wire(cfg)
 	if found {
-		if err = writePrivate(cfg.secretPath(), secret.Text(), false); err != nil {
+		if err = atomicfile.CreatePrivate(cfg.secretPath(), secret.Text()); err != nil {
 			err = fmt.Errorf("write the new cell's secret: %w", err)
 		} else {
 			err = n.store.Found(ctx)

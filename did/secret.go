@@ -1,7 +1,6 @@
 package did
 
 import (
-	"bytes"
 	"crypto/hkdf"
 	"crypto/sha256"
 	"encoding/hex"
@@ -12,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const minSecretLength = 16
@@ -39,8 +39,9 @@ func secretOf(text string) Secret {
 // difference. Its errors never quote the text.
 func ParseSecret(text []byte) (Secret, error) {
 	const advice = "make one with `openssl rand -hex 32`"
-	s, ok := decodeText(text)
-	if !ok {
+	s, _, err := transform.String(textunicode.BOMOverride(transform.Nop), string(text))
+	// RuneError matches invalid UTF-8, and what the decoder puts for invalid UTF-16.
+	if err != nil || strings.ContainsRune(s, utf8.RuneError) || strings.ContainsRune(s, 0) {
 		return Secret{}, errors.New("the secret is not text; " + advice)
 	}
 	s = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(s)
@@ -49,19 +50,6 @@ func ParseSecret(text []byte) (Secret, error) {
 		return Secret{}, fmt.Errorf("the secret has %d characters and needs at least %d; %s", n, minSecretLength, advice)
 	}
 	return secretOf(s), nil
-}
-
-// decodeText reads UTF-8, or UTF-16 that starts with a byte order mark.
-func decodeText(b []byte) (string, bool) {
-	if bytes.HasPrefix(b, []byte{0xff, 0xfe}) || bytes.HasPrefix(b, []byte{0xfe, 0xff}) {
-		var err error
-		b, err = textunicode.UTF16(textunicode.LittleEndian, textunicode.ExpectBOM).NewDecoder().Bytes(b)
-		if err != nil {
-			return "", false
-		}
-	}
-	// RuneError matches invalid UTF-8, and what the decoder puts for invalid UTF-16.
-	return string(b), !bytes.ContainsRune(b, utf8.RuneError) && !bytes.ContainsRune(b, 0)
 }
 
 // Text returns the contents of a file that holds s.

@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -68,7 +70,11 @@ func (*jsonCodec) NewDecoder(r io.Reader) runtime.Decoder {
 // decodeJSON reads a request. Its errors name the field at fault. An empty body
 // is an empty object.
 func decodeJSON(body []byte, req proto.Message) error {
-	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
+	body, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), body)
+	if err != nil {
+		return fmt.Errorf("read the body: %w", err)
+	}
+	body = bytes.TrimSpace(body)
 	if len(body) == 0 || jsonIn.Unmarshal(body, req) == nil {
 		return nil
 	}

@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/cellward/cellward/cell/world/internal/doc"
 	"github.com/cellward/cellward/cell/world/internal/engine"
 )
@@ -19,8 +22,11 @@ var snapshotHeader = header{"cellward.world.snapshot", 1}
 
 // decode reads a file of h's format into v, and refuses a newer version than h's.
 func (h header) decode(text []byte, v any) error {
-	text, err := doc.Clean(text)
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
 	if err != nil {
+		return err
+	}
+	if err := doc.CheckUTF8(text); err != nil {
 		return err
 	}
 	var found header

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/cellward/cellward/cell/world/internal/doc"
 	"github.com/cellward/cellward/cell/world/internal/engine"
 	"github.com/cellward/cellward/cell/world/internal/value"
@@ -46,7 +49,7 @@ func (k Kernel) Compile(template []byte) (*Template, error) {
 	if compiled == nil || k.Strict && len(issues) > 0 {
 		return nil, &LoadError{slices.DeleteFunc(issues, func(i Issue) bool { return i.Severity != doc.Error && !k.Strict })}
 	}
-	text, err := doc.Clean(slices.Clone(template))
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), template)
 	if err != nil {
 		return nil, err
 	}

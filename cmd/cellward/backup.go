@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cellward/cellward/cell"
-	"github.com/cellward/cellward/cmd/cellward/internal/private"
+	"github.com/cellward/cellward/did/atomicfile"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
@@ -30,7 +30,7 @@ whole; - is standard output. Keys in it are sealed, so a restore needs the cell'
 		if args[0] == "-" {
 			err = copyTo(s.cmd.OutOrStdout())
 		} else {
-			err = private.Fill(args[0], copyTo)
+			err = atomicfile.Write(args[0], atomicfile.Private, copyTo)
 		}
 		if backup.err != nil && !errors.Is(backup.err, io.EOF) {
 			err = backup.err

@@ -52,6 +52,8 @@ func TestABadManifestOrMindWritesNothing(t *testing.T) {
 	sh.fails(exitFailed, "bad.yaml, line 3: ", "serve --dir data --manifest bad.yaml"+sh.ports(0))
 	sh.fails(exitFailed, "bad.yaml, line 3: ", "up --manifest bad.yaml")
 	sh.fails(exitFailed, "/dev/null is empty", "up --manifest /dev/null")
+	sh.put("bad.yaml", "\xff\xfe\r\x00\n\x00") // an empty line in UTF-16
+	sh.fails(exitFailed, "bad.yaml is empty", "up --manifest bad.yaml")
 	sh.fails(exitFailed, "none.yaml: no such file", "up --manifest none.yaml")
 	sh.fails(exitUsage, "--mind needs --model", "up --mind localhost:1")
 	sh.fails(exitUsage, "go with --mind", "up --model m")

@@ -6,7 +6,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/cellward/cellward/cmd/cellward/internal/private"
+	"github.com/cellward/cellward/did/atomicfile"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
@@ -71,5 +71,5 @@ func keepDeviceKey(at savedCell, nodes []*cellwardv1.Node, seat *cellwardv1.Issu
 	if err != nil {
 		return err
 	}
-	return private.Write(path, append(text, '\n'))
+	return atomicfile.WritePrivate(path, append(text, '\n'))
 }

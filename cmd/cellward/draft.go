@@ -74,7 +74,7 @@ func readText(path string, stdin io.Reader) (string, error) {
 		defer f.Close()
 		stdin = f
 	}
-	text, err := io.ReadAll(transform.NewReader(io.LimitReader(stdin, manifestBytes+1), unicode.BOMOverride(transform.Nop)))
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(stdin, unicode.BOMOverride(transform.Nop)), manifestBytes+1))
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("read %s: %w", path, err)

@@ -15,7 +15,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/cellward/cellward/cell"
-	"github.com/cellward/cellward/cmd/cellward/internal/private"
+	"github.com/cellward/cellward/did/atomicfile"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
@@ -156,7 +156,7 @@ func keepSeat(ctx context.Context, at savedCell, issued *cellwardv1.IssuedSeat) 
 	if at.SeatFile, errSeat = filepath.Abs(at.SeatFile); at.CAFile != "" {
 		at.CAFile, errCA = filepath.Abs(at.CAFile)
 	}
-	if err := errors.Join(errSeat, errCA, private.Write(at.SeatFile, []byte(seat+"\n"))); err != nil {
+	if err := errors.Join(errSeat, errCA, atomicfile.WritePrivate(at.SeatFile, []byte(seat+"\n"))); err != nil {
 		return at, err
 	}
 	if err := keepDeviceKey(at, described.Nodes, issued); err != nil {

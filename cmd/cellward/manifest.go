@@ -9,6 +9,9 @@ import (
 	"regexp"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/cellward/cellward/cell"
 )
 
@@ -29,11 +32,12 @@ var faultLine = regexp.MustCompile(`^line \d+: `)
 
 // readManifest reads a manifest. Its error has one fault a line, each with name before it.
 func readManifest(name string, r io.Reader) (*cell.Manifest, error) {
-	text, err := io.ReadAll(io.LimitReader(r, manifestBytes))
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), manifestBytes))
 	if err != nil {
 		return nil, fmt.Errorf("read the manifest: %w", err)
 	}
-	if len(bytes.Trim(text, "\ufeff \t\r\n")) == 0 { // as a failed export leaves it; with --prune it would take everything away
+	// A failed export leaves an empty file, which with --prune would take everything away.
+	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, fmt.Errorf("%s is empty; write {} for a manifest of nothing", name)
 	}
 	m, err := cell.ParseManifest(text)

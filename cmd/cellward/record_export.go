@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/cellward/cellward/cmd/cellward/internal/private"
+	"github.com/cellward/cellward/did/atomicfile"
 	"github.com/cellward/cellward/did/audit"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
@@ -103,7 +103,7 @@ func exportRecord(ctx context.Context, s session, req *cellwardv1.ExportRecordRe
 	if file == "-" {
 		err = copyTo(s.cmd.OutOrStdout())
 	} else {
-		err = private.Fill(file, copyTo)
+		err = atomicfile.Write(file, atomicfile.Private, copyTo)
 	}
 	if arriving.err != nil && !errors.Is(arriving.err, io.EOF) {
 		err = arriving.err

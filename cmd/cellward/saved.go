@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cellward/cellward/cmd/cellward/internal/private"
+	"github.com/cellward/cellward/did/atomicfile"
 )
 
 const (
@@ -93,5 +93,5 @@ func save(cells ...savedCell) error {
 	if err != nil {
 		return err
 	}
-	return private.Write(path, append(b, '\n'))
+	return atomicfile.WritePrivate(path, append(b, '\n'))
 }

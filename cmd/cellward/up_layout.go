@@ -12,7 +12,7 @@ import (
 
 	"github.com/cellward/cellward/cell"
 	"github.com/cellward/cellward/cmd/cellward/internal/local"
-	"github.com/cellward/cellward/cmd/cellward/internal/private"
+	"github.com/cellward/cellward/did/atomicfile"
 	"github.com/cellward/cellward/did/token"
 )
 
@@ -107,5 +107,5 @@ func (l layout) write(dir string) error {
 	if err != nil {
 		return err
 	}
-	return private.Write(filepath.Join(dir, layoutFile), append(b, '\n'))
+	return atomicfile.WritePrivate(filepath.Join(dir, layoutFile), append(b, '\n'))
 }

@@ -12,8 +12,8 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/cellward/cellward/cell/world"
-	"github.com/cellward/cellward/cmd/cellward/internal/private"
 	"github.com/cellward/cellward/cmd/cellward/internal/worldcmd"
+	"github.com/cellward/cellward/did/atomicfile"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
@@ -186,7 +186,7 @@ func newWorldExport() *cobra.Command {
 			_, err := fmt.Fprintln(s.cmd.OutOrStdout(), res.Recording)
 			return err
 		}
-		if err := private.Write(file, []byte(res.Recording+"\n")); err != nil {
+		if err := atomicfile.WritePrivate(file, []byte(res.Recording+"\n")); err != nil {
 			return err
 		}
 		return s.say(map[string]string{"file": file, "state_hash": res.StateHash},

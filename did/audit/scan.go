@@ -8,6 +8,9 @@ import (
 	"fmt"
 	"hash"
 	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // A scanner reads an export's lines. It names the changes that tools make to a
@@ -31,17 +34,19 @@ func (s *scanner) first() ([]byte, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	text, marked := bytes.CutPrefix(start, []byte("\ufeff"))
+	// An export is verified as bytes. It is read as text only to say what became of it.
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), start)
+	if err != nil {
+		return nil, err
+	}
 	var cause string
 	switch {
 	case len(start) == 0:
 		cause = "the file is empty"
 	case bytes.HasPrefix(bytes.TrimPrefix(text, []byte(`"`)), []byte("seq")):
 		cause = "this is CSV, which has no proofs or signature; export JSON Lines with `cellward record export --format jsonl`"
-	case marked:
-		cause = "the file was given a byte order mark (BOM), " + retake
-	case bytes.HasPrefix(start, []byte("\xff\xfe")), bytes.HasPrefix(start, []byte("\xfe\xff")):
-		cause = "the file was turned into UTF-16, " + retake
+	case !bytes.Equal(text, start):
+		cause = "the file was given a byte order mark (BOM) or turned into UTF-16, " + retake
 	default:
 		return s.next()
 	}

@@ -15,6 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/credentials"
@@ -76,7 +78,11 @@ func New(cfg Config) (*Client, error) {
 	if len(cfg.URLs) == 0 {
 		return nil, errors.New("no URL of a cell was given")
 	}
-	seat := strings.TrimSpace(strings.TrimPrefix(cfg.Seat, "\ufeff"))
+	seat, _, err := transform.String(unicode.BOMOverride(transform.Nop), cfg.Seat)
+	if err != nil {
+		return nil, fmt.Errorf("read the seat: %w", err)
+	}
+	seat = strings.TrimSpace(seat)
 	if strings.ContainsFunc(seat, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return nil, errors.New("the seat is not a token: it has spaces or other characters that no token has")
 	}

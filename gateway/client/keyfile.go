@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/cellward/cellward/did"
+	"github.com/cellward/cellward/did/atomicfile"
 )
 
 // LoadKey returns the key in a file, which it first creates, for its owner alone,
@@ -17,33 +20,21 @@ import (
 func LoadKey(path string) (*did.Key, error) {
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = createKey(path); err == nil || errors.Is(err, fs.ErrExist) {
+		// Of processes that start together one creates it, and all read that one's key.
+		err = atomicfile.CreatePrivate(path, fmt.Appendf(nil, "%x\n", did.NewKey().Seed()))
+		if err == nil || errors.Is(err, fs.ErrExist) {
 			text, err = os.ReadFile(path)
 		}
+	}
+	if err == nil {
+		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("load the key in %s: %w", path, err)
 	}
-	seed, err := hex.DecodeString(strings.TrimSpace(strings.TrimPrefix(string(text), "\ufeff")))
+	seed, err := hex.DecodeString(strings.TrimSpace(string(text)))
 	if err != nil || len(seed) != 32 {
 		return nil, fmt.Errorf("%s is not a key file, which has 64 hexadecimal digits", path)
 	}
 	return did.KeyFromSeed(seed)
-}
-
-// createKey links a whole file into place, so processes that start together get one key.
-func createKey(path string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".key")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(f.Name()) }()
-	_, err = fmt.Fprintf(f, "%x\n", did.NewKey().Seed())
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Link(f.Name(), path)
 }

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // readDocument turns a file into its one tree of values, which is nil if the file is empty.
@@ -19,8 +19,12 @@ func readDocument(data []byte) (*yaml.Node, error) {
 	if len(data) > maxSize {
 		return nil, fmt.Errorf("the manifest is larger than %d MiB: split it", maxSize>>20)
 	}
-	text, err := plainText(data)
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
 	if err != nil {
+		return nil, err
+	}
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	if err := checkLines(text); err != nil {
 		return nil, err
 	}
 	// JSON is not quite YAML: the two differ on tabs, surrogate pairs and control characters.
@@ -35,29 +39,14 @@ func readDocument(data []byte) (*yaml.Node, error) {
 	return root, checkDepth(root, 1)
 }
 
-// plainText gives UTF-8 with no byte order mark and with LF at the ends of lines.
-func plainText(data []byte) (string, error) {
-	order, wide := unicode.LittleEndian, len(data) >= 2
-	switch {
-	case wide && (data[0] == 0xfe && data[1] == 0xff || data[0] == 0 && data[1] != 0):
-		order = unicode.BigEndian
-	case wide && (data[0] == 0xff && data[1] == 0xfe || data[0] != 0 && data[1] == 0):
-	default:
-		wide = false
-	}
-	if wide {
-		var err error
-		if data, err = unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data); err != nil {
-			return "", fmt.Errorf("read UTF-16: %w", err)
-		}
-	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(bytes.TrimLeft(data, "\ufeff")))
+// checkLines refuses a text that has invalid UTF-8 or a control character.
+func checkLines(text string) error {
 	for i, line := range strings.Split(text, "\n") {
 		if !utf8.ValidString(line) || strings.ContainsFunc(line, func(r rune) bool { return r < ' ' && r != '\t' }) {
-			return "", fmt.Errorf("line %d: this is not plain UTF-8 text: save the file as UTF-8", i+1)
+			return fmt.Errorf("line %d: this is not plain UTF-8 text: save the file as UTF-8", i+1)
 		}
 	}
-	return text, nil
+	return nil
 }
 
 func readYAML(text string) (*yaml.Node, error) {

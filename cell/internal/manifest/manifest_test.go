@@ -56,7 +56,7 @@ func TestAFullManifest(t *testing.T) {
 		"CR":             strings.ReplaceAll(full, "\n", "\r"),
 		"markers":        "---\n" + full + "---\n# nothing more\n",
 		"UTF-16":         must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(full)),
-		"bare UTF-16":    must(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String(full)),
+		"UTF-16BE":       must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(full)),
 		"JSON":           string(must(json.Marshal(want))),
 		"JSON with tabs": string(must(json.MarshalIndent(want, "\t", "\t"))),
 	} {
@@ -90,6 +90,7 @@ func TestFaults(t *testing.T) {
 		{"```yaml\ncrew: []\n```", "line 1: this is a Markdown fence"},
 		{"crew:\n- name:\u00a0a\n  prompt: b", "no-break space"},
 		{"crew:\n- name: caf\xe9", "line 2: this is not plain UTF-8"},
+		{"{\x00}\x00", "line 1: this is not plain UTF-8"}, // UTF-16 with no byte order mark
 		{"crew:\n- name: a\n  prompt: \x1b", "line 3: "},
 		{"crew: []\n---\nminds: []", "line 2: a second document"},
 		{"crew:\n- prompt: Note: pay", "line 2: mapping values"},

@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/cellward/cellward/cell/world/internal/limits"
 )
@@ -66,21 +67,16 @@ func (o *object) take(m *member) any {
 	return m.raw
 }
 
-// Clean returns text as UTF-8 with no byte order mark. It accepts UTF-16 that
-// starts with one, which is how some Windows programs save.
-func Clean(text []byte) ([]byte, error) {
-	if bytes.HasPrefix(text, []byte{0xff, 0xfe}) || bytes.HasPrefix(text, []byte{0xfe, 0xff}) {
-		return unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM).NewDecoder().Bytes(text)
-	}
-	text = bytes.TrimLeft(text, "\uFEFF")
+// CheckUTF8 says where a text stops being UTF-8, if it does.
+func CheckUTF8(text []byte) error {
 	if utf8.Valid(text) {
-		return text, nil
+		return nil
 	}
 	at := 0
 	for {
 		r, width := utf8.DecodeRune(text[at:])
 		if r == utf8.RuneError && width == 1 {
-			return nil, fmt.Errorf("%s: the text is not UTF-8", position(text, at))
+			return fmt.Errorf("%s: the text is not UTF-8", position(text, at))
 		}
 		at += width
 	}
@@ -100,7 +96,10 @@ func Parse(text []byte) (root Node, ok bool) {
 		root.Fail("Split it, or move bulk data out of it.", "the file is larger than the limit of %d MiB", limits.TemplateBytes>>20)
 		return root, false
 	}
-	text, err := Clean(text)
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err == nil {
+		err = CheckUTF8(text)
+	}
 	if err != nil {
 		root.Fail("Save the file as UTF-8.", "%v", err)
 		return root, false

@@ -5,6 +5,10 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Whatever Parse accepts it reads as encoding/json does, and whatever it refuses
@@ -18,10 +22,14 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		root, ok := Parse(text)
-		clean, _ := Clean(text)
+		clean, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
 		var want any
 		err := json.Unmarshal(clean, &want)
 		switch issues := Issues(root); {
+		case !utf8.Valid(clean):
+			if ok || len(issues) != 1 {
+				t.Errorf("invalid UTF-8 gives %v", issues)
+			}
 		case ok && (err != nil || !reflect.DeepEqual(root.Value(), want)):
 			t.Errorf("got %v, want %v, %v", root.Value(), want, err)
 		case !ok && len(issues) != 1:

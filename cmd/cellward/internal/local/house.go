@@ -21,8 +21,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cellward/cellward/cell"
-	"github.com/cellward/cellward/cmd/cellward/internal/private"
 	"github.com/cellward/cellward/did"
+	"github.com/cellward/cellward/did/atomicfile"
 	"github.com/cellward/cellward/gateway/client"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
@@ -116,7 +116,7 @@ func (h *House) Start(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := private.Write(h.manifestFile(), text); err != nil {
+		if err := atomicfile.WritePrivate(h.manifestFile(), text); err != nil {
 			return err
 		}
 	}
@@ -189,7 +189,7 @@ func (c *Cell) start(ctx context.Context) error {
 		return err
 	}
 	if _, err := os.Stat(c.SecretFile()); errors.Is(err, fs.ErrNotExist) && !founded {
-		if err := private.Write(c.SecretFile(), did.NewSecret().Text()); err != nil {
+		if err := atomicfile.WritePrivate(c.SecretFile(), did.NewSecret().Text()); err != nil {
 			return err
 		}
 	}
@@ -241,7 +241,7 @@ func (c *Cell) Login(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("take a seat in cell %s: %w", c.Name, err)
 	}
-	return seat.Token, private.Write(c.SeatFile(), []byte(seat.Token+"\n"))
+	return seat.Token, atomicfile.WritePrivate(c.SeatFile(), []byte(seat.Token+"\n"))
 }
 
 // Client returns an owner's client that tries the cell's nodes in turn, starting at one.

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cellward/cellward/cell/world"
 	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
+	"github.com/cellward/cellward/did/atomicfile"
 )
 
 // compile loads the template at path, and prints its warnings to standard error.
@@ -74,19 +74,7 @@ func writeFile(path string, content []byte) error {
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() { // a link, a pipe or a device
 		return os.WriteFile(path, content, 0o644)
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".world-*")
-	if err != nil {
-		return fmt.Errorf("write %s: %w", path, errors.Unwrap(err))
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(content)
-	if err = errors.Join(err, f.Chmod(0o644), f.Close()); err == nil {
-		err = os.Rename(f.Name(), path)
-	}
-	if err != nil {
-		return fmt.Errorf("write %s: %w", path, err)
-	}
-	return nil
+	return atomicfile.Write(path, 0o644, atomicfile.Bytes(content))
 }
 
 func printJSON(out io.Writer, v any) error {
