@@ -87,6 +87,59 @@ func (Access) EnumDescriptor() ([]byte, []int) {
 	return file_cellward_v1_access_proto_rawDescGZIP(), []int{0}
 }
 
+// A Limit is what a door's own code asks of a seat, beyond its Access. It is declared for the
+// manual's table of access, which a test holds every door to. The gateway does not read it.
+type Limit int32
+
+const (
+	Limit_LIMIT_UNSPECIFIED Limit = 0
+	// A person's own seat, and no token.
+	Limit_LIMIT_PERSON Limit = 1
+	// A seat at the universe.
+	Limit_LIMIT_UNIVERSE Limit = 2
+)
+
+// Enum value maps for Limit.
+var (
+	Limit_name = map[int32]string{
+		0: "LIMIT_UNSPECIFIED",
+		1: "LIMIT_PERSON",
+		2: "LIMIT_UNIVERSE",
+	}
+	Limit_value = map[string]int32{
+		"LIMIT_UNSPECIFIED": 0,
+		"LIMIT_PERSON":      1,
+		"LIMIT_UNIVERSE":    2,
+	}
+)
+
+func (x Limit) Enum() *Limit {
+	p := new(Limit)
+	*p = x
+	return p
+}
+
+func (x Limit) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Limit) Descriptor() protoreflect.EnumDescriptor {
+	return file_cellward_v1_access_proto_enumTypes[1].Descriptor()
+}
+
+func (Limit) Type() protoreflect.EnumType {
+	return &file_cellward_v1_access_proto_enumTypes[1]
+}
+
+func (x Limit) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Limit.Descriptor instead.
+func (Limit) EnumDescriptor() ([]byte, []int) {
+	return file_cellward_v1_access_proto_rawDescGZIP(), []int{1}
+}
+
 var file_cellward_v1_access_proto_extTypes = []protoimpl.ExtensionInfo{
 	{
 		ExtendedType:  (*descriptorpb.MethodOptions)(nil),
@@ -96,12 +149,22 @@ var file_cellward_v1_access_proto_extTypes = []protoimpl.ExtensionInfo{
 		Tag:           "varint,54600,opt,name=access,enum=cellward.v1.Access",
 		Filename:      "cellward/v1/access.proto",
 	},
+	{
+		ExtendedType:  (*descriptorpb.MethodOptions)(nil),
+		ExtensionType: (*Limit)(nil),
+		Field:         54601,
+		Name:          "cellward.v1.limit",
+		Tag:           "varint,54601,opt,name=limit,enum=cellward.v1.Limit",
+		Filename:      "cellward/v1/access.proto",
+	},
 }
 
 // Extension fields to descriptorpb.MethodOptions.
 var (
 	// optional cellward.v1.Access access = 54600;
 	E_Access = &file_cellward_v1_access_proto_extTypes[0]
+	// optional cellward.v1.Limit limit = 54601;
+	E_Limit = &file_cellward_v1_access_proto_extTypes[1]
 )
 
 var File_cellward_v1_access_proto protoreflect.FileDescriptor
@@ -115,8 +178,13 @@ const file_cellward_v1_access_proto_rawDesc = "" +
 	"\x0fACCESS_RETRIEVE\x10\x02\x12\x10\n" +
 	"\fACCESS_WRITE\x10\x03\x12\x11\n" +
 	"\rACCESS_GOVERN\x10\x04\x12\x10\n" +
-	"\fACCESS_LEASE\x10\x05:M\n" +
-	"\x06access\x12\x1e.google.protobuf.MethodOptions\x18Ȫ\x03 \x01(\x0e2\x13.cellward.v1.AccessR\x06accessB;Z9github.com/cellward/cellward/proto/cellward/v1;cellwardv1b\x06proto3"
+	"\fACCESS_LEASE\x10\x05*D\n" +
+	"\x05Limit\x12\x15\n" +
+	"\x11LIMIT_UNSPECIFIED\x10\x00\x12\x10\n" +
+	"\fLIMIT_PERSON\x10\x01\x12\x12\n" +
+	"\x0eLIMIT_UNIVERSE\x10\x02:M\n" +
+	"\x06access\x12\x1e.google.protobuf.MethodOptions\x18Ȫ\x03 \x01(\x0e2\x13.cellward.v1.AccessR\x06access:J\n" +
+	"\x05limit\x12\x1e.google.protobuf.MethodOptions\x18ɪ\x03 \x01(\x0e2\x12.cellward.v1.LimitR\x05limitB;Z9github.com/cellward/cellward/proto/cellward/v1;cellwardv1b\x06proto3"
 
 var (
 	file_cellward_v1_access_proto_rawDescOnce sync.Once
@@ -130,18 +198,21 @@ func file_cellward_v1_access_proto_rawDescGZIP() []byte {
 	return file_cellward_v1_access_proto_rawDescData
 }
 
-var file_cellward_v1_access_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_cellward_v1_access_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
 var file_cellward_v1_access_proto_goTypes = []any{
 	(Access)(0),                        // 0: cellward.v1.Access
-	(*descriptorpb.MethodOptions)(nil), // 1: google.protobuf.MethodOptions
+	(Limit)(0),                         // 1: cellward.v1.Limit
+	(*descriptorpb.MethodOptions)(nil), // 2: google.protobuf.MethodOptions
 }
 var file_cellward_v1_access_proto_depIdxs = []int32{
-	1, // 0: cellward.v1.access:extendee -> google.protobuf.MethodOptions
-	0, // 1: cellward.v1.access:type_name -> cellward.v1.Access
-	2, // [2:2] is the sub-list for method output_type
-	2, // [2:2] is the sub-list for method input_type
-	1, // [1:2] is the sub-list for extension type_name
-	0, // [0:1] is the sub-list for extension extendee
+	2, // 0: cellward.v1.access:extendee -> google.protobuf.MethodOptions
+	2, // 1: cellward.v1.limit:extendee -> google.protobuf.MethodOptions
+	0, // 2: cellward.v1.access:type_name -> cellward.v1.Access
+	1, // 3: cellward.v1.limit:type_name -> cellward.v1.Limit
+	4, // [4:4] is the sub-list for method output_type
+	4, // [4:4] is the sub-list for method input_type
+	2, // [2:4] is the sub-list for extension type_name
+	0, // [0:2] is the sub-list for extension extendee
 	0, // [0:0] is the sub-list for field type_name
 }
 
@@ -155,9 +226,9 @@ func file_cellward_v1_access_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_v1_access_proto_rawDesc), len(file_cellward_v1_access_proto_rawDesc)),
-			NumEnums:      1,
+			NumEnums:      2,
 			NumMessages:   0,
-			NumExtensions: 1,
+			NumExtensions: 2,
 			NumServices:   0,
 		},
 		GoTypes:           file_cellward_v1_access_proto_goTypes,

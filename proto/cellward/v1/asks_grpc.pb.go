@@ -33,13 +33,15 @@ const (
 //
 // Asks are what people want of a cell.
 type AskServiceClient interface {
-	// Files an ask, and returns it once it is durable.
+	// Files an ask, and returns it once it is durable. With `wait`, once it has ended, is held or is parked,
+	// or that time has passed.
 	CreateAsk(ctx context.Context, in *CreateAskRequest, opts ...grpc.CallOption) (*Ask, error)
-	// Returns one ask.
+	// Returns one ask. With `wait`, once it has ended or that time has passed; with `seen_steps=N` too, once its
+	// journey is longer; with `seen_draft=N`, once its draft is not N bytes long.
 	GetAsk(ctx context.Context, in *GetAskRequest, opts ...grpc.CallOption) (*Ask, error)
 	// Lists asks, newest first, those served for peers among them.
 	ListAsks(ctx context.Context, in *ListAsksRequest, opts ...grpc.CallOption) (*ListAsksResponse, error)
-	// Cancels an ask that has not ended, here and in the cell that it went to.
+	// Cancels an ask, here and in the cell that it went to. It gives 409 if the ask ended otherwise.
 	StopAsk(ctx context.Context, in *StopAskRequest, opts ...grpc.CallOption) (*Ask, error)
 	// Says how the cell would read some text, and stores nothing.
 	ReadAsk(ctx context.Context, in *ReadAskRequest, opts ...grpc.CallOption) (*ReadAskResponse, error)
@@ -121,13 +123,15 @@ func (c *askServiceClient) ListPhrases(ctx context.Context, in *ListPhrasesReque
 //
 // Asks are what people want of a cell.
 type AskServiceServer interface {
-	// Files an ask, and returns it once it is durable.
+	// Files an ask, and returns it once it is durable. With `wait`, once it has ended, is held or is parked,
+	// or that time has passed.
 	CreateAsk(context.Context, *CreateAskRequest) (*Ask, error)
-	// Returns one ask.
+	// Returns one ask. With `wait`, once it has ended or that time has passed; with `seen_steps=N` too, once its
+	// journey is longer; with `seen_draft=N`, once its draft is not N bytes long.
 	GetAsk(context.Context, *GetAskRequest) (*Ask, error)
 	// Lists asks, newest first, those served for peers among them.
 	ListAsks(context.Context, *ListAsksRequest) (*ListAsksResponse, error)
-	// Cancels an ask that has not ended, here and in the cell that it went to.
+	// Cancels an ask, here and in the cell that it went to. It gives 409 if the ask ended otherwise.
 	StopAsk(context.Context, *StopAskRequest) (*Ask, error)
 	// Says how the cell would read some text, and stores nothing.
 	ReadAsk(context.Context, *ReadAskRequest) (*ReadAskResponse, error)

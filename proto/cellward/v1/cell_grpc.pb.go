@@ -36,7 +36,8 @@ type CellServiceClient interface {
 	GetCell(ctx context.Context, in *GetCellRequest, opts ...grpc.CallOption) (*Cell, error)
 	// Lists the nodes by name, and whether each answers the leader.
 	ListNodes(ctx context.Context, in *ListNodesRequest, opts ...grpc.CallOption) (*ListNodesResponse, error)
-	// Asks to take a node out of the cell, unless that would lose the quorum. It is consequential.
+	// Asks to take a node out of the cell, unless that would lose the quorum. It is consequential,
+	// and gives the cell as it still is, with `hold_id`.
 	RemoveNode(ctx context.Context, in *RemoveNodeRequest, opts ...grpc.CallOption) (*Cell, error)
 	// Hands the lead to another node.
 	TransferLead(ctx context.Context, in *TransferLeadRequest, opts ...grpc.CallOption) (*Cell, error)
@@ -123,7 +124,8 @@ type CellServiceServer interface {
 	GetCell(context.Context, *GetCellRequest) (*Cell, error)
 	// Lists the nodes by name, and whether each answers the leader.
 	ListNodes(context.Context, *ListNodesRequest) (*ListNodesResponse, error)
-	// Asks to take a node out of the cell, unless that would lose the quorum. It is consequential.
+	// Asks to take a node out of the cell, unless that would lose the quorum. It is consequential,
+	// and gives the cell as it still is, with `hold_id`.
 	RemoveNode(context.Context, *RemoveNodeRequest) (*Cell, error)
 	// Hands the lead to another node.
 	TransferLead(context.Context, *TransferLeadRequest) (*Cell, error)

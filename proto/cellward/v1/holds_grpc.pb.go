@@ -35,7 +35,8 @@ const (
 //
 // A hold is an act that waits at the interlock for a person's Yes.
 type HoldServiceClient interface {
-	// Lists holds, newest first.
+	// Lists holds, newest first. `for_me=true` gives those that the caller's Yes, code or resolution would advance,
+	// unknown ones first; a token has none.
 	ListHolds(ctx context.Context, in *ListHoldsRequest, opts ...grpc.CallOption) (*ListHoldsResponse, error)
 	// Returns one hold.
 	GetHold(ctx context.Context, in *GetHoldRequest, opts ...grpc.CallOption) (*Hold, error)
@@ -45,7 +46,8 @@ type HoldServiceClient interface {
 	ConfirmHold(ctx context.Context, in *ConfirmHoldRequest, opts ...grpc.CallOption) (*Hold, error)
 	// Closes a hold, so that its act never runs.
 	CancelHold(ctx context.Context, in *CancelHoldRequest, opts ...grpc.CallOption) (*Hold, error)
-	// Says what became of an act whose outcome is unknown. It takes someone whose Yes would count.
+	// Says what became of an act whose outcome is unknown: `ran`, `not-run` or `retry`.
+	// It takes someone whose Yes would count.
 	ResolveHold(ctx context.Context, in *ResolveHoldRequest, opts ...grpc.CallOption) (*Hold, error)
 	// Names the webhook that is told when a hold opens, or with no URL, none.
 	SetWebhook(ctx context.Context, in *SetWebhookRequest, opts ...grpc.CallOption) (*Hold, error)
@@ -147,7 +149,8 @@ func (c *holdServiceClient) GetWebhook(ctx context.Context, in *GetWebhookReques
 //
 // A hold is an act that waits at the interlock for a person's Yes.
 type HoldServiceServer interface {
-	// Lists holds, newest first.
+	// Lists holds, newest first. `for_me=true` gives those that the caller's Yes, code or resolution would advance,
+	// unknown ones first; a token has none.
 	ListHolds(context.Context, *ListHoldsRequest) (*ListHoldsResponse, error)
 	// Returns one hold.
 	GetHold(context.Context, *GetHoldRequest) (*Hold, error)
@@ -157,7 +160,8 @@ type HoldServiceServer interface {
 	ConfirmHold(context.Context, *ConfirmHoldRequest) (*Hold, error)
 	// Closes a hold, so that its act never runs.
 	CancelHold(context.Context, *CancelHoldRequest) (*Hold, error)
-	// Says what became of an act whose outcome is unknown. It takes someone whose Yes would count.
+	// Says what became of an act whose outcome is unknown: `ran`, `not-run` or `retry`.
+	// It takes someone whose Yes would count.
 	ResolveHold(context.Context, *ResolveHoldRequest) (*Hold, error)
 	// Names the webhook that is told when a hold opens, or with no URL, none.
 	SetWebhook(context.Context, *SetWebhookRequest) (*Hold, error)

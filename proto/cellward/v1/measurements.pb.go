@@ -469,12 +469,12 @@ const file_cellward_v1_measurements_proto_rawDesc = "" +
 	"\x02on\x18\x01 \x01(\bR\x02on\x12\x12\n" +
 	"\x04mind\x18\x02 \x01(\tR\x04mind\x12\x15\n" +
 	"\x06one_in\x18\x03 \x01(\rR\x05oneIn\x12\x1e\n" +
-	"\vusd_per_day\x18\x04 \x01(\x01R\tusdPerDay2\xb0\x03\n" +
-	"\x12MeasurementService\x12}\n" +
-	"\x10ListMeasurements\x12$.cellward.v1.ListMeasurementsRequest\x1a%.cellward.v1.ListMeasurementsResponse\"\x1c\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\x12\x12\x10/v1/measurements\x12^\n" +
-	"\bThumbAsk\x12\x1c.cellward.v1.ThumbAskRequest\x1a\x10.cellward.v1.Ask\"\"\xc0\xd4\x1a\x03\x82\xd3\xe4\x93\x02\x18:\x01*\"\x13/v1/asks/{id}:thumb\x12[\n" +
+	"\vusd_per_day\x18\x04 \x01(\x01R\tusdPerDay2\xb9\x03\n" +
+	"\x12MeasurementService\x12\x81\x01\n" +
+	"\x10ListMeasurements\x12$.cellward.v1.ListMeasurementsRequest\x1a%.cellward.v1.ListMeasurementsResponse\" \xc0\xd4\x1a\x02\xc8\xd4\x1a\x02\x82\xd3\xe4\x93\x02\x12\x12\x10/v1/measurements\x12^\n" +
+	"\bThumbAsk\x12\x1c.cellward.v1.ThumbAskRequest\x1a\x10.cellward.v1.Ask\"\"\xc0\xd4\x1a\x03\x82\xd3\xe4\x93\x02\x18:\x01*\"\x13/v1/asks/{id}:thumb\x12_\n" +
 	"\n" +
-	"GetGrading\x12\x1e.cellward.v1.GetGradingRequest\x1a\x14.cellward.v1.Grading\"\x17\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\r\x12\v/v1/grading\x12^\n" +
+	"GetGrading\x12\x1e.cellward.v1.GetGradingRequest\x1a\x14.cellward.v1.Grading\"\x1b\xc0\xd4\x1a\x02\xc8\xd4\x1a\x02\x82\xd3\xe4\x93\x02\r\x12\v/v1/grading\x12^\n" +
 	"\n" +
 	"SetGrading\x12\x1e.cellward.v1.SetGradingRequest\x1a\x14.cellward.v1.Grading\"\x1a\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x10:\x01*\"\v/v1/gradingB;Z9github.com/cellward/cellward/proto/cellward/v1;cellwardv1b\x06proto3"
 

@@ -33,7 +33,7 @@ const (
 //
 // Peers are the other cells that this one speaks with over the seam.
 type PeerServiceClient interface {
-	// Lists the peers by name.
+	// Lists the peers by name. A peer's `state` is `unseen`, `up`, `down` or `refused`.
 	ListPeers(ctx context.Context, in *ListPeersRequest, opts ...grpc.CallOption) (*ListPeersResponse, error)
 	// Asks to add a peer, or change the addresses of one. Its key, once pinned, stays.
 	AddPeer(ctx context.Context, in *AddPeerRequest, opts ...grpc.CallOption) (*Hold, error)
@@ -121,7 +121,7 @@ func (c *peerServiceClient) HealPeer(ctx context.Context, in *HealPeerRequest, o
 //
 // Peers are the other cells that this one speaks with over the seam.
 type PeerServiceServer interface {
-	// Lists the peers by name.
+	// Lists the peers by name. A peer's `state` is `unseen`, `up`, `down` or `refused`.
 	ListPeers(context.Context, *ListPeersRequest) (*ListPeersResponse, error)
 	// Asks to add a peer, or change the addresses of one. Its key, once pinned, stays.
 	AddPeer(context.Context, *AddPeerRequest) (*Hold, error)

@@ -552,17 +552,17 @@ const file_cellward_v1_people_proto_rawDesc = "" +
 	"\x16ReinstatePeopleRequest\x12\x14\n" +
 	"\x05names\x18\x01 \x03(\tR\x05names\x12\x10\n" +
 	"\x03all\x18\x02 \x01(\bR\x03all\"\x0e\n" +
-	"\fLeaveRequest2\x87\x05\n" +
-	"\rPersonService\x12c\n" +
-	"\fEnrollPerson\x12 .cellward.v1.EnrollPersonRequest\x1a\x16.cellward.v1.Enrolment\"\x19\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x0f:\x01*\"\n" +
+	"\fLeaveRequest2\x8f\x05\n" +
+	"\rPersonService\x12g\n" +
+	"\fEnrollPerson\x12 .cellward.v1.EnrollPersonRequest\x1a\x16.cellward.v1.Enrolment\"\x1d\xc0\xd4\x1a\x04\xc8\xd4\x1a\x01\x82\xd3\xe4\x93\x02\x0f:\x01*\"\n" +
 	"/v1/people\x12e\n" +
 	"\n" +
 	"ListPeople\x12\x1e.cellward.v1.ListPeopleRequest\x1a\x1f.cellward.v1.ListPeopleResponse\"\x16\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\f\x12\n" +
 	"/v1/people\x12p\n" +
 	"\rDeclareMaster\x12!.cellward.v1.DeclareMasterRequest\x1a\x13.cellward.v1.Person\"'\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1d:\x01*\"\x18/v1/people/{name}:master\x12n\n" +
 	"\fRevokePerson\x12 .cellward.v1.RevokePersonRequest\x1a\x13.cellward.v1.Person\"'\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1d:\x01*\"\x18/v1/people/{name}:revoke\x12n\n" +
-	"\x0fReinstatePeople\x12#.cellward.v1.ReinstatePeopleRequest\x1a\x11.cellward.v1.Hold\"#\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x19:\x01*\"\x14/v1/people:reinstate\x12X\n" +
-	"\x05Leave\x12\x19.cellward.v1.LeaveRequest\x1a\x13.cellward.v1.Person\"\x1f\xc0\xd4\x1a\x03\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/people:leaveB;Z9github.com/cellward/cellward/proto/cellward/v1;cellwardv1b\x06proto3"
+	"\x0fReinstatePeople\x12#.cellward.v1.ReinstatePeopleRequest\x1a\x11.cellward.v1.Hold\"#\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x19:\x01*\"\x14/v1/people:reinstate\x12\\\n" +
+	"\x05Leave\x12\x19.cellward.v1.LeaveRequest\x1a\x13.cellward.v1.Person\"#\xc0\xd4\x1a\x03\xc8\xd4\x1a\x01\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/people:leaveB;Z9github.com/cellward/cellward/proto/cellward/v1;cellwardv1b\x06proto3"
 
 var (
 	file_cellward_v1_people_proto_rawDescOnce sync.Once

@@ -28,7 +28,7 @@ const (
 //
 // The record leaves a cell as a file that a stranger can verify.
 type RecordServiceClient interface {
-	// Streams the facts within the seat's scope, as of one instant.
+	// Streams the facts within the seat's scope, as of one instant. Taking them is a fact.
 	//
 	// Over REST the response is the file itself.
 	ExportRecord(ctx context.Context, in *ExportRecordRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportRecordResponse], error)
@@ -67,7 +67,7 @@ type RecordService_ExportRecordClient = grpc.ServerStreamingClient[ExportRecordR
 //
 // The record leaves a cell as a file that a stranger can verify.
 type RecordServiceServer interface {
-	// Streams the facts within the seat's scope, as of one instant.
+	// Streams the facts within the seat's scope, as of one instant. Taking them is a fact.
 	//
 	// Over REST the response is the file itself.
 	ExportRecord(*ExportRecordRequest, grpc.ServerStreamingServer[ExportRecordResponse]) error

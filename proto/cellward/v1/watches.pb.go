@@ -806,12 +806,12 @@ const file_cellward_v1_watches_proto_rawDesc = "" +
 	"page_token\x18\x02 \x01(\tR\tpageToken\"v\n" +
 	"\x18ListWatchMetricsResponse\x122\n" +
 	"\ametrics\x18\x01 \x03(\v2\x18.cellward.v1.WatchMetricR\ametrics\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\xbf\x03\n" +
-	"\fWatchService\x12i\n" +
-	"\vListWatches\x12\x1f.cellward.v1.ListWatchesRequest\x1a .cellward.v1.ListWatchesResponse\"\x17\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\r\x12\v/v1/watches\x12W\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\xc8\x03\n" +
+	"\fWatchService\x12m\n" +
+	"\vListWatches\x12\x1f.cellward.v1.ListWatchesRequest\x1a .cellward.v1.ListWatchesResponse\"\x1b\xc0\xd4\x1a\x02\xc8\xd4\x1a\x02\x82\xd3\xe4\x93\x02\r\x12\v/v1/watches\x12W\n" +
 	"\bSetWatch\x12\x1c.cellward.v1.SetWatchRequest\x1a\x11.cellward.v1.Hold\"\x1a\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x10:\x01*\"\v/v1/watches\x12k\n" +
-	"\vRemoveWatch\x12\x1f.cellward.v1.RemoveWatchRequest\x1a\x11.cellward.v1.Hold\"(\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1e:\x01*\"\x19/v1/watches/{name}:remove\x12~\n" +
-	"\x10ListWatchMetrics\x12$.cellward.v1.ListWatchMetricsRequest\x1a%.cellward.v1.ListWatchMetricsResponse\"\x1d\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\x13\x12\x11/v1/watch-metricsB;Z9github.com/cellward/cellward/proto/cellward/v1;cellwardv1b\x06proto3"
+	"\vRemoveWatch\x12\x1f.cellward.v1.RemoveWatchRequest\x1a\x11.cellward.v1.Hold\"(\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1e:\x01*\"\x19/v1/watches/{name}:remove\x12\x82\x01\n" +
+	"\x10ListWatchMetrics\x12$.cellward.v1.ListWatchMetricsRequest\x1a%.cellward.v1.ListWatchMetricsResponse\"!\xc0\xd4\x1a\x02\xc8\xd4\x1a\x02\x82\xd3\xe4\x93\x02\x13\x12\x11/v1/watch-metricsB;Z9github.com/cellward/cellward/proto/cellward/v1;cellwardv1b\x06proto3"
 
 var (
 	file_cellward_v1_watches_proto_rawDescOnce sync.Once

@@ -39,7 +39,7 @@ func TestACheckStopsAtTheBatchThatHasAFault(t *testing.T) {
 	k := &Keeper{il: &hold.Interlock{Store: storetest.Open(t)}}
 	storetest.Update(t, k.il.Store, func(tx *raftstore.Tx) (err error) {
 		for i := 0; i < 1200 && err == nil; i++ {
-			err = record.Append(tx, record.Fact{Kind: "test"})
+			err = record.Append(tx, record.Fact{Kind: "note.kept"})
 		}
 		return err
 	})

@@ -10,7 +10,7 @@ import (
 
 func TestRecheckFindsAFactThatWasChanged(t *testing.T) {
 	r := newExportRig(t)
-	r.add(9, Fact{Kind: "test"})
+	r.add(9, Fact{Kind: "note.kept"})
 	storetest.Update(t, r.Store, func(tx *raftstore.Tx) error {
 		e, err := entries.Get(tx, raftstore.Num(6))
 		if err != nil {

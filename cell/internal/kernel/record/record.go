@@ -43,8 +43,11 @@ func Hash[T string | []byte](text T) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// Append adds a fact to the record.
+// Append adds a fact to the record. Its kind must be one of FactKinds.
 func Append(tx *raftstore.Tx, f Fact) error {
+	if !listed[f.Kind] {
+		return fmt.Errorf("append %q: no such kind of fact is in record.FactKinds", f.Kind)
+	}
 	subject, err := canon.Marshal(f.Subject)
 	if err != nil {
 		return fmt.Errorf("append %s: %w", f.Kind, err)
