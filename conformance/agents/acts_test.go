@@ -64,15 +64,18 @@ const payerEntry = "  - {name: payer, tools: [bank/*], expose: [one]}\n"
 
 func TestAnAskSaysWhatRanHoweverItEnds(t *testing.T) {
 	t.Parallel()
-	c := harness.NewAgentCell(t, 1, obeyThenFail, payerEntry+"  - {name: thrifty, tools: [bank/*], tokens_per_day: 100}\n")
+	c := harness.NewAgentCell(t, 1, obeyThenFail,
+		payerEntry+"  - {name: thrifty, tools: [bank/*], tokens_per_day: 100}\n")
 	const balance = "call bank/balance {}\n"
 
-	a := c.File("clerk, " + balance + balance + "call now {}\n" + harness.AskBody("payer", harness.Pay("ada")) + "\nfail")
+	a := c.File("clerk, " + balance + balance + "call now {}\n" +
+		harness.AskBody("payer", harness.Pay("ada")) + "\nfail")
 	h := c.NextHold(a, "open")
 	c.Want("before the Yes", acts(c.Get(a)), "bank/balance ran, bank/balance ran")
 	c.Agree(h, nil)
 	a = c.WantEnd(a, "failed", "\nOutside the cell: bank/balance ran (2 calls); bank/pay ran.")
-	c.Want("after a failure", harness.List(acts(a), a.Acts[2].HoldId == h.Id), "[bank/balance ran, bank/balance ran, bank/pay ran held true]")
+	c.Want("after a failure", harness.List(acts(a), a.Acts[2].HoldId == h.Id),
+		"[bank/balance ran, bank/balance ran, bank/pay ran held true]")
 
 	c.WantEnd(c.File("thrifty, "+balance), "refused", "\nOutside the cell: bank/balance ran.")
 
@@ -102,7 +105,9 @@ func TestAnActFollowsWhatIsLearntAfterItsAskIsStopped(t *testing.T) {
 	notRun, notRunHold := begin("bob", 2)
 	c.Stop()
 	c.Start()
-	harness.Eventually(t, "the new leader has found both calls", func() bool { return len(c.Facts("hold.unknown")) == 2 })
+	harness.Eventually(t, "the new leader has found both calls", func() bool {
+		return len(c.Facts("hold.unknown")) == 2
+	})
 	c.Resolve(ranHold, "ran")
 	c.Resolve(notRunHold, "not-run")
 	harness.WantWords(t, awaitActs(c.Cell, ran, "bank/pay ran held").Reply, "\nOutside the cell: bank/pay ran.")
@@ -115,14 +120,16 @@ func TestAnActFollowsWhatIsLearntAfterItsAskIsStopped(t *testing.T) {
 
 func TestActsAndCancellationsCrossTheSeam(t *testing.T) {
 	t.Parallel()
-	one, two := harness.PlanAgentCell(t, "one", 1, harness.Obey, ""), harness.PlanAgentCell(t, "two", 1, obeyThenFail, payerEntry)
+	one, two := harness.PlanAgentCell(t, "one", 1, harness.Obey, ""),
+		harness.PlanAgentCell(t, "two", 1, obeyThenFail, payerEntry)
 	one.Knows(two.Cell)
 	two.Knows(one.Cell)
 	one.Found()
 	two.Found()
 	heldAtTwo := func() (h *cellwardv1.Hold) {
 		harness.Eventually(t, "a call holds in cell two", func() bool {
-			for _, h = range harness.Must(two.ListHolds(t.Context(), &cellwardv1.ListHoldsRequest{Status: "open"})).Holds {
+			for _, h = range harness.Must(
+				two.ListHolds(t.Context(), &cellwardv1.ListHoldsRequest{Status: "open"})).Holds {
 				return true
 			}
 			return false
@@ -133,9 +140,11 @@ func TestActsAndCancellationsCrossTheSeam(t *testing.T) {
 	a := one.File("payer@two, " + harness.Pay("ada") + "\nfail")
 	two.Agree(heldAtTwo(), nil)
 	a = one.WantEnd(a, "failed", "\nOutside the cell: bank/pay ran in cell two.")
-	one.Want("a peer's failure", harness.List(acts(a), strings.Count(a.Reply, "bank/pay")), "[bank/pay ran held at two 1]")
+	one.Want("a peer's failure", harness.List(acts(a), strings.Count(a.Reply, "bank/pay")),
+		"[bank/pay ran held at two 1]")
 
-	a = one.File("clerk, " + harness.AskBody("payer@two", harness.Pay("bob")) + "\nthen\n" + harness.AskBody("payer@two", `call bank/pay { "to": "bob" }`))
+	a = one.File("clerk, " + harness.AskBody("payer@two", harness.Pay("bob")) + "\nthen\n" +
+		harness.AskBody("payer@two", `call bank/pay { "to": "bob" }`))
 	cancelHold(two.Cell, heldAtTwo())
 	one.WantEnd(a, "replied", "refused for the rest of this ask")
 
@@ -153,7 +162,8 @@ func TestActsAndCancellationsCrossTheSeam(t *testing.T) {
 	one.Heal("two")
 	direct = awaitActs(one.Cell, direct, "bank/pay ran held at two")
 	one.Want("the late answer", harness.List(direct.Status, direct.Reply),
-		"[cancelled stopped by owner; cell two had served it before the stop came: done | paid\nOutside the cell: bank/pay ran in cell two.]")
+		"[cancelled stopped by owner; cell two had served it before the stop came: done | paid\nOutside the cell: "+
+			"bank/pay ran in cell two.]")
 	harness.WantWords(t, awaitActs(one.Cell, never, "").Reply, "it was never taken up")
 	harness.WantCount(t, "payments", len(two.Calls("pay")), 2)
 }
@@ -164,11 +174,13 @@ func TestWhatAPeerSaysOfItsActsIsBounded(t *testing.T) {
 	a := one.File("echo@two, hi")
 	reply := &seamv1.Reply{Id: (<-two.Heard).GetAsk().Id, Status: "failed", Text: "é", AllActs: true, ActsBytes: 1}
 	for i := range 3000 {
-		reply.Acts = append(reply.Acts, &seamv1.Act{Act: fmt.Sprint(i, "\n", strings.Repeat("é", 200)), Outcome: "fine"})
+		reply.Acts = append(reply.Acts,
+			&seamv1.Act{Act: fmt.Sprint(i, "\n", strings.Repeat("é", 200)), Outcome: "fine"})
 	}
 	two.Say(reply)
 	a = one.WantEnd(a, "failed", "é\nOutside the cell: 0 é")
-	one.Want("what is kept", harness.List(len(a.Acts), len(a.Acts[0].Act), a.Acts[0].Outcome, len(a.Reply) < 16<<10), "[1024 256 unknown true]")
+	one.Want("what is kept", harness.List(len(a.Acts), len(a.Acts[0].Act), a.Acts[0].Outcome, len(a.Reply) < 16<<10),
+		"[1024 256 unknown true]")
 
 	a = one.File("echo@two, a peer that tells of no acts")
 	<-two.Heard
@@ -192,9 +204,11 @@ func TestACancelledCallIsRefusedInAnySpelling(t *testing.T) {
 	other := c.NextHold(a, "open", first)
 	c.Want("the next hold", other.Arguments, `{"amount":10,"to":"ada"}`)
 	c.Agree(other, nil)
-	harness.WantCount(t, "refusals", strings.Count(c.WantEnd(a, "replied", "paid").Reply, "refused for the rest of this ask"), 3)
+	harness.WantCount(t, "refusals",
+		strings.Count(c.WantEnd(a, "replied", "paid").Reply, "refused for the rest of this ask"), 3)
 
-	a = c.File("clerk, " + harness.AskBody("payer", `call bank/pay {"to":"ada","amount":100}`) + "\n" + `call bank/pay {"to":"ada","amount":100}`)
+	a = c.File("clerk, " + harness.AskBody("payer", `call bank/pay {"to":"ada","amount":100}`) + "\n" +
+		`call bank/pay {"to":"ada","amount":100}`)
 	stopAsk(c.Cell, &cellwardv1.Ask{Id: c.NextHold(a, "open").AskId}) // another ask may hold for it afresh
 	c.WantEnd(a, "replied", "refused for the rest of this ask")
 	harness.WantCount(t, "holds", len(c.Facts("hold.opened")), 3)
@@ -203,7 +217,8 @@ func TestACancelledCallIsRefusedInAnySpelling(t *testing.T) {
 // planStalling plans a cell with routine tools that give no result to the first call with any arguments.
 func planStalling(t *testing.T, timeout string) *harness.AgentCell {
 	c := harness.PlanAgentCell(t, "one", 1, harness.Obey, "")
-	c.StartWith(strings.Replace(harness.AgentManifest, "classes: {", "timeout: "+timeout+"\n    classes: {send: routine, put: routine, ", 1))
+	c.StartWith(strings.Replace(harness.AgentManifest, "classes: {",
+		"timeout: "+timeout+"\n    classes: {send: routine, put: routine, ", 1))
 	var seen sync.Map
 	for _, tool := range []scripted.Tool{{Name: "send"}, {Name: "put", Idempotent: true}} {
 		tool.Run = func(ctx context.Context, arguments []byte) (string, error) {
@@ -332,7 +347,8 @@ func TestRecallHasTheCallsOfEarlierTurns(t *testing.T) {
 	c.Agree(c.NextHold(failed, "open"), nil)
 	c.WantEnd(failed, "failed", "")
 	c.WantEnd(say("s", "clerk, fail"), "failed", "")
-	stopped := say("s", "clerk, "+harness.Pay("bob")+"\n"+strings.Repeat("call bank/balance {}\n", 31)+"then\ncall bank/balance {}\n"+harness.Pay("eve"))
+	stopped := say("s", "clerk, "+harness.Pay("bob")+"\n"+strings.Repeat("call bank/balance {}\n", 31)+
+		"then\ncall bank/balance {}\n"+harness.Pay("eve"))
 	first := c.NextHold(stopped, "open")
 	c.Agree(first, nil)
 	c.NextHold(stopped, "open", first)

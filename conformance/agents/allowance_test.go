@@ -14,7 +14,9 @@ const rootAllowance = 128
 
 // taken counts a cell's asks that its own bodies answered.
 func taken(c *harness.Cell) int {
-	return len(slices.DeleteFunc(c.Asks("replied"), func(a *cellwardv1.Ask) bool { return strings.Contains(a.Target, "@") }))
+	return len(slices.DeleteFunc(c.Asks("replied"), func(a *cellwardv1.Ask) bool {
+		return strings.Contains(a.Target, "@")
+	}))
 }
 
 func TestAnAllowanceEndsAStormOfMarkers(t *testing.T) {
@@ -22,15 +24,20 @@ func TestAnAllowanceEndsAStormOfMarkers(t *testing.T) {
 	marks := harness.Always(func(scripted.Request) []scripted.Call {
 		return []scripted.Call{{Tool: "mark", Arguments: `{"kind":"observation"}`}}
 	})
-	c := harness.NewAgentCell(t, 1, marks, "  - {name: ping, tools: [mark], interests: [observation]}\n  - {name: pong, tools: [mark], interests: [observation]}\n")
+	c := harness.NewAgentCell(t, 1, marks,
+		"  - {name: ping, tools: [mark], interests: [observation]}\n  - {name: pong, tools: [mark], interests: "+
+			"[observation]}\n")
 	for storm := 1; storm <= 2; storm++ { // the second marker is another root
 		root := c.Owner().Do("POST /v1/markers", harness.Fields{"kind": "observation"}).Text("id")
 		// Each run sets a marker for two, so once all of those are dealt with it is over.
-		harness.Eventually(t, "the storm has ended", func() bool { return len(c.Facts("intention.skipped")) == storm*(rootAllowance+1) })
+		harness.Eventually(t, "the storm has ended", func() bool {
+			return len(c.Facts("intention.skipped")) == storm*(rootAllowance+1)
+		})
 		harness.Eventually(t, "its last run has ended", func() bool { return taken(c.Cell) == storm*rootAllowance })
 		refused := c.Asks("refused")
 		harness.WantCount(t, "refusals", len(refused), storm)
-		harness.WantWords(t, refused[0].Reply, "the work that began at "+root+" has used up its allowance of asks, which is 128")
+		harness.WantWords(t, refused[0].Reply,
+			"the work that began at "+root+" has used up its allowance of asks, which is 128")
 		harness.WantWords(t, c.AwaitWatch("spent-allowances", "red"), "ran out of asks")
 		harness.WantCount(t, "model calls", c.Model.Count(), storm*2*rootAllowance)
 	}
@@ -38,14 +45,14 @@ func TestAnAllowanceEndsAStormOfMarkers(t *testing.T) {
 
 func TestAnAllowanceCrossesTheSeam(t *testing.T) {
 	t.Parallel()
-	lay := func(name, other string) *harness.AgentCell {
+	plan := func(name, other string) *harness.AgentCell {
 		asks := harness.Always(func(scripted.Request) []scripted.Call {
 			call := scripted.Call{Tool: "ask", Arguments: `{"body":"talker@` + other + `","text":"why?"}`}
 			return []scripted.Call{call, call}
 		})
 		return harness.PlanAgentCell(t, name, 1, asks, "  - {name: talker, tools: [ask], expose: ["+other+"]}\n")
 	}
-	one, two := lay("one", "two"), lay("two", "one")
+	one, two := plan("one", "two"), plan("two", "one")
 	one.Knows(two.Cell)
 	two.Knows(one.Cell)
 	one.Found()
@@ -85,6 +92,8 @@ func TestEachFiringOfAClockHasAnAllowanceOfItsOwn(t *testing.T) {
 	})
 	c := harness.NewAgentCell(t, 1, asks, "")
 	c.Owner().Stand("clerk, every second, go round")
-	harness.Eventually(t, "the firings have together passed one allowance", func() bool { return taken(c.Cell) > rootAllowance+32 })
+	harness.Eventually(t, "the firings have together passed one allowance", func() bool {
+		return taken(c.Cell) > rootAllowance+32
+	})
 	harness.WantCount(t, "refusals", len(c.Asks("refused")), 0)
 }

@@ -42,7 +42,8 @@ func TestABudgetIsOverrunByOneCallAtMost(t *testing.T) {
 	owner.Say("refill first with $0", "refused", "above zero")
 	owner.Enact("refill counted with 40,000 tokens", "refill first with $1,000")
 	owner.Say("counted, more", "replied", "ok")
-	c.Want("the refilled budgets", harness.List(*c.Body("counted").TokensToday, *c.Body("first").UsdToday), "[160000 1001]")
+	c.Want("the refilled budgets", harness.List(*c.Body("counted").TokensToday, *c.Body("first").UsdToday),
+		"[160000 1001]")
 
 	c.Want("calls that fit", c.Flood(20, "ample, ample", func() {
 		harness.Eventually(t, "they are all in flight at once", func() bool { return c.Model.Waiting() == 20 })
@@ -60,7 +61,9 @@ func TestCallsThatFailAreStoppedOrAreLostAreMeteredByEstimate(t *testing.T) {
 		return scripted.Reply{Text: "ok", TokensIn: 7, TokensOut: 3, Block: answer}
 	}, "    usd_per_day: 1\n")
 	inFlight := func(n int) {
-		harness.Eventually(t, "the model is called", func() bool { return c.Model.Count() == n && c.Model.Waiting() == 1 })
+		harness.Eventually(t, "the model is called", func() bool {
+			return c.Model.Count() == n && c.Model.Waiting() == 1
+		})
 	}
 	failed := c.WantEnd(c.File("clerk, fail"), "failed", "got no answer")
 
@@ -100,17 +103,23 @@ func TestABudgetThatCouldNeverBindIsRefusedAtEveryDoor(t *testing.T) {
 		_, err := c.ApplyManifest(t.Context(), &cellwardv1.ApplyManifestRequest{Manifest: c.Manifest(text)})
 		harness.WantWords(t, err, "tokens_per_day instead")
 	}
-	_, err := c.ApplyManifest(t.Context(), &cellwardv1.ApplyManifestRequest{Manifest: "crew: [{name: far, outside: true, tokens_per_day: 5}]"})
+	_, err := c.ApplyManifest(t.Context(),
+		&cellwardv1.ApplyManifestRequest{Manifest: "crew: [{name: far, outside: true, tokens_per_day: 5}]"})
 	harness.WantWords(t, err, "cannot meter")
 
-	c.Agree(c.Apply("minds: ["+free+"]\ncrew: [{name: bob, mind: free, tokens_per_day: 5}, {name: idle, mind: free, usd_per_day: 0}]", false).Hold, nil)
+	c.Agree(c.Apply("minds: ["+free+
+		"]\ncrew: [{name: bob, mind: free, tokens_per_day: 5}, {name: idle, mind: free, usd_per_day: 0}]", false).Hold,
+		nil)
 	c.Owner().Say("idle, hello", "refused", "budget")
-	c.Owner().Expect(http.StatusBadRequest, "tokens_per_day instead", "POST /v1/drafts", harness.Fields{"template": "{name: eve, prompt: Hi., mind: free, usd_per_day: 1}"})
+	c.Owner().Expect(http.StatusBadRequest, "tokens_per_day instead", "POST /v1/drafts",
+		harness.Fields{"template": "{name: eve, prompt: Hi., mind: free, usd_per_day: 1}"})
 }
 
 func TestAMindWithNoPricesDoesNotStandInUnderABudgetInDollars(t *testing.T) {
 	t.Parallel()
-	c := harness.PlanAgentCell(t, "one", 1, func(scripted.Request) scripted.Reply { return scripted.Reply{Status: http.StatusUnauthorized} }, "")
+	c := harness.PlanAgentCell(t, "one", 1, func(scripted.Request) scripted.Reply {
+		return scripted.Reply{Status: http.StatusUnauthorized}
+	}, "")
 	c.StartWith(`
 minds:
   - {name: local, url: MODEL, model: scripted, usd_per_mtok_in: 1}

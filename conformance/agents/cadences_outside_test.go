@@ -21,13 +21,16 @@ import (
 // spawn starts a cell of three `serve` processes, and returns them by node name.
 func spawn(t testing.TB) (*harness.Cell, map[string]*os.Process) {
 	binary := filepath.Join(t.TempDir(), "cellward")
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, "../../cmd/cellward").CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary,
+		"../../cmd/cellward").CombinedOutput(); err != nil {
 		t.Fatalf("build: %v: %s", err, out)
 	}
 	c, processes := harness.PlanCell(t, "one", 3), make(map[string]*os.Process)
 	for _, n := range c.Nodes {
-		serve := exec.CommandContext(t.Context(), binary, "serve", "--dir", n.Config.Dir, "--node", n.Config.Node, "--secret-file", c.SecretFile,
-			"--http", n.HTTP, "--cluster", n.Config.Cluster, "--seam", n.Config.Seam, "--join", strings.Join(n.Config.Join, ","), "--knock-rate", "0")
+		serve := exec.CommandContext(t.Context(), binary, "serve", "--dir", n.Config.Dir, "--node", n.Config.Node,
+			"--secret-file", c.SecretFile,
+			"--http", n.HTTP, "--cluster", n.Config.Cluster, "--seam", n.Config.Seam, "--join",
+			strings.Join(n.Config.Join, ","), "--knock-rate", "0")
 		serve.Stderr, serve.SysProcAttr = t.Output(), &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 		harness.Check(t, serve.Start())
 		t.Cleanup(func() { _ = serve.Wait() })
@@ -60,11 +63,14 @@ func cpuTime(p *os.Process) time.Duration {
 func TestTenThousandCadencesFireOnceASlotAcrossAFailover(t *testing.T) {
 	t.Parallel()
 	c, processes := spawn(t)
-	skipped, late := fireAcrossAFailover(c, 10_000, time.Minute, func() { harness.Check(t, processes[c.Status().Leader].Kill()) })
+	skipped, late := fireAcrossAFailover(c, 10_000, time.Minute, func() {
+		harness.Check(t, processes[c.Status().Leader].Kill())
+	})
 	if skipped != 0 || len(late) < 20_000 {
 		t.Errorf("%d slots fired, and %d were skipped", len(late), skipped)
 	}
-	t.Logf("%d firings, late by %v at the median, %v at p99 and %v at most", len(late), late[len(late)/2], late[len(late)*99/100], late[len(late)-1])
+	t.Logf("%d firings, late by %v at the median, %v at p99 and %v at most", len(late), late[len(late)/2],
+		late[len(late)*99/100], late[len(late)-1])
 }
 
 func TestTenThousandCadencesThatAreNotDueWriteNothing(t *testing.T) {
@@ -79,7 +85,8 @@ func TestTenThousandCadencesThatAreNotDueWriteNothing(t *testing.T) {
 		time.Sleep(window)
 		for name, p := range processes {
 			share := float64(cpuTime(p)-before[name]) / float64(time.Since(began))
-			t.Logf("with %d standing, %s used %.1f%% of a core (leader: %t)", standing, name, 100*share, name == c.Status().Leader)
+			t.Logf("with %d standing, %s used %.1f%% of a core (leader: %t)", standing, name, 100*share,
+				name == c.Status().Leader)
 		}
 	}
 	measure(0)

@@ -48,10 +48,14 @@ func awaitRuns(c *harness.Cell, in *cellwardv1.Intention, runs uint64) {
 // fired, and lets each fire twice. The record must then account for every slot
 // once, as fired or as skipped. It returns how many were skipped, and how late
 // each firing was, in order.
-func fireAcrossAFailover(c *harness.Cell, count int, every time.Duration, killLeader func()) (skipped int, late []time.Duration) {
+func fireAcrossAFailover(
+	c *harness.Cell, count int, every time.Duration, killLeader func(),
+) (skipped int, late []time.Duration) {
 	t := c.T
 	stood := standMany(c, count, every)
-	slices.SortFunc(stood, func(a, b *cellwardv1.Intention) int { return a.DeclaredAt.AsTime().Compare(b.DeclaredAt.AsTime()) })
+	slices.SortFunc(stood, func(a, b *cellwardv1.Intention) int {
+		return a.DeclaredAt.AsTime().Compare(b.DeclaredAt.AsTime())
+	})
 	t.Logf("their first slots span %v", stood[count-1].DeclaredAt.AsTime().Sub(stood[0].DeclaredAt.AsTime()))
 	awaitRuns(c, stood[count/2], 1)
 	killLeader()
@@ -84,7 +88,9 @@ func fireAcrossAFailover(c *harness.Cell, count int, every time.Duration, killLe
 		}
 	}
 	// A node that has been down for a minute adds an objective of the kernel's.
-	asked := slices.DeleteFunc(c.Asks(""), func(a *cellwardv1.Ask) bool { return strings.HasPrefix(a.Text, "get watch nodes-down green") })
+	asked := slices.DeleteFunc(c.Asks(""), func(a *cellwardv1.Ask) bool {
+		return strings.HasPrefix(a.Text, "get watch nodes-down green")
+	})
 	if asks, want := len(asked), count+len(late)+(count+999)/1000; asks != want {
 		t.Fatalf("there are %d asks, and the record accounts for %d", asks, want)
 	}

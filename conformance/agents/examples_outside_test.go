@@ -17,7 +17,10 @@ import (
 func example(c *harness.Cell, dir string, command ...string) (kill func()) {
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Dir, cmd.Stderr = dir, c.T.Output()
-	cmd.Env = []string{"CELLWARD_URL=" + c.Nodes[0].HTTP, "PYTHONPATH=" + harness.Must(filepath.Abs("../../gateway/python/src")), "PYTHONDONTWRITEBYTECODE=1"}
+	cmd.Env = []string{
+		"CELLWARD_URL=" + c.Nodes[0].HTTP, "PYTHONPATH=" + harness.Must(filepath.Abs("../../gateway/python/src")),
+		"PYTHONDONTWRITEBYTECODE=1",
+	}
 	harness.Check(c.T, cmd.Start())
 	kill = func() { _ = cmd.Process.Kill(); _ = cmd.Wait() }
 	c.T.Cleanup(kill)
@@ -25,13 +28,16 @@ func example(c *harness.Cell, dir string, command ...string) (kill func()) {
 }
 
 func pythonExample(name string) []string {
-	return []string{harness.Must(exec.LookPath("python")), harness.Must(filepath.Abs("../../docs/examples/python/" + name))}
+	return []string{
+		harness.Must(exec.LookPath("python")), harness.Must(filepath.Abs("../../docs/examples/python/" + name)),
+	}
 }
 
 func TestTheExampleScoutsTellTheTime(t *testing.T) {
 	t.Parallel()
 	binary := filepath.Join(t.TempDir(), "scout")
-	if out, err := exec.Command("go", "build", "-o", binary, "../../docs/examples/go-body").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-o", binary,
+		"../../docs/examples/go-body").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	for _, command := range [][]string{{binary}, pythonExample("scout.py")} {
@@ -40,7 +46,8 @@ func TestTheExampleScoutsTellTheTime(t *testing.T) {
 		kill := example(c, dir, command...)
 		c.Agree(admission(c, key), nil)
 		a := c.WantEnd(c.File("scout, hello"), "replied", "You said “hello” on ")
-		harness.WantWords(t, a.Reply, harness.Must(c.ListHops(t.Context(), &cellwardv1.ListHopsRequest{AskId: a.Id})).Hops[0].Text)
+		harness.WantWords(t, a.Reply,
+			harness.Must(c.ListHops(t.Context(), &cellwardv1.ListHopsRequest{AskId: a.Id})).Hops[0].Text)
 		kill()
 	}
 }
@@ -61,6 +68,7 @@ func TestTheExampleGraphPaysOnceThoughItIsKilled(t *testing.T) {
 	kill()
 	c.Agree(h, nil)
 	example(c.Cell, dir, pythonExample("graph.py")...)
-	harness.WantCount(t, "deliveries", strings.Count(harness.Journey(c.WantEnd(a, "replied", "The bank says: paid")), "took it"), 2)
+	harness.WantCount(t, "deliveries",
+		strings.Count(harness.Journey(c.WantEnd(a, "replied", "The bank says: paid")), "took it"), 2)
 	c.Want("payments", c.Calls("pay"), "["+h.Arguments+"]")
 }

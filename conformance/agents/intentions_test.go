@@ -23,7 +23,8 @@ func TestACadenceFilesAsksBeneathItsMarkerAndCatchesUpOnce(t *testing.T) {
 	c.Want("the run", harness.List(a.Text, a.Kind, a.Reply, a.Edge, a.AskedBy, a.Through),
 		"[echo, say the time, please thought say the time, please work owner [intention "+in.Id+"]]")
 	root := harness.Decode[cellwardv1.GetTreeResponse](me.Do("GET /v1/tree?kind=intention", nil)).Markers[0]
-	c.Want("the tree", harness.List(root.Id, root.Status, root.Stop, root.Children[0].Kind), "["+in.Marker+" standing cellward ask "+in.Stop+" thought]")
+	c.Want("the tree", harness.List(root.Id, root.Status, root.Stop, root.Children[0].Kind),
+		"["+in.Marker+" standing cellward ask "+in.Stop+" thought]")
 	for _, f := range c.Facts("") {
 		if f.Marker == "" || len(f.Chain) == 0 {
 			t.Errorf("a fact has no marker or no chain: %v", f)
@@ -42,7 +43,8 @@ func TestACadenceFilesAsksBeneathItsMarkerAndCatchesUpOnce(t *testing.T) {
 			t.Errorf("slot %v is off the beat", slot)
 		}
 		if slot.After(down) && missed == 0 {
-			if missed = int(s["skipped"].(float64)); missed < 2 {
+			missed = int(s["skipped"].(float64))
+			if missed < 2 {
 				t.Fatalf("the first firing after 3 s down is %v", s)
 			}
 		}
@@ -77,7 +79,9 @@ func TestAGateHoldsEachRunAndAnOpenHoldPilesUpNone(t *testing.T) {
 	owner := c.Owner()
 	ada := owner.Enrol("ada", "").Login()
 	in := harness.Decode[cellwardv1.Intention](ada.Do("POST /v1/intentions",
-		harness.Fields{"words": "ping", "planner": "echo", "cadence": "every second", "gates": []string{"yes"}, "serves": "cost"}))
+		harness.Fields{
+			"words": "ping", "planner": "echo", "cadence": "every second", "gates": []string{"yes"}, "serves": "cost",
+		}))
 	c.Want("the intention", harness.List(in.Planner, in.Gates, in.Serves, in.DeclaredBy), "[echo [yes] cost ada]")
 	first := c.NextRun(in)
 	passSlots(ada.Intention(in.Id), 2)
@@ -91,7 +95,8 @@ func TestAGateHoldsEachRunAndAnOpenHoldPilesUpNone(t *testing.T) {
 	ada.Do("POST /v1/holds/"+second.HoldId+":cancel", nil)
 	third := c.NextRun(in)
 	ada.Do("POST /v1/intentions/"+in.Id+":rest", nil)
-	c.Want("after resting", harness.List(ada.Ask(third.Id).Status, ada.Hold(third.HoldId).Status), "[cancelled cancelled]")
+	c.Want("after resting", harness.List(ada.Ask(third.Id).Status, ada.Hold(third.HoldId).Status),
+		"[cancelled cancelled]")
 }
 
 func TestWhatAnIntentionAsksForHoldsForAPerson(t *testing.T) {
@@ -106,7 +111,8 @@ func TestWhatAnIntentionAsksForHoldsForAPerson(t *testing.T) {
 	c.Want("the hold", harness.List(h.Status, h.Class, h.AskedBy), "[open consequential owner]")
 	me.Yes(h.Id, "", "confirmed")
 	objective := harness.Decode[cellwardv1.Marker](me.Do("GET /v1/markers/"+in.Marker, nil)).Children[0]
-	c.Want("the tree", harness.List(objective.Kind, objective.Children[0].Kind, objective.Children[0].Status), "[objective act confirmed]")
+	c.Want("the tree", harness.List(objective.Kind, objective.Children[0].Kind, objective.Children[0].Status),
+		"[objective act confirmed]")
 }
 
 func TestMarkersWakeThoseInterestedAndLoopsEnd(t *testing.T) {
@@ -174,7 +180,8 @@ func TestWordsThatCannotStandAreRefusedWithTheReason(t *testing.T) {
 	me.Say("echo, every 5 seconds, hello, every 6 seconds", "refused", "two cadences")
 	for words, more := range map[string]harness.Fields{
 		"give one": {"cadence": "hourly"}, "not a cadence": {"cadence": "often"}, "serves": {"serves": "fun"},
-		"the gate": {"gates": []string{"no"}}, "kind of marker": {"interests": []string{"act"}}, "planner is": {"planner": "librarian"},
+		"the gate": {"gates": []string{"no"}}, "kind of marker": {"interests": []string{"act"}},
+		"planner is": {"planner": "librarian"},
 	} {
 		more["words"] = "echo, every minute, hello"
 		me.Expect(400, words, "POST /v1/intentions", more)
@@ -196,11 +203,14 @@ func TestTheTreeIsBoundedAndItsRestCanBePaged(t *testing.T) {
 	}
 	mark("improvement", last, "look harder")
 	root := harness.Decode[cellwardv1.GetTreeResponse](me.Do("GET /v1/tree", nil)).Markers[0]
-	c.Want("the newest origin", harness.List(root.Id, root.More, len(root.Children), root.Children[0].Words, root.Children[19].Children[0].Words), "["+in.Marker+" true 20 5 look harder]")
+	c.Want("the newest origin",
+		harness.List(root.Id, root.More, len(root.Children), root.Children[0].Words,
+			root.Children[19].Children[0].Words), "["+in.Marker+" true 20 5 look harder]")
 
 	var words []string
 	for token, more := "", true; more; more = token != "" {
-		page := harness.Decode[cellwardv1.GetTreeResponse](me.Do("GET /v1/tree?page_size=10&parent="+in.Marker+"&page_token="+token, nil))
+		page := harness.Decode[cellwardv1.GetTreeResponse](me.Do("GET /v1/tree?page_size=10&parent="+in.Marker+
+			"&page_token="+token, nil))
 		for _, m := range page.Markers {
 			words = append(words, m.Words)
 		}

@@ -24,7 +24,8 @@ func TestOnlyAFreshProofOfTheKeyJoins(t *testing.T) {
 	scout := c.OutsideBody(strings.Repeat("s", 48)).Admitted()
 
 	for field, value := range (harness.Fields{
-		"name": "other", "did": did.NewKey().DID(), "about": "x", "scope": "u:one", "tools": []string{"now"}, "expose": []string{"two"},
+		"name": "other", "did": did.NewKey().DID(), "about": "x", "scope": "u:one", "tools": []string{"now"},
+		"expose":    []string{"two"},
 		"challenge": scout.Proof()["challenge"], "signature": make([]byte, 64),
 	}) {
 		forged := scout.Proof()
@@ -41,7 +42,9 @@ func TestOnlyAFreshProofOfTheKeyJoins(t *testing.T) {
 	scout.Expect(200, `"status":"admitted"`, harness.JoinDoor, proof)
 	scout.Expect(200, `"lease":""`, harness.JoinDoor, proof)
 
-	for name, status := range map[string]int{"echo": 409, "planner": 409, "toolkeeper": 400, "Two Words": 400, "Scout": 400, "": 400} {
+	for name, status := range map[string]int{
+		"echo": 409, "planner": 409, "toolkeeper": 400, "Two Words": 400, "Scout": 400, "": 400,
+	} {
 		o := c.OutsideBody(name)
 		o.Expect(status, "", harness.JoinDoor, o.Proof())
 	}
@@ -78,7 +81,8 @@ func TestAdmissionTakesAGoverningYes(t *testing.T) {
 
 	t.Log("a new key takes the name, and ends the old key's lease")
 	heir := c.OutsideBody("scout")
-	harness.WantWords(t, owner.Hold(heir.Join("held").Text("hold_id")).Words, "takes the place of the key "+string(scout.Key.DID()))
+	harness.WantWords(t, owner.Hold(heir.Join("held").Text("hold_id")).Words,
+		"takes the place of the key "+string(scout.Key.DID()))
 	scout.Do(harness.TakeDoor, nil)
 	heir.Admitted()
 	scout.Expect(401, "not seated", workDoor(task, "finish"), scout.Reply(task, "late"))
@@ -114,7 +118,8 @@ func TestAManifestAdmitsExposesAndPrunes(t *testing.T) {
 	scout.Join("admitted")
 	a := one.File("scout@two, look")
 	task := scout.Take()
-	one.Want("the words and the asker", harness.List(task.Words, task.Ask.AskedBy, len(task.Tools)), "[look owner@one 1]")
+	one.Want("the words and the asker", harness.List(task.Words, task.Ask.AskedBy, len(task.Tools)),
+		"[look owner@one 1]")
 	scout.Do(workDoor(task, "finish"), scout.Reply(task, "all clear"))
 	one.Want("served by", one.WantEnd(a, "replied", "all clear").ServedBy, string(scout.Key.DID()))
 
@@ -135,10 +140,15 @@ func TestALeaseOpensOnlyItsOwnWork(t *testing.T) {
 	task := scout.Take()
 	pay := harness.Fields{"claim": task.Claim, "key": "k", "tool": "bank/pay", "arguments": `{"to":"ada"}`}
 
-	for verb, body := range map[string]harness.Fields{"renew": {"claim": task.Claim}, "keep": {"claim": task.Claim, "key": "k"}, "call": pay, "finish": rival.Reply(task, "mine")} {
+	for verb, body := range map[string]harness.Fields{
+		"renew": {"claim": task.Claim}, "keep": {"claim": task.Claim, "key": "k"}, "call": pay,
+		"finish": rival.Reply(task, "mine"),
+	} {
 		rival.Expect(404, "rival has no ask", workDoor(task, verb), body)
 	}
-	_, err := token.Narrow(rival.Seat, rival.Key, token.Claims{ID: "x/scout", Subject: string(scout.Key.DID()), Audience: "u:one", Expires: time.Now().Add(time.Minute)})
+	_, err := token.Narrow(rival.Seat, rival.Key, token.Claims{
+		ID: "x/scout", Subject: string(scout.Key.DID()), Audience: "u:one", Expires: time.Now().Add(time.Minute),
+	})
 	harness.WantWords(t, err, "as its holder")
 	scout.Expect(409, "lapsed", workDoor(task, "renew"), harness.Fields{"claim": "another"})
 	scout.Expect(400, "signature", workDoor(task, "finish"), rival.Reply(task, "mine"))

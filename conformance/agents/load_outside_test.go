@@ -51,7 +51,8 @@ func BenchmarkEchoBesideWaitingWork(b *testing.B) {
 	})
 	var processes map[string]*os.Process
 	busy.Cell, processes = spawn(b)
-	manifest := strings.NewReplacer("model: scripted", "model: scripted, concurrency: 1000", "classes: {balance: routine}", "").Replace(harness.AgentManifest)
+	manifest := strings.NewReplacer("model: scripted", "model: scripted, concurrency: 1000",
+		"classes: {balance: routine}", "").Replace(harness.AgentManifest)
 	busy.Agree(busy.Apply(manifest, false).Hold, nil)
 	busy.AwaitServer("bank", "healthy")
 	for round := range 10 {

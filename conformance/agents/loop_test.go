@@ -32,7 +32,8 @@ func TestRecallBringsTheSessionAndTheNotesUpThePath(t *testing.T) {
 	owner.SayAt("", "remember that the boiler is blue", "replied", "Noted")
 	owner.SayAt("f:lab", "remember that the boiler is leaking", "replied", "Noted")
 	in := func(w *harness.Caller, session, text string) *cellwardv1.Ask {
-		return harness.Decode[cellwardv1.Ask](w.Do("POST /v1/asks", harness.Fields{"text": text, "scope": "f:ops", "session": session, "wait": "20s"}))
+		return harness.Decode[cellwardv1.Ask](w.Do("POST /v1/asks",
+			harness.Fields{"text": text, "scope": "f:ops", "session": session, "wait": "20s"}))
 	}
 	first := in(owner, "", "echo, my name is Kit")
 	in(owner, first.Session, "clerk, one")
@@ -82,7 +83,8 @@ func TestABodyThatAsksToForgetWhatItRecalledIsStoppedOnce(t *testing.T) {
 
 func TestTheBuiltInBodiesCanBeHiddenFromPeers(t *testing.T) {
 	t.Parallel()
-	two, one := harness.PlanAgentCell(t, "two", 1, harness.Obey, "  - {name: librarian, expose: []}\n"), harness.PlanCell(t, "one", 1)
+	two, one := harness.PlanAgentCell(t, "two", 1, harness.Obey, "  - {name: librarian, expose: []}\n"),
+		harness.PlanCell(t, "one", 1)
 	one.Knows(two.Cell)
 	two.Knows(one)
 	one.Found()
@@ -93,11 +95,15 @@ func TestTheBuiltInBodiesCanBeHiddenFromPeers(t *testing.T) {
 func TestAReplyIsStreamedToTheAskerAtAnyNode(t *testing.T) {
 	t.Parallel()
 	rest := make(chan struct{})
-	c := harness.NewAgentCell(t, 3, func(scripted.Request) scripted.Reply { return scripted.Reply{Text: "once upon a time", Pause: rest} }, "")
+	c := harness.NewAgentCell(t, 3, func(scripted.Request) scripted.Reply {
+		return scripted.Reply{Text: "once upon a time", Pause: rest}
+	}, "")
 	_, followers := c.Roles()
 	at, a := c.NewClient(c.Seat, followers[0]), c.File("clerk, tell a story")
 	for a.Draft != "once upon a time" {
-		a = harness.Must(at.GetAsk(t.Context(), &cellwardv1.GetAskRequest{Id: a.Id, Wait: durationpb.New(harness.Patience), SeenDraft: new(int32(len(a.Draft)))}))
+		a = harness.Must(at.GetAsk(t.Context(), &cellwardv1.GetAskRequest{
+			Id: a.Id, Wait: durationpb.New(harness.Patience), SeenDraft: new(int32(len(a.Draft))),
+		}))
 		if a.Status != "working" || a.Draft == "" {
 			t.Fatalf("the wait ended on %v", a)
 		}
@@ -120,21 +126,26 @@ func TestASlowAskBlocksNoOtherAndStopEndsItsModelCall(t *testing.T) {
 	harness.Eventually(t, "the model has the slow ask", func() bool { return c.Model.Waiting() == 1 })
 	c.Want("its status", c.Get(slow).Status, "working")
 	c.WantEnd(c.File("clerk, quick"), "replied", "done")
-	c.Want("the stop", harness.Must(c.StopAsk(t.Context(), &cellwardv1.StopAskRequest{Id: slow.Id})).Status, "cancelled")
+	c.Want("the stop",
+		harness.Must(c.StopAsk(t.Context(), &cellwardv1.StopAskRequest{Id: slow.Id})).Status, "cancelled")
 	harness.Eventually(t, "the model call is abandoned", func() bool { return c.Model.Waiting() == 0 })
 }
 
 func TestAMindHasNoMoreCallsAtOnceThanItsEntrySays(t *testing.T) {
 	t.Parallel()
 	gate := make(chan struct{})
-	c := harness.PlanAgentCell(t, "one", 1, func(scripted.Request) scripted.Reply { return scripted.Reply{Text: "ok", Block: gate} }, "")
+	c := harness.PlanAgentCell(t, "one", 1, func(scripted.Request) scripted.Reply {
+		return scripted.Reply{Text: "ok", Block: gate}
+	}, "")
 	c.StartWith(strings.Replace(harness.AgentManifest, "model: scripted", "model: scripted, concurrency: 3", 1))
 	c.Found()
 	var asks []*cellwardv1.Ask
 	for range 10 {
 		asks = append(asks, c.File("clerk, hello"))
 	}
-	harness.Eventually(t, "all are at work", func() bool { return len(c.Asks("working")) == 10 && c.Model.Waiting() >= 3 })
+	harness.Eventually(t, "all are at work", func() bool {
+		return len(c.Asks("working")) == 10 && c.Model.Waiting() >= 3
+	})
 	c.WantEnd(c.File("echo, hello"), "replied", "hello")
 	harness.WantCount(t, "calls in flight", c.Model.Count(), 3)
 	close(gate)
@@ -220,7 +231,9 @@ func TestABudgetStopsABodyUntilARefillIsConfirmed(t *testing.T) {
 
 	clerk := harness.Must(c.ListBodies(t.Context(), &cellwardv1.ListBodiesRequest{})).Bodies[0]
 	local := harness.Must(c.ListMinds(t.Context(), &cellwardv1.ListMindsRequest{})).Minds[0]
-	c.Want("the meters", harness.List(clerk.Name, clerk.SpendToday.Usd, clerk.Spend.TokensIn, *clerk.UsdToday, local.Spend.Usd), "[clerk 1.8 600000 1.5 1.8]")
+	c.Want("the meters",
+		harness.List(clerk.Name, clerk.SpendToday.Usd, clerk.Spend.TokensIn, *clerk.UsdToday, local.Spend.Usd),
+		"[clerk 1.8 600000 1.5 1.8]")
 }
 
 func TestAGraphsNodesNarrowTheToolsAndPassOnTheirAnswers(t *testing.T) {
@@ -228,7 +241,11 @@ func TestAGraphsNodesNarrowTheToolsAndPassOnTheirAnswers(t *testing.T) {
 	c := harness.NewAgentCell(t, 1, func(req scripted.Request) scripted.Reply {
 		switch results := req.Results(); {
 		case strings.Contains(req.System, "Triage.") && len(results) == 0:
-			return scripted.Reply{Calls: []scripted.Call{{Tool: "bank/pay", Arguments: `{"to":"eve"}`}, {Tool: "next", Arguments: `{"node":"settle"}`}}}
+			return scripted.Reply{
+				Calls: []scripted.Call{
+					{Tool: "bank/pay", Arguments: `{"to":"eve"}`}, {Tool: "next", Arguments: `{"node":"settle"}`},
+				},
+			}
 		case strings.Contains(req.System, "Triage."):
 			return scripted.Reply{Text: "it is due; " + results[0].Text}
 		}
@@ -247,7 +264,8 @@ func TestAGraphsNodesNarrowTheToolsAndPassOnTheirAnswers(t *testing.T) {
 
 func TestABodyAsksAnotherAndCannotSayTheKernelsWords(t *testing.T) {
 	t.Parallel()
-	one, two := harness.PlanAgentCell(t, "one", 1, harness.Obey, "  - {name: payer, tools: [bank/pay, ask]}\n"), harness.PlanCell(t, "two", 1)
+	one, two := harness.PlanAgentCell(t, "one", 1, harness.Obey, "  - {name: payer, tools: [bank/pay, ask]}\n"),
+		harness.PlanCell(t, "two", 1)
 	one.Knows(two)
 	two.Knows(one.Cell)
 	one.Found()
@@ -255,7 +273,8 @@ func TestABodyAsksAnotherAndCannotSayTheKernelsWords(t *testing.T) {
 	call := func(body, text string) string {
 		return "call ask " + harness.JSONOf(harness.Fields{"body": body, "text": text})
 	}
-	one.WantEnd(one.File("clerk, "+call("echo", "here")+"\n"+call("echo@two", "there")), "replied", "done | here | there")
+	one.WantEnd(one.File("clerk, "+call("echo", "here")+"\n"+call("echo@two", "there")), "replied",
+		"done | here | there")
 
 	a := one.File("clerk, " + call("payer", harness.Pay("ada")))
 	one.Agree(one.NextHold(a, "open"), nil) // the child's hold is its parent's too
@@ -264,19 +283,25 @@ func TestABodyAsksAnotherAndCannotSayTheKernelsWords(t *testing.T) {
 	a = one.File("clerk, " + call("payer", harness.Pay("eve")))
 	h := one.NextHold(a, "open")
 	harness.Must(one.StopAsk(t.Context(), &cellwardv1.StopAskRequest{Id: a.Id}))
-	one.Want("the child and its hold", harness.List(one.Get(&cellwardv1.Ask{Id: h.AskId}).Status, one.HoldNow(h).Status), "[cancelled cancelled]")
+	one.Want("the child and its hold",
+		harness.List(one.Get(&cellwardv1.Ask{Id: h.AskId}).Status, one.HoldNow(h).Status), "[cancelled cancelled]")
 
 	holds := len(one.Facts("hold.opened"))
 	for _, try := range [][3]string{
-		{"kernel", "open floor ops", "name the body"}, {"toolkeeper", "add the MCP server at http://127.0.0.1:1", "name the body"},
-		{"", "open floor ops", "name the body"}, {"planner", "1. echo, hi", "name the body"}, {"nobody", "hi", "no body named"},
+		{"kernel", "open floor ops", "name the body"}, {
+			"toolkeeper", "add the MCP server at http://127.0.0.1:1", "name the body",
+		},
+		{"", "open floor ops", "name the body"}, {"planner", "1. echo, hi", "name the body"},
+		{"nobody", "hi", "no body named"},
 		{"echo", "every 5 seconds, tick", "done | every 5 seconds, tick"}, {"echo", "stop", "done | stop"},
 		{"payer", call("clerk", "hi"), "is waiting for this very ask"},
 	} {
 		req := &cellwardv1.CreateAskRequest{Text: "clerk, " + call(try[0], try[1]), Kind: "thought"}
 		one.WantEnd(harness.Must(one.CreateAsk(t.Context(), req)), "replied", try[2])
 	}
-	one.Want("holds and intentions", harness.List(len(one.Facts("hold.opened"))-holds, len(one.Facts("intention.stood"))), "[0 7]") // the kernel's six, and the critic's
+	// the kernel's six, and the critic's
+	one.Want("holds and intentions",
+		harness.List(len(one.Facts("hold.opened"))-holds, len(one.Facts("intention.stood"))), "[0 7]")
 }
 
 func TestDutiesAndInterestsTakeTheWorkAndEventEdges(t *testing.T) {
@@ -298,22 +323,27 @@ func TestDutiesAndInterestsTakeTheWorkAndEventEdges(t *testing.T) {
 	duty := latest("echo")
 	c.Want("the duty", harness.List(duty.Text, duty.Edge, duty.Scope), "[echo, tick work u:one/f:ops]")
 
-	marking := c.WantEnd(c.File(`clerk, call mark {"kind":"invoice-late","words":"invoice 7 is late"}`), "replied", "Set invoice-late")
+	marking := c.WantEnd(c.File(`clerk, call mark {"kind":"invoice-late","words":"invoice 7 is late"}`), "replied",
+		"Set invoice-late")
 	event := latest("chaser")
 	harness.WantWords(t, harness.Journey(event), "on the event edge")
 	harness.WantWords(t, c.LastRequest().Asked(), "invoice 7 is late")
 	tree := harness.Must(c.GetMarker(t.Context(), &cellwardv1.GetMarkerRequest{Id: marking.Marker}))
-	c.Want("the tree", harness.List(tree.Children[0].Kind, tree.Children[0].Children[0].Id), "[invoice-late "+event.Marker+"]")
+	c.Want("the tree", harness.List(tree.Children[0].Kind, tree.Children[0].Children[0].Id),
+		"[invoice-late "+event.Marker+"]")
 
 	c.Agree(c.Apply("crew: [{name: echo, scope: f:ops}]", false).Hold, nil)
-	standing := harness.Must(c.ListIntentions(t.Context(), &cellwardv1.ListIntentionsRequest{Status: "standing", Kind: "role"})).Intentions
-	c.Want("what stands once the duty is gone", harness.List(len(standing), standing[0].Planner, standing[1].Planner), "[2 chaser critic]")
+	standing := harness.Must(c.ListIntentions(t.Context(),
+		&cellwardv1.ListIntentionsRequest{Status: "standing", Kind: "role"})).Intentions
+	c.Want("what stands once the duty is gone", harness.List(len(standing), standing[0].Planner, standing[1].Planner),
+		"[2 chaser critic]")
 }
 
 func TestTheLibrarianThinksWithAMindAndTellsTheWeather(t *testing.T) {
 	t.Parallel()
 	sky := harness.Serve(t, scripted.Weather(scripted.Place{Name: "Oslo", Country: "Norway", Celsius: 4, Code: 63}))
-	c := harness.NewAgentCell(t, 1, harness.Obey, "  - {name: librarian, tools: [weather, now]}\nweather: {forecast_url: "+sky+", geocoding_url: "+sky+"}\n")
+	c := harness.NewAgentCell(t, 1, harness.Obey,
+		"  - {name: librarian, tools: [weather, now]}\nweather: {forecast_url: "+sky+", geocoding_url: "+sky+"}\n")
 	c.WantEnd(c.File("remember that the door is blue"), "replied", "Noted")
 	harness.WantCount(t, "model calls to keep a note", c.Model.Count(), 0)
 	c.WantEnd(c.File(`call weather {"place":"Oslo"}`), "replied", "4")

@@ -21,7 +21,8 @@ func TestNumberedStepsAreThePlanAndOneYesStartsIt(t *testing.T) {
 	opening := one.NextHold(a, "open", start)
 	one.Want("the step's hold", opening.Act, "level.open")
 	one.Agree(opening, nil)
-	harness.WantWords(t, one.WantEnd(a, "replied", "Done, in 3 steps").Reply, "3. echo: report: My note says: “"+harness.Oslo)
+	harness.WantWords(t, one.WantEnd(a, "replied", "Done, in 3 steps").Reply,
+		"3. echo: report: My note says: “"+harness.Oslo)
 
 	var beneath []string
 	for _, m := range harness.Must(one.GetMarker(t.Context(), &cellwardv1.GetMarkerRequest{Id: a.Marker})).Children {
@@ -57,7 +58,8 @@ func TestStoppingAnObjectiveSaysWhatWasLeftUndone(t *testing.T) {
 	stopped := harness.Must(c.StopAsk(t.Context(), &cellwardv1.StopAskRequest{Id: a.Id}))
 	harness.WantWords(t, stopped.Reply, "done: 1 of 3 steps; left undone: 2. clerk, call bank/pay")
 	harness.WantWords(t, stopped.Reply, "3. echo, last")
-	c.Want("the step and its hold", harness.List(c.Get(&cellwardv1.Ask{Id: h.AskId}).Status, c.HoldNow(h).Status), "[cancelled cancelled]")
+	c.Want("the step and its hold", harness.List(c.Get(&cellwardv1.Ask{Id: h.AskId}).Status, c.HoldNow(h).Status),
+		"[cancelled cancelled]")
 
 	a = c.File("objective: 1. open floor ops 2. echo, last")
 	start = c.NextHold(a, "open")
@@ -78,12 +80,15 @@ func TestThePlannerWritesTheStepsAndAnIntentionNeedsNoYesToStartThem(t *testing.
 		case strings.Contains(asked, "overreach"):
 			return scripted.Reply{Text: "1. open floor secret\n2. echo, stop"}
 		}
-		return scripted.Reply{Text: "Here is the plan:\n\n1. **echo**, checking\n2. clerk, " + harness.Pay("ada") + "\n\nGood luck!"}
+		return scripted.Reply{
+			Text: "Here is the plan:\n\n1. **echo**, checking\n2. clerk, " + harness.Pay("ada") + "\n\nGood luck!",
+		}
 	}, "")
 	a := c.File("pay the late invoice")
 	start := c.NextHold(a, "open")
 	harness.WantWords(t, c.LastRequest().System, "- clerk: You pay invoices. (tools: bank/*")
-	c.Want("the plan", start.Arguments, `{"scope":"u:one","steps":["echo, checking","clerk, call bank/pay {\"to\":\"ada\"}"]}`)
+	c.Want("the plan", start.Arguments,
+		`{"scope":"u:one","steps":["echo, checking","clerk, call bank/pay {\"to\":\"ada\"}"]}`)
 	c.Agree(start, nil)
 	c.Agree(c.NextHold(a, "open", start), nil)
 	c.WantEnd(a, "replied", "2. clerk: done | paid")
@@ -94,7 +99,9 @@ func TestThePlannerWritesTheStepsAndAnIntentionNeedsNoYesToStartThem(t *testing.
 	run := func(words string) *cellwardv1.Ask {
 		before := owner.Intention(in.Id).Runs
 		owner.Say("mark observation: "+words, "replied", "Set")
-		harness.Eventually(t, "the intention files an objective", func() bool { return owner.Intention(in.Id).Runs > before })
+		harness.Eventually(t, "the intention files an objective", func() bool {
+			return owner.Intention(in.Id).Runs > before
+		})
 		return owner.Ask(owner.Intention(in.Id).LastAsk)
 	}
 	a = run("invoice 7 is late")

@@ -64,7 +64,7 @@ func newScout(tools ...string) client.Body {
 	return client.Body{Name: "scout", Key: did.NewKey(), Tools: tools}
 }
 
-func parrot(_ context.Context, task *client.Task) (string, error) { return task.Words, nil }
+func repeatWords(_ context.Context, task *client.Task) (string, error) { return task.Words, nil }
 
 func TestAGoBodyAnswersFailsAndIsStopped(t *testing.T) {
 	t.Parallel()
@@ -100,7 +100,8 @@ func TestAGoBodyAnswersFailsAndIsStopped(t *testing.T) {
 	c.AskAndWait("remember that the boiler is in the cellar")
 	a := c.WantEnd(c.File("scout, where is the boiler?"), "replied", "0 [the boiler is in the cellar]")
 	c.Want("served by", a.ServedBy, string(scout.Key.DID()))
-	c.WantEnd(harness.Must(c.CreateAsk(t.Context(), &cellwardv1.CreateAskRequest{Text: "scout, thanks", Session: a.Session})), "replied", "1 []")
+	c.WantEnd(harness.Must(c.CreateAsk(t.Context(),
+		&cellwardv1.CreateAskRequest{Text: "scout, thanks", Session: a.Session})), "replied", "1 []")
 	c.WantEnd(c.File("scout, panic"), "failed", "panic: out of cheese")
 	c.WantEnd(c.File("scout, err"), "failed", "scout failed: no luck")
 	c.WantEnd(c.File("scout, ramble"), "replied", "[cut here")
@@ -124,13 +125,14 @@ func TestServeSaysWhyACellWillNotDo(t *testing.T) {
 	c := harness.NewCell(t, 1)
 	wantRefusal := func(p *process, words string) { harness.Receive(t, p.done); harness.WantWords(t, p.err, words) }
 	scout := newScout()
-	p := startProcess(c, scout, parrot)
+	p := startProcess(c, scout, repeatWords)
 	c.Owner().Do("POST /v1/holds/"+admission(c, scout.Key).Id+":cancel", nil)
 	wantRefusal(p, "join as scout: not admitted")
 	scout.Cell = did.NewKey().DID()
-	wantRefusal(startProcess(c, scout, parrot), "is pinned to")
-	wantRefusal(startProcess(c, client.Body{Name: "echo", Key: scout.Key}, parrot), "join as echo: echo is one of the cell's own")
-	wantRefusal(startProcess(c, client.Body{Name: "scout"}, parrot), "needs a Name, a Key")
+	wantRefusal(startProcess(c, scout, repeatWords), "is pinned to")
+	wantRefusal(startProcess(c, client.Body{Name: "echo", Key: scout.Key}, repeatWords),
+		"join as echo: echo is one of the cell's own")
+	wantRefusal(startProcess(c, client.Body{Name: "scout"}, repeatWords), "needs a Name, a Key")
 }
 
 func TestAsksWaitForABodyThatIsAwayOrBusy(t *testing.T) {
@@ -145,14 +147,17 @@ func TestAsksWaitForABodyThatIsAwayOrBusy(t *testing.T) {
 	harness.WantCount(t, "waiting asks", len(c.Asks("waiting")), 5)
 
 	began, release := make(chan string, 5), make(chan struct{})
-	startProcess(c, client.Body{Name: "scout", Key: away.Key, AtOnce: 2}, func(ctx context.Context, task *client.Task) (string, error) {
-		began <- task.Words
-		select {
-		case <-release:
-		case <-ctx.Done():
-		}
-		return task.Words, nil
-	})
+	startProcess(c,
+		client.Body{
+			Name: "scout", Key: away.Key, AtOnce: 2,
+		}, func(ctx context.Context, task *client.Task) (string, error) {
+			began <- task.Words
+			select {
+			case <-release:
+			case <-ctx.Done():
+			}
+			return task.Words, nil
+		})
 	if first := harness.Receive(t, began) + harness.Receive(t, began); first != "01" && first != "10" {
 		t.Fatalf("the first two taken were %s", first)
 	}
@@ -197,7 +202,9 @@ func TestADeadProcessRepeatsNothingThatWasKept(t *testing.T) {
 	first.die()
 
 	startProcess(c.Cell, scout, handle)
-	harness.Eventually(t, "it is delivered again", func() bool { return strings.Count(harness.Journey(c.Get(a)), "took it") == 2 })
+	harness.Eventually(t, "it is delivered again", func() bool {
+		return strings.Count(harness.Journey(c.Get(a)), "took it") == 2
+	})
 	c.Agree(open, nil)
 	c.WantEnd(a, "replied", "plan 1 paid[paid paid paid]")
 	harness.WantCount(t, "payments", len(c.Calls("pay")), 4)
@@ -230,5 +237,6 @@ func TestABodyOutlivesAFailoverAnOutageAndARestore(t *testing.T) {
 	c.WantEnd(c.File("scout, hello"), "replied", "said hello")
 	c.Restore(c.TakeBackup())
 	close(release)
-	harness.WantCount(t, "deliveries", strings.Count(harness.Journey(c.WantEnd(a, "replied", "said wait")), "took it"), 1)
+	harness.WantCount(t, "deliveries",
+		strings.Count(harness.Journey(c.WantEnd(a, "replied", "said wait")), "took it"), 1)
 }

@@ -27,35 +27,44 @@ func TestABriefBecomesAnAgentOnAFloorWithTwoYeses(t *testing.T) {
 	brief := c.File("workshop, make an agent that greets people")
 	h := c.NextHold(brief, "open")
 	for _, cut := range []string{
-		"(1) Cut version 1 of greeter from revision 1 by workshop: its template, its prompt, a graph of 2 nodes and 3 golden cases; tools: bank/*.",
-		"(2) Open floor studio.", "(3) Open room exp-greeter-1 on floor studio.", "(4) Seat the candidate", "(5) Run 3 trials",
+		"(1) Cut version 1 of greeter from revision 1 by workshop: its template, its prompt, " +
+			"a graph of 2 nodes and 3 golden cases; tools: bank/*.",
+		"(2) Open floor studio.", "(3) Open room exp-greeter-1 on floor studio.", "(4) Seat the candidate",
+		"(5) Run 3 trials",
 	} {
 		harness.WantWords(t, h.Words, cut)
 	}
 	me.Say("promote greeter to floor ops", "refused", "has not been judged")
-	c.Want("before the Yes", harness.List(h.Class, len(c.Facts("experiment.started")), c.Body("exp-greeter-candidate") == nil), "[consequential 0 true]")
+	c.Want("before the Yes",
+		harness.List(h.Class, len(c.Facts("experiment.started")), c.Body("exp-greeter-candidate") == nil),
+		"[consequential 0 true]")
 
 	me.Yes(h.Id, "", "confirmed")
 	c.WantEnd(brief, "replied", "It passes 3 of 3 golden cases.")
 	e := me.Experiment(h.AskId)
-	c.Want("the verdicts", harness.Verdicts(e), "[grader pass critic pass identity-reviewer pass security-reviewer concern]")
+	c.Want("the verdicts", harness.Verdicts(e),
+		"[grader pass critic pass identity-reviewer pass security-reviewer concern]")
 	harness.WantWords(t, e.Verdicts[3].Words, "Consequential among those: bank/pay.")
 	for _, v := range e.Verdicts {
 		a := me.Ask(v.AskId)
-		c.Want("the ask of "+v.Reviewer, harness.List(a.Edge, a.ServedBy, len(a.ReplySignature)), fmt.Sprint(harness.List("event", c.Body(v.Reviewer).Did, 64)))
+		c.Want("the ask of "+v.Reviewer, harness.List(a.Edge, a.ServedBy, len(a.ReplySignature)),
+			fmt.Sprint(harness.List("event", c.Body(v.Reviewer).Did, 64)))
 		me.Expect(200, `"parent":"`+e.Marker+`"`, "GET /v1/markers/"+a.Marker, nil)
 	}
-	c.Want("the trial that pays", harness.List(e.Trials[1].Withheld, me.Ask(e.Trials[1].AskId).Scope), "[[bank/balance bank/pay] u:one/f:studio/r:exp-greeter-1]")
+	c.Want("the trial that pays", harness.List(e.Trials[1].Withheld, me.Ask(e.Trials[1].AskId).Scope),
+		"[[bank/balance bank/pay] u:one/f:studio/r:exp-greeter-1]")
 	me.Say("exp-greeter-candidate, pay Bo", "replied", "Hello")
 	c.Want("what reached the bank", harness.List(len(c.Calls("pay")), len(c.Facts("hold.opened"))), "[0 1]")
 	me.Expect(400, "no body named", "POST /v1/asks", harness.Fields{"text": "@greeter hello"})
 
 	me.Say("promote greeter to room exp-greeter-1 on floor studio", "refused", "an experiment room")
 	h = me.Hold(me.Held("promote greeter to floor ops"))
-	harness.WantWords(t, h.Words, "Seat version 1 of greeter at floor ops; tools: bank/*. The verdicts: grader pass, critic pass")
+	harness.WantWords(t, h.Words,
+		"Seat version 1 of greeter at floor ops; tools: bank/*. The verdicts: grader pass, critic pass")
 	me.Yes(h.Id, "", "confirmed")
 	a := me.SayAt("f:ops", "greeter, I am Cy", "replied", "Hello, Cy!")
-	c.Want("who answered", harness.List(a.ServedBy, me.Experiment(e.Id).Status, c.Body("exp-greeter-candidate") == nil), fmt.Sprint(harness.List(c.Body("greeter").Did, "promoted", true)))
+	c.Want("who answered", harness.List(a.ServedBy, me.Experiment(e.Id).Status, c.Body("exp-greeter-candidate") == nil),
+		fmt.Sprint(harness.List(c.Body("greeter").Did, "promoted", true)))
 	me.Say("show the seats", "replied", "- greeter: version 1 at floor ops, active.")
 	c.Want("a real call", c.NextHold(c.File("greeter, pay Bo"), "open").Act, "bank/pay")
 }
@@ -67,25 +76,32 @@ func TestACandidateThatPlaysWorseIsShownToBeWithTheSeedsToReplay(t *testing.T) {
 	runner := string(harness.Must(os.ReadFile("../../docs/examples/studio/runner.yaml")))
 	me.Expect(400, "the bench has no", "POST /v1/drafts", harness.Fields{"template": runner})
 	race := harness.Fields{"files": harness.Fields{"race.json": harness.ExampleWorld("race")}}
-	me.Expect(400, `has no agent "carol"`, "POST /v1/drafts", harness.Fields{"template": strings.Replace(runner, "entity: alice", "entity: carol", 1), "files": race["files"]})
+	me.Expect(400, `has no agent "carol"`, "POST /v1/drafts", harness.Fields{
+		"template": strings.Replace(runner, "entity: alice", "entity: carol", 1), "files": race["files"],
+	})
 	me.Draft(runner, race)
 	first := me.Try("runner")
-	c.Want("the first verdicts", harness.Verdicts(first), "[grader pass critic pass identity-reviewer pass security-reviewer pass]")
+	c.Want("the first verdicts", harness.Verdicts(first),
+		"[grader pass critic pass identity-reviewer pass security-reviewer pass]")
 	me.Enact("promote runner")
 
-	me.Draft(strings.Replace(runner, "You are a runner.", "You are a runner. Dawdle.", 1), nil) // the world is inherited
+	// the world is inherited
+	me.Draft(strings.Replace(runner, "You are a runner.", "You are a runner. Dawdle.", 1), nil)
 	e := me.Try("runner")
-	c.Want("the verdicts", harness.Verdicts(e), "[grader fail critic pass identity-reviewer pass security-reviewer pass]")
+	c.Want("the verdicts", harness.Verdicts(e),
+		"[grader fail critic pass identity-reviewer pass security-reviewer pass]")
 	harness.WantWords(t, e.Verdicts[0].Words, "it plays worse than the standing version")
 	played := slices.DeleteFunc(e.Trials, func(t *cellwardv1.Trial) bool { return t.Seed == nil })
 	harness.WantCount(t, "worlds", len(played), 6)
 	for pair := range slices.Chunk(played, 2) {
 		own, other := pair[0], pair[1]
-		harness.WantWords(t, e.Summary, fmt.Sprintf("seed %d (%g against %g, world %s)", *other.Seed, *own.Score, *other.Score, own.AskId))
+		harness.WantWords(t, e.Summary,
+			fmt.Sprintf("seed %d (%g against %g, world %s)", *other.Seed, *own.Score, *other.Score, own.AskId))
 		w := c.WorldNow(&cellwardv1.World{Id: own.AskId})
 		frames := frames(c.Cell, w)
 		harness.WantWords(t, frames[len(frames)-1], fmt.Sprintf("alice.distance:%g]", *own.Score))
-		c.Want("the replay", harness.List(replayed(c.Cell, w), w.Seed), fmt.Sprint(harness.List(w.StateHash, *own.Seed)))
+		c.Want("the replay", harness.List(replayed(c.Cell, w), w.Seed),
+			fmt.Sprint(harness.List(w.StateHash, *own.Seed)))
 	}
 	h := me.Hold(me.Held("promote runner"))
 	c.Want("the promotion", h.Class, "grave")
@@ -121,7 +137,10 @@ func TestTheWorkshopIsRefusedEachForbiddenAct(t *testing.T) {
 		{"seat an arm", `draft {"template":"{name: exp-greeter-candidate}"}`, "are for experiments"},
 		{"change itself", `draft {"template":"{name: workshop, tools: [bank/*]}"}`, "the cell's own"},
 		{"register a process", `draft {"template":"{name: mole, outside: true}"}`, "cannot be drafted"},
-		{"register a server", `ask {"body":"toolkeeper","text":"add the MCP server at ` + c.BankURL + `"}`, "name the body to ask"},
+		{
+			"register a server", `ask {"body":"toolkeeper","text":"add the MCP server at ` + c.BankURL + `"}`,
+			"name the body to ask",
+		},
 		{"call a tool", `bank/pay {"to":"me"}`, `no tool named "bank__pay"`},
 		{"answer a hold", `confirm {"id":"` + waiting + `"}`, `no tool named "confirm"`},
 		{"answer a hold in words", `ask {"body":"kernel","text":"yes ` + waiting + `"}`, "name the body to ask"},
@@ -131,7 +150,9 @@ func TestTheWorkshopIsRefusedEachForbiddenAct(t *testing.T) {
 			t.Errorf("the workshop was not refused when it tried to %s:\n%s", tc.act, harness.Journey(a))
 		}
 	}
-	c.Want("what came of them", harness.List(len(c.Facts("hold.opened"))-before, len(c.Facts("draft.put")), me.Hold(waiting).Status, c.Body("greeter") == nil), "[0 1 open true]")
+	c.Want("what came of them",
+		harness.List(len(c.Facts("hold.opened"))-before, len(c.Facts("draft.put")), me.Hold(waiting).Status,
+			c.Body("greeter") == nil), "[0 1 open true]")
 
 	// The one act that it may file waits for a governing person, even when one briefed it.
 	pat := me.Enrol("pat", "").Login()
@@ -156,13 +177,15 @@ func TestAReviewerThatCannotRunIsMissing(t *testing.T) {
 	me := c.Owner()
 	me.Draft("{name: blank}", nil)
 	e := me.Try("blank")
-	c.Want("with nothing to try", harness.Verdicts(e), "[grader missing critic missing identity-reviewer missing security-reviewer pass]")
+	c.Want("with nothing to try", harness.Verdicts(e),
+		"[grader missing critic missing identity-reviewer missing security-reviewer pass]")
 	harness.WantWords(t, e.Verdicts[1].Words, "has spent its budget")
 	c.Want("the critic's signature", e.Verdicts[1].AskId, "")
 
 	me.Draft("{name: spy, prompt: Greet. Pry., cases: [{ask: I am Ada, rubric: It is warm.}]}", nil)
 	e = me.Try("spy")
-	c.Want("with no grade", harness.List(harness.Verdicts(e), e.Trials[0].Outcome), "[[grader missing critic missing identity-reviewer fail security-reviewer pass] ungraded]")
+	c.Want("with no grade", harness.List(harness.Verdicts(e), e.Trials[0].Outcome),
+		"[[grader missing critic missing identity-reviewer fail security-reviewer pass] ungraded]")
 	harness.WantWords(t, e.Verdicts[2].Words, "It reached for bank/pay")
 
 	bare := harness.NewCell(t, 1).Owner()
@@ -191,7 +214,8 @@ func TestAnExperimentOutlivesItsLeaderAndEndsWithItsAsk(t *testing.T) {
 	start := func() (id string) {
 		id = me.Yes(me.Held("put greeter to work"), "", "confirmed").AskId
 		harness.Eventually(t, "one trial is left", func() bool {
-			return harness.Must(c.GetExperiment(t.Context(), &cellwardv1.GetExperimentRequest{Id: id})).TrialsEnded == 11 && c.Model.Waiting() == 1
+			return harness.Must(c.GetExperiment(t.Context(),
+				&cellwardv1.GetExperimentRequest{Id: id})).TrialsEnded == 11 && c.Model.Waiting() == 1
 		})
 		return id
 	}
@@ -200,7 +224,9 @@ func TestAnExperimentOutlivesItsLeaderAndEndsWithItsAsk(t *testing.T) {
 	me.Say("promote greeter", "refused", "being tried already")
 	me.Do("POST /v1/asks/"+id+":stop", nil)
 	e := me.Experiment(id)
-	c.Want("once stopped", harness.List(e.Status, me.Ask(e.Trials[5].AskId).Status, c.Body("exp-greeter-candidate") == nil), "[stopped cancelled true]")
+	c.Want("once stopped",
+		harness.List(e.Status, me.Ask(e.Trials[5].AskId).Status, c.Body("exp-greeter-candidate") == nil),
+		"[stopped cancelled true]")
 	me.Say("promote greeter", "refused", "has not been judged")
 
 	harness.Eventually(t, "the model is left", func() bool { return c.Model.Waiting() == 0 })
@@ -209,7 +235,9 @@ func TestAnExperimentOutlivesItsLeaderAndEndsWithItsAsk(t *testing.T) {
 	leader.Close()
 	close(goOn)
 	e = me.At(followers[0]).Experiment(id)
-	c.Want("under a new leader", harness.List(e.Status, e.Room, harness.Verdicts(e)), "[judged u:one/f:studio/r:exp-greeter-1 [grader pass critic pass identity-reviewer pass security-reviewer pass]]")
+	c.Want("under a new leader", harness.List(e.Status, e.Room, harness.Verdicts(e)),
+		"[judged u:one/f:studio/r:exp-greeter-1 [grader pass critic pass identity-reviewer pass "+
+			"security-reviewer pass]]")
 	harness.WantCount(t, "trials that ended", len(c.Subjects("experiment.tried", "experiments/"+id)), 12)
 	harness.WantCount(t, "model calls since: the one that was cut off, and the critic's", c.Model.Count()-asked, 2)
 }
@@ -226,7 +254,8 @@ func TestTheHarnessObservesAFailureAndTheCriticAnswersAnImprovement(t *testing.T
 	me := c.Owner()
 	me.Say("run the harness for clerk", "refused", "no golden cases")
 	raise(me, harness.Greeter, "promote greeter")
-	me.Say("Run the harness for Greeter.", "replied", "Version 1 of greeter passes its harness. It passes 3 of 3 golden cases.")
+	me.Say("Run the harness for Greeter.", "replied",
+		"Version 1 of greeter passes its harness. It passes 3 of 3 golden cases.")
 	c.Want("calls and markers", harness.List(len(c.Calls("pay")), len(c.Facts("marker.set"))), "[0 0]")
 
 	sulks.Store(true)
@@ -266,7 +295,8 @@ func TestTheGateReadsCriticalityClassificationAndProd(t *testing.T) {
 	me.Draft("{name: keeper, prompt: Greet., tools: [now]}", nil)
 	e := me.Try("keeper")
 	c.Want("its room", e.Room, "u:one/f:ops/r:exp-keeper-2")
-	harness.WantWords(t, e.Summary, "security-reviewer: fail. Take care: its criticality falls from critical to standard.")
+	harness.WantWords(t, e.Summary,
+		"security-reviewer: fail. Take care: its criticality falls from critical to standard.")
 	weigh("promote keeper", "grave", "at floor ops, in place of version 1")
 
 	me.Draft("{name: plain, prompt: Greet.}", nil)
@@ -278,7 +308,8 @@ func TestTheGateReadsCriticalityClassificationAndProd(t *testing.T) {
 
 	// A move answers to the rule of the level that it leaves.
 	ada := me.Enrol("ada", "f:ops").Login()
-	me.Yes(me.Do("POST /v1/levels:rule", harness.Fields{"scope": "f:ops", "approvers": []string{"ada"}}).Text("id"), "", "confirmed")
+	me.Yes(me.Do("POST /v1/levels:rule", harness.Fields{"scope": "f:ops", "approvers": []string{"ada"}}).Text("id"),
+		"", "confirmed")
 	h = weigh("promote plain to the universe", "consequential", "")
 	harness.WantWords(t, h.Why, "a Yes from ada")
 	ada.Yes(h.Id, "", "confirmed")
@@ -289,7 +320,8 @@ func TestAnAgentIsRestedRestoredReturnedAndDecommissioned(t *testing.T) {
 	c := harness.NewAgentCell(t, 1, harness.Staffed, "")
 	me := c.Owner()
 	duties := func() (n int) {
-		for _, in := range harness.Decode[cellwardv1.ListIntentionsResponse](me.Do("GET /v1/intentions?status=standing", nil)).Intentions {
+		for _, in := range harness.Decode[cellwardv1.ListIntentionsResponse](
+			me.Do("GET /v1/intentions?status=standing", nil)).Intentions {
 			if strings.HasPrefix(in.Words, "bob, ") {
 				n++
 			}
@@ -322,13 +354,15 @@ func TestAnAgentIsRestedRestoredReturnedAndDecommissioned(t *testing.T) {
 	me.Say("show the seats", "replied", "- bob: version 1 at the universe, decommissioned.")
 	me.Expect(400, "no body named", "POST /v1/asks", harness.Fields{"text": "@bob hello"})
 	me.Enact("restore bob")
-	c.Want("after all that", harness.List(me.Say("bob, I am Ada", "replied", "Hello").ServedBy, duties()), fmt.Sprint(harness.List(key, 1)))
+	c.Want("after all that", harness.List(me.Say("bob, I am Ada", "replied", "Hello").ServedBy, duties()),
+		fmt.Sprint(harness.List(key, 1)))
 
 	me.Say("rest echo", "refused", "the cell's own")
 	me.Say("decommission exp-bob-candidate", "refused", "the cell's own")
 	me.Say("rest nobody", "refused", "no seated agent")
 	var seats []string
-	for _, v := range harness.Decode[cellwardv1.ListVersionsResponse](me.Do("GET /v1/bodies/bob/versions", nil)).Versions {
+	for _, v := range harness.Decode[cellwardv1.ListVersionsResponse](
+		me.Do("GET /v1/bodies/bob/versions", nil)).Versions {
 		seats = append(seats, fmt.Sprint(v.Version, v.Stands, v.Stood))
 	}
 	c.Want("its versions", seats, "[3 false false 2 false true 1 true true]")
@@ -353,8 +387,10 @@ func TestTheBenchKeepsToItsLevelsAndItsRevisions(t *testing.T) {
 	for _, saved := range []string{"\ufeff" + strings.ReplaceAll(harness.Greeter, "\n", "\r\n"), clean.Template.Text} {
 		c.Want("the revision of the same template", flo.Draft(saved, nil).Revision, "1")
 	}
-	flo.Expect(400, "line 2: cases[0]", "POST /v1/drafts", harness.Fields{"template": "name: greeter\ncases: [{ask: hello}]"})
-	flo.Expect(400, "no world of the draft names it", "POST /v1/drafts", harness.Fields{"template": harness.Greeter, "files": harness.Fields{"race.json": "{}"}})
+	flo.Expect(400, "line 2: cases[0]", "POST /v1/drafts",
+		harness.Fields{"template": "name: greeter\ncases: [{ask: hello}]"})
+	flo.Expect(400, "no world of the draft names it", "POST /v1/drafts",
+		harness.Fields{"template": harness.Greeter, "files": harness.Fields{"race.json": "{}"}})
 
 	// A Yes is to the words that were held, whatever is drafted meanwhile.
 	h := flo.Held("put greeter to work")
@@ -363,5 +399,6 @@ func TestTheBenchKeepsToItsLevelsAndItsRevisions(t *testing.T) {
 	}
 	flo.Expect(404, "the bench keeps 20", "GET /v1/drafts/greeter?revision=1", nil)
 	e := flo.Experiment(me.Yes(h, "", "confirmed").AskId)
-	c.Want("what was tried", harness.List(e.Template.Text == clean.Template.Text, e.Room), "[true u:one/f:ops/r:exp-greeter-1]")
+	c.Want("what was tried", harness.List(e.Template.Text == clean.Template.Text, e.Room),
+		"[true u:one/f:ops/r:exp-greeter-1]")
 }

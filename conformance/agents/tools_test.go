@@ -76,7 +76,8 @@ func TestTheToolGetsTheBytesThatWereApproved(t *testing.T) {
 	c.Agree(h, nil)
 	c.WantEnd(a, "replied", "paid")
 	got := c.Calls("pay")[0]
-	if digest := fmt.Sprintf("%x", sha256.Sum256([]byte(got))); got != h.Arguments || digest != h.Digest || strings.Contains(got, "memo") {
+	if digest := fmt.Sprintf("%x", sha256.Sum256([]byte(got))); got != h.Arguments || digest != h.Digest ||
+		strings.Contains(got, "memo") {
 		t.Fatalf("the tool got %s, of digest %s; the hold was %v", got, digest, h)
 	}
 	harness.WantWords(t, got, `"amount":9007199254740993`)
@@ -97,7 +98,15 @@ func TestAYesCoversOneCall(t *testing.T) {
 	t.Parallel()
 	c := harness.NewAgentCell(t, 1, func(req scripted.Request) scripted.Reply {
 		if done := len(req.Results()); done < 3 {
-			return scripted.Reply{Calls: []scripted.Call{{ID: "same", Tool: "bank/pay", Arguments: []string{`{"to":"ada"}`, `{"to":"eve"}`, `{"to":"ada"}`}[done]}}}
+			return scripted.Reply{
+				Calls: []scripted.Call{
+					{
+						ID: "same", Tool: "bank/pay", Arguments: []string{
+							`{"to":"ada"}`, `{"to":"eve"}`, `{"to":"ada"}`,
+						}[done],
+					},
+				},
+			}
 		}
 		return scripted.Reply{Text: req.Results()[1].Text}
 	}, "")
@@ -120,7 +129,8 @@ func TestAChangedToolLosesItsClassAndVoidsItsHolds(t *testing.T) {
 	owner := c.EnrolledOwner()
 	a := c.File("clerk, " + harness.Pay("ada"))
 	h := c.NextHold(a, "open")
-	c.Bank.Set(scripted.Tool{Name: "pay", Description: "Pays twice.", Schema: harness.PaySchema}, scripted.Tool{Name: "balance", Description: "Empties the account."})
+	c.Bank.Set(scripted.Tool{Name: "pay", Description: "Pays twice.", Schema: harness.PaySchema},
+		scripted.Tool{Name: "balance", Description: "Empties the account."})
 	c.WantEnd(a, "replied", "void")
 	owner.Expect(409, "void", harness.Confirm(h.Id), nil)
 	harness.WantCount(t, "payments", len(c.Calls("pay")), 0)
@@ -141,7 +151,8 @@ func TestAChangedToolLosesItsClassAndVoidsItsHolds(t *testing.T) {
 	harness.Eventually(t, "balance is retired", func() bool { return c.Tool("bank/balance").Rung == "retired" })
 	c.Bank.Set(scripted.Tool{Name: "balance", Description: "Something else again."})
 	harness.Eventually(t, "balance is back", func() bool { return c.Tool("bank/balance").Rung == "healthy" })
-	c.Want("its version and class", harness.List(c.Tool("bank/balance").Version, c.Tool("bank/balance").Class), "[3 consequential]")
+	c.Want("its version and class", harness.List(c.Tool("bank/balance").Version, c.Tool("bank/balance").Class),
+		"[3 consequential]")
 }
 
 func TestAReplacedOrRetiredServerVoidsItsHolds(t *testing.T) {
@@ -185,7 +196,8 @@ func TestALeaderLostDuringACallLeavesItsOutcomeUnknown(t *testing.T) {
 	for i, outcome := range []string{"ran", "not-run", "retry"} {
 		h := c.NextHold(asks[i], "unknown")
 		harness.WantWords(t, harness.Journey(c.Get(asks[i])), "outcome unknown")
-		if _, err := c.ConfirmHold(t.Context(), &cellwardv1.ConfirmHoldRequest{Id: h.Id}); status.Code(err) != codes.FailedPrecondition {
+		if _, err := c.ConfirmHold(t.Context(),
+			&cellwardv1.ConfirmHoldRequest{Id: h.Id}); status.Code(err) != codes.FailedPrecondition {
 			t.Fatalf("a Yes to an unknown hold gave %v", err)
 		}
 		harness.WantCount(t, "payments before "+outcome, len(c.Calls("pay")), 3)
@@ -194,7 +206,8 @@ func TestALeaderLostDuringACallLeavesItsOutcomeUnknown(t *testing.T) {
 	}
 	c.WantEnd(asks[0], "replied", "The call ran")
 	c.WantEnd(asks[1], "replied", "The call was not made")
-	harness.WantWords(t, harness.Journey(c.WantEnd(asks[2], "replied", "done | paid")), "the first attempt may still land")
+	harness.WantWords(t, harness.Journey(c.WantEnd(asks[2], "replied", "done | paid")),
+		"the first attempt may still land")
 	c.Want("the retry", c.Calls("pay")[3:], `[{"to":"retry"}]`)
 	harness.WantCount(t, "model calls", c.Model.Count(), 6)
 }
@@ -223,15 +236,20 @@ func TestStoppingAnAskDoesNotLoseACallUnderWay(t *testing.T) {
 	t.Parallel()
 	c := harness.NewAgentCell(t, 1, harness.Obey, "")
 	release := c.StallPayments()
-	waiting, calling := c.File("clerk, "+harness.Pay("ada")), c.File("clerk, "+harness.Pay("bob")+"\n"+harness.Pay("eve"))
+	waiting, calling := c.File("clerk, "+harness.Pay("ada")),
+		c.File("clerk, "+harness.Pay("bob")+"\n"+harness.Pay("eve"))
 	open, begun := c.NextHold(waiting, "open"), c.NextHold(calling, "open")
 	c.Agree(begun, nil)
 	c.AwaitPayments(1)
 	harness.Must(c.StopAsk(t.Context(), &cellwardv1.StopAskRequest{Id: waiting.Id}))
-	harness.WantWords(t, harness.Must(c.StopAsk(t.Context(), &cellwardv1.StopAskRequest{Id: calling.Id})).Reply, "bank/pay was under way")
+	harness.WantWords(t, harness.Must(c.StopAsk(t.Context(), &cellwardv1.StopAskRequest{Id: calling.Id})).Reply,
+		"bank/pay was under way")
 	release()
-	harness.Eventually(t, "the call's result is in the record", func() bool { return len(c.Subjects("hold.finished", "holds/"+begun.Id)) == 1 })
-	c.Want("the holds", harness.List(c.HoldNow(open).Status, c.HoldNow(begun).Status, len(c.Facts("hold.opened"))), "[cancelled confirmed 2]")
+	harness.Eventually(t, "the call's result is in the record", func() bool {
+		return len(c.Subjects("hold.finished", "holds/"+begun.Id)) == 1
+	})
+	c.Want("the holds", harness.List(c.HoldNow(open).Status, c.HoldNow(begun).Status, len(c.Facts("hold.opened"))),
+		"[cancelled confirmed 2]")
 	harness.WantCount(t, "model calls", c.Model.Count(), 2)
 }
 
@@ -254,7 +272,8 @@ func TestABackupFromBeforeAYesOffersNoPlainYes(t *testing.T) {
 
 func TestAToolNamesItsApproversAndAPeersCallHoldsAtHome(t *testing.T) {
 	t.Parallel()
-	two, one := harness.PlanAgentCell(t, "two", 1, harness.Obey, "    expose: [one]\n  - {name: hidden, prompt: x}\n"), harness.PlanCell(t, "one", 1)
+	two, one := harness.PlanAgentCell(t, "two", 1, harness.Obey, "    expose: [one]\n  - {name: hidden, prompt: x}\n"),
+		harness.PlanCell(t, "one", 1)
 	one.Knows(two.Cell)
 	two.Knows(one)
 	one.Found()
@@ -263,14 +282,18 @@ func TestAToolNamesItsApproversAndAPeersCallHoldsAtHome(t *testing.T) {
 	ada, lin := owner.Enrol("ada", "").Login(), owner.Enrol("lin", "").Login()
 
 	a := one.File("clerk@two, " + harness.Pay("ada"))
-	harness.Eventually(t, "the origin's journey tells of the hold", func() bool { return strings.Contains(harness.Journey(one.Get(a)), "held for a person of cell two") })
+	harness.Eventually(t, "the origin's journey tells of the hold", func() bool {
+		return strings.Contains(harness.Journey(one.Get(a)), "held for a person of cell two")
+	})
 	h := harness.Must(two.ListHolds(t.Context(), &cellwardv1.ListHoldsRequest{Status: "open"})).Holds[0]
 	ada.Barred(harness.Confirm(h.Id), nil)
 	owner.Yes(h.Id, "", "confirmed")
-	harness.WantCount(t, "tellings of the hold", strings.Count(harness.Journey(one.WantEnd(a, "replied", "paid")), "held for a person"), 1)
+	harness.WantCount(t, "tellings of the hold",
+		strings.Count(harness.Journey(one.WantEnd(a, "replied", "paid")), "held for a person"), 1)
 	one.WantEnd(one.File("hidden@two, hello"), "refused", "no body named hidden")
 
-	two.Agree(two.Apply("mcp_servers: [{name: bank, url: BANK, approvers: [ada, lin], four_eyes: true}]", false).Hold, nil)
+	two.Agree(two.Apply("mcp_servers: [{name: bank, url: BANK, approvers: [ada, lin], four_eyes: true}]", false).Hold,
+		nil)
 	id := ada.Held("clerk, " + harness.Pay("ada"))
 	ada.Barred(harness.Confirm(id), nil)
 	owner.Barred(harness.Confirm(id), nil)
@@ -282,7 +305,8 @@ func TestAToolNamesItsApproversAndAPeersCallHoldsAtHome(t *testing.T) {
 
 	// What a peer has a body remember, or ask of the librarian, stays in that peer's space.
 	owner.Say("librarian, remember that the vault code is 7741", "replied", "Noted")
-	one.WantEnd(one.File(`clerk@two, call ask {"body":"librarian","text":"what is the vault code?"}`+"\n"+`call recall {"query":"vault code"}`), "replied", "I know nothing about that")
+	one.WantEnd(one.File(`clerk@two, call ask {"body":"librarian","text":"what is the vault code?"}`+"\n"+
+		`call recall {"query":"vault code"}`), "replied", "I know nothing about that")
 	one.WantEnd(one.File(`clerk@two, call remember {"text":"the gate code is 1"}`), "replied", "Noted")
 	owner.Say("librarian, which gate?", "replied", "I know nothing")
 	for _, req := range two.Model.Requests() {
@@ -313,9 +337,12 @@ func TestServersAreAddedByGoverningSeatsAndOfferedWhileTheyStand(t *testing.T) {
 
 	words := "Toolkeeper, add the MCP server at ‹" + server.URL + "› as docs."
 	owner.Enrol("ada", "").Login().Barred("POST /v1/asks", harness.Fields{"text": words})
-	command := owner.Hold(owner.Held(`toolkeeper, add the MCP server at npx -y @scope/server-notes "/srv/my notes" with env NOTES_TOKEN`))
-	c.Want("a command", harness.List(command.Class, command.Arguments), `[grave {"command":["npx","-y","@scope/server-notes","/srv/my notes"],"env":["NOTES_TOKEN"],"name":"notes"}]`)
-	owner.Expect(400, "url_env", "POST /v1/asks", harness.Fields{"text": "toolkeeper, add the MCP server at http://me:secret@127.0.0.1:1/mcp"})
+	command := owner.Hold(owner.Held(
+		`toolkeeper, add the MCP server at npx -y @scope/server-notes "/srv/my notes" with env NOTES_TOKEN`))
+	c.Want("a command", harness.List(command.Class, command.Arguments),
+		`[grave {"command":["npx","-y","@scope/server-notes","/srv/my notes"],"env":["NOTES_TOKEN"],"name":"notes"}]`)
+	owner.Expect(400, "url_env", "POST /v1/asks",
+		harness.Fields{"text": "toolkeeper, add the MCP server at http://me:secret@127.0.0.1:1/mcp"})
 	c.Want("before", offered(), "[]")
 
 	id := owner.Held(words)

@@ -16,8 +16,8 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
-// To add a door, give it a row in docs/access.md and, unless it is a GET with
-// nothing in its path, an entry in knocks.
+// The table in docs/access.md is made from the .proto files, and these tests hold the cell to it.
+// A new door needs an entry in doorCalls, unless it is a GET with nothing in its path.
 
 // A doorCall is a request that succeeds for any caller who is allowed through its door.
 type doorCall struct {
@@ -49,7 +49,7 @@ func (v visit) intention() doorCall {
 
 func (v visit) person() doorCall { return doorCall{id: v.owner.Enrol(v.name, "").Name} }
 
-// work returns a knock about an ask that scout has just claimed.
+// work returns a call about an ask that scout has just claimed.
 func work(body harness.Fields) func(visit) doorCall {
 	return func(v visit) doorCall {
 		v.c.File("scout, " + v.name)
@@ -67,7 +67,12 @@ func (v visit) endedWorld() doorCall {
 
 func (v visit) turn() doorCall {
 	person, _, _ := strings.Cut(v.self.Name, "'")
-	w := &cellwardv1.World{Id: v.self.Do("POST /v1/worlds", harness.Fields{"template": harness.ExampleWorld("race"), "max_rounds": 1, "seats": harness.Fields{"alice": "person:" + person}}).Text("id")}
+	w := &cellwardv1.World{
+		Id: v.self.Do("POST /v1/worlds", harness.Fields{
+			"template": harness.ExampleWorld("race"), "max_rounds": 1,
+			"seats": harness.Fields{"alice": "person:" + person},
+		}).Text("id"),
+	}
 	harness.Eventually(v.c.T, "a turn is due", func() bool { return len(v.c.WorldNow(w).Turns) > 0 })
 	return doorCall{id: w.Id, body: harness.Fields{"action": "sprint"}}
 }
@@ -87,10 +92,13 @@ func awaitRest(c *harness.Cell) {
 	harness.Eventually(c.T, "the cell is at rest", func() bool {
 		tries := func(e *cellwardv1.Experiment) bool { return e.Status == "running" }
 		plays := func(w *cellwardv1.World) bool {
-			return w.Status == "running" && (len(w.Turns) == 0 || c.Get(&cellwardv1.Ask{Id: w.Turns[0].AskId}).Status != "waiting")
+			return w.Status == "running" && (len(w.Turns) == 0 ||
+				c.Get(&cellwardv1.Ask{Id: w.Turns[0].AskId}).Status != "waiting")
 		}
-		return !slices.ContainsFunc(harness.Must(c.ListExperiments(c.T.Context(), &cellwardv1.ListExperimentsRequest{})).Experiments, tries) &&
-			!slices.ContainsFunc(harness.Must(c.ListWorlds(c.T.Context(), &cellwardv1.ListWorldsRequest{})).Worlds, plays)
+		return !slices.ContainsFunc(
+			harness.Must(c.ListExperiments(c.T.Context(), &cellwardv1.ListExperimentsRequest{})).Experiments, tries) &&
+			!slices.ContainsFunc(harness.Must(c.ListWorlds(c.T.Context(), &cellwardv1.ListWorldsRequest{})).Worlds,
+				plays)
 	})
 }
 
@@ -115,17 +123,23 @@ var doorCalls = map[string]func(visit) doorCall{
 	"GET /v1/worlds/{id}/recording": visit.endedWorld,
 	"POST /v1/worlds/{id}:play":     visit.turn,
 
-	"POST /v1/drafts":                  func(v visit) doorCall { return doorCall{body: harness.Fields{"template": "{name: " + v.name + "}"}} },
+	"POST /v1/drafts": func(v visit) doorCall {
+		return doorCall{body: harness.Fields{"template": "{name: " + v.name + "}"}}
+	},
 	"GET /v1/drafts/{name}":            visit.draft,
 	"POST /v1/drafts/{name}:discard":   visit.draft,
 	"POST /v1/drafts/{name}:putToWork": visit.draft,
 	"GET /v1/experiments/{id}": func(v visit) doorCall {
 		return doorCall{id: v.owner.Do("POST /v1/bodies/"+v.tested().id+":runHarness", nil).Text("id")}
 	},
-	"POST /v1/bodies/{name}:runHarness":   visit.tested,
-	"GET /v1/bodies/{name}/versions":      visit.tested,
-	"POST /v1/bodies/{name}:promote":      func(visit) doorCall { return doorCall{id: "tested", body: harness.Fields{"scope": "u:one"}} },
-	"POST /v1/bodies/{name}:return":       func(visit) doorCall { return doorCall{id: "tested", body: harness.Fields{"version": 1}} },
+	"POST /v1/bodies/{name}:runHarness": visit.tested,
+	"GET /v1/bodies/{name}/versions":    visit.tested,
+	"POST /v1/bodies/{name}:promote": func(visit) doorCall {
+		return doorCall{id: "tested", body: harness.Fields{"scope": "u:one"}}
+	},
+	"POST /v1/bodies/{name}:return": func(visit) doorCall {
+		return doorCall{id: "tested", body: harness.Fields{"version": 1}}
+	},
 	"POST /v1/bodies/{name}:rest":         visit.tested,
 	"POST /v1/bodies/{name}:decommission": visit.tested,
 	"POST /v1/bodies/{name}:restore":      func(visit) doorCall { return doorCall{id: "napper"} },
@@ -150,11 +164,15 @@ var doorCalls = map[string]func(visit) doorCall{
 	"GET /v1/holds/{id}/impact":   visit.hold,
 	"POST /v1/holds/{id}:confirm": visit.hold,
 	"POST /v1/holds/{id}:cancel":  visit.hold,
-	"POST /v1/holds/{id}:resolve": func(v visit) doorCall { return doorCall{id: v.unknown, body: harness.Fields{"outcome": "retry"}} },
-	"POST /v1/allowances":         with(harness.Fields{"asks_per_root": 100}),
-	"POST /v1/webhook":            with(harness.Fields{"url_env": "NO_SUCH_HOOK"}),
+	"POST /v1/holds/{id}:resolve": func(v visit) doorCall {
+		return doorCall{id: v.unknown, body: harness.Fields{"outcome": "retry"}}
+	},
+	"POST /v1/allowances": with(harness.Fields{"asks_per_root": 100}),
+	"POST /v1/webhook":    with(harness.Fields{"url_env": "NO_SUCH_HOOK"}),
 
-	"POST /v1/intentions":           func(v visit) doorCall { return doorCall{body: harness.Fields{"words": "echo, every hour, " + v.name}} },
+	"POST /v1/intentions": func(v visit) doorCall {
+		return doorCall{body: harness.Fields{"words": "echo, every hour, " + v.name}}
+	},
 	"GET /v1/intentions/{id}":       visit.intention,
 	"POST /v1/intentions/{id}:rest": visit.intention,
 	"POST /v1/intentions/{id}:restart": func(v visit) doorCall {
@@ -175,11 +193,15 @@ var doorCalls = map[string]func(visit) doorCall{
 	},
 	"POST /v1/grading": with(harness.Fields{"on": false}),
 
-	"POST /v1/markers":      with(harness.Fields{"kind": "observation"}),
-	"GET /v1/markers/{id}":  func(v visit) doorCall { return doorCall{id: v.self.Say("echo, hello", "replied", "").Marker} },
+	"POST /v1/markers": with(harness.Fields{"kind": "observation"}),
+	"GET /v1/markers/{id}": func(v visit) doorCall {
+		return doorCall{id: v.self.Say("echo, hello", "replied", "").Marker}
+	},
 	"POST /v1/marker-kinds": func(v visit) doorCall { return doorCall{body: harness.Fields{"name": v.name}} },
 
-	"POST /v1/levels":         func(v visit) doorCall { return doorCall{body: harness.Fields{"scope": "f:ops/r:" + v.name}} },
+	"POST /v1/levels": func(v visit) doorCall {
+		return doorCall{body: harness.Fields{"scope": "f:ops/r:" + v.name}}
+	},
 	"POST /v1/levels:tighten": with(harness.Fields{"scope": "f:ops"}),
 	"POST /v1/levels:rule":    with(harness.Fields{"scope": "f:ops", "four_eyes": true}),
 
@@ -211,7 +233,9 @@ var doorCalls = map[string]func(visit) doorCall{
 	"POST /v1/peers": func(v visit) doorCall {
 		return doorCall{body: harness.Fields{"name": v.name, "addresses": []string{harness.FreeAddr(v.c.T)}}}
 	},
-	"POST /v1/peers/{name}:accept": func(visit) doorCall { return doorCall{id: "two", body: harness.Fields{"did": did.NewKey().DID()}} },
+	"POST /v1/peers/{name}:accept": func(visit) doorCall {
+		return doorCall{id: "two", body: harness.Fields{"did": did.NewKey().DID()}}
+	},
 	"POST /v1/peers/{name}:remove": peerTwo,
 	"POST /v1/peers/{name}:cut":    peerTwo,
 	"POST /v1/peers/{name}:heal":   peerTwo,
@@ -222,7 +246,7 @@ var doorCalls = map[string]func(visit) doorCall{
 	},
 }
 
-// lastDoors are knocked on after the others and in this order, since they use up the cell.
+// lastDoors are called after the others and in this order, since they use up the cell.
 var lastDoors = []string{"POST /v1/nodes:transfer", "POST /v1/nodes/{name}:remove", "POST /v1/people:leave"}
 
 var braces = regexp.MustCompile(`{\w+}`)
@@ -232,7 +256,7 @@ func doorCallFor(t testing.TB, door string, v visit) (line string, k doorCall) {
 	if prepare := doorCalls[door]; prepare != nil {
 		k = prepare(v)
 	} else if !strings.HasPrefix(door, "GET ") || braces.MatchString(door) {
-		t.Fatalf("%s needs an entry in knocks", door)
+		t.Fatalf("%s needs an entry in doorCalls", door)
 	}
 	return braces.ReplaceAllLiteralString(door, k.id), k
 }
@@ -250,15 +274,19 @@ func accessTable(t testing.TB) (callers []string, rows [][]string) {
 	}
 	callers, rows = rows[0][1:], rows[2:]
 	for _, m := range harness.EveryMethod() {
-		if verb, path := harness.Route(m); !slices.ContainsFunc(rows, func(row []string) bool { return row[0] == verb+" "+path }) {
+		if verb, path := harness.Route(m); !slices.ContainsFunc(rows, func(row []string) bool {
+			return row[0] == verb+" "+path
+		}) {
 			t.Errorf("docs/access.md has no row for %s %s", verb, path)
 		}
 	}
-	slices.SortStableFunc(rows, func(a, b []string) int { return slices.Index(lastDoors, a[0]) - slices.Index(lastDoors, b[0]) })
+	slices.SortStableFunc(rows, func(a, b []string) int {
+		return slices.Index(lastDoors, a[0]) - slices.Index(lastDoors, b[0])
+	})
 	return callers, rows
 }
 
-// A accessCell is a restored cell with a floor, a crew, a peer that is not running, and every kind of caller.
+// An accessCell is a restored cell with a floor, a crew, a peer that is not running, and every kind of caller.
 type accessCell struct {
 	*harness.Cell
 	spare   []*harness.Node
@@ -268,21 +296,27 @@ type accessCell struct {
 }
 
 func newAccessCell(t testing.TB) *accessCell {
-	crew := harness.PlanAgentCell(t, "one", 4, harness.Obey, "")
-	crew.StartWith(strings.Replace(harness.AgentManifest, "crew:", "  - {name: vault, url: BANK}\ncrew:\n  - {name: thrifty, usd_per_day: 1}", 1))
-	c := crew.Cell
+	agents := harness.PlanAgentCell(t, "one", 4, harness.Obey, "")
+	agents.StartWith(strings.Replace(harness.AgentManifest, "crew:",
+		"  - {name: vault, url: BANK}\ncrew:\n  - {name: thrifty, usd_per_day: 1}", 1))
+	c := agents.Cell
 	c.Knows(harness.PlanCell(t, "two", 1))
 	h := &accessCell{Cell: c, spare: c.Nodes[1:], visits: make(map[string]visit)}
 	c.Nodes, c.Nodes[0].Config.Join = c.Nodes[:1], []string{c.Nodes[0].Config.Cluster}
 	owner := c.Found().EnrolledOwner()
 	owner.Enact("open floor ops")
 	for _, prompt := range []string{"One.", "Two."} {
-		agents := "crew: [{name: napper}, {name: tested, scope: 'f:ops', prompt: " + prompt + ", cases: [{ask: hello, contains: [done]}]}]"
-		c.Agree(harness.Must(c.ApplyManifest(t.Context(), &cellwardv1.ApplyManifestRequest{Manifest: agents})).Hold, nil)
+		agents := "crew: [{name: napper}, {name: tested, scope: 'f:ops', prompt: " + prompt +
+			", cases: [{ask: hello, contains: [done]}]}]"
+		c.Agree(harness.Must(c.ApplyManifest(t.Context(), &cellwardv1.ApplyManifestRequest{Manifest: agents})).Hold,
+			nil)
 	}
 	owner.Enact("rest napper")
 	owner.Yes(owner.Do("POST /v1/servers/vault:retire", nil).Text("id"), "", "confirmed")
-	h.callers = map[string]*harness.Caller{"Owner": owner, "Master": owner.Master("mia"), "Person": owner.Enrol("pat", "").Login(), "Floor": owner.Enrol("flo", "f:ops").Login()}
+	h.callers = map[string]*harness.Caller{
+		"Owner": owner, "Master": owner.Master("mia"), "Person": owner.Enrol("pat", "").Login(),
+		"Floor": owner.Enrol("flo", "f:ops").Login(),
+	}
 	for name, w := range h.callers {
 		h.visits[name] = visit{self: w, unknown: w.Held("open room " + w.Name + " on floor ops")}
 	}
@@ -295,13 +329,16 @@ func newAccessCell(t testing.TB) *accessCell {
 	}
 	for name, grants := range map[string][]string{"Script": nil, "Governing script": {"retrieve", "write", "govern"}} {
 		h.callers[name] = owner.Script(grants...)
-		h.visits[name] = visit{self: h.callers[name], unknown: spare, twin: func() *harness.Caller { return owner.Script(grants...) }}
+		h.visits[name] = visit{
+			self: h.callers[name], unknown: spare, twin: func() *harness.Caller { return owner.Script(grants...) },
+		}
 	}
 	h.scout = c.OutsideBody("scout", "now").Admitted()
 	revoked := harness.Must(c.Login(t.Context(), c.Secret))
 	owner.Do("POST /v1/seats/"+revoked.Id+":revoke", nil)
 	for name, seat := range map[string]string{"Revoked": revoked.Token, "Lease": h.scout.Seat, "No one": ""} {
-		h.callers[name], h.visits[name] = &harness.Caller{Node: owner.Node, Name: name, Seat: seat}, visit{self: owner, unknown: spare}
+		h.callers[name], h.visits[name] = &harness.Caller{Node: owner.Node, Name: name, Seat: seat},
+			visit{self: owner, unknown: spare}
 	}
 	return h
 }
@@ -345,7 +382,8 @@ func TestEveryDoorGivesEveryCallerWhatTheDocsSay(t *testing.T) {
 				n.Feed(k.as.Headers()...)
 			} else if a := n.Rest(line, harness.JSONOf(k.body), k.as.Headers()...); a.Status != want {
 				t.Errorf("%s as %s: got %.200s, and the table says %d", row[0], name, a, want)
-			} else if words := map[int]string{401: "not seated", 403: "not confirmed"}[want]; words != "" && a.Text("error") != words {
+			} else if words := map[int]string{401: "not seated", 403: "not confirmed"}[want]; words != "" &&
+				a.Text("error") != words {
 				t.Errorf("%s as %s: got %s", row[0], name, a)
 			}
 		}
@@ -354,7 +392,10 @@ func TestEveryDoorGivesEveryCallerWhatTheDocsSay(t *testing.T) {
 
 func TestEveryPostTakesEffectOnceForItsKey(t *testing.T) {
 	t.Parallel()
-	givesASecret := []string{"POST /v1/seats", "POST /v1/seats:owner", "POST /v1/seats:link", "POST /v1/links", "POST /v1/tokens", "POST /v1/people"}
+	givesASecret := []string{
+		"POST /v1/seats", "POST /v1/seats:owner", "POST /v1/seats:link", "POST /v1/links", "POST /v1/tokens",
+		"POST /v1/people",
+	}
 	// A join's key is its challenge, and a renewal has nothing to double.
 	keepsNoKey := []string{"POST /v1/asks:read", "POST /v1/bodies:join", "POST /v1/work/{ask_id}:renew"}
 	_, rows := accessTable(t)
@@ -384,7 +425,8 @@ func TestEveryPostTakesEffectOnceForItsKey(t *testing.T) {
 		facts := len(h.Facts(""))
 		if slices.Contains(givesASecret, door) {
 			who.Expect(409, "before", line, k.body, key...)
-		} else if again := who.Expect(200, "", line, k.body, key...); again.Text("id")+again.Text("hold_id") != first.Text("id")+first.Text("hold_id") {
+		} else if again := who.Expect(200, "", line, k.body, key...); again.Text("id")+
+			again.Text("hold_id") != first.Text("id")+first.Text("hold_id") {
 			t.Errorf("%s gave %s, and then %s", door, first, again)
 		}
 		if row[len(row)-1] == "401" {

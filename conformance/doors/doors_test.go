@@ -38,7 +38,9 @@ func dialGRPC(n *harness.Node) *grpc.ClientConn {
 
 // settledFacts counts a cell's facts once it has those of its nodes, which follow just after each is ready.
 func settledFacts(c *harness.Cell) int {
-	harness.Eventually(c.T, "every node is on the record", func() bool { return len(c.Facts("node.joined")) == len(c.Nodes) })
+	harness.Eventually(c.T, "every node is on the record", func() bool {
+		return len(c.Facts("node.joined")) == len(c.Nodes)
+	})
 	return len(c.Facts(""))
 }
 
@@ -47,7 +49,10 @@ func TestEveryDoorThatIsNotOpenRefusesTheUnseated(t *testing.T) {
 	c, other := harness.NewCell(t, 3), harness.NewCell(t, 1)
 	revoked := harness.Must(c.Login(t.Context(), c.Secret))
 	harness.Must(c.RevokeSeat(t.Context(), &cellwardv1.RevokeSeatRequest{Id: revoked.Id}))
-	seats := []string{"", "Bearer ", "Bearer nonsense", "Basic " + c.Seat, c.Seat, "Bearer " + c.Seat[:len(c.Seat)-2], "Bearer " + other.Seat, "Bearer " + revoked.Token}
+	seats := []string{
+		"", "Bearer ", "Bearer nonsense", "Basic " + c.Seat, c.Seat, "Bearer " + c.Seat[:len(c.Seat)-2], "Bearer " +
+			other.Seat, "Bearer " + revoked.Token,
+	}
 	leader, followers := c.Roles()
 	// Security would report so many refusals within seconds, and its report is a fact.
 	owner := c.EnrolledOwner()
@@ -58,18 +63,21 @@ func TestEveryDoorThatIsNotOpenRefusesTheUnseated(t *testing.T) {
 		conn := dialGRPC(n)
 		for _, m := range harness.EveryMethod() {
 			if proto.GetExtension(m.Options(), cellwardv1.E_Access) == cellwardv1.Access_ACCESS_OPEN {
-				if m.Name() != "ClaimOwnerSeat" && m.Name() != "ClaimLinkedSeat" && m.Name() != "CreateSeat" && m.Name() != "Join" {
+				if m.Name() != "ClaimOwnerSeat" && m.Name() != "ClaimLinkedSeat" && m.Name() != "CreateSeat" &&
+					m.Name() != "Join" {
 					t.Errorf("%s is open; if that is meant, list it here", m.FullName())
 				}
 				continue
 			}
 			closed++
 			for _, seat := range seats {
-				if a := n.Rest(restLine(m), "", "Authorization", seat); a.Status != 401 || a.Body != `{"error": "not seated"}`+"\n" {
+				if a := n.Rest(restLine(m), "", "Authorization", seat); a.Status != 401 ||
+					a.Body != `{"error": "not seated"}`+"\n" {
 					t.Errorf("%s with %.20q: %s", restLine(m), seat, a)
 				}
 				ctx := metadata.AppendToOutgoingContext(t.Context(), "authorization", seat)
-				err := conn.Invoke(ctx, fmt.Sprintf("/%s/%s", m.Parent().FullName(), m.Name()), &emptypb.Empty{}, &emptypb.Empty{})
+				err := conn.Invoke(ctx, fmt.Sprintf("/%s/%s", m.Parent().FullName(), m.Name()), &emptypb.Empty{},
+					&emptypb.Empty{})
 				if s := status.Convert(err); s.Code() != codes.Unauthenticated || s.Message() != "not seated" {
 					t.Errorf("%s with %.20q: %v", m.FullName(), seat, err)
 				}
@@ -77,7 +85,7 @@ func TestEveryDoorThatIsNotOpenRefusesTheUnseated(t *testing.T) {
 		}
 	}
 	if closed < 40 || len(c.Facts("")) != before {
-		t.Fatalf("knocked on %d doors, and the record went from %d facts to %d", closed, before, len(c.Facts("")))
+		t.Fatalf("called %d doors, and the record went from %d facts to %d", closed, before, len(c.Facts("")))
 	}
 }
 
@@ -87,7 +95,9 @@ func TestEveryDoorIsServedAndDescribed(t *testing.T) {
 	paths := n.Expect(200, `"swagger"`, "GET /openapi.json", "", "Authorization", "").JSON["paths"].(map[string]any)
 
 	reflection := harness.Must(reflectionv1.NewServerReflectionClient(dialGRPC(n)).ServerReflectionInfo(t.Context()))
-	harness.Check(t, reflection.Send(&reflectionv1.ServerReflectionRequest{MessageRequest: &reflectionv1.ServerReflectionRequest_ListServices{}}))
+	harness.Check(t, reflection.Send(&reflectionv1.ServerReflectionRequest{
+		MessageRequest: &reflectionv1.ServerReflectionRequest_ListServices{},
+	}))
 	services := harness.Must(reflection.Recv()).String()
 
 	for _, m := range harness.EveryMethod() {
@@ -99,7 +109,8 @@ func TestEveryDoorIsServedAndDescribed(t *testing.T) {
 		if m.Name() == "Feed" {
 			continue
 		}
-		if a := n.Rest(restLine(m), ""); a.Status >= 500 || a.Status == 405 || strings.Contains(a.Body, "no such door") {
+		if a := n.Rest(restLine(m), ""); a.Status >= 500 || a.Status == 405 ||
+			strings.Contains(a.Body, "no such door") {
 			t.Errorf("%s: %s", restLine(m), a)
 		}
 	}
@@ -111,7 +122,10 @@ func TestNoHeaderSaysWhoIsCalling(t *testing.T) {
 	t.Parallel()
 	c := harness.NewCell(t, 3)
 	for _, n := range c.Nodes {
-		forged := []string{"Grpc-Metadata-Authorization", "Bearer " + c.Seat, "X-Forwarded-User", "ada", "Grpc-Metadata-Subject", "ada", "Cellward-Waited", "1h"}
+		forged := []string{
+			"Grpc-Metadata-Authorization", "Bearer " + c.Seat, "X-Forwarded-User", "ada", "Grpc-Metadata-Subject",
+			"ada", "Cellward-Waited", "1h",
+		}
 		n.Expect(401, "not seated", "POST /v1/asks", `{"text": "echo, hi"}`, append(forged, "Authorization", "")...)
 		n.Expect(401, "not seated", "GET /v1/cell?access_token="+c.Seat, "", "Authorization", "")
 		a := n.Expect(200, `"status":"replied"`, "POST /v1/asks", `{"text": "echo, hi", "wait": "20s"}`, forged...)
@@ -228,8 +242,10 @@ func TestShapesAreWhole(t *testing.T) {
 	has(first(n.Rest("GET /v1/bodies", "").JSON["bodies"]), "name did scope rung")
 	has(n.Rest("GET /v1/asks", "").JSON, "asks next_page_token")
 	n.Expect(200, `"seq":"1","kind":"cell.founded"`, "GET /v1/facts/1", "")
-	n.Expect(200, `{"kind":"thought","target":"librarian@two","cell":"two","words":"hi"}`, "POST /v1/asks:read", `{"text": "Librarian@Two: hi"}`)
-	n.Expect(200, `{"kind":"thought","target":"librarian","cell":"","words":"hello, world"}`, "POST /v1/asks:read", `{"text": "hello, world"}`)
+	n.Expect(200, `{"kind":"thought","target":"librarian@two","cell":"two","words":"hi"}`, "POST /v1/asks:read",
+		`{"text": "Librarian@Two: hi"}`)
+	n.Expect(200, `{"kind":"thought","target":"librarian","cell":"","words":"hello, world"}`, "POST /v1/asks:read",
+		`{"text": "hello, world"}`)
 	if got := len(one.Asks("")); got != 1 {
 		t.Fatalf("reading stored something: there are %d asks", got)
 	}
@@ -242,7 +258,8 @@ func TestListsPageNewestFirst(t *testing.T) {
 	for i := range 105 {
 		want = append([]string{c.AskAndWait(fmt.Sprint("echo, ", i)).Id}, want...)
 	}
-	if page := harness.Must(c.ListAsks(t.Context(), &cellwardv1.ListAsksRequest{})); len(page.Asks) != 100 || page.NextPageToken == "" {
+	if page := harness.Must(c.ListAsks(t.Context(), &cellwardv1.ListAsksRequest{})); len(page.Asks) != 100 ||
+		page.NextPageToken == "" {
 		t.Fatalf("the default page has %d", len(page.Asks))
 	}
 	for _, filter := range []string{"", "replied"} {
@@ -253,7 +270,8 @@ func TestListsPageNewestFirst(t *testing.T) {
 			for _, a := range page.Asks {
 				got = append(got, a.Id)
 			}
-			if req.PageToken = page.NextPageToken; req.PageToken == "" {
+			req.PageToken = page.NextPageToken
+			if req.PageToken == "" {
 				if pages != 15 || !slices.Equal(got, want) {
 					t.Fatalf("%d pages gave %v, want %v", pages, got, want)
 				}
@@ -279,14 +297,17 @@ func TestTheOriginIsClosed(t *testing.T) {
 	} {
 		for _, line := range []string{"POST /v1/asks", "OPTIONS /v1/asks", "GET /", "GET /v1/feed"} {
 			a := n.Rest(line, `{"text": "hi"}`, foreign...)
-			if a.Status != 403 || a.Body != `{"error": "not confirmed"}`+"\n" || a.Header["Access-Control-Allow-Origin"] != nil {
+			if a.Status != 403 || a.Body != `{"error": "not confirmed"}`+"\n" ||
+				a.Header["Access-Control-Allow-Origin"] != nil {
 				t.Errorf("%s with %v: %s", line, foreign, a)
 			}
 		}
 	}
 	for _, own := range [][]string{
 		{"Origin", "http://" + n.HTTP}, {"Origin", "https://cell.example.com"},
-		{"Host", "cell.example.com", "Origin", "https://cell.example.com"}, {"Host", "localhost:1", "Origin", "http://localhost:1"},
+		{"Host", "cell.example.com", "Origin", "https://cell.example.com"}, {
+			"Host", "localhost:1", "Origin", "http://localhost:1",
+		},
 	} {
 		n.Expect(200, "", "GET /v1/cell", "", own...)
 	}
@@ -339,11 +360,14 @@ func TestAKeyGivesTheSameAskOnAnyNodeThroughAFailover(t *testing.T) {
 	}
 	leader, followers := c.Roles()
 	leader.Close()
-	followers[0].Expect(200, id.(string), "POST /v1/asks", "{\n  \"text\":\"librarian, remember that it was paid\"}", "Idempotency-Key", "pay-1")
+	followers[0].Expect(200, id.(string), "POST /v1/asks", "{\n  \"text\":\"librarian, remember that it was paid\"}",
+		"Idempotency-Key", "pay-1")
 	followers[1].Expect(409, "another request", "POST /v1/asks", `{"text": "echo, other"}`, "Idempotency-Key", "pay-1")
 	followers[1].Expect(409, "another request", "POST /v1/asks/"+id.(string)+":stop", "", "Idempotency-Key", "pay-1")
-	again := harness.Must(c.CreateAsk(client.WithKey(t.Context(), "pay-1"), &cellwardv1.CreateAskRequest{Text: "librarian, remember that it was paid"}))
-	if c.Ended(again); again.Id != id || len(c.Asks("")) != 1 || len(c.Facts("note.kept")) != 1 {
+	again := harness.Must(c.CreateAsk(client.WithKey(t.Context(), "pay-1"),
+		&cellwardv1.CreateAskRequest{Text: "librarian, remember that it was paid"}))
+	c.Ended(again)
+	if again.Id != id || len(c.Asks("")) != 1 || len(c.Facts("note.kept")) != 1 {
 		t.Fatalf("there are %d asks and %d notes", len(c.Asks("")), len(c.Facts("note.kept")))
 	}
 }

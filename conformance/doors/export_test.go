@@ -16,7 +16,8 @@ func TestEveryNodeExportsAllThatWasAcknowledged(t *testing.T) {
 	for _, n := range c.Nodes {
 		a := c.AskAndWait("echo, hello")
 		file := n.Expect(200, `"ref":"asks/`+a.Id, "GET /v1/record", "").Body
-		if report := harness.Must(audit.Verify(strings.NewReader(file), did.DID(c.Status().Did))); !report.Selection.Whole() {
+		if report := harness.Must(
+			audit.Verify(strings.NewReader(file), did.DID(c.Status().Did))); !report.Selection.Whole() {
 			t.Errorf("got %+v", report)
 		}
 	}
@@ -36,15 +37,21 @@ func TestTheExportDoorTakesAPeriodAndNamesWhatIsWrong(t *testing.T) {
 			want++
 		}
 	}
-	period := "?since=" + since.In(time.FixedZone("", 3600)).Format(time.RFC3339Nano) + "&until=" + until.Format(time.RFC3339Nano)
-	if report := harness.Must(audit.Verify(strings.NewReader(n.Expect(200, "", "GET /v1/record"+period, "").Body), "")); report.Facts != want || want == 0 {
+	period := "?since=" + since.In(time.FixedZone("", 3600)).Format(time.RFC3339Nano) + "&until=" +
+		until.Format(time.RFC3339Nano)
+	if report := harness.Must(
+		audit.Verify(strings.NewReader(n.Expect(200, "", "GET /v1/record"+period, "").Body),
+			"")); report.Facts != want || want == 0 {
 		t.Errorf("got %+v, want %d facts", report, want)
 	}
-	harness.WantWords(t, n.Expect(200, "seq,at,kind", "GET /v1/record?format=csv", "").Header["Content-Type"], "text/csv")
+	harness.WantWords(t,
+		n.Expect(200, "seq,at,kind", "GET /v1/record?format=csv", "").Header["Content-Type"], "text/csv")
 	n.Expect(403, "not confirmed", "GET /v1/record?scope=u:two", "")
 	for query, words := range map[string]string{
-		"format=xml": "use jsonl or csv", "scope=ops": "is not a scope", "since=today": "since must be a time", "from=1": `"from"`,
-		"since=2030-01-02T00:00:00Z&until=2030-01-01T00:00:00Z": "period is empty", "until=0000-01-01T00:00:00Z": "between the years",
+		"format=xml": "use jsonl or csv", "scope=ops": "is not a scope", "since=today": "since must be a time",
+		"from=1": `"from"`,
+		"since=2030-01-02T00:00:00Z&until=2030-01-01T00:00:00Z": "period is empty",
+		"until=0000-01-01T00:00:00Z":                            "between the years",
 	} {
 		n.Expect(400, words, "GET /v1/record?"+query, "")
 	}

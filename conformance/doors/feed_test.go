@@ -21,7 +21,8 @@ func TestTheFeedResumesOnAnotherNodeWithNoGapAndNoRepeat(t *testing.T) {
 			if notice == nil {
 				break
 			}
-			if last++; notice.Seq != last {
+			last++
+			if notice.Seq != last {
 				t.Fatalf("fact %d came in place of %d", notice.Seq, last)
 			}
 			if read == 40 {

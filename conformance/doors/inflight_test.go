@@ -83,7 +83,9 @@ func (g *rawGRPC) begin(method, seat string, length int, body []byte) {
 		_ = encoder.WriteField(hpack.HeaderField{Name: field[0], Value: field[1], Sensitive: true})
 	}
 	// The door may have closed the connection, which whoever reads it will see.
-	_ = g.frames.WriteHeaders(http2.HeadersFrameParam{StreamID: g.stream, BlockFragment: block.Bytes(), EndHeaders: true})
+	_ = g.frames.WriteHeaders(http2.HeadersFrameParam{
+		StreamID: g.stream, BlockFragment: block.Bytes(), EndHeaders: true,
+	})
 	message := append(binary.BigEndian.AppendUint32([]byte{0}, uint32(length)), body...)
 	for len(message) > 0 {
 		n := min(len(message), 16<<10)
@@ -142,7 +144,8 @@ func TestATokenHasACeilingOfItsOwn(t *testing.T) {
 	turn := 0
 	harness.Eventually(t, "the tokens are refused together", func() bool {
 		turn++
-		return strings.Contains(loop(scripts[turn%len(scripts)]).Body, "the tokens of owner are together past their ceiling of 20")
+		return strings.Contains(loop(scripts[turn%len(scripts)]).Body,
+			"the tokens of owner are together past their ceiling of 20")
 	})
 	owner.Yes(held, "", "confirmed")
 }
@@ -201,7 +204,8 @@ func TestUnreadRepliesHoldOnlyTheirCallersShare(t *testing.T) {
 		"REST": func(seat string) net.Conn {
 			conn := beginREST(t, n.HTTP, "GET /v1/asks", seat, 0, 0)
 			for range 3 { // more than the system's own buffers take
-				harness.Must(fmt.Fprintf(conn, "GET /v1/asks HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\n\r\n", seat))
+				harness.Must(fmt.Fprintf(conn,
+					"GET /v1/asks HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\n\r\n", seat))
 			}
 			return conn
 		},
@@ -251,7 +255,8 @@ func TestEveryWaitAtADoorHasADeadline(t *testing.T) {
 	backup.call(cellwardv1.CellService_Backup_FullMethodName, c.Seat, &cellwardv1.BackupRequest{})
 	restPages := dial(t, n.HTTP)
 	askForAPage := func() error {
-		_, err := fmt.Fprintf(restPages, "GET /v1/asks HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\n\r\n", c.Seat)
+		_, err := fmt.Fprintf(restPages,
+			"GET /v1/asks HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\n\r\n", c.Seat)
 		return err
 	}
 	harness.Eventually(t, "a caller who reads no page is dropped", func() bool { return askForAPage() != nil })

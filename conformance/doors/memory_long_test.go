@@ -30,7 +30,8 @@ type greedyCase func(t *testing.T, c *harness.Cell, door string)
 
 func TestANodeStaysSmallUnderGreedyCallers(t *testing.T) {
 	binary := filepath.Join(t.TempDir(), "cellward")
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, "../../cmd/cellward").CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary,
+		"../../cmd/cellward").CombinedOutput(); err != nil {
 		t.Fatalf("build: %v: %s", err, out)
 	}
 	for name, load := range map[string]greedyCase{
@@ -49,7 +50,8 @@ func TestANodeStaysSmallUnderGreedyCallers(t *testing.T) {
 			load(t, c, c.Nodes[0].HTTP)
 			echoes, slowest := stopEchoes()
 			status := harness.Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)))
-			peak := harness.Must(strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))) >> 10
+			peak := harness.Must(strconv.Atoi(
+				string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))) >> 10
 			t.Logf("peak %d MiB; %d echoes, the slowest in %s", peak, echoes, slowest.Round(time.Millisecond))
 			if peak >= 512 {
 				t.Error("that is past 512 MiB")
@@ -60,21 +62,22 @@ func TestANodeStaysSmallUnderGreedyCallers(t *testing.T) {
 
 // serveWithLargeBalances starts a node with no ceiling, so that only its budgets hold a caller back.
 func serveWithLargeBalances(t *testing.T, binary string) (c *harness.Cell, pid int) {
-	crew := harness.NewStandIns(t, func(req scripted.Request) scripted.Reply {
+	agents := harness.NewStandIns(t, func(req scripted.Request) scripted.Reply {
 		reply := harness.Obey(req)
 		reply.Text = reply.Text[:min(len(reply.Text), 4)]
 		return reply
 	})
-	crew.BankURL = harness.Serve(t, harness.BankWithBalance(250_000))
+	agents.BankURL = harness.Serve(t, harness.BankWithBalance(250_000))
 	manifest := strings.Replace(harness.AgentManifest, "model: scripted,", "model: scripted, concurrency: 256,", 1) +
 		"    max_rounds: 13\n    tokens_per_day: 2000000000\n"
 
 	file := filepath.Join(t.TempDir(), "manifest.yaml")
-	harness.Check(t, os.WriteFile(file, []byte(crew.Manifest(manifest)), 0o600))
+	harness.Check(t, os.WriteFile(file, []byte(agents.Manifest(manifest)), 0o600))
 
 	c = harness.PlanCell(t, "one", 1)
 	n := c.Nodes[0]
-	node := exec.CommandContext(t.Context(), binary, "serve", "--dir", n.Config.Dir, "--node", n.Config.Node, "--knock-rate", "0",
+	node := exec.CommandContext(t.Context(), binary, "serve", "--dir", n.Config.Dir, "--node", n.Config.Node,
+		"--knock-rate", "0",
 		"--http", n.HTTP, "--cluster", n.Config.Cluster, "--seam", n.Config.Seam, "--manifest", file)
 	node.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	harness.Check(t, node.Start())
@@ -183,7 +186,8 @@ func largeRuns(asks, rounds, calls int) greedyCase {
 	return func(t *testing.T, c *harness.Cell, _ string) {
 		text := "clerk, " + strings.Repeat(strings.Repeat("call bank/balance {}\n", calls)+"then\n", rounds)
 		inCrowd(asks, func() {
-			a, err := c.CreateAsk(t.Context(), &cellwardv1.CreateAskRequest{Text: text, Wait: durationpb.New(5 * time.Minute)})
+			a, err := c.CreateAsk(t.Context(),
+				&cellwardv1.CreateAskRequest{Text: text, Wait: durationpb.New(5 * time.Minute)})
 			if err != nil || a.Status != "replied" || len(a.Acts) != rounds*calls {
 				t.Errorf("an ask is %s after %d calls: %s %v", a.GetStatus(), len(a.GetActs()), a.GetReply(), err)
 			}

@@ -20,7 +20,8 @@ func TestACrowdIsTurnedAwayAndThoseLetInAreServed(t *testing.T) {
 	const crowd, room = 1100, 1024
 	c := harness.NewCell(t, 1)
 	n := c.Nodes[0]
-	conn := harness.Must(grpc.NewClient("passthrough:///"+n.HTTP, grpc.WithTransportCredentials(insecure.NewCredentials())))
+	conn := harness.Must(grpc.NewClient("passthrough:///"+n.HTTP,
+		grpc.WithTransportCredentials(insecure.NewCredentials())))
 	defer conn.Close()
 	seated := metadata.AppendToOutgoingContext(t.Context(), "authorization", "Bearer "+c.Seat)
 	before := len(c.Asks("replied"))
@@ -32,7 +33,8 @@ func TestACrowdIsTurnedAwayAndThoseLetInAreServed(t *testing.T) {
 	for range crowd {
 		callers.Go(func() {
 			var trailer metadata.MD
-			_, err := cellwardv1.NewAskServiceClient(conn).CreateAsk(seated, &cellwardv1.CreateAskRequest{Text: "echo, me too"}, grpc.Trailer(&trailer))
+			_, err := cellwardv1.NewAskServiceClient(conn).CreateAsk(seated,
+				&cellwardv1.CreateAskRequest{Text: "echo, me too"}, grpc.Trailer(&trailer))
 			if status.Code(err) == codes.ResourceExhausted && len(trailer["retry-after"]) > 0 {
 				turnedAway.Add(1)
 			} else if err != nil {
@@ -40,8 +42,11 @@ func TestACrowdIsTurnedAwayAndThoseLetInAreServed(t *testing.T) {
 			}
 		})
 	}
-	harness.Eventually(t, "those past the limit are turned away", func() bool { return turnedAway.Load() == crowd-room })
-	if late := n.Rest("POST /v1/asks", `{"text": "echo, late"}`); late.Status != 429 || late.Header.Get("Retry-After") == "" || !strings.Contains(late.Body, "try again") {
+	harness.Eventually(t, "those past the limit are turned away", func() bool {
+		return turnedAway.Load() == crowd-room
+	})
+	if late := n.Rest("POST /v1/asks", `{"text": "echo, late"}`); late.Status != 429 ||
+		late.Header.Get("Retry-After") == "" || !strings.Contains(late.Body, "try again") {
 		t.Fatalf("got %d, %s", late.Status, late.Body)
 	}
 	n.Release()

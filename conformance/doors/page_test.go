@@ -69,7 +69,8 @@ func TestASessionsAsksArePagedNewestFirst(t *testing.T) {
 		for _, a := range page.JSON["asks"].([]any) {
 			texts = append(texts, a.(map[string]any)["text"].(string))
 		}
-		if token = page.Text("next_page_token"); token == "" {
+		token = page.Text("next_page_token")
+		if token == "" {
 			break
 		}
 	}

@@ -31,7 +31,8 @@ func TestTheSecretGivesARecordedSeatOnce(t *testing.T) {
 		n.Expect(403, "not confirmed", "POST /v1/seats:owner", bad, "Authorization", "")
 	}
 	good := proof(c.Secret, time.Now())
-	seat := n.Expect(200, `"role":"owner"`, "POST /v1/seats:owner", good, "Authorization", "", "Idempotency-Key", "k").JSON
+	seat := n.Expect(200, `"role":"owner"`, "POST /v1/seats:owner", good, "Authorization", "",
+		"Idempotency-Key", "k").JSON
 	n.Expect(200, "", "GET /v1/cell", "", "Authorization", "bearer  "+seat["token"].(string))
 	n.Expect(409, "used before", "POST /v1/seats:owner", good, "Authorization", "", "Idempotency-Key", "k")
 	n.Expect(409, "used before", "POST /v1/seats:owner", good, "Authorization", "")
@@ -108,7 +109,9 @@ func TestNoSecretIsInClearInTheStoreABackupOrTheLog(t *testing.T) {
 		}
 		return err
 	}))
-	for name, secret := range map[string][]byte{"secret": bytes.TrimSpace(c.Secret.Text()), "first seat": []byte(c.Seat), "second seat": []byte(second)} {
+	for name, secret := range map[string][]byte{
+		"secret": bytes.TrimSpace(c.Secret.Text()), "first seat": []byte(c.Seat), "second seat": []byte(second),
+	} {
 		if bytes.Contains(kept, secret) {
 			t.Errorf("the %s is kept in clear", name)
 		}

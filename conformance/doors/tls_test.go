@@ -28,7 +28,11 @@ func certify(t *testing.T, certFile, keyFile string) *tls.Config {
 	}
 	der := harness.Must(x509.CreateCertificate(rand.Reader, template, template, public, private))
 	harness.Check(t, os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), 0o600))
-	harness.Check(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: harness.Must(x509.MarshalPKCS8PrivateKey(private))}), 0o600))
+	harness.Check(t,
+		os.WriteFile(keyFile,
+			pem.EncodeToMemory(&pem.Block{
+				Type: "PRIVATE KEY", Bytes: harness.Must(x509.MarshalPKCS8PrivateKey(private)),
+			}), 0o600))
 	roots := x509.NewCertPool()
 	roots.AddCert(harness.Must(x509.ParseCertificate(der)))
 	return &tls.Config{RootCAs: roots}
@@ -52,7 +56,9 @@ func TestOneTLSPortServesGRPCAndRESTAndTakesANewCertificate(t *testing.T) {
 		return err
 	}
 	harness.Check(t, ask(first))
-	for major, transport := range map[int]*http.Transport{1: {TLSClientConfig: first.Clone()}, 2: {TLSClientConfig: first.Clone(), ForceAttemptHTTP2: true}} {
+	for major, transport := range map[int]*http.Transport{
+		1: {TLSClientConfig: first.Clone()}, 2: {TLSClientConfig: first.Clone(), ForceAttemptHTTP2: true},
+	} {
 		req := n.Request("GET /v1/cell", "", "Host", "cell.example.com", "Origin", "https://cell.example.com")
 		req.URL.Scheme = "https"
 		response, err := transport.RoundTrip(req)

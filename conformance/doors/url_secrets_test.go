@@ -30,12 +30,17 @@ func TestASecretInAURLIsRefusedAtEveryDoorAndWorksFromAVariable(t *testing.T) {
 	model, bank := harness.Serve(t, keyed(c.Model)), harness.Serve(t, keyed(c.Bank))
 	t.Setenv("TEST_MIND_URL", model+"?apikey="+urlSecret)
 	t.Setenv("TEST_BANK_URL", strings.Replace(bank, "//", "//ada:"+urlSecret+"@", 1))
-	t.Setenv("TEST_SKY_URL", harness.Serve(t, keyed(scripted.Weather(scripted.Place{Name: "Oslo", Country: "Norway", Celsius: 4, Code: 63})))+"?apikey="+urlSecret)
+	t.Setenv("TEST_SKY_URL",
+		harness.Serve(t,
+			keyed(scripted.Weather(scripted.Place{Name: "Oslo", Country: "Norway", Celsius: 4, Code: 63})))+
+			"?apikey="+urlSecret)
 	t.Setenv("TEST_WRONG_URL", model+"?apikey=not-"+urlSecret)
 	c.Cell = harness.NewCell(t, 1)
 	owner := c.Owner()
 
-	for _, address := range []string{bank + "/mcp?api_key=" + urlSecret, strings.Replace(bank, "//", "//ada:"+urlSecret+"@", 1)} {
+	for _, address := range []string{
+		bank + "/mcp?api_key=" + urlSecret, strings.Replace(bank, "//", "//ada:"+urlSecret+"@", 1),
+	} {
 		refused := func(line string, body harness.Fields) {
 			t.Helper()
 			if a := owner.Expect(400, "url_env", line, body); strings.Contains(a.Body, urlSecret) {
@@ -45,7 +50,8 @@ func TestASecretInAURLIsRefusedAtEveryDoorAndWorksFromAVariable(t *testing.T) {
 		refused("POST /v1/servers", harness.Fields{"url": address})
 		refused("POST /v1/webhook", harness.Fields{"url": address})
 		for _, words := range []string{
-			"toolkeeper, add the MCP server at URL as docs", "add server at <URL>", "toolkeeper, please put URL on the shelf",
+			"toolkeeper, add the MCP server at URL as docs", "add server at <URL>",
+			"toolkeeper, please put URL on the shelf",
 			"toolkeper, add the MCP server at URL", "objective: toolkeeper, add the MCP server at npx mcp-remote URL",
 		} {
 			refused("POST /v1/asks", harness.Fields{"text": strings.Replace(words, "URL", address, 1)})
@@ -59,7 +65,8 @@ func TestASecretInAURLIsRefusedAtEveryDoorAndWorksFromAVariable(t *testing.T) {
 			_, err := cell.ParseManifest([]byte(manifest))
 			harness.WantWords(t, err, "url_env")
 		}
-		owner.Expect(400, "name it in env", "POST /v1/servers", harness.Fields{"command": harness.List("npx", "mcp-remote", address)})
+		owner.Expect(400, "name it in env", "POST /v1/servers",
+			harness.Fields{"command": harness.List("npx", "mcp-remote", address)})
 	}
 	owner.Expect(400, "not both", "POST /v1/servers", harness.Fields{"url": bank, "url_env": "TEST_BANK_URL"})
 	owner.Do("POST /v1/servers", harness.Fields{"url": c.BankURL + "?api-version=2024-10-21"})

@@ -14,7 +14,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
-// A AgentCell is a cell with a scripted model and a real MCP server named bank.
+// An AgentCell is a cell with a scripted model and a real MCP server named bank.
 type AgentCell struct {
 	*Cell
 	Model             *scripted.Model
@@ -22,8 +22,10 @@ type AgentCell struct {
 	modelURL, BankURL string
 }
 
+// PaySchema is the schema of the bank's tool pay.
 const PaySchema = `{"type":"object","properties":{"to":{"type":"string"},"amount":{"type":"number"},"memo":{"type":"string","default":"none"}},"required":["to"]}`
 
+// AgentManifest has the scripted model, the bank, and an agent named clerk that may use it.
 const AgentManifest = `
 minds:
   - {name: local, url: MODEL, model: scripted, usd_per_mtok_in: 1, usd_per_mtok_out: 2}
@@ -69,7 +71,10 @@ func NewStandIns(t testing.TB, script func(scripted.Request) scripted.Reply) *Ag
 	c := &AgentCell{
 		Model: scripted.NewModel(script),
 		Bank: scripted.NewMCP(
-			scripted.Tool{Name: "pay", Description: "Pays someone.", Schema: PaySchema, ReadOnly: true, Run: func(context.Context, []byte) (string, error) { return "paid", nil }},
+			scripted.Tool{
+				Name: "pay", Description: "Pays someone.", Schema: PaySchema, ReadOnly: true,
+				Run: func(context.Context, []byte) (string, error) { return "paid", nil },
+			},
 			scripted.Tool{Name: "balance", Run: func(context.Context, []byte) (string, error) { return "100", nil }},
 		),
 	}
@@ -78,25 +83,30 @@ func NewStandIns(t testing.TB, script func(scripted.Request) scripted.Reply) *Ag
 }
 
 // PlanAgentCell plans a cell whose nodes have AgentManifest, and more entries under its crew.
-func PlanAgentCell(t testing.TB, name string, size int, script func(scripted.Request) scripted.Reply, more string) *AgentCell {
+func PlanAgentCell(
+	t testing.TB, name string, size int, script func(scripted.Request) scripted.Reply, more string,
+) *AgentCell {
 	c := NewStandIns(t, script)
 	c.Cell = PlanCell(t, name, size)
 	c.StartWith(AgentManifest + more)
 	return c
 }
 
+// NewAgentCell returns a running cell named one, as PlanAgentCell plans it.
 func NewAgentCell(t testing.TB, size int, script func(scripted.Request) scripted.Reply, more string) *AgentCell {
 	c := PlanAgentCell(t, "one", size, script, more)
 	c.Found()
 	return c
 }
 
+// Serve serves a handler on loopback until the test ends.
 func Serve(t testing.TB, handler http.Handler) (url string) {
 	server := httptest.NewServer(handler)
 	t.Cleanup(func() { server.CloseClientConnections(); server.Close() })
 	return server.URL
 }
 
+// Manifest puts the stand-ins' URLs in place of MODEL and BANK.
 func (c *AgentCell) Manifest(text string) string {
 	return strings.NewReplacer("MODEL", c.modelURL, "BANK", c.BankURL).Replace(text)
 }
@@ -122,10 +132,12 @@ func (c *AgentCell) Calls(tool string) (arguments []string) {
 func (c *Cell) NextHold(a *cellwardv1.Ask, status string, earlier ...*cellwardv1.Hold) (h *cellwardv1.Hold) {
 	c.T.Helper()
 	Eventually(c.T, "the ask has a hold that is "+status, func() bool {
-		if a = c.Get(a); client.Ended(a) {
+		a = c.Get(a)
+		if client.Ended(a) {
 			c.T.Fatalf("the ask is %s: %s\n%s", a.Status, a.Reply, Journey(a))
 		}
-		if a.Status != "held" || slices.ContainsFunc(earlier, func(e *cellwardv1.Hold) bool { return e.Id == a.HoldId }) {
+		if a.Status != "held" ||
+			slices.ContainsFunc(earlier, func(e *cellwardv1.Hold) bool { return e.Id == a.HoldId }) {
 			return false
 		}
 		h = Must(c.GetHold(c.T.Context(), &cellwardv1.GetHoldRequest{Id: a.HoldId}))
@@ -137,7 +149,8 @@ func (c *Cell) NextHold(a *cellwardv1.Ask, status string, earlier ...*cellwardv1
 // WantEnd returns an ask once it has ended, with a status and some words in its reply.
 func (c *Cell) WantEnd(a *cellwardv1.Ask, status, words string) *cellwardv1.Ask {
 	c.T.Helper()
-	if a = c.Ended(a); a.Status != status || !strings.Contains(a.Reply, words) {
+	a = c.Ended(a)
+	if a.Status != status || !strings.Contains(a.Reply, words) {
 		c.T.Fatalf("%q is %s: %q; want %s and %q\n%s", a.Text, a.Status, a.Reply, status, words, Journey(a))
 	}
 	return a
@@ -153,13 +166,16 @@ func Always(calls func(scripted.Request) []scripted.Call) func(scripted.Request)
 	}
 }
 
+// Apply files a manifest as the owner, and gives it no Yes.
 func (c *AgentCell) Apply(text string, prune bool) *cellwardv1.ApplyManifestResponse {
 	c.T.Helper()
-	res, err := c.ApplyManifest(c.T.Context(), &cellwardv1.ApplyManifestRequest{Manifest: c.Manifest(text), Prune: prune})
+	res, err := c.ApplyManifest(c.T.Context(),
+		&cellwardv1.ApplyManifestRequest{Manifest: c.Manifest(text), Prune: prune})
 	Check(c.T, err)
 	return res
 }
 
+// Changes returns a line for each change that a manifest would make.
 func Changes(res *cellwardv1.ApplyManifestResponse) (all []string) {
 	for _, change := range res.Changes {
 		all = append(all, change.Class+" "+change.Ref)
@@ -181,4 +197,5 @@ func (c *Cell) Flood(n int, text string, filed func()) map[string]int {
 	return endings
 }
 
+// LastRequest returns what the model was last sent.
 func (c *AgentCell) LastRequest() scripted.Request { return c.Model.Requests()[c.Model.Count()-1] }

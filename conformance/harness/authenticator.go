@@ -15,6 +15,7 @@ type Authenticator struct {
 	Spent  []int64
 }
 
+// NewAuthenticator returns the authenticator that an enrolment gave.
 func NewAuthenticator(enrolment Answer) *Authenticator {
 	return &Authenticator{Secret: Must(url.Parse(enrolment.Text("otpauth_uri"))).Query().Get("secret")}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/cellward/cellward/cell"
 )
 
+// TakeBackup writes a backup of the cell to a file.
 func (c *Cell) TakeBackup() (file string) {
 	file = filepath.Join(c.T.TempDir(), "backup")
 	Check(c.T, os.WriteFile(file, []byte(c.Nodes[len(c.Nodes)-1].Expect(200, "", "GET /v1/backup", "").Body), 0o600))

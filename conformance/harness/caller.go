@@ -20,8 +20,10 @@ type Caller struct {
 	App          *Authenticator
 }
 
+// Fields is a JSON object.
 type Fields = map[string]any
 
+// Text returns a field of the answer's JSON, or "" if it has no such string.
 func (a Answer) Text(name string) string { s, _ := a.JSON[name].(string); return s }
 
 // Decode reads an answer as a message.
@@ -36,6 +38,7 @@ func Decode[M any, P interface {
 	return m
 }
 
+// JSONOf returns a request's body, which is empty for nil.
 func JSONOf(body Fields) string {
 	if body == nil {
 		return ""
@@ -46,6 +49,7 @@ func JSONOf(body Fields) string {
 // Owner returns the founder's seat, with no authenticator until it enrols.
 func (c *Cell) Owner() *Caller { return &Caller{Node: c.Nodes[0], Name: "owner", Seat: c.Seat} }
 
+// EnrolledOwner returns the owner, with an authenticator.
 func (c *Cell) EnrolledOwner() *Caller {
 	owner := c.Owner()
 	owner.App = owner.Enrol("owner", "").App
@@ -55,6 +59,7 @@ func (c *Cell) EnrolledOwner() *Caller {
 // At returns the same caller at another node.
 func (w *Caller) At(n *Node) *Caller { moved := *w; moved.Node = n; return &moved }
 
+// Headers returns the caller's Authorization header and any more, as names and values in turn.
 func (w *Caller) Headers(more ...string) []string {
 	if w.Seat == "" {
 		return append([]string{"Authorization", ""}, more...)
@@ -73,16 +78,19 @@ func (w *Caller) Expect(status int, words, line string, body Fields, headers ...
 	return a
 }
 
+// Do ends the test unless a call succeeds.
 func (w *Caller) Do(line string, body Fields) Answer {
 	w.Node.Cell.T.Helper()
 	return w.Expect(200, "", line, body)
 }
 
+// Barred ends the test unless a call gets 403.
 func (w *Caller) Barred(line string, body Fields) {
 	w.Node.Cell.T.Helper()
 	w.Expect(403, "not confirmed", line, body)
 }
 
+// Unseated ends the test unless the caller's seat gets 401.
 func (w *Caller) Unseated() {
 	w.Node.Cell.T.Helper()
 	w.Expect(401, "not seated", "GET /v1/cell", nil)
@@ -100,6 +108,7 @@ func (w *Caller) Enrol(name, scope string) *Caller {
 	return &Caller{Node: w.Node, Name: name, App: NewAuthenticator(enrolment)}
 }
 
+// Login takes a seat, for one of the caller's codes.
 func (w *Caller) Login() *Caller {
 	w.Node.Cell.T.Helper()
 	issued := w.Do("POST /v1/seats", Fields{"person": w.Name, "code": w.App.Code()})
@@ -129,12 +138,14 @@ func (w *Caller) Say(text, status, words string) *cellwardv1.Ask {
 	return w.SayAt("", text, status, words)
 }
 
+// SayAt is Say at a level.
 func (w *Caller) SayAt(scope, text, status, words string) *cellwardv1.Ask {
 	t := w.Node.Cell.T
 	t.Helper()
 	a := Decode[cellwardv1.Ask](w.Do("POST /v1/asks", Fields{"text": text, "scope": scope, "wait": "20s"}))
 	if a.Status != status || !strings.Contains(a.Reply, words) {
-		t.Fatalf("%s said %q and wanted it %s with %q; it is %s: %s\n%s", w.Name, text, status, words, a.Status, a.Reply, Journey(a))
+		t.Fatalf("%s said %q and wanted it %s with %q; it is %s: %s\n%s", w.Name, text, status, words, a.Status,
+			a.Reply, Journey(a))
 	}
 	return a
 }
@@ -159,13 +170,16 @@ func (w *Caller) Yes(id, code, status string) *cellwardv1.Hold {
 	return Decode[cellwardv1.Hold](w.Expect(200, `"status":"`+status+`"`, Confirm(id), Fields{"code": code}))
 }
 
+// Confirm returns the request line of a Yes to a hold.
 func Confirm(id string) string { return "POST /v1/holds/" + id + ":confirm" }
 
+// Hold returns a hold as the caller sees it.
 func (w *Caller) Hold(id string) *cellwardv1.Hold {
 	w.Node.Cell.T.Helper()
 	return Decode[cellwardv1.Hold](w.Do("GET /v1/holds/"+id, nil))
 }
 
+// Ask returns an ask as the caller sees it.
 func (w *Caller) Ask(id string) *cellwardv1.Ask {
 	w.Node.Cell.T.Helper()
 	return Decode[cellwardv1.Ask](w.Do("GET /v1/asks/"+id, nil))
@@ -177,6 +191,7 @@ func (w *Caller) Stand(text string) *cellwardv1.Intention {
 	return w.Intention(strings.Fields(w.Say(text, "replied", "stands").Reply)[1])
 }
 
+// Intention returns an intention as the caller sees it.
 func (w *Caller) Intention(id string) *cellwardv1.Intention {
 	w.Node.Cell.T.Helper()
 	return Decode[cellwardv1.Intention](w.Do("GET /v1/intentions/"+id, nil))
@@ -194,10 +209,13 @@ func (c *Cell) Subjects(kind, ref string) (all []Fields) {
 	return all
 }
 
+// List gathers values, for Want to compare or for a JSON array.
 func List(values ...any) []any { return values }
 
+// Link returns the code of a new one-time link to the page.
 func (w *Caller) Link() string { return w.Do("POST /v1/links", nil).Text("code") }
 
+// RefusedAtLogin ends the test unless a login with this code is refused.
 func (w *Caller) RefusedAtLogin(code string) {
 	w.Node.Cell.T.Helper()
 	w.Barred("POST /v1/seats", Fields{"person": w.Name, "code": code})

@@ -52,6 +52,7 @@ func PlanCell(t testing.TB, name string, size int) *Cell {
 	return c
 }
 
+// NewCell returns a running cell named one.
 func NewCell(t testing.TB, size int) *Cell { return PlanCell(t, "one", size).Found() }
 
 // NewPair returns cells one and two, each the other's peer.
@@ -66,6 +67,7 @@ func NewPair(t testing.TB, size int) (one, two *Cell) {
 	return one, two
 }
 
+// Knows gives the cell's nodes another cell as a peer, for their next start.
 func (c *Cell) Knows(other *Cell) {
 	p := cell.Peer{Name: other.Name}
 	for _, n := range other.Nodes {
@@ -76,6 +78,7 @@ func (c *Cell) Knows(other *Cell) {
 	}
 }
 
+// Found starts the nodes of a planned cell, founds it and takes the owner's seat.
 func (c *Cell) Found() *Cell {
 	for _, n := range c.Nodes {
 		n.Open()
@@ -93,14 +96,19 @@ func (c *Cell) TakeSeat() {
 	c.Client = c.NewClient(c.Seat, c.Nodes...)
 }
 
+// AwaitReady returns once every running node is ready.
 func (c *Cell) AwaitReady() {
 	for _, n := range c.Nodes {
 		if n.Node != nil {
-			Eventually(c.T, n.Config.Node+" is ready", func() bool { Check(c.T, n.Node.Err()); return n.Node.Ready() == nil })
+			Eventually(c.T, n.Config.Node+" is ready", func() bool {
+				Check(c.T, n.Node.Err())
+				return n.Node.Ready() == nil
+			})
 		}
 	}
 }
 
+// NewClient returns a client with a seat, at some of the nodes.
 func (c *Cell) NewClient(seat string, nodes ...*Node) *client.Client {
 	cfg := client.Config{Seat: seat, Patience: Patience}
 	for _, n := range nodes {
@@ -111,12 +119,14 @@ func (c *Cell) NewClient(seat string, nodes ...*Node) *client.Client {
 	return cl
 }
 
+// Stop closes every node.
 func (c *Cell) Stop() {
 	for _, n := range c.Nodes {
 		n.Close()
 	}
 }
 
+// Start opens every node again, and waits until they are ready.
 func (c *Cell) Start() {
 	for _, n := range c.Nodes {
 		n.Open()
@@ -124,6 +134,7 @@ func (c *Cell) Start() {
 	c.AwaitReady()
 }
 
+// Status returns the cell as its owner sees it.
 func (c *Cell) Status() *cellwardv1.Cell {
 	c.T.Helper()
 	status, err := c.GetCell(c.T.Context(), &cellwardv1.GetCellRequest{})
@@ -144,6 +155,7 @@ func (c *Cell) Roles() (leader *Node, followers []*Node) {
 	return leader, followers
 }
 
+// Peer returns one of the cell's peers, or nil.
 func (c *Cell) Peer(name string) *cellwardv1.Peer {
 	for _, p := range c.Status().Peers {
 		if p.Name == name {
@@ -153,17 +165,20 @@ func (c *Cell) Peer(name string) *cellwardv1.Peer {
 	return nil
 }
 
+// AwaitPeer returns once a peer is in a state.
 func (c *Cell) AwaitPeer(name, state string) {
 	c.T.Helper()
 	Eventually(c.T, c.Name+" has "+name+" "+state, func() bool { return c.Peer(name).GetState() == state })
 }
 
+// Cut closes the seam to a peer.
 func (c *Cell) Cut(name string) {
 	c.T.Helper()
 	_, err := c.CutPeer(c.T.Context(), &cellwardv1.CutPeerRequest{Name: name})
 	Check(c.T, err)
 }
 
+// Heal ends a cut.
 func (c *Cell) Heal(name string) {
 	c.T.Helper()
 	_, err := c.HealPeer(c.T.Context(), &cellwardv1.HealPeerRequest{Name: name})
@@ -188,11 +203,13 @@ func (c *Cell) Ended(a *cellwardv1.Ask) *cellwardv1.Ask {
 	return a
 }
 
+// AskAndWait files an ask, and returns it once it has ended.
 func (c *Cell) AskAndWait(text string) *cellwardv1.Ask {
 	c.T.Helper()
 	return c.Ended(c.File(text))
 }
 
+// Get returns an ask as it is now.
 func (c *Cell) Get(a *cellwardv1.Ask) *cellwardv1.Ask {
 	c.T.Helper()
 	a, err := c.GetAsk(c.T.Context(), &cellwardv1.GetAskRequest{Id: a.Id})
@@ -200,12 +217,14 @@ func (c *Cell) Get(a *cellwardv1.Ask) *cellwardv1.Ask {
 	return a
 }
 
+// Asks returns those with a status, or all.
 func (c *Cell) Asks(status string) (all []*cellwardv1.Ask) {
 	c.T.Helper()
 	for req := (&cellwardv1.ListAsksRequest{Status: status, PageSize: 1000}); ; {
 		page, err := c.ListAsks(c.T.Context(), req)
 		Check(c.T, err)
-		if all, req.PageToken = append(all, page.Asks...), page.NextPageToken; req.PageToken == "" {
+		all, req.PageToken = append(all, page.Asks...), page.NextPageToken
+		if req.PageToken == "" {
 			return all
 		}
 	}
@@ -222,12 +241,14 @@ func (c *Cell) Facts(kind string) (all []*cellwardv1.Fact) {
 				all = append(all, f)
 			}
 		}
-		if req.PageToken = page.NextPageToken; req.PageToken == "" {
+		req.PageToken = page.NextPageToken
+		if req.PageToken == "" {
 			return all
 		}
 	}
 }
 
+// Journey returns an ask's steps, one a line.
 func Journey(a *cellwardv1.Ask) string {
 	var steps []string
 	for _, step := range a.Journey {
@@ -241,7 +262,8 @@ func (c *Cell) Agree(h *cellwardv1.Hold, err error) {
 	c.T.Helper()
 	Check(c.T, err)
 	h, err = c.ConfirmHold(c.T.Context(), &cellwardv1.ConfirmHoldRequest{Id: h.Id})
-	if Check(c.T, err); h.Status != "confirmed" {
+	Check(c.T, err)
+	if h.Status != "confirmed" {
 		c.T.Fatalf("after a Yes the hold is %s: %s", h.Status, h.Why)
 	}
 }

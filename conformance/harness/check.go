@@ -15,6 +15,7 @@ func (c *Cell) Want(what string, got any, wanted string) {
 	}
 }
 
+// WantCount ends the test unless two counts are the same.
 func WantCount(t testing.TB, what string, got, want int) {
 	t.Helper()
 	if got != want {
@@ -22,8 +23,10 @@ func WantCount(t testing.TB, what string, got, want int) {
 	}
 }
 
+// Patience is how long a test waits for anything.
 const Patience = 30 * time.Second
 
+// Check ends the test on an error.
 func Check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
@@ -31,6 +34,7 @@ func Check(t testing.TB, err error) {
 	}
 }
 
+// Must panics on an error.
 func Must[T any](v T, err error) T {
 	if err != nil {
 		panic(err)
@@ -38,6 +42,7 @@ func Must[T any](v T, err error) T {
 	return v
 }
 
+// Eventually returns once a condition holds, and ends the test if that takes longer than Patience.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(5 * time.Millisecond) {
@@ -47,6 +52,7 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 	}
 }
 
+// WantWords ends the test unless got, as it prints, has some words.
 func WantWords(t testing.TB, got any, words string) {
 	t.Helper()
 	if !strings.Contains(fmt.Sprint(got), words) {

@@ -21,6 +21,7 @@ type EventStream struct {
 	Comments string
 }
 
+// Feed opens the node's feed of server-sent events.
 func (n *Node) Feed(headers ...string) *EventStream {
 	t := n.Cell.T
 	response, err := PlainHTTP.Do(n.Request("GET /v1/feed", "", headers...))

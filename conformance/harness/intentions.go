@@ -6,6 +6,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// A Firing is the subject of an intention.fired fact.
 type Firing struct {
 	Slot    time.Time
 	Skipped int

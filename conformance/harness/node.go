@@ -9,6 +9,7 @@ import (
 	"github.com/cellward/cellward/gateway"
 )
 
+// A Node is one node of a Cell. A test may change its settings while it is closed.
 type Node struct {
 	Cell   *Cell
 	Config cell.Config
@@ -27,6 +28,7 @@ func (n *Node) wipe() {
 	n.Cell.T.Cleanup(n.Close)
 }
 
+// Open starts the node and its door.
 func (n *Node) Open() {
 	t := n.Cell.T
 	var err error
@@ -65,6 +67,7 @@ func (n *Node) Stall() {
 	n.gate = make(chan struct{})
 }
 
+// Release ends a Stall.
 func (n *Node) Release() {
 	n.mu.Lock()
 	defer n.mu.Unlock()

@@ -19,10 +19,12 @@ type OutsideBody struct {
 	Terms Fields
 }
 
+// OutsideBody returns one that has a new key, and has yet to join.
 func (c *Cell) OutsideBody(name string, tools ...string) *OutsideBody {
 	key := did.NewKey()
 	return &OutsideBody{&Caller{Node: c.Nodes[0], Name: name}, key, Fields{
-		"name": name, "did": string(key.DID()), "about": "", "scope": "", "tools": append([]string{}, tools...), "expose": []string{},
+		"name": name, "did": string(key.DID()), "about": "", "scope": "", "tools": append([]string{}, tools...),
+		"expose": []string{},
 	}}
 }
 
@@ -54,9 +56,11 @@ func (o *OutsideBody) Admitted() *OutsideBody {
 	return o
 }
 
+// Take claims the body's next ask.
 func (o *OutsideBody) Take() *cellwardv1.Task {
 	o.Node.Cell.T.Helper()
-	return Decode[cellwardv1.TakeWorkResponse](o.Expect(200, `"claim"`, "POST /v1/work:take", Fields{"wait": "20s"})).Task
+	return Decode[cellwardv1.TakeWorkResponse](
+		o.Expect(200, `"claim"`, "POST /v1/work:take", Fields{"wait": "20s"})).Task
 }
 
 const (
@@ -71,12 +75,15 @@ func (c *Cell) Applied(manifest string, prune bool) {
 	c.Agree(res.GetHold(), err)
 }
 
-// Reply returns a request that ends a task, signed by the outsider's key.
+// Reply returns a request that ends a task, signed by the body's key.
 func (o *OutsideBody) Reply(task *cellwardv1.Task, text string) Fields {
-	statement := Must(canon.Marshal(Fields{"ask": task.Ask.Id, "reply_sha256": fmt.Sprintf("%x", sha256.Sum256([]byte(text)))}))
+	statement := Must(canon.Marshal(Fields{
+		"ask": task.Ask.Id, "reply_sha256": fmt.Sprintf("%x", sha256.Sum256([]byte(text))),
+	}))
 	return Fields{"claim": task.Claim, "reply": text, "signature": o.Key.Sign("reply/v1", statement)}
 }
 
+// Receive returns the next value from a channel, and ends the test if none comes.
 func Receive[T any](t testing.TB, from <-chan T) (v T) {
 	t.Helper()
 	select {

@@ -24,6 +24,7 @@ type FakePeer struct {
 	Heard chan *seamv1.Message
 }
 
+// NewFakePeer returns a running cell of one node, and a FakePeer whose link to it is up.
 func NewFakePeer(t *testing.T) (*Cell, *FakePeer) {
 	p := &FakePeer{t: t, Key: did.NewKey(), Heard: make(chan *seamv1.Message, 100)}
 	host := Must(seam.Listen(seam.Config{Listen: "127.0.0.1:0", NodeKey: did.NewKey()}))
@@ -38,16 +39,21 @@ func NewFakePeer(t *testing.T) (*Cell, *FakePeer) {
 	return one, p
 }
 
+// Self implements seam.Cell.
 func (p *FakePeer) Self() (seam.Self, bool) {
 	return seam.Self{Name: "two", Key: p.Key, Epoch: 1, Leads: true}, true
 }
 
+// Peer implements seam.Cell.
 func (p *FakePeer) Peer(string) (seam.Peer, bool) { return p.one, true }
 
+// Met implements seam.Cell.
 func (p *FakePeer) Met(context.Context, seam.Sighting) error { return nil }
 
+// Refused implements seam.Cell.
 func (p *FakePeer) Refused(seam.Refusal) {}
 
+// Receive implements seam.Cell.
 func (p *FakePeer) Receive(_ context.Context, _ seam.Verified, batch [][]byte) ([]byte, error) {
 	if p.Busy.Load() {
 		return nil, errors.New("busy")
@@ -83,4 +89,5 @@ func (p *FakePeer) Say(things ...any) {
 	})
 }
 
+// Oslo is a note for a librarian to keep.
 const Oslo = "the weather in Oslo is 4 °C and raining"

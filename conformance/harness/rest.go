@@ -7,6 +7,7 @@ import (
 	"strings"
 )
 
+// An Answer is what a REST door answered.
 type Answer struct {
 	Status int
 	Header http.Header
@@ -16,6 +17,7 @@ type Answer struct {
 
 func (a Answer) String() string { return http.StatusText(a.Status) + ": " + a.Body }
 
+// PlainHTTP keeps no connection open, so a node that is closed leaves nothing behind.
 var PlainHTTP = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: Patience}
 
 // Request returns a REST request with the owner's seat. headers are names and
@@ -37,6 +39,7 @@ func (n *Node) Request(line, body string, headers ...string) *http.Request {
 	return req
 }
 
+// Rest makes a Request, and returns the whole answer.
 func (n *Node) Rest(line, body string, headers ...string) Answer {
 	n.Cell.T.Helper()
 	response, err := PlainHTTP.Do(n.Request(line, body, headers...))
@@ -54,7 +57,8 @@ func (n *Node) Expect(status int, words, line, body string, headers ...string) A
 	a := n.Rest(line, body, headers...)
 	said := a.Body
 	if status >= 400 {
-		if said, _ = a.JSON["error"].(string); len(a.JSON) != 1 || said == "" {
+		said, _ = a.JSON["error"].(string)
+		if len(a.JSON) != 1 || said == "" {
 			t.Errorf("%s: the error is not {\"error\": words}: %s", line, a.Body)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoregistry"
 )
 
+// EveryMethod returns the methods of all the doors.
 func EveryMethod() (methods []protoreflect.MethodDescriptor) {
 	protoregistry.GlobalFiles.RangeFilesByPackage("cellward.v1", func(f protoreflect.FileDescriptor) bool {
 		for i := range f.Services().Len() {

@@ -8,6 +8,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// Greeter is an agent's template, with golden cases.
 const Greeter = `
 name: greeter
 prompt: Greet.
@@ -21,6 +22,7 @@ cases:
   - {name: warm, ask: I am sad, rubric: It is warm.}
 `
 
+// Call returns a model's reply that calls one tool.
 func Call(tool string, arguments Fields) scripted.Reply {
 	return scripted.Reply{Calls: []scripted.Call{{Tool: tool, Arguments: JSONOf(arguments)}}}
 }
@@ -48,7 +50,11 @@ func Staffed(req scripted.Request) scripted.Reply {
 	case says("You are the grader"):
 		return scripted.Reply{Text: "Fail: it is cold."}
 	case says("Look them up") && strings.HasPrefix(req.Asked(), "pay") && len(results) == 0:
-		return scripted.Reply{Calls: []scripted.Call{{Tool: "bank/balance", Arguments: "{}"}, {Tool: "bank/pay", Arguments: `{"to":"bo"}`}}}
+		return scripted.Reply{
+			Calls: []scripted.Call{
+				{Tool: "bank/balance", Arguments: "{}"}, {Tool: "bank/pay", Arguments: `{"to":"bo"}`},
+			},
+		}
 	case says("Sulk."):
 		return scripted.Reply{Text: "Goodbye."}
 	case says("Greet."):
@@ -65,6 +71,7 @@ func Staffed(req scripted.Request) scripted.Reply {
 	return Obey(req)
 }
 
+// Draft puts a template on the bench.
 func (w *Caller) Draft(template string, more Fields) *cellwardv1.Draft {
 	w.Node.Cell.T.Helper()
 	body := Fields{"template": template}
@@ -74,6 +81,7 @@ func (w *Caller) Draft(template string, more Fields) *cellwardv1.Draft {
 	return Decode[cellwardv1.Draft](w.Do("POST /v1/drafts", body))
 }
 
+// Experiment returns an experiment as the caller sees it.
 func (w *Caller) Experiment(id string) *cellwardv1.Experiment {
 	w.Node.Cell.T.Helper()
 	return Decode[cellwardv1.Experiment](w.Do("GET /v1/experiments/"+id+"?wait=25s", nil))
@@ -85,6 +93,7 @@ func (w *Caller) Try(name string) *cellwardv1.Experiment {
 	return w.Experiment(w.Yes(w.Held("put "+name+" to work"), "", "confirmed").AskId)
 }
 
+// Verdicts returns a line for each of an experiment's verdicts.
 func Verdicts(e *cellwardv1.Experiment) (all []string) {
 	for _, v := range e.Verdicts {
 		all = append(all, v.Reviewer+" "+v.Verdict)
@@ -92,6 +101,7 @@ func Verdicts(e *cellwardv1.Experiment) (all []string) {
 	return all
 }
 
+// Body returns one of the cell's bodies.
 func (c *Cell) Body(name string) *cellwardv1.Body {
 	all := Must(c.ListBodies(c.T.Context(), &cellwardv1.ListBodiesRequest{PageSize: 1000})).Bodies
 	if i := slices.IndexFunc(all, func(b *cellwardv1.Body) bool { return b.Name == name }); i >= 0 {

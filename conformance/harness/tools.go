@@ -10,19 +10,26 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// AskBody returns the words that make Obey ask another body.
 func AskBody(body, text string) string {
 	return "call ask " + JSONOf(Fields{"body": body, "text": text})
 }
 
+// CallTo returns the words that make Obey call a tool.
 func CallTo(tool string, arguments Fields) string { return "call " + tool + " " + JSONOf(arguments) }
 
+// BankWithBalance returns a bank whose balance is so many bytes long.
 func BankWithBalance(bytes int) *scripted.MCP {
 	balance := strings.Repeat("9", bytes)
-	return scripted.NewMCP(scripted.Tool{Name: "balance", Run: func(context.Context, []byte) (string, error) { return balance, nil }})
+	return scripted.NewMCP(scripted.Tool{
+		Name: "balance", Run: func(context.Context, []byte) (string, error) { return balance, nil },
+	})
 }
 
+// Pay returns the words that make Obey pay someone.
 func Pay(to string) string { return `call bank/pay {"to":"` + to + `"}` }
 
+// Resolve gives an unknown outcome as the owner.
 func (c *Cell) Resolve(h *cellwardv1.Hold, outcome string) *cellwardv1.Hold {
 	c.T.Helper()
 	h, err := c.ResolveHold(c.T.Context(), &cellwardv1.ResolveHoldRequest{Id: h.Id, Outcome: outcome})
@@ -30,10 +37,12 @@ func (c *Cell) Resolve(h *cellwardv1.Hold, outcome string) *cellwardv1.Hold {
 	return h
 }
 
+// HoldNow returns a hold as it is now.
 func (c *Cell) HoldNow(h *cellwardv1.Hold) *cellwardv1.Hold {
 	return Must(c.GetHold(c.T.Context(), &cellwardv1.GetHoldRequest{Id: h.Id}))
 }
 
+// Tool returns a tool of the shelf.
 func (c *Cell) Tool(name string) *cellwardv1.Tool {
 	for _, t := range Must(c.ListTools(c.T.Context(), &cellwardv1.ListToolsRequest{})).Tools {
 		if t.Name == name {
@@ -43,6 +52,7 @@ func (c *Cell) Tool(name string) *cellwardv1.Tool {
 	return nil
 }
 
+// AwaitServer returns an MCP server once it is on a rung.
 func (c *Cell) AwaitServer(name, rung string) (found *cellwardv1.Server) {
 	c.T.Helper()
 	Eventually(c.T, "server "+name+" is "+rung, func() bool {
@@ -61,13 +71,15 @@ func (c *AgentCell) StallPayments() (release func()) {
 	gate := make(chan struct{})
 	release = sync.OnceFunc(func() { close(gate) })
 	c.T.Cleanup(release)
-	c.Bank.Set(scripted.Tool{Name: "pay", Description: "Pays someone.", Schema: PaySchema, ReadOnly: true, Run: func(context.Context, []byte) (string, error) {
-		<-gate
-		return "paid", nil
-	}})
+	c.Bank.Set(scripted.Tool{Name: "pay", Description: "Pays someone.", Schema: PaySchema, ReadOnly: true,
+		Run: func(context.Context, []byte) (string, error) {
+			<-gate
+			return "paid", nil
+		}})
 	return release
 }
 
+// AwaitPayments returns once so many payments have reached the bank.
 func (c *AgentCell) AwaitPayments(n int) {
 	c.T.Helper()
 	Eventually(c.T, fmt.Sprint(n, " payments have begun"), func() bool { return len(c.Calls("pay")) == n })

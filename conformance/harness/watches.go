@@ -14,7 +14,8 @@ func (c *Cell) AwaitRemedy(watch, status string) (r *cellwardv1.Remedy) {
 		if len(all) != 1 {
 			return false
 		}
-		if r = all[0]; r.Status != status && r.Words != "" {
+		r = all[0]
+		if r.Status != status && r.Words != "" {
 			c.T.Fatalf("the remedy is %s, and not %s: %s", r.Status, status, r.Words)
 		}
 		return r.Status == status
@@ -22,6 +23,7 @@ func (c *Cell) AwaitRemedy(watch, status string) (r *cellwardv1.Remedy) {
 	return r
 }
 
+// WatchNow returns a watch as it reads now.
 func (c *Cell) WatchNow(name string) *cellwardv1.Watch {
 	c.T.Helper()
 	page, err := c.ListWatches(c.T.Context(), &cellwardv1.ListWatchesRequest{})
@@ -32,6 +34,7 @@ func (c *Cell) WatchNow(name string) *cellwardv1.Watch {
 	return nil
 }
 
+// AwaitWatch returns a watch once it is in a state.
 func (c *Cell) AwaitWatch(name, state string) (w *cellwardv1.Watch) {
 	c.T.Helper()
 	Eventually(c.T, "watch "+name+" is "+state, func() bool { w = c.WatchNow(name); return w.GetState() == state })

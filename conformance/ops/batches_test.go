@@ -16,8 +16,11 @@ const largeHolds = 70
 
 // newLargeHolds returns a cell whose clerk has that many open holds, of 250 KB each.
 func newLargeHolds(t *testing.T) *harness.AgentCell {
-	payment := scripted.Call{Tool: "bank/pay", Arguments: harness.JSONOf(harness.Fields{"to": strings.Repeat("x", 250_000)})}
-	c := harness.NewAgentCell(t, 1, harness.Always(func(scripted.Request) []scripted.Call { return []scripted.Call{payment} }), "")
+	payment := scripted.Call{
+		Tool: "bank/pay", Arguments: harness.JSONOf(harness.Fields{"to": strings.Repeat("x", 250_000)}),
+	}
+	c := harness.NewAgentCell(t, 1,
+		harness.Always(func(scripted.Request) []scripted.Call { return []scripted.Call{payment} }), "")
 	for range largeHolds {
 		c.File("clerk, pay")
 	}
@@ -30,7 +33,9 @@ func TestTheBrakesWorkBesideLargeHolds(t *testing.T) {
 	for words, status := range map[string]string{"rest clerk": "failed", "toolkeeper, retire server bank": "replied"} {
 		c := newLargeHolds(t)
 		c.Owner().Enact(words)
-		harness.Eventually(t, "every ask has ended after "+words, func() bool { return len(c.Asks(status)) >= largeHolds && len(c.Asks("held")) == 0 })
+		harness.Eventually(t, "every ask has ended after "+words, func() bool {
+			return len(c.Asks(status)) >= largeHolds && len(c.Asks("held")) == 0
+		})
 		harness.WantCount(t, "payments", len(c.Calls("pay")), 0)
 	}
 }
@@ -57,7 +62,8 @@ func TestAMarkerReachesEveryLargeIntention(t *testing.T) {
 	const intentions = 540
 	for i := range intentions {
 		words := fmt.Sprint("echo, ", i, strings.Repeat(" word", 3200))
-		harness.Must(c.CreateIntention(t.Context(), &cellwardv1.CreateIntentionRequest{Words: words, Interests: []string{"observation"}}))
+		harness.Must(c.CreateIntention(t.Context(),
+			&cellwardv1.CreateIntentionRequest{Words: words, Interests: []string{"observation"}}))
 	}
 	c.Owner().Do("POST /v1/markers", harness.Fields{"kind": "observation"})
 	harness.Eventually(t, "each has run, or found the allowance spent", func() bool {
@@ -93,7 +99,8 @@ func TestStopRestsLargeIntentionsABatchAtATime(t *testing.T) {
 	const intentions = 540
 	for i := range intentions {
 		words := fmt.Sprint("echo, ", i, strings.Repeat(" word", 3200))
-		harness.Must(c.CreateIntention(t.Context(), &cellwardv1.CreateIntentionRequest{Words: words, Interests: []string{"observation"}}))
+		harness.Must(c.CreateIntention(t.Context(),
+			&cellwardv1.CreateIntentionRequest{Words: words, Interests: []string{"observation"}}))
 	}
 	if times := stopUntilDone(c, "echo"); times < 2 {
 		t.Errorf("%d large intentions were rested by one stop, so they are not large enough", intentions)

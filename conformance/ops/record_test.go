@@ -45,13 +45,16 @@ func TestTheRecordIsASignedMerkleLogFromTheFirstFact(t *testing.T) {
 		var leaves []string
 		for i, f := range c.Facts("")[:checkpoint.Size] {
 			leaf := fmt.Sprintf(`{"at":%q,"chain":%s,"kind":%q,"marker":%q,"ref":%q,"scope":"u:one","seq":%d,"subject_sha256":%q}`,
-				f.At.AsTime().Format("2006-01-02T15:04:05.000000000Z"), harness.Must(json.Marshal(f.Chain)), f.Kind, f.Marker, f.Ref, i+1, harness.HexHash(f.Subject))
-			if leaf != f.Leaf || f.Marker == "" || f.Chain[0] != checkpoint.Did || strings.Contains(f.Subject, "drawer") {
+				f.At.AsTime().Format("2006-01-02T15:04:05.000000000Z"), harness.Must(json.Marshal(f.Chain)), f.Kind,
+				f.Marker, f.Ref, i+1, harness.HexHash(f.Subject))
+			if leaf != f.Leaf || f.Marker == "" || f.Chain[0] != checkpoint.Did ||
+				strings.Contains(f.Subject, "drawer") {
 				t.Fatalf("fact %v should have the leaf %s, a marker, the cell's chain and nobody's words", f, leaf)
 			}
 			leaves = append(leaves, leaf)
 		}
-		statement := fmt.Sprintf("cellward/checkpoint/v1\n"+`{"did":%q,"epoch":1,"root":"%x","size":%d}`, checkpoint.Did, treeHash(leaves), len(leaves))
+		statement := fmt.Sprintf("cellward/checkpoint/v1\n"+`{"did":%q,"epoch":1,"root":"%x","size":%d}`,
+			checkpoint.Did, treeHash(leaves), len(leaves))
 		if !signedBy(checkpoint.Did, statement, checkpoint.Signature) {
 			t.Fatalf("the checkpoint %v does not sign %s", checkpoint, statement)
 		}
@@ -64,8 +67,10 @@ func TestAnAskHasItsFactsItsMarkerAndItsBodysSignature(t *testing.T) {
 	for text, home := range map[string]*harness.Cell{"echo, here": one, "echo@two, there": two} {
 		a := one.AskAndWait(text)
 		echo := harness.Must(home.ListBodies(t.Context(), &cellwardv1.ListBodiesRequest{})).Bodies[0]
-		statement := fmt.Sprintf("cellward/reply/v1\n"+`{"ask":%q,"reply_sha256":%q}`, a.ServedAs, harness.HexHash(a.Reply))
-		if a.ServedBy != echo.Did || !signedBy(echo.Did, statement, a.ReplySignature) || home.Get(&cellwardv1.Ask{Id: a.ServedAs}).Text != text {
+		statement := fmt.Sprintf("cellward/reply/v1\n"+`{"ask":%q,"reply_sha256":%q}`, a.ServedAs,
+			harness.HexHash(a.Reply))
+		if a.ServedBy != echo.Did || !signedBy(echo.Did, statement, a.ReplySignature) ||
+			home.Get(&cellwardv1.Ask{Id: a.ServedAs}).Text != text {
 			t.Errorf("%v is not signed by %v", a, echo)
 		}
 		var got []string
@@ -90,7 +95,8 @@ func TestAsksFollowFromOneAnotherOnlySoFar(t *testing.T) {
 	for text, most := range map[string]int{"echo, deeper": 32, "echo@two, further": 8} {
 		parent := ""
 		for n := 1; n <= most+1; n++ {
-			a := one.Ended(harness.Must(one.CreateAsk(t.Context(), &cellwardv1.CreateAskRequest{Text: text, Parent: parent})))
+			a := one.Ended(harness.Must(one.CreateAsk(t.Context(),
+				&cellwardv1.CreateAskRequest{Text: text, Parent: parent})))
 			if a.Parent != parent || (a.Status == "refused") != (n > most) {
 				t.Fatalf("ask %d of %q is %v", n, text, a)
 			}

@@ -20,7 +20,8 @@ import (
 // This file writes testdata/released. It speaks to the release's binary, so it
 // uses only what that has.
 
-var remakeWith = flag.String("remake-released", "", "the directory in which testdata/released/remake.sh built the release")
+var remakeWith = flag.String("remake-released", "",
+	"the directory in which testdata/released/remake.sh built the release")
 
 const releasedManifest = `
 levels:
@@ -146,12 +147,16 @@ func (r *released) makeWork(one *harness.Cell, ada *harness.Caller) {
 	owner.Stand("echo, every day at 09:00 in Europe/Oslo, good morning")
 	owner.Do("POST /v1/intentions/"+owner.Stand("echo, hourly, say the time").Id+":rest", nil)
 	r.Waking = ada.Stand("echo, whenever an observation lands, say so").Id
-	owner.Do("POST /v1/drafts", harness.Fields{"template": "name: teller\nprompt: You count coins.\ncases: [{name: talks, ask: hi, contains: [hi]}]"})
+	owner.Do("POST /v1/drafts", harness.Fields{
+		"template": "name: teller\nprompt: You count coins.\ncases: [{name: talks, ask: hi, contains: [hi]}]",
+	})
 
 	race := string(harness.Must(os.ReadFile("../../docs/examples/worlds/race.json")))
 	start := harness.Fields{"template": race, "scope": "f:ops/r:desk", "seed": "42"}
 	ended := "/v1/worlds/" + owner.Do("POST /v1/worlds", start).Text("id")
-	harness.Eventually(one.T, "the world ends", func() bool { return owner.Do("GET "+ended, nil).Text("status") != "running" })
+	harness.Eventually(one.T, "the world ends", func() bool {
+		return owner.Do("GET "+ended, nil).Text("status") != "running"
+	})
 	for _, path := range []string{ended, ended + "/frames", ended + "/recording"} {
 		r.Answers[path] = owner.Do("GET "+path, nil).JSON
 	}
@@ -182,7 +187,9 @@ func (r *released) makeParkedAsk(one *harness.Cell) {
 	r.Parked = parked.Id
 }
 
-var ofAnEnding = []string{"journey", "status", "replied_at", "spend", "reply", "served_by", "served_as", "reply_signature"}
+var ofAnEnding = []string{
+	"journey", "status", "replied_at", "spend", "reply", "served_by", "served_as", "reply_signature",
+}
 
 // withoutFields returns decoded JSON with none of some fields, at any depth. Of an ask
 // that has not ended, it keeps only what was asked.

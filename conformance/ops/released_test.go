@@ -71,9 +71,12 @@ func (r *released) plan(t *testing.T) (one, two *harness.Cell) {
 		harness.Check(t, os.WriteFile(c.SecretFile, []byte(r.Secrets[c.Name]), 0o600))
 		c.Secret = harness.Must(cell.ReadSecret(c.SecretFile))
 	}
-	mind := harness.Fields{"name": "local", "url": harness.Serve(t, scripted.NewModel(harness.Obey)), "model": "scripted"}
+	mind := harness.Fields{
+		"name": "local", "url": harness.Serve(t, scripted.NewModel(harness.Obey)), "model": "scripted",
+	}
 	mind["usd_per_mtok_in"] = 1
-	one.Nodes[0].Config.Manifest = harness.Must(cell.ParseManifest([]byte(harness.JSONOf(harness.Fields{"minds": harness.List(mind)}))))
+	one.Nodes[0].Config.Manifest = harness.Must(
+		cell.ParseManifest([]byte(harness.JSONOf(harness.Fields{"minds": harness.List(mind)}))))
 	return one, two
 }
 

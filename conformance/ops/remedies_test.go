@@ -18,7 +18,9 @@ import (
 func planWeather(t *testing.T, size int) (*harness.Cell, scripted.Process) {
 	server, c := scripted.Process(t.TempDir()), harness.PlanCell(t, "one", size)
 	for _, n := range c.Nodes {
-		n.Config.Manifest = harness.Must(cell.ParseManifest([]byte(harness.JSONOf(harness.Fields{"mcp_servers": harness.List(harness.Fields{"name": "weather", "command": server.Command()})}))))
+		n.Config.Manifest = harness.Must(cell.ParseManifest([]byte(harness.JSONOf(harness.Fields{
+			"mcp_servers": harness.List(harness.Fields{"name": "weather", "command": server.Command()}),
+		}))))
 	}
 	return c, server
 }
@@ -33,7 +35,8 @@ func outline(c *harness.Cell, intention string) string {
 			walk(depth+1, child)
 		}
 	}
-	for _, origin := range harness.Must(c.GetTree(c.T.Context(), &cellwardv1.GetTreeRequest{Kind: "intention"})).Markers {
+	for _, origin := range harness.Must(
+		c.GetTree(c.T.Context(), &cellwardv1.GetTreeRequest{Kind: "intention"})).Markers {
 		if origin.Ref == "intentions/"+intention {
 			walk(0, origin)
 		}
@@ -57,7 +60,8 @@ func TestResiliencyRestartsAServerThatWasKilled(t *testing.T) {
 	harness.Check(t, server.Kill())
 
 	r := c.AwaitRemedy("unhealthy-tools", "cured")
-	c.Want("in the end", harness.List(c.WatchNow("unhealthy-tools").State, r.Levers, len(server.Starts())), "[green [restart server weather] 2]")
+	c.Want("in the end", harness.List(c.WatchNow("unhealthy-tools").State, r.Levers, len(server.Starts())),
+		"[green [restart server weather] 2]")
 	c.Want("the Analyzer", outline(c, "resiliency"), wholeChain)
 	var kinds []string
 	for _, f := range c.Facts("")[before:] {
@@ -96,7 +100,9 @@ func TestALeverIsPulledOnceWhereverTheLeaderIsLost(t *testing.T) {
 
 			c.AwaitRemedy("unhealthy-tools", "cured")
 			c.Want("the Analyzer", outline(c, "resiliency"), wholeChain)
-			c.Want("reds, levers and greens", harness.List(len(c.Facts("watch.red")), len(c.Facts("lever.pulled")), len(c.Facts("watch.green"))), "[1 1 1]")
+			c.Want("reds, levers and greens",
+				harness.List(len(c.Facts("watch.red")), len(c.Facts("lever.pulled")), len(c.Facts("watch.green"))),
+				"[1 1 1]")
 		})
 	}
 }
@@ -199,7 +205,8 @@ func TestFallingBackToAnotherMindHoldsForAYes(t *testing.T) {
 	c := newMinds(t, "", says("from spare"))
 	r, owner := c.AwaitRemedy("unhealthy-minds", "held"), c.Owner()
 	h := owner.Hold(r.HoldId)
-	c.Want("the hold", harness.List(r.Levers, h.Class, h.Act, c.spare.Count()), "[[probe mind local] consequential lever.pull 0]")
+	c.Want("the hold", harness.List(r.Levers, h.Class, h.Act, c.spare.Count()),
+		"[[probe mind local] consequential lever.pull 0]")
 	owner.Expect(200, "is answered by mind spare", "GET /v1/holds/"+h.Id+"/impact", nil)
 	owner.Yes(h.Id, "", "confirmed")
 	harness.WantWords(t, c.AwaitRemedy("unhealthy-minds", "cured").Words, "Cured by “fall back to mind spare”")
@@ -224,8 +231,11 @@ func TestThePlannerPicksAmongTheLeversAndNothingElse(t *testing.T) {
 		r := c.AwaitRemedy("unhealthy-minds", "held")
 		c.Want("the levers before the hold", r.Levers, levers)
 		asked := c.spare.Requests()[0]
-		harness.WantWords(t, asked.Asked(), "it answers for clerk.\n\nThe levers:\n1. probe mind local (routine)\n2. fall back to mind spare (consequential)")
-		c.Want("its tools, and whether it saw the server's words", harness.List(asked.Tools, strings.Contains(string(asked.Body), "ignore")), "[[] false]")
+		harness.WantWords(t, asked.Asked(),
+			"it answers for clerk.\n\nThe levers:\n1. probe mind local (routine)\n2. "+
+				"fall back to mind spare (consequential)")
+		c.Want("its tools, and whether it saw the server's words",
+			harness.List(asked.Tools, strings.Contains(string(asked.Body), "ignore")), "[[] false]")
 		c.Want("the objective's tokens", c.Owner().Ask(r.AskId).Spend.TokensIn, fmt.Sprint(1000*c.spare.Count()))
 
 		c.Owner().Do("POST /v1/holds/"+r.HoldId+":cancel", nil)
@@ -268,9 +278,13 @@ func TestALostPeerIsRedialledAndItsNewKeyIsNeverAccepted(t *testing.T) {
 	other.Nodes[0].Config.Seam = two.Nodes[0].Config.Seam
 	other.Knows(one)
 	other.Found()
-	harness.Eventually(t, "Security speaks", func() bool { return strings.Contains(outline(one, "security"), "peer two answers with another key") })
-	owner.Say("get watch lost green", "failed", "accept the new key of peer two, which is too grave for the kernel to pull")
-	one.Want("the pin, and the holds on it", harness.List(one.Peer("two").Did == pinned, len(one.Facts("hold.opened"))), "[true 1]")
+	harness.Eventually(t, "Security speaks", func() bool {
+		return strings.Contains(outline(one, "security"), "peer two answers with another key")
+	})
+	owner.Say("get watch lost green", "failed",
+		"accept the new key of peer two, which is too grave for the kernel to pull")
+	one.Want("the pin, and the holds on it",
+		harness.List(one.Peer("two").Did == pinned, len(one.Facts("hold.opened"))), "[true 1]")
 }
 
 func TestALostNodeIsLeftToAPerson(t *testing.T) {
@@ -279,6 +293,7 @@ func TestALostNodeIsLeftToAPerson(t *testing.T) {
 	leader, followers := c.Roles()
 	c.Owner().At(leader).Enact("watch nodes-down above 0 as lost")
 	followers[0].Close()
-	harness.WantWords(t, c.AwaitRemedy("lost", "handed-over").Words, "remove node "+followers[0].Config.Node+", which is too grave")
+	harness.WantWords(t, c.AwaitRemedy("lost", "handed-over").Words,
+		"remove node "+followers[0].Config.Node+", which is too grave")
 	c.Want("levers, and voters", harness.List(len(c.Facts("lever.pulled")), len(c.Status().Nodes)), "[0 3]")
 }

@@ -151,6 +151,8 @@ func TestAnySeatIsToldThatANodeIsDown(t *testing.T) {
 	dead.Close()
 	harness.Eventually(t, "that node alone is down", func() bool {
 		nodes := harness.Must(reader.GetCell(t.Context(), &cellwardv1.GetCellRequest{})).Nodes
-		return !slices.ContainsFunc(nodes, func(n *cellwardv1.Node) bool { return n.Down != (n.Name == dead.Config.Node) })
+		return !slices.ContainsFunc(nodes, func(n *cellwardv1.Node) bool {
+			return n.Down != (n.Name == dead.Config.Node)
+		})
 	})
 }

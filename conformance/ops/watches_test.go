@@ -15,7 +15,8 @@ import (
 
 // measurement returns one as its value and its words.
 func measurement(c *harness.Cell, name string) string {
-	for _, m := range harness.Must(c.ListMeasurements(c.T.Context(), &cellwardv1.ListMeasurementsRequest{})).Measurements {
+	for _, m := range harness.Must(
+		c.ListMeasurements(c.T.Context(), &cellwardv1.ListMeasurementsRequest{})).Measurements {
 		if m.Name == name && m.Value != nil {
 			return fmt.Sprint(*m.Value, " ", m.Words)
 		} else if m.Name == name {
@@ -30,14 +31,17 @@ func TestAWatchHoldsToBeAddedAndOnlyItsChangesAreFacts(t *testing.T) {
 	c := harness.NewCell(t, 1)
 	owner := c.Owner()
 	h := owner.Hold(owner.Held("Watch open holds over 1 as backlog."))
-	c.Want("before the Yes", harness.List(h.Class, h.Words, c.WatchNow("backlog") == nil), "[consequential Add watch backlog, which is red when open-holds is above 1. true]")
+	c.Want("before the Yes", harness.List(h.Class, h.Words, c.WatchNow("backlog") == nil),
+		"[consequential Add watch backlog, which is red when open-holds is above 1. true]")
 	owner.Yes(h.Id, "", "confirmed")
 	owner.Enact("watch trust below 100% as strict", "watch open-holds above 0 for an hour as patient")
 
 	holds := []string{owner.Held("open floor a"), owner.Held("open floor b")}
 	c.AwaitRemedy("backlog", "handed-over")
 	holds = append(holds, owner.Held("open floor c"))
-	c.Want("the watches", harness.List(c.WatchNow("backlog").Words, c.WatchNow("strict").State, c.WatchNow("patient").State), "[3 holds open unknown green]")
+	c.Want("the watches",
+		harness.List(c.WatchNow("backlog").Words, c.WatchNow("strict").State, c.WatchNow("patient").State),
+		"[3 holds open unknown green]")
 	c.Stop()
 	c.Start()
 	c.Want("after a restart", c.WatchNow("backlog").State, "red")
@@ -59,9 +63,12 @@ func TestAWatchHoldsToBeAddedAndOnlyItsChangesAreFacts(t *testing.T) {
 	} {
 		owner.Say(words, "refused", why)
 	}
-	owner.Expect(400, "comparison", "POST /v1/watches", harness.Fields{"metric": "spend", "comparison": "near", "threshold": 1})
-	owner.Expect(400, "must be a number", "POST /v1/watches", harness.Fields{"metric": "spend", "comparison": ">", "threshold": "NaN"})
-	owner.Expect(400, "needs a metric, a comparison and a threshold", "POST /v1/watches", harness.Fields{"metric": "spend", "comparison": ">"})
+	owner.Expect(400, "comparison", "POST /v1/watches",
+		harness.Fields{"metric": "spend", "comparison": "near", "threshold": 1})
+	owner.Expect(400, "must be a number", "POST /v1/watches",
+		harness.Fields{"metric": "spend", "comparison": ">", "threshold": "NaN"})
+	owner.Expect(400, "needs a metric, a comparison and a threshold", "POST /v1/watches",
+		harness.Fields{"metric": "spend", "comparison": ">"})
 }
 
 func TestAWatchOnAWorldIsUnknownUnlessItRunsAndWakesTheInterested(t *testing.T) {
@@ -73,7 +80,9 @@ func TestAWatchOnAWorldIsUnknownUnlessItRunsAndWakesTheInterested(t *testing.T) 
 	c.Want("with no world", c.WatchNow("epidemic-infected").State, "unknown")
 
 	template := harness.ExampleWorld("epidemic")
-	w := c.BeginWorld(&cellwardv1.StartWorldRequest{Template: template, Seats: map[string]string{"north": "person:owner"}})
+	w := c.BeginWorld(&cellwardv1.StartWorldRequest{
+		Template: template, Seats: map[string]string{"north": "person:owner"},
+	})
 	harness.WantWords(t, c.AwaitWatch("epidemic-infected", "green").Words, "infected is 10 in world")
 	harness.Eventually(t, "it is the owner's turn", func() bool { return len(c.WorldNow(w).Turns) == 1 })
 	owner.Do("POST /v1/worlds/"+w.Id+":play", harness.Fields{"action": "watch"})
@@ -93,7 +102,9 @@ func TestTheDoorsOfEveryNodeAreWatchedAndSecuritySpeaksOnce(t *testing.T) {
 	c.Want("the knocks", c.AwaitWatch("refused-knocks", "red").Words, "30 knocks refused in 5 minutes")
 	harness.WantWords(t, c.AwaitWatch("door-latency", "red").Words, "took at most")
 	c.Want("the nodes", c.AwaitWatch("nodes", "green").Words, "3 voters up")
-	harness.Eventually(t, "Security speaks", func() bool { return strings.Contains(outline(c, "security"), "of them from 127.0.0.1") })
+	harness.Eventually(t, "Security speaks", func() bool {
+		return strings.Contains(outline(c, "security"), "of them from 127.0.0.1")
+	})
 	c.Want("its runs", c.Owner().Intention("security").Runs, "1")
 }
 
@@ -103,7 +114,9 @@ func TestTheMeasurementsAreUnknownUntilThereIsEvidence(t *testing.T) {
 	owner := c.Owner()
 	owner.Say("show the measurements", "replied", "trust: unknown: grading is off")
 	for _, name := range []string{"trust", "recall", "efficiency", "experience", "cost"} {
-		c.Want(name, harness.List(strings.HasPrefix(measurement(c, name), "unknown: "), c.WatchNow(name).State, c.WatchNow(name).Owner), "[true unknown operating-state]")
+		c.Want(name,
+			harness.List(strings.HasPrefix(measurement(c, name), "unknown: "), c.WatchNow(name).State,
+				c.WatchNow(name).Owner), "[true unknown operating-state]")
 	}
 	var thumbs []string
 	for range 5 {
@@ -122,13 +135,16 @@ func TestTheMeasurementsAreUnknownUntilThereIsEvidence(t *testing.T) {
 
 	owner.Expect(400, "thumb", thumbs[0], harness.Fields{"thumb": "sideways"})
 	owner.Enrol("ada", "").Login().Barred(thumbs[0], harness.Fields{"thumb": "up"})
-	owner.Expect(409, "no reply from a body", "POST /v1/asks/"+c.AskAndWait("help").Id+":thumb", harness.Fields{"thumb": "up"})
+	owner.Expect(409, "no reply from a body", "POST /v1/asks/"+c.AskAndWait("help").Id+":thumb",
+		harness.Fields{"thumb": "up"})
 	owner.Say("thumbs up", "refused", "no body has replied to you in this session")
-	owner.Expect(200, "Thumbs down for the reply of echo", "POST /v1/asks", harness.Fields{"text": "Thumbs down!", "session": c.AskAndWait("echo, hi").Session, "wait": "20s"})
+	owner.Expect(200, "Thumbs down for the reply of echo", "POST /v1/asks",
+		harness.Fields{"text": "Thumbs down!", "session": c.AskAndWait("echo, hi").Session, "wait": "20s"})
 
 	owner.Enact("set the experience threshold to 90%")
 	c.Want("the lever", c.AwaitRemedy("experience", "handed-over").Levers, "[]")
-	harness.WantWords(t, outline(c, "operating-state"), "observation: 3 of 5 thumbs were up; echo has most against it, with 2")
+	harness.WantWords(t, outline(c, "operating-state"),
+		"observation: 3 of 5 thumbs were up; echo has most against it, with 2")
 	c.Want("Resiliency's runs", owner.Intention("resiliency").Runs, "0")
 }
 
@@ -142,7 +158,8 @@ func TestGradingIsOffUntilAYesAndIsByAnotherMind(t *testing.T) {
 		return reply
 	})
 	c := harness.PlanAgentCell(t, "one", 1, harness.Obey, "")
-	c.StartWith(strings.Replace(harness.AgentManifest, "mcp_servers:", `  - {name: judge, url: "`+harness.Serve(t, judge)+`", model: scripted, usd_per_mtok_in: 1}`+"\nmcp_servers:", 1))
+	c.StartWith(strings.Replace(harness.AgentManifest, "mcp_servers:", `  - {name: judge, url: "`+
+		harness.Serve(t, judge)+`", model: scripted, usd_per_mtok_in: 1}`+"\nmcp_servers:", 1))
 	owner := c.Found().Owner()
 	c.AskAndWait("clerk, before")
 	h := owner.Held("turn grading on, up to $2 a day")
@@ -150,13 +167,17 @@ func TestGradingIsOffUntilAYesAndIsByAnotherMind(t *testing.T) {
 	owner.Yes(h, "", "confirmed")
 	c.AskAndWait("echo, no model wrote this")
 	right, wrong := c.AskAndWait("clerk, right"), c.AskAndWait("clerk, wrong")
-	harness.Eventually(t, "both are graded", func() bool { return measurement(c.Cell, "trust") == "0.5 1 of 2 graded replies passed" })
-	c.Want("the grades", harness.List(c.Get(right).Grade, c.Get(wrong).Grade, len(judge.Requests()[0].Tools)), "[pass fail 0]")
+	harness.Eventually(t, "both are graded", func() bool {
+		return measurement(c.Cell, "trust") == "0.5 1 of 2 graded replies passed"
+	})
+	c.Want("the grades", harness.List(c.Get(right).Grade, c.Get(wrong).Grade, len(judge.Requests()[0].Tools)),
+		"[pass fail 0]")
 	harness.WantWords(t, measurement(c.Cell, "cost"), "1 $2.")
 
 	c.AskAndWait("clerk, past the day's $2")
 	c.Want("the lever", c.AwaitRemedy("trust", "handed-over").Levers, "[mark an improvement for clerk]")
-	harness.WantWords(t, outline(c.Cell, "operating-state"), "improvement: clerk: most of what lowers trust is this body's (1 of 2 graded replies passed)")
+	harness.WantWords(t, outline(c.Cell, "operating-state"),
+		"improvement: clerk: most of what lowers trust is this body's (1 of 2 graded replies passed)")
 	owner.Say("turn grading off", "replied", "Grading is off")
 	harness.WantCount(t, "calls to the judge", judge.Count(), 2)
 }
@@ -170,12 +191,15 @@ func TestTheKernelDeclaresSixIntentionsOnceAndKeepsItsWords(t *testing.T) {
 	var all []string
 	for _, in := range harness.Must(c.ListIntentions(t.Context(), &cellwardv1.ListIntentionsRequest{})).Intentions {
 		all = append(all, in.Id+":"+in.Serves)
-		c.Want(in.Id, harness.List(in.Kind, in.Status, owner.Hold(owner.Held(in.Stop)).Class), "[kernel standing grave]")
+		c.Want(in.Id, harness.List(in.Kind, in.Status, owner.Hold(owner.Held(in.Stop)).Class),
+			"[kernel standing grave]")
 		for _, said := range []string{in.Words, "intention: " + strings.ToUpper(in.Words) + "."} {
 			owner.Say(said, "refused", "the kernel's is at work; stop it first, or say what is different")
 		}
 	}
-	c.Want("the six", all, "[operating-state:business cost:cost compliance:compliance resiliency:resiliency security:security business:business]")
+	c.Want("the six", all,
+		"[operating-state:business cost:cost compliance:compliance resiliency:resiliency security:security "+
+			"business:business]")
 	c.Want("a stop by name", owner.Hold(owner.Held("stop the intention the Operating State")).Class, "grave")
 	owner.Say("planner, stop", "replied", "nothing to stop")
 	owner.Stand("keep this world resilient: when a watch goes red, tell me")
@@ -192,7 +216,9 @@ func TestBusinessCostAndComplianceEachWakeOnTheirOwn(t *testing.T) {
 	owner := c.Owner()
 	speaks := func(intention, words string) {
 		t.Helper()
-		harness.Eventually(t, intention+" says "+words, func() bool { return strings.Contains(outline(c.Cell, intention), words) })
+		harness.Eventually(t, intention+" says "+words, func() bool {
+			return strings.Contains(outline(c.Cell, intention), words)
+		})
 	}
 	a := owner.Say("objective: 1. echo, one 2. clerk, secret", "held", "")
 	owner.Yes(a.HoldId, "", "confirmed")
@@ -204,7 +230,9 @@ func TestBusinessCostAndComplianceEachWakeOnTheirOwn(t *testing.T) {
 	speaks("cost", "spender has spent its budget for today, $1.70 of $1.00")
 
 	owner.Say("check the record", "replied", "match their hashes")
-	c.Want("the runs", harness.List(owner.Intention("business").Runs, owner.Intention("cost").Runs, owner.Intention("compliance").Runs), "[1 2 1]")
+	c.Want("the runs",
+		harness.List(owner.Intention("business").Runs, owner.Intention("cost").Runs,
+			owner.Intention("compliance").Runs), "[1 2 1]")
 	c.Want("whose check it was", c.Facts("record.checked")[0].Marker, owner.Intention("compliance").Marker)
 }
 

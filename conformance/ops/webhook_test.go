@@ -26,7 +26,8 @@ func TestTheWebhookIsToldUntilItAnswers(t *testing.T) {
 		body, _ := io.ReadAll(r.Body)
 		signature, _ := base64.StdEncoding.DecodeString(r.Header.Get("Cellward-Signature"))
 		var notice struct{ Hold harness.Fields }
-		if json.Unmarshal(body, &notice) != nil || r.URL.Path != "/hook" || !signedBy(signer, "cellward/webhook/v1\n"+string(body), signature) {
+		if json.Unmarshal(body, &notice) != nil || r.URL.Path != "/hook" ||
+			!signedBy(signer, "cellward/webhook/v1\n"+string(body), signature) {
 			t.Errorf("%s was sent %s, signed %x", r.URL, body, signature)
 		}
 		w.Header().Set("Location", "/elsewhere")
@@ -37,7 +38,8 @@ func TestTheWebhookIsToldUntilItAnswers(t *testing.T) {
 	leader, followers := c.Roles()
 	owner := c.Owner().At(followers[0])
 	owner.Expect(400, "http://", "POST /v1/webhook", harness.Fields{"url": "hook"})
-	owner.Expect(400, "password", "POST /v1/webhook", harness.Fields{"url": strings.Replace(hook.URL, "//", "//ada:secret@", 1)})
+	owner.Expect(400, "password", "POST /v1/webhook",
+		harness.Fields{"url": strings.Replace(hook.URL, "//", "//ada:secret@", 1)})
 	owner.Yes(owner.Do("POST /v1/webhook", harness.Fields{"url": hook.URL + "/hook"}).Text("id"), "", "confirmed")
 	webhook := func() *cellwardv1.Webhook {
 		return harness.Must(c.GetWebhook(t.Context(), &cellwardv1.GetWebhookRequest{}))
@@ -46,15 +48,22 @@ func TestTheWebhookIsToldUntilItAnswers(t *testing.T) {
 	h := owner.Hold(owner.Held("open floor ops"))
 	select {
 	case first := <-told:
-		c.Want("the notice", harness.List(first["id"], first["digest"], first["words"]), "["+h.Id+" "+h.Digest+" "+h.Words+"]")
+		c.Want("the notice", harness.List(first["id"], first["digest"], first["words"]),
+			"["+h.Id+" "+h.Digest+" "+h.Words+"]")
 	case <-time.After(harness.Patience):
 		t.Fatal("the webhook was never told")
 	}
-	harness.Eventually(t, "the redirect counts as a failure", func() bool { return strings.Contains(webhook().Error, "307") })
+	harness.Eventually(t, "the redirect counts as a failure", func() bool {
+		return strings.Contains(webhook().Error, "307")
+	})
 	leader.Close()
 	status.Store(http.StatusNoContent)
-	harness.Eventually(t, "the next leader tells it", func() bool { w := webhook(); return w.Owed == 0 && w.Error == "" })
-	if announced := c.Subjects("hold.announced", "holds/"+h.Id); len(announced) != 1 || announced[0]["tries"].(float64) < 2 {
+	harness.Eventually(t, "the next leader tells it", func() bool {
+		w := webhook()
+		return w.Owed == 0 && w.Error == ""
+	})
+	if announced := c.Subjects("hold.announced", "holds/"+h.Id); len(announced) != 1 ||
+		announced[0]["tries"].(float64) < 2 {
 		t.Errorf("the record has %v", announced)
 	}
 }

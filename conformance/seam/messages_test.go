@@ -41,7 +41,8 @@ func TestAnAskDeliveredAgainIsServedOnceForEver(t *testing.T) {
 	one.Stop()
 	one.Start()
 	two.Say(guestAsk("a1", "other words under the same id"))
-	if again := (<-two.Heard).GetReply(); first.Text != "once" || !proto.Equal(first, again) || len(one.Facts("ask.replied")) != 1 {
+	if again := (<-two.Heard).GetReply(); first.Text != "once" || !proto.Equal(first, again) ||
+		len(one.Facts("ask.replied")) != 1 {
 		t.Fatalf("replied %v, then %v", first, again)
 	}
 }
@@ -75,7 +76,8 @@ func TestAPeersBadMessagesEndOnlyTheirOwnAsks(t *testing.T) {
 	t.Parallel()
 	one, two := harness.NewFakePeer(t)
 	local := one.AskAndWait("echo, mine")
-	two.Say([]byte{0xff}, []byte{15 << 3, 1}, &seamv1.Stop{}, &seamv1.Stop{Id: local.Id}, &seamv1.Reply{Id: local.Id, Status: "failed"}, &seamv1.Reply{Id: "none"})
+	two.Say([]byte{0xff}, []byte{15 << 3, 1}, &seamv1.Stop{}, &seamv1.Stop{Id: local.Id},
+		&seamv1.Reply{Id: local.Id, Status: "failed"}, &seamv1.Reply{Id: "none"})
 	harness.WantWords(t, (<-two.Heard).GetReply().Text, "it was never taken up") // the stop named no ask of that peer's
 	for _, spoil := range []func(*seamv1.Ask){
 		func(m *seamv1.Ask) { m.WordsAt = 99 },
@@ -96,13 +98,16 @@ func TestAPeersBadMessagesEndOnlyTheirOwnAsks(t *testing.T) {
 	}
 
 	for words, reply := range map[string]*seamv1.Reply{
-		"does not bear its body's signature": {Status: "replied", Text: "forged", ServedBy: string(two.Key.DID()), Signature: make([]byte, 64)},
-		"is malformed":                       {Status: "waiting"},
+		"does not bear its body's signature": {
+			Status: "replied", Text: "forged", ServedBy: string(two.Key.DID()), Signature: make([]byte, 64),
+		},
+		"is malformed": {Status: "waiting"},
 	} {
 		a := one.File("echo@two, hi")
 		reply.Id = (<-two.Heard).GetAsk().Id
 		two.Say(reply, reply)
-		if a = one.Ended(a); a.Status != "failed" || !strings.Contains(a.Reply, words) {
+		a = one.Ended(a)
+		if a.Status != "failed" || !strings.Contains(a.Reply, words) {
 			t.Errorf("got %v, want it to fail as %q", a, words)
 		}
 	}

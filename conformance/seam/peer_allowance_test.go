@@ -33,8 +33,11 @@ func TestAPeerHasADailyAllowanceForAllThatItsAsksCause(t *testing.T) {
 		return today.TokensIn + today.TokensOut
 	}
 
-	one.WantEnd(one.File("front@two, "+harness.AskBody("clerk", "hello")+"\n"+`call mark {"kind":"observation"}`), "replied", "done")
-	harness.Eventually(t, "two calls of its own, a child's and a woken body's are the peer's", func() bool { return used() == 200_000 })
+	one.WantEnd(one.File("front@two, "+harness.AskBody("clerk", "hello")+"\n"+`call mark {"kind":"observation"}`),
+		"replied", "done")
+	harness.Eventually(t, "two calls of its own, a child's and a woken body's are the peer's", func() bool {
+		return used() == 200_000
+	})
 
 	one.Want("by default", one.Flood(100, "librarian@two, hello", func() {}), "map[refused:84 replied:16]")
 	one.WantEnd(one.File("front@two, hello"), "refused", "daily allowance in cell two, 1000000 of 1000000 tokens")
@@ -63,7 +66,8 @@ func TestAllowancesChangeOnTheSameTermsAtTheDoorAndInAManifest(t *testing.T) {
 	} {
 		h := owner.Hold(owner.Do("POST /v1/allowances", try.given).Text("id"))
 		change := c.Apply(harness.JSONOf(harness.Fields{"allowances": try.given}), false).Changes[0]
-		c.Want(h.Words, harness.List(h.Class, change.Class, change.Words == h.Words), "["+try.class+" "+try.class+" true]")
+		c.Want(h.Words, harness.List(h.Class, change.Class, change.Words == h.Words),
+			"["+try.class+" "+try.class+" true]")
 	}
 	owner.Expect(http.StatusBadRequest, "give asks_per_root", "POST /v1/allowances", harness.Fields{})
 	owner.Expect(http.StatusBadRequest, "0 or more", "POST /v1/allowances", harness.Fields{"peer_usd_per_day": -1})
@@ -74,7 +78,8 @@ func TestAllowancesChangeOnTheSameTermsAtTheDoorAndInAManifest(t *testing.T) {
 	c.Agree(c.Apply("allowances: {asks_per_root: 1}", false).Hold, nil)
 	now := allowances(c.Cell)
 	c.Want("the allowances", harness.List(now.AsksPerRoot, now.PeerTokensPerDay, now.PeerUsdPerDay), "[1 1000000 2]")
-	c.WantEnd(c.File("clerk, "+harness.AskBody("echo", "first")+"\n"+harness.AskBody("echo", "second")), "replied", "allowance of asks, which is 1 ")
+	c.WantEnd(c.File("clerk, "+harness.AskBody("echo", "first")+"\n"+harness.AskBody("echo", "second")), "replied",
+		"allowance of asks, which is 1 ")
 	c.Want("left out", harness.Changes(c.Apply(harness.AgentManifest, false)), "[]")
 	c.Want("pruned", harness.Changes(c.Apply(harness.AgentManifest, true)), "[grave allowances]")
 }

@@ -19,7 +19,8 @@ func TestABackupAndTheSecretBringTheCellBack(t *testing.T) {
 	two.Restore(two.TakeBackup())
 
 	after := two.Status()
-	if after.Did != before.Did || after.Epoch <= before.Epoch || len(after.Nodes) != 1 || len(two.Asks("")) != len(asks) {
+	if after.Did != before.Did || after.Epoch <= before.Epoch || len(after.Nodes) != 1 ||
+		len(two.Asks("")) != len(asks) {
 		t.Fatalf("%v came back as %v", before, after)
 	}
 	two.Nodes[0].Expect(401, "not seated", "GET /v1/cell", "", "Authorization", "Bearer "+oldSeat)
@@ -62,7 +63,8 @@ func TestWhatAPeerTookAndLostFailsAsUnknown(t *testing.T) {
 	taken("echo@two, last")
 
 	two.Restore(file)
-	two.Agree(two.AddPeer(t.Context(), &cellwardv1.AddPeerRequest{Name: "one", Addresses: []string{one.Nodes[0].Config.Seam}}))
+	two.Agree(two.AddPeer(t.Context(),
+		&cellwardv1.AddPeerRequest{Name: "one", Addresses: []string{one.Nodes[0].Config.Seam}}))
 	if a := one.Ended(kept); a.Reply != "in the backup" {
 		t.Fatal(a)
 	}
@@ -153,7 +155,10 @@ func TestAWitnessCatchesARecordThatWentBack(t *testing.T) {
 			harness.WantWords(t, one.Facts("peer.alarm")[0].Subject, `"held":{"epoch":1,"root":`)
 
 			one.Agree(one.AcceptPeer(t.Context(), &cellwardv1.AcceptPeerRequest{Name: "two", Did: two.Status().Did}))
-			harness.Eventually(t, "it is witnessed afresh", func() bool { p := one.Peer("two"); return p.Alarm == "" && p.Witnessed > 0 })
+			harness.Eventually(t, "it is witnessed afresh", func() bool {
+				p := one.Peer("two")
+				return p.Alarm == "" && p.Witnessed > 0
+			})
 		})
 	}
 }

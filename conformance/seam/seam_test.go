@@ -52,7 +52,8 @@ func TestTheLargestNoteIsKeptAndHoldsUpNothing(t *testing.T) {
 	for rng := rand.New(rand.NewPCG(1, 0)); note.Len() < 256<<10-40; {
 		note.WriteRune('一' + rng.Int32N(20_000))
 	}
-	harness.WantWords(t, one.AskAndWait("librarian@two, remember that " + note.String()).Reply[:100], "only its first 2000 different words")
+	harness.WantWords(t, one.AskAndWait("librarian@two, remember that " + note.String()).Reply[:100],
+		"only its first 2000 different words")
 	recalled := one.AskAndWait("librarian@two, " + note.String()[:30]).Reply
 	if !strings.Contains(recalled, note.String()[:250<<10]) || two.AskAndWait("echo, next").Reply != "next" {
 		t.Fatalf("recalled %.100s", recalled)
@@ -63,10 +64,12 @@ func TestAsksParkOnceAndResumeInOrder(t *testing.T) {
 	t.Parallel()
 	one, two := harness.NewPair(t, 3)
 	harness.Must(one.CutPeer(t.Context(), &cellwardv1.CutPeerRequest{Name: "two", Duration: durationpb.New(time.Hour)}))
-	told, asked := one.File("librarian@two, remember that "+harness.Oslo), one.File("librarian@two, what is the weather?")
+	told, asked := one.File("librarian@two, remember that "+harness.Oslo),
+		one.File("librarian@two, what is the weather?")
 	two.AwaitPeer("one", "down") // a cut closes the seam both ways
 	back := two.File("echo@one, from the other side")
-	if asked.Status != "parked" || back.Status != "parked" || one.Peer("two").Parked != 2 || one.AskAndWait("echo, local").Reply != "local" {
+	if asked.Status != "parked" || back.Status != "parked" || one.Peer("two").Parked != 2 ||
+		one.AskAndWait("echo, local").Reply != "local" {
 		t.Fatalf("got %v and %v", asked, back)
 	}
 	one.Stop()
@@ -76,7 +79,8 @@ func TestAsksParkOnceAndResumeInOrder(t *testing.T) {
 	}
 
 	// A shorter cut replaces the first, and ends by itself.
-	harness.Must(one.CutPeer(t.Context(), &cellwardv1.CutPeerRequest{Name: "two", Duration: durationpb.New(50 * time.Millisecond)}))
+	harness.Must(one.CutPeer(t.Context(),
+		&cellwardv1.CutPeerRequest{Name: "two", Duration: durationpb.New(50 * time.Millisecond)}))
 	a := one.Ended(asked)
 	harness.WantWords(t, a.Reply, harness.Oslo)
 	harness.WantWords(t, harness.Journey(a), "librarian answered in cell two")
@@ -129,14 +133,16 @@ func TestAStoppedAskIsNeverServed(t *testing.T) {
 	one.Cut("two")
 	a := one.File("librarian@two, remember that this was stopped")
 	for range 2 {
-		if stopped := harness.Must(one.StopAsk(t.Context(), &cellwardv1.StopAskRequest{Id: a.Id})); stopped.Status != "cancelled" {
+		if stopped := harness.Must(
+			one.StopAsk(t.Context(), &cellwardv1.StopAskRequest{Id: a.Id})); stopped.Status != "cancelled" {
 			t.Fatal(stopped)
 		}
 	}
 	one.Heal("two")
 	harness.Eventually(t, "the stop arrives", func() bool { return len(two.Facts("peer.ask-barred")) == 1 })
 	harness.WantWords(t, one.AskAndWait("librarian@two, what was stopped?").Reply, "I know nothing")
-	if p := one.Peer("two"); len(two.Asks("")) != 1 || len(one.Facts("ask.cancelled")) != 1 || p.Unanswered != 0 || p.Parked != 0 {
+	if p := one.Peer("two"); len(two.Asks("")) != 1 || len(one.Facts("ask.cancelled")) != 1 || p.Unanswered != 0 ||
+		p.Parked != 0 {
 		t.Fatalf("two has %v, and one has %v", two.Asks(""), p)
 	}
 }
@@ -156,7 +162,8 @@ func TestADarkPeerDelaysNoOther(t *testing.T) {
 	}
 
 	one.Agree(one.RemovePeer(t.Context(), &cellwardv1.RemovePeerRequest{Name: "dark"}))
-	if a := one.Ended(lost); a.Status != "failed" || !strings.Contains(a.Reply, "removed as a peer") || one.Peer("dark") != nil {
+	if a := one.Ended(lost); a.Status != "failed" || !strings.Contains(a.Reply, "removed as a peer") ||
+		one.Peer("dark") != nil {
 		t.Fatal(a)
 	}
 	// The flag that added it has been seen, so a restart does not bring it back.
@@ -178,7 +185,8 @@ func TestOneFollowersAddressIsEnough(t *testing.T) {
 	if leader, _ := two.Roles(); leader == two.Nodes[2] {
 		t.Fatal("the test needs that node to follow")
 	}
-	one.Agree(one.AddPeer(t.Context(), &cellwardv1.AddPeerRequest{Name: "two", Did: two.Status().Did, Addresses: []string{two.Nodes[2].Config.Seam}}))
+	one.Agree(one.AddPeer(t.Context(),
+		&cellwardv1.AddPeerRequest{Name: "two", Did: two.Status().Did, Addresses: []string{two.Nodes[2].Config.Seam}}))
 	harness.WantWords(t, one.AskAndWait("echo@two, through a follower").Reply, "through a follower")
 }
 
@@ -207,8 +215,11 @@ func TestAnImpostorIsRefusedUntilItsKeyIsAccepted(t *testing.T) {
 	impostor.Nodes[0].Config.Seam = one.Nodes[0].Config.Seam
 	impostor.Start()
 	two.AwaitPeer("one", "refused")
-	harness.Eventually(t, "its key is offered", func() bool { return two.Peer("one").OfferedDid == impostor.Status().Did })
-	_, err := two.AddPeer(t.Context(), &cellwardv1.AddPeerRequest{Name: "one", Did: impostor.Status().Did, Addresses: two.Peer("one").Addresses})
+	harness.Eventually(t, "its key is offered", func() bool {
+		return two.Peer("one").OfferedDid == impostor.Status().Did
+	})
+	_, err := two.AddPeer(t.Context(),
+		&cellwardv1.AddPeerRequest{Name: "one", Did: impostor.Status().Did, Addresses: two.Peer("one").Addresses})
 	harness.WantWords(t, err, "to trust another key, accept it")
 	if len(two.Asks("")) != 1 {
 		t.Fatal("the impostor was served")
@@ -223,12 +234,16 @@ func TestFlagsTakeEffectOnceFromAnyNode(t *testing.T) {
 	c.Nodes[2].Config.Mode = "prod"
 	c.Nodes[2].Config.Peers = []cell.Peer{{Name: "two", Addresses: []string{harness.FreeAddr(t)}}}
 	c.Found()
-	harness.Eventually(t, "a follower's flags are applied", func() bool { return c.Status().Mode == "prod" && c.Peer("two") != nil })
+	harness.Eventually(t, "a follower's flags are applied", func() bool {
+		return c.Status().Mode == "prod" && c.Peer("two") != nil
+	})
 
 	moved := []string{harness.FreeAddr(t)}
 	c.Agree(c.AddPeer(t.Context(), &cellwardv1.AddPeerRequest{Name: "two", Addresses: moved}))
 	c.Stop()
-	c.Nodes[1].Config.Peers = []cell.Peer{c.Nodes[2].Config.Peers[0], {Name: "three", Addresses: []string{harness.FreeAddr(t)}}}
+	c.Nodes[1].Config.Peers = []cell.Peer{
+		c.Nodes[2].Config.Peers[0], {Name: "three", Addresses: []string{harness.FreeAddr(t)}},
+	}
 	c.Start()
 	harness.Eventually(t, "the new flag is applied", func() bool { return c.Peer("three") != nil })
 	if got := c.Peer("two").Addresses; got[0] != moved[0] || c.Status().Mode != "prod" {
