@@ -39,7 +39,11 @@ func newExportRig(t *testing.T) *exportRig {
 		identity.Charters.Put(tx, charter)
 		return nil
 	})
-	r := &exportRig{Exporter: &Exporter{Begin: unrecorded, Store: store, Self: identity.NewKeeper(store, secret)}, t: t, onSend: func() {}}
+	r := &exportRig{
+		Exporter: &Exporter{
+			Begin: unrecorded, Store: store, Self: identity.NewKeeper(store, secret),
+		}, t: t, onSend: func() {},
+	}
 	r.call.Seated = func(*raftstore.Tx) error { return nil }
 	return r
 }
@@ -72,7 +76,8 @@ func (r *exportRig) export(audience token.Scope, format, scope string) error {
 
 func TestASeatExportsOnlyItsOwnScope(t *testing.T) {
 	r := newExportRig(t)
-	r.add(1100, Fact{Scope: "u:one"}, Fact{Scope: "u:one/f:ops"}, Fact{Scope: "u:one/f:ops2"}, Fact{Scope: "u:one/f:ops/r:lab"})
+	r.add(1100, Fact{Kind: "note.kept", Scope: "u:one"}, Fact{Kind: "note.kept", Scope: "u:one/f:ops"},
+		Fact{Kind: "note.kept", Scope: "u:one/f:ops2"}, Fact{Kind: "note.kept", Scope: "u:one/f:ops/r:lab"})
 	for _, c := range []struct {
 		audience token.Scope
 		scope    string
@@ -86,7 +91,8 @@ func TestASeatExportsOnlyItsOwnScope(t *testing.T) {
 		if err != nil || fault != nil || report.Facts != c.want || report.Selection.Whole() != (c.want == 4400) {
 			t.Errorf("%+v: got %+v, %v, %v", c, report, err, fault)
 		}
-		if err := r.export(c.audience, "csv", c.scope); err != nil || uint64(strings.Count(r.file.String(), "\n")) != c.want+1 {
+		if err := r.export(c.audience, "csv", c.scope); err != nil ||
+			uint64(strings.Count(r.file.String(), "\n")) != c.want+1 {
 			t.Errorf("%+v: the CSV has %d lines, %v", c, strings.Count(r.file.String(), "\n"), err)
 		}
 	}
@@ -99,9 +105,9 @@ func TestASeatExportsOnlyItsOwnScope(t *testing.T) {
 
 func TestAnExportIsOfOneInstantAndEndsWithItsSeat(t *testing.T) {
 	r := newExportRig(t)
-	large := Fact{Scope: "u:one", Subject: Subject{"arguments": strings.Repeat("é", exportBytes/4)}}
+	large := Fact{Kind: "note.kept", Scope: "u:one", Subject: Subject{"arguments": strings.Repeat("é", exportBytes/4)}}
 	r.add(3, large)
-	r.onSend = func() { r.add(1, Fact{Scope: "u:one"}) }
+	r.onSend = func() { r.add(1, Fact{Kind: "note.kept", Scope: "u:one"}) }
 	err := r.export("u:one", "", "")
 	if report, fault := audit.Verify(&r.file, ""); err != nil || fault != nil || report.Facts != 3 {
 		t.Errorf("got %+v, %v, %v", report, err, fault)
@@ -114,17 +120,19 @@ func TestAnExportIsOfOneInstantAndEndsWithItsSeat(t *testing.T) {
 		return nil
 	}
 	err = r.export("u:one", "", "")
-	if _, fault := audit.Verify(&r.file, ""); !errors.Is(err, rpc.ErrNotSeated) || !strings.Contains(fmt.Sprint(fault), "at fact 2, the file is cut off") {
+	if _, fault := audit.Verify(&r.file, ""); !errors.Is(err, rpc.ErrNotSeated) ||
+		!strings.Contains(fmt.Sprint(fault), "at fact 2, the file is cut off") {
 		t.Errorf("got %v and %v", err, fault)
 	}
 }
 
 func TestCSVSaysWhoAskedAndWhoSaidYesToWhat(t *testing.T) {
 	r := newExportRig(t)
-	r.add(1, Fact{Kind: "ask.asked", Chain: []string{"cell", "ada"}}, Fact{Kind: "hold.confirmed", Chain: []string{"cell", "lin"}, Subject: Subject{
-		"act": "pay", "class": "grave", "digest": "ab", "arguments": `{"to":"Zoë, \"Z\""}`, "words": "=1+1\nnow",
-		"asked_by": "ada", "confirmed_by": []string{"ada", "lin"},
-	}})
+	r.add(1, Fact{Kind: "ask.asked", Chain: []string{"cell", "ada"}},
+		Fact{Kind: "hold.confirmed", Chain: []string{"cell", "lin"}, Subject: Subject{
+			"act": "pay", "class": "grave", "digest": "ab", "arguments": `{"to":"Zoë, \"Z\""}`, "words": "=1+1\nnow",
+			"asked_by": "ada", "confirmed_by": []string{"ada", "lin"},
+		}})
 	if err := r.export("u:one", "CSV", ""); err != nil {
 		t.Fatal(err)
 	}
@@ -145,7 +153,8 @@ func TestCSVSaysWhoAskedAndWhoSaidYesToWhat(t *testing.T) {
 
 func TestNoCellStartsAFormula(t *testing.T) {
 	for text, want := range map[string]string{
-		"=A1": "'=A1", "+1": "'+1", "-1": "'-1", "@A": "'@A", "＝A1": "'＝A1", " \u200b=A1": " \u200b'=A1", "\t=A1": "\t'=A1", "\r=A1": "\r'=A1",
+		"=A1": "'=A1", "+1": "'+1", "-1": "'-1", "@A": "'@A", "＝A1": "'＝A1", " \u200b=A1": " \u200b'=A1",
+		"\t=A1": "\t'=A1", "\r=A1": "\r'=A1",
 		`a;"=A1`: `a;"'=A1`, "a\n=A1": "a\n'=A1", "ada@one, 1 - 2": "ada@one, 1 - 2", "": "",
 	} {
 		if got := inert(text); got != want {
