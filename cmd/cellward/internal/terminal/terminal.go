@@ -1,9 +1,13 @@
-// Package terminal keeps text from acting on the terminal that shows it.
+// Package terminal lays out text for a terminal, and keeps that text from acting on it.
 package terminal
 
 import (
+	"bytes"
 	"fmt"
+	"io"
+	"os"
 	"strings"
+	"text/tabwriter"
 	"unicode"
 )
 
@@ -20,4 +24,40 @@ func Printable(text string) string {
 		}
 	}
 	return out.String()
+}
+
+// OneLine is printable for text that must not start a line of its own.
+func OneLine(text string) string { return Printable(strings.Join(strings.Fields(text), " ")) }
+
+func Shorten(text string, most int) string {
+	if runes := []rune(OneLine(text)); len(runes) > most {
+		return string(runes[:most-1]) + "…"
+	}
+	return OneLine(text)
+}
+
+// Table prints rows in columns. Each cell is made one printable line.
+func Table(w io.Writer, rows [][]string) {
+	var out bytes.Buffer
+	columns := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for _, cell := range row {
+			fmt.Fprint(columns, OneLine(cell), "\t")
+		}
+		fmt.Fprintln(columns)
+	}
+	_ = columns.Flush()
+	for line := range strings.Lines(out.String()) {
+		fmt.Fprintln(w, strings.TrimRight(line, " \n"))
+	}
+}
+
+func IsTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := f.Stat()
+	null, _ := os.Stat(os.DevNull)
+	return err == nil && info.Mode()&os.ModeCharDevice != 0 && !os.SameFile(info, null)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cellward/cellward/cell/world"
+	"github.com/cellward/cellward/cmd/cellward/internal/command"
 	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 	"github.com/cellward/cellward/did/atomicfile"
 )
@@ -63,7 +64,7 @@ func refuseOverwrite(output string, inputs ...string) error {
 	target, _ := os.Stat(output) // nil if there is nothing to lose
 	for _, input := range inputs {
 		if source, err := os.Stat(input); err == nil && target != nil && os.SameFile(source, target) {
-			return usagef("%s is an input; choose another name for the output", output)
+			return command.Usagef("%s is an input; choose another name for the output", output)
 		}
 	}
 	return nil

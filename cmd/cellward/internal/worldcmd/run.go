@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cellward/cellward/cell/world"
+	"github.com/cellward/cellward/cmd/cellward/internal/command"
 	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 )
 
@@ -65,16 +66,16 @@ func (f *runFlags) validate(cmd *cobra.Command, path string) error {
 	given := cmd.Flags().Changed
 	for _, name := range slices.Sorted(maps.Keys(conflicts)) {
 		if i := slices.IndexFunc(conflicts[name], given); given(name) && i >= 0 {
-			return usagef("--%s cannot go with --%s", name, conflicts[name][i])
+			return command.Usagef("--%s cannot go with --%s", name, conflicts[name][i])
 		}
 	}
 	switch {
 	case f.policy != "random" && f.policy != "first-valid":
-		return usagef("unknown policy %q; use random or first-valid", f.policy)
+		return command.Usagef("unknown policy %q; use random or first-valid", f.policy)
 	case given("max-rounds") && f.maxRounds < 1, given("steps") && f.steps < 1:
-		return usagef("--max-rounds and --steps take a number above 0")
+		return command.Usagef("--max-rounds and --steps take a number above 0")
 	case given("vars") && !given("plot") && !given("seeds"):
-		return usagef("--vars needs --plot or --seeds")
+		return command.Usagef("--vars needs --plot or --seeds")
 	}
 	return errors.Join(
 		refuseOverwrite(f.plot, path, f.script, f.resume),

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cellward/cellward/cell/world"
+	"github.com/cellward/cellward/cmd/cellward/internal/command"
 	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 )
 
@@ -24,7 +25,7 @@ func newSmoke() *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if !slices.Contains([]string{"random", "first", "round_robin"}, strategy) {
-				return usagef("unknown strategy %q; use random, first or round_robin", strategy)
+				return command.Usagef("unknown strategy %q; use random, first or round_robin", strategy)
 			}
 			var k world.Kernel
 			t, err := compile(cmd, k, args[0])

@@ -17,6 +17,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cellward/cellward/cmd/cellward/internal/command"
 	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 )
 
@@ -33,7 +34,7 @@ func parseSeeds(text string) (first int64, count int, err error) {
 	first, err1 := strconv.ParseInt(strings.TrimSpace(from), 10, 64)
 	last, err2 := strconv.ParseInt(strings.TrimSpace(to), 10, 64)
 	if err1 != nil || err2 != nil || last < first || uint64(last-first) >= mostSeeds {
-		return 0, 0, usagef("--seeds takes a rising range of at most a billion, such as 1..1000, not %q", text)
+		return 0, 0, command.Usagef("--seeds takes a rising range of at most a billion, such as 1..1000, not %q", text)
 	}
 	return first, int(last-first) + 1, nil
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/cellward/cellward/cell/world"
+	"github.com/cellward/cellward/cmd/cellward/internal/command"
 	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 )
 
@@ -58,7 +59,7 @@ func chooseVariables(w *world.World, names []string) ([]variable, error) {
 			for _, v := range few {
 				known = append(known, v.name)
 			}
-			return nil, usagef("%q is not a number in this world at the start; try one of: %s", name, terminal.Printable(strings.Join(known, ", ")))
+			return nil, command.Usagef("%q is not a number in this world at the start; try one of: %s", name, terminal.Printable(strings.Join(known, ", ")))
 		}
 		chosen = append(chosen, v)
 	}

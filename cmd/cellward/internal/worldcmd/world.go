@@ -2,9 +2,9 @@
 package worldcmd
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
+
+	"github.com/cellward/cellward/cmd/cellward/internal/command"
 )
 
 // New returns the `world` command with its subcommands.
@@ -21,19 +21,11 @@ Wherever a command takes FILE, it may be a template, a pack's folder or a
 		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				return usagef("unknown command %q; see %s --help", args[0], cmd.CommandPath())
+				return command.Usagef("unknown command %q; see %s --help", args[0], cmd.CommandPath())
 			}
-			return usagef("world needs one of run, lint, smoke, replay, pack, contract, start, ls, show, play, export")
+			return command.Usagef("world needs one of run, lint, smoke, replay, pack, contract, start, ls, show, play, export")
 		},
 	}
 	cmd.AddCommand(newRun(), newLint(), newSmoke(), newReplay(), newPack(), newContract())
 	return cmd
 }
-
-// usageError is a mistake on the command line, for which the exit status is 2.
-type usageError string
-
-func (e usageError) Error() string { return string(e) }
-func (usageError) Usage() bool     { return true }
-
-func usagef(format string, args ...any) error { return usageError(fmt.Sprintf(format, args...)) }

@@ -12,6 +12,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/cellward/cellward/cmd/cellward/internal/command"
 )
 
 // inScratch moves the test to a folder that holds the examples and the given files.
@@ -196,8 +198,7 @@ func TestFailures(t *testing.T) {
 		{"replay race.json", "not a cellward.world.recording", false},
 	} {
 		_, _, err := execute(t, test.line)
-		var usage interface{ Usage() bool }
-		if err == nil || !strings.Contains(err.Error(), test.mentions) || errors.As(err, &usage) != test.usage {
+		if err == nil || !strings.Contains(err.Error(), test.mentions) || command.IsUsage(err) != test.usage {
 			t.Errorf("%s: got %v, want %q with usage %t", test.line, err, test.mentions, test.usage)
 		}
 	}

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cellward/cellward/cmd/cellward/internal/command"
+	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
+	"github.com/cellward/cellward/did"
+	"github.com/cellward/cellward/did/audit"
+)
+
+func NewRecord() *cobra.Command {
+	return command.NewGroup("record", "Export the signed record, and verify an export", newRecordExport(), newRecordVerify())
+}
+
+func countFacts(n uint64) string {
+	if n == 1 {
+		return "1 fact"
+	}
+	return fmt.Sprint(n, " facts")
+}
+
+// describeExport says what a verified export holds.
+func describeExport(r audit.Report) string {
+	s := r.Selection
+	if s.Whole() {
+		return fmt.Sprintf("the whole record of cell %s, %s", r.Cell, countFacts(r.Facts))
+	}
+	words := fmt.Sprintf("%d of the %s of cell %s, those", r.Facts, countFacts(r.Checkpoint.Size), r.Cell)
+	for _, part := range [][2]string{{" within ", string(s.Scope)}, {" from ", s.Since}, {" before ", s.Until}} {
+		if part[1] != "" {
+			words += part[0] + strings.Replace(part[1], ".000000000Z", "Z", 1)
+		}
+	}
+	return words
+}
+
+func newRecordVerify() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "verify FILE",
+		Short: "Check an export, with no cell",
+		Long: `Check every byte of a JSON Lines export, and name the first fact that is wrong; - is
+standard input. Give --did, or compare the key that is printed: anyone can sign a file with a key of their own.`,
+		Args: command.Takes("a file to check"),
+	}
+	out := command.NewPrinter(cmd)
+	given := cmd.Flags().String("did", "", "the cell's DID, which must have signed the file")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		var signer did.DID
+		if cmd.Flags().Changed("did") { // an unset variable in a script must not turn the check off
+			if signer, err = did.Parse(*given); err != nil {
+				return command.Usagef("--did: %w", err)
+			}
+		}
+		name, from := "standard input", cmd.InOrStdin()
+		if args[0] != "-" {
+			f, err := os.Open(args[0])
+			if err != nil {
+				return err
+			}
+			defer f.Close()
+			name, from = args[0], f
+		}
+		report, err := verifyExport(cmd.Context(), from, signer)
+		if fault, ok := errors.AsType[*audit.Fault](err); ok {
+			shown := map[string]any{"ok": false, "line": fault.Line, "fact": fault.Fact, "error": fault.Cause}
+			return cmp.Or(out.Result(shown, func(io.Writer) {}), fmt.Errorf("%s does not verify: %w", name, fault))
+		} else if err != nil {
+			return err
+		}
+		return printReport(out, report, signer != "")
+	}
+	return cmd
+}
+
+// verifyExport returns when ctx ends, even if a read is blocked.
+func verifyExport(ctx context.Context, from io.Reader, signer did.DID) (audit.Report, error) {
+	var report audit.Report
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		report, err = audit.Verify(from, signer)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return report, err
+	case <-ctx.Done():
+		return audit.Report{}, errors.New("interrupted")
+	}
+}
+
+func printReport(out *command.Printer, r audit.Report, didChecked bool) error {
+	c, s := r.Checkpoint, r.Selection
+	return out.Result(map[string]any{
+		"ok": true, "cell": r.Cell, "did": r.DID, "did_checked": didChecked, "at": r.At, "facts": r.Facts,
+		"epoch": c.Epoch, "size": c.Size, "root": hex.EncodeToString(c.Root[:]), "scope": s.Scope, "since": s.Since, "until": s.Until,
+	}, func(w io.Writer) {
+		fmt.Fprintf(w, "Verified: %s.\nExported at %s, in epoch %d.\n", terminal.OneLine(describeExport(r)), terminal.OneLine(r.At), c.Epoch)
+		if didChecked {
+			fmt.Fprintf(w, "Signed by %s, the key that you gave.\n", r.DID)
+		} else {
+			fmt.Fprintf(w, "Signed by %s.\nThat key comes from the file itself. Compare it with the cell's DID, from `cellward status` or someone you trust, or give that as --did.\n", r.DID)
+		}
+	})
+}

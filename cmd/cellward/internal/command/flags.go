@@ -1,0 +1,42 @@
+package command
+
+import (
+	"net"
+	"strings"
+
+	"github.com/cellward/cellward/cell"
+)
+
+func SplitList(list string) []string {
+	items := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
+	if len(items) == 0 {
+		return nil
+	}
+	return items
+}
+
+// ParsePeer reads NAME=HOST:PORT[,…] or NAME=DID@HOST:PORT[,…].
+func ParsePeer(text string) (cell.Peer, error) {
+	name, addresses, ok := strings.Cut(text, "=")
+	if !ok {
+		return cell.Peer{}, Usagef("the peer %q is not NAME=HOST:PORT", text)
+	}
+	p := cell.Peer{Name: strings.TrimSpace(name)}
+	for _, address := range SplitList(addresses) {
+		if pin, rest, pinned := strings.Cut(address, "@"); pinned {
+			if p.DID != "" && p.DID != pin {
+				return p, Usagef("the peer %s is given two DIDs", p.Name)
+			}
+			p.DID, address = pin, rest
+		}
+		p.Addresses = append(p.Addresses, address)
+	}
+	return p, nil
+}
+
+const DefaultHTTP = "127.0.0.1:4600"
+
+func IsLoopback(address string) bool {
+	host, _, _ := net.SplitHostPort(address)
+	return host == "localhost" || net.ParseIP(host).IsLoopback()
+}
