@@ -2,9 +2,12 @@ package cell
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
+	"net"
 	"sync/atomic"
 
+	"github.com/cellward/cellward/cell/internal/client/web"
 	"github.com/cellward/cellward/did"
 	"github.com/cellward/cellward/raftstore"
 	"github.com/cellward/cellward/seam"
@@ -22,21 +25,22 @@ type Memory struct {
 func NewMemory() *Memory { return &Memory{secret: did.NewSecret(), store: raftstore.NewMemory()} }
 
 // Open starts the node: the first time it founds the cell, and after a Close it carries on.
-// The files and addresses in cfg are not used.
+// The files, addresses and DiskSpace of cfg are not used.
 func (m *Memory) Open(cfg Config) (*Node, error) {
 	if err := cfg.Check(); err != nil {
 		return nil, err
 	}
 	cfg.memory = m
 	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
-	if cfg.DiskSpace == nil {
-		cfg.DiskSpace = func(string) (used, free uint64, err error) { return 0, 1 << 40, nil }
-	}
 	store, err := m.store.Open(raftstore.Config{
 		Cell: cfg.Cell, Node: cfg.Node, Labels: cfg.labels(), Logger: cfg.Logger, At: cfg.At,
 	})
 	if err != nil {
 		return nil, err
+	}
+	// There is always room. The read makes the loop that measures it stand still during a freeze.
+	cfg.DiskSpace = func(string) (used, free uint64, err error) {
+		return 0, 1 << 40, store.Peek(func(*raftstore.Tx) error { return nil })
 	}
 	n := &Node{log: cfg.Logger, secret: m.secret, store: store, host: seam.Unbound()}
 	n.wire(cfg)
@@ -56,3 +60,14 @@ func (m *Memory) Seat() string {
 
 // Freeze holds the node still until thaw is called, so that a fake clock can be set far forward at no cost.
 func (m *Memory) Freeze() (thaw func()) { return m.store.Freeze() }
+
+// DialThrough has every cell in the process make its HTTP connections with dial, until restore is called.
+// No cell may be running at either time.
+func DialThrough(dial func(ctx context.Context, network, address string) (net.Conn, error)) (restore func()) {
+	before := web.Dial
+	web.Dial = dial
+	return func() {
+		web.Pooled.CloseIdleConnections()
+		web.Dial = before
+	}
+}

@@ -44,7 +44,7 @@ func forbidden(from, to string) string {
 	case strings.HasPrefix(from, "cell/internal/") && strings.HasPrefix(to, "cell/internal/") && groupOf(to) > groupOf(from):
 		return "a group reaches a later one only through what modules give"
 	case (top(from) == "cmd" || from == "conformance/standins") && to == "conformance/scripted": // They run its servers.
-	case from == "conformance/harness": // It runs whole cells, for tests alone.
+	case from == "conformance/harness", from == "conformance/scenario": // They run whole cells, for tests alone.
 	case top(from) != top(to) && !slices.Contains(mayImport[top(from)], top(to)):
 		return "imports run one way: cmd to gateway and cell, cell to raftstore and seam"
 	}

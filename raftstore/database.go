@@ -36,6 +36,8 @@ type disk struct {
 
 	openFile func(string, int, os.FileMode) (*os.File, error) // opens the log; nil for os.OpenFile
 
+	compactions pebble.CompactionScheduler // nil for Pebble's own
+
 	logging, applying, probing activity
 }
 
@@ -61,6 +63,7 @@ func (d *disk) openDatabase(name string) (*database, error) {
 	opts.Levels[0].FilterPolicy, opts.Levels[0].BlockSize = bloom.FilterPolicy(10), blockBytes // and so for every level
 	opts.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionFastest })
 	opts.Experimental.SpanPolicyFunc = endOfSpan
+	opts.Experimental.CompactionScheduler = d.compactions
 	db, err := pebble.Open(d.path(name), opts)
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", name, err)

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/hashicorp/raft"
 )
@@ -35,7 +36,7 @@ func (m *Memory) Open(cfg Config) (*Store, error) {
 	id.Cell, id.Name = cfg.Cell, cfg.Node
 	s.id.Store(&id)
 
-	d := &disk{fs: m.fs, log: s.cfg.Logger, fail: s.failDisk, at: s.cfg.At}
+	d := &disk{fs: m.fs, log: s.cfg.Logger, fail: s.failDisk, at: s.cfg.At, compactions: atOnce{}}
 	opened, err := openState(d, &s.watches, true)
 	if err != nil {
 		return nil, err
@@ -98,6 +99,19 @@ type applied struct {
 func (applied) Error() error    { return nil }
 func (a applied) Index() uint64 { return a.index }
 func (a applied) Response() any { return a.verdict }
+
+// atOnce lets every compaction start at once. Pebble's own scheduler ticks ten times a second,
+// which would make a month on a fake clock take minutes.
+type atOnce struct{}
+
+func (atOnce) TrySchedule() (bool, pebble.CompactionGrantHandle) { return true, atOnce{} }
+func (atOnce) Register(int, pebble.DBForCompaction)              {}
+func (atOnce) Unregister()                                       {}
+func (atOnce) UpdateGetAllowedWithoutPermission()                {}
+func (atOnce) Started()                                          {}
+func (atOnce) MeasureCPU(pebble.CompactionGoroutineKind)         {}
+func (atOnce) CumulativeStats(pebble.CompactionGrantHandleStats) {}
+func (atOnce) Done()                                             {}
 
 // noListener is the cluster port of a node that has no others to hear from.
 type noListener struct{}
