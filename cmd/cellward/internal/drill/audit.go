@@ -7,6 +7,7 @@ import (
 	"math"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,6 +17,8 @@ import (
 
 const (
 	pageSize = 1000
+	// remedyWords begin the objective that the kernel gives itself when a fault turns a watch red.
+	remedyWords = "get watch "
 	// readings is how often a cell is read in the hope of finding it at rest.
 	readings = 5
 	// readTimePerAsk lengthens the time that a cell has to list a long history.
@@ -75,7 +78,7 @@ func (s *stage) read(ctx context.Context, c *cell) (h Holding, err error) {
 	return h, err
 }
 
-// readOnce lists a cell's asks and facts, and reports whether nothing was under way meanwhile.
+// readOnce lists a cell's asks and facts, and reports whether no ask or hold was under way meanwhile.
 func (s *stage) readOnce(ctx context.Context, door *client.Client) (h Holding, atRest bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*s.patience+time.Duration(s.load.begun())*readTimePerAsk)
 	defer cancel()
@@ -89,7 +92,11 @@ func (s *stage) readOnce(ctx context.Context, door *client.Client) (h Holding, a
 			return h, false, err
 		}
 		for _, a := range page.Asks {
-			h.Asks = append(h.Asks, Held{a.Id, a.Text, a.Status, a.Reply})
+			if strings.HasPrefix(a.Text, remedyWords) {
+				h.Remedies = append(h.Remedies, a.Id)
+			} else {
+				h.Asks = append(h.Asks, Held{a.Id, a.Text, a.Status, a.Reply})
+			}
 		}
 		token = page.NextPageToken
 	}
@@ -107,7 +114,11 @@ func (s *stage) readOnce(ctx context.Context, door *client.Client) (h Holding, a
 		return h, false, err
 	}
 	living := slices.ContainsFunc(h.Asks, func(a Held) bool { return !isEnding(a.Status) && a.Status != onHold })
-	return h, !living && before.Size == uint64(len(h.Record)), nil
+	changed := slices.ContainsFunc(h.Record, func(f Fact) bool {
+		return f.Seq > before.Size && !slices.Contains(h.Remedies, f.ID) &&
+			(strings.HasPrefix(f.Kind, "ask.") || strings.HasPrefix(f.Kind, "hold."))
+	})
+	return h, !living && !changed && before.Size <= uint64(len(h.Record)), nil
 }
 
 // readHolds lists a cell's holds, and the floors that they may have opened.

@@ -185,6 +185,9 @@ func newLedger(h Holding) *ledger {
 			l.facts[f.ID] = append(l.facts[f.ID], what)
 		}
 	}
+	for _, id := range h.Remedies {
+		delete(l.facts, id)
+	}
 	return l
 }
 

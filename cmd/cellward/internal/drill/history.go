@@ -237,6 +237,8 @@ type Holding struct {
 	Holds  []Listed
 	Floors []string
 	Record []Fact
+	// Remedies are the ids of the kernel's own asks, which Asks leaves out.
+	Remedies []string
 	// Feeds are other readings of the record, by who read or served them.
 	Feeds map[string][]Fact
 	// States has a hash of each node's whole state, all as of one entry of the log.

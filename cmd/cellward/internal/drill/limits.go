@@ -12,8 +12,8 @@ const (
 	// crowd is how many unfinished asks halve that rate. More slow it further, so
 	// that a machine which falls behind is not buried, but never stop it.
 	crowd = 200
-	// At a higher rate asks begin together, in so many bursts a second, and so share commits.
-	burstRate = 10
+	// At a higher rate the asks of one route begin together, in so many bursts a second, and so share commits.
+	burstRate = 5
 	// catchUp is the most lost time that the clients make up for.
 	catchUp = 50 * time.Millisecond
 

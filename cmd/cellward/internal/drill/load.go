@@ -22,7 +22,6 @@ import (
 type load struct {
 	cells []*cell
 	rate  float64       // of asks, in a second
-	burst int           // how many begin together
 	slack time.Duration // lengthens each call, where elections are slow
 	now   func() time.Duration
 
@@ -45,26 +44,37 @@ func (l *load) start(ctx context.Context, dice *rand.Rand) {
 	ctx, l.giveUp = context.WithCancel(ctx)
 	var asking context.Context
 	asking, l.stopAsking = context.WithCancel(ctx)
-	l.running.Go(func() {
-		var open atomic.Int64
-		for due := l.now(); ; {
-			crowding := float64(open.Load()) / crowd
-			gap := time.Duration((1 + crowding*crowding) * float64(l.burst) / l.rate * float64(time.Second))
-			due = max(due, l.now()-catchUp) + gap
-			if sleep(asking, due-l.now()) != nil {
-				return
-			}
-			for range l.burst {
-				e := l.newErrand(fork(dice))
-				l.beginMixed(ctx, e.place+1, fork(dice))
-				open.Add(1)
-				l.running.Go(func() {
-					defer open.Add(-1)
-					e.run(ctx)
-				})
-			}
+	for _, from := range l.cells {
+		for _, to := range l.cells {
+			own := fork(dice)
+			l.running.Go(func() { l.keepAsking(ctx, asking, from, to, own) })
 		}
-	})
+	}
+}
+
+// keepAsking begins one route's share of the asks until asking ends. Each route slows
+// down by itself, so a fault in one cell or on the seam leaves the rest under load.
+func (l *load) keepAsking(ctx, asking context.Context, from, to *cell, dice *rand.Rand) {
+	routes := float64(len(l.cells) * len(l.cells))
+	burst := 1
+	if l.rate > askRate {
+		burst = int(l.rate / routes / burstRate)
+	}
+	gap := float64(burst) * routes / l.rate * float64(time.Second)
+	var open atomic.Int64
+	for due := l.now() + time.Duration(dice.Float64()*gap); sleep(asking, due-l.now()) == nil; {
+		crowding := float64(open.Load()) * routes / crowd
+		due = max(due, l.now()-catchUp) + time.Duration((1+crowding*crowding)*gap)
+		for range burst {
+			e := l.newErrand(from, to, fork(dice))
+			l.beginMixed(ctx, e.place+1, fork(dice))
+			open.Add(1)
+			l.running.Go(func() {
+				defer open.Add(-1)
+				e.run(ctx)
+			})
+		}
+	}
 }
 
 // mixIn has the clients begin other work too, once for every so many asks.
@@ -140,11 +150,11 @@ type errand struct {
 	dice   *rand.Rand
 }
 
-func (l *load) newErrand(dice *rand.Rand) *errand {
+func (l *load) newErrand(from, to *cell, dice *rand.Rand) *errand {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	e := &errand{load: l, place: len(l.asks), origin: pick(dice, l.cells), dice: dice}
-	e.Ask = Ask{Words: e.name(), From: e.origin.Name, To: pick(dice, l.cells).Name, Began: l.now()}
+	e := &errand{load: l, place: len(l.asks), origin: from, dice: dice}
+	e.Ask = Ask{Words: e.name(), From: from.Name, To: to.Name, Began: l.now()}
 	if l.large > 0 && e.From != e.To {
 		l.large--
 		e.Words += " " + strings.Repeat("x", largeAskBytes)

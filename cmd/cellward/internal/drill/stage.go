@@ -38,15 +38,12 @@ type stage struct {
 
 func newStage(d Drill, plan Plan, dir string, story io.Writer) *stage {
 	s := &stage{drill: d, plan: plan, dir: dir, began: time.Now(), patience: patience, story: story}
-	s.load = &load{rate: askRate, burst: 1, now: s.now}
+	s.load = &load{rate: askRate, now: s.now}
 	if d.Name == Storm {
 		s.patience = stormPatience + time.Duration(plan.Asks)*patiencePerAsk
 		s.load.rate = plan.stormRate()
 		s.load.slack = 2 * plan.ElectionTimeout
-		if plan.Rate > askRate {
-			s.load.burst = plan.Rate / burstRate
-			s.drill.snapshotBytes *= plan.Rate / askRate // so that snapshots come no more often
-		}
+		s.drill.snapshotBytes *= max(1, plan.Rate/askRate) // so that snapshots come no more often
 	}
 	return s
 }

@@ -83,6 +83,9 @@ func (w *witness) history() (calls []Call) {
 // answer asks for one payment, and then replies. No two answers have the same text,
 // so a hop shows which of them was kept.
 func (w *witness) answer(req scripted.Request) scripted.Reply {
+	if len(req.Tools) == 0 {
+		return scripted.Reply{Text: "1"} // the kernel probes the mind, or has it choose among remedies
+	}
 	reply, round := scripted.Reply{Text: fmt.Sprint("answer ", req.N)}, min(len(req.Results()), 1)
 	if round == 0 {
 		// An amount that no float holds, and text that an encoder would escape.
