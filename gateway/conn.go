@@ -12,9 +12,9 @@ import (
 // A conn is a connection to the door, beneath any TLS.
 type conn struct {
 	net.Conn
-	remote string
-	lobby  *lobby
-	place  *list.Element // in the lobby, whose lock guards it
+	remote   string
+	unseated *unseatedConns
+	place    *list.Element // in unseated, whose lock guards it
 
 	seated  atomic.Bool
 	written atomic.Int64
@@ -40,15 +40,15 @@ func (c *conn) Write(p []byte) (int, error) {
 }
 
 func (c *conn) Close() error {
-	c.lobby.leave(c)
+	c.unseated.leave(c)
 	c.setEnded()
 	return c.Conn.Close()
 }
 
-// markSeated takes the connection out of the lobby, since a request on it has shown a seat.
+// markSeated takes the connection out of unseatedConns, since a request on it has shown a seat.
 func (c *conn) markSeated() {
 	if !c.seated.Swap(true) {
-		c.lobby.leave(c)
+		c.unseated.leave(c)
 	}
 }
 
@@ -76,26 +76,26 @@ func (c *conn) closeIfStalled(patience time.Duration) (done func()) {
 	}
 }
 
-// A lobby has the connections on which no seat has been shown. When it is full the oldest is
+// unseatedConns has the connections on which no seat has been shown. When it is full the oldest is
 // closed, so strangers can neither fill a node's memory nor keep a newcomer out.
-type lobby struct {
+type unseatedConns struct {
 	size int
 
 	mu    sync.Mutex
 	conns list.List
 }
 
-func (l *lobby) enter(raw net.Conn) *conn {
-	c := &conn{Conn: raw, remote: raw.RemoteAddr().String(), lobby: l}
+func (u *unseatedConns) enter(raw net.Conn) *conn {
+	c := &conn{Conn: raw, remote: raw.RemoteAddr().String(), unseated: u}
 	c.open, c.setEnded = context.WithCancel(context.Background())
 
 	var oldest *conn
-	l.mu.Lock()
-	c.place = l.conns.PushBack(c)
-	if l.conns.Len() > l.size {
-		oldest = l.conns.Front().Value.(*conn)
+	u.mu.Lock()
+	c.place = u.conns.PushBack(c)
+	if u.conns.Len() > u.size {
+		oldest = u.conns.Front().Value.(*conn)
 	}
-	l.mu.Unlock()
+	u.mu.Unlock()
 
 	if oldest != nil {
 		_ = oldest.Close()
@@ -103,8 +103,8 @@ func (l *lobby) enter(raw net.Conn) *conn {
 	return c
 }
 
-func (l *lobby) leave(c *conn) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.conns.Remove(c.place) // which does nothing the second time
+func (u *unseatedConns) leave(c *conn) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.conns.Remove(c.place) // which does nothing the second time
 }

@@ -72,7 +72,7 @@ func TestCallersCannotBeMultiplied(t *testing.T) {
 }
 
 func TestTheOldestStrangersConnectionGivesWay(t *testing.T) {
-	l := &lobby{size: 2}
+	l := &unseatedConns{size: 2}
 	enter := func() *conn {
 		near, _ := net.Pipe()
 		return l.enter(near)
@@ -122,7 +122,7 @@ func TestASlowReaderIsServedAndOneThatStopsIsDropped(t *testing.T) {
 						_, _ = io.CopyN(io.Discard, far, 2048)
 					}
 				}()
-				if err := send((&lobby{size: 1}).enter(near)); (err == nil) != (reads == size) {
+				if err := send((&unseatedConns{size: 1}).enter(near)); (err == nil) != (reads == size) {
 					t.Errorf("%s, to one who reads %d bytes: %v", name, reads, err)
 				}
 			})

@@ -1,6 +1,6 @@
 // Package gateway serves a cell's doors: gRPC, the same methods as REST, and the
-// feed, on one port. Every request takes one road, whichever way it came: origin,
-// seat, ceiling, grant, and then the leader, which checks the seat again.
+// feed, on one port. Every request takes one path, whichever way it came: origin,
+// seat, rate limit, grant, and then the leader, which checks the seat again.
 package gateway
 
 import (
@@ -59,7 +59,7 @@ type Config struct {
 	Hosts []string
 	// PublicURL is the door's address behind a proxy, if it has one.
 	PublicURL string
-	// KnockRate is how many requests a second each caller may make; 0 is no ceiling.
+	// KnockRate is how many requests a second each caller may make; 0 is no rate limit.
 	KnockRate int
 	// StallTimeout is how long a request's body may take to arrive, and a reply may go
 	// unread. It is 30 seconds by default.
@@ -83,9 +83,9 @@ type Server struct {
 	methods methodTable
 	origins origins
 
-	ceiling, groupCeiling *ceiling
+	callerRate, groupRate *rateLimiter
 	calls, bytes, pages   *budget
-	lobby                 lobby
+	unseated              unseatedConns
 
 	listener        net.Listener
 	grpc, forwarded *grpc.Server
@@ -102,12 +102,12 @@ func Serve(ln net.Listener, kernel Kernel, cfg Config) (*Server, error) {
 	cfg.StallTimeout = cmp.Or(cfg.StallTimeout, stallTimeout)
 	s := &Server{
 		cfg: cfg, kernel: kernel, listener: ln,
-		ceiling:      newCeiling(cfg.KnockRate),
-		groupCeiling: newCeiling(groupCeilings * cfg.KnockRate),
-		calls:        newBudget("calls", callShares),
-		bytes:        newBudget("bytes of requests and replies", byteShares),
-		pages:        newBudget("lists", pageShares),
-		lobby:        lobby{size: lobbyConns},
+		callerRate: newRateLimiter(cfg.KnockRate),
+		groupRate:  newRateLimiter(groupRates * cfg.KnockRate),
+		calls:      newBudget("calls", callShares),
+		bytes:      newBudget("bytes of requests and replies", byteShares),
+		pages:      newBudget("lists", pageShares),
+		unseated:   unseatedConns{size: maxUnseated},
 	}
 	var err error
 	if s.origins, err = newOrigins(cfg); err != nil {
@@ -129,10 +129,10 @@ func Serve(ln net.Listener, kernel Kernel, cfg Config) (*Server, error) {
 	}
 
 	// Each of these returns only when it is shut down.
-	grpcSide, httpSide, forwarded := newSide(ln), newSide(ln), kernel.Forwarded()
-	s.serving.Go(func() { s.loopAccept(grpcSide, httpSide) })
-	s.serving.Go(func() { _ = s.grpc.Serve(grpcSide) })
-	s.serving.Go(func() { _ = s.http.Serve(httpSide) })
+	grpcListener, httpListener, forwarded := newSplitListener(ln), newSplitListener(ln), kernel.Forwarded()
+	s.serving.Go(func() { s.loopAccept(grpcListener, httpListener) })
+	s.serving.Go(func() { _ = s.grpc.Serve(grpcListener) })
+	s.serving.Go(func() { _ = s.http.Serve(httpListener) })
 	s.serving.Go(func() { _ = s.forwarded.Serve(forwarded) })
 	return s, nil
 }

@@ -44,36 +44,36 @@ func (s *Server) newGRPCServer() *grpc.Server {
 func (s *Server) grpcUnary(m *method) grpc.MethodHandler {
 	return func(_ any, ctx context.Context, decode func(any) error, _ grpc.UnaryServerInterceptor) (reply any, err error) {
 		defer func() { adviseRetry(ctx, err) }()
-		k, err := s.admitGRPC(ctx, m.open())
+		adm, err := s.admitGRPC(ctx, m.open())
 		if err != nil {
 			return nil, err
 		}
-		defer k.leave()
-		req, err := s.receive(m, k, decode)
+		defer adm.release()
+		req, err := s.receive(m, adm, decode)
 		if err != nil {
 			return nil, err
 		}
-		answer, err := s.call(ctx, m, k, req)
-		if err != nil || k.replyBytes == 0 {
+		answer, err := s.call(ctx, m, adm, req)
+		if err != nil || adm.replyBytes == 0 {
 			return answer, err
 		}
-		return s.holdUntilSent(k, answer), nil
+		return s.holdUntilSent(adm, answer), nil
 	}
 }
 
 func (s *Server) grpcStream(m *method) grpc.StreamHandler {
 	return func(_ any, ss grpc.ServerStream) (err error) {
 		defer func() { adviseRetry(ss.Context(), err) }()
-		k, err := s.admitGRPC(ss.Context(), m.open())
+		adm, err := s.admitGRPC(ss.Context(), m.open())
 		if err != nil {
 			return err
 		}
-		defer k.leave()
-		req, err := s.receive(m, k, ss.RecvMsg)
+		defer adm.release()
+		req, err := s.receive(m, adm, ss.RecvMsg)
 		if err != nil {
 			return err
 		}
-		return s.stream(m, k, pacedStream{ss, req, k.conn, s.cfg.StallTimeout})
+		return s.stream(m, adm, pacedStream{ss, req, adm.conn, s.cfg.StallTimeout})
 	}
 }
 
@@ -81,7 +81,7 @@ func headersOf(ctx context.Context) func(string) []string {
 	return func(name string) []string { return metadata.ValueFromIncomingContext(ctx, name) }
 }
 
-func (s *Server) admitGRPC(ctx context.Context, open bool) (*knock, error) {
+func (s *Server) admitGRPC(ctx context.Context, open bool) (*admission, error) {
 	header := headersOf(ctx)
 	if origin := header("origin"); len(origin) > 0 && !s.origins.isPublic(origin[0]) {
 		return nil, errNotConfirmed
@@ -112,7 +112,7 @@ func adviseRetry(ctx context.Context, err error) {
 }
 
 // newForwardedServer returns the server that takes calls from the cell's other
-// nodes. They have applied the ceiling; all else is checked again.
+// nodes. They have applied the rate limit; all else is checked again.
 func (s *Server) newForwardedServer() *grpc.Server {
 	server := newGRPCServer(
 		grpc.StaticStreamWindowSize(windowBytes),
@@ -125,21 +125,21 @@ func (s *Server) newForwardedServer() *grpc.Server {
 func (s *Server) forwardedUnary(m *method) grpc.MethodHandler {
 	return func(_ any, ctx context.Context, decode func(any) error, _ grpc.UnaryServerInterceptor) (reply any, err error) {
 		header := headersOf(ctx)
-		k, err := readKnock(header)
+		adm, err := readAdmission(header)
 		if err != nil {
 			return nil, err
 		}
-		k.caller.name = strings.Join(header(callerHeader), "")
+		adm.caller.name = strings.Join(header(callerHeader), "")
 		for _, value := range header(waitedHeader) {
 			waited, _ := time.ParseDuration(value)
-			k.began = k.began.Add(-waited)
+			adm.began = adm.began.Add(-waited)
 		}
 		req, err := decodeRequest(m, decode)
 		if err != nil {
 			return nil, err
 		}
 		err = s.kernel.IfLeader(ctx, func(ctx context.Context) (err error) {
-			reply, err = s.answer(ctx, m, k, req)
+			reply, err = s.answer(ctx, m, adm, req)
 			return err
 		})
 		return reply, s.public(err)

@@ -19,7 +19,7 @@ import (
 // receive reads a request, within the limits of its size, its time and the caller's share.
 // gRPC does not say how long a message is until it has all come, so one that is slow to
 // come is counted as the largest. The read that is given up ends with its call.
-func (s *Server) receive(m *method, k *knock, decode func(any) error) (proto.Message, error) {
+func (s *Server) receive(m *method, adm *admission, decode func(any) error) (proto.Message, error) {
 	var req proto.Message
 	decoded := make(chan error, 1)
 	go func() {
@@ -31,24 +31,24 @@ func (s *Server) receive(m *method, k *knock, decode func(any) error) (proto.Mes
 	select {
 	case err = <-decoded:
 	case <-time.After(promptTimeout):
-		err = s.awaitSlow(k, decoded, s.readTimeout(k.seat != nil), errBodyCut)
+		err = s.awaitSlow(adm, decoded, s.readTimeout(adm.seat != nil), errBodyCut)
 	}
 	if err != nil {
 		return nil, err
 	}
 	size := proto.Size(req)
-	if err := k.checkSize(int64(size)); err != nil {
+	if err := adm.checkSize(int64(size)); err != nil {
 		return nil, err
 	}
 	if size <= smallBytes {
 		return req, nil
 	}
-	return req, k.hold(s.bytes, size)
+	return req, adm.hold(s.bytes, size)
 }
 
 // awaitSlow holds room for the largest request until a read is done, and returns late if it takes too long.
-func (s *Server) awaitSlow(k *knock, done <-chan error, timeout time.Duration, late error) error {
-	release, err := s.bytes.take(k.caller, requestBytes)
+func (s *Server) awaitSlow(adm *admission, done <-chan error, timeout time.Duration, late error) error {
+	release, err := s.bytes.take(adm.caller, requestBytes)
 	if err != nil {
 		return err
 	}
@@ -68,14 +68,14 @@ func (s *Server) boundReflection(srv any, ss grpc.ServerStream, info *grpc.Strea
 	if !strings.HasPrefix(info.FullMethod, "/grpc.reflection.") {
 		return next(srv, ss)
 	}
-	k, err := s.admitGRPC(ss.Context(), true)
+	adm, err := s.admitGRPC(ss.Context(), true)
 	if err != nil {
 		return err
 	}
-	defer k.leave()
+	defer adm.release()
 	done := make(chan error, 1)
 	go func() { done <- next(srv, ss) }()
-	return s.awaitSlow(k, done, idleTimeout, errReflectionOver)
+	return s.awaitSlow(adm, done, idleTimeout, errReflectionOver)
 }
 
 // A heldReply is a large reply, whose room in the budget is held until gRPC has sent it.
@@ -86,15 +86,15 @@ type heldReply struct {
 }
 
 // holdUntilSent passes all that a call holds to its reply.
-func (s *Server) holdUntilSent(k *knock, reply proto.Message) *heldReply {
-	held := &knock{releases: k.releases}
-	k.releases = nil
-	stopWatching := k.conn.closeIfStalled(s.cfg.StallTimeout)
+func (s *Server) holdUntilSent(adm *admission, reply proto.Message) *heldReply {
+	held := &admission{releases: adm.releases}
+	adm.releases = nil
+	stopWatching := adm.conn.closeIfStalled(s.cfg.StallTimeout)
 	release := func() {
 		stopWatching()
-		held.leave()
+		held.release()
 	}
-	forget := context.AfterFunc(k.conn.open, release)
+	forget := context.AfterFunc(adm.conn.open, release)
 	return &heldReply{message: reply, sent: func() {
 		if forget() {
 			release()

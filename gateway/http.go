@@ -37,15 +37,15 @@ func (s *Server) newHandler() (http.Handler, error) {
 			return
 		}
 		on := connAt(r.Context().Value(http.LocalAddrContextKey).(net.Addr))
-		k, err := s.admit(r.Header.Values, m.access == needsNone, on)
+		adm, err := s.admit(r.Header.Values, m.access == needsNone, on)
 		if err != nil {
 			refuseUnread(w, r, err)
 			return
 		}
-		defer k.leave()
-		w.knock = k
-		s.setReadDeadline(w, r, k.seat != nil)
-		m.serve(w, r.WithContext(context.WithValue(r.Context(), visitKey{}, &visit{k, r})))
+		defer adm.release()
+		w.admission = adm
+		s.setReadDeadline(w, r, adm.seat != nil)
+		m.serve(w, r.WithContext(context.WithValue(r.Context(), admittedKey{}, &admittedRequest{adm, r})))
 	}), nil
 }
 
@@ -56,16 +56,18 @@ func (s *Server) setReadDeadline(w http.ResponseWriter, r *http.Request, seated 
 	}
 }
 
-// A visit is an admitted HTTP request. It travels in the context, where no
+// An admittedRequest is an admitted HTTP request. It travels in the context, where no
 // header can reach.
-type visit struct {
-	*knock
+type admittedRequest struct {
+	*admission
 	request *http.Request
 }
 
-type visitKey struct{}
+type admittedKey struct{}
 
-func visitOf(ctx context.Context) *visit { return ctx.Value(visitKey{}).(*visit) }
+func admittedFrom(ctx context.Context) *admittedRequest {
+	return ctx.Value(admittedKey{}).(*admittedRequest)
+}
 
 func setSafeHeaders(h http.Header) {
 	h["Content-Security-Policy"] = []string{"default-src 'self'; frame-ancestors 'none'"}

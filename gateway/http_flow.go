@@ -17,11 +17,11 @@ var errBodyCut = status.Error(codes.InvalidArgument, "the request body did not a
 
 // readBody reads a request's body whole, within the limits of its size and the caller's share.
 // The read deadline has been set.
-func (s *Server) readBody(w http.ResponseWriter, r *http.Request, k *knock) error {
+func (s *Server) readBody(w http.ResponseWriter, r *http.Request, adm *admission) error {
 	if r.ContentLength == 0 {
 		return nil
 	}
-	if err := k.checkSize(r.ContentLength); err != nil {
+	if err := adm.checkSize(r.ContentLength); err != nil {
 		return err
 	}
 	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), smallBytes)+bytes.MinRead))
@@ -31,9 +31,9 @@ func (s *Server) readBody(w http.ResponseWriter, r *http.Request, k *knock) erro
 	if body.Len() > smallBytes {
 		size := int(r.ContentLength)
 		if size < 0 {
-			size = k.largestRequest()
+			size = adm.largestRequest()
 		}
-		if err := k.hold(s.bytes, size); err != nil {
+		if err := adm.hold(s.bytes, size); err != nil {
 			return err
 		}
 		rest := size + 1 - body.Len()
@@ -42,7 +42,7 @@ func (s *Server) readBody(w http.ResponseWriter, r *http.Request, k *knock) erro
 			return errBodyCut
 		}
 	}
-	if err := k.checkSize(int64(body.Len())); err != nil {
+	if err := adm.checkSize(int64(body.Len())); err != nil {
 		return err
 	}
 	_ = http.NewResponseController(w).SetReadDeadline(time.Time{})
@@ -67,15 +67,15 @@ func refuseUnread(w http.ResponseWriter, r *http.Request, err error) {
 // is served to the end and one that has stopped is dropped.
 type pacedWriter struct {
 	http.ResponseWriter
-	server *Server
-	knock  *knock // nil unless the request has been admitted
+	server    *Server
+	admission *admission // nil unless the request has been admitted
 }
 
 func (w *pacedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 func (w *pacedWriter) Write(p []byte) (written int, err error) {
-	if k := w.knock; k != nil && len(p) > max(k.replyBytes, smallBytes) { // JSON is longer than what was charged
-		release := w.server.bytes.force(k.caller, len(p)-k.replyBytes)
+	if adm := w.admission; adm != nil && len(p) > max(adm.replyBytes, smallBytes) { // JSON is longer than what was charged
+		release := w.server.bytes.force(adm.caller, len(p)-k.replyBytes)
 		defer release()
 	}
 	control := http.NewResponseController(w.ResponseWriter)

@@ -16,16 +16,16 @@ const (
 	// Calls reuse this many goroutines, whose stacks have already grown.
 	callWorkers = 128
 
-	burstSeconds  = 3      // a caller may spend this many seconds' knocks at once
-	groupCeilings = 4      // a person's tokens together may knock as fast as this many callers
-	callersKept   = 65_536 // callers whose knocks are counted
+	burstSeconds = 3      // a caller may spend this many seconds' requests at once
+	groupRates   = 4      // a person's tokens together may call as fast as this many callers
+	callersKept  = 65_536 // callers whose requests are counted
 
 	// A request or a reply up to smallBytes is bounded by the count of calls alone, so
 	// large ones, whoever's they are, never crowd out a Yes.
 	smallBytes  = 16 << 10
 	fileBytes   = 1 << 20 // held by a backup or an export while it is sent
 	overdraft   = 2       // times a share that the reply to a POST may reach
-	lobbyConns  = 2048
+	maxUnseated = 2048
 	connStreams = 8192 // calls on one gRPC connection, those whose replies are unread included
 
 	// A reader must take writeBytes in each StallTimeout, and one gRPC message within writeTimeouts of them.

@@ -23,7 +23,7 @@ type method struct {
 	paged         bool        // it gives a page of a list
 	input, output protoreflect.MessageType
 
-	shutter shutter
+	overload overloadGate
 
 	service any
 	unary   grpc.MethodHandler // exactly one of these is set
@@ -76,7 +76,8 @@ func (t *methodTable) add(service, name string, m *method) error {
 	desc := found.(protoreflect.MethodDescriptor)
 	var declared bool
 	m.access = proto.GetExtension(desc.Options(), cellwardv1.E_Access).(cellwardv1.Access)
-	if m.grant, declared = grants[m.access]; !declared {
+	m.grant, declared = grants[m.access]
+	if !declared {
 		return fmt.Errorf("%s does not declare its access", m.name)
 	}
 	m.post = proto.GetExtension(desc.Options(), annotations.E_Http).(*annotations.HttpRule).GetPost()

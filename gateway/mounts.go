@@ -11,7 +11,7 @@ type access int
 
 const (
 	needsSeat access = iota // the zero value, so that a route is closed unless it says otherwise
-	needsNone               // counted against the ceiling of the caller's address
+	needsNone               // counted against the rate limit of the caller's address
 	uncounted               // costs the cell nothing
 	probe                   // uncounted, under any Host, since load balancers set that as they like
 )

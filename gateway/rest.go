@@ -59,7 +59,7 @@ func (s *Server) newREST() (http.HandlerFunc, error) {
 		cellwardv1.RegisterAskServiceHandlerClient(ctx, mux, cellwardv1.NewAskServiceClient(conn)), // the last is matched first
 	)
 	return func(w http.ResponseWriter, r *http.Request) {
-		if err := s.readBody(w, r, visitOf(r.Context()).knock); err != nil {
+		if err := s.readBody(w, r, admittedFrom(r.Context()).admission); err != nil {
 			refuseUnread(w, r, err)
 			return
 		}
@@ -67,18 +67,18 @@ func (s *Server) newREST() (http.HandlerFunc, error) {
 	}, err
 }
 
-// restConn takes grpc-gateway's calls down the same road as gRPC's own.
+// restConn takes grpc-gateway's calls down the same path as gRPC's own.
 type restConn struct{ s *Server }
 
 func (c restConn) Invoke(ctx context.Context, name string, req, reply any, _ ...grpc.CallOption) error {
-	m, v := c.s.methods.byName[name], visitOf(ctx)
+	m, v := c.s.methods.byName[name], admittedFrom(ctx)
 	if m == nil {
 		return status.Error(codes.NotFound, "there is no such door; see /openapi.json")
 	}
 	if err := checkQuery(v.request, m); err != nil {
 		return err
 	}
-	answer, err := c.s.call(ctx, m, v.knock, req.(proto.Message))
+	answer, err := c.s.call(ctx, m, v.admission, req.(proto.Message))
 	if err == nil {
 		proto.Merge(reply.(proto.Message), answer)
 	}

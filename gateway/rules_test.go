@@ -23,7 +23,7 @@ func TestAServiceThatDeclaresNoAccessIsNotServed(t *testing.T) {
 	}
 }
 
-// A listener is a Kernel that only hears of knocks.
+// A listener is a Kernel that only hears how requests came out.
 type listener struct {
 	Kernel
 	heard []error
@@ -37,7 +37,7 @@ func TestASeatWithoutTheGrantIsNotConfirmed(t *testing.T) {
 	var registrar grpc.ServiceRegistrar = &s.methods
 	cellwardv1.RegisterAskServiceServer(registrar, cellwardv1.UnimplementedAskServiceServer{})
 	cellwardv1.RegisterCellServiceServer(registrar, cellwardv1.UnimplementedCellServiceServer{})
-	reader := &knock{seat: &token.Seat{Claims: token.Claims{Grants: []token.Grant{token.Retrieve}}}}
+	reader := &admission{seat: &token.Seat{Claims: token.Claims{Grants: []token.Grant{token.Retrieve}}}}
 	door := func(name string) *method { return s.methods.byName["/cellward.v1."+name] }
 
 	_, asked := s.call(t.Context(), door("AskService/CreateAsk"), reader, nil)
@@ -56,7 +56,7 @@ func TestASeatWithoutTheGrantIsNotConfirmed(t *testing.T) {
 }
 
 func TestTheCeilingRefillsAndForgets(t *testing.T) {
-	c, now := newCeiling(10), time.Now()
+	c, now := newRateLimiter(10), time.Now()
 	spend := func(caller string) (n int) {
 		for c.allow(caller, now) {
 			n++

@@ -18,7 +18,7 @@ import (
 
 const http2Preface = "PRI "
 
-func (s *Server) loopAccept(grpcSide, httpSide *side) {
+func (s *Server) loopAccept(grpcListener, httpListener *splitListener) {
 	for {
 		raw, err := s.listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
@@ -28,7 +28,7 @@ func (s *Server) loopAccept(grpcSide, httpSide *side) {
 			time.Sleep(100 * time.Millisecond)
 			continue
 		}
-		conn := s.lobby.enter(raw)
+		conn := s.unseated.enter(raw)
 		s.serving.Go(func() {
 			keep := context.AfterFunc(s.closing, func() { _ = conn.Close() })
 			_ = conn.SetDeadline(time.Now().Add(greetTimeout))
@@ -38,9 +38,9 @@ func (s *Server) loopAccept(grpcSide, httpSide *side) {
 			case !keep() || err != nil:
 				_ = conn.Close()
 			case isGRPC:
-				grpcSide.give(greeted)
+				grpcListener.give(greeted)
 			default:
-				httpSide.give(greeted)
+				httpListener.give(greeted)
 			}
 		})
 	}
@@ -50,7 +50,7 @@ func (s *Server) greet(conn net.Conn) (greeted net.Conn, isGRPC bool, err error)
 	if s.cfg.TLS == nil {
 		first := make([]byte, len(http2Preface))
 		_, err := io.ReadFull(conn, first)
-		return &rewound{conn, first}, bytes.Equal(first, []byte(http2Preface)), err
+		return &replayConn{conn, first}, bytes.Equal(first, []byte(http2Preface)), err
 	}
 	config := s.cfg.TLS.Clone()
 	config.NextProtos = []string{"h2", "http/1.1"}
@@ -66,13 +66,13 @@ func (s *Server) greet(conn net.Conn) (greeted net.Conn, isGRPC bool, err error)
 	return secured, isGRPC, err
 }
 
-// rewound gives back the bytes that were read to tell the protocol.
-type rewound struct {
+// replayConn gives back the bytes that were read to tell the protocol.
+type replayConn struct {
 	net.Conn
 	unread []byte
 }
 
-func (c *rewound) Read(p []byte) (int, error) {
+func (c *replayConn) Read(p []byte) (int, error) {
 	if len(c.unread) == 0 {
 		return c.Conn.Read(p)
 	}
@@ -81,19 +81,19 @@ func (c *rewound) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// A side is one server's share of the port.
-type side struct {
+// A splitListener is one server's share of the port.
+type splitListener struct {
 	addr   net.Addr
 	conns  chan net.Conn
 	closed chan struct{}
 	once   sync.Once
 }
 
-func newSide(of net.Listener) *side {
-	return &side{addr: of.Addr(), conns: make(chan net.Conn), closed: make(chan struct{})}
+func newSplitListener(of net.Listener) *splitListener {
+	return &splitListener{addr: of.Addr(), conns: make(chan net.Conn), closed: make(chan struct{})}
 }
 
-func (s *side) give(conn net.Conn) {
+func (s *splitListener) give(conn net.Conn) {
 	select {
 	case s.conns <- conn:
 	case <-s.closed:
@@ -101,7 +101,7 @@ func (s *side) give(conn net.Conn) {
 	}
 }
 
-func (s *side) Accept() (net.Conn, error) {
+func (s *splitListener) Accept() (net.Conn, error) {
 	select {
 	case conn := <-s.conns:
 		return conn, nil
@@ -110,9 +110,9 @@ func (s *side) Accept() (net.Conn, error) {
 	}
 }
 
-func (s *side) Close() error {
+func (s *splitListener) Close() error {
 	s.once.Do(func() { close(s.closed) })
 	return nil
 }
 
-func (s *side) Addr() net.Addr { return s.addr }
+func (s *splitListener) Addr() net.Addr { return s.addr }

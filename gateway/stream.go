@@ -70,7 +70,7 @@ func (h *httpStream) run(s *Server, name string) error {
 	m := s.methods.byName[name]
 	err := checkQuery(h.r, m)
 	if err == nil {
-		err = s.stream(m, visitOf(h.Context()).knock, h)
+		err = s.stream(m, admittedFrom(h.Context()).admission, h)
 	}
 	if err != nil && !h.started {
 		writeError(h.w, err)

@@ -11,7 +11,7 @@ import (
 )
 
 // answerJoin is the other end of announce.
-func (s *Store) answerJoin(node card, request joinRequest) joinResponse {
+func (s *Store) answerJoin(node nodeInfo, request joinRequest) joinResponse {
 	ctx, cancel, err := s.Lead(s.ctx)
 	if err != nil {
 		response := joinResponse{Later: "node " + s.cfg.Node + " knows no leader"}
@@ -41,7 +41,7 @@ func (s *Store) answerJoin(node card, request joinRequest) joinResponse {
 // and reports whether it is one. A new node is first told which cell this is,
 // then fed the log, and votes only once it has caught up. At that point it
 // replaces any earlier node of its name.
-func (s *Store) admit(ctx context.Context, node card, request joinRequest) (voter bool, err error) {
+func (s *Store) admit(ctx context.Context, node nodeInfo, request joinRequest) (voter bool, err error) {
 	rows, err := s.memberRows()
 	if err != nil {
 		return false, err
@@ -79,7 +79,7 @@ func (s *Store) admit(ctx context.Context, node card, request joinRequest) (vote
 	}
 	for _, m := range members {
 		if m.Name == node.Name && m.ID != node.ID {
-			if err := s.expel(ctx, m); err != nil {
+			if err := s.removeMember(ctx, m); err != nil {
 				return false, err
 			}
 		}
@@ -92,7 +92,7 @@ func (s *Store) admit(ctx context.Context, node card, request joinRequest) (vote
 
 // vet refuses a node whose directory or name a running member has, and holds
 // back one that cannot be reached where it says that it is.
-func (s *Store) vet(ctx context.Context, node card, members []Member) error {
+func (s *Store) vet(ctx context.Context, node nodeInfo, members []Member) error {
 	if node.Run == s.run {
 		return nil
 	}
@@ -114,9 +114,9 @@ func (s *Store) vet(ctx context.Context, node card, members []Member) error {
 	return nil
 }
 
-// expel takes a member out of the cell for good. The row is marked first, so
+// removeMember takes a member out of the cell for good. The row is marked first, so
 // that the node cannot announce itself back in.
-func (s *Store) expel(ctx context.Context, m Member) error {
+func (s *Store) removeMember(ctx context.Context, m Member) error {
 	s.cfg.Logger.Info("removing a node", "name", m.Name, "id", m.ID)
 	if err := s.Update(ctx, memberRow{Member: Member{ID: m.ID, Name: m.Name}, Removed: true}.put); err != nil {
 		return err

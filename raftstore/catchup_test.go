@@ -48,42 +48,42 @@ func TestASlowSnapshotIsSentOnce(t *testing.T) {
 	}
 }
 
-func TestAReprieveHasLimits(t *testing.T) {
-	var r reprieve
-	spares := func(when string, grown int64, want bool) {
+func TestLogRetentionHasLimits(t *testing.T) {
+	var r logRetention
+	keeps := func(when string, grown int64, want bool) {
 		t.Helper()
-		if r.spares(grown) != want {
-			t.Errorf("%s, spares(%d) is %v", when, grown, !want)
+		if r.keeps(grown) != want {
+			t.Errorf("%s, keeps(%d) is %v", when, grown, !want)
 		}
 	}
 	r.extend()
-	spares("with no snapshot", 1, false)
+	keeps("with no snapshot", 1, false)
 	r.begin()
-	spares("while one is sized", 2*snapshotBytes-1, true)
+	keeps("while one is sized", 2*snapshotBytes-1, true)
 	r.allow(10 * snapshotBytes)
-	spares("while a large one is sent", 19*snapshotBytes, true)
-	spares("while a large one is sent", 20*snapshotBytes, false)
+	keeps("while a large one is sent", 19*snapshotBytes, true)
+	keeps("while a large one is sent", 20*snapshotBytes, false)
 	r.end()
-	spares("just after", 1, true)
+	keeps("just after", 1, true)
 	r.until = time.Now().Add(-time.Second)
 	r.extend()
-	spares("long after", 1, false)
+	keeps("long after", 1, false)
 }
 
 // A node that founds its cell between its greeting and its answer accepts a
-// joiner under a card that names no cell yet.
+// joiner with info that names no cell yet.
 func TestAJoinerAdoptsNoCellWithoutAName(t *testing.T) {
 	c := newCluster(t, 0, nil)
 	joiner, founder := c.add(), c.add()
 	var asked atomic.Int64
-	p := newPort(must(net.Listen("tcp", founder.addr)), must(clusterTLS(testKey(1), founder.name)), dialTCP, func() card {
-		shown := card{Cell: "test", ID: "founder", Name: founder.name, Addr: founder.addr, Run: "run"}
+	p := newPort(must(net.Listen("tcp", founder.addr)), must(clusterTLS(testKey(1), founder.name)), dialTCP, func() nodeInfo {
+		info := nodeInfo{Cell: "test", ID: "founder", Name: founder.name, Addr: founder.addr, Run: "run"}
 		if asked.Load() > 0 {
-			shown.Cluster, shown.Epoch = "founded", 1
+			info.Cluster, info.Epoch = "founded", 1
 		}
-		return shown
+		return info
 	})
-	p.handle(channelJoin, answering(func(card, joinRequest) joinResponse {
+	p.handle(channelJoin, answering(func(nodeInfo, joinRequest) joinResponse {
 		asked.Add(1)
 		return joinResponse{Applied: 1}
 	}))

@@ -46,12 +46,12 @@ func FuzzDecodeEntry(f *testing.F) {
 
 func FuzzReadFrame(f *testing.F) {
 	var b bytes.Buffer
-	check(f, writeFrame(&b, hello{Channel: channelRaft, From: card{Cell: "one"}}))
+	check(f, writeFrame(&b, hello{Channel: channelRaft, From: nodeInfo{Cell: "one"}}))
 	f.Add(b.Bytes())
 	f.Add([]byte("GET / HTTP/1.1\r\n"))
 	f.Fuzz(func(t *testing.T, b []byte) {
 		var h hello
-		if readFrame(bytes.NewReader(b), &h) == nil && h.Channel == channelRaft && screen(card{Cell: "one", Cluster: "c"}, h) == "" && h.From.Cluster != "c" {
+		if readFrame(bytes.NewReader(b), &h) == nil && h.Channel == channelRaft && checkHello(nodeInfo{Cell: "one", Cluster: "c"}, h) == "" && h.From.Cluster != "c" {
 			t.Fatalf("%+v was let in", h)
 		}
 	})
@@ -76,16 +76,16 @@ func TestOnlyAnEntryComputedOnThisStateIsAccepted(t *testing.T) {
 }
 
 func TestScreen(t *testing.T) {
-	self := card{Cell: "one", Cluster: "c", Epoch: 5, ID: "me"}
+	self := nodeInfo{Cell: "one", Cluster: "c", Epoch: 5, ID: "me"}
 	for words, h := range map[string]hello{
-		"":                  {Channel: channelRaft, From: card{Cell: "one", Cluster: "c", Epoch: 5}, To: "me"},
-		"not two":           {Channel: channelJoin, From: card{Cell: "two"}},
-		"founded apart":     {Channel: channelRaft, From: card{Cell: "one", Cluster: "d", Epoch: 5}},
-		"of the old copy":   {Channel: channelJoin, From: card{Cell: "one", Cluster: "c", Epoch: 4}},
-		"of an older copy":  {Channel: channelRaft, From: card{Cell: "one", Cluster: "c", Epoch: 6}},
-		"is me, not former": {Channel: channelRaft, From: card{Cell: "one", Cluster: "c", Epoch: 5}, To: "former"},
+		"":                  {Channel: channelRaft, From: nodeInfo{Cell: "one", Cluster: "c", Epoch: 5}, To: "me"},
+		"not two":           {Channel: channelJoin, From: nodeInfo{Cell: "two"}},
+		"founded apart":     {Channel: channelRaft, From: nodeInfo{Cell: "one", Cluster: "d", Epoch: 5}},
+		"of the old copy":   {Channel: channelJoin, From: nodeInfo{Cell: "one", Cluster: "c", Epoch: 4}},
+		"of an older copy":  {Channel: channelRaft, From: nodeInfo{Cell: "one", Cluster: "c", Epoch: 6}},
+		"is me, not former": {Channel: channelRaft, From: nodeInfo{Cell: "one", Cluster: "c", Epoch: 5}, To: "former"},
 	} {
-		if got := string(screen(self, h)); !strings.Contains(got, words) || (got == "") != (words == "") {
+		if got := string(checkHello(self, h)); !strings.Contains(got, words) || (got == "") != (words == "") {
 			t.Errorf("%+v: got %q, want %q", h, got, words)
 		}
 	}

@@ -2,8 +2,9 @@ package raftstore
 
 import (
 	"context"
-	"errors"
 	"sync/atomic"
+
+	"github.com/hashicorp/raft"
 )
 
 // growth measures the log since the last snapshot.
@@ -22,23 +23,31 @@ func (s *Store) loopCompact(ctx context.Context) {
 			return
 		}
 		r := s.raft.Load()
-		if r == nil || !s.grownEnough() || s.snapshots.reprieve.spares(s.growth.bytes.Load()) {
+		if r == nil || !s.grownEnough() || s.snapshots.retention.keeps(s.growth.bytes.Load()) {
 			continue
 		}
 		s.growth.bytes.Store(0)
-		config := r.ReloadableConfig()
-		config.TrailingLogs = uint64(s.growth.entries.Swap(0))
-		if err := errors.Join(r.ReloadConfig(config), await(ctx, r.Snapshot())); err != nil && ctx.Err() == nil {
+		if err := compact(ctx, r, uint64(s.growth.entries.Swap(0))); err != nil && ctx.Err() == nil {
 			s.quiet.warn("could not compact the log", "error", err)
 		}
 	}
+}
+
+// compact takes a snapshot, and deletes the log before it but for some entries.
+func compact(ctx context.Context, r *raft.Raft, keep uint64) error {
+	config := r.ReloadableConfig()
+	config.TrailingLogs = keep
+	if err := r.ReloadConfig(config); err != nil {
+		return err
+	}
+	return await(ctx, r.Snapshot())
 }
 
 func (s *Store) noteGrowth(bytes int) {
 	s.growth.entries.Add(1)
 	s.growth.bytes.Add(int64(bytes))
 	if s.grownEnough() {
-		nudge(s.growth.due)
+		notify(s.growth.due)
 	}
 }
 

@@ -36,7 +36,7 @@ type channelListener struct {
 func (p *port) listen(channel string, addr net.Addr) *channelListener {
 	l := &channelListener{addr: addr, accepted: make(chan net.Conn), closed: make(chan struct{})}
 	l.close = sync.OnceFunc(func() { close(l.closed) })
-	p.handle(channel, func(conn net.Conn, _ card) {
+	p.handle(channel, func(conn net.Conn, _ nodeInfo) {
 		select {
 		case l.accepted <- conn:
 		case <-l.closed:
@@ -63,7 +63,7 @@ type textAddr string
 func (textAddr) Network() string  { return "tcp" }
 func (a textAddr) String() string { return string(a) }
 
-// abruptTLS closes without the TLS farewell, which can block for seconds on a
+// abruptTLS closes without the TLS close_notify, which can block for seconds on a
 // connection that is cut. Every protocol on the port frames its own messages.
 type abruptTLS struct{ *tls.Conn }
 

@@ -29,7 +29,7 @@ func (s *Store) raftConfig() *raft.Config {
 }
 
 // bootstrap writes a log in which this node is the only member.
-func (s *Store) bootstrap(self card) error {
+func (s *Store) bootstrap(self nodeInfo) error {
 	only := raft.Server{ID: raft.ServerID(self.ID), Address: joinAddress(self.ID, self.Addr)}
 	return raft.BootstrapCluster(s.raftConfig(), s.log, s.log, s.snapshots, nil, raft.Configuration{Servers: []raft.Server{only}})
 }
@@ -54,7 +54,7 @@ func (s *Store) runRaft(ctx context.Context) error {
 	}
 	config := s.raftConfig()
 	trans := newTransport(s.port, joinAddress(string(config.LocalID), s.cfg.Advertise), &s.stall.withdrawn, config.Logger)
-	trans.replicating, trans.lagging = s.replicating, s.snapshots.reprieve.extend
+	trans.replicating, trans.lagging = s.replicating, s.snapshots.retention.extend
 	trans.moves, trans.synced, trans.askAgain = &s.moves, s.log.synced.Load, s.cfg.ElectionTimeout/preVotesPerTimeout
 	trans.TimeoutScale = s.cfg.snapshotScale
 	r, err := newRaft(config, s, trans)
@@ -80,8 +80,8 @@ func (s *Store) runRaft(ctx context.Context) error {
 		}
 		return false
 	}))
-	hurryLoneVoter(r, config.LocalID)
-	go loopVigil(trans.ctx, r, config.LocalID, s.cfg.ElectionTimeout)
+	electLoneVoter(r, config.LocalID)
+	go loopElectionTimer(trans.ctx, r, config.LocalID, s.cfg.ElectionTimeout)
 	s.followLeadership(ctx, r, changes)
 	return nil
 }
@@ -117,7 +117,8 @@ func (s *Store) followLeadership(ctx context.Context, r *raft.Raft, changes <-ch
 		var again <-chan time.Time
 		if t == nil && r.State() == raft.Leader && !withdrawn {
 			s.leadership.publish("", nil)
-			if t = s.becomeLeader(ctx, r); t == nil {
+			t = s.becomeLeader(ctx, r)
+			if t == nil {
 				again = time.After(redialInterval)
 			}
 		}

@@ -17,7 +17,8 @@ func (c *Counter) Get(tx *Tx, key Key) (n uint64) {
 	// Any fault but a missing key is kept by the transaction.
 	_ = tx.read(c.prefix+string(key), func(b []byte) error {
 		var size int
-		if n, size = binary.Uvarint(b); size <= 0 {
+		n, size = binary.Uvarint(b)
+		if size <= 0 {
 			return errors.New("not a number")
 		}
 		return nil

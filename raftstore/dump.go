@@ -67,7 +67,10 @@ func writeDump(w io.Writer, r pebble.Reader, seed []byte) error {
 	if err := eachPair(r, pair); err != nil {
 		return err
 	}
-	if err := errors.Join(pair(nil, nil), out.Flush()); err != nil {
+	if err := pair(nil, nil); err != nil {
+		return err
+	}
+	if err := out.Flush(); err != nil {
 		return err
 	}
 	_, err := w.Write(sum.Sum(nil))

@@ -12,15 +12,16 @@ import (
 // refuse every candidate until they have. So it takes about two timeouts to
 // replace a leader, where one is enough. Nothing here bears on who can win.
 
-// loopVigil has a follower stand for election as soon as its leader's time is up.
-func loopVigil(ctx context.Context, r *raft.Raft, self raft.ServerID, timeout time.Duration) {
+// loopElectionTimer has a follower stand for election as soon as its leader's time is up.
+func loopElectionTimer(ctx context.Context, r *raft.Raft, self raft.ServerID, timeout time.Duration) {
 	for {
 		_, leader := r.LeaderWithID()
 		turn := turnToStand(r.GetConfiguration().Configuration().Servers, self, leader)
 		wait := time.Until(r.LastContact().Add(timeout + time.Duration(turn)*timeout/turnsPerTimeout))
 		if wait <= 0 {
-			if wait = timeout / 2; leader != "" && leader != self {
-				lookAtClock(r)
+			wait = timeout / 2
+			if leader != "" && leader != self {
+				checkTimeoutNow(r)
 			}
 		}
 		select {
@@ -39,16 +40,16 @@ func turnToStand(servers []raft.Server, self, leader raft.ServerID) int {
 	}))
 }
 
-// hurryLoneVoter spares a cell of one the wait for a leader that cannot exist.
-func hurryLoneVoter(r *raft.Raft, self raft.ServerID) {
+// electLoneVoter spares a cell of one the wait for a leader that cannot exist.
+func electLoneVoter(r *raft.Raft, self raft.ServerID) {
 	if servers := r.GetConfiguration().Configuration().Servers; len(servers) == 1 && servers[0].ID == self {
-		lookAtClock(r)
+		checkTimeoutNow(r)
 	}
 }
 
-// lookAtClock makes a follower check at once whether its leader's time is up,
+// checkTimeoutNow makes a follower check at once whether its leader's time is up,
 // which it does whenever its timeout is shortened.
-func lookAtClock(r *raft.Raft) {
+func checkTimeoutNow(r *raft.Raft) {
 	usual := r.ReloadableConfig()
 	longer := usual
 	longer.HeartbeatTimeout++

@@ -143,8 +143,8 @@ func torn(file []byte, offset int, salt uint32, index uint64) bool {
 	}
 	for rest := file[offset:]; unwritten && len(rest) >= recordHeader; rest = rest[1:] {
 		later := record(rest)
-		vouches := index <= later.synced() && later.synced() < later.index() && later.index()-index < uint64(len(file))
-		if vouches && readRecord(rest, salt, later.index()) != nil {
+		confirms := index <= later.synced() && later.synced() < later.index() && later.index()-index < uint64(len(file))
+		if confirms && readRecord(rest, salt, later.index()) != nil {
 			return false
 		}
 	}

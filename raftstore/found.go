@@ -53,7 +53,7 @@ func (s *Store) found(ctx context.Context, alone bool) (silent []string, err err
 	if !alone && len(silent) >= vacant {
 		return silent, errTooFew
 	}
-	if err := s.bootstrap(s.card()); err != nil {
+	if err := s.bootstrap(s.info()); err != nil {
 		return nil, fmt.Errorf("found the cell: %w", err)
 	}
 	s.cfg.Logger.Info("founded the cell")
@@ -87,7 +87,7 @@ type foundResponse struct {
 	Silent  []string `json:"silent,omitempty"`
 }
 
-func (s *Store) answerFound(_ card, req foundRequest) foundResponse {
+func (s *Store) answerFound(_ nodeInfo, req foundRequest) foundResponse {
 	deadline := time.Now().Add(foundPatience)
 	silent, err := s.found(s.ctx, req.Alone)
 	for errors.Is(err, errTooFew) && time.Now().Before(deadline) {
@@ -114,7 +114,7 @@ func FoundAt(ctx context.Context, addr string, key ed25519.PrivateKey, alone boo
 		return "", nil, err
 	}
 	var response foundResponse
-	node, err := newPort(nil, config, dialTCP, func() card { return card{} }).call(ctx, addr, channelFound, foundRequest{alone}, &response)
+	node, err := newPort(nil, config, dialTCP, func() nodeInfo { return nodeInfo{} }).call(ctx, addr, channelFound, foundRequest{alone}, &response)
 	if err == nil && response.Refusal != "" {
 		err = response.Refusal
 	}

@@ -10,13 +10,13 @@ import (
 // Channels of the cluster port that the store uses itself.
 const (
 	channelRaft  = "~raft"
-	channelProbe = "~probe" // the welcome is the whole answer
+	channelProbe = "~probe" // the reply to the hello is the whole answer
 	channelJoin  = "~join"
 	channelFound = "~found"
 )
 
-// A card says who is at one end of a connection.
-type card struct {
+// A nodeInfo says who is at one end of a connection.
+type nodeInfo struct {
 	Cell    string `json:"cell"`
 	Cluster string `json:"cluster,omitempty"` // empty until the node is a member
 	Epoch   uint64 `json:"epoch,omitempty"`
@@ -33,19 +33,19 @@ type card struct {
 // A hello is the first message on a connection, once TLS has shown that both
 // ends hold the cell's secret.
 type hello struct {
-	Channel string `json:"channel"`
-	From    card   `json:"from"`
-	To      string `json:"to,omitempty"` // the ID that the dialler expects
+	Channel string   `json:"channel"`
+	From    nodeInfo `json:"from"`
+	To      string   `json:"to,omitempty"` // the ID that the dialler expects
 }
 
-// A welcome answers a hello.
-type welcome struct {
-	From    card    `json:"from"`
-	Refusal Refusal `json:"refusal,omitempty"`
+// A helloReply answers a hello.
+type helloReply struct {
+	From    nodeInfo `json:"from"`
+	Refusal Refusal  `json:"refusal,omitempty"`
 }
 
-// screen says why the node self turns a hello away, or "" if it does not.
-func screen(self card, h hello) Refusal {
+// checkHello says why the node self turns a hello away, or "" if it does not.
+func checkHello(self nodeInfo, h hello) Refusal {
 	from := h.From
 	switch {
 	case h.Channel == channelProbe, h.Channel == channelFound:

@@ -85,7 +85,7 @@ var reliances = []struct {
 		"replicateTo startStopReplication", "3f6c2382", "TestNodesReturnOnNewAddresses",
 	},
 	{
-		"lookAtClock", "a follower looks at its clock at once when its timeout is shortened",
+		"checkTimeoutNow", "a follower looks at its clock at once when its timeout is shortened",
 		"ReloadConfig runFollower", "c34d892f", "TestAShorterTimeoutMakesAFollowerLookAtItsClock",
 	},
 	{
@@ -93,7 +93,7 @@ var reliances = []struct {
 		"requestPreVote preElectSelf", "2d1b1b00", "",
 	},
 	{
-		"Store.handOver", "a handover is given up after one election timeout, though the heir may yet win",
+		"Store.handOver", "a handover is given up after one election timeout, though the successor may yet win",
 		"leaderLoop leadershipTransfer", "34b109cd", "TestWorkBoundToALeadershipEndsWithIt",
 	},
 	{
@@ -189,7 +189,7 @@ func loneRaft(t *testing.T, wrote func(key string)) (*raft.Raft, *raft.InmemTran
 	config.HeartbeatTimeout = time.Hour
 	config.ElectionTimeout = time.Hour
 	store, snapshots := raft.NewInmemStore(), raft.NewDiscardSnapshotStore()
-	address, trans := raft.NewInmemTransportWithTimeout("", patience)
+	address, trans := raft.NewInmemTransportWithTimeout("", testTimeout)
 	members := raft.Configuration{Servers: []raft.Server{{ID: config.LocalID, Address: address}}}
 	check(t, raft.BootstrapCluster(config, store, store, snapshots, trans, members))
 	r := must(raft.NewRaft(config, &raft.MockFSM{}, store, spyStore{store, wrote}, snapshots, trans))
@@ -199,7 +199,7 @@ func loneRaft(t *testing.T, wrote func(key string)) (*raft.Raft, *raft.InmemTran
 
 func TestAShorterTimeoutMakesAFollowerLookAtItsClock(t *testing.T) {
 	r, _ := loneRaft(t, func(string) {})
-	lookAtClock(r)
+	checkTimeoutNow(r)
 	eventually(t, "it leads", func() bool { return r.State() == raft.Leader })
 }
 
@@ -214,10 +214,10 @@ func TestRaftStepsDownBeforeItStoresATerm(t *testing.T) {
 		}
 	})
 	running.Store(r)
-	lookAtClock(r)
+	checkTimeoutNow(r)
 	eventually(t, "it leads", func() bool { return r.State() == raft.Leader })
 
-	_, rival := raft.NewInmemTransportWithTimeout("", patience)
+	_, rival := raft.NewInmemTransportWithTimeout("", testTimeout)
 	rival.Connect(trans.LocalAddr(), trans)
 	header := raft.RPCHeader{ProtocolVersion: raft.ProtocolVersionMax, ID: []byte("rival"), Addr: []byte("rival")}
 	request := &raft.AppendEntriesRequest{RPCHeader: header, Term: r.CurrentTerm() + 1}

@@ -40,7 +40,7 @@ func (s *Store) refuseCopy(id identity) error {
 	return nil
 }
 
-func refuseCopyOf(original card) Refusal {
+func refuseCopyOf(original nodeInfo) Refusal {
 	return refusef("this directory is a copy of the one that node %s is using at %s; start a new node on an empty directory, with --join", original.Name, original.Addr)
 }
 
@@ -62,7 +62,7 @@ func (s *Store) loopAnnounce(ctx context.Context) {
 func (s *Store) announce(ctx context.Context) error {
 	request := joinRequest{Labels: s.cfg.Labels}
 	for began := time.Now(); ; {
-		_, tenure := s.Leader()
+		_, unchanged := s.Leader()
 		wasMember := s.identity().member()
 		response, err := s.askLeader(ctx, request)
 		var refusal Refusal
@@ -79,7 +79,7 @@ func (s *Store) announce(ctx context.Context) error {
 		}
 		select {
 		case <-time.After(joinInterval):
-		case <-tenure.Done():
+		case <-unchanged.Done():
 		case <-ctx.Done():
 		}
 	}
@@ -89,7 +89,7 @@ func (s *Store) announce(ctx context.Context) error {
 // returns a Refusal only for what no retry can mend.
 func (s *Store) askLeader(ctx context.Context, request joinRequest) (joinResponse, error) {
 	if leader, _ := s.Leader(); leader.Here {
-		response := s.answerJoin(s.card(), request)
+		response := s.answerJoin(s.info(), request)
 		return response, response.err()
 	}
 	cause := errors.New("no node of the cell answers, and none has founded it; to found a new cell, run `cellward init` on one node's cluster address")
@@ -101,7 +101,7 @@ func (s *Store) askLeader(ctx context.Context, request joinRequest) (joinRespons
 	addrs := s.addresses()
 	for i := 0; i < len(addrs); i++ {
 		var response joinResponse
-		self := s.card()
+		self := s.info()
 		other, err := s.port.call(ctx, addrs[i], channelJoin, request, &response)
 		var refusal Refusal
 		switch {
@@ -125,7 +125,7 @@ func (s *Store) askLeader(ctx context.Context, request joinRequest) (joinRespons
 		case response.Refusal != "":
 			return response, response.Refusal
 		case other.Cluster == "":
-			kin = true // it founded the cell after it had shown its card; the next one will name it
+			kin = true // it founded the cell after it had said who it was; its next answer will name it
 		default:
 			return response, s.adopt(other)
 		}
@@ -147,7 +147,7 @@ func (r joinResponse) err() error {
 }
 
 // adopt makes a new node a member of the leader's cell.
-func (s *Store) adopt(leader card) error {
+func (s *Store) adopt(leader nodeInfo) error {
 	s.joining.Lock()
 	defer s.joining.Unlock()
 	if s.identity().member() {
@@ -202,12 +202,12 @@ func (s *Store) awaitApplied(ctx context.Context, index uint64) bool {
 func (s *Store) awaitLost(ctx context.Context) {
 	for {
 		var lost <-chan time.Time
-		leader, tenure := s.Leader()
+		leader, unchanged := s.Leader()
 		if leader.ID == "" {
 			lost = time.After(lostAfter)
 		}
 		select {
-		case <-tenure.Done():
+		case <-unchanged.Done():
 		case <-lost:
 			return
 		case <-ctx.Done():

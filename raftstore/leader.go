@@ -17,7 +17,7 @@ type Leader struct {
 func (s *Store) Leader() (Leader, context.Context) {
 	s.leadership.mu.RLock()
 	defer s.leadership.mu.RUnlock()
-	return s.leadership.leader, s.leadership.tenure
+	return s.leadership.leader, s.leadership.unchanged
 }
 
 type termKey struct{}
@@ -51,23 +51,23 @@ func (s *Store) termOf(ctx context.Context) (*term, error) {
 
 // leadership is the published view of who leads.
 type leadership struct {
-	mu     sync.RWMutex
-	leader Leader
-	term   *term // not nil exactly when leader.Here
-	tenure context.Context
-	end    context.CancelFunc
+	mu        sync.RWMutex
+	leader    Leader
+	term      *term // not nil exactly when leader.Here
+	unchanged context.Context
+	end       context.CancelFunc
 }
 
 // publish names the leader. t is its term if it is this node.
 func (l *leadership) publish(id string, t *term) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.tenure != nil {
+	if l.unchanged != nil {
 		if l.leader.ID == id && l.term == t {
 			return
 		}
 		l.end()
 	}
 	l.leader, l.term = Leader{ID: id, Here: t != nil, Since: time.Now()}, t
-	l.tenure, l.end = context.WithCancel(context.Background())
+	l.unchanged, l.end = context.WithCancel(context.Background())
 }

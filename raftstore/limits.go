@@ -21,7 +21,7 @@ const (
 	redialInterval   = 50 * time.Millisecond
 	joinInterval     = 100 * time.Millisecond
 	joinTimeout      = 10 * time.Second
-	handOverGrace    = time.Second     // for an heir's election, once Raft has stopped waiting
+	handOverGrace    = time.Second     // for a successor's election, once Raft has stopped waiting
 	stuckAfter       = 2 * time.Second // how long Open and Close wait for a disk that has failed
 
 	// When a leader's time is up, its followers stand this fraction of a timeout

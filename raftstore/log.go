@@ -256,7 +256,7 @@ func (l *raftLog) cached() raft.LogStore {
 // asks for Raft to be opened afresh.
 func (l *raftLog) IsMonotonic() bool {
 	if last, err := l.LastIndex(); err != nil || last >= l.snapshot().Index {
-		nudge(l.stale)
+		notify(l.stale)
 	}
 	return true
 }

@@ -31,7 +31,7 @@ func (m *Memory) Open(cfg Config) (*Store, error) {
 	cfg.Listener = noListener{}
 	s := newStore(cfg.withDefaults())
 	s.memory = m
-	s.port = newPort(cfg.Listener, nil, nil, s.card)
+	s.port = newPort(cfg.Listener, nil, nil, s.info)
 	id := m.id
 	id.Cell, id.Name = cfg.Cell, cfg.Node
 	s.id.Store(&id)

@@ -34,6 +34,6 @@ func (m *moves) check(to raft.ServerAddress) error {
 	if !moving {
 		return nil
 	}
-	nudge(stopped.(chan struct{}))
+	notify(stopped.(chan struct{}))
 	return errMoving
 }

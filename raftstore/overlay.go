@@ -50,7 +50,8 @@ func (o *overlay) remember(key string, value []byte) {
 	if o == nil || len(value) > overlayBytes/64 {
 		return
 	}
-	if o.fetchedBytes += len(key) + len(value) + perRow; o.fetchedBytes > overlayBytes || o.fetched == nil {
+	o.fetchedBytes += len(key) + len(value) + perRow
+	if o.fetchedBytes > overlayBytes || o.fetched == nil {
 		o.fetched, o.fetchedBytes = make(map[string][]byte, len(o.fetched)), 0
 	}
 	o.fetched[key] = bytes.Clone(value)
@@ -72,7 +73,8 @@ func (o *overlay) settle() {
 	o.applied++
 	keep, size := 0, 0
 	for _, p := range slices.Backward(o.packs[:o.applied]) {
-		if size += p.size; size > overlayBytes || keep == overlayPacks {
+		size += p.size
+		if size > overlayBytes || keep == overlayPacks {
 			break
 		}
 		keep++

@@ -26,24 +26,24 @@ type port struct {
 	listener net.Listener // nil for a port that only dials
 	tls      *tls.Config
 	dialTCP  dialFunc
-	self     func() card
+	self     func() nodeInfo
 	conns    connSet
 
 	mu       sync.Mutex
-	channels map[string]func(net.Conn, card)
+	channels map[string]func(net.Conn, nodeInfo)
 	heard    map[string]string // node ID to the address that it last gave or answered at
 }
 
-func newPort(ln net.Listener, config *tls.Config, dial dialFunc, self func() card) *port {
+func newPort(ln net.Listener, config *tls.Config, dial dialFunc, self func() nodeInfo) *port {
 	return &port{
 		listener: ln, tls: config, dialTCP: dial, self: self,
-		channels: make(map[string]func(net.Conn, card)),
+		channels: make(map[string]func(net.Conn, nodeInfo)),
 		heard:    make(map[string]string),
 	}
 }
 
 // handle gives a channel's connections to serve, which must close them.
-func (p *port) handle(channel string, serve func(net.Conn, card)) {
+func (p *port) handle(channel string, serve func(net.Conn, nodeInfo)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.channels[channel] = serve
@@ -80,7 +80,7 @@ func (p *port) greet(raw net.Conn) {
 		return
 	}
 	self := p.self()
-	w := welcome{From: self, Refusal: screen(self, h)}
+	w := helloReply{From: self, Refusal: checkHello(self, h)}
 	p.mu.Lock()
 	serve := p.channels[h.Channel]
 	p.mu.Unlock()
@@ -97,18 +97,18 @@ func (p *port) greet(raw net.Conn) {
 }
 
 // dial opens a channel to the node at addr, which must have the ID to if that is
-// given. It returns the node's card if it got that far, even with an error.
-func (p *port) dial(ctx context.Context, addr, channel, to string) (net.Conn, card, error) {
+// given. It returns the node's info if it got that far, even with an error.
+func (p *port) dial(ctx context.Context, addr, channel, to string) (net.Conn, nodeInfo, error) {
 	raw, err := p.dialTCP(ctx, addr)
 	if err != nil {
-		return nil, card{}, err
+		return nil, nodeInfo{}, err
 	}
 	conn := abruptTLS{tls.Client(p.conns.track(raw), p.tls)}
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	_ = conn.SetDeadline(time.Now().Add(handshakeTimeout))
 
 	self := p.self()
-	var w welcome
+	var w helloReply
 	if err = writeFrame(conn, hello{Channel: channel, From: self, To: to}); err == nil {
 		err = readFrame(conn, &w)
 	}
@@ -150,7 +150,7 @@ func (p *port) dialMember(ctx context.Context, id, addr, channel string) (net.Co
 	return conn, err
 }
 
-func (p *port) hear(self, other card, addr string) {
+func (p *port) hear(self, other nodeInfo, addr string) {
 	if other.Cluster != "" && other.Cluster == self.Cluster && other.Epoch == self.Epoch {
 		p.mu.Lock()
 		defer p.mu.Unlock()
@@ -158,8 +158,8 @@ func (p *port) hear(self, other card, addr string) {
 	}
 }
 
-// probe returns the card of the node at addr.
-func (p *port) probe(ctx context.Context, addr string) (card, error) {
+// probe returns the info of the node at addr.
+func (p *port) probe(ctx context.Context, addr string) (nodeInfo, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	conn, other, err := p.dial(ctx, addr, channelProbe, "")
@@ -170,7 +170,7 @@ func (p *port) probe(ctx context.Context, addr string) (card, error) {
 }
 
 // call sends one request on a channel and reads one response.
-func (p *port) call(ctx context.Context, addr, channel string, request, response any) (card, error) {
+func (p *port) call(ctx context.Context, addr, channel string, request, response any) (nodeInfo, error) {
 	ctx, cancel := context.WithTimeout(ctx, joinTimeout)
 	defer cancel()
 	conn, other, err := p.dial(ctx, addr, channel, "")
@@ -186,8 +186,8 @@ func (p *port) call(ctx context.Context, addr, channel string, request, response
 }
 
 // answering adapts a function to the other end of call.
-func answering[Request, Response any](answer func(card, Request) Response) func(net.Conn, card) {
-	return func(conn net.Conn, from card) {
+func answering[Request, Response any](answer func(nodeInfo, Request) Response) func(net.Conn, nodeInfo) {
+	return func(conn net.Conn, from nodeInfo) {
 		defer conn.Close()
 		_ = conn.SetDeadline(time.Now().Add(joinTimeout))
 		var request Request

@@ -105,7 +105,8 @@ func (q *Queue[M]) turn(ctx context.Context, t *term, lane Key, numbers []uint64
 		if cause := err; ran != nil && cause != nil {
 			_, err = t.run(q.take(lane, numbers[0], func(tx *Tx, item M) error { return giveUp(tx, item, cause) }))
 		}
-		if numbers = numbers[1:]; err != nil || len(numbers) == 0 || ran.size >= entryBytes || time.Since(began) > workTurn {
+		numbers = numbers[1:]
+		if err != nil || len(numbers) == 0 || ran.size >= entryBytes || time.Since(began) > workTurn {
 			return numbers, err
 		}
 	}
@@ -114,7 +115,8 @@ func (q *Queue[M]) turn(ctx context.Context, t *term, lane Key, numbers []uint64
 func (q *Queue[M]) numbers(s *Store, lane Key, after uint64) (numbers []uint64, err error) {
 	err = s.Peek(func(tx *Tx) error {
 		for key := range tx.scan(q.prefix, Range{Prefix: lane, After: lane.Num(after)}) {
-			if numbers = append(numbers, itemNumber(key)); len(numbers) == workBatch {
+			numbers = append(numbers, itemNumber(key))
+			if len(numbers) == workBatch {
 				break
 			}
 		}

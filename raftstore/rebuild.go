@@ -230,7 +230,7 @@ func rebase(db *database, old identity) error {
 func (s *Store) refound() error {
 	db, h := s.state.db, s.state.head()
 	h.applied = 1
-	self := s.card()
+	self := s.info()
 	only := raft.Server{ID: raft.ServerID(self.ID), Address: joinAddress(self.ID, self.Addr)}
 	meta := &raft.SnapshotMeta{
 		Version: raft.SnapshotVersionMax, Index: 1, Term: 1,

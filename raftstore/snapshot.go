@@ -31,8 +31,8 @@ type mark struct {
 // streams the live state, which may be ahead of the mark; the receiver skips the
 // entries that it then already has.
 type snapshots struct {
-	state    *state
-	reprieve reprieve
+	state     *state
+	retention logRetention
 
 	mu   sync.Mutex
 	mark mark
@@ -123,21 +123,21 @@ func (ss *snapshots) Open(id string) (*raft.SnapshotMeta, io.ReadCloser, error) 
 	if err != nil {
 		return nil, nil, err
 	}
-	ss.reprieve.begin()
+	ss.retention.begin()
 	pinned := db.NewSnapshot()
 	unpin := func() { _ = pinned.Close(); db.release() }
 	if meta.Size, err = dumpSize(pinned); err != nil {
 		unpin()
-		ss.reprieve.end()
+		ss.retention.end()
 		return nil, nil, fmt.Errorf("size snapshot: %w", err)
 	}
-	ss.reprieve.allow(meta.Size)
+	ss.retention.allow(meta.Size)
 	r, w := io.Pipe()
 	go func() {
 		defer unpin()
 		w.CloseWithError(writeDump(w, pinned, nil))
 	}()
-	return &meta, outgoing{r, sync.OnceFunc(ss.reprieve.end)}, nil
+	return &meta, outgoing{r, sync.OnceFunc(ss.retention.end)}, nil
 }
 
 // An outgoing is a snapshot on its way. Raft closes it once the follower has answered.

@@ -227,7 +227,8 @@ func TestAStartOnAFullDiskEndsInWords(t *testing.T) {
 			return nil
 		}))
 		_, err := Open(cfg)
-		if wantError(t, err, "no space left"); strings.Contains(err.Error(), "empty the directory") {
+		wantError(t, err, "no space left")
+		if strings.Contains(err.Error(), "empty the directory") {
 			t.Fatalf("a full disk was taken for damage: %v", err)
 		}
 	}

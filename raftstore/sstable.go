@@ -50,9 +50,23 @@ type bufferedFile struct {
 }
 
 func (f bufferedFile) Write(p []byte) (int, error) { return f.buffer.Write(p) }
-func (f bufferedFile) Sync() error                 { return errors.Join(f.buffer.Flush(), f.File.Sync()) }
-func (f bufferedFile) SyncData() error             { return errors.Join(f.buffer.Flush(), f.File.SyncData()) }
-func (f bufferedFile) Close() error                { return errors.Join(f.buffer.Flush(), f.File.Close()) }
+
+func (f bufferedFile) Sync() error {
+	if err := f.buffer.Flush(); err != nil {
+		return err
+	}
+	return f.File.Sync()
+}
+
+func (f bufferedFile) SyncData() error {
+	if err := f.buffer.Flush(); err != nil {
+		return err
+	}
+	return f.File.SyncData()
+}
+
+// Close closes the file even if the flush fails.
+func (f bufferedFile) Close() error { return errors.Join(f.buffer.Flush(), f.File.Close()) }
 
 func (f bufferedFile) SyncTo(length int64) (fullSync bool, err error) {
 	if err := f.buffer.Flush(); err != nil {

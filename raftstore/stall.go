@@ -105,7 +105,7 @@ func (s *Store) standAside(ctx context.Context) {
 
 func (s *Store) setWithdrawn(withdrawn bool) {
 	s.stall.withdrawn.Store(withdrawn)
-	nudge(s.stall.changed)
+	notify(s.stall.changed)
 }
 
 // dispensable reports whether a majority of the voters are well without this node.
@@ -145,13 +145,13 @@ func (d *disk) probe() error {
 	return f.SyncData()
 }
 
-// A severable is a Raft connection that carries nothing while its node is withdrawn.
-type severable struct {
+// A withdrawableConn is a Raft connection that carries nothing while its node is withdrawn.
+type withdrawableConn struct {
 	net.Conn
 	withdrawn *atomic.Bool
 }
 
-func (c severable) Read(p []byte) (int, error) {
+func (c withdrawableConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	if c.withdrawn.Load() {
 		return 0, errWithdrawn
@@ -159,7 +159,7 @@ func (c severable) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (c severable) Write(p []byte) (int, error) {
+func (c withdrawableConn) Write(p []byte) (int, error) {
 	if c.withdrawn.Load() {
 		return 0, errWithdrawn
 	}

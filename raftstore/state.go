@@ -1,7 +1,6 @@
 package raftstore
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -23,11 +22,11 @@ type state struct {
 	applying sync.Mutex
 	broken   error // once set, nothing more is applied
 
-	mu     sync.RWMutex
-	db     *database // nil once closed
-	at     head
-	latest latest // of db; none while db is being written
-	shown  *scene // nil until it is wanted
+	mu      sync.RWMutex
+	db      *database // nil once closed
+	at      head
+	latest  latest    // of db; none while db is being written
+	current *readView // nil until it is wanted
 }
 
 var _ raft.BatchingFSM = (*state)(nil)
@@ -52,14 +51,14 @@ func (st *state) acquire() (*database, error) {
 // replace makes db the state and returns the one before. st.applying must be held.
 func (st *state) replace(db *database, h head, l latest) *database {
 	st.mu.Lock()
-	old, shown := st.db, st.shown
-	st.db, st.at, st.latest, st.shown = db, h, l, nil
+	old, view := st.db, st.current
+	st.db, st.at, st.latest, st.current = db, h, l, nil
 	st.mu.Unlock()
-	shown.release()
+	view.release()
 	return old
 }
 
-// takeLatest comes before a write, which a new scene may or may not include.
+// takeLatest comes before a write, which a new readView may or may not include.
 func (st *state) takeLatest() (l latest) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
@@ -141,8 +140,11 @@ func (st *state) apply(logs []*raft.Log, verdicts []any) error {
 			return fmt.Errorf("apply entry %d: %w", l.Index, err)
 		}
 	}
+	if err := batch.Set([]byte(headKey), h.encode(), nil); err != nil {
+		return fmt.Errorf("apply entry %d: %w", h.applied, err)
+	}
 	before := st.takeLatest()
-	if err := errors.Join(batch.Set([]byte(headKey), h.encode(), nil), batch.Commit(pebble.NoSync)); err != nil {
+	if err := batch.Commit(pebble.NoSync); err != nil {
 		return fmt.Errorf("apply entry %d: %w", h.applied, err)
 	}
 	st.replace(db, h, before.then(accepted))

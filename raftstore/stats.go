@@ -1,6 +1,6 @@
 package raftstore
 
-// Stats is a glance at a node, for monitoring.
+// Stats is a node's figures, for monitoring.
 type Stats struct {
 	Term uint64
 	// Raft indexes: the end of the log, and how far it is committed, applied and

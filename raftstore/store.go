@@ -114,7 +114,7 @@ func Open(cfg Config) (_ *Store, err error) {
 	cfg = cfg.withDefaults()
 	s := newStore(cfg)
 	tlsConfig, err := clusterTLS(cfg.Key, cfg.Node)
-	s.port = newPort(cfg.Listener, tlsConfig, cfg.dial, s.card)
+	s.port = newPort(cfg.Listener, tlsConfig, cfg.dial, s.info)
 	if err == nil {
 		if err = s.unlessStuck(s.openDir); errors.Is(err, errStuck) {
 			return nil, s.Err()
@@ -195,9 +195,9 @@ func (s *Store) openDir() (err error) {
 
 func (s *Store) identity() identity { return *s.id.Load() }
 
-func (s *Store) card() card {
+func (s *Store) info() nodeInfo {
 	id := s.identity()
-	return card{
+	return nodeInfo{
 		Cell: s.cfg.Cell, Cluster: id.Cluster, Epoch: id.Epoch, ID: id.ID,
 		Name: s.cfg.Node, Addr: s.cfg.Advertise, Run: s.run, Founding: s.founding.Load(),
 		Slow: s.slow(), Withdrawn: s.stall.withdrawn.Load(),

@@ -142,7 +142,7 @@ func (t *term) openPack() *pack {
 	if t.open == nil {
 		t.open = &pack{writes: make(map[string][]byte, t.lastWrites), sealed: make(chan struct{}), committed: make(chan struct{})}
 		t.overlay.packs = append(t.overlay.packs, t.open)
-		nudge(t.work)
+		notify(t.work)
 	}
 	return t.open
 }

@@ -42,11 +42,11 @@ func (s *Store) View(ctx context.Context, fn func(*Tx) error) error {
 // holds every update that this node has acknowledged.
 func (s *Store) Peek(fn func(*Tx) error) error {
 	s.memory.awaitThaw()
-	sc, err := s.state.scene()
+	view, err := s.state.view()
 	if err != nil {
 		return err
 	}
-	defer sc.release()
-	tx := &Tx{base: sc.pinned, latest: sc.latest, now: time.Now()}
+	defer view.release()
+	tx := &Tx{base: view.pinned, latest: view.latest, now: time.Now()}
 	return tx.run(fn)
 }

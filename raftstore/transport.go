@@ -39,7 +39,7 @@ func (s *streams) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return severable{s.conns.track(conn), s.withdrawn}, nil
+	return withdrawableConn{s.conns.track(conn), s.withdrawn}, nil
 }
 
 func (s *streams) Dial(address raft.ServerAddress, _ time.Duration) (net.Conn, error) {
@@ -51,7 +51,7 @@ func (s *streams) Dial(address raft.ServerAddress, _ time.Duration) (net.Conn, e
 	if err != nil {
 		return nil, err
 	}
-	return stallConn{severable{s.conns.track(conn), s.withdrawn}}, nil
+	return stallConn{withdrawableConn{s.conns.track(conn), s.withdrawn}}, nil
 }
 
 func (s *streams) Close() error {

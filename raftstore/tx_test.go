@@ -279,7 +279,8 @@ func TestABadItemDoesNotBlockItsLane(t *testing.T) {
 	}))
 	go func() {
 		_ = chores.Work(t.Context(), s, "", func(tx *Tx, m *wrapperspb.StringValue) error {
-			if rows.Put(tx, row(m.GetValue(), "done")); m.GetValue() == "bad" {
+			rows.Put(tx, row(m.GetValue(), "done"))
+			if m.GetValue() == "bad" {
 				return errAborted
 			}
 			return nil

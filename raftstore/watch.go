@@ -90,12 +90,12 @@ func (ws *watchSet) notifyAll() {
 
 func fire(watches []*Watch) {
 	for _, w := range watches {
-		nudge(w.c)
+		notify(w.c)
 	}
 }
 
-// nudge signals c, a channel with room for one value, unless it is signalled already.
-func nudge(c chan<- struct{}) {
+// notify signals c, a channel with room for one value, unless it is signalled already.
+func notify(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:
 	default:

@@ -119,9 +119,9 @@ func faultOf(peer, address string, err error) *fault {
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		return faultf(unreachable, "cannot reach %s at %s (%s): check the network", peer, address, errno)
 	}
-	return silence(peer, address)
+	return noAnswer(peer, address)
 }
 
-func silence(peer, address string) *fault {
+func noAnswer(peer, address string) *fault {
 	return faultf(unreachable, "no answer from %s at %s: check that it is running and that UDP can reach its seam", peer, address)
 }

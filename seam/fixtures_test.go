@@ -69,7 +69,7 @@ func TestVerdictsAreTheFixtures(t *testing.T) {
 		e, turn := &seamv1.Envelope{}, &conversation{binding: f.Stream.Binding, nonce: c.Nonce}
 		verdict, r := refused, Refusal{Cause: receive(c.Frame, turn.limit(), e)}
 		if r.Cause == "" {
-			verdict, r = judge(e, turn, f.Listener, peers, time.UnixMilli(f.Now))
+			verdict, r = verify(e, turn, f.Listener, peers, time.UnixMilli(f.Now))
 		}
 		if verdict != c.Verdict || r.Cause != c.Cause {
 			t.Errorf("%s: got %v, %q; want %v, %q", c.Why, verdict, r.Cause, c.Verdict, c.Cause)

@@ -131,7 +131,8 @@ func (n node) Self() (Self, bool) {
 
 func (n node) Receive(ctx context.Context, from Verified, messages [][]byte) ([]byte, error) {
 	var hook func(context.Context, [][]byte) error
-	if n.with(func() { hook = n.hook }); hook != nil {
+	n.with(func() { hook = n.hook })
+	if hook != nil {
 		if err := hook(ctx, messages); err != nil {
 			return nil, err
 		}

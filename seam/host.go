@@ -25,7 +25,7 @@ type Host struct {
 	endpoint *p2p.Endpoint
 	timing   timing
 	cell     atomic.Pointer[Cell] // nil until Serve
-	lobby    lobby
+	pending  pendingConns
 	refusals *refusalFilter
 
 	ctx     context.Context // ends at Close
@@ -91,7 +91,7 @@ func (h *Host) Keep(ctx context.Context, peer string) *Link {
 		defer cancel()
 		defer context.AfterFunc(h.ctx, cancel)()
 		defer h.register(l)()
-		newKeeper(l).run(ctx)
+		newConnector(l).run(ctx)
 	})
 	if !kept {
 		l.stop()
@@ -116,7 +116,7 @@ func (h *Host) heardFrom(peer string) {
 	defer h.mu.Unlock()
 	for l := range h.links {
 		if status, _ := l.Status(); l.peer == peer && status.State != Up {
-			l.wakeKeeper()
+			l.wakeConnector()
 		}
 	}
 }

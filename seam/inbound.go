@@ -11,10 +11,10 @@ import (
 
 // An inbound is a connection that another node dialled.
 type inbound struct {
-	host       *Host
-	conn       *p2p.Conn
-	idle       *time.Timer // closes the connection; an accepted envelope puts it off
-	leaveLobby func()
+	host         *Host
+	conn         *p2p.Conn
+	idle         *time.Timer // closes the connection; an accepted envelope puts it off
+	leavePending func()
 }
 
 func (h *Host) acceptConns() {
@@ -33,9 +33,9 @@ func (h *Host) serveConn(conn *p2p.Conn) {
 	defer conn.Close()
 	ctx, drop := context.WithCancel(h.ctx)
 	defer drop()
-	in := &inbound{host: h, conn: conn, idle: time.AfterFunc(h.timing.idle, drop), leaveLobby: h.lobby.enter(drop)}
+	in := &inbound{host: h, conn: conn, idle: time.AfterFunc(h.timing.idle, drop), leavePending: h.pending.enter(drop)}
 	defer in.idle.Stop()
-	defer in.leaveLobby()
+	defer in.leavePending()
 	for {
 		stream, err := conn.Accept(ctx)
 		if err != nil || !h.spawn(func() { in.serveStream(stream) }) {
@@ -87,7 +87,7 @@ func (in *inbound) answer(ctx context.Context, c *conversation) (*seamv1.Ack, er
 	case !ready:
 		return &seamv1.Ack{Version: wireVersion, Verdict: busyNotReady}, nil
 	case err == nil:
-		verdict, refusal = judge(e, c, self.Name, cell.Peer, time.Now())
+		verdict, refusal = verify(e, c, self.Name, cell.Peer, time.Now())
 	}
 	if c.nonce == 0 && (verdict == accepted || verdict == busyUnpinned) {
 		in.host.heardFrom(e.From)
@@ -97,7 +97,7 @@ func (in *inbound) answer(ctx context.Context, c *conversation) (*seamv1.Ack, er
 	case refused:
 		in.report(refusal)
 	case accepted:
-		in.leaveLobby()
+		in.leavePending()
 		in.idle.Reset(in.host.timing.idle)
 		verdict, answer = deliver(ctx, cell, e)
 	}

@@ -204,24 +204,26 @@ func TestConnectionWithoutHelloIsClosed(t *testing.T) {
 	conn := newPair(t, short).dial(t)
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
-	if _, _ = conn.Accept(ctx); ctx.Err() != nil { // returns when the connection ends
+	_, _ = conn.Accept(ctx)
+	if ctx.Err() != nil { // returns when the connection ends
 		t.Error("the connection stayed open")
 	}
 }
 
-func TestFullLobbyDropsStrangersAndNotPeers(t *testing.T) {
+func TestTooManyPendingConnsDropStrangersAndNotPeers(t *testing.T) {
 	t.Parallel()
 	p := newPair(t, brisk)
 	l := p.link(t)
 	defer staysUp(t, l)()
 	oldest := p.dial(t)
-	p.caller(t, oldest) // it is in the lobby once it is answered
-	for range lobbySize {
+	p.caller(t, oldest) // it is pending once it is answered
+	for range maxPending {
 		p.dial(t)
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
-	if _, _ = oldest.Accept(ctx); ctx.Err() != nil {
+	_, _ = oldest.Accept(ctx)
+	if ctx.Err() != nil {
 		t.Error("the oldest stranger stayed")
 	}
 	send(t, l, "kept")

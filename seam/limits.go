@@ -31,8 +31,8 @@ const (
 	// for the heartbeat, and for abandoned ones that the peer has yet to close.
 	maxSends = p2p.MaxStreams / 2
 
-	// lobbySize is how many connections may wait for an accepted hello.
-	lobbySize = 256
+	// maxPending is how many connections may wait for an accepted hello.
+	maxPending = 256
 
 	// The same refusal is reported once in refusalQuiet. Different ones are
 	// reported in a burst, then one in refusalEvery.

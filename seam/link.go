@@ -13,7 +13,7 @@ import (
 type Link struct {
 	host *Host
 	peer string
-	wake chan struct{} // tells the keeper to look again
+	wake chan struct{} // tells the connector to look again
 
 	mu      sync.Mutex
 	status  Status
@@ -119,7 +119,7 @@ func (l *Link) becomeDown(s *session, f *fault) error {
 	if l.current == s {
 		l.current = nil
 		l.setStatus(f.status())
-		l.wakeKeeper()
+		l.wakeConnector()
 	}
 	return f.status().err()
 }
@@ -167,7 +167,7 @@ func (l *Link) setStatus(s Status) {
 	}
 }
 
-func (l *Link) wakeKeeper() {
+func (l *Link) wakeConnector() {
 	select {
 	case l.wake <- struct{}{}:
 	default:

@@ -31,7 +31,8 @@ func TestEitherCellCanTakeTheLinkDown(t *testing.T) {
 		"two has cut the link":             {Down, func(p pair, on bool) { p.two.peers["one"].Closed = on }},
 		"was cut here":                     {Down, func(p pair, on bool) { p.one.peers["two"].Closed = on }},
 		"two refuses this cell": {Refused, func(p pair, on bool) {
-			if p.two.peers["one"].DID = p.one.self.Key.DID(); on {
+			p.two.peers["one"].DID = p.one.self.Key.DID()
+			if on {
 				p.two.peers["one"].DID = did.NewKey().DID()
 			}
 		}},

@@ -61,7 +61,8 @@ func TestDiallerDistrustsTheWrongCell(t *testing.T) {
 			become(&other.self, &p.two.self)
 			other.pin(p.one)
 			address := other.start(t, brisk).Addr()
-			if p.one.pin(p.two, address); cause == WrongRecipient {
+			p.one.pin(p.two, address)
+			if cause == WrongRecipient {
 				p.one.configure("two", address)
 			}
 			before, _ := p.one.Peer("two")

@@ -84,7 +84,7 @@ func FuzzFrame(f *testing.F) {
 	f.Fuzz(func(t *testing.T, frame []byte) {
 		e, a := &seamv1.Envelope{}, &seamv1.Ack{}
 		if _, err := readFrame(bytes.NewReader(frame), smallFrame, e); err == nil {
-			if verdict, _ := judge(e, x.conversation, "two", one, x.now); (verdict == accepted) != proto.Equal(e, x.sent) {
+			if verdict, _ := verify(e, x.conversation, "two", one, x.now); (verdict == accepted) != proto.Equal(e, x.sent) {
 				t.Fatalf("%v for %v", verdict, e)
 			}
 		}

@@ -13,7 +13,7 @@ import (
 )
 
 // A session is a connection that we dialled to one node of a peer. The heartbeat
-// and each Send in progress have a lane of their own, so none waits for another.
+// and each Send in progress have a stream of their own, so none waits for another.
 type session struct {
 	link    *Link
 	address string
@@ -24,19 +24,19 @@ type session struct {
 
 	// latest is the last ack to the hello or a heartbeat. Its DID never changes.
 	latest atomic.Pointer[seamv1.Ack]
-	sends  sync.WaitGroup // Sends that have borrowed the session
-	slots  chan struct{}  // a token for each Send in progress
-	spare  chan *lane     // accepted, and between turns
+	sends  sync.WaitGroup   // Sends that have borrowed the session
+	slots  chan struct{}    // a token for each Send in progress
+	spare  chan *openStream // accepted, and between turns
 }
 
-// A lane is a stream and the conversation on it.
-type lane struct {
+// An openStream is a stream and the conversation on it.
+type openStream struct {
 	stream *p2p.Stream
 	*conversation
 }
 
 func newSession(ctx context.Context, l *Link, address string) *session {
-	s := &session{link: l, address: address, slots: make(chan struct{}, maxSends), spare: make(chan *lane, maxSends)}
+	s := &session{link: l, address: address, slots: make(chan struct{}, maxSends), spare: make(chan *openStream, maxSends)}
 	s.ctx, s.end = context.WithCancelCause(ctx)
 	return s
 }
@@ -57,22 +57,22 @@ func (s *session) run(greeted func(*fault)) {
 	defer conn.Close()
 
 	ctx, cancel = context.WithTimeout(s.ctx, timing.dial)
-	ln, ack, err := s.openLane(ctx)
+	st, ack, err := s.open(ctx)
 	cancel()
 	s.latest.Store(ack)
 	if err != nil {
 		greeted(s.fault(err))
 		return
 	}
-	// The keeper may be slow to take the news, and the heartbeat must not wait.
+	// The connector may be slow to take the news, and the heartbeat must not wait.
 	s.link.host.spawn(func() { greeted(nil) })
-	_ = s.link.becomeDown(s, s.keepBeating(ln)) // the error is for Sends
+	_ = s.link.becomeDown(s, s.keepBeating(st)) // the error is for Sends
 }
 
 // keepBeating returns why the session cannot go on. It counts ticks rather than
 // time: a process that is starved of CPU misses ticks, and so does not take its
 // own stall for the peer's silence.
-func (s *session) keepBeating(ln *lane) *fault {
+func (s *session) keepBeating(st *openStream) *fault {
 	timing := s.link.host.timing
 	ticker := time.NewTicker(timing.beat)
 	defer ticker.Stop()
@@ -88,24 +88,24 @@ func (s *session) keepBeating(ln *lane) *fault {
 			waited = 0
 		case <-ticker.C:
 			if waited == 0 {
-				s.link.host.spawn(func() { answered <- s.beat(ln) })
+				s.link.host.spawn(func() { answered <- s.beat(st) })
 			}
 			waited++
 			if waited > timing.silentBeats+int(silentTrips*s.conn.RoundTrip()/timing.beat) {
-				return silence(s.link.peer, s.address)
+				return noAnswer(s.link.peer, s.address)
 			}
 		}
 	}
 }
 
-func (s *session) beat(ln *lane) error {
-	ack, err := s.call(ln, nil)
+func (s *session) beat(st *openStream) error {
+	ack, err := s.call(st, nil)
 	if err != nil {
 		return err
 	}
 	last := s.latest.Swap(ack)
 	if ack.Role != last.Role || ack.Epoch != last.Epoch || !slices.Equal(ack.Addresses, last.Addresses) {
-		s.link.wakeKeeper()
+		s.link.wakeConnector()
 	}
 	return nil
 }
@@ -125,23 +125,23 @@ func (s *session) send(ctx context.Context, messages [][]byte) ([]byte, error) {
 	case <-s.ctx.Done():
 		return nil, s.ctx.Err()
 	}
-	var ln *lane
+	var st *openStream
 	select {
-	case ln = <-s.spare:
+	case st = <-s.spare:
 	default:
 		opening, cancel := context.WithTimeout(ctx, s.link.host.timing.stall)
 		defer cancel()
 		var err error
-		if ln, _, err = s.openLane(opening); err != nil {
+		if st, _, err = s.open(opening); err != nil {
 			return nil, err
 		}
 	}
-	stop := context.AfterFunc(ctx, ln.stream.Reset)
-	ack, err := s.call(ln, messages)
+	stop := context.AfterFunc(ctx, st.stream.Reset)
+	ack, err := s.call(st, messages)
 	if stop() && ack != nil && ack.Verdict != refused {
-		s.spare <- ln
+		s.spare <- st
 	} else {
-		ln.stream.Reset()
+		st.stream.Reset()
 	}
 	if err != nil {
 		return nil, err
@@ -149,17 +149,17 @@ func (s *session) send(ctx context.Context, messages [][]byte) ([]byte, error) {
 	return ack.Answer, nil
 }
 
-// openLane opens a stream and says hello on it. Like call, it may return an ack
+// open opens a stream and says hello on it. Like call, it may return an ack
 // with an error.
-func (s *session) openLane(ctx context.Context) (_ *lane, ack *seamv1.Ack, err error) {
+func (s *session) open(ctx context.Context) (_ *openStream, ack *seamv1.Ack, err error) {
 	stream, err := s.conn.Open(ctx, protocol)
 	if err != nil {
 		return nil, nil, err
 	}
 	stop := context.AfterFunc(ctx, stream.Reset)
-	ln := &lane{stream: stream}
-	if ln.conversation, err = converse(pacedStream{stream, s.link.host.timing.stall}, s.conn.LocalID, s.conn.RemoteID, true); err == nil {
-		ack, err = s.call(ln, nil)
+	st := &openStream{stream: stream}
+	if st.conversation, err = converse(pacedStream{stream, s.link.host.timing.stall}, s.conn.LocalID, s.conn.RemoteID, true); err == nil {
+		ack, err = s.call(st, nil)
 	}
 	if !stop() && err == nil {
 		err = ctx.Err()
@@ -168,25 +168,25 @@ func (s *session) openLane(ctx context.Context) (_ *lane, ack *seamv1.Ack, err e
 		stream.Reset()
 		return nil, ack, err
 	}
-	return ln, ack, nil
+	return st, ack, nil
 }
 
 // call sends one envelope, and succeeds only if it is accepted. Whatever the
 // verdict, it returns the ack if that proves who the peer is.
-func (s *session) call(ln *lane, messages [][]byte) (*seamv1.Ack, error) {
+func (s *session) call(st *openStream, messages [][]byte) (*seamv1.Ack, error) {
 	_, self, peer, f := s.link.parties()
 	if f != nil {
 		return nil, f
 	}
-	e, err := ln.envelope(self, s.link.peer, messages, time.Now())
+	e, err := st.envelope(self, s.link.peer, messages, time.Now())
 	if err != nil {
 		return nil, faultf(local, "this cell cannot sign an envelope: %v", err)
 	}
-	ack, err := ln.call(e)
+	ack, err := st.call(e)
 	if err != nil {
 		return nil, err
 	}
-	if f := s.vouch(peer, ack); f != nil {
+	if f := s.checkPeer(peer, ack); f != nil {
 		return nil, f
 	}
 	if f := verdictFault(s.link.peer, ack, time.Now()); f != nil {
@@ -195,9 +195,9 @@ func (s *session) call(ln *lane, messages [][]byte) (*seamv1.Ack, error) {
 	return ack, nil
 }
 
-// vouch checks that a signed ack comes from this peer, at an address where we
+// checkPeer checks that a signed ack comes from this peer, at an address where we
 // may look for it.
-func (s *session) vouch(peer Peer, ack *seamv1.Ack) *fault {
+func (s *session) checkPeer(peer Peer, ack *seamv1.Ack) *fault {
 	r := Refusal{Claimed: sanitise(ack.From), DID: did.DID(ack.Did)}
 	r.Cause = checkPin(peer, r.DID, ack.Epoch)
 	switch known := s.latest.Load(); {

@@ -29,7 +29,8 @@ var lastView world.View
 func measure(b *testing.B, template []byte, read bool) {
 	turns := 0
 	k := world.Kernel{Agent: func(_ context.Context, _ string, p *world.Perception, valid []string) (*world.Decision, error) {
-		if turns++; read {
+		turns++
+		if read {
 			lastView = p.View()
 		}
 		return &world.Decision{Action: valid[0]}, nil

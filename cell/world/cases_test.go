@@ -204,7 +204,8 @@ func read(t failer, path string) []byte {
 func glob(t failer, pattern string) []string {
 	t.Helper()
 	paths, err := filepath.Glob(pattern)
-	if must(t, err); len(paths) == 0 {
+	must(t, err)
+	if len(paths) == 0 {
 		t.Fatal("nothing matches " + pattern)
 	}
 	return paths

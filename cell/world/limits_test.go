@@ -85,7 +85,8 @@ func TestMarksCountAsStateThroughResetsAndSnapshots(t *testing.T) {
 		must(t, err)
 		w, err = k.Resume(template, saved)
 		must(t, err)
-		if wantError(t, w.Run(t.Context()), "effects_on_success[0]: the state has grown past"); w.Round() != 17 {
+		wantError(t, w.Run(t.Context()), "effects_on_success[0]: the state has grown past")
+		if w.Round() != 17 {
 			t.Errorf("resumed after %d rounds, it stopped in round %d and not at the tenth mark", resumeAfter, w.Round())
 		}
 	}
@@ -123,7 +124,8 @@ func TestAnEndlessRunStopsWithItsContext(t *testing.T) {
 	if err := w.Run(ctx); !errors.Is(err, context.Canceled) || w.Round() != 1000 {
 		t.Fatalf("got %v in round %d", err, w.Round())
 	}
-	if must(t, w.Step(t.Context())); w.Round() != 1001 {
+	must(t, w.Step(t.Context()))
+	if w.Round() != 1001 {
 		t.Errorf("carried on to round %d", w.Round())
 	}
 }

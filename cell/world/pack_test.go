@@ -57,7 +57,8 @@ func TestPack(t *testing.T) {
 	}
 	for _, path := range []string{path, zipped(t, map[string]string{"race/meta.json": meta, "race/template.json": race})} {
 		w, err := world.Kernel{Seed: 42}.Simulate(t.Context(), path)
-		if must(t, err); w.Round() != 5 {
+		must(t, err)
+		if w.Round() != 5 {
 			t.Errorf("%s ran %d rounds", path, w.Round())
 		}
 	}

@@ -27,7 +27,8 @@ func drive(t *rapid.T, w *world.World, see func(world.Turn), pause func(*world.W
 		decisions := make([]*world.Decision, len(turns))
 		for i, turn := range turns {
 			see(turn)
-			if decisions[i], _ = w.RandomPolicy(ctx, turn.Entity, nil, turn.Valid); decisions[i] != nil {
+			decisions[i], _ = w.RandomPolicy(ctx, turn.Entity, nil, turn.Valid)
+			if decisions[i] != nil {
 				decisions[i].Speech = "hello"
 			}
 		}

@@ -228,7 +228,8 @@ func (w *World) Summary() string {
 	}
 	count := 0
 	for e := range w.Entities() {
-		if count++; count <= mostEntities {
+		count++
+		if count <= mostEntities {
 			fmt.Fprintf(&b, "  %s\n", describe(e))
 		}
 	}

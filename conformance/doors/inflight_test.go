@@ -138,14 +138,14 @@ func TestATokenHasACeilingOfItsOwn(t *testing.T) {
 		})
 		return refusal
 	}
-	harness.WantWords(t, loop(scripts[0]), "past the ceiling of 5 requests")
+	harness.WantWords(t, loop(scripts[0]), "past the rate limit of 5 requests")
 	scripts[1].Do("GET /v1/seat", nil)
 
 	turn := 0
 	harness.Eventually(t, "the tokens are refused together", func() bool {
 		turn++
 		return strings.Contains(loop(scripts[turn%len(scripts)]).Body,
-			"the tokens of owner are together past their ceiling of 20")
+			"the tokens of owner are together past their rate limit of 20")
 	})
 	owner.Yes(held, "", "confirmed")
 }

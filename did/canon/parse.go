@@ -28,7 +28,8 @@ func parse(text []byte) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.skipSpace(); p.pos < len(text) {
+	p.skipSpace()
+	if p.pos < len(text) {
 		return nil, errorAt(p.pos, "trailing text after the value")
 	}
 	return v, nil
@@ -224,7 +225,8 @@ func (p *parser) escape() (rune, error) {
 			return r, nil
 		}
 		low, _ := p.unicodeEscape()
-		if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
+		r = utf16.DecodeRune(r, low)
+		if r == utf8.RuneError {
 			return 0, errorAt(start, "lone surrogate")
 		}
 		return r, nil

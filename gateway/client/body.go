@@ -87,7 +87,8 @@ func (b Body) Serve(ctx context.Context, cfg Config, handle Handler) error {
 	taking.Go(func() { s.loopTake(serving) })
 	err = s.loopLease(serving)
 	stop()
-	if taking.Wait(); ctx.Err() != nil {
+	taking.Wait()
+	if ctx.Err() != nil {
 		return nil
 	}
 	return fmt.Errorf("join as %s: %w", b.Name, plain(err))
@@ -118,7 +119,8 @@ func (s *server) loopTake(ctx context.Context) {
 			})
 			continue
 		}
-		if <-inHand; err != nil && ctx.Err() == nil {
+		<-inHand
+		if err != nil && ctx.Err() == nil {
 			if !isLost(err) {
 				s.Log.Warn("could not take an ask", "error", err)
 			}
@@ -177,7 +179,8 @@ func isLost(err error) bool {
 
 // fit returns text as UTF-8 of at most so many bytes, ending in notice if it was cut.
 func fit(text string, most int, notice string) string {
-	if text = strings.ToValidUTF8(text, "\ufffd"); len(text) <= most {
+	text = strings.ToValidUTF8(text, "\ufffd")
+	if len(text) <= most {
 		return text
 	}
 	return strings.ToValidUTF8(text[:most-len(notice)], "") + notice

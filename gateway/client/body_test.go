@@ -54,7 +54,8 @@ func TestAKeyFileIsMadeOnceAndNeverReplaced(t *testing.T) {
 	for i := range got {
 		together.Go(func() { got[i] = load() })
 	}
-	if together.Wait(); !strings.HasPrefix(got[0], "did:key:") || strings.Join(got, "") != strings.Repeat(got[0], len(got)) {
+	together.Wait()
+	if !strings.HasPrefix(got[0], "did:key:") || strings.Join(got, "") != strings.Repeat(got[0], len(got)) {
 		t.Fatalf("got %v", got)
 	}
 	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {

@@ -90,7 +90,7 @@ func (f *failover) retry(ctx context.Context, call func(*grpc.ClientConn) (trail
 			deadline = time.Now().Add(f.patience)
 		}
 		lapped := tries%len(f.conns) == 0
-		if lapped && (time.Now().After(deadline) || hopeless(err)) {
+		if lapped && (time.Now().After(deadline) || isPermanent(err)) {
 			if fromCell != nil {
 				return fromCell
 			}
@@ -108,8 +108,8 @@ func (f *failover) retry(ctx context.Context, call func(*grpc.ClientConn) (trail
 	}
 }
 
-// hopeless reports whether a connection failed in a way that waiting cannot mend.
-func hopeless(err error) bool {
+// isPermanent reports whether a connection failed in a way that waiting cannot mend.
+func isPermanent(err error) bool {
 	words := status.Convert(err).Message()
 	return strings.Contains(words, "x509: ") || strings.Contains(words, "does not look like a TLS handshake")
 }

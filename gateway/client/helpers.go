@@ -142,7 +142,8 @@ func (c *Client) readFeed(ctx context.Context, req *cellwardv1.FeedRequest, yiel
 		if err != nil {
 			return opened, err
 		}
-		if req.After = new(notice.Seq); !yield(notice, nil) {
+		req.After = new(notice.Seq)
+		if !yield(notice, nil) {
 			return true, nil
 		}
 	}

@@ -138,7 +138,7 @@ func persist[Req, Res any](ctx context.Context, s *server, call door[Req, Res], 
 			return res, context.Cause(ctx)
 		case code == codes.DeadlineExceeded, code == codes.Canceled:
 			s.cell.nodes.current.CompareAndSwap(node, node+1)
-		case code == codes.ResourceExhausted, code == codes.Unavailable && !hopeless(err):
+		case code == codes.ResourceExhausted, code == codes.Unavailable && !isPermanent(err):
 			if !s.away.Swap(true) {
 				s.Log.Warn("waiting for the cell", "why", status.Convert(err).Message())
 			}

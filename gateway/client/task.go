@@ -155,7 +155,8 @@ func (t *Task) loopRenew(ctx context.Context) error {
 		if isLost(err) {
 			return plain(err)
 		}
-		if pause = 0; err != nil {
+		pause = 0
+		if err != nil {
 			pause = longPause
 		}
 	}

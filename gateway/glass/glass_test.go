@@ -33,7 +33,8 @@ func TestEveryFileIsServedZippedAndOnlyOnce(t *testing.T) {
 			t.Errorf("%s, unchanged, gave %d", path, again.Code)
 		}
 	}
-	if t.Logf("the page is %d bytes gzipped", size); size >= 200_000 {
+	t.Logf("the page is %d bytes gzipped", size)
+	if size >= 200_000 {
 		t.Error("that is past 200 KB")
 	}
 	if File("/v1/cell") != nil {

@@ -96,7 +96,8 @@ func (g grid) find(m *limits.Meter, patterns []pattern, only any) (found *line) 
 			break
 		}
 		g.places(p, func(l line) bool {
-			if l.mark = g.at(l.row, l.col); !isMark(l.mark) {
+			l.mark = g.at(l.row, l.col)
+			if !isMark(l.mark) {
 				return m.Spend(1)
 			}
 			if !m.Spend(p.length * value.Size(l.mark) / limits.BytesPerUnit) {

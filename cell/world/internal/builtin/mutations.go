@@ -82,7 +82,8 @@ func arithmetic(combine func(old, x float64) float64, omitted func(*engine.Conte
 			if isLiteral && literal == nil {
 				v = omitted(c)
 			}
-			if v = scale(c, v); on.Physics {
+			v = scale(c, v)
+			if on.Physics {
 				return changePhysics(c, field, v, combine)
 			}
 			return changeProperty(c, on.Entity, name, declaration(on.Entity), v, combine)
@@ -105,7 +106,8 @@ func changeProperty(c *engine.Context, e *state.Entity, field event.Name, p *sta
 		case p.Kind == state.Int && !value.Whole(result):
 			return errNotWhole
 		}
-		if result = p.Bounds.Clamp(result); p.Kind == state.Int {
+		result = p.Bounds.Clamp(result)
+		if p.Kind == state.Int {
 			result = math.Trunc(result)
 		}
 	}

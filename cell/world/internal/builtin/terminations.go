@@ -84,10 +84,10 @@ func roundLimit(s engine.Spec) engine.Termination {
 	return func(c *engine.Context) *engine.Ending { return endIf(c.State.Round >= n) }
 }
 
-// A census judges the entities of one type: all of them, and those that live.
-type census func(c *engine.Context, all, living []*state.Entity) *engine.Ending
+// A populationTest judges the entities of one type: all of them, and those that live.
+type populationTest func(c *engine.Context, all, living []*state.Entity) *engine.Ending
 
-func overType(build func(params engine.Spec) census) func(engine.Spec) engine.Termination {
+func overType(build func(params engine.Spec) populationTest) func(engine.Spec) engine.Termination {
 	return func(s engine.Spec) engine.Termination {
 		params := s.Get("params")
 		judge, kind := build(params), params.Get("entity_type").Text("")
@@ -103,13 +103,13 @@ func where(entities []*state.Entity, keep func(*state.Entity) bool) []*state.Ent
 	return slices.DeleteFunc(entities, func(e *state.Entity) bool { return !keep(e) })
 }
 
-func allDead(engine.Spec) census {
+func allDead(engine.Spec) populationTest {
 	return func(_ *engine.Context, all, living []*state.Entity) *engine.Ending {
 		return endIf(len(all) > 0 && len(living) == 0)
 	}
 }
 
-func entityCount(p engine.Spec) census {
+func entityCount(p engine.Spec) populationTest {
 	most, property, least := p.Get("count").Int(1), p.Get("min_property").Text(""), p.Get("min_value").Number(1)
 	return func(_ *engine.Context, _, living []*state.Entity) *engine.Ending {
 		return endIf(len(where(living, func(e *state.Entity) bool { return property == "" || e.Number(property) >= least })) <= most)
@@ -124,14 +124,14 @@ func soleWinner(left []*state.Entity) *engine.Ending {
 	return &engine.Ending{Winner: left[0]}
 }
 
-func lastOneStanding(p engine.Spec) census {
+func lastOneStanding(p engine.Spec) populationTest {
 	out := p.Get("exclude_when").Text("eliminated")
 	return func(_ *engine.Context, _, living []*state.Entity) *engine.Ending {
 		return soleWinner(where(living, func(e *state.Entity) bool { return !value.Truthy(e.Get(out)) }))
 	}
 }
 
-func bankruptcy(p engine.Spec) census {
+func bankruptcy(p engine.Spec) populationTest {
 	money, floor := p.Get("money_property").Text("money"), p.Get("min_money").Number(0)
 	return func(_ *engine.Context, all, living []*state.Entity) *engine.Ending {
 		if len(all) < 2 {
@@ -155,7 +155,7 @@ func highest(entities []*state.Entity, property string) *engine.Ending {
 	return &engine.Ending{Winner: best, Data: map[string]any{"winner_score": best.Number(property)}}
 }
 
-func firstToScore(p engine.Spec) census {
+func firstToScore(p engine.Spec) populationTest {
 	property, target := p.Get("property").Text("score"), p.Get("target").Reference()
 	if !p.Get("target").Present() {
 		never(p.Get("target"))
@@ -198,7 +198,7 @@ func passing(p engine.Spec) func(*engine.Context, []*state.Entity) int {
 	}
 }
 
-func propertyThreshold(p engine.Spec) census {
+func propertyThreshold(p engine.Spec) populationTest {
 	count := passing(p)
 	return func(c *engine.Context, _, living []*state.Entity) *engine.Ending { return endIf(count(c, living) > 0) }
 }
@@ -213,14 +213,14 @@ func countRange(p engine.Spec) func(n int) bool {
 	return func(n int) bool { return low <= n && n <= high }
 }
 
-func countProperty(p engine.Spec) census {
+func countProperty(p engine.Spec) populationTest {
 	count, enough := passing(p), countRange(p)
 	return func(c *engine.Context, _, living []*state.Entity) *engine.Ending {
 		return endIf(enough(count(c, living)))
 	}
 }
 
-func entityPropertyCount(p engine.Spec) census {
+func entityPropertyCount(p engine.Spec) populationTest {
 	property, want, enough := p.Get("property").Name(), p.Get("expected_value").Stored(), countRange(p)
 	if !p.Get("min_count").Present() && !p.Get("max_count").Present() {
 		never(p.Get("min_count"))

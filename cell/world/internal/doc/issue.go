@@ -116,7 +116,8 @@ func Quote(s string) string { return strconv.Quote(shorten(s)) }
 func shorten(s string) string {
 	count := 0
 	for i := range s {
-		if count++; count > 80 {
+		count++
+		if count > 80 {
 			return s[:i] + "…"
 		}
 	}
@@ -141,7 +142,7 @@ func suggest(name string, known []string) string {
 	return "Use one of: " + strings.Join(names, ", ") + "."
 }
 
-// nearest returns the known name that name is most likely a slip for, or "".
+// nearest returns the known name that name is most likely a misspelling of, or "".
 func nearest(name string, known []string) string {
 	const mostCompared = 200
 	typed := []rune(strings.ToLower(shorten(name)))

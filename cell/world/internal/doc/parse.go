@@ -37,7 +37,8 @@ type member struct {
 func (o *object) add(key string, raw any) {
 	const many = 16
 	o.members = append(o.members, member{key: key, raw: raw})
-	if o.unread++; len(o.members) == many {
+	o.unread++
+	if len(o.members) == many {
 		o.index = map[string]int{}
 	}
 	for i := len(o.index); o.index != nil && i < len(o.members); i++ {
@@ -146,7 +147,8 @@ func (p *parser) malformed() bool {
 
 // peek skips space and punctuation, and returns the next byte, or 0 at the end.
 func (p *parser) peek() byte {
-	if p.rest = bytes.TrimLeft(p.rest, " \t\r\n,:"); len(p.rest) == 0 {
+	p.rest = bytes.TrimLeft(p.rest, " \t\r\n,:")
+	if len(p.rest) == 0 {
 		return 0
 	}
 	return p.rest[0]
@@ -194,7 +196,8 @@ func (p *parser) text() (text string, ok bool) {
 			i++
 		case '"':
 			quoted := p.rest[:i+1]
-			if p.rest = p.rest[i+1:]; !escaped {
+			p.rest = p.rest[i+1:]
+			if !escaped {
 				return string(quoted[1:i]), true
 			}
 			err := json.Unmarshal(quoted, &text)
@@ -227,13 +230,15 @@ func (p *parser) container(isObject bool) (any, bool) {
 		if !ok {
 			return nil, false
 		}
-		if p.trail = p.trail[:len(p.trail)-1]; isObject {
+		p.trail = p.trail[:len(p.trail)-1]
+		if isObject {
 			obj.add(at.key, raw)
 		} else {
 			list = append(list, raw)
 		}
 	}
-	if p.rest = p.rest[1:]; isObject {
+	p.rest = p.rest[1:]
+	if isObject {
 		return obj, true
 	}
 	return list, true

@@ -13,7 +13,7 @@ type attempt struct {
 	event.Attempt
 	action *action // nil until the name is recognised
 	actor  *state.Entity
-	career *career
+	memory *agentMemory
 }
 
 // A refusal is why an attempt failed its checks.
@@ -23,9 +23,9 @@ type refusal struct {
 }
 
 // act plays one decision and returns its action, or nil if it was refused.
-func (e *Engine) act(actor *state.Entity, career *career, d *Decision) *action {
+func (e *Engine) act(actor *state.Entity, memory *agentMemory, d *Decision) *action {
 	c, card := e.reusedContext(actor), state.CardOf(actor)
-	t := &attempt{actor: actor, career: career}
+	t := &attempt{actor: actor, memory: memory}
 	t.Actor, t.ActorName, t.Target.Text = card.ID, card.Name, d.Target
 	t.Parameters, t.Reasoning, t.Speech = d.Parameters, d.Reasoning, d.Speech
 	if no := e.check(c, t, d); no != nil {
@@ -45,11 +45,11 @@ func (e *Engine) act(actor *state.Entity, career *career, d *Decision) *action {
 	e.resolve(c, t)
 	e.eachModule(func(_ int, m Module) { m.AfterResolution(c) })
 
-	before := career.size()
+	before := memory.size()
 	if e.meter.Spend(limits.EffectCost * (len(a.unlocks) + len(a.locks))) {
-		career.remember(a, e.state.Round, e.result.Success)
+		memory.remember(a, e.state.Round, e.result.Success)
 	}
-	e.state.Grow(career.size() - before)
+	e.state.Grow(memory.size() - before)
 	if a.message {
 		e.post(t)
 	}
@@ -84,8 +84,10 @@ func (e *Engine) resolve(c *Context, t *attempt) {
 // check runs the checks in the format's order, repairing what it can. It fills
 // in t and c as it goes.
 func (e *Engine) check(c *Context, t *attempt, d *Decision) *refusal {
-	if t.action = e.t.action(t.actor.Type(), d.Action); t.action == nil {
-		if t.action = e.t.actionsByFold[fold(d.Action)]; t.action == nil {
+	t.action = e.t.action(t.actor.Type(), d.Action)
+	if t.action == nil {
+		t.action = e.t.actionsByFold[fold(d.Action)]
+		if t.action == nil {
 			c.Action = d.Action
 			return &refusal{reason: "unknown_action"}
 		}
@@ -96,7 +98,7 @@ func (e *Engine) check(c *Context, t *attempt, d *Decision) *refusal {
 	if d.Actor != "" && d.Actor != t.actor.ID() || a.ActorType != t.actor.Type().Name {
 		return &refusal{reason: "unauthorized_actor"}
 	}
-	if !t.career.allows(a, e.state.Round) || !e.modulesAllow(c) {
+	if !t.memory.allows(a, e.state.Round) || !e.modulesAllow(c) {
 		return &refusal{reason: "action_unavailable"}
 	}
 
@@ -105,7 +107,8 @@ func (e *Engine) check(c *Context, t *attempt, d *Decision) *refusal {
 		if len(faults) > 0 {
 			return &refusal{"invalid_parameters", faults}
 		}
-		if t.Parameters = settled; len(corrected) > 0 {
+		t.Parameters = settled
+		if len(corrected) > 0 {
 			e.correct(t, "parameter_coerced", corrected)
 		}
 	}

@@ -14,18 +14,18 @@ type clock struct {
 	Queue    queue   `json:"queue,omitempty"`
 }
 
-// An appointment is an agent's turn or, with no entity, a tick of the environment.
-type appointment struct {
+// A queuedTurn is an agent's turn or, with no entity, a tick of the environment.
+type queuedTurn struct {
 	Time   float64 `json:"time"`
 	Entity string  `json:"entity"`
 }
 
 // queue is a heap ordered by time, then turns before ticks, then entity id.
-type queue []appointment
+type queue []queuedTurn
 
 func (q queue) Len() int      { return len(q) }
 func (q queue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
-func (q *queue) Push(x any)   { *q = append(*q, x.(appointment)) }
+func (q *queue) Push(x any)   { *q = append(*q, x.(queuedTurn)) }
 
 func (q queue) Less(i, j int) bool {
 	a, b := q[i], q[j]
@@ -55,10 +55,10 @@ func (t *timing) duration(action string) float64 {
 	return 1
 }
 
-// schedule queues an appointment, unless it falls after the end of the run.
+// schedule queues a turn or a tick, unless it falls after the end of the run.
 func (e *Engine) schedule(at float64, entity string) {
 	if at <= e.t.timing.maxTime {
-		heap.Push(&e.at.Clock.Queue, appointment{at, entity})
+		heap.Push(&e.at.Clock.Queue, queuedTurn{at, entity})
 	}
 }
 
@@ -75,14 +75,14 @@ func (e *Engine) clockRunOut() bool {
 	return len(e.at.Clock.Queue) == 0 || e.at.Steps >= limits.QueueEvents
 }
 
-// runQueued moves the clock to the next appointment and starts on it.
+// runQueued moves the clock to the next turn or tick and starts on it.
 func (e *Engine) runQueued() {
 	c := &e.at.Clock
-	next := heap.Pop(&c.Queue).(appointment)
+	next := heap.Pop(&c.Queue).(queuedTurn)
 	c.Now = next.Time
 	e.state.Round = int(math.Min(c.Now, latestRound))
 	if next.Entity != "" {
-		e.at.order, e.at.Stage = []*career{e.careerOf(next.Entity)}, takingTurns
+		e.at.order, e.at.Stage = []*agentMemory{e.memoryOf(next.Entity)}, takingTurns
 		return
 	}
 	e.tickPhysics(c.Now - c.LastTick)

@@ -115,7 +115,8 @@ func (c *Context) Run(effects Effects) {
 	outerEvent, outerPath := c.LastEvent, meter.At
 	c.LastEvent = en.log.Latest(c.State.Round)
 	for _, e := range effects.list {
-		if meter.At = e.path; !meter.Spend(limits.EffectCost) {
+		meter.At = e.path
+		if !meter.Spend(limits.EffectCost) {
 			break
 		}
 		e.run(c)
@@ -131,7 +132,8 @@ func (c *Context) RunForLast(effects Effects) map[string]any {
 		defer func() { c.changes = nil }()
 	}
 	before := c.changes.Len()
-	if c.Run(effects); c.changes.Len() == before {
+	c.Run(effects)
+	if c.changes.Len() == before {
 		return nil
 	}
 	return c.changes.Last(&c.State.Schema.Glossary)

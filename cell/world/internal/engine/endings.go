@@ -37,7 +37,8 @@ func (e *Engine) checkEndings(earlyOnly bool) {
 		if earlyOnly && !end.early {
 			continue
 		}
-		if e.meter.At = end.path; !e.meter.Spend(limits.EffectCost) {
+		e.meter.At = end.path
+		if !e.meter.Spend(limits.EffectCost) {
 			return
 		}
 		if how := end.check(e.reusedContext(nil)); how != nil {

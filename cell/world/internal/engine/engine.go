@@ -34,12 +34,12 @@ type progress struct {
 	Phase int   `json:"phase"`
 	Clock clock `json:"clock"`
 
-	order   []*career // agents yet to take their turn in this phase
-	waiting []*career // agents whose decisions are due
+	order   []*agentMemory // agents yet to take their turn in this phase
+	waiting []*agentMemory // agents whose decisions are due
 
-	Careers  map[string]*career `json:"careers"`
-	Triggers []map[string]int   `json:"triggers"` // for each, the round it last fired in, by actor
-	Rules    []map[string]bool  `json:"rules"`    // for each, the entities it is spent on
+	Memories map[string]*agentMemory `json:"careers"`
+	Triggers []map[string]int        `json:"triggers"` // for each, the round it last fired in, by actor
+	Rules    []map[string]bool       `json:"rules"`    // for each, the entities it is spent on
 
 	Terminated   bool   `json:"terminated"`
 	TerminatedBy string `json:"terminated_by"`
@@ -65,7 +65,7 @@ type Engine struct {
 	result                    expr.Result   // of that action
 	changes                   event.Changes // that it has made
 	slabs                     slabs
-	roll                      rollCall
+	living                    livingAgents
 	turns                     []Turn
 }
 
@@ -77,7 +77,7 @@ func New(t *Template, opts Options) (*Engine, error) {
 	}
 	e.rand = pyrand.NewSigned(opts.Seed)
 	e.at = progress{
-		Stage: beginning, Careers: map[string]*career{},
+		Stage: beginning, Memories: map[string]*agentMemory{},
 		Triggers: make([]map[string]int, t.triggerCount), Rules: make([]map[string]bool, len(t.rules)),
 	}
 	return e, nil
@@ -301,7 +301,8 @@ func (e *Engine) eachModule(hook func(i int, m Module)) {
 func (e *Engine) callModules(hook func(i int, m Module)) {
 	outer := e.meter.At
 	for i, m := range e.modules {
-		if e.meter.At = e.t.modules[i].path; !e.meter.Spend(limits.EffectCost) {
+		e.meter.At = e.t.modules[i].path
+		if !e.meter.Spend(limits.EffectCost) {
 			return
 		}
 		hook(i, m)

@@ -15,9 +15,9 @@ const outcomesKept = 5
 
 // A history is an agent's past actions, of which the last few count. It is only
 // appended to, so a perception can hold one without copying it.
-type history []deed
+type history []pastAction
 
-type deed struct {
+type pastAction struct {
 	round int
 	*verdict
 }
@@ -34,7 +34,7 @@ func (h *history) add(round int, v *verdict) {
 		const shortest, longest = 8, 32
 		*h = append(make(history, 0, min(max(shortest, 2*cap(*h)), longest)), h.recent()...)
 	}
-	*h = append(*h, deed{round, v})
+	*h = append(*h, pastAction{round, v})
 }
 
 // outcomes returns the last few actions, oldest first.

@@ -67,8 +67,8 @@ func Restore(t *Template, opts Options, run, policy []byte) (*Engine, error) {
 		return nil, err
 	}
 	e.rand, e.at = img.Rand, img.Progress
-	e.at.order, e.at.waiting = e.careersOf(img.Order), e.careersOf(img.Waiting)
-	for id, c := range e.at.Careers {
+	e.at.order, e.at.waiting = e.memoriesOf(img.Order), e.memoriesOf(img.Waiting)
+	for id, c := range e.at.Memories {
 		c.id = id
 		e.state.Grow(c.size() + inboxSize(c.Inbox...))
 	}
@@ -93,12 +93,12 @@ func Restore(t *Template, opts Options, run, policy []byte) (*Engine, error) {
 
 func (img *image) fits(t *Template) bool {
 	p := &img.Progress
-	for _, c := range p.Careers {
+	for _, c := range p.Memories {
 		if c == nil {
 			return false
 		}
 	}
-	return img.State != nil && img.Rand != nil && p.Careers != nil && len(img.Modules) == len(t.modules) &&
+	return img.State != nil && img.Rand != nil && p.Memories != nil && len(img.Modules) == len(t.modules) &&
 		len(p.Triggers) == t.triggerCount && len(p.Rules) == len(t.rules) &&
 		p.Phase >= 0 && p.Phase < len(t.timing.phases)
 }

@@ -177,7 +177,8 @@ func (c *Context) Resolve(v any) *state.Entity {
 // item that names none is bound as it is.
 func (c *Context) Bind(name string, item any) *state.Entity {
 	e := c.Resolve(item)
-	if c.Params[name] = item; e != nil {
+	c.Params[name] = item
+	if e != nil {
 		c.Params[name] = e
 	}
 	return e

@@ -38,7 +38,7 @@ func (e *Engine) post(t *attempt) {
 		if to.ID() == m.SenderID || !e.meter.Spend(limits.EffectCost) {
 			continue
 		}
-		inbox := &e.careerOf(to.ID()).Inbox
+		inbox := &e.memoryOf(to.ID()).Inbox
 		*inbox = append(*inbox, m)
 		e.state.Grow(inboxSize(m))
 		audience = append(audience, to.ID())
@@ -69,7 +69,7 @@ func (e *Engine) addressees(t *attempt, messageType string) []*state.Entity {
 }
 
 // emptyInbox forgets the messages that an agent was shown with its turn.
-func (e *Engine) emptyInbox(c *career) {
+func (e *Engine) emptyInbox(c *agentMemory) {
 	if c.Inbox != nil {
 		e.state.Grow(-inboxSize(c.Inbox...))
 		c.Inbox = nil

@@ -68,7 +68,8 @@ func (p *parameter) admit(v any) (any, error) {
 		if !ok || kind == "bool" {
 			return nil, errors.New("must be a number")
 		}
-		if x = p.bounds.Clamp(x); p.kind == "int" {
+		x = p.bounds.Clamp(x)
+		if p.kind == "int" {
 			x = math.RoundToEven(x)
 		}
 		v = x + 0

@@ -17,7 +17,7 @@ type Perception struct {
 	// references to parts of the state that never change, so little is copied.
 	card       *state.Card
 	properties state.Properties
-	others     []glimpse
+	others     []heldSighting
 	past       history
 	phase      *phase
 	round      int
@@ -38,7 +38,7 @@ type extras struct {
 func (p *Perception) Round() int { return p.round }
 
 // Self returns the agent's own entity, hidden properties included.
-func (p *Perception) Self() state.Portrait { return p.card.Portrait(p.properties, true) }
+func (p *Perception) Self() state.EntityView { return p.card.View(p.properties, true) }
 
 // Others yields the entities that the agent sees, in declaration order.
 func (p *Perception) Others() iter.Seq[Sighting] {
@@ -53,7 +53,7 @@ func (p *Perception) Others() iter.Seq[Sighting] {
 
 // Hide takes out of sight the entities that hidden accepts. It is for a Module.
 func (p *Perception) Hide(hidden func(Sighting) bool) {
-	p.others = slices.DeleteFunc(p.others, func(g glimpse) bool { return hidden(g.sighting()) })
+	p.others = slices.DeleteFunc(p.others, func(g heldSighting) bool { return hidden(g.sighting()) })
 }
 
 // extra returns the extras, to be written to.
@@ -76,14 +76,14 @@ func (e *Engine) progress() float64 {
 	return e.Time() / end
 }
 
-func (e *Engine) perceive(c *Context, career *career) *Perception {
+func (e *Engine) perceive(c *Context, memory *agentMemory) *Perception {
 	agent, s := c.Actor, e.state
 	e.meter.At = "visibility_rules"
 	e.meter.Spend(limits.EventCost + 4*len(s.Schema.Resources))
 	rule := e.t.roles[agent.Type().Index].sight
 	p := &e.slabs.perceptions.take(1)[0]
-	p.others = rule.look(s, agent, &e.slabs.glimpses)
-	p.card, p.properties, p.past = state.CardOf(agent), agent.Properties(), career.Recent
+	p.others = rule.look(s, agent, &e.slabs.sightings)
+	p.card, p.properties, p.past = state.CardOf(agent), agent.Properties(), memory.Recent
 	p.phase, p.round, p.progress = e.t.timing.phases[e.at.Phase], s.Round, e.progress()
 	if faction := s.Faction(agent); faction != "" {
 		p.extra().faction = s.Schema.Factions[faction]
@@ -96,8 +96,8 @@ func (e *Engine) perceive(c *Context, career *career) *Perception {
 			p.extra().relations = edges
 		}
 	}
-	if len(career.Inbox) > 0 && e.meter.Spend(len(career.Inbox)) {
-		p.extra().messages = slices.Clone(career.Inbox)
+	if len(memory.Inbox) > 0 && e.meter.Spend(len(memory.Inbox)) {
+		p.extra().messages = slices.Clone(memory.Inbox)
 	}
 	e.eachModule(func(i int, m Module) {
 		data := m.Perceive(c, p)

@@ -12,10 +12,10 @@ import (
 // policy is the state of the random policy. It is an agent and not a part of the
 // world, so it spends nothing on the meter and stays out of the state hash.
 type policy struct {
-	mu      sync.Mutex
-	streams map[string]*pyrand.Rand // by entity
-	census  int                     // when living was filled
-	living  map[string][]string     // sorted ids, by entity type
+	mu                sync.Mutex
+	streams           map[string]*pyrand.Rand // by entity
+	populationVersion int                     // when living was filled
+	living            map[string][]string     // sorted ids, by entity type
 }
 
 // ChooseAtRandom returns the random policy's decision for a turn. It may be
@@ -55,8 +55,8 @@ func (p *policy) target(s *state.State, stream *pyrand.Rand, self, typeName stri
 	if typeName == "" {
 		return "", true
 	}
-	if p.living == nil || p.census != s.Census() {
-		p.living, p.census = map[string][]string{}, s.Census()
+	if p.living == nil || p.populationVersion != s.PopulationVersion() {
+		p.living, p.populationVersion = map[string][]string{}, s.PopulationVersion()
 	}
 	ids, ok := p.living[typeName]
 	if !ok {

@@ -60,7 +60,8 @@ func (n *Namespace[T]) Replace(name string, build func(Spec) T) error {
 }
 
 func (n *Namespace[T]) put(name string, build func(Spec) T, replace bool) error {
-	if name = normalize(name); name == "" || build == nil {
+	name = normalize(name)
+	if name == "" || build == nil {
 		return fmt.Errorf("register %q: a name and a builder are both needed", name)
 	}
 	n.mu.Lock()

@@ -110,7 +110,8 @@ func (e *Engine) openRound() {
 		e.publish(0)
 	}
 	e.eachModule(func(_ int, m Module) { m.Tick(e.context(nil)) })
-	if e.checkEndings(true); e.at.Terminated {
+	e.checkEndings(true)
+	if e.at.Terminated {
 		e.at.Stage = closingStep
 		return
 	}
@@ -129,24 +130,25 @@ func (e *Engine) tickPhysics(dt float64) {
 
 func (e *Engine) openPhase() {
 	p := e.t.timing.phases[e.at.Phase]
-	if e.meter.At = p.path; p.handler != nil {
+	e.meter.At = p.path
+	if p.handler != nil {
 		e.handle(p.handler, e.context(nil), p.path)
 	}
 	e.at.order, e.at.Stage = e.turnOrder(p), takingTurns
 }
 
-// rollCall is the living agents at one census, in declaration order.
-type rollCall struct {
-	census int
-	agents []*career
+// livingAgents is the living agents at one version of the population, in declaration order.
+type livingAgents struct {
+	populationVersion int
+	agents            []*agentMemory
 }
 
 // turnOrder returns those who act in a phase. The list may be shared.
-func (e *Engine) turnOrder(p *phase) []*career {
+func (e *Engine) turnOrder(p *phase) []*agentMemory {
 	plain := p.roles == nil && p.initiative == "fixed"
-	if plain && e.roll.agents != nil && e.roll.census == e.state.Census() {
+	if plain && e.living.agents != nil && e.living.populationVersion == e.state.PopulationVersion() {
 		e.state.Entities() // at the same price, so that a resumed run meets its limits where this one would
-		return e.roll.agents
+		return e.living.agents
 	}
 	agents := e.state.Agents()
 	if p.roles != nil {
@@ -161,13 +163,13 @@ func (e *Engine) turnOrder(p *phase) []*career {
 	case p.initiative == "property_based" && e.meter.Spend(8*len(agents)):
 		SortByProperty(agents, p.property, p.descending)
 	}
-	order := make([]*career, len(agents))
+	order := make([]*agentMemory, len(agents))
 	for i, agent := range agents {
-		order[i] = e.careerOf(agent.ID())
+		order[i] = e.memoryOf(agent.ID())
 		order[i].entity = agent
 	}
 	if plain {
-		e.roll = rollCall{e.state.Census(), order}
+		e.living = livingAgents{e.state.PopulationVersion(), order}
 	}
 	return order
 }
@@ -186,7 +188,8 @@ func SortByProperty(entities []*state.Entity, property string, descending bool) 
 // When none is left it moves on to the next phase or the end of the step.
 func (e *Engine) nextTurns() []Turn {
 	if len(e.at.order) == 0 {
-		if e.at.Stage = closingStep; !e.t.timing.continuous && e.at.Phase+1 < len(e.t.timing.phases) {
+		e.at.Stage = closingStep
+		if !e.t.timing.continuous && e.at.Phase+1 < len(e.t.timing.phases) {
 			e.at.Phase, e.at.Stage = e.at.Phase+1, openingPhase
 		}
 		return nil

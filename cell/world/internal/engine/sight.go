@@ -10,8 +10,8 @@ import (
 	"github.com/cellward/cellward/cell/world/internal/value"
 )
 
-// A glimpse is a Sighting as a perception holds it.
-type glimpse struct {
+// A heldSighting is a Sighting as a perception holds it.
+type heldSighting struct {
 	card       *state.Card
 	properties state.Properties // only those that the agent may see
 	ally       bool
@@ -28,7 +28,7 @@ const (
 
 var confidenceNames = [...]string{certain: "certain", observed: "observed", rumored: "rumored"}
 
-func (g *glimpse) sighting() Sighting {
+func (g *heldSighting) sighting() Sighting {
 	c := g.card
 	return Sighting{c.ID.Text, c.Name.Text, c.Type.Name, g.properties, value.Nullable(c.Location), g.ally, confidenceNames[g.confidence]}
 }
@@ -104,7 +104,7 @@ func (r *sightRule) inRange(s *state.State, observer *state.Entity, found []stat
 func byRank(a, b state.Nearby) int { return state.ByRank(a.Entity, b.Entity) }
 
 // look returns what an agent sees of the others.
-func (r *sightRule) look(s *state.State, agent *state.Entity, room *slab[glimpse]) []glimpse {
+func (r *sightRule) look(s *state.State, agent *state.Entity, room *slab[heldSighting]) []heldSighting {
 	if !r.sameLocation && (agent.Location() == "" || s.Schema.Space.Kind == space.None) {
 		return r.lookEverywhere(s, agent, room)
 	}
@@ -121,7 +121,7 @@ func (r *sightRule) look(s *state.State, agent *state.Entity, room *slab[glimpse
 }
 
 // lookEverywhere is look where distance hides nothing.
-func (r *sightRule) lookEverywhere(s *state.State, agent *state.Entity, room *slab[glimpse]) []glimpse {
+func (r *sightRule) lookEverywhere(s *state.State, agent *state.Entity, room *slab[heldSighting]) []heldSighting {
 	all, n := s.Entities(), 0
 	for _, e := range all {
 		if r.notices(agent, e) {
@@ -145,7 +145,7 @@ func (r *sightRule) notices(agent, e *state.Entity) bool {
 	return e != agent && e.Alive() && (r.types == nil || r.types[e.Type().Name])
 }
 
-func (r *sightRule) sight(s *state.State, agent *state.Entity, g state.Nearby, to *glimpse) {
+func (r *sightRule) sight(s *state.State, agent *state.Entity, g state.Nearby, to *heldSighting) {
 	e := g.Entity
 	to.card, to.properties, to.ally = state.CardOf(e), r.shown(s, e), s.Allied(agent, e)
 	switch {

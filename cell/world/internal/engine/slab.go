@@ -23,6 +23,6 @@ func (s *slab[T]) take(n int) []T {
 // slabs is the memory that turns are made of.
 type slabs struct {
 	perceptions slab[Perception]
-	glimpses    slab[glimpse]
+	sightings   slab[heldSighting]
 	names       slab[string]
 }

@@ -26,7 +26,7 @@ func (c *compiler) startingState(root Spec) {
 		id := fresh(s.Get("id"), "faction", c.schema.Factions)
 		c.schema.Factions[id] = s.Get("name").Text(id)
 		for member := range s.Get("member_ids").Items() {
-			c.state.Enlist(c.entityID(member), id)
+			c.state.SetFaction(c.entityID(member), id)
 		}
 	}
 	c.t.Physics = physics.Compile(root.Get("physics").Node, c.state)
@@ -115,12 +115,14 @@ func (c *compiler) entity(s Spec) {
 	id := fresh(s.Get("id"), "entity", c.entities)
 	s.Get("entity_type").Name()
 	kind := s.Get("entity_type").EntityType()
-	if c.entities[id] = kind; kind == nil {
+	c.entities[id] = kind
+	if kind == nil {
 		kind = &state.Type{}
 	}
 	name, location := s.Get("name").Text(id), s.Get("location_id").Text("")
 	properties, alive := s.Get("properties").Properties(kind), s.Get("alive").Bool(true)
-	if c.state.Meter.At = s.Path(); c.state.Meter.Err() != nil {
+	c.state.Meter.At = s.Path()
+	if c.state.Meter.Err() != nil {
 		return
 	}
 	c.schema.Glossary.Add(id)

@@ -197,7 +197,8 @@ func (c *compiler) fillLookups(s Spec, except ...string) {
 			at.Fail("Add it to tables or runtime_parameters.", "%s finds nothing", doc.Quote(text))
 			return nil, true
 		}
-		if c.expanded += value.Size(v); c.expanded > limits.TemplateBytes {
+		c.expanded += value.Size(v)
+		if c.expanded > limits.TemplateBytes {
 			at.Fail("Read large tables from effects instead.", "$lookup values add more than %d MiB to the template", limits.TemplateBytes>>20)
 			return nil, true
 		}
@@ -211,7 +212,8 @@ func (c *compiler) modules(list Spec) {
 		s.Get("name").Name()
 		name := s.Get("name").Keyword("")
 		m := moduleSpec{path: s.Path(), key: "domain_" + name}
-		if uses[name]++; uses[name] > 1 {
+		uses[name]++
+		if uses[name] > 1 {
 			m.key += "_" + strconv.Itoa(uses[name])
 		}
 		m.newFunc = c.registry.Modules.build("module", s.Get("name"), "", s.Get("params"))

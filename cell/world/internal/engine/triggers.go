@@ -51,7 +51,8 @@ func (e *Engine) fire(triggers []*trigger, logged event.Entry) {
 	e.triggerDepth++
 	ev, outer := logged.Secret(&e.t.schema.Glossary), e.meter.At
 	for _, t := range triggers {
-		if e.meter.At = t.path; !e.meter.Spend(limits.EffectCost + t.cost) {
+		e.meter.At = t.path
+		if !e.meter.Spend(limits.EffectCost + t.cost) {
 			break
 		}
 		if !matches(ev.Data, t.filter) || !t.claim(&e.at.Triggers[t.index], ev.ActorID, ev.Round) {

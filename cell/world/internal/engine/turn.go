@@ -88,36 +88,36 @@ func (e *Engine) listingContext(agent *state.Entity) *Context {
 // offer returns the turns of those agents that are alive and have a valid
 // action, and waits on them. It changes nothing else, so a restored run can offer
 // them again.
-func (e *Engine) offer(due []*career) []Turn {
+func (e *Engine) offer(due []*agentMemory) []Turn {
 	e.at.waiting = e.at.waiting[:0] // which due may be, but it is never written ahead of where it is read
 	e.turns = e.turns[:0]
-	for _, career := range due {
-		agent := career.agent(e.state)
+	for _, memory := range due {
+		agent := memory.agent(e.state)
 		if agent == nil || !e.meter.Spend(limits.EffectCost) {
 			continue
 		}
 		c := e.listingContext(agent)
-		turn := Turn{Entity: career.id, Valid: e.validActions(c, career)}
+		turn := Turn{Entity: memory.id, Valid: e.validActions(c, memory)}
 		if len(turn.Valid) == 0 {
 			continue
 		}
 		if !e.opts.Blind {
-			turn.Perception = e.perceive(c, career)
+			turn.Perception = e.perceive(c, memory)
 		}
 		e.turns = append(e.turns, turn)
-		e.at.waiting = append(e.at.waiting, career)
+		e.at.waiting = append(e.at.waiting, memory)
 	}
 	return e.turns
 }
 
-func (e *Engine) validActions(c *Context, career *career) []string {
+func (e *Engine) validActions(c *Context, memory *agentMemory) []string {
 	actions := e.t.roles[c.Actor.Type().Index].actions
 	if !e.meter.Spend(2 * len(actions)) {
 		return nil
 	}
 	valid := e.slabs.names.take(len(actions))[:0]
 	for _, a := range actions {
-		if career.allows(a, e.state.Round) && (len(a.preconditions) == 0 || e.listable(c, a)) {
+		if memory.allows(a, e.state.Round) && (len(a.preconditions) == 0 || e.listable(c, a)) {
 			valid = append(valid, a.Name)
 		}
 	}
@@ -160,19 +160,19 @@ func (e *Engine) Decide(ctx context.Context, decisions []*Decision) (err error) 
 	case len(due) != len(decisions):
 		return fmt.Errorf("got %d decisions for %d turns", len(decisions), len(due))
 	}
-	for _, career := range due {
-		e.emptyInbox(career)
+	for _, memory := range due {
+		e.emptyInbox(memory)
 	}
-	for i, career := range due {
+	for i, memory := range due {
 		var took *action
-		switch agent := career.agent(e.state); {
+		switch agent := memory.agent(e.state); {
 		case agent == nil: // killed by an earlier decision of the same phase
 		case decisions[i] != nil:
-			took = e.act(agent, career, decisions[i])
+			took = e.act(agent, memory, decisions[i])
 		case !e.simultaneous():
-			e.emit(event.Event{Type: "action_skipped", ActorID: career.id, Narrative: agent.Name() + " passes."})
+			e.emit(event.Event{Type: "action_skipped", ActorID: memory.id, Narrative: agent.Name() + " passes."})
 		}
-		e.scheduleNextTurn(career.id, took)
+		e.scheduleNextTurn(memory.id, took)
 	}
 	e.at.waiting = e.at.waiting[:0]
 	return nil

@@ -11,20 +11,20 @@ import (
 
 // A View is a Perception spelled out, field for field as its JSON is.
 type View struct {
-	Self              state.Portrait `json:"self"`
-	Round             int            `json:"round"`
-	Phase             string         `json:"phase"`
-	Location          value.Nullable `json:"location"`
-	Faction           value.Nullable `json:"faction"` // its name
-	ActiveWorldEvents noEvents       `json:"active_world_events"`
-	VisibleEntities   []Sighting     `json:"visible_entities"`
-	VisibleResources  Holdings       `json:"visible_resources"`
-	VisibleRelations  []state.Edge   `json:"visible_relations"`
-	WorldBrief        Brief          `json:"world_brief"`
-	RecentActions     []Outcome      `json:"your_recent_actions"`
-	TimeContext       TimeContext    `json:"time_context"`
-	Messages          []Message      `json:"incoming_messages,omitempty"`
-	DomainData        map[string]any `json:"domain_data,omitempty"`
+	Self              state.EntityView `json:"self"`
+	Round             int              `json:"round"`
+	Phase             string           `json:"phase"`
+	Location          value.Nullable   `json:"location"`
+	Faction           value.Nullable   `json:"faction"` // its name
+	ActiveWorldEvents noEvents         `json:"active_world_events"`
+	VisibleEntities   []Sighting       `json:"visible_entities"`
+	VisibleResources  Holdings         `json:"visible_resources"`
+	VisibleRelations  []state.Edge     `json:"visible_relations"`
+	WorldBrief        Brief            `json:"world_brief"`
+	RecentActions     []Outcome        `json:"your_recent_actions"`
+	TimeContext       TimeContext      `json:"time_context"`
+	Messages          []Message        `json:"incoming_messages,omitempty"`
+	DomainData        map[string]any   `json:"domain_data,omitempty"`
 }
 
 // noEvents is the format's list of world events, which nothing here starts.

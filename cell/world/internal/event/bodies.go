@@ -183,7 +183,8 @@ func readOutcome(r *reader, e *Event, secrets bool) {
 		clear(details)
 	}
 	e.Data = map[string]any{"success": success, "magnitude": magnitude, "state_changes": changes, "details": details}
-	if e.Narrative = Verdict(success, partial); private {
+	e.Narrative = Verdict(success, partial)
+	if private {
 		e.Restrict()
 	}
 }

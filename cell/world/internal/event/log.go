@@ -47,7 +47,8 @@ type Count struct {
 // keeps the tally but not the events.
 func NewLog(g *Glossary, from Tally, forget bool) *Log {
 	l := &Log{glossary: g, forget: forget, tally: from, chunk: make([]byte, 0, firstChunk)}
-	if l.tally.Last = nil; from.Last != nil {
+	l.tally.Last = nil
+	if from.Last != nil {
 		l.write(putPlain(l.open(plain, Moment{from.Last.Round, Name{Text: from.Last.Phase}}), from.Last))
 		l.inherited, l.kept = len(l.chunk), 0
 	}
@@ -74,7 +75,8 @@ func (l *Log) write(entry []byte) {
 	if !l.forget {
 		l.kept += len(entry)
 	}
-	if l.lastAt = len(l.chunk); l.lastAt+len(entry) <= cap(l.chunk) {
+	l.lastAt = len(l.chunk)
+	if l.lastAt+len(entry) <= cap(l.chunk) {
 		l.chunk = l.chunk[:l.lastAt+len(entry)]
 		return
 	}

@@ -166,7 +166,8 @@ func (c *compiler) optional(n *syntax.Node) term {
 	switch n.Kind {
 	case syntax.Root:
 		c.out.NeedsChoice = c.out.NeedsChoice || n.Name == "target" || n.Name == "params"
-		if start = roots[n.Name]; start == nil {
+		start = roots[n.Name]
+		if start == nil {
 			c.at.Doubt("reference", n.Name, slices.Sorted(maps.Keys(roots)))
 			return constant(nil)
 		}
@@ -219,7 +220,8 @@ func (c *compiler) optional(n *syntax.Node) term {
 func literals(nodes []*syntax.Node) []any {
 	values := make([]any, len(nodes))
 	for i, n := range nodes {
-		if values[i] = n.Value; n.Kind != syntax.Literal {
+		values[i] = n.Value
+		if n.Kind != syntax.Literal {
 			return nil
 		}
 	}

@@ -93,7 +93,8 @@ func occupants(s *Scope, location string) []*state.Entity {
 func adjacentEntities(s *Scope, args []any) any {
 	var found []*state.Entity
 	for _, next := range s.State.Schema.Space.Neighbors(value.Text(args[0])) {
-		if found = append(found, occupants(s, next)...); s.State.Meter.Err() != nil {
+		found = append(found, occupants(s, next)...)
+		if s.State.Meter.Err() != nil {
 			return nil
 		}
 	}

@@ -56,7 +56,8 @@ func (p pools) buy(yes bool, stake, feeRate float64) expr.Result {
 	*own += stake
 	left := p.Yes * p.No / *own
 	shares := *other - left
-	if *other = left; shares <= 0 || *own > largest {
+	*other = left
+	if shares <= 0 || *own > largest {
 		return failed
 	}
 	return expr.Result{Success: true, Magnitude: r4(shares), Degree: 1, Details: map[string]any{

@@ -20,7 +20,10 @@ import (
 
 // Register adds the module and its resolution to a registry.
 func Register(r *engine.Registry) error {
-	return errors.Join(r.Modules.Register("prediction_market", compile), r.Resolutions.Register("cpmm", cpmm))
+	if err := r.Modules.Register("prediction_market", compile); err != nil {
+		return err
+	}
+	return r.Resolutions.Register("cpmm", cpmm)
 }
 
 const (

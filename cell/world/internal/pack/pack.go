@@ -74,7 +74,8 @@ func readOpen(f *os.File) (*Pack, error) {
 	if err != nil {
 		return nil, err
 	}
-	if text = append(text, rest...); len(text) > limits.PackBytes {
+	text = append(text, rest...)
+	if len(text) > limits.PackBytes {
 		return nil, errTooLarge
 	}
 	archive, err := zip.NewReader(bytes.NewReader(text), int64(len(text)))
@@ -132,7 +133,8 @@ type reader struct {
 }
 
 func (r *reader) visit(name string, entry fs.DirEntry, err error) error {
-	if r.visited++; err == nil && r.visited > limits.PackFiles {
+	r.visited++
+	if err == nil && r.visited > limits.PackFiles {
 		return errTooLarge
 	}
 	if err != nil || !entry.Type().IsRegular() {
@@ -150,7 +152,8 @@ func (r *reader) file(name string) error {
 	if r.read[name], err = io.ReadAll(io.LimitReader(f, int64(r.room)+1)); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	if r.room -= len(r.read[name]); r.room < 0 {
+	r.room -= len(r.read[name])
+	if r.room < 0 {
 		return errTooLarge
 	}
 	return nil

@@ -98,7 +98,8 @@ func readBinding(n doc.Node, schema *state.Schema, key string, ways ...string) *
 		return nil
 	}
 	b := &binding{entityType: n.Get("entity_type").Name(), how: n.Get(key).Keyword(ways[0])}
-	if b.property = n.Get("property").Text(""); b.how != "count" {
+	b.property = n.Get("property").Text("")
+	if b.how != "count" {
 		n.Get("property").Name()
 	}
 	if !slices.Contains(ways, b.how) {
@@ -135,7 +136,8 @@ func (m *Model) Tick(s *state.State, dt float64) []map[string]any {
 	for i, x := range next {
 		v := m.rated[i]
 		old, now := s.Quantities[v.Slot], v.Bounds.Clamp(x)+0
-		if s.Quantities[v.Slot] = now; math.Abs(now-old) > 1e-12 {
+		s.Quantities[v.Slot] = now
+		if math.Abs(now-old) > 1e-12 {
 			reports = append(reports, map[string]any{
 				"type": "physics_step", "variable": v.name, "dt": dt,
 				"old_value": value.Round(old, 6), "new_value": value.Round(now, 6),
@@ -185,7 +187,8 @@ func (m *Model) integrate(quantities []float64, t, dt float64) ([]float64, error
 	stage := func(k []float64, ahead float64, along []float64) {
 		p.time = t + ahead
 		for i, v := range m.rated {
-			if p.quantities[v.Slot] = y[i]; along != nil {
+			p.quantities[v.Slot] = y[i]
+			if along != nil {
 				p.quantities[v.Slot] += float64(ahead * along[i])
 			}
 		}

@@ -59,7 +59,8 @@ func TestALongStreamSurvivesSaving(t *testing.T) {
 	for range 1000 {
 		r.Float()
 		text, _ := r.MarshalText()
-		if r = new(Rand); r.UnmarshalText(text) != nil {
+		r = new(Rand)
+		if r.UnmarshalText(text) != nil {
 			t.Fatal("cannot read", string(text))
 		}
 	}

@@ -89,7 +89,8 @@ func (s *Space) Explore(m *limits.Meter, origin, goal string, maxHops int) []Hop
 				continue
 			}
 			seen[next] = true
-			if found = append(found, Hop{next, found[i].Hops + 1, i}); next == goal {
+			found = append(found, Hop{next, found[i].Hops + 1, i})
+			if next == goal {
 				return found
 			}
 		}

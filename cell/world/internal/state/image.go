@@ -14,7 +14,7 @@ import (
 // its starting state and how a snapshot holds a later one.
 type Image struct {
 	Round       int               `json:"round"`
-	Entities    []Portrait        `json:"entities"`
+	Entities    []EntityView      `json:"entities"`
 	Pools       map[string]Pool   `json:"resources"`
 	Edges       []Edge            `json:"relations"`
 	Factions    map[string]string `json:"factions"`
@@ -24,8 +24,8 @@ type Image struct {
 	cards []*Card // of the Entities, unless the image has been through JSON
 }
 
-// A Portrait is all of one entity at one moment.
-type Portrait struct {
+// An EntityView is all of one entity at one moment.
+type EntityView struct {
 	ID         string         `json:"id"`
 	Name       string         `json:"name"`
 	Type       string         `json:"entity_type"`
@@ -34,19 +34,19 @@ type Portrait struct {
 	Alive      bool           `json:"alive"`
 }
 
-// Portrait returns the entity as it is now, hidden properties included.
-func (e *Entity) Portrait() Portrait { return e.card.Portrait(e.properties, e.alive) }
+// View returns the entity as it is now, hidden properties included.
+func (e *Entity) View() EntityView { return e.card.View(e.properties, e.alive) }
 
-// Portrait returns the card's entity with the given properties.
-func (c *Card) Portrait(properties Properties, alive bool) Portrait {
-	return Portrait{c.ID.Text, c.Name.Text, c.Type.Name, properties, value.Nullable(c.Location), alive}
+// View returns the card's entity with the given properties.
+func (c *Card) View(properties Properties, alive bool) EntityView {
+	return EntityView{c.ID.Text, c.Name.Text, c.Type.Name, properties, value.Nullable(c.Location), alive}
 }
 
-// Portraits returns every entity as it is now, in declaration order.
-func (s *State) Portraits() []Portrait {
-	all := make([]Portrait, len(s.entities))
+// EntityViews returns every entity as it is now, in declaration order.
+func (s *State) EntityViews() []EntityView {
+	all := make([]EntityView, len(s.entities))
 	for i, e := range s.entities {
-		all[i] = e.Portrait()
+		all[i] = e.View()
 	}
 	return all
 }
@@ -64,7 +64,7 @@ func (s *State) Image() *Image {
 		cards[i] = e.card
 	}
 	return &Image{
-		Round: s.Round, Entities: s.Portraits(), Pools: pools, Edges: s.Edges(),
+		Round: s.Round, Entities: s.EntityViews(), Pools: pools, Edges: s.Edges(),
 		Factions: factions, Quantities: slices.Clone(s.Quantities), PhysicsTime: s.PhysicsTime, cards: cards,
 	}
 }
@@ -93,7 +93,7 @@ func Restore(schema *Schema, meter *limits.Meter, mostBytes int, img *Image) (*S
 		s.putEdge(e)
 	}
 	for id, faction := range img.Factions {
-		s.Enlist(id, faction)
+		s.SetFaction(id, faction)
 	}
 	return s, meter.Err()
 }

@@ -31,7 +31,7 @@ const tileSide = 4
 // A tile is a square of a grid's cells, so that a neighbourhood takes a few
 // look-ups and not one for each cell.
 type tile struct {
-	cells     [tileSide][tileSide]roster
+	cells     [tileSide][tileSide]rankedList
 	occupants int
 }
 
@@ -40,7 +40,7 @@ func tileOf(c space.Cell) space.Cell {
 	return space.Cell{X: c.X &^ (tileSide - 1), Y: c.Y &^ (tileSide - 1)}
 }
 
-func (t *tile) at(c space.Cell) *roster { return &t.cells[c.Y&(tileSide-1)][c.X&(tileSide-1)] }
+func (t *tile) at(c space.Cell) *rankedList { return &t.cells[c.Y&(tileSide-1)][c.X&(tileSide-1)] }
 
 func (s *State) arrive(e *Entity) {
 	if e.Location() == "" {
@@ -48,8 +48,8 @@ func (s *State) arrive(e *Entity) {
 		return
 	}
 	if s.byPlace == nil {
-		s.byPlace, s.tiles = map[string]roster{}, map[space.Cell]*tile{}
-		s.onRoad = make([]roster, s.Schema.Space.Junctions())
+		s.byPlace, s.tiles = map[string]rankedList{}, map[space.Cell]*tile{}
+		s.onRoad = make([]rankedList, s.Schema.Space.Junctions())
 	}
 	s.byPlace[e.Location()] = s.byPlace[e.Location()].with(s.Meter, e)
 	s.mirror(e.card)
@@ -71,20 +71,22 @@ func (s *State) leave(e *Entity) {
 		s.nowhere = s.nowhere.without(s.Meter, e)
 		return
 	}
-	if s.byPlace[e.Location()] = s.byPlace[e.Location()].without(s.Meter, e); len(s.byPlace[e.Location()]) == 0 {
+	s.byPlace[e.Location()] = s.byPlace[e.Location()].without(s.Meter, e)
+	if len(s.byPlace[e.Location()]) == 0 {
 		delete(s.byPlace, e.Location())
 	}
 	s.mirror(e.card)
 	if cell, ok := s.cell(e.Location()); ok {
 		t := s.tiles[tileOf(cell)]
 		*t.at(cell) = t.at(cell).without(s.Meter, e)
-		if t.occupants--; t.occupants == 0 {
+		t.occupants--
+		if t.occupants == 0 {
 			delete(s.tiles, tileOf(cell))
 		}
 	}
 }
 
-// mirror makes the roster of a card's place the roster of its junction too.
+// mirror makes the rankedList of a card's place the rankedList of its junction too.
 func (s *State) mirror(c *Card) {
 	if c.junction != space.OffRoad {
 		s.onRoad[c.junction] = s.byPlace[c.Location]

@@ -22,15 +22,15 @@ type State struct {
 	Quantities  []float64 // physics variables and params, by Quantity.Slot
 	PhysicsTime float64
 
-	entities roster
-	byID     map[string]*Entity
-	byType   []roster // by Type.Index
-	byPlace  map[string]roster
-	nowhere  roster
-	onRoad   []roster             // of a graph, by Junction
-	tiles    map[space.Cell]*tile // of a grid, by their first cell
-	nextRank int
-	census   int // changes whenever the set of living entities does
+	entities          rankedList
+	byID              map[string]*Entity
+	byType            []rankedList // by Type.Index
+	byPlace           map[string]rankedList
+	nowhere           rankedList
+	onRoad            []rankedList         // of a graph, by Junction
+	tiles             map[space.Cell]*tile // of a grid, by their first cell
+	nextRank          int
+	populationVersion int // changes whenever the set of living entities does
 
 	pools    map[string]*Pool
 	edges    edges
@@ -42,16 +42,16 @@ type State struct {
 // New returns a state with nothing in it, and room for some entities.
 // A map that few worlds need is made at its first write.
 func New(schema *Schema, meter *limits.Meter, entities int) *State {
-	return &State{Schema: schema, Meter: meter, byID: make(map[string]*Entity, entities), entities: make(roster, 0, entities), MostBytes: limits.StateBytes}
+	return &State{Schema: schema, Meter: meter, byID: make(map[string]*Entity, entities), entities: make(rankedList, 0, entities), MostBytes: limits.StateBytes}
 }
 
-// A roster is a list of entities in rank order.
-type roster []*Entity
+// A rankedList is a list of entities in rank order.
+type rankedList []*Entity
 
-// shiftsPerUnit is how many places in a roster move for one unit of work.
+// shiftsPerUnit is how many places in a rankedList move for one unit of work.
 const shiftsPerUnit = 256
 
-func (r roster) with(m *limits.Meter, e *Entity) roster {
+func (r rankedList) with(m *limits.Meter, e *Entity) rankedList {
 	if len(r) == 0 || r[len(r)-1].rank < e.rank {
 		return append(r, e)
 	}
@@ -60,7 +60,7 @@ func (r roster) with(m *limits.Meter, e *Entity) roster {
 	return slices.Insert(r, i, e)
 }
 
-func (r roster) without(m *limits.Meter, e *Entity) roster {
+func (r rankedList) without(m *limits.Meter, e *Entity) rankedList {
 	i, _ := slices.BinarySearchFunc(r, e, ByRank)
 	m.Spend((len(r) - i) / shiftsPerUnit)
 	return slices.Delete(r, i, i+1)
@@ -68,7 +68,8 @@ func (r roster) without(m *limits.Meter, e *Entity) roster {
 
 // Grow accounts for bytes gained or lost, and stops the run past the limit.
 func (s *State) Grow(bytes int) {
-	if s.bytes += bytes; s.bytes > s.MostBytes {
+	s.bytes += bytes
+	if s.bytes > s.MostBytes {
 		s.outgrown()
 	}
 }
@@ -77,7 +78,7 @@ func (s *State) outgrown() {
 	s.Meter.Exceed("the state has grown past %.4g MiB", float64(s.MostBytes)/(1<<20))
 }
 
-func (s *State) scan(r roster) []*Entity {
+func (s *State) scan(r rankedList) []*Entity {
 	if !s.Meter.Spend(len(r)) {
 		return nil
 	}
@@ -95,7 +96,7 @@ func (s *State) Entities() []*Entity { return s.scan(s.entities) }
 // OfType returns the entities of a type, dead ones included.
 func (s *State) OfType(name string) []*Entity { return s.scan(s.ofType(name)) }
 
-func (s *State) ofType(name string) roster {
+func (s *State) ofType(name string) rankedList {
 	if kind := s.Schema.Types[name]; kind != nil && kind.Index < len(s.byType) {
 		return s.byType[kind.Index]
 	}
@@ -137,8 +138,8 @@ func (s *State) SortedLiving(typeName string) []string {
 	return ids
 }
 
-// Census returns a number that changes whenever an entity comes, dies or goes.
-func (s *State) Census() int { return s.census }
+// PopulationVersion returns a number that changes whenever an entity comes, dies or goes.
+func (s *State) PopulationVersion() int { return s.populationVersion }
 
 // Spawn adds an entity whose properties are its type's defaults overlaid with
 // the given plain values. It takes the place of any entity with the same id.
@@ -165,11 +166,11 @@ func (s *State) add(e *Entity) int {
 	s.byID[e.ID()] = e
 	s.entities = s.entities.with(s.Meter, e)
 	if missing := e.Type().Index + 1 - len(s.byType); missing > 0 {
-		s.byType = append(s.byType, make([]roster, missing)...)
+		s.byType = append(s.byType, make([]rankedList, missing)...)
 	}
 	s.byType[e.Type().Index] = s.byType[e.Type().Index].with(s.Meter, e)
 	s.arrive(e)
-	s.census++
+	s.populationVersion++
 	size := e.size()
 	s.Grow(size)
 	return size
@@ -180,7 +181,7 @@ func (s *State) remove(e *Entity) {
 	s.entities = s.entities.without(s.Meter, e)
 	s.byType[e.Type().Index] = s.byType[e.Type().Index].without(s.Meter, e)
 	s.leave(e)
-	s.census++
+	s.populationVersion++
 	s.Grow(-e.size())
 	e.gone = true
 }
@@ -200,7 +201,7 @@ func (s *State) Despawn(e *Entity) bool {
 // Kill clears an entity's alive flag.
 func (s *State) Kill(e *Entity) {
 	e.alive = false
-	s.census++
+	s.populationVersion++
 }
 
 // Plain is value.Plain, paid for whether or not v turns out to be within limits.
@@ -247,8 +248,8 @@ func (s *State) Faction(e *Entity) string {
 	return s.factions[e.ID()]
 }
 
-// Enlist puts the entity with an id in a faction, and out of any other.
-func (s *State) Enlist(id, faction string) {
+// SetFaction puts the entity with an id in a faction, and out of any other.
+func (s *State) SetFaction(id, faction string) {
 	if s.factions == nil {
 		s.factions = map[string]string{}
 	}

@@ -71,7 +71,8 @@ func parse(src string, lang language, start func(*parser) *Node) (*Node, error) 
 	}
 	p := &parser{src: src, lang: lang}
 	n := start(p)
-	if p.skipSpace(); p.pos < len(src) {
+	p.skipSpace()
+	if p.pos < len(src) {
 		p.unexpected("the end")
 	}
 	if p.err != nil {
@@ -190,12 +191,14 @@ func (p *parser) items(closing string, item func() *Node) []*Node {
 func (p *parser) number() *Node {
 	start := p.pos
 	digits := func(r rune) bool { return isDigit(r) || r == '_' }
-	if p.takeWhile(digits); p.peek() == '.' {
+	p.takeWhile(digits)
+	if p.peek() == '.' {
 		p.pos++
 		p.takeWhile(digits)
 	}
 	if mantissaEnd := p.pos; p.peek() == 'e' || p.peek() == 'E' {
-		if p.pos++; p.peek() == '+' || p.peek() == '-' {
+		p.pos++
+		if p.peek() == '+' || p.peek() == '-' {
 			p.pos++
 		}
 		if p.takeWhile(isDigit) == "" {

@@ -87,7 +87,8 @@ func (m *manager) Tick(c *engine.Context) {
 	m.Order = append(m.Order, state.IDs(newcomers)...)
 
 	var id any
-	if id, m.Pointer = m.active(c.State); id != nil {
+	id, m.Pointer = m.active(c.State)
+	if id != nil {
 		c.Announce("turn_manager_active", "It is "+value.Text(id)+"'s turn.",
 			map[string]any{"round": c.State.Round, "active_player": id, "turn_index": m.Pointer})
 	}
@@ -106,7 +107,8 @@ func (m *manager) AfterResolution(c *engine.Context) {
 	}
 	switch {
 	case !slices.Contains(m.advanceOn, c.Action):
-		if m.Actions++; len(m.advanceOn) == 0 && m.actionsPerTurn > 0 && m.Actions >= m.actionsPerTurn {
+		m.Actions++
+		if len(m.advanceOn) == 0 && m.actionsPerTurn > 0 && m.Actions >= m.actionsPerTurn {
 			m.advance(c, map[string]any{"reason": "actions_per_turn_reached"})
 		}
 	case m.extraEvent != "" && m.Extras < m.maxExtras && c.Log().Lately(m.extraEvent):

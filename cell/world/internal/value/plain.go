@@ -48,13 +48,15 @@ func size(v any, total, room int) int {
 		total += len(v)
 	case []any:
 		for _, item := range v {
-			if total = size(item, total, room-1); total >= Huge {
+			total = size(item, total, room-1)
+			if total >= Huge {
 				break
 			}
 		}
 	case map[string]any:
 		for key, item := range v {
-			if total = size(item, total+slot+len(key), room-1); total >= Huge {
+			total = size(item, total+slot+len(key), room-1)
+			if total >= Huge {
 				break
 			}
 		}
@@ -78,7 +80,8 @@ func Plain(v any) (any, error) {
 		return nil, ErrTooLarge
 	}
 	var err error
-	if v = convert(v, &err); err == nil && tooLarge(v) {
+	v = convert(v, &err)
+	if err == nil && tooLarge(v) {
 		err = ErrTooLarge
 	}
 	return v, err

@@ -26,21 +26,21 @@ const (
 )
 
 // audit reads what every cell holds.
-func (s *stage) audit(ctx context.Context) ([]Holding, error) {
+func (s *setup) audit(ctx context.Context) ([]Contents, error) {
 	if len(s.timers) > 0 {
 		s.awaitTimers(ctx)
 	}
-	holdings := make([]Holding, len(s.cells))
+	contents := make([]Contents, len(s.cells))
 	for i, c := range s.cells {
 		var err error
-		if holdings[i], err = s.read(ctx, c); err != nil {
+		if contents[i], err = s.read(ctx, c); err != nil {
 			return nil, fmt.Errorf("read what cell %s holds: %w", c.Name, err)
 		}
 	}
-	return holdings, nil
+	return contents, nil
 }
 
-func (s *stage) read(ctx context.Context, c *cell) (h Holding, err error) {
+func (s *setup) read(ctx context.Context, c *cell) (h Contents, err error) {
 	door, err := c.Client(0)
 	if err != nil {
 		return h, err
@@ -62,13 +62,13 @@ func (s *stage) read(ctx context.Context, c *cell) (h Holding, err error) {
 
 	// A feed that falls short is the checker's to report.
 	h.Cell, h.Feeds = c.Name, make(map[string][]Fact)
-	h.Feeds["the feed followed through the drill"], err = c.follower.upTo(ctx, len(h.Record), s.patience)
+	h.Feeds["the feed followed through the drill"], err = c.follower.upTo(ctx, len(h.Record), s.stepTimeout)
 	for _, n := range c.nodes {
 		own, failure := follow(ctx, []string{n.URL()}, c.Seat)
 		if failure != nil {
 			return h, failure
 		}
-		h.Feeds["the feed of node "+n.String()], failure = own.upTo(ctx, len(h.Record), s.patience)
+		h.Feeds["the feed of node "+n.String()], failure = own.upTo(ctx, len(h.Record), s.stepTimeout)
 		err = errors.Join(err, failure, own.Close())
 	}
 	if err != nil {
@@ -79,8 +79,8 @@ func (s *stage) read(ctx context.Context, c *cell) (h Holding, err error) {
 }
 
 // readOnce lists a cell's asks and facts, and reports whether no ask or hold was under way meanwhile.
-func (s *stage) readOnce(ctx context.Context, door *client.Client) (h Holding, atRest bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, 2*s.patience+time.Duration(s.load.begun())*readTimePerAsk)
+func (s *setup) readOnce(ctx context.Context, door *client.Client) (h Contents, atRest bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*s.stepTimeout+time.Duration(s.load.begun())*readTimePerAsk)
 	defer cancel()
 	before, err := door.GetCheckpoint(ctx, &pb.GetCheckpointRequest{})
 	if err != nil {
@@ -95,7 +95,7 @@ func (s *stage) readOnce(ctx context.Context, door *client.Client) (h Holding, a
 			if strings.HasPrefix(a.Text, remedyWords) {
 				h.Remedies = append(h.Remedies, a.Id)
 			} else {
-				h.Asks = append(h.Asks, Held{a.Id, a.Text, a.Status, a.Reply})
+				h.Asks = append(h.Asks, ListedAsk{a.Id, a.Text, a.Status, a.Reply})
 			}
 		}
 		token = page.NextPageToken
@@ -113,7 +113,7 @@ func (s *stage) readOnce(ctx context.Context, door *client.Client) (h Holding, a
 	if err := h.readHolds(ctx, door); err != nil {
 		return h, false, err
 	}
-	living := slices.ContainsFunc(h.Asks, func(a Held) bool { return !isEnding(a.Status) && a.Status != onHold })
+	living := slices.ContainsFunc(h.Asks, func(a ListedAsk) bool { return !isEnding(a.Status) && a.Status != onHold })
 	changed := slices.ContainsFunc(h.Record, func(f Fact) bool {
 		return f.Seq > before.Size && !slices.Contains(h.Remedies, f.ID) &&
 			(strings.HasPrefix(f.Kind, "ask.") || strings.HasPrefix(f.Kind, "hold."))
@@ -122,14 +122,14 @@ func (s *stage) readOnce(ctx context.Context, door *client.Client) (h Holding, a
 }
 
 // readHolds lists a cell's holds, and the floors that they may have opened.
-func (h *Holding) readHolds(ctx context.Context, door *client.Client) error {
+func (h *Contents) readHolds(ctx context.Context, door *client.Client) error {
 	for token, more := "", true; more; more = token != "" {
 		page, err := door.ListHolds(ctx, &pb.ListHoldsRequest{PageSize: pageSize, PageToken: token})
 		if err != nil {
 			return err
 		}
 		for _, hold := range page.Holds {
-			h.Holds = append(h.Holds, Listed{hold.Id, hold.Status, hold.Digest})
+			h.Holds = append(h.Holds, ListedHold{hold.Id, hold.Status, hold.Digest})
 		}
 		token = page.NextPageToken
 	}
@@ -185,14 +185,14 @@ func (f *follower) read() []Fact {
 	return f.facts
 }
 
-// upTo returns what has been read, once that is so many facts or no more have come while patience lasts.
-func (f *follower) upTo(ctx context.Context, count int, patience time.Duration) ([]Fact, error) {
-	for had, deadline := 0, time.Now().Add(patience); ; {
+// upTo returns what has been read, once that is so many facts or no more have come within the step timeout.
+func (f *follower) upTo(ctx context.Context, count int, stepTimeout time.Duration) ([]Fact, error) {
+	for had, deadline := 0, time.Now().Add(stepTimeout); ; {
 		f.mu.Lock()
 		facts, err := f.facts, f.err
 		f.mu.Unlock()
 		if len(facts) > had {
-			had, deadline = len(facts), time.Now().Add(patience)
+			had, deadline = len(facts), time.Now().Add(stepTimeout)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("follow the feed after fact %d: %w", len(facts), err)

@@ -85,7 +85,7 @@ func describe(ctx context.Context, nodes []*node) *pb.Cell {
 }
 
 // awaitLeader waits until one of some nodes leads their cell.
-func (s *stage) awaitLeader(ctx context.Context, among []*node) (leader *node, err error) {
+func (s *setup) awaitLeader(ctx context.Context, among []*node) (leader *node, err error) {
 	err = s.await(ctx, "a leader in cell "+among[0].Cell.Name, func() bool {
 		name := describe(ctx, among).GetLeader()
 		if i := slices.IndexFunc(among, func(n *node) bool { return n.Name == name }); i >= 0 {

@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// A Verdict is what a history and the cells' holdings say of the promises.
+// A Verdict is what a history and the cells' contents say of the promises.
 type Verdict struct {
 	// Counts of asks. One that is lost or doubled in several ways counts once.
 	Acknowledged int `json:"acknowledged"`
@@ -21,7 +21,7 @@ type Verdict struct {
 	Stopped      int `json:"stopped"`
 
 	// Counts of holds: all that were acknowledged, those whose Yes was, and those
-	// whose act ran without leave. Lost and Doubled count holds too.
+	// whose act ran without a Yes. Lost and Doubled count holds too.
 	Holds     int `json:"holds"`
 	Confirmed int `json:"confirmed"`
 	Unbidden  int `json:"unbidden"`
@@ -58,15 +58,15 @@ func (v *Verdict) report(subject string, fs findings) {
 }
 
 // Check holds what the clients were told against what the cells have. Given no
-// holdings, it only counts and times the history.
-func Check(h History, holdings []Holding) Verdict {
+// contents, it only counts and times the history.
+func Check(h History, contents []Contents) Verdict {
 	v := Verdict{Failovers: []float64{}, Resumes: []float64{}, Breaches: []string{}}
-	cells := make(map[string]*ledger)
-	for _, holding := range holdings {
-		v.checkRecord(holding)
-		v.checkStates(holding)
-		v.checkKeptFacts(h.Rollback, holding)
-		cells[holding.Cell] = newLedger(holding)
+	cells := make(map[string]*index)
+	for _, cell := range contents {
+		v.checkRecord(cell)
+		v.checkStates(cell)
+		v.checkKeptFacts(h.Rollback, cell)
+		cells[cell.Cell] = newIndex(cell)
 	}
 	for i := range h.Asks {
 		a := &h.Asks[i]
@@ -90,14 +90,14 @@ func Check(h History, holdings []Holding) Verdict {
 		}
 	}
 	// The first cell answers for the holds, and for any call that reached the tool though nobody made it.
-	for i, holding := range holdings {
+	for i, cell := range contents {
 		var holds []Hold
 		if i == 0 {
 			holds = h.Holds
 		}
-		elsewhere := func(c Call) bool { return cmp.Or(c.Cell, holdings[0].Cell) != holding.Cell }
-		l := cells[holding.Cell]
-		rest := v.checkCalls(slices.DeleteFunc(slices.Clone(h.Calls), elsewhere), holding, l)
+		elsewhere := func(c Call) bool { return cmp.Or(c.Cell, contents[0].Cell) != cell.Cell }
+		l := cells[cell.Cell]
+		rest := v.checkCalls(slices.DeleteFunc(slices.Clone(h.Calls), elsewhere), cell, l)
 		v.checkHolds(holds, rest, l)
 		v.checkLeftovers(l)
 	}
@@ -143,7 +143,7 @@ func seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 
 
 // checkRecord wants facts numbered from 1, and no alarm about a peer among them, and the same ones in
 // every feed. A feed may run on past the record, which was read first.
-func (v *Verdict) checkRecord(h Holding) {
+func (v *Verdict) checkRecord(h Contents) {
 	for i, f := range h.Record {
 		if f.Seq != uint64(i+1) {
 			v.breach("the record of cell %s has fact %d where %d should be", h.Cell, f.Seq, i+1)
@@ -167,16 +167,16 @@ func (v *Verdict) checkRecord(h Holding) {
 	}
 }
 
-// A ledger is a holding, indexed. Checking an ask takes it out, so what is left
+// An index is one cell's Contents, by ask. Checking an ask takes it out, so what is left
 // at the end is what nobody asked for.
-type ledger struct {
+type index struct {
 	cell  string
-	asks  map[string][]Held   // by text
-	facts map[string][]string // by ask: "asked" and its endings, in order
+	asks  map[string][]ListedAsk // by text
+	facts map[string][]string    // by ask: "asked" and its endings, in order
 }
 
-func newLedger(h Holding) *ledger {
-	l := &ledger{cell: h.Cell, asks: make(map[string][]Held), facts: make(map[string][]string)}
+func newIndex(h Contents) *index {
+	l := &index{cell: h.Cell, asks: make(map[string][]ListedAsk), facts: make(map[string][]string)}
 	for _, a := range h.Asks {
 		l.asks[a.Text] = append(l.asks[a.Text], a)
 	}
@@ -241,11 +241,11 @@ func (a *Ask) judgeAnswered() (fs findings) {
 }
 
 // endedOtherwise reports whether a cell has another ending for an ask than its client saw.
-func (a *Ask) endedOtherwise(held *Held) bool {
+func (a *Ask) endedOtherwise(held *ListedAsk) bool {
 	return held.Status != a.Status || held.Reply != a.Reply && !a.amendedTo(held.Reply)
 }
 
-func (v *Verdict) checkAsk(a *Ask, origin, home *ledger) {
+func (v *Verdict) checkAsk(a *Ask, origin, home *index) {
 	fs := a.judgeAnswered()
 	held := origin.take(a.text(), a, &fs)
 	switch {
@@ -269,9 +269,9 @@ func (v *Verdict) checkAsk(a *Ask, origin, home *ledger) {
 	v.report(a.quoted(), fs)
 }
 
-// take removes an ask from the ledger, and returns the cell's copy if it has one.
+// take removes an ask from the index, and returns the cell's copy if it has one.
 // There must be no second, and it must have been taken up once and ended once, rightly.
-func (l *ledger) take(text string, a *Ask, fs *findings) *Held {
+func (l *index) take(text string, a *Ask, fs *findings) *ListedAsk {
 	copies := l.asks[text]
 	delete(l.asks, text)
 	if len(copies) == 0 {
@@ -279,7 +279,7 @@ func (l *ledger) take(text string, a *Ask, fs *findings) *Held {
 	} else if len(copies) > 1 {
 		fs.add(doubled, "cell %s has it %d times", l.cell, len(copies))
 	}
-	held := &copies[max(0, slices.IndexFunc(copies, func(c Held) bool { return c.ID == a.ID }))]
+	held := &copies[max(0, slices.IndexFunc(copies, func(c ListedAsk) bool { return c.ID == a.ID }))]
 	facts := l.facts[held.ID]
 	for _, c := range copies {
 		delete(l.facts, c.ID)
@@ -302,7 +302,7 @@ func (l *ledger) take(text string, a *Ask, fs *findings) *Held {
 	return held
 }
 
-func (v *Verdict) checkLeftovers(l *ledger) {
+func (v *Verdict) checkLeftovers(l *index) {
 	for _, text := range slices.Sorted(maps.Keys(l.asks)) {
 		v.breach("cell %s has %q, which nobody asked of it", l.cell, text)
 		for _, a := range l.asks[text] {

@@ -3,8 +3,8 @@ package drill
 import "slices"
 
 // checkCalls holds what reached the model and the tool against what people said,
-// and takes the calls' asks out of the ledger. It returns the holding without their holds.
-func (v *Verdict) checkCalls(calls []Call, h Holding, l *ledger) Holding {
+// and takes the calls' asks out of the index. It returns the contents without their holds.
+func (v *Verdict) checkCalls(calls []Call, h Contents, l *index) Contents {
 	theirs := make(map[string]bool)
 	for _, c := range calls {
 		fs := judgeRuns(c)
@@ -35,9 +35,9 @@ func (v *Verdict) checkCalls(calls []Call, h Holding, l *ledger) Holding {
 		v.Calls += one(len(c.Holds) > 0)
 		v.Holds += len(c.RetryIDs)
 		v.Confirmed += c.Yeses
-		v.report(c.Words+", "+c.Trial.String(), fs)
+		v.report(c.Words+", "+c.Scenario.String(), fs)
 	}
-	h.Holds = slices.DeleteFunc(slices.Clone(h.Holds), func(hold Listed) bool { return theirs[hold.ID] })
+	h.Holds = slices.DeleteFunc(slices.Clone(h.Holds), func(hold ListedHold) bool { return theirs[hold.ID] })
 	h.Record = slices.DeleteFunc(slices.Clone(h.Record), func(f Fact) bool { return f.ID != "" && theirs[f.ID] })
 	return h
 }
@@ -49,7 +49,7 @@ func judgeRuns(c Call) (fs findings) {
 			fs.add(unbidden, "the tool ran, and nobody had said Yes")
 		case run.Yeses <= i:
 			fs.add(doubled, "the tool ran %d times on %d Yes", i+1, run.Yeses)
-		case slices.ContainsFunc(c.Holds, func(h Listed) bool { return h.Digest != run.Digest }):
+		case slices.ContainsFunc(c.Holds, func(h ListedHold) bool { return h.Digest != run.Digest }):
 			fs.add(wrong, "the tool was given bytes that hash to %s, which is not the hold's digest", run.Digest)
 		}
 	}

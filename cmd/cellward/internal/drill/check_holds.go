@@ -30,9 +30,9 @@ var fates = map[string]struct {
 }
 
 // checkHolds holds what people were told of their holds against what the cell
-// has. It takes the holds' asks out of the ledger.
-func (v *Verdict) checkHolds(holds []Hold, h Holding, l *ledger) {
-	listed, asks, facts := make(map[string]Listed), make(map[string]Held), make(map[string][]Fact)
+// has. It takes the holds' asks out of the index.
+func (v *Verdict) checkHolds(holds []Hold, h Contents, l *index) {
+	listed, asks, facts := make(map[string]ListedHold), make(map[string]ListedAsk), make(map[string][]Fact)
 	for _, hold := range h.Holds {
 		listed[hold.ID] = hold
 	}
@@ -54,7 +54,7 @@ func (v *Verdict) checkHolds(holds []Hold, h Holding, l *ledger) {
 		delete(facts, hold.ID)
 		delete(facts, hold.Floor)
 		delete(l.facts, a.ID)
-		l.asks[a.Text] = slices.DeleteFunc(l.asks[a.Text], func(other Held) bool { return other.ID == a.ID })
+		l.asks[a.Text] = slices.DeleteFunc(l.asks[a.Text], func(other ListedAsk) bool { return other.ID == a.ID })
 		if len(l.asks[a.Text]) == 0 {
 			delete(l.asks, a.Text)
 		}
@@ -70,7 +70,7 @@ func (v *Verdict) checkHolds(holds []Hold, h Holding, l *ledger) {
 
 // judgeHold is given the cell's copy of a hold and of its ask, each empty if it
 // has none, and whether it lists the floor.
-func judgeHold(h Hold, got Listed, a Held, story []Fact, stands bool) (fs findings) {
+func judgeHold(h Hold, got ListedHold, a ListedAsk, story []Fact, stands bool) (fs findings) {
 	var kinds []string
 	runs := 0
 	for _, f := range story {

@@ -8,16 +8,16 @@ import (
 
 // goodHolds has one hold that ran, one that was cancelled and one left open.
 func goodHolds() *run {
-	r := &run{one: &Holding{Cell: "one", Floors: []string{"f:ran"}}, two: &Holding{Cell: "two"}}
+	r := &run{one: &Contents{Cell: "one", Floors: []string{"f:ran"}}, two: &Contents{Cell: "two"}}
 	r.Holds = []Hold{
 		{Floor: "f:ran", ID: "R", AskID: "r", Digest: "1", YesSent: true, YesTaken: 4},
 		{Floor: "f:no", ID: "N", AskID: "n", Digest: "2", YesSent: true, CancelSent: true, CancelTaken: true},
 		{Floor: "f:left", ID: "L", AskID: "l", Digest: "3"},
 	}
-	r.one.Holds = []Listed{{"R", confirmed, "1"}, {"N", cancelled, "2"}, {"L", open, "3"}}
+	r.one.Holds = []ListedHold{{"R", confirmed, "1"}, {"N", cancelled, "2"}, {"L", open, "3"}}
 	for _, h := range r.one.Holds {
 		r.one.note(holdOpened, h.ID)
-		r.one.file(Held{strings.ToLower(h.ID), "Open " + h.ID, fates[h.Status].ask, ""})
+		r.one.file(ListedAsk{strings.ToLower(h.ID), "Open " + h.ID, fates[h.Status].ask, ""})
 	}
 	r.one.note("hold.confirmed", "R")
 	r.one.note(levelOpened, "f:ran")
@@ -44,7 +44,7 @@ func TestCheckFindsEachWayThatAHoldCanGoWrong(t *testing.T) {
 		"wrong: the hold to open f:left: its digest":                func(r *run) { r.one.Holds[2].Digest = "4" },
 		"wrong: the hold to open f:ran: a door answered":            func(r *run) { r.Holds[0].Error = "open already" },
 		"stuck: the hold to open f:ran: its client never heard":     func(r *run) { r.Holds[0].YesTaken = 0 },
-		"cell one has hold X, which nobody was told of":             func(r *run) { r.one.Holds = append(r.one.Holds, Listed{ID: "X"}) },
+		"cell one has hold X, which nobody was told of":             func(r *run) { r.one.Holds = append(r.one.Holds, ListedHold{ID: "X"}) },
 		"the record of cell one has level.opened for f:x, which no": func(r *run) { r.one.note(levelOpened, "f:x") },
 	} {
 		r := goodHolds()

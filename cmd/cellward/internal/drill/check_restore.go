@@ -9,7 +9,7 @@ func (r *Rollback) reaches(a *Ask) bool {
 
 // checkRolledBack holds such an ask to the manual's table of what becomes of asks. The restored cell has what it
 // acknowledged before the backup and nothing that came after; its peer undoes nothing; and neither has anything twice.
-func (v *Verdict) checkRolledBack(a *Ask, r *Rollback, origin, home *ledger) {
+func (v *Verdict) checkRolledBack(a *Ask, r *Rollback, origin, home *index) {
 	fs := a.judgeAnswered()
 	fromRestored, toRestored := a.From == r.Cell, a.To == r.Cell
 	a.mayBeUnknown = toRestored && !fromRestored
@@ -38,7 +38,7 @@ func (v *Verdict) checkRolledBack(a *Ask, r *Rollback, origin, home *ledger) {
 }
 
 // checkKeptFacts wants a restored cell's record to begin with the facts that it had before the backup.
-func (v *Verdict) checkKeptFacts(r *Rollback, h Holding) {
+func (v *Verdict) checkKeptFacts(r *Rollback, h Contents) {
 	if r == nil || r.Cell != h.Cell {
 		return
 	}

@@ -13,10 +13,10 @@ import (
 	pb "github.com/cellward/cellward/proto/cellward/v1"
 )
 
-// A run is a history and holdings in which every promise was kept, for a test to spoil.
+// A run is a history and contents in which every promise was kept, for a test to spoil.
 type run struct {
 	History
-	one, two *Holding
+	one, two *Contents
 }
 
 // The asks of a run, by place.
@@ -28,7 +28,7 @@ const (
 
 func goodRun() *run {
 	const ms = time.Millisecond
-	r := &run{one: &Holding{Cell: "one"}, two: &Holding{Cell: "two"}}
+	r := &run{one: &Contents{Cell: "one"}, two: &Contents{Cell: "two"}}
 	r.Asks = []Ask{
 		{Words: "near", From: "one", To: "one", ID: "a", Tries: 2, Began: 1100 * ms, Ended: 1900 * ms, Status: replied, Reply: "near"},
 		{Words: "far", From: "one", To: "two", ID: "b", Tries: 1, Began: 900 * ms, Ended: 3250 * ms, Status: replied, Reply: "far", Parked: true},
@@ -36,18 +36,18 @@ func goodRun() *run {
 	}
 	r.Marks = []Mark{{LeaderLost, "one", 1000 * ms}, {SeamHealed, "two", 3000 * ms}}
 	r.one.note("peer.up", "two")
-	r.one.file(Held{"a", "echo, near", replied, "near"})
-	r.one.file(Held{"b", "echo@two, far", replied, "far"}, "parked", "resumed")
-	r.one.file(Held{"c", "echo@two, never mind", cancelled, "stopped"})
-	r.two.file(Held{"B", "echo@two, far", replied, "far"})
+	r.one.file(ListedAsk{"a", "echo, near", replied, "near"})
+	r.one.file(ListedAsk{"b", "echo@two, far", replied, "far"}, "parked", "resumed")
+	r.one.file(ListedAsk{"c", "echo@two, never mind", cancelled, "stopped"})
+	r.two.file(ListedAsk{"B", "echo@two, far", replied, "far"})
 	return r
 }
 
-func (h *Holding) note(kind, id string) {
+func (h *Contents) note(kind, id string) {
 	h.Record = append(h.Record, Fact{uint64(len(h.Record) + 1), kind, id})
 }
 
-func (h *Holding) file(a Held, between ...string) {
+func (h *Contents) file(a ListedAsk, between ...string) {
 	h.Asks = append(h.Asks, a)
 	for _, what := range slices.Concat([]string{"asked"}, between, []string{a.Status}) {
 		h.note("ask."+what, a.ID)
@@ -55,24 +55,24 @@ func (h *Holding) file(a Held, between ...string) {
 }
 
 // forget drops an ask as a rollback would, with its facts.
-func (h *Holding) forget(id string) {
-	h.Asks = slices.DeleteFunc(h.Asks, func(a Held) bool { return a.ID == id })
+func (h *Contents) forget(id string) {
+	h.Asks = slices.DeleteFunc(h.Asks, func(a ListedAsk) bool { return a.ID == id })
 	h.strike(func(f Fact) bool { return f.ID == id })
 }
 
-func (h *Holding) strike(drop func(Fact) bool) {
+func (h *Contents) strike(drop func(Fact) bool) {
 	h.Record = slices.DeleteFunc(h.Record, drop)
 	for i := range h.Record {
 		h.Record[i].Seq = uint64(i + 1)
 	}
 }
 
-func (h *Holding) rewrite(a Held) {
+func (h *Contents) rewrite(a ListedAsk) {
 	h.forget(a.ID)
 	h.file(a)
 }
 
-func (r *run) check() Verdict { return Check(r.History, []Holding{*r.one, *r.two}) }
+func (r *run) check() Verdict { return Check(r.History, []Contents{*r.one, *r.two}) }
 
 func TestCheckCountsAndTimesAGoodRun(t *testing.T) {
 	r := goodRun()
@@ -84,7 +84,7 @@ func TestCheckCountsAndTimesAGoodRun(t *testing.T) {
 }
 
 func TestCheckLetsAStopRaceItsAsk(t *testing.T) {
-	for _, atHome := range []Held{{"C", "echo@two, never mind", replied, "never mind"}, {"C", "echo@two, never mind", cancelled, "stopped by cell one"}} {
+	for _, atHome := range []ListedAsk{{"C", "echo@two, never mind", replied, "never mind"}, {"C", "echo@two, never mind", cancelled, "stopped by cell one"}} {
 		r := goodRun()
 		r.two.file(atHome)
 		if v := r.check(); v.Broken != 0 {
@@ -116,14 +116,14 @@ func TestCheckFails(t *testing.T) {
 		{"the home forgot an ask that it answered", func(r *run) { r.two.forget("B") }, 1, 0, "cell two answered it and does not have it"},
 		{"an ask fails", func(r *run) {
 			r.Asks[localAsk].Status, r.Asks[localAsk].Reply = "failed", "oh"
-			r.one.rewrite(Held{"a", "echo, near", "failed", "oh"})
+			r.one.rewrite(ListedAsk{"a", "echo, near", "failed", "oh"})
 		}, 1, 0, "it ended as failed in cell one: oh"},
 		{"an ask is cancelled unasked", func(r *run) { r.Asks[stoppedAsk].StopSent = false }, 1, 0, "it ended as cancelled"},
 		{"a stop is forgotten", func(r *run) { r.Asks[localAsk].StopTaken = true }, 1, 0, "acknowledged its stop and has it as replied"},
 		{"an ending has no fact", func(r *run) { r.two.strike(func(f Fact) bool { return f.Kind == "ask.replied" }) }, 1, 0, `whose record has ["asked"]`},
 
-		{"a retry filed a second ask", func(r *run) { r.one.file(Held{"a2", "echo, near", replied, "near"}) }, 0, 1, "cell one has it 2 times"},
-		{"the home took an ask twice", func(r *run) { r.two.file(Held{"B2", "echo@two, far", replied, "far"}) }, 0, 1, "cell two has it 2 times"},
+		{"a retry filed a second ask", func(r *run) { r.one.file(ListedAsk{"a2", "echo, near", replied, "near"}) }, 0, 1, "cell one has it 2 times"},
+		{"the home took an ask twice", func(r *run) { r.two.file(ListedAsk{"B2", "echo@two, far", replied, "far"}) }, 0, 1, "cell two has it 2 times"},
 		{"a reply landed twice", func(r *run) { r.one.note("ask.replied", "b") }, 0, 1, "it was asked, replied, replied"},
 		{"a body answered twice", func(r *run) { r.two.note("ask.replied", "B") }, 0, 1, "the record of cell two says"},
 		{"a reply landed after a stop", func(r *run) { r.one.note("ask.replied", "c") }, 0, 1, "it was asked, cancelled, replied"},
@@ -131,7 +131,7 @@ func TestCheckFails(t *testing.T) {
 		{"an ending changed", func(r *run) { r.Asks[localAsk].Reply = "else" }, 0, 1, `it ended as replied "else", and then`},
 		{"one is lost and another doubled", func(r *run) { r.one.forget("a"); r.one.note("ask.asked", "b") }, 1, 1, "asked, replied, asked"},
 
-		{"the home never gets to a stopped ask", func(r *run) { r.two.file(Held{"C", "echo@two, never mind", "waiting", ""}) }, 0, 0, "it is still waiting in cell two"},
+		{"the home never gets to a stopped ask", func(r *run) { r.two.file(ListedAsk{"C", "echo@two, never mind", "waiting", ""}) }, 0, 0, "it is still waiting in cell two"},
 		{"an ask stays parked", func(r *run) {
 			r.Asks[crossAsk].Ended, r.Asks[crossAsk].Status, r.one.Asks[1].Status = 0, parked, parked
 		}, 0, 0, "it is still parked in cell one"},
@@ -139,7 +139,7 @@ func TestCheckFails(t *testing.T) {
 		{"a reply is another ask's", func(r *run) { r.two.Asks[0].Reply = "near" }, 0, 0, `its reply in cell two is "near"`},
 		{"an ask is never acknowledged", func(r *run) { r.Asks[stoppedAsk].ID = ""; r.one.forget("c") }, 0, 0, "never acknowledged it"},
 		{"a door errs", func(r *run) { r.Asks[localAsk].Error = "not seated" }, 0, 0, "a door answered: not seated"},
-		{"a local ask strays", func(r *run) { r.two.file(Held{"A", "echo, near", replied, "near"}) }, 0, 0, "which nobody asked of it"},
+		{"a local ask strays", func(r *run) { r.two.file(ListedAsk{"A", "echo, near", replied, "near"}) }, 0, 0, "which nobody asked of it"},
 		{"a fact has no ask", func(r *run) { r.two.note("ask.asked", "x") }, 0, 0, "tells of ask x"},
 		{"the record has a gap", func(r *run) { r.one.Record = r.one.Record[1:] }, 0, 0, "has fact 2 where 1 should be"},
 		{"a feed skips", func(r *run) { r.one.Feeds = map[string][]Fact{"a feed": r.one.Record[1:]} }, 0, 0, "a feed gave {2 ask.asked a}"},

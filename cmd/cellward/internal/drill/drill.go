@@ -100,8 +100,8 @@ func Run(ctx context.Context, plan Plan, progress io.Writer) (*Result, error) {
 
 	d, _ := find(plan.Name)
 	fmt.Fprintf(progress, "%s, seed %d: %s.\n", d.Name, plan.Seed, d.About)
-	s := newStage(d, plan, dir, io.MultiWriter(story, progress))
-	verdict := s.perform(ctx)
+	s := newSetup(d, plan, dir, io.MultiWriter(story, progress))
+	verdict := s.run(ctx)
 	result := &Result{Drill: d.Name, Seed: plan.Seed, Passed: verdict.Broken == 0, Seconds: seconds(s.now()), Verdict: verdict}
 	if plan.Keep || !result.Passed && ctx.Err() == nil {
 		result.Kept = dir
@@ -126,8 +126,8 @@ func makeDir(plan Plan) (string, error) {
 	return os.MkdirTemp(plan.Dir, fmt.Sprintf("cellward-%s-%d-", plan.Name, plan.Seed))
 }
 
-// perform runs the drill from the first node's start to the last one's end.
-func (s *stage) perform(ctx context.Context) (v Verdict) {
+// run runs the drill from the first node's start to the last one's end.
+func (s *setup) run(ctx context.Context) (v Verdict) {
 	defer s.close()
 	if err := s.open(ctx); err != nil {
 		v = Check(History{}, nil)
@@ -135,21 +135,21 @@ func (s *stage) perform(ctx context.Context) (v Verdict) {
 		return v
 	}
 	s.say("%d nodes are up, %d to a cell; asking them %.0f times a second", len(s.cells)*nodesPerCell, nodesPerCell, s.load.rate)
-	trouble := s.play(ctx)
+	trouble := s.runScript(ctx)
 	if trouble != nil && ctx.Err() == nil {
 		s.say("the drill went wrong: %v", trouble)
-		s.mend()
+		s.healAll()
 	}
-	s.load.finish(ctx, s.patience)
+	s.load.finish(ctx, s.stepTimeout)
 	history := History{
-		Asks: s.load.asks, Holds: s.holds, Calls: s.witness.history(), Timers: s.timers,
+		Asks: s.load.asks, Holds: s.holds, Calls: s.recorder.history(), Timers: s.timers,
 		Marks: s.marks, Rollback: s.rollback,
 	}
-	holdings, unread := s.audit(ctx)
+	contents, unread := s.audit(ctx)
 	if unread != nil {
-		holdings = nil
+		contents = nil
 	}
-	v = Check(history, holdings)
+	v = Check(history, contents)
 	// These come first, since they may be the cause of all that the checker found.
 	for _, err := range []error{history.write(filepath.Join(s.dir, "history.jsonl")), unread, trouble} {
 		if err != nil {
@@ -171,16 +171,16 @@ func (s *stage) perform(ctx context.Context) (v Verdict) {
 	return v
 }
 
-// play runs the drill's script between two spells in which all must be well.
-func (s *stage) play(ctx context.Context) error {
+// runScript runs the drill's script between two spells in which all must be well.
+func (s *setup) runScript(ctx context.Context) error {
 	if err := s.awaitHealth(ctx); err != nil {
 		return err
 	}
-	dice := newDice(s.plan.Seed, "faults")
-	if err := sleep(ctx, between(dice, 200*time.Millisecond, 600*time.Millisecond)); err != nil {
+	rng := newRand(s.plan.Seed, "faults")
+	if err := sleep(ctx, between(rng, 200*time.Millisecond, 600*time.Millisecond)); err != nil {
 		return err
 	}
-	if err := s.drill.script(ctx, s, dice); err != nil {
+	if err := s.drill.script(ctx, s, rng); err != nil {
 		return err
 	}
 	if err := s.awaitHealth(ctx); err != nil {

@@ -27,7 +27,7 @@ type Drill struct {
 }
 
 // A script injects faults, and returns once they have bitten and been mended.
-type script func(ctx context.Context, s *stage, dice *rand.Rand) error
+type script func(ctx context.Context, s *setup, rng *rand.Rand) error
 
 // Drills lists every drill.
 var Drills = []Drill{
@@ -60,7 +60,7 @@ var Drills = []Drill{
 		cells: 2, script: inEachCell(restartInTurn, restartInTurn),
 	}, {
 		Name: "snapshot-catch-up", About: "nodes are away until the log that they need is gone",
-		cells: 2, snapshotBytes: 64 << 10, script: inEachCell(outrunFollower, outrunLeader),
+		cells: 2, snapshotBytes: 64 << 10, script: inEachCell(catchUpFollower, catchUpLeader),
 	}, {
 		Name: "replace-node", About: "a leader loses its directory and joins anew, and then so does another node",
 		cells: 2, snapshotBytes: 64 << 10, script: inOneCell(replaceNodes),
@@ -95,12 +95,12 @@ func find(name string) (Drill, bool) {
 }
 
 func (f cellFault) in(c *cell) script {
-	return func(ctx context.Context, s *stage, dice *rand.Rand) error { return f(ctx, s, c, dice) }
+	return func(ctx context.Context, s *setup, rng *rand.Rand) error { return f(ctx, s, c, rng) }
 }
 
 func anyOf(faults ...cellFault) cellFault {
-	return func(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error {
-		return pick(dice, faults)(ctx, s, c, dice)
+	return func(ctx context.Context, s *setup, c *cell, rng *rand.Rand) error {
+		return pick(rng, faults)(ctx, s, c, rng)
 	}
 }
 
@@ -108,19 +108,19 @@ func inOneCell(f cellFault) script { return inEachCell(f) }
 
 // inEachCell deals the faults out to different cells, and runs them at once.
 func inEachCell(faults ...cellFault) script {
-	return func(ctx context.Context, s *stage, dice *rand.Rand) error {
+	return func(ctx context.Context, s *setup, rng *rand.Rand) error {
 		var scripts []script
-		for i, dealt := range dice.Perm(len(s.cells))[:len(faults)] {
+		for i, dealt := range rng.Perm(len(s.cells))[:len(faults)] {
 			scripts = append(scripts, faults[i].in(s.cells[dealt]))
 		}
-		return together(scripts...)(ctx, s, dice)
+		return together(scripts...)(ctx, s, rng)
 	}
 }
 
 func inTurn(scripts ...script) script {
-	return func(ctx context.Context, s *stage, dice *rand.Rand) error {
+	return func(ctx context.Context, s *setup, rng *rand.Rand) error {
 		for _, sc := range scripts {
-			if err := sc(ctx, s, dice); err != nil {
+			if err := sc(ctx, s, rng); err != nil {
 				return err
 			}
 		}
@@ -129,10 +129,10 @@ func inTurn(scripts ...script) script {
 }
 
 func together(scripts ...script) script {
-	return func(ctx context.Context, s *stage, dice *rand.Rand) error {
+	return func(ctx context.Context, s *setup, rng *rand.Rand) error {
 		running, ctx := errgroup.WithContext(ctx)
 		for _, sc := range scripts {
-			own := fork(dice)
+			own := fork(rng)
 			running.Go(func() error { return sc(ctx, s, own) })
 		}
 		return running.Wait()

@@ -13,7 +13,7 @@ import (
 
 // A cellFault breaks one cell, shows that it bit, mends it and waits for the
 // cell to be whole again.
-type cellFault func(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error
+type cellFault func(ctx context.Context, s *setup, c *cell, rng *rand.Rand) error
 
 // What a node logs.
 const (
@@ -22,9 +22,9 @@ const (
 )
 
 // An outage takes one node away from its cell, until the function that it returns is called.
-type outage func(s *stage, c *cell, n *node) (end func() error, err error)
+type outage func(s *setup, c *cell, n *node) (end func() error, err error)
 
-func killed(s *stage, _ *cell, n *node) (func() error, error) {
+func killed(s *setup, _ *cell, n *node) (func() error, error) {
 	if !n.Running() {
 		return nil, n.Failure()
 	}
@@ -37,7 +37,7 @@ func killed(s *stage, _ *cell, n *node) (func() error, error) {
 	}, nil
 }
 
-func paused(s *stage, _ *cell, n *node) (func() error, error) {
+func paused(s *setup, _ *cell, n *node) (func() error, error) {
 	s.say("SIGSTOP to %s", n)
 	n.Signal(syscall.SIGSTOP)
 	return func() error {
@@ -56,7 +56,7 @@ var (
 // cutOff returns an outage in which a node runs on without a majority, and so
 // must acknowledge nothing.
 func cutOff(story string, hears, says relay.Fault) outage {
-	return func(s *stage, c *cell, n *node) (func() error, error) {
+	return func(s *setup, c *cell, n *node) (func() error, error) {
 		s.say(story, n)
 		c.setLinks(n, hears, says)
 		since := s.now()
@@ -74,9 +74,9 @@ func cutOff(story string, hears, says relay.Fault) outage {
 // loseLeader returns the fault in which the leader suffers an outage until
 // another has been elected and has finished asks.
 func loseLeader(out outage) cellFault {
-	return func(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error {
-		linger := between(dice, 300*time.Millisecond, time.Second)
-		old, end, err := s.depose(ctx, c, out)
+	return func(ctx context.Context, s *setup, c *cell, rng *rand.Rand) error {
+		linger := between(rng, 300*time.Millisecond, time.Second)
+		old, end, err := s.failLeader(ctx, c, out)
 		if err != nil {
 			return err
 		}
@@ -87,8 +87,8 @@ func loseLeader(out outage) cellFault {
 	}
 }
 
-// depose puts a cell's leader through an outage, and returns once the cell answers without it.
-func (s *stage) depose(ctx context.Context, c *cell, out outage) (old *node, end func() error, err error) {
+// failLeader puts a cell's leader through an outage, and returns once the cell answers without it.
+func (s *setup) failLeader(ctx context.Context, c *cell, out outage) (old *node, end func() error, err error) {
 	if old, err = s.awaitLeader(ctx, c.nodes); err != nil {
 		return nil, nil, err
 	}
@@ -99,19 +99,19 @@ func (s *stage) depose(ctx context.Context, c *cell, out outage) (old *node, end
 	return old, end, s.awaitFailover(ctx, s.mark(LeaderLost, c), c.others(old))
 }
 
-func (s *stage) awaitFailover(ctx context.Context, m Mark, heirs []*node) error {
+func (s *setup) awaitFailover(ctx context.Context, m Mark, others []*node) error {
 	if err := s.awaitAsk(ctx, "cell "+m.Cell+" to finish an ask again", m.At, m.endedBy); err != nil {
 		return err
 	}
-	heir, err := s.awaitLeader(ctx, heirs)
+	leader, err := s.awaitLeader(ctx, others)
 	if err == nil {
-		s.say("%s leads, and asks finish again", heir)
+		s.say("%s leads, and asks finish again", leader)
 	}
 	return err
 }
 
 // rejoin ends a node's outage, and waits until it acknowledges asks like any other.
-func (s *stage) rejoin(ctx context.Context, n *node, end func() error) error {
+func (s *setup) rejoin(ctx context.Context, n *node, end func() error) error {
 	if err := end(); err != nil {
 		return err
 	}
@@ -128,8 +128,8 @@ func (s *stage) rejoin(ctx context.Context, n *node, end func() error) error {
 }
 
 // cutPower kills every node of a cell at once.
-func cutPower(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error {
-	dark, order := between(dice, 200*time.Millisecond, 800*time.Millisecond), dice.Perm(len(c.nodes))
+func cutPower(ctx context.Context, s *setup, c *cell, rng *rand.Rand) error {
+	dark, order := between(rng, 200*time.Millisecond, 800*time.Millisecond), rng.Perm(len(c.nodes))
 	for _, n := range c.nodes {
 		if !n.Running() {
 			return n.Failure()
@@ -163,14 +163,14 @@ func cutPower(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error {
 }
 
 // restartInTurn stops and starts each node in good order, as an upgrade does.
-func restartInTurn(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error {
+func restartInTurn(ctx context.Context, s *setup, c *cell, rng *rand.Rand) error {
 	elections := c.logged(logLeading)
-	for _, i := range dice.Perm(len(c.nodes)) {
+	for _, i := range rng.Perm(len(c.nodes)) {
 		n := c.nodes[i]
 		if err := s.terminate(ctx, n); err != nil {
 			return err
 		}
-		if err := sleep(ctx, between(dice, 200*time.Millisecond, 700*time.Millisecond)); err != nil {
+		if err := sleep(ctx, between(rng, 200*time.Millisecond, 700*time.Millisecond)); err != nil {
 			return err
 		}
 		if err := s.rejoin(ctx, n, n.Start); err != nil {
@@ -184,7 +184,7 @@ func restartInTurn(ctx context.Context, s *stage, c *cell, dice *rand.Rand) erro
 }
 
 // terminate sends a node SIGTERM, and wants it to exit 0.
-func (s *stage) terminate(ctx context.Context, n *node) error {
+func (s *setup) terminate(ctx context.Context, n *node) error {
 	s.say("SIGTERM to %s", n)
 	n.Signal(syscall.SIGTERM)
 	if err := s.await(ctx, "node "+n.String()+" to exit", func() bool { return !n.Running() }); err != nil {
@@ -196,9 +196,9 @@ func (s *stage) terminate(ctx context.Context, n *node) error {
 	return nil
 }
 
-// outrunFollower keeps a follower down until the log that it needs is gone.
-func outrunFollower(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error {
-	which := dice.IntN(len(c.nodes) - 1)
+// catchUpFollower keeps a follower down until the log that it needs is gone.
+func catchUpFollower(ctx context.Context, s *setup, c *cell, rng *rand.Rand) error {
+	which := rng.IntN(len(c.nodes) - 1)
 	leader, err := s.awaitLeader(ctx, c.nodes)
 	if err != nil {
 		return err
@@ -208,22 +208,22 @@ func outrunFollower(ctx context.Context, s *stage, c *cell, dice *rand.Rand) err
 	if err != nil {
 		return err
 	}
-	return s.outrun(ctx, c, n, end)
+	return s.forceSnapshot(ctx, c, n, end)
 }
 
-// outrunLeader does the same to a leader that is cut off, and so is left with
+// catchUpLeader does the same to a leader that is cut off, and so is left with
 // entries that were never committed.
-func outrunLeader(ctx context.Context, s *stage, c *cell, _ *rand.Rand) error {
-	old, end, err := s.depose(ctx, c, isolated)
+func catchUpLeader(ctx context.Context, s *setup, c *cell, _ *rand.Rand) error {
+	old, end, err := s.failLeader(ctx, c, isolated)
 	if err != nil {
 		return err
 	}
-	return s.outrun(ctx, c, old, end)
+	return s.forceSnapshot(ctx, c, old, end)
 }
 
-// outrun ends a node's outage once the others have compacted their logs past
+// forceSnapshot ends a node's outage once the others have compacted their logs past
 // its own, and wants it to catch up by a snapshot.
-func (s *stage) outrun(ctx context.Context, c *cell, n *node, end func() error) error {
+func (s *setup) forceSnapshot(ctx context.Context, c *cell, n *node, end func() error) error {
 	if err := s.awaitCompaction(ctx, c.others(n)); err != nil {
 		return err
 	}
@@ -242,7 +242,7 @@ func (s *stage) outrun(ctx context.Context, c *cell, n *node, end func() error) 
 // awaitCompaction waits until some nodes have dropped all the log that they have
 // now. Each keeps its log back to about the snapshot before its latest, so the
 // third from now makes sure.
-func (s *stage) awaitCompaction(ctx context.Context, nodes []*node) error {
+func (s *setup) awaitCompaction(ctx context.Context, nodes []*node) error {
 	const snapshots = 3
 	seen := make([][]float64, len(nodes)) // each node's snapshots, from the one that it has now
 	return s.await(ctx, "cell "+nodes[0].Cell.Name+" to compact its log", func() bool {
@@ -258,9 +258,9 @@ func (s *stage) awaitCompaction(ctx context.Context, nodes []*node) error {
 }
 
 // slowCluster delays what the nodes of a cell say to each other, and now and then loses some.
-func slowCluster(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error {
-	f := relay.Fault{Loss: 0.005, Delay: between(dice, 2*time.Millisecond, 10*time.Millisecond), Jitter: 10 * time.Millisecond}
-	spell := between(dice, 2*time.Second, 3*time.Second)
+func slowCluster(ctx context.Context, s *setup, c *cell, rng *rand.Rand) error {
+	f := relay.Fault{Loss: 0.005, Delay: between(rng, 2*time.Millisecond, 10*time.Millisecond), Jitter: 10 * time.Millisecond}
+	spell := between(rng, 2*time.Second, 3*time.Second)
 	s.say("between the nodes of cell %s: %s", c.Name, f)
 	c.setCluster(f)
 	since := s.now()

@@ -23,11 +23,11 @@ func StallFile(dir, cell, node, point string) string {
 	return filepath.Join(dir, cell+"."+node+"."+point)
 }
 
-func (s *stage) stallDir() string { return filepath.Join(s.dir, "stalls") }
+func (s *setup) stallDir() string { return filepath.Join(s.dir, "stalls") }
 
 // stalledAt returns the outage in which a node's disk hangs at one point. The node must say so.
 func stalledAt(ctx context.Context, point string) outage {
-	return func(s *stage, c *cell, n *node) (func() error, error) {
+	return func(s *setup, c *cell, n *node) (func() error, error) {
 		s.say("the disk of %s hangs at %q", n, point)
 		file := StallFile(s.stallDir(), c.Name, n.Name, point)
 		if err := os.MkdirAll(s.stallDir(), 0o700); err != nil {
@@ -57,8 +57,8 @@ func (n *node) blamesDisk() bool {
 
 // stallLeader returns the fault in which the leader's disk hangs until the others serve without it.
 func stallLeader(point string) cellFault {
-	return func(ctx context.Context, s *stage, c *cell, _ *rand.Rand) error {
-		old, end, err := s.depose(ctx, c, stalledAt(ctx, point))
+	return func(ctx context.Context, s *setup, c *cell, _ *rand.Rand) error {
+		old, end, err := s.failLeader(ctx, c, stalledAt(ctx, point))
 		if err != nil {
 			return err
 		}
@@ -68,9 +68,9 @@ func stallLeader(point string) cellFault {
 
 // stallLeaderTimed is stallLeader, and wants the cell to serve again within stallFailover.
 func stallLeaderTimed(point string) cellFault {
-	return func(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error {
+	return func(ctx context.Context, s *setup, c *cell, rng *rand.Rand) error {
 		for range stallTries {
-			if err := stallLeader(point)(ctx, s, c, dice); err != nil {
+			if err := stallLeader(point)(ctx, s, c, rng); err != nil {
 				return err
 			}
 			m := s.lastMark(c)
@@ -87,13 +87,13 @@ func stallLeaderTimed(point string) cellFault {
 
 // stallFollower hangs a follower's disk, and wants the cell to finish asks before the follower has noticed.
 // A storm's other faults may delay them, so there they need only finish.
-func stallFollower(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error {
+func stallFollower(ctx context.Context, s *setup, c *cell, rng *rand.Rand) error {
 	leader, err := s.awaitLeader(ctx, c.nodes)
 	if err != nil {
 		return err
 	}
-	n := pick(dice, c.others(leader))
-	end, err := stalledAt(ctx, pick(dice, []string{logSync, stateApply}))(s, c, n)
+	n := pick(rng, c.others(leader))
+	end, err := stalledAt(ctx, pick(rng, []string{logSync, stateApply}))(s, c, n)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // wiped is the outage of a machine that is lost, and replaced by an empty one of the same name.
-func wiped(s *stage, c *cell, n *node) (func() error, error) {
+func wiped(s *setup, c *cell, n *node) (func() error, error) {
 	start, err := killed(s, c, n)
 	if err != nil {
 		return nil, err
@@ -22,8 +22,8 @@ func wiped(s *stage, c *cell, n *node) (func() error, error) {
 
 // replaceNodes replaces the leader, and then another node. While that one is gone, the cell
 // has a majority only if the first replacement votes.
-func replaceNodes(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error {
-	first, start, err := s.depose(ctx, c, wiped)
+func replaceNodes(ctx context.Context, s *setup, c *cell, rng *rand.Rand) error {
+	first, start, err := s.failLeader(ctx, c, wiped)
 	if err != nil {
 		return err
 	}
@@ -31,7 +31,7 @@ func replaceNodes(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error
 		return err
 	}
 
-	second := pick(dice, c.others(first))
+	second := pick(rng, c.others(first))
 	if start, err = wiped(s, c, second); err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func replaceNodes(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error
 }
 
 // joinAnew starts an empty node, and waits until it has taken the place of its old self.
-func (s *stage) joinAnew(ctx context.Context, n *node, start func() error) error {
+func (s *setup) joinAnew(ctx context.Context, n *node, start func() error) error {
 	if err := s.rejoin(ctx, n, start); err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (s *stage) joinAnew(ctx context.Context, n *node, start func() error) error
 }
 
 // awaitVoters waits until a node lists a whole cell of voters that are up, and no others.
-func (s *stage) awaitVoters(ctx context.Context, n *node) error {
+func (s *setup) awaitVoters(ctx context.Context, n *node) error {
 	return s.await(ctx, "every node of cell "+n.Cell.Name+" to vote", func() bool {
 		attempt, cancel := context.WithTimeout(ctx, callTimeout)
 		defer cancel()

@@ -11,18 +11,18 @@ import (
 )
 
 // partition cuts every cell from every other.
-func partition(ctx context.Context, s *stage, dice *rand.Rand) error {
+func partition(ctx context.Context, s *setup, rng *rand.Rand) error {
 	s.say("the seam is cut between all cells")
-	return s.cutSeam(ctx, dice, s.cells, relay.Cut, nil)
+	return s.cutSeam(ctx, rng, s.cells, relay.Cut, nil)
 }
 
 // loseAcks lets all reach one cell, but nothing come back on the links that
 // others dial. It takes what they send, and they must send it again.
-func loseAcks(ctx context.Context, s *stage, dice *rand.Rand) error {
-	i := dice.IntN(len(s.cells))
+func loseAcks(ctx context.Context, s *setup, rng *rand.Rand) error {
+	i := rng.IntN(len(s.cells))
 	c, peer := s.cells[i], s.cells[(i+1)%len(s.cells)]
 	s.say("what is sent to cell %s arrives, but its acknowledgements are lost", c.Name)
-	return s.cutSeam(ctx, dice, []*cell{c}, good, func() error {
+	return s.cutSeam(ctx, rng, []*cell{c}, good, func() error {
 		err := s.await(ctx, "the seam to be down one way only", func() bool {
 			return peer.sees(ctx, c) == "down" && c.sees(ctx, peer) == "up"
 		})
@@ -36,8 +36,8 @@ func loseAcks(ctx context.Context, s *stage, dice *rand.Rand) error {
 // cutSeam lets nothing back on the links to some cells, and sets the fault of the
 // way in. It heals them once asks have parked and the other evidence, if any, is
 // in, and then waits for those asks to resume.
-func (s *stage) cutSeam(ctx context.Context, dice *rand.Rand, cells []*cell, in relay.Fault, evidence func() error) error {
-	linger := between(dice, 500*time.Millisecond, 2*time.Second)
+func (s *setup) cutSeam(ctx context.Context, rng *rand.Rand, cells []*cell, in relay.Fault, evidence func() error) error {
+	linger := between(rng, 500*time.Millisecond, 2*time.Second)
 	for _, c := range cells {
 		c.setSeam(in, relay.Cut)
 	}
@@ -74,23 +74,23 @@ func (s *stage) cutSeam(ctx context.Context, dice *rand.Rand, cells []*cell, in 
 }
 
 // flap makes the whole seam lose, double and reorder datagrams, with short cuts in between.
-func flap(ctx context.Context, s *stage, dice *rand.Rand) error {
+func flap(ctx context.Context, s *setup, rng *rand.Rand) error {
 	const spells = 3
 	before, since := s.seamCounts(), s.now()
 	for spell := range spells {
 		if spell > 0 {
-			d := between(dice, 100*time.Millisecond, 600*time.Millisecond)
+			d := between(rng, 100*time.Millisecond, 600*time.Millisecond)
 			s.say("the seam is cut for %v", d)
 			if err := s.holdSeam(ctx, relay.Cut, d); err != nil {
 				return err
 			}
 		}
 		f := relay.Fault{
-			Loss: float64(5+dice.IntN(21)) / 100, Duplicate: float64(10+dice.IntN(21)) / 100,
-			Delay: between(dice, time.Millisecond, 20*time.Millisecond), Jitter: between(dice, 5*time.Millisecond, 30*time.Millisecond),
+			Loss: float64(5+rng.IntN(21)) / 100, Duplicate: float64(10+rng.IntN(21)) / 100,
+			Delay: between(rng, time.Millisecond, 20*time.Millisecond), Jitter: between(rng, 5*time.Millisecond, 30*time.Millisecond),
 		}
 		s.say("on the seam: %s", f)
-		if err := s.holdSeam(ctx, f, between(dice, 600*time.Millisecond, 1200*time.Millisecond)); err != nil {
+		if err := s.holdSeam(ctx, f, between(rng, 600*time.Millisecond, 1200*time.Millisecond)); err != nil {
 			return err
 		}
 	}
@@ -107,7 +107,7 @@ func flap(ctx context.Context, s *stage, dice *rand.Rand) error {
 }
 
 // slowSeam piles up large asks behind a cut, and then has them cross a narrow link.
-func slowSeam(ctx context.Context, s *stage, dice *rand.Rand) error {
+func slowSeam(ctx context.Context, s *setup, rng *rand.Rand) error {
 	s.say("the seam is cut between all cells")
 	if err := s.holdSeam(ctx, relay.Cut, 0); err != nil {
 		return err
@@ -119,13 +119,13 @@ func slowSeam(ctx context.Context, s *stage, dice *rand.Rand) error {
 		return err
 	}
 
-	f := relay.Fault{Rate: slowRate, Delay: between(dice, 10*time.Millisecond, 40*time.Millisecond)}
+	f := relay.Fault{Rate: slowRate, Delay: between(rng, 10*time.Millisecond, 40*time.Millisecond)}
 	s.say("%d asks of %d bytes wait; the seam now passes %d bytes a second, %v late", largeAsks, largeAskBytes, f.Rate, f.Delay)
 	opened := s.now()
 	if err := s.holdSeam(ctx, f, 0); err != nil {
 		return err
 	}
-	// Patience begins again with each ask that ends, since the link sets the pace.
+	// The step timeout begins again with each ask that ends, since the link sets the pace.
 	ended := func(a *Ask) bool { return a.isLarge() && a.Ended != 0 }
 	for next := 1; next <= largeAsks; next++ {
 		if err := s.await(ctx, "a large ask to cross the slow seam", func() bool { return s.load.count(since, ended) >= next }); err != nil {
@@ -143,14 +143,14 @@ func slowSeam(ctx context.Context, s *stage, dice *rand.Rand) error {
 }
 
 // holdSeam sets the fault of the whole seam, and waits.
-func (s *stage) holdSeam(ctx context.Context, f relay.Fault, d time.Duration) error {
+func (s *setup) holdSeam(ctx context.Context, f relay.Fault, d time.Duration) error {
 	for _, c := range s.cells {
 		c.setSeam(f, f)
 	}
 	return sleep(ctx, d)
 }
 
-func (s *stage) seamCounts() (sum relay.Counts) {
+func (s *setup) seamCounts() (sum relay.Counts) {
 	for _, c := range s.cells {
 		for _, n := range c.nodes {
 			counts := n.seam.Counts()

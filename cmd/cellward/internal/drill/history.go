@@ -87,15 +87,15 @@ type Hold struct {
 	Error string `json:"error,omitempty"`
 }
 
-// A Trial is one way to take the leader from a held tool call.
-type Trial struct {
+// A Scenario is one way to take the leader from a held tool call.
+type Scenario struct {
 	Point      string `json:"point"`      // empty if the call meets whatever faults come
 	Pause      bool   `json:"pause"`      // or else it is killed
 	Decision   string `json:"decision"`   // of the open hold
 	Resolution string `json:"resolution"` // of the unknown outcome, where there must be one
 }
 
-func (t Trial) String() string {
+func (t Scenario) String() string {
 	switch {
 	case t.Point == "":
 		return "at no chosen point"
@@ -107,21 +107,21 @@ func (t Trial) String() string {
 	return "killed at " + t.Point
 }
 
-func (t Trial) beforeYes() bool {
+func (t Scenario) beforeYes() bool {
 	return t.Point == mindAnswered || t.Point == mindKept || t.Point == toolHeld
 }
 
-// A Call is one trial, as its person, the model and the tool saw it.
+// A Call is one scenario, as its person, the model and the tool saw it.
 type Call struct {
-	Trial
-	Words    string   `json:"words"` // no other call has the same
-	Cell     string   `json:"cell"`
-	AskID    string   `json:"ask_id"`
-	Holds    []Listed `json:"holds"` // each time that one waited on the person
-	RetryIDs []string `json:"retry_ids"`
-	LastWord string   `json:"last_word"` // that the person said of a hold
-	Yeses    int      `json:"yeses"`     // counted before each is sent; a retry is one
-	Kept     []string `json:"kept"`      // the answers among the ask's hops
+	Scenario
+	Words    string       `json:"words"` // no other call has the same
+	Cell     string       `json:"cell"`
+	AskID    string       `json:"ask_id"`
+	Holds    []ListedHold `json:"holds"` // each time that one waited on the person
+	RetryIDs []string     `json:"retry_ids"`
+	LastWord string       `json:"last_word"` // that the person said of a hold
+	Yeses    int          `json:"yeses"`     // counted before each is sent; a retry is one
+	Kept     []string     `json:"kept"`      // the answers among the ask's hops
 	// Undone says that the call was made after a backup, which was then restored.
 	Undone bool `json:"undone,omitempty"`
 	// Error is why the person gave up.
@@ -230,11 +230,11 @@ func (h History) write(path string) error {
 	return nil
 }
 
-// A Holding is what one cell has when the drill is over.
-type Holding struct {
+// Contents is what one cell has when the drill is over.
+type Contents struct {
 	Cell   string
-	Asks   []Held
-	Holds  []Listed
+	Asks   []ListedAsk
+	Holds  []ListedHold
 	Floors []string
 	Record []Fact
 	// Remedies are the ids of the kernel's own asks, which Asks leaves out.
@@ -245,15 +245,15 @@ type Holding struct {
 	States map[string]string
 }
 
-// A Held is an ask as a cell lists it.
-type Held struct{ ID, Text, Status, Reply string }
+// A ListedAsk is an ask as a cell lists it.
+type ListedAsk struct{ ID, Text, Status, Reply string }
 
-func (h *Held) outcomeUnknown() bool {
+func (h *ListedAsk) outcomeUnknown() bool {
 	return h.Status == failed && strings.Contains(h.Reply, "outcome unknown")
 }
 
-// A Listed is a hold as a cell lists it.
-type Listed struct {
+// A ListedHold is a hold as a cell lists it.
+type ListedHold struct {
 	ID     string `json:"id"`
 	Status string `json:"status"`
 	Digest string `json:"digest"`

@@ -9,9 +9,9 @@ const (
 	// is given no rate asks more slowly, so that its history has at most usualAsks.
 	askRate   = 120
 	usualAsks = 100_000
-	// crowd is how many unfinished asks halve that rate. More slow it further, so
+	// backlog is how many unfinished asks halve that rate. More slow it further, so
 	// that a machine which falls behind is not buried, but never stop it.
-	crowd = 200
+	backlog = 200
 	// At a higher rate the asks of one route begin together, in so many bursts a second, and so share commits.
 	burstRate = 5
 	// catchUp is the most lost time that the clients make up for.
@@ -49,13 +49,13 @@ const (
 	retryPause  = 25 * time.Millisecond
 	oldAge      = 10 * time.Second
 
-	// patience is how long a cell has to do what it must before the drill fails.
+	// stepTimeout is how long a cell has to do what it must before the drill fails.
 	// In a storm other faults may stand in its way, and a node may have to be sent all that was asked.
-	patience       = 15 * time.Second
-	stormPatience  = time.Minute
-	patiencePerAsk = time.Minute / 100_000
-	recheck        = 20 * time.Millisecond
-	scrapePause    = 80 * time.Millisecond // more, when looking costs the node something
+	stepTimeout       = 15 * time.Second
+	stormStepTimeout  = time.Minute
+	stepTimeoutPerAsk = time.Minute / 100_000
+	recheck           = 20 * time.Millisecond
+	scrapePause       = 80 * time.Millisecond // more, when looking costs the node something
 
 	// hashTimeout is for a node to read its whole state.
 	hashTimeout = 5 * time.Minute

@@ -37,16 +37,16 @@ type load struct {
 // A mixedWork is something other than an ask of echo, which a client begins once for every so many asks.
 type mixedWork struct {
 	every int
-	run   func(ctx context.Context, n int, dice *rand.Rand) // n counts up, and is never the same
+	run   func(ctx context.Context, n int, rng *rand.Rand) // n counts up, and is never the same
 }
 
-func (l *load) start(ctx context.Context, dice *rand.Rand) {
+func (l *load) start(ctx context.Context, rng *rand.Rand) {
 	ctx, l.giveUp = context.WithCancel(ctx)
 	var asking context.Context
 	asking, l.stopAsking = context.WithCancel(ctx)
 	for _, from := range l.cells {
 		for _, to := range l.cells {
-			own := fork(dice)
+			own := fork(rng)
 			l.running.Go(func() { l.keepAsking(ctx, asking, from, to, own) })
 		}
 	}
@@ -54,7 +54,7 @@ func (l *load) start(ctx context.Context, dice *rand.Rand) {
 
 // keepAsking begins one route's share of the asks until asking ends. Each route slows
 // down by itself, so a fault in one cell or on the seam leaves the rest under load.
-func (l *load) keepAsking(ctx, asking context.Context, from, to *cell, dice *rand.Rand) {
+func (l *load) keepAsking(ctx, asking context.Context, from, to *cell, rng *rand.Rand) {
 	routes := float64(len(l.cells) * len(l.cells))
 	burst := 1
 	if l.rate > askRate {
@@ -62,43 +62,43 @@ func (l *load) keepAsking(ctx, asking context.Context, from, to *cell, dice *ran
 	}
 	gap := float64(burst) * routes / l.rate * float64(time.Second)
 	var open atomic.Int64
-	for due := l.now() + time.Duration(dice.Float64()*gap); sleep(asking, due-l.now()) == nil; {
-		crowding := float64(open.Load()) * routes / crowd
-		due = max(due, l.now()-catchUp) + time.Duration((1+crowding*crowding)*gap)
+	for due := l.now() + time.Duration(rng.Float64()*gap); sleep(asking, due-l.now()) == nil; {
+		behind := float64(open.Load()) * routes / backlog
+		due = max(due, l.now()-catchUp) + time.Duration((1+behind*behind)*gap)
 		for range burst {
-			e := l.newErrand(from, to, fork(dice))
-			l.beginMixed(ctx, e.place+1, fork(dice))
+			cl := l.newAskClient(from, to, fork(rng))
+			l.beginMixed(ctx, cl.place+1, fork(rng))
 			open.Add(1)
 			l.running.Go(func() {
 				defer open.Add(-1)
-				e.run(ctx)
+				cl.run(ctx)
 			})
 		}
 	}
 }
 
 // mixIn has the clients begin other work too, once for every so many asks.
-func (l *load) mixIn(every int, run func(ctx context.Context, n int, dice *rand.Rand)) {
+func (l *load) mixIn(every int, run func(ctx context.Context, n int, rng *rand.Rand)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.mixed = append(l.mixed, mixedWork{every, run})
 }
 
-func (l *load) beginMixed(ctx context.Context, asks int, dice *rand.Rand) {
+func (l *load) beginMixed(ctx context.Context, asks int, rng *rand.Rand) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, work := range l.mixed {
 		if asks%work.every == 0 {
-			own := fork(dice)
+			own := fork(rng)
 			l.running.Go(func() { work.run(ctx, asks/work.every, own) })
 		}
 	}
 }
 
 // finish begins no more asks, and gives those that are open some time to end.
-func (l *load) finish(ctx context.Context, patience time.Duration) {
+func (l *load) finish(ctx context.Context, stepTimeout time.Duration) {
 	l.stopAsking()
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	context.AfterFunc(ctx, l.giveUp)
 	l.running.Wait()
@@ -141,74 +141,74 @@ func (l *load) count(after time.Duration, test func(*Ask) bool) (count int) {
 	return count
 }
 
-// An errand is one client seeing one ask through.
-type errand struct {
+// An askClient is one client seeing one ask through.
+type askClient struct {
 	Ask
 	load   *load
 	place  int // in load.asks
 	origin *cell
-	dice   *rand.Rand
+	rng    *rand.Rand
 }
 
-func (l *load) newErrand(from, to *cell, dice *rand.Rand) *errand {
+func (l *load) newAskClient(from, to *cell, rng *rand.Rand) *askClient {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	e := &errand{load: l, place: len(l.asks), origin: from, dice: dice}
-	e.Ask = Ask{Words: e.name(), From: from.Name, To: to.Name, Began: l.now()}
-	if l.large > 0 && e.From != e.To {
+	cl := &askClient{load: l, place: len(l.asks), origin: from, rng: rng}
+	cl.Ask = Ask{Words: cl.name(), From: from.Name, To: to.Name, Began: l.now()}
+	if l.large > 0 && cl.From != cl.To {
 		l.large--
-		e.Words += " " + strings.Repeat("x", largeAskBytes)
+		cl.Words += " " + strings.Repeat("x", largeAskBytes)
 	}
-	l.asks = append(l.asks, e.Ask)
-	return e
+	l.asks = append(l.asks, cl.Ask)
+	return cl
 }
 
-func (e *errand) name() string { return fmt.Sprintf("ask %d", e.place+1) }
+func (cl *askClient) name() string { return fmt.Sprintf("ask %d", cl.place+1) }
 
-func (e *errand) run(ctx context.Context) {
-	if err := e.seeThrough(ctx); err != nil && ctx.Err() == nil {
-		e.Error = err.Error()
+func (cl *askClient) run(ctx context.Context) {
+	if err := cl.complete(ctx); err != nil && ctx.Err() == nil {
+		cl.Error = err.Error()
 	}
-	e.publish()
+	cl.publish()
 }
 
-// seeThrough files the ask, perhaps stops it, and waits for its end. Half of the
+// complete files the ask, perhaps stops it, and waits for its end. Half of the
 // clients wait in the call that files it, and one in twenty stops it. One in four
 // reads it again once it has ended.
-func (e *errand) seeThrough(ctx context.Context) error {
-	request := &pb.CreateAskRequest{Text: e.text()}
-	stops := e.dice.IntN(20) == 0
-	if !stops && e.dice.IntN(2) == 0 {
-		request.Wait = durationpb.New(askWait + e.load.slack)
+func (cl *askClient) complete(ctx context.Context) error {
+	request := &pb.CreateAskRequest{Text: cl.text()}
+	stops := cl.rng.IntN(20) == 0
+	if !stops && cl.rng.IntN(2) == 0 {
+		request.Wait = durationpb.New(askWait + cl.load.slack)
 	}
-	err := e.call(client.WithKey(ctx, e.name()), func(ctx context.Context, door *node) (*pb.Ask, error) {
-		e.Tries++
-		e.publish()
+	err := cl.call(client.WithKey(ctx, cl.name()), func(ctx context.Context, door *node) (*pb.Ask, error) {
+		cl.Tries++
+		cl.publish()
 		a, err := door.CreateAsk(ctx, request)
 		if err == nil {
-			e.Acknowledged, e.Door, e.ID = e.load.now(), door.Name, a.Id
+			cl.Acknowledged, cl.Door, cl.ID = cl.load.now(), door.Name, a.Id
 		}
 		return a, err
 	})
 	if err == nil && stops {
-		err = e.stop(ctx)
+		err = cl.stop(ctx)
 	}
-	for err == nil && e.Ended == 0 {
-		err = e.call(ctx, func(ctx context.Context, door *node) (*pb.Ask, error) {
-			return e.read(ctx, door, askWait+e.load.slack+e.age()/2)
+	for err == nil && cl.Ended == 0 {
+		err = cl.call(ctx, func(ctx context.Context, door *node) (*pb.Ask, error) {
+			return cl.read(ctx, door, askWait+cl.load.slack+cl.age()/2)
 		})
 	}
-	if err == nil && e.dice.IntN(4) == 0 {
-		err = e.call(ctx, func(ctx context.Context, door *node) (*pb.Ask, error) { return e.read(ctx, door, 0) })
+	if err == nil && cl.rng.IntN(4) == 0 {
+		err = cl.call(ctx, func(ctx context.Context, door *node) (*pb.Ask, error) { return cl.read(ctx, door, 0) })
 	}
 	return err
 }
 
 // read gets the ask from a door, which must know at least what any door has said of it.
-func (e *errand) read(ctx context.Context, door *node, wait time.Duration) (*pb.Ask, error) {
-	a, err := door.GetAsk(ctx, &pb.GetAskRequest{Id: e.ID, Wait: durationpb.New(wait)})
-	if behind := e.behind(a, err); behind != "" {
-		e.Stale = fmt.Sprintf("node %s %s", door.Name, behind)
+func (cl *askClient) read(ctx context.Context, door *node, wait time.Duration) (*pb.Ask, error) {
+	a, err := door.GetAsk(ctx, &pb.GetAskRequest{Id: cl.ID, Wait: durationpb.New(wait)})
+	if behind := cl.behind(a, err); behind != "" {
+		cl.Stale = fmt.Sprintf("node %s %s", door.Name, behind)
 	}
 	return a, err
 }
@@ -224,12 +224,12 @@ func (a *Ask) behind(read *pb.Ask, err error) string {
 	return ""
 }
 
-func (e *errand) stop(ctx context.Context) error {
-	e.StopSent = true
-	err := e.call(client.WithKey(ctx, "stop "+e.name()), func(ctx context.Context, door *node) (*pb.Ask, error) {
-		return door.StopAsk(ctx, &pb.StopAskRequest{Id: e.ID})
+func (cl *askClient) stop(ctx context.Context) error {
+	cl.StopSent = true
+	err := cl.call(client.WithKey(ctx, "stop "+cl.name()), func(ctx context.Context, door *node) (*pb.Ask, error) {
+		return door.StopAsk(ctx, &pb.StopAskRequest{Id: cl.ID})
 	})
-	e.StopTaken = err == nil
+	cl.StopTaken = err == nil
 	if status.Code(err) == codes.FailedPrecondition {
 		return nil // the reply came first
 	}
@@ -238,19 +238,19 @@ func (e *errand) stop(ctx context.Context) error {
 
 // call tries one door after another until the call's outcome is known, and notes
 // what it learns. It starts at any door, so that calls do meet the nodes in trouble.
-func (e *errand) call(ctx context.Context, do func(context.Context, *node) (*pb.Ask, error)) error {
-	nodes := e.origin.nodes
-	for i := e.dice.IntN(len(nodes)); ; i++ {
-		attempt, cancel := context.WithTimeout(ctx, callTimeout+e.load.slack*3/2+e.age())
+func (cl *askClient) call(ctx context.Context, do func(context.Context, *node) (*pb.Ask, error)) error {
+	nodes := cl.origin.nodes
+	for i := cl.rng.IntN(len(nodes)); ; i++ {
+		attempt, cancel := context.WithTimeout(ctx, callTimeout+cl.load.slack*3/2+cl.age())
 		a, err := do(attempt, nodes[i%len(nodes)])
 		cancel()
 		if err == nil {
-			e.note(a)
+			cl.note(a)
 			return nil
-		} else if !excused(err) {
+		} else if !retryable(err) {
 			return err
 		}
-		if err := sleep(ctx, max(retryPause, e.age()/10)); err != nil {
+		if err := sleep(ctx, max(retryPause, cl.age()/10)); err != nil {
 			return err
 		}
 	}
@@ -258,27 +258,27 @@ func (e *errand) call(ctx context.Context, do func(context.Context, *node) (*pb.
 
 // age is how long the ask has been open, up to oldAge. Older asks call less
 // often, or a cell that has been down would be met by a flood.
-func (e *errand) age() time.Duration { return min(e.load.now()-e.Began, oldAge) }
+func (cl *askClient) age() time.Duration { return min(cl.load.now()-e.Began, oldAge) }
 
-// excused reports whether a fault may cause an error.
-func excused(err error) bool {
+// retryable reports whether an error is one that a fault may cause.
+func retryable(err error) bool {
 	code := status.Code(err)
 	return code == codes.Unavailable || code == codes.DeadlineExceeded
 }
 
-func (e *errand) note(a *pb.Ask) {
-	if e.Ended != 0 {
+func (cl *askClient) note(a *pb.Ask) {
+	if cl.Ended != 0 {
 		return
 	}
-	e.Status, e.Parked = a.Status, e.Parked || a.Status == parked
+	cl.Status, cl.Parked = a.Status, cl.Parked || a.Status == parked
 	if client.Ended(a) {
-		e.Ended, e.Reply = e.load.now(), a.Reply
+		cl.Ended, cl.Reply = cl.load.now(), a.Reply
 	}
-	e.publish()
+	cl.publish()
 }
 
-func (e *errand) publish() {
-	e.load.mu.Lock()
-	defer e.load.mu.Unlock()
-	e.load.asks[e.place] = e.Ask
+func (cl *askClient) publish() {
+	cl.load.mu.Lock()
+	defer cl.load.mu.Unlock()
+	cl.load.asks[cl.place] = cl.Ask
 }

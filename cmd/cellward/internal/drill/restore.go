@@ -18,10 +18,10 @@ import (
 
 // A restoration is one cell on its way through a backup, its loss and a restore.
 type restoration struct {
-	*stage
+	*setup
 	Rollback
 	cell *cell
-	dice *rand.Rand
+	rng  *rand.Rand
 
 	file   string   // the backup
 	before *pb.Cell // as it described itself then
@@ -29,8 +29,8 @@ type restoration struct {
 }
 
 // restore backs up a loaded cell, lets it work on, deletes every node's directory, and follows the manual.
-func restore(ctx context.Context, s *stage, dice *rand.Rand) error {
-	r := &restoration{stage: s, cell: pick(dice, s.cells), dice: dice, file: filepath.Join(s.dir, "cell.backup")}
+func restore(ctx context.Context, s *setup, rng *rand.Rand) error {
+	r := &restoration{setup: s, cell: pick(rng, s.cells), rng: rng, file: filepath.Join(s.dir, "cell.backup")}
 	r.Cell = r.cell.Name
 	steps := []func(context.Context) error{r.openCalls, r.backUp, r.workOn, r.lose, r.rebuild, r.reconnect, r.resolveCalls}
 	for _, step := range steps {
@@ -99,7 +99,7 @@ func (r *restoration) lose(ctx context.Context) error {
 
 // rebuild restores one node, and has the others join it from empty directories.
 func (r *restoration) rebuild(ctx context.Context) error {
-	first := pick(r.dice, r.cell.nodes)
+	first := pick(r.rng, r.cell.nodes)
 	r.say("restoring the backup on %s", first)
 	err := r.cell.Run(ctx, "restore", r.file, "--dir", first.Dir, "--secret-file", r.cell.SecretFile())
 	if err != nil {
@@ -118,12 +118,12 @@ func (r *restoration) rebuild(ctx context.Context) error {
 
 // reconnect wants the old seat to have ended, and the same cell in a later epoch. The clients begin again with a new seat.
 func (r *restoration) reconnect(ctx context.Context) error {
-	attempt, cancel := context.WithTimeout(ctx, r.patience)
+	attempt, cancel := context.WithTimeout(ctx, r.stepTimeout)
 	defer cancel()
 	getCell := func(ctx context.Context, door *node) (*pb.Cell, error) {
 		return door.GetCell(ctx, &pb.GetCellRequest{})
 	}
-	if _, err := persist(attempt, r.cell, getCell); status.Code(err) != codes.Unauthenticated {
+	if _, err := retry(attempt, r.cell, getCell); status.Code(err) != codes.Unauthenticated {
 		return fmt.Errorf("a seat from before the restore was answered %v, and should have ended", status.Code(err))
 	}
 	seat, err := r.cell.Login(attempt)
@@ -134,7 +134,7 @@ func (r *restoration) reconnect(ctx context.Context) error {
 	if err := r.connect(ctx, r.cell); err != nil {
 		return err
 	}
-	after, err := persist(attempt, r.cell, getCell)
+	after, err := retry(attempt, r.cell, getCell)
 	if err != nil {
 		return err
 	}
@@ -143,6 +143,6 @@ func (r *restoration) reconnect(ctx context.Context) error {
 			r.before.GetDid(), r.before.GetEpoch(), after.Did, after.Epoch)
 	}
 	r.say("cell %s has its old DID in epoch %d, and the old seat has ended", r.Cell, after.Epoch)
-	r.load.start(ctx, fork(r.dice))
+	r.load.start(ctx, fork(r.rng))
 	return r.awaitVoters(ctx, r.cell.nodes[0])
 }

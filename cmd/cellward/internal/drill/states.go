@@ -17,7 +17,7 @@ type stateHash struct {
 
 // stateHashes returns a hash of each node's whole state, by name, once all have applied
 // as far. It leaves out a node that still runs an upgrade's older binary, which may have none to give.
-func (s *stage) stateHashes(ctx context.Context, c *cell) (map[string]string, error) {
+func (s *setup) stateHashes(ctx context.Context, c *cell) (map[string]string, error) {
 	var nodes []*node
 	for _, n := range c.nodes {
 		if n.Exe != s.plan.From {
@@ -32,7 +32,7 @@ func (s *stage) stateHashes(ctx context.Context, c *cell) (map[string]string, er
 			reads.Go(func() error { return n.readStateHash(ctx, &hashes[i]) })
 		}
 		failure = reads.Wait()
-		return failure != nil || level(hashes)
+		return failure != nil || sameApplied(hashes)
 	})
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func (s *stage) stateHashes(ctx context.Context, c *cell) (map[string]string, er
 	return byName, nil
 }
 
-func level(hashes []stateHash) bool {
+func sameApplied(hashes []stateHash) bool {
 	for _, hash := range hashes {
 		if hash.Applied != hashes[0].Applied {
 			return false
@@ -75,7 +75,7 @@ func (n *node) readStateHash(ctx context.Context, hash *stateHash) error {
 }
 
 // checkStates wants every node of a cell to hold the same bytes.
-func (v *Verdict) checkStates(h Holding) {
+func (v *Verdict) checkStates(h Contents) {
 	distinct := make(map[string]bool)
 	for _, hash := range h.States {
 		distinct[hash] = true

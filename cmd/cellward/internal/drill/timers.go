@@ -10,14 +10,14 @@ import (
 )
 
 // setAnyTimer sets a timer between any two cells, which may be the same.
-func (s *stage) setAnyTimer(ctx context.Context, n int, dice *rand.Rand) {
-	s.setTimer(ctx, n, pick(dice, s.cells), pick(dice, s.cells))
+func (s *setup) setAnyTimer(ctx context.Context, n int, rng *rand.Rand) {
+	s.setTimer(ctx, n, pick(rng, s.cells), pick(rng, s.cells))
 }
 
 // setTimer has one cell ask the echo of another in a few seconds.
-func (s *stage) setTimer(ctx context.Context, n int, from, to *cell) {
+func (s *setup) setTimer(ctx context.Context, n int, from, to *cell) {
 	t := Timer{Words: "timer " + strconv.Itoa(n), From: from.Name, To: to.Name}
-	a, err := persist(client.WithKey(ctx, t.Words), from, func(ctx context.Context, door *node) (*pb.Ask, error) {
+	a, err := retry(client.WithKey(ctx, t.Words), from, func(ctx context.Context, door *node) (*pb.Ask, error) {
 		return door.CreateAsk(ctx, &pb.CreateAskRequest{Text: t.setting().text()})
 	})
 	if err != nil {
@@ -30,12 +30,12 @@ func (s *stage) setTimer(ctx context.Context, n int, from, to *cell) {
 }
 
 // awaitTimers gives the timers that still stand the time to fire. One that does not is the checker's to report.
-func (s *stage) awaitTimers(ctx context.Context) {
+func (s *setup) awaitTimers(ctx context.Context) {
 	for _, c := range s.cells {
 		_ = s.await(ctx, "the timers to fire", func() bool {
-			attempt, cancel := context.WithTimeout(ctx, s.patience)
+			attempt, cancel := context.WithTimeout(ctx, s.stepTimeout)
 			defer cancel()
-			page, err := persist(attempt, c, func(ctx context.Context, door *node) (*pb.ListIntentionsResponse, error) {
+			page, err := retry(attempt, c, func(ctx context.Context, door *node) (*pb.ListIntentionsResponse, error) {
 				return door.ListIntentions(ctx, &pb.ListIntentionsRequest{Kind: "human", Status: "standing"})
 			})
 			return err != nil || len(page.Intentions) == 0 && page.NextPageToken == ""
@@ -43,8 +43,8 @@ func (s *stage) awaitTimers(ctx context.Context) {
 	}
 }
 
-// checkTimer wants a timer to have been set once and to have fired once. It takes both asks out of the ledgers.
-func (v *Verdict) checkTimer(t Timer, origin, home *ledger) {
+// checkTimer wants a timer to have been set once and to have fired once. It takes both asks out of the indexes.
+func (v *Verdict) checkTimer(t Timer, origin, home *index) {
 	var fs findings
 	set := origin.take(t.setting().text(), &Ask{ID: t.AskID, Words: t.Reply}, &fs)
 	firing := t.firing()

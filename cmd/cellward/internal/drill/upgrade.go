@@ -8,17 +8,17 @@ import (
 
 // upgrade rolls a cell from the older binary to this one, as the manual says to, while its
 // peer stays as it was. On the way a snapshot passes between the two builds in each direction.
-func upgrade(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error {
+func upgrade(ctx context.Context, s *setup, c *cell, rng *rand.Rand) error {
 	this, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	order := dice.Perm(len(c.nodes))
+	order := rng.Perm(len(c.nodes))
 	first, second, last := c.nodes[order[0]], c.nodes[order[1]], c.nodes[order[2]]
 	for _, step := range []struct {
-		node   *node
-		exe    string
-		outrun bool
+		node          *node
+		exe           string
+		forceSnapshot bool
 	}{
 		{first, this, true}, // the older build leads
 		{second, this, false},
@@ -34,8 +34,8 @@ func upgrade(ctx context.Context, s *stage, c *cell, dice *rand.Rand) error {
 			s.say("starting %s on %s", n, n.Exe)
 			return n.Start()
 		}
-		if step.outrun {
-			err = s.outrun(ctx, c, n, start)
+		if step.forceSnapshot {
+			err = s.forceSnapshot(ctx, c, n, start)
 		} else {
 			err = s.rejoin(ctx, n, start)
 		}

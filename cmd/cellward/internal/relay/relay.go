@@ -32,23 +32,23 @@ func (f Fault) String() string {
 	return fmt.Sprintf("%.3g%% lost, %.3g%% doubled, %v to %v late", 100*f.Loss, 100*f.Duplicate, f.Delay, f.Delay+f.Jitter)
 }
 
-func (f Fault) lag(dice *rand.Rand) time.Duration {
+func (f Fault) lag(rng *rand.Rand) time.Duration {
 	if f.Jitter <= 0 {
 		return f.Delay
 	}
-	return f.Delay + time.Duration(dice.Int64N(int64(f.Jitter)))
+	return f.Delay + time.Duration(rng.Int64N(int64(f.Jitter)))
 }
 
 // fate returns how long each copy of a datagram is held: none if it is lost,
 // and two if it is doubled.
-func (f Fault) fate(dice *rand.Rand) []time.Duration {
+func (f Fault) fate(rng *rand.Rand) []time.Duration {
 	switch {
-	case dice.Float64() < f.Loss:
+	case rng.Float64() < f.Loss:
 		return nil
-	case dice.Float64() < f.Duplicate:
-		return []time.Duration{f.lag(dice), f.lag(dice)}
+	case rng.Float64() < f.Duplicate:
+		return []time.Duration{f.lag(rng), f.lag(rng)}
 	}
-	return []time.Duration{f.lag(dice)}
+	return []time.Duration{f.lag(rng)}
 }
 
 // A path is the faults of the two directions between a client and the target.
@@ -61,4 +61,4 @@ const (
 	outward                  // from the target
 )
 
-func newDice(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0)) }
+func newRand(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0)) }

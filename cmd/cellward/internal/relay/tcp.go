@@ -34,7 +34,7 @@ type TCP struct {
 	loops  sync.WaitGroup
 
 	mu      sync.Mutex
-	dice    *rand.Rand
+	rng     *rand.Rand
 	faults  map[string]path // by dialling node
 	changed chan struct{}   // closed and replaced when faults changes
 }
@@ -45,7 +45,7 @@ func NewTCP(target string) (*TCP, error) {
 	if err != nil {
 		return nil, fmt.Errorf("relay to %s: %w", target, err)
 	}
-	r := &TCP{front: front, target: target, dice: newDice(1), faults: make(map[string]path), changed: make(chan struct{})}
+	r := &TCP{front: front, target: target, rng: newRand(1), faults: make(map[string]path), changed: make(chan struct{})}
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	r.loops.Go(r.loopAccept)
 	return r, nil
@@ -58,7 +58,7 @@ func (r *TCP) Addr() string { return r.front.Addr().String() }
 func (r *TCP) Seed(seed uint64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.dice = newDice(seed)
+	r.rng = newRand(seed)
 }
 
 // Set says what happens from now on to the connections that one node has
@@ -139,8 +139,8 @@ func (r *TCP) hold(node string, d direction) bool {
 	for {
 		r.mu.Lock()
 		fault, changed := r.faults[node][d], r.changed
-		lag := fault.lag(r.dice)
-		if r.dice.Float64() < fault.Loss {
+		lag := fault.lag(r.rng)
+		if r.rng.Float64() < fault.Loss {
 			lag += retransmit
 		}
 		r.mu.Unlock()

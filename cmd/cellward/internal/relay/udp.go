@@ -28,7 +28,7 @@ type UDP struct {
 
 	mu      sync.Mutex
 	closed  bool
-	dice    *rand.Rand
+	rng     *rand.Rand
 	faults  path
 	clients map[netip.AddrPort]*net.UDPConn
 	counts  Counts
@@ -49,7 +49,7 @@ func NewUDP(target string) (*UDP, error) {
 		return nil, fmt.Errorf("relay to %s: %w", target, err)
 	}
 	_ = front.SetReadBuffer(socketBuffer)
-	r := &UDP{front: front, target: to, dice: newDice(1), clients: make(map[netip.AddrPort]*net.UDPConn)}
+	r := &UDP{front: front, target: to, rng: newRand(1), clients: make(map[netip.AddrPort]*net.UDPConn)}
 	r.loops.Go(r.loopFront)
 	return r, nil
 }
@@ -61,7 +61,7 @@ func (r *UDP) Addr() string { return r.front.LocalAddr().String() }
 func (r *UDP) Seed(seed uint64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.dice = newDice(seed)
+	r.rng = newRand(seed)
 }
 
 // Set says what happens to every client's datagrams from now on.
@@ -146,7 +146,7 @@ func (r *UDP) loopBack(client netip.AddrPort, back *net.UDPConn) {
 // carry sends a datagram on as its direction's fault allows.
 func (r *UDP) carry(d direction, datagram []byte, send func([]byte)) {
 	r.mu.Lock()
-	lags := r.queue(d, len(datagram), r.faults[d].fate(r.dice))
+	lags := r.queue(d, len(datagram), r.faults[d].fate(r.rng))
 	r.counts.add(lags)
 	r.mu.Unlock()
 	for _, lag := range lags {

@@ -9,9 +9,9 @@ import (
 	"github.com/cellward/cellward/did"
 )
 
-// A keeper is the one goroutine that dials for a link and chooses its session.
+// A connector is the one goroutine that dials for a link and chooses its session.
 // Each address is tried on its own schedule, so a dark one delays no other.
-type keeper struct {
+type connector struct {
 	link     *Link
 	timing   timing
 	routes   map[string]*route // by address
@@ -33,22 +33,22 @@ type attempt struct {
 	fault   *fault // nil if the hello was accepted
 }
 
-func newKeeper(l *Link) *keeper {
-	return &keeper{link: l, timing: l.host.timing, routes: map[string]*route{}, attempts: make(chan attempt)}
+func newConnector(l *Link) *connector {
+	return &connector{link: l, timing: l.host.timing, routes: map[string]*route{}, attempts: make(chan attempt)}
 }
 
-func (k *keeper) run(ctx context.Context) {
-	defer k.link.stop()
-	defer time.AfterFunc(k.timing.firstVerdict, k.link.giveFirstVerdict).Stop()
+func (c *connector) run(ctx context.Context) {
+	defer c.link.stop()
+	defer time.AfterFunc(c.timing.firstVerdict, c.link.giveFirstVerdict).Stop()
 	for ctx.Err() == nil {
-		k.review(ctx)
+		c.review(ctx)
 		select {
 		case <-ctx.Done():
-		case <-time.After(k.dialDue(ctx)):
-		case a := <-k.attempts:
-			k.settle(ctx, a)
-		case <-k.link.wake:
-			for _, r := range k.routes {
+		case <-time.After(c.dialDue(ctx)):
+		case a := <-c.attempts:
+			c.settle(ctx, a)
+		case <-c.link.wake:
+			for _, r := range c.routes {
 				r.backoff = 0
 			}
 		}
@@ -56,52 +56,52 @@ func (k *keeper) run(ctx context.Context) {
 }
 
 // review tells the cell of anything new in the current session's heartbeats.
-func (k *keeper) review(ctx context.Context) {
-	if s := k.link.session(); s != nil {
-		if f := k.meet(ctx, s, false); f != nil {
-			_ = k.link.becomeDown(s, f) // the error is for Sends
+func (c *connector) review(ctx context.Context) {
+	if s := c.link.session(); s != nil {
+		if f := c.meet(ctx, s, false); f != nil {
+			_ = c.link.becomeDown(s, f) // the error is for Sends
 		}
 	}
 }
 
 // dialDue starts the dials that are due and returns the time until the next.
 // None is due while the link is on the peer's leader.
-func (k *keeper) dialDue(ctx context.Context) time.Duration {
-	_, _, peer, f := k.link.parties()
+func (c *connector) dialDue(ctx context.Context) time.Duration {
+	_, _, peer, f := c.link.parties()
 	if f != nil {
-		clear(k.routes)
-		k.link.stayDown(f)
-		return k.timing.retryMin
+		clear(c.routes)
+		c.link.stayDown(f)
+		return c.timing.retryMin
 	}
 	addresses := candidates(peer)
-	maps.DeleteFunc(k.routes, func(address string, _ *route) bool { return !slices.Contains(addresses, address) })
-	next, current := k.timing.retryMax, k.link.session()
+	maps.DeleteFunc(c.routes, func(address string, _ *route) bool { return !slices.Contains(addresses, address) })
+	next, current := c.timing.retryMax, c.link.session()
 	for _, address := range addresses {
-		r := k.routes[address]
+		r := c.routes[address]
 		if r == nil {
 			r = &route{}
-			k.routes[address] = r
+			c.routes[address] = r
 		}
 		if r.dialling || current != nil && (current.address == address || current.onLeader()) {
 			continue
 		}
-		if wait := max(r.backoff, k.timing.retryMin) - time.Since(r.started); wait > 0 {
+		if wait := max(r.backoff, c.timing.retryMin) - time.Since(r.started); wait > 0 {
 			next = min(next, wait)
 			continue
 		}
-		k.dial(ctx, address, r)
+		c.dial(ctx, address, r)
 	}
 	return next
 }
 
-func (k *keeper) dial(ctx context.Context, address string, r *route) {
+func (c *connector) dial(ctx context.Context, address string, r *route) {
 	r.dialling, r.started = true, time.Now()
-	r.backoff = min(max(2*r.backoff, k.timing.retryMin), k.timing.retryMax)
-	s := newSession(ctx, k.link, address)
-	k.link.host.spawn(func() {
+	r.backoff = min(max(2*r.backoff, c.timing.retryMin), c.timing.retryMax)
+	s := newSession(ctx, c.link, address)
+	c.link.host.spawn(func() {
 		s.run(func(f *fault) {
 			select {
-			case k.attempts <- attempt{r, s, f}:
+			case c.attempts <- attempt{r, s, f}:
 			case <-ctx.Done():
 			}
 		})
@@ -110,37 +110,37 @@ func (k *keeper) dial(ctx context.Context, address string, r *route) {
 
 // settle takes the first session that is accepted, and gives up a follower's for
 // a leader's.
-func (k *keeper) settle(ctx context.Context, a attempt) {
+func (c *connector) settle(ctx context.Context, a attempt) {
 	a.route.dialling = false
-	s, current := a.session, k.link.session()
+	s, current := a.session, c.link.session()
 	if current != nil && (a.fault != nil || !s.onLeader() || current.onLeader()) {
 		s.end(nil)
 		return
 	}
 	// Meet a peer that is busy or refuses us too: it may be waiting for our pin.
 	if s.latest.Load() != nil {
-		if f := k.meet(ctx, s, a.fault == nil && current == nil); f != nil {
+		if f := c.meet(ctx, s, a.fault == nil && current == nil); f != nil {
 			a.fault = f
 		}
 	}
 	if a.fault == nil {
-		for _, r := range k.routes {
+		for _, r := range c.routes {
 			r.fault = nil
 		}
-		k.link.becomeUp(s)
+		c.link.becomeUp(s)
 		return
 	}
 	s.end(nil)
 	a.route.fault = a.fault
-	if f := k.verdict(); f != nil && ctx.Err() == nil {
-		k.link.stayDown(f)
+	if f := c.verdict(); f != nil && ctx.Err() == nil {
+		c.link.stayDown(f)
 	}
 }
 
 // verdict returns the most telling fault, once every address has one.
-func (k *keeper) verdict() (best *fault) {
-	for _, address := range slices.Sorted(maps.Keys(k.routes)) {
-		f := k.routes[address].fault
+func (c *connector) verdict() (best *fault) {
+	for _, address := range slices.Sorted(maps.Keys(c.routes)) {
+		f := c.routes[address].fault
 		if f == nil {
 			return nil
 		}
@@ -152,28 +152,28 @@ func (k *keeper) verdict() (best *fault) {
 }
 
 // meet tells the cell what a session has proved, if that is news or the link is
-// about to go up. It vouches again, since another dial may have pinned a key.
-func (k *keeper) meet(ctx context.Context, s *session, goingUp bool) *fault {
-	cell, _, peer, f := k.link.parties()
+// about to go up. It checks the peer again, since another dial may have pinned a key.
+func (c *connector) meet(ctx context.Context, s *session, goingUp bool) *fault {
+	cell, _, peer, f := c.link.parties()
 	if f != nil {
 		return f
 	}
 	ack := s.latest.Load()
-	if f := s.vouch(peer, ack); f != nil {
+	if f := s.checkPeer(peer, ack); f != nil {
 		return s.fault(f)
 	}
 	known := advertisable(peer.Advertised)
-	seen := Sighting{Name: k.link.peer, DID: did.DID(ack.Did), Epoch: ack.Epoch, Advertised: known}
+	seen := Sighting{Name: c.link.peer, DID: did.DID(ack.Did), Epoch: ack.Epoch, Advertised: known}
 	if ack.Verdict == accepted {
 		seen.Advertised = advertisable(ack.Addresses)
 	}
 	if !goingUp && seen.DID == peer.DID && seen.Epoch == peer.Epoch && slices.Equal(seen.Advertised, known) {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, k.timing.met)
+	ctx, cancel := context.WithTimeout(ctx, c.timing.met)
 	defer cancel()
 	if err := cell.Met(ctx, seen); err != nil {
-		return faultf(local, "this cell could not record meeting %s: %v", k.link.peer, err)
+		return faultf(local, "this cell could not record meeting %s: %v", c.link.peer, err)
 	}
 	return nil
 }

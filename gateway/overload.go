@@ -9,32 +9,32 @@ import (
 	"google.golang.org/grpc/status"
 )
 
-// A shutter closes one door of this node for as long as the kernel asks, with a
+// An overloadGate closes one door of this node for as long as the kernel asks, with a
 // RetryInfo on a 429. The calls that it turns away cost the leader nothing.
-type shutter struct{ closed atomic.Pointer[closure] }
+type overloadGate struct{ closed atomic.Pointer[overload] }
 
-type closure struct {
+type overload struct {
 	until time.Time
 	why   error
 }
 
 // check returns why the door is closed, or nil.
-func (s *shutter) check(now time.Time) error {
-	if c := s.closed.Load(); c != nil && now.Before(c.until) {
+func (g *overloadGate) check(now time.Time) error {
+	if c := g.closed.Load(); c != nil && now.Before(c.until) {
 		return c.why
 	}
 	return nil
 }
 
-// heed closes the door if a call's error says to, and returns what to tell its caller.
-func (s *shutter) heed(err error, now time.Time) error {
+// observe closes the door if a call's error says to, and returns what to tell its caller.
+func (g *overloadGate) observe(err error, now time.Time) error {
 	pause := advisedPause(err)
 	if pause == 0 {
 		return err
 	}
 	err = status.Error(codes.ResourceExhausted, status.Convert(err).Message())
-	if s.check(now) == nil { // answers to calls from before it closed do not keep it so
-		s.closed.Store(&closure{now.Add(pause), err})
+	if g.check(now) == nil { // answers to calls from before it closed do not keep it so
+		g.closed.Store(&overload{now.Add(pause), err})
 	}
 	return err
 }

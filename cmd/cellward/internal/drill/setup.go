@@ -14,13 +14,13 @@ import (
 	"github.com/cellward/cellward/cmd/cellward/internal/relay"
 )
 
-// A stage is the cells of one drill, the relays between them and their clients.
-type stage struct {
-	drill    Drill
-	plan     Plan
-	dir      string
-	began    time.Time
-	patience time.Duration
+// A setup is the cells of one drill, the relays between them and their clients.
+type setup struct {
+	drill       Drill
+	plan        Plan
+	dir         string
+	began       time.Time
+	stepTimeout time.Duration
 
 	house    *local.House
 	cells    []*cell
@@ -28,7 +28,7 @@ type stage struct {
 	holds    []Hold // set by the script that makes them
 	timers   []Timer
 	rollback *Rollback // set by the script that restores a cell
-	witness  *witness  // nil in most drills
+	recorder *recorder // nil in most drills
 	closers  []io.Closer
 
 	mu    sync.Mutex
@@ -36,11 +36,11 @@ type stage struct {
 	marks []Mark
 }
 
-func newStage(d Drill, plan Plan, dir string, story io.Writer) *stage {
-	s := &stage{drill: d, plan: plan, dir: dir, began: time.Now(), patience: patience, story: story}
+func newSetup(d Drill, plan Plan, dir string, story io.Writer) *setup {
+	s := &setup{drill: d, plan: plan, dir: dir, began: time.Now(), stepTimeout: stepTimeout, story: story}
 	s.load = &load{rate: askRate, now: s.now}
 	if d.Name == Storm {
-		s.patience = stormPatience + time.Duration(plan.Asks)*patiencePerAsk
+		s.stepTimeout = stormStepTimeout + time.Duration(plan.Asks)*stepTimeoutPerAsk
 		s.load.rate = plan.stormRate()
 		s.load.slack = 2 * plan.ElectionTimeout
 		s.drill.snapshotBytes *= max(1, plan.Rate/askRate) // so that snapshots come no more often
@@ -48,15 +48,15 @@ func newStage(d Drill, plan Plan, dir string, story io.Writer) *stage {
 	return s
 }
 
-func (s *stage) now() time.Duration { return time.Since(s.began) }
+func (s *setup) now() time.Duration { return time.Since(s.began) }
 
-func (s *stage) say(format string, args ...any) {
+func (s *setup) say(format string, args ...any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	fmt.Fprintf(s.story, "%7.2fs  %s\n", s.now().Seconds(), fmt.Sprintf(format, args...))
 }
 
-func (s *stage) mark(kind string, c *cell) Mark {
+func (s *setup) mark(kind string, c *cell) Mark {
 	m := Mark{kind, c.Name, s.now()}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -65,7 +65,7 @@ func (s *stage) mark(kind string, c *cell) Mark {
 }
 
 // lastMark returns the latest of a cell's marks, of which it must have one.
-func (s *stage) lastMark(c *cell) (last Mark) {
+func (s *setup) lastMark(c *cell) (last Mark) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, m := range s.marks {
@@ -77,7 +77,7 @@ func (s *stage) lastMark(c *cell) (last Mark) {
 }
 
 // open starts the cells behind their relays, and then the clients.
-func (s *stage) open(ctx context.Context) (err error) {
+func (s *setup) open(ctx context.Context) (err error) {
 	plan := local.Plan{
 		Dir: s.dir, Cells: []string{"one", "two", "three"}[:s.drill.cells], Nodes: nodesPerCell, Metrics: true,
 		Exe:  s.plan.From,
@@ -87,7 +87,7 @@ func (s *stage) open(ctx context.Context) (err error) {
 		plan.Args = append(plan.Args, "--election-timeout", s.plan.ElectionTimeout.String())
 	}
 	if s.drill.tools {
-		if err := s.setUpWitness(&plan); err != nil {
+		if err := s.startRecorder(&plan); err != nil {
 			return err
 		}
 	}
@@ -97,12 +97,12 @@ func (s *stage) open(ctx context.Context) (err error) {
 	if s.house, err = local.Lay(plan); err != nil {
 		return err
 	}
-	dice := newDice(s.plan.Seed, "relays")
+	rng := newRand(s.plan.Seed, "relays")
 	for _, laid := range s.house.Cells {
 		c := &cell{Cell: laid}
 		for _, process := range laid.Nodes {
 			n := &node{Node: process}
-			if err := s.interpose(n, dice.Uint64()); err != nil {
+			if err := s.interpose(n, rng.Uint64()); err != nil {
 				return err
 			}
 			c.nodes = append(c.nodes, n)
@@ -118,12 +118,12 @@ func (s *stage) open(ctx context.Context) (err error) {
 		}
 	}
 	s.load.cells = s.cells
-	s.load.start(ctx, newDice(s.plan.Seed, "asks"))
+	s.load.start(ctx, newRand(s.plan.Seed, "asks"))
 	return nil
 }
 
 // interpose puts relays in front of a node that has yet to start.
-func (s *stage) interpose(n *node, seed uint64) (err error) {
+func (s *setup) interpose(n *node, seed uint64) (err error) {
 	if n.cluster, err = relay.NewTCP(n.Cluster); err != nil {
 		return err
 	}
@@ -139,7 +139,7 @@ func (s *stage) interpose(n *node, seed uint64) (err error) {
 }
 
 // connect makes a client for each of a cell's doors, and one that follows its feed.
-func (s *stage) connect(ctx context.Context, c *cell) (err error) {
+func (s *setup) connect(ctx context.Context, c *cell) (err error) {
 	for _, n := range c.nodes {
 		if n.Client, err = newDoor(n.URL(), c.Seat); err != nil {
 			return err
@@ -153,9 +153,9 @@ func (s *stage) connect(ctx context.Context, c *cell) (err error) {
 	return nil
 }
 
-// mend undoes whatever faults a script left behind when it failed, so that the
+// healAll undoes whatever faults a script left behind when it failed, so that the
 // asks can still be checked.
-func (s *stage) mend() {
+func (s *setup) healAll() {
 	_ = os.RemoveAll(s.stallDir()) // if one stays, its node's feed is missed
 	for _, c := range s.cells {
 		c.setSeam(good, good)
@@ -169,7 +169,7 @@ func (s *stage) mend() {
 	}
 }
 
-func (s *stage) close() {
+func (s *setup) close() {
 	if s.house != nil {
 		for _, n := range s.house.Nodes() {
 			n.Kill()
@@ -181,11 +181,11 @@ func (s *stage) close() {
 	}
 }
 
-// await fails the drill unless something comes true while patience lasts.
-func (s *stage) await(ctx context.Context, what string, done func() bool) error {
-	for deadline := time.Now().Add(s.patience); !done(); {
+// await fails the drill unless something comes true within the step timeout.
+func (s *setup) await(ctx context.Context, what string, done func() bool) error {
+	for deadline := time.Now().Add(s.stepTimeout); !done(); {
 		if time.Now().After(deadline) {
-			return fmt.Errorf("waited %v for %s", s.patience, what)
+			return fmt.Errorf("waited %v for %s", s.stepTimeout, what)
 		}
 		if err := sleep(ctx, recheck); err != nil {
 			return err
@@ -195,13 +195,13 @@ func (s *stage) await(ctx context.Context, what string, done func() bool) error 
 }
 
 // awaitAsk waits until an ask begun after an instant satisfies a test.
-func (s *stage) awaitAsk(ctx context.Context, what string, after time.Duration, test func(*Ask) bool) error {
+func (s *setup) awaitAsk(ctx context.Context, what string, after time.Duration, test func(*Ask) bool) error {
 	return s.await(ctx, what, func() bool { return s.load.seen(after, test) })
 }
 
 // awaitReady waits for nodes to be ready, and fails if one has ended.
-func (s *stage) awaitReady(ctx context.Context, nodes ...*node) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, s.patience, fmt.Errorf("waited %v", s.patience))
+func (s *setup) awaitReady(ctx context.Context, nodes ...*node) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, s.stepTimeout, fmt.Errorf("waited %v", s.stepTimeout))
 	defer cancel()
 	for _, n := range nodes {
 		if err := n.AwaitReady(ctx); err != nil {
@@ -213,7 +213,7 @@ func (s *stage) awaitReady(ctx context.Context, nodes ...*node) error {
 
 // awaitHealth waits until every node is ready, and a new ask has been answered
 // within each cell and from each to each other.
-func (s *stage) awaitHealth(ctx context.Context) error {
+func (s *setup) awaitHealth(ctx context.Context) error {
 	since := s.now()
 	for _, from := range s.cells {
 		if err := s.awaitReady(ctx, from.nodes...); err != nil {

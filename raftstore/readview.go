@@ -8,35 +8,35 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 )
 
-// A scene is the state as it stood at one moment. Readers share it until the next
+// A readView is the state as it stood at one moment. Readers share it until the next
 // entry is applied, since each entry wakes many, and most want what it wrote.
-type scene struct {
+type readView struct {
 	db     *database
 	pinned *pebble.Snapshot
 	latest latest
 	users  atomic.Int64
 }
 
-// scene returns the present scene, which the caller must release.
-func (st *state) scene() (*scene, error) {
+// view returns the present readView, which the caller must release.
+func (st *state) view() (*readView, error) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	if st.db == nil {
 		return nil, errClosed
 	}
-	if st.shown == nil {
+	if st.current == nil {
 		st.db.users.Add(1)
-		st.shown = &scene{db: st.db, pinned: st.db.NewSnapshot(), latest: st.latest}
-		st.shown.users.Store(1)
+		st.current = &readView{db: st.db, pinned: st.db.NewSnapshot(), latest: st.latest}
+		st.current.users.Store(1)
 	}
-	st.shown.users.Add(1)
-	return st.shown, nil
+	st.current.users.Add(1)
+	return st.current, nil
 }
 
-func (sc *scene) release() {
-	if sc != nil && sc.users.Add(-1) == 0 {
-		_ = sc.pinned.Close() // fails only if closed twice
-		sc.db.release()
+func (view *readView) release() {
+	if view != nil && view.users.Add(-1) == 0 {
+		_ = view.pinned.Close() // fails only if closed twice
+		view.db.release()
 	}
 }
 

@@ -17,13 +17,13 @@ import (
 // remove itself hands over and returns ErrNotLeader, so that the caller asks
 // its successor.
 func (s *Store) Remove(ctx context.Context, id string) error {
-	return s.reshape(ctx, id, func(ctx context.Context, target Member, others []Member) error {
+	return s.changeMembership(ctx, id, func(ctx context.Context, target Member, others []Member) error {
 		up, err := s.majorityWithout(ctx, target, others)
 		if err != nil {
 			return err
 		}
 		if target.ID != s.ID() {
-			return s.expel(ctx, target)
+			return s.removeMember(ctx, target)
 		}
 		return cmp.Or(s.handOver(ctx, up[0]), ErrNotLeader)
 	})
@@ -31,7 +31,7 @@ func (s *Store) Remove(ctx context.Context, id string) error {
 
 // CheckRemove returns the refusal that Remove would now give, and changes nothing.
 func (s *Store) CheckRemove(ctx context.Context, id string) error {
-	return s.reshape(ctx, id, func(ctx context.Context, target Member, others []Member) error {
+	return s.changeMembership(ctx, id, func(ctx context.Context, target Member, others []Member) error {
 		_, err := s.majorityWithout(ctx, target, others)
 		return err
 	})
@@ -55,7 +55,7 @@ func (s *Store) majorityWithout(ctx context.Context, target Member, others []Mem
 func (s *Store) Transfer(ctx context.Context, id string) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, TransferTimeout, ErrTransferTimeout)
 	defer cancel()
-	return s.reshape(ctx, id, func(ctx context.Context, target Member, _ []Member) error {
+	return s.changeMembership(ctx, id, func(ctx context.Context, target Member, _ []Member) error {
 		switch {
 		case target.ID == s.ID():
 			return nil
@@ -79,8 +79,8 @@ func (s *Store) Heir(ctx context.Context) (Member, error) {
 	return up[0], nil
 }
 
-// reshape runs change on the leader, with one member and the rest.
-func (s *Store) reshape(ctx context.Context, id string, change func(context.Context, Member, []Member) error) error {
+// changeMembership runs change on the leader, with one member and the rest.
+func (s *Store) changeMembership(ctx context.Context, id string, change func(context.Context, Member, []Member) error) error {
 	ctx, cancel, err := s.Lead(ctx)
 	if err != nil {
 		return err
@@ -107,7 +107,7 @@ func (s *Store) reshape(ctx context.Context, id string, change func(context.Cont
 }
 
 // handOver returns nil once this node's leadership has ended.
-func (s *Store) handOver(ctx context.Context, heir Member) error {
+func (s *Store) handOver(ctx context.Context, successor Member) error {
 	if leader, _ := s.Leader(); !leader.Here {
 		return ErrNotLeader
 	}
@@ -120,24 +120,24 @@ func (s *Store) handOver(ctx context.Context, heir Member) error {
 	defer cancel()
 	r := s.raft.Load()
 	number := r.CurrentTerm()
-	err := await(ctx, r.LeadershipTransferToServer(raft.ServerID(heir.ID), joinAddress(heir.ID, heir.Addr)))
+	err := await(ctx, r.LeadershipTransferToServer(raft.ServerID(successor.ID), joinAddress(successor.ID, successor.Addr)))
 	if errors.Is(err, raft.ErrNotLeader) {
 		return ErrNotLeader
 	}
 	if errors.Is(err, ErrTransferTimeout) {
 		return err
 	}
-	// Raft gives up after one election timeout, when an heir with a slow disk may
+	// Raft gives up after one election timeout, when a successor with a slow disk may
 	// still be storing its vote.
-	for patience := time.After(handOverGrace); ; {
-		leader, tenure := s.Leader()
+	for grace := time.After(handOverGrace); ; {
+		leader, unchanged := s.Leader()
 		if !leader.Here && r.CurrentTerm() != number {
 			return nil
 		}
 		select {
-		case <-tenure.Done():
-		case <-patience:
-			return refusef("%s did not take the lead (%v); try again once it has caught up", heir.Name, cmp.Or(err, errors.New("it held no election")))
+		case <-unchanged.Done():
+		case <-grace:
+			return refusef("%s did not take the lead (%v); try again once it has caught up", successor.Name, cmp.Or(err, errors.New("it held no election")))
 		}
 	}
 }

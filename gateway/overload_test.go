@@ -16,13 +16,14 @@ func TestAShutterClosesOnlyForAsLongAsTheKernelFirstAsked(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var s shutter
+	var s overloadGate
 	now := time.Now()
-	if _ = s.heed(full.Err(), now); s.check(now) != nil {
+	_ = s.observe(full.Err(), now)
+	if s.check(now) != nil {
 		t.Fatal("a 429 that names no pause closed the door")
 	}
-	_ = s.heed(crowded.Err(), now)
-	_ = s.heed(crowded.Err(), now.Add(900*time.Millisecond))
+	_ = s.observe(crowded.Err(), now)
+	_ = s.observe(crowded.Err(), now.Add(900*time.Millisecond))
 	if err := s.check(now.Add(999 * time.Millisecond)); status.Code(err) != codes.ResourceExhausted {
 		t.Fatalf("within the pause: %v", err)
 	}

@@ -75,19 +75,22 @@ func checkPin(peer Peer, signer did.DID, epoch uint64) Cause {
 	return ""
 }
 
-// judge decides on a decoded envelope. The Refusal is set when the verdict is refused.
-func judge(e *seamv1.Envelope, c *conversation, self string, peers func(string) (Peer, bool), now time.Time) (seamv1.Verdict, Refusal) {
+// verify decides on a decoded envelope. The Refusal is set when the verdict is refused.
+func verify(e *seamv1.Envelope, c *conversation, self string, peers func(string) (Peer, bool), now time.Time) (seamv1.Verdict, Refusal) {
 	r := Refusal{Claimed: sanitise(e.From)}
-	if r.Cause = checkEnvelope(e); r.Cause != "" {
+	r.Cause = checkEnvelope(e)
+	if r.Cause != "" {
 		return refused, r
 	}
 	r.DID = did.DID(e.Did)
-	if r.Cause = checkPlace(e, c, self, now); r.Cause != "" {
+	r.Cause = checkPlace(e, c, self, now)
+	if r.Cause != "" {
 		return refused, r
 	}
 	peer, known := peers(e.From)
-	if r.Cause = checkPin(peer, r.DID, e.Epoch); !known {
-		r.Cause = Stranger
+	r.Cause = Stranger
+	if known {
+		r.Cause = checkPin(peer, r.DID, e.Epoch)
 	}
 	switch {
 	case r.Cause != "":
