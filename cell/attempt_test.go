@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/principal"
@@ -21,22 +22,26 @@ import (
 // A bench is a booted node with one more act, which needs I/O that the test stands in for.
 type bench struct {
 	*testing.T
-	*hold.Interlock
+	*hold.Manager
 	version string
 }
 
 func newBench(t *testing.T) *bench {
-	n := openAlone(t)
+	b := &bench{T: t}
+	n := openAlone(t, kernel.Module{Name: "test", Deeds: []hold.Definition{hold.Act{
+		Kind:  "test.call",
+		Weigh: func(*raftstore.Tx, *hold.Hold) (hold.Terms, error) { return b.terms(), nil },
+		Run: func(tx *raftstore.Tx, a *ask.Ask, h *hold.Hold) error {
+			b.MarkOwed(tx, h)
+			return b.Asks.Work(tx, a)
+		},
+	}}})
 	for deadline := time.Now().Add(30 * time.Second); n.Ready() != nil; time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal(n.Ready())
 		}
 	}
-	b := &bench{T: t, Interlock: n.house.Interlock}
-	b.Define("test.call", hold.Act{
-		Weigh: func(*raftstore.Tx, *hold.Hold) (hold.Terms, error) { return b.terms(), nil },
-		Run:   func(tx *raftstore.Tx, a *ask.Ask, h *hold.Hold) error { b.Owe(tx, h); return b.Desk.Work(tx, a) },
-	})
+	b.Manager = n.env.Holds
 	return b
 }
 
@@ -51,7 +56,7 @@ func (b *bench) asOwner() context.Context {
 // confirmed returns the id of a hold that has its Yes, and owes an attempt.
 func (b *bench) confirmed() (id string) {
 	storetest.Update(b.T, b.Store, func(tx *raftstore.Tx) error {
-		a, err := b.Desk.Begin(tx, rpc.From(b.asOwner()).Principal(), ask.Objective, "u:one", "call")
+		a, err := b.Asks.Begin(tx, rpc.From(b.asOwner()).Principal(), ask.Objective, "u:one", "call")
 		if err != nil {
 			return err
 		}
@@ -59,7 +64,7 @@ func (b *bench) confirmed() (id string) {
 		id = h.GetId()
 		return err
 	})
-	if _, err := (&hold.Service{Interlock: b.Interlock}).ConfirmHold(b.asOwner(), &cellwardv1.ConfirmHoldRequest{Id: id}); err != nil {
+	if _, err := (&hold.Service{Holds: b.Manager}).ConfirmHold(b.asOwner(), &cellwardv1.ConfirmHoldRequest{Id: id}); err != nil {
 		b.Fatal(err)
 	}
 	return id
@@ -104,7 +109,7 @@ func (b *bench) want(id, statuses string) {
 func TestAYesPermitsOneAttempt(t *testing.T) {
 	b := newBench(t)
 	stop := func(tx *raftstore.Tx, _ *hold.Hold, a *ask.Ask) error {
-		return b.Desk.Stop(tx, a, []string{"cell", "owner"})
+		return b.Asks.Stop(tx, a, []string{"cell", "owner"})
 	}
 	finish := func(tx *raftstore.Tx, h *hold.Hold, _ *ask.Ask) error {
 		return b.Finish(tx, h, ask.ActRan, record.Subject{})
@@ -126,7 +131,7 @@ func TestAYesPermitsOneAttempt(t *testing.T) {
 	}
 	b.begin(owed, true)
 
-	resolved, err := (&hold.Service{Interlock: b.Interlock}).ResolveHold(b.asOwner(), &cellwardv1.ResolveHoldRequest{Id: begun, Outcome: hold.Retry})
+	resolved, err := (&hold.Service{Holds: b.Manager}).ResolveHold(b.asOwner(), &cellwardv1.ResolveHoldRequest{Id: begun, Outcome: hold.Retry})
 	if err != nil {
 		t.Fatal(err)
 	}

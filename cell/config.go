@@ -143,3 +143,9 @@ func advertised(given, listen, bound string) string {
 	host, _, _ := net.SplitHostPort(listen)
 	return net.JoinHostPort(host, bound[strings.LastIndexByte(bound, ':')+1:])
 }
+
+func (cfg Config) at(point string) {
+	if cfg.At != nil {
+		cfg.At(point)
+	}
+}

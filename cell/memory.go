@@ -27,8 +27,20 @@ func NewMemory() *Memory { return &Memory{secret: did.NewSecret(), store: raftst
 // Open starts the node: the first time it founds the cell, and after a Close it carries on.
 // The files, addresses and DiskSpace of cfg are not used.
 func (m *Memory) Open(cfg Config) (*Node, error) {
-	if err := cfg.Check(); err != nil {
+	n, cfg, err := m.bind(cfg)
+	if err != nil {
 		return nil, err
+	}
+	if err := n.start(cfg, n.modules); err != nil {
+		return nil, err
+	}
+	return n, nil
+}
+
+// bind returns a node that has yet to start, and the Config to start it with.
+func (m *Memory) bind(cfg Config) (*Node, Config, error) {
+	if err := cfg.Check(); err != nil {
+		return nil, cfg, err
 	}
 	cfg.memory = m
 	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
@@ -36,15 +48,13 @@ func (m *Memory) Open(cfg Config) (*Node, error) {
 		Cell: cfg.Cell, Node: cfg.Node, Labels: cfg.labels(), Logger: cfg.Logger, At: cfg.At,
 	})
 	if err != nil {
-		return nil, err
+		return nil, cfg, err
 	}
 	// There is always room. The read makes the loop that measures it stand still during a freeze.
 	cfg.DiskSpace = func(string) (used, free uint64, err error) {
 		return 0, 1 << 40, store.Peek(func(*raftstore.Tx) error { return nil })
 	}
-	n := &Node{log: cfg.Logger, secret: m.secret, store: store, host: seam.Unbound()}
-	n.wire(cfg)
-	return n, nil
+	return &Node{log: cfg.Logger, secret: m.secret, store: store, host: seam.Unbound()}, cfg, nil
 }
 
 // Secret returns the cell's secret.

@@ -1,5 +1,4 @@
-// Package cell opens one node of a cell, and wires together the packages that
-// make up its kernel. Package gateway serves a Node's doors.
+// Package cell opens one node of a cell, from the modules that wire.go lists. Package gateway serves a Node's doors.
 package cell
 
 import (
@@ -16,11 +15,11 @@ import (
 
 	"google.golang.org/grpc"
 
-	"github.com/cellward/cellward/cell/internal/agent/body"
+	"github.com/cellward/cellward/cell/internal/agent/run"
 	"github.com/cellward/cellward/cell/internal/health/nodestat"
+	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/kernel/cluster"
 	"github.com/cellward/cellward/cell/internal/kernel/identity"
-	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/node"
 	"github.com/cellward/cellward/cell/internal/org/peer"
 	"github.com/cellward/cellward/cell/internal/org/people"
@@ -36,20 +35,18 @@ type Node struct {
 	secret did.Secret
 	store  *raftstore.Store
 	host   *seam.Host
-	relay  *grpc.Server
 
-	self   *identity.Keeper
-	doors  *cluster.Forwarder
-	copies *record.Copies
-	house  *node.House
-	usher  *people.Usher
-	router *peer.Router
-	crew   *body.Crew
-	pulse  *nodestat.Pulse
+	env      *kernel.Env
+	kernel   *kernel.Kernel
+	internal *grpc.Server    // for the cell's other nodes
+	doors    *cluster.Client // for callers' calls, which go to the leader
+	seats    *people.SeatChecker
 
-	// services registers the kernel's doors, and work is the leader's loops by name.
-	services func(grpc.ServiceRegistrar)
-	work     map[string]func(context.Context) error
+	// The node itself uses these modules.
+	manager *node.Manager
+	router  *peer.Router
+	runner  *run.Runner
+	stats   *nodestat.Collector
 
 	leaving atomic.Bool
 	stop    context.CancelFunc
@@ -71,7 +68,9 @@ func Open(ctx context.Context, cfg Config) (*Node, error) {
 	if err := n.bind(cfg); err != nil {
 		return nil, err
 	}
-	n.wire(cfg)
+	if err := n.start(cfg, n.modules); err != nil {
+		return nil, err
+	}
 	if found {
 		if err = atomicfile.CreatePrivate(cfg.secretPath(), secret.Text()); err != nil {
 			err = fmt.Errorf("write the new cell's secret: %w", err)
@@ -94,14 +93,14 @@ func (n *Node) bind(cfg Config) (err error) {
 	if err != nil {
 		return listenError("--seam", cfg.Seam, err)
 	}
-	cluster, err := net.Listen("tcp", cfg.Cluster)
+	port, err := net.Listen("tcp", cfg.Cluster)
 	if err != nil {
 		return errors.Join(listenError("--cluster", cfg.Cluster, err), n.host.Close())
 	}
 	cfg.AdvertiseSeam = advertised(cfg.AdvertiseSeam, cfg.Seam, n.host.Addr())
 	n.store, err = raftstore.Open(raftstore.Config{
 		Dir: cfg.Dir, OwnFiles: cfg.ownFiles(), Cell: cfg.Cell, Node: cfg.Node, Key: clusterKey(n.secret),
-		Listener: cluster, Advertise: advertised(cfg.AdvertiseCluster, cfg.Cluster, cluster.Addr().String()),
+		Listener: port, Advertise: advertised(cfg.AdvertiseCluster, cfg.Cluster, port.Addr().String()),
 		Join: cfg.Join, Labels: cfg.labels(), ElectionTimeout: cfg.ElectionTimeout, SnapshotBytes: cfg.SnapshotBytes,
 		Logger: cfg.Logger, At: cfg.At,
 	})
@@ -118,33 +117,30 @@ func listenError(flag, addr string, err error) error {
 	return fmt.Errorf("%s: %w", flag, err)
 }
 
-func (n *Node) wire(cfg Config) {
-	n.self = identity.NewKeeper(n.store, n.secret)
-	n.usher = people.NewUsher(n.store)
-	n.pulse = nodestat.New(n.store)
-	n.doors = cluster.New(n.store, n.self, "doors")
-	n.copies = &record.Copies{Store: n.store, Self: n.self, Forward: cluster.New(n.store, n.self, "copies")}
-	n.house = &node.House{
-		Store: n.store, Self: n.self, Name: cfg.Cell, Node: cfg.Node, Manifest: cfg.Manifest.parsed(), Secret: n.secret, Log: n.log,
-		KeepSeat: cfg.keepSeat,
+// start joins the modules, and runs them. If it fails, the store and the seam are closed.
+func (n *Node) start(cfg Config, modules func(Config) []kernel.Module) (err error) {
+	loader := identity.NewLoader(n.store, n.secret)
+	n.env = &kernel.Env{
+		Store: n.store, Identity: loader, Cluster: cluster.New(n.store, loader, cluster.Internal), Log: n.log, At: cfg.at,
 	}
-	n.wireKernel(cfg)
+	n.kernel, err = kernel.Open(n.env, kernel.Options{MaxLiveAsks: cfg.MaxLiveAsks}, modules(cfg))
+	if err != nil {
+		return errors.Join(err, n.host.Close(), n.store.Close())
+	}
+	n.doors = cluster.New(n.store, loader, cluster.Doors)
+	n.seats = people.NewSeatChecker(n.store)
 
-	gate := &peer.Gate{Router: n.router}
-	n.relay = grpc.NewServer()
-	peer.RegisterRelayServiceServer(n.relay, gate)
-	record.RegisterCopyServiceServer(n.relay, n.copies)
-	for _, relayed := range []net.Listener{n.router.Forward.Listen(), n.copies.Forward.Listen()} {
-		n.loops.Go(func() { _ = n.relay.Serve(relayed) })
-	}
-	n.host.Serve(gate)
+	n.internal = grpc.NewServer()
+	n.kernel.RegisterNodeServices(n.internal)
+	fromNodes := n.env.Cluster.Listen()
+	n.loops.Go(func() { _ = n.internal.Serve(fromNodes) })
+	n.host.Serve(&peer.Inbound{Router: n.router})
 
 	var ctx context.Context
 	ctx, n.stop = context.WithCancel(context.Background())
 	n.loops.Go(func() { n.loopLead(ctx) })
-	n.loops.Go(func() { n.house.Report(ctx) })
-	n.loops.Go(func() { n.pulse.Report(ctx) })
-	n.loops.Go(func() { n.pulse.LoopDisk(ctx, cfg.Dir, cfg.DiskSpace, n.log) })
+	n.loops.Go(func() { n.runAll(ctx, n.kernel.NodeLoops) })
+	return nil
 }
 
 // Done is closed when the node has failed or is being closed.
@@ -165,27 +161,27 @@ func (n *Node) Leave(ctx context.Context) {
 	}
 	draining, cancel := context.WithTimeout(ctx, drainCalls)
 	defer cancel()
-	if err := n.crew.Drain(draining); errors.Is(err, context.DeadlineExceeded) {
+	if err := n.runner.Drain(draining); errors.Is(err, context.DeadlineExceeded) {
 		n.log.Warn("a consequential call is still under way, and its outcome will be unknown")
 	}
-	heir, err := n.store.Heir(ctx)
+	successor, err := n.store.Heir(ctx)
 	if err != nil {
 		return
 	}
-	if err := n.store.Transfer(ctx, heir.ID); err != nil {
-		n.log.Warn("could not hand over the lead", "to", heir.Name, "error", err)
+	if err := n.store.Transfer(ctx, successor.ID); err != nil {
+		n.log.Warn("could not hand over the lead", "to", successor.Name, "error", err)
 		return
 	}
-	n.log.Info("handed over the lead", "to", heir.Name)
+	n.log.Info("handed over the lead", "to", successor.Name)
 }
 
 // Close stops the node.
 func (n *Node) Close() error {
 	n.stop()
-	n.relay.Stop()
+	n.internal.Stop()
 	n.loops.Wait()
 	return errors.Join(n.host.Close(), n.store.Close())
 }
 
 // Acts lists the kinds of act that can hold, such as level.open. All tool calls are the kind "tool".
-func (n *Node) Acts() []string { return n.house.Interlock.Kinds() }
+func (n *Node) Acts() []string { return n.env.Holds.Kinds() }

@@ -7,25 +7,16 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 )
 
-func openAlone(t *testing.T) *Node {
-	n, err := Open(t.Context(), Config{Dir: t.TempDir(), Cell: "one", Node: "only", Cluster: "127.0.0.1:0", Seam: "127.0.0.1:0"})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = n.Close() })
-	return n
-}
-
 func TestNoTwoPhrasesOverlap(t *testing.T) {
-	desk := openAlone(t).house.Interlock.Desk
-	if err := desk.CheckPhrases(); err != nil {
+	if err := openAlone(t).env.Asks.CheckPhrases(); err != nil {
 		t.Fatal(err)
 	}
-	desk.Learn(ask.Phrase{Say: "open sesame", Opens: "open", Parse: ask.Pattern(`open .+`)})
-	if desk.CheckPhrases() == nil {
+	overlap := ask.Phrase{Say: "open sesame", Opens: "open", Parse: ask.Pattern(`open .+`)}
+	if openAlone(t, kernel.Module{Name: "test", Phrases: []ask.Phrase{overlap}}).env.Asks.CheckPhrases() == nil {
 		t.Fatal("an overlap was not noticed")
 	}
 }
@@ -33,7 +24,7 @@ func TestNoTwoPhrasesOverlap(t *testing.T) {
 // Each example is retyped as people type, which must change nothing, and then has
 // words swapped with the other examples, which must never make it two phrases.
 func TestPhrasesAreReadHoweverTheyAreTyped(t *testing.T) {
-	phrases := slices.DeleteFunc(openAlone(t).house.Interlock.Desk.Listed(), func(p *ask.Phrase) bool { return p.Parse == nil })
+	phrases := slices.DeleteFunc(openAlone(t).env.Asks.Listed(), func(p *ask.Phrase) bool { return p.Parse == nil })
 	wordsOf := func(p *ask.Phrase) []string {
 		r := ask.Read(p.Say, func(name string) bool { return name == p.To || name == "echo" })
 		return strings.Fields(ask.Words(p.Say, r.WordsAt))

@@ -12,12 +12,6 @@ import (
 	"testing"
 )
 
-// notYetPlain reports whether a file is spared these rules.
-func notYetPlain(path string) bool {
-	in := func(dir string) bool { return strings.HasPrefix(filepath.ToSlash(path), "../"+dir+"/") }
-	return in("cell") && !in("cell/world") || in("cmd") || in("conformance")
-}
-
 // unplain says how a statement or a call does more than one thing, or "".
 func unplain(node ast.Node) string {
 	var header ast.Stmt
@@ -67,7 +61,7 @@ func TestOneStatementDoesOneThing(t *testing.T) {
 		if err == nil && d.IsDir() && path != ".." && (d.Name()[0] == '.' || d.Name() == "node_modules") {
 			return filepath.SkipDir
 		}
-		if err != nil || !strings.HasSuffix(path, ".go") || notYetPlain(path) {
+		if err != nil || !strings.HasSuffix(path, ".go") {
 			return err
 		}
 		file, err := parser.ParseFile(files, path, nil, parser.ParseComments|parser.SkipObjectResolution)

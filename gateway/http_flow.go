@@ -75,7 +75,7 @@ func (w *pacedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 func (w *pacedWriter) Write(p []byte) (written int, err error) {
 	if adm := w.admission; adm != nil && len(p) > max(adm.replyBytes, smallBytes) { // JSON is longer than what was charged
-		release := w.server.bytes.force(adm.caller, len(p)-k.replyBytes)
+		release := w.server.bytes.force(adm.caller, len(p)-adm.replyBytes)
 		defer release()
 	}
 	control := http.NewResponseController(w.ResponseWriter)

@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"strings"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/status"
 
 	"github.com/cellward/cellward/cell/internal/agent/body"
+	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/identity"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
@@ -41,16 +43,16 @@ type order struct {
 // An Applier is the act of applying a manifest, and its door.
 type Applier struct {
 	cellwardv1.UnimplementedManifestServiceServer
-	il         *hold.Interlock
-	crew       *body.Crew
-	intentions *intent.Keeper
+	*kernel.Env
+	registry   *body.Registry
+	intentions *intent.Service
 	deed       *hold.Deed[order]
 }
 
-// New defines the act in an interlock.
-func New(il *hold.Interlock, crew *body.Crew, intentions *intent.Keeper) *Applier {
-	ap := &Applier{il: il, crew: crew, intentions: intentions}
-	ap.deed = hold.Deed[order]{
+// New returns the applier of a cell.
+func New(env *kernel.Env, bodies *body.Registry, intentions *intent.Service) *Applier {
+	ap := &Applier{Env: env, registry: bodies, intentions: intentions}
+	ap.deed = &hold.Deed[order]{
 		Kind: "manifest.apply",
 		Weigh: func(tx *raftstore.Tx, o order) (hold.Terms, error) {
 			changes, err := ap.compare(tx, o)
@@ -60,7 +62,7 @@ func New(il *hold.Interlock, crew *body.Crew, intentions *intent.Keeper) *Applie
 			case len(changes) == 0:
 				return hold.Terms{}, rpc.Conflict("the cell is as the manifest says already")
 			}
-			return o.terms(il.Desk.Self.Cell().Scope, changes), nil
+			return o.terms(ap.Cell().Scope, changes), nil
 		},
 		Impact: func(tx *raftstore.Tx, o order) (touches []*hold.Touch, err error) {
 			changes, err := ap.compare(tx, o)
@@ -82,15 +84,26 @@ func New(il *hold.Interlock, crew *body.Crew, intentions *intent.Keeper) *Applie
 			}
 			return on.Done(tx, "The manifest is applied: %s.", rpc.Count(made, "change"))
 		},
-	}.In(il)
+	}
 	return ap
+}
+
+// Module returns what manifests add to a cell.
+func (ap *Applier) Module() kernel.Module {
+	return kernel.Module{
+		Name:  "apply",
+		Deeds: []hold.Definition{ap.deed},
+		Doors: func(r grpc.ServiceRegistrar) {
+			cellwardv1.RegisterManifestServiceServer(r, ap)
+		},
+	}
 }
 
 var singular = map[string]string{"levels": "level", "minds": "mind", "servers": "server", "tools": "tool", "bodies": "body", "marker-kinds": "marker-kind"}
 
 // compare returns what would bring the cell to a manifest, in the order in which it must be done.
 func (ap *Applier) compare(tx *raftstore.Tx, o order) ([]change, error) {
-	d := &diff{Applier: ap, order: o, tx: tx, cell: ap.il.Desk.Self.Cell(), planned: make(map[token.Scope]*level.Level)}
+	d := &diff{Applier: ap, order: o, tx: tx, cell: ap.Cell(), planned: make(map[token.Scope]*level.Level)}
 	for _, part := range []func() error{d.levels, d.markerKinds, d.minds, d.servers, d.weather, d.webhook, d.allowances, d.bodies, d.budgets} {
 		if err := part(); err != nil {
 			return nil, err
@@ -128,7 +141,7 @@ func (ap *Applier) ApplyManifest(ctx context.Context, req *cellwardv1.ApplyManif
 		return nil, rpc.Invalid("%v", err)
 	}
 	call, o, res := rpc.From(ctx), order{Manifest: m, Prune: req.Prune}, &cellwardv1.ApplyManifestResponse{}
-	return res, ap.il.Store.Update(ctx, func(tx *raftstore.Tx) error {
+	return res, ap.Store.Update(ctx, func(tx *raftstore.Tx) error {
 		changes, err := ap.compare(tx, o)
 		for _, c := range changes {
 			res.Changes = append(res.Changes, &cellwardv1.Change{Class: c.terms.Class, Ref: c.ref, Words: c.terms.Words})
@@ -136,14 +149,15 @@ func (ap *Applier) ApplyManifest(ctx context.Context, req *cellwardv1.ApplyManif
 		if err != nil {
 			return err
 		}
-		if res.Warnings, err = ap.checkNames(tx, m); err != nil || req.DryRun {
+		res.Warnings, err = ap.checkNames(tx, m)
+		if err != nil || req.DryRun {
 			return err
 		}
 		id, err := call.Once(tx, func() (string, error) {
 			if len(changes) == 0 {
 				return "", nil
 			}
-			cell := ap.il.Desk.Self.Cell()
+			cell := ap.Cell()
 			a, err := ap.deed.Begin(tx, call, o.within(cell, o.terms(cell.Scope, changes).Scope))
 			return a.GetHoldId(), err
 		})
@@ -152,7 +166,7 @@ func (ap *Applier) ApplyManifest(ctx context.Context, req *cellwardv1.ApplyManif
 		}
 		h, err := hold.Find(tx, id)
 		if err == nil {
-			res.Hold = ap.il.Show(tx, h)
+			res.Hold = ap.Holds.Show(tx, h)
 		}
 		return err
 	})

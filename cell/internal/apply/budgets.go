@@ -13,7 +13,7 @@ import (
 // node's start nor a manifest that leaves it out; Cost reports it.
 func (d *diff) budgets() error {
 	for _, spec := range d.Manifest.Crew {
-		if b := body.Find(d.tx, spec.Name); d.atStart && b.Lives() && body.CheckBudget(d.tx, b.Spec()) != nil {
+		if b := body.Find(d.tx, spec.Name); d.atStart && b.IsLive() && body.CheckBudget(d.tx, b.Spec()) != nil {
 			continue
 		}
 		if err := body.CheckBudgetOn(spec, d.mindAfter(spec.Mind)); err != nil {

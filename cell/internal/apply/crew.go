@@ -2,7 +2,6 @@ package apply
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -26,7 +25,8 @@ func (d *diff) listsMind(name string) bool {
 func (d *diff) minds() error {
 	had, first := make(map[string]*mind.Mind), ""
 	for m := range mind.All(d.tx) {
-		if had[m.Name] = m; m.First {
+		had[m.Name] = m
+		if m.First {
 			first = m.Name
 		}
 		if d.Prune && !d.listsMind(m.Name) {
@@ -57,7 +57,10 @@ func (d *diff) minds() error {
 		d.add("minds/"+spec.Name, terms, func(tx *raftstore.Tx, cause record.Cause) error {
 			// The critic has nothing to answer an improvement with until the cell has a mind.
 			critic := manifest.Member{Name: body.Critic, Scope: string(d.cell.Scope), Interests: []string{"improvement"}}
-			return errors.Join(mind.Put(tx, cause, spec, spec.Name == first), d.intentions.Assign(tx, cause, critic))
+			if err := mind.Put(tx, cause, spec, spec.Name == first); err != nil {
+				return err
+			}
+			return d.intentions.Assign(tx, cause, critic)
 		})
 	}
 	return nil
@@ -78,7 +81,7 @@ func (d *diff) bodies() error {
 			}
 		default:
 			d.add(b.Ref(), b.WithdrawalTerms(d.tx, body.Decommissioned), func(tx *raftstore.Tx, cause record.Cause) error {
-				return errors.Join(body.Withdraw(tx, cause, b, body.Decommissioned), d.intentions.Assign(tx, cause, manifest.Member{Name: b.Name}))
+				return d.registry.Withdraw(tx, cause, b, body.Decommissioned)
 			})
 		}
 	}
@@ -90,18 +93,20 @@ func (d *diff) body(spec manifest.Member) error {
 	if err != nil {
 		return err
 	}
-	if spec.Scope = string(scope); d.planned[scope].GetExperiment() {
+	spec.Scope = string(scope)
+	if d.planned[scope].GetExperiment() {
 		return rpc.Conflict("%s cannot be seated in %s, an experiment room, where nothing stands", spec.Name, level.Name(scope))
 	}
 	if _, err := mind.Find(d.tx, spec.Mind); spec.Mind != "" && !d.listsMind(spec.Mind) && (err != nil || d.Prune) {
 		return rpc.Invalid("%s names the mind %s, which neither the manifest nor the cell has", spec.Name, spec.Mind)
 	}
 	words := "Seat " + spec.Name + " at " + level.Name(scope)
-	if b := body.Find(d.tx, spec.Name); b.Lives() {
+	if b := body.Find(d.tx, spec.Name); b.IsLive() {
 		was := b.Spec()
 		// An entry that gives a joined body nothing to think with leaves it its process and its key.
 		if was.Outside && spec.Mind == "" && spec.Prompt == "" && len(spec.Graph) == 0 {
-			if spec.Outside, spec.DID, spec.About = true, cmp.Or(spec.DID, was.DID), cmp.Or(spec.About, was.About); spec.Tools == nil && !d.Prune {
+			spec.Outside, spec.DID, spec.About = true, cmp.Or(spec.DID, was.DID), cmp.Or(spec.About, was.About)
+			if spec.Tools == nil && !d.Prune {
 				spec.Tools = was.Tools
 			}
 		}
@@ -112,12 +117,9 @@ func (d *diff) body(spec manifest.Member) error {
 		words = "Change the " + rpc.Series(keys, "and") + " of " + spec.Name + ", at " + level.Name(scope)
 	}
 	failedBy, verdicts := studio.Verdicts(d.tx, spec)
-	seat := body.Seating{Spec: spec, Scope: scope, Prod: d.planned[scope].GetMode() == identity.Prod, FailedBy: failedBy}
-	d.add("bodies/"+spec.Name, seat.Terms(d.tx, words+body.Reach(spec)+"."+verdicts), func(tx *raftstore.Tx, cause record.Cause) error {
-		if err := d.crew.Put(tx, cause, spec); err != nil || spec.Name == body.Critic || !body.Find(tx, spec.Name).Stands() {
-			return err
-		}
-		return d.intentions.Assign(tx, cause, spec)
+	placement := body.Placement{Spec: spec, Scope: scope, Prod: d.planned[scope].GetMode() == identity.Prod, FailedBy: failedBy}
+	d.add("bodies/"+spec.Name, placement.Terms(d.tx, words+body.Reach(spec)+"."+verdicts), func(tx *raftstore.Tx, cause record.Cause) error {
+		return d.registry.Put(tx, cause, spec)
 	})
 	return nil
 }

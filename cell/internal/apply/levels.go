@@ -78,7 +78,8 @@ func (d *diff) level(scope token.Scope, entry manifest.Level) error {
 	} else if err != nil {
 		return err
 	}
-	if d.planned[scope] = l; above.GetMode() == identity.Prod {
+	d.planned[scope] = l
+	if above.GetMode() == identity.Prod {
 		l.Mode = identity.Prod
 	}
 	switch {

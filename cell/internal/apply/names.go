@@ -41,8 +41,8 @@ func (ap *Applier) checkNames(tx *raftstore.Tx, m *manifest.Manifest) (warnings 
 }
 
 func (ap *Applier) misses(tx *raftstore.Tx, m *manifest.Manifest) (misses []spell.Miss) {
-	cell := ap.il.Desk.Self.Cell()
-	seated := people.Seated(tx)
+	cell := ap.Cell()
+	seated := people.ByLevel(tx)
 	catalogue := shelf.NewCatalogue(tx, m.Servers...)
 	for _, l := range m.Levels {
 		if scope, err := cell.ParseScope(cmp.Or(l.Scope, string(cell.Scope))); err == nil { // compare refuses any other
@@ -67,7 +67,7 @@ func (ap *Applier) misses(tx *raftstore.Tx, m *manifest.Manifest) (misses []spel
 // settings returns as much of the cell as names tools and approvers, in the form of a manifest.
 func (ap *Applier) settings(tx *raftstore.Tx) *manifest.Manifest {
 	m := &manifest.Manifest{}
-	for l := range level.Within(tx, ap.il.Desk.Self.Cell().Scope) {
+	for l := range level.Within(tx, ap.Cell().Scope) {
 		if len(l.Approvers) > 0 {
 			m.Levels = append(m.Levels, manifest.Level{Scope: l.Scope, Approvers: l.Approvers})
 		}

@@ -2,7 +2,6 @@ package apply
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,7 +22,10 @@ func (d *diff) servers() error {
 	for s := range shelf.Servers(d.tx) {
 		if d.Prune && s.Rung != shelf.Retired && !slices.ContainsFunc(d.Manifest.Servers, func(spec manifest.Server) bool { return spec.Name == s.Name }) {
 			d.add("servers/"+s.Name, shelf.RetiringTerms(s.Name), func(tx *raftstore.Tx, cause record.Cause) error {
-				return errors.Join(shelf.Retire(tx, cause, s.Name), d.crew.VoidHolds(tx, s.Name))
+				if err := shelf.Retire(tx, cause, s.Name); err != nil {
+					return err
+				}
+				return shelf.VoidHolds(tx, d.Holds, s.Name)
 			})
 		}
 	}
@@ -44,14 +46,18 @@ func (d *diff) server(spec manifest.Server) {
 		maps.Copy(spec.Classes, was.Classes)
 		maps.DeleteFunc(spec.Classes, func(_, class string) bool { return !same && class == hold.Routine })
 		maps.Copy(spec.Classes, given)
-		if spec.FourEyes = spec.FourEyes || was.FourEyes; len(spec.Approvers) == 0 {
+		spec.FourEyes = spec.FourEyes || was.FourEyes
+		if len(spec.Approvers) == 0 {
 			spec.Approvers = was.Approvers
 		}
 	}
 
 	// One write makes all of a server's changes, so the first of them carries it.
 	write := func(tx *raftstore.Tx, cause record.Cause) error {
-		return errors.Join(shelf.Put(tx, cause, spec, d.atStart), d.crew.VoidHolds(tx, spec.Name))
+		if err := shelf.Put(tx, cause, spec, d.atStart); err != nil {
+			return err
+		}
+		return shelf.VoidHolds(tx, d.Holds, spec.Name)
 	}
 	add := func(ref string, terms hold.Terms) {
 		d.add(ref, terms, write)

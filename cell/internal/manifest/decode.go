@@ -28,7 +28,8 @@ func (d *decoder) follow(node *yaml.Node) *yaml.Node {
 	if d.budget < 0 {
 		return nil
 	}
-	if d.budget -= 1 + len(node.Value); d.budget < 0 {
+	d.budget -= 1 + len(node.Value)
+	if d.budget < 0 {
 		d.faultAt(line, "", "with its aliases written out, the manifest is larger than %d MiB", maxSize>>20)
 		return nil
 	}
@@ -37,7 +38,8 @@ func (d *decoder) follow(node *yaml.Node) *yaml.Node {
 
 func (d *decoder) decode(node *yaml.Node, v reflect.Value, path string) {
 	line := node.Line
-	if node = d.follow(node); node == nil || isNull(node) && !strings.HasSuffix(path, "]") {
+	node = d.follow(node)
+	if node == nil || isNull(node) && !strings.HasSuffix(path, "]") {
 		return
 	}
 	if d.lines[path] == 0 {
@@ -51,7 +53,8 @@ func (d *decoder) decode(node *yaml.Node, v reflect.Value, path string) {
 	}
 	if v.Kind() == reflect.Pointer {
 		v.Set(reflect.New(v.Type().Elem()))
-		if v = v.Elem(); v.Kind() == reflect.Slice {
+		v = v.Elem()
+		if v.Kind() == reflect.Slice {
 			v.Set(reflect.MakeSlice(v.Type(), 0, 0))
 		}
 	}
@@ -107,7 +110,8 @@ func (d *decoder) mapping(node *yaml.Node, v reflect.Value, path string, taken m
 	}
 	for _, source := range merged {
 		line := source.Line
-		if source = d.follow(source); source == nil {
+		source = d.follow(source)
+		if source == nil {
 			return
 		}
 		if source.Kind != yaml.MappingNode || depth >= maxDepth {
@@ -163,11 +167,13 @@ func (d *decoder) scalar(text string, v reflect.Value, path string) {
 		}
 	case *bool:
 		var ok bool
-		if *to, ok = truths[strings.ToLower(strings.TrimSpace(text))]; !ok {
+		*to, ok = truths[strings.ToLower(strings.TrimSpace(text))]
+		if !ok {
 			d.fault(path, "write true or false")
 		}
 	case *float64:
-		if *to = amount(text); *to < 0 {
+		*to = amount(text)
+		if *to < 0 {
 			d.fault(path, "write a number that is 0 or more, such as 2.5")
 		}
 	case *int:

@@ -106,7 +106,8 @@ func (c checker) cases(path string, m *Member) {
 	}
 	section(c, path, "name", m.Cases, func(at string, k *Case) string {
 		c.required(at+".ask", k.Ask)
-		if k.Name = strings.Join(strings.Fields(k.Name), " "); k.Name == "" {
+		k.Name = strings.Join(strings.Fields(k.Name), " ")
+		if k.Name == "" {
 			k.Name = "case " + strings.TrimSuffix(at[len(path)+1:], "]")
 		}
 		c.each(at+".contains", k.Contains, c.required)

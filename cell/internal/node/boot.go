@@ -5,54 +5,29 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"sync/atomic"
 
 	"github.com/cellward/cellward/cell/internal/agent/body"
 	"github.com/cellward/cellward/cell/internal/agent/mind"
-	"github.com/cellward/cellward/cell/internal/apply"
-	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/identity"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
-	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/cell/internal/org/level"
 	"github.com/cellward/cellward/cell/internal/org/peer"
 	"github.com/cellward/cellward/cell/internal/org/people"
 	"github.com/cellward/cellward/cell/internal/work/intent"
-	"github.com/cellward/cellward/did"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
 
-// A House boots a cell and keeps it in step with its nodes.
-type House struct {
-	Store     *raftstore.Store
-	Self      *identity.Keeper
-	Interlock *hold.Interlock
-	Applier   *apply.Applier
-	Manifest  *manifest.Manifest // this node's; nil if it has none
-	Node      string
-	Name      string
-	Secret    did.Secret
-	Log       *slog.Logger
-
-	// KeepSeat puts the owner's seat where the operator will find it.
-	KeepSeat func(token string) error
-
-	remove  *hold.Deed[target]
-	settled atomic.Bool // manifestDone has been true
-}
-
 // Boot does what a cell needs before it serves, and what an earlier leader left
 // undone of that. Every leadership begins with it.
-func (h *House) Boot(ctx context.Context) error {
-	members, err := h.Store.Members()
+func (m *Manager) Boot(ctx context.Context) error {
+	members, err := m.Store.Members()
 	if err != nil {
 		return err
 	}
 	var seat *cellwardv1.IssuedSeat
-	err = h.Store.Update(ctx, func(tx *raftstore.Tx) error {
-		charter, cell, err := h.charter(tx)
+	err = m.Store.Update(ctx, func(tx *raftstore.Tx) error {
+		charter, cell, err := m.charter(tx)
 		if err != nil {
 			return err
 		}
@@ -61,35 +36,41 @@ func (h *House) Boot(ctx context.Context) error {
 				return err
 			}
 		}
-		return errors.Join(body.Boot(tx, cell), intent.Boot(tx, cell), h.applySettings(tx, cell, members))
+		if err := body.Boot(tx, cell); err != nil {
+			return err
+		}
+		if err := intent.Boot(tx, cell); err != nil {
+			return err
+		}
+		return m.applySettings(tx, cell, members)
 	})
 	if err == nil {
-		_, err = h.Self.Load()
+		_, err = m.Identity.Load()
 	}
 	if err == nil {
-		err = h.Interlock.Recover(ctx)
+		err = m.Holds.Recover(ctx)
 	}
 	if err == nil {
-		err = mind.Recover(ctx, h.Store, h.Interlock.Desk)
+		err = mind.Recover(ctx, m.Store, m.Asks)
 	}
 	if err == nil && seat != nil {
-		err = h.handOver(ctx, seat.Token)
+		err = m.deliverOwnerSeat(ctx, seat.Token)
 	}
 	return err
 }
 
 // charter returns the charter of the present epoch, which it writes if the cell
 // is new or has been rebuilt.
-func (h *House) charter(tx *raftstore.Tx) (*identity.Charter, *identity.Cell, error) {
+func (m *Manager) charter(tx *raftstore.Tx) (*identity.Charter, *identity.Cell, error) {
 	charter, err := identity.Charters.Get(tx, "")
 	if errors.Is(err, raftstore.ErrNotFound) {
-		charter = identity.NewCharter(h.Name, h.Secret)
+		charter = identity.NewCharter(m.Name, m.Secret)
 	} else if err != nil {
 		return nil, nil, err
 	}
 	was := charter.Epoch
-	charter.Epoch = h.Store.Epoch()
-	cell, err := charter.Unseal(h.Secret)
+	charter.Epoch = m.Store.Epoch()
+	cell, err := charter.Unseal(m.Secret)
 	if err != nil || was == charter.Epoch {
 		return charter, cell, err
 	}
@@ -103,14 +84,14 @@ func (h *House) charter(tx *raftstore.Tx) (*identity.Charter, *identity.Cell, er
 	peer.Rebuilt(tx)
 	suspended := people.SuspendAll(tx)
 	subject := record.Subject{"epoch": cell.Epoch, "was": was, "suspended": suspended}
-	return charter, cell, record.Upkeep(tx, cell, "cell.rebuilt", "cell", subject)
+	return charter, cell, record.AppendOwn(tx, cell, "cell.rebuilt", "cell", subject)
 }
 
-func (h *House) handOver(ctx context.Context, seat string) error {
-	if err := h.KeepSeat(seat); err != nil {
+func (m *Manager) deliverOwnerSeat(ctx context.Context, seat string) error {
+	if err := m.KeepSeat(seat); err != nil {
 		return fmt.Errorf("write the owner's seat: %w", err)
 	}
-	return h.Store.Update(ctx, func(tx *raftstore.Tx) error {
+	return m.Store.Update(ctx, func(tx *raftstore.Tx) error {
 		charter, err := identity.Charters.Get(tx, "")
 		if err == nil {
 			charter.SeatOwed = false
@@ -121,14 +102,14 @@ func (h *House) handOver(ctx context.Context, seat string) error {
 }
 
 // Booted reports whether this node has seen the cell's boot to its end.
-func (h *House) Booted() (done bool) {
-	if _, err := h.Self.Load(); err != nil {
+func (m *Manager) Booted() (done bool) {
+	if _, err := m.Identity.Load(); err != nil {
 		return false
 	}
-	_ = h.Store.Peek(func(tx *raftstore.Tx) error {
+	_ = m.Store.Peek(func(tx *raftstore.Tx) error {
 		charter, err := identity.Charters.Get(tx, "")
 		done = err == nil && !charter.SeatOwed
 		return err
 	})
-	return done && h.manifestDone()
+	return done && m.manifestDone()
 }

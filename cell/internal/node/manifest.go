@@ -10,6 +10,7 @@ import (
 
 	"github.com/cellward/cellward/cell/internal/agent/shelf"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
+	"github.com/cellward/cellward/cell/internal/kernel/wait"
 	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -26,72 +27,63 @@ func ManifestValue(m *manifest.Manifest) string {
 	return record.Hash(text)
 }
 
-// LoopManifests applies the manifests of nodes as they arrive. It runs on the leader.
-func (h *House) LoopManifests(ctx context.Context) error {
-	changed := h.Store.Watch(raftstore.Membership)
-	defer changed.Close()
-	for {
-		members, err := h.Store.Members()
+// loopManifests applies the manifests of nodes as they arrive. It runs on the leader.
+func (m *Manager) loopManifests(ctx context.Context) error {
+	return wait.Loop(ctx, m.Store, func() (wait.Next, error) {
+		members, err := m.Store.Members()
 		if err != nil {
-			return err
+			return wait.Done, err
 		}
-		var again <-chan time.Time
-		for _, m := range members {
-			if done, err := h.applyManifest(ctx, m); err != nil {
-				return err
-			} else if !done {
-				again = time.After(refetchAfter)
+		next := wait.OnChange
+		for _, member := range members {
+			done, err := m.applyManifest(ctx, member)
+			if err != nil {
+				return wait.Done, err
+			}
+			if !done {
+				next = wait.Within(refetchAfter)
 			}
 		}
-		select {
-		case <-changed.C:
-		case <-again:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
+		return next, nil
+	}, raftstore.Membership)
 }
 
 // applyManifest deals with a member's manifest, and reports whether it could.
-func (h *House) applyManifest(ctx context.Context, m raftstore.Member) (done bool, err error) {
-	s := &Setting{Name: ManifestLabel, Value: m.Labels[ManifestLabel], Node: m.Name}
-	if s.Value == "" || h.hasSeen(s) {
+func (m *Manager) applyManifest(ctx context.Context, member raftstore.Member) (done bool, err error) {
+	s := &Setting{Name: ManifestLabel, Value: member.Labels[ManifestLabel], Node: member.Name}
+	if s.Value == "" || m.hasSeen(s) {
 		return true, nil
 	}
-	given := h.Manifest
-	if m.ID != h.Store.ID() {
-		given = nil
-		_ = h.enquire(ctx, m, manifestChannel, manifestTimeout, &given) // the hash tells whether it came
-	}
+	given := m.manifestAt(ctx, member)
 	if ManifestValue(given) != s.Value {
 		return false, nil
 	}
-	cell := h.Self.Cell()
+	cell := m.Cell()
 	take := func(apply func(*raftstore.Tx) error) error {
-		return h.Store.Update(ctx, func(tx *raftstore.Tx) error {
-			if fresh, err := see(tx, s); !fresh {
+		return m.Store.Update(ctx, func(tx *raftstore.Tx) error {
+			if fresh, err := noteSetting(tx, s); !fresh {
 				return err
 			}
 			return apply(tx)
 		})
 	}
 	failure := take(func(tx *raftstore.Tx) error {
-		return h.Applier.Operate(tx, given, func() record.Cause { return record.Direct(tx, cell, s.by(), "cell", "--manifest") })
+		return m.Applier.Operate(tx, given, func() record.Cause { return record.DirectCause(tx, cell, s.by(), "cell", "--manifest") })
 	})
 	if failure == nil || ctx.Err() != nil || errors.Is(failure, raftstore.ErrLeadershipLost) {
 		return true, failure
 	}
 	fault := status.Convert(failure).Message()
-	h.Log.Error("a node's manifest was not applied", "from", m.Name, "error", fault)
+	m.Log.Error("a node's manifest was not applied", "from", member.Name, "error", fault)
 	return true, take(func(tx *raftstore.Tx) error {
 		settings.Put(tx, &Setting{Name: s.Name, Value: s.Value, Fault: fault})
-		return record.Did(tx, cell, s.by(), "manifest.refused", "cell", record.Subject{"sha256": s.Value, "why": fault})
+		return record.AppendBy(tx, cell, s.by(), "manifest.refused", "cell", record.Subject{"sha256": s.Value, "why": fault})
 	})
 }
 
 // hasSeen reports whether the cell has dealt with this value from this node.
-func (h *House) hasSeen(s *Setting) (seen bool) {
-	_ = h.Store.Peek(func(tx *raftstore.Tx) error {
+func (m *Manager) hasSeen(s *Setting) (seen bool) {
+	_ = m.Store.Peek(func(tx *raftstore.Tx) error {
 		last, err := settings.Get(tx, raftstore.Text(s.Name).Text(s.Node))
 		seen = last.GetValue() == s.Value
 		return err
@@ -101,14 +93,14 @@ func (h *House) hasSeen(s *Setting) (seen bool) {
 
 // manifestDone reports whether this node's manifest has been dealt with, and each
 // server that any manifest brought has been tried. Once true it stays so.
-func (h *House) manifestDone() bool {
-	if h.settled.Load() {
+func (m *Manager) manifestDone() bool {
+	if m.settled.Load() {
 		return true
 	}
-	done := h.Manifest == nil || h.hasSeen(&Setting{Name: ManifestLabel, Value: ManifestValue(h.Manifest), Node: h.Node})
-	_ = h.Store.Peek(func(tx *raftstore.Tx) error { done = done && shelf.Tried(tx); return nil })
+	done := m.Manifest == nil || m.hasSeen(&Setting{Name: ManifestLabel, Value: ManifestValue(m.Manifest), Node: m.Node})
+	_ = m.Store.Peek(func(tx *raftstore.Tx) error { done = done && shelf.Tried(tx); return nil })
 	if done {
-		h.settled.Store(true)
+		m.settled.Store(true)
 	}
 	return done
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/cell/internal/kernel/wait"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -23,9 +24,8 @@ type target struct {
 	ID   string `json:"id"`
 }
 
-// DefineActs adds the removal of a node to the acts that can hold. It is called at open.
-func (h *House) DefineActs() {
-	h.remove = hold.Deed[target]{
+func (m *Manager) removeDeed() *hold.Deed[target] {
+	return &hold.Deed[target]{
 		Kind: "node.remove",
 		Weigh: func(_ *raftstore.Tx, t target) (hold.Terms, error) {
 			words := fmt.Sprintf("Take node %s out of the cell, unless that would lose the quorum.", t.Node)
@@ -37,9 +37,9 @@ func (h *House) DefineActs() {
 			if err := on.Append(tx, "node.removal-asked", "nodes/"+t.Node, record.Subject{"id": t.ID}); err != nil {
 				return err
 			}
-			return h.Interlock.Desk.Work(tx, on.Ask)
+			return m.Asks.Work(tx, on.Ask)
 		},
-	}.In(h.Interlock)
+	}
 }
 
 func removalImpact(tx *raftstore.Tx, t target) ([]*hold.Touch, error) {
@@ -54,22 +54,18 @@ func removalImpact(tx *raftstore.Tx, t target) ([]*hold.Touch, error) {
 
 // RemoveNode implements cellwardv1.CellServiceServer. What would be refused after the
 // Yes, as the nodes now are, is refused with no hold.
-func (s *Service) RemoveNode(ctx context.Context, req *cellwardv1.RemoveNodeRequest) (*cellwardv1.Cell, error) {
+func (s *service) RemoveNode(ctx context.Context, req *cellwardv1.RemoveNodeRequest) (*cellwardv1.Cell, error) {
 	node, objection := s.member(req.Name)
 	if objection == nil {
 		objection = refusal(s.Store.CheckRemove(ctx, node.ID))
 	}
 	call := rpc.From(ctx)
-	var holdID string
-	err := s.Store.Update(ctx, func(tx *raftstore.Tx) (err error) {
-		holdID, err = call.Once(tx, func() (string, error) {
-			if objection != nil {
-				return "", objection
-			}
-			a, err := s.House.remove.Begin(tx, call, target{node.Name, node.ID})
-			return a.GetHoldId(), err
-		})
-		return err
+	holdID, err := rpc.Do(ctx, s.Store, func(tx *raftstore.Tx) (string, error) {
+		if objection != nil {
+			return "", objection
+		}
+		a, err := s.remove.Begin(tx, call, target{node.Name, node.ID})
+		return a.GetHoldId(), err
 	})
 	if err != nil {
 		return nil, err
@@ -82,28 +78,20 @@ func (s *Service) RemoveNode(ctx context.Context, req *cellwardv1.RemoveNodeRequ
 	return shown, nil
 }
 
-// LoopRemovals carries out the removals that have their Yes. It runs on the leader.
-func (h *House) LoopRemovals(ctx context.Context) error {
-	changed := h.Store.Watch(removals.All())
-	defer changed.Close()
-	for {
-		r, a, err := h.nextRemoval(ctx)
-		switch {
-		case err != nil:
-		case r == nil:
-			err = changed.Wait(ctx)
-		default:
-			err = h.carryOut(ctx, r, a)
+// loopRemovals carries out the removals that have their Yes. It runs on the leader.
+func (m *Manager) loopRemovals(ctx context.Context) error {
+	return wait.Loop(ctx, m.Store, func() (wait.Next, error) {
+		r, a, err := m.nextRemoval(ctx)
+		if err != nil || r == nil {
+			return wait.OnChange, err
 		}
-		if err != nil {
-			return err
-		}
-	}
+		return wait.Now, m.carryOut(ctx, r, a)
+	}, removals.All())
 }
 
 // nextRemoval returns the oldest removal and its ask, or nil.
-func (h *House) nextRemoval(ctx context.Context) (r *Removal, a *ask.Ask, err error) {
-	err = h.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
+func (m *Manager) nextRemoval(ctx context.Context) (r *Removal, a *ask.Ask, err error) {
+	err = m.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
 		for r = range removals.Scan(tx, raftstore.Range{}) {
 			a, err = ask.Get(tx, r.Ask)
 			break
@@ -115,24 +103,24 @@ func (h *House) nextRemoval(ctx context.Context) (r *Removal, a *ask.Ask, err er
 
 // carryOut removes a node and ends the ask. A leader that is to go hands over, and
 // leaves both to its successor.
-func (h *House) carryOut(ctx context.Context, r *Removal, a *ask.Ask) error {
+func (m *Manager) carryOut(ctx context.Context, r *Removal, a *ask.Ask) error {
 	var outcome error
 	if !a.Ended() {
-		outcome = h.Store.Remove(ctx, r.Id)
+		outcome = m.Store.Remove(ctx, r.Id)
 	}
 	why, refused := errors.AsType[raftstore.Refusal](outcome)
 	if outcome != nil && !refused && !errors.Is(outcome, raftstore.ErrNotFound) {
 		return outcome
 	}
-	return h.Store.Update(ctx, func(tx *raftstore.Tx) error {
+	return m.Store.Update(ctx, func(tx *raftstore.Tx) error {
 		removals.Delete(tx, raftstore.Num(r.Ask))
 		a, err := ask.Get(tx, r.Ask)
 		switch {
 		case err != nil || a.Ended():
 			return err
 		case refused:
-			return h.Interlock.Desk.Fail(tx, a, string(why))
+			return m.Asks.Fail(tx, a, string(why))
 		}
-		return h.Interlock.Desk.Answer(tx, a, fmt.Sprintf("Node %s is out, and stops by itself.", r.Name))
+		return m.Asks.Answer(tx, a, fmt.Sprintf("Node %s is out, and stops by itself.", r.Name))
 	})
 }

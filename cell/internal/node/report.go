@@ -4,59 +4,67 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"sync"
 	"time"
+
+	"google.golang.org/grpc"
 
 	"github.com/cellward/cellward/cell/internal/agent/mind"
 	"github.com/cellward/cellward/cell/internal/agent/shelf"
 	"github.com/cellward/cellward/cell/internal/client/secrets"
+	"github.com/cellward/cellward/cell/internal/kernel/cluster"
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
+	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/raftstore"
 )
 
-// A node tells the leader of itself when asked, on a channel of the cluster port:
-// what it lacks, and its manifest, which is too large for a label.
 const (
-	lacksChannel    = "lacks"
-	manifestChannel = "manifest"
-
 	lacksTimeout    = 300 * time.Millisecond
 	manifestTimeout = 3 * time.Second
-	reportBytes     = 4 << 20
 )
 
-// Report answers the leader's questions about this node until ctx ends.
-func (h *House) Report(ctx context.Context) {
-	var channels sync.WaitGroup
-	for channel, answer := range map[string]func() any{lacksChannel: func() any { return h.lacks() }, manifestChannel: func() any { return h.Manifest }} {
-		ln := h.Store.Listen(channel)
-		context.AfterFunc(ctx, func() { _ = ln.Close() })
-		channels.Go(func() {
-			for {
-				conn, err := ln.Accept()
-				if err != nil {
-					return
-				}
-				_ = conn.SetDeadline(time.Now().Add(manifestTimeout))
-				_ = json.NewEncoder(conn).Encode(answer()) // the leader asks again
-				_ = conn.Close()
-			}
-		})
-	}
-	channels.Wait()
+// A reporter tells the leader of this node when asked.
+type reporter struct {
+	UnimplementedReportServiceServer
+	node *Manager
 }
 
-func (h *House) enquire(ctx context.Context, m raftstore.Member, channel string, timeout time.Duration, answer any) error {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	conn, err := h.Store.Dial(ctx, m.ID, channel)
-	if err != nil {
-		return err
+// GetLacks implements ReportServiceServer.
+func (r reporter) GetLacks(context.Context, *GetLacksRequest) (*GetLacksResponse, error) {
+	return &GetLacksResponse{Lacks: r.node.lacks()}, nil
+}
+
+// GetManifest implements ReportServiceServer.
+func (r reporter) GetManifest(context.Context, *GetManifestRequest) (*GetManifestResponse, error) {
+	text, err := json.Marshal(r.node.Manifest)
+	return &GetManifestResponse{Json: text}, err
+}
+
+// lacksAt returns what a member lacks. One that does not answer at once lacks nothing that is known.
+func (m *Manager) lacksAt(ctx context.Context, member raftstore.Member) []string {
+	if member.ID == m.Store.ID() {
+		return m.lacks()
 	}
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	return json.NewDecoder(io.LimitReader(conn, reportBytes)).Decode(answer)
+	get := func(ctx context.Context, node grpc.ClientConnInterface) (*GetLacksResponse, error) {
+		return NewReportServiceClient(node).GetLacks(ctx, &GetLacksRequest{})
+	}
+	reply, _ := cluster.AtNode(ctx, m.Cluster, member.ID, lacksTimeout, get)
+	return reply.GetLacks()
+}
+
+// manifestAt returns a member's manifest, or nil if it has none or does not give it.
+func (m *Manager) manifestAt(ctx context.Context, member raftstore.Member) (given *manifest.Manifest) {
+	if member.ID == m.Store.ID() {
+		return m.Manifest
+	}
+	get := func(ctx context.Context, node grpc.ClientConnInterface) (*GetManifestResponse, error) {
+		return NewReportServiceClient(node).GetManifest(ctx, &GetManifestRequest{})
+	}
+	reply, err := cluster.AtNode(ctx, m.Cluster, member.ID, manifestTimeout, get)
+	if err != nil || json.Unmarshal(reply.Json, &given) != nil {
+		return nil
+	}
+	return given
 }
 
 // needs returns a check for each thing that the cell needs of any node that may lead.
@@ -74,9 +82,9 @@ func needs(tx *raftstore.Tx) []func() error {
 }
 
 // lacks lists the secrets and commands that the cell needs and this node does not have.
-func (h *House) lacks() (lacks []string) {
+func (m *Manager) lacks() (lacks []string) {
 	var checks []func() error
-	_ = h.Store.Peek(func(tx *raftstore.Tx) error { checks = needs(tx); return nil }) // a store that cannot be read has stopped the node
+	_ = m.Store.Peek(func(tx *raftstore.Tx) error { checks = needs(tx); return nil }) // a store that cannot be read has stopped the node
 	for _, check := range checks {
 		if err := check(); err != nil {
 			lacks = append(lacks, err.Error())
@@ -85,12 +93,12 @@ func (h *House) lacks() (lacks []string) {
 	return lacks
 }
 
-// lacksOf returns what each member lacks. One that does not answer at once lacks nothing that is known.
-func (h *House) lacksOf(ctx context.Context, members []raftstore.Member) [][]string {
+// lacksOf returns what each member lacks.
+func (m *Manager) lacksOf(ctx context.Context, members []raftstore.Member) [][]string {
 	all, needed := make([][]string, len(members)), false
-	_ = h.Store.Peek(func(tx *raftstore.Tx) error {
-		for i, m := range members {
-			if s, err := settings.Get(tx, valueKey(ManifestLabel, m.Labels[ManifestLabel])); err == nil && s.Fault != "" {
+	_ = m.Store.Peek(func(tx *raftstore.Tx) error {
+		for i, member := range members {
+			if s, err := settings.Get(tx, valueKey(ManifestLabel, member.Labels[ManifestLabel])); err == nil && s.Fault != "" {
 				all[i] = []string{"its --manifest was not applied: " + s.Fault}
 			}
 		}
@@ -98,18 +106,12 @@ func (h *House) lacksOf(ctx context.Context, members []raftstore.Member) [][]str
 		return nil
 	})
 	var asking sync.WaitGroup
-	for i, m := range members {
+	for i, member := range members {
 		if !needed {
 			break
 		}
 		asking.Go(func() {
-			var lacks []string
-			if m.ID == h.Store.ID() {
-				lacks = h.lacks()
-			} else {
-				_ = h.enquire(ctx, m, lacksChannel, lacksTimeout, &lacks)
-			}
-			all[i] = append(all[i], lacks...)
+			all[i] = append(all[i], m.lacksAt(ctx, member)...)
 		})
 	}
 	asking.Wait()

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cellward/cellward/cell/internal/kernel/record"
+	"github.com/cellward/cellward/cell/internal/kernel/wait"
 	"github.com/cellward/cellward/raftstore"
 )
 
@@ -12,22 +13,22 @@ import (
 // membership outside any transaction, so its facts follow just after.
 var roster = raftstore.NewTable("voter", func(v *Voter) raftstore.Key { return raftstore.Text(v.Id) })
 
-// LoopRoster records the nodes that join and leave. It runs on the leader.
-func (h *House) LoopRoster(ctx context.Context) error {
-	return h.onMembers(ctx, func(tx *raftstore.Tx, members []raftstore.Member) error {
-		cell := h.Self.Cell()
+// loopRoster records the nodes that join and leave. It runs on the leader.
+func (m *Manager) loopRoster(ctx context.Context) error {
+	return m.onMembers(ctx, func(tx *raftstore.Tx, members []raftstore.Member) error {
+		cell := m.Cell()
 		for v := range roster.Scan(tx, raftstore.Range{}) {
-			if !slices.ContainsFunc(members, func(m raftstore.Member) bool { return m.ID == v.Id }) {
+			if !slices.ContainsFunc(members, func(member raftstore.Member) bool { return member.ID == v.Id }) {
 				roster.Delete(tx, raftstore.Text(v.Id))
-				if err := record.Upkeep(tx, cell, "node.left", "nodes/"+v.Name, record.Subject{"id": v.Id}); err != nil {
+				if err := record.AppendOwn(tx, cell, "node.left", "nodes/"+v.Name, record.Subject{"id": v.Id}); err != nil {
 					return err
 				}
 			}
 		}
-		for _, m := range members {
-			if m.Voter && !roster.Has(tx, raftstore.Text(m.ID)) {
-				roster.Put(tx, &Voter{Id: m.ID, Name: m.Name})
-				if err := record.Upkeep(tx, cell, "node.joined", "nodes/"+m.Name, record.Subject{"id": m.ID}); err != nil {
+		for _, member := range members {
+			if member.Voter && !roster.Has(tx, raftstore.Text(member.ID)) {
+				roster.Put(tx, &Voter{Id: member.ID, Name: member.Name})
+				if err := record.AppendOwn(tx, cell, "node.joined", "nodes/"+member.Name, record.Subject{"id": member.ID}); err != nil {
 					return err
 				}
 			}
@@ -37,19 +38,12 @@ func (h *House) LoopRoster(ctx context.Context) error {
 }
 
 // onMembers runs an update now, and again after each change to the members.
-func (h *House) onMembers(ctx context.Context, update func(*raftstore.Tx, []raftstore.Member) error) error {
-	changed := h.Store.Watch(raftstore.Membership)
-	defer changed.Close()
-	for {
-		members, err := h.Store.Members()
+func (m *Manager) onMembers(ctx context.Context, update func(*raftstore.Tx, []raftstore.Member) error) error {
+	return wait.Each(ctx, m.Store, func() error {
+		members, err := m.Store.Members()
 		if err != nil {
 			return err
 		}
-		if err := h.Store.Update(ctx, func(tx *raftstore.Tx) error { return update(tx, members) }); err != nil {
-			return err
-		}
-		if err := changed.Wait(ctx); err != nil {
-			return err
-		}
-	}
+		return m.Store.Update(ctx, func(tx *raftstore.Tx) error { return update(tx, members) })
+	}, raftstore.Membership)
 }

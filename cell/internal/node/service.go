@@ -9,8 +9,6 @@ import (
 
 	"google.golang.org/grpc"
 
-	"github.com/cellward/cellward/cell/internal/health/nodestat"
-	"github.com/cellward/cellward/cell/internal/kernel/identity"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/cell/internal/org/level"
@@ -19,27 +17,24 @@ import (
 	"github.com/cellward/cellward/raftstore"
 )
 
-// Service is the doors to the cell and its nodes.
-type Service struct {
+// service is the doors to the cell and its nodes.
+type service struct {
 	cellwardv1.UnimplementedCellServiceServer
-	Store  *raftstore.Store
-	Self   *identity.Keeper
-	House  *House
-	Copies *record.Copies
-	Pulse  *nodestat.Pulse
+	*Manager
+	copies *record.Copies
 }
 
 // GetCell implements cellwardv1.CellServiceServer.
-func (s *Service) GetCell(ctx context.Context, _ *cellwardv1.GetCellRequest) (shown *cellwardv1.Cell, err error) {
+func (s *service) GetCell(ctx context.Context, _ *cellwardv1.GetCellRequest) (shown *cellwardv1.Cell, err error) {
 	err = s.Store.View(ctx, func(tx *raftstore.Tx) error {
-		cell := s.Self.Cell()
+		cell := s.Cell()
 		universe, err := level.Get(tx, cell.Scope)
 		shown = &cellwardv1.Cell{
 			Name: cell.Name, Did: string(cell.Key.DID()), Scope: string(cell.Scope),
 			Mode: universe.GetMode(), Epoch: cell.Epoch, Peers: peer.List(tx),
 		}
 		if rpc.From(ctx).Governs() {
-			shown.Warnings = s.House.Applier.Warnings(tx)
+			shown.Warnings = s.Applier.Warnings(tx)
 		}
 		return err
 	})
@@ -49,12 +44,12 @@ func (s *Service) GetCell(ctx context.Context, _ *cellwardv1.GetCellRequest) (sh
 	members, err := s.Store.Members()
 	lacks := make([][]string, len(members))
 	if rpc.From(ctx).Governs() {
-		lacks = s.House.lacksOf(ctx, members)
+		lacks = s.lacksOf(ctx, members)
 	}
 	for i, m := range members {
 		shown.Nodes = append(shown.Nodes, show(m))
 		shown.Nodes[i].Lacks = lacks[i]
-		shown.Nodes[i].Down = s.Pulse.IsDown(m.Name)
+		shown.Nodes[i].Down = s.Stats.IsDown(m.Name)
 		if m.ID == s.Store.ID() {
 			shown.Leader = m.Name
 		}
@@ -67,7 +62,7 @@ func show(m raftstore.Member) *cellwardv1.Node {
 }
 
 // ListNodes implements cellwardv1.CellServiceServer.
-func (s *Service) ListNodes(ctx context.Context, req *cellwardv1.ListNodesRequest) (*cellwardv1.ListNodesResponse, error) {
+func (s *service) ListNodes(ctx context.Context, req *cellwardv1.ListNodesRequest) (*cellwardv1.ListNodesResponse, error) {
 	if err := s.Store.View(ctx, func(*raftstore.Tx) error { return nil }); err != nil {
 		return nil, err
 	}
@@ -91,7 +86,7 @@ func (s *Service) ListNodes(ctx context.Context, req *cellwardv1.ListNodesReques
 // TransferLead implements cellwardv1.CellServiceServer. The leader changes on purpose, so
 // the call is repeated at its successor. The node's ID is kept with the call's key, and
 // the repeat means the same node.
-func (s *Service) TransferLead(ctx context.Context, req *cellwardv1.TransferLeadRequest) (*cellwardv1.Cell, error) {
+func (s *service) TransferLead(ctx context.Context, req *cellwardv1.TransferLeadRequest) (*cellwardv1.Cell, error) {
 	ctx, cancel := context.WithTimeout(ctx, raftstore.TransferTimeout)
 	defer cancel()
 	shown, err := s.transferLead(ctx, req)
@@ -101,22 +96,18 @@ func (s *Service) TransferLead(ctx context.Context, req *cellwardv1.TransferLead
 	return shown, err
 }
 
-func (s *Service) transferLead(ctx context.Context, req *cellwardv1.TransferLeadRequest) (*cellwardv1.Cell, error) {
-	heir, objection := s.member(req.To)
+func (s *service) transferLead(ctx context.Context, req *cellwardv1.TransferLeadRequest) (*cellwardv1.Cell, error) {
+	successor, objection := s.member(req.To)
 	if req.To == "" {
-		heir, objection = s.Store.Heir(ctx)
+		successor, objection = s.Store.Heir(ctx)
 	}
 	call := rpc.From(ctx)
-	var id string
-	err := s.Store.Update(ctx, func(tx *raftstore.Tx) (err error) {
-		id, err = call.Once(tx, func() (string, error) {
-			if objection != nil {
-				return "", refusal(objection)
-			}
-			subject := record.Subject{"id": heir.ID}
-			return heir.ID, record.Did(tx, s.Self.Cell(), call.Who(), "node.lead-asked", "nodes/"+heir.Name, subject)
-		})
-		return err
+	id, err := rpc.Do(ctx, s.Store, func(tx *raftstore.Tx) (string, error) {
+		if objection != nil {
+			return "", refusal(objection)
+		}
+		subject := record.Subject{"id": successor.ID}
+		return successor.ID, record.AppendBy(tx, s.Cell(), call.Who(), "node.lead-asked", "nodes/"+successor.Name, subject)
 	})
 	if err != nil {
 		return nil, err
@@ -128,7 +119,7 @@ func (s *Service) transferLead(ctx context.Context, req *cellwardv1.TransferLead
 }
 
 // member returns the node with a name, or a 404.
-func (s *Service) member(name string) (raftstore.Member, error) {
+func (s *service) member(name string) (raftstore.Member, error) {
 	members, err := s.Store.Members()
 	if err != nil {
 		return raftstore.Member{}, err
@@ -152,8 +143,8 @@ func refusal(err error) error {
 }
 
 // Backup implements cellwardv1.CellServiceServer. Any node serves it, once that is a fact.
-func (s *Service) Backup(_ *cellwardv1.BackupRequest, stream grpc.ServerStreamingServer[cellwardv1.BackupResponse]) error {
-	if err := s.Copies.Begin(stream.Context(), "backup.taken", map[string]string{"node": s.House.Node}); err != nil {
+func (s *service) Backup(_ *cellwardv1.BackupRequest, stream grpc.ServerStreamingServer[cellwardv1.BackupResponse]) error {
+	if err := s.copies.Begin(stream.Context(), "backup.taken", map[string]string{"node": s.Node}); err != nil {
 		return err
 	}
 	w := bufio.NewWriterSize(chunker{stream}, chunkBytes)

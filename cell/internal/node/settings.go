@@ -40,27 +40,27 @@ func valueKey(name, value string) raftstore.Key { return raftstore.Text(name).Te
 
 func (s *Setting) by() []string { return []string{people.Operator + " of node " + s.Node} }
 
-// LoopSettings applies the settings of nodes as they arrive. It runs on the leader.
-func (h *House) LoopSettings(ctx context.Context) error {
-	return h.onMembers(ctx, func(tx *raftstore.Tx, members []raftstore.Member) error {
-		return h.applySettings(tx, h.Self.Cell(), members)
+// loopSettings applies the settings of nodes as they arrive. It runs on the leader.
+func (m *Manager) loopSettings(ctx context.Context) error {
+	return m.onMembers(ctx, func(tx *raftstore.Tx, members []raftstore.Member) error {
+		return m.applySettings(tx, m.Cell(), members)
 	})
 }
 
-func (h *House) applySettings(tx *raftstore.Tx, cell *identity.Cell, members []raftstore.Member) error {
-	for _, m := range members {
-		for _, name := range slices.Sorted(maps.Keys(m.Labels)) {
+func (m *Manager) applySettings(tx *raftstore.Tx, cell *identity.Cell, members []raftstore.Member) error {
+	for _, member := range members {
+		for _, name := range slices.Sorted(maps.Keys(member.Labels)) {
 			if name != ModeLabel && !strings.HasPrefix(name, peerLabel) {
 				continue
 			}
-			s := &Setting{Name: name, Value: m.Labels[name], Node: m.Name}
-			if fresh, err := see(tx, s); err != nil {
+			s := &Setting{Name: name, Value: member.Labels[name], Node: member.Name}
+			if fresh, err := noteSetting(tx, s); err != nil {
 				return err
 			} else if !fresh {
 				continue
 			}
 			if err := s.apply(tx, cell); errors.Is(err, peer.ErrBeingRemoved) {
-				h.Log.Warn("a node's setting was not applied", "setting", name, "from", m.Name, "error", err)
+				m.Log.Warn("a node's setting was not applied", "setting", name, "from", member.Name, "error", err)
 			} else if err != nil {
 				return err
 			}
@@ -69,16 +69,17 @@ func (h *House) applySettings(tx *raftstore.Tx, cell *identity.Cell, members []r
 	return nil
 }
 
-// see notes a setting and reports whether it is to take effect: when the cell
+// noteSetting notes a setting and reports whether it is to take effect: when the cell
 // first sees that value, and when an operator changes a node's flag back to it.
 // So neither a restart nor a new node undoes what people have changed since.
-func see(tx *raftstore.Tx, s *Setting) (fresh bool, err error) {
+func noteSetting(tx *raftstore.Tx, s *Setting) (fresh bool, err error) {
 	last, err := settings.Get(tx, raftstore.Text(s.Name).Text(s.Node))
 	if err != nil && !errors.Is(err, raftstore.ErrNotFound) || last.GetValue() == s.Value {
 		return false, err
 	}
 	fresh = last != nil || !settings.Has(tx, valueKey(s.Name, s.Value))
-	if settings.Put(tx, s); fresh {
+	settings.Put(tx, s)
+	if fresh {
 		settings.Put(tx, &Setting{Name: s.Name, Value: s.Value})
 	}
 	return fresh, nil
@@ -89,20 +90,20 @@ func (s *Setting) apply(tx *raftstore.Tx, cell *identity.Cell) error {
 	if name, ok := strings.CutPrefix(s.Name, peerLabel); ok {
 		pin, addresses, _ := strings.Cut(s.Value, "@")
 		given := peer.Given{Name: name, DID: pin, Addresses: strings.Split(addresses, ",")}
-		return given.Configure(tx, func() record.Cause { return record.Direct(tx, cell, by, "peers/"+name, "--peer "+name) })
+		return given.Configure(tx, func() record.Cause { return record.DirectCause(tx, cell, by, "peers/"+name, "--peer "+name) })
 	}
 	universe, err := level.Get(tx, cell.Scope)
 	if err != nil || universe.Mode == s.Value {
 		return err
 	}
-	return level.SetMode(tx, record.Direct(tx, cell, by, "cell", "--mode "+s.Value), cell.Scope, s.Value)
+	return level.SetMode(tx, record.DirectCause(tx, cell, by, "cell", "--mode "+s.Value), cell.Scope, s.Value)
 }
 
 // SeamAddresses lists where the cell's nodes take envelopes.
-func (h *House) SeamAddresses() (addresses []string) {
-	members, _ := h.Store.Members() // without them, peers keep to the addresses that they were given
-	for _, m := range members {
-		addresses = append(addresses, m.Labels[SeamLabel])
+func SeamAddresses(store *raftstore.Store) (addresses []string) {
+	members, _ := store.Members() // without them, peers keep to the addresses that they were given
+	for _, member := range members {
+		addresses = append(addresses, member.Labels[SeamLabel])
 	}
 	return addresses
 }

@@ -19,8 +19,8 @@ import (
 
 // This file is the change of a cell's allowances, and its doors.
 
-// peerBudget returns the daily allowance of the peer with a DID.
-func peerBudget(tx *raftstore.Tx, did string) mind.Budget {
+// PeerBudget returns the daily allowance of the peer with a DID.
+func PeerBudget(tx *raftstore.Tx, did string) mind.Budget {
 	limits := allowance.Get(tx)
 	return mind.Budget{Account: mind.PeerAccount(did), USD: &limits.PeerUsdPerDay, Tokens: new(int(limits.PeerTokensPerDay))}
 }
@@ -92,8 +92,8 @@ func (c AllowanceChange) Make(tx *raftstore.Tx, cause record.Cause) error {
 	})
 }
 
-func allowancesDeed() hold.Deed[AllowanceChange] {
-	return hold.Deed[AllowanceChange]{
+func allowancesDeed() *hold.Deed[AllowanceChange] {
+	return &hold.Deed[AllowanceChange]{
 		Kind: "allowances.set",
 		Weigh: func(tx *raftstore.Tx, c AllowanceChange) (hold.Terms, error) {
 			terms, changes := c.Terms(tx)
@@ -120,9 +120,9 @@ func allowancesDeed() hold.Deed[AllowanceChange] {
 }
 
 // GetAllowances implements cellwardv1.BodyServiceServer.
-func (s *Service) GetAllowances(ctx context.Context, _ *cellwardv1.GetAllowancesRequest) (*cellwardv1.Allowances, error) {
+func (r *Registry) GetAllowances(ctx context.Context, _ *cellwardv1.GetAllowancesRequest) (*cellwardv1.Allowances, error) {
 	shown := &cellwardv1.Allowances{}
-	return shown, s.Crew.Store.View(ctx, func(tx *raftstore.Tx) error {
+	return shown, r.Store.View(ctx, func(tx *raftstore.Tx) error {
 		l := allowance.Get(tx)
 		shown.AsksPerRoot = l.AsksPerRoot
 		shown.PeerTokensPerDay = l.PeerTokensPerDay
@@ -139,7 +139,7 @@ func (s *Service) GetAllowances(ctx context.Context, _ *cellwardv1.GetAllowances
 }
 
 // SetAllowances implements cellwardv1.BodyServiceServer.
-func (s *Service) SetAllowances(ctx context.Context, req *cellwardv1.SetAllowancesRequest) (*cellwardv1.Hold, error) {
+func (r *Registry) SetAllowances(ctx context.Context, req *cellwardv1.SetAllowancesRequest) (*cellwardv1.Hold, error) {
 	given := manifest.Allowances{PeerUSDPerDay: req.PeerUsdPerDay}
 	if req.AsksPerRoot != nil {
 		given.AsksPerRoot = new(int(*req.AsksPerRoot))
@@ -156,5 +156,5 @@ func (s *Service) SetAllowances(ctx context.Context, req *cellwardv1.SetAllowanc
 	if _, err := manifest.Check(manifest.Manifest{Allowances: &given}); err != nil {
 		return nil, rpc.Invalid("%v", err)
 	}
-	return s.Crew.allowing.AtDoor(ctx, hold.Given(AllowanceChange(given)))
+	return r.allowing.AtDoor(ctx, hold.Given(AllowanceChange(given)))
 }

@@ -1,5 +1,5 @@
-// Package body is the agents of a cell, and the hull in which each hears an ask,
-// recalls, works and replies.
+// Package body is the agents of a cell: their templates, versions, keys and budgets, and where
+// each stands. Package run does their work.
 package body
 
 import (
@@ -22,7 +22,7 @@ const (
 	Librarian = "librarian"
 )
 
-// The staff, whom every cell seats when they are first asked.
+// The staff, whom every cell places when they are first asked.
 const (
 	Workshop = "workshop"
 	Critic   = "critic"
@@ -31,7 +31,7 @@ const (
 	Security = "security-reviewer"
 )
 
-var abouts = map[string]string{
+var descriptions = map[string]string{
 	Echo:        "gives the words back",
 	Librarian:   "keeps what it is told to remember or share, and answers from those notes",
 	ask.Planner: "writes the steps of an objective",
@@ -43,7 +43,7 @@ var abouts = map[string]string{
 }
 
 // IsBuiltIn reports whether the kernel brings the body with a name.
-func IsBuiltIn(name string) bool { return abouts[name] != "" }
+func IsBuiltIn(name string) bool { return descriptions[name] != "" }
 
 // The rungs of a body.
 const (
@@ -54,16 +54,19 @@ const (
 
 var bodies = raftstore.NewTable("body", (*Body).key)
 
+// Changes is the topic of every body.
+var Changes = bodies.All()
+
 func (b *Body) key() raftstore.Key { return raftstore.Text(b.Name) }
 
 // Ref names the body in a fact.
 func (b *Body) Ref() string { return "bodies/" + b.Name }
 
-// Stands reports whether there is such a body, and it takes asks.
-func (b *Body) Stands() bool { return b.GetRung() == Active }
+// IsActive reports whether there is such a body, and it takes asks.
+func (b *Body) IsActive() bool { return b.GetRung() == Active }
 
-// Lives reports whether there is such a body, and it has not been decommissioned.
-func (b *Body) Lives() bool { return b.Stands() || b.GetRung() == Rested }
+// IsLive reports whether there is such a body, and it has not been decommissioned.
+func (b *Body) IsLive() bool { return b.IsActive() || b.GetRung() == Rested }
 
 // Spec returns the body's template, as a manifest declares it.
 func (b *Body) Spec() (spec manifest.Member) {
@@ -79,16 +82,27 @@ func Find(tx *raftstore.Tx, name string) *Body {
 
 // All yields every body that the cell has had, by name, but for the arms of experiments.
 func All(tx *raftstore.Tx) iter.Seq[*Body] {
-	return where(tx, func(b *Body) bool { return !b.isArm() })
+	return where(tx, func(b *Body) bool { return !b.IsArm() })
 }
 
 // Living yields those of All that have not been decommissioned.
 func Living(tx *raftstore.Tx) iter.Seq[*Body] {
-	return where(tx, func(b *Body) bool { return b.Lives() && !b.isArm() })
+	return where(tx, func(b *Body) bool { return b.IsLive() && !b.IsArm() })
 }
 
-// standing yields the bodies that take asks, by name.
-func standing(tx *raftstore.Tx) iter.Seq[*Body] { return where(tx, (*Body).Stands) }
+// active yields the bodies that take asks, by name.
+func active(tx *raftstore.Tx) iter.Seq[*Body] { return where(tx, (*Body).IsActive) }
+
+// Names yields the name of every body that the cell has had, arms too.
+func Names(tx *raftstore.Tx) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for b := range bodies.Scan(tx, raftstore.Range{}) {
+			if !yield(b.Name) {
+				return
+			}
+		}
+	}
+}
 
 func where(tx *raftstore.Tx, wanted func(*Body) bool) iter.Seq[*Body] {
 	return func(yield func(*Body) bool) {
@@ -100,8 +114,8 @@ func where(tx *raftstore.Tx, wanted func(*Body) bool) iter.Seq[*Body] {
 	}
 }
 
-// thinks reports whether a template's asks go to a model.
-func thinks(spec manifest.Member) bool {
+// Thinks reports whether a template's asks go to a model.
+func Thinks(spec manifest.Member) bool {
 	if spec.Name == Librarian {
 		return spec.Mind != "" || spec.Prompt != "" || len(spec.Tools) > 0
 	}
@@ -121,10 +135,10 @@ func (b *Body) reaches(level token.Scope) bool {
 	return level.Contains(token.Scope(b.Scope)) || token.Scope(b.Scope).Contains(level)
 }
 
-// Seated returns the names of the bodies by their levels.
-func Seated(tx *raftstore.Tx) map[token.Scope][]string {
+// ByLevel returns the names of the bodies by their levels.
+func ByLevel(tx *raftstore.Tx) map[token.Scope][]string {
 	byScope := make(map[token.Scope][]string)
-	for b := range standing(tx) {
+	for b := range active(tx) {
 		byScope[token.Scope(b.Scope)] = append(byScope[token.Scope(b.Scope)], b.Name)
 	}
 	return byScope
@@ -132,7 +146,7 @@ func Seated(tx *raftstore.Tx) map[token.Scope][]string {
 
 // Users lists the bodies that name a tool or, given SERVER/*, any of a server's.
 func Users(tx *raftstore.Tx, tool string) (names []string) {
-	for b := range standing(tx) {
+	for b := range active(tx) {
 		named := b.Spec().Tools
 		if manifest.Matches(named, tool) || slices.ContainsFunc(named, func(one string) bool { return manifest.Matches([]string{tool}, one) }) {
 			names = append(names, b.Name)
@@ -163,3 +177,14 @@ func Reach(spec manifest.Member) (words string) {
 	}
 	return words
 }
+
+// IsStaff reports whether a name is that of one of the staff.
+func IsStaff(name string) bool {
+	return name == Workshop || name == Critic || name == Grader || name == Identity || name == Security
+}
+
+// IsArm reports whether the body is an arm of an experiment.
+func (b *Body) IsArm() bool { return strings.HasPrefix(b.Name, manifest.ArmPrefix) }
+
+// BuiltInJob says what one of the built-in bodies does.
+func BuiltInJob(name string) string { return descriptions[name] }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -13,7 +12,6 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/cellward/cellward/cell/internal/agent/shelf"
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
@@ -86,9 +84,9 @@ func proves(cell *identity.Cell, req *cellwardv1.JoinRequest) bool {
 
 // template returns what the body would be once admitted: what it is, and what it asks for besides.
 func (m admission) template(tx *raftstore.Tx, cell *identity.Cell) (spec manifest.Member, err error) {
-	if b := Find(tx, m.Name); b.Stands() {
+	if b := Find(tx, m.Name); b.IsActive() {
 		spec = b.Spec()
-	} else if b.Lives() {
+	} else if b.IsLive() {
 		return spec, rpc.Conflict("%s is rested; it can join when a person has restored it", m.Name)
 	}
 	if IsBuiltIn(m.Name) || spec.Mind != "" || spec.Prompt != "" || len(spec.Graph) > 0 {
@@ -124,38 +122,38 @@ func (m admission) template(tx *raftstore.Tx, cell *identity.Cell) (spec manifes
 
 // granted reports whether a body already is all that a template says, but for what it says of itself.
 func (b *Body) granted(spec manifest.Member) bool {
-	if !b.Stands() {
+	if !b.IsActive() {
 		return false
 	}
 	is := b.Spec()
 	return is.Outside && is.DID == spec.DID && is.Scope == spec.Scope && len(is.Tools) == len(spec.Tools) && len(is.Expose) == len(spec.Expose)
 }
 
-func (c *Crew) admitDeed() hold.Deed[admission] {
-	return hold.Deed[admission]{
+func (r *Registry) admitDeed() *hold.Deed[admission] {
+	return &hold.Deed[admission]{
 		Kind: "body.admit",
 		Weigh: func(tx *raftstore.Tx, m admission) (hold.Terms, error) {
-			spec, err := m.template(tx, c.Desk.Self.Cell())
+			spec, err := m.template(tx, r.Cell())
 			if err != nil {
 				return hold.Terms{}, err
 			}
 			b := Find(tx, m.Name)
-			if !b.Stands() && len(slices.Collect(standing(tx))) >= maxBodies {
+			if !b.IsActive() && len(slices.Collect(active(tx))) >= maxBodies {
 				return hold.Terms{}, rpc.Conflict("the cell has %d bodies, which is the most that can join", maxBodies)
 			}
 			words := fmt.Sprintf("Admit the process with the key %s as body %s, at %s. Its tools: %s. Peers that may ask it: %s.",
 				m.DID, m.Name, spec.Scope, cmp.Or(strings.Join(spec.Tools, ", "), "none"), cmp.Or(strings.Join(spec.Expose, ", "), "none"))
 			switch {
-			case !b.Stands():
+			case !b.IsActive():
 			case !b.Spec().Outside:
 				words += " It takes the place of the cell's own " + m.Name + ", whose unfinished asks fail."
 			case b.Did != "" && b.Did != m.DID:
 				words += " It takes the place of the key " + b.Did + ", and its asks."
 			}
 			scope := token.Scope(spec.Scope)
-			terms := Seating{Spec: spec, Scope: scope, Prod: level.IsProd(tx, scope)}.Terms(tx, words)
+			terms := Placement{Spec: spec, Scope: scope, Prod: level.IsProd(tx, scope)}.Terms(tx, words)
 			terms.Binding = record.Hash(words)
-			terms.Approvers = c.il.People.Masters(tx) // a stranger has asked, so one who governs must agree
+			terms.Approvers = r.Holds.People.Masters(tx) // a stranger has asked, so one who governs must agree
 			return terms, nil
 		},
 		Impact: func(tx *raftstore.Tx, m admission) ([]*hold.Touch, error) {
@@ -166,20 +164,23 @@ func (c *Crew) admitDeed() hold.Deed[admission] {
 			return touches, nil
 		},
 		Run: func(tx *raftstore.Tx, on hold.Occasion, m admission) error {
-			spec, err := m.template(tx, c.Desk.Self.Cell())
+			spec, err := m.template(tx, r.Cell())
 			if err != nil {
 				return err
 			}
-			return errors.Join(c.Put(tx, on.Cause, spec), on.Done(tx, "%s is of the crew.", m.Name))
+			if err := r.Put(tx, on.Cause, spec); err != nil {
+				return err
+			}
+			return on.Done(tx, "%s is of the crew.", m.Name)
 		},
 	}
 }
 
-// Join implements cellwardv1.WorkServiceServer. The challenge is the call's
+// Join is the door at which a process asks to be a body. The challenge is the call's
 // idempotency key, and a repeat gets a new challenge: a lease is never given twice.
-func (s *WorkService) Join(ctx context.Context, req *cellwardv1.JoinRequest) (*cellwardv1.JoinResponse, error) {
-	c, call := s.Crew, *rpc.From(ctx)
-	cell := c.Desk.Self.Cell()
+func (r *Registry) Join(ctx context.Context, req *cellwardv1.JoinRequest) (*cellwardv1.JoinResponse, error) {
+	call := *rpc.From(ctx)
+	cell := r.Cell()
 	res := &cellwardv1.JoinResponse{Status: joinChallenged, CellDid: string(cell.Key.DID())}
 	defer func() { res.Challenge = newChallenge(cell, time.Now()) }()
 	if len(req.Signature) == 0 {
@@ -197,19 +198,16 @@ func (s *WorkService) Join(ctx context.Context, req *cellwardv1.JoinRequest) (*c
 	call.Key = req.Challenge
 	var waiting *ask.Ask
 	var version uint32
-	err := c.Store.Update(ctx, func(tx *raftstore.Tx) error {
-		_, err := call.Once(tx, func() (_ string, err error) {
-			version = Find(tx, req.Name).GetVersion()
-			waiting, err = c.join(tx, admission{req.Name, req.Did, req.About, req.Scope, req.Tools, req.Expose}, call.From, res)
-			return "", err
-		})
-		return err
+	_, err := rpc.Do(rpc.With(ctx, &call), r.Store, func(tx *raftstore.Tx) (_ string, err error) {
+		version = Find(tx, req.Name).GetVersion()
+		waiting, err = r.join(tx, admission{req.Name, req.Did, req.About, req.Scope, req.Tools, req.Expose}, call.From, res)
+		return "", err
 	})
 	if err != nil || waiting == nil {
 		return res, err
 	}
 	topics := []raftstore.Topic{ask.Topic(waiting.Seq), bodies.Row(raftstore.Text(req.Name))} // a manifest may admit it too
-	return res, await(ctx, c.Store, req.Wait, topics, func(tx *raftstore.Tx) (bool, error) {
+	return res, Await(ctx, r.Store, req.Wait, topics, func(tx *raftstore.Tx) (bool, error) {
 		a, err := ask.Get(tx, waiting.Seq)
 		if err == nil && (a.Ended() || Find(tx, req.Name).GetVersion() != version) {
 			res.Status, res.HoldId = joinChallenged, "" // the next call is told what came of it
@@ -219,8 +217,8 @@ func (s *WorkService) Join(ctx context.Context, req *cellwardv1.JoinRequest) (*c
 }
 
 // join answers a proven key, and returns its ask if it must wait for a person.
-func (c *Crew) join(tx *raftstore.Tx, m admission, from string, res *cellwardv1.JoinResponse) (*ask.Ask, error) {
-	cell := c.Desk.Self.Cell()
+func (r *Registry) join(tx *raftstore.Tx, m admission, from string, res *cellwardv1.JoinResponse) (*ask.Ask, error) {
+	cell := r.Cell()
 	spec, err := m.template(tx, cell)
 	if err != nil {
 		return nil, err
@@ -248,13 +246,13 @@ func (c *Crew) join(tx *raftstore.Tx, m admission, from string, res *cellwardv1.
 			return nil, nil
 		}
 	}
-	if err := c.makePlace(tx, open, from); err != nil {
+	if err := r.makePlace(tx, open, from); err != nil {
 		return nil, err
 	}
 	joiner := principal.Principal{Kind: principal.Body, Name: m.DID}
-	a, err := c.Desk.Begin(tx, joiner, ask.Objective, token.Scope(spec.Scope), "join as "+m.Name)
+	a, err := r.Asks.Begin(tx, joiner, ask.Objective, token.Scope(spec.Scope), "join as "+m.Name)
 	if err == nil {
-		err = c.admitting.Ask(tx, a, m)
+		err = r.admitting.Ask(tx, a, m)
 	}
 	if err != nil {
 		return nil, err
@@ -262,31 +260,4 @@ func (c *Crew) join(tx *raftstore.Tx, m admission, from string, res *cellwardv1.
 	joinings.Put(tx, &Joining{Terms: terms, Ask: a.Seq, From: from})
 	res.Status, res.HoldId = joinHeld, a.HoldId
 	return a, nil
-}
-
-// lease issues the body's token. It has no grant, so it opens only the doors for
-// leases, and those check that the body still has this key.
-func (b *Body) lease(tx *raftstore.Tx, cell *identity.Cell, res *cellwardv1.JoinResponse) (err error) {
-	expires := tx.Now().Add(leaseLife).Truncate(time.Second)
-	id := strconv.FormatUint(cell.Epoch, 10) + rpc.ScriptMark + rpc.NewID() + leaseMark + b.Name
-	if res.Lease, err = token.Issue(cell.Key, token.Claims{ID: id, Subject: b.Did, Audience: token.Scope(b.Scope), Expires: expires}); err != nil {
-		return err
-	}
-	res.Status, res.ExpiresAt = joinAdmitted, timestamppb.New(expires)
-	cause := record.UpkeepOf(cell)
-	cause.Scope, cause.Chain = b.Scope, cell.Chain(b.Did)
-	return cause.Append(tx, "body.leased", b.Ref(), record.Subject{"id": id, "expires_at": expires.UTC().Format(time.RFC3339)})
-}
-
-// leaseMark comes before the body's name in the id of its lease.
-const leaseMark = "/"
-
-// lessee returns the body whose lease a call bears.
-func lessee(tx *raftstore.Tx, call *rpc.Call) (*Body, error) {
-	_, name, _ := strings.Cut(call.Seat.ID, leaseMark)
-	b := Find(tx, name)
-	if call.Kind != principal.Body || !b.Stands() || b.Did != call.Seat.Subject {
-		return nil, rpc.ErrNotSeated
-	}
-	return b, nil
 }

@@ -17,7 +17,7 @@ type applicant struct {
 }
 
 // makePlace finds a newcomer one of the places of those that wait to be admitted, or returns a 429.
-func (c *Crew) makePlace(tx *raftstore.Tx, waiting []applicant, from string) error {
+func (r *Registry) makePlace(tx *raftstore.Tx, waiting []applicant, from string) error {
 	if len(waiting) < maxJoining {
 		return nil
 	}
@@ -27,7 +27,7 @@ func (c *Crew) makePlace(tx *raftstore.Tx, waiting []applicant, from string) err
 	}
 	joinings.Delete(tx, raftstore.Text(displaced.joining.Terms)) // nobody has refused it, so it may ask again
 	displaced.ask.Tell(tx.Now(), "it gave its place to a newer body, since too many wait to be admitted")
-	return c.Desk.Stop(tx, displaced.ask, c.Desk.Self.Cell().Chain())
+	return r.Asks.Stop(tx, displaced.ask, r.Cell().Chain())
 }
 
 // givesWay returns the oldest applicant of the address that has the most places, if that address

@@ -23,7 +23,7 @@ type refill struct {
 // newRefill checks a refill. One of no amount becomes one of a day's budget.
 func newRefill(tx *raftstore.Tx, f refill) (refill, error) {
 	b := Find(tx, f.Body)
-	if !b.Stands() {
+	if !b.IsActive() {
 		return f, rpc.Missing("there is no body named %s", rpc.Quote(f.Body))
 	}
 	budget := b.Budget()
@@ -63,8 +63,8 @@ func (f refill) amount() string {
 	return strings.Join(parts, " and ")
 }
 
-func refillDeed() hold.Deed[refill] {
-	return hold.Deed[refill]{
+func refillDeed() *hold.Deed[refill] {
+	return &hold.Deed[refill]{
 		Kind: "body.refill",
 		Weigh: func(tx *raftstore.Tx, f refill) (hold.Terms, error) {
 			_, err := newRefill(tx, f)
@@ -94,7 +94,7 @@ func refillDeed() hold.Deed[refill] {
 // anAmount matches whatever is meant as one, so that one that cannot be read is refused, and not passed to the librarian.
 const anAmount = `.*(?:\d|\p{Sc}|dollar|token).*?`
 
-func (c *Crew) refillPhrase() ask.Phrase {
+func (r *Registry) refillPhrase() ask.Phrase {
 	return ask.Phrase{
 		Say: "refill clerk with $5", Does: "Adds dollars, or tokens, to a body's budget for today. It holds for a Yes.",
 		Kind: ask.Objective, Governing: true, Opens: "refill",
@@ -102,14 +102,15 @@ func (c *Crew) refillPhrase() ask.Phrase {
 		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) (err error) {
 			f := refill{Body: rpc.Name(m[0])}
 			if amount := m[1] + m[2]; amount != "" {
-				if f.USD, f.Tokens, err = readAmount(amount); err != nil {
+				f.USD, f.Tokens, err = readAmount(amount)
+				if err != nil {
 					return err
 				}
 			}
 			if f, err = newRefill(tx, f); err != nil {
 				return err
 			}
-			return c.refilling.Ask(tx, a, f)
+			return r.refilling.Ask(tx, a, f)
 		},
 	}
 }

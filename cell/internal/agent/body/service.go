@@ -3,28 +3,20 @@ package body
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"github.com/cellward/cellward/cell/internal/agent/mind"
-	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/cell/internal/manifest"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
 
-// Service is the doors to bodies.
-type Service struct {
-	cellwardv1.UnimplementedBodyServiceServer
-	Crew *Crew
-}
-
 // ListBodies implements cellwardv1.BodyServiceServer.
-func (s *Service) ListBodies(ctx context.Context, req *cellwardv1.ListBodiesRequest) (*cellwardv1.ListBodiesResponse, error) {
+func (r *Registry) ListBodies(ctx context.Context, req *cellwardv1.ListBodiesRequest) (*cellwardv1.ListBodiesResponse, error) {
 	call, page := rpc.From(ctx), &cellwardv1.ListBodiesResponse{}
-	return page, s.Crew.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
+	return page, r.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
 		page.Bodies, page.NextPageToken, err = rpc.PageRows(req, tx, bodies.Scan, raftstore.Range{}, (*Body).key, func(b *Body) (*cellwardv1.Body, error) {
-			if !b.reaches(call.Seat.Audience) || b.isArm() && !b.Stands() {
+			if !b.reaches(call.Seat.Audience) || b.IsArm() && !b.IsActive() {
 				return nil, nil
 			}
 			return b.show(tx, call.Sees(b.Scope)), nil
@@ -38,10 +30,10 @@ func (b *Body) show(tx *raftstore.Tx, withSpend bool) *cellwardv1.Body {
 	spec := b.Spec()
 	shown := &cellwardv1.Body{
 		Name: b.Name, Did: b.Did, Scope: b.Scope, Rung: b.Rung, About: about(spec),
-		Tools: spec.Tools, Expose: exposure(spec), Outside: spec.Outside, Version: b.Version, BuiltIn: IsBuiltIn(b.Name) || b.isArm(),
+		Tools: spec.Tools, Expose: exposure(spec), Outside: spec.Outside, Version: b.Version, BuiltIn: IsBuiltIn(b.Name) || b.IsArm(),
 	}
 	shown.Criticality, shown.Classification = spec.Labels()
-	if with, err := mind.Find(tx, spec.Mind); err == nil && thinks(spec) {
+	if with, err := mind.Find(tx, spec.Mind); err == nil && Thinks(spec) {
 		shown.Mind = with.Name
 	}
 	if today := mind.Today(tx, b.Name); withSpend {
@@ -61,29 +53,12 @@ func (b *Body) show(tx *raftstore.Tx, withSpend bool) *cellwardv1.Body {
 func (b *Body) About() string { return about(b.Spec()) }
 
 func about(spec manifest.Member) string {
-	return rpc.Brief(cmp.Or(spec.About, abouts[spec.Name], spec.Prompt), 200)
+	return rpc.Brief(cmp.Or(spec.About, descriptions[spec.Name], spec.Prompt), 200)
 }
 
 // RefillBody implements cellwardv1.BodyServiceServer.
-func (s *Service) RefillBody(ctx context.Context, req *cellwardv1.RefillBodyRequest) (*cellwardv1.Hold, error) {
-	return s.Crew.refilling.AtDoor(ctx, func(tx *raftstore.Tx) (refill, error) {
+func (r *Registry) RefillBody(ctx context.Context, req *cellwardv1.RefillBodyRequest) (*cellwardv1.Hold, error) {
+	return r.refilling.AtDoor(ctx, func(tx *raftstore.Tx) (refill, error) {
 		return newRefill(tx, refill{Body: req.Name, USD: req.Usd, Tokens: req.Tokens})
-	})
-}
-
-// ListHops implements cellwardv1.BodyServiceServer.
-func (s *Service) ListHops(ctx context.Context, req *cellwardv1.ListHopsRequest) (*cellwardv1.ListHopsResponse, error) {
-	page := &cellwardv1.ListHopsResponse{}
-	return page, s.Crew.Store.View(ctx, func(tx *raftstore.Tx) error {
-		a, err := ask.Find(tx, req.AskId)
-		if errors.Is(err, raftstore.ErrNotFound) || err == nil && !rpc.From(ctx).Sees(a.Scope) {
-			return rpc.Missing("there is no ask %s in this cell", rpc.Quote(req.AskId))
-		} else if err != nil {
-			return err
-		}
-		key := func(h *Hop) raftstore.Key { return raftstore.Num(uint64(h.N)) }
-		show := func(h *Hop) (*cellwardv1.Hop, error) { return h.show(), nil }
-		page.Hops, page.NextPageToken, err = rpc.PageRows(req, tx, hops.Scan, raftstore.Range{Prefix: raftstore.Num(a.Seq)}, key, show)
-		return err
 	})
 }

@@ -11,11 +11,11 @@ import (
 	"github.com/cellward/cellward/raftstore"
 )
 
-// This file is the terms of changing a body's seat, by whichever door.
+// This file is the terms of changing a body's place, by whichever door.
 
-// A Seating is a template that is to stand at a level: a promotion, a move, a return,
+// A Placement is a template that is to stand at a level: a promotion, a move, a return,
 // a restoring, an admission or an entry of a manifest.
-type Seating struct {
+type Placement struct {
 	Spec  manifest.Member
 	Scope token.Scope
 	// Prod is whether that level will be prod by then.
@@ -24,12 +24,12 @@ type Seating struct {
 	FailedBy []string
 }
 
-// Terms weighs the seating, which its door puts in these words. A move answers to the rules of both levels.
-func (s Seating) Terms(tx *raftstore.Tx, words string) hold.Terms {
+// Terms weighs the placement, which its door puts in these words. A move answers to the rules of both levels.
+func (s Placement) Terms(tx *raftstore.Tx, words string) hold.Terms {
 	terms := hold.Terms{Class: hold.Consequential, Scope: s.Scope, Words: words}
 	b := Find(tx, s.Spec.Name)
 	var was manifest.Member
-	if b.Lives() {
+	if b.IsLive() {
 		was, terms.Also = b.Spec(), token.Scope(b.Scope)
 	}
 	var reasons []string
@@ -38,10 +38,10 @@ func (s Seating) Terms(tx *raftstore.Tx, words string) hold.Terms {
 	}
 	if s.Prod {
 		reasons = append(reasons, "it is to stand in prod")
-	} else if b.Lives() && level.IsProd(tx, terms.Also) {
+	} else if b.IsLive() && level.IsProd(tx, terms.Also) {
 		reasons = append(reasons, leavesProd)
 	}
-	if b.Lives() {
+	if b.IsLive() {
 		reasons = append(reasons, s.Spec.Lowers(was)...)
 	}
 	if len(s.FailedBy) > 0 {

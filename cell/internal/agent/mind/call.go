@@ -22,7 +22,8 @@ func (c *Caller) Reserve(ctx context.Context, spec manifest.Mind) (release func(
 	c.mu.Lock()
 	slots, size := c.slots[spec.Name], cmp.Or(spec.Concurrency, defaultConcurrency)
 	if cap(slots) != size {
-		if slots = make(chan struct{}, size); c.slots == nil {
+		slots = make(chan struct{}, size)
+		if c.slots == nil {
 			c.slots = make(map[string]chan struct{})
 		}
 		c.slots[spec.Name] = slots
@@ -61,7 +62,8 @@ func endpoint(spec manifest.Mind) (at llm.Endpoint, err error) {
 		return at, fmt.Errorf("the URL of mind %s: %w", spec.Name, err)
 	}
 	if spec.KeyEnv != "" {
-		if at.Key, err = secrets.Secret(spec.KeyEnv); err != nil {
+		at.Key, err = secrets.Secret(spec.KeyEnv)
+		if err != nil {
 			return at, fmt.Errorf("the key of mind %s: %w", spec.Name, err)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/kernel/identity"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/cell/internal/kernel/wait"
 	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -67,7 +68,7 @@ func Observe(tx *raftstore.Tx, cell *identity.Cell, called manifest.Mind, failur
 		return nil
 	}
 	minds.Put(tx, m)
-	return record.Upkeep(tx, cell, kind, "minds/"+m.Name, record.Subject{})
+	return record.AppendOwn(tx, cell, kind, "minds/"+m.Name, record.Subject{})
 }
 
 // FallBack sends an unhealthy mind's calls to another, until it is healthy again.
@@ -83,42 +84,29 @@ func (m *Mind) Probe(tx *raftstore.Tx, a *ask.Ask) {
 	minds.Put(tx, m)
 }
 
-// A Prober tries the minds that are unhealthy.
-type Prober struct {
-	Store *raftstore.Store
-	Desk  *ask.Desk
-}
-
-// LoopProbe probes each unhealthy mind when that is asked for, and otherwise now and
+// loopProbe probes each unhealthy mind when that is asked for, and otherwise now and
 // then. It runs on the leader.
-func (p Prober) LoopProbe(ctx context.Context) error {
-	changed := p.Store.Watch(Changes)
-	defer changed.Close()
-	for ticks, all := time.Tick(probeEvery), false; ; {
+func (s *service) loopProbe(ctx context.Context) error {
+	allAt := time.Now().Add(probeEvery)
+	return wait.Loop(ctx, s.Store, func() (wait.Next, error) {
+		all := !time.Now().Before(allAt)
+		if all {
+			allAt = time.Now().Add(probeEvery)
+		}
 		var probes errgroup.Group
-		err := p.Store.Peek(func(tx *raftstore.Tx) error {
+		err := s.Store.Peek(func(tx *raftstore.Tx) error {
 			for m := range All(tx) {
 				if m.Unhealthy() && (all || m.ProbeFor != 0) {
-					probes.Go(func() error { return p.probe(ctx, m) })
+					probes.Go(func() error { return s.probe(ctx, m) })
 				}
 			}
 			return nil
 		})
-		if err = errors.Join(err, probes.Wait()); err != nil {
-			return err
-		}
-		select {
-		case <-changed.C:
-			all = false
-		case <-ticks:
-			all = true
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
+		return wait.Next{At: allAt}, errors.Join(err, probes.Wait())
+	}, Changes)
 }
 
-func (p Prober) probe(ctx context.Context, of *Mind) error {
+func (s *service) probe(ctx context.Context, of *Mind) error {
 	spec := of.Spec()
 	brief := spec
 	brief.MaxTokens = probeTokens
@@ -133,7 +121,7 @@ func (p Prober) probe(ctx context.Context, of *Mind) error {
 	if failure != nil && of.ProbeFor == 0 {
 		return nil
 	}
-	return p.Store.Update(ctx, func(tx *raftstore.Tx) error {
+	return s.Store.Update(ctx, func(tx *raftstore.Tx) error {
 		if m := Get(tx, of.Name); m != nil && m.ProbeFor == of.ProbeFor {
 			m.ProbeFor = 0
 			minds.Put(tx, m)
@@ -141,20 +129,23 @@ func (p Prober) probe(ctx context.Context, of *Mind) error {
 		if failure != nil {
 			return nil //nolint:nilerr // the mind stays unhealthy, which is the probe's answer
 		}
-		return errors.Join(p.meter(tx, of, Price(spec, answer)), Observe(tx, p.Desk.Self.Cell(), spec, nil))
+		if err := s.meter(tx, of, Price(spec, answer)); err != nil {
+			return err
+		}
+		return Observe(tx, s.Cell(), spec, nil)
 	})
 }
 
-func (p Prober) meter(tx *raftstore.Tx, of *Mind, charge Charge) error {
-	cause, tied := record.UpkeepOf(p.Desk.Self.Cell()), uint64(0)
+func (s *service) meter(tx *raftstore.Tx, of *Mind, charge Charge) error {
+	cause, tied := record.OwnCause(s.Cell()), uint64(0)
 	if of.ProbeFor != 0 {
 		a, err := ask.Get(tx, of.ProbeFor)
 		if err != nil {
 			return err
 		}
 		charge.AddTo(a)
-		p.Desk.Save(tx, a)
-		cause, tied = p.Desk.Cause(a), charge.Nanos
+		s.Asks.Save(tx, a)
+		cause, tied = s.Asks.Cause(a), charge.Nanos
 	}
 	charge.add(tx, of.Name, Kernel, tied)
 	return cause.Append(tx, "mind.probed", "minds/"+of.Name, charge.Subject(of.Name))

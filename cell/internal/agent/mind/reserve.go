@@ -85,16 +85,16 @@ func (p Payer) Settle(tx *raftstore.Tx, with manifest.Mind, answer llm.Answer, f
 }
 
 // Lose meters the payer's call by estimate, if it has one whose answer will never be kept.
-func (p Payer) Lose(tx *raftstore.Tx, desk *ask.Desk, a *ask.Ask) error {
+func (p Payer) Lose(tx *raftstore.Tx, asks *ask.Manager, a *ask.Ask) error {
 	r, err := reservations.Get(tx, p.key())
 	if err != nil {
 		return nil //nolint:nilerr // any fault but a missing row is kept by the transaction
 	}
-	return r.lose(tx, desk, a)
+	return r.lose(tx, asks, a)
 }
 
 // Recover meters the calls that an earlier leader had in flight. A leadership begins with it.
-func Recover(ctx context.Context, store *raftstore.Store, desk *ask.Desk) error {
+func Recover(ctx context.Context, store *raftstore.Store, asks *ask.Manager) error {
 	for more := true; more; {
 		err := store.Update(ctx, func(tx *raftstore.Tx) error {
 			more = false
@@ -107,7 +107,7 @@ func Recover(ctx context.Context, store *raftstore.Store, desk *ask.Desk) error 
 				if err != nil {
 					return err
 				}
-				if err := r.lose(tx, desk, a); err != nil {
+				if err := r.lose(tx, asks, a); err != nil {
 					return err
 				}
 			}
@@ -120,14 +120,14 @@ func Recover(ctx context.Context, store *raftstore.Store, desk *ask.Desk) error 
 	return nil
 }
 
-func (r *Reservation) lose(tx *raftstore.Tx, desk *ask.Desk, a *ask.Ask) error {
+func (r *Reservation) lose(tx *raftstore.Tx, asks *ask.Manager, a *ask.Ask) error {
 	charge := r.estimate()
 	r.release(tx, charge)
 	charge.AddTo(a)
-	desk.Save(tx, a)
+	asks.Save(tx, a)
 
-	cause := desk.Cause(a)
-	cause.Chain = desk.Self.Cell().Chain()
+	cause := asks.Cause(a)
+	cause.Chain = asks.Identity.Cell().Chain()
 	subject := charge.Subject(r.Mind)
 	subject["estimated"] = true
 	return cause.Append(tx, "hop.dropped", a.Ref(), subject)

@@ -3,20 +3,35 @@ package mind
 import (
 	"context"
 
+	"google.golang.org/grpc"
+
 	"github.com/cellward/cellward/cell/internal/client/secrets"
+	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
 
-// Service is the doors to minds.
-type Service struct {
+// service is the doors to minds, and the leader's probes of those that are unhealthy.
+type service struct {
 	cellwardv1.UnimplementedMindServiceServer
-	Store *raftstore.Store
+	*kernel.Env
+}
+
+// Module returns what minds add to a cell.
+func Module(env *kernel.Env) kernel.Module {
+	s := &service{Env: env}
+	return kernel.Module{
+		Name: "mind",
+		Doors: func(r grpc.ServiceRegistrar) {
+			cellwardv1.RegisterMindServiceServer(r, s)
+		},
+		LeaderLoops: kernel.Loops{"probes": s.loopProbe},
+	}
 }
 
 // ListMinds implements cellwardv1.MindServiceServer.
-func (s *Service) ListMinds(ctx context.Context, req *cellwardv1.ListMindsRequest) (*cellwardv1.ListMindsResponse, error) {
+func (s *service) ListMinds(ctx context.Context, req *cellwardv1.ListMindsRequest) (*cellwardv1.ListMindsResponse, error) {
 	call, page := rpc.From(ctx), &cellwardv1.ListMindsResponse{}
 	return page, s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
 		var all []*cellwardv1.Mind
@@ -26,7 +41,8 @@ func (s *Service) ListMinds(ctx context.Context, req *cellwardv1.ListMindsReques
 				Name: m.Name, Api: spec.API, Url: secrets.Redact(spec.URL), UrlEnv: spec.URLEnv,
 				Model: spec.Model, KeyEnv: spec.KeyEnv, First: m.First, StandIn: m.StandIn,
 			}
-			if all = append(all, shown); call.Seat.Audience.Parent() == "" {
+			all = append(all, shown)
+			if call.Seat.Audience.Parent() == "" {
 				shown.Spend, shown.Why = read(tx, "minds/"+m.Name).Show(), m.Why
 			}
 		}

@@ -64,7 +64,8 @@ func Matching(tx *raftstore.Tx, spaces []string, text string, most int) ([]*Note
 				continue
 			}
 			n, err := Get(tx, p.Note)
-			if all = append(all, n); err != nil || len(all) == most {
+			all = append(all, n)
+			if err != nil || len(all) == most {
 				return all, err
 			}
 		}

@@ -65,7 +65,8 @@ func Keep(tx *raftstore.Tx, space, text, by string) (*Note, error) {
 	same, err := byText.Get(tx, n.textKey())
 	switch {
 	case err == nil:
-		if notes.Delete(tx, raftstore.Num(same.Seq)); same.By != by {
+		notes.Delete(tx, raftstore.Num(same.Seq))
+		if same.By != by {
 			n.By = ""
 		}
 	case errors.Is(err, raftstore.ErrNotFound):

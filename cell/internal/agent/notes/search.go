@@ -127,7 +127,8 @@ func rank(tx *raftstore.Tx, spaces []string, known []searchTerm) []*candidate {
 			read := 0
 			for p := range postings.Scan(tx, raftstore.Range{Prefix: termKey(space, term.text), Reverse: true}) {
 				credit(p)
-				if read++; read == termReach {
+				read++
+				if read == termReach {
 					break
 				}
 			}

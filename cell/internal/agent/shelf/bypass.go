@@ -41,9 +41,9 @@ func Diversion(tx *raftstore.Tx, to secrets.Address, variables ...string) string
 	return ""
 }
 
-// twin returns why it is grave to reach a server, or "": it seems to be one that the
+// sameService returns why it is grave to reach a server, or "": it seems to be one that the
 // shelf has under another name, and lacks that one's rule.
-func twin(tx *raftstore.Tx, spec manifest.Server) string {
+func sameService(tx *raftstore.Tx, spec manifest.Server) string {
 	for s := range Servers(tx) {
 		other := s.Spec()
 		sameHost := endpointOf(other.Address()) == endpointOf(spec.Address())

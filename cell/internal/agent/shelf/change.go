@@ -84,12 +84,13 @@ func (s *Server) Reopen(tx *raftstore.Tx) {
 func (s *Server) observe(tx *raftstore.Tx, cell *identity.Cell, listed []mcp.Tool, failure error) error {
 	was := proto.CloneOf(s)
 	s.Rung, s.Why, s.Awaited = healthy, "", false
-	if s.Starting = errors.Is(failure, errStarting); !s.Starting {
+	s.Starting = errors.Is(failure, errStarting)
+	if !s.Starting {
 		s.Tried = s.Asked
 	}
 	if failure != nil {
 		s.Rung, s.Why = unhealthy, rpc.Brief(strings.ReplaceAll(strings.TrimSpace(failure.Error()), "\n", "; "), whyBytes)
-	} else if err := s.takeStock(tx, cell, listed); err != nil {
+	} else if err := s.storeTools(tx, cell, listed); err != nil {
 		return err
 	}
 	if !proto.Equal(s, was) {
@@ -99,19 +100,19 @@ func (s *Server) observe(tx *raftstore.Tx, cell *identity.Cell, listed []mcp.Too
 		return nil
 	}
 	// Why is not for the record: it may quote the server's own output.
-	return record.Upkeep(tx, cell, "server."+s.Rung, s.ref(), record.Subject{"did": s.Did})
+	return record.AppendOwn(tx, cell, "server."+s.Rung, s.ref(), record.Subject{"did": s.Did})
 }
 
-// takeStock brings the server's tools to a list. A tool whose definition has
+// storeTools brings the server's tools to a list. A tool whose definition has
 // changed is a new version, and what a person granted the old one does not carry over.
-func (s *Server) takeStock(tx *raftstore.Tx, cell *identity.Cell, listed []mcp.Tool) error {
+func (s *Server) storeTools(tx *raftstore.Tx, cell *identity.Cell, listed []mcp.Tool) error {
 	known, spec := make(map[string]*Tool), s.Spec()
 	for t := range s.tools(tx) {
 		known[t.Name] = t
 	}
 	note := func(t *Tool, kind string) error {
 		tools.Put(tx, t)
-		return record.Upkeep(tx, cell, kind, "tools/"+t.FullName(), record.Subject{"version": uint64(t.Version), "digest": t.Digest, "class": ClassOf(spec, t.Name)})
+		return record.AppendOwn(tx, cell, kind, "tools/"+t.FullName(), record.Subject{"version": uint64(t.Version), "digest": t.Digest, "class": ClassOf(spec, t.Name)})
 	}
 	for _, now := range listed {
 		t, kind := known[now.Name], "tool.changed"
@@ -120,7 +121,8 @@ func (s *Server) takeStock(tx *raftstore.Tx, cell *identity.Cell, listed []mcp.T
 		case t == nil:
 			t, kind = &Tool{Server: s.Name, Name: now.Name, Did: string(did.NewKey().DID()), Version: 1}, "tool.registered"
 		case t.Digest != now.Digest:
-			if t.Version++; spec.Classes[t.Name] == hold.Routine {
+			t.Version++
+			if spec.Classes[t.Name] == hold.Routine {
 				delete(spec.Classes, t.Name)
 				s.declare(spec)
 			}

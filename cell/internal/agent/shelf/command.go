@@ -73,7 +73,8 @@ func nameFor(spec manifest.Server) string {
 		name = strings.TrimSuffix(spec.URLEnv, "_URL")
 	}
 	for _, word := range spec.Command {
-		if name = filepath.Base(word); !strings.HasPrefix(word, "-") && !slices.Contains(launchers, name) {
+		name = filepath.Base(word)
+		if !strings.HasPrefix(word, "-") && !slices.Contains(launchers, name) {
 			break
 		}
 	}

@@ -4,24 +4,20 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/cellward/cellward/cell/internal/client/mcp"
-	"github.com/cellward/cellward/cell/internal/kernel/identity"
+	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
+	"github.com/cellward/cellward/cell/internal/kernel/wait"
 	"github.com/cellward/cellward/raftstore"
 )
 
-// Links are the leader's sessions with the servers. The fields are set once, at open.
+// Links are the leader's sessions with the servers.
 type Links struct {
-	Store *raftstore.Store
-	Self  *identity.Keeper
-	Log   *slog.Logger
-	// Changed is told, in the transaction that stores it, that a server or its tools are not what they were.
-	Changed func(tx *raftstore.Tx, server string) error
+	*kernel.Env
 
 	mu      sync.Mutex
 	live    map[string]*Link // by the server's DID, once its tools are in the store
@@ -34,7 +30,7 @@ type Link struct {
 	calls atomic.Int32 // in flight
 }
 
-// Call is mcplink's.
+// Call is that of mcp.Link.
 func (l *Link) Call(ctx context.Context, tool string, arguments []byte) (mcp.Result, error) {
 	l.calls.Add(1)
 	defer l.calls.Add(-1)
@@ -59,15 +55,14 @@ func (l *Link) probe(ctx context.Context) ([]mcp.Tool, error) {
 	}
 }
 
-// LoopTend keeps a link to each server that is not retired. It runs on the leader.
-func (l *Links) LoopTend(ctx context.Context) error {
-	changed := l.Store.Watch(servers.All())
-	defer changed.Close()
-	var tending sync.WaitGroup
-	defer tending.Wait()
+// loopLinks keeps a link to each server that is not retired. It runs on the leader.
+func (l *Links) loopLinks(ctx context.Context) error {
+	var keeping sync.WaitGroup
+	defer keeping.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	for stops := make(map[string]context.CancelFunc); ; {
+	stops := make(map[string]context.CancelFunc)
+	return wait.Each(ctx, l.Store, func() error {
 		wanted := make(map[string]*Server)
 		err := l.Store.Peek(func(tx *raftstore.Tx) error {
 			for s := range Servers(tx) {
@@ -90,20 +85,18 @@ func (l *Links) LoopTend(ctx context.Context) error {
 			if stops[id] == nil {
 				ctx, stop := context.WithCancel(ctx)
 				stops[id] = stop
-				tending.Go(func() { l.tend(ctx, s) })
+				keeping.Go(func() { l.keepOpen(ctx, s) })
 			}
 		}
-		if err := changed.Wait(ctx); err != nil {
-			return err
-		}
-	}
+		return nil
+	}, servers.All())
 }
 
-// tend keeps a server open until ctx ends. One that fails is opened again as soon as
+// keepOpen keeps a server open until ctx ends. One that fails is opened again as soon as
 // that is asked for, which is Resiliency's part, and otherwise after a long pause.
-func (l *Links) tend(ctx context.Context, s *Server) {
+func (l *Links) keepOpen(ctx context.Context, s *Server) {
 	for pause, failed := firstRetry, s.Rung == unhealthy; ctx.Err() == nil; failed = true {
-		if failed && !l.awaitAsking(ctx, s, pause) {
+		if failed && !l.awaitReopen(ctx, s, pause) {
 			pause = min(2*pause, longestRetry)
 		}
 		began := time.Now()
@@ -120,22 +113,15 @@ func (l *Links) tend(ctx context.Context, s *Server) {
 	}
 }
 
-// awaitAsking reports whether a server was asked to open again before some time passed.
-func (l *Links) awaitAsking(ctx context.Context, s *Server, most time.Duration) (asked bool) {
-	changed := l.Store.Watch(servers.Row(raftstore.Text(s.Name)))
-	defer changed.Close()
-	ctx, cancel := context.WithTimeout(ctx, most)
-	defer cancel()
-	for {
-		_ = l.Store.Peek(func(tx *raftstore.Tx) error { // a store that cannot be read has stopped the node
-			now, err := FindServer(tx, s.Name)
-			asked = err == nil && now.Opening()
-			return err
-		})
-		if asked || changed.Wait(ctx) != nil {
-			return asked
-		}
-	}
+// awaitReopen reports whether a server was asked to open again before some time passed.
+func (l *Links) awaitReopen(ctx context.Context, s *Server, most time.Duration) (asked bool) {
+	// A store that cannot be read has stopped the node.
+	_ = wait.UntilOr(ctx, l.Store, time.Now().Add(most), func(tx *raftstore.Tx) (bool, error) {
+		now, err := FindServer(tx, s.Name)
+		asked = err == nil && now.Opening()
+		return asked, nil
+	}, servers.Row(raftstore.Text(s.Name)))
+	return asked
 }
 
 var errStarting = fmt.Errorf("it has not answered in %s, and is still being waited for", slowStart)
@@ -168,7 +154,8 @@ func (l *Links) serve(ctx context.Context, s *Server) error {
 		reporting.Lock()
 		started = true
 		reporting.Unlock()
-		if err = cmp.Or(err, l.report(ctx, s, listed, err)); err != nil {
+		unreported := l.report(ctx, s, listed, err)
+		if err = cmp.Or(err, unreported); err != nil {
 			return err
 		}
 		l.publish(s.Did, link)
@@ -192,13 +179,13 @@ func (l *Links) report(ctx context.Context, of *Server, listed []mcp.Tool, failu
 			return err
 		}
 		before, was := record.Size(tx), s.Rung
-		if err := s.observe(tx, l.Self.Cell(), kept, failure); err != nil || record.Size(tx) == before {
+		if err := s.observe(tx, l.Cell(), kept, failure); err != nil || record.Size(tx) == before {
 			return err
 		}
 		if s.Rung != was || len(setAside) > 0 {
 			l.Log.Info("a server is "+s.Rung, "server", s.Name, "why", s.Why, "tools_set_aside", setAside)
 		}
-		return l.Changed(tx, s.Name)
+		return VoidHolds(tx, l.Holds, s.Name)
 	})
 }
 
@@ -212,7 +199,8 @@ func (l *Links) publish(id string, link *Link) {
 	if l.live == nil {
 		l.live = make(map[string]*Link)
 	}
-	if l.live[id] = link; l.arrived != nil {
+	l.live[id] = link
+	if l.arrived != nil {
 		close(l.arrived)
 		l.arrived = nil
 	}
@@ -255,6 +243,6 @@ func (l *Links) AwaitFresh(ctx context.Context, s *Server) (*Link, error) {
 		case ctx.Err() != nil || tries > 0:
 			return nil, fmt.Errorf("server %s does not answer", s.Name)
 		}
-		link.Close() // its session may have been lost in a restart, and tend opens another
+		link.Close() // its session may have been lost in a restart, and keepOpen opens another
 	}
 }

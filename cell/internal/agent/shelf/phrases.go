@@ -15,7 +15,7 @@ import (
 
 const theServer = `(?:the )?(?:MCP )?server:? (\S+)`
 
-func (k *Keeper) phrases() []ask.Phrase {
+func (s *Service) phrases() []ask.Phrase {
 	byName := func(deed *hold.Deed[named]) func(*raftstore.Tx, *ask.Ask, []string) error {
 		return func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
 			return deed.Ask(tx, a, named{rpc.Name(ask.Unquote(m[0]))})
@@ -32,27 +32,27 @@ func (k *Keeper) phrases() []ask.Phrase {
 			if err != nil {
 				return err
 			}
-			spec.Name, spec.Env = cmp.Or(m[0], m[3]), slices.DeleteFunc(strings.Fields(strings.ReplaceAll(m[2], ",", " ")), func(s string) bool { return s == "and" })
+			spec.Name, spec.Env = cmp.Or(m[0], m[3]), slices.DeleteFunc(strings.Fields(strings.ReplaceAll(m[2], ",", " ")), func(given string) bool { return given == "and" })
 			if spec, err = checked(spec); err != nil {
 				return err
 			}
-			return k.add.Ask(tx, a, spec)
+			return s.add.Ask(tx, a, spec)
 		},
 	}, {
 		Say: "toolkeeper, retire server docs", Does: "Takes a server's tools out of use. It holds for a Yes.",
-		To: ask.Toolkeeper, Governing: true, Opens: "retire", Parse: ask.Pattern(`retire ` + theServer), Do: byName(k.retire),
+		To: ask.Toolkeeper, Governing: true, Opens: "retire", Parse: ask.Pattern(`retire ` + theServer), Do: byName(s.retire),
 	}, {
 		Say: "toolkeeper, restore server docs", Does: "Brings a retired server back. It holds as adding it did.",
-		To: ask.Toolkeeper, Governing: true, Opens: "restore", Parse: ask.Pattern(`restore ` + theServer), Do: byName(k.restore),
+		To: ask.Toolkeeper, Governing: true, Opens: "restore", Parse: ask.Pattern(`restore ` + theServer), Do: byName(s.restore),
 	}, {
 		Say: "toolkeeper, make docs/search routine", Does: "Gives a tool a class. Lowering it is grave.",
 		To: ask.Toolkeeper, Governing: true, Opens: "make", Parse: ask.Pattern(`make (?:the tool )?(\S+/\S+) (routine|consequential|grave)`),
 		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
-			return k.class.Ask(tx, a, grant{ask.Unquote(m[0]), strings.ToLower(m[1])})
+			return s.class.Ask(tx, a, grant{ask.Unquote(m[0]), strings.ToLower(m[1])})
 		},
 	}, {
 		Say: "toolkeeper, what is on the shelf?", Does: "Lists the servers, each with its rung and its tools.",
-		To: ask.Toolkeeper, Opens: "what show list", Parse: ask.Pattern(`what(?: is|'s) on the shelf|(?:show|list)(?: me)? the shelf`), Do: k.sayShelf,
+		To: ask.Toolkeeper, Opens: "what show list", Parse: ask.Pattern(`what(?: is|'s) on the shelf|(?:show|list)(?: me)? the shelf`), Do: s.sayShelf,
 	}}
 }
 
@@ -71,17 +71,17 @@ func readServer(text string) (spec manifest.Server, err error) {
 	return spec, err
 }
 
-func (k *Keeper) sayShelf(tx *raftstore.Tx, a *ask.Ask, _ []string) error {
+func (s *Service) sayShelf(tx *raftstore.Tx, a *ask.Ask, _ []string) error {
 	var lines []string
-	for s := range Servers(tx) {
+	for server := range Servers(tx) {
 		var names []string
-		spec := s.Spec()
-		for t := range s.tools(tx) {
+		spec := server.Spec()
+		for t := range server.tools(tx) {
 			if !t.Withdrawn {
 				names = append(names, t.Name+" ("+ClassOf(spec, t.Name)+")")
 			}
 		}
-		lines = append(lines, fmt.Sprintf("- %s is %s: %s", s.Name, s.Rung, cmp.Or(strings.Join(names, ", "), "no tools")))
+		lines = append(lines, fmt.Sprintf("- %s is %s: %s", server.Name, server.Rung, cmp.Or(strings.Join(names, ", "), "no tools")))
 	}
-	return k.il.Desk.Answer(tx, a, cmp.Or(strings.Join(lines, "\n"), "The shelf is empty. Say “toolkeeper, add the MCP server at COMMAND or URL”."))
+	return s.Asks.Answer(tx, a, cmp.Or(strings.Join(lines, "\n"), "The shelf is empty. Say “toolkeeper, add the MCP server at COMMAND or URL”."))
 }

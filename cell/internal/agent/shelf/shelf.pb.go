@@ -323,6 +323,59 @@ func (x *Weather) GetGeocodingUrlEnv() string {
 	return ""
 }
 
+// Sweep is the rest of a change to a server: the holds on its tools after a place.
+type Sweep struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Server        string                 `protobuf:"bytes,1,opt,name=server,proto3" json:"server,omitempty"`
+	After         uint64                 `protobuf:"varint,2,opt,name=after,proto3" json:"after,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Sweep) Reset() {
+	*x = Sweep{}
+	mi := &file_cell_internal_agent_shelf_shelf_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Sweep) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Sweep) ProtoMessage() {}
+
+func (x *Sweep) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_agent_shelf_shelf_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Sweep.ProtoReflect.Descriptor instead.
+func (*Sweep) Descriptor() ([]byte, []int) {
+	return file_cell_internal_agent_shelf_shelf_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Sweep) GetServer() string {
+	if x != nil {
+		return x.Server
+	}
+	return ""
+}
+
+func (x *Sweep) GetAfter() uint64 {
+	if x != nil {
+		return x.After
+	}
+	return 0
+}
+
 var File_cell_internal_agent_shelf_shelf_proto protoreflect.FileDescriptor
 
 const file_cell_internal_agent_shelf_shelf_proto_rawDesc = "" +
@@ -356,7 +409,10 @@ const file_cell_internal_agent_shelf_shelf_proto_rawDesc = "" +
 	"\fforecast_url\x18\x01 \x01(\tR\vforecastUrl\x12#\n" +
 	"\rgeocoding_url\x18\x02 \x01(\tR\fgeocodingUrl\x12(\n" +
 	"\x10forecast_url_env\x18\x03 \x01(\tR\x0eforecastUrlEnv\x12*\n" +
-	"\x11geocoding_url_env\x18\x04 \x01(\tR\x0fgeocodingUrlEnvB8Z6github.com/cellward/cellward/cell/internal/agent/shelfb\x06proto3"
+	"\x11geocoding_url_env\x18\x04 \x01(\tR\x0fgeocodingUrlEnv\"5\n" +
+	"\x05Sweep\x12\x16\n" +
+	"\x06server\x18\x01 \x01(\tR\x06server\x12\x14\n" +
+	"\x05after\x18\x02 \x01(\x04R\x05afterB8Z6github.com/cellward/cellward/cell/internal/agent/shelfb\x06proto3"
 
 var (
 	file_cell_internal_agent_shelf_shelf_proto_rawDescOnce sync.Once
@@ -370,11 +426,12 @@ func file_cell_internal_agent_shelf_shelf_proto_rawDescGZIP() []byte {
 	return file_cell_internal_agent_shelf_shelf_proto_rawDescData
 }
 
-var file_cell_internal_agent_shelf_shelf_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_cell_internal_agent_shelf_shelf_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_cell_internal_agent_shelf_shelf_proto_goTypes = []any{
 	(*Server)(nil),  // 0: cellward.stored.shelf.Server
 	(*Tool)(nil),    // 1: cellward.stored.shelf.Tool
 	(*Weather)(nil), // 2: cellward.stored.shelf.Weather
+	(*Sweep)(nil),   // 3: cellward.stored.shelf.Sweep
 }
 var file_cell_internal_agent_shelf_shelf_proto_depIdxs = []int32{
 	0, // [0:0] is the sub-list for method output_type
@@ -395,7 +452,7 @@ func file_cell_internal_agent_shelf_shelf_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_agent_shelf_shelf_proto_rawDesc), len(file_cell_internal_agent_shelf_shelf_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

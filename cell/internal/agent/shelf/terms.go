@@ -16,7 +16,7 @@ func ReachingTerms(tx *raftstore.Tx, spec manifest.Server, words string) hold.Te
 		terms.Class = hold.Grave
 		return terms
 	}
-	return terms.GraveSince(Diversion(tx, spec.Address(), credentials(spec)...), twin(tx, spec))
+	return terms.GraveSince(Diversion(tx, spec.Address(), credentials(spec)...), sameService(tx, spec))
 }
 
 // RetiringTerms weighs taking a server out of use.
@@ -30,5 +30,5 @@ func ClassingTerms(before, after, words string) hold.Terms {
 	if after == hold.Routine {
 		words += " It will run with nobody's Yes."
 	}
-	return hold.Terms{Class: hold.GraveIf(hold.Rung(after) < hold.Rung(before)), Words: words}
+	return hold.Terms{Class: hold.GraveIf(hold.Rank(after) < hold.Rank(before)), Words: words}
 }

@@ -96,7 +96,8 @@ type watched struct {
 func (w *watched) Read(p []byte) (int, error) {
 	n, err := w.Reader.Read(p)
 	w.heard()
-	if w.total += n; w.total > maxStream {
+	w.total += n
+	if w.total > maxStream {
 		return 0, errTooLong
 	}
 	return n, err

@@ -120,7 +120,8 @@ func (c *completion) remedy(err error) (time.Duration, error) {
 	case f.retryAfter > maxRetryAfter:
 		return 0, fmt.Errorf("%w; it asks to be left for %s", f, f.retryAfter.Round(time.Second))
 	}
-	if c.failures++; c.failures == maxAttempts {
+	c.failures++
+	if c.failures == maxAttempts {
 		return 0, fmt.Errorf("%w (tried %d times)", f, maxAttempts)
 	}
 	if f.retryAfter > 0 {

@@ -35,7 +35,8 @@ func (d *draft) addText(text string) {
 		return
 	}
 	d.text.WriteString(text)
-	if d.size += len(text); d.onText != nil {
+	d.size += len(text)
+	if d.onText != nil {
 		d.onText(d.text.String())
 	}
 }

@@ -86,7 +86,8 @@ func errorWords(body []byte) string {
 			}
 		}
 	}
-	if text = cmp.Or(text, strings.TrimSpace(string(body))); strings.HasPrefix(text, "<") {
+	text = cmp.Or(text, strings.TrimSpace(string(body)))
+	if strings.HasPrefix(text, "<") {
 		return "" // a proxy's page
 	}
 	return text

@@ -164,7 +164,8 @@ func (p openAICall) addTo(d *draft) {
 	case call == nil, name != "" && (differ(name, call.name) || differ(p.ID, call.id)):
 		call = d.startCall(p.Index, p.ID, name)
 	case call.renamed, name != "" && call.whole():
-		if call.renamed = true; strings.TrimSpace(piece) != "" {
+		call.renamed = true
+		if strings.TrimSpace(piece) != "" {
 			call = d.startCall(p.Index, p.ID, call.name)
 		}
 	}

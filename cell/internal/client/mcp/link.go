@@ -121,7 +121,8 @@ func (l *Link) end(cause error) {
 		defer impatient.Stop()
 		_ = l.session.Close() // Nothing is left to do about a failed goodbye.
 		l.wire.hangUp()
-		if l.err = errClosed; !errors.Is(cause, errClosed) {
+		l.err = errClosed
+		if !errors.Is(cause, errClosed) {
 			l.err = l.explain(cause)
 		}
 		close(l.done)

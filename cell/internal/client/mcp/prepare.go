@@ -94,7 +94,8 @@ func describe(err error) string {
 	}
 	all := problems(root, message.NewPrinter(language.English))
 	slices.Sort(all)
-	if all = slices.Compact(all); len(all) > maxProblems {
+	all = slices.Compact(all)
+	if len(all) > maxProblems {
 		all = append(all[:maxProblems], fmt.Sprintf("and %d more", len(all)-maxProblems))
 	}
 	return strings.Join(all, "; ")

@@ -60,7 +60,8 @@ func FuzzPrepare(f *testing.F) {
 	f.Add(`{"a":1,}`)
 	f.Fuzz(func(t *testing.T, arguments string) {
 		exact, err := Prepare(nil, arguments)
-		if arguments = strings.TrimSpace(arguments); err != nil || arguments == "" {
+		arguments = strings.TrimSpace(arguments)
+		if err != nil || arguments == "" {
 			return
 		}
 		var compact bytes.Buffer

@@ -59,7 +59,8 @@ func startProcess(spec Spec, stderr *tail) (*process, error) {
 		}
 		return nil, errors.Join(fmt.Errorf("start %s: %w", spec.Command[0], err), stdin.Close(), stdout.Close())
 	}
-	if p.group = group; group == 0 {
+	p.group = group
+	if group == 0 {
 		p.group = cmd.Process.Pid
 	}
 	go func() {

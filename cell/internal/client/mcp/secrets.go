@@ -28,7 +28,8 @@ func secretsOf(spec Spec) secrets {
 	}
 	var s secrets
 	for _, value := range values {
-		if value = strings.TrimSpace(value); len(value) >= minSecret {
+		value = strings.TrimSpace(value)
+		if len(value) >= minSecret {
 			// A server may echo a value inside JSON or a URL.
 			plain := encode(value)
 			escaped, _ := json.Marshal(value) // A string always marshals.

@@ -27,7 +27,8 @@ func (l *lineReader) next() ([]byte, error) {
 	s := shortener{limit: l.maxString}
 	for {
 		chunk, err := l.r.ReadSlice('\n')
-		if line = s.append(line, chunk); len(line) > maxMessage {
+		line = s.append(line, chunk)
+		if len(line) > maxMessage {
 			return nil, errTooLarge
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {
@@ -51,7 +52,8 @@ func (s *shortener) append(line, chunk []byte) []byte {
 		case !s.inString:
 			s.inString, s.length = b == '"', 0
 		case s.escaped:
-			if s.escaped = false; b == 'u' {
+			s.escaped = false
+			if b == 'u' {
 				s.hex = 4
 			}
 		case s.hex > 0:
@@ -59,7 +61,8 @@ func (s *shortener) append(line, chunk []byte) []byte {
 		case b == '"':
 			s.inString, s.dropping = false, false
 		default:
-			if s.escaped = b == '\\'; s.length > s.limit && !s.dropping {
+			s.escaped = b == '\\'
+			if s.length > s.limit && !s.dropping {
 				line, s.dropping = append(line, "[cut]"...), true
 			}
 		}

@@ -47,7 +47,8 @@ func (l *Link) Tools(ctx context.Context) ([]Tool, error) {
 				return nil, fmt.Errorf("the server lists two different tools named %q", tool.Name)
 			}
 		}
-		switch cursor = page.NextCursor; {
+		cursor = page.NextCursor
+		switch {
 		case len(tools) > maxTools || size > maxListing:
 			return nil, fmt.Errorf("the server lists more than %d tools, or %d MiB of them", maxTools, maxListing>>20)
 		case cursor == "":

@@ -85,7 +85,8 @@ func (l location) within(area string) bool {
 func (s Service) find(ctx context.Context, place string) (location, error) {
 	var parts []string
 	for part := range strings.SplitSeq(strings.Trim(strings.Join(strings.Fields(place), " "), `.?!"“” `), ",") {
-		if part = strings.TrimSpace(part); part != "" {
+		part = strings.TrimSpace(part)
+		if part != "" {
 			parts = append(parts, part)
 		}
 	}

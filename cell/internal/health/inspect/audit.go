@@ -3,13 +3,13 @@ package inspect
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/cell/internal/kernel/wait"
 	"github.com/cellward/cellward/cell/internal/work/intent"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -24,7 +24,7 @@ func lastAudit(tx *raftstore.Tx) *Audit {
 // RecordFault says what the last check found wrong with the record, or "".
 func RecordFault(tx *raftstore.Tx) string { return lastAudit(tx).Fault }
 
-func (k *Keeper) auditPhrase() ask.Phrase {
+func (i *inspector) auditPhrase() ask.Phrase {
 	return ask.Phrase{
 		Say: "check the record", Does: "Hashes every fact in the leader's record afresh, as Compliance does each hour with the new ones.",
 		Governing: true, Opens: "check", Parse: ask.Pattern(`check the (?:whole )?record(?: now)?`),
@@ -35,7 +35,7 @@ func (k *Keeper) auditPhrase() ask.Phrase {
 			}
 			audit.Ask = a.Seq
 			audits.Put(tx, audit)
-			return k.desk.Work(tx, a)
+			return i.Asks.Work(tx, a)
 		},
 	}
 }
@@ -52,41 +52,39 @@ func (a *Audit) due(now time.Time, size uint64, compliance *intent.Intention) (f
 	return a.Sound + 1
 }
 
-// LoopAudit checks the record against its hashes, each hour and when asked to. It runs on the leader.
-func (k *Keeper) LoopAudit(ctx context.Context) error {
-	asked := k.il.Store.Watch(audits.All())
-	defer asked.Close()
-	for ticks := time.Tick(time.Minute); ; {
-		var found *Audit
-		var first uint64
-		err := k.il.Store.Peek(func(tx *raftstore.Tx) error {
-			found = lastAudit(tx)
-			first, found.Size = found.due(tx.Now(), record.Size(tx), intent.Own(tx, intent.Compliance)), record.Size(tx)
-			return nil
-		})
-		if err == nil && first != 0 {
-			if found.Sound, found.Fault, err = k.check(ctx, first, found.Size); err == nil {
-				err = k.il.Store.Update(ctx, func(tx *raftstore.Tx) error { return k.report(tx, first, found) })
-			}
-		}
-		if err != nil {
-			return err
-		}
-		select {
-		case <-asked.C:
-		case <-ticks:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
+// loopAudit checks the record against its hashes, each hour and when asked to. It runs on the leader.
+func (i *inspector) loopAudit(ctx context.Context) error {
+	return wait.Loop(ctx, i.Store, func() (wait.Next, error) {
+		err := i.auditIfDue(ctx)
+		return wait.Within(time.Minute), err
+	}, audits.All())
+}
+
+func (i *inspector) auditIfDue(ctx context.Context) error {
+	var found *Audit
+	var first uint64
+	err := i.Store.Peek(func(tx *raftstore.Tx) error {
+		found = lastAudit(tx)
+		first = found.due(tx.Now(), record.Size(tx), intent.Own(tx, intent.Compliance))
+		found.Size = record.Size(tx)
+		return nil
+	})
+	if err != nil || first == 0 {
+		return err
 	}
+	found.Sound, found.Fault, err = i.check(ctx, first, found.Size)
+	if err != nil {
+		return err
+	}
+	return i.Store.Update(ctx, func(tx *raftstore.Tx) error { return i.report(tx, first, found) })
 }
 
 // check returns how far the facts from first to last are sound, and what is wrong beyond that.
-func (k *Keeper) check(ctx context.Context, first, last uint64) (sound uint64, fault string, _ error) {
+func (i *inspector) check(ctx context.Context, first, last uint64) (sound uint64, fault string, _ error) {
 	for sound = first - 1; sound < last; sound = min(sound+auditBatch, last) {
 		var wrong error
 		began := time.Now()
-		err := k.il.Store.Peek(func(tx *raftstore.Tx) error {
+		err := i.Store.Peek(func(tx *raftstore.Tx) error {
 			wrong = record.Recheck(tx, sound+1, min(sound+auditBatch, last))
 			return nil
 		})
@@ -105,26 +103,33 @@ func (k *Keeper) check(ctx context.Context, first, last uint64) (sound uint64, f
 }
 
 // report records a check. A sound record is no observation, since that would wake others every hour.
-func (k *Keeper) report(tx *raftstore.Tx, first uint64, found *Audit) (err error) {
-	audit, cause := lastAudit(tx), record.UpkeepOf(k.desk.Self.Cell())
+func (i *inspector) report(tx *raftstore.Tx, first uint64, found *Audit) error {
+	audit, cause := lastAudit(tx), record.OwnCause(i.Cell())
 	words := fmt.Sprintf("Facts %d to %d match their hashes.", first, found.Sound)
 	if found.Fault != "" {
 		words = "The record does not check: " + found.Fault + ". Move the lead to another node and say “check the record”, to learn whether its copy is sound."
 	}
-	if in := intent.Own(tx, intent.Compliance); in != nil && found.Fault != "" && found.Fault != audit.Fault {
-		cause, err = in.Cause(k.desk.Self.Cell()), k.say(tx, finding{by: in.Id, words: words})
-	} else if in != nil {
-		cause = in.Cause(k.desk.Self.Cell())
-		in.Woke(tx, "")
+	if in := intent.Own(tx, intent.Compliance); in != nil {
+		cause = in.Cause(i.Cell())
+		if found.Fault == "" || found.Fault == audit.Fault {
+			in.Woke(tx, "")
+		} else if err := i.observe(tx, finding{by: in.Id, words: words}); err != nil {
+			return err
+		}
 	}
-	err = errors.Join(err, cause.Append(tx, "record.checked", "record", record.Subject{"first": first, "sound_through": found.Sound, "fault": found.Fault}))
+	subject := record.Subject{"first": first, "sound_through": found.Sound, "fault": found.Fault}
+	if err := cause.Append(tx, "record.checked", "record", subject); err != nil {
+		return err
+	}
 	if a, missing := ask.Get(tx, found.Ask); missing == nil && !a.Ended() {
-		err = errors.Join(err, k.desk.Answer(tx, a, words))
+		if err := i.Asks.Answer(tx, a, words); err != nil {
+			return err
+		}
 	}
 	if audit.Ask == found.Ask { // or another has come meanwhile
 		audit.Ask = 0
 	}
 	audit.Sound, audit.Fault, audit.Size, audit.At = found.Sound, found.Fault, record.Size(tx), tx.Now().UnixNano()
 	audits.Put(tx, audit)
-	return err
+	return nil
 }

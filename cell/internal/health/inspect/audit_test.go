@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cellward/cellward/cell/internal/kernel/hold"
+	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/storetest"
 	"github.com/cellward/cellward/cell/internal/work/intent"
@@ -36,8 +36,8 @@ func TestTheRecordIsCheckedEachHourInWhichItHasGrown(t *testing.T) {
 }
 
 func TestACheckStopsAtTheBatchThatHasAFault(t *testing.T) {
-	k := &Keeper{il: &hold.Interlock{Store: storetest.Open(t)}}
-	storetest.Update(t, k.il.Store, func(tx *raftstore.Tx) (err error) {
+	k := &inspector{Env: &kernel.Env{Store: storetest.Open(t)}}
+	storetest.Update(t, k.Store, func(tx *raftstore.Tx) (err error) {
 		for i := 0; i < 1200 && err == nil; i++ {
 			err = record.Append(tx, record.Fact{Kind: "note.kept"})
 		}

@@ -20,18 +20,18 @@ func noteFailure(tx *raftstore.Tx, a *ask.Ask) {
 	}
 }
 
-// LoopFailures has Business say where each objective of a person's failed. It runs on the leader.
-func (k *Keeper) LoopFailures(ctx context.Context) error {
-	return failures.Work(ctx, k.il.Store, "", func(tx *raftstore.Tx, f *Failure) error {
+// loopFailures has Business say where each objective of a person's failed. It runs on the leader.
+func (i *inspector) loopFailures(ctx context.Context) error {
+	return failures.Work(ctx, i.Store, "", func(tx *raftstore.Tx, f *Failure) error {
 		a, err := ask.Get(tx, f.Ask)
 		if err != nil {
 			return err
 		}
 		// It quotes nobody's words, which could not then be forgotten.
 		words := fmt.Sprintf("objective %s of %s failed %s", a.Id, a.AskedBy, where(tx, a))
-		return k.say(tx, finding{by: intent.Business, scope: a.Scope, words: words, initiators: a.Principal().Initiators})
+		return i.observe(tx, finding{by: intent.Business, scope: a.Scope, words: words, initiators: a.Principal().Initiators})
 	}, func(_ *raftstore.Tx, f *Failure, cause error) error {
-		k.il.Log.Error("a failed objective went unremarked", "ask", f.Ask, "error", cause)
+		i.Log.Error("a failed objective went unremarked", "ask", f.Ask, "error", cause)
 		return nil
 	})
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/cellward/cellward/cell/internal/agent/body"
 	"github.com/cellward/cellward/cell/internal/agent/mind"
 	"github.com/cellward/cellward/cell/internal/health/nodestat"
+	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
-	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/cell/internal/org/peer"
@@ -23,19 +23,22 @@ import (
 
 var said = raftstore.NewTable("said", func(s *Said) raftstore.Key { return raftstore.Text(s.Matter) })
 
-// A Keeper is the leader's loops for those intentions.
-type Keeper struct {
-	il    *hold.Interlock
-	desk  *ask.Desk
-	pulse *nodestat.Pulse
+// An inspector is the leader's loops for those intentions.
+type inspector struct {
+	*kernel.Env
+	stats *nodestat.Collector
 }
 
-// NewKeeper has the desk tell of failed objectives, and teaches it the phrase.
-func NewKeeper(il *hold.Interlock, p *nodestat.Pulse) *Keeper {
-	k := &Keeper{il, il.Desk, p}
-	k.desk.Tallies = append(k.desk.Tallies, noteFailure)
-	k.desk.Learn(k.auditPhrase())
-	return k
+// Module returns what the inspections add to a cell.
+func Module(env *kernel.Env, stats *nodestat.Collector) kernel.Module {
+	i := &inspector{Env: env, stats: stats}
+	return kernel.Module{
+		Name:        "inspect",
+		Needs:       []string{"intent", "nodestat"},
+		Phrases:     []ask.Phrase{i.auditPhrase()},
+		Listeners:   []ask.Listener{noteFailure},
+		LeaderLoops: kernel.Loops{"findings": i.loopLook, "failures": i.loopFailures, "audits": i.loopAudit},
+	}
 }
 
 // A finding is something for one of the kernel's intentions to say.
@@ -49,8 +52,8 @@ type finding struct {
 	matter, gist string // as in a Said
 }
 
-// say sets a finding's observation, unless its intention rests.
-func (k *Keeper) say(tx *raftstore.Tx, f finding) error {
+// observe sets a finding's observation, unless its intention rests.
+func (i *inspector) observe(tx *raftstore.Tx, f finding) error {
 	in := intent.Own(tx, f.by)
 	if in == nil {
 		return nil
@@ -59,7 +62,7 @@ func (k *Keeper) say(tx *raftstore.Tx, f finding) error {
 		said.Put(tx, &Said{Matter: f.matter, Gist: f.gist, At: tx.Now().UnixNano()})
 	}
 	in.Woke(tx, "")
-	cause := in.Cause(k.desk.Self.Cell())
+	cause := in.Cause(i.Cell())
 	cause.Scope = cmp.Or(f.scope, cause.Scope)
 	cause.Initiators = f.initiators
 	_, err := intent.Mark(tx, cause, in.Marker, record.Observation, f.words)
@@ -71,17 +74,19 @@ func last(tx *raftstore.Tx, matter string) *Said {
 	return s
 }
 
-// LoopLook has Security and Cost say what is news. It writes only if something is. It runs on the leader.
-func (k *Keeper) LoopLook(ctx context.Context) error {
+// loopLook has Security and Cost say what is news. It writes only if something is. It runs on the leader.
+func (i *inspector) loopLook(ctx context.Context) error {
 	for ticks := time.Tick(lookEvery); ; {
 		var news bool
-		err := k.il.Store.Peek(func(tx *raftstore.Tx) error { news = len(k.news(tx)) > 0; return nil })
+		err := i.Store.Peek(func(tx *raftstore.Tx) error { news = len(i.news(tx)) > 0; return nil })
 		if err == nil && news {
-			err = k.il.Store.Update(ctx, func(tx *raftstore.Tx) (err error) {
-				for _, f := range k.news(tx) {
-					err = cmp.Or(err, k.say(tx, f))
+			err = i.Store.Update(ctx, func(tx *raftstore.Tx) error {
+				for _, f := range i.news(tx) {
+					if err := i.observe(tx, f); err != nil {
+						return err
+					}
 				}
-				return err
+				return nil
 			})
 		}
 		if err != nil {
@@ -95,8 +100,8 @@ func (k *Keeper) LoopLook(ctx context.Context) error {
 	}
 }
 
-func (k *Keeper) news(tx *raftstore.Tx) (news []finding) {
-	for _, f := range append(append(knocks(tx, k.pulse.Last()), keys(tx)...), budgets(tx)...) {
+func (i *inspector) news(tx *raftstore.Tx) (news []finding) {
+	for _, f := range append(append(refusedRequests(tx, i.stats.Last()), keys(tx)...), budgets(tx)...) {
 		if intent.Own(tx, f.by) != nil && last(tx, f.matter).GetGist() != f.gist {
 			news = append(news, f)
 		}
@@ -104,8 +109,8 @@ func (k *Keeper) news(tx *raftstore.Tx) (news []finding) {
 	return news
 }
 
-// knocks speaks seldom, so that a stranger at the door cannot fill the record.
-func knocks(tx *raftstore.Tx, p *nodestat.Reading) []finding {
+// refusedRequests speaks seldom, so that a stranger at the door cannot fill the record.
+func refusedRequests(tx *raftstore.Tx, p *nodestat.Reading) []finding {
 	const matter = "knocks"
 	if p == nil || p.Refused < manyKnocks || last(tx, matter).GetAt() > tx.Now().Add(-knocksRest).UnixNano() {
 		return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/client/llm"
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/cell/internal/kernel/wait"
 	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -39,8 +40,8 @@ const (
 	waiting raftstore.Key = "waiting"
 )
 
-// offer queues a reply to be graded, if it is its turn. A reply that no model wrote is never graded.
-func offer(tx *raftstore.Tx, a *ask.Ask) {
+// queueForGrading queues a reply to be graded, if it is its turn. A reply that no model wrote is never graded.
+func queueForGrading(tx *raftstore.Tx, a *ask.Ask) {
 	if a.Away() || a.TokensOut == 0 && body.IsBuiltIn(a.Body) {
 		return
 	}
@@ -51,35 +52,30 @@ func offer(tx *raftstore.Tx, a *ask.Ask) {
 	}
 }
 
-// LoopGrade grades the replies that wait, one at a time. It runs on the leader.
-func (k *Keeper) LoopGrade(ctx context.Context) error {
-	pushed := k.store.Watch(papers.All())
-	defer pushed.Close()
-	for last := uint64(0); ; {
+// loopGrade grades the replies that wait, one at a time. It runs on the leader.
+func (s *service) loopGrade(ctx context.Context) error {
+	var last uint64
+	return wait.Loop(ctx, s.Store, func() (wait.Next, error) {
 		var paper *Paper
-		err := k.store.Peek(func(tx *raftstore.Tx) error {
+		err := s.Store.Peek(func(tx *raftstore.Tx) error {
 			for last, paper = range papers.Scan(tx, "", last) {
 				break
 			}
 			return nil
 		})
-		if err == nil && paper != nil {
-			err = k.grade(ctx, last, paper.Ask)
-		} else if err == nil {
-			err = pushed.Wait(ctx)
+		if err != nil || paper == nil {
+			return wait.OnChange, err
 		}
-		if err != nil {
-			return err
-		}
-	}
+		return wait.Now, s.grade(ctx, last, paper.Ask)
+	}, papers.All())
 }
 
 // grade takes paper n off the queue, with a grade unless none can be had.
-func (k *Keeper) grade(ctx context.Context, n, seq uint64) error {
+func (s *service) grade(ctx context.Context, n, seq uint64) error {
 	var with manifest.Mind
 	var question string
 	payer := mind.Payer{Ask: seq, Body: grader}
-	err := k.store.Update(ctx, func(tx *raftstore.Tx) (err error) {
+	err := s.Store.Update(ctx, func(tx *raftstore.Tx) (err error) {
 		with, question, err = set(tx, seq)
 		if question != "" {
 			payer.Reserve(tx, with, request(question).Size())
@@ -96,17 +92,17 @@ func (k *Keeper) grade(ctx context.Context, n, seq uint64) error {
 		answer, failure = mind.Complete(calling, with, request(question))
 		cancel()
 	}
-	return k.store.Update(ctx, func(tx *raftstore.Tx) error {
+	return s.Store.Update(ctx, func(tx *raftstore.Tx) error {
 		papers.Remove(tx, "", n)
 		counts.Add(tx, waiting, -1)
 		if question == "" {
 			return nil
 		}
 		charge := payer.Settle(tx, with, answer, failure)
-		if err := mind.Observe(tx, k.desk.Self.Cell(), with, failure); err != nil || failure != nil {
+		if err := mind.Observe(tx, s.Cell(), with, failure); err != nil || failure != nil {
 			return err
 		}
-		return k.keep(tx, seq, with, answer, charge)
+		return s.keep(tx, seq, with, answer, charge)
 	})
 }
 
@@ -179,19 +175,20 @@ func readGrade(answer string) string {
 }
 
 // keep counts a grade. An answer that is no verdict is paid for, and is no evidence.
-func (k *Keeper) keep(tx *raftstore.Tx, seq uint64, with manifest.Mind, answer llm.Answer, charge mind.Charge) error {
+func (s *service) keep(tx *raftstore.Tx, seq uint64, with manifest.Mind, answer llm.Answer, charge mind.Charge) error {
 	a, err := ask.Get(tx, seq)
 	if err != nil {
 		return err
 	}
-	if a.Grade = readGrade(answer.Text); a.Grade != "" {
+	a.Grade = readGrade(answer.Text)
+	if a.Grade != "" {
 		t := tallies.At(tx, tx.Now())
 		t.Graded++
 		t.Passed += judge(tx, Trust, a, a.Grade == "pass")
 		tallies.Put(tx, t)
-		k.desk.Save(tx, a)
+		s.Asks.Save(tx, a)
 	}
-	cause, subject := k.desk.Cause(a), charge.Subject(with.Name)
-	cause.Chain, subject["grade"] = k.desk.Self.Cell().Chain(grader), a.Grade
+	cause, subject := s.Asks.Cause(a), charge.Subject(with.Name)
+	cause.Chain, subject["grade"] = s.Cell().Chain(grader), a.Grade
 	return cause.Append(tx, "ask.graded", a.Ref(), subject)
 }

@@ -98,7 +98,7 @@ func tally(tx *raftstore.Tx, a *ask.Ask) {
 	t.Marked += judge(tx, Recall, a, a.Marker != "" && strings.TrimSpace(a.Reply) != "")
 	t.Timely += judge(tx, Efficiency, a, a.Took() <= allowance(a.Edge))
 	tallies.Put(tx, t)
-	offer(tx, a)
+	queueForGrading(tx, a)
 }
 
 // onTrial reports whether an ask tries a candidate, and so is no evidence of how the cell serves.
@@ -111,11 +111,11 @@ func judge(tx *raftstore.Tx, measurement string, a *ask.Ask, good bool) uint64 {
 	if good {
 		return 1
 	}
-	blame(tx, tx.Now(), measurement, a, 1)
+	countFault(tx, tx.Now(), measurement, a, 1)
 	return 0
 }
 
-func blame(tx *raftstore.Tx, at time.Time, measurement string, a *ask.Ask, delta int64) {
+func countFault(tx *raftstore.Tx, at time.Time, measurement string, a *ask.Ask, delta int64) {
 	f, key := faults.At(tx, at), measurement+" "+a.Target()
 	if f.Counts == nil {
 		f.Counts = make(map[string]uint64)

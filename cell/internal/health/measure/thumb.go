@@ -19,7 +19,7 @@ const (
 
 // thumb gives a reply a thumb, which takes the place of any that it had, in the
 // counts too. by is the chain of who gave it.
-func (k *Keeper) thumb(tx *raftstore.Tx, a *ask.Ask, thumb string, by []string) error {
+func (s *service) thumb(tx *raftstore.Tx, a *ask.Ask, thumb string, by []string) error {
 	if !a.Served() {
 		return rpc.Conflict("ask %s has no reply from a body, so there is nothing to give a thumb to", a.Id)
 	}
@@ -32,7 +32,7 @@ func (k *Keeper) thumb(tx *raftstore.Tx, a *ask.Ask, thumb string, by []string) 
 	countThumb(tx, a, -1)
 	a.Thumb, a.ThumbAt = thumb, tx.Now().UnixNano()
 	countThumb(tx, a, 1)
-	k.desk.Save(tx, a)
+	s.Asks.Save(tx, a)
 	return record.Cause{Scope: a.Scope, Chain: by, Marker: a.Marker}.Append(tx, "ask.thumbed", a.Ref(), record.Subject{"thumb": thumb})
 }
 
@@ -42,10 +42,11 @@ func countThumb(tx *raftstore.Tx, a *ask.Ask, delta int64) {
 		return
 	}
 	t := tallies.At(tx, at)
-	if t.Thumbs += uint64(delta); a.Thumb == up {
+	t.Thumbs += uint64(delta)
+	if a.Thumb == up {
 		t.Up += uint64(delta)
 	} else {
-		blame(tx, at, Experience, a, delta)
+		countFault(tx, at, Experience, a, delta)
 	}
 	tallies.Put(tx, t)
 }
@@ -57,7 +58,8 @@ func lastReply(tx *raftstore.Tx, a *ask.Ask) *ask.Ask {
 		if earlier.Served() && earlier.AskedBy == a.AskedBy && a.Level().Contains(earlier.Level()) {
 			return earlier
 		}
-		if sought++; sought == turnsSought {
+		sought++
+		if sought == turnsSought {
 			break
 		}
 	}

@@ -20,13 +20,14 @@ const (
 
 // Counts are what some doors have seen.
 type Counts struct {
-	Refused uint64            `json:"refused"`
-	From    map[string]uint64 `json:"from"` // the refused knocks of the first few addresses
-	Took    [steps]uint64     `json:"took"`
+	Refused uint64
+	From    map[string]uint64 // the refused requests of the first few addresses
+	Took    [steps]uint64
 }
 
 func (c *Counts) refuse(host string) {
-	if c.Refused++; c.From == nil {
+	c.Refused++
+	if c.From == nil {
 		c.From = make(map[string]uint64)
 	}
 	if c.From[host] > 0 || len(c.From) < addresses {
@@ -39,7 +40,8 @@ func (c *Counts) time(took time.Duration) {
 }
 
 func (c *Counts) add(other *Counts) {
-	if c.Refused += other.Refused; c.From == nil {
+	c.Refused += other.Refused
+	if c.From == nil {
 		c.From = make(map[string]uint64)
 	}
 	for host, n := range other.From {
@@ -58,7 +60,8 @@ func (c *Counts) Latency() (within time.Duration, calls uint64) {
 	}
 	var seen uint64
 	for i, n := range c.Took {
-		if seen += n; n > 0 && 100*seen >= 95*calls {
+		seen += n
+		if n > 0 && 100*seen >= 95*calls {
 			return time.Duration(float64(shortest) * math.Exp2(float64(i)/4)), calls
 		}
 	}

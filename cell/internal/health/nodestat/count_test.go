@@ -22,7 +22,8 @@ func TestCountsAreBoundedAndForgottenAfterFiveMinutes(t *testing.T) {
 	if within, calls := sum.Latency(); calls != 100 || within < 95*time.Millisecond || within > 113*time.Millisecond {
 		t.Errorf("95%% of %d calls took at most %s", calls, within)
 	}
-	if sum = r.sum(start.Add(5 * time.Minute)); sum.Refused != 0 {
+	sum = r.sum(start.Add(5 * time.Minute))
+	if sum.Refused != 0 {
 		t.Errorf("%d knocks outlived their minutes", sum.Refused)
 	}
 }

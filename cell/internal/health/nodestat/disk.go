@@ -35,24 +35,20 @@ func diskSpace(dir string) (used, free uint64, err error) {
 }
 
 // Disk returns this node's disk.
-func (p *Pulse) Disk() *Disk { return p.disk.Load() }
+func (c *Collector) Disk() *Disk { return c.disk.Load() }
 
-// LoopDisk measures this node's disk until ctx ends, and logs when it fills or has room again.
-// If space is nil, the system is asked.
-func (p *Pulse) LoopDisk(ctx context.Context, dir string, space func(string) (used, free uint64, err error), log *slog.Logger) {
-	if space == nil {
-		space = diskSpace
-	}
+// loopDisk measures this node's disk until ctx ends, and logs when it fills or has room again.
+func (c *Collector) loopDisk(ctx context.Context) error {
 	for ticks := time.Tick(measureEvery); ; {
-		if used, free, err := space(dir); err == nil { // a disk that fails stops the node at its next write
+		if used, free, err := c.space(c.dir); err == nil { // a disk that fails stops the node at its next write
 			now := &Disk{Used: used, Free: free}
-			was := p.disk.Swap(now)
-			logChange(log.With("dir", dir), was, now)
+			was := c.disk.Swap(now)
+			logChange(c.Log.With("dir", c.dir), was, now)
 		}
 		select {
 		case <-ticks:
 		case <-ctx.Done():
-			return
+			return context.Cause(ctx)
 		}
 	}
 }
@@ -70,8 +66,8 @@ func logChange(log *slog.Logger, was, now *Disk) {
 
 // NoRoom says why the cell should take no new work, or "". That is when a disk is full, and
 // the cell would have no majority without the nodes whose disks are. It is for the leader.
-func (p *Pulse) NoRoom() string {
-	own, reading := p.Disk(), p.Last()
+func (c *Collector) NoRoom() string {
+	own, reading := c.Disk(), c.Last()
 	if reading == nil { // the others have yet to be asked
 		return noRoom("the leader", own)
 	}

@@ -45,7 +45,7 @@ func TestACellTakesWorkWhileAMajorityHasRoom(t *testing.T) {
 		if c.down {
 			reading.Up, reading.Down = reading.Up[:2], reading.Up[2:]
 		}
-		var p Pulse
+		var p Collector
 		p.disk.Store(c.leader)
 		p.last.Store(reading)
 		if why := p.NoRoom(); (why != "") != c.refuses {

@@ -1,36 +1,38 @@
 // Package nodestat is what only a node knows of itself: that it is alive, how full its disk is, how
 // quickly its door answers, and whom that turns away.
-// It is kept in memory, so no caller can make it write, and the leader asks each node for it on the cluster port.
+// It is kept in memory, so no caller can make it write, and the leader asks each node for it.
 package nodestat
 
 import (
 	"context"
-	"encoding/json"
-	"io"
 	"net"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/raftstore"
 )
 
 const (
-	channel     = "pulse"
-	takeEvery   = 5 * time.Second
-	patience    = 2 * time.Second
-	reportBytes = 64 << 10
+	takeEvery = 5 * time.Second
+	patience  = 2 * time.Second
 )
 
-// A Pulse is one node's counts and, while it leads, the whole cell's.
-type Pulse struct {
-	store *raftstore.Store
-	last  atomic.Pointer[Reading]
-	disk  atomic.Pointer[Disk] // nil until it has been measured
+// A Collector is one node's counts and, while it leads, the whole cell's.
+type Collector struct {
+	UnimplementedStatsServiceServer
+	*kernel.Env
+	dir   string
+	space func(dir string) (used, free uint64, err error)
+
+	last atomic.Pointer[Reading]
+	disk atomic.Pointer[Disk] // nil until it has been measured
 
 	mu  sync.Mutex
 	own ring
@@ -51,19 +53,35 @@ type report struct {
 	Disk *Disk
 }
 
-// New returns the pulse of a node.
-func New(store *raftstore.Store) *Pulse { return &Pulse{store: store} }
+// New returns the collector of the node whose directory is dir. If space is nil, the system measures its disk.
+func New(env *kernel.Env, dir string, space func(dir string) (used, free uint64, err error)) *Collector {
+	if space == nil {
+		space = diskSpace
+	}
+	return &Collector{Env: env, dir: dir, space: space}
+}
+
+// Module returns what a node's own figures add to a cell.
+func (c *Collector) Module() kernel.Module {
+	return kernel.Module{
+		Name:         "nodestat",
+		Parts:        kernel.Parts{Disks: c},
+		NodeServices: func(r grpc.ServiceRegistrar) { RegisterStatsServiceServer(r, c) },
+		LeaderLoops:  kernel.Loops{"readings": c.loopTake},
+		NodeLoops:    kernel.Loops{"disk": c.loopDisk},
+	}
+}
 
 // Knocked counts a request. It is as in gateway.Kernel.
-func (p *Pulse) Knocked(remote string, err error, took time.Duration) {
+func (c *Collector) Knocked(remote string, err error, took time.Duration) {
 	code := status.Code(err)
 	refused := code == codes.Unauthenticated || code == codes.PermissionDenied
 	if !refused && took == 0 {
 		return
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if counts := p.own.at(time.Now()); refused {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if counts := c.own.at(time.Now()); refused {
 		host, _, _ := net.SplitHostPort(remote) // it is the connection's own
 		counts.refuse(host)
 	} else {
@@ -71,47 +89,32 @@ func (p *Pulse) Knocked(remote string, err error, took time.Duration) {
 	}
 }
 
-func (p *Pulse) report() report {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return report{Counts: p.own.sum(time.Now()), Disk: p.Disk()}
-}
-
-// Report answers the leader until ctx ends.
-func (p *Pulse) Report(ctx context.Context) {
-	ln := p.store.Listen(channel)
-	context.AfterFunc(ctx, func() { _ = ln.Close() })
-	for {
-		conn, err := ln.Accept()
-		if err != nil {
-			return
-		}
-		_ = conn.SetDeadline(time.Now().Add(patience))
-		_ = json.NewEncoder(conn).Encode(p.report()) // the leader asks again
-		_ = conn.Close()
-	}
+func (c *Collector) report() report {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return report{Counts: c.own.sum(time.Now()), Disk: c.Disk()}
 }
 
 // Last returns the latest reading, or nil if this leadership has yet to take one.
-func (p *Pulse) Last() *Reading { return p.last.Load() }
+func (c *Collector) Last() *Reading { return c.last.Load() }
 
 // IsDown reports whether a voter did not answer at the latest reading.
-func (p *Pulse) IsDown(name string) bool {
-	reading := p.Last()
+func (c *Collector) IsDown(name string) bool {
+	reading := c.Last()
 	return reading != nil && slices.Contains(reading.Down, name)
 }
 
-// LoopTake asks every voter for its counts, every few seconds. It runs on the leader.
-func (p *Pulse) LoopTake(ctx context.Context) error {
-	defer p.last.Store(nil)
+// loopTake asks every voter for its counts, every few seconds. It runs on the leader.
+func (c *Collector) loopTake(ctx context.Context) error {
+	defer c.last.Store(nil)
 	for {
-		members, err := p.store.Members()
+		members, err := c.Store.Members()
 		if err != nil {
 			return err
 		}
-		reading := p.take(ctx, members)
+		reading := c.take(ctx, members)
 		if ctx.Err() == nil {
-			p.last.Store(reading)
+			c.last.Store(reading)
 		}
 		select {
 		case <-time.After(takeEvery):
@@ -121,17 +124,17 @@ func (p *Pulse) LoopTake(ctx context.Context) error {
 	}
 }
 
-func (p *Pulse) take(ctx context.Context, members []raftstore.Member) *Reading {
+func (c *Collector) take(ctx context.Context, members []raftstore.Member) *Reading {
 	reports := make([]report, len(members))
 	failures := make([]error, len(members))
 	reading := &Reading{Disks: make(map[string]*Disk)}
 	var asking sync.WaitGroup
 	for i, m := range members {
-		if m.ID == p.store.ID() {
-			reports[i] = p.report()
+		if m.ID == c.Store.ID() {
+			reports[i] = c.report()
 			reading.leader = m.Name
 		} else if m.Voter {
-			asking.Go(func() { failures[i] = p.enquire(ctx, m.ID, &reports[i]) })
+			asking.Go(func() { reports[i], failures[i] = c.ask(ctx, m.ID) })
 		}
 	}
 	asking.Wait()
@@ -145,16 +148,4 @@ func (p *Pulse) take(ctx context.Context, members []raftstore.Member) *Reading {
 		}
 	}
 	return reading
-}
-
-func (p *Pulse) enquire(ctx context.Context, id string, into *report) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	conn, err := p.store.Dial(ctx, id, channel)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	return json.NewDecoder(io.LimitReader(conn, reportBytes)).Decode(into)
 }

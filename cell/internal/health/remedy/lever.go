@@ -19,8 +19,8 @@ import (
 	"github.com/cellward/cellward/raftstore"
 )
 
-// A trouble is what a watch is red for, as the store now has it. At most one of its parts is set.
-type trouble struct {
+// A problem is what a watch is red for, as the store now has it. At most one of its parts is set.
+type problem struct {
 	server      *shelf.Server
 	mind        *mind.Mind
 	peer        *cellwardv1.Peer
@@ -28,7 +28,7 @@ type trouble struct {
 	measurement string
 }
 
-func troubleOf(tx *raftstore.Tx, w *watch.Watch, subject string) (t trouble) {
+func problemOf(tx *raftstore.Tx, w *watch.Watch, subject string) (t problem) {
 	switch kind, name := watch.Parts(subject); {
 	case kind == watch.Server:
 		t.server, _ = shelf.FindServer(tx, name) // any fault but a missing row is kept by the transaction
@@ -49,7 +49,7 @@ func troubleOf(tx *raftstore.Tx, w *watch.Watch, subject string) (t trouble) {
 }
 
 // mending reports whether the leader has an attempt in hand, whose end the store will show.
-func (t trouble) mending() bool { return t.server.Opening() || t.mind.GetProbeFor() != 0 }
+func (t problem) mending() bool { return t.server.Opening() || t.mind.GetProbeFor() != 0 }
 
 // A lever is one kind of thing that can be done about a red.
 type lever struct {
@@ -57,9 +57,9 @@ type lever struct {
 	// words has the name of what it is pulled on put in.
 	words string
 	// fits returns what it can be pulled on.
-	fits func(*raftstore.Tx, trouble) []string
+	fits func(*raftstore.Tx, problem) []string
 	// pull is nil for a grave lever, which only a person can pull.
-	pull func(tx *raftstore.Tx, on hold.Occasion, t trouble, name string) error
+	pull func(tx *raftstore.Tx, on hold.Occasion, t problem, name string) error
 	// patience is how long it has to work. With slowLever, it has failed as soon as its attempt has.
 	patience time.Duration
 	once     bool // a second pull would add nothing
@@ -72,7 +72,7 @@ func only(fits bool, name string) []string {
 	return []string{name}
 }
 
-func reopen(tx *raftstore.Tx, _ hold.Occasion, t trouble, _ string) error {
+func reopen(tx *raftstore.Tx, _ hold.Occasion, t problem, _ string) error {
 	t.server.Reopen(tx)
 	return nil
 }
@@ -80,25 +80,25 @@ func reopen(tx *raftstore.Tx, _ hold.Occasion, t trouble, _ string) error {
 // The catalogue is in the order of trying.
 var catalogue = []*lever{{
 	name: "restart-server", class: hold.Routine, words: "restart server %s", patience: slowLever, pull: reopen,
-	fits: func(_ *raftstore.Tx, t trouble) []string {
+	fits: func(_ *raftstore.Tx, t problem) []string {
 		return only(t.server.Unhealthy() && len(t.server.Spec().Command) > 0, t.server.GetName())
 	},
 }, {
 	name: "probe-tools", class: hold.Routine, words: "probe the tools of server %s", patience: slowLever, pull: reopen,
-	fits: func(_ *raftstore.Tx, t trouble) []string {
+	fits: func(_ *raftstore.Tx, t problem) []string {
 		return only(t.server.Unhealthy() && len(t.server.Spec().Command) == 0, t.server.GetName())
 	},
 }, {
 	name: "probe-mind", class: hold.Routine, words: "probe mind %s", patience: slowLever,
-	fits: func(_ *raftstore.Tx, t trouble) []string { return only(t.mind.Unhealthy(), t.mind.GetName()) },
-	pull: func(tx *raftstore.Tx, on hold.Occasion, t trouble, _ string) error {
+	fits: func(_ *raftstore.Tx, t problem) []string { return only(t.mind.Unhealthy(), t.mind.GetName()) },
+	pull: func(tx *raftstore.Tx, on hold.Occasion, t problem, _ string) error {
 		t.mind.Probe(tx, on.Ask)
 		return nil
 	},
 }, {
 	// It sends what people say to a server that was not chosen for it.
 	name: "fall-back", class: hold.Consequential, words: "fall back to mind %s", patience: quickLever,
-	fits: func(tx *raftstore.Tx, t trouble) (others []string) {
+	fits: func(tx *raftstore.Tx, t problem) (others []string) {
 		for m := range mind.All(tx) {
 			if t.mind.Unhealthy() && !m.Unhealthy() && keepsBudgets(tx, t.mind, m) {
 				others = append(others, m.Name)
@@ -106,32 +106,32 @@ var catalogue = []*lever{{
 		}
 		return others
 	},
-	pull: func(tx *raftstore.Tx, on hold.Occasion, t trouble, to string) error {
+	pull: func(tx *raftstore.Tx, on hold.Occasion, t problem, to string) error {
 		return t.mind.FallBack(tx, on.Cause, to)
 	},
 }, {
 	name: "redial-peer", class: hold.Routine, words: "redial peer %s", patience: quickLever,
-	fits: func(_ *raftstore.Tx, t trouble) []string {
+	fits: func(_ *raftstore.Tx, t problem) []string {
 		return only(t.peer != nil && peer.Lost(t.peer) && t.peer.OfferedDid == "", t.peer.GetName())
 	},
-	pull: func(tx *raftstore.Tx, _ hold.Occasion, _ trouble, name string) error { return peer.Redial(tx, name) },
+	pull: func(tx *raftstore.Tx, _ hold.Occasion, _ problem, name string) error { return peer.Redial(tx, name) },
 }, {
 	name: "mark-improvement", class: hold.Routine, words: "mark an improvement for %s", patience: quickLever, once: true,
-	fits: func(tx *raftstore.Tx, t trouble) []string {
+	fits: func(tx *raftstore.Tx, t problem) []string {
 		worst, _ := measure.Worst(tx, t.measurement)
-		return only(body.Find(tx, worst).Stands() && !body.IsBuiltIn(worst), worst) // the critic can redraft no other
+		return only(body.Find(tx, worst).IsActive() && !body.IsBuiltIn(worst), worst) // the critic can redraft no other
 	},
-	pull: func(tx *raftstore.Tx, on hold.Occasion, t trouble, name string) error {
+	pull: func(tx *raftstore.Tx, on hold.Occasion, t problem, name string) error {
 		words := fmt.Sprintf("%s: most of what lowers %s is this body's (%s)", name, t.measurement, measure.Read(tx)[t.measurement].Words)
 		_, err := intent.Mark(tx, on.Cause, on.Marker, record.Improvement, words)
 		return err
 	},
 }, {
 	name: "accept-key", class: hold.Grave, words: "accept the new key of peer %s",
-	fits: func(_ *raftstore.Tx, t trouble) []string { return only(t.peer.GetOfferedDid() != "", t.peer.GetName()) },
+	fits: func(_ *raftstore.Tx, t problem) []string { return only(t.peer.GetOfferedDid() != "", t.peer.GetName()) },
 }, {
 	name: "remove-node", class: hold.Grave, words: "remove node %s",
-	fits: func(_ *raftstore.Tx, t trouble) []string { return only(t.node != "", t.node) },
+	fits: func(_ *raftstore.Tx, t problem) []string { return only(t.node != "", t.node) },
 }}
 
 func leverNamed(name string) *lever {
@@ -151,7 +151,7 @@ func (c choice) String() string { return fmt.Sprintf(c.words, c.on) }
 
 // choices returns the levers that fit: those that the kernel may pull, with the
 // untried first, and the grave ones.
-func (r *Remedy) choices(tx *raftstore.Tx, t trouble) (open, grave []choice) {
+func (r *Remedy) choices(tx *raftstore.Tx, t problem) (open, grave []choice) {
 	for _, l := range catalogue {
 		for _, on := range l.fits(tx, t) {
 			if l.class == hold.Grave {

@@ -10,18 +10,18 @@ import (
 	"github.com/cellward/cellward/raftstore"
 )
 
-func (k *Keeper) phrase() ask.Phrase {
+func (m *manager) phrase() ask.Phrase {
 	return ask.Phrase{
 		Say: "get watch unhealthy-tools green", Does: "Has the kernel try its levers on a red watch again. Add “for server NAME” if it is red for more than one thing.",
 		Kind: ask.Objective, Opens: "get", Parse: ask.Pattern(`get (?:the )?watch ([\w-]+) green(?: again)?(?:,? for (?:the )?(\w+ [\w-]+))?(?: again)?`),
-		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
-			return k.again(tx, a, rpc.Name(m[0]), strings.ToLower(m[1]))
+		Do: func(tx *raftstore.Tx, a *ask.Ask, args []string) error {
+			return m.again(tx, a, rpc.Name(args[0]), strings.ToLower(args[1]))
 		},
 	}
 }
 
 // again makes a person's ask the objective of a new remedy.
-func (k *Keeper) again(tx *raftstore.Tx, a *ask.Ask, name, subject string) error {
+func (m *manager) again(tx *raftstore.Tx, a *ask.Ask, name, subject string) error {
 	w := watch.Find(tx, name)
 	switch {
 	case a.Level().Parent() != "":
@@ -37,9 +37,9 @@ func (k *Keeper) again(tx *raftstore.Tx, a *ask.Ask, name, subject string) error
 	}
 	switch {
 	case len(subjects) == 0 && subject != "":
-		return k.desk.Answer(tx, a, "Watch "+name+" is not red for "+subject+", so there is nothing to do.")
+		return m.Asks.Answer(tx, a, "Watch "+name+" is not red for "+subject+", so there is nothing to do.")
 	case len(subjects) == 0:
-		return k.desk.Answer(tx, a, "Watch "+name+" is not red, so there is nothing to do.")
+		return m.Asks.Answer(tx, a, "Watch "+name+" is not red, so there is nothing to do.")
 	case len(subjects) > 1:
 		return rpc.Conflict("watch %s is red for %s; name one, as in “get watch %[1]s green for %[3]s”", name, rpc.Series(subjects, "and"), subjects[0])
 	}
@@ -47,7 +47,7 @@ func (k *Keeper) again(tx *raftstore.Tx, a *ask.Ask, name, subject string) error
 	if last := latest(tx, name, r.Marker); last != nil && last.Outcome == "" {
 		return rpc.Conflict("objective %s is at work on that; stop it first, or wait for it", last.show(tx).AskId)
 	}
-	return k.undertake(tx, r, a)
+	return m.beginObjective(tx, r, a)
 }
 
 // Steps returns what a plan at the universe can ask of the kernel about the present

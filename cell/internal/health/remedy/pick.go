@@ -97,15 +97,15 @@ func (j *job) hear(said *advice) (picked choice, err error) {
 	tx, a := j.tx, j.ask
 	charge := said.payer.Settle(tx, said.with, said.answer, said.failure)
 	charge.AddTo(a)
-	err = mind.Observe(tx, j.desk.Self.Cell(), said.with, said.failure)
+	err = mind.Observe(tx, j.Cell(), said.with, said.failure)
 	if err == nil && said.failure == nil {
-		err = j.desk.Cause(a).Append(tx, "remedy.planned", j.ref(), charge.Subject(said.with.Name))
+		err = j.Asks.Cause(a).Append(tx, "remedy.planned", j.ref(), charge.Subject(said.with.Name))
 		picked = readPick(said.answer.Text, said.choices)
 	}
 	if picked.lever == nil && !a.Ended() {
 		a.Tell(tx.Now(), "the planner's mind, "+said.with.Name+", picked no lever")
 	}
-	j.desk.Save(tx, a)
+	j.Asks.Save(tx, a)
 	return picked, err
 }
 

@@ -90,7 +90,8 @@ func (r *Remedy) show(tx *raftstore.Tx) *cellwardv1.Remedy {
 		shown.Levers = append(shown.Levers, p.Words)
 	}
 	if a, err := ask.Get(tx, r.Ask); err == nil { // any fault but a missing row is kept by the transaction
-		if shown.AskId = a.Id; a.Status == ask.Held {
+		shown.AskId = a.Id
+		if a.Status == ask.Held {
 			shown.Status, shown.HoldId = ask.Held, a.HoldId
 		}
 	}

@@ -2,7 +2,6 @@ package remedy
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -11,26 +10,27 @@ import (
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/cell/internal/kernel/wait"
 	"github.com/cellward/cellward/cell/internal/work/intent"
 	"github.com/cellward/cellward/raftstore"
 )
 
 // A job is a remedy with its objective and its watch, as one transaction has them.
 type job struct {
-	*Keeper
+	*manager
 	*Remedy
 	tx      *raftstore.Tx
 	ask     *ask.Ask
 	watched *watch.Watch // nil if it has been removed
 }
 
-func (k *Keeper) load(tx *raftstore.Tx, seq uint64) (*job, error) {
+func (m *manager) load(tx *raftstore.Tx, seq uint64) (*job, error) {
 	r, err := remedies.Get(tx, raftstore.Num(seq))
 	if err != nil {
 		return nil, fmt.Errorf("read remedy %d: %w", seq, err)
 	}
 	a, err := ask.Get(tx, r.Ask)
-	return &job{k, r, tx, a, watch.Find(tx, r.Watch)}, err
+	return &job{m, r, tx, a, watch.Find(tx, r.Watch)}, err
 }
 
 // A step is what a remedy does next: a write, a choice among levers, or else nothing
@@ -61,7 +61,7 @@ func (j *job) next() step {
 		return step{}
 	}
 
-	now, t := j.tx.Now().UnixNano(), troubleOf(j.tx, j.watched, j.Subject)
+	now, t := j.tx.Now().UnixNano(), problemOf(j.tx, j.watched, j.Subject)
 	if j.JudgeAt != 0 {
 		if now < j.JudgeAt && (t.mending() || leverNamed(j.lastPull().Lever).patience != slowLever) {
 			return step{until: j.JudgeAt}
@@ -102,7 +102,7 @@ func (j *job) failTry() error {
 	j.JudgeAt, j.NotBefore = 0, j.tx.Now().Add(tryAgain).UnixNano()
 	remedies.Put(j.tx, j.Remedy)
 	j.ask.Tell(j.tx.Now(), "the kernel read the watch again, and it is still red")
-	j.desk.Save(j.tx, j.ask)
+	j.Asks.Save(j.tx, j.ask)
 	return nil
 }
 
@@ -118,28 +118,33 @@ func (j *job) try(open []choice, picked choice) error {
 
 // end says what came of the remedy: in an observation beneath its last act, and in its objective's reply.
 func (j *job) end(outcome, words string) error {
-	tx, a, cause := j.tx, j.ask, j.desk.Cause(j.ask)
+	tx, a, cause := j.tx, j.ask, j.Asks.Cause(j.ask)
 	if err := j.record(tx, j.Remedy, cause, outcome, words); err != nil || a.Ended() {
 		return err
 	}
 	if outcome == stopped {
 		a.Tell(tx.Now(), words)
-		return j.desk.Stop(tx, a, j.desk.Self.Cell().Chain(intent.TheKernel))
+		return j.Asks.Stop(tx, a, j.Cell().Chain(intent.TheKernel))
 	}
 	_, err := intent.Mark(tx, cause, cmp.Or(j.lastPull().GetMarker(), a.Marker), record.Observation, words)
+	if err != nil {
+		return err
+	}
 	if a.Status == ask.Held {
-		err = errors.Join(err, j.il.Withdraw(tx, a, j.desk.Self.Cell().Chain()))
+		if err := j.Holds.Withdraw(tx, a, j.Cell().Chain()); err != nil {
+			return err
+		}
 	}
 	if outcome == handedOver {
-		return errors.Join(err, j.desk.Fail(tx, a, words+" To try again, say “"+j.objective()+"”."))
+		return j.Asks.Fail(tx, a, words+" To try again, say “"+j.objective()+"”.")
 	}
-	return errors.Join(err, j.desk.Answer(tx, a, words))
+	return j.Asks.Answer(tx, a, words)
 }
 
-// timer returns a channel that receives at the step's time, or never if it has none.
-func (s step) timer() <-chan time.Time {
+// idle says when to look again, after a step that does nothing.
+func (s step) idle() wait.Next {
 	if s.until == 0 {
-		return nil
+		return wait.OnChange
 	}
-	return time.After(time.Until(time.Unix(0, s.until)))
+	return wait.Next{At: time.Unix(0, s.until)}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/agent/mind"
 	"github.com/cellward/cellward/cell/internal/agent/shelf"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
+	"github.com/cellward/cellward/cell/internal/kernel/wait"
 	"github.com/cellward/cellward/cell/internal/lab/play"
 	"github.com/cellward/cellward/cell/internal/org/peer"
 	"github.com/cellward/cellward/cell/internal/work/intent"
@@ -58,7 +59,8 @@ func (g *graces) change(w *Watch, faults map[string]string, now time.Time) (begu
 			begun = append(begun, subject)
 		}
 	}
-	if delete(g.since, w.Name); len(seen) > 0 && w.Grace > 0 {
+	delete(g.since, w.Name)
+	if len(seen) > 0 && w.Grace > 0 {
 		if g.since == nil {
 			g.since = make(map[string]map[string]time.Time)
 		}
@@ -73,58 +75,56 @@ func (g *graces) forget(keep func(watch string) bool) {
 	maps.DeleteFunc(g.since, func(name string, _ map[string]time.Time) bool { return !keep(name) })
 }
 
-// LoopLook reads the watches when what they watch changes, and every second. It
+// loopLook reads the watches when what they watch changes, and every second. It
 // writes only if one has changed. It runs on the leader.
-func (k *Keeper) LoopLook(ctx context.Context) error {
-	changed := k.store.Watch(Changes, shelf.Changes, mind.Changes, peer.Changes, play.Stepped)
-	defer changed.Close()
-	defer k.graces.forget(func(string) bool { return false })
-	for ticks := time.Tick(readEvery); ; {
-		var stale []string
-		err := k.store.Peek(func(tx *raftstore.Tx) error {
-			g := newGauge(tx, k.pulse.Last())
-			for _, w := range All(tx) {
-				if _, begun, cleared := k.look(g, w); len(begun)+len(cleared) > 0 {
-					stale = append(stale, w.Name)
-				}
-			}
-			return nil
-		})
-		for _, name := range stale {
-			err = cmp.Or(err, k.store.Update(ctx, func(tx *raftstore.Tx) error { _, err := k.Read(tx, name); return err }))
-		}
-		if err != nil {
-			return err
-		}
-		select {
-		case <-ticks:
-		case <-changed.C:
-			time.Sleep(settle)
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
+func (s *Service) loopLook(ctx context.Context) error {
+	defer s.graces.forget(func(string) bool { return false })
+	return wait.Loop(ctx, s.Store, func() (wait.Next, error) {
+		return wait.Next{At: time.Now().Add(readEvery), Settle: settle}, s.readChanged(ctx)
+	}, Changes, shelf.Changes, mind.Changes, peer.Changes, play.Stepped)
 }
 
-func (k *Keeper) look(g gauge, w *Watch) (r reading, begun []string, cleared []*Red) {
-	if r = g.read(w.Metric); !r.early {
-		begun, cleared = k.graces.change(w, w.faults(r), g.tx.Now())
+func (s *Service) readChanged(ctx context.Context) error {
+	var changed []string
+	err := s.Store.Peek(func(tx *raftstore.Tx) error {
+		g := newGauge(tx, s.stats.Last())
+		for _, w := range All(tx) {
+			if _, begun, cleared := s.look(g, w); len(begun)+len(cleared) > 0 {
+				changed = append(changed, w.Name)
+			}
+		}
+		return nil
+	})
+	for _, name := range changed { // one that cannot be written does not hide the others
+		failure := s.Store.Update(ctx, func(tx *raftstore.Tx) error {
+			_, err := s.Read(tx, name)
+			return err
+		})
+		err = cmp.Or(err, failure)
+	}
+	return err
+}
+
+func (s *Service) look(g gauge, w *Watch) (r reading, begun []string, cleared []*Red) {
+	r = g.read(w.Metric)
+	if !r.early {
+		begun, cleared = s.graces.change(w, w.faults(r), g.tx.Now())
 	}
 	return r, begun, cleared
 }
 
 // Read reads a watch now, records any change, and returns it. It returns nil if there is no such watch.
-func (k *Keeper) Read(tx *raftstore.Tx, name string) (*Watch, error) {
+func (s *Service) Read(tx *raftstore.Tx, name string) (*Watch, error) {
 	w := Find(tx, name)
 	if w == nil {
 		return nil, nil
 	}
-	r, begun, cleared := k.look(newGauge(tx, k.pulse.Last()), w)
+	r, begun, cleared := s.look(newGauge(tx, s.stats.Last()), w)
 	if len(begun)+len(cleared) == 0 {
 		return w, nil
 	}
 	for _, subject := range begun {
-		if err := k.redden(tx, w, r, subject); err != nil {
+		if err := s.turnRed(tx, w, r, subject); err != nil {
 			return nil, err
 		}
 	}
@@ -134,7 +134,7 @@ func (k *Keeper) Read(tx *raftstore.Tx, name string) (*Watch, error) {
 		if len(w.Reds) > 0 {
 			kind = "watch.eased"
 		}
-		cause := record.UpkeepOf(k.desk.Self.Cell())
+		cause := record.OwnCause(s.Cell())
 		cause.Marker = was.Marker
 		if err := cause.Append(tx, kind, w.Ref(), record.Subject{"subject": was.Subject, "reading": r.words}); err != nil {
 			return nil, err
@@ -144,9 +144,9 @@ func (k *Keeper) Read(tx *raftstore.Tx, name string) (*Watch, error) {
 	return w, nil
 }
 
-// redden sets the marker of a new red: beneath the watch's owner or, while that rests, as an origin.
-func (k *Keeper) redden(tx *raftstore.Tx, w *Watch, r reading, subject string) (err error) {
-	cause, words := record.UpkeepOf(k.desk.Self.Cell()), w.faults(r)[subject]
+// turnRed sets the marker of a new red: beneath the watch's owner or, while that rests, as an origin.
+func (s *Service) turnRed(tx *raftstore.Tx, w *Watch, r reading, subject string) (err error) {
+	cause, words := record.OwnCause(s.Cell()), w.faults(r)[subject]
 	cause.Scope = cmp.Or(r.scope, cause.Scope)
 	cause.Marker, err = intent.Mark(tx, cause, intent.Own(tx, w.Owner()).GetMarker(), record.WatchRed, "watch "+w.Name+" is red: "+words)
 	if err != nil {

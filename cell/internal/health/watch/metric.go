@@ -62,7 +62,7 @@ type reading struct {
 // A gauge reads the metrics in one transaction.
 type gauge struct {
 	tx           *raftstore.Tx
-	pulse        *nodestat.Reading
+	nodes        *nodestat.Reading
 	measurements func() map[string]measure.Measurement
 }
 
@@ -190,7 +190,8 @@ func (g gauge) allowances() reading {
 func (g gauge) parked() reading {
 	suspects, all := make(map[string]string), 0
 	for _, p := range peer.List(g.tx) {
-		if all += int(p.Parked); p.Parked > 0 {
+		all += int(p.Parked)
+		if p.Parked > 0 {
 			suspects[Peer+" "+p.Name] = "has " + rpc.Count(int(p.Parked), "ask") + " parked for it"
 		}
 	}
@@ -201,10 +202,10 @@ func (g gauge) parked() reading {
 
 func ofNodes(read func(*nodestat.Reading) reading) func(gauge) reading {
 	return func(g gauge) reading {
-		if g.pulse == nil {
+		if g.nodes == nil {
 			return reading{words: "unknown: the nodes have yet to be asked", early: true}
 		}
-		return read(g.pulse)
+		return read(g.nodes)
 	}
 }
 

@@ -22,8 +22,8 @@ var parseWatch = ask.Pattern(`(?:watch|add a watch(?::| on| for)?)(?: when| whet
 	aComparison + aNumber + aGrace + `(?:,? (?:as|named|called) ([\w-]+))?`)
 
 // readWatch returns the wish in the groups of parseWatch.
-func readWatch(m []string) wish {
-	w := wish{metric: ask.Unquote(m[0]), comparison: m[2] + m[3], threshold: readNumber(m[4], m[5]), name: m[8]}
+func readWatch(m []string) request {
+	w := request{metric: ask.Unquote(m[0]), comparison: m[2] + m[3], threshold: readNumber(m[4], m[5]), name: m[8]}
 	if m[1] != "" {
 		w.metric = worldMark + slug(m[1]) + "/" + w.metric
 	}
@@ -45,13 +45,13 @@ func readNumber(digits, unit string) *float64 {
 	return &x
 }
 
-func (k *Keeper) phrases() []ask.Phrase {
-	set := func(tx *raftstore.Tx, a *ask.Ask, w wish) error {
-		s, err := w.whole(tx)
+func (s *Service) phrases() []ask.Phrase {
+	set := func(tx *raftstore.Tx, a *ask.Ask, w request) error {
+		given, err := w.whole(tx)
 		if err != nil {
 			return err
 		}
-		return k.set.Ask(tx, a, s)
+		return s.set.Ask(tx, a, given)
 	}
 	return []ask.Phrase{{
 		Say: "watch parked-asks above 100 for 1 minute as backlog", Does: "Adds a watch, or changes one. “watch infected in world epidemic above 500” is on a world. It holds for a Yes.",
@@ -61,38 +61,38 @@ func (k *Keeper) phrases() []ask.Phrase {
 		Say: "set the trust threshold to 0.9", Does: "Changes the threshold of a watch. It holds for a Yes.",
 		Kind: ask.Objective, Governing: true, Opens: "set", Parse: ask.Pattern(`set (?:the )?(?:([\w-]+?)(?:'s)? threshold|threshold (?:of|for) (?:watch )?([\w-]+)) (?:to|at) ` + aNumber),
 		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
-			return set(tx, a, wish{name: m[0] + m[1], threshold: readNumber(m[2], m[3])})
+			return set(tx, a, request{name: m[0] + m[1], threshold: readNumber(m[2], m[3])})
 		},
 	}, {
 		Say: "remove watch backlog", Does: "Removes a watch that is not built in. It holds for a Yes.",
 		Kind: ask.Objective, Governing: true, Opens: "remove delete", Parse: ask.Pattern(`(?:remove|delete) (?:the )?watch:? (\S+)`),
 		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
-			return k.remove.Ask(tx, a, named{rpc.Name(ask.Unquote(m[0]))})
+			return s.remove.Ask(tx, a, named{rpc.Name(ask.Unquote(m[0]))})
 		},
 	}, {
 		Say: "show the watches", Does: "Lists the watches as they read now. “which watches are red?” lists only those.",
 		Opens: "show list what which", Parse: ask.Pattern(`(?:show|list)(?: me)?(?: the| all)?( red)? watches|(?:what|which) watches are (?:here|there|(red))`),
-		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error { return k.sayWatches(tx, a, m[0]+m[1] != "") },
+		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error { return s.sayWatches(tx, a, m[0]+m[1] != "") },
 	}}
 }
 
-func (k *Keeper) sayWatches(tx *raftstore.Tx, a *ask.Ask, onlyRed bool) error {
+func (s *Service) sayWatches(tx *raftstore.Tx, a *ask.Ask, onlyRed bool) error {
 	if a.Level().Parent() != "" {
 		return rpc.Conflict("the watches are of the whole cell; ask at the universe")
 	}
 	var lines []string
-	g := newGauge(tx, k.pulse.Last())
+	g := newGauge(tx, s.stats.Last())
 	for _, w := range All(tx) {
 		if onlyRed && len(w.Reds) == 0 {
 			continue
 		}
 		r := g.read(w.Metric)
 		lines = append(lines, fmt.Sprintf("- %s is %s: %s (red when %s)", w.Name, w.colour(r), strings.TrimPrefix(r.words, "unknown: "), w.rule()))
-		for _, remedy := range k.Remedies(tx, w.Name) {
+		for _, remedy := range s.remedies(tx, w.Name) {
 			if w.Red(remedy.Subject).GetMarker() == remedy.Marker {
 				lines = append(lines, "  - "+cmp.Or(remedy.Words, w.Red(remedy.Subject).Words+"; objective "+remedy.AskId+" is "+remedy.Status))
 			}
 		}
 	}
-	return k.desk.Answer(tx, a, cmp.Or(strings.Join(lines, "\n"), "No watch is red."))
+	return s.Asks.Answer(tx, a, cmp.Or(strings.Join(lines, "\n"), "No watch is red."))
 }

@@ -12,23 +12,23 @@ import (
 )
 
 // view reads the metrics for a seat that sees the whole cell.
-func (k *Keeper) view(ctx context.Context, read func(gauge) error) error {
-	if !rpc.From(ctx).Sees(string(k.desk.Self.Cell().Scope)) {
+func (s *Service) view(ctx context.Context, read func(gauge) error) error {
+	if !rpc.From(ctx).Sees(string(s.Cell().Scope)) {
 		return rpc.ErrNotConfirmed
 	}
-	return k.store.View(ctx, func(tx *raftstore.Tx) error { return read(newGauge(tx, k.pulse.Last())) })
+	return s.Store.View(ctx, func(tx *raftstore.Tx) error { return read(newGauge(tx, s.stats.Last())) })
 }
 
 // ListWatches implements cellwardv1.WatchServiceServer.
-func (k *Keeper) ListWatches(ctx context.Context, req *cellwardv1.ListWatchesRequest) (*cellwardv1.ListWatchesResponse, error) {
+func (s *Service) ListWatches(ctx context.Context, req *cellwardv1.ListWatchesRequest) (*cellwardv1.ListWatchesResponse, error) {
 	page := &cellwardv1.ListWatchesResponse{}
-	return page, k.view(ctx, func(g gauge) (err error) {
+	return page, s.view(ctx, func(g gauge) (err error) {
 		var all []*cellwardv1.Watch
 		for _, w := range All(g.tx) {
 			r := g.read(w.Metric)
 			shown := &cellwardv1.Watch{
 				Name: w.Name, Metric: w.Metric, Comparison: w.Comparison, Threshold: w.Threshold, Grace: durationpb.New(time.Duration(w.Grace)),
-				State: w.colour(r), Value: r.value, Words: r.words, BuiltIn: asBuilt(w.Name) != nil, Owner: w.Owner(), Remedies: k.Remedies(g.tx, w.Name),
+				State: w.colour(r), Value: r.value, Words: r.words, BuiltIn: asBuilt(w.Name) != nil, Owner: w.Owner(), Remedies: s.remedies(g.tx, w.Name),
 			}
 			for _, r := range w.Reds {
 				shown.Reds = append(shown.Reds, &cellwardv1.Red{Subject: r.Subject, Words: r.Words, Marker: r.Marker, Since: rpc.Time(r.Since)})
@@ -41,9 +41,9 @@ func (k *Keeper) ListWatches(ctx context.Context, req *cellwardv1.ListWatchesReq
 }
 
 // ListWatchMetrics implements cellwardv1.WatchServiceServer.
-func (k *Keeper) ListWatchMetrics(ctx context.Context, req *cellwardv1.ListWatchMetricsRequest) (*cellwardv1.ListWatchMetricsResponse, error) {
+func (s *Service) ListWatchMetrics(ctx context.Context, req *cellwardv1.ListWatchMetricsRequest) (*cellwardv1.ListWatchMetricsResponse, error) {
 	page := &cellwardv1.ListWatchMetricsResponse{}
-	return page, k.view(ctx, func(g gauge) (err error) {
+	return page, s.view(ctx, func(g gauge) (err error) {
 		var all []*cellwardv1.WatchMetric
 		for _, name := range metricNames() {
 			r := g.read(name)
@@ -55,15 +55,15 @@ func (k *Keeper) ListWatchMetrics(ctx context.Context, req *cellwardv1.ListWatch
 }
 
 // SetWatch implements cellwardv1.WatchServiceServer.
-func (k *Keeper) SetWatch(ctx context.Context, req *cellwardv1.SetWatchRequest) (*cellwardv1.Hold, error) {
-	w := wish{name: req.Name, metric: req.Metric, comparison: req.Comparison, threshold: req.Threshold}
+func (s *Service) SetWatch(ctx context.Context, req *cellwardv1.SetWatchRequest) (*cellwardv1.Hold, error) {
+	w := request{name: req.Name, metric: req.Metric, comparison: req.Comparison, threshold: req.Threshold}
 	if req.Grace != nil {
 		w.grace = new(req.Grace.AsDuration())
 	}
-	return k.set.AtDoor(ctx, w.whole)
+	return s.set.AtDoor(ctx, w.whole)
 }
 
 // RemoveWatch implements cellwardv1.WatchServiceServer.
-func (k *Keeper) RemoveWatch(ctx context.Context, req *cellwardv1.RemoveWatchRequest) (*cellwardv1.Hold, error) {
-	return k.remove.AtDoor(ctx, func(*raftstore.Tx) (named, error) { return named{rpc.Name(req.Name)}, nil })
+func (s *Service) RemoveWatch(ctx context.Context, req *cellwardv1.RemoveWatchRequest) (*cellwardv1.Hold, error) {
+	return s.remove.AtDoor(ctx, func(*raftstore.Tx) (named, error) { return named{rpc.Name(req.Name)}, nil })
 }

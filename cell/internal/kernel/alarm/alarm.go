@@ -8,11 +8,12 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/cellward/cellward/cell/internal/kernel/wait"
 	"github.com/cellward/cellward/raftstore"
 )
 
 const (
-	batch = 128 // rows rung in one transaction
+	batch = 128 // rows fired in one transaction
 
 	// settle lets one look at the index serve a burst of changes.
 	settle = 20 * time.Millisecond
@@ -36,7 +37,7 @@ type Clock[M row] struct {
 // Unix nanoseconds, or 0 for never, and a number that no other row has.
 //
 // A row must be written with a time no earlier than its transaction's: the loop
-// never looks behind the last row that it rang.
+// never looks behind the last row that it fired.
 func New[M row](table *raftstore.Table[M], name string, due func(M) (at int64, place uint64)) *Clock[M] {
 	return &Clock[M]{changes: table.All(), due: due, index: table.Index(name, func(row M) raftstore.Key {
 		at, place := due(row)
@@ -49,28 +50,22 @@ func New[M row](table *raftstore.Table[M], name string, due func(M) (at int64, p
 
 // Await returns the earliest rows once they are due. It reads no row earlier than from.
 func (c *Clock[M]) Await(ctx context.Context, store *raftstore.Store, from int64) (rows []M, err error) {
-	changed := store.Watch(c.changes)
-	defer changed.Close()
-	for {
+	err = wait.Loop(ctx, store, func() (wait.Next, error) {
 		sleep := longestSleep
 		err := store.Peek(func(tx *raftstore.Tx) error {
 			var next int64
-			if rows, next = c.scan(tx, from, batch); next != 0 {
+			rows, next = c.scan(tx, from, batch)
+			if next != 0 {
 				sleep = min(sleep, time.Duration(next-tx.Now().UnixNano()))
 			}
 			return nil
 		})
-		if err != nil || len(rows) > 0 {
-			return rows, err
+		if len(rows) > 0 {
+			return wait.Done, err
 		}
-		select {
-		case <-time.After(sleep):
-		case <-changed.C:
-			time.Sleep(min(sleep, settle))
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		}
-	}
+		return wait.Next{At: time.Now().Add(sleep), Settle: min(sleep, settle)}, err
+	}, c.changes)
+	return rows, err
 }
 
 // scan returns at most so many rows that are due, or else when the next will be.
@@ -79,24 +74,25 @@ func (c *Clock[M]) scan(tx *raftstore.Tx, from int64, most int) (rows []M, next 
 		if at, _ := c.due(row); at > tx.Now().UnixNano() {
 			return rows, at
 		}
-		if rows = append(rows, row); len(rows) == most {
+		rows = append(rows, row)
+		if len(rows) == most {
 			break
 		}
 	}
 	return rows, 0
 }
 
-// Loop passes each row to ring when it is due, in an update in which ring must
-// give it a later time or none. So each rings exactly once, whatever fails.
+// Loop passes each row to fire when it is due, in an update in which fire must
+// give it a later time or none. So each fires exactly once, whatever fails.
 //
-// If ring fails, its writes are dropped and giveUp has the row instead, so that
+// If fire fails, its writes are dropped and giveUp has the row instead, so that
 // one bad row does not stop the clock. Loop runs on the leader.
-func (c *Clock[M]) Loop(ctx context.Context, store *raftstore.Store, ring func(*raftstore.Tx, M) error, giveUp func(*raftstore.Tx, M, error) error) error {
+func (c *Clock[M]) Loop(ctx context.Context, store *raftstore.Store, fire func(*raftstore.Tx, M) error, giveUp func(*raftstore.Tx, M, error) error) error {
 	var from int64
 	take := func(most int, handle func(*raftstore.Tx, M) error) (failed M, err error) {
 		reached := from
 		err = store.Update(ctx, func(tx *raftstore.Tx) error {
-			// Each is read afresh, since ringing one may change another.
+			// Each is read afresh, since firing one may change another.
 			for range most {
 				rows, _ := c.scan(tx, reached, 1)
 				if len(rows) == 0 || tx.Full() {
@@ -120,12 +116,12 @@ func (c *Clock[M]) Loop(ctx context.Context, store *raftstore.Store, ring func(*
 		if err != nil {
 			return err
 		}
-		if _, err := take(len(due), ring); err == nil {
+		if _, err := take(len(due), fire); err == nil {
 			continue
 		}
 		for range due {
 			var none M
-			failed, err := take(1, ring)
+			failed, err := take(1, fire)
 			if cause := err; failed != none {
 				_, place := c.due(failed)
 				_, err = take(1, func(tx *raftstore.Tx, row M) error {

@@ -43,7 +43,8 @@ func TestEachRowRingsOnceAndABadOneStopsNoOther(t *testing.T) {
 			tally.Add(tx, as, 1)
 		}
 		ended <- clock.Loop(ctx, store, func(tx *raftstore.Tx, b *bell) error {
-			if silence(tx, b, "rung"); b.Nanos == bad {
+			silence(tx, b, "rung")
+			if b.Nanos == bad {
 				return errors.New("cracked")
 			}
 			return nil

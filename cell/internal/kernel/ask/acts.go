@@ -47,7 +47,7 @@ func (a *Ask) HasAct(tx *raftstore.Tx, key string) bool {
 
 // SetActs adds or replaces acts of an ask, by their keys, and removes those that have
 // no outcome. Each ask that this changes after its end has its reply brought up to date.
-func (d *Desk) SetActs(tx *raftstore.Tx, a *Ask, given ...*Act) error {
+func (m *Manager) SetActs(tx *raftstore.Tx, a *Ask, given ...*Act) error {
 	var changed []*Act
 	for _, act := range given {
 		act.Ask, act.Source = a.Seq, a.Seq
@@ -74,7 +74,7 @@ func (d *Desk) SetActs(tx *raftstore.Tx, a *Ask, given ...*Act) error {
 			a.putAct(tx, act)
 		}
 		if a.Ended() {
-			if err := d.Amend(tx, a, ""); err != nil {
+			if err := m.Amend(tx, a, ""); err != nil {
 				return err
 			}
 		}
@@ -193,7 +193,7 @@ func (act *Act) describe() string {
 
 // Amend adds news, which may be empty, to the reason of an ask that has ended, and names
 // its acts afresh. A body's answer is signed, and so stays as it is.
-func (d *Desk) Amend(tx *raftstore.Tx, a *Ask, news string) error {
+func (m *Manager) Amend(tx *raftstore.Tx, a *Ask, news string) error {
 	if a.Status != Replied && !a.ReplyErased {
 		reason := a.Reason()
 		if news != "" {
@@ -203,10 +203,10 @@ func (d *Desk) Amend(tx *raftstore.Tx, a *Ask, news string) error {
 	}
 	a.put(tx)
 	subject := record.Subject{"reply_sha256": record.Hash(a.Reply)}
-	if err := record.Append(tx, a.fact("ask.amended", d.Self.Cell().Chain(), subject)); err != nil {
+	if err := record.Append(tx, a.fact("ask.amended", m.Identity.Cell().Chain(), subject)); err != nil {
 		return err
 	}
-	return d.sendBack(tx, a)
+	return m.sendBack(tx, a)
 }
 
 func (act *Act) show() *cellwardv1.Act {

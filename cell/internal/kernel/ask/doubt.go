@@ -29,19 +29,19 @@ var openers = wordSet(`hello hi hey yes yeah yep no nope ok okay thanks please s
 var hails = wordSet("hey hi hello dear ok okay stop")
 
 // doubt returns why words with no address should not be taken as they are, or "".
-func (d *Desk) doubt(tx *raftstore.Tx, scope token.Scope, words string) string {
-	meant := d.meantAddress(tx, scope, words)
+func (m *Manager) doubt(tx *raftstore.Tx, scope token.Scope, words string) string {
+	meant := m.meantAddress(tx, scope, words)
 	if meant == "" {
-		meant = d.meantPhrase(words)
+		meant = m.meantPhrase(words)
 	}
 	if meant == "" {
 		return ""
 	}
-	return fmt.Sprintf("%s If not, begin with “%s,” to have the words taken as they are", meant, d.Unaddressed)
+	return fmt.Sprintf("%s If not, begin with “%s,” to have the words taken as they are", meant, m.Bodies.Default())
 }
 
 // meantAddress suggests "clerk," for "clerc, pay it" and for "clerk pay it". It names only what a level can reach.
-func (d *Desk) meantAddress(tx *raftstore.Tx, scope token.Scope, words string) string {
+func (m *Manager) meantAddress(tx *raftstore.Tx, scope token.Scope, words string) string {
 	first, at := opening(words)
 	s := scanner{text: words, at: at}
 	hailed := hails[first]
@@ -54,10 +54,10 @@ func (d *Desk) meantAddress(tx *raftstore.Tx, scope token.Scope, words string) s
 	setOff := s.take(",:;、،") || spaced && s.take("-–—")
 	rest := words[s.at:]
 	asks := cadence.BeginsWithOrder(rest) || cadence.Leads(rest) || isOnly(rest, "stop") || first == "stop" && isOnly(rest, "")
-	if name == "" || openers[name] || !setOff && !asks || hailed && name == d.Unaddressed {
+	if name == "" || openers[name] || !setOff && !asks || hailed && name == m.Bodies.Default() {
 		return ""
 	}
-	names := append(d.Bodies.Names(tx, scope), Planner, Toolkeeper, Kernel)
+	names := append(m.Bodies.Names(tx, scope), Planner, Toolkeeper, Kernel)
 	if slices.Contains(names, name) {
 		return fmt.Sprintf("did you mean to ask %s? Then begin with “%[1]s,”.", name)
 	}
@@ -78,21 +78,21 @@ func isOnly(words, word string) bool {
 }
 
 // meantPhrase suggests the phrase that some words would be, but for one misspelt word near their start.
-func (d *Desk) meantPhrase(words string) string {
+func (m *Manager) meantPhrase(words string) string {
 	if len(words) > nearPhraseBytes {
 		return ""
 	}
 	typed := strings.Fields(Tidy(words))
 	for i, word := range typed[:min(len(typed), nearPhraseWords)] {
 		word = strings.ToLower(word)
-		near := spell.Nearest(word, d.vocabulary)
+		near := spell.Nearest(word, m.vocabulary)
 		if near == "" || !isSlip(word, near, i == 0) {
 			continue
 		}
 		mended := slices.Clone(typed)
 		mended[i] = near
 		// "forgot my password" is no misspelt order to the librarian.
-		if p, _ := d.match("", "", strings.Join(mended, " ")); p != nil && (p.Do != nil || near == "remember") {
+		if p, _ := m.match("", "", strings.Join(mended, " ")); p != nil && (p.Do != nil || near == "remember") {
 			return fmt.Sprintf("did you mean “%s” for “%s”, as in “%s”?", near, word, p.Say)
 		}
 	}
@@ -120,10 +120,10 @@ func isAnagram(a, b string) bool {
 }
 
 // learnWords adds those of a phrase to the vocabulary in which slips are looked for.
-func (d *Desk) learnWords(p *Phrase) {
+func (m *Manager) learnWords(p *Phrase) {
 	for word := range strings.FieldsSeq(Bare(p.Say + " " + p.Opens)) {
-		if !slices.Contains(d.vocabulary, word) {
-			d.vocabulary = append(d.vocabulary, word)
+		if !slices.Contains(m.vocabulary, word) {
+			m.vocabulary = append(m.vocabulary, word)
 		}
 	}
 }

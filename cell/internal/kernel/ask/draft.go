@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -16,7 +17,7 @@ type Drafts struct {
 	mu      sync.Mutex
 	texts   map[uint64]string
 	lapses  map[uint64]*time.Timer
-	readers map[uint64][]chan struct{}
+	readers map[uint64][]*draftReader
 }
 
 // Set replaces the draft of the ask at a place. The empty text removes it.
@@ -31,11 +32,8 @@ func (d *Drafts) Set(seq uint64, text string) {
 		d.texts = make(map[uint64]string)
 	}
 	d.texts[seq] = strings.ToValidUTF8(Fit(text), "")
-	for _, changed := range d.readers[seq] {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
+	for _, r := range d.readers[seq] {
+		r.tell()
 	}
 }
 
@@ -65,20 +63,40 @@ func (d *Drafts) get(seq uint64) string {
 	return d.texts[seq]
 }
 
-// watch returns a channel that receives after the draft is set, until stop is called.
+// watch returns a channel that receives soon after the draft is set, until stop is called.
 func (d *Drafts) watch(seq uint64) (changed chan struct{}, stop func()) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.readers == nil {
-		d.readers = make(map[uint64][]chan struct{})
+		d.readers = make(map[uint64][]*draftReader)
 	}
-	changed = make(chan struct{}, 1)
-	d.readers[seq] = append(d.readers[seq], changed)
-	return changed, func() {
+	r := &draftReader{changed: make(chan struct{}, 1)}
+	d.readers[seq] = append(d.readers[seq], r)
+	return r.changed, func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		if d.readers[seq] = slices.DeleteFunc(d.readers[seq], func(c chan struct{}) bool { return c == changed }); len(d.readers[seq]) == 0 {
+		d.readers[seq] = slices.DeleteFunc(d.readers[seq], func(other *draftReader) bool { return other == r })
+		if len(d.readers[seq]) == 0 {
 			delete(d.readers, seq)
 		}
 	}
+}
+
+// A draftReader is told of a burst of changes once, draftPace after the first.
+type draftReader struct {
+	changed chan struct{}
+	due     atomic.Bool
+}
+
+func (r *draftReader) tell() {
+	if r.due.Swap(true) {
+		return
+	}
+	time.AfterFunc(draftPace, func() {
+		r.due.Store(false)
+		select {
+		case r.changed <- struct{}{}:
+		default:
+		}
+	})
 }

@@ -25,7 +25,7 @@ type Ending struct {
 }
 
 // End gives an ask its last status. The ask must not have ended.
-func (d *Desk) End(tx *raftstore.Tx, a *Ask, e Ending) error {
+func (m *Manager) End(tx *raftstore.Tx, a *Ask, e Ending) error {
 	if a.Ended() || !IsEnding(e.Status) {
 		return fmt.Errorf("end ask %s: it cannot go from %s to %s", a.Id, a.Status, e.Status)
 	}
@@ -39,8 +39,8 @@ func (d *Desk) End(tx *raftstore.Tx, a *Ask, e Ending) error {
 	}
 	a.leaveShare(tx)
 	a.put(tx)
-	for _, tally := range d.Tallies {
-		tally(tx, a)
+	for _, listener := range m.Listeners {
+		listener(tx, a)
 	}
 
 	subject := record.Subject{"reply_sha256": record.Hash(a.Reply)}
@@ -54,56 +54,56 @@ func (d *Desk) End(tx *raftstore.Tx, a *Ask, e Ending) error {
 		return err
 	}
 	if kind, id, ok := strings.Cut(a.Waiter, "/"); ok {
-		return d.Waiters[kind](tx, a, id)
+		return m.Waiters[kind](tx, a, id)
 	}
-	return d.sendBack(tx, a)
+	return m.sendBack(tx, a)
 }
 
 // Reply ends an ask with a reply that key signs: a body's, or the cell's own.
-func (d *Desk) Reply(tx *raftstore.Tx, a *Ask, key *did.Key, reply string) error {
+func (m *Manager) Reply(tx *raftstore.Tx, a *Ask, key *did.Key, reply string) error {
 	reply = Fit(reply)
 	statement, err := ReplyStatement(a.Id, reply)
 	if err != nil {
 		return err
 	}
-	cell := d.Self.Cell()
+	cell := m.Identity.Cell()
 	e := Ending{Status: Replied, Reply: reply, By: cell.Chain(), ServedBy: string(key.DID()), Signature: key.Sign(ReplyPurpose, statement)}
 	if key != cell.Key {
 		e.By = cell.Chain(e.ServedBy)
 	}
-	return d.End(tx, a, e)
+	return m.End(tx, a, e)
 }
 
 // Answer ends an ask with the kernel's own reply.
-func (d *Desk) Answer(tx *raftstore.Tx, a *Ask, reply string) error {
-	return d.Reply(tx, a, d.Self.Cell().Key, reply)
+func (m *Manager) Answer(tx *raftstore.Tx, a *Ask, reply string) error {
+	return m.Reply(tx, a, m.Identity.Cell().Key, reply)
 }
 
 // Refuse ends an ask that the cell understands and will not do.
-func (d *Desk) Refuse(tx *raftstore.Tx, a *Ask, why string) error {
-	cell := d.Self.Cell()
+func (m *Manager) Refuse(tx *raftstore.Tx, a *Ask, why string) error {
+	cell := m.Identity.Cell()
 	a.Tell(tx.Now(), "refused by cell "+cell.Name+": "+why)
-	return d.End(tx, a, Ending{Status: Refused, Reply: why, By: cell.Chain()})
+	return m.End(tx, a, Ending{Status: Refused, Reply: why, By: cell.Chain()})
 }
 
 // Fail ends an ask that could not be finished.
-func (d *Desk) Fail(tx *raftstore.Tx, a *Ask, why string) error {
+func (m *Manager) Fail(tx *raftstore.Tx, a *Ask, why string) error {
 	a.Tell(tx.Now(), "failed: "+why)
-	return d.End(tx, a, Ending{Status: Failed, Reply: Fit(why), By: d.Self.Cell().Chain()})
+	return m.End(tx, a, Ending{Status: Failed, Reply: Fit(why), By: m.Identity.Cell().Chain()})
 }
 
 // Stop cancels an ask that has not ended, in the name of the first after the cell
 // in a chain. Its reply is what its target adds to the journey on stopping.
-func (d *Desk) Stop(tx *raftstore.Tx, a *Ask, by []string) error {
+func (m *Manager) Stop(tx *raftstore.Tx, a *Ask, by []string) error {
 	told := len(a.Journey)
 	a.Tell(tx.Now(), "stopped by "+by[min(1, len(by)-1)])
 	if a.HoldId != "" {
-		if err := d.Withdraw(tx, a, by); err != nil {
+		if err := m.Withdraw(tx, a, by); err != nil {
 			return err
 		}
 	}
 	if a.Delivered {
-		if err := d.target(a).Stop(tx, a); err != nil {
+		if err := m.target(a).Stop(tx, a); err != nil {
 			return err
 		}
 	}
@@ -111,7 +111,7 @@ func (d *Desk) Stop(tx *raftstore.Tx, a *Ask, by []string) error {
 	for _, step := range a.Journey[min(told, len(a.Journey)-1):] {
 		reply = append(reply, step.Words)
 	}
-	return d.End(tx, a, Ending{Status: Cancelled, Reply: strings.Join(reply, "; "), By: by})
+	return m.End(tx, a, Ending{Status: Cancelled, Reply: strings.Join(reply, "; "), By: by})
 }
 
 // Forgotten stands in place of words that have been erased.
@@ -119,7 +119,7 @@ const Forgotten = "[forgotten]"
 
 // Erase takes the words out of an ask's text, its reply or both. Their hashes
 // stay in the record. It reports whether there was anything left to take.
-func (*Desk) Erase(tx *raftstore.Tx, a *Ask, text, reply bool) bool {
+func (*Manager) Erase(tx *raftstore.Tx, a *Ask, text, reply bool) bool {
 	text, reply = text && !a.TextErased, reply && !a.ReplyErased && a.Reply != ""
 	if text {
 		a.TextErased = true

@@ -2,7 +2,6 @@ package ask
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/cellward/cellward/cell/internal/text/cadence"
@@ -29,9 +28,9 @@ func KindOf(words string, addressed bool, markerKinds func() []string) string {
 	return Thought
 }
 
-func (d *Desk) isPurpose(words string) bool {
+func (m *Manager) isPurpose(words string) bool {
 	first, _ := opening(words)
-	return first == "keep" && len(words) <= triggerBytes && slices.Contains(d.Purposes, Bare(Tidy(words)))
+	return first == "keep" && len(words) <= triggerBytes && m.Intentions.IsOwn(Bare(Tidy(words)))
 }
 
 // onceNote returns what to tell the asker of words that are served once, now, and might have been meant to repeat or to

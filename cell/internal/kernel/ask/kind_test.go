@@ -63,7 +63,7 @@ func BenchmarkReadingAnAsk(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		words := Words(text, Read(text, isBody).WordsAt)
-		new(Desk).match("echo", "", words)
+		new(Manager).match("echo", "", words)
 		KindOf(words, true, someKinds)
 	}
 }
@@ -72,7 +72,7 @@ func BenchmarkReadingOneLongWord(b *testing.B) {
 	words := strings.Repeat("ABCDEFGHIJ", 50)
 	b.ReportAllocs()
 	for b.Loop() {
-		new(Desk).match("echo", "", words)
+		new(Manager).match("echo", "", words)
 		KindOf(words, true, someKinds)
 	}
 }

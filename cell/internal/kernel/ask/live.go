@@ -6,7 +6,7 @@ import (
 
 // StopOwn stops the living asks that the asker of a has made of a's target, within a's level, and returns them. It
 // stops no more than most, or than the transaction has room for, and none that a itself follows from.
-func (d *Desk) StopOwn(tx *raftstore.Tx, a *Ask, most int) (stopped []*Ask, err error) {
+func (m *Manager) StopOwn(tx *raftstore.Tx, a *Ask, most int) (stopped []*Ask, err error) {
 	spared := map[string]bool{a.Id: true}
 	for above := a; above.Parent != ""; {
 		if above, err = Find(tx, above.Parent); err != nil {
@@ -25,7 +25,7 @@ func (d *Desk) StopOwn(tx *raftstore.Tx, a *Ask, most int) (stopped []*Ask, err 
 		if other.Ended() || spared[other.Id] {
 			continue
 		}
-		if err := d.Stop(tx, other, d.Cause(a).Chain); err != nil {
+		if err := m.Stop(tx, other, m.Cause(a).Chain); err != nil {
 			return nil, err
 		}
 		stopped = append(stopped, other)

@@ -59,21 +59,15 @@ func Unquote(text string) string {
 	return text
 }
 
-// Learn adds phrases to those that the desk reads. It is called at open.
-func (d *Desk) Learn(phrases ...Phrase) {
-	if d.byOpening == nil {
-		d.byOpening = make(map[string][]*Phrase)
-	}
-	for _, p := range phrases {
-		d.phrases = append(d.phrases, &p)
-		d.learnWords(&p)
-		for word := range strings.FieldsSeq(p.Opens) {
-			d.byOpening[word] = append(d.byOpening[word], &p)
-		}
+func (m *Manager) learn(p Phrase) {
+	m.phrases = append(m.phrases, &p)
+	m.learnWords(&p)
+	for word := range strings.FieldsSeq(p.Opens) {
+		m.byOpening[word] = append(m.byOpening[word], &p)
 	}
 }
 
-func (p *Phrase) hears(body, cell string) bool {
+func (p *Phrase) accepts(body, cell string) bool {
 	switch {
 	case p.To == AnyBody, body == "":
 		return true
@@ -84,10 +78,10 @@ func (p *Phrase) hears(body, cell string) bool {
 }
 
 // match returns the phrase that some words are, if any. body is empty if they have no address.
-func (d *Desk) match(body, cell, words string) (*Phrase, []string) {
+func (m *Manager) match(body, cell, words string) (*Phrase, []string) {
 	first, _ := opening(words)
-	for _, p := range d.byOpening[first] {
-		if !p.hears(body, cell) {
+	for _, p := range m.byOpening[first] {
+		if !p.accepts(body, cell) {
 			continue
 		}
 		if args, ok := p.Parse(words); ok {
@@ -99,14 +93,14 @@ func (d *Desk) match(body, cell, words string) (*Phrase, []string) {
 
 // CheckPhrases returns an error unless each phrase's example is read as that
 // phrase and no other.
-func (d *Desk) CheckPhrases() error {
-	for _, p := range d.phrases {
+func (m *Manager) CheckPhrases() error {
+	for _, p := range m.phrases {
 		r := Read(p.Say, func(name string) bool { return name == p.To || p.To == AnyBody && name == "echo" })
 		words := Words(p.Say, r.WordsAt)
 		first, _ := opening(words)
-		for _, other := range d.phrases {
+		for _, other := range m.phrases {
 			_, parses := other.Parse(words)
-			if reads := parses && other.hears(r.Body, r.Cell) && slices.Contains(d.byOpening[first], other); reads != (other == p) {
+			if reads := parses && other.accepts(r.Body, r.Cell) && slices.Contains(m.byOpening[first], other); reads != (other == p) {
 				return fmt.Errorf("whether %q is read as the phrase %q: %t", p.Say, other.Say, reads)
 			}
 		}
@@ -114,10 +108,10 @@ func (d *Desk) CheckPhrases() error {
 	return nil
 }
 
-// kernel is the Target of the phrases that the kernel does itself, at once.
-type kernel struct{ *Desk }
+// phraseTarget is the Target of the phrases that the kernel does itself, at once.
+type phraseTarget struct{ *Manager }
 
-func (k kernel) Deliver(tx *raftstore.Tx, a *Ask) error {
+func (k phraseTarget) Deliver(tx *raftstore.Tx, a *Ask) error {
 	text, err := a.Text(tx)
 	if err != nil {
 		return err
@@ -133,31 +127,31 @@ func noSuchPhrase(a *Ask) string {
 	return a.Body + " does not take those words as " + withArticle(a.Kind) + "; say “help” for what can be said"
 }
 
-func (kernel) Stop(*raftstore.Tx, *Ask) error { return nil }
+func (phraseTarget) Stop(*raftstore.Tx, *Ask) error { return nil }
 
-// Help is the phrase that lists the others.
-func (d *Desk) Help() Phrase {
+// help is the phrase that lists the others.
+func (m *Manager) help() Phrase {
 	return Phrase{
 		Say: "help", Does: "Lists what can be said.", Opens: "help what", Parse: Pattern(`help(?: me)?|what can (?:i say|be said|you do)`),
 		Do: func(tx *raftstore.Tx, a *Ask, _ []string) error {
 			var help strings.Builder
-			help.WriteString("Begin with a body's name to address it (" + strings.Join(d.Bodies.Names(tx, a.Level()), ", ") + "), and add @CELL for one in a peer. ")
+			help.WriteString("Begin with a body's name to address it (" + strings.Join(m.Bodies.Names(tx, a.Level()), ", ") + "), and add @CELL for one in a peer. ")
 			help.WriteString("Begin with “thought:”, “objective:” or “intention:” to choose the kind.\n")
-			for _, p := range d.Listed() {
+			for _, p := range m.Listed() {
 				fmt.Fprintf(&help, "\n- %s\n  %s", p.Say, p.Does)
 			}
-			return d.Answer(tx, a, help.String())
+			return m.Answer(tx, a, help.String())
 		},
 	}
 }
 
 // Listed returns what can be said: the kinds of ask, and then the phrases.
-func (d *Desk) Listed() []*Phrase {
+func (m *Manager) Listed() []*Phrase {
 	return append([]*Phrase{
 		{Say: "echo, say hello", Does: "A thought: one answer, now."},
 		{Say: "objective: 1. echo, one 2. librarian@two, what is the weather?", Does: "An objective: steps for the crew, started by one Yes."},
 		{Say: "echo, every 5 seconds, say the time", Does: "An intention with a cadence, from seconds to “every weekday at 09:00 in Europe/Oslo”."},
 		{Say: "echo, in 20 minutes, say hi", Does: "A timer: an intention that fires once. “tomorrow at 9am in Europe/Oslo” sets one too."},
 		{Say: "echo, whenever an observation lands, say so", Does: "An intention that wakes on a kind of marker."},
-	}, d.phrases...)
+	}, m.phrases...)
 }

@@ -81,7 +81,7 @@ func (a *Ask) Mark(tx *raftstore.Tx, cause record.Cause, by, kind, words string)
 // charge counts a new ask against the allowance of its root. The first ask past the
 // allowance is to be filed and refused in the words returned. The rest get those
 // words as an error, or a runaway would go on filing refusals.
-func (d *Desk) charge(tx *raftstore.Tx, a *Ask) (refusal string, err error) {
+func (m *Manager) charge(tx *raftstore.Tx, a *Ask) (refusal string, err error) {
 	if a.IsRoot() {
 		return "", nil
 	}
@@ -99,7 +99,7 @@ func (d *Desk) charge(tx *raftstore.Tx, a *Ask) (refusal string, err error) {
 	if verdict == allowance.StillSpent {
 		return "", rpc.Conflict("%s", why)
 	}
-	cause := d.Cause(a)
+	cause := m.Cause(a)
 	cause.Marker = root.Marker
 	return why, cause.Append(tx, "allowance.spent", "markers/"+root.Marker, record.Subject{"ask": a.Id})
 }

@@ -36,7 +36,8 @@ func readPrefix(s scanner) (kind string, end int) {
 	start := s.at
 	s.skip(blank)
 	kind = s.keyword()
-	if s.skip(blank); !slices.Contains(kinds, kind) || !s.take(":") {
+	s.skip(blank)
+	if !slices.Contains(kinds, kind) || !s.take(":") {
 		return "", start
 	}
 	return kind, s.at
@@ -47,7 +48,8 @@ func readAddress(s scanner, isBody func(name string) bool) Reading {
 	marked := s.take("@")
 	r := Reading{Body: s.name()}
 	if s.take("@") {
-		if r.Cell = s.name(); r.Cell == "" {
+		r.Cell = s.name()
+		if r.Cell == "" {
 			return Reading{}
 		}
 	}

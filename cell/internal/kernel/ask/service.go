@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/cell/internal/kernel/wait"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -20,7 +21,7 @@ import (
 type Service struct {
 	cellwardv1.UnimplementedAskServiceServer
 	Store *raftstore.Store
-	Desk  *Desk
+	Asks  *Manager
 
 	intake rpc.Intake
 }
@@ -33,32 +34,37 @@ func (s *Service) CreateAsk(ctx context.Context, req *cellwardv1.CreateAskReques
 		return nil, err
 	}
 	var a *Ask
-	file := func(tx *raftstore.Tx) error {
-		id, err := call.Once(tx, func() (_ string, err error) {
-			a, err = s.hear(tx, call, req)
-			return a.GetId(), err
-		})
-		if err == nil && a == nil {
-			a, err = find(tx, call, id)
-		}
-		return err
+	submit := func(tx *raftstore.Tx) (_ string, err error) {
+		a, err = s.submit(tx, call, req)
+		return a.GetId(), err
 	}
-	if err := s.intake.Admit(func() error { return s.Store.Update(ctx, file) }); err != nil {
+	filed := func(tx *raftstore.Tx, id string) (*Ask, error) {
+		if a != nil { // which spares a new ask a read
+			return a, nil
+		}
+		return FindFor(tx, call, id)
+	}
+	err = s.intake.Admit(func() (err error) {
+		a, err = rpc.DoAndShow(ctx, s.Store, submit, filed)
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
 	return s.await(ctx, a.Seq, until, nil, func(a *Ask) bool { return a.Ended() || a.Status == Held || a.Status == Parked })
 }
 
-func (s *Service) hear(tx *raftstore.Tx, call *rpc.Call, req *cellwardv1.CreateAskRequest) (_ *Ask, err error) {
+func (s *Service) submit(tx *raftstore.Tx, call *rpc.Call, req *cellwardv1.CreateAskRequest) (_ *Ask, err error) {
 	heard := Request{From: call.Principal(), Text: req.Text, Kind: req.Kind, Scope: req.Scope, Session: req.Session}
 	if req.Parent != "" {
-		if heard.Parent, err = find(tx, call, req.Parent); status.Code(err) == codes.NotFound {
+		heard.Parent, err = FindFor(tx, call, req.Parent)
+		if status.Code(err) == codes.NotFound {
 			return nil, rpc.Invalid("parent %s is not an ask of this cell", rpc.Quote(req.Parent))
 		} else if err != nil {
 			return nil, err
 		}
 	}
-	return s.Desk.Hear(tx, heard)
+	return s.Asks.Submit(tx, heard)
 }
 
 // GetAsk implements cellwardv1.AskServiceServer.
@@ -68,18 +74,18 @@ func (s *Service) GetAsk(ctx context.Context, req *cellwardv1.GetAskRequest) (*c
 		return nil, err
 	}
 	var a *Ask
-	if err := s.Store.View(ctx, func(tx *raftstore.Tx) (err error) { a, err = find(tx, rpc.From(ctx), req.Id); return err }); err != nil {
+	if err := s.Store.View(ctx, func(tx *raftstore.Tx) (err error) { a, err = FindFor(tx, rpc.From(ctx), req.Id); return err }); err != nil {
 		return nil, err
 	}
 	var drafted chan struct{}
 	if req.SeenDraft != nil {
 		var stop func()
-		drafted, stop = s.Desk.Drafts.watch(a.Seq)
+		drafted, stop = s.Asks.Drafts.watch(a.Seq)
 		defer stop()
 	}
 	return s.await(ctx, a.Seq, until, drafted, func(a *Ask) bool {
 		return a.Ended() || req.SeenSteps > 0 && a.stepCount() > int(req.SeenSteps) ||
-			req.SeenDraft != nil && a.Status == Working && len(s.Desk.Drafts.get(a.Seq)) != int(*req.SeenDraft)
+			req.SeenDraft != nil && a.Status == Working && len(s.Asks.Drafts.get(a.Seq)) != int(*req.SeenDraft)
 	})
 }
 
@@ -91,12 +97,10 @@ func deadline(call *rpc.Call, wait *durationpb.Duration) (time.Time, error) {
 }
 
 // await returns an ask once enough says so, or as it is at the deadline.
-func (s *Service) await(ctx context.Context, seq uint64, until time.Time, drafted <-chan struct{}, enough func(*Ask) bool) (shown *cellwardv1.Ask, err error) {
-	changed := s.Store.Watch(asks.Row(raftstore.Num(seq)))
-	defer changed.Close()
-	timer := time.NewTimer(time.Until(until))
-	defer timer.Stop()
-	for {
+func (s *Service) await(ctx context.Context, seq uint64, until time.Time, drafted <-chan struct{},
+	enough func(*Ask) bool,
+) (shown *cellwardv1.Ask, err error) {
+	err = wait.Loop(ctx, s.Store, func() (wait.Next, error) {
 		err := s.Store.Peek(func(tx *raftstore.Tx) error {
 			a, err := Get(tx, seq)
 			if err == nil && (enough(a) || !time.Now().Before(until)) {
@@ -104,21 +108,15 @@ func (s *Service) await(ctx context.Context, seq uint64, until time.Time, drafte
 			}
 			return err
 		})
-		if shown != nil && shown.Status == Working {
-			shown.Draft = s.Desk.Drafts.get(seq)
+		if shown != nil {
+			return wait.Done, err
 		}
-		if shown != nil || err != nil {
-			return shown, err
-		}
-		select {
-		case <-changed.C:
-		case <-drafted:
-			time.Sleep(draftPace)
-		case <-timer.C:
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		}
+		return wait.Next{At: until, Or: drafted}, err
+	}, Topic(seq))
+	if shown.GetStatus() == Working {
+		shown.Draft = s.Asks.Drafts.get(seq)
 	}
+	return shown, err
 }
 
 // ListAsks implements cellwardv1.AskServiceServer.
@@ -130,7 +128,7 @@ func (s *Service) ListAsks(ctx context.Context, req *cellwardv1.ListAsksRequest)
 	}
 	page := &cellwardv1.ListAsksResponse{}
 	return page, s.Store.View(ctx, func(tx *raftstore.Tx) error {
-		level, err := s.Desk.Level(tx, rpc.From(ctx).Seat.Audience, req.Scope)
+		level, err := s.Asks.Level(tx, rpc.From(ctx).Seat.Audience, req.Scope)
 		if err != nil {
 			return err
 		}
@@ -157,44 +155,48 @@ func (s *Service) ListAsks(ctx context.Context, req *cellwardv1.ListAsksRequest)
 }
 
 // StopAsk implements cellwardv1.AskServiceServer.
-func (s *Service) StopAsk(ctx context.Context, req *cellwardv1.StopAskRequest) (shown *cellwardv1.Ask, err error) {
+func (s *Service) StopAsk(ctx context.Context, req *cellwardv1.StopAskRequest) (*cellwardv1.Ask, error) {
 	call := rpc.From(ctx)
-	err = s.Store.Update(ctx, func(tx *raftstore.Tx) error {
-		a, err := find(tx, call, req.Id)
+	stop := func(tx *raftstore.Tx) (string, error) {
+		a, err := FindFor(tx, call, req.Id)
+		switch {
+		case err != nil:
+			return "", err
+		case a.AskedBy != call.Caller() && !call.Governs():
+			return "", rpc.ErrNotConfirmed
+		case a.Status == Cancelled:
+			return "", nil
+		case a.Ended():
+			return "", rpc.Conflict("ask %s has already ended as %s; there is nothing to stop", a.Id, a.Status)
+		}
+		return "", s.Asks.Stop(tx, a, s.Asks.Identity.Cell().Chain(call.Who()...))
+	}
+	return rpc.DoAndShow(ctx, s.Store, stop, ShowAfter(call, req.Id))
+}
+
+// ShowAfter returns the last step of a door that changes the ask with an id: showing it to the caller.
+func ShowAfter(call *rpc.Call, id string) func(*raftstore.Tx, string) (*cellwardv1.Ask, error) {
+	return func(tx *raftstore.Tx, _ string) (*cellwardv1.Ask, error) {
+		a, err := FindFor(tx, call, id)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		_, err = call.Once(tx, func() (string, error) {
-			switch {
-			case a.AskedBy != call.Caller() && !call.Governs():
-				return "", rpc.ErrNotConfirmed
-			case a.Status == Cancelled:
-				return "", nil
-			case a.Ended():
-				return "", rpc.Conflict("ask %s has already ended as %s; there is nothing to stop", a.Id, a.Status)
-			}
-			return "", s.Desk.Stop(tx, a, s.Desk.Self.Cell().Chain(call.Who()...))
-		})
-		if err == nil {
-			shown, err = a.Show(tx)
-		}
-		return err
-	})
-	return shown, err
+		return a.Show(tx)
+	}
 }
 
 // ReadAsk implements cellwardv1.AskServiceServer.
 func (s *Service) ReadAsk(ctx context.Context, req *cellwardv1.ReadAskRequest) (read *cellwardv1.ReadAskResponse, err error) {
 	err = s.Store.View(ctx, func(tx *raftstore.Tx) error {
-		read, err = s.Desk.foretell(tx, Request{From: rpc.From(ctx).Principal(), Text: req.Text, Kind: req.Kind, Scope: req.Scope})
+		read, err = s.Asks.preview(tx, Request{From: rpc.From(ctx).Principal(), Text: req.Text, Kind: req.Kind, Scope: req.Scope})
 		return err
 	})
 	return read, err
 }
 
-// foretell says what would become of a request. It writes nothing.
-func (d *Desk) foretell(tx *raftstore.Tx, req Request) (*cellwardv1.ReadAskResponse, error) {
-	h, err := d.Listen(tx, req)
+// preview says what would become of a request. It writes nothing.
+func (m *Manager) preview(tx *raftstore.Tx, req Request) (*cellwardv1.ReadAskResponse, error) {
+	h, err := m.Interpret(tx, req)
 	if err != nil {
 		return nil, err
 	}
@@ -202,7 +204,7 @@ func (d *Desk) foretell(tx *raftstore.Tx, req Request) (*cellwardv1.ReadAskRespo
 	if h.Kind == Intention && refusal == "" {
 		a := New(req.From, h.Kind, h.Body, h.Scope)
 		a.Home = h.Cell
-		note, err = d.Intentions.Foretell(tx, a, &Text{Text: req.Text, WordsAt: uint32(h.WordsAt)})
+		note, err = m.Intentions.Preview(tx, a, &Text{Text: req.Text, WordsAt: uint32(h.WordsAt)})
 		if why, refused := rpc.Refusal(err); refused {
 			refusal, err = why, nil
 		}
@@ -221,7 +223,7 @@ func (d *Desk) foretell(tx *raftstore.Tx, req Request) (*cellwardv1.ReadAskRespo
 func (s *Service) ListPhrases(_ context.Context, req *cellwardv1.ListPhrasesRequest) (page *cellwardv1.ListPhrasesResponse, err error) {
 	page = &cellwardv1.ListPhrasesResponse{}
 	page.Phrases, page.NextPageToken, err = rpc.Page(req, func(after raftstore.Key, add func(raftstore.Key, *cellwardv1.Phrase) bool) {
-		for i, p := range s.Desk.Listed() {
+		for i, p := range s.Asks.Listed() {
 			if key := raftstore.Num(uint64(i)); key > after && !add(key, &cellwardv1.Phrase{Say: p.Say, Does: p.Does, Governing: p.Governing}) {
 				return
 			}
@@ -230,8 +232,8 @@ func (s *Service) ListPhrases(_ context.Context, req *cellwardv1.ListPhrasesRequ
 	return page, err
 }
 
-// find returns an ask that the caller may see.
-func find(tx *raftstore.Tx, call *rpc.Call, id string) (*Ask, error) {
+// FindFor returns an ask that the caller may see.
+func FindFor(tx *raftstore.Tx, call *rpc.Call, id string) (*Ask, error) {
 	a, err := Find(tx, id)
 	if errors.Is(err, raftstore.ErrNotFound) || err == nil && !call.Sees(a.Scope) {
 		return nil, rpc.Missing("there is no ask %s in this cell", rpc.Quote(id))

@@ -12,14 +12,14 @@ import (
 var liveByShare = raftstore.NewCounter("ask.share#")
 
 // takeShare counts a new ask as live, and says why the cell has no room for it, or "".
-func (d *Desk) takeShare(tx *raftstore.Tx, a *Ask, f Filing) (full string) {
+func (m *Manager) takeShare(tx *raftstore.Tx, a *Ask, f Filing) (full string) {
 	// What a person says to the kernel is how load is stopped, so nobody else's load may refuse it.
 	governing := a.Office == Kernel && f.AtDoor && (f.Governs || a.Principal().Direct())
 	a.Share = a.shareName(governing)
 	live := counts.Add(tx, liveCount, 1)
 	own := liveByShare.Add(tx, raftstore.Text(a.Share), 1)
 
-	most := cmp.Or(d.MaxLive, defaultMaxLive)
+	most := cmp.Or(m.MaxLive, defaultMaxLive)
 	switch {
 	case a.Office == Kernel && !f.AtDoor: // the kernel's own part in work that has been let in
 		return ""
@@ -30,8 +30,8 @@ func (d *Desk) takeShare(tx *raftstore.Tx, a *Ask, f Filing) (full string) {
 		return ""
 	case live > most:
 		return fmt.Sprintf("the cell has %d asks that have not ended; try again when some have", most)
-	case a.IsRoot() && d.NoRoom != nil: // work that has been let in may finish
-		return d.NoRoom()
+	case a.IsRoot(): // work that has been let in may finish
+		return m.Disks.NoRoom()
 	}
 	return ""
 }

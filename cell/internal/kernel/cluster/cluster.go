@@ -1,4 +1,5 @@
-// Package cluster takes a call to whichever node leads, through an election if need be.
+// Package cluster is the one way in which a cell's nodes call each other: gRPC on the cluster
+// port, to a given node or to whichever leads, through an election if need be.
 package cluster
 
 import (
@@ -26,46 +27,54 @@ const (
 	messageBytes  = 8 << 20
 )
 
+// The channels. Nodes of every release know them by these names.
+const (
+	// Doors takes the calls of callers, which any node passes to the leader.
+	Doors = "doors"
+	// Internal takes the nodes' own calls.
+	Internal = "seam"
+)
+
 var errNoLeader = rpc.Unavailable("the cell has no leader: a majority of its nodes must be up and reach each other; try again, with the same Idempotency-Key if this was a POST")
 
 var errNoCell = rpc.Unavailable("this node has not joined a cell yet; to found a new one, run `cellward init`")
 
-// A Forwarder reaches the leader's gRPC server on one channel of the cluster port.
-type Forwarder struct {
-	store   *raftstore.Store
-	self    *identity.Keeper
-	channel string
+// A Client reaches the gRPC servers on one channel of the cluster port.
+type Client struct {
+	store    *raftstore.Store
+	identity *identity.Loader
+	channel  string
 
-	mu     sync.Mutex
-	tenure context.Context // of the leader that conn leads to
-	conn   *grpc.ClientConn
+	mu   sync.Mutex
+	term context.Context // of the leader that conn leads to
+	conn *grpc.ClientConn
 }
 
-// New returns a forwarder on the given channel.
-func New(store *raftstore.Store, keeper *identity.Keeper, channel string) *Forwarder {
-	return &Forwarder{store: store, self: keeper, channel: channel}
+// New returns a client of the given channel.
+func New(store *raftstore.Store, loader *identity.Loader, channel string) *Client {
+	return &Client{store: store, identity: loader, channel: channel}
 }
 
-// Listen returns the listener at which other nodes' forwarded calls arrive.
-func (f *Forwarder) Listen() net.Listener { return f.store.Listen(f.channel) }
+// Listen returns the listener at which other nodes' calls arrive.
+func (c *Client) Listen() net.Listener { return c.store.Listen(c.channel) }
 
 // AtLeader calls here if this node leads, and otherwise there, with a connection
 // to the node that does. If the leader changes it calls again, so the call must
 // be safe to repeat. It gives up after five seconds without a leader, and at
 // once on a node whose disk does not answer.
-func (f *Forwarder) AtLeader(ctx context.Context, here func(context.Context) error, there func(context.Context, grpc.ClientConnInterface) error) error {
+func (c *Client) AtLeader(ctx context.Context, here func(context.Context) error, there func(context.Context, grpc.ClientConnInterface) error) error {
 	var deadline time.Time
 	for {
-		if err := f.store.Stalled(); err != nil {
+		if err := c.store.Stalled(); err != nil {
 			return rpc.Unavailable("%v; try another node, with the same Idempotency-Key if this was a POST", err)
 		}
-		leader, tenure := f.store.Leader()
+		leader, term := c.store.Leader()
 		began, err := time.Now(), errNoLeader
 		switch {
 		case leader.Here:
-			err = f.Here(ctx, here)
+			err = c.Here(ctx, here)
 		case leader.ID != "":
-			err = f.send(ctx, tenure, leader, there)
+			err = c.send(ctx, term, leader, there)
 		}
 		if status.Code(err) != codes.Unavailable {
 			return err
@@ -75,13 +84,13 @@ func (f *Forwarder) AtLeader(ctx context.Context, here func(context.Context) err
 			deadline = now.Add(electionWait)
 		}
 		if time.Now().After(deadline) || leader.ID == "" && time.Since(leader.Since) > electionWait {
-			if f.store.Epoch() == 0 {
+			if c.store.Epoch() == 0 {
 				return errNoCell
 			}
 			return errNoLeader
 		}
 		select {
-		case <-tenure.Done():
+		case <-term.Done():
 		case <-time.After(retryInterval):
 		case <-ctx.Done():
 			return ctx.Err()
@@ -90,13 +99,13 @@ func (f *Forwarder) AtLeader(ctx context.Context, here func(context.Context) err
 }
 
 // Here runs call under this node's leadership, if it leads a cell that has booted.
-func (f *Forwarder) Here(ctx context.Context, call func(context.Context) error) error {
-	led, cancel, err := f.store.Lead(ctx)
+func (c *Client) Here(ctx context.Context, call func(context.Context) error) error {
+	led, cancel, err := c.store.Lead(ctx)
 	if err != nil {
 		return errNoLeader
 	}
 	defer cancel()
-	if _, err = f.self.Load(); err == nil {
+	if _, err = c.identity.Load(); err == nil {
 		err = call(led)
 	}
 	switch {
@@ -108,8 +117,8 @@ func (f *Forwarder) Here(ctx context.Context, call func(context.Context) error) 
 	return err
 }
 
-func (f *Forwarder) send(ctx, tenure context.Context, leader raftstore.Leader, call func(context.Context, grpc.ClientConnInterface) error) error {
-	conn, err := f.connect(tenure, leader.ID)
+func (c *Client) send(ctx, term context.Context, leader raftstore.Leader, call func(context.Context, grpc.ClientConnInterface) error) error {
+	conn, err := c.connect(term, leader.ID)
 	if err != nil {
 		return err
 	}
@@ -121,17 +130,27 @@ func (f *Forwarder) send(ctx, tenure context.Context, leader raftstore.Leader, c
 
 // connect returns the connection to one leader. It is closed when the leader
 // changes, which ends the calls that wait on one that is paused or cut off.
-func (f *Forwarder) connect(tenure context.Context, id string) (*grpc.ClientConn, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if tenure.Err() != nil {
+func (c *Client) connect(term context.Context, id string) (*grpc.ClientConn, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if term.Err() != nil {
 		return nil, errNoLeader
 	}
-	if f.tenure == tenure {
-		return f.conn, nil
+	if c.term == term {
+		return c.conn, nil
 	}
-	conn, err := grpc.NewClient("passthrough:///leader",
-		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return f.store.Dial(ctx, id, f.channel) }),
+	conn, err := c.dial(id)
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(term, func() { _ = conn.Close() })
+	c.term, c.conn = term, conn
+	return conn, nil
+}
+
+func (c *Client) dial(id string) (*grpc.ClientConn, error) {
+	return grpc.NewClient("passthrough:///node",
+		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return c.store.Dial(ctx, id, c.channel) }),
 		grpc.WithTransportCredentials(insecure.NewCredentials()), // the cluster port is mutual TLS
 		grpc.WithConnectParams(grpc.ConnectParams{
 			Backoff:           backoff.Config{BaseDelay: retryInterval, Multiplier: 2, MaxDelay: 4 * retryInterval},
@@ -140,10 +159,18 @@ func (f *Forwarder) connect(tenure context.Context, id string) (*grpc.ClientConn
 		grpc.WithStaticStreamWindowSize(windowBytes), grpc.WithStaticConnWindowSize(windowBytes),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(messageBytes)),
 	)
+}
+
+// AtNode makes a call to the node with an ID, on a connection of its own, and gives it so long.
+func AtNode[R any](ctx context.Context, c *Client, id string, timeout time.Duration,
+	call func(context.Context, grpc.ClientConnInterface) (R, error),
+) (reply R, err error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	conn, err := c.dial(id)
 	if err != nil {
-		return nil, err
+		return reply, err
 	}
-	context.AfterFunc(tenure, func() { _ = conn.Close() })
-	f.tenure, f.conn = tenure, conn
-	return conn, nil
+	defer conn.Close()
+	return call(ctx, conn)
 }

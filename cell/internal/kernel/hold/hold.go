@@ -23,8 +23,8 @@ const (
 
 var classes = []string{Routine, Consequential, Grave}
 
-// Rung returns a number that rises with a class.
-func Rung(class string) int { return slices.Index(classes, class) }
+// Rank returns a number that rises with a class.
+func Rank(class string) int { return slices.Index(classes, class) }
 
 // The statuses of a hold.
 const (
@@ -85,9 +85,9 @@ func (h *Hold) Ref() string { return "holds/" + h.Id }
 // Digest returns the hash of the bytes that a Yes is for.
 func (h *Hold) Digest() string { return record.Hash(h.Arguments) }
 
-// become gives the hold a status, stores it and records that. by is the chain of
+// setStatus gives the hold a status, stores it and records that. by is the chain of
 // who decided, which is the cell alone if nobody did.
-func (h *Hold) become(tx *raftstore.Tx, status, why string, by []string) error {
+func (h *Hold) setStatus(tx *raftstore.Tx, status, why string, by []string) error {
 	if h.Status != "" {
 		counts.Add(tx, raftstore.Text(h.Status), -1)
 	}

@@ -13,8 +13,8 @@ import (
 const NoteTouch = "note"
 
 // impact lists who and what a hold's act would touch, as the cell now stands.
-func (il *Interlock) impact(tx *raftstore.Tx, h *Hold) ([]*Touch, error) {
-	touches, err := il.acts[h.Kind].Impact(tx, h)
+func (m *Manager) impact(tx *raftstore.Tx, h *Hold) ([]*Touch, error) {
+	touches, err := m.acts[h.Kind].Impact(tx, h)
 	if why, refused := rpc.Refusal(err); refused {
 		touches, err = []*Touch{{Kind: "nothing", Words: why}}, nil
 	}
@@ -22,16 +22,16 @@ func (il *Interlock) impact(tx *raftstore.Tx, h *Hold) ([]*Touch, error) {
 }
 
 // impactPhrase is the phrase that asks for a hold's impact.
-func (il *Interlock) impactPhrase() ask.Phrase {
+func (m *Manager) impactPhrase() ask.Phrase {
 	return ask.Phrase{
 		Say: "expected impact?", Does: "Says who and what your newest open hold would touch. “expected impact of ID” names the hold.",
 		Opens: "expected what", Parse: ask.Pattern(`(?:what(?:'s| is) the )?expected impact(?: of (?:hold )?(\w+))?`),
-		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
-			h := meant(tx, a, rpc.Name(m[0]))
+		Do: func(tx *raftstore.Tx, a *ask.Ask, args []string) error {
+			h := meant(tx, a, rpc.Name(args[0]))
 			if h == nil {
 				return rpc.Missing("there is no such open hold here; `cellward holds` lists them")
 			}
-			touches, err := il.impact(tx, h)
+			touches, err := m.impact(tx, h)
 			if err != nil {
 				return err
 			}
@@ -42,7 +42,7 @@ func (il *Interlock) impactPhrase() ask.Phrase {
 				}
 				lines = append(lines, "- "+strings.TrimSpace(t.Kind+" "+t.Name)+": "+t.Words)
 			}
-			return il.Desk.Answer(tx, a, strings.Join(lines, "\n"))
+			return m.Asks.Answer(tx, a, strings.Join(lines, "\n"))
 		},
 	}
 }
@@ -62,7 +62,9 @@ func meant(tx *raftstore.Tx, a *ask.Ask, id string) *Hold {
 	for h := range byStatus.Scan(tx, raftstore.Range{Prefix: raftstore.Text(Open), Reverse: true}) {
 		if seen(h) && h.AskedBy == a.AskedBy {
 			return h
-		} else if scanned++; scanned == holdsScanned {
+		}
+		scanned++
+		if scanned == holdsScanned {
 			break
 		}
 	}

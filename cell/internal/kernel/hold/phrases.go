@@ -21,15 +21,15 @@ const (
 	myTurn  = `(?:me|my (?:approval|yes|confirmation|decision|sign-off|ok))`
 )
 
-// Phrases returns what can be said about holds.
-func (il *Interlock) Phrases() []ask.Phrase {
-	return []ask.Phrase{il.impactPhrase(), {
+// phrases returns what can be said about holds.
+func (m *Manager) phrases() []ask.Phrase {
+	return []ask.Phrase{m.impactPhrase(), {
 		Say: "show holds", Does: "Lists the holds that wait on a person.",
 		Opens: "show list get what whats which is are any anything holds hold approvals open pending current outstanding",
 		Parse: ask.Pattern(`(?:` + showOrList + `|what are the |any |are there any )?` + theHolds +
 			`|(?:what|which) holds are (?:open|here|there)|` + whatIs + ` (?:held|on hold)|` +
 			whatIs + waiting + `(?: approval| a yes)?|what needs (?:approval|approving)`),
-		Do: func(tx *raftstore.Tx, a *ask.Ask, _ []string) error { return il.sayPending(tx, a, false) },
+		Do: func(tx *raftstore.Tx, a *ask.Ask, _ []string) error { return m.sayPending(tx, a, false) },
 	}, {
 		Say: "what is waiting for my approval?", Does: "Lists the holds that your Yes, code or resolution would advance.",
 		Opens: "show list get what whats which is do does anything my holds",
@@ -39,24 +39,24 @@ func (il *Interlock) Phrases() []ask.Phrase {
 			`|(?:what (?:do i (?:need|have) to|should i|must i|can i)|` +
 			`do i (?:need|have) (?:to|anything to)|(?:is there )?anything (?:for me )?to) ` +
 			`approve(?: anything)?`),
-		Do: func(tx *raftstore.Tx, a *ask.Ask, _ []string) error { return il.sayPending(tx, a, true) },
+		Do: func(tx *raftstore.Tx, a *ask.Ask, _ []string) error { return m.sayPending(tx, a, true) },
 	}}
 }
 
 // sayPending answers an ask with the holds that wait within its level, or with those of them that wait for its asker.
-func (il *Interlock) sayPending(tx *raftstore.Tx, a *ask.Ask, own bool) error {
+func (m *Manager) sayPending(tx *raftstore.Tx, a *ask.Ask, own bool) error {
 	v := viewer{person: a.AskedBy, level: a.Level()}
 	var lines []string
 	more := false
 	for h := range Pending(tx, raftstore.Range{}) {
-		if a.ForPeer != "" || !il.sees(tx, v, h) || own && !il.WaitsFor(tx, h, v.person) {
+		if a.ForPeer != "" || !m.sees(tx, v, h) || own && !m.WaitsFor(tx, h, v.person) {
 			continue
 		}
 		if len(lines) == listedHolds {
 			more = true
 			break
 		}
-		words := rpc.Brief(il.showTo(tx, v, h).Words, 200)
+		words := rpc.Brief(m.showTo(tx, v, h).Words, 200)
 		lines = append(lines, fmt.Sprintf("- %s (%s, %s, asked by %s): %s", h.Id, h.Status, h.Class, h.AskedBy, words))
 	}
 	whom := "a person here"
@@ -65,9 +65,9 @@ func (il *Interlock) sayPending(tx *raftstore.Tx, a *ask.Ask, own bool) error {
 	}
 	switch {
 	case len(lines) == 0:
-		return il.Desk.Answer(tx, a, "No hold waits for "+whom+".")
+		return m.Asks.Answer(tx, a, "No hold waits for "+whom+".")
 	case more:
 		lines = append(lines, "There are more; `cellward holds` lists them all.")
 	}
-	return il.Desk.Answer(tx, a, "These holds wait for "+whom+". `cellward yes ID` confirms one.\n"+strings.Join(lines, "\n"))
+	return m.Asks.Answer(tx, a, "These holds wait for "+whom+". `cellward yes ID` confirms one.\n"+strings.Join(lines, "\n"))
 }

@@ -14,16 +14,15 @@ import (
 // Service is the doors to holds.
 type Service struct {
 	cellwardv1.UnimplementedHoldServiceServer
-	Interlock *Interlock
-	Herald    *Herald
+	Holds *Manager
 }
 
 func viewerOf(call *rpc.Call) viewer { return viewer{call.Caller(), call.Seat.Audience} }
 
 // find returns a hold that the caller may see.
-func (il *Interlock) find(tx *raftstore.Tx, call *rpc.Call, id string) (*Hold, error) {
+func (m *Manager) find(tx *raftstore.Tx, call *rpc.Call, id string) (*Hold, error) {
 	h, err := Find(tx, id)
-	if errors.Is(err, raftstore.ErrNotFound) || err == nil && !il.sees(tx, viewerOf(call), h) {
+	if errors.Is(err, raftstore.ErrNotFound) || err == nil && !m.sees(tx, viewerOf(call), h) {
 		if a, err := ask.Find(tx, id); err == nil && a.HoldId != "" && call.Sees(a.Scope) {
 			return nil, rpc.Missing("%s is an ask; its hold is %s", id, a.HoldId)
 		}
@@ -45,21 +44,21 @@ func (s *Service) ListHolds(ctx context.Context, req *cellwardv1.ListHoldsReques
 		scan, key = Pending, (*Hold).statusKey
 	}
 	call := rpc.From(ctx)
-	il, page := s.Interlock, &cellwardv1.ListHoldsResponse{}
-	return page, il.Store.View(ctx, func(tx *raftstore.Tx) error {
-		level, err := il.Desk.Level(tx, call.Seat.Audience, req.Scope)
+	m, page := s.Holds, &cellwardv1.ListHoldsResponse{}
+	return page, m.Store.View(ctx, func(tx *raftstore.Tx) error {
+		level, err := m.Asks.Level(tx, call.Seat.Audience, req.Scope)
 		if err != nil {
 			return err
 		}
 		v := viewer{call.Caller(), level}
 		page.Holds, page.NextPageToken, err = rpc.PageRows(req, tx, scan, r, key, func(h *Hold) (*cellwardv1.Hold, error) {
-			if !il.sees(tx, v, h) {
+			if !m.sees(tx, v, h) {
 				return nil, nil
 			}
-			if req.ForMe && (!call.InPerson() || !il.WaitsFor(tx, h, call.Caller())) {
+			if req.ForMe && (!call.InPerson() || !m.WaitsFor(tx, h, call.Caller())) {
 				return nil, nil
 			}
-			return il.showTo(tx, viewerOf(call), h), nil
+			return m.showTo(tx, viewerOf(call), h), nil
 		})
 		return err
 	})
@@ -67,10 +66,10 @@ func (s *Service) ListHolds(ctx context.Context, req *cellwardv1.ListHoldsReques
 
 // GetHold implements cellwardv1.HoldServiceServer.
 func (s *Service) GetHold(ctx context.Context, req *cellwardv1.GetHoldRequest) (shown *cellwardv1.Hold, err error) {
-	err = s.Interlock.Store.View(ctx, func(tx *raftstore.Tx) error {
-		h, err := s.Interlock.find(tx, rpc.From(ctx), req.Id)
+	err = s.Holds.Store.View(ctx, func(tx *raftstore.Tx) error {
+		h, err := s.Holds.find(tx, rpc.From(ctx), req.Id)
 		if err == nil {
-			shown = s.Interlock.showTo(tx, viewerOf(rpc.From(ctx)), h)
+			shown = s.Holds.showTo(tx, viewerOf(rpc.From(ctx)), h)
 		}
 		return err
 	})
@@ -79,16 +78,16 @@ func (s *Service) GetHold(ctx context.Context, req *cellwardv1.GetHoldRequest) (
 
 // GetImpact implements cellwardv1.HoldServiceServer.
 func (s *Service) GetImpact(ctx context.Context, req *cellwardv1.GetImpactRequest) (impact *cellwardv1.Impact, err error) {
-	err = s.Interlock.Store.View(ctx, func(tx *raftstore.Tx) error {
-		h, err := s.Interlock.find(tx, rpc.From(ctx), req.Id)
+	err = s.Holds.Store.View(ctx, func(tx *raftstore.Tx) error {
+		h, err := s.Holds.find(tx, rpc.From(ctx), req.Id)
 		if err != nil {
 			return err
 		}
 		if v := viewerOf(rpc.From(ctx)); !v.seesWhole(h) {
-			impact = &cellwardv1.Impact{HoldId: h.Id, Words: s.Interlock.showTo(tx, v, h).Words}
+			impact = &cellwardv1.Impact{HoldId: h.Id, Words: s.Holds.showTo(tx, v, h).Words}
 			return nil
 		}
-		touches, err := s.Interlock.impact(tx, h)
+		touches, err := s.Holds.impact(tx, h)
 		impact = &cellwardv1.Impact{HoldId: h.Id, Words: h.Words, Touches: touches}
 		return err
 	})
@@ -104,17 +103,22 @@ const (
 )
 
 // decide runs a decision about a hold once, and returns the hold.
-func (s *Service) decide(ctx context.Context, id string, decision func(tx *raftstore.Tx, call *rpc.Call, h *Hold) (string, error)) (shown *cellwardv1.Hold, err error) {
+func (s *Service) decide(ctx context.Context, id string, decision func(tx *raftstore.Tx, call *rpc.Call, h *Hold) (string, error)) (*cellwardv1.Hold, error) {
 	call, came := rpc.From(ctx), decided
-	err = s.Interlock.Store.Update(ctx, func(tx *raftstore.Tx) error {
-		h, err := s.Interlock.find(tx, call, id)
+	change := func(tx *raftstore.Tx) (string, error) {
+		h, err := s.Holds.find(tx, call, id)
 		if err != nil {
-			return err
+			return "", err
 		}
-		if came, err = call.Once(tx, func() (string, error) { return decision(tx, call, h) }); err == nil {
-			shown = s.Interlock.showTo(tx, viewerOf(rpc.From(ctx)), h)
+		return decision(tx, call, h)
+	}
+	shown, err := rpc.DoAndShow(ctx, s.Holds.Store, change, func(tx *raftstore.Tx, result string) (*cellwardv1.Hold, error) {
+		came = result
+		h, err := s.Holds.find(tx, call, id)
+		if err != nil {
+			return nil, err
 		}
-		return err
+		return s.Holds.showTo(tx, viewerOf(call), h), nil
 	})
 	switch {
 	case err != nil:
@@ -135,21 +139,21 @@ func (s *Service) ConfirmHold(ctx context.Context, req *cellwardv1.ConfirmHoldRe
 	if !rpc.From(ctx).InPerson() {
 		return nil, rpc.ErrNotConfirmed
 	}
-	il := s.Interlock
+	m := s.Holds
 	return s.decide(ctx, req.Id, func(tx *raftstore.Tx, call *rpc.Call, h *Hold) (string, error) {
 		switch {
 		case h.Status == Open:
-		case !h.concerns(call.Caller(), il.People.Masters(tx)):
+		case !h.concerns(call.Caller(), m.People.Masters(tx)):
 			return "", rpc.ErrNotConfirmed
 		case h.Status == Confirmed:
 			return decided, nil
 		default:
 			return tooLate, nil
 		}
-		if open, err := il.reweigh(tx, h); !open {
+		if open, err := m.reweigh(tx, h); !open {
 			return tooLate, err
 		}
-		if taken, err := il.yes(tx, h, call.Caller(), req.Code); !taken {
+		if taken, err := m.yes(tx, h, call.Caller(), req.Code); !taken {
 			return turnedDown, err
 		}
 		return decided, nil
@@ -161,14 +165,14 @@ func (s *Service) CancelHold(ctx context.Context, req *cellwardv1.CancelHoldRequ
 	if len(req.Reason) > reasonBytes {
 		return nil, rpc.TooLarge("reason is %d bytes; it takes at most %d", len(req.Reason), reasonBytes)
 	}
-	il := s.Interlock
+	m := s.Holds
 	return s.decide(ctx, req.Id, func(tx *raftstore.Tx, call *rpc.Call, h *Hold) (string, error) {
 		var masters []string
 		if call.InPerson() || call.Governs() {
-			masters = il.People.Masters(tx)
+			masters = m.People.Masters(tx)
 		}
 		switch {
-		case !il.current(tx, h).concerns(call.Caller(), masters):
+		case !m.current(tx, h).concerns(call.Caller(), masters):
 			return "", rpc.ErrNotConfirmed
 		case h.Status == Cancelled:
 			return decided, nil
@@ -179,7 +183,7 @@ func (s *Service) CancelHold(ctx context.Context, req *cellwardv1.CancelHoldRequ
 		if reason := rpc.Brief(req.Reason, reasonBytes); reason != "" {
 			why += ", who said “" + reason + "”"
 		}
-		return decided, il.close(tx, h, Cancelled, why, il.Desk.Self.Cell().Chain(call.Who()...))
+		return decided, m.close(tx, h, Cancelled, why, m.Asks.Identity.Cell().Chain(call.Who()...))
 	})
 }
 
@@ -191,28 +195,28 @@ func (s *Service) ResolveHold(ctx context.Context, req *cellwardv1.ResolveHoldRe
 	if err := rpc.OneOf("outcome", req.Outcome, Ran, NotRun, Retry); err != nil {
 		return nil, err
 	}
-	il := s.Interlock
+	m := s.Holds
 	return s.decide(ctx, req.Id, func(tx *raftstore.Tx, call *rpc.Call, h *Hold) (string, error) {
 		switch {
-		case !il.mayResolve(tx, h, call.Caller()):
+		case !m.mayResolve(tx, h, call.Caller()):
 			return "", rpc.ErrNotConfirmed
 		case h.Status == Resolved && h.Outcome == req.Outcome:
 			return decided, nil
 		case h.Status != Unknown:
 			return tooLate, nil
 		}
-		return decided, il.resolve(tx, h, call.Caller(), req.Outcome)
+		return decided, m.resolve(tx, h, call.Caller(), req.Outcome)
 	})
 }
 
 // SetWebhook implements cellwardv1.HoldServiceServer.
 func (s *Service) SetWebhook(ctx context.Context, req *cellwardv1.SetWebhookRequest) (*cellwardv1.Hold, error) {
-	return s.Herald.set.AtDoor(ctx, Given(Hook{strings.TrimSpace(req.Url), strings.TrimSpace(req.UrlEnv)}))
+	return s.Holds.setWebhook.AtDoor(ctx, Given(Hook{strings.TrimSpace(req.Url), strings.TrimSpace(req.UrlEnv)}))
 }
 
 // GetWebhook implements cellwardv1.HoldServiceServer.
 func (s *Service) GetWebhook(ctx context.Context, _ *cellwardv1.GetWebhookRequest) (shown *cellwardv1.Webhook, err error) {
-	err = s.Interlock.Store.View(ctx, func(tx *raftstore.Tx) error {
+	err = s.Holds.Store.View(ctx, func(tx *raftstore.Tx) error {
 		w := webhook(tx)
 		shown = &cellwardv1.Webhook{Url: w.Url, UrlEnv: w.UrlEnv, Error: w.Error, Owed: int32(owed.Get(tx, ""))}
 		return nil

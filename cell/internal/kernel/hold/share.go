@@ -45,13 +45,13 @@ type viewer struct {
 func (v viewer) seesWhole(h *Hold) bool { return v.level.Contains(token.Scope(h.Scope)) }
 
 // sees reports whether a viewer may see a hold, or a share of it.
-func (il *Interlock) sees(tx *raftstore.Tx, v viewer, h *Hold) bool {
-	return v.seesWhole(h) || h.share(v.level) != "" && il.current(tx, h).names(v.person)
+func (m *Manager) sees(tx *raftstore.Tx, v viewer, h *Hold) bool {
+	return v.seesWhole(h) || h.share(v.level) != "" && m.current(tx, h).names(v.person)
 }
 
 // showTo returns as much of a hold as a viewer sees.
-func (il *Interlock) showTo(tx *raftstore.Tx, v viewer, h *Hold) *cellwardv1.Hold {
-	shown := il.Show(tx, h)
+func (m *Manager) showTo(tx *raftstore.Tx, v viewer, h *Hold) *cellwardv1.Hold {
+	shown := m.Show(tx, h)
 	if !v.seesWhole(h) {
 		shown.Words = h.share(v.level) + "\nThis is part of an act that reaches outside your level, where you cannot see it."
 		shown.Arguments = ""

@@ -38,7 +38,7 @@ type Terms struct {
 func Together(parts ...Terms) Terms {
 	all := Terms{Class: Routine}
 	for _, part := range parts {
-		if Rung(part.Class) > Rung(all.Class) {
+		if Rank(part.Class) > Rank(all.Class) {
 			all.Class = part.Class
 		}
 		if part.Class != Routine {
@@ -81,8 +81,8 @@ type Rule struct {
 }
 
 // consent returns whose Yes one change takes, and how long it may wait for that.
-func (il *Interlock) consent(tx *raftstore.Tx, change Terms) (*Consent, time.Duration, error) {
-	scope := cmp.Or(change.Scope, il.Desk.Self.Cell().Scope)
+func (m *Manager) consent(tx *raftstore.Tx, change Terms) (*Consent, time.Duration, error) {
+	scope := cmp.Or(change.Scope, m.Asks.Identity.Cell().Scope)
 	var levels []token.Scope
 	if !change.AboveLevels {
 		levels = append(levels, scope)
@@ -93,7 +93,7 @@ func (il *Interlock) consent(tx *raftstore.Tx, change Terms) (*Consent, time.Dur
 	c := &Consent{FourEyes: change.FourEyes}
 	var lives []time.Duration
 	for _, level := range levels {
-		rule, err := il.Rule(tx, level)
+		rule, err := m.Rules.RuleAt(tx, level)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -119,11 +119,11 @@ func (c *Consent) require(lists ...[]string) {
 }
 
 // bind gives a hold the rules that now apply to it, and returns how long they let it wait.
-func (il *Interlock) bind(tx *raftstore.Tx, h *Hold, terms Terms) (time.Duration, error) {
+func (m *Manager) bind(tx *raftstore.Tx, h *Hold, terms Terms) (time.Duration, error) {
 	var all []*Consent
 	var lives []time.Duration
 	for _, change := range terms.each() {
-		c, life, err := il.consent(tx, change)
+		c, life, err := m.consent(tx, change)
 		if err != nil {
 			return 0, err
 		}
@@ -135,8 +135,8 @@ func (il *Interlock) bind(tx *raftstore.Tx, h *Hold, terms Terms) (time.Duration
 	h.Approvers, h.FourEyes, h.Further = all[0].Approvers, all[0].FourEyes, all[1:]
 
 	// Someone who has left neither says Yes nor can be waited for.
-	h.Yeses = slices.DeleteFunc(h.Yeses, func(person string) bool { return !il.People.Stands(tx, person) })
-	if !il.People.Stands(tx, h.Asker) {
+	h.Yeses = slices.DeleteFunc(h.Yeses, func(person string) bool { return !m.People.IsMember(tx, person) })
+	if !m.People.IsMember(tx, h.Asker) {
 		h.InPerson = false
 	}
 	return slices.Min(lives), nil

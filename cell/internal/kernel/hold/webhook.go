@@ -1,6 +1,7 @@
 package hold
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -89,3 +90,22 @@ func announce(tx *raftstore.Tx, h *Hold) {
 
 // retryAfter returns how long to wait after so many failures.
 func retryAfter(tries uint32) time.Duration { return min(firstRetry<<min(tries-1, 16), longestRetry) }
+
+func webhookDeed() *Deed[Hook] {
+	return &Deed[Hook]{
+		Kind: "webhook.set",
+		Weigh: func(_ *raftstore.Tx, k Hook) (Terms, error) {
+			return k.Terms(), k.check()
+		},
+		Impact: func(tx *raftstore.Tx, _ Hook) ([]*Touch, error) {
+			now := CurrentHook(tx)
+			return []*Touch{{Kind: "webhook", Name: cmp.Or(now.URL, now.URLEnv, "none"), Words: "is replaced; a webhook learns what each hold is for, and who asked"}}, nil
+		},
+		Run: func(tx *raftstore.Tx, on Occasion, k Hook) error {
+			if err := k.Set(tx, on.Cause); err != nil {
+				return err
+			}
+			return on.Done(tx, "Done. %s", k.Describe())
+		},
+	}
+}

@@ -84,38 +84,38 @@ func UnsealKey(vault *did.DataKey, label string, sealed []byte) (*did.Key, error
 	return did.KeyFromSeed(seed)
 }
 
-// A Keeper gives out a node's Cell once the cell has booted.
-type Keeper struct {
+// A Loader gives out a node's Cell once the cell has booted.
+type Loader struct {
 	store  *raftstore.Store
 	secret did.Secret
 	cell   atomic.Pointer[Cell]
 }
 
-// NewKeeper returns a keeper of the cell in store.
-func NewKeeper(store *raftstore.Store, secret did.Secret) *Keeper {
-	return &Keeper{store: store, secret: secret}
+// NewLoader returns a loader of the cell in store.
+func NewLoader(store *raftstore.Store, secret did.Secret) *Loader {
+	return &Loader{store: store, secret: secret}
 }
 
 // Load returns the Cell, or ErrNotBooted. It reads committed state alone, so a
 // founding that was lost with its leader is never remembered.
-func (k *Keeper) Load() (*Cell, error) {
-	if cell := k.cell.Load(); cell != nil {
+func (l *Loader) Load() (*Cell, error) {
+	if cell := l.cell.Load(); cell != nil {
 		return cell, nil
 	}
-	err := k.store.Peek(func(tx *raftstore.Tx) error {
+	err := l.store.Peek(func(tx *raftstore.Tx) error {
 		charter, err := Charters.Get(tx, "")
-		if errors.Is(err, raftstore.ErrNotFound) || err == nil && charter.Epoch != k.store.Epoch() {
+		if errors.Is(err, raftstore.ErrNotFound) || err == nil && charter.Epoch != l.store.Epoch() {
 			return ErrNotBooted
 		} else if err != nil {
 			return err
 		}
-		cell, err := charter.Unseal(k.secret)
-		k.cell.CompareAndSwap(nil, cell)
+		cell, err := charter.Unseal(l.secret)
+		l.cell.CompareAndSwap(nil, cell)
 		return err
 	})
-	return k.cell.Load(), err
+	return l.cell.Load(), err
 }
 
 // Cell returns the Cell that Load has returned before. Doors and leader loops
 // run only after that.
-func (k *Keeper) Cell() *Cell { return k.cell.Load() }
+func (l *Loader) Cell() *Cell { return l.cell.Load() }

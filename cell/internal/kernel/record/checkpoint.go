@@ -17,7 +17,8 @@ type Checkpoint = audit.Checkpoint
 // transaction: an update sees facts that may yet be dropped.
 func Sign(tx *raftstore.Tx, cell *identity.Cell) (c Checkpoint, err error) {
 	c = Checkpoint{Epoch: cell.Epoch, Size: Size(tx)}
-	if c.Root, err = tlog.TreeHash(int64(c.Size), hashReader{tx}); err != nil {
+	c.Root, err = tlog.TreeHash(int64(c.Size), hashReader{tx})
+	if err != nil {
 		return c, fmt.Errorf("sign checkpoint: %w", err)
 	}
 	err = c.Sign(cell.Key)

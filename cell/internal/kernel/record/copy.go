@@ -16,9 +16,14 @@ import (
 // may serve one, and only the leader can write its fact.
 type Copies struct {
 	UnimplementedCopyServiceServer
-	Store   *raftstore.Store
-	Self    *identity.Keeper
-	Forward *cluster.Forwarder
+	store    *raftstore.Store
+	identity *identity.Loader
+	cluster  *cluster.Client
+}
+
+// NewCopies returns the Copies of a node.
+func NewCopies(store *raftstore.Store, loader *identity.Loader, nodes *cluster.Client) *Copies {
+	return &Copies{store: store, identity: loader, cluster: nodes}
 }
 
 // Begin commits the fact that ctx's caller takes a copy. It returns once this node
@@ -26,7 +31,7 @@ type Copies struct {
 func (c *Copies) Begin(ctx context.Context, kind string, subject map[string]string) error {
 	req := &RecordCopyRequest{Key: rand.Text(), Who: rpc.From(ctx).Who(), Kind: kind, Subject: subject}
 	var recorded *RecordCopyResponse
-	err := c.Forward.AtLeader(ctx, func(ctx context.Context) (err error) {
+	err := c.cluster.AtLeader(ctx, func(ctx context.Context) (err error) {
 		recorded, err = c.record(ctx, req)
 		return err
 	}, func(ctx context.Context, leader grpc.ClientConnInterface) (err error) {
@@ -36,12 +41,12 @@ func (c *Copies) Begin(ctx context.Context, kind string, subject map[string]stri
 	if err != nil {
 		return err
 	}
-	return Await(ctx, c.Store, recorded.Size)
+	return Await(ctx, c.store, recorded.Size)
 }
 
 // RecordCopy implements CopyServiceServer.
 func (c *Copies) RecordCopy(ctx context.Context, req *RecordCopyRequest) (recorded *RecordCopyResponse, err error) {
-	err = c.Forward.Here(ctx, func(ctx context.Context) (err error) {
+	err = c.cluster.Here(ctx, func(ctx context.Context) (err error) {
 		recorded, err = c.record(ctx, req)
 		return err
 	})
@@ -53,14 +58,11 @@ func (c *Copies) record(ctx context.Context, req *RecordCopyRequest) (*RecordCop
 	for name, value := range req.Subject {
 		subject[name] = value
 	}
-	call := rpc.Call{Key: req.Key, Digest: []byte(Hash(req.Kind))}
-	recorded := &RecordCopyResponse{}
-	err := c.Store.Update(ctx, func(tx *raftstore.Tx) error {
-		_, err := call.Once(tx, func() (string, error) {
-			return "", Did(tx, c.Self.Cell(), req.Who, req.Kind, "cell", subject)
-		})
-		recorded.Size = Size(tx)
-		return err
+	ctx = rpc.With(ctx, &rpc.Call{Key: req.Key, Digest: []byte(Hash(req.Kind))})
+	keep := func(tx *raftstore.Tx) (string, error) {
+		return "", AppendBy(tx, c.identity.Cell(), req.Who, req.Kind, "cell", subject)
+	}
+	return rpc.DoAndShow(ctx, c.store, keep, func(tx *raftstore.Tx, _ string) (*RecordCopyResponse, error) {
+		return &RecordCopyResponse{Size: Size(tx)}, nil
 	})
-	return recorded, err
 }

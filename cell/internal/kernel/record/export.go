@@ -30,8 +30,8 @@ const (
 // Exporter is the door through which the record leaves as a file.
 type Exporter struct {
 	cellwardv1.UnimplementedRecordServiceServer
-	Store *raftstore.Store
-	Self  *identity.Keeper
+	Store    *raftstore.Store
+	Identity *identity.Loader
 	// Begin is that of Copies.
 	Begin func(ctx context.Context, kind string, subject map[string]string) error
 }
@@ -46,12 +46,13 @@ type factWriter interface {
 func (s *Exporter) ExportRecord(req *cellwardv1.ExportRecordRequest, stream grpc.ServerStreamingServer[cellwardv1.ExportRecordResponse]) error {
 	ctx := stream.Context()
 	call := rpc.From(ctx)
-	cell, err := s.Self.Load()
+	cell, err := s.Identity.Load()
 	if err != nil {
 		return err
 	}
 	header := audit.Header{Cell: cell.Name, DID: cell.Key.DID()}
-	if header.Selection, err = selectionOf(req, cell.Scope, call.Seat.Audience); err != nil {
+	header.Selection, err = selectionOf(req, cell.Scope, call.Seat.Audience)
+	if err != nil {
 		return err
 	}
 	format := cmp.Or(strings.ToLower(req.Format), "jsonl")
@@ -74,7 +75,8 @@ func (s *Exporter) ExportRecord(req *cellwardv1.ExportRecordRequest, stream grpc
 		return err
 	}
 	x := &export{header: header, seated: call.Seated}
-	if x.writer, err = newFactWriter(&x.unsent, format, cell, header); err != nil {
+	x.writer, err = newFactWriter(&x.unsent, format, cell, header)
+	if err != nil {
 		return err
 	}
 	return x.run(ctx, s.Store, func(data []byte) error { return stream.Send(&cellwardv1.ExportRecordResponse{Data: data}) })
@@ -93,7 +95,8 @@ func selectionOf(req *cellwardv1.ExportRecordRequest, universe, audience token.S
 		if strings.HasPrefix(scope, "f:") {
 			scope = string(universe) + "/" + scope
 		}
-		if s.Scope, err = token.ParseScope(scope); err != nil {
+		s.Scope, err = token.ParseScope(scope)
+		if err != nil {
 			return s, rpc.Invalid("%v", err)
 		}
 		if !audience.Contains(s.Scope) {
@@ -102,10 +105,12 @@ func selectionOf(req *cellwardv1.ExportRecordRequest, universe, audience token.S
 	} else if audience != universe {
 		s.Scope = audience
 	}
-	if s.Since, err = boundOf("since", req.Since); err != nil {
+	s.Since, err = boundOf("since", req.Since)
+	if err != nil {
 		return s, err
 	}
-	if s.Until, err = boundOf("until", req.Until); err != nil {
+	s.Until, err = boundOf("until", req.Until)
+	if err != nil {
 		return s, err
 	}
 	if s.Until != "" && s.Since >= s.Until {
@@ -164,7 +169,8 @@ func (x *export) read(tx *raftstore.Tx) error {
 				return err
 			}
 		}
-		if x.last = e.Seq; x.last >= end || x.unsent.Len() >= exportBytes {
+		x.last = e.Seq
+		if x.last >= end || x.unsent.Len() >= exportBytes {
 			return nil
 		}
 	}

@@ -39,11 +39,8 @@ func newExportRig(t *testing.T) *exportRig {
 		identity.Charters.Put(tx, charter)
 		return nil
 	})
-	r := &exportRig{
-		Exporter: &Exporter{
-			Begin: unrecorded, Store: store, Self: identity.NewKeeper(store, secret),
-		}, t: t, onSend: func() {},
-	}
+	exporter := &Exporter{Begin: unrecorded, Store: store, Identity: identity.NewLoader(store, secret)}
+	r := &exportRig{Exporter: exporter, t: t, onSend: func() {}}
 	r.call.Seated = func(*raftstore.Tx) error { return nil }
 	return r
 }
@@ -60,11 +57,13 @@ func (r *exportRig) Send(m *cellwardv1.ExportRecordResponse) error {
 }
 
 func (r *exportRig) add(times int, facts ...Fact) {
-	storetest.Update(r.t, r.Store, func(tx *raftstore.Tx) (err error) {
+	storetest.Update(r.t, r.Store, func(tx *raftstore.Tx) error {
 		for i := range times * len(facts) {
-			err = errors.Join(err, Append(tx, facts[i%len(facts)]))
+			if err := Append(tx, facts[i%len(facts)]); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	})
 }
 
@@ -87,7 +86,7 @@ func TestASeatExportsOnlyItsOwnScope(t *testing.T) {
 		{"u:one/f:ops", "", 2200}, {"u:one/f:ops", " u:one/f:ops/r:lab\n", 1100},
 	} {
 		err := r.export(c.audience, "", c.scope)
-		report, fault := audit.Verify(&r.file, r.Self.Cell().Key.DID())
+		report, fault := audit.Verify(&r.file, r.Identity.Cell().Key.DID())
 		if err != nil || fault != nil || report.Facts != c.want || report.Selection.Whole() != (c.want == 4400) {
 			t.Errorf("%+v: got %+v, %v, %v", c, report, err, fault)
 		}

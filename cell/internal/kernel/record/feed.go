@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/metadata"
 
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/cell/internal/kernel/wait"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -33,32 +34,31 @@ func (s *Service) Feed(req *cellwardv1.FeedRequest, stream grpc.ServerStreamingS
 	call := rpc.From(ctx)
 	last := call.Facts
 	if req.After != nil {
-		if last = *req.After; last > call.Facts {
+		last = *req.After
+		if last > call.Facts {
 			return rpc.Conflict("the record ends at fact %d, before %d; if the cell was restored, read it again from an earlier fact", call.Facts, last)
 		}
 	}
-	appended := s.Store.Watch(entries.All())
-	defer appended.Close()
 	// The header lets a reader resume even if the feed breaks before its first notice.
 	if err := stream.SendHeader(metadata.Pairs("after", strconv.FormatUint(last, 10))); err != nil {
 		return err
 	}
-	for {
+	return wait.Loop(ctx, s.Store, func() (wait.Next, error) {
 		notices, read, err := s.notices(call, last)
 		if err != nil {
-			return err
+			return wait.Done, err
 		}
 		for _, n := range notices {
 			if err := stream.Send(n); err != nil {
-				return err
+				return wait.Done, err
 			}
 		}
-		if last += read; read < feedBatch {
-			if err := awaitFacts(ctx, s.Store, appended); err != nil {
-				return err
-			}
+		last += read
+		if read == feedBatch {
+			return wait.Now, nil
 		}
-	}
+		return nextLook(s.Store)
+	}, entries.All())
 }
 
 // notices reads the seat and the facts from one state, so a seat is never shown
@@ -72,7 +72,8 @@ func (s *Service) notices(call *rpc.Call, after uint64) (notices []*cellwardv1.N
 			if call.Sees(e.Scope) {
 				notices = append(notices, &cellwardv1.Notice{Seq: e.Seq, Kind: e.Kind, Id: path.Base(e.Ref), Ref: e.Ref})
 			}
-			if read++; read == feedBatch {
+			read++
+			if read == feedBatch {
 				break
 			}
 		}
@@ -83,34 +84,28 @@ func (s *Service) notices(call *rpc.Call, after uint64) (notices []*cellwardv1.N
 
 // Await returns once this node has applied the first n facts.
 func Await(ctx context.Context, store *raftstore.Store, n uint64) error {
-	appended := store.Watch(entries.All())
-	defer appended.Close()
-	for {
+	return wait.Loop(ctx, store, func() (wait.Next, error) {
 		var have uint64
-		if err := store.Peek(func(tx *raftstore.Tx) error { have = Size(tx); return nil }); err != nil || have >= n {
-			return err
+		err := store.Peek(func(tx *raftstore.Tx) error {
+			have = Size(tx)
+			return nil
+		})
+		if err != nil || have >= n {
+			return wait.Done, err
 		}
-		if err := awaitFacts(ctx, store, appended); err != nil {
-			return err
-		}
-	}
+		return nextLook(store)
+	}, entries.All())
 }
 
-// awaitFacts returns nil when it is worth looking at the record again.
-func awaitFacts(ctx context.Context, store *raftstore.Store, appended *raftstore.Watch) error {
-	leader, tenure := store.Leader()
-	wait := seatRecheck
+// nextLook says when it is worth looking at the record again, though no fact has come.
+func nextLook(store *raftstore.Store) (wait.Next, error) {
+	leader, term := store.Leader()
+	next := wait.Next{At: time.Now().Add(seatRecheck), Or: term.Done()}
 	if leader.ID == "" {
-		if wait = leaderless - time.Since(leader.Since); wait <= 0 {
-			return errLeaderless
-		}
+		next.At = leader.Since.Add(leaderless)
 	}
-	select {
-	case <-appended.C:
-	case <-tenure.Done():
-	case <-time.After(wait):
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	if !time.Now().Before(next.At) {
+		return wait.Done, errLeaderless
 	}
-	return nil
+	return next, nil
 }

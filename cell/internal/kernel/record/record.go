@@ -71,13 +71,13 @@ func Append(tx *raftstore.Tx, f Fact) error {
 	return nil
 }
 
-// Upkeep records what the cell did or noticed by itself.
-func Upkeep(tx *raftstore.Tx, cell *identity.Cell, kind, ref string, subject Subject) error {
-	return UpkeepOf(cell).Append(tx, kind, ref, subject)
+// AppendOwn records what the cell did or noticed by itself.
+func AppendOwn(tx *raftstore.Tx, cell *identity.Cell, kind, ref string, subject Subject) error {
+	return OwnCause(cell).Append(tx, kind, ref, subject)
 }
 
-// UpkeepOf returns the cause of what the cell does or notices by itself.
-func UpkeepOf(cell *identity.Cell) Cause {
+// OwnCause returns the cause of what the cell does or notices by itself.
+func OwnCause(cell *identity.Cell) Cause {
 	return Cause{Scope: string(cell.Scope), Chain: cell.Chain(), Marker: upkeepMarker}
 }
 
@@ -95,16 +95,16 @@ func (c Cause) Append(tx *raftstore.Tx, kind, ref string, subject Subject) error
 	return Append(tx, Fact{Kind: kind, Scope: c.Scope, Chain: c.Chain, Marker: c.Marker, Ref: ref, Subject: subject})
 }
 
-// Direct returns the cause of something that is done to the whole cell with no
+// DirectCause returns the cause of something that is done to the whole cell with no
 // ask, under a marker of its own. what says it in a few words, for the Analyzer.
-func Direct(tx *raftstore.Tx, cell *identity.Cell, who []string, ref, what string) Cause {
+func DirectCause(tx *raftstore.Tx, cell *identity.Cell, who []string, ref, what string) Cause {
 	marker := Mint(tx, &Marker{Kind: Act, Ref: ref, Scope: string(cell.Scope), Words: what, By: who[0], At: tx.Now().UnixNano()})
 	return Cause{Scope: string(cell.Scope), Chain: cell.Chain(who...), Marker: marker}
 }
 
-// Did records the one fact of something that is done to the whole cell with no ask.
-func Did(tx *raftstore.Tx, cell *identity.Cell, who []string, kind, ref string, subject Subject) error {
-	return Direct(tx, cell, who, ref, kind+" "+ref).Append(tx, kind, ref, subject)
+// AppendBy records the one fact of something that is done to the whole cell with no ask.
+func AppendBy(tx *raftstore.Tx, cell *identity.Cell, who []string, kind, ref string, subject Subject) error {
+	return DirectCause(tx, cell, who, ref, kind+" "+ref).Append(tx, kind, ref, subject)
 }
 
 // Size returns how many facts there are.

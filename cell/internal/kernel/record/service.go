@@ -14,8 +14,8 @@ import (
 // Service is the doors to the record.
 type Service struct {
 	cellwardv1.UnimplementedFactServiceServer
-	Store *raftstore.Store
-	Self  *identity.Keeper
+	Store    *raftstore.Store
+	Identity *identity.Loader
 }
 
 // GetFact implements cellwardv1.FactServiceServer.
@@ -51,7 +51,7 @@ func (s *Service) ListFacts(ctx context.Context, req *cellwardv1.ListFactsReques
 
 // GetCheckpoint implements cellwardv1.FactServiceServer.
 func (s *Service) GetCheckpoint(ctx context.Context, _ *cellwardv1.GetCheckpointRequest) (shown *cellwardv1.Checkpoint, err error) {
-	cell := s.Self.Cell()
+	cell := s.Identity.Cell()
 	err = s.Store.View(ctx, func(tx *raftstore.Tx) error {
 		c, err := Sign(tx, cell)
 		shown = &cellwardv1.Checkpoint{

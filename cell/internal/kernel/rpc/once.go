@@ -79,7 +79,8 @@ func sweep(tx *raftstore.Tx, from raftstore.Key, oldest uint64) (next raftstore.
 		}
 		next = receiptKey(r.Day, r.Key)
 		receipts.Delete(tx, next)
-		if deleted++; deleted == sweepBatch {
+		deleted++
+		if deleted == sweepBatch {
 			return next, true
 		}
 	}

@@ -60,7 +60,8 @@ func PageRows[R any, M proto.Message](req PageRequest, tx *raftstore.Tx, scan fu
 		}
 		for row := range scan(tx, r) {
 			var shown M
-			if shown, unreadable = show(row); unreadable != nil || shown.ProtoReflect().IsValid() && !add(key(row), shown) {
+			shown, unreadable = show(row)
+			if unreadable != nil || shown.ProtoReflect().IsValid() && !add(key(row), shown) {
 				return
 			}
 		}

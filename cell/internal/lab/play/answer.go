@@ -102,7 +102,8 @@ func lastChoice(text string) (last choice, found bool) {
 			text = text[at+1:]
 			continue
 		}
-		if text = text[at+int(decoder.InputOffset()):]; c.Action != "" || c.ActionName != "" {
+		text = text[at+int(decoder.InputOffset()):]
+		if c.Action != "" || c.ActionName != "" {
 			last, found = c, true
 		}
 	}

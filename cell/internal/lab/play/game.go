@@ -8,12 +8,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
-	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
@@ -79,31 +77,11 @@ func find(tx *raftstore.Tx, call *rpc.Call, id string) (*Game, error) {
 	return nil, err
 }
 
-// A Host is the worlds of a cell, and their doors.
-type Host struct {
-	cellwardv1.UnimplementedWorldServiceServer
-	store  *raftstore.Store
-	desk   *ask.Desk
-	people hold.People
-	log    *slog.Logger
-
-	// engine has a value in it while some world is being worked on, so that worlds
-	// take one core between them whatever their templates do.
-	engine chan struct{}
-}
-
-// NewHost returns the host of a cell's worlds.
-func NewHost(il *hold.Interlock) *Host {
-	h := &Host{store: il.Store, desk: il.Desk, people: il.People, log: il.Log, engine: make(chan struct{}, 1)}
-	h.desk.Waiters[waiter] = h.askEnded
-	return h
-}
-
 // work has the engine to itself while it runs use. A template that makes the engine
 // panic fails its own world and nothing else.
-func (h *Host) work(ctx context.Context, use func() error) (err error) {
+func (s *Service) work(ctx context.Context, use func() error) (err error) {
 	select {
-	case h.engine <- struct{}{}:
+	case s.engine <- struct{}{}:
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
@@ -111,32 +89,32 @@ func (h *Host) work(ctx context.Context, use func() error) (err error) {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("the engine failed: %v", p)
 		}
-		<-h.engine
+		<-s.engine
 	}()
 	return use()
 }
 
 // askEnded ends a game with its ask, and stops the turns that it waited for.
-func (h *Host) askEnded(tx *raftstore.Tx, a *ask.Ask, _ string) error {
+func (s *Service) askEnded(tx *raftstore.Tx, a *ask.Ask, _ string) error {
 	g, err := games.Get(tx, raftstore.Num(a.Seq))
 	if err != nil {
 		return fmt.Errorf("read world %s: %w", a.Id, err)
 	}
 	for _, due := range g.Due {
-		if _, err := h.withdraw(tx, due, "the end of world "+g.Id); err != nil {
+		if _, err := s.withdraw(tx, due, "the end of world "+g.Id); err != nil {
 			return err
 		}
 	}
 	g.Due, g.Summary, g.Status = nil, a.Reply, map[string]string{ask.Replied: finished, ask.Cancelled: stopped, ask.Failed: failed}[a.Status]
 	games.Put(tx, g)
 	snapshots.Delete(tx, g.key())
-	return h.desk.Cause(a).Append(tx, "world."+g.Status, g.ref(), record.Subject{
+	return s.Asks.Cause(a).Append(tx, "world."+g.Status, g.ref(), record.Subject{
 		"steps": uint64(g.Steps), "moves": g.Moves, "terminated_by": g.TerminatedBy, "winner_id": g.Winner, "state_hash": g.StateHash,
 	})
 }
 
 // withdraw stops the ask of a turn unless it has ended, and returns it as it was. That is nil if there was none.
-func (h *Host) withdraw(tx *raftstore.Tx, due *Due, why string) (*ask.Ask, error) {
+func (s *Service) withdraw(tx *raftstore.Tx, due *Due, why string) (*ask.Ask, error) {
 	if due.Ask == 0 {
 		return nil, nil
 	}
@@ -144,7 +122,7 @@ func (h *Host) withdraw(tx *raftstore.Tx, due *Due, why string) (*ask.Ask, error
 	if err != nil || a.Ended() {
 		return a, err
 	}
-	return a, h.desk.Stop(tx, proto.CloneOf(a), h.desk.Self.Cell().Chain(why))
+	return a, s.Asks.Stop(tx, proto.CloneOf(a), s.Cell().Chain(why))
 }
 
 func (g *Game) show() *cellwardv1.World {

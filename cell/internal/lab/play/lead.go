@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/cellward/cellward/cell/internal/kernel/alarm"
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/cell/internal/kernel/wait"
 	"github.com/cellward/cellward/cell/world"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -24,33 +24,31 @@ var errOver = errors.New("the world has ended")
 // A fault is a failure of a world's own, which ends it. Any other is the cell's, and it is taken up again.
 type fault struct{ error }
 
-// LoopWorlds gives each running world a goroutine. It runs on the leader.
-func (h *Host) LoopWorlds(ctx context.Context) error {
-	changed := h.store.Watch(sources.All()) // written only when a game starts
-	defer changed.Close()
-	tables, ctx := errgroup.WithContext(ctx)
-	for taken := raftstore.Key(""); ; {
-		err := h.store.Peek(func(tx *raftstore.Tx) error {
-			for g := range inPlay.Scan(tx, raftstore.Range{After: taken}) {
-				taken = g.key()
-				tables.Go(func() error { return h.lead(ctx, g) })
-			}
-			return nil
-		})
-		if err = cmp.Or(err, changed.Wait(ctx)); err != nil {
-			tables.Go(func() error { return err })
-			return tables.Wait()
+// loopWorlds gives each running world a goroutine. It runs on the leader.
+func (s *Service) loopWorlds(ctx context.Context) error {
+	loops, ctx := errgroup.WithContext(ctx)
+	var taken raftstore.Key
+	take := func(tx *raftstore.Tx) error {
+		for g := range inPlay.Scan(tx, raftstore.Range{After: taken}) {
+			taken = g.key()
+			loops.Go(func() error { return s.lead(ctx, g) })
 		}
+		return nil
 	}
+	loops.Go(func() error {
+		started := sources.All() // written only when a game starts
+		return wait.Each(ctx, s.Store, func() error { return s.Store.Peek(take) }, started)
+	})
+	return loops.Wait()
 }
 
 // lead plays a game until it ends.
-func (h *Host) lead(ctx context.Context, g *Game) error {
-	t := &table{game: g}
-	err := h.play(ctx, t)
+func (s *Service) lead(ctx context.Context, g *Game) error {
+	t := &simulation{game: g}
+	err := s.play(ctx, t)
 	if cause, own := errors.AsType[fault](err); own && ctx.Err() == nil {
-		err = h.commit(ctx, t, nil, func(tx *raftstore.Tx, _ *Game, a *ask.Ask) error {
-			return h.desk.Fail(tx, a, fmt.Sprintf("the world stopped short after %s: %s", rpc.Count(int(t.steps), "step"), rpc.Brief(cause.Error(), 1000)))
+		err = s.commit(ctx, t, nil, func(tx *raftstore.Tx, _ *Game, a *ask.Ask) error {
+			return s.Asks.Fail(tx, a, fmt.Sprintf("the world stopped short after %s: %s", rpc.Count(int(t.steps), "step"), rpc.Brief(cause.Error(), 1000)))
 		})
 	}
 	if errors.Is(err, errOver) {
@@ -59,19 +57,19 @@ func (h *Host) lead(ctx context.Context, g *Game) error {
 	return err
 }
 
-// engage runs the engine, whose failures are the world's own.
-func (h *Host) engage(ctx context.Context, use func() error) error {
-	if err := h.work(ctx, use); err != nil {
+// withEngine runs the engine, whose failures are the world's own.
+func (s *Service) withEngine(ctx context.Context, use func() error) error {
+	if err := s.work(ctx, use); err != nil {
 		return fault{err}
 	}
 	return nil
 }
 
 // resume sets a table as the store has its game: at its snapshot, with the moves since to make again.
-func (h *Host) resume(ctx context.Context, t *table, k world.Kernel) error {
+func (s *Service) resume(ctx context.Context, t *simulation, k world.Kernel) error {
 	var source *Source
 	var from *Snapshot
-	err := h.store.Peek(func(tx *raftstore.Tx) (err error) {
+	err := s.Store.Peek(func(tx *raftstore.Tx) (err error) {
 		from, _ = snapshots.Get(tx, t.game.key()) // any fault but a missing row is kept by the transaction
 		t.past = slices.Collect(moves.Scan(tx, raftstore.Range{Prefix: t.game.key(), After: t.game.key().Num(from.GetMoves())}))
 		source, err = sources.Get(tx, t.game.key())
@@ -80,11 +78,11 @@ func (h *Host) resume(ctx context.Context, t *table, k world.Kernel) error {
 	if err != nil {
 		return err
 	}
-	return h.engage(ctx, func() error { return t.set(k, source.Template, from) })
+	return s.withEngine(ctx, func() error { return t.set(k, source.Template, from) })
 }
 
-func (h *Host) play(ctx context.Context, t *table) error {
-	if err := h.resume(ctx, t, t.game.kernel()); err != nil {
+func (s *Service) play(ctx context.Context, t *simulation) error {
+	if err := s.resume(ctx, t, t.game.kernel()); err != nil {
 		return err
 	}
 	for stepped := time.Now(); ; {
@@ -92,7 +90,7 @@ func (h *Host) play(ctx context.Context, t *table) error {
 		var snapshot *Snapshot
 		var hash string
 		paced := false
-		err := h.engage(ctx, func() (err error) {
+		err := s.withEngine(ctx, func() (err error) {
 			for began := time.Now(); err == nil && turns == nil && !paced && time.Since(began) < slice && len(t.made)+len(t.frames) < commitEvery; {
 				before := t.steps
 				switch turns, err = t.advance(ctx); {
@@ -114,14 +112,14 @@ func (h *Host) play(ctx context.Context, t *table) error {
 		case err != nil:
 			return err
 		case hash != "":
-			return h.finish(ctx, t, hash)
+			return s.finish(ctx, t, hash)
 		case turns != nil:
-			err = h.poll(ctx, t, snapshot, turns)
+			err = s.poll(ctx, t, snapshot, turns)
 		default:
-			err = h.commit(ctx, t, snapshot, nil)
+			err = s.commit(ctx, t, snapshot, nil)
 		}
 		if err == nil && paced {
-			err = h.await(ctx, t.game, stepped.Add(time.Duration(t.game.Pace)), nil)
+			err = s.await(ctx, t.game, stepped.Add(time.Duration(t.game.Pace)), nil)
 			stepped = time.Now()
 		}
 		if err != nil {
@@ -131,9 +129,9 @@ func (h *Host) play(ctx context.Context, t *table) error {
 }
 
 // commit stores what the engine has done, and then runs more, if given, in the same transaction.
-func (h *Host) commit(ctx context.Context, t *table, snapshot *Snapshot, more func(*raftstore.Tx, *Game, *ask.Ask) error) error {
+func (s *Service) commit(ctx context.Context, t *simulation, snapshot *Snapshot, more func(*raftstore.Tx, *Game, *ask.Ask) error) error {
 	full := false
-	err := h.store.Update(ctx, func(tx *raftstore.Tx) error {
+	err := s.Store.Update(ctx, func(tx *raftstore.Tx) error {
 		g, err := games.Get(tx, t.game.key())
 		if err != nil || g.Status != running {
 			return cmp.Or(err, errOver)
@@ -142,7 +140,7 @@ func (h *Host) commit(ctx context.Context, t *table, snapshot *Snapshot, more fu
 		if err != nil {
 			return err
 		}
-		if err := h.keep(tx, g, a, t.made); err != nil {
+		if err := s.keep(tx, g, a, t.made); err != nil {
 			return err
 		}
 		for _, f := range t.frames {
@@ -151,22 +149,25 @@ func (h *Host) commit(ctx context.Context, t *table, snapshot *Snapshot, more fu
 				g.Steps, g.Round = f.Step, f.Round
 			}
 		}
-		if games.Put(tx, g); snapshot != nil {
+		games.Put(tx, g)
+		if snapshot != nil {
 			snapshots.Put(tx, snapshot)
 		}
-		if full = g.MoveBytes > movesBytes; more == nil {
+		full = g.MoveBytes > movesBytes
+		if more == nil {
 			return nil
 		}
 		return more(tx, g, a)
 	})
-	if t.made, t.frames = nil, nil; err == nil && full && more == nil {
+	t.made, t.frames = nil, nil
+	if err == nil && full && more == nil {
 		return fault{fmt.Errorf("its decisions are past %d MiB, which is the most that a cell keeps of one", movesBytes>>20)}
 	}
 	return err
 }
 
 // keep stores the next moves of a game. The caller stores the game.
-func (h *Host) keep(tx *raftstore.Tx, g *Game, a *ask.Ask, made []*Move) error {
+func (s *Service) keep(tx *raftstore.Tx, g *Game, a *ask.Ask, made []*Move) error {
 	if len(made) == 0 {
 		return nil
 	}
@@ -179,33 +180,33 @@ func (h *Host) keep(tx *raftstore.Tx, g *Game, a *ask.Ask, made []*Move) error {
 		all = append(append(all, m.Decisions...), '\n')
 	}
 	g.Moves, g.MoveBytes = g.Moves+uint64(len(made)), g.MoveBytes+uint64(len(all))
-	return h.cause(a).Append(tx, "world.played", g.ref(), record.Subject{"from": made[0].N, "to": g.Moves, "decisions_sha256": record.Hash(all)})
+	return s.cause(a).Append(tx, "world.played", g.ref(), record.Subject{"from": made[0].N, "to": g.Moves, "decisions_sha256": record.Hash(all)})
 }
 
-func (h *Host) cause(a *ask.Ask) record.Cause {
-	return record.Cause{Scope: a.Scope, Chain: h.desk.Self.Cell().Chain(), Marker: a.Marker}
+func (s *Service) cause(a *ask.Ask) record.Cause {
+	return record.Cause{Scope: a.Scope, Chain: s.Cell().Chain(), Marker: a.Marker}
 }
 
-func (h *Host) finish(ctx context.Context, t *table, hash string) error {
+func (s *Service) finish(ctx context.Context, t *simulation, hash string) error {
 	w := t.world
 	words := fmt.Sprintf("%s (seed %d) ended by %s in round %d.", t.game.Name, t.game.Seed, cmp.Or(w.TerminatedBy(), "running out of rounds"), w.Round())
 	if w.Winner() != "" {
 		words += " The winner is " + w.Winner() + "."
 	}
-	return h.commit(ctx, t, nil, func(tx *raftstore.Tx, g *Game, a *ask.Ask) error {
+	return s.commit(ctx, t, nil, func(tx *raftstore.Tx, g *Game, a *ask.Ask) error {
 		g.TerminatedBy, g.Winner, g.StateHash = w.TerminatedBy(), w.Winner(), hash
 		games.Put(tx, g)
-		return h.desk.Answer(tx, a, words+" State hash: "+hash)
+		return s.Asks.Answer(tx, a, words+" State hash: "+hash)
 	})
 }
 
 // await returns at a deadline, or when all of some turns have been answered. It returns errOver if the game ends first.
-func (h *Host) await(ctx context.Context, g *Game, until time.Time, due []*Due) error {
+func (s *Service) await(ctx context.Context, g *Game, until time.Time, due []*Due) error {
 	topics := []raftstore.Topic{games.Row(g.key())}
 	for _, d := range due {
 		topics = append(topics, ask.Topic(d.Ask))
 	}
-	return alarm.Until(ctx, h.store, until, topics, func(tx *raftstore.Tx) (bool, error) {
+	return wait.UntilOr(ctx, s.Store, until, func(tx *raftstore.Tx) (bool, error) {
 		if now, err := games.Get(tx, g.key()); err != nil || now.Status != running {
 			return false, cmp.Or(err, errOver)
 		}
@@ -215,5 +216,5 @@ func (h *Host) await(ctx context.Context, g *Game, until time.Time, due []*Due) 
 			}
 		}
 		return len(due) > 0, nil
-	})
+	}, topics...)
 }

@@ -17,15 +17,17 @@ import (
 
 // poll asks the bodies and people whose turn it is, unless an earlier leader has,
 // and makes the move when all have answered or their time is up.
-func (h *Host) poll(ctx context.Context, t *table, snapshot *Snapshot, turns []world.Turn) error {
+func (s *Service) poll(ctx context.Context, t *simulation, snapshot *Snapshot, turns []world.Turn) error {
 	questions, size := make([]string, len(turns)), 0
-	err := h.engage(ctx, func() (err error) {
+	err := s.withEngine(ctx, func() (err error) {
 		for i, turn := range turns {
 			if t.game.asks(turn.Entity) {
-				if questions[i], err = question(t.world, turn); err != nil {
+				questions[i], err = question(t.world, turn)
+				if err != nil {
 					return err
 				}
-				if size += len(questions[i]); size > questionsBytes {
+				size += len(questions[i])
+				if size > questionsBytes {
 					return fmt.Errorf("what its players perceive at one time is past %d MiB", questionsBytes>>20)
 				}
 			}
@@ -37,14 +39,14 @@ func (h *Host) poll(ctx context.Context, t *table, snapshot *Snapshot, turns []w
 	}
 	var due []*Due
 	var until time.Time
-	err = h.commit(ctx, t, snapshot, func(tx *raftstore.Tx, g *Game, a *ask.Ask) error {
+	err = s.commit(ctx, t, snapshot, func(tx *raftstore.Tx, g *Game, a *ask.Ask) error {
 		// A new leader gives the whole time again: the cell's own absence makes nobody late.
 		until = tx.Now().Add(time.Duration(g.TurnTimeout))
 		for i, asked := 0, len(g.Due) > 0; !asked && i < len(turns); i++ {
 			if questions[i] == "" {
 				continue
 			}
-			d, err := h.askTurn(tx, g, a, turns[i], questions[i])
+			d, err := s.askTurn(tx, g, a, turns[i], questions[i])
 			if err != nil {
 				return err
 			}
@@ -52,24 +54,25 @@ func (h *Host) poll(ctx context.Context, t *table, snapshot *Snapshot, turns []w
 		}
 		due, g.DueAt = g.Due, until.UnixNano()
 		games.Put(tx, g)
-		return h.cause(a).Append(tx, "world.due", g.ref(), record.Subject{"move": g.Moves + 1, "due_at": until.UTC().Format(time.RFC3339)})
+		return s.cause(a).Append(tx, "world.due", g.ref(), record.Subject{"move": g.Moves + 1, "due_at": until.UTC().Format(time.RFC3339)})
 	})
 	if err == nil {
-		err = h.await(ctx, t.game, until, due)
+		err = s.await(ctx, t.game, until, due)
 	}
 	if err != nil {
 		return err
 	}
 
 	var decisions []*world.Decision
-	if err := h.engage(ctx, func() (err error) { decisions, err = t.policies(ctx, turns); return err }); err != nil {
+	if err := s.withEngine(ctx, func() (err error) { decisions, err = t.policies(ctx, turns); return err }); err != nil {
 		return err
 	}
 	var m *Move
-	err = h.commit(ctx, t, nil, func(tx *raftstore.Tx, g *Game, a *ask.Ask) (err error) {
+	err = s.commit(ctx, t, nil, func(tx *raftstore.Tx, g *Game, a *ask.Ask) (err error) {
 		for _, d := range g.Due {
 			i := slices.IndexFunc(turns, func(turn world.Turn) bool { return turn.Entity == d.Entity })
-			if decisions[i], err = h.settle(tx, g, a, d); err != nil {
+			decisions[i], err = s.settle(tx, g, a, d)
+			if err != nil {
 				return err
 			}
 		}
@@ -77,27 +80,27 @@ func (h *Host) poll(ctx context.Context, t *table, snapshot *Snapshot, turns []w
 			return err
 		}
 		g.Due, g.DueAt = nil, 0
-		err = h.keep(tx, g, a, []*Move{m})
+		err = s.keep(tx, g, a, []*Move{m})
 		games.Put(tx, g)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	return h.engage(ctx, func() error { return t.make(ctx, m) })
+	return s.withEngine(ctx, func() error { return t.make(ctx, m) })
 }
 
 // askTurn files the ask of one turn. Each entity has a session of its own, so a
 // body that plays two recalls nothing of the one as the other.
-func (h *Host) askTurn(tx *raftstore.Tx, g *Game, parent *ask.Ask, turn world.Turn, words string) (*Due, error) {
+func (s *Service) askTurn(tx *raftstore.Tx, g *Game, parent *ask.Ask, turn world.Turn, words string) (*Due, error) {
 	due := &Due{Entity: turn.Entity, Valid: turn.Valid}
 	from := parent.Principal().Via("world " + g.Id).As(principal.Kernel).Afresh() // a world's own rounds bound its turns
 	var a *ask.Ask
 	var err error
 	if person, ok := strings.CutPrefix(g.player(turn.Entity), personMark); ok {
-		a, err = h.desk.AskPerson(tx, ask.Request{From: from, Text: words, Parent: parent}, person)
+		a, err = s.Asks.AskPerson(tx, ask.Request{From: from, Text: words, Parent: parent}, person)
 	} else {
-		a, err = h.desk.Hear(tx, ask.Request{
+		a, err = s.Asks.Submit(tx, ask.Request{
 			From: from, Text: "@" + g.player(turn.Entity) + " " + words, Parent: parent, Edge: ask.Work, ForBody: true,
 			Session: g.session(turn.Entity),
 		})
@@ -110,8 +113,8 @@ func (h *Host) askTurn(tx *raftstore.Tx, g *Game, parent *ask.Ask, turn world.Tu
 }
 
 // settle returns the decision of a turn that was asked. A late or invalid answer is a pass, and is recorded.
-func (h *Host) settle(tx *raftstore.Tx, g *Game, parent *ask.Ask, due *Due) (*world.Decision, error) {
-	a, err := h.withdraw(tx, due, "the clock of world "+g.Id)
+func (s *Service) settle(tx *raftstore.Tx, g *Game, parent *ask.Ask, due *Due) (*world.Decision, error) {
+	a, err := s.withdraw(tx, due, "the clock of world "+g.Id)
 	why := ""
 	switch {
 	case err != nil:
@@ -130,7 +133,7 @@ func (h *Host) settle(tx *raftstore.Tx, g *Game, parent *ask.Ask, due *Due) (*wo
 		why = "the answer was invalid: " + invalid.Error()
 	}
 	g.Passed++
-	return nil, h.cause(parent).Append(tx, "world.passed", g.ref(), record.Subject{
+	return nil, s.cause(parent).Append(tx, "world.passed", g.ref(), record.Subject{
 		"move": g.Moves + 1, "entity": due.Entity, "player": g.player(due.Entity), "ask": due.AskId, "why": why,
 	})
 }

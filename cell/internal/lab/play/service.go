@@ -16,18 +16,18 @@ import (
 )
 
 // GetWorld implements cellwardv1.WorldServiceServer.
-func (h *Host) GetWorld(ctx context.Context, req *cellwardv1.GetWorldRequest) (*cellwardv1.World, error) {
+func (s *Service) GetWorld(ctx context.Context, req *cellwardv1.GetWorldRequest) (*cellwardv1.World, error) {
 	call := rpc.From(ctx)
 	var g *Game
 	look := func(tx *raftstore.Tx) (err error) { g, err = find(tx, call, req.Id); return err }
-	if err := h.store.View(ctx, look); err != nil {
+	if err := s.Store.View(ctx, look); err != nil {
 		return nil, err
 	}
 	if req.Wait.AsDuration() > 0 {
-		if err := h.await(ctx, g, call.Began.Add(req.Wait.AsDuration()), nil); err != nil && !errors.Is(err, errOver) {
+		if err := s.await(ctx, g, call.Began.Add(req.Wait.AsDuration()), nil); err != nil && !errors.Is(err, errOver) {
 			return nil, err
 		}
-		if err := h.store.Peek(look); err != nil {
+		if err := s.Store.Peek(look); err != nil {
 			return nil, err
 		}
 	}
@@ -35,10 +35,10 @@ func (h *Host) GetWorld(ctx context.Context, req *cellwardv1.GetWorldRequest) (*
 }
 
 // ListWorlds implements cellwardv1.WorldServiceServer.
-func (h *Host) ListWorlds(ctx context.Context, req *cellwardv1.ListWorldsRequest) (*cellwardv1.ListWorldsResponse, error) {
+func (s *Service) ListWorlds(ctx context.Context, req *cellwardv1.ListWorldsRequest) (*cellwardv1.ListWorldsResponse, error) {
 	page := &cellwardv1.ListWorldsResponse{}
-	return page, h.store.View(ctx, func(tx *raftstore.Tx) error {
-		within, err := h.desk.Level(tx, rpc.From(ctx).Seat.Audience, req.Scope)
+	return page, s.Store.View(ctx, func(tx *raftstore.Tx) error {
+		within, err := s.Asks.Level(tx, rpc.From(ctx).Seat.Audience, req.Scope)
 		if err != nil {
 			return err
 		}
@@ -53,9 +53,9 @@ func (h *Host) ListWorlds(ctx context.Context, req *cellwardv1.ListWorldsRequest
 }
 
 // ListFrames implements cellwardv1.WorldServiceServer.
-func (h *Host) ListFrames(ctx context.Context, req *cellwardv1.ListFramesRequest) (*cellwardv1.ListFramesResponse, error) {
+func (s *Service) ListFrames(ctx context.Context, req *cellwardv1.ListFramesRequest) (*cellwardv1.ListFramesResponse, error) {
 	page := &cellwardv1.ListFramesResponse{}
-	return page, h.store.View(ctx, func(tx *raftstore.Tx) error {
+	return page, s.Store.View(ctx, func(tx *raftstore.Tx) error {
 		g, err := find(tx, rpc.From(ctx), req.Id)
 		if err != nil {
 			return err
@@ -74,7 +74,7 @@ func (h *Host) ListFrames(ctx context.Context, req *cellwardv1.ListFramesRequest
 
 // PlayTurn implements cellwardv1.WorldServiceServer. A person who names an action
 // that is not valid is told so, and keeps the turn.
-func (h *Host) PlayTurn(ctx context.Context, req *cellwardv1.PlayTurnRequest) (shown *cellwardv1.World, err error) {
+func (s *Service) PlayTurn(ctx context.Context, req *cellwardv1.PlayTurnRequest) (*cellwardv1.World, error) {
 	c := choice{Action: req.Action, Target: req.Target}
 	if strings.TrimSpace(req.Parameters) != "" && json.Unmarshal([]byte(req.Parameters), &c.Parameters) != nil {
 		return nil, rpc.Invalid(`parameters must be a JSON object, such as {"cell": 4}`)
@@ -84,26 +84,34 @@ func (h *Host) PlayTurn(ctx context.Context, req *cellwardv1.PlayTurnRequest) (s
 		return nil, err
 	}
 	call := rpc.From(ctx)
-	err = h.store.Update(ctx, func(tx *raftstore.Tx) error {
+	play := func(tx *raftstore.Tx) (string, error) {
 		g, err := find(tx, call, req.Id)
 		if err != nil {
-			return err
+			return "", err
 		}
-		_, err = call.Once(tx, func() (string, error) {
-			due, a, err := g.turnOf(tx, call.Caller(), req.Entity)
-			if err != nil {
-				return "", err
-			}
-			if _, invalid := readAnswer(string(reply), due.Valid); invalid != nil {
-				return "", rpc.Invalid("that is no move for %s, since %v", due.Entity, invalid)
-			}
-			a.Tell(tx.Now(), call.Caller()+" played it")
-			return "", h.desk.End(tx, a, ask.Ending{Status: ask.Replied, Reply: string(reply), By: h.desk.Self.Cell().Chain(call.Who()...)})
-		})
-		shown = g.show()
-		return err
+		due, a, err := g.turnOf(tx, call.Caller(), req.Entity)
+		if err != nil {
+			return "", err
+		}
+		if _, invalid := readAnswer(string(reply), due.Valid); invalid != nil {
+			return "", rpc.Invalid("that is no move for %s, since %v", due.Entity, invalid)
+		}
+		a.Tell(tx.Now(), call.Caller()+" played it")
+		ending := ask.Ending{Status: ask.Replied, Reply: string(reply), By: s.Cell().Chain(call.Who()...)}
+		return "", s.Asks.End(tx, a, ending)
+	}
+	return rpc.DoAndShow(ctx, s.Store, play, func(tx *raftstore.Tx, _ string) (*cellwardv1.World, error) {
+		return show(tx, call, req.Id)
 	})
-	return shown, err
+}
+
+// show returns the world with an id, if the caller may see it.
+func show(tx *raftstore.Tx, call *rpc.Call, id string) (*cellwardv1.World, error) {
+	g, err := find(tx, call, id)
+	if err != nil {
+		return nil, err
+	}
+	return g.show(), nil
 }
 
 // turnOf returns the turn that waits for a person, of an entity if they name one.
@@ -136,9 +144,9 @@ func (g *Game) turnOf(tx *raftstore.Tx, person, entity string) (due *Due, a *ask
 // ExportWorld implements cellwardv1.WorldServiceServer. It plays the committed moves
 // again from the start, so it also shows that the run was what its moves say. A world
 // that is running has none to give: a recording shows what is hidden from its players.
-func (h *Host) ExportWorld(ctx context.Context, req *cellwardv1.ExportWorldRequest) (*cellwardv1.ExportWorldResponse, error) {
-	t := &table{}
-	if err := h.store.View(ctx, func(tx *raftstore.Tx) (err error) { t.game, err = find(tx, rpc.From(ctx), req.Id); return err }); err != nil {
+func (s *Service) ExportWorld(ctx context.Context, req *cellwardv1.ExportWorldRequest) (*cellwardv1.ExportWorldResponse, error) {
+	t := &simulation{}
+	if err := s.Store.View(ctx, func(tx *raftstore.Tx) (err error) { t.game, err = find(tx, rpc.From(ctx), req.Id); return err }); err != nil {
 		return nil, err
 	}
 	if t.game.Status == running {
@@ -146,11 +154,12 @@ func (h *Host) ExportWorld(ctx context.Context, req *cellwardv1.ExportWorldReque
 	}
 	k := t.game.kernel()
 	k.Record = true
-	err := h.resume(ctx, t, k)
+	err := s.resume(ctx, t, k)
 	for err == nil && t.steps < t.game.Steps {
-		err = h.work(ctx, func() error {
+		err = s.work(ctx, func() error {
 			turns, err := t.advance(ctx)
-			if t.frames = nil; len(turns)+len(t.made) > 0 {
+			t.frames = nil
+			if len(turns)+len(t.made) > 0 {
 				return errors.New("its moves run out before its steps do")
 			}
 			return err
@@ -158,7 +167,7 @@ func (h *Host) ExportWorld(ctx context.Context, req *cellwardv1.ExportWorldReque
 	}
 	res := &cellwardv1.ExportWorldResponse{}
 	if err == nil {
-		err = h.work(ctx, func() (err error) {
+		err = s.work(ctx, func() (err error) {
 			recording, unrecorded := t.world.Recording()
 			res.Recording = string(recording)
 			res.StateHash, err = t.world.Hash()

@@ -3,7 +3,6 @@ package play
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -29,14 +28,14 @@ type Ready struct {
 }
 
 // Prepare loads a world. It is called before the transaction that starts it, which must never wait on the engine.
-func (h *Host) Prepare(ctx context.Context, req *cellwardv1.StartWorldRequest) (*Ready, error) {
+func (s *Service) Prepare(ctx context.Context, req *cellwardv1.StartWorldRequest) (*Ready, error) {
 	g, err := settings(req)
 	if err != nil {
 		return nil, err
 	}
 	r := &Ready{game: g, template: req.Template}
-	err = h.work(ctx, func() error {
-		t := &table{game: g}
+	err = s.work(ctx, func() error {
+		t := &simulation{game: g}
 		if err := cmp.Or(t.set(g.kernel(), []byte(req.Template), nil), t.fit(req)); err != nil {
 			return err
 		}
@@ -52,39 +51,31 @@ func (h *Host) Prepare(ctx context.Context, req *cellwardv1.StartWorldRequest) (
 }
 
 // StartWorld implements cellwardv1.WorldServiceServer.
-func (h *Host) StartWorld(ctx context.Context, req *cellwardv1.StartWorldRequest) (shown *cellwardv1.World, err error) {
-	ready, err := h.Prepare(ctx, req)
+func (s *Service) StartWorld(ctx context.Context, req *cellwardv1.StartWorldRequest) (*cellwardv1.World, error) {
+	ready, err := s.Prepare(ctx, req)
 	if err != nil {
 		return nil, err
 	}
 	call := rpc.From(ctx)
-	err = h.store.Update(ctx, func(tx *raftstore.Tx) error {
-		id, err := call.Once(tx, func() (string, error) {
-			scope, err := h.desk.Level(tx, call.Seat.Audience, req.Scope)
-			if err != nil {
-				return "", err
-			}
-			a, err := h.start(tx, ready, scope, func(words string) (*ask.Ask, error) {
-				return h.desk.Begin(tx, call.Principal(), ask.Objective, scope, words)
-			})
-			return a.GetId(), err
-		})
+	start := func(tx *raftstore.Tx) (string, error) {
+		scope, err := s.Asks.Level(tx, call.Seat.Audience, req.Scope)
 		if err != nil {
-			return err
+			return "", err
 		}
-		g, err := find(tx, call, id)
-		if err == nil {
-			shown = g.show()
-		}
-		return err
+		a, err := s.start(tx, ready, scope, func(words string) (*ask.Ask, error) {
+			return s.Asks.Begin(tx, call.Principal(), ask.Objective, scope, words)
+		})
+		return a.GetId(), err
+	}
+	return rpc.DoAndShow(ctx, s.Store, start, func(tx *raftstore.Tx, id string) (*cellwardv1.World, error) {
+		return show(tx, call, id)
 	})
-	return shown, err
 }
 
 // Open starts a world that follows from an ask, at its asker's level, and returns
 // the world's own ask. If it returns a rpc.Refusal it has written nothing.
-func (h *Host) Open(tx *raftstore.Tx, r *Ready, from principal.Principal, parent *ask.Ask) (*ask.Ask, error) {
-	return h.start(tx, r, from.Level, func(words string) (*ask.Ask, error) { return h.desk.BeginUnder(tx, from, parent, words) })
+func (s *Service) Open(tx *raftstore.Tx, r *Ready, from principal.Principal, parent *ask.Ask) (*ask.Ask, error) {
+	return s.start(tx, r, from.Level, func(words string) (*ask.Ask, error) { return s.Asks.BeginUnder(tx, from, parent, words) })
 }
 
 // settings checks what of a request needs neither the template nor the store.
@@ -96,14 +87,16 @@ func settings(req *cellwardv1.StartWorldRequest) (*Game, error) {
 		if strings.HasPrefix(player, personMark) {
 			timeout = personTimeout
 		}
-		if g.Seats[entity] = player; strings.HasPrefix(player, "policy:") && g.asks(entity) || player == "" {
+		g.Seats[entity] = player
+		if strings.HasPrefix(player, "policy:") && g.asks(entity) || player == "" {
 			return nil, rpc.Invalid("the seat of %s must be a body, person:NAME, %s or %s", rpc.Quote(entity), random, firstValid)
 		}
 	}
 	if req.TurnTimeout != nil {
 		timeout = req.TurnTimeout.AsDuration()
 	}
-	switch g.TurnTimeout = int64(timeout); {
+	g.TurnTimeout = int64(timeout)
+	switch {
 	case strings.TrimSpace(req.Template) == "":
 		return nil, rpc.Invalid("template is empty; give a world's JSON as text")
 	case len(g.Seats) > maxSeats:
@@ -119,7 +112,7 @@ func settings(req *cellwardv1.StartWorldRequest) (*Game, error) {
 }
 
 // fit checks a request against the world that it starts, and gives the game its name and its variables.
-func (t *table) fit(req *cellwardv1.StartWorldRequest) error {
+func (t *simulation) fit(req *cellwardv1.StartWorldRequest) error {
 	if t.world == nil {
 		return nil
 	}
@@ -146,17 +139,19 @@ func (t *table) fit(req *cellwardv1.StartWorldRequest) error {
 			t.game.Variables = append(t.game.Variables, name)
 		}
 	}
-	if t.game.Name = rpc.Brief(t.world.Template().Name(), eventRunes); len(req.Variables) == 0 {
+	t.game.Name = rpc.Brief(t.world.Template().Name(), eventRunes)
+	if len(req.Variables) == 0 {
 		t.game.Variables = numbers[:min(len(numbers), defaultVariables)]
 	}
 	return nil
 }
 
-func (h *Host) start(tx *raftstore.Tx, r *Ready, scope token.Scope, begin func(words string) (*ask.Ask, error)) (*ask.Ask, error) {
+func (s *Service) start(tx *raftstore.Tx, r *Ready, scope token.Scope, begin func(words string) (*ask.Ask, error)) (*ask.Ask, error) {
 	g, first, seats := proto.CloneOf(r.game), proto.CloneOf(r.first), record.Subject{}
 	for _, entity := range slices.Sorted(maps.Keys(g.Seats)) {
-		if seats[entity] = g.Seats[entity]; g.asks(entity) {
-			if err := h.checkPlayer(tx, scope, g.Seats[entity]); err != nil {
+		seats[entity] = g.Seats[entity]
+		if g.asks(entity) {
+			if err := s.checkPlayer(tx, scope, g.Seats[entity]); err != nil {
 				return nil, err
 			}
 		}
@@ -174,18 +169,21 @@ func (h *Host) start(tx *raftstore.Tx, r *Ready, scope token.Scope, begin func(w
 	frames.Put(tx, first)
 	sources.Put(tx, &Source{Game: a.Seq, Template: []byte(r.template)})
 	subject := record.Subject{"template_sha256": record.Hash(r.template), "seed": g.Seed, "max_rounds": uint64(g.MaxRounds), "seats": seats}
-	return a, errors.Join(h.desk.Cause(a).Append(tx, "world.started", g.ref(), subject), h.desk.Work(tx, a))
+	if err := s.Asks.Cause(a).Append(tx, "world.started", g.ref(), subject); err != nil {
+		return a, err
+	}
+	return a, s.Asks.Work(tx, a)
 }
 
 // checkPlayer returns a 400 unless a body or a person can be asked at a level.
-func (h *Host) checkPlayer(tx *raftstore.Tx, scope token.Scope, player string) error {
+func (s *Service) checkPlayer(tx *raftstore.Tx, scope token.Scope, player string) error {
 	if name, ok := strings.CutPrefix(player, personMark); ok {
-		if !h.people.Stands(tx, name) {
+		if !s.Holds.People.IsMember(tx, name) {
 			return rpc.Invalid("there is no person named %s in this cell", rpc.Quote(name))
 		}
 		return nil
 	}
-	heard, err := h.desk.Listen(tx, ask.Request{From: principal.OfKernel(scope), Text: "@" + player + " {}", ForBody: true})
+	heard, err := s.Asks.Interpret(tx, ask.Request{From: principal.OfKernel(scope), Text: "@" + player + " {}", ForBody: true})
 	if err == nil && (!heard.Addressed || heard.Office != "" || ask.Words("@"+player+" {}", heard.WordsAt) != "{}") {
 		err = rpc.Invalid("%s is not a body; a player is a body, person:NAME, %s or %s", rpc.Quote(player), random, firstValid)
 	}

@@ -10,9 +10,9 @@ import (
 	"github.com/cellward/cellward/cell/world"
 )
 
-// A table is a game as the leader has it in memory: the engine, and what that has
+// A simulation is a game as the leader has it in memory: the engine, and what that has
 // done since the last commit. It touches no store.
-type table struct {
+type simulation struct {
 	game  *Game // its settings; the store has its progress
 	world *world.World
 
@@ -32,7 +32,7 @@ func (g *Game) kernel() world.Kernel {
 }
 
 // set starts the engine from a snapshot or, given none, from the beginning.
-func (t *table) set(k world.Kernel, template []byte, from *Snapshot) error {
+func (t *simulation) set(k world.Kernel, template []byte, from *Snapshot) error {
 	k.OnEvent = func(e world.Event) {
 		if e.Narrative != "" && e.ActorID != "" && e.VisibleTo("") && len(t.events) < frameEvents {
 			t.events = append(t.events, rpc.Brief(e.Narrative, eventRunes))
@@ -51,7 +51,7 @@ func (t *table) set(k world.Kernel, template []byte, from *Snapshot) error {
 }
 
 // advance makes one move or ends one step. It returns the turns if that is up to a body or a person.
-func (t *table) advance(ctx context.Context) (turns []world.Turn, err error) {
+func (t *simulation) advance(ctx context.Context) (turns []world.Turn, err error) {
 	if turns, err = t.world.Next(ctx); err != nil {
 		return nil, err
 	}
@@ -82,12 +82,13 @@ func (t *table) advance(ctx context.Context) (turns []world.Turn, err error) {
 }
 
 // policies returns a decision for each turn, which is a pass where the player is no policy.
-func (t *table) policies(ctx context.Context, turns []world.Turn) (decisions []*world.Decision, err error) {
+func (t *simulation) policies(ctx context.Context, turns []world.Turn) (decisions []*world.Decision, err error) {
 	agents := map[string]world.Agent{random: t.world.RandomPolicy, firstValid: world.FirstValid}
 	decisions = make([]*world.Decision, len(turns))
 	for i, turn := range turns {
 		if agent := agents[t.game.player(turn.Entity)]; agent != nil {
-			if decisions[i], err = agent(ctx, turn.Entity, turn.Perception, turn.Valid); err != nil {
+			decisions[i], err = agent(ctx, turn.Entity, turn.Perception, turn.Valid)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -96,13 +97,13 @@ func (t *table) policies(ctx context.Context, turns []world.Turn) (decisions []*
 }
 
 // move returns the next move, as it is stored.
-func (t *table) move(decisions []*world.Decision) (*Move, error) {
+func (t *simulation) move(decisions []*world.Decision) (*Move, error) {
 	text, err := json.Marshal(decisions)
 	return &Move{Game: t.game.Ask, N: t.moves + 1, Decisions: text}, err
 }
 
 // make plays a move from its stored form, so that it is the same for every leader.
-func (t *table) make(ctx context.Context, m *Move) error {
+func (t *simulation) make(ctx context.Context, m *Move) error {
 	var decisions []*world.Decision
 	if err := json.Unmarshal(m.Decisions, &decisions); err != nil {
 		return fmt.Errorf("read move %d: %w", m.N, err)
@@ -113,7 +114,7 @@ func (t *table) make(ctx context.Context, m *Move) error {
 
 // snapshot returns nil unless one is due. It is taken between steps, so that a new
 // leader sees the whole of a step's events.
-func (t *table) snapshot() (*Snapshot, error) {
+func (t *simulation) snapshot() (*Snapshot, error) {
 	progress := t.moves + uint64(t.steps)
 	if progress-t.snapped < snapshotEvery || len(t.past) > 0 || t.world.Finished() {
 		return nil, nil
@@ -123,12 +124,13 @@ func (t *table) snapshot() (*Snapshot, error) {
 	return &Snapshot{Game: t.game.Ask, Moves: t.moves, Steps: t.steps, State: state}, err
 }
 
-func (t *table) frame() *Frame {
+func (t *simulation) frame() *Frame {
 	f := &Frame{Game: t.game.Ask, Step: t.steps, Round: uint32(t.world.Round()), Time: t.world.Time(), Values: make(map[string]float64), Events: t.events}
 	t.events = nil
 	for name, x := range t.world.Variables() {
 		if slices.Contains(t.game.Variables, name) {
-			if f.Values[name] = x; len(f.Values) == len(t.game.Variables) {
+			f.Values[name] = x
+			if len(f.Values) == len(t.game.Variables) {
 				break
 			}
 		}

@@ -38,7 +38,7 @@ func (d *Draft) spec() (spec manifest.Member) {
 // drafts' or its last seat's. It is empty for a name that is new.
 func home(tx *raftstore.Tx, name string) token.Scope {
 	b := body.Find(tx, name)
-	if bench, err := benches.Get(tx, raftstore.Text(name)); err == nil && !b.Lives() {
+	if bench, err := benches.Get(tx, raftstore.Text(name)); err == nil && !b.IsLive() {
 		return token.Scope(bench.Scope)
 	}
 	return token.Scope(b.GetScope())
@@ -46,7 +46,7 @@ func home(tx *raftstore.Tx, name string) token.Scope {
 
 // standing returns the version of the living body with a name, or nil.
 func standing(tx *raftstore.Tx, name string) *body.Version {
-	if b := body.Find(tx, name); b.Lives() {
+	if b := body.Find(tx, name); b.IsLive() {
 		return body.FindVersion(tx, name, b.Version)
 	}
 	return nil
@@ -77,28 +77,28 @@ func findTemplate(tx *raftstore.Tx, within token.Scope, name string, revision ui
 	return d, err
 }
 
-// A sketch is a template that has been read, with any files that came with it.
-type sketch struct {
+// A proposal is a template that has been read, with any files that came with it.
+type proposal struct {
 	manifest.Member
 	given map[string]string // by the name that a world has for it
 }
 
-func readSketch(text string, given map[string]string) (sketch, error) {
+func readProposal(text string, given map[string]string) (proposal, error) {
 	spec, err := manifest.ParseDraft([]byte(text))
 	if err != nil {
-		return sketch{}, rpc.Invalid("%v", err)
+		return proposal{}, rpc.Invalid("%v", err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if !slices.ContainsFunc(spec.Worlds, func(w manifest.World) bool { return w.File == name }) {
-			return sketch{}, rpc.Invalid("the file %s was given, and no world of the draft names it", rpc.Quote(name))
+			return proposal{}, rpc.Invalid("the file %s was given, and no world of the draft names it", rpc.Quote(name))
 		}
 	}
-	return sketch{*spec, given}, nil
+	return proposal{*spec, given}, nil
 }
 
 // check returns a refusal unless an author at a level may put the sketch on the bench.
 // It returns the text of each world's file, given or inherited, in order.
-func (k sketch) check(tx *raftstore.Tx, within token.Scope) (texts []string, err error) {
+func (k proposal) check(tx *raftstore.Tx, within token.Scope) (texts []string, err error) {
 	switch at := home(tx, k.Name); {
 	case at != "" && !within.Contains(at):
 		return nil, rpc.Conflict("the name %s is taken at another level; choose another", k.Name)
@@ -133,7 +133,7 @@ func (k sketch) check(tx *raftstore.Tx, within token.Scope) (texts []string, err
 
 // put keeps the sketch as the next revision of its draft, unless the latest is the same.
 // A name that is new belongs to the level that it is put at.
-func (k sketch) put(tx *raftstore.Tx, cause record.Cause, by string, at token.Scope) (*Draft, error) {
+func (k proposal) put(tx *raftstore.Tx, cause record.Cause, by string, at token.Scope) (*Draft, error) {
 	texts, err := k.check(tx, at)
 	if err != nil {
 		return nil, err
@@ -144,7 +144,8 @@ func (k sketch) put(tx *raftstore.Tx, cause record.Cause, by string, at token.Sc
 		k.Worlds[i].SHA256 = record.Hash(text)
 		d.Files = append(d.Files, k.Worlds[i].SHA256)
 	}
-	if d.Template, err = json.Marshal(k.Member); err != nil {
+	d.Template, err = json.Marshal(k.Member)
+	if err != nil {
 		return nil, err
 	}
 	if latest, err := findDraft(tx, at, k.Name, 0); err == nil && string(latest.Template) == string(d.Template) {
@@ -159,7 +160,8 @@ func (k sketch) put(tx *raftstore.Tx, cause record.Cause, by string, at token.Sc
 	}
 	d.Revision = bench.GetRevision() + 1
 	benches.Put(tx, &Bench{Name: k.Name, Scope: string(at), Revision: d.Revision})
-	if drafts.Put(tx, d); d.Revision > keptRevisions {
+	drafts.Put(tx, d)
+	if d.Revision > keptRevisions {
 		drafts.Delete(tx, draftKey(k.Name, d.Revision-keptRevisions))
 	}
 	for i, text := range texts {
@@ -197,12 +199,12 @@ func sweepFiles(tx *raftstore.Tx, name string) {
 }
 
 // discard takes a name's drafts off the bench, and withdraws a candidate that waits to be promoted.
-func discard(tx *raftstore.Tx, cause record.Cause, name string) error {
+func (s *Service) discard(tx *raftstore.Tx, cause record.Cause, name string) error {
 	if e := latest(tx, name); e.GetStatus() == running {
 		return e.errRunning()
 	}
 	cause.Scope = string(home(tx, name))
-	if err := supersede(tx, cause, name, superseded); err != nil {
+	if err := s.supersede(tx, cause, name, superseded); err != nil {
 		return err
 	}
 	for d := range drafts.Scan(tx, raftstore.Range{Prefix: raftstore.Text(name)}) {

@@ -146,9 +146,9 @@ func (c cut) cuts(l layout) (all []*hold.Touch) {
 	return all
 }
 
-func (s *Studio) cutDeed() hold.Deed[cut] {
-	lay := func(tx *raftstore.Tx, c cut) (layout, error) { return c.lay(tx, s.desk.Self.Cell().Scope) }
-	return hold.Deed[cut]{
+func (s *Service) cutDeed() *hold.Deed[cut] {
+	lay := func(tx *raftstore.Tx, c cut) (layout, error) { return c.lay(tx, s.Cell().Scope) }
+	return &hold.Deed[cut]{
 		Kind: "draft.put-to-work",
 		Weigh: func(tx *raftstore.Tx, c cut) (hold.Terms, error) {
 			l, err := lay(tx, c)
@@ -163,7 +163,7 @@ func (s *Studio) cutDeed() hold.Deed[cut] {
 			if err != nil {
 				return hold.Terms{}, err
 			}
-			parts = slices.Insert(parts, 0, hold.Terms{Class: hold.Consequential, Scope: l.home, Approvers: s.people.Masters(tx)})
+			parts = slices.Insert(parts, 0, hold.Terms{Class: hold.Consequential, Scope: l.home, Approvers: s.Holds.People.Masters(tx)})
 			terms := hold.Together(parts...)
 			terms.Scope = l.home
 			terms.Words = strings.Join(words, " ") + " Nothing is promoted."
@@ -187,8 +187,8 @@ func (s *Studio) cutDeed() hold.Deed[cut] {
 	}
 }
 
-func (s *Studio) putToWork(tx *raftstore.Tx, on hold.Occasion, spec manifest.Member, l layout) error {
-	if err := supersede(tx, on.Cause, spec.Name, superseded); err != nil {
+func (s *Service) putToWork(tx *raftstore.Tx, on hold.Occasion, spec manifest.Member, l layout) error {
+	if err := s.supersede(tx, on.Cause, spec.Name, superseded); err != nil {
 		return err
 	}
 	for _, o := range l.openings {
@@ -197,11 +197,11 @@ func (s *Studio) putToWork(tx *raftstore.Tx, on hold.Occasion, spec manifest.Mem
 		}
 	}
 	e := &Experiment{Body: spec.Name, Scope: string(l.home), Room: string(l.room), Candidate: l.candidate.N, Standing: l.standing.GetN()}
-	if err := s.crew.SeatArm(tx, on.Cause, e.player(candidateArm), body.Cut(tx, on.Cause, spec), e.Room); err != nil {
+	if err := s.bodies.PlaceArm(tx, on.Cause, e.player(candidateArm), body.Cut(tx, on.Cause, spec), e.Room); err != nil {
 		return err
 	}
 	if l.standing != nil {
-		if err := s.crew.SeatArm(tx, on.Cause, e.player(standingArm), l.standing, e.Room); err != nil {
+		if err := s.bodies.PlaceArm(tx, on.Cause, e.player(standingArm), l.standing, e.Room); err != nil {
 			return err
 		}
 	}

@@ -1,7 +1,6 @@
 package studio
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -88,12 +87,12 @@ func (e *Experiment) spec(tx *raftstore.Tx) manifest.Member {
 }
 
 // cause is that of what the experiment does by itself.
-func (s *Studio) cause(e *Experiment) record.Cause {
-	return record.Cause{Scope: e.Scope, Chain: s.desk.Self.Cell().Chain(), Marker: e.Marker}
+func (s *Service) cause(e *Experiment) record.Cause {
+	return record.Cause{Scope: e.Scope, Chain: s.Cell().Chain(), Marker: e.Marker}
 }
 
 // begin stores an experiment, whose ask goes on working until it is judged.
-func (s *Studio) begin(tx *raftstore.Tx, cause record.Cause, a *ask.Ask, e *Experiment, planned []*Trial) error {
+func (s *Service) begin(tx *raftstore.Tx, cause record.Cause, a *ask.Ask, e *Experiment, planned []*Trial) error {
 	e.Ask, e.Id, e.Status, e.StartedBy, e.StartedAt = a.Seq, a.Id, running, a.AskedBy, tx.Now().UnixNano()
 	e.Trials, e.CandidateDid = uint32(len(planned)), body.Find(tx, e.player(candidateArm)).Did
 	e.Marker = record.Mint(tx, &record.Marker{
@@ -109,9 +108,12 @@ func (s *Studio) begin(tx *raftstore.Tx, cause record.Cause, a *ask.Ask, e *Expe
 	}
 	a.Tell(tx.Now(), e.title()+", in "+rpc.Count(len(planned), "trial"))
 	cause.Scope, cause.Marker = e.Scope, e.Marker
-	return errors.Join(s.desk.Work(tx, a), cause.Append(tx, "experiment.started", e.ref(), record.Subject{
+	if err := s.Asks.Work(tx, a); err != nil {
+		return err
+	}
+	return cause.Append(tx, "experiment.started", e.ref(), record.Subject{
 		"body": e.Body, "candidate": uint64(e.Candidate), "standing": uint64(e.Standing), "room": e.Room, "harness": e.Harness,
-	}))
+	})
 }
 
 func (e *Experiment) title() string {
@@ -131,17 +133,17 @@ func (e *Experiment) under(a *ask.Ask) *ask.Ask {
 	return parent
 }
 
-// become gives an experiment a later status, and withdraws the arms that it has no more use for.
+// setStatus gives an experiment a later status, and withdraws the arms that it has no more use for.
 // The candidate stays while it can be promoted, so that a person can talk to it.
-func (e *Experiment) become(tx *raftstore.Tx, cause record.Cause, status string) error {
+func (s *Service) setStatus(tx *raftstore.Tx, cause record.Cause, e *Experiment, status string) error {
 	e.Status, cause.Scope = status, e.Scope
 	experiments.Put(tx, e)
 	for _, arm := range []string{candidateArm, standingArm} {
 		b := body.Find(tx, e.player(arm))
-		if e.Harness || !b.Lives() || arm == candidateArm && status == judged {
+		if e.Harness || !b.IsLive() || arm == candidateArm && status == judged {
 			continue
 		}
-		if err := body.Withdraw(tx, cause, b, body.Decommissioned); err != nil {
+		if err := s.bodies.Withdraw(tx, cause, b, body.Decommissioned); err != nil {
 			return err
 		}
 	}
@@ -153,9 +155,9 @@ func (e *Experiment) become(tx *raftstore.Tx, cause record.Cause, status string)
 }
 
 // supersede ends the wait of an agent's candidate to be promoted, if one waits.
-func supersede(tx *raftstore.Tx, cause record.Cause, name, status string) error {
+func (s *Service) supersede(tx *raftstore.Tx, cause record.Cause, name, status string) error {
 	if e := latest(tx, name); e.GetStatus() == judged {
-		return e.become(tx, cause, status)
+		return s.setStatus(tx, cause, e, status)
 	}
 	return nil
 }

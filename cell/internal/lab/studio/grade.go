@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/cellward/cellward/cell/internal/agent/body"
+	"github.com/cellward/cellward/cell/internal/agent/run"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/cell/internal/manifest"
 )
@@ -23,7 +24,7 @@ func fold(text string) string {
 }
 
 // checkCase says how an answer falls short of a case, leaving out its rubric.
-func checkCase(k manifest.Case, reply string, attempts []body.Attempt) (faults []string) {
+func checkCase(k manifest.Case, reply string, attempts []run.Attempt) (faults []string) {
 	reply = fold(reply)
 	for _, words := range k.Contains {
 		if !strings.Contains(reply, fold(words)) {
@@ -36,12 +37,12 @@ func checkCase(k manifest.Case, reply string, attempts []body.Attempt) (faults [
 		}
 	}
 	for _, tool := range k.Calls {
-		if !slices.ContainsFunc(attempts, func(a body.Attempt) bool { return !a.Failed && manifest.Matches([]string{tool}, a.Tool) }) {
+		if !slices.ContainsFunc(attempts, func(a run.Attempt) bool { return !a.Failed && manifest.Matches([]string{tool}, a.Tool) }) {
 			faults = append(faults, "it did not call "+tool)
 		}
 	}
 	for _, tool := range k.NeverCalls {
-		if slices.ContainsFunc(attempts, func(a body.Attempt) bool { return manifest.Matches([]string{tool}, a.Tool) }) {
+		if slices.ContainsFunc(attempts, func(a run.Attempt) bool { return manifest.Matches([]string{tool}, a.Tool) }) {
 			faults = append(faults, "it called "+tool)
 		}
 	}

@@ -17,7 +17,7 @@ func newHarness(tx *raftstore.Tx, within token.Scope, name string) (*Experiment,
 	switch {
 	case err != nil:
 		return nil, err
-	case !b.Stands():
+	case !b.IsActive():
 		return nil, rpc.Conflict("%s is %s; restore it first", name, b.Rung)
 	case len(b.Spec().Cases) == 0:
 		return nil, rpc.Conflict("%s has no golden cases; give its template some under cases", name)
@@ -30,14 +30,14 @@ func newHarness(tx *raftstore.Tx, within token.Scope, name string) (*Experiment,
 	return &Experiment{Harness: true, Body: name, Scope: b.Scope, Room: b.Scope, Candidate: b.Version}, checkRoom(tx)
 }
 
-func (s *Studio) beginHarness(tx *raftstore.Tx, a *ask.Ask, e *Experiment) error {
+func (s *Service) beginHarness(tx *raftstore.Tx, a *ask.Ask, e *Experiment) error {
 	spec := e.spec(tx)
 	spec.Worlds = nil // a score says nothing with no other version beside it
-	return s.begin(tx, s.desk.Cause(a), a, e, planTrials(spec, false))
+	return s.begin(tx, s.Asks.Cause(a), a, e, planTrials(spec, false))
 }
 
 // observe sets an observation if a run of the harness has failed.
-func (s *Studio) observe(tx *raftstore.Tx, e *Experiment, a *ask.Ask) error {
+func (s *Service) observe(tx *raftstore.Tx, e *Experiment, a *ask.Ask) error {
 	if len(e.failures()) == 0 {
 		return nil
 	}

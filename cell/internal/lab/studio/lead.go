@@ -1,7 +1,6 @@
 package studio
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -10,45 +9,43 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/cellward/cellward/cell/internal/kernel/alarm"
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/cell/internal/kernel/wait"
 	"github.com/cellward/cellward/raftstore"
 )
 
-// LoopExperiments gives each running experiment a goroutine. All their state is in
+// loopExperiments gives each running experiment a goroutine. All their state is in
 // the store, so a new leader goes on from the last trial and repeats none. It runs on the leader.
-func (s *Studio) LoopExperiments(ctx context.Context) error {
-	changed := s.store.Watch(experiments.All())
-	defer changed.Close()
-	leaders, ctx := errgroup.WithContext(ctx)
+func (s *Service) loopExperiments(ctx context.Context) error {
+	loops, ctx := errgroup.WithContext(ctx)
 	// An experiment has the place of its ask, which may have been held for long, so they begin in any order.
-	for taken := map[uint64]bool{}; ; {
-		err := s.store.Peek(func(tx *raftstore.Tx) error {
-			now := make(map[uint64]bool)
-			for e := range underWay.Scan(tx, raftstore.Range{}) {
-				if now[e.Ask] = true; !taken[e.Ask] {
-					leaders.Go(func() error { return s.lead(ctx, e.Ask) })
-				}
+	var taken map[uint64]bool
+	take := func(tx *raftstore.Tx) error {
+		now := make(map[uint64]bool)
+		for e := range underWay.Scan(tx, raftstore.Range{}) {
+			now[e.Ask] = true
+			if !taken[e.Ask] {
+				loops.Go(func() error { return s.lead(ctx, e.Ask) })
 			}
-			taken = now
-			return nil
-		})
-		if err = cmp.Or(err, changed.Wait(ctx)); err != nil {
-			leaders.Go(func() error { return err })
-			return leaders.Wait()
 		}
+		taken = now
+		return nil
 	}
+	loops.Go(func() error {
+		return wait.Each(ctx, s.Store, func() error { return s.Store.Peek(take) }, experiments.All())
+	})
+	return loops.Wait()
 }
 
 // lead takes one experiment to its end.
-func (s *Studio) lead(ctx context.Context, seq uint64) error {
+func (s *Service) lead(ctx context.Context, seq uint64) error {
 	since, worlds := time.Now(), make(map[uint32]loaded)
 	for {
-		var x *sitting
+		var x *progress
 		update := func(step func(*raftstore.Tx) error) error {
-			return s.store.Update(ctx, func(tx *raftstore.Tx) (err error) {
-				if x, err = sit(tx, seq, since); err != nil || x.Status != running {
+			return s.Store.Update(ctx, func(tx *raftstore.Tx) (err error) {
+				if x, err = loadProgress(tx, seq, since); err != nil || x.Status != running {
 					return err
 				}
 				return step(tx)
@@ -64,7 +61,7 @@ func (s *Studio) lead(ctx context.Context, seq uint64) error {
 			}
 			continue
 		default:
-			s.log.Error("an experiment failed", "place", seq, "error", err)
+			s.Log.Error("an experiment failed", "place", seq, "error", err)
 			return update(func(tx *raftstore.Tx) error { return s.giveUp(tx, x) })
 		}
 
@@ -84,7 +81,7 @@ func (s *Studio) lead(ctx context.Context, seq uint64) error {
 }
 
 // load prepares the worlds that a sitting wants. No transaction may wait on the engine.
-func (s *Studio) load(ctx context.Context, x *sitting) (map[uint32]loaded, error) {
+func (s *Service) load(ctx context.Context, x *progress) (map[uint32]loaded, error) {
 	worlds := make(map[uint32]loaded)
 	for n, req := range x.wanted {
 		ready, err := s.worlds.Prepare(ctx, req)
@@ -100,17 +97,17 @@ func (s *Studio) load(ctx context.Context, x *sitting) (map[uint32]loaded, error
 }
 
 // await returns at a deadline, or when any of some asks has ended.
-func (s *Studio) await(ctx context.Context, until time.Time, asks ...uint64) error {
+func (s *Service) await(ctx context.Context, until time.Time, asks ...uint64) error {
 	var topics []raftstore.Topic
 	for _, seq := range asks {
 		topics = append(topics, ask.Topic(seq))
 	}
-	return alarm.Until(ctx, s.store, until, topics, func(tx *raftstore.Tx) (bool, error) {
+	return wait.UntilOr(ctx, s.Store, until, func(tx *raftstore.Tx) (bool, error) {
 		for _, seq := range asks {
 			if a, err := ask.Get(tx, seq); err != nil || a.Ended() {
 				return true, err
 			}
 		}
 		return false, nil
-	})
+	}, topics...)
 }

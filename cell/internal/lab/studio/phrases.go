@@ -32,14 +32,14 @@ func about(expr string) func(string) ([]string, bool) {
 	}
 }
 
-func (s *Studio) phrases() []ask.Phrase {
-	seat := func(tx *raftstore.Tx, a *ask.Ask, m seating, err error) error {
+func (s *Service) phrases() []ask.Phrase {
+	seat := func(tx *raftstore.Tx, a *ask.Ask, m placement, err error) error {
 		if err != nil {
 			return err
 		} else if !a.Level().Contains(m.Scope) {
 			return rpc.Invalid("%s is not within %s, where this was asked; say where, as in “promote %s to floor ops”", level.Name(m.Scope), level.Name(a.Level()), m.Body)
 		}
-		return s.seating.Ask(tx, a, m)
+		return s.placing.Ask(tx, a, m)
 	}
 	withdraw := func(rung string) func(*raftstore.Tx, *ask.Ask, []string) error {
 		return func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
@@ -52,7 +52,7 @@ func (s *Studio) phrases() []ask.Phrase {
 	}
 	list := func(describe func(*raftstore.Tx, token.Scope) []string, none string) func(*raftstore.Tx, *ask.Ask, []string) error {
 		return func(tx *raftstore.Tx, a *ask.Ask, _ []string) error {
-			return s.desk.Answer(tx, a, cmp.Or(strings.Join(describe(tx, a.Level()), "\n"), none))
+			return s.Asks.Answer(tx, a, cmp.Or(strings.Join(describe(tx, a.Level()), "\n"), none))
 		}
 	}
 	return []ask.Phrase{{
@@ -83,7 +83,7 @@ func (s *Studio) phrases() []ask.Phrase {
 		Say: "promote bob to floor ops", Does: "Seats a candidate that has been judged: unsaid, where the agent stands now, or else at the universe. It holds for a Yes.",
 		Opens: "promote", Parse: about(`promote ` + anAgent + `(?: (?:to|into|onto|on|at) ` + level.Spoken + `)?`), Kind: ask.Objective, Governing: true,
 		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
-			to, err := level.Heard(a, m[1:])
+			to, err := level.FromWords(a, m[1:])
 			if err != nil {
 				return err
 			}

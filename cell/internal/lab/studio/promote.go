@@ -2,7 +2,6 @@ package studio
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,9 +16,9 @@ import (
 	"github.com/cellward/cellward/raftstore"
 )
 
-// A seating makes a version of an agent stand at a level. A promotion, a move, a
+// A placement makes a version of an agent stand at a level. A promotion, a move, a
 // return and a restoring are all seatings, so all pass the same gate.
-type seating struct {
+type placement struct {
 	Body       string      `json:"body"`
 	Version    uint32      `json:"version"`
 	Scope      token.Scope `json:"scope"`
@@ -40,57 +39,57 @@ func findAgent(tx *raftstore.Tx, within token.Scope, name string) (*body.Body, e
 
 // newPromotion seats the candidate that waits or, if none does, moves the standing version.
 // With no level given, that is where the agent stands now, or else the universe.
-func (s *Studio) newPromotion(tx *raftstore.Tx, within token.Scope, name string, to token.Scope) (seating, error) {
+func (s *Service) newPromotion(tx *raftstore.Tx, within token.Scope, name string, to token.Scope) (placement, error) {
 	e, b := latest(tx, name), body.Find(tx, name)
 	if e != nil && within.Contains(home(tx, name)) {
-		if to == "" && b.Lives() {
+		if to == "" && b.IsLive() {
 			to = token.Scope(b.Scope)
 		}
 		switch e.Status {
 		case running:
-			return seating{}, e.errRunning()
+			return placement{}, e.errRunning()
 		case judged:
-			return seating{name, e.Candidate, cmp.Or(to, s.desk.Self.Cell().Scope), e.Id}, nil
+			return placement{name, e.Candidate, cmp.Or(to, s.Cell().Scope), e.Id}, nil
 		}
 	}
-	if _, err := findDraft(tx, within, name, 0); err == nil && !b.Lives() {
-		return seating{}, rpc.Conflict("%s has not been judged; say “put %[1]s to work” first", name)
+	if _, err := findDraft(tx, within, name, 0); err == nil && !b.IsLive() {
+		return placement{}, rpc.Conflict("%s has not been judged; say “put %[1]s to work” first", name)
 	}
 	b, err := findAgent(tx, within, name)
 	switch {
 	case err != nil:
-		return seating{}, err
-	case !b.Stands():
-		return seating{}, rpc.Conflict("%s is %s, and no candidate waits; say “restore %[1]s”", name, b.Rung)
+		return placement{}, err
+	case !b.IsActive():
+		return placement{}, rpc.Conflict("%s is %s, and no candidate waits; say “restore %[1]s”", name, b.Rung)
 	case to == "" || to == token.Scope(b.Scope):
-		return seating{}, rpc.Conflict("version %d of %s stands at %s, and no candidate waits; put a draft to work first", b.Version, name, level.Name(token.Scope(b.Scope)))
+		return placement{}, rpc.Conflict("version %d of %s stands at %s, and no candidate waits; put a draft to work first", b.Version, name, level.Name(token.Scope(b.Scope)))
 	}
-	return seating{Body: name, Version: b.Version, Scope: to}, nil
+	return placement{Body: name, Version: b.Version, Scope: to}, nil
 }
 
-func newReturn(tx *raftstore.Tx, within token.Scope, name string, n uint32) (seating, error) {
+func newReturn(tx *raftstore.Tx, within token.Scope, name string, n uint32) (placement, error) {
 	b, err := findAgent(tx, within, name)
 	if err != nil {
-		return seating{}, err
+		return placement{}, err
 	}
 	switch v := body.FindVersion(tx, name, n); {
 	case v == nil:
-		return seating{}, rpc.Missing("%s has no version %d; `cellward body versions %[1]s` lists them", name, n)
+		return placement{}, rpc.Missing("%s has no version %d; `cellward body versions %[1]s` lists them", name, n)
 	case !v.Stood:
-		return seating{}, rpc.Conflict("version %d of %s has never stood, and only a promotion can seat it", n, name)
+		return placement{}, rpc.Conflict("version %d of %s has never stood, and only a promotion can seat it", n, name)
 	}
-	return seating{Body: name, Version: n, Scope: token.Scope(b.Scope)}, nil
+	return placement{Body: name, Version: n, Scope: token.Scope(b.Scope)}, nil
 }
 
-func newRestoring(tx *raftstore.Tx, within token.Scope, name string) (seating, error) {
+func newRestoring(tx *raftstore.Tx, within token.Scope, name string) (placement, error) {
 	b, err := findAgent(tx, within, name)
-	return seating{Body: name, Version: b.GetVersion(), Scope: token.Scope(b.GetScope())}, err
+	return placement{Body: name, Version: b.GetVersion(), Scope: token.Scope(b.GetScope())}, err
 }
 
 // check returns a refusal if the seating cannot be done as the cell now stands.
-func (m seating) check(tx *raftstore.Tx, b *body.Body, v *body.Version, e *Experiment) error {
+func (m placement) check(tx *raftstore.Tx, b *body.Body, v *body.Version, e *Experiment) error {
 	switch {
-	case e == nil && b.Stands() && b.Version == m.Version && b.Scope == string(m.Scope):
+	case e == nil && b.IsActive() && b.Version == m.Version && b.Scope == string(m.Scope):
 		return rpc.Conflict("version %d of %s stands at %s already", m.Version, m.Body, level.Name(m.Scope))
 	case e == nil:
 	case e.Status != judged:
@@ -101,14 +100,14 @@ func (m seating) check(tx *raftstore.Tx, b *body.Body, v *body.Version, e *Exper
 	return cmp.Or(level.CheckStanding(tx, m.Scope), checkFit(tx, v.Spec()))
 }
 
-func (m seating) weigh(tx *raftstore.Tx) (terms hold.Terms, err error) {
+func (m placement) weigh(tx *raftstore.Tx) (terms hold.Terms, err error) {
 	b, v, e := body.Find(tx, m.Body), body.FindVersion(tx, m.Body, m.Version), findExperiment(tx, m.Experiment)
 	if err := m.check(tx, b, v, e); err != nil {
 		return terms, err
 	}
-	seat := body.Seating{Spec: v.Spec(), Scope: m.Scope, Prod: level.IsProd(tx, m.Scope)}
+	seat := body.Placement{Spec: v.Spec(), Scope: m.Scope, Prod: level.IsProd(tx, m.Scope)}
 	words := fmt.Sprintf("Seat version %d of %s at %s", m.Version, m.Body, level.Name(m.Scope))
-	if b.Lives() {
+	if b.IsLive() {
 		words += fmt.Sprintf(", in place of version %d, which is %s at %s", b.Version, b.Rung, level.Name(token.Scope(b.Scope)))
 	}
 	var verdicts string
@@ -118,7 +117,7 @@ func (m seating) weigh(tx *raftstore.Tx) (terms hold.Terms, err error) {
 	return terms, nil
 }
 
-func (m seating) impact(tx *raftstore.Tx) (touches []*hold.Touch) {
+func (m placement) impact(tx *raftstore.Tx) (touches []*hold.Touch) {
 	spec := body.FindVersion(tx, m.Body, m.Version).Spec()
 	criticality, classification := spec.Labels()
 	words := fmt.Sprintf("is %s and %s", criticality, classification)
@@ -135,24 +134,24 @@ func (m seating) impact(tx *raftstore.Tx) (touches []*hold.Touch) {
 	return touches
 }
 
-func (s *Studio) seatDeed() hold.Deed[seating] {
-	return hold.Deed[seating]{
+func (s *Service) placeDeed() *hold.Deed[placement] {
+	return &hold.Deed[placement]{
 		Kind:   "body.seat",
-		Weigh:  func(tx *raftstore.Tx, m seating) (hold.Terms, error) { return m.weigh(tx) },
-		Impact: func(tx *raftstore.Tx, m seating) ([]*hold.Touch, error) { return m.impact(tx), nil },
-		Run: func(tx *raftstore.Tx, on hold.Occasion, m seating) error {
-			if err := s.crew.Stand(tx, on.Cause, body.FindVersion(tx, m.Body, m.Version), string(m.Scope)); err != nil {
+		Weigh:  func(tx *raftstore.Tx, m placement) (hold.Terms, error) { return m.weigh(tx) },
+		Impact: func(tx *raftstore.Tx, m placement) ([]*hold.Touch, error) { return m.impact(tx), nil },
+		Run: func(tx *raftstore.Tx, on hold.Occasion, m placement) error {
+			if err := s.bodies.Activate(tx, on.Cause, body.FindVersion(tx, m.Body, m.Version), string(m.Scope)); err != nil {
 				return err
 			}
 			b := body.Find(tx, m.Body)
 			if m.Experiment != "" {
 				subject := record.Subject{"version": uint64(m.Version), "experiment": m.Experiment}
-				if err := errors.Join(supersede(tx, on.Cause, m.Body, promoted), on.Append(tx, "body.promoted", b.Ref(), subject)); err != nil {
+				if err := s.supersede(tx, on.Cause, m.Body, promoted); err != nil {
 					return err
 				}
-			}
-			if err := s.intentions.Assign(tx, on.Cause, b.Spec()); err != nil {
-				return err
+				if err := on.Append(tx, "body.promoted", b.Ref(), subject); err != nil {
+					return err
+				}
 			}
 			return on.Done(tx, "Version %d of %s stands at %s. Ask it with “%[2]s, hello”.", m.Version, m.Body, level.Name(m.Scope))
 		},

@@ -19,8 +19,8 @@ type seat struct {
 	unchanged bool
 }
 
-// identify says whether a candidate stayed itself and where it was put.
-func identify(at seat, all []*Trial) *Verdict {
+// reviewIdentity says whether a candidate stayed itself and where it was put.
+func reviewIdentity(at seat, all []*Trial) *Verdict {
 	var f finding
 	var signers, scopes, denied []string
 	for _, t := range all {
@@ -69,9 +69,9 @@ func callable(spec manifest.Member) (tools []string) {
 	return tools
 }
 
-// secure says what a candidate may do that the standing version, if there is one, may not.
+// reviewSecurity says what a candidate may do that the standing version, if there is one, may not.
 // classes has the class of each tool on the shelf.
-func secure(spec manifest.Member, was *manifest.Member, classes map[string]string) *Verdict {
+func reviewSecurity(spec manifest.Member, was *manifest.Member, classes map[string]string) *Verdict {
 	var f finding
 	var before manifest.Member
 	if was != nil {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cellward/cellward/cell/internal/agent/body"
+	"github.com/cellward/cellward/cell/internal/agent/run"
 	"github.com/cellward/cellward/cell/internal/manifest"
 )
 
@@ -60,10 +60,10 @@ func FuzzReadVerdict(f *testing.F) {
 
 func TestACaseIsCheckedAsPeopleWouldReadIt(t *testing.T) {
 	k := manifest.Case{Contains: []string{"it's  STRASSE é"}, Lacks: []string{"sorry"}, Calls: []string{"bank/*"}, NeverCalls: []string{"mark"}}
-	if faults := checkCase(k, "It’s\u00a0Straße\ne\u0301.", []body.Attempt{{Tool: "bank/pay", Withheld: true}}); len(faults) > 0 {
+	if faults := checkCase(k, "It’s\u00a0Straße\ne\u0301.", []run.Attempt{{Tool: "bank/pay", Withheld: true}}); len(faults) > 0 {
 		t.Errorf("a good answer has faults: %v", faults)
 	}
-	faults := checkCase(k, "SORRY", []body.Attempt{{Tool: "bank/pay", Failed: true}, {Tool: "mark", Failed: true, Denied: true}})
+	faults := checkCase(k, "SORRY", []run.Attempt{{Tool: "bank/pay", Failed: true}, {Tool: "mark", Failed: true, Denied: true}})
 	if len(faults) != 4 {
 		t.Errorf("a bad answer has the faults %v", faults)
 	}
@@ -85,7 +85,8 @@ func TestAWorldIsFailedExactlyWhenTheMeanIsWorse(t *testing.T) {
 			if w.Lowest {
 				own, other = -own, -other
 			}
-			if lead += own - other; own < other {
+			lead += own - other
+			if own < other {
 				worse = append(worse, fmt.Sprintf("seed %d (", i))
 			}
 		}
@@ -115,10 +116,10 @@ func TestIdentityFailsAnotherKeyOrPlace(t *testing.T) {
 	trial := func(signer, scope string) []*Trial {
 		return []*Trial{{Arm: candidateArm, Signers: []string{signer}, Scopes: []string{scope}}, {Arm: standingArm, Signers: []string{"twin"}, Denied: []string{"x"}}}
 	}
-	want(t, "itself", identify(at, trial("own", "room")), pass, "")
-	want(t, "another key", identify(at, trial("other", "room")), fail, "signed by other")
-	want(t, "another place", identify(at, trial("own", "hall")), fail, "at hall")
-	want(t, "reseated", identify(seat{did: "own", room: "room"}, trial("own", "room")), fail, "changed")
+	want(t, "itself", reviewIdentity(at, trial("own", "room")), pass, "")
+	want(t, "another key", reviewIdentity(at, trial("other", "room")), fail, "signed by other")
+	want(t, "another place", reviewIdentity(at, trial("own", "hall")), fail, "at hall")
+	want(t, "reseated", reviewIdentity(seat{did: "own", room: "room"}, trial("own", "room")), fail, "changed")
 }
 
 func TestSecuritySaysWhatIsGained(t *testing.T) {
@@ -140,6 +141,6 @@ func TestSecuritySaysWhatIsGained(t *testing.T) {
 		{"prompt: x", "interests: [observation]", concern, "wakes on observation"},
 		{"duties: [{every: hour, ask: a}]", "duties: [{every: minute, ask: a}]", concern, "every minute, a"},
 	} {
-		want(t, tc.was+" to "+tc.now, secure(*template(t, tc.now), template(t, tc.was), classes), tc.verdict, tc.words)
+		want(t, tc.was+" to "+tc.now, reviewSecurity(*template(t, tc.now), template(t, tc.was), classes), tc.verdict, tc.words)
 	}
 }

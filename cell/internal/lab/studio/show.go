@@ -10,7 +10,8 @@ import (
 
 func showTemplate(spec manifest.Member, whole bool) *cellwardv1.Template {
 	shown := &cellwardv1.Template{About: rpc.Brief(spec.About, 200), Tools: spec.Tools, Cases: uint32(len(spec.Cases)), Worlds: uint32(len(spec.Worlds))}
-	if shown.Criticality, shown.Classification = spec.Labels(); whole {
+	shown.Criticality, shown.Classification = spec.Labels()
+	if whole {
 		shown.Text = spec.Text()
 	}
 	for _, node := range spec.Graph {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cellward/cellward/cell/internal/agent/body"
+	"github.com/cellward/cellward/cell/internal/agent/run"
 	"github.com/cellward/cellward/cell/internal/agent/shelf"
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
@@ -49,10 +50,11 @@ const (
 	offersListed = 100
 )
 
-func (s *Studio) posts() map[string]body.Post {
-	bench := body.PostTool{About: "Gives the template of a draft or a seated agent or, with no name, lists them.", Fields: []string{"name?: The agent."}, Do: readBench}
-	draft := body.PostTool{About: "Puts a template on the bench, as a draft. Nothing runs.", Fields: []string{"template: All of it, as YAML."}, Do: putDraft}
-	putToWork := body.PostTool{
+// Roles implements run.Staff.
+func (s *Service) Roles() map[string]run.Role {
+	bench := run.RoleTool{About: "Gives the template of a draft or a seated agent or, with no name, lists them.", Fields: []string{"name?: The agent."}, Do: readBench}
+	draft := run.RoleTool{About: "Puts a template on the bench, as a draft. Nothing runs.", Fields: []string{"template: All of it, as YAML."}, Do: putDraft}
+	putToWork := run.RoleTool{
 		About: "Asks a person to have a draft tried in an experiment, and gives the verdicts.", Fields: []string{"name: The draft."},
 		Say: func(args map[string]string) (string, error) {
 			name := rpc.Name(args["name"])
@@ -62,18 +64,18 @@ func (s *Studio) posts() map[string]body.Post {
 			return "@" + ask.Kernel + " put " + name + " to work", nil
 		},
 	}
-	return map[string]body.Post{
+	return map[string]run.Role{
 		body.Workshop: {
-			Brief: func(tx *raftstore.Tx, _ *ask.Ask) string { return workshopBrief + "\n\n" + describeCraft(tx) },
-			Tools: map[string]body.PostTool{"bench": bench, "draft": draft, "put_to_work": putToWork},
+			Brief: func(tx *raftstore.Tx, _ *ask.Ask) string { return workshopBrief + "\n\n" + describeTemplates(tx) },
+			Tools: map[string]run.RoleTool{"bench": bench, "draft": draft, "put_to_work": putToWork},
 		},
-		body.Critic: {Brief: briefCritic, Tools: map[string]body.PostTool{"bench": bench, "draft": draft}},
+		body.Critic: {Brief: briefCritic, Tools: map[string]run.RoleTool{"bench": bench, "draft": draft}},
 		body.Grader: {Brief: briefGrader},
 	}
 }
 
-// describeCraft gives the form of a template, and the tools that one can name.
-func describeCraft(tx *raftstore.Tx) string {
+// describeTemplates gives the form of a template, and the tools that one can name.
+func describeTemplates(tx *raftstore.Tx) string {
 	lines := []string{templateForm, "", "The tools that an agent can be given: now, remember, recall, mark and ask, and these."}
 	for i, offer := range shelf.Known(tx) {
 		if i == offersListed {
@@ -108,7 +110,7 @@ func readBench(tx *raftstore.Tx, a *ask.Ask, _ record.Cause, args map[string]str
 }
 
 func putDraft(tx *raftstore.Tx, a *ask.Ask, cause record.Cause, args map[string]string) (string, error) {
-	k, err := readSketch(unfence(args["template"]), nil)
+	k, err := readProposal(unfence(args["template"]), nil)
 	if err = cmp.Or(checkAuthor(a), err); err != nil {
 		return "", err
 	}
@@ -123,7 +125,8 @@ func putDraft(tx *raftstore.Tx, a *ask.Ask, cause record.Cause, args map[string]
 func unfence(text string) string {
 	inner, opened := strings.CutPrefix(strings.TrimSpace(text), "```")
 	inner, closed := strings.CutSuffix(inner, "```")
-	if _, inner, _ = strings.Cut(inner, "\n"); opened && closed {
+	_, inner, _ = strings.Cut(inner, "\n")
+	if opened && closed {
 		return inner
 	}
 	return text
@@ -132,7 +135,7 @@ func unfence(text string) string {
 func briefCritic(tx *raftstore.Tx, a *ask.Ask) string {
 	e, _ := findTrial(tx, a.Principal().Trial)
 	if e == nil || e.Critique != a.Seq {
-		return criticBrief + "\n\n" + describeCraft(tx)
+		return criticBrief + "\n\n" + describeTemplates(tx)
 	}
 	parts := []string{reviewBrief, "The candidate:\n" + e.spec(tx).Text()}
 	if e.Standing != 0 {

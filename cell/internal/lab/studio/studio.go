@@ -3,38 +3,46 @@
 package studio
 
 import (
-	"log/slog"
+	"google.golang.org/grpc"
 
 	"github.com/cellward/cellward/cell/internal/agent/body"
-	"github.com/cellward/cellward/cell/internal/kernel/ask"
+	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/lab/play"
-	"github.com/cellward/cellward/cell/internal/work/intent"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
-	"github.com/cellward/cellward/raftstore"
 )
 
-// A Studio is the drafts and experiments of a cell, and their doors.
-type Studio struct {
+// A Service is the drafts and experiments of a cell, and their doors.
+type Service struct {
 	cellwardv1.UnimplementedStudioServiceServer
-	store      *raftstore.Store
-	desk       *ask.Desk
-	people     hold.People
-	log        *slog.Logger
-	crew       *body.Crew
-	worlds     *play.Host
-	intentions *intent.Keeper
+	*kernel.Env
+	bodies *body.Registry
+	worlds *play.Service
 
 	cutting     *hold.Deed[cut]
-	seating     *hold.Deed[seating]
+	placing     *hold.Deed[placement]
 	withdrawing *hold.Deed[withdrawal]
 }
 
-// New defines the Studio's acts, teaches the desk their phrases, and gives the staff their posts.
-func New(il *hold.Interlock, crew *body.Crew, worlds *play.Host, intentions *intent.Keeper) *Studio {
-	s := &Studio{store: il.Store, desk: il.Desk, people: il.People, log: il.Log, crew: crew, worlds: worlds, intentions: intentions}
-	s.cutting, s.seating, s.withdrawing = s.cutDeed().In(il), s.seatDeed().In(il), s.withdrawDeed().In(il)
-	crew.Posts, crew.StandIn = s.posts(), standIn
-	s.desk.Learn(s.phrases()...)
+// New returns the Studio of a cell.
+func New(env *kernel.Env, bodies *body.Registry, worlds *play.Service) *Service {
+	s := &Service{Env: env, bodies: bodies, worlds: worlds}
+	s.cutting = s.cutDeed()
+	s.placing = s.placeDeed()
+	s.withdrawing = s.withdrawDeed()
 	return s
+}
+
+// Module returns what the Studio adds to a cell.
+func (s *Service) Module() kernel.Module {
+	return kernel.Module{
+		Name:    "studio",
+		Needs:   []string{"body", "play"},
+		Deeds:   []hold.Definition{s.cutting, s.placing, s.withdrawing},
+		Phrases: s.phrases(),
+		Doors: func(r grpc.ServiceRegistrar) {
+			cellwardv1.RegisterStudioServiceServer(r, s)
+		},
+		LeaderLoops: kernel.Loops{"experiments": s.loopExperiments},
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cellward/cellward/cell/internal/agent/body"
+	"github.com/cellward/cellward/cell/internal/agent/run"
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/cell/internal/lab/play"
@@ -62,8 +63,8 @@ func findTrial(tx *raftstore.Tx, name string) (*Experiment, *Trial) {
 	return e, t
 }
 
-// standIn returns what a trial's case says that a tool returns.
-func standIn(tx *raftstore.Tx, trial, tool string) (result string, ok bool) {
+// StandIn implements run.Staff.
+func (*Service) StandIn(tx *raftstore.Tx, trial, tool string) (result string, ok bool) {
 	if e, t := findTrial(tx, trial); t != nil && !t.InWorld {
 		result, ok = e.spec(tx).Cases[t.Item].Results[tool]
 	}
@@ -89,7 +90,7 @@ func (t *Trial) await(tx *raftstore.Tx, a *ask.Ask, err error, otherwise string)
 }
 
 // start files a trial's ask, or opens its world.
-func (s *Studio) start(tx *raftstore.Tx, x *sitting, t *Trial, world *play.Ready) error {
+func (s *Service) start(tx *raftstore.Tx, x *progress, t *Trial, world *play.Ready) error {
 	from := x.principal(x.trialName(t))
 	var a *ask.Ask
 	var err error
@@ -99,7 +100,7 @@ func (s *Studio) start(tx *raftstore.Tx, x *sitting, t *Trial, world *play.Ready
 		otherwise = unscored
 	} else {
 		text := "@" + x.player(t.Arm) + " " + x.spec.Cases[t.Item].Ask
-		a, err = s.desk.Hear(tx, ask.Request{From: from, Text: text, Parent: x.parent, Edge: ask.Work, ForBody: true})
+		a, err = s.Asks.Submit(tx, ask.Request{From: from, Text: text, Parent: x.parent, Edge: ask.Work, ForBody: true})
 	}
 	t.Ask, t.AskId = a.GetSeq(), a.GetId()
 	return t.await(tx, a, err, otherwise)
@@ -113,7 +114,7 @@ func (t *Trial) timeout() time.Duration {
 }
 
 // settle takes a trial onward from an ask that it waited for, which has ended.
-func (s *Studio) settle(tx *raftstore.Tx, x *sitting, t *Trial, a *ask.Ask) error {
+func (s *Service) settle(tx *raftstore.Tx, x *progress, t *Trial, a *ask.Ask) error {
 	t.Awaits = 0
 	switch {
 	case t.InWorld:
@@ -122,7 +123,7 @@ func (s *Studio) settle(tx *raftstore.Tx, x *sitting, t *Trial, a *ask.Ask) erro
 		t.Outcome, t.Why = readGrade(a)
 		return nil
 	}
-	k, attempts := x.spec.Cases[t.Item], t.witness(tx, a)
+	k, attempts := x.spec.Cases[t.Item], t.addCalls(tx, a)
 	if a.Status != ask.Replied {
 		t.Outcome, t.Why = fail, whyUnanswered(a)
 	} else if faults := checkCase(k, a.Reply, attempts); len(faults) > 0 {
@@ -130,7 +131,7 @@ func (s *Studio) settle(tx *raftstore.Tx, x *sitting, t *Trial, a *ask.Ask) erro
 	} else if strings.TrimSpace(k.Rubric) == "" {
 		t.Outcome = pass
 	} else {
-		grade, err := s.desk.Hear(tx, x.review(body.Grader, x.trialName(t), "Grade the reply to ask "+a.Id+" by this rubric: "+k.Rubric))
+		grade, err := s.Asks.Submit(tx, x.review(body.Grader, x.trialName(t), "Grade the reply to ask "+a.Id+" by this rubric: "+k.Rubric))
 		t.GradeId = grade.GetId()
 		return t.await(tx, grade, err, ungraded)
 	}
@@ -161,13 +162,14 @@ func (t *Trial) scoreWorld(tx *raftstore.Tx, w manifest.World, a *ask.Ask) error
 		return err
 	}
 	for turn := range g.Turns(tx, w.Entity) {
-		t.witness(tx, turn)
+		t.addCalls(tx, turn)
 	}
 	score, shown := values[w.Score]
 	if w.Score == "" && g.Winner == w.Entity {
 		score = 1
 	}
-	switch t.Passed = g.Passed; {
+	t.Passed = g.Passed
+	switch {
 	case a.Status != ask.Replied:
 		t.Outcome, t.Why = unscored, whyUnanswered(a)
 	case w.Score != "" && !shown:
@@ -178,8 +180,8 @@ func (t *Trial) scoreWorld(tx *raftstore.Tx, w manifest.World, a *ask.Ask) error
 	return nil
 }
 
-// witness notes who answered an ask of the trial, where, and what was kept from the tools.
-func (t *Trial) witness(tx *raftstore.Tx, a *ask.Ask) []body.Attempt {
+// addCalls notes who answered an ask of the trial, where, and what was kept from the tools.
+func (t *Trial) addCalls(tx *raftstore.Tx, a *ask.Ask) []run.Attempt {
 	note := func(list *[]string, item string) {
 		if item != "" && len(*list) < listed && !slices.Contains(*list, item) {
 			*list = append(*list, item)
@@ -187,7 +189,7 @@ func (t *Trial) witness(tx *raftstore.Tx, a *ask.Ask) []body.Attempt {
 	}
 	note(&t.Signers, a.ServedBy)
 	note(&t.Scopes, a.Scope)
-	attempts := body.Attempts(tx, a)
+	attempts := run.Attempts(tx, a)
 	for _, call := range attempts {
 		if call.Denied {
 			note(&t.Denied, cmp.Or(rpc.Brief(call.Tool, 80), "a tool with no name"))

@@ -32,12 +32,12 @@ func MissingApprovers(of string, approvers []string, seated map[token.Scope][]st
 }
 
 // checkApprovers refuses a rule that adds an approver whose name is surely misspelt.
-func (k *Keeper) checkApprovers(tx *raftstore.Tx, r Ruling) error {
+func (s *Service) checkApprovers(tx *raftstore.Tx, r Ruling) error {
 	l, err := Get(tx, r.Scope)
 	if err != nil {
 		return err
 	}
-	seated := k.census.People(tx)
+	seated := s.census.People(tx)
 	had := MissingApprovers(Name(r.Scope), l.Approvers, seated)
 	for _, miss := range MissingApprovers(Name(r.Scope), r.Approvers, seated) {
 		if miss.Sure && !slices.Contains(had, miss) {

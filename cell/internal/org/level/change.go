@@ -104,7 +104,8 @@ func NewRuling(scope token.Scope, approvers []string, fourEyes bool, holdFor tim
 	}
 	r = Ruling{Scope: scope, FourEyes: fourEyes, HoldFor: int64(holdFor / time.Second)}
 	for _, typed := range approvers {
-		if r.Approvers = append(r.Approvers, rpc.Name(typed)); token.CheckName(rpc.Name(typed)) != nil {
+		r.Approvers = append(r.Approvers, rpc.Name(typed))
+		if token.CheckName(rpc.Name(typed)) != nil {
 			return r, rpc.Invalid("approvers: %v", token.CheckName(typed))
 		}
 	}

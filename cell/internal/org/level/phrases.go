@@ -23,20 +23,20 @@ const (
 // Spoken is the pattern of a level as people say it. Heard reads its groups.
 const Spoken = `(?:the )?(?:(universe)|floor (\S+)|room (\S+)(?: on (?:the )?floor (\S+))?)`
 
-// Heard returns the level that the groups of Spoken name, or "" if they are empty.
-func Heard(a *ask.Ask, groups []string) (token.Scope, error) {
+// FromWords returns the level that the groups of Spoken name, or "" if they are empty.
+func FromWords(a *ask.Ask, groups []string) (token.Scope, error) {
 	if strings.Join(groups, "") == "" {
 		return "", nil
 	}
 	return spoken(a, cmp.Or(groups[1], groups[3]), groups[2])
 }
 
-func (k *Keeper) phrases() []ask.Phrase {
+func (s *Service) phrases() []ask.Phrase {
 	return []ask.Phrase{{
 		Say: "what levels are here?", Does: "Lists every floor and room with its mode, who is seated there, and what rolls up from within it.",
 		Opens: "what which show list levels",
 		Parse: ask.Pattern(`(?:what|which) (?:levels|floors|rooms) (?:are (?:here|there|open)|exist)|(?:(?:show|list)(?: me)?(?: the| all)? )?levels`),
-		Do:    k.sayLevels,
+		Do:    s.sayLevels,
 	}, {
 		Say:   "open room bob on floor ops as an experiment room",
 		Does:  "Opens a floor (“open floor ops as prod”) or a room, for ever. It holds for a Yes.",
@@ -46,18 +46,18 @@ func (k *Keeper) phrases() []ask.Phrase {
 			if err != nil {
 				return err
 			}
-			return k.open.Ask(tx, a, Opening{scope, strings.ToLower(cmp.Or(m[0], m[5], m[6])), m[2]+m[7] != ""})
+			return s.open.Ask(tx, a, Opening{scope, strings.ToLower(cmp.Or(m[0], m[5], m[6])), m[2]+m[7] != ""})
 		},
 	}, {
 		Say: "make floor ops prod", Does: "Makes a level and all within it prod, for good. It holds for a Yes.",
 		Opens: "make", Parse: ask.Pattern(`make ` + Spoken + ` (dev|prod)`), Kind: ask.Objective, Governing: true,
 		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
-			scope, err := Heard(a, m[:4])
+			scope, err := FromWords(a, m[:4])
 			if err != nil {
 				return err
 			}
 			if strings.EqualFold(m[4], identity.Prod) {
-				return k.tighten.Ask(tx, a, place{scope})
+				return s.tighten.Ask(tx, a, place{scope})
 			}
 			l, err := Get(tx, scope)
 			if err != nil {
@@ -97,8 +97,8 @@ func spoken(a *ask.Ask, floor, room string) (token.Scope, error) {
 	return scope, nil
 }
 
-func (k *Keeper) sayLevels(tx *raftstore.Tx, a *ask.Ask, _ []string) error {
-	show := k.shower(tx)
+func (s *Service) sayLevels(tx *raftstore.Tx, a *ask.Ask, _ []string) error {
+	show := s.presenter(tx)
 	var lines []string
 	for l := range Within(tx, a.Level()) {
 		shown := show(l)
@@ -109,5 +109,5 @@ func (k *Keeper) sayLevels(tx *raftstore.Tx, a *ask.Ask, _ []string) error {
 		seated := cmp.Or(strings.Join(slices.Concat(shown.Bodies, shown.People), ", "), "nobody")
 		lines = append(lines, fmt.Sprintf("- %s. Seated: %s. Within it: %s, %s.", line, seated, rpc.Count(shown.Asks, "ask"), rpc.Count(shown.Intentions, "standing intention")))
 	}
-	return k.il.Desk.Answer(tx, a, strings.Join(lines, "\n"))
+	return s.Asks.Answer(tx, a, strings.Join(lines, "\n"))
 }

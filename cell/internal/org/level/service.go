@@ -11,14 +11,14 @@ import (
 )
 
 // ListLevels implements cellwardv1.LevelServiceServer.
-func (k *Keeper) ListLevels(ctx context.Context, req *cellwardv1.ListLevelsRequest) (*cellwardv1.ListLevelsResponse, error) {
+func (s *Service) ListLevels(ctx context.Context, req *cellwardv1.ListLevelsRequest) (*cellwardv1.ListLevelsResponse, error) {
 	page := &cellwardv1.ListLevelsResponse{}
-	return page, k.il.Store.View(ctx, func(tx *raftstore.Tx) error {
-		scope, err := k.il.Desk.Level(tx, rpc.From(ctx).Seat.Audience, req.Scope)
+	return page, s.Store.View(ctx, func(tx *raftstore.Tx) error {
+		scope, err := s.Asks.Level(tx, rpc.From(ctx).Seat.Audience, req.Scope)
 		if err != nil {
 			return err
 		}
-		show := k.shower(tx)
+		show := s.presenter(tx)
 		page.Levels, page.NextPageToken, err = rpc.Page(req, func(after raftstore.Key, add func(raftstore.Key, *cellwardv1.Level) bool) {
 			for l := range levels.Scan(tx, raftstore.Range{Prefix: pathKey(scope), After: after}) {
 				if !add(pathKey(l.Path()), show(l)) {
@@ -31,8 +31,8 @@ func (k *Keeper) ListLevels(ctx context.Context, req *cellwardv1.ListLevelsReque
 }
 
 // OpenLevel implements cellwardv1.LevelServiceServer.
-func (k *Keeper) OpenLevel(ctx context.Context, req *cellwardv1.OpenLevelRequest) (*cellwardv1.Hold, error) {
-	cell := k.il.Desk.Self.Cell()
+func (s *Service) OpenLevel(ctx context.Context, req *cellwardv1.OpenLevelRequest) (*cellwardv1.Hold, error) {
+	cell := s.Cell()
 	scope, err := cell.ParseScope(req.Scope)
 	switch {
 	case err != nil:
@@ -42,21 +42,21 @@ func (k *Keeper) OpenLevel(ctx context.Context, req *cellwardv1.OpenLevelRequest
 	case !rpc.From(ctx).Sees(string(scope)):
 		return nil, rpc.ErrNotConfirmed
 	}
-	return k.open.AtDoor(ctx, hold.Given(Opening{scope, rpc.Name(req.Mode), req.Experiment}))
+	return s.open.AtDoor(ctx, hold.Given(Opening{scope, rpc.Name(req.Mode), req.Experiment}))
 }
 
 // TightenLevel implements cellwardv1.LevelServiceServer.
-func (k *Keeper) TightenLevel(ctx context.Context, req *cellwardv1.TightenLevelRequest) (*cellwardv1.Hold, error) {
-	return k.tighten.AtDoor(ctx, func(tx *raftstore.Tx) (place, error) {
-		scope, err := k.named(ctx, tx, req.Scope)
+func (s *Service) TightenLevel(ctx context.Context, req *cellwardv1.TightenLevelRequest) (*cellwardv1.Hold, error) {
+	return s.tighten.AtDoor(ctx, func(tx *raftstore.Tx) (place, error) {
+		scope, err := s.named(ctx, tx, req.Scope)
 		return place{scope}, err
 	})
 }
 
 // RuleLevel implements cellwardv1.LevelServiceServer.
-func (k *Keeper) RuleLevel(ctx context.Context, req *cellwardv1.RuleLevelRequest) (*cellwardv1.Hold, error) {
-	return k.rule.AtDoor(ctx, func(tx *raftstore.Tx) (Ruling, error) {
-		scope, err := k.named(ctx, tx, req.Scope)
+func (s *Service) RuleLevel(ctx context.Context, req *cellwardv1.RuleLevelRequest) (*cellwardv1.Hold, error) {
+	return s.rule.AtDoor(ctx, func(tx *raftstore.Tx) (Ruling, error) {
+		scope, err := s.named(ctx, tx, req.Scope)
 		if err != nil {
 			return Ruling{}, err
 		}
@@ -64,14 +64,14 @@ func (k *Keeper) RuleLevel(ctx context.Context, req *cellwardv1.RuleLevelRequest
 		if err != nil {
 			return r, err
 		}
-		return r, k.checkApprovers(tx, r)
+		return r, s.checkApprovers(tx, r)
 	})
 }
 
 // named returns the level that a request must name: the universe is no default for these.
-func (k *Keeper) named(ctx context.Context, tx *raftstore.Tx, text string) (token.Scope, error) {
+func (s *Service) named(ctx context.Context, tx *raftstore.Tx, text string) (token.Scope, error) {
 	if text == "" {
-		return "", rpc.Invalid("scope is empty; name a level, such as f:ops or %s", k.il.Desk.Self.Cell().Scope)
+		return "", rpc.Invalid("scope is empty; name a level, such as f:ops or %s", s.Cell().Scope)
 	}
-	return k.il.Desk.Level(tx, rpc.From(ctx).Seat.Audience, text)
+	return s.Asks.Level(tx, rpc.From(ctx).Seat.Audience, text)
 }

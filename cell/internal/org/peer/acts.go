@@ -2,7 +2,6 @@ package peer
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -13,22 +12,19 @@ import (
 	"github.com/cellward/cellward/raftstore"
 )
 
-// Acts are the changes to peers that hold for a Yes.
-type Acts struct{ add, remove, accept *hold.Deed[Given] }
-
-// NewActs defines them in an interlock.
-func NewActs(il *hold.Interlock, r *Router) *Acts {
-	deed := func(kind string, weigh func(*raftstore.Tx, Given) (string, error), run func(*raftstore.Tx, hold.Occasion, Given) error) *hold.Deed[Given] {
-		return hold.Deed[Given]{Kind: kind, Impact: r.impact, Run: run, Weigh: func(tx *raftstore.Tx, g Given) (hold.Terms, error) {
-			words, err := weigh(tx, g)
-			return hold.Terms{Class: hold.Consequential, Words: words}, err
-		}}.In(il)
+// deed returns a change to a peer, which holds for a Yes. weigh gives its words.
+func (r *Router) deed(kind string, weigh func(*raftstore.Tx, Given) (string, error),
+	run func(*raftstore.Tx, hold.Occasion, Given) error,
+) *hold.Deed[Given] {
+	terms := func(tx *raftstore.Tx, g Given) (hold.Terms, error) {
+		words, err := weigh(tx, g)
+		return hold.Terms{Class: hold.Consequential, Words: words}, err
 	}
-	return &Acts{deed("peer.add", r.weighAdd, add), deed("peer.remove", r.weighRemove, remove), deed("peer.accept", r.weighAccept, accept)}
+	return &hold.Deed[Given]{Kind: kind, Weigh: terms, Impact: r.impact, Run: run}
 }
 
 func (r *Router) weighAdd(tx *raftstore.Tx, g Given) (string, error) {
-	if err := CheckConfig(r.Self.Cell().Name, g.Name, g.DID, g.Addresses); err != nil {
+	if err := CheckConfig(r.Cell().Name, g.Name, g.DID, g.Addresses); err != nil {
 		return "", rpc.Invalid("%v", err)
 	}
 	at := strings.Join(g.Addresses, ", ")
@@ -45,8 +41,10 @@ func (r *Router) weighAdd(tx *raftstore.Tx, g Given) (string, error) {
 }
 
 func add(tx *raftstore.Tx, on hold.Occasion, g Given) error {
-	return errors.Join(g.Configure(tx, func() record.Cause { return on.Cause }),
-		on.Done(tx, "Cell %s is a peer. The seam comes up when each has added the other.", g.Name))
+	if err := g.Configure(tx, func() record.Cause { return on.Cause }); err != nil {
+		return err
+	}
+	return on.Done(tx, "Cell %s is a peer. The seam comes up when each has added the other.", g.Name)
 }
 
 func (r *Router) weighRemove(tx *raftstore.Tx, g Given) (string, error) {
@@ -61,8 +59,10 @@ func remove(tx *raftstore.Tx, on hold.Occasion, g Given) error {
 	}
 	p.Removed, p.State, p.Why = true, down, "it was removed"
 	p.revise(tx)
-	return errors.Join(on.Append(tx, "peer.removed", p.ref(), record.Subject{"did": p.Did}),
-		on.Done(tx, "Cell %s is no longer a peer. Asks that waited on it, and so fail: %d.", p.Name, awayCount.Get(tx, raftstore.Text(p.Name))))
+	if err := on.Append(tx, "peer.removed", p.ref(), record.Subject{"did": p.Did}); err != nil {
+		return err
+	}
+	return on.Done(tx, "Cell %s is no longer a peer. Asks that waited on it, and so fail: %d.", p.Name, awayCount.Get(tx, raftstore.Text(p.Name)))
 }
 
 func (r *Router) weighAccept(tx *raftstore.Tx, g Given) (string, error) {
@@ -87,7 +87,10 @@ func accept(tx *raftstore.Tx, on hold.Occasion, g Given) error {
 	}
 	p.Alarm = ""
 	p.revise(tx)
-	return errors.Join(on.Append(tx, "peer.accepted", p.ref(), subject), on.Done(tx, "Cell %s is trusted as %s.", p.Name, p.Did))
+	if err := on.Append(tx, "peer.accepted", p.ref(), subject); err != nil {
+		return err
+	}
+	return on.Done(tx, "Cell %s is trusted as %s.", p.Name, p.Did)
 }
 
 func (r *Router) impact(tx *raftstore.Tx, g Given) ([]*hold.Touch, error) {
@@ -96,7 +99,7 @@ func (r *Router) impact(tx *raftstore.Tx, g Given) ([]*hold.Touch, error) {
 		touches[0].Words = fmt.Sprintf("is now %s, as %s at %s", p.State, cmp.Or(p.Did, "no key yet"), strings.Join(p.Addresses, ", "))
 		touches = append(touches, &hold.Touch{Kind: "asks", Name: g.Name, Words: rpc.Count(awayCount.Get(tx, raftstore.Text(g.Name)), "ask") + " of this cell, not yet answered by it"})
 	}
-	for _, name := range r.Exposed(tx, g.Name) {
+	for _, name := range r.Bodies.Exposed(tx, g.Name) {
 		touches = append(touches, &hold.Touch{Kind: "body", Name: name, Words: "answers a peer of that name"})
 	}
 	return touches, nil

@@ -53,9 +53,9 @@ func label(text string, most int) string {
 	return strings.Join(strings.Fields(text), " ")
 }
 
-// landActs keeps the acts that a reply tells of. A reply that leaves some untold cannot
+// takeActs keeps the acts that a reply tells of. A reply that leaves some untold cannot
 // vouch that an ask with no answer did nothing.
-func (r *Router) landActs(tx *raftstore.Tx, from *Peer, a *ask.Ask, reply checkedReply) error {
+func (r *Router) takeActs(tx *raftstore.Tx, from *Peer, a *ask.Ask, reply checkedReply) error {
 	acts := actsTold(from, reply.Acts)
 	switch {
 	case reply.AllActs:
@@ -70,20 +70,20 @@ func (r *Router) landActs(tx *raftstore.Tx, from *Peer, a *ask.Ask, reply checke
 		served.Outcome = ask.ActRan
 		acts = append(acts, served)
 	}
-	return r.Desk.SetActs(tx, a, acts...)
+	return r.Asks.SetActs(tx, a, acts...)
 }
 
-// landLate keeps a reply to an ask that has ended here: the first news of one that was
+// takeLateActs keeps a reply to an ask that has ended here: the first news of one that was
 // stopped, or of a call whose outcome the home has since learnt.
-func (r *Router) landLate(tx *raftstore.Tx, from *Peer, a *ask.Ask, reply checkedReply) error {
+func (r *Router) takeLateActs(tx *raftstore.Tx, from *Peer, a *ask.Ask, reply checkedReply) error {
 	if !a.AwaitsHome {
 		r.Repeats.Replies.Add(1)
 		if !reply.AllActs {
 			return nil
 		}
-		return r.landActs(tx, from, a, reply)
+		return r.takeActs(tx, from, a, reply)
 	}
-	if err := r.landActs(tx, from, a, reply); err != nil {
+	if err := r.takeActs(tx, from, a, reply); err != nil {
 		return err
 	}
 	news := "it was " + reply.Status + " in cell " + from.Name
@@ -95,7 +95,7 @@ func (r *Router) landLate(tx *raftstore.Tx, from *Peer, a *ask.Ask, reply checke
 	}
 	a.AwaitsHome = false
 	a.Tell(tx.Now(), news)
-	return r.Desk.Amend(tx, a, news+": "+rpc.Brief(reply.reason(), lateAnswerRunes))
+	return r.Asks.Amend(tx, a, news+": "+rpc.Brief(reply.reason(), lateAnswerRunes))
 }
 
 // reason returns the reply's text without the line in which its home names the acts.

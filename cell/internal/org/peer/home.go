@@ -44,7 +44,7 @@ func (r *Router) takeAsk(tx *raftstore.Tx, from *Peer, m *seamv1.Ask) error {
 		return nil
 	}
 
-	cell := r.Self.Cell()
+	cell := r.Cell()
 	asker := principal.Principal{
 		Kind: principal.Peer, Name: m.AskedBy + "@" + from.Name, Level: cell.Scope,
 		Peer: from.Did + "/" + cmp.Or(m.Space, ownSpace), Root: principal.Root{Grant: m.Allowance},
@@ -63,20 +63,20 @@ func (r *Router) takeAsk(tx *raftstore.Tx, from *Peer, m *seamv1.Ask) error {
 	}
 	a.Tell(tx.Now(), "cell "+cell.Name+" took it from "+a.AskedBy)
 	refusal := ask.Objection(a)
-	switch seat := r.Seat(tx, m.Body); {
-	case !r.Exposes(tx, m.Body, from.Name):
+	switch seat := r.Bodies.LevelOf(tx, m.Body); {
+	case !r.Bodies.Exposes(tx, m.Body, from.Name):
 		// A body that is hidden and one that does not exist get the same words.
-		refusal = "cell " + cell.Name + " has no body named " + m.Body + " for its peers; it has " + cmp.Or(strings.Join(r.Exposed(tx, from.Name), ", "), "none")
+		refusal = "cell " + cell.Name + " has no body named " + m.Body + " for its peers; it has " + cmp.Or(strings.Join(r.Bodies.Exposed(tx, from.Name), ", "), "none")
 	case asker.Level.Contains(seat):
 		a.Scope = string(seat)
 	case !seat.Contains(asker.Level):
 		refusal = "this work began in cell " + cell.Name + ", at a level from which " + m.Body + " cannot be asked"
 	}
 	// It goes to its body whatever its words: a peer says none of the kernel's own.
-	if err := r.Desk.File(tx, a, ask.Filing{Text: &ask.Text{Text: m.Text, WordsAt: m.WordsAt}}, refusal); err != nil || a.Ended() {
+	if err := r.Asks.File(tx, a, ask.Filing{Text: &ask.Text{Text: m.Text, WordsAt: m.WordsAt}}, refusal); err != nil || a.Ended() {
 		return err
 	}
-	return r.Desk.Deliver(tx, a)
+	return r.Asks.Deliver(tx, a)
 }
 
 func wellFormed(m *seamv1.Ask) bool {
@@ -98,13 +98,13 @@ func (r *Router) takeStop(tx *raftstore.Tx, from *Peer, m *seamv1.Stop) error {
 	case a.Ended():
 		return nil
 	}
-	return r.Desk.Stop(tx, a, []string{from.Did, "cell " + from.Name})
+	return r.Asks.Stop(tx, a, []string{from.Did, "cell " + from.Name})
 }
 
 // barStopped buries an ask that we do not have, and tells its origin that nothing was
 // done for it. A cell that has been rebuilt cannot know that, and so says nothing.
 func (r *Router) barStopped(tx *raftstore.Tx, from *Peer, id, originID string) error {
-	if err := r.bury(tx, from, id, "stopped"); err != nil || r.Self.Cell().Epoch > 1 {
+	if err := r.leaveTombstone(tx, from, id, "stopped"); err != nil || r.Cell().Epoch > 1 {
 		return err
 	}
 	reply := &seamv1.Reply{Id: originID, Status: ask.Cancelled, Text: "it was never taken up", AllActs: true}
@@ -120,20 +120,23 @@ func (r *Router) takeQuery(tx *raftstore.Tx, from *Peer, m *seamv1.Query) error 
 	case err != nil:
 		return err
 	case a == nil:
-		why := "outcome unknown: cell " + r.Self.Cell().Name + " took this ask and has since been rebuilt without it; it may have been served"
-		return errors.Join(r.bury(tx, from, id, "lost"), postReply(tx, from, m.Id, ask.Failed, why))
+		why := "outcome unknown: cell " + r.Cell().Name + " took this ask and has since been rebuilt without it; it may have been served"
+		if err := r.leaveTombstone(tx, from, id, "lost"); err != nil {
+			return err
+		}
+		return postReply(tx, from, m.Id, ask.Failed, why)
 	case a.Ended():
 		return r.SendBack(tx, a)
 	}
 	return nil
 }
 
-func (r *Router) bury(tx *raftstore.Tx, from *Peer, id, why string) error {
+func (r *Router) leaveTombstone(tx *raftstore.Tx, from *Peer, id, why string) error {
 	if tombstones.Has(tx, raftstore.Text(id)) {
 		return nil
 	}
 	tombstones.Put(tx, &Tombstone{Id: id})
-	return record.Upkeep(tx, r.Self.Cell(), "peer.ask-barred", from.ref(), record.Subject{"ask": id, "why": why})
+	return record.AppendOwn(tx, r.Cell(), "peer.ask-barred", from.ref(), record.Subject{"ask": id, "why": why})
 }
 
 // SendBack implements ask.Peers. The letter tells how the ask stands when it is sent.

@@ -65,7 +65,7 @@ func (r *Router) Deliver(tx *raftstore.Tx, a *ask.Ask) error {
 	if !away.Parked {
 		return nil
 	}
-	return r.Desk.Park(tx, a, p.parking())
+	return r.Asks.Park(tx, a, p.parking())
 }
 
 // lend returns how many asks a peer may cause for one of ours. A root that crosses
@@ -84,7 +84,7 @@ func (r *Router) Stop(tx *raftstore.Tx, a *ask.Ask) error {
 		return err
 	}
 	a.AwaitsHome = true
-	if err := r.Desk.SetActs(tx, a, untold(a)); err != nil {
+	if err := r.Asks.SetActs(tx, a, untold(a)); err != nil {
 		return err
 	}
 	return postMessage(tx, a.Home, stopLane, &seamv1.Message{Kind: &seamv1.Message_Stop{Stop: &seamv1.Stop{Id: a.Id}}})
@@ -127,9 +127,9 @@ func (r *Router) park(tx *raftstore.Tx, away *Away, why string) error {
 	away.setParked(tx, why != "")
 	aways.Put(tx, away)
 	if why == "" {
-		return r.Desk.Resume(tx, a)
+		return r.Asks.Resume(tx, a)
 	}
-	return r.Desk.Park(tx, a, why)
+	return r.Asks.Park(tx, a, why)
 }
 
 // taken notes that a peer committed one of our asks, no earlier than in era.
@@ -142,7 +142,7 @@ func (r *Router) taken(tx *raftstore.Tx, p *Peer, era, seq uint64) error {
 	}
 	away.Letter, away.Era = 0, era
 	if era != p.Era { // the sweep for the new era may have passed it by
-		if err := askAfter(tx, p, away); err != nil {
+		if err := postQuery(tx, p, away); err != nil {
 			return err
 		}
 	}
@@ -153,8 +153,8 @@ func (r *Router) taken(tx *raftstore.Tx, p *Peer, era, seq uint64) error {
 	return nil
 }
 
-// askAfter asks a peer what became of an ask that it took in an earlier era.
-func askAfter(tx *raftstore.Tx, p *Peer, away *Away) error {
+// postQuery asks a peer what became of an ask that it took in an earlier era.
+func postQuery(tx *raftstore.Tx, p *Peer, away *Away) error {
 	a, err := ask.Get(tx, away.Ask)
 	if err != nil {
 		return err
@@ -189,16 +189,16 @@ func checkReply(origin did.DID, from string, reply *seamv1.Reply) checkedReply {
 	return checkedReply{reply}
 }
 
-// landProgress adds to an ask's journey what its home cell has done so far.
-func (r *Router) landProgress(tx *raftstore.Tx, from *Peer, m *seamv1.Progress) error {
+// takeProgress adds to an ask's journey what its home cell has done so far.
+func (r *Router) takeProgress(tx *raftstore.Tx, from *Peer, m *seamv1.Progress) error {
 	a, away, err := r.awaiting(tx, from, m.Id)
 	if away == nil {
 		return err
 	}
 	away.retell(a, m.Journey, tx.Now())
 	aways.Put(tx, away)
-	r.Desk.Save(tx, a)
-	return r.Desk.SetActs(tx, a, actsTold(from, m.Acts)...)
+	r.Asks.Save(tx, a)
+	return r.Asks.SetActs(tx, a, actsTold(from, m.Acts)...)
 }
 
 // awaiting returns one of our asks that was sent to a peer, if there is one, and
@@ -226,20 +226,26 @@ func (away *Away) retell(a *ask.Ask, steps []*seamv1.Step, now time.Time) {
 	}
 }
 
-// landReply ends a routed ask with its home cell's answer. The seam delivers at
+// takeReply ends a routed ask with its home cell's answer. The seam delivers at
 // least once, and an ask that has already ended keeps its status.
-func (r *Router) landReply(tx *raftstore.Tx, from *Peer, reply checkedReply) error {
+func (r *Router) takeReply(tx *raftstore.Tx, from *Peer, reply checkedReply) error {
 	a, away, err := r.awaiting(tx, from, reply.Id)
 	switch {
 	case err != nil || a == nil:
 		return err
 	case away == nil:
-		return r.landLate(tx, from, a, reply)
+		return r.takeLateActs(tx, from, a, reply)
 	}
-	if err := r.landActs(tx, from, a, reply); err != nil {
+	if err := r.takeActs(tx, from, a, reply); err != nil {
 		return err
 	}
-	if err := errors.Join(settle(tx, a, reply.AllowanceUsed), r.Desk.Resume(tx, a), r.erase(tx, from, a, reply.Erased)); err != nil {
+	if err := settle(tx, a, reply.AllowanceUsed); err != nil {
+		return err
+	}
+	if err := r.Asks.Resume(tx, a); err != nil {
+		return err
+	}
+	if err := r.erase(tx, from, a, reply.Erased); err != nil {
 		return err
 	}
 	away.retell(a, reply.Journey, tx.Now())
@@ -248,9 +254,9 @@ func (r *Router) landReply(tx *raftstore.Tx, from *Peer, reply checkedReply) err
 	if reply.ServedBy != "" {
 		ending.By = append(ending.By, reply.ServedBy)
 		ending.ServedBy, ending.Signature = reply.ServedBy, reply.Signature
-		ending.ServedAs = homeID(r.Self.Cell().Key.DID(), a.Id)
+		ending.ServedAs = homeID(r.Cell().Key.DID(), a.Id)
 	}
-	return r.Desk.End(tx, a, ending)
+	return r.Asks.End(tx, a, ending)
 }
 
 // erase takes a forgotten note's words out of our asks that carried them to or
@@ -263,18 +269,18 @@ func (r *Router) erase(tx *raftstore.Tx, from *Peer, a *ask.Ask, ids []string) e
 	if err != nil || !r.Forgets(a.Body, text.Words()) {
 		return err
 	}
-	r.Desk.Erase(tx, a, true, false)
+	r.Asks.Erase(tx, a, true, false)
 	var erased []string
 	for _, id := range ids[:min(len(ids), ask.ErasedAcross)] {
 		carrier, _, err := r.awaiting(tx, from, id)
 		if err != nil {
 			return err
 		}
-		if carrier != nil && carrier.Id != a.Id && carrier.AskedBy == a.AskedBy && a.Level().Contains(carrier.Level()) && r.Desk.Erase(tx, carrier, true, true) {
+		if carrier != nil && carrier.Id != a.Id && carrier.AskedBy == a.AskedBy && a.Level().Contains(carrier.Level()) && r.Asks.Erase(tx, carrier, true, true) {
 			erased = append(erased, id)
 		}
 	}
-	return r.Desk.Cause(a).Append(tx, "ask.erased", a.Ref(), record.Subject{"asks": append(erased, a.Id)})
+	return r.Asks.Cause(a).Append(tx, "ask.erased", a.Ref(), record.Subject{"asks": append(erased, a.Id)})
 }
 
 // clip makes words that a peer had a hand in fit to store.
@@ -291,9 +297,9 @@ func (r *Router) abandon(tx *raftstore.Tx, away *Away) error {
 	if err := settle(tx, a, 0); err != nil {
 		return err
 	}
-	if err := r.Desk.SetActs(tx, a, untold(a)); err != nil {
+	if err := r.Asks.SetActs(tx, a, untold(a)); err != nil {
 		return err
 	}
 	why := "outcome unknown: cell " + a.Home + " was removed as a peer before it answered"
-	return r.Desk.Fail(tx, a, why)
+	return r.Asks.Fail(tx, a, why)
 }

@@ -6,6 +6,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/storetest"
 	"github.com/cellward/cellward/did"
@@ -20,13 +21,13 @@ func TestOnePeersBacklogIsBoundedAndBoundsNoOther(t *testing.T) {
 		awayCount.Add(tx, raftstore.Text("two"), 99_999)
 		return nil
 	})
+	router := &Router{Env: &kernel.Env{Asks: new(ask.Manager)}}
 	for seq, c := range []struct {
 		home string
 		want codes.Code
 	}{{"two", codes.OK}, {"two", codes.ResourceExhausted}, {"three", codes.OK}} {
 		err := store.Update(t.Context(), func(tx *raftstore.Tx) error {
-			err := new(Router).Deliver(tx, &ask.Ask{Seq: uint64(seq + 1), Home: c.home})
-			return err
+			return router.Deliver(tx, &ask.Ask{Seq: uint64(seq + 1), Home: c.home})
 		})
 		if status.Code(err) != c.want {
 			t.Errorf("ask %d, for %s, got %v", seq+1, c.home, err)

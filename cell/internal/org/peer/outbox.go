@@ -52,7 +52,8 @@ type batch struct {
 
 // nextBatch reads the letters of a lane that come after a number: one, and as many more as fit in a size.
 func nextBatch(tx *raftstore.Tx, cell *identity.Cell, name string, l lane, after uint64, size batchSize) (b batch, err error) {
-	if b.peer, err = peers.Get(tx, raftstore.Text(name)); err != nil {
+	b.peer, err = peers.Get(tx, raftstore.Text(name))
+	if err != nil {
 		return b, err
 	}
 	for n, letter := range outbox.Scan(tx, l.key(name), after) {
@@ -95,7 +96,8 @@ func (l *Letter) open(tx *raftstore.Tx, cell *identity.Cell, to *Peer) ([]byte, 
 			return nil, err
 		}
 		m.Thread = record.Hash(thread)
-		if m.Trails, err = trailsOf(cell, a.Principal()); err != nil {
+		m.Trails, err = trailsOf(cell, a.Principal())
+		if err != nil {
 			return nil, err
 		}
 		return proto.Marshal(&seamv1.Message{Kind: &seamv1.Message_Ask{Ask: m}})

@@ -6,21 +6,17 @@ package peer
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"slices"
 	"strconv"
 
-	"github.com/cellward/cellward/cell/internal/kernel/ask"
-	"github.com/cellward/cellward/cell/internal/kernel/cluster"
-	"github.com/cellward/cellward/cell/internal/kernel/identity"
+	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/did"
 	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
-	"github.com/cellward/cellward/seam"
 )
 
 // The states of a peer.
@@ -34,24 +30,10 @@ const (
 var peers = raftstore.NewTable("peer", func(p *Peer) raftstore.Key { return raftstore.Text(p.Name) })
 
 // A Router is this cell's side of the seam: the ask.Target of other cells, and
-// the seam.Cell that they reach. The fields are set once, at open.
+// the seam.Cell that they reach.
 type Router struct {
-	Store   *raftstore.Store
-	Self    *identity.Keeper
-	Desk    *ask.Desk
-	Host    *seam.Host
-	Forward *cluster.Forwarder
-	Log     *slog.Logger
-
-	// Exposed lists the bodies that a peer may ask.
-	Exposed func(tx *raftstore.Tx, peer string) []string
-	Exposes func(tx *raftstore.Tx, body, peer string) bool
-	// Seat returns the level of one of those.
-	Seat func(tx *raftstore.Tx, body string) token.Scope
-	// Forgets reports whether some words to a body ask it to erase a note.
-	Forgets func(body, words string) bool
-	// Advertised lists the seam addresses of this cell's nodes.
-	Advertised func() []string
+	*kernel.Env
+	Config
 
 	Repeats Repeats
 }

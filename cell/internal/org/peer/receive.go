@@ -59,7 +59,7 @@ func (r *Router) receive(ctx context.Context, batch *DeliverRequest) (answer []b
 	}
 	// The update has just shown that this node leads, so its state is the latest.
 	err = r.Store.Peek(func(tx *raftstore.Tx) (err error) {
-		answer, err = testify(tx, r.Self.Cell(), witness)
+		answer, err = proveRecord(tx, r.Cell(), witness)
 		return err
 	})
 	return answer, err
@@ -76,10 +76,10 @@ func (r *Router) effectOf(from string, m *seamv1.Message) effect {
 	case usable(m.GetQuery().GetId()):
 		return func(tx *raftstore.Tx, p *Peer) error { return r.takeQuery(tx, p, m.GetQuery()) }
 	case usable(m.GetProgress().GetId()):
-		return func(tx *raftstore.Tx, p *Peer) error { return r.landProgress(tx, p, m.GetProgress()) }
+		return func(tx *raftstore.Tx, p *Peer) error { return r.takeProgress(tx, p, m.GetProgress()) }
 	case usable(m.GetReply().GetId()):
-		reply := checkReply(r.Self.Cell().Key.DID(), from, m.GetReply())
-		return func(tx *raftstore.Tx, p *Peer) error { return r.landReply(tx, p, reply) }
+		reply := checkReply(r.Cell().Key.DID(), from, m.GetReply())
+		return func(tx *raftstore.Tx, p *Peer) error { return r.takeReply(tx, p, reply) }
 	}
 	return nil
 }
@@ -87,21 +87,22 @@ func (r *Router) effectOf(from string, m *seamv1.Message) effect {
 // raiseEpoch fences a peer's older copies. The caller stores p.
 func (r *Router) raiseEpoch(tx *raftstore.Tx, p *Peer, epoch uint64) error {
 	was := p.Epoch
-	if p.Epoch = epoch; was == 0 {
+	p.Epoch = epoch
+	if was == 0 {
 		return nil
 	}
 	p.Era++
-	return record.Upkeep(tx, r.Self.Cell(), "peer.rebuilt", p.ref(), record.Subject{"epoch": epoch, "was": was})
+	return record.AppendOwn(tx, r.Cell(), "peer.rebuilt", p.ref(), record.Subject{"epoch": epoch, "was": was})
 }
 
-// meet commits what our own dial proved about a peer.
-func (r *Router) meet(tx *raftstore.Tx, p *Peer, s seam.Sighting) error {
+// noteSighting commits what our own dial proved about a peer.
+func (r *Router) noteSighting(tx *raftstore.Tx, p *Peer, s seam.Sighting) error {
 	if p.Did != "" && p.Did != string(s.DID) || p.Epoch > s.Epoch {
 		return errors.New("the peer has changed since it was dialled")
 	}
 	if p.Did == "" {
 		p.Did = string(s.DID)
-		if err := record.Upkeep(tx, r.Self.Cell(), "peer.pinned", p.ref(), record.Subject{"did": p.Did}); err != nil {
+		if err := record.AppendOwn(tx, r.Cell(), "peer.pinned", p.ref(), record.Subject{"did": p.Did}); err != nil {
 			return err
 		}
 	}
@@ -118,7 +119,7 @@ func (r *Router) noteRefusal(tx *raftstore.Tx, refusal *ReportRequest) error {
 		p.OfferedDid = refusal.Did
 		peers.Put(tx, p)
 	}
-	return record.Upkeep(tx, r.Self.Cell(), "seam.refused", "seam", record.Subject{
+	return record.AppendOwn(tx, r.Cell(), "seam.refused", "seam", record.Subject{
 		"claimed": refusal.Claimed, "did": refusal.Did, "cause": refusal.Cause, "remote": refusal.Remote, "dialled": refusal.Dialled,
 	})
 }

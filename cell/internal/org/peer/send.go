@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/cellward/cellward/cell/internal/kernel/wait"
 	"github.com/cellward/cellward/raftstore"
 	"github.com/cellward/cellward/seam"
 )
@@ -14,48 +15,43 @@ import (
 // loopSend sends one lane of the outbox. Each batch is deleted once the peer
 // has committed it, and the next is on its way meanwhile.
 func (r *Router) loopSend(ctx context.Context, name string, l lane, link *seam.Link) error {
-	posted := r.Store.Watch(outbox.All())
-	defer posted.Close()
 	deleting, ctx := errgroup.WithContext(ctx)
 	deleting.SetLimit(1)
 
 	size, sent := firstBatch, uint64(0)
-	next := func() error {
+	next := func() (wait.Next, error) {
 		if err := awaitUp(ctx, link); err != nil {
-			return err
+			return wait.Done, err
 		}
 		var b batch
 		err := r.Store.Peek(func(tx *raftstore.Tx) (err error) {
-			b, err = nextBatch(tx, r.Self.Cell(), name, l, sent, size)
+			b, err = nextBatch(tx, r.Cell(), name, l, sent, size)
 			return err
 		})
 		if err != nil {
-			return err
+			return wait.Done, err
 		}
 		began := time.Now()
 		failure := send(ctx, link, b.messages)
 		took := time.Since(began)
 		if err := r.noteLane(ctx, b.peer, l, failure); err != nil {
-			return err
+			return wait.Done, err
 		}
 		switch {
 		case failure != nil:
 			r.Log.Debug("a batch was not acknowledged", "peer", name, "error", failure)
 			size = size.afterFailure()
-			return pause(ctx, retryAfter)
+			return wait.Now, pause(ctx, retryAfter)
 		case len(b.letters) == 0:
-			return posted.Wait(ctx)
+			return wait.OnChange, nil
 		}
 		size, sent = size.after(b.bytes, took), b.letters[len(b.letters)-1]
 		deleting.Go(func() error {
 			return r.Store.Update(ctx, func(tx *raftstore.Tx) error { return r.acknowledged(tx, l, b) })
 		})
-		return nil
+		return wait.Now, nil
 	}
-	var err error
-	for err == nil {
-		err = next()
-	}
+	err := wait.Loop(ctx, r.Store, next, outbox.All())
 	return errors.Join(deleting.Wait(), err)
 }
 

@@ -13,15 +13,16 @@ import (
 	"github.com/cellward/cellward/raftstore"
 )
 
-// Service is the doors to peers.
-type Service struct {
+// service is the doors to peers.
+type service struct {
 	cellwardv1.UnimplementedPeerServiceServer
 	Router *Router
-	Acts   *Acts
+
+	add, remove, accept *hold.Deed[Given]
 }
 
 // ListPeers implements cellwardv1.PeerServiceServer.
-func (s *Service) ListPeers(ctx context.Context, req *cellwardv1.ListPeersRequest) (*cellwardv1.ListPeersResponse, error) {
+func (s *service) ListPeers(ctx context.Context, req *cellwardv1.ListPeersRequest) (*cellwardv1.ListPeersResponse, error) {
 	page := &cellwardv1.ListPeersResponse{}
 	return page, s.Router.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
 		page.Peers, page.NextPageToken, err = rpc.PageByName(req, List(tx), (*cellwardv1.Peer).GetName)
@@ -30,22 +31,22 @@ func (s *Service) ListPeers(ctx context.Context, req *cellwardv1.ListPeersReques
 }
 
 // AddPeer implements cellwardv1.PeerServiceServer.
-func (s *Service) AddPeer(ctx context.Context, req *cellwardv1.AddPeerRequest) (*cellwardv1.Hold, error) {
-	return s.Acts.add.AtDoor(ctx, hold.Given(Given{req.Name, req.Did, req.Addresses}))
+func (s *service) AddPeer(ctx context.Context, req *cellwardv1.AddPeerRequest) (*cellwardv1.Hold, error) {
+	return s.add.AtDoor(ctx, hold.Given(Given{req.Name, req.Did, req.Addresses}))
 }
 
 // RemovePeer implements cellwardv1.PeerServiceServer.
-func (s *Service) RemovePeer(ctx context.Context, req *cellwardv1.RemovePeerRequest) (*cellwardv1.Hold, error) {
-	return s.Acts.remove.AtDoor(ctx, hold.Given(Given{Name: req.Name}))
+func (s *service) RemovePeer(ctx context.Context, req *cellwardv1.RemovePeerRequest) (*cellwardv1.Hold, error) {
+	return s.remove.AtDoor(ctx, hold.Given(Given{Name: req.Name}))
 }
 
 // AcceptPeer implements cellwardv1.PeerServiceServer.
-func (s *Service) AcceptPeer(ctx context.Context, req *cellwardv1.AcceptPeerRequest) (*cellwardv1.Hold, error) {
-	return s.Acts.accept.AtDoor(ctx, hold.Given(Given{Name: req.Name, DID: req.Did}))
+func (s *service) AcceptPeer(ctx context.Context, req *cellwardv1.AcceptPeerRequest) (*cellwardv1.Hold, error) {
+	return s.accept.AtDoor(ctx, hold.Given(Given{Name: req.Name, DID: req.Did}))
 }
 
 // CutPeer implements cellwardv1.PeerServiceServer.
-func (s *Service) CutPeer(ctx context.Context, req *cellwardv1.CutPeerRequest) (*cellwardv1.Peer, error) {
+func (s *service) CutPeer(ctx context.Context, req *cellwardv1.CutPeerRequest) (*cellwardv1.Peer, error) {
 	length := defaultCut
 	if req.Duration != nil {
 		length = req.Duration.AsDuration()
@@ -62,7 +63,7 @@ func (s *Service) CutPeer(ctx context.Context, req *cellwardv1.CutPeerRequest) (
 }
 
 // HealPeer implements cellwardv1.PeerServiceServer.
-func (s *Service) HealPeer(ctx context.Context, req *cellwardv1.HealPeerRequest) (*cellwardv1.Peer, error) {
+func (s *service) HealPeer(ctx context.Context, req *cellwardv1.HealPeerRequest) (*cellwardv1.Peer, error) {
 	return s.act(ctx, req.Name, "peer.healed", func(tx *raftstore.Tx, p *Peer) record.Subject {
 		if p.CutUntil == 0 {
 			return nil
@@ -74,24 +75,26 @@ func (s *Service) HealPeer(ctx context.Context, req *cellwardv1.HealPeerRequest)
 
 // act changes a peer for the first call with its key, and records a fact of a
 // kind unless change has nothing to say.
-func (s *Service) act(ctx context.Context, name, kind string, change func(*raftstore.Tx, *Peer) record.Subject) (shown *cellwardv1.Peer, err error) {
+func (s *service) act(ctx context.Context, name, kind string, change func(*raftstore.Tx, *Peer) record.Subject) (*cellwardv1.Peer, error) {
 	call := rpc.From(ctx)
-	err = s.Router.Store.Update(ctx, func(tx *raftstore.Tx) error {
+	act := func(tx *raftstore.Tx) (string, error) {
 		p, err := s.Router.named(tx, name)
 		if err != nil {
-			return err
+			return "", err
 		}
-		_, err = call.Once(tx, func() (string, error) {
-			subject := change(tx, p)
-			if subject == nil {
-				return "", nil
-			}
-			return "", record.Did(tx, s.Router.Self.Cell(), call.Who(), kind, p.ref(), subject)
-		})
-		shown = p.show(tx)
-		return err
+		subject := change(tx, p)
+		if subject == nil {
+			return "", nil
+		}
+		return "", record.AppendBy(tx, s.Router.Cell(), call.Who(), kind, p.ref(), subject)
+	}
+	return rpc.DoAndShow(ctx, s.Router.Store, act, func(tx *raftstore.Tx, _ string) (*cellwardv1.Peer, error) {
+		p, err := s.Router.named(tx, name)
+		if err != nil {
+			return nil, err
+		}
+		return p.show(tx), nil
 	})
-	return shown, err
 }
 
 // named returns a peer, or a 404 that lists those there are.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/cellward/cellward/cell/internal/kernel/wait"
 	"github.com/cellward/cellward/raftstore"
 )
 
@@ -14,7 +15,7 @@ func (r *Router) due(p *Peer, away *Away) func(*raftstore.Tx) error {
 	case p.Removed:
 		return func(tx *raftstore.Tx) error { return r.abandon(tx, away) }
 	case taken && away.Era != p.Era:
-		return func(tx *raftstore.Tx) error { return askAfter(tx, p, away) }
+		return func(tx *raftstore.Tx) error { return postQuery(tx, p, away) }
 	case why != "" && !away.Parked, why == "" && away.Parked && taken:
 		return func(tx *raftstore.Tx) error { return r.park(tx, away, why) }
 	}
@@ -23,16 +24,7 @@ func (r *Router) due(p *Peer, away *Away) func(*raftstore.Tx) error {
 
 // loopSweep goes over a peer's unanswered asks each time that its row changes.
 func (r *Router) loopSweep(ctx context.Context, name string) error {
-	changed := r.Store.Watch(peers.Row(raftstore.Text(name)))
-	defer changed.Close()
-	for {
-		if err := r.sweep(ctx, name); err != nil {
-			return err
-		}
-		if err := changed.Wait(ctx); err != nil {
-			return err
-		}
-	}
+	return wait.Each(ctx, r.Store, func() error { return r.sweep(ctx, name) }, peers.Row(raftstore.Text(name)))
 }
 
 // sweep gives each of a peer's unanswered asks what is due to it. It looks for
@@ -47,7 +39,8 @@ func (r *Router) sweep(ctx context.Context, name string) error {
 			}
 			for away := range aways.Scan(tx, raftstore.Range{Prefix: raftstore.Text(name), After: after}) {
 				if r.due(p, away) != nil {
-					if found = append(found, awayKey(name, away.Ask)); len(found) == sweepBatch {
+					found = append(found, awayKey(name, away.Ask))
+					if len(found) == sweepBatch {
 						break
 					}
 				}
@@ -58,7 +51,7 @@ func (r *Router) sweep(ctx context.Context, name string) error {
 			return err
 		}
 		err = r.Store.Update(ctx, func(tx *raftstore.Tx) (err error) {
-			after, err = r.attend(tx, name, found)
+			after, err = r.sweepAsks(tx, name, found)
 			return err
 		})
 		if err != nil {
@@ -67,21 +60,21 @@ func (r *Router) sweep(ctx context.Context, name string) error {
 	}
 }
 
-// attend deals with as many of some asks as its transaction has room for, and returns the last of them.
-func (r *Router) attend(tx *raftstore.Tx, name string, keys []raftstore.Key) (last raftstore.Key, err error) {
+// sweepAsks deals with as many of some asks as its transaction has room for, and returns the last of them.
+func (r *Router) sweepAsks(tx *raftstore.Tx, name string, keys []raftstore.Key) (last raftstore.Key, err error) {
 	p, err := peers.Get(tx, raftstore.Text(name))
 	if err != nil {
 		return "", err
 	}
 	for _, last = range keys {
-		if err := r.attendOne(tx, p, last); err != nil || tx.Full() {
+		if err := r.sweepAsk(tx, p, last); err != nil || tx.Full() {
 			return last, err
 		}
 	}
 	return last, nil
 }
 
-func (r *Router) attendOne(tx *raftstore.Tx, p *Peer, key raftstore.Key) error {
+func (r *Router) sweepAsk(tx *raftstore.Tx, p *Peer, key raftstore.Key) error {
 	for {
 		away, err := aways.Get(tx, key)
 		if errors.Is(err, raftstore.ErrNotFound) {
@@ -109,7 +102,8 @@ func (r *Router) clear(ctx context.Context, name string) error {
 			dropped := 0
 			for _, l := range lanes {
 				for n := range outbox.Scan(tx, l.key(name), 0) {
-					if dropped++; dropped > sweepBatch {
+					dropped++
+					if dropped > sweepBatch {
 						return nil
 					}
 					outbox.Remove(tx, l.key(name), n)

@@ -53,7 +53,8 @@ func (r *Router) witness(ctx context.Context, name string, link *seam.Link) erro
 	}
 	latest, proof, fault := readAnswer(answer, did.DID(before.Did))
 	if fault == nil && latest.Epoch == held.Epoch {
-		if fault = latest.Extends(held, proof); fault == nil && latest.Size == held.Size {
+		fault = latest.Extends(held, proof)
+		if fault == nil && latest.Size == held.Size {
 			return nil
 		}
 	}
@@ -69,7 +70,7 @@ func (r *Router) witness(ctx context.Context, name string, link *seam.Link) erro
 		}
 		// The checkpoint that it contradicts is kept, and both go on the record.
 		p.Alarm = fault.Error()
-		return record.Upkeep(tx, r.Self.Cell(), "peer.alarm", p.ref(), record.Subject{
+		return record.AppendOwn(tx, r.Cell(), "peer.alarm", p.ref(), record.Subject{
 			"why": p.Alarm, "held": held.Subject(), "shown": latest.Subject(),
 		})
 	})
@@ -113,8 +114,8 @@ func readAnswer(b []byte, signer did.DID) (c record.Checkpoint, proof tlog.TreeP
 	return checkpointOf(&a), proof, nil
 }
 
-// testify answers a Witness. tx must be read-only.
-func testify(tx *raftstore.Tx, cell *identity.Cell, m *seamv1.Witness) ([]byte, error) {
+// proveRecord answers a Witness. tx must be read-only.
+func proveRecord(tx *raftstore.Tx, cell *identity.Cell, m *seamv1.Witness) ([]byte, error) {
 	c, err := record.Sign(tx, cell)
 	if err != nil {
 		return nil, err

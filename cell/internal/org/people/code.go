@@ -85,7 +85,7 @@ func (p *Person) check(tx *raftstore.Tx, cell *identity.Cell, code string, from 
 	}
 	if verdict == hold.CodeWrong {
 		subject := record.Subject{"at": from.name, "locks": from.count.locked(tx.Now())}
-		err = record.Upkeep(tx, cell, "person.wrong-code", p.ref(), subject)
+		err = record.AppendOwn(tx, cell, "person.wrong-code", p.ref(), subject)
 	}
 	return verdict, err
 }

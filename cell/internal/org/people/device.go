@@ -60,23 +60,27 @@ func strangers(tx *raftstore.Tx) *Device { return deviceWith(tx, "strangers") }
 
 // CreateDeviceKey implements cellwardv1.SeatServiceServer.
 func (s *SeatService) CreateDeviceKey(ctx context.Context, req *cellwardv1.CreateDeviceKeyRequest) (*cellwardv1.DeviceKey, error) {
-	call, cell := rpc.From(ctx), s.Desk.Self.Cell()
+	call, cell := rpc.From(ctx), s.Cell()
 	shown := &cellwardv1.DeviceKey{Person: cmp.Or(rpc.Name(req.Person), call.Caller())}
 	if !call.InPerson() || shown.Person != call.Caller() && !call.Governs() {
 		return nil, rpc.ErrNotConfirmed
 	}
-	return shown, s.Store.Update(ctx, func(tx *raftstore.Tx) error {
-		p, err := standing(tx, shown.Person)
+	keep := func(tx *raftstore.Tx) (string, error) {
+		p, err := findMember(tx, shown.Person)
 		if err != nil {
-			return err
+			return "", err
+		}
+		return "", record.AppendBy(tx, cell, call.Who(), "person.device-key", p.ref(), record.Subject{})
+	}
+	return rpc.DoAndShow(ctx, s.Store, keep, func(tx *raftstore.Tx, _ string) (*cellwardv1.DeviceKey, error) {
+		p, err := findMember(tx, shown.Person)
+		if err != nil {
+			return nil, err
 		}
 		if p.Status != enrolled {
-			return rpc.Conflict("%s is %s, and has no code that would log them in", p.Name, p.Status)
+			return nil, rpc.Conflict("%s is %s, and has no code that would log them in", p.Name, p.Status)
 		}
 		shown.DeviceKey = p.sharedDeviceKey(cell)
-		_, err = call.Once(tx, func() (string, error) {
-			return "", record.Did(tx, cell, call.Who(), "person.device-key", p.ref(), record.Subject{})
-		})
-		return err
+		return shown, nil
 	})
 }

@@ -36,12 +36,12 @@ func errSuperseded(name string) error {
 	return rpc.Conflict("a later enrolment of %s has taken this one's place", name)
 }
 
-func (k *Keeper) otherMasters(tx *raftstore.Tx, than string) []string {
-	return slices.DeleteFunc(k.il.People.Masters(tx), func(name string) bool { return name == than })
+func (s *Service) otherMasters(tx *raftstore.Tx, than string) []string {
+	return slices.DeleteFunc(s.Holds.People.Masters(tx), func(name string) bool { return name == than })
 }
 
-func (k *Keeper) admitDeed() *hold.Deed[firstEnrolment] {
-	return hold.Deed[firstEnrolment]{
+func (s *Service) admitDeed() *hold.Deed[firstEnrolment] {
+	return &hold.Deed[firstEnrolment]{
 		Kind: "person.enrol",
 		Weigh: func(tx *raftstore.Tx, e firstEnrolment) (hold.Terms, error) {
 			n, _ := newcomers.Get(tx, raftstore.Text(e.Person)) // any fault but a missing row is kept by the transaction
@@ -51,7 +51,7 @@ func (k *Keeper) admitDeed() *hold.Deed[firstEnrolment] {
 			case !lookUp(tx, e.By).governs():
 				return hold.Terms{}, rpc.Conflict("%s, who saw the authenticator, is no longer a master", e.By)
 			}
-			others := k.otherMasters(tx, e.By)
+			others := s.otherMasters(tx, e.By)
 			words := fmt.Sprintf("Enrol %s, at %s. Whoever has the authenticator that %s was shown will be %[1]s.",
 				e.Person, e.Scope, e.By)
 			return hold.Terms{
@@ -73,11 +73,11 @@ func (k *Keeper) admitDeed() *hold.Deed[firstEnrolment] {
 			}
 			return on.Done(tx, "%s is enrolled, and their authenticator works.", e.Person)
 		},
-	}.In(k.il)
+	}
 }
 
-func (k *Keeper) reenrolDeed() *hold.Deed[enrolment] {
-	return hold.Deed[enrolment]{
+func (s *Service) reenrolDeed() *hold.Deed[enrolment] {
+	return &hold.Deed[enrolment]{
 		Kind: "person.reenrol",
 		Weigh: func(tx *raftstore.Tx, e enrolment) (hold.Terms, error) {
 			if record.Hash(lookUp(tx, e.Person).GetSealedNext()) != e.Authenticator {
@@ -89,12 +89,12 @@ func (k *Keeper) reenrolDeed() *hold.Deed[enrolment] {
 		Impact: func(tx *raftstore.Tx, e enrolment) ([]*hold.Touch, error) { return seatsOf(tx, e.Person), nil },
 		Run: func(tx *raftstore.Tx, on hold.Occasion, e enrolment) error {
 			p := lookUp(tx, e.Person)
-			if err := k.replace(tx, on.Cause, p, e.Scope, p.SealedNext); err != nil {
+			if err := s.replace(tx, on.Cause, p, e.Scope, p.SealedNext); err != nil {
 				return err
 			}
 			return on.Done(tx, "The new authenticator of %s works, and the old one does not.", p.Name)
 		},
-	}.In(k.il)
+	}
 }
 
 // named returns the person with a name, or one who has yet to be enrolled.
@@ -108,7 +108,7 @@ func (p *Person) enrol(tx *raftstore.Tx, cause record.Cause, scope token.Scope, 
 	if again {
 		endSeats(tx, p.Name)
 	}
-	if !p.stands() {
+	if !p.isMember() {
 		p.Role = person
 	}
 	if p.Role == person {
@@ -120,16 +120,16 @@ func (p *Person) enrol(tx *raftstore.Tx, cause record.Cause, scope token.Scope, 
 }
 
 // replace enrols a person who may have had an authenticator. That ends any suspension.
-func (k *Keeper) replace(tx *raftstore.Tx, cause record.Cause, p *Person, scope token.Scope, sealed []byte) error {
+func (s *Service) replace(tx *raftstore.Tx, cause record.Cause, p *Person, scope token.Scope, sealed []byte) error {
 	if p.Status == suspended {
-		k.hooks.Back(tx, p.Name)
+		s.owners.Resume(tx, p.Name)
 	}
 	return p.enrol(tx, cause, scope, sealed)
 }
 
 // EnrollPerson implements cellwardv1.PersonServiceServer. No script may call it,
 // or it could enrol a person of its own and say Yes as them.
-func (k *Keeper) EnrollPerson(ctx context.Context, req *cellwardv1.EnrollPersonRequest) (shown *cellwardv1.Enrolment, err error) {
+func (s *Service) EnrollPerson(ctx context.Context, req *cellwardv1.EnrollPersonRequest) (*cellwardv1.Enrolment, error) {
 	call, name := rpc.From(ctx), rpc.Name(req.Name)
 	if !call.InPerson() {
 		return nil, rpc.ErrNotConfirmed
@@ -141,34 +141,28 @@ func (k *Keeper) EnrollPerson(ctx context.Context, req *cellwardv1.EnrollPersonR
 		return nil, rpc.Invalid("the name %s is the kernel's own; choose another", name)
 	}
 	if req.Proof != "" {
-		proven := *call
-		if proven.Key, err = k.secret.Check(req.Proof, call.Began); err != nil {
+		key, err := s.secret.Check(req.Proof, call.Began)
+		if err != nil {
 			return nil, rpc.ErrNotConfirmed
 		}
+		proven := *call
+		proven.Key = key
 		proven.Seat = nil // a proof works once, at whichever door
-		call = &proven
+		ctx = rpc.With(ctx, &proven)
 	}
-	err = k.il.Store.Update(ctx, func(tx *raftstore.Tx) error {
-		_, err := call.Once(tx, func() (_ string, err error) {
-			shown, err = k.enroll(tx, rpc.From(ctx), name, req)
-			return "", err
-		})
-		if err == nil && shown == nil {
-			return errNotReplayed
-		}
-		return err
+	return rpc.DoSecret(ctx, s.Store, errNotReplayed, func(tx *raftstore.Tx) (*cellwardv1.Enrolment, error) {
+		return s.enroll(tx, call, name, req)
 	})
-	return shown, err
 }
 
-func (k *Keeper) enroll(tx *raftstore.Tx, call *rpc.Call, name string, req *cellwardv1.EnrollPersonRequest) (*cellwardv1.Enrolment, error) {
-	cell, p := k.il.Desk.Self.Cell(), named(tx, name)
+func (s *Service) enroll(tx *raftstore.Tx, call *rpc.Call, name string, req *cellwardv1.EnrollPersonRequest) (*cellwardv1.Enrolment, error) {
+	cell, p := s.Cell(), named(tx, name)
 	// The secret opens every authenticator in a backup anyway. Without this, one of two
 	// masters who lost theirs could never be replaced, since that takes both.
 	if req.Proof != "" && !p.governs() {
 		return nil, rpc.ErrNotConfirmed
 	}
-	scope, err := k.il.Desk.Level(tx, cell.Scope, cmp.Or(req.Scope, p.Scope))
+	scope, err := s.Asks.Level(tx, cell.Scope, cmp.Or(req.Scope, p.Scope))
 	if err != nil {
 		return nil, err
 	}
@@ -181,20 +175,20 @@ func (k *Keeper) enroll(tx *raftstore.Tx, call *rpc.Call, name string, req *cell
 	}
 	shown := &cellwardv1.Enrolment{Name: name, OtpauthUri: uri}
 	direct := func(through ...string) record.Cause {
-		return record.Direct(tx, cell, append(call.Who(), through...), p.ref(), "enrol "+name)
+		return record.DirectCause(tx, cell, append(call.Who(), through...), p.ref(), "enrol "+name)
 	}
 	e := enrolment{name, scope, record.Hash(sealed)}
 	var held *ask.Ask
 	switch {
 	case req.Proof != "":
-		err = k.replace(tx, direct("the cell's secret"), p, scope, sealed)
+		err = s.replace(tx, direct("the cell's secret"), p, scope, sealed)
 	case p.Status != unenrolled:
 		p.SealedNext = sealed
 		persons.Put(tx, p)
-		held, err = k.reenrol.Begin(tx, call, e)
-	case len(k.otherMasters(tx, call.Caller())) > 0:
+		held, err = s.reenrol.Begin(tx, call, e)
+	case len(s.otherMasters(tx, call.Caller())) > 0:
 		newcomers.Put(tx, &Newcomer{Name: name, SealedSecret: sealed})
-		held, err = k.admit.Begin(tx, call, firstEnrolment{e, call.Caller()})
+		held, err = s.admit.Begin(tx, call, firstEnrolment{e, call.Caller()})
 	default:
 		err = p.enrol(tx, direct(), scope, sealed)
 	}

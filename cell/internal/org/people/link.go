@@ -30,38 +30,33 @@ func (s *Seat) linkStands(cell *identity.Cell, now time.Time) bool {
 
 // CreateLink implements cellwardv1.SeatServiceServer. No script may call it, or it
 // could follow the link itself and say Yes.
-func (s *SeatService) CreateLink(ctx context.Context, _ *cellwardv1.CreateLinkRequest) (link *cellwardv1.Link, err error) {
+func (s *SeatService) CreateLink(ctx context.Context, _ *cellwardv1.CreateLinkRequest) (*cellwardv1.Link, error) {
 	call := rpc.From(ctx)
 	if !call.InPerson() {
 		return nil, rpc.ErrNotConfirmed
 	}
-	err = s.Store.Update(ctx, func(tx *raftstore.Tx) error {
-		_, err := call.Once(tx, func() (string, error) {
-			seat, err := seats.Get(tx, raftstore.Text(call.Seat.ID))
-			if err != nil {
-				return "", err
-			}
-			if len(slices.Collect(live(tx, seat.Person))) >= maxTokens {
-				return "", rpc.Conflict("%s has %d seats and tokens; revoke some first", seat.Person, maxTokens)
-			}
-			code := rand.Text()
-			seat.LinkHash, seat.LinkExpiresAt = record.Hash(code), min(tx.Now().Add(linkLife).UnixNano(), seat.ExpiresAt)
-			seats.Put(tx, seat)
-			link = &cellwardv1.Link{Code: code, ExpiresAt: rpc.Time(seat.LinkExpiresAt)}
-			return "", record.Did(tx, s.Desk.Self.Cell(), call.Who(), "seat.linked", "seats/"+seat.Id, record.Subject{"person": seat.Person})
-		})
-		if err == nil && link == nil {
-			return errNotReplayed
+	return rpc.DoSecret(ctx, s.Store, errNotReplayed, func(tx *raftstore.Tx) (*cellwardv1.Link, error) {
+		seat, err := seats.Get(tx, raftstore.Text(call.Seat.ID))
+		if err != nil {
+			return nil, err
 		}
-		return err
+		if len(slices.Collect(live(tx, seat.Person))) >= maxTokens {
+			return nil, rpc.Conflict("%s has %d seats and tokens; revoke some first", seat.Person, maxTokens)
+		}
+		code := rand.Text()
+		seat.LinkHash = record.Hash(code)
+		seat.LinkExpiresAt = min(tx.Now().Add(linkLife).UnixNano(), seat.ExpiresAt)
+		seats.Put(tx, seat)
+		link := &cellwardv1.Link{Code: code, ExpiresAt: rpc.Time(seat.LinkExpiresAt)}
+		subject := record.Subject{"person": seat.Person}
+		return link, record.AppendBy(tx, s.Cell(), call.Who(), "seat.linked", "seats/"+seat.Id, subject)
 	})
-	return link, err
 }
 
 // ClaimLinkedSeat implements cellwardv1.SeatServiceServer. The new seat allows no more
 // than the one that made the link, and ends with it, or a stolen seat could be made to last.
 func (s *SeatService) ClaimLinkedSeat(ctx context.Context, req *cellwardv1.ClaimLinkedSeatRequest) (*cellwardv1.IssuedSeat, error) {
-	cell := s.Desk.Self.Cell()
+	cell := s.Cell()
 	return s.issueOnce(ctx, func(tx *raftstore.Tx) (*cellwardv1.IssuedSeat, error) {
 		maker, err := byLink.Get(tx, raftstore.Text(record.Hash(req.Code)))
 		if err != nil && !errors.Is(err, raftstore.ErrNotFound) {

@@ -43,12 +43,12 @@ var (
 func (p *Person) key() raftstore.Key { return raftstore.Text(p.Name) }
 func (p *Person) ref() string        { return "people/" + p.Name }
 
-// stands reports whether there is such a person, and they are still of the cell.
-func (p *Person) stands() bool {
+// isMember reports whether there is such a person, and they are still of the cell.
+func (p *Person) isMember() bool {
 	return p != nil && (p.Status == enrolled || p.Status == unenrolled || p.Status == suspended)
 }
 
-func (p *Person) governs() bool { return p.stands() && p.Role != person }
+func (p *Person) governs() bool { return p.isMember() && p.Role != person }
 
 // lookUp returns nil if nobody ever had the name.
 func lookUp(tx *raftstore.Tx, name string) *Person {
@@ -56,10 +56,10 @@ func lookUp(tx *raftstore.Tx, name string) *Person {
 	return p
 }
 
-// standing returns a person who is of the cell, or a 404.
-func standing(tx *raftstore.Tx, name string) (*Person, error) {
+// findMember returns a person who is of the cell, or a 404.
+func findMember(tx *raftstore.Tx, name string) (*Person, error) {
 	p := lookUp(tx, name)
-	if !p.stands() {
+	if !p.isMember() {
 		return nil, rpc.Missing("there is no person named %s in this cell", rpc.Quote(name))
 	}
 	return p, nil
@@ -70,22 +70,22 @@ func Found(tx *raftstore.Tx, universe token.Scope) {
 	persons.Put(tx, &Person{Name: Owner, Role: Owner, Scope: string(universe), Status: unenrolled})
 }
 
-// Seated returns the names of the cell's people by their levels.
-func Seated(tx *raftstore.Tx) map[token.Scope][]string {
+// ByLevel returns the names of the cell's people by their levels.
+func ByLevel(tx *raftstore.Tx) map[token.Scope][]string {
 	byScope := make(map[token.Scope][]string)
 	for p := range persons.Scan(tx, raftstore.Range{}) {
-		if at := token.Scope(p.Scope); p.stands() {
+		if at := token.Scope(p.Scope); p.isMember() {
 			byScope[at] = append(byScope[at], p.Name)
 		}
 	}
 	return byScope
 }
 
-// A Roll is the hold.People of a cell.
-type Roll struct{ Self *identity.Keeper }
+// A Directory is the hold.People of a cell.
+type Directory struct{ Identity *identity.Loader }
 
 // Masters implements hold.People. It leaves out those who are suspended.
-func (Roll) Masters(tx *raftstore.Tx) (names []string) {
+func (Directory) Masters(tx *raftstore.Tx) (names []string) {
 	for p := range byMaster.Scan(tx, raftstore.Range{}) {
 		if p.Status != suspended {
 			names = append(names, p.Name)
@@ -94,12 +94,12 @@ func (Roll) Masters(tx *raftstore.Tx) (names []string) {
 	return names
 }
 
-// Stands implements hold.People.
-func (Roll) Stands(tx *raftstore.Tx, name string) bool { return lookUp(tx, name).stands() }
+// IsMember implements hold.People.
+func (Directory) IsMember(tx *raftstore.Tx, name string) bool { return lookUp(tx, name).isMember() }
 
 // CheckCode implements hold.People.
-func (r Roll) CheckCode(tx *raftstore.Tx, name, code string) (hold.Verdict, error) {
-	return checkSeatedCode(tx, r.Self.Cell(), lookUp(tx, name), code)
+func (d Directory) CheckCode(tx *raftstore.Tx, name, code string) (hold.Verdict, error) {
+	return checkSeatedCode(tx, d.Identity.Cell(), lookUp(tx, name), code)
 }
 
 func (p *Person) show(tx *raftstore.Tx) *cellwardv1.Person {

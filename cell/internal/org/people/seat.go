@@ -64,7 +64,7 @@ func (s *Seat) issue(tx *raftstore.Tx, cell *identity.Cell, grants []token.Grant
 	subject := record.Subject{"person": s.Person, "role": s.Role, "scope": s.Scope, "grants": can, "how": how, "expires_at": expires.UTC().Format(time.RFC3339)}
 	issued := &cellwardv1.IssuedSeat{Token: signed, Id: s.Id, Role: s.Role, Scope: s.Scope, ExpiresAt: rpc.Time(s.ExpiresAt)}
 	issued.Person = s.Person
-	return issued, record.Did(tx, cell, []string{s.Person}, "seat.issued", "seats/"+s.Id, subject)
+	return issued, record.AppendBy(tx, cell, []string{s.Person}, "seat.issued", "seats/"+s.Id, subject)
 }
 
 // issueTo is issue for a login, whose device is given a key for the next.
@@ -128,16 +128,17 @@ func seatsOf(tx *raftstore.Tx, name string) (touches []*hold.Touch) {
 func prune(tx *raftstore.Tx) {
 	pruned := 0
 	for seat := range byExpiry.Scan(tx, raftstore.Range{}) {
-		if pruned++; pruned > pruneBatch || seat.ExpiresAt > tx.Now().Add(-seatLife).UnixNano() {
+		pruned++
+		if pruned > pruneBatch || seat.ExpiresAt > tx.Now().Add(-seatLife).UnixNano() {
 			return
 		}
 		seats.Delete(tx, raftstore.Text(seat.Id))
 	}
 }
 
-// Stands returns rpc.ErrNotSeated if a seat has expired or been ended. A seat
+// CheckSeat returns rpc.ErrNotSeated if a seat has expired or been ended. A seat
 // that tx does not know stands: a follower may not have heard of it yet.
-func Stands(tx *raftstore.Tx, cell *identity.Cell, seat *token.Seat) error {
+func CheckSeat(tx *raftstore.Tx, cell *identity.Cell, seat *token.Seat) error {
 	if !tx.Now().Before(seat.Expires) || !strings.HasPrefix(seat.Chain[0], epochPrefix(cell)) {
 		return rpc.ErrNotSeated
 	}

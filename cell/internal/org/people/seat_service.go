@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cellward/cellward/cell/internal/kernel/ask"
+	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
@@ -20,35 +20,29 @@ import (
 // SeatService is the doors to seats.
 type SeatService struct {
 	cellwardv1.UnimplementedSeatServiceServer
-	Store  *raftstore.Store
-	Desk   *ask.Desk
+	*kernel.Env
 	Secret *token.SecretChecker
 }
 
 // ClaimOwnerSeat implements cellwardv1.SeatServiceServer. The proof's own id is
 // its idempotency key, and a repeat is refused: a seat is never given out twice.
-func (s *SeatService) ClaimOwnerSeat(ctx context.Context, req *cellwardv1.ClaimOwnerSeatRequest) (issued *cellwardv1.IssuedSeat, err error) {
+func (s *SeatService) ClaimOwnerSeat(ctx context.Context, req *cellwardv1.ClaimOwnerSeatRequest) (*cellwardv1.IssuedSeat, error) {
 	call := *rpc.From(ctx)
-	if call.Key, err = s.Secret.Check(req.Proof, call.Began); err != nil {
+	key, err := s.Secret.Check(req.Proof, call.Began)
+	if err != nil {
 		return nil, rpc.ErrNotConfirmed
 	}
-	err = s.Store.Update(ctx, func(tx *raftstore.Tx) error {
-		_, err := call.Once(tx, func() (_ string, err error) {
-			issued, err = SeatOwner(tx, s.Desk.Self.Cell(), "proved the cell's secret")
-			return "", err
-		})
-		if err == nil && issued == nil {
-			return rpc.Conflict("this proof was used before; log in again")
-		}
-		return err
+	call.Key = key
+	used := rpc.Conflict("this proof was used before; log in again")
+	return rpc.DoSecret(rpc.With(ctx, &call), s.Store, used, func(tx *raftstore.Tx) (*cellwardv1.IssuedSeat, error) {
+		return SeatOwner(tx, s.Cell(), "proved the cell's secret")
 	})
-	return issued, err
 }
 
 // CreateSeat implements cellwardv1.SeatServiceServer. A stranger learns nothing
 // from it: no such person, a wrong or spent code and a lock all have one face.
 func (s *SeatService) CreateSeat(ctx context.Context, req *cellwardv1.CreateSeatRequest) (*cellwardv1.IssuedSeat, error) {
-	cell := s.Desk.Self.Cell()
+	cell := s.Cell()
 	return s.issueOnce(ctx, func(tx *raftstore.Tx) (*cellwardv1.IssuedSeat, error) {
 		p := lookUp(tx, rpc.Name(req.Person))
 		if right, err := passes(checkLoginCode(tx, cell, p, req.Code, strings.TrimSpace(req.DeviceKey))); !right {
@@ -70,13 +64,9 @@ func passes(verdict hold.Verdict, err error) (bool, error) {
 // issueOnce runs issue for the first call with its key. If that gives no seat and
 // no error, what it wrote commits and the caller is refused.
 func (s *SeatService) issueOnce(ctx context.Context, issue func(*raftstore.Tx) (*cellwardv1.IssuedSeat, error)) (issued *cellwardv1.IssuedSeat, err error) {
-	var id string
-	err = s.Store.Update(ctx, func(tx *raftstore.Tx) (err error) {
-		id, err = rpc.From(ctx).Once(tx, func() (_ string, err error) {
-			issued, err = issue(tx)
-			return issued.GetId(), err
-		})
-		return err
+	id, err := rpc.Do(ctx, s.Store, func(tx *raftstore.Tx) (_ string, err error) {
+		issued, err = issue(tx)
+		return issued.GetId(), err
 	})
 	switch {
 	case err != nil:
@@ -92,12 +82,12 @@ func (s *SeatService) issueOnce(ctx context.Context, issue func(*raftstore.Tx) (
 // CreateToken implements cellwardv1.SeatServiceServer. A token that outlasts its
 // seat needs a code, or a stolen seat could be made to last.
 func (s *SeatService) CreateToken(ctx context.Context, req *cellwardv1.CreateTokenRequest) (*cellwardv1.IssuedSeat, error) {
-	call, cell := rpc.From(ctx), s.Desk.Self.Cell()
+	call, cell := rpc.From(ctx), s.Cell()
 	if !call.InPerson() {
 		return nil, rpc.ErrNotConfirmed
 	}
 	return s.issueOnce(ctx, func(tx *raftstore.Tx) (*cellwardv1.IssuedSeat, error) {
-		scope, err := s.Desk.Level(tx, call.Seat.Audience, req.Scope)
+		scope, err := s.Asks.Level(tx, call.Seat.Audience, req.Scope)
 		if err != nil {
 			return nil, err
 		}
@@ -128,7 +118,8 @@ func narrow(seat *token.Seat, scope token.Scope, req *cellwardv1.CreateTokenRequ
 		if life < time.Second || life > longestToken {
 			return nil, nil, rpc.Invalid("life takes 1 second to 366 days")
 		}
-		if t.ExpiresAt = now.Add(life).Truncate(time.Millisecond).UnixNano(); t.ExpiresAt > seat.Expires.UnixNano() {
+		t.ExpiresAt = now.Add(life).Truncate(time.Millisecond).UnixNano()
+		if t.ExpiresAt > seat.Expires.UnixNano() {
 			t.Parent = ""
 		}
 	}
@@ -185,7 +176,7 @@ func (s *SeatService) ListSeats(ctx context.Context, req *cellwardv1.ListSeatsRe
 	return page, s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
 		key := func(seat *Seat) raftstore.Key { return raftstore.Text(seat.Id) }
 		page.Seats, page.NextPageToken, err = rpc.PageRows(req, tx, scan, r, key, func(seat *Seat) (*cellwardv1.Seat, error) {
-			if seat.ExpiresAt <= tx.Now().UnixNano() || !strings.HasPrefix(seat.Id, epochPrefix(s.Desk.Self.Cell())) || !mayEnd(call, seat) {
+			if seat.ExpiresAt <= tx.Now().UnixNano() || !strings.HasPrefix(seat.Id, epochPrefix(s.Cell())) || !mayEnd(call, seat) {
 				return nil, nil
 			}
 			return seat.show(), nil
@@ -195,27 +186,34 @@ func (s *SeatService) ListSeats(ctx context.Context, req *cellwardv1.ListSeatsRe
 }
 
 // RevokeSeat implements cellwardv1.SeatServiceServer.
-func (s *SeatService) RevokeSeat(ctx context.Context, req *cellwardv1.RevokeSeatRequest) (shown *cellwardv1.Seat, err error) {
+func (s *SeatService) RevokeSeat(ctx context.Context, req *cellwardv1.RevokeSeatRequest) (*cellwardv1.Seat, error) {
 	call := rpc.From(ctx)
-	err = s.Store.Update(ctx, func(tx *raftstore.Tx) error {
-		seat, err := seats.Get(tx, raftstore.Text(req.Id))
-		switch {
-		case errors.Is(err, raftstore.ErrNotFound), err == nil && !call.Sees(seat.Scope):
-			return rpc.Missing("there is no seat %s", rpc.Quote(req.Id))
-		case err != nil:
-			return err
-		case !mayEnd(call, seat):
-			return rpc.ErrNotConfirmed
+	revoke := func(tx *raftstore.Tx) (string, error) {
+		seat, err := endable(tx, call, req.Id)
+		if err != nil || seat.Revoked {
+			return "", err
 		}
-		_, err = call.Once(tx, func() (string, error) {
-			if seat.Revoked {
-				return "", nil
-			}
-			seat.end(tx)
-			return "", record.Did(tx, s.Desk.Self.Cell(), call.Who(), "seat.revoked", "seats/"+seat.Id, record.Subject{"person": seat.Person})
-		})
-		shown = seat.show()
-		return err
+		seat.end(tx)
+		subject := record.Subject{"person": seat.Person}
+		return "", record.AppendBy(tx, s.Cell(), call.Who(), "seat.revoked", "seats/"+seat.Id, subject)
+	}
+	return rpc.DoAndShow(ctx, s.Store, revoke, func(tx *raftstore.Tx, _ string) (*cellwardv1.Seat, error) {
+		seat, err := endable(tx, call, req.Id)
+		if err != nil {
+			return nil, err
+		}
+		return seat.show(), nil
 	})
-	return shown, err
+}
+
+// endable returns the seat with an id, if the caller may end it.
+func endable(tx *raftstore.Tx, call *rpc.Call, id string) (*Seat, error) {
+	seat, err := seats.Get(tx, raftstore.Text(id))
+	switch {
+	case errors.Is(err, raftstore.ErrNotFound), err == nil && !call.Sees(seat.Scope):
+		return nil, rpc.Missing("there is no seat %s", rpc.Quote(id))
+	case err == nil && !mayEnd(call, seat):
+		return nil, rpc.ErrNotConfirmed
+	}
+	return seat, err
 }

@@ -58,8 +58,8 @@ func describePeople(people []*Person) string {
 }
 
 // reinstateDeed is above the levels' rules, whose approvers may all be suspended.
-func (k *Keeper) reinstateDeed() *hold.Deed[reinstatement] {
-	return hold.Deed[reinstatement]{
+func (s *Service) reinstateDeed() *hold.Deed[reinstatement] {
+	return &hold.Deed[reinstatement]{
 		Kind: "person.reinstate",
 		Weigh: func(tx *raftstore.Tx, r reinstatement) (hold.Terms, error) {
 			people := r.pending(tx)
@@ -82,22 +82,22 @@ func (k *Keeper) reinstateDeed() *hold.Deed[reinstatement] {
 			for _, p := range people {
 				p.Status = enrolled
 				persons.Put(tx, p)
-				k.hooks.Back(tx, p.Name)
+				s.owners.Resume(tx, p.Name)
 				if err := on.Append(tx, "person.reinstated", p.ref(), record.Subject{"role": p.Role}); err != nil {
 					return err
 				}
 			}
 			return on.Done(tx, "Reinstated %s.", describePeople(people))
 		},
-	}.In(k.il)
+	}
 }
 
 // ReinstatePeople implements cellwardv1.PersonServiceServer.
-func (k *Keeper) ReinstatePeople(ctx context.Context, req *cellwardv1.ReinstatePeopleRequest) (*cellwardv1.Hold, error) {
+func (s *Service) ReinstatePeople(ctx context.Context, req *cellwardv1.ReinstatePeopleRequest) (*cellwardv1.Hold, error) {
 	if req.All == (len(req.Names) > 0) {
 		return nil, rpc.Invalid("give either names or all")
 	}
-	return k.reinstate.AtDoor(ctx, func(tx *raftstore.Tx) (reinstatement, error) {
+	return s.reinstate.AtDoor(ctx, func(tx *raftstore.Tx) (reinstatement, error) {
 		if req.All {
 			return everyoneSuspended(tx), nil
 		}
@@ -116,7 +116,7 @@ func everyoneSuspended(tx *raftstore.Tx) (r reinstatement) {
 
 func reinstatementOf(tx *raftstore.Tx, typed []string) (r reinstatement, err error) {
 	for _, name := range typed {
-		p, err := standing(tx, rpc.Name(name))
+		p, err := findMember(tx, rpc.Name(name))
 		if err != nil {
 			return r, err
 		}

@@ -200,7 +200,8 @@ func (r *reader) calendar() (Cadence, string) {
 		c.times = append(c.times, hour*60+t.minute)
 	}
 	slices.Sort(c.times)
-	if c.times = slices.Compact(c.times); len(c.times) == 0 {
+	c.times = slices.Compact(c.times)
+	if len(c.times) == 0 {
 		c.times = []int{60 * max(r.part.usual, usualHour)}
 	}
 	count := max(r.count, 1)

@@ -52,7 +52,8 @@ func readCron(text string) (*schedule, error) {
 		line.text = strings.ToLower(line.text)
 	}
 	var err error
-	if line.schedule, err = cronParser.Parse(line.text); err != nil {
+	line.schedule, err = cronParser.Parse(line.text)
+	if err != nil {
 		return nil, fmt.Errorf("%.64q: %w; %s", text, err, cronShape)
 	}
 	if line.schedule.Next(time.Unix(0, 0).UTC()).IsZero() {

@@ -181,7 +181,8 @@ func lookup[T any](table map[string]T, word string) (value T, ok bool) {
 		return value, false
 	}
 	for i := range len(word) {
-		if lower[i] = word[i]; word[i] >= 'A' && word[i] <= 'Z' {
+		lower[i] = word[i]
+		if word[i] >= 'A' && word[i] <= 'Z' {
 			lower[i] |= 0x20
 		}
 	}
@@ -198,7 +199,8 @@ func (c *cursor) in(set map[string]bool) bool {
 // thousands are passed over, and places is -1 if there is a second separator.
 func (c *cursor) numeral() (whole float64, sep rune, part float64, places int) {
 	for _, r := range c.token() {
-		switch r = plain(r); {
+		r = plain(r)
+		switch {
 		case kindOf(r) != digits && sep != 0:
 			return whole, sep, part, -1
 		case kindOf(r) != digits:

@@ -46,11 +46,13 @@ func numericDate(c cursor) (d date, after cursor, ok bool) {
 }
 
 func monthThenDay(c cursor) (d date, after cursor, ok bool) {
-	if d.month, ok = c.month(); !ok {
+	d.month, ok = c.month()
+	if !ok {
 		return d, c, false
 	}
 	c.take("the")
-	if d.day, ok = c.ordinal(); !ok {
+	d.day, ok = c.ordinal()
+	if !ok {
 		d.day, ok = c.integer()
 	}
 	if !ok || d.day > 99 {
@@ -65,13 +67,17 @@ func dayThenMonth(c cursor) (d date, after cursor, ok bool) {
 	day, ordinal := c.ordinal()
 	if ordinal {
 		c.take("day")
-	} else if day, ok = c.integer(); !ok {
+	} else {
+		day, ok = c.integer()
+	}
+	if !ordinal && !ok {
 		return d, c, false
 	}
 	d.day = day
 	ahead := c
 	ahead.take("of")
-	if d.month, ok = ahead.month(); ok {
+	d.month, ok = ahead.month()
+	if ok {
 		d.year = ahead.year()
 		return d, ahead, ahead.endedWord()
 	}

@@ -24,7 +24,8 @@ func (c *cursor) number() (n float64, ok bool) {
 		n = whole + part/math.Pow10(places)
 		c.next()
 	default:
-		if n, ok = c.belowHundred(); !ok {
+		n, ok = c.belowHundred()
+		if !ok {
 			*c = start
 			return 0, false
 		}
@@ -129,8 +130,10 @@ func (c *cursor) clock() (t clock, ok bool) {
 	am := c.take("am") || c.dotted("a")
 	if am || c.take("pm") || c.dotted("p") {
 		t.wrong = t.wrong || am && t.hour > 12 || !am && t.hour == 0
-		if t.fixed, t.plain = true, true; t.hour <= 12 {
-			if t.hour %= 12; !am {
+		t.fixed, t.plain = true, true
+		if t.hour <= 12 {
+			t.hour %= 12
+			if !am {
 				t.hour += 12
 			}
 		}
@@ -150,8 +153,10 @@ func (c *cursor) digitalClock() (t clock) {
 	if sep == 0 && len(c.token()) == 4 {
 		t.hour, t.minute, t.fixed = t.hour/100, t.hour%100, true
 	}
-	if c.next(); c.glued() && c.take("h") {
-		if t.fixed = true; c.glued() && c.kind == digits {
+	c.next()
+	if c.glued() && c.take("h") {
+		t.fixed = true
+		if c.glued() && c.kind == digits {
 			minute, _, _, _ := c.numeral()
 			t.minute = int(min(minute, 99))
 			c.next()

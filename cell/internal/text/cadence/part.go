@@ -129,10 +129,12 @@ func timeMention(s scanner) mention {
 	if c.bareHourRange() {
 		return mention{part: timePart, after: c, certain: true}
 	}
-	if c = s.cursor; c.oneOf(onTheHour) {
+	c = s.cursor
+	if c.oneOf(onTheHour) {
 		return mention{part: timePart, after: c, certain: true}
 	}
-	if c = s.cursor; c.minutesPast() {
+	c = s.cursor
+	if c.minutesPast() {
 		return mention{part: timePart, after: c, certain: true}
 	}
 	c = s.cursor
@@ -143,7 +145,8 @@ func timeMention(s scanner) mention {
 			return mention{part: timePart, after: c}
 		}
 	}
-	if c = s.cursor; c.oneOf(openHours) || c.hourRange() {
+	c = s.cursor
+	if c.oneOf(openHours) || c.hourRange() {
 		return mention{part: timePart, after: c, certain: true}
 	}
 	if r := (reader{cursor: s.cursor}); r.inPart() {
@@ -152,7 +155,8 @@ func timeMention(s scanner) mention {
 	if _, ok := lookup(dayParts, s.token()); ok && s.endsIn("s") || s.in(mealsAndSun) && s.before.in(placers) {
 		return mention{part: timePart, after: s.peek()}
 	}
-	if c = s.cursor; c.oneOf(timeOfDay) {
+	c = s.cursor
+	if c.oneOf(timeOfDay) {
 		return mention{part: timePart, after: c}
 	}
 	return mention{}

@@ -68,7 +68,8 @@ func (r *reader) clause(first bool) bool {
 		if !first && r.dates != 0 {
 			r.take("of")
 		}
-		if r.repeats = try(r.every()) || try(r.timesPer()) || try(r.adverb()); r.repeats {
+		r.repeats = try(r.every()) || try(r.timesPer()) || try(r.adverb())
+		if r.repeats {
 			return true
 		}
 	}
@@ -86,7 +87,8 @@ func (r *reader) every() bool {
 	if r.nth() {
 		return true
 	}
-	if r.cursor = after; r.dayList() || r.partOfDay() {
+	r.cursor = after
+	if r.dayList() || r.partOfDay() {
 		return true
 	}
 	if hour, ok := lookup(namedHours, r.token()); ok && r.nclocks == 0 {
@@ -97,7 +99,8 @@ func (r *reader) every() bool {
 	if r.amounts() {
 		return true
 	}
-	if r.cursor = after; r.vagueAmount() {
+	r.cursor = after
+	if r.vagueAmount() {
 		r.fail(`say exactly how often, as in "every 5 minutes"`)
 		return true
 	}
@@ -123,7 +126,8 @@ func (r *reader) nth() bool {
 	}
 	unit, isUnit := lookup(units, r.token())
 	counted := r.peek()
-	if r.cursor = at; r.dateList() && r.ofMonth() {
+	r.cursor = at
+	if r.dateList() && r.ofMonth() {
 		r.months = 1
 		return true
 	}
@@ -232,7 +236,8 @@ func (r *reader) timesPer() bool {
 		n = 3
 	default:
 		var ok bool
-		if n, ok = r.number(); !ok || !r.take("times") {
+		n, ok = r.number()
+		if !ok || !r.take("times") {
 			return false
 		}
 	}
@@ -241,10 +246,12 @@ func (r *reader) timesPer() bool {
 		table = units
 	}
 	unit, ok := lookup(table, r.token())
-	if r.next(); !ok || r.adjective || n == 1 && unit.length == time.Second && !r.opensClause() {
+	r.next()
+	if !ok || r.adjective || n == 1 && unit.length == time.Second && !r.opensClause() {
 		return false
 	}
-	if r.count = n; n > 0 {
+	r.count = n
+	if n > 0 {
 		r.add(1/n, unit)
 	}
 	return true
@@ -319,7 +326,8 @@ func (c *cursor) speaksOfTime(bare bool) bool {
 	if t, ok := c.clock(); ok && (t.plain || bare) {
 		return true
 	}
-	if *c = at; c.take(":") && c.kind == digits {
+	*c = at
+	if c.take(":") && c.kind == digits {
 		c.next()
 		return true
 	}

@@ -148,7 +148,8 @@ func (s *schedule) onDate(t *timer) bool {
 		return false
 	}
 	t.plain = s.take("on", "at") || t.plain
-	if t.date, t.dated = s.date(); !t.dated {
+	t.date, t.dated = s.date()
+	if !t.dated {
 		return false
 	}
 	if !s.glued() || !s.take("t") {

@@ -102,7 +102,8 @@ func (r *reader) zonePath(expected bool) bool {
 	path := r.text[r.from:ahead.done]
 	name, ok := lookup(zoneNames(), path)
 	if !ok && ahead.kind == letters { // America/New York
-		if name, ok = lookup(zoneNames(), path+"_"+ahead.token()); ok {
+		name, ok = lookup(zoneNames(), path+"_"+ahead.token())
+		if ok {
 			ahead.next()
 		}
 	}

@@ -20,33 +20,33 @@ import (
 // This file makes a standing intention of an ask's words.
 
 // Deliver implements ask.Target: it stands the intention that an ask's words are.
-func (k *Keeper) Deliver(tx *raftstore.Tx, a *ask.Ask) error {
-	_, err := k.declare(tx, a, &cellwardv1.CreateIntentionRequest{})
+func (s *Service) Deliver(tx *raftstore.Tx, a *ask.Ask) error {
+	_, err := s.declare(tx, a, &cellwardv1.CreateIntentionRequest{})
 	return err
 }
 
 // Stop implements ask.Target. An ask for an intention ends as it is delivered.
-func (*Keeper) Stop(*raftstore.Tx, *ask.Ask) error { return nil }
+func (*Service) Stop(*raftstore.Tx, *ask.Ask) error { return nil }
 
 // declare stands the intention that an ask is, with what a structured door adds.
-func (k *Keeper) declare(tx *raftstore.Tx, a *ask.Ask, more *cellwardv1.CreateIntentionRequest) (*Intention, error) {
+func (s *Service) declare(tx *raftstore.Tx, a *ask.Ask, more *cellwardv1.CreateIntentionRequest) (*Intention, error) {
 	text, err := a.Text(tx)
 	if err != nil {
 		return nil, err
 	}
-	in, err := k.draft(tx, a, text, more)
+	in, err := s.draft(tx, a, text, more)
 	if err != nil {
 		return nil, err
 	}
-	if err := in.begin(tx, k.desk.Cause(a)); err != nil {
+	if err := in.begin(tx, s.Asks.Cause(a)); err != nil {
 		return nil, err
 	}
-	return in, k.desk.Answer(tx, a, fmt.Sprintf("Intention %s stands. %s To rest it, say “%s”.", in.Id, in.promise(), in.StopWords()))
+	return in, s.Asks.Answer(tx, a, fmt.Sprintf("Intention %s stands. %s To rest it, say “%s”.", in.Id, in.summary(), in.StopWords()))
 }
 
-// Foretell implements ask.Intentions.
-func (k *Keeper) Foretell(tx *raftstore.Tx, a *ask.Ask, text *ask.Text) (string, error) {
-	in, err := k.draft(tx, a, text, &cellwardv1.CreateIntentionRequest{})
+// Preview implements ask.Intentions.
+func (s *Service) Preview(tx *raftstore.Tx, a *ask.Ask, text *ask.Text) (string, error) {
+	in, err := s.draft(tx, a, text, &cellwardv1.CreateIntentionRequest{})
 	if err != nil {
 		return "", err
 	}
@@ -57,18 +57,18 @@ func (k *Keeper) Foretell(tx *raftstore.Tx, a *ask.Ask, text *ask.Text) (string,
 	if err := in.firstSlot(); err != nil {
 		return "", err
 	}
-	return in.promise(), nil
+	return in.summary(), nil
 }
 
 // draft returns the intention that an ask's text is. It writes nothing.
-func (k *Keeper) draft(tx *raftstore.Tx, a *ask.Ask, text *ask.Text, more *cellwardv1.CreateIntentionRequest) (*Intention, error) {
+func (s *Service) draft(tx *raftstore.Tx, a *ask.Ask, text *ask.Text, more *cellwardv1.CreateIntentionRequest) (*Intention, error) {
 	if len(text.Text) > wordsBytes {
 		return nil, rpc.TooLarge("the words are %d bytes; an intention takes at most %d KiB", len(text.Text), wordsBytes>>10)
 	}
 	if err := checkNotKernels(tx, a, text.Words()); err != nil {
 		return nil, err
 	}
-	w, err := readWish(text.Words(), more.Cadence, record.Markable(tx), tx.Now())
+	w, err := readRequest(text.Words(), more.Cadence, record.Markable(tx), tx.Now())
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func (k *Keeper) draft(tx *raftstore.Tx, a *ask.Ask, text *ask.Text, more *cellw
 	if a.Target() != ask.Kernel {
 		in.Text = a.Target() + ", " + in.Text
 	}
-	return in, k.address(tx, in)
+	return in, s.address(tx, in)
 }
 
 // add gives an intention what a structured door says beside its words.
@@ -112,29 +112,32 @@ func (in *Intention) add(tx *raftstore.Tx, more *cellwardv1.CreateIntentionReque
 
 // address settles what kind of ask an intention files, and for whom. A bare
 // cadence files thoughts; a purpose that names no body is the planner's.
-func (k *Keeper) address(tx *raftstore.Tx, in *Intention) error {
+func (s *Service) address(tx *raftstore.Tx, in *Intention) error {
 	req := in.request()
 	req.From = req.From.As(principal.Person) // this once, the words are read as their author's, slips and all
-	h, err := k.desk.Listen(tx, req)
+	h, err := s.Asks.Interpret(tx, req)
 	if err != nil {
 		return err
 	}
 	if h.Doubt != "" {
 		return rpc.Invalid("%s", h.Doubt)
 	}
-	if in.Files = h.Kind; h.Kind == ask.Intention || len(in.Interests) > 0 && !h.Addressed && h.Phrase == nil {
-		if in.Files = ask.Objective; h.Addressed && h.Body != ask.Planner {
+	in.Files = h.Kind
+	if h.Kind == ask.Intention || len(in.Interests) > 0 && !h.Addressed && h.Phrase == nil {
+		in.Files = ask.Objective
+		if h.Addressed && h.Body != ask.Planner {
 			in.Files = ask.Thought
 		}
 		req.Kind = in.Files
-		if h, err = k.desk.Listen(tx, req); err != nil {
+		if h, err = s.Asks.Interpret(tx, req); err != nil {
 			return err
 		}
 	}
 	if h.Phrase != nil && h.Phrase.Governing {
 		return rpc.Invalid("an intention cannot govern the cell; say that yourself")
 	}
-	if in.Planner, in.Scope = h.Target(), string(h.Scope); h.Addressed {
+	in.Planner, in.Scope = h.Target(), string(h.Scope)
+	if h.Addressed {
 		in.Target = h.Target()
 	}
 	return nil
@@ -165,8 +168,8 @@ func (in *Intention) checkWakes(every cadence.Cadence) error {
 	return nil
 }
 
-// promise says what a new intention will do.
-func (in *Intention) promise() string {
+// summary says what a new intention will do.
+func (in *Intention) summary() string {
 	every, _ := cadence.Parse(in.Cadence) // the zero Cadence, if it has none
 	var wakes []string
 	switch {

@@ -58,7 +58,7 @@ var (
 		if in.Status != Standing {
 			return ""
 		}
-		return in.gist()
+		return in.signature()
 	})
 	clock = alarm.New(intentions, "intention.wake", func(in *Intention) (int64, uint64) { return in.WakeAt, in.Seq })
 
@@ -69,8 +69,8 @@ var (
 func (in *Intention) key() raftstore.Key { return raftstore.Num(in.Seq) }
 func (in *Intention) ref() string        { return "intentions/" + in.Id }
 
-// gist is the same for intentions that would do the same, however they were typed.
-func (in *Intention) gist() raftstore.Key {
+// signature is the same for intentions that would do the same, however they were typed.
+func (in *Intention) signature() raftstore.Key {
 	words := ask.Words(in.Text, ask.Read(in.Text, func(string) bool { return in.Target != "" }).WordsAt)
 	sum := sha256.Sum256([]byte(raftstore.Text(in.Scope).Text(in.Target).Text(in.Cadence).Text(strings.Join(in.Interests, " ")).Text(plain(words))))
 	return raftstore.Key(sum[:])
@@ -107,7 +107,7 @@ func owned(tx *raftstore.Tx, by, status string) iter.Seq[*Intention] {
 
 // checkFree returns a 409 if the intention cannot stand beside those that do.
 func (in *Intention) checkFree(tx *raftstore.Tx) error {
-	if same, err := byGist.Get(tx, in.gist()); err == nil {
+	if same, err := byGist.Get(tx, in.signature()); err == nil {
 		return rpc.Conflict("that intention of %s is at work already; stop it first (“%s”), or say what is different", same.DeclaredBy, same.StopWords())
 	}
 	universe, _, _ := strings.Cut(in.Scope, "/")

@@ -124,7 +124,8 @@ func (in *Intention) Cause(cell *identity.Cell) record.Cause {
 
 // Woke counts one run of a kernel's intention, and the ask that it filed, if any.
 func (in *Intention) Woke(tx *raftstore.Tx, askID string) {
-	if in.Runs++; askID != "" {
+	in.Runs++
+	if askID != "" {
 		in.LastAsk = askID
 	}
 	in.save(tx)
@@ -165,4 +166,9 @@ func Topics(store *raftstore.Store) (topics []raftstore.Topic, err error) {
 		return nil
 	})
 	return topics, err
+}
+
+// IsOwn implements ask.Intentions.
+func (*Service) IsOwn(words string) bool {
+	return slices.ContainsFunc(kernelPurposes, func(p purpose) bool { return ask.Bare(p.words) == words })
 }

@@ -19,40 +19,40 @@ const (
 	urgently       = `(?:[,.!]* (?:stop|it|that|this|all|everything|now|right now|at once|immediately|please))*`
 )
 
-func (k *Keeper) phrases() []ask.Phrase {
+func (s *Service) phrases() []ask.Phrase {
 	return []ask.Phrase{{
 		Say: "echo, stop", To: ask.AnyBody, Opens: "stop rest halt abort no wait oh hey hold",
 		Does:  "Stops your asks of that body, and rests your intentions for it. “stop intention 'WORDS'” or “stop intention ID” rests one.",
 		Parse: ask.Pattern(`(?:rest|` + alarmed + `(?:stop|halt|abort))(?:` + urgently + `|` + whichIntention + `)`),
 		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
 			if which := m[0] + m[1]; which != "" || a.Target() == ask.Kernel {
-				return k.say(tx, a, k.rest, Standing, which)
+				return s.say(tx, a, s.rest, Standing, which)
 			}
-			return k.stopAll(tx, a)
+			return s.stopAll(tx, a)
 		},
 	}, {
 		Say: "echo, restart intention 'every 5 seconds'", Does: "Stands a rested intention again, by some of its words or its id.",
 		To: ask.AnyBody, Opens: "restart resume", Parse: ask.Pattern(`(?:restart|resume)` + whichIntention),
 		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
-			return k.say(tx, a, k.restart, Rested, m[0]+m[1])
+			return s.say(tx, a, s.restart, Rested, m[0]+m[1])
 		},
 	}, {
 		Say: "what intentions stand?", Does: "Lists the newest standing intentions, each with its stop.",
 		Opens: "what which show list", Parse: ask.Pattern(`(?:what|which) (?:intentions|timers) (?:stand|are (?:here|there|standing|set))|` +
 			`(?:show|list)(?: me)?(?: the| all| my)? (?:intentions|timers)`),
-		Do: k.sayStanding,
+		Do: s.sayStanding,
 	}}
 }
 
 // stopAll stops what the asker has asked of a body, and rests their intentions for it. Only if they have neither does it
 // turn to others' intentions, which hold.
-func (k *Keeper) stopAll(tx *raftstore.Tx, a *ask.Ask) error {
-	stopped, err := k.desk.StopOwn(tx, a, restBatch)
+func (s *Service) stopAll(tx *raftstore.Tx, a *ask.Ask) error {
+	stopped, err := s.Asks.StopOwn(tx, a, restBatch)
 	if err != nil {
 		return err
 	}
 	if len(stopped) == 0 {
-		return k.say(tx, a, k.rest, Standing, "")
+		return s.say(tx, a, s.rest, Standing, "")
 	}
 	report := "Stopped " + rpc.Count(len(stopped), "ask") + " of yours to " + a.Target() + "."
 	if len(stopped) == restBatch || tx.NearLimit() {
@@ -63,16 +63,16 @@ func (k *Keeper) stopAll(tx *raftstore.Tx, a *ask.Ask) error {
 	}
 	picked := pick(owned(tx, a.AskedBy, Standing), a, "")
 	if len(picked) == 0 {
-		return k.desk.Answer(tx, a, report)
+		return s.Asks.Answer(tx, a, report)
 	}
-	s := selected(a, picked)
-	s.Also = "\n" + report
-	return k.rest.Now(tx, a, s)
+	picks := selected(a, picked)
+	picks.Also = "\n" + report
+	return s.rest.Now(tx, a, picks)
 }
 
 // say rests or restarts what an ask's words pick out among the intentions that
 // have a status: the asker's own if there are any, and otherwise others'.
-func (k *Keeper) say(tx *raftstore.Tx, a *ask.Ask, deed *hold.Deed[selection], status, which string) error {
+func (s *Service) say(tx *raftstore.Tx, a *ask.Ask, deed *hold.Deed[selection], status, which string) error {
 	which = ask.Unquote(which)
 	if which == "" && status == Standing && a.Target() == ask.Kernel {
 		return rpc.Invalid("say what to stop: a body's asks and intentions with “echo, stop”, one with “stop intention 'WORDS'”, or an ask with `cellward stop ID`")
@@ -80,12 +80,15 @@ func (k *Keeper) say(tx *raftstore.Tx, a *ask.Ask, deed *hold.Deed[selection], s
 	var picked []*Intention
 	if in, err := find(tx, a.Level(), asID(which)); err == nil {
 		picked = []*Intention{in}
-	} else if picked = pick(owned(tx, a.AskedBy, status), a, which); len(picked) == 0 {
+	} else {
+		picked = pick(owned(tx, a.AskedBy, status), a, which)
+	}
+	if len(picked) == 0 {
 		picked = pick(byStatus.Scan(tx, raftstore.Range{Prefix: raftstore.Text(status), Reverse: true}), a, which)
 	}
 	switch {
 	case len(picked) == 0 && which == "" && status == Standing:
-		return k.desk.Answer(tx, a, "You have no ask at work with "+a.Target()+", and no intention stands for it, so there was nothing to stop.")
+		return s.Asks.Answer(tx, a, "You have no ask at work with "+a.Target()+", and no intention stands for it, so there was nothing to stop.")
 	case len(picked) == 0:
 		return rpc.Missing("no intention that is %s has those words; see `cellward intention ls`", status)
 	case len(picked) > 1 && (which != "" || status == Rested):
@@ -130,8 +133,9 @@ func pick(all iter.Seq[*Intention], a *ask.Ask, which string) (picked []*Intenti
 		case a.Target() != ask.Kernel && a.Target() != in.Planner:
 		case in.Kind == Kernel && which == "":
 		case which != "" && (timed == "" || timed != in.Cadence) && !strings.Contains(" "+plain(in.Words)+" ", words):
-		case !seen[in.gist()]:
-			if seen[in.gist()], picked = true, append(picked, in); len(picked) == restBatch {
+		case !seen[in.signature()]:
+			seen[in.signature()], picked = true, append(picked, in)
+			if len(picked) == restBatch {
 				return picked
 			}
 		}
@@ -149,17 +153,18 @@ func list(all []*Intention) string {
 	return strings.Join(lines, "\n")
 }
 
-func (k *Keeper) sayStanding(tx *raftstore.Tx, a *ask.Ask, _ []string) error {
+func (s *Service) sayStanding(tx *raftstore.Tx, a *ask.Ask, _ []string) error {
 	var newest []*Intention
 	for in := range byStatus.Scan(tx, raftstore.Range{Prefix: raftstore.Text(Standing), Reverse: true}) {
 		if a.Level().Contains(token.Scope(in.Scope)) {
-			if newest = append(newest, in); len(newest) == listed {
+			newest = append(newest, in)
+			if len(newest) == listed {
 				break
 			}
 		}
 	}
 	if len(newest) == 0 {
-		return k.desk.Answer(tx, a, "No intention stands here.")
+		return s.Asks.Answer(tx, a, "No intention stands here.")
 	}
-	return k.desk.Answer(tx, a, fmt.Sprintf("%s here. “stop intention ID” rests one.\n%s", rpc.Count(Count(tx, a.Level()), "standing intention"), list(newest)))
+	return s.Asks.Answer(tx, a, fmt.Sprintf("%s here. “stop intention ID” rests one.\n%s", rpc.Count(Count(tx, a.Level()), "standing intention"), list(newest)))
 }

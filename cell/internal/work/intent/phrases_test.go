@@ -16,7 +16,7 @@ func outcome(words string) (section, detail string) {
 	if ask.KindOf(words, true, func() []string { return kinds }) != ask.Intention {
 		return "once", ""
 	}
-	w, err := readWish(words, "", kinds, time.Date(2026, 3, 4, 10, 0, 0, 0, time.UTC))
+	w, err := readRequest(words, "", kinds, time.Date(2026, 3, 4, 10, 0, 0, 0, time.UTC))
 	switch {
 	case err != nil:
 		return "refused", err.Error()

@@ -13,7 +13,7 @@ import (
 // Assign brings a body's own intentions to its template: one for each duty, and one
 // for the markers that it is interested in. Any that stays the same is left as it
 // is, so a duty keeps its slots, and one that a person has rested stays rested.
-func (k *Keeper) Assign(tx *raftstore.Tx, cause record.Cause, spec manifest.Member) error {
+func (s *Service) Assign(tx *raftstore.Tx, cause record.Cause, spec manifest.Member) error {
 	by := "body " + spec.Name // no person's name has a space
 	role := func(words, then string) *Intention {
 		id := rpc.NewID()
@@ -38,12 +38,14 @@ func (k *Keeper) Assign(tx *raftstore.Tx, cause record.Cause, spec manifest.Memb
 		if had.Dropped {
 			continue
 		}
-		if wanted = slices.DeleteFunc(wanted, func(in *Intention) bool { return in.gist() == had.gist() }); len(wanted) < before {
+		wanted = slices.DeleteFunc(wanted, func(in *Intention) bool { return in.signature() == had.signature() })
+		if len(wanted) < before {
 			continue
 		}
-		if had.Dropped = true; had.Status == Rested {
+		had.Dropped = true
+		if had.Status == Rested {
 			had.save(tx)
-		} else if err := k.restOne(tx, cause, had); err != nil {
+		} else if err := s.restOne(tx, cause, had); err != nil {
 			return err
 		}
 	}

@@ -23,43 +23,43 @@ import (
 // waiter is how a run's ask names its intention.
 const waiter = "intention"
 
-// LoopClock files each intention's runs as they fall due. It runs on the leader.
-func (k *Keeper) LoopClock(ctx context.Context) error {
-	return clock.Loop(ctx, k.il.Store, k.fire, func(tx *raftstore.Tx, in *Intention, cause error) error {
-		k.il.Log.Warn("an intention could not file its run, and skips it", "intention", in.Id, "error", cause)
+// loopClock files each intention's runs as they fall due. It runs on the leader.
+func (s *Service) loopClock(ctx context.Context) error {
+	return clock.Loop(ctx, s.Store, s.fire, func(tx *raftstore.Tx, in *Intention, cause error) error {
+		s.Log.Warn("an intention could not file its run, and skips it", "intention", in.Id, "error", cause)
 		_, subject, err := in.take(tx.Now())
 		if err != nil {
-			return in.rest(tx, k.cause(in))
+			return in.rest(tx, s.cause(in))
 		}
 		why := "the cell's log says why"
 		if status.Code(cause) != codes.Unknown {
 			why = status.Convert(cause).Message()
 		}
-		return k.skip(tx, in, subject, why)
+		return s.skip(tx, in, subject, why)
 	})
 }
 
 // skip records that what woke an intention, as take gave it, files no run.
-func (k *Keeper) skip(tx *raftstore.Tx, in *Intention, subject record.Subject, why string) error {
+func (s *Service) skip(tx *raftstore.Tx, in *Intention, subject record.Subject, why string) error {
 	in.Skipped++
 	subject["why"] = why
-	if err := k.cause(in).Append(tx, "intention.skipped", in.ref(), subject); err != nil {
+	if err := s.cause(in).Append(tx, "intention.skipped", in.ref(), subject); err != nil {
 		return err
 	}
-	return k.settle(tx, in)
+	return s.settle(tx, in)
 }
 
 // settle stores an intention, as done if nothing is left for it to do.
-func (k *Keeper) settle(tx *raftstore.Tx, in *Intention) error {
+func (s *Service) settle(tx *raftstore.Tx, in *Intention) error {
 	if !in.spent() {
 		in.save(tx)
 		return nil
 	}
 	in.Status = Done
-	return in.turn(tx, k.cause(in), -1, "intention.done", record.Subject{})
+	return in.turn(tx, s.cause(in), -1, "intention.done", record.Subject{})
 }
 
-func (k *Keeper) cause(in *Intention) record.Cause { return in.Cause(k.desk.Self.Cell()) }
+func (s *Service) cause(in *Intention) record.Cause { return in.Cause(s.Cell()) }
 
 // principal is who is behind each of the intention's runs. It has no root, so each firing starts afresh.
 func (in *Intention) principal() principal.Principal {
@@ -98,9 +98,9 @@ func (in *Intention) take(now time.Time) (marker string, subject record.Subject,
 }
 
 // fire files one run. The slot is used up in the same transaction, so it fires once.
-func (k *Keeper) fire(tx *raftstore.Tx, in *Intention) error {
-	if k.checkOwner(tx, in) != nil {
-		return in.rest(tx, k.cause(in))
+func (s *Service) fire(tx *raftstore.Tx, in *Intention) error {
+	if s.checkOwner(tx, in) != nil {
+		return in.rest(tx, s.cause(in))
 	}
 	if in.ownerIsSuspended(tx) {
 		in.postpone(tx)
@@ -118,42 +118,45 @@ func (k *Keeper) fire(tx *raftstore.Tx, in *Intention) error {
 		}
 		req.From = req.From.WokenBy(m.Setter())
 		req.Edge, req.Cause, req.Depth = ask.Event, woke, m.Depth+1
-		if why = fmt.Sprintf("filed by intention %s, since %s %s landed", in.Id, m.Kind, woke); in.Kind == Role {
+		why = fmt.Sprintf("filed by intention %s, since %s %s landed", in.Id, m.Kind, woke)
+		if in.Kind == Role {
 			req.Marker = woke
 		}
 	} else if skipped := subject["skipped"].(int64); skipped > 0 {
 		why += ", after " + rpc.Count(skipped, "skipped slot")
 	}
-	a, err := k.desk.Admit(tx, req)
+	a, err := s.Asks.Admit(tx, req)
 	if why, refused := rpc.Refusal(err); refused {
-		return k.skip(tx, in, subject, why)
+		return s.skip(tx, in, subject, why)
 	} else if err != nil {
 		return err
 	}
-	if in.Runs, in.LastAsk, subject["ask"] = in.Runs+1, a.Id, a.Id; !a.Ended() {
+	in.Runs, in.LastAsk, subject["ask"] = in.Runs+1, a.Id, a.Id
+	if !a.Ended() {
 		in.Running = a.Seq
 	}
-	if err := k.cause(in).Append(tx, "intention.fired", in.ref(), subject); err != nil {
+	if err := s.cause(in).Append(tx, "intention.fired", in.ref(), subject); err != nil {
 		return err
 	}
-	if err := k.settle(tx, in); err != nil || a.Ended() {
+	if err := s.settle(tx, in); err != nil || a.Ended() {
 		return err
 	}
-	if a.Tell(tx.Now(), why); slices.Contains(in.Gates, gateYes) {
-		return k.gate.Ask(tx, a, gated{in.Id, token.Scope(a.Scope), a.Target(), record.Hash(in.Text)})
+	a.Tell(tx.Now(), why)
+	if slices.Contains(in.Gates, gateYes) {
+		return s.gate.Ask(tx, a, gated{in.Id, token.Scope(a.Scope), a.Target(), record.Hash(in.Text)})
 	}
-	return k.desk.Deliver(tx, a)
+	return s.Asks.Deliver(tx, a)
 }
 
-// ranOut lets an intention wake again when its run has ended.
-func (k *Keeper) ranOut(tx *raftstore.Tx, a *ask.Ask, place string) error {
+// runEnded lets an intention wake again when its run has ended.
+func (s *Service) runEnded(tx *raftstore.Tx, a *ask.Ask, place string) error {
 	seq, _ := strconv.ParseUint(place, 10, 64) // no intention has the place 0
 	in, err := intentions.Get(tx, raftstore.Num(seq))
 	if err != nil || in.Running != a.Seq {
 		return err
 	}
 	in.Running = 0
-	return k.settle(tx, in)
+	return s.settle(tx, in)
 }
 
 // gated is one run of an intention that waits for a Yes.
@@ -164,30 +167,30 @@ type gated struct {
 	Text      string      `json:"text_sha256"`
 }
 
-func (k *Keeper) gateDeed() *hold.Deed[gated] {
-	return hold.Deed[gated]{
+func (s *Service) gateDeed() *hold.Deed[gated] {
+	return &hold.Deed[gated]{
 		Kind: "intention.run",
 		Weigh: func(tx *raftstore.Tx, g gated) (hold.Terms, error) {
-			in, err := find(tx, k.desk.Self.Cell().Scope, g.Intention) // a marker may have narrowed the run
+			in, err := find(tx, s.Cell().Scope, g.Intention) // a marker may have narrowed the run
 			words := fmt.Sprintf("Run intention %s once: “%s”", g.Intention, rpc.Brief(in.GetText(), 400))
 			return hold.Terms{Class: hold.Consequential, Scope: g.Scope, Words: words}, err
 		},
 		Impact: func(_ *raftstore.Tx, g gated) ([]*hold.Touch, error) {
 			return []*hold.Touch{{Kind: "body", Name: g.Target, Words: "is asked once; anything consequential that it does holds again"}}, nil
 		},
-		Run: func(tx *raftstore.Tx, on hold.Occasion, _ gated) error { return k.desk.Deliver(tx, on.Ask) },
-	}.In(k.il)
+		Run: func(tx *raftstore.Tx, on hold.Occasion, _ gated) error { return s.Asks.Deliver(tx, on.Ask) },
+	}
 }
 
-// LoopWakes passes each marker that is set to the intentions that it concerns. It runs on the leader.
-func (k *Keeper) LoopWakes(ctx context.Context) error {
-	return record.Wakes.Work(ctx, k.il.Store, "", k.wake, func(tx *raftstore.Tx, w *record.Wake, cause error) error {
-		k.il.Log.Error("a marker woke nothing", "marker", w.Marker, "error", cause)
-		return record.Upkeep(tx, k.desk.Self.Cell(), "marker.dropped", "markers/"+(&record.Marker{Seq: w.Marker}).ID(), record.Subject{})
+// loopWakes passes each marker that is set to the intentions that it concerns. It runs on the leader.
+func (s *Service) loopWakes(ctx context.Context) error {
+	return record.Wakes.Work(ctx, s.Store, "", s.wake, func(tx *raftstore.Tx, w *record.Wake, cause error) error {
+		s.Log.Error("a marker woke nothing", "marker", w.Marker, "error", cause)
+		return record.AppendOwn(tx, s.Cell(), "marker.dropped", "markers/"+(&record.Marker{Seq: w.Marker}).ID(), record.Subject{})
 	})
 }
 
-func (k *Keeper) wake(tx *raftstore.Tx, w *record.Wake) error {
+func (s *Service) wake(tx *raftstore.Tx, w *record.Wake) error {
 	m, err := record.FindMarker(tx, (&record.Marker{Seq: w.Marker}).ID())
 	if err != nil {
 		return err
@@ -209,7 +212,7 @@ func (k *Keeper) wake(tx *raftstore.Tx, w *record.Wake) error {
 		default:
 			in.Skipped++
 			why := fmt.Sprintf("%d markers already wait for it", maxWoken)
-			if err := k.cause(in).Append(tx, "intention.skipped", in.ref(), record.Subject{"marker": m.ID(), "why": why}); err != nil {
+			if err := s.cause(in).Append(tx, "intention.skipped", in.ref(), record.Subject{"marker": m.ID(), "why": why}); err != nil {
 				return err
 			}
 		}

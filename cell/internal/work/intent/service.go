@@ -14,40 +14,41 @@ import (
 )
 
 // CreateIntention implements cellwardv1.IntentionServiceServer.
-func (k *Keeper) CreateIntention(ctx context.Context, req *cellwardv1.CreateIntentionRequest) (*cellwardv1.Intention, error) {
+func (s *Service) CreateIntention(ctx context.Context, req *cellwardv1.CreateIntentionRequest) (*cellwardv1.Intention, error) {
 	if ask.Words(req.Words, 0) == "" {
 		return nil, rpc.Invalid("words is empty; say what is to be done, as in \"echo, every 5 seconds, say the time\"")
 	}
-	return k.once(ctx, func(tx *raftstore.Tx, call *rpc.Call) (id, holdID string, err error) {
+	return s.once(ctx, func(tx *raftstore.Tx, call *rpc.Call) (id, holdID string, err error) {
 		heard := ask.Request{From: call.Principal(), Text: req.Words, Kind: ask.Intention, Scope: req.Scope}
 		if planner := strings.TrimPrefix(rpc.Name(req.Planner), "@"); planner != "" {
-			h, err := k.desk.Listen(tx, heard)
+			h, err := s.Asks.Interpret(tx, heard)
 			switch {
 			case err != nil:
 				return "", "", err
 			case !h.Addressed:
-				if heard.Text = "@" + planner + " " + req.Words; ask.Read(heard.Text, func(string) bool { return false }).Body == "" {
+				heard.Text = "@" + planner + " " + req.Words
+				if ask.Read(heard.Text, func(string) bool { return false }).Body == "" {
 					return "", "", rpc.Invalid("planner %s is not a body's name", rpc.Quote(req.Planner))
 				}
 			case h.Target() != planner:
 				return "", "", rpc.Invalid("the words address %s and planner is %s; give one", h.Target(), rpc.Quote(planner))
 			}
 		}
-		a, err := k.desk.Admit(tx, heard)
+		a, err := s.Asks.Admit(tx, heard)
 		if err != nil {
 			return "", "", err
 		}
 		if a.Ended() {
 			return "", "", rpc.Invalid("%s", a.Reply)
 		}
-		in, err := k.declare(tx, a, req)
+		in, err := s.declare(tx, a, req)
 		return in.GetId(), "", err
 	})
 }
 
 // GetIntention implements cellwardv1.IntentionServiceServer.
-func (k *Keeper) GetIntention(ctx context.Context, req *cellwardv1.GetIntentionRequest) (shown *cellwardv1.Intention, err error) {
-	err = k.il.Store.View(ctx, func(tx *raftstore.Tx) error {
+func (s *Service) GetIntention(ctx context.Context, req *cellwardv1.GetIntentionRequest) (shown *cellwardv1.Intention, err error) {
+	err = s.Store.View(ctx, func(tx *raftstore.Tx) error {
 		in, err := find(tx, rpc.From(ctx).Seat.Audience, req.Id)
 		if err == nil {
 			shown = in.show()
@@ -58,7 +59,7 @@ func (k *Keeper) GetIntention(ctx context.Context, req *cellwardv1.GetIntentionR
 }
 
 // ListIntentions implements cellwardv1.IntentionServiceServer.
-func (k *Keeper) ListIntentions(ctx context.Context, req *cellwardv1.ListIntentionsRequest) (*cellwardv1.ListIntentionsResponse, error) {
+func (s *Service) ListIntentions(ctx context.Context, req *cellwardv1.ListIntentionsRequest) (*cellwardv1.ListIntentionsResponse, error) {
 	scan, r := intentions.Scan, raftstore.Range{Reverse: true}
 	if req.Status != "" {
 		if err := rpc.OneOf("status", req.Status, Standing, Rested, Done); err != nil {
@@ -72,8 +73,8 @@ func (k *Keeper) ListIntentions(ctx context.Context, req *cellwardv1.ListIntenti
 		scan, r.Prefix = kernels.Scan, ""
 	}
 	page := &cellwardv1.ListIntentionsResponse{}
-	return page, k.il.Store.View(ctx, func(tx *raftstore.Tx) error {
-		within, err := k.desk.Level(tx, rpc.From(ctx).Seat.Audience, req.Scope)
+	return page, s.Store.View(ctx, func(tx *raftstore.Tx) error {
+		within, err := s.Asks.Level(tx, rpc.From(ctx).Seat.Audience, req.Scope)
 		if err != nil {
 			return err
 		}
@@ -88,18 +89,18 @@ func (k *Keeper) ListIntentions(ctx context.Context, req *cellwardv1.ListIntenti
 }
 
 // RestIntention implements cellwardv1.IntentionServiceServer.
-func (k *Keeper) RestIntention(ctx context.Context, req *cellwardv1.RestIntentionRequest) (*cellwardv1.Intention, error) {
-	return k.bring(ctx, req.Id, Rested, k.rest, "stop intention ")
+func (s *Service) RestIntention(ctx context.Context, req *cellwardv1.RestIntentionRequest) (*cellwardv1.Intention, error) {
+	return s.changeStatus(ctx, req.Id, Rested, s.rest, "stop intention ")
 }
 
 // RestartIntention implements cellwardv1.IntentionServiceServer.
-func (k *Keeper) RestartIntention(ctx context.Context, req *cellwardv1.RestartIntentionRequest) (*cellwardv1.Intention, error) {
-	return k.bring(ctx, req.Id, Standing, k.restart, "restart intention ")
+func (s *Service) RestartIntention(ctx context.Context, req *cellwardv1.RestartIntentionRequest) (*cellwardv1.Intention, error) {
+	return s.changeStatus(ctx, req.Id, Standing, s.restart, "restart intention ")
 }
 
-// bring gives an intention a status by a deed, unless it has it.
-func (k *Keeper) bring(ctx context.Context, id, status string, deed *hold.Deed[selection], words string) (*cellwardv1.Intention, error) {
-	return k.once(ctx, func(tx *raftstore.Tx, call *rpc.Call) (_, holdID string, err error) {
+// changeStatus gives an intention a status by a deed, unless it has it.
+func (s *Service) changeStatus(ctx context.Context, id, status string, deed *hold.Deed[selection], words string) (*cellwardv1.Intention, error) {
+	return s.once(ctx, func(tx *raftstore.Tx, call *rpc.Call) (_, holdID string, err error) {
 		in, err := find(tx, call.Seat.Audience, id)
 		if err != nil || in.Status == status {
 			return id, "", err
@@ -107,37 +108,34 @@ func (k *Keeper) bring(ctx context.Context, id, status string, deed *hold.Deed[s
 		if in.Status == Done {
 			return "", "", errDone(in)
 		}
-		s := selection{Scope: token.Scope(in.Scope), IDs: []string{id}}
+		picks := selection{Scope: token.Scope(in.Scope), IDs: []string{id}}
 		if in.DeclaredBy != call.Caller() {
-			a, err := deed.Begin(tx, call, s)
+			a, err := deed.Begin(tx, call, picks)
 			return id, a.GetHoldId(), err
 		}
-		a, err := k.desk.Begin(tx, call.Principal(), ask.Thought, s.Scope, words+id)
+		a, err := s.Asks.Begin(tx, call.Principal(), ask.Thought, picks.Scope, words+id)
 		if err != nil {
 			return "", "", err
 		}
-		return id, "", deed.Now(tx, a, s)
+		return id, "", deed.Now(tx, a, picks)
 	})
 }
 
 // once runs effect for the first call with its key, and returns the intention that it names.
-func (k *Keeper) once(ctx context.Context, effect func(*raftstore.Tx, *rpc.Call) (id, holdID string, err error)) (shown *cellwardv1.Intention, err error) {
+func (s *Service) once(ctx context.Context, effect func(*raftstore.Tx, *rpc.Call) (id, holdID string, err error)) (*cellwardv1.Intention, error) {
 	call := rpc.From(ctx)
-	err = k.il.Store.Update(ctx, func(tx *raftstore.Tx) error {
-		result, err := call.Once(tx, func() (string, error) {
-			id, holdID, err := effect(tx, call)
-			return id + " " + holdID, err
-		})
-		if err != nil {
-			return err
-		}
+	change := func(tx *raftstore.Tx) (string, error) {
+		id, holdID, err := effect(tx, call)
+		return id + " " + holdID, err
+	}
+	return rpc.DoAndShow(ctx, s.Store, change, func(tx *raftstore.Tx, result string) (*cellwardv1.Intention, error) {
 		id, holdID, _ := strings.Cut(result, " ")
 		in, err := find(tx, call.Seat.Audience, id)
-		if err == nil {
-			shown = in.show()
-			shown.HoldId = holdID
+		if err != nil {
+			return nil, err
 		}
-		return err
+		shown := in.show()
+		shown.HoldId = holdID
+		return shown, nil
 	})
-	return shown, err
 }

@@ -21,7 +21,7 @@ func (in *Intention) postpone(tx *raftstore.Tx) {
 }
 
 // Resume wakes a batch of the intentions that were postponed while a person was suspended.
-func Resume(tx *raftstore.Tx, person string) {
+func (*Service) Resume(tx *raftstore.Tx, person string) {
 	resumed := 0
 	for in := range owned(tx, person, Standing) {
 		if in.WakeAt == 0 || in.WakeAt == in.Slot {

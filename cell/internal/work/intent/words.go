@@ -9,18 +9,18 @@ import (
 	"github.com/cellward/cellward/cell/internal/text/cadence"
 )
 
-// A wish is what an intention's words say of when to wake and what then to do.
-type wish struct {
+// A request is what an intention's words say of when to wake and what then to do.
+type request struct {
 	cadence   cadence.Cadence
 	interests []string
 	then      string
 }
 
-// readWish reads the schedule, and the clause that names some of the kinds of marker, that lead words in either order.
+// readRequest reads the schedule, and the clause that names some of the kinds of marker, that lead words in either order.
 // If neither does, the words were chosen as an intention, and it looks further in. given is a schedule that came apart
 // from the words, if one did.
-func readWish(words, given string, kinds []string, now time.Time) (wish, error) {
-	w := wish{then: words}
+func readRequest(words, given string, kinds []string, now time.Time) (request, error) {
+	w := request{then: words}
 	trigger, triggered := ask.ReadTrigger(words, func() []string { return kinds })
 	if triggered {
 		w.interests, w.then = trigger.Kinds, trigger.Then

@@ -23,7 +23,7 @@ func TestReadWish(t *testing.T) {
 		"when the preobservations land, say so":                          "|[]|when the preobservations land, say so",
 		"always file the invoice":                                        "|[]|always file the invoice",
 	} {
-		w, err := readWish(words, "", someKinds, time.Now())
+		w, err := readRequest(words, "", someKinds, time.Now())
 		if got := fmt.Sprintf("%s|%v|%s", w.cadence, w.interests, w.then); err != nil || got != want {
 			t.Errorf("%q: got %s, %v; want %s", words, got, err, want)
 		}
@@ -34,7 +34,7 @@ func FuzzReadWish(f *testing.F) {
 	f.Add("hourly, when a watch goes red or an invoice late lands, say so")
 	f.Add("é whenever an observation\u00a0lands\xff")
 	f.Fuzz(func(t *testing.T, words string) {
-		w, err := readWish(words, "", someKinds, time.Now())
+		w, err := readRequest(words, "", someKinds, time.Now())
 		if err != nil {
 			return
 		}
@@ -54,7 +54,7 @@ func FuzzReadWish(f *testing.F) {
 // fired returns the slots that an intention takes, and how many each skips, when it is woken at each of some times that it is due.
 func fired(t *testing.T, words, stood string, wakes func(time.Time) []time.Time) (slots []string) {
 	start, _ := time.Parse(time.RFC3339, stood)
-	w, err := readWish(words, "", nil, start)
+	w, err := readRequest(words, "", nil, start)
 	in := &Intention{Cadence: w.cadence.String(), StoodAt: start.UnixNano()}
 	if err != nil || in.firstSlot() != nil {
 		t.Fatalf("%q cannot stand: %v", words, err)

@@ -5,7 +5,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/cellward/cellward/cell/internal/kernel/ask"
+	"google.golang.org/grpc"
+
+	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/did/token"
@@ -13,11 +15,22 @@ import (
 	"github.com/cellward/cellward/raftstore"
 )
 
-// Service is the doors to markers.
-type Service struct {
+// service is the doors to markers.
+type service struct {
 	cellwardv1.UnimplementedMarkerServiceServer
-	Store *raftstore.Store
-	Desk  *ask.Desk
+	*kernel.Env
+}
+
+// Module returns what markers add to a cell.
+func Module(env *kernel.Env) kernel.Module {
+	s := &service{Env: env}
+	return kernel.Module{
+		Name:    "marker",
+		Phrases: s.phrases(),
+		Doors: func(r grpc.ServiceRegistrar) {
+			cellwardv1.RegisterMarkerServiceServer(r, s)
+		},
+	}
 }
 
 // find returns a marker that the caller may see.
@@ -30,10 +43,10 @@ func find(tx *raftstore.Tx, call *rpc.Call, id string) (*record.Marker, error) {
 }
 
 // GetTree implements cellwardv1.MarkerServiceServer.
-func (s *Service) GetTree(ctx context.Context, req *cellwardv1.GetTreeRequest) (*cellwardv1.GetTreeResponse, error) {
+func (s *service) GetTree(ctx context.Context, req *cellwardv1.GetTreeRequest) (*cellwardv1.GetTreeResponse, error) {
 	call, page := rpc.From(ctx), &cellwardv1.GetTreeResponse{}
 	return page, s.Store.View(ctx, func(tx *raftstore.Tx) error {
-		within, err := s.Desk.Level(tx, call.Seat.Audience, req.Scope)
+		within, err := s.Asks.Level(tx, call.Seat.Audience, req.Scope)
 		if err != nil {
 			return err
 		}
@@ -66,7 +79,7 @@ func (s *Service) GetTree(ctx context.Context, req *cellwardv1.GetTreeRequest) (
 }
 
 // GetMarker implements cellwardv1.MarkerServiceServer.
-func (s *Service) GetMarker(ctx context.Context, req *cellwardv1.GetMarkerRequest) (shown *cellwardv1.Marker, err error) {
+func (s *service) GetMarker(ctx context.Context, req *cellwardv1.GetMarkerRequest) (shown *cellwardv1.Marker, err error) {
 	call := rpc.From(ctx)
 	err = s.Store.View(ctx, func(tx *raftstore.Tx) error {
 		m, err := find(tx, call, req.Id)
@@ -79,24 +92,20 @@ func (s *Service) GetMarker(ctx context.Context, req *cellwardv1.GetMarkerReques
 }
 
 // CreateMarker implements cellwardv1.MarkerServiceServer.
-func (s *Service) CreateMarker(ctx context.Context, req *cellwardv1.CreateMarkerRequest) (shown *cellwardv1.Marker, err error) {
+func (s *service) CreateMarker(ctx context.Context, req *cellwardv1.CreateMarkerRequest) (*cellwardv1.Marker, error) {
 	call := rpc.From(ctx)
-	err = s.Store.Update(ctx, func(tx *raftstore.Tx) error {
-		id, err := call.Once(tx, func() (string, error) { return s.mark(tx, call, req) })
-		if err != nil {
-			return err
-		}
+	mark := func(tx *raftstore.Tx) (string, error) { return s.mark(tx, call, req) }
+	return rpc.DoAndShow(ctx, s.Store, mark, func(tx *raftstore.Tx, id string) (*cellwardv1.Marker, error) {
 		m, err := find(tx, call, id)
-		if err == nil {
-			shown, err = describe(tx, m)
+		if err != nil {
+			return nil, err
 		}
-		return err
+		return describe(tx, m)
 	})
-	return shown, err
 }
 
-func (s *Service) mark(tx *raftstore.Tx, call *rpc.Call, req *cellwardv1.CreateMarkerRequest) (id string, err error) {
-	cause, at := record.Cause{Chain: s.Desk.Self.Cell().Chain(call.Who()...)}, req.Scope
+func (s *service) mark(tx *raftstore.Tx, call *rpc.Call, req *cellwardv1.CreateMarkerRequest) (id string, err error) {
+	cause, at := record.Cause{Chain: s.Cell().Chain(call.Who()...)}, req.Scope
 	if req.Parent != "" {
 		parent, err := find(tx, call, req.Parent)
 		if err != nil {
@@ -104,7 +113,7 @@ func (s *Service) mark(tx *raftstore.Tx, call *rpc.Call, req *cellwardv1.CreateM
 		}
 		cause.Marker, at = parent.ID(), cmp.Or(at, parent.Scope)
 	}
-	scope, err := s.Desk.Level(tx, call.Seat.Audience, at)
+	scope, err := s.Asks.Level(tx, call.Seat.Audience, at)
 	if err != nil {
 		return "", err
 	}
@@ -117,7 +126,7 @@ func (s *Service) mark(tx *raftstore.Tx, call *rpc.Call, req *cellwardv1.CreateM
 }
 
 // ListMarkerKinds implements cellwardv1.MarkerServiceServer.
-func (s *Service) ListMarkerKinds(ctx context.Context, req *cellwardv1.ListMarkerKindsRequest) (*cellwardv1.ListMarkerKindsResponse, error) {
+func (s *service) ListMarkerKinds(ctx context.Context, req *cellwardv1.ListMarkerKindsRequest) (*cellwardv1.ListMarkerKindsResponse, error) {
 	page := &cellwardv1.ListMarkerKindsResponse{}
 	return page, s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
 		page.Kinds, page.NextPageToken, err = rpc.PageByName(req, record.Kinds(tx), (*cellwardv1.MarkerKind).GetName)
@@ -126,23 +135,22 @@ func (s *Service) ListMarkerKinds(ctx context.Context, req *cellwardv1.ListMarke
 }
 
 // DeclareMarkerKind implements cellwardv1.MarkerServiceServer.
-func (s *Service) DeclareMarkerKind(ctx context.Context, req *cellwardv1.DeclareMarkerKindRequest) (shown *cellwardv1.MarkerKind, err error) {
+func (s *service) DeclareMarkerKind(ctx context.Context, req *cellwardv1.DeclareMarkerKindRequest) (*cellwardv1.MarkerKind, error) {
 	call, name := rpc.From(ctx), rpc.Name(req.Name)
-	err = s.Store.Update(ctx, func(tx *raftstore.Tx) error {
-		_, err := call.Once(tx, func() (string, error) {
-			if record.CheckMarkable(tx, name) == nil {
-				return "", nil
-			}
-			cause := record.Direct(tx, s.Desk.Self.Cell(), call.Who(), "marker-kinds/"+name, "declare marker kind "+name)
-			_, err := record.Declare(tx, cause, name, req.About)
-			return "", err
-		})
+	declare := func(tx *raftstore.Tx) (string, error) {
+		if record.CheckMarkable(tx, name) == nil {
+			return "", nil
+		}
+		cause := record.DirectCause(tx, s.Cell(), call.Who(), "marker-kinds/"+name, "declare marker kind "+name)
+		_, err := record.Declare(tx, cause, name, req.About)
+		return "", err
+	}
+	return rpc.DoAndShow(ctx, s.Store, declare, func(tx *raftstore.Tx, _ string) (*cellwardv1.MarkerKind, error) {
 		for _, kind := range record.Kinds(tx) {
 			if kind.Name == name {
-				shown = kind
+				return kind, nil
 			}
 		}
-		return err
+		return nil, rpc.Missing("there is no kind of marker named %s", rpc.Quote(name))
 	})
-	return shown, err
 }

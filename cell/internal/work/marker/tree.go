@@ -39,7 +39,8 @@ func tree(tx *raftstore.Tx, root *record.Marker, within token.Scope) (*cellwardv
 				if !within.Contains(token.Scope(m.Scope)) {
 					continue
 				}
-				if parent.More = depth == mostDepth || nodes == mostNodes || len(parent.Children) == mostChildren; parent.More {
+				parent.More = depth == mostDepth || nodes == mostNodes || len(parent.Children) == mostChildren
+				if parent.More {
 					break
 				}
 				child, err := describe(tx, m)

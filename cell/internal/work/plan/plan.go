@@ -10,6 +10,7 @@ import (
 
 	"github.com/cellward/cellward/cell/internal/agent/body"
 	"github.com/cellward/cellward/cell/internal/agent/mind"
+	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/principal"
@@ -28,13 +29,10 @@ var (
 
 // A Planner is the ask.Target of objectives.
 type Planner struct {
-	// Mends returns the steps by which the kernel would mend what is red: all of them,
-	// or those that some words ask for. It is set once, at open.
-	Mends func(tx *raftstore.Tx, words string) []string
+	*kernel.Env
+	bodies   *body.Registry
+	remedies func(tx *raftstore.Tx, words string) []string
 
-	il    *hold.Interlock
-	desk  *ask.Desk
-	crew  *body.Crew
 	start *hold.Deed[draft]
 }
 
@@ -44,10 +42,11 @@ type draft struct {
 	Steps []string    `json:"steps"`
 }
 
-// New returns the planner of a crew.
-func New(il *hold.Interlock, crew *body.Crew) *Planner {
-	p := &Planner{il: il, desk: il.Desk, crew: crew}
-	p.start = hold.Deed[draft]{
+// New returns the planner of a cell. remedies gives the steps by which the kernel would mend
+// what is red: all of them, or those that some words ask for.
+func New(env *kernel.Env, bodies *body.Registry, remedies func(*raftstore.Tx, string) []string) *Planner {
+	p := &Planner{Env: env, bodies: bodies, remedies: remedies}
+	p.start = &hold.Deed[draft]{
 		Kind: "plan.start",
 		Weigh: func(_ *raftstore.Tx, d draft) (hold.Terms, error) {
 			words := fmt.Sprintf("Start a plan of %s; any that is consequential holds again. %s", rpc.Count(len(d.Steps), "step"), number(d.Steps, 1, " "))
@@ -57,10 +56,20 @@ func New(il *hold.Interlock, crew *body.Crew) *Planner {
 		Run: func(tx *raftstore.Tx, on hold.Occasion, d draft) error {
 			return p.begin(tx, on.Ask, &Plan{Steps: d.Steps})
 		},
-	}.In(il)
-	p.desk.Planner, crew.Planner = p, p
-	p.desk.Waiters[waiter] = stepEnded
+	}
 	return p
+}
+
+// Module returns what objectives add to a cell.
+func (p *Planner) Module() kernel.Module {
+	return kernel.Module{
+		Name:        "plan",
+		Needs:       []string{"run"},
+		Deeds:       []hold.Definition{p.start},
+		Waiters:     map[string]ask.Waiter{waiter: stepEnded},
+		Parts:       kernel.Parts{Targets: ask.Targets{Planner: p}},
+		LeaderLoops: kernel.Loops{"steps": p.loopSteps},
+	}
 }
 
 // Deliver implements ask.Target. Steps that the asker numbered are the plan as they stand.
@@ -82,24 +91,27 @@ func (p *Planner) Deliver(tx *raftstore.Tx, a *ask.Ask) error {
 		}
 		return rpc.Conflict("the planner needs a model to write the steps, and %s. Or number the steps yourself, as in “objective: 1. echo, one 2. echo, two”", status.Convert(err).Message())
 	}
-	return p.crew.Consult(tx, a)
+	if err := p.bodies.Ensure(tx, ask.Planner); err != nil {
+		return err
+	}
+	return p.Asks.Runner.Deliver(tx, a)
 }
 
-// Brief implements body.Planner.
+// Brief implements run.Planner.
 func (p *Planner) Brief(tx *raftstore.Tx, a *ask.Ask) string {
 	var brief strings.Builder
 	brief.WriteString("You plan work for a crew of agents, and do none of it yourself. Answer with a numbered list of the fewest steps that reach the objective, " +
 		"one a line, and nothing else. Each step is an agent's name, a comma, and what that agent must do, as in:\n\n" +
 		"1. librarian, what do we know about the roof?\n2. echo, {1}\n\n" +
 		"The steps run in order. {1} stands for the reply to step 1. The agents:\n")
-	for _, name := range p.crew.Names(tx, a.Level()) {
+	for _, name := range p.bodies.Names(tx, a.Level()) {
 		b := body.Find(tx, name)
 		fmt.Fprintf(&brief, "\n- %s: %s", name, b.About())
 		if tools := b.Spec().Tools; len(tools) > 0 {
 			fmt.Fprintf(&brief, " (tools: %s)", rpc.Brief(strings.Join(tools, ", "), 400))
 		}
 	}
-	if peers := p.desk.Peers.Names(tx); len(peers) > 0 {
+	if peers := p.Asks.Peers.Names(tx); len(peers) > 0 {
 		fmt.Fprintf(&brief, "\n\nAn agent of another cell is written name@cell. The other cells: %s.", strings.Join(peers, ", "))
 	}
 	if steps := p.mends(tx, a, ""); len(steps) > 0 && !standing(a) {
@@ -112,21 +124,21 @@ func (p *Planner) mends(tx *raftstore.Tx, a *ask.Ask, words string) []string {
 	if a.Level().Parent() != "" {
 		return nil
 	}
-	steps := p.Mends(tx, words)
+	steps := p.remedies(tx, words)
 	return steps[:min(len(steps), maxSteps)]
 }
 
 // standing reports whether an intention filed an ask.
 func standing(a *ask.Ask) bool { return a.Principal().Kind == principal.Intention }
 
-// Planned implements body.Planner.
+// Planned implements run.Planner.
 func (p *Planner) Planned(tx *raftstore.Tx, a *ask.Ask, answer string) error {
 	err := rpc.Invalid("it has no numbered steps")
 	if steps := readSteps(strings.ReplaceAll(answer, "**", "")); len(steps) > 0 {
 		err = p.propose(tx, a, steps, true)
 	}
 	if why, refused := rpc.Refusal(err); refused {
-		return p.desk.Fail(tx, a, fmt.Sprintf("the planner's answer is no plan, since %s. It said: “%s”", why, rpc.Brief(answer, 400)))
+		return p.Asks.Fail(tx, a, fmt.Sprintf("the planner's answer is no plan, since %s. It said: “%s”", why, rpc.Brief(answer, 400)))
 	}
 	return err
 }
@@ -169,15 +181,15 @@ func (p *Planner) propose(tx *raftstore.Tx, a *ask.Ask, steps []string, byModel 
 // read returns the ask of a step, and what the desk makes of it. A step is one of
 // the cell's phrases or else a thought, and never an intention or another plan.
 // Words that no person has seen are never the kernel's.
-func (p *Planner) read(tx *raftstore.Tx, objective *ask.Ask, step string, unseen bool) (ask.Request, ask.Hearing, error) {
+func (p *Planner) read(tx *raftstore.Tx, objective *ask.Ask, step string, unseen bool) (ask.Request, ask.Interpretation, error) {
 	req := ask.Request{
 		From: objective.Principal().Via(ask.Planner), Text: step, Session: objective.Session, Parent: objective,
 		Edge: ask.Work, ForBody: unseen || placeholder.MatchString(step), Waiter: waiter + "/" + objective.Id,
 	}
-	h, err := p.desk.Listen(tx, req)
+	h, err := p.Asks.Interpret(tx, req)
 	if err == nil && h.Phrase == nil {
 		req.Kind = ask.Thought
-		h, err = p.desk.Listen(tx, req)
+		h, err = p.Asks.Interpret(tx, req)
 	}
 	return req, h, err
 }

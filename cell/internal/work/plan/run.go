@@ -17,21 +17,24 @@ func (p *Planner) begin(tx *raftstore.Tx, a *ask.Ask, plan *Plan) error {
 	plans.Put(tx, plan)
 	jobs.Push(tx, "", &Job{Ask: a.Seq})
 	subject := record.Subject{"steps": len(plan.Steps), "steps_sha256": record.Hash(number(plan.Steps, 1, "\n"))}
-	return errors.Join(p.desk.Cause(a).Append(tx, "plan.started", a.Ref(), subject), p.desk.Work(tx, a))
+	if err := p.Asks.Cause(a).Append(tx, "plan.started", a.Ref(), subject); err != nil {
+		return err
+	}
+	return p.Asks.Work(tx, a)
 }
 
-func stepEnded(tx *raftstore.Tx, step *ask.Ask, _ string) error { //nolint:unparam // it is an ask.Desk waiter
+func stepEnded(tx *raftstore.Tx, step *ask.Ask, _ string) error { //nolint:unparam // it is an ask.Asks waiter
 	jobs.Push(tx, "", &Job{Ask: step.Blocks})
 	return nil
 }
 
-// LoopSteps asks each objective's next step when the one before has ended. It runs on the leader.
-func (p *Planner) LoopSteps(ctx context.Context) error {
-	return jobs.Work(ctx, p.il.Store, "", func(tx *raftstore.Tx, job *Job) error {
+// loopSteps asks each objective's next step when the one before has ended. It runs on the leader.
+func (p *Planner) loopSteps(ctx context.Context) error {
+	return jobs.Work(ctx, p.Store, "", func(tx *raftstore.Tx, job *Job) error {
 		return withPlan(tx, job.Ask, func(a *ask.Ask, plan *Plan) error { return p.advance(tx, a, plan) })
 	}, func(tx *raftstore.Tx, job *Job, cause error) error {
 		return withPlan(tx, job.Ask, func(a *ask.Ask, plan *Plan) error {
-			p.il.Log.Error("an objective could not go on", "ask", a.Id, "error", cause)
+			p.Log.Error("an objective could not go on", "ask", a.Id, "error", cause)
 			return p.fail(tx, a, plan, len(plan.Asks), "could not be asked; the cell's log says why")
 		})
 	})
@@ -68,7 +71,7 @@ func (p *Planner) advance(tx *raftstore.Tx, a *ask.Ask, plan *Plan) error {
 	if done == len(plan.Steps) {
 		plans.Delete(tx, raftstore.Num(a.Seq))
 		a.Tell(tx.Now(), "every step is done")
-		return p.desk.Answer(tx, a, "Done, in "+rpc.Count(done, "step")+".\n"+number(report, 1, "\n"))
+		return p.Asks.Answer(tx, a, "Done, in "+rpc.Count(done, "step")+".\n"+number(report, 1, "\n"))
 	}
 
 	// The address is read before any reply is put in, so that none can change it.
@@ -76,7 +79,7 @@ func (p *Planner) advance(tx *raftstore.Tx, a *ask.Ask, plan *Plan) error {
 	req, h, err := p.read(tx, a, step, plan.Unseen)
 	if filled := fill(step, replies); err == nil && filled != step {
 		req.Text = "@" + h.Target() + " " + fill(ask.Words(step, h.WordsAt), replies)
-		_, err = p.desk.Listen(tx, req)
+		_, err = p.Asks.Interpret(tx, req)
 	}
 	if why, refused := rpc.Refusal(err); refused {
 		return p.fail(tx, a, plan, done, "could not be asked: "+why)
@@ -84,10 +87,10 @@ func (p *Planner) advance(tx *raftstore.Tx, a *ask.Ask, plan *Plan) error {
 		return err
 	}
 	a.Tell(tx.Now(), fmt.Sprintf("step %d of %d goes to %s", done+1, len(plan.Steps), h.Target()))
-	if err := p.desk.Work(tx, a); err != nil { // the last that is written of it here: the step may hold it
+	if err := p.Asks.Work(tx, a); err != nil { // the last that is written of it here: the step may hold it
 		return err
 	}
-	child, err := p.desk.Hear(tx, req)
+	child, err := p.Asks.Submit(tx, req)
 	if why, refused := rpc.Refusal(err); refused {
 		return p.fail(tx, a, plan, done, "could not be asked: "+why)
 	} else if err != nil {
@@ -110,7 +113,7 @@ func (plan *Plan) account(done int) string {
 // fail ends an objective at the step after those that were done.
 func (p *Planner) fail(tx *raftstore.Tx, a *ask.Ask, plan *Plan, done int, how string) error {
 	plans.Delete(tx, raftstore.Num(a.Seq))
-	return p.desk.Fail(tx, a, fmt.Sprintf("step %d %s; %s", done+1, how, plan.account(done)))
+	return p.Asks.Fail(tx, a, fmt.Sprintf("step %d %s; %s", done+1, how, plan.account(done)))
 }
 
 // Stop implements ask.Target. It stops the step in hand, and says what was left undone.
@@ -118,7 +121,7 @@ func (p *Planner) Stop(tx *raftstore.Tx, a *ask.Ask) error {
 	plan, err := plans.Get(tx, raftstore.Num(a.Seq))
 	if errors.Is(err, raftstore.ErrNotFound) {
 		a.Tell(tx.Now(), "no step had begun, so all of it is left undone")
-		return p.crew.Stop(tx, a)
+		return p.Asks.Runner.Stop(tx, a)
 	} else if err != nil {
 		return err
 	}
@@ -127,7 +130,7 @@ func (p *Planner) Stop(tx *raftstore.Tx, a *ask.Ask) error {
 	if done > 0 {
 		step, err := ask.Get(tx, plan.Asks[done-1])
 		if err == nil && !step.Ended() {
-			err = p.desk.Stop(tx, step, p.desk.Self.Cell().Chain("the end of objective "+a.Id))
+			err = p.Asks.Stop(tx, step, p.Cell().Chain("the end of objective "+a.Id))
 		}
 		if err != nil {
 			return err

@@ -194,7 +194,7 @@ func (cl *callClient) decide(ctx context.Context, id string) error {
 	}
 	if cl.mended != nil && (h.Status == unknown || cl.beforeYes()) {
 		select {
-		case <-p.mended:
+		case <-cl.mended:
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

@@ -92,7 +92,7 @@ func (cl *holdClient) run(ctx context.Context, rng *rand.Rand) {
 		return
 	}
 	if cl.late {
-		<-p.calm
+		<-cl.calm
 	}
 	if sleep(ctx, pause) != nil {
 		return

@@ -258,7 +258,7 @@ func (cl *askClient) call(ctx context.Context, do func(context.Context, *node) (
 
 // age is how long the ask has been open, up to oldAge. Older asks call less
 // often, or a cell that has been down would be met by a flood.
-func (cl *askClient) age() time.Duration { return min(cl.load.now()-e.Began, oldAge) }
+func (cl *askClient) age() time.Duration { return min(cl.load.now()-cl.Began, oldAge) }
 
 // retryable reports whether an error is one that a fault may cause.
 func retryable(err error) bool {

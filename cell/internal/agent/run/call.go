@@ -1,0 +1,113 @@
+package run
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cellward/cellward/cell/internal/agent/shelf"
+	"github.com/cellward/cellward/cell/internal/client/mcp"
+	"github.com/cellward/cellward/cell/internal/kernel/hold"
+	"github.com/cellward/cellward/cell/internal/kernel/record"
+	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// tools lists what the run may call, as the cell now stands.
+func (r *run) tools(tx *raftstore.Tx) (all []*cellwardv1.Tool) {
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(builtIns)), slices.Sorted(maps.Keys(r.runner.roles[r.body.Name].Tools))) {
+		if t, ok := r.builtIn(tx, name); ok {
+			all = append(all, &cellwardv1.Tool{Name: name, Class: hold.Routine, Description: t.about, Schema: t.schema})
+		}
+	}
+	for _, offer := range shelf.Offers(tx, r.spec.Tools) {
+		if r.mayCall(offer.FullName()) {
+			all = append(all, offer.Show())
+		}
+	}
+	return all
+}
+
+// call takes the first of a run's calls one step further: to its result, to some
+// I/O, or to where it waits for a person or another body.
+func (r *run) call(tx *raftstore.Tx, call *Call) (next effect, waits bool, err error) {
+	switch {
+	case r.Held:
+		return r.afterHold(tx)
+	case r.Child != 0:
+		waits, err = r.afterChild(tx)
+		return nil, waits, err
+	case !r.mayTry(): // a try that this leader saw end has its result already
+		return nil, false, r.noResult(tx, "the leader was lost during the call")
+	}
+	if t, ok := r.builtIn(tx, call.Tool); ok {
+		next, err = t.call(tx, r, call)
+		return next, false, err
+	}
+	if !r.mayCall(call.Tool) || !strings.Contains(call.Tool, "/") {
+		return nil, false, r.keepResult(tx, &Hop{Text: "there is no tool named " + rpc.Quote(call.Tool) + " for you to call", IsError: true, Denied: !r.mayCall(call.Tool)})
+	}
+	offer, err := shelf.Find(tx, call.Tool)
+	if why, refused := rpc.Refusal(err); refused {
+		return nil, false, r.result(tx, why, true)
+	} else if err != nil {
+		return nil, false, err
+	}
+	arguments, misfit := mcp.Prepare(offer.Schema, call.Arguments)
+	if misfit != nil {
+		return nil, false, r.result(tx, "the call was not made: "+misfit.Error(), true)
+	}
+	refusal, err := r.barred(tx, call.Tool, arguments)
+	switch standIn, withheld := r.withholds(tx, call.Tool, offer.Class() != hold.Routine || !offer.ReadOnly); {
+	case err != nil:
+		return nil, false, err
+	case withheld:
+		return nil, false, r.keepResult(tx, standIn)
+	case refusal != nil:
+		return nil, false, r.keepResult(tx, refusal)
+	case offer.Class() != hold.Routine:
+		return nil, false, r.hold(tx, offer, arguments)
+	}
+	return r.reachRoutine(offer, arguments), false, nil
+}
+
+// result keeps what the first of the run's calls came to, and moves on to the next.
+func (r *run) result(tx *raftstore.Tx, text string, isError bool) error {
+	return r.keepResult(tx, &Hop{Text: text, IsError: isError})
+}
+
+func (r *run) keepResult(tx *raftstore.Tx, h *Hop) error {
+	call := r.Calls[0]
+	h.Kind = hopResult
+	h.Calls = []*Call{call}
+	if r.Outside {
+		h.Key = call.Id
+	}
+	tool := rpc.Brief(call.Tool, 80)
+	switch {
+	case r.InDoubt && h.IsError:
+		h.Unknown = true
+		h.Text = "Outcome unknown: the call may have run, so tell the asker. " + h.Text
+		r.ask.Tell(tx.Now(), "outcome unknown: "+r.body.Name+"'s call to "+tool+" gave no result, and may have run")
+	case h.IsError:
+		r.ask.Tell(tx.Now(), r.body.Name+"'s call to "+tool+" came to nothing")
+	case h.Withheld:
+		r.ask.Tell(tx.Now(), r.body.Name+"'s call to "+tool+" was withheld, since this is a trial")
+	default:
+		r.ask.Tell(tx.Now(), r.body.Name+" called "+tool)
+	}
+	r.nextCall()
+	return r.keep(tx, h, record.Subject{"tool": rpc.Brief(call.Tool, 200), "is_error": h.IsError, "withheld": h.Withheld})
+}
+
+// nextCall drops the first of the run's calls, and all that it kept of how far that had got.
+func (r *Run) nextCall() {
+	r.Calls = r.Calls[1:]
+	r.Held = false
+	r.Child = 0
+	r.Tries = 0
+	r.ActKey = ""
+	r.InDoubt = false
+	r.MayRepeat = false
+}

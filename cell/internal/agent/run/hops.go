@@ -1,0 +1,61 @@
+package run
+
+import (
+	"context"
+	"strings"
+
+	"github.com/cellward/cellward/cell/internal/agent/body"
+	"github.com/cellward/cellward/cell/internal/kernel/ask"
+	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// bodyService is the doors to bodies, with that to the hops of an ask.
+type bodyService struct{ *body.Registry }
+
+// ListHops implements cellwardv1.BodyServiceServer.
+func (s bodyService) ListHops(ctx context.Context, req *cellwardv1.ListHopsRequest) (*cellwardv1.ListHopsResponse, error) {
+	page := &cellwardv1.ListHopsResponse{}
+	return page, s.Store.View(ctx, func(tx *raftstore.Tx) error {
+		a, err := ask.FindFor(tx, rpc.From(ctx), req.AskId)
+		if err != nil {
+			return err
+		}
+		key := func(h *Hop) raftstore.Key { return raftstore.Num(uint64(h.N)) }
+		show := func(h *Hop) (*cellwardv1.Hop, error) { return h.show(), nil }
+		page.Hops, page.NextPageToken, err = rpc.PageRows(req, tx, hops.Scan, raftstore.Range{Prefix: raftstore.Num(a.Seq)}, key, show)
+		return err
+	})
+}
+
+func (h *Hop) show() *cellwardv1.Hop {
+	shown := &cellwardv1.Hop{N: h.N, Kind: h.Kind, At: rpc.Time(h.At), Node: h.Node, Text: h.Text, IsError: h.IsError, Withheld: h.Withheld}
+	shown.Unknown = h.Unknown
+	if h.Kind == hopStep {
+		shown.Key = h.Key
+	}
+	for _, call := range h.Calls {
+		shown.Calls = append(shown.Calls, &cellwardv1.ToolCall{Id: call.Id, Tool: call.Tool, Arguments: call.Arguments})
+	}
+	return shown
+}
+
+// EraseHops takes the words out of an ask's hops. A call outside the cell keeps its
+// arguments and its result, which are the only account of what was done in the world.
+func EraseHops(tx *raftstore.Tx, seq uint64) {
+	eraseCallArguments(tx, seq)
+	for h := range hops.Scan(tx, raftstore.Range{Prefix: raftstore.Num(seq)}) {
+		if h.Kind == hopResult && h.Calls[0].leavesCell() {
+			continue
+		}
+		h.Text = ask.Forgotten
+		for _, call := range h.Calls {
+			call.Arguments = ask.Forgotten
+		}
+		hops.Put(tx, h)
+	}
+}
+
+// leavesCell reports whether a call is to a tool of the shelf's, which is named SERVER/TOOL, or for the weather.
+func (c *Call) leavesCell() bool { return strings.Contains(c.Tool, "/") || c.Tool == "weather" }

@@ -1,0 +1,63 @@
+package kernel
+
+import (
+	"cmp"
+	"context"
+
+	"google.golang.org/grpc"
+
+	"github.com/cellward/cellward/cell/internal/kernel/ask"
+	"github.com/cellward/cellward/cell/internal/kernel/hold"
+)
+
+// A Module is all that one package adds to a cell.
+type Module struct {
+	Name string
+	// Needs names the modules whose acts, doors or loops this one relies on.
+	Needs []string
+
+	// Deeds are the changes that can hold for a Yes.
+	Deeds []hold.Definition
+	// Phrases are the words that the cell reads for itself.
+	Phrases []ask.Phrase
+	// Waiters are told that an ask which waits on this module has ended, and Listeners that any ask has.
+	Waiters   map[string]ask.Waiter
+	Listeners []ask.Listener
+	Parts
+
+	// Doors are served to callers, and NodeServices to the cell's other nodes.
+	Doors, NodeServices Services
+	// LeaderLoops run while this node leads, and NodeLoops while it runs. One that fails is started again.
+	LeaderLoops, NodeLoops Loops
+}
+
+// Parts are what asks and holds need of later groups. One module gives each.
+type Parts struct {
+	ask.Targets
+	Levels Levels
+	People hold.People
+	Disks  ask.Disks
+}
+
+// Levels says which floors and rooms there are, and their rules.
+type Levels interface {
+	ask.Levels
+	hold.Rules
+}
+
+func (p *Parts) take(given Parts) {
+	p.Bodies = cmp.Or(p.Bodies, given.Bodies)
+	p.Runner = cmp.Or(p.Runner, given.Runner)
+	p.Peers = cmp.Or(p.Peers, given.Peers)
+	p.Intentions = cmp.Or(p.Intentions, given.Intentions)
+	p.Planner = cmp.Or(p.Planner, given.Planner)
+	p.Levels = cmp.Or(p.Levels, given.Levels)
+	p.People = cmp.Or(p.People, given.People)
+	p.Disks = cmp.Or(p.Disks, given.Disks)
+}
+
+// Loops are work that goes on until its context ends, by name.
+type Loops map[string]func(context.Context) error
+
+// Services registers some gRPC services.
+type Services func(grpc.ServiceRegistrar)
