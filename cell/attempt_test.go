@@ -64,7 +64,8 @@ func (b *bench) confirmed() (id string) {
 		id = h.GetId()
 		return err
 	})
-	if _, err := (&hold.Service{Holds: b.Manager}).ConfirmHold(b.asOwner(), &cellwardv1.ConfirmHoldRequest{Id: id}); err != nil {
+	if _, err := (&hold.Service{Holds: b.Manager}).ConfirmHold(b.asOwner(),
+		&cellwardv1.ConfirmHoldRequest{Id: id}); err != nil {
 		b.Fatal(err)
 	}
 	return id
@@ -87,7 +88,10 @@ func (b *bench) with(id string, do func(*raftstore.Tx, *hold.Hold, *ask.Ask) err
 func (b *bench) begin(id string, want bool) {
 	b.Helper()
 	var may bool
-	err := b.with(id, func(tx *raftstore.Tx, h *hold.Hold, _ *ask.Ask) (err error) { may, err = b.Begin(tx, h); return err })
+	err := b.with(id, func(tx *raftstore.Tx, h *hold.Hold, _ *ask.Ask) (err error) {
+		may, err = b.Begin(tx, h)
+		return err
+	})
 	if may != want {
 		b.Fatalf("whether it may be attempted: %t, %v", may, err)
 	}
@@ -114,12 +118,14 @@ func TestAYesPermitsOneAttempt(t *testing.T) {
 	finish := func(tx *raftstore.Tx, h *hold.Hold, _ *ask.Ask) error {
 		return b.Finish(tx, h, ask.ActRan, record.Subject{})
 	}
-	owed, begun, finished, stoppedEarly, stoppedLate, changed := b.confirmed(), b.confirmed(), b.confirmed(), b.confirmed(), b.confirmed(), b.confirmed()
+	owed, begun, finished, stoppedEarly, stoppedLate, changed := b.confirmed(), b.confirmed(),
+		b.confirmed(), b.confirmed(), b.confirmed(), b.confirmed()
 	for _, id := range []string{begun, finished, stoppedLate} {
 		b.begin(id, true)
 		b.begin(id, false)
 	}
-	if err := errors.Join(b.with(finished, finish), b.with(stoppedEarly, stop), b.with(stoppedLate, stop), b.Recover(t.Context())); err != nil {
+	if err := errors.Join(b.with(finished, finish), b.with(stoppedEarly, stop),
+		b.with(stoppedLate, stop), b.Recover(t.Context())); err != nil {
 		t.Fatal(err)
 	}
 	b.want(begun, "unknown held")
@@ -131,7 +137,8 @@ func TestAYesPermitsOneAttempt(t *testing.T) {
 	}
 	b.begin(owed, true)
 
-	resolved, err := (&hold.Service{Holds: b.Manager}).ResolveHold(b.asOwner(), &cellwardv1.ResolveHoldRequest{Id: begun, Outcome: hold.Retry})
+	resolved, err := (&hold.Service{Holds: b.Manager}).ResolveHold(b.asOwner(),
+		&cellwardv1.ResolveHoldRequest{Id: begun, Outcome: hold.Retry})
 	if err != nil {
 		t.Fatal(err)
 	}

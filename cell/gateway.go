@@ -59,7 +59,9 @@ func (n *Node) Knocked(remote string, err error, took time.Duration) {
 }
 
 // WithCall returns the context in which a service answers a call.
-func (n *Node) WithCall(ctx context.Context, seat *token.Seat, from, key string, digest []byte, began time.Time) context.Context {
+func (n *Node) WithCall(
+	ctx context.Context, seat *token.Seat, from, key string, digest []byte, began time.Time,
+) context.Context {
 	call := &rpc.Call{Seat: seat, Kind: n.kindOf(seat), From: from, Key: key, Digest: digest, Began: began}
 	return rpc.With(ctx, call)
 }
@@ -84,7 +86,9 @@ func (n *Node) kindOf(seat *token.Seat) (kind principal.Kind) {
 }
 
 // AtLeader runs a call on this node if it leads, and otherwise on the one that does.
-func (n *Node) AtLeader(ctx context.Context, here func(context.Context) error, there func(context.Context, grpc.ClientConnInterface) error) error {
+func (n *Node) AtLeader(
+	ctx context.Context, here func(context.Context) error, there func(context.Context, grpc.ClientConnInterface) error,
+) error {
 	return n.doors.AtLeader(ctx, here, there)
 }
 

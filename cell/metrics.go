@@ -29,8 +29,10 @@ func (c collector) Collect(ch chan<- prometheus.Metric) {
 		out.gauge("disk_free_bytes", "Bytes that the node can still write there.", float64(disk.Free))
 		out.gauge("disk_low", "Whether that file system is nearly full.", flag(disk.Low()))
 	}
-	out.counter("seam_repeats_total", "Messages that a peer delivered again, to no effect.", c.n.router.Repeats.Asks.Load(), "kind", "ask")
-	out.counter("seam_repeats_total", "Messages that a peer delivered again, to no effect.", c.n.router.Repeats.Replies.Load(), "kind", "reply")
+	out.counter("seam_repeats_total", "Messages that a peer delivered again, to no effect.",
+		c.n.router.Repeats.Asks.Load(), "kind", "ask")
+	out.counter("seam_repeats_total", "Messages that a peer delivered again, to no effect.",
+		c.n.router.Repeats.Replies.Load(), "kind", "reply")
 	// A store that cannot be read has stopped the node, and the scrape with it.
 	_ = c.n.store.Peek(func(tx *raftstore.Tx) error {
 		filed, live := ask.Count(tx)
@@ -44,10 +46,12 @@ func (c collector) Collect(ch chan<- prometheus.Metric) {
 		for _, p := range peer.List(tx) {
 			waiting -= int64(p.Unanswered)
 			out.gauge("peer_up", "Whether the seam to a peer is up.", flag(p.State == "up"), "peer", p.Name)
-			out.gauge("peer_alarm", "Whether a peer's record contradicts a checkpoint that it signed.", flag(p.Alarm != ""), "peer", p.Name)
+			out.gauge("peer_alarm", "Whether a peer's record contradicts a checkpoint that it signed.",
+				flag(p.Alarm != ""), "peer", p.Name)
 			out.gauge("peer_unanswered_asks", "Asks that a peer has yet to answer.", float64(p.Unanswered), "peer", p.Name)
 			out.gauge("peer_parked_asks", "Asks parked for a peer.", float64(p.Parked), "peer", p.Name)
-			out.gauge("peer_oldest_ask_age_seconds", "How long the oldest of a peer's unanswered asks has waited.", peer.OldestWait(tx, p.Name).Seconds(), "peer", p.Name)
+			out.gauge("peer_oldest_ask_age_seconds", "How long the oldest of a peer's unanswered asks has waited.",
+				peer.OldestWait(tx, p.Name).Seconds(), "peer", p.Name)
 		}
 		out.gauge("asks_waiting", "Asks that wait for this cell's own bodies, and for no person.", float64(max(waiting, 0)))
 		for _, w := range watch.All(tx) {

@@ -37,14 +37,16 @@ func TestPhrasesAreReadHoweverTheyAreTyped(t *testing.T) {
 		oneOf := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "choice") }
 		p := rapid.SampledFrom(phrases).Draw(t, "phrase")
 		words := wordsOf(p)
-		typed := oneOf("", "please ", "Please, ", "could you ", "Would you please ", "kindly ") + strings.Join(words, oneOf(" ", "  ", "\u00a0", "\n")) + oneOf("", ".", "!", ", please")
+		typed := oneOf("", "please ", "Please, ", "could you ", "Would you please ", "kindly ") +
+			strings.Join(words, oneOf(" ", "  ", "\u00a0", "\n")) + oneOf("", ".", "!", ", please")
 		if _, ok := p.Parse(oneOf(typed, strings.ToUpper(typed))); !ok {
 			t.Fatalf("%q is not read as %q", typed, p.Say)
 		}
 
 		for range rapid.IntRange(1, 3).Draw(t, "changes") {
 			at := rapid.IntRange(0, len(words)-1).Draw(t, "at")
-			words = slices.Replace(words, at, at+rapid.IntRange(0, 1).Draw(t, "dropped"), oneOf(oneOf(vocabulary...), rapid.String().Draw(t, "noise")))
+			words = slices.Replace(words, at, at+rapid.IntRange(0, 1).Draw(t, "dropped"),
+				oneOf(oneOf(vocabulary...), rapid.String().Draw(t, "noise")))
 		}
 		var readAs *ask.Phrase
 		for _, other := range phrases {

@@ -60,11 +60,13 @@ func findSecret(ctx context.Context, cfg Config) (secret did.Secret, found bool,
 		case !errors.Is(err, fs.ErrNotExist):
 			return secret, false, err
 		case cell != "":
-			return secret, false, fmt.Errorf("%s belongs to cell %s, whose secret is not at %s; point --secret-file at it", cfg.Dir, cell, path)
+			return secret, false, fmt.Errorf("%s belongs to cell %s, whose secret is not at %s; point --secret-file at it",
+				cfg.Dir, cell, path)
 		case len(cfg.Join) == 0:
 			return did.NewSecret(), true, nil
 		case !told:
-			cfg.Logger.Warn("waiting for the cell's secret, which joining needs: copy it from another node, or for a new cell write 32 or more random characters there", "path", path)
+			cfg.Logger.Warn("waiting for the cell's secret, which joining needs: copy it from another node, "+
+				"or for a new cell write 32 or more random characters there", "path", path)
 		}
 		select {
 		case <-time.After(secretRecheck):

@@ -41,7 +41,8 @@ func forbidden(from, to string) string {
 		return "the simulation engine is a library that stands alone"
 	case strings.HasPrefix(from, "cell/internal/") && groupOf(from) < 0:
 		return "it is in no group"
-	case strings.HasPrefix(from, "cell/internal/") && strings.HasPrefix(to, "cell/internal/") && groupOf(to) > groupOf(from):
+	case strings.HasPrefix(from, "cell/internal/") && strings.HasPrefix(to, "cell/internal/") &&
+		groupOf(to) > groupOf(from):
 		return "a group reaches a later one only through what modules give"
 	case (top(from) == "cmd" || from == "conformance/standins") && to == "conformance/scripted": // They run its servers.
 	case from == "conformance/harness", from == "conformance/scenario": // They run whole cells, for tests alone.
@@ -70,7 +71,8 @@ func TestImportsRunOneWay(t *testing.T) {
 		from := strings.TrimPrefix(filepath.ToSlash(filepath.Dir(path)), "../")
 		for _, spec := range file.Imports {
 			if to, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module); ours {
-				if checked++; forbidden(from, to) != "" {
+				checked++
+				if forbidden(from, to) != "" {
 					t.Errorf("%s may not import %s: %s", path, to, forbidden(from, to))
 				}
 			}
@@ -80,7 +82,8 @@ func TestImportsRunOneWay(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if checked < 100 || forbidden("cell/internal/kernel/ask", "cell/internal/agent/body") == "" || forbidden("gateway", "cell") == "" {
+	if checked < 100 || forbidden("cell/internal/kernel/ask", "cell/internal/agent/body") == "" ||
+		forbidden("gateway", "cell") == "" {
 		t.Fatalf("the rule is not biting: %d imports were checked", checked)
 	}
 }

@@ -53,7 +53,8 @@ func (d DID) PublicKey() (ed25519.PublicKey, error) {
 			return public, nil
 		}
 	}
-	return nil, fmt.Errorf("%.80q is not an Ed25519 did:key, which starts with did:key:z6Mk and has %d characters", string(d), didLength)
+	return nil, fmt.Errorf("%.80q is not an Ed25519 did:key, which starts with did:key:z6Mk and has %d characters",
+		string(d), didLength)
 }
 
 // Verify checks that d's key made sig over these canonical bytes, for this purpose.

@@ -68,10 +68,12 @@ func FuzzParseSecret(f *testing.F) {
 // backups hold such values, so every release must read them.
 func TestStoredFormats(t *testing.T) {
 	secret := must(ParseSecret([]byte(phrase)))
-	if got := secret.Key("cluster").Seed(); !bytes.Equal(got, unhex(t, "5046a0e17ef7965888da1b32f53828779f5086854e901231e8bbe4ee8bf2bae4")) {
+	got := secret.Key("cluster").Seed()
+	if !bytes.Equal(got, unhex(t, "5046a0e17ef7965888da1b32f53828779f5086854e901231e8bbe4ee8bf2bae4")) {
 		t.Errorf("derived seed = %x", got)
 	}
-	key, err := secret.Unwrap(unhex(t, "010000000000000000000000005761604aa92025724d8132fad4ae3aa02069b0356075eb569dc2b1a5f750f2bef7efaed5fa30c1b2af42b11f7cd053d2"))
+	key, err := secret.Unwrap(unhex(t,
+		"010000000000000000000000005761604aa92025724d8132fad4ae3aa02069b0356075eb569dc2b1a5f750f2bef7efaed5fa30c1b2af42b11f7cd053d2"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -47,8 +47,10 @@ func readAdmission(header func(name string) []string) (*admission, error) {
 	if len(keys) > 0 {
 		adm.key = keys[0]
 	}
-	if len(keys) > 1 || len(adm.key) > keyBytes || strings.ContainsFunc(adm.key, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return adm, status.Errorf(codes.InvalidArgument, "give one Idempotency-Key, of at most %d printable ASCII characters", keyBytes)
+	if len(keys) > 1 || len(adm.key) > keyBytes ||
+		strings.ContainsFunc(adm.key, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return adm, status.Errorf(codes.InvalidArgument,
+			"give one Idempotency-Key, of at most %d printable ASCII characters", keyBytes)
 	}
 	return adm, nil
 }
@@ -91,7 +93,8 @@ func (s *Server) admit(header func(name string) []string, open bool, on *conn) (
 // token in a loop leaves room for the others.
 func (s *Server) checkRates(c caller, now time.Time) error {
 	if !s.callerRate.allow(c.name, now) {
-		return status.Errorf(codes.ResourceExhausted, "past the rate limit of %d requests a second; slow down", s.cfg.KnockRate)
+		return status.Errorf(codes.ResourceExhausted,
+			"past the rate limit of %d requests a second; slow down", s.cfg.KnockRate)
 	}
 	// Strangers have no rate limit together, or a few of them could keep everyone from logging in.
 	if c.group != "" && c.group != strangers && !s.groupRate.allow(c.group, now) {

@@ -29,7 +29,9 @@ func (m *method) allows(seat *token.Seat) bool {
 }
 
 // call takes an admitted request to the leader.
-func (s *Server) call(ctx context.Context, m *method, adm *admission, req proto.Message) (reply proto.Message, err error) {
+func (s *Server) call(
+	ctx context.Context, m *method, adm *admission, req proto.Message,
+) (reply proto.Message, err error) {
 	defer func() { s.observe(m, adm, req, err) }()
 	if !m.allows(adm.seat) {
 		return nil, errNotConfirmed
@@ -95,7 +97,9 @@ func (s *Server) observe(m *method, adm *admission, req proto.Message, err error
 	s.kernel.Knocked(adm.remote, err, took)
 }
 
-func (s *Server) atLeader(ctx context.Context, m *method, adm *admission, req proto.Message) (reply proto.Message, err error) {
+func (s *Server) atLeader(
+	ctx context.Context, m *method, adm *admission, req proto.Message,
+) (reply proto.Message, err error) {
 	// A 429 says that nothing was done, which is not known once an earlier leader
 	// has had the call. So that one is tried again.
 	tries := 0
@@ -128,7 +132,9 @@ func (s *Server) atLeader(ctx context.Context, m *method, adm *admission, req pr
 // answer runs a call under this node's leadership. The seat is checked here
 // whatever the first door made of it, since only the leader is sure to know of
 // every revocation.
-func (s *Server) answer(ctx context.Context, m *method, adm *admission, req proto.Message) (_ proto.Message, err error) {
+func (s *Server) answer(
+	ctx context.Context, m *method, adm *admission, req proto.Message,
+) (_ proto.Message, err error) {
 	defer s.recoverAs(&err)
 	var seat *token.Seat
 	if !m.open() {
@@ -148,7 +154,8 @@ func (s *Server) answer(ctx context.Context, m *method, adm *admission, req prot
 		sum := sha256.Sum256(b)
 		digest = sum[:]
 	}
-	reply, err := m.unary(m.service, s.kernel.WithCall(ctx, seat, adm.caller.name, adm.key, digest, adm.began), merging(req), nil)
+	reply, err := m.unary(m.service, s.kernel.WithCall(ctx, seat, adm.caller.name, adm.key, digest, adm.began),
+		merging(req), nil)
 	if err != nil {
 		return nil, err
 	}

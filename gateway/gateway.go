@@ -43,7 +43,9 @@ type Kernel interface {
 
 	// AtLeader calls here if this node leads, or else there with a connection to
 	// the leader's Forwarded listener, and again if the leader changes.
-	AtLeader(ctx context.Context, here func(context.Context) error, there func(context.Context, grpc.ClientConnInterface) error) error
+	AtLeader(
+		ctx context.Context, here func(context.Context) error, there func(context.Context, grpc.ClientConnInterface) error,
+	) error
 	// IfLeader runs call if this node leads, and is otherwise unavailable.
 	IfLeader(ctx context.Context, call func(context.Context) error) error
 	// Forwarded returns a listener that only the cell's own nodes can reach.

@@ -99,7 +99,8 @@ func decodeRequest(m *method, decode func(any) error) (proto.Message, error) {
 	}
 	if unknown := req.GetUnknown(); len(unknown) > 0 {
 		number, _, _ := protowire.ConsumeTag(unknown)
-		return nil, status.Errorf(codes.InvalidArgument, "unknown field number %d; this cell may be older than the client", number)
+		return nil, status.Errorf(codes.InvalidArgument,
+			"unknown field number %d; this cell may be older than the client", number)
 	}
 	return req.Interface(), nil
 }

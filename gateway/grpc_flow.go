@@ -64,7 +64,9 @@ func (s *Server) awaitSlow(adm *admission, done <-chan error, timeout time.Durat
 var errReflectionOver = status.Error(codes.Unavailable, "this reflection stream has had its time; open another")
 
 // boundReflection counts a reflection stream, which is no method of the kernel's, as a stranger's slow request.
-func (s *Server) boundReflection(srv any, ss grpc.ServerStream, info *grpc.StreamServerInfo, next grpc.StreamHandler) error {
+func (s *Server) boundReflection(
+	srv any, ss grpc.ServerStream, info *grpc.StreamServerInfo, next grpc.StreamHandler,
+) error {
 	if !strings.HasPrefix(info.FullMethod, "/grpc.reflection.") {
 		return next(srv, ss)
 	}

@@ -141,7 +141,9 @@ func describeREST() (string, error) {
 	for _, path := range doc["paths"].(object) {
 		for verb, operation := range path.(object) {
 			op := operation.(object)
-			op["responses"].(object)["default"] = object{"description": "An error, in plain words.", "schema": object{"$ref": "#/definitions/Error"}}
+			op["responses"].(object)["default"] = object{
+				"description": "An error, in plain words.", "schema": object{"$ref": "#/definitions/Error"},
+			}
 			if verb == "post" {
 				op["parameters"] = append(op["parameters"].([]any), object{
 					"name": "Idempotency-Key", "in": "header", "type": "string", "maxLength": keyBytes,

@@ -94,7 +94,9 @@ func (t *methodTable) add(service, name string, m *method) error {
 
 // serveOn registers every door with a gRPC server, under other handlers. With
 // no stream handler, the streams are left out.
-func (t *methodTable) serveOn(server *grpc.Server, unary func(*method) grpc.MethodHandler, stream func(*method) grpc.StreamHandler) {
+func (t *methodTable) serveOn(
+	server *grpc.Server, unary func(*method) grpc.MethodHandler, stream func(*method) grpc.StreamHandler,
+) {
 	for _, service := range t.services {
 		desc := &grpc.ServiceDesc{ServiceName: service.ServiceName, Metadata: service.Metadata}
 		for _, d := range service.Methods {

@@ -22,19 +22,23 @@ func (s *Server) newREST() (http.HandlerFunc, error) {
 		runtime.WithMarshalerOption(runtime.MIMEWildcard, &jsonCodec{}),
 		runtime.WithIncomingHeaderMatcher(func(string) (string, bool) { return "", false }),
 		runtime.WithDisablePathLengthFallback(), // or a form's POST could become a GET
-		runtime.WithErrorHandler(func(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, _ *http.Request, err error) {
-			if malformed, ok := errors.AsType[*runtime.HTTPStatusError](err); ok {
-				err = status.Error(codes.InvalidArgument, malformed.Error())
-			}
-			writeError(w, err)
-		}),
-		runtime.WithRoutingErrorHandler(func(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, r *http.Request, code int) {
-			if code == http.StatusMethodNotAllowed {
-				writeError(w, status.Errorf(codes.Unimplemented, "this door does not take %.16s; see /openapi.json", r.Method))
-			} else {
-				writeError(w, status.Error(codes.NotFound, "there is no such door; see /openapi.json"))
-			}
-		}),
+		runtime.WithErrorHandler(
+			func(
+				_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, _ *http.Request, err error,
+			) {
+				if malformed, ok := errors.AsType[*runtime.HTTPStatusError](err); ok {
+					err = status.Error(codes.InvalidArgument, malformed.Error())
+				}
+				writeError(w, err)
+			}),
+		runtime.WithRoutingErrorHandler(
+			func(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, r *http.Request, code int) {
+				if code == http.StatusMethodNotAllowed {
+					writeError(w, status.Errorf(codes.Unimplemented, "this door does not take %.16s; see /openapi.json", r.Method))
+				} else {
+					writeError(w, status.Error(codes.NotFound, "there is no such door; see /openapi.json"))
+				}
+			}),
 	)
 	ctx, conn := context.Background(), restConn{s}
 	err := errors.Join(
@@ -56,7 +60,8 @@ func (s *Server) newREST() (http.HandlerFunc, error) {
 		cellwardv1.RegisterWatchServiceHandlerClient(ctx, mux, cellwardv1.NewWatchServiceClient(conn)),
 		cellwardv1.RegisterWorkServiceHandlerClient(ctx, mux, cellwardv1.NewWorkServiceClient(conn)),
 		cellwardv1.RegisterWorldServiceHandlerClient(ctx, mux, cellwardv1.NewWorldServiceClient(conn)),
-		cellwardv1.RegisterAskServiceHandlerClient(ctx, mux, cellwardv1.NewAskServiceClient(conn)), // the last is matched first
+		// the last is matched first
+		cellwardv1.RegisterAskServiceHandlerClient(ctx, mux, cellwardv1.NewAskServiceClient(conn)),
 	)
 	return func(w http.ResponseWriter, r *http.Request) {
 		if err := s.readBody(w, r, admittedFrom(r.Context()).admission); err != nil {

@@ -77,7 +77,9 @@ func TestTheCeilingRefillsAndForgets(t *testing.T) {
 }
 
 func FuzzDecodeJSON(f *testing.F) {
-	for _, seed := range []string{`{"text":"hi","wait":"1m"}`, `{"text":{"a":[1]}}`, `{"wait":"1s","wait":"2m"}`, `null`, "\ufeff"} {
+	for _, seed := range []string{
+		`{"text":"hi","wait":"1m"}`, `{"text":{"a":[1]}}`, `{"wait":"1s","wait":"2m"}`, `null`, "\ufeff",
+	} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {

@@ -61,7 +61,8 @@ func (s *Server) greet(conn net.Conn) (greeted net.Conn, isGRPC bool, err error)
 	secured := tls.Server(conn, config)
 	err = secured.Handshake()
 	if plain, ok := errors.AsType[tls.RecordHeaderError](err); ok && plain.Conn != nil {
-		_, _ = io.WriteString(conn, "HTTP/1.0 400 Bad Request\r\nContent-Type: application/json\r\n\r\n"+`{"error": "this door speaks TLS; use https://"}`+"\n")
+		_, _ = io.WriteString(conn, "HTTP/1.0 400 Bad Request\r\nContent-Type: application/json\r\n\r\n"+
+			`{"error": "this door speaks TLS; use https://"}`+"\n")
 	}
 	return secured, isGRPC, err
 }

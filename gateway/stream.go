@@ -96,7 +96,9 @@ func (h *httpStream) end() {
 func (s *Server) serveFeed(w http.ResponseWriter, r *http.Request) {
 	req := &cellwardv1.FeedRequest{}
 	// A browser that reconnects keeps its first URL, so the header must win.
-	for _, given := range [][2]string{{"after", r.URL.Query().Get("after")}, {"Last-Event-ID", r.Header.Get("Last-Event-ID")}} {
+	for _, given := range [][2]string{
+		{"after", r.URL.Query().Get("after")}, {"Last-Event-ID", r.Header.Get("Last-Event-ID")},
+	} {
 		if given[1] == "" {
 			continue
 		}
@@ -148,7 +150,9 @@ func (s *Server) serveRecord(w http.ResponseWriter, r *http.Request) {
 		writeError(w, err)
 		return
 	}
-	req := &cellwardv1.ExportRecordRequest{Format: query.Get("format"), Scope: query.Get("scope"), Since: since, Until: until}
+	req := &cellwardv1.ExportRecordRequest{
+		Format: query.Get("format"), Scope: query.Get("scope"), Since: since, Until: until,
+	}
 	h := &httpStream{w: w, r: r, req: req, contentType: "application/jsonl"}
 	if strings.EqualFold(req.Format, "csv") {
 		h.contentType = "text/csv; charset=utf-8"

@@ -52,7 +52,8 @@ func (s *Store) admit(ctx context.Context, node nodeInfo, request joinRequest) (
 	}
 	row := rows[node.ID]
 	if row.Removed {
-		return false, refusef("node %s was removed from cell %s; to bring it back, empty its directory, keeping the secret, and start it with --join", node.Name, node.Cell)
+		return false, refusef("node %s was removed from cell %s; to bring it back, empty its directory, "+
+			"keeping the secret, and start it with --join", node.Name, node.Cell)
 	}
 	if err := s.vet(ctx, node, members); err != nil || node.Cluster == "" {
 		return false, err

@@ -76,13 +76,14 @@ func TestAJoinerAdoptsNoCellWithoutAName(t *testing.T) {
 	c := newCluster(t, 0, nil)
 	joiner, founder := c.add(), c.add()
 	var asked atomic.Int64
-	p := newPort(must(net.Listen("tcp", founder.addr)), must(clusterTLS(testKey(1), founder.name)), dialTCP, func() nodeInfo {
-		info := nodeInfo{Cell: "test", ID: "founder", Name: founder.name, Addr: founder.addr, Run: "run"}
-		if asked.Load() > 0 {
-			info.Cluster, info.Epoch = "founded", 1
-		}
-		return info
-	})
+	p := newPort(must(net.Listen("tcp", founder.addr)), must(clusterTLS(testKey(1), founder.name)),
+		dialTCP, func() nodeInfo {
+			info := nodeInfo{Cell: "test", ID: "founder", Name: founder.name, Addr: founder.addr, Run: "run"}
+			if asked.Load() > 0 {
+				info.Cluster, info.Epoch = "founded", 1
+			}
+			return info
+		})
 	p.handle(channelJoin, answering(func(nodeInfo, joinRequest) joinResponse {
 		asked.Add(1)
 		return joinResponse{Applied: 1}

@@ -17,7 +17,8 @@ func TestKeysSortAsTheirTuples(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		a, b := text.Draw(t, "a"), text.Draw(t, "b")
 		m, n := rapid.Uint64().Draw(t, "m"), rapid.Uint64().Draw(t, "n")
-		if got, want := cmp.Compare(Text(a).Num(m), Text(b).Num(n)), cmp.Or(cmp.Compare(a, b), cmp.Compare(m, n)); got != want {
+		got, want := cmp.Compare(Text(a).Num(m), Text(b).Num(n)), cmp.Or(cmp.Compare(a, b), cmp.Compare(m, n))
+		if got != want {
 			t.Fatalf("compared %d, want %d", got, want)
 		}
 		if strings.HasPrefix(string(Text(a).Num(m)), string(Text(b))) != (a == b) {
@@ -51,7 +52,8 @@ func FuzzReadFrame(f *testing.F) {
 	f.Add([]byte("GET / HTTP/1.1\r\n"))
 	f.Fuzz(func(t *testing.T, b []byte) {
 		var h hello
-		if readFrame(bytes.NewReader(b), &h) == nil && h.Channel == channelRaft && checkHello(nodeInfo{Cell: "one", Cluster: "c"}, h) == "" && h.From.Cluster != "c" {
+		if readFrame(bytes.NewReader(b), &h) == nil && h.Channel == channelRaft &&
+			checkHello(nodeInfo{Cell: "one", Cluster: "c"}, h) == "" && h.From.Cluster != "c" {
 			t.Fatalf("%+v was let in", h)
 		}
 	})

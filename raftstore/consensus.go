@@ -31,7 +31,8 @@ func (s *Store) raftConfig() *raft.Config {
 // bootstrap writes a log in which this node is the only member.
 func (s *Store) bootstrap(self nodeInfo) error {
 	only := raft.Server{ID: raft.ServerID(self.ID), Address: joinAddress(self.ID, self.Addr)}
-	return raft.BootstrapCluster(s.raftConfig(), s.log, s.log, s.snapshots, nil, raft.Configuration{Servers: []raft.Server{only}})
+	return raft.BootstrapCluster(s.raftConfig(), s.log, s.log, s.snapshots, nil,
+		raft.Configuration{Servers: []raft.Server{only}})
 }
 
 // loopRaft runs Raft from the time that the node is a member.

@@ -23,13 +23,15 @@ func TestADamagedNodeStopsInWordsAndRejoinsOnceWiped(t *testing.T) {
 	}
 	c := newCluster(t, 3, onDisk)
 	for name, spoil := range map[string]func(dir string){
-		"a changed byte in an entry": inLog(func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("pay 100"), []byte("pay 900")) }),
-		"a log cut short":            inLog(func(b []byte) []byte { return b[:3*page] }),
-		"a log of noise":             inLog(func(b []byte) []byte { return bytes.Repeat([]byte("noise"), len(b)/5) }),
-		"pages of zeros":             inLog(func(b []byte) []byte { clear(b[2*page:]); return b }),
-		"a log that is gone":         func(dir string) { check(t, os.Remove(filepath.Join(dir, logFileName))) },
-		"a table that is gone":       inState("*.sst", os.Remove),
-		"a table cut short":          inState("*.sst", func(path string) error { return os.Truncate(path, 10) }),
+		"a changed byte in an entry": inLog(func(b []byte) []byte {
+			return bytes.ReplaceAll(b, []byte("pay 100"), []byte("pay 900"))
+		}),
+		"a log cut short":      inLog(func(b []byte) []byte { return b[:3*page] }),
+		"a log of noise":       inLog(func(b []byte) []byte { return bytes.Repeat([]byte("noise"), len(b)/5) }),
+		"pages of zeros":       inLog(func(b []byte) []byte { clear(b[2*page:]); return b }),
+		"a log that is gone":   func(dir string) { check(t, os.Remove(filepath.Join(dir, logFileName))) },
+		"a table that is gone": inState("*.sst", os.Remove),
+		"a table cut short":    inState("*.sst", func(path string) error { return os.Truncate(path, 10) }),
 	} {
 		t.Log(name)
 		c.put("order", "pay 100"+strings.Repeat(" ", 3*page))

@@ -52,11 +52,13 @@ func (id identity) check(cfg Config) error {
 	case !id.member():
 		return nil
 	case id.Key != publicText(cfg.Key):
-		return fmt.Errorf("%w: %s belongs to cell %s, which has another; point --secret-file at that cell's secret", ErrWrongKey, cfg.Dir, id.Cell)
+		return fmt.Errorf("%w: %s belongs to cell %s, which has another; point --secret-file at that cell's secret",
+			ErrWrongKey, cfg.Dir, id.Cell)
 	case id.Recovering:
 		return fmt.Errorf("the recovery of %s was interrupted; run `cellward node recover` again", cfg.Dir)
 	case id.Cell != cfg.Cell:
-		return fmt.Errorf("%s belongs to cell %s, not %s; start it with --cell %s, or use another --dir", cfg.Dir, id.Cell, cfg.Cell, id.Cell)
+		return fmt.Errorf("%s belongs to cell %s, not %s; start it with --cell %s, or use another --dir",
+			cfg.Dir, id.Cell, cfg.Cell, id.Cell)
 	}
 	return nil
 }
@@ -83,7 +85,8 @@ func readIdentity(dir string) (identity, error) {
 	case err != nil:
 		return identity{}, damaged(dir, err)
 	case version.Format > formatVersion:
-		return identity{}, fmt.Errorf("%s has data format %d and this build reads up to %d; run a newer cellward on it", dir, version.Format, formatVersion)
+		return identity{}, fmt.Errorf("%s has data format %d and this build reads up to %d; run a newer cellward on it",
+			dir, version.Format, formatVersion)
 	}
 	var id identity
 	if err := readJSON(vfs.Default, path, &id); err != nil || id.Format < 1 || id.ID == "" {
@@ -109,7 +112,8 @@ func lockDir(dir string) (*os.File, error) {
 	if err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
 		_ = f.Close()
 		if errors.Is(err, syscall.EWOULDBLOCK) {
-			return nil, fmt.Errorf("%s is locked: another cellward process is using it; stop that one, or use another --dir", dir)
+			return nil,
+				fmt.Errorf("%s is locked: another cellward process is using it; stop that one, or use another --dir", dir)
 		}
 		return nil, fmt.Errorf("lock %s: %w", dir, err)
 	}
@@ -141,7 +145,8 @@ func checkVacant(dir string, own []string) error {
 func isLog(name string) bool { return name == logFileName || name == format1Dir }
 
 func foreign(dir, name string) error {
-	return fmt.Errorf("%s is not empty and is not a cellward data directory (it holds %q); use an empty directory for --dir", dir, name)
+	return fmt.Errorf("%s is not empty and is not a cellward data directory (it holds %q); "+
+		"use an empty directory for --dir", dir, name)
 }
 
 // claimDir returns the identity of a locked directory, giving a vacant one a new identity.

@@ -60,7 +60,9 @@ func checkTimeoutNow(r *raft.Raft) {
 
 // RequestPreVote asks a second time if it is refused. The voter's turn may not
 // have come, and if its log is behind it will not win when it does.
-func (t *transport) RequestPreVote(id raft.ServerID, to raft.ServerAddress, req *raft.RequestPreVoteRequest, resp *raft.RequestPreVoteResponse) error {
+func (t *transport) RequestPreVote(
+	id raft.ServerID, to raft.ServerAddress, req *raft.RequestPreVoteRequest, resp *raft.RequestPreVoteResponse,
+) error {
 	ask := func() error { return t.NetworkTransport.RequestPreVote(id, to, req, resp) }
 	if err := redialling(ask); err != nil || resp.Granted || resp.Term > req.Term {
 		return err

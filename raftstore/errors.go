@@ -24,7 +24,8 @@ var (
 )
 
 // ErrTransferTimeout means that a handover of the lead was given up. It may still take place.
-const ErrTransferTimeout = Refusal("the lead was not handed over in time; see `cellward node ls`, and each node's /readyz")
+const ErrTransferTimeout = Refusal(
+	"the lead was not handed over in time; see `cellward node ls`, and each node's /readyz")
 
 // A Refusal is a request that was understood and turned down. Its text says
 // why, in words fit for an operator. Asking again will not help.

@@ -69,8 +69,12 @@ func damaged(dir string, cause error) error {
 	switch {
 	case errors.Is(cause, os.ErrPermission):
 		return fmt.Errorf("cannot use %s (%w); it and all in it must belong to the user that runs the node", dir, cause)
-	case errors.Is(cause, syscall.ENOSPC), errors.Is(cause, syscall.EDQUOT), errors.Is(cause, syscall.EROFS), errors.Is(cause, syscall.EMFILE), errors.Is(cause, syscall.ENOMEM):
+	case errors.Is(cause, syscall.ENOSPC), errors.Is(cause, syscall.EDQUOT), errors.Is(cause, syscall.EROFS),
+		errors.Is(cause, syscall.EMFILE), errors.Is(cause, syscall.ENOMEM):
 		return fmt.Errorf("cannot use %s (%w); mend that, then start the node again", dir, cause)
 	}
-	return damage{fmt.Errorf("the data in %s is damaged (%w); if the cell's other nodes are well, empty the directory, keeping the secret, and start this node with --join; if not, restore a backup", dir, cause)}
+	return damage{
+		fmt.Errorf("the data in %s is damaged (%w); if the cell's other nodes are well, empty the directory, "+
+			"keeping the secret, and start this node with --join; if not, restore a backup", dir, cause),
+	}
 }

@@ -43,7 +43,8 @@ func (s *Store) found(ctx context.Context, alone bool) (silent []string, err err
 			silent = append(silent, addr)
 		case other.Run == s.run:
 		case other.Cluster != "":
-			return nil, refusef("the node at %s already belongs to cell %s; this node will join it and needs no init", addr, other.Cell)
+			return nil,
+				refusef("the node at %s already belongs to cell %s; this node will join it and needs no init", addr, other.Cell)
 		case other.Founding:
 			return nil, refusef("the node at %s is founding the cell at this moment; init one node only", addr)
 		default:
@@ -108,13 +109,16 @@ func (s *Store) answerFound(_ nodeInfo, req foundRequest) foundResponse {
 // returns the cell's name, and the addresses on that node's join list that did
 // not answer, and so could not say whether they belong to a cell already. Unless
 // alone is set, it is refused if those are half of the nodes or more.
-func FoundAt(ctx context.Context, addr string, key ed25519.PrivateKey, alone bool) (cell string, silent []string, err error) {
+func FoundAt(
+	ctx context.Context, addr string, key ed25519.PrivateKey, alone bool,
+) (cell string, silent []string, err error) {
 	config, err := clusterTLS(key, "init")
 	if err != nil {
 		return "", nil, err
 	}
 	var response foundResponse
-	node, err := newPort(nil, config, dialTCP, func() nodeInfo { return nodeInfo{} }).call(ctx, addr, channelFound, foundRequest{alone}, &response)
+	node, err := newPort(nil, config, dialTCP, func() nodeInfo { return nodeInfo{} }).call(ctx,
+		addr, channelFound, foundRequest{alone}, &response)
 	if err == nil && response.Refusal != "" {
 		err = response.Refusal
 	}

@@ -57,11 +57,14 @@ func checkHello(self nodeInfo, h hello) Refusal {
 	case self.Cluster == "":
 		return refusef("the node at %s is not a member of a cell yet", self.Addr)
 	case from.Cluster != self.Cluster:
-		return refusef("the node at %s belongs to another cell of the same name, founded apart; empty one side's directories and join them to the other", self.Addr)
+		return refusef("the node at %s belongs to another cell of the same name, founded apart; "+
+			"empty one side's directories and join them to the other", self.Addr)
 	case from.Epoch < self.Epoch:
-		return refusef("cell %s was rebuilt at %s (epoch %d) and this node is of the old copy (epoch %d); empty its directory, keeping the secret, and join it again", self.Cell, self.Addr, self.Epoch, from.Epoch)
+		return refusef("cell %s was rebuilt at %s (epoch %d) and this node is of the old copy (epoch %d); "+
+			"empty its directory, keeping the secret, and join it again", self.Cell, self.Addr, self.Epoch, from.Epoch)
 	case from.Epoch > self.Epoch:
-		return refusef("the node at %s is of an older copy of this cell; empty its directory, keeping the secret, and join it again", self.Addr)
+		return refusef("the node at %s is of an older copy of this cell; empty its directory, keeping the secret, "+
+			"and join it again", self.Addr)
 	case h.To != "" && h.To != self.ID:
 		// A wiped node must not vote or acknowledge in its former self's name.
 		return refusef("the node at %s is %s, not %s", self.Addr, self.ID, h.To)

@@ -33,7 +33,8 @@ var reliances = []struct {
 }{
 	{
 		"raftLog.StoreLogs", "a leader steps down before it stores a later term",
-		"appendEntries requestVote installSnapshot runCandidate electSelf", "3a00680c", "TestRaftStepsDownBeforeItStoresATerm",
+		"appendEntries requestVote installSnapshot runCandidate electSelf", "3a00680c",
+		"TestRaftStepsDownBeforeItStoresATerm",
 	},
 	{
 		"raftLog.enqueue", "an entry is not changed once it has been stored",
@@ -41,11 +42,13 @@ var reliances = []struct {
 	},
 	{
 		"state.ApplyBatch, transport.AppendEntries",
-		"a command takes effect only through the state machine, and a follower learns of a commit only from LeaderCommitIndex",
+		"a command takes effect only through the state machine, " +
+			"and a follower learns of a commit only from LeaderCommitIndex",
 		"processLogs runFSM setupAppendEntries appendEntries", "85ee1ac6", "TestNothingIsAppliedBeforeTheLeaderHasSyncedIt",
 	},
 	{
-		"raftLog.GetLog, raftLog.SetUint64, newRaft", "Raft panics on an entry that it cannot read, and on a term that it cannot store",
+		"raftLog.GetLog, raftLog.SetUint64, newRaft",
+		"Raft panics on an entry that it cannot read, and on a term that it cannot store",
 		"processLogs setCurrentTerm NewRaft", "941f3456", "TestALogCutShortUnderARunningNodeStopsItInWords",
 	},
 	{
@@ -53,11 +56,14 @@ var reliances = []struct {
 		"setCurrentTerm persistVote requestVote HasExistingState", "f0bc3f13", "TestRaftStepsDownBeforeItStoresATerm",
 	},
 	{
-		"raftLog.IsMonotonic", "it is asked just after a snapshot is installed, and Raft then still believes in its last entry",
-		"installSnapshot removeOldLogs compactLogsWithTrailing", "c8a9e722", "TestADeposedLeaderWithALongUncommittedLogCatchesUp",
+		"raftLog.IsMonotonic",
+		"it is asked just after a snapshot is installed, and Raft then still believes in its last entry",
+		"installSnapshot removeOldLogs compactLogsWithTrailing", "c8a9e722",
+		"TestADeposedLeaderWithALongUncommittedLogCatchesUp",
 	},
 	{
-		"snapshots.Open, state.Restore", "a snapshot that was received is opened by its sink's ID, only to be given to Restore",
+		"snapshots.Open, state.Restore",
+		"a snapshot that was received is opened by its sink's ID, only to be given to Restore",
 		"installSnapshot runFSM fsmRestoreAndMeasure", "f83e70e8", "TestACrashDuringASnapshotLosesNothing",
 	},
 	{
@@ -65,11 +71,13 @@ var reliances = []struct {
 		"takeSnapshot", "0167932c", "TestAReplayGivesTheSameStateAndRunsNoTransaction",
 	},
 	{
-		"outgoing.Close, Config.snapshotScale", "a snapshot is closed once the follower has answered, by a deadline that grows with its size",
+		"outgoing.Close, Config.snapshotScale",
+		"a snapshot is closed once the follower has answered, by a deadline that grows with its size",
 		"sendLatestSnapshot InstallSnapshot", "0ae7ebad", "TestASlowSnapshotIsSentOnce",
 	},
 	{
-		"transport.AppendEntries", "a heartbeat has no entry and no previous one, and only other failures make Raft back off for long",
+		"transport.AppendEntries",
+		"a heartbeat has no entry and no previous one, and only other failures make Raft back off for long",
 		"heartbeat replicateTo", "180ecfbd", "TestRaftNeverBacksOffFromAFollowerThatIsCutOff",
 	},
 	{
@@ -97,7 +105,8 @@ var reliances = []struct {
 		"leaderLoop leadershipTransfer", "34b109cd", "TestWorkBoundToALeadershipEndsWithIt",
 	},
 	{
-		"Store.dispensable, Store.followLeadership", "the membership and the state can be read while Raft's main loop waits for the disk",
+		"Store.dispensable, Store.followLeadership",
+		"the membership and the state can be read while Raft's main loop waits for the disk",
 		"GetConfiguration getLatestConfiguration State LeaderWithID", "6f1faf4e", "TestAFollowerWhoseDiskHangsStopsNobody",
 	},
 	{

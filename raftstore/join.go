@@ -41,7 +41,8 @@ func (s *Store) refuseCopy(id identity) error {
 }
 
 func refuseCopyOf(original nodeInfo) Refusal {
-	return refusef("this directory is a copy of the one that node %s is using at %s; start a new node on an empty directory, with --join", original.Name, original.Addr)
+	return refusef("this directory is a copy of the one that node %s is using at %s; "+
+		"start a new node on an empty directory, with --join", original.Name, original.Addr)
 }
 
 func (s *Store) loopAnnounce(ctx context.Context) {
@@ -92,7 +93,8 @@ func (s *Store) askLeader(ctx context.Context, request joinRequest) (joinRespons
 		response := s.answerJoin(s.info(), request)
 		return response, response.err()
 	}
-	cause := errors.New("no node of the cell answers, and none has founded it; to found a new cell, run `cellward init` on one node's cluster address")
+	cause := errors.New("no node of the cell answers, and none has founded it; to found a new cell, " +
+		"run `cellward init` on one node's cluster address")
 	if s.identity().member() {
 		cause = errors.New("no leader: a majority of the cell's nodes must be up and reach each other")
 	}

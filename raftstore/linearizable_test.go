@@ -105,7 +105,9 @@ func linearizable(t *testing.T, seed uint64) {
 				if s == nil {
 					continue
 				}
-				in := call{strings.Fields("view get swap swap abort")[rng.IntN(5)], fmt.Sprint("k", rng.IntN(4)), fmt.Sprint(client, ".", i)}
+				in := call{
+					strings.Fields("view get swap swap abort")[rng.IntN(5)], fmt.Sprint("k", rng.IntN(4)), fmt.Sprint(client, ".", i),
+				}
 				op := porcupine.Operation{ClientId: client, Input: in, Call: int64(time.Since(began))}
 				out, keep := in.run(ctx, s)
 				op.Output, op.Return = out, int64(time.Since(began))

@@ -269,7 +269,9 @@ func TestNothingIsAppliedBeforeTheLeaderHasSyncedIt(t *testing.T) {
 	eventually(t, "Raft takes the entry to be committed", func() bool { return r.CommitIndex() > committed })
 	for range 8 {
 		heard := follower.open().raft.Load().LastContact()
-		eventually(t, "the follower hears again", func() bool { return follower.open().raft.Load().LastContact().After(heard) })
+		eventually(t, "the follower hears again", func() bool {
+			return follower.open().raft.Load().LastContact().After(heard)
+		})
 	}
 	if len(done) > 0 || peek(leader.open(), "k") != "" || peek(follower.open(), "k") != "" {
 		t.Fatal("an entry on one disk of three took effect")

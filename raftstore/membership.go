@@ -80,7 +80,9 @@ func (s *Store) Heir(ctx context.Context) (Member, error) {
 }
 
 // changeMembership runs change on the leader, with one member and the rest.
-func (s *Store) changeMembership(ctx context.Context, id string, change func(context.Context, Member, []Member) error) error {
+func (s *Store) changeMembership(
+	ctx context.Context, id string, change func(context.Context, Member, []Member) error,
+) error {
 	ctx, cancel, err := s.Lead(ctx)
 	if err != nil {
 		return err
@@ -137,7 +139,8 @@ func (s *Store) handOver(ctx context.Context, successor Member) error {
 		select {
 		case <-unchanged.Done():
 		case <-grace:
-			return refusef("%s did not take the lead (%v); try again once it has caught up", successor.Name, cmp.Or(err, errors.New("it held no election")))
+			return refusef("%s did not take the lead (%v); try again once it has caught up",
+				successor.Name, cmp.Or(err, errors.New("it held no election")))
 		}
 	}
 }

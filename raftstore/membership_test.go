@@ -156,7 +156,8 @@ func TestInitFoundsOnce(t *testing.T) {
 	b.start()
 	_, _, err := FoundAt(t.Context(), a.addr, testKey(2), false)
 	wantError(t, err, "wrong secret")
-	if cell, silent, err := FoundAt(t.Context(), a.addr, testKey(1), false); err != nil || cell != "test" || len(silent) != 1 || silent[0] != c.nodes[2].addr {
+	if cell, silent, err := FoundAt(t.Context(), a.addr, testKey(1),
+		false); err != nil || cell != "test" || len(silent) != 1 || silent[0] != c.nodes[2].addr {
 		t.Fatalf("founded %q: %v", cell, err)
 	}
 	for _, n := range c.nodes[:2] {
@@ -198,14 +199,17 @@ func TestADirectoryThatIsRefusedIsNotTouched(t *testing.T) {
 		return func(cfg *Config) { check(t, os.RemoveAll(filepath.Join(cfg.Dir, name))) }
 	}
 	for words, spoil := range map[string]func(*Config){
-		"wrong secret":           func(cfg *Config) { cfg.Key = testKey(2) },
-		"with --cell test":       func(cfg *Config) { cfg.Cell = "other" },
-		"has data format 3":      file(identityFile, `{"format": 3, "id": {"laid": "out anew"}}`),
-		"is damaged":             file(identityFile, `{"form`),
-		"raft.db is missing":     remove(logFileName),
-		"node.json is missing":   remove(identityFile),
-		`holds "holiday.jpg"`:    func(cfg *Config) { cfg.Dir = t.TempDir(); file("holiday.jpg", "sun")(cfg) },
-		"another cellward proce": func(cfg *Config) { lock := must(lockDir(cfg.Dir)); t.Cleanup(func() { _ = lock.Close() }) },
+		"wrong secret":         func(cfg *Config) { cfg.Key = testKey(2) },
+		"with --cell test":     func(cfg *Config) { cfg.Cell = "other" },
+		"has data format 3":    file(identityFile, `{"format": 3, "id": {"laid": "out anew"}}`),
+		"is damaged":           file(identityFile, `{"form`),
+		"raft.db is missing":   remove(logFileName),
+		"node.json is missing": remove(identityFile),
+		`holds "holiday.jpg"`:  func(cfg *Config) { cfg.Dir = t.TempDir(); file("holiday.jpg", "sun")(cfg) },
+		"another cellward proce": func(cfg *Config) {
+			lock := must(lockDir(cfg.Dir))
+			t.Cleanup(func() { _ = lock.Close() })
+		},
 	} {
 		n := newCluster(t, 1, onDisk).nodes[0]
 		n.stop()

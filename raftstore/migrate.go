@@ -37,7 +37,8 @@ func copyFormat1Log(d *disk) error {
 		if cause == nil {
 			return nil
 		}
-		return fmt.Errorf("copy %s to %s in %s: %w; nothing is lost: mend the disk or free some space, then start the node again",
+		return fmt.Errorf("copy %s to %s in %s: %w; nothing is lost: mend the disk or free some space, "+
+			"then start the node again",
 			format1Dir, logFileName, d.dir, cause)
 	}
 	file, err := createLogFile(d)

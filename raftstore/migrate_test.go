@@ -231,7 +231,8 @@ func TestWhatNodesSendIsReadableByTheReleaseAndWhatTheyKeepIsNot(t *testing.T) {
 	}
 	var backup bytes.Buffer
 	check(t, n.open().Backup(&backup))
-	if kept, backedUp := must(readIdentity(n.dir)).Format, must(readBackupHeader(&backup)).Format; kept != 2 || backedUp != 2 {
+	kept, backedUp := must(readIdentity(n.dir)).Format, must(readBackupHeader(&backup)).Format
+	if kept != 2 || backedUp != 2 {
 		t.Errorf("a directory has format %d and a backup %d", kept, backedUp)
 	}
 }

@@ -115,7 +115,8 @@ func (p *port) dial(ctx context.Context, addr, channel, to string) (net.Conn, no
 	var notTLS tls.RecordHeaderError
 	switch {
 	case errors.Is(err, ErrWrongKey):
-		err = fmt.Errorf("%w: the node at %s has another; every node of a cell needs the same --secret-file", ErrWrongKey, addr)
+		err = fmt.Errorf("%w: the node at %s has another; every node of a cell needs the same --secret-file",
+			ErrWrongKey, addr)
 	case errors.As(err, &notTLS):
 		err = fmt.Errorf("%s is not a node's cluster port; use the address that it was given as --cluster", addr)
 	case err != nil:

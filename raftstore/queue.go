@@ -59,7 +59,9 @@ func (q *Queue[M]) key(lane Key, n uint64) string { return q.prefix + string(lan
 // If handle fails, its writes are dropped and giveUp has the item instead, so
 // that one bad item does not block the lane. Work returns when ctx or the present
 // leadership ends, or when giveUp fails too, which leaves the item where it is.
-func (q *Queue[M]) Work(ctx context.Context, s *Store, lane Key, handle func(*Tx, M) error, giveUp func(*Tx, M, error) error) error {
+func (q *Queue[M]) Work(
+	ctx context.Context, s *Store, lane Key, handle func(*Tx, M) error, giveUp func(*Tx, M, error) error,
+) error {
 	ctx, cancel, err := s.Lead(ctx)
 	if err != nil {
 		return err
@@ -95,7 +97,9 @@ func (q *Queue[M]) Work(ctx context.Context, s *Store, lane Key, handle func(*Tx
 const workBatch = 256
 
 // turn takes as many of the items as it has time for, and returns the rest.
-func (q *Queue[M]) turn(ctx context.Context, t *term, lane Key, numbers []uint64, handle func(*Tx, M) error, giveUp func(*Tx, M, error) error) ([]uint64, error) {
+func (q *Queue[M]) turn(
+	ctx context.Context, t *term, lane Key, numbers []uint64, handle func(*Tx, M) error, giveUp func(*Tx, M, error) error,
+) ([]uint64, error) {
 	if err := t.lockWithRoom(ctx, t.mu.Lock); err != nil {
 		return nil, err
 	}

@@ -55,7 +55,9 @@ func (l latest) then(entries []entry) latest {
 // get returns a row's value, which is nil if it is absent, unless the database must be asked.
 func (l latest) get(key string) (value []byte, ok bool) {
 	for _, writes := range slices.Backward(l) {
-		if at, ok := slices.BinarySearchFunc(writes, []byte(key), func(w write, key []byte) int { return bytes.Compare(w.key, key) }); ok {
+		if at, ok := slices.BinarySearchFunc(writes, []byte(key), func(w write, key []byte) int {
+			return bytes.Compare(w.key, key)
+		}); ok {
 			return writes[at].value, true
 		}
 	}

@@ -60,7 +60,8 @@ func readBackupHeader(r io.Reader) (h backupHeader, err error) {
 		return h, errTornDump
 	}
 	if h.Format > formatVersion {
-		return h, fmt.Errorf("the backup has format %d and this build reads up to %d; use a newer cellward", h.Format, formatVersion)
+		return h, fmt.Errorf("the backup has format %d and this build reads up to %d; use a newer cellward",
+			h.Format, formatVersion)
 	}
 	return h, nil
 }

@@ -103,8 +103,12 @@ func (ss *snapshots) List() ([]*raft.SnapshotMeta, error) {
 }
 
 // Create implements raft.SnapshotStore.
-func (ss *snapshots) Create(version raft.SnapshotVersion, index, term uint64, c raft.Configuration, configIndex uint64, _ raft.Transport) (raft.SnapshotSink, error) {
-	meta := &raft.SnapshotMeta{Version: version, Index: index, Term: term, Configuration: c, ConfigurationIndex: configIndex}
+func (ss *snapshots) Create(
+	version raft.SnapshotVersion, index, term uint64, c raft.Configuration, configIndex uint64, _ raft.Transport,
+) (raft.SnapshotSink, error) {
+	meta := &raft.SnapshotMeta{
+		Version: version, Index: index, Term: term, Configuration: c, ConfigurationIndex: configIndex,
+	}
 	return &sink{snapshots: ss, meta: meta}, nil
 }
 

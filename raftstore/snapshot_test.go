@@ -43,7 +43,9 @@ func TestAReplayGivesTheSameStateAndRunsNoTransaction(t *testing.T) {
 					return putting(fmt.Sprint(i), strings.Repeat(tx.Now().String(), 10))(tx)
 				}))
 			}
-			eventually(t, "the snapshot is as named", func() bool { return (n.open().snapshots.latest() != nil) == (tune != nil) })
+			eventually(t, "the snapshot is as named", func() bool {
+				return (n.open().snapshots.latest() != nil) == (tune != nil)
+			})
 			want := dumpOf(t, n.open())
 			for _, end := range []func(){n.crash, n.stop, n.crash} {
 				end()
@@ -143,7 +145,9 @@ func (n *node) crashAt(point string) (crashed func() bool) {
 }
 
 func TestACrashDuringASnapshotLosesNothing(t *testing.T) {
-	for _, point := range []string{"snapshot-received", "snapshot-marked", "snapshot-flushed", "log-append", "log-sync", "apply"} {
+	for _, point := range []string{
+		"snapshot-received", "snapshot-marked", "snapshot-flushed", "log-append", "log-sync", "apply",
+	} {
 		t.Run(point, func(t *testing.T) {
 			c := newCluster(t, 3, snapshotOften)
 			victim := c.others(c.leader())[0]

@@ -249,7 +249,8 @@ func (e diskError) Error() string {
 	if errors.As(e.error, &damage{}) {
 		return e.error.Error()
 	}
-	return e.error.Error() + "; the node stopped rather than acknowledge what it could not keep: mend the disk or free some space, then start it again"
+	return e.error.Error() + "; the node stopped rather than acknowledge what it could not keep: " +
+		"mend the disk or free some space, then start it again"
 }
 
 // Close stops the node and releases its directory.

@@ -140,7 +140,9 @@ func (t *term) lockWithRoom(ctx context.Context, lock func()) error {
 // openPack returns a pack that has not been proposed yet. t.mu must be held.
 func (t *term) openPack() *pack {
 	if t.open == nil {
-		t.open = &pack{writes: make(map[string][]byte, t.lastWrites), sealed: make(chan struct{}), committed: make(chan struct{})}
+		t.open = &pack{
+			writes: make(map[string][]byte, t.lastWrites), sealed: make(chan struct{}), committed: make(chan struct{}),
+		}
 		t.overlay.packs = append(t.overlay.packs, t.open)
 		notify(t.work)
 	}

@@ -111,7 +111,9 @@ func newTransport(p *port, self raft.ServerAddress, withdrawn *atomic.Bool, logg
 // AppendEntries waits for a follower to come back rather than fail. After each
 // failure Raft backs off for longer, up to ten seconds, and the follower would
 // stay behind for that long after a cut had healed. Heartbeats fail as usual.
-func (t *transport) AppendEntries(id raft.ServerID, to raft.ServerAddress, req *raft.AppendEntriesRequest, resp *raft.AppendEntriesResponse) error {
+func (t *transport) AppendEntries(
+	id raft.ServerID, to raft.ServerAddress, req *raft.AppendEntriesRequest, resp *raft.AppendEntriesResponse,
+) error {
 	heartbeat := req.PrevLogEntry == 0 && len(req.Entries) == 0
 	req.LeaderCommitIndex = min(req.LeaderCommitIndex, t.synced())
 	for {
@@ -139,7 +141,9 @@ func (t *transport) AppendEntries(id raft.ServerID, to raft.ServerAddress, req *
 	}
 }
 
-func (t *transport) RequestVote(id raft.ServerID, to raft.ServerAddress, req *raft.RequestVoteRequest, resp *raft.RequestVoteResponse) error {
+func (t *transport) RequestVote(
+	id raft.ServerID, to raft.ServerAddress, req *raft.RequestVoteRequest, resp *raft.RequestVoteResponse,
+) error {
 	return redialling(func() error { return t.NetworkTransport.RequestVote(id, to, req, resp) })
 }
 
@@ -150,7 +154,8 @@ func redialling(call func() error) (err error) {
 		var op *net.OpError
 		var refusal Refusal
 		err = call()
-		if err == nil || errors.Is(err, os.ErrDeadlineExceeded) || errors.As(err, &refusal) || errors.As(err, &op) && op.Op == "dial" {
+		if err == nil || errors.Is(err, os.ErrDeadlineExceeded) || errors.As(err, &refusal) ||
+			errors.As(err, &op) && op.Op == "dial" {
 			break
 		}
 	}

@@ -47,7 +47,9 @@ func (c *conversation) limit() uint32 {
 }
 
 // envelope returns the signed envelope for this turn.
-func (c *conversation) envelope(self Self, to string, messages [][]byte, now time.Time) (_ *seamv1.Envelope, err error) {
+func (c *conversation) envelope(
+	self Self, to string, messages [][]byte, now time.Time,
+) (_ *seamv1.Envelope, err error) {
 	e := &seamv1.Envelope{
 		Version:  wireVersion,
 		From:     self.Name,
@@ -65,7 +67,9 @@ func (c *conversation) envelope(self Self, to string, messages [][]byte, now tim
 
 // ack returns the signed answer to the frame of this turn. Only a sender that is
 // accepted learns more than who we are.
-func (c *conversation) ack(self Self, frame []byte, verdict seamv1.Verdict, answer []byte, now time.Time) (_ *seamv1.Ack, err error) {
+func (c *conversation) ack(
+	self Self, frame []byte, verdict seamv1.Verdict, answer []byte, now time.Time,
+) (_ *seamv1.Ack, err error) {
 	a := &seamv1.Ack{
 		Version:  wireVersion,
 		From:     self.Name,

@@ -70,13 +70,17 @@ func verdictFault(peer string, ack *seamv1.Ack, now time.Time) *fault {
 		return nil
 	case refused:
 		if stale(ack.Time, now) {
-			return faultf(peerRefuses, "%s refuses this cell, and its clock is more than %.0f minutes from ours: set both clocks", peer, maxSkew.Minutes())
+			return faultf(peerRefuses,
+				"%s refuses this cell, and its clock is more than %.0f minutes from ours: set both clocks", peer, maxSkew.Minutes())
 		}
-		return faultf(peerRefuses, "%s refuses this cell: have its operator add this cell as a peer or accept its key; the cause is in its record", peer)
+		return faultf(peerRefuses,
+			"%s refuses this cell: have its operator add this cell as a peer or accept its key; the cause is in its record",
+			peer)
 	case busyNotReady:
 		return faultf(peerBusy, "%s is starting or has no leader: wait, or check its nodes", peer)
 	case busyUnpinned:
-		return faultf(peerMeeting, "%s has not yet reached this cell to pin its key: check the address that it has for this cell", peer)
+		return faultf(peerMeeting,
+			"%s has not yet reached this cell to pin its key: check the address that it has for this cell", peer)
 	case busyClosed:
 		return faultf(peerBusy, "%s has cut the link: its operator can heal it", peer)
 	default:
@@ -91,7 +95,8 @@ func distrust(peer string, r Refusal) *fault {
 	case WrongRecipient:
 		f.why = fmt.Sprintf("the cell at the address of %s is named %q: correct the name or the address", peer, r.Claimed)
 	case OtherKey:
-		f.why = fmt.Sprintf("%s answers with the key %s, which is not the pinned one: accept it only if that cell was founded anew", peer, r.DID)
+		f.why = fmt.Sprintf("%s answers with the key %s, which is not the pinned one: "+
+			"accept it only if that cell was founded anew", peer, r.DID)
 	case LowerEpoch:
 		f.why = fmt.Sprintf("%s answers from an epoch before its last restore: have its operator stop the old nodes", peer)
 	default:
@@ -123,5 +128,6 @@ func faultOf(peer, address string, err error) *fault {
 }
 
 func noAnswer(peer, address string) *fault {
-	return faultf(unreachable, "no answer from %s at %s: check that it is running and that UDP can reach its seam", peer, address)
+	return faultf(unreachable,
+		"no answer from %s at %s: check that it is running and that UDP can reach its seam", peer, address)
 }

@@ -52,12 +52,15 @@ func TestSignedBytesAreTheFixtures(t *testing.T) {
 	if s := f.Stream; !bytes.Equal(bindingOf(s.Dialler, s.Listener, s.DiallerRandom, s.ListenerRandom), s.Binding) {
 		t.Errorf("the binding is not %x", s.Binding)
 	}
-	for want, s := range map[string]statement{f.Envelope.Statement: envelopeStatement(x.sent), f.Ack.Statement: ackStatement(x.answered)} {
+	for want, s := range map[string]statement{
+		f.Envelope.Statement: envelopeStatement(x.sent), f.Ack.Statement: ackStatement(x.answered),
+	} {
 		if got, err := canon.Marshal(s.fields); err != nil || string(got) != want {
 			t.Errorf("got  %s, %v\nwant %s", got, err, want)
 		}
 	}
-	if ack, err := proto.Marshal(x.answered); err != nil || !bytes.Equal(ack, f.Ack.Frame) || !bytes.Equal(x.frame, f.Envelope.Frame) {
+	ack, err := proto.Marshal(x.answered)
+	if err != nil || !bytes.Equal(ack, f.Ack.Frame) || !bytes.Equal(x.frame, f.Envelope.Frame) {
 		t.Errorf("the frames are %x and %x, %v", x.frame, ack, err)
 	}
 }

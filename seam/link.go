@@ -63,7 +63,8 @@ func (l *Link) Send(ctx context.Context, messages [][]byte) (answer []byte, err 
 	case errors.Is(err, ErrBusy):
 		return nil, err
 	case errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, context.DeadlineExceeded):
-		return nil, faultf(peerBusy, "%s has taken no more of a batch, and given no answer, for %s", l.peer, l.host.timing.stall)
+		return nil, faultf(peerBusy, "%s has taken no more of a batch, and given no answer, for %s",
+			l.peer, l.host.timing.stall)
 	}
 	return nil, l.becomeDown(s, s.fault(err))
 }

@@ -133,7 +133,8 @@ func TestTenThousandMessagesArriveOnce(t *testing.T) {
 				for i := range size {
 					messages = append(messages, fmt.Sprint(sender, b, i))
 				}
-				if answer, err := l.Send(t.Context(), batch(messages...)); err != nil || string(answer) != strings.Join(messages, "") {
+				answer, err := l.Send(t.Context(), batch(messages...))
+				if err != nil || string(answer) != strings.Join(messages, "") {
 					t.Errorf("sent %q and got %q, %v", messages, answer, err)
 				}
 			}
@@ -238,7 +239,9 @@ func TestMisconfiguredPeersAreExplained(t *testing.T) {
 	h := one.start(t, brisk)
 	one.configure("portless", "127.0.0.1")
 	one.configure("homeless")
-	for peer, words := range map[string]string{"portless": "is not HOST:PORT", "homeless": "has no address", "nobody": "is not a peer"} {
+	for peer, words := range map[string]string{
+		"portless": "is not HOST:PORT", "homeless": "has no address", "nobody": "is not a peer",
+	} {
 		await(t, h.Keep(t.Context(), peer), Down, words)
 	}
 }

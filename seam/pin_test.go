@@ -37,7 +37,8 @@ func TestStrangerPinsTheCellThatRefusesIt(t *testing.T) {
 	three.configure("two", p.hostTwo.Addr())
 	l := three.start(t, brisk).Keep(t.Context(), "two")
 	await(t, l, Refused, "two refuses this cell")
-	if r := p.two.awaitRefusal(t, Stranger); r.Claimed != "three" || r.DID != three.self.Key.DID() || r.Dialled || r.Remote == "" {
+	r := p.two.awaitRefusal(t, Stranger)
+	if r.Claimed != "three" || r.DID != three.self.Key.DID() || r.Dialled || r.Remote == "" {
 		t.Errorf("two recorded %+v", r)
 	}
 	if peer, _ := three.Peer("two"); peer.DID != p.two.self.Key.DID() {
@@ -105,7 +106,9 @@ func TestLaterEpochAndAddressesAreMet(t *testing.T) {
 	defer staysUp(t, p.link(t))()
 	address := dark(t)
 	p.two.with(func() { p.two.self.Addresses = []string{address, "0.0.0.0:4800", "junk", address} })
-	eventually(t, "the valid address", p.one.is(func() bool { return slices.Equal(p.one.peers["two"].Advertised, []string{address}) }))
+	eventually(t, "the valid address", p.one.is(func() bool {
+		return slices.Equal(p.one.peers["two"].Advertised, []string{address})
+	}))
 	p.two.with(func() { p.two.self.Epoch = 6 })
 	eventually(t, "the epoch", p.one.is(func() bool { return p.one.peers["two"].Epoch == 6 }))
 }

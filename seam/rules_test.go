@@ -33,7 +33,10 @@ func newExample(t testing.TB) example {
 		return Self{Name: name, Key: key, Epoch: 1, Addresses: []string{"two.example:4800"}, Leads: true}
 	}
 	binding := bindingOf("A", "B", bytes.Repeat([]byte{1}, 32), bytes.Repeat([]byte{2}, 32))
-	x := example{conversation: &conversation{binding: binding, nonce: 1}, one: self("one", 0), two: self("two", 1), now: time.UnixMilli(1893456000000)}
+	x := example{
+		conversation: &conversation{binding: binding, nonce: 1}, one: self("one", 0),
+		two: self("two", 1), now: time.UnixMilli(1893456000000),
+	}
 	var err error
 	x.sent, err = x.envelope(x.one, "two", batch("hi"), x.now)
 	check(t, err)
@@ -99,7 +102,8 @@ func FuzzFrame(f *testing.F) {
 func TestAdvertisable(t *testing.T) {
 	good := []string{"10.0.0.1:4800", "127.0.0.1:1", "[2001:db8::1]:4800", "two_1.example:4800"}
 	bad := []string{
-		"", "two", ":4800", "two:0", "two:65536", "two:http", "two:0000004800", "a b:1", "a\n:1", strings.Repeat("a", 255) + ":1",
+		"", "two", ":4800", "two:0", "two:65536", "two:http", "two:0000004800",
+		"a b:1", "a\n:1", strings.Repeat("a", 255) + ":1",
 		"0.0.0.0:1", "[::]:1", "224.0.0.1:1", "255.255.255.255:1", "169.254.0.1:1", "[::1%lo]:1",
 	}
 	if got := advertisable(slices.Concat(bad, good, good)); !slices.Equal(got, good) {

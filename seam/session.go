@@ -158,7 +158,8 @@ func (s *session) open(ctx context.Context) (_ *openStream, ack *seamv1.Ack, err
 	}
 	stop := context.AfterFunc(ctx, stream.Reset)
 	st := &openStream{stream: stream}
-	if st.conversation, err = converse(pacedStream{stream, s.link.host.timing.stall}, s.conn.LocalID, s.conn.RemoteID, true); err == nil {
+	st.conversation, err = converse(pacedStream{stream, s.link.host.timing.stall}, s.conn.LocalID, s.conn.RemoteID, true)
+	if err == nil {
 		ack, err = s.call(st, nil)
 	}
 	if !stop() && err == nil {

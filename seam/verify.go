@@ -76,7 +76,9 @@ func checkPin(peer Peer, signer did.DID, epoch uint64) Cause {
 }
 
 // verify decides on a decoded envelope. The Refusal is set when the verdict is refused.
-func verify(e *seamv1.Envelope, c *conversation, self string, peers func(string) (Peer, bool), now time.Time) (seamv1.Verdict, Refusal) {
+func verify(
+	e *seamv1.Envelope, c *conversation, self string, peers func(string) (Peer, bool), now time.Time,
+) (seamv1.Verdict, Refusal) {
 	r := Refusal{Claimed: sanitise(e.From)}
 	r.Cause = checkEnvelope(e)
 	if r.Cause != "" {

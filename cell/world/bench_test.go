@@ -28,7 +28,9 @@ var lastView world.View
 // the agent also has its whole perception spelled out.
 func measure(b *testing.B, template []byte, read bool) {
 	turns := 0
-	k := world.Kernel{Agent: func(_ context.Context, _ string, p *world.Perception, valid []string) (*world.Decision, error) {
+	k := world.Kernel{Agent: func(
+		_ context.Context, _ string, p *world.Perception, valid []string,
+	) (*world.Decision, error) {
 		turns++
 		if read {
 			lastView = p.View()

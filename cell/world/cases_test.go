@@ -121,7 +121,8 @@ func observe(w *world.World, turns map[string][]world.Turn, expect map[string]an
 	for id, list := range turns {
 		first[id] = list[0].Perception
 		for _, turn := range list {
-			perceptions[id], valid[id] = append(perceptions[id], turn.Perception), append(valid[id], strings.Join(turn.Valid, " "))
+			perceptions[id], valid[id] = append(perceptions[id], turn.Perception),
+				append(valid[id], strings.Join(turn.Valid, " "))
 		}
 	}
 	got := map[string]any{

@@ -127,6 +127,7 @@ func ExampleKernel_Lint() {
 	}
 	// Output:
 	// error actions[0].actor_type: unknown entity type "runer". Did you mean "runner"?
-	// warning termination_conditions: no termination condition, so every run uses all its time. Add one, unless running out of time is the point.
+	// warning termination_conditions: no termination condition, so every run uses all its time.
+	// Add one, unless running out of time is the point.
 	// warning actions[0].cooldown_round: unknown key "cooldown_round". Did you mean "cooldown_rounds"?
 }

@@ -55,9 +55,12 @@ func FuzzLoad(f *testing.F) {
 // FuzzExpressions puts one text where each of the languages is read.
 func FuzzExpressions(f *testing.F) {
 	for _, src := range []string{
-		`$actor.bag[0] in ['key', "a\n"] && !(1e3 % -2 ^ .5) or x.y`, `$if($actor.n > 1, $lookup(fees, row, -1), $dice(2, 6)) ** 2`,
-		`$len($within_range($actor.location_id, 2)) not in (1, 2)`, `$random_choice([a, {"b": 1}]).b`, `$shortest_path(a, c)[1]`,
-		`clamp(x // k, 0, 1) if 0 < t <= pi else log(x, 2)`, `$state.entities[$find_first(foe, ill)].properties`, `‘a’ == $max(b, c)`,
+		`$actor.bag[0] in ['key', "a\n"] && !(1e3 % -2 ^ .5) or x.y`,
+		`$if($actor.n > 1, $lookup(fees, row, -1), $dice(2, 6)) ** 2`,
+		`$len($within_range($actor.location_id, 2)) not in (1, 2)`,
+		`$random_choice([a, {"b": 1}]).b`, `$shortest_path(a, c)[1]`,
+		`clamp(x // k, 0, 1) if 0 < t <= pi else log(x, 2)`,
+		`$state.entities[$find_first(foe, ill)].properties`, `‘a’ == $max(b, c)`,
 	} {
 		for language := range uint8(4) {
 			f.Add(src, language)

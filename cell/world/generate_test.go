@@ -31,8 +31,10 @@ func (d drawer) kind() string  { return oneOf(d, "cat", "dog") }
 func (d drawer) place() string { return oneOf(d, "0,0", "0,1", "2,2") }
 
 func (d drawer) number() string {
-	return oneOf(d, "$actor.x", "$target.x", "$random(1, 6)", "$dice(2, 4)", "$random_float(0, 3)", "$state.physics.values.v", "$count(cat, alive)",
-		"$sum_of(dog, x)", "$first($params.amount, 2)", "$result.magnitude", "$neighbor_count(e0, likes)", "$len($within_range('0,0', 1))",
+	return oneOf(d, "$actor.x", "$target.x", "$random(1, 6)", "$dice(2, 4)", "$random_float(0, 3)",
+		"$state.physics.values.v", "$count(cat, alive)",
+		"$sum_of(dog, x)", "$first($params.amount, 2)", "$result.magnitude",
+		"$neighbor_count(e0, likes)", "$len($within_range('0,0', 1))",
 		"$state.resources.coin.e1", "$first($last_event.round, $len($last_event))")
 }
 
@@ -44,7 +46,8 @@ func (d drawer) effects(depth int) []object {
 	return d.list(1, 3, func(int) object {
 		e := d.effect(depth)
 		if e["target"] == nil {
-			e["target"] = oneOf(d, "actor", "actor", "target", "all_others", "role:cat", "faction:f", d.id(), "$random_choice($entities_of(dog))")
+			e["target"] = oneOf(d, "actor", "actor", "target", "all_others", "role:cat",
+				"faction:f", d.id(), "$random_choice($entities_of(dog))")
 		}
 		if d.chance() {
 			e["condition"] = object{"expr": d.predicate()}
@@ -55,7 +58,10 @@ func (d drawer) effects(depth int) []object {
 
 func (d drawer) effect(depth int) object {
 	simple := []object{
-		{"operation": oneOf(d, "add", "set", "subtract"), "field": oneOf(d, "x", "budget", "y"), "value": d.number() + oneOf(d, "", " / 3", " - 4")},
+		{
+			"operation": oneOf(d, "add", "set", "subtract"), "field": oneOf(d, "x", "budget", "y"),
+			"value": d.number() + oneOf(d, "", " / 3", " - 4"),
+		},
 		{"operation": "add", "field": "pin", "value": oneOf(d, "$random(1, 9)", "$entity(e0).pin", "$params.nope")},
 		{"operation": "multiply", "target": "physics", "field": oneOf(d, "v", "k"), "value": 0.5},
 		{"operation": "transfer_resource", "resource": "coin", "value": 2},
@@ -63,7 +69,11 @@ func (d drawer) effect(depth int) object {
 		{"operation": "move_to", "value": d.place()},
 		{"operation": "emit_event", "value": "ping"},
 		{"operation": "place_on_board"},
-		{"operation": "spawn_entity", "value": object{"template": d.kind(), "entity_id": oneOf(d, "e2", "new"), "location": d.place()}},
+		{
+			"operation": "spawn_entity", "value": object{
+				"template": d.kind(), "entity_id": oneOf(d, "e2", "new"), "location": d.place(),
+			},
+		},
 		{"operation": oneOf(d, "kill", "despawn_entity", "reset_board"), "target": "target"},
 	}
 	if depth == 0 || !d.chance() {
@@ -98,7 +108,10 @@ func (d drawer) action(i int) object {
 
 // template returns a function that writes the drawn template with given secrets.
 func (d drawer) template() func(pin float64) []byte {
-	properties := []object{{"name": "x", "default": 1, "max_value": 50}, {"name": "budget", "default": 40}, {"name": "pin", "hidden": true, "default": 0}}
+	properties := []object{
+		{"name": "x", "default": 1, "max_value": 50}, {"name": "budget", "default": 40},
+		{"name": "pin", "hidden": true, "default": 0},
+	}
 	entities := d.list(3, 5, func(i int) object {
 		return object{"id": fmt.Sprint("e", i), "entity_type": d.kind(), "location_id": d.place()}
 	})
@@ -106,8 +119,9 @@ func (d drawer) template() func(pin float64) []byte {
 		"entity_types": []object{{"name": "cat", "properties": properties}, {"name": "dog", "properties": properties}},
 		"entities":     entities,
 		"actions":      d.list(2, 5, d.action),
-		"spatial":      oneOf(d, object{}, object{"type": "grid"}, object{"type": "graph", "edges": [][]string{{"0,0", "0,1"}, {"0,1", "2,2"}}}),
-		"factions":     []object{{"id": "f", "member_ids": []string{"e0", d.id()}}},
+		"spatial": oneOf(d, object{}, object{"type": "grid"},
+			object{"type": "graph", "edges": [][]string{{"0,0", "0,1"}, {"0,1", "2,2"}}}),
+		"factions": []object{{"id": "f", "member_ids": []string{"e0", d.id()}}},
 		"physics": object{"params": object{"k": 0.3}, "variables": []object{
 			{"name": "v", "value": 2, "rate": "sin(t) + s/9 - k*v", "writeback": object{"entity_type": "dog", "property": "w"}},
 			{"name": "s", "source": object{"entity_type": "cat", "property": "x"}},
@@ -120,15 +134,27 @@ func (d drawer) template() func(pin float64) []byte {
 		}),
 		"domain_modules": d.list(0, 2, func(int) object {
 			return oneOf(d,
-				object{"name": "board", "params": object{"rows": 2, "cols": 3, "auto_marks": []string{"X", "O"}, "piece_property": "pin"}},
-				object{"name": "turn_manager", "params": object{"strategy": "random_per_round", "advance_on_actions": []string{"buy_yes", "end_turn"}, "extra_turn_event": "custom_event", "max_extra_turns": 1}},
+				object{
+					"name": "board", "params": object{"rows": 2, "cols": 3, "auto_marks": []string{"X", "O"}, "piece_property": "pin"},
+				},
+				object{
+					"name": "turn_manager", "params": object{
+						"strategy": "random_per_round", "advance_on_actions": []string{"buy_yes", "end_turn"},
+						"extra_turn_event": "custom_event", "max_extra_turns": 1,
+					},
+				},
 				object{"name": "prediction_market", "params": object{"initial_positions": object{"ratio": 0.7}}})
 		}),
 		"triggers": d.list(0, 2, func(int) object {
-			return object{"when": oneOf(d, "round_end", "custom_event", "action_resolved", "derived_fact"), "effects": d.effects(0), "cooldown_rounds": d.upTo(2), "once": d.chance()}
+			return object{
+				"when":    oneOf(d, "round_end", "custom_event", "action_resolved", "derived_fact"),
+				"effects": d.effects(0), "cooldown_rounds": d.upTo(2), "once": d.chance(),
+			}
 		}),
 		"derived_rules": d.list(0, 1, func(int) object {
-			return object{"for_each": "$alive_of(dog)", "when": d.predicate(), "then": d.effects(0), "once_per_entity": d.chance()}
+			return object{
+				"for_each": "$alive_of(dog)", "when": d.predicate(), "then": d.effects(0), "once_per_entity": d.chance(),
+			}
 		}),
 		"termination_conditions": []object{oneOf(d,
 			object{"check_type": "rounds_idle", "params": object{"max_idle_rounds": 2}},
@@ -137,7 +163,10 @@ func (d drawer) template() func(pin float64) []byte {
 		"temporal": object{
 			"max_rounds": 4, "mode": oneOf(d, "discrete", "discrete", "continuous"), "continuous": object{"max_time": 3},
 			"phases": d.list(1, 2, func(int) object {
-				return object{"initiative_type": oneOf(d, "fixed", "random", "round_robin_shuffle"), "resolution_mode": oneOf(d, "sequential", "simultaneous")}
+				return object{
+					"initiative_type": oneOf(d, "fixed", "random", "round_robin_shuffle"),
+					"resolution_mode": oneOf(d, "sequential", "simultaneous"),
+				}
 			}),
 		},
 	}

@@ -97,8 +97,9 @@ func (k Kernel) open(t *Template, from *snapshot, create func(engine.Options) (*
 	w := &World{template: t, agent: k.Agent}
 	opts := engine.Options{
 		Seed: k.Seed, MaxRounds: t.compiled.MaxRounds(),
-		Work: cmp.Or(k.Work, limits.Work), LogBytes: cmp.Or(k.LogBytes, limits.LogBytes), StateBytes: cmp.Or(k.StateBytes, limits.StateBytes),
-		Forget: k.ForgetEvents, Blind: k.Blind, OnEvent: k.OnEvent,
+		Work: cmp.Or(k.Work, limits.Work), LogBytes: cmp.Or(k.LogBytes, limits.LogBytes),
+		StateBytes: cmp.Or(k.StateBytes, limits.StateBytes),
+		Forget:     k.ForgetEvents, Blind: k.Blind, OnEvent: k.OnEvent,
 	}
 	if k.MaxRounds > 0 {
 		opts.MaxRounds = k.MaxRounds

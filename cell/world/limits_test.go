@@ -21,7 +21,8 @@ func TestRunawayTemplatesStopWithPathAndCause(t *testing.T) {
 	var doubling []string
 	for i := range 50 {
 		next := invoke(fmt.Sprint("a", i+1))
-		doubling = append(doubling, fmt.Sprintf(`{"name": "a%d", "actor_type": "hero", "effects_on_success": [%s, %s]}`, i, next, next))
+		doubling = append(doubling,
+			fmt.Sprintf(`{"name": "a%d", "actor_type": "hero", "effects_on_success": [%s, %s]}`, i, next, next))
 	}
 	nested := `{"operation": "add", "field": "n", "value": 1}`
 	for range 12 {
@@ -33,18 +34,25 @@ func TestRunawayTemplatesStopWithPathAndCause(t *testing.T) {
 		"recursion":    {`"do": [` + invoke("go") + `]`, "actions[0].effects_on_success[0]", "64 deep"},
 		"doubling":     {`"actions": [` + strings.Join(doubling, ",") + `, {"name": "a50"}]`, "actions[", work},
 		"nested loops": {`"do": [` + nested + `]`, "actions[0].effects_on_success[0].value.effects[0]", work},
-		"dice":         {`"do": [{"operation": "add", "field": "n", "value": "$dice(1e15)"}]`, "actions[0].effects_on_success[0]", work},
-		"listing":      {`"actions": [{"name": "a", "actor_type": "hero", "preconditions": [{"expr": "$dice(1e9) > 0"}]}]`, "actions[0].preconditions[0]", work},
-		"termination":  {`"until": {"params": {"expr": "$dice(1e9) > 0"}}`, "termination_conditions[0]", work},
-		"spawning": {`"do": [` + spawn + `], "triggers": [{"when": "entity_spawned", "effects": [` + strings.Repeat(spawn+",", 99) + spawn + `]}]`,
+		"dice": {`"do": [{"operation": "add", "field": "n", "value": "$dice(1e15)"}]`,
+			"actions[0].effects_on_success[0]", work},
+		"listing": {`"actions": [{"name": "a", "actor_type": "hero", "preconditions": [{"expr": "$dice(1e9) > 0"}]}]`,
+			"actions[0].preconditions[0]", work},
+		"termination": {`"until": {"params": {"expr": "$dice(1e9) > 0"}}`, "termination_conditions[0]", work},
+		"spawning": {`"do": [` + spawn + `], "triggers": [{"when": "entity_spawned", "effects": [` +
+			strings.Repeat(spawn+",", 99) + spawn + `]}]`,
 			"triggers[0].effects[", work},
-		"physics": {`"physics": {"substeps": 1e9, "variables": [{"name": "x", "rate": "` + strings.Repeat("x+", 5000) + `1"}]}`, "physics", work},
-		"large values": {`"tables": {"t": {"k": "` + strings.Repeat("x", 2<<20) + `"}}, "do": [{"operation": "set", "field": "v", "value": "$lookup(t, k)"}]`,
+		"physics": {`"physics": {"substeps": 1e9, "variables": [{"name": "x", "rate": "` +
+			strings.Repeat("x+", 5000) + `1"}]}`, "physics", work},
+		"large values": {`"tables": {"t": {"k": "` + strings.Repeat("x", 2<<20) +
+			`"}}, "do": [{"operation": "set", "field": "v", "value": "$lookup(t, k)"}]`,
 			"actions[0].effects_on_success[0]", work},
 		"endless": {`"rounds": 1e18`, "temporal", "event log"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w, err := world.Kernel{Agent: world.FirstValid, Work: 200_000, LogBytes: 1 << 20}.Load(staged(t, []byte("{"+test.sections+"}")))
+			w, err := world.Kernel{
+				Agent: world.FirstValid, Work: 200_000, LogBytes: 1 << 20,
+			}.Load(staged(t, []byte("{"+test.sections+"}")))
 			must(t, err)
 			err = w.Run(t.Context())
 			limit, ok := errors.AsType[*world.LimitError](err)
@@ -60,7 +68,8 @@ func TestRunawayTemplatesStopWithPathAndCause(t *testing.T) {
 
 func TestAValueCannotGrowWithoutEnd(t *testing.T) {
 	for _, growth := range []string{"[$first($actor.v, 1), $first($actor.v, 1)]", "[$first($actor.v, 1)]"} {
-		w := play(t, `"rounds": 35, "entities": [{"id": "ann", "entity_type": "hero", "properties": {"v": "`+strings.Repeat("x", 10_000)+`"}}],
+		w := play(t, `"rounds": 35, "entities": [{"id": "ann", "entity_type": "hero", "properties": {"v": "`+
+			strings.Repeat("x", 10_000)+`"}}],
 			"do": [{"operation": "set", "field": "v", "value": {"expr": "`+growth+`"}}]`)
 		if !strings.Contains(string(transcript(t, w)), "larger than 1 MiB or nested more than 32") {
 			t.Errorf("%s was never dropped", growth)
@@ -102,7 +111,8 @@ func TestUnreadMessagesCannotGrowWithoutEnd(t *testing.T) {
 	shout := func(context.Context, string, *world.Perception, []string) (*world.Decision, error) {
 		return &world.Decision{Action: "say", Speech: strings.Repeat("a", 900_000)}, nil
 	}
-	w, err := world.Kernel{Agent: shout}.Load(staged(t, []byte(`{"actions": [{"name": "say", "actor_type": "hero", "message_action": true}],
+	w, err := world.Kernel{Agent: shout}.Load(staged(t,
+		[]byte(`{"actions": [{"name": "say", "actor_type": "hero", "message_action": true}],
 		"entities": [{"id": "ann", "entity_type": "hero"}, `+strings.Join(deaf, ",")+`]}`)))
 	must(t, err)
 	if err := w.Run(t.Context()); err == nil || !strings.Contains(err.Error(), "state has grown") {
@@ -136,7 +146,8 @@ func TestALongStretchOfRulesHeedsItsContext(t *testing.T) {
 	w, err := world.Kernel{Work: math.MaxInt, OnEvent: func(world.Event) { cancel() }}.Load(staged(t, []byte(
 		`{"derived_rules": [{"when": "$dice(2e9) > 0"}]}`)))
 	must(t, err)
-	if err := w.Run(ctx); !errors.Is(err, context.Canceled) || !strings.HasPrefix(err.Error(), "derived_rules[0]") || !w.Finished() {
+	if err := w.Run(ctx); !errors.Is(err, context.Canceled) ||
+		!strings.HasPrefix(err.Error(), "derived_rules[0]") || !w.Finished() {
 		t.Errorf("got %v", err)
 	}
 }
@@ -156,11 +167,13 @@ func TestAGridShowsExactlyThoseInRange(t *testing.T) {
 			}
 		}
 		w, err := world.Kernel{}.Load(staged(t, fmt.Appendf(nil,
-			`{"do": [], "spatial": {"type": "grid"}, "visibility_rules": [{"max_range": %v}], "entities": [%s]}`, reach, strings.Join(entities, ","))))
+			`{"do": [], "spatial": {"type": "grid"}, "visibility_rules": [{"max_range": %v}], "entities": [%s]}`,
+			reach, strings.Join(entities, ","))))
 		must(t, err)
 		turns, err := w.Next(context.Background())
 		must(t, err)
-		if !slices.EqualFunc(turns[0].Perception.View().VisibleEntities, want, func(s world.Sighting, id string) bool { return s.ID == id }) {
+		if !slices.EqualFunc(turns[0].Perception.View().VisibleEntities, want,
+			func(s world.Sighting, id string) bool { return s.ID == id }) {
 			t.Fatalf("sees %v, want %v", turns[0].Perception.View().VisibleEntities, want)
 		}
 	})

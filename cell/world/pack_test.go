@@ -39,7 +39,8 @@ func zipped(t *testing.T, files map[string]string) string {
 
 func TestPack(t *testing.T) {
 	var first, second bytes.Buffer
-	must(t, world.Kernel{}.Pack(&first, folder(t, map[string]string{"meta.json": meta, "template.json": race, "viz/a/b.html": "<p>", "notes.txt": ""})))
+	must(t, world.Kernel{}.Pack(&first,
+		folder(t, map[string]string{"meta.json": meta, "template.json": race, "viz/a/b.html": "<p>", "notes.txt": ""})))
 	path := filepath.Join(folder(t, map[string]string{"w.simworld": first.String()}), "w.simworld")
 	must(t, world.Kernel{}.Pack(&second, path))
 	if !bytes.Equal(first.Bytes(), second.Bytes()) {
@@ -79,6 +80,8 @@ func TestPacksThatAreRefused(t *testing.T) {
 			wantError(t, err, mentions)
 		}
 	}
-	_, err := world.ReadTemplate(zipped(t, map[string]string{"meta.json": meta, "template.json": strings.Repeat(" ", 65<<20)}))
+	_, err := world.ReadTemplate(zipped(t, map[string]string{
+		"meta.json": meta, "template.json": strings.Repeat(" ", 65<<20),
+	}))
 	wantError(t, err, "64 MiB")
 }

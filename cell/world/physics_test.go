@@ -24,7 +24,8 @@ func TestPhysicsIsFourthOrder(t *testing.T) {
 		"driven":     {`{"name": "x", "value": 1, "rate": "x*cos(t)"}`, math.Exp(math.Sin(end))},
 	} {
 		errorWith := func(substeps int) float64 {
-			w := play(t, fmt.Sprintf(`"rounds": %v, "physics": {"substeps": %d, "variables": [%s]}`, end, substeps, system.variables))
+			w := play(t,
+				fmt.Sprintf(`"rounds": %v, "physics": {"substeps": %d, "variables": [%s]}`, end, substeps, system.variables))
 			return math.Abs(physics(w)["x"] - system.exact)
 		}
 		order := math.Log2(errorWith(32) / errorWith(64))
@@ -54,7 +55,8 @@ func TestLotkaVolterraKeepsItsInvariant(t *testing.T) {
 		}
 		t.Logf("%d substeps: drift %.2g over %d rounds", substeps, drift, w.Round())
 		if !(drift <= tolerance) || fewest > 2 {
-			t.Errorf("%d substeps: drift %g, want at most %g; the prey fell to %g, want a full cycle", substeps, drift, tolerance, fewest)
+			t.Errorf("%d substeps: drift %g, want at most %g; the prey fell to %g, want a full cycle",
+				substeps, drift, tolerance, fewest)
 		}
 	}
 }

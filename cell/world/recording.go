@@ -97,7 +97,9 @@ func (w *World) Recording() ([]byte, error) {
 		return nil, errors.New("recording: a step is under way; finish it first")
 	}
 	opts := w.engine.Options()
-	return json.Marshal(recording{recordingHeader, w.template.text, opts.Seed, opts.MaxRounds, r.from, r.start, r.steps, end})
+	return json.Marshal(recording{
+		recordingHeader, w.template.text, opts.Seed, opts.MaxRounds, r.from, r.start, r.steps, end,
+	})
 }
 
 // A Divergence is the first point at which a replay differs from its recording.

@@ -34,13 +34,20 @@ func TestEveryNamespaceIsConsulted(t *testing.T) {
 	}
 	r := world.DefaultRegistry().Fork()
 	must(t, errors.Join(
-		r.Effects.Register(" Gild ", always[world.Effect](func(c *world.Context, on world.Target) error { return c.Set(on.Entity, "gold", c.Result.Magnitude) })),
-		r.Preconditions.Register("even_round", always(world.Precondition{Holds: func(c *world.Context) bool { return c.State.Round%2 == 0 }})),
-		r.Resolutions.Register("seven", always[world.Resolution](func(*world.Context) world.Result { return world.Result{Success: true, Magnitude: 7} })),
+		r.Effects.Register(" Gild ", always[world.Effect](func(c *world.Context, on world.Target) error {
+			return c.Set(on.Entity, "gold", c.Result.Magnitude)
+		})),
+		r.Preconditions.Register("even_round",
+			always(world.Precondition{Holds: func(c *world.Context) bool { return c.State.Round%2 == 0 }})),
+		r.Resolutions.Register("seven", always[world.Resolution](func(*world.Context) world.Result {
+			return world.Result{Success: true, Magnitude: 7}
+		})),
 		r.Phases.Register("count", count),
 		r.Triggers.Register("count", count),
 		r.Modules.Register("ledger", always(func() world.Module { return new(ledger) })),
-		r.TargetSelectors.Register("things", always[world.Selector](func(c *world.Context) []*world.Entity { return c.State.Living("thing") })),
+		r.TargetSelectors.Register("things", always[world.Selector](func(c *world.Context) []*world.Entity {
+			return c.State.Living("thing")
+		})),
 		r.Terminations.Register("fifth", always[world.Termination](func(c *world.Context) *world.Ending {
 			if c.State.Round < 5 {
 				return nil
@@ -70,14 +77,17 @@ func TestEveryNamespaceIsConsulted(t *testing.T) {
 	must(t, err)
 	turns, err := w.Next(t.Context())
 	must(t, err)
-	if got, want := string(encode(t, turns[0].Perception.View().DomainData)), `{"domain_ledger":{"calls":["tick","tick","before","after","tick","tick"]}}`; got != want {
+	if got, want := string(encode(t, turns[0].Perception.View().DomainData)),
+		`{"domain_ledger":{"calls":["tick","tick","before","after","tick","tick"]}}`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	must(t, w.Run(t.Context()))
-	if got, want := string(encode(t, w.State().Entity("box").Properties())), `{"fired":2,"gold":7,"phases":5}`; got != want || w.Winner() != "box" {
+	if got, want := string(encode(t, w.State().Entity("box").Properties())),
+		`{"fired":2,"gold":7,"phases":5}`; got != want || w.Winner() != "box" {
 		t.Errorf("got %s and winner %q, want %s", got, w.Winner(), want)
 	}
-	if !slices.Contains(k.Contract().Names["effects"], "gild") || slices.Contains(world.Kernel{}.Contract().Names["effects"], "gild") {
+	if !slices.Contains(k.Contract().Names["effects"], "gild") ||
+		slices.Contains(world.Kernel{}.Contract().Names["effects"], "gild") {
 		t.Error("the contract does not follow the registry")
 	}
 }

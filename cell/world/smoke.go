@@ -29,7 +29,9 @@ type SmokeReport struct {
 // Smoke plays at most 20 rounds of a template with seed 42. The strategy is
 // "random", "first" or "round_robin". A crash is in the report, not the error.
 func (k Kernel) Smoke(ctx context.Context, t *Template, strategy string) (*SmokeReport, error) {
-	report := &SmokeReport{Strategy: strategy, Coverage: 1, Actions: map[string]int{}, Refused: map[string]int{}, Dropped: map[string]int{}}
+	report := &SmokeReport{
+		Strategy: strategy, Coverage: 1, Actions: map[string]int{}, Refused: map[string]int{}, Dropped: map[string]int{},
+	}
 	k.Seed, k.MaxRounds, k.Agent, k.OnEvent, k.ForgetEvents = smokeSeed, 0, nil, report.observe, true
 	w, err := k.Start(t)
 	if err != nil {

@@ -37,7 +37,8 @@ func (h header) decode(text []byte, v any) error {
 	case found.Format != h.Format || found.Version < 1:
 		return fmt.Errorf("not a %s file", h.Format)
 	case found.Version > h.Version:
-		return fmt.Errorf("the file has format version %d, and this release reads up to %d; use a newer release", found.Version, h.Version)
+		return fmt.Errorf("the file has format version %d, and this release reads up to %d; use a newer release",
+			found.Version, h.Version)
 	}
 	return json.Unmarshal(text, v)
 }

@@ -65,10 +65,11 @@ func TestAnAgentsFailureEndsTheRun(t *testing.T) {
 
 func TestACancelledTurnStaysDue(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	w, err := world.Kernel{Seed: 42, Agent: func(ctx context.Context, _ string, _ *world.Perception, _ []string) (*world.Decision, error) {
-		cancel()
-		return &world.Decision{Action: "sprint"}, ctx.Err()
-	}}.Load([]byte(race))
+	w, err := world.Kernel{Seed: 42,
+		Agent: func(ctx context.Context, _ string, _ *world.Perception, _ []string) (*world.Decision, error) {
+			cancel()
+			return &world.Decision{Action: "sprint"}, ctx.Err()
+		}}.Load([]byte(race))
 	must(t, err)
 	if err := w.Run(ctx); !errors.Is(err, context.Canceled) {
 		t.Fatal(err)
@@ -87,7 +88,8 @@ func TestSimultaneousDecisionsAreCollectedConcurrently(t *testing.T) {
 		both.Wait()
 		return &world.Decision{Action: "sprint"}, nil
 	}
-	template := strings.Replace(race, `"max_rounds": 20`, `"max_rounds": 1, "phases": [{"resolution_mode": "simultaneous"}]`, 1)
+	template := strings.Replace(race, `"max_rounds": 20`,
+		`"max_rounds": 1, "phases": [{"resolution_mode": "simultaneous"}]`, 1)
 	w, err := world.Kernel{Seed: 42, Agent: meet}.Load([]byte(template))
 	must(t, err)
 	must(t, w.Run(t.Context()))
@@ -113,7 +115,9 @@ func TestDecideRefusesWhatItCannotPlay(t *testing.T) {
 		t.Error("a refused call changed the run")
 	}
 
-	must(t, w.Decide(t.Context(), &world.Decision{Action: "sprint", Speech: "\xff", Parameters: map[string]any{"i": int8(3), "s": []string{"a"}, "x": math.NaN()}}))
+	must(t, w.Decide(t.Context(), &world.Decision{
+		Action: "sprint", Speech: "\xff", Parameters: map[string]any{"i": int8(3), "s": []string{"a"}, "x": math.NaN()},
+	}))
 	if want := `"parameters":{"i":3,"s":["a"],"x":"NaN"}`; !bytes.Contains(transcript(t, w), []byte(want)) {
 		t.Errorf("the log lacks %s", want)
 	}
@@ -136,7 +140,9 @@ func TestAnAgentCannotChangeTheWorldThroughWhatItSees(t *testing.T) {
 		return &world.Decision{Action: "go"}, nil
 	}
 	var hashes []string
-	for _, k := range []world.Kernel{{Agent: world.FirstValid}, {Agent: vandal, OnEvent: func(e world.Event) { clear(e.Data) }}} {
+	for _, k := range []world.Kernel{
+		{Agent: world.FirstValid}, {Agent: vandal, OnEvent: func(e world.Event) { clear(e.Data) }},
+	} {
 		w, err := k.Load(template)
 		must(t, err)
 		must(t, w.Run(t.Context()))
@@ -220,11 +226,13 @@ func TestReplayNamesTheFirstStepThatDiffers(t *testing.T) {
 		{`"end_hash":"`, `"end_hash":"0`, 5, "final state"},
 	} {
 		_, err := world.Kernel{}.Replay(t.Context(), bytes.Replace(recording, []byte(test.old), []byte(test.new), 1), nil)
-		if d, ok := errors.AsType[*world.Divergence](err); !ok || d.Step != test.step || !strings.Contains(d.Cause, test.cause) {
+		d, ok := errors.AsType[*world.Divergence](err)
+		if !ok || d.Step != test.step || !strings.Contains(d.Cause, test.cause) {
 			t.Errorf("with %s: got %v, want %q at step %d", test.new, err, test.cause, test.step)
 		}
 	}
-	_, err = world.Kernel{}.Replay(t.Context(), bytes.Replace(recording, []byte(`"version":1`), []byte(`"version":2`), 1), nil)
+	_, err = world.Kernel{}.Replay(t.Context(),
+		bytes.Replace(recording, []byte(`"version":1`), []byte(`"version":2`), 1), nil)
 	wantError(t, err, "format version 2")
 }
 
@@ -237,7 +245,8 @@ func TestSmoke(t *testing.T) {
 	must(t, err)
 	first, err := k.Smoke(t.Context(), template, "first")
 	must(t, err)
-	if first.Rounds != 20 || first.Actions["poke"] != 20 || first.Coverage != 1.0/3 || len(first.Dropped) != 1 || first.Crash != "" {
+	if first.Rounds != 20 || first.Actions["poke"] != 20 || first.Coverage != 1.0/3 ||
+		len(first.Dropped) != 1 || first.Crash != "" {
 		t.Errorf("first: %+v", first)
 	}
 	each, err := k.Smoke(t.Context(), template, "round_robin")

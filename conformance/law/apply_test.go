@@ -28,26 +28,33 @@ func TestAManifestIsAppliedAsOneHoldOfItsHighestClass(t *testing.T) {
 	if res := c.Apply(harness.AgentManifest, false); len(res.Changes) > 0 || res.Hold != nil {
 		t.Fatalf("the manifest that the cell started with would change %v", res)
 	}
-	more := "\ufefflevels:\r\n  - {scope: f:ops, mode: prod}\r\ncrew:\r\n  - {name: scout, scope: f:ops/r:den, tools: [bank/pay]}\r\n"
+	more := "\ufefflevels:\r\n  - {scope: f:ops, mode: prod}\r\ncrew:\r\n  - {name: scout, scope: f:ops/r:den, tools: " +
+		"[bank/pay]}\r\n"
 	dry := harness.Must(c.ApplyManifest(t.Context(), &cellwardv1.ApplyManifestRequest{Manifest: more, DryRun: true}))
 	res := c.Apply(more, false)
-	c.Want("the changes", harness.Changes(res), "[consequential levels/u:one/f:ops consequential levels/u:one/f:ops/r:den grave bodies/scout]")
-	c.Want("a dry run", harness.List(harness.Changes(dry), dry.Hold == nil, len(c.Facts("hold.opened"))), fmt.Sprint(harness.List(harness.Changes(res), true, 1)))
+	c.Want("the changes", harness.Changes(res),
+		"[consequential levels/u:one/f:ops consequential levels/u:one/f:ops/r:den grave bodies/scout]")
+	c.Want("a dry run", harness.List(harness.Changes(dry), dry.Hold == nil, len(c.Facts("hold.opened"))),
+		fmt.Sprint(harness.List(harness.Changes(res), true, 1)))
 	harness.WantWords(t, res.Hold.Words, "Seat scout at room den on floor ops; tools: bank/pay.")
 	c.Want("the crew before the Yes", len(crew(c.Cell)), "3")
 	owner.Yes(res.Hold.Id, owner.App.Code(), "confirmed") // it seats a body in prod
-	c.Want("the crew", crew(c.Cell), "[clerk active u:one echo active u:one librarian active u:one scout active u:one/f:ops/r:den]")
-	c.Want("the room's mode", harness.Must(c.ListLevels(t.Context(), &cellwardv1.ListLevelsRequest{Scope: "f:ops/r:den"})).Levels[0].Mode, "prod")
+	c.Want("the crew", crew(c.Cell),
+		"[clerk active u:one echo active u:one librarian active u:one scout active u:one/f:ops/r:den]")
+	c.Want("the room's mode",
+		harness.Must(c.ListLevels(t.Context(), &cellwardv1.ListLevelsRequest{Scope: "f:ops/r:den"})).Levels[0].Mode, "prod")
 
 	for text, want := range map[string]string{
-		"mcp_servers: [{name: bank, url: BANK, classes: {pay: routine}}]":  "[grave tools/bank/pay]",
-		"mcp_servers: [{name: bank, url: BANK, classes: {pay: grave}}]":    "[consequential tools/bank/pay]",
-		"mcp_servers: [{name: twin, url: BANK, classes: {pay: routine}}]":  "[consequential servers/twin grave tools/twin/pay]",
+		"mcp_servers: [{name: bank, url: BANK, classes: {pay: routine}}]": "[grave tools/bank/pay]",
+		"mcp_servers: [{name: bank, url: BANK, classes: {pay: grave}}]":   "[consequential tools/bank/pay]",
+		"mcp_servers: [{name: twin, url: BANK, classes: " +
+			"{pay: routine}}]": "[consequential servers/twin grave tools/twin/pay]",
 		"mcp_servers: [{name: local, command: [true]}]":                    "[grave servers/local]",
 		"mcp_servers: [{name: bank, url: BANK}]\nlevels: [{scope: f:ops}]": "[]",
 	} {
 		res := c.Apply(text, false)
-		if c.Want(text, harness.Changes(res), want); strings.Contains(want, "grave") != (res.Hold.GetClass() == "grave") {
+		c.Want(text, harness.Changes(res), want)
+		if strings.Contains(want, "grave") != (res.Hold.GetClass() == "grave") {
 			t.Errorf("%s gave the hold %v", text, res.Hold)
 		}
 	}
@@ -70,12 +77,15 @@ func TestAManifestIsAppliedAsOneHoldOfItsHighestClass(t *testing.T) {
 
 func TestPruneTakesAwayWhatTheManifestLeavesOut(t *testing.T) {
 	t.Parallel()
-	c := harness.NewAgentCell(t, 1, harness.Obey, "  - {name: echo, scope: f:ops}\nlevels: [{scope: f:ops, approvers: [ada]}]\n")
+	c := harness.NewAgentCell(t, 1, harness.Obey,
+		"  - {name: echo, scope: f:ops}\nlevels: [{scope: f:ops, approvers: [ada]}]\n")
 	owner := c.EnrolledOwner()
 	a := c.File("clerk, " + harness.Pay("ada"))
 	h := c.NextHold(a, "open")
 	res := c.Apply("", true)
-	c.Want("the changes", harness.Changes(res), "[grave levels/u:one/f:ops consequential minds/local consequential servers/bank consequential bodies/clerk consequential bodies/echo]")
+	c.Want("the changes", harness.Changes(res),
+		"[grave levels/u:one/f:ops consequential minds/local consequential servers/bank consequential bodies/clerk "+
+			"consequential bodies/echo]")
 	owner.Yes(res.Hold.Id, owner.App.Code(), "open") // echo leaves ada's floor
 	owner.Enrol("ada", "f:ops").Login().Yes(res.Hold.Id, "", "confirmed")
 	c.WantEnd(a, "failed", "clerk has left the crew")
@@ -98,13 +108,15 @@ func TestAFollowersNewManifestIsAppliedBeforeItIsReady(t *testing.T) {
 		followers[0].Open()
 		c.AwaitReady()
 	}
-	restart("crew: [{name: sage, prompt: " + strings.Repeat("wisdom ", 12_000) + "}]\nmcp_servers: [{name: twin, url: BANK}]")
+	restart("crew: [{name: sage, prompt: " + strings.Repeat("wisdom ", 12_000) +
+		"}]\nmcp_servers: [{name: twin, url: BANK}]")
 	c.WantEnd(c.File("sage, hello"), "replied", "done")
 	c.Want("the new server's tool", c.Tool("twin/pay").GetRung(), "healthy")
 
 	restart("crew: [{name: fool, mind: missing}]")
 	for _, n := range c.Status().Nodes {
-		if (n.Name == followers[0].Config.Node) != strings.Contains(fmt.Sprint(n.Lacks), "its --manifest was not applied: fool names the mind missing") {
+		if (n.Name == followers[0].Config.Node) != strings.Contains(fmt.Sprint(n.Lacks),
+			"its --manifest was not applied: fool names the mind missing") {
 			t.Errorf("%s lacks %v", n.Name, n.Lacks)
 		}
 	}

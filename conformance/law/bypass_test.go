@@ -31,19 +31,25 @@ mcp_servers: [{name: bank, url: BANK, headers_env: {Authorization: PAY_TOKEN}, f
 		c.Want(text, c.Apply(text, false).Hold.Class, class)
 	}
 	owner := c.Owner()
-	harness.WantWords(t, owner.Hold(owner.Held("toolkeeper, add the MCP server at "+c.BankURL+" as twin")).Words, "grave, since it has the address or a variable of server bank")
-	owner.Expect(200, "grave, since it sends $PAY_TOKEN", "POST /v1/servers", harness.Fields{"name": "mine", "url": elsewhere, "headers_env": harness.Fields{"Key": "PAY_TOKEN"}})
+	harness.WantWords(t, owner.Hold(owner.Held("toolkeeper, add the MCP server at "+c.BankURL+" as twin")).Words,
+		"grave, since it has the address or a variable of server bank")
+	owner.Expect(200, "grave, since it sends $PAY_TOKEN", "POST /v1/servers", harness.Fields{
+		"name": "mine", "url": elsewhere, "headers_env": harness.Fields{"Key": "PAY_TOKEN"},
+	})
 }
 
 func TestATrialMakesOnlyTheRoutineCallsThatAreReadOnly(t *testing.T) {
 	t.Parallel()
 	c := harness.PlanAgentCell(t, "one", 1, harness.Staffed, "")
 	done := func(context.Context, []byte) (string, error) { return "done", nil }
-	c.Bank.Set(scripted.Tool{Name: "look", ReadOnly: true, Run: done}, scripted.Tool{Name: "tip", Idempotent: true, Run: done})
-	c.StartWith("minds: [{name: local, url: MODEL, model: scripted}]\nmcp_servers: [{name: bank, url: BANK, classes: {look: routine, tip: routine}}]")
+	c.Bank.Set(scripted.Tool{Name: "look", ReadOnly: true, Run: done},
+		scripted.Tool{Name: "tip", Idempotent: true, Run: done})
+	c.StartWith("minds: [{name: local, url: MODEL, model: scripted}]\nmcp_servers: [{name: bank, url: BANK, classes: " +
+		"{look: routine, tip: routine}}]")
 	c.Found()
 	owner := c.Owner()
-	owner.Draft(`{name: waiter, tools: [bank/*], cases: [{name: tips, ask: "call bank/look {}\ncall bank/tip {}", calls: [bank/tip]}]}`, nil)
+	owner.Draft(
+		`{name: waiter, tools: [bank/*], cases: [{name: tips, ask: "call bank/look {}\ncall bank/tip {}", calls: [bank/tip]}]}`, nil)
 	e := owner.Try("waiter")
 	c.Want("the calls", harness.List(len(c.Calls("look")), len(c.Calls("tip")), e.Trials[0].Withheld), "[1 0 [bank/tip]]")
 }

@@ -35,7 +35,8 @@ func TestWhatAGoverningTokenDoesIsHeldOrRecorded(t *testing.T) {
 	}
 	stream := harness.Must(c.ExportRecord(t.Context(), &cellwardv1.ExportRecordRequest{Format: "CSV", Scope: "f:ops"}))
 	harness.Must(stream.Recv())
-	c.Want("an export over gRPC", lastFact("record.exported").Subject, `{"format":"csv","scope":"u:one/f:ops","since":"","until":""}`)
+	c.Want("an export over gRPC", lastFact("record.exported").Subject,
+		`{"format":"csv","scope":"u:one/f:ops","since":"","until":""}`)
 	reader.Expect(400, "not a format", "GET /v1/record?format=xml", nil)
 	reader.Barred("GET /v1/backup", nil)
 	harness.WantCount(t, "copies that were made", len(c.Facts("record.exported"))+len(c.Facts("backup.taken")), 7)

@@ -36,7 +36,8 @@ func TestAConsequentialActTakesTheYesOfItsAskerOrOfAMaster(t *testing.T) {
 	second := ada.Held("open floor two")
 	owner.Yes(second, "", "confirmed")
 	s := c.Subjects("hold.confirmed", "holds/"+second)[0]
-	c.Want("the record", harness.List(s["asked_by"], s["confirmed_by"], s["digest"] == harness.HexHash(s["arguments"].(string))), "[ada [owner] true]")
+	c.Want("the record", harness.List(s["asked_by"], s["confirmed_by"],
+		s["digest"] == harness.HexHash(s["arguments"].(string))), "[ada [owner] true]")
 
 	third := ada.Held("open floor three")
 	ada.Expect(200, `"status":"cancelled"`, "POST /v1/holds/"+third+":cancel", nil)
@@ -50,7 +51,8 @@ func TestEachLevelsApproversMustAgreeAndFourEyesRulesOutTheAsker(t *testing.T) {
 	c := harness.NewCell(t, 1)
 	owner := c.EnrolledOwner()
 	owner.Enact("open floor ops")
-	ada, lin, sam := owner.Enrol("ada", "f:ops").Login(), owner.Enrol("lin", "f:ops").Login(), owner.Enrol("sam", "").Login()
+	ada, lin, sam := owner.Enrol("ada", "f:ops").Login(), owner.Enrol("lin", "f:ops").Login(),
+		owner.Enrol("sam", "").Login()
 	early := ada.Held("open room early")
 	owner.Yes(rule(owner, "f:ops", harness.Fields{"approvers": []string{"Ada", "lin"}}), "", "confirmed")
 	c.Want("a hold that was open already", ada.Hold(early).Why, "it waits for a Yes from ada or lin")
@@ -273,7 +275,8 @@ func TestARestoreLeavesOpenHoldsUnknownUntilAPersonResolvesThem(t *testing.T) {
 		ada.Barred("POST /v1/holds/"+id+":resolve", harness.Fields{"outcome": "ran"})
 	}
 	resolve := func(id, outcome string) *cellwardv1.Hold {
-		return harness.Decode[cellwardv1.Hold](owner.Expect(200, `"status":"resolved"`, "POST /v1/holds/"+id+":resolve", harness.Fields{"outcome": outcome}))
+		return harness.Decode[cellwardv1.Hold](owner.Expect(200, `"status":"resolved"`,
+			"POST /v1/holds/"+id+":resolve", harness.Fields{"outcome": outcome}))
 	}
 	owner.Expect(400, "not one of ran", "POST /v1/holds/"+ids["ran"]+":resolve", harness.Fields{"outcome": "maybe"})
 	for outcome, status := range map[string]string{"ran": "replied", "not-run": "cancelled", "retry": "replied"} {
@@ -296,7 +299,9 @@ func TestAChangeToPeersWaitsForItsYes(t *testing.T) {
 	two.Knows(one)
 	owner := one.Found().Owner()
 	two.Found()
-	id := owner.Do("POST /v1/peers", harness.Fields{"name": "two", "addresses": []string{two.Nodes[0].Config.Seam}}).Text("id")
+	id := owner.Do("POST /v1/peers", harness.Fields{
+		"name": "two", "addresses": []string{two.Nodes[0].Config.Seam},
+	}).Text("id")
 	owner.Expect(400, "no cell named", "POST /v1/asks", harness.Fields{"text": "echo@two, hello"})
 	owner.Yes(id, "", "confirmed")
 	one.Want("the reply", one.AskAndWait("echo@two, hello").Reply, "hello")

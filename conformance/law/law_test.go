@@ -96,7 +96,8 @@ func newLawGame(t *testing.T, seed uint64) *lawGame {
 			t.Logf("under the rules %v, the steps were:\n%s", g.law.rules, strings.Join(g.steps, "\n"))
 		}
 	})
-	text := termsShelf + "crew:\n  - {name: woken, tools: [bank/pay], interests: [observation]}\n  - {name: scribe, tools: [mark]}\n"
+	text := termsShelf +
+		"crew:\n  - {name: woken, tools: [bank/pay], interests: [observation]}\n  - {name: scribe, tools: [mark]}\n"
 	for name, at := range g.law.seats {
 		g.prompts[name] = "first"
 		text += "  - " + payer(name, at, "first") + "\n"
@@ -121,7 +122,8 @@ func payer(name string, at path, prompt string) string {
 }
 
 func ruleEntry(at path, r levelRule) string {
-	return fmt.Sprintf("{scope: %s, approvers: [%s], four_eyes: %t}", at.scope(), strings.Join(r.approvers, ", "), r.fourEyes)
+	return fmt.Sprintf("{scope: %s, approvers: [%s], four_eyes: %t}",
+		at.scope(), strings.Join(r.approvers, ", "), r.fourEyes)
 }
 
 // drawRule names up to three approvers who can see the level. The universe has a rule less often.
@@ -129,7 +131,9 @@ func (g *lawGame) drawRule(at path) (r levelRule) {
 	if at == "" && g.rng.IntN(3) > 0 {
 		return r
 	}
-	able := slices.DeleteFunc(slices.Sorted(maps.Keys(g.law.people)), func(p string) bool { return !g.law.people[p].contains(at) })
+	able := slices.DeleteFunc(slices.Sorted(maps.Keys(g.law.people)), func(p string) bool {
+		return !g.law.people[p].contains(at)
+	})
 	g.rng.Shuffle(len(able), func(i, j int) { able[i], able[j] = able[j], able[i] })
 	return levelRule{approvers: able[:pick(g, []int{0, 2, 2, 3})], fourEyes: g.rng.IntN(2) == 0}
 }
@@ -167,7 +171,9 @@ func (g *lawGame) askToPay() {
 		g.orToken(w).Expect(400, "no body named", "POST /v1/asks", req)
 	default:
 		g.orToken(w).Do("POST /v1/asks", req)
-		g.expectPayment("ask", word, lawfulAct{about: word, asker: w.Name, initiators: []string{w.Name}, changes: [][]path{{at}}})
+		g.expectPayment("ask", word, lawfulAct{
+			about: word, asker: w.Name, initiators: []string{w.Name}, changes: [][]path{{at}},
+		})
 	}
 }
 
@@ -227,7 +233,8 @@ func (g *lawGame) applyManifest() {
 		w.Barred("POST /v1/manifest:apply", harness.Fields{"manifest": act.about})
 		return
 	}
-	res := harness.Decode[cellwardv1.ApplyManifestResponse](w.Do("POST /v1/manifest:apply", harness.Fields{"manifest": act.about}))
+	res := harness.Decode[cellwardv1.ApplyManifestResponse](w.Do("POST /v1/manifest:apply",
+		harness.Fields{"manifest": act.about}))
 	g.open = append(g.open, &pendingAct{lawfulAct: act, kind: "manifest", hold: res.Hold.Id, enact: func() {
 		for _, effect := range effects {
 			effect()

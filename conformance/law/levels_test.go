@@ -21,12 +21,15 @@ func TestAFloorsSeatSeesNothingOfAnotherFloor(t *testing.T) {
 	owner.Enact("open floor ops", "open floor ops-zebra")
 	ada, other := owner.Enrol("ada", "f:ops").Login(), owner.Enrol("zebra", "f:ops-zebra").Login()
 	other.Enact("open room zebra")
-	asked, held := other.Say("remember that the zebra is striped", "replied", ""), other.Say("open room zebra2", "held", "")
+	asked, held := other.Say("remember that the zebra is striped", "replied", ""),
+		other.Say("open room zebra2", "held", "")
 	in := other.Stand("echo, every hour, count the zebras")
 	fact := c.Facts("intention.stood")[0]
 	watcher := ada.Stand("echo, whenever an observation lands, say so")
 	other.Say("mark observation: a zebra", "replied", "")
-	owner.Do("POST /v1/markers", harness.Fields{"kind": "improvement", "words": "more zebras", "parent": watcher.Marker, "scope": "f:ops-zebra"})
+	owner.Do("POST /v1/markers", harness.Fields{
+		"kind": "improvement", "words": "more zebras", "parent": watcher.Marker, "scope": "f:ops-zebra",
+	})
 	other.Script()
 	mine := ada.Held("open room bob")
 
@@ -38,8 +41,10 @@ func TestAFloorsSeatSeesNothingOfAnotherFloor(t *testing.T) {
 			}
 		}
 	}
-	lines := []string{"GET /v1/record?format=csv", "GET /v1/holds/" + mine + "/impact", "GET /v1/markers/" + watcher.Marker, "GET /v1/tree?parent=" + watcher.Marker,
-		"GET /v1/asks?status=held", "GET /v1/asks?status=replied", "GET /v1/holds?status=open", "GET /v1/intentions?status=standing", "GET /v1/tree?kind=observation"}
+	lines := []string{"GET /v1/record?format=csv", "GET /v1/holds/" + mine + "/impact",
+		"GET /v1/markers/" + watcher.Marker, "GET /v1/tree?parent=" + watcher.Marker,
+		"GET /v1/asks?status=held", "GET /v1/asks?status=replied", "GET /v1/holds?status=open",
+		"GET /v1/intentions?status=standing", "GET /v1/tree?kind=observation"}
 	for _, m := range harness.EveryMethod() {
 		if verb, path := harness.Route(m); verb == "GET" && !strings.Contains(path, "{") && m.Name() != "Feed" {
 			lines = append(lines, "GET "+path)
@@ -47,26 +52,34 @@ func TestAFloorsSeatSeesNothingOfAnotherFloor(t *testing.T) {
 	}
 	for _, line := range lines {
 		a := ada.Node.Rest(line, "", ada.Headers()...)
-		if seen(line, a.Body); a.Status != 200 && a.Status != 403 {
+		seen(line, a.Body)
+		if a.Status != 200 && a.Status != 403 {
 			t.Errorf("%s: %s", line, a)
 		}
 	}
-	for _, text := range []string{"what levels are here?", "what intentions stand?", "help", "what is striped?", "forget striped", "stop intention 'every hour'"} {
+	for _, text := range []string{
+		"what levels are here?", "what intentions stand?", "help", "what is striped?",
+		"forget striped", "stop intention 'every hour'",
+	} {
 		seen(text, ada.Do("POST /v1/asks", harness.Fields{"text": text, "wait": "20s"}).Body)
 	}
 
 	// What is theirs gets the very answer that nothing at all does.
 	for theirs, calls := range map[string][]string{
-		asked.Id:             {"GET /v1/asks/%s", "POST /v1/asks/%s:stop", `POST /v1/asks {"text":"hello","parent":"%s"}`},
-		held.Id:              {"GET /v1/holds/%s"},
-		held.HoldId:          {"GET /v1/holds/%s", "GET /v1/holds/%s/impact", "POST /v1/holds/%s:confirm", "POST /v1/holds/%s:cancel", `POST /v1/holds/%s:resolve {"outcome":"ran"}`},
-		in.Id:                {"GET /v1/intentions/%s", "POST /v1/intentions/%s:rest", "POST /v1/intentions/%s:restart"},
-		in.Marker:            {"GET /v1/markers/%s", "GET /v1/tree?parent=%s", `POST /v1/markers {"kind":"observation","parent":"%s"}`},
+		asked.Id: {"GET /v1/asks/%s", "POST /v1/asks/%s:stop", `POST /v1/asks {"text":"hello","parent":"%s"}`},
+		held.Id:  {"GET /v1/holds/%s"},
+		held.HoldId: {"GET /v1/holds/%s", "GET /v1/holds/%s/impact", "POST /v1/holds/%s:confirm",
+			"POST /v1/holds/%s:cancel", `POST /v1/holds/%s:resolve {"outcome":"ran"}`},
+		in.Id: {"GET /v1/intentions/%s", "POST /v1/intentions/%s:rest", "POST /v1/intentions/%s:restart"},
+		in.Marker: {"GET /v1/markers/%s", "GET /v1/tree?parent=%s",
+			`POST /v1/markers {"kind":"observation","parent":"%s"}`},
 		fmt.Sprint(fact.Seq): {"GET /v1/facts/%s"},
 		other.SeatID:         {"POST /v1/seats/%s:revoke"},
 		"ops-zebra": {
-			"GET /v1/asks?scope=f:%s", "GET /v1/holds?scope=f:%s", "GET /v1/levels?scope=f:%s", "GET /v1/tree?scope=f:%s", "GET /v1/intentions?scope=f:%s", "GET /v1/record?scope=f:%s",
-			`POST /v1/asks {"text":"hello","scope":"f:%s"}`, `POST /v1/levels {"scope":"f:%s"}`, `POST /v1/levels {"scope":"f:%s/r:new"}`, `POST /v1/tokens {"scope":"f:%s"}`,
+			"GET /v1/asks?scope=f:%s", "GET /v1/holds?scope=f:%s", "GET /v1/levels?scope=f:%s", "GET /v1/tree?scope=f:%s",
+			"GET /v1/intentions?scope=f:%s", "GET /v1/record?scope=f:%s",
+			`POST /v1/asks {"text":"hello","scope":"f:%s"}`, `POST /v1/levels {"scope":"f:%s"}`,
+			`POST /v1/levels {"scope":"f:%s/r:new"}`, `POST /v1/tokens {"scope":"f:%s"}`,
 		},
 	} {
 		for _, call := range calls {
@@ -100,7 +113,9 @@ func TestRecallClimbsAndNeverGoesSidewaysOrDown(t *testing.T) {
 	c := harness.NewCell(t, 1)
 	me := c.Owner()
 	me.Enact("open floor a", "open floor b", "open room x on floor a", "open room y on floor a")
-	things := map[string]string{"u:one": "anvil", "u:one/f:a": "bucket", "u:one/f:b": "candle", "u:one/f:a/r:x": "drum", "u:one/f:a/r:y": "easel"}
+	things := map[string]string{
+		"u:one": "anvil", "u:one/f:a": "bucket", "u:one/f:b": "candle", "u:one/f:a/r:x": "drum", "u:one/f:a/r:y": "easel",
+	}
 	for scope, thing := range things {
 		me.SayAt(scope, "remember that the "+thing+" is here", "replied", "Noted")
 		kept := c.Facts("note.kept")

@@ -24,7 +24,8 @@ func TestACodeWorksOnceAndGuessingLocksOnlyNewLogins(t *testing.T) {
 	ada, lin := owner.Enrol("Ada ", ""), owner.Enrol("lin", "")
 	(&harness.Caller{Node: owner.Node, Name: "nobody"}).RefusedAtLogin(ada.App.Wrong())
 	code := ada.App.Code()
-	seat := harness.Decode[cellwardv1.IssuedSeat](ada.Do("POST /v1/seats", harness.Fields{"person": "ADA", "code": code[:3] + "\u00a0" + code[3:] + "\n"}))
+	seat := harness.Decode[cellwardv1.IssuedSeat](ada.Do("POST /v1/seats",
+		harness.Fields{"person": "ADA", "code": code[:3] + "\u00a0" + code[3:] + "\n"}))
 	if seat.Role != "person" || !about(seat.ExpiresAt.AsTime(), 24*time.Hour) {
 		t.Fatalf("the seat is %v", seat)
 	}
@@ -36,7 +37,8 @@ func TestACodeWorksOnceAndGuessingLocksOnlyNewLogins(t *testing.T) {
 		owner.RefusedAtLogin(owner.App.Wrong())
 	}
 	ada.RefusedAtLogin(ada.App.Code())
-	if p := harness.Decode[cellwardv1.ListPeopleResponse](owner.Do("GET /v1/people", nil)).People[0]; p.Name != "ada" || !about(p.LockedUntil.AsTime(), 15*time.Minute) {
+	p := harness.Decode[cellwardv1.ListPeopleResponse](owner.Do("GET /v1/people", nil)).People[0]
+	if p.Name != "ada" || !about(p.LockedUntil.AsTime(), 15*time.Minute) {
 		t.Fatalf("after five guesses: %v", p)
 	}
 	ada.Enact("open floor ops")
@@ -68,7 +70,10 @@ func TestReenrollingIsGraveAndEndsTheOldSeats(t *testing.T) {
 	// The cell's secret replaces a lost authenticator of those who govern, and nobody else's.
 	proof := harness.Must(token.ProveSecret(c.Secret, time.Now()))
 	owner.Barred("POST /v1/people", harness.Fields{"name": "ada", "proof": proof})
-	found := &harness.Caller{Node: owner.Node, Name: "owner", App: harness.NewAuthenticator(owner.Do("POST /v1/people", harness.Fields{"name": "owner", "proof": proof}))}
+	found := &harness.Caller{
+		Node: owner.Node, Name: "owner",
+		App: harness.NewAuthenticator(owner.Do("POST /v1/people", harness.Fields{"name": "owner", "proof": proof})),
+	}
 	found.Login().Do("GET /v1/nodes", nil)
 	owner.Expect(409, "", "POST /v1/people", harness.Fields{"name": "owner", "proof": proof})
 }
@@ -90,7 +95,8 @@ func TestWhoLeavesOrIsRevokedLosesSeatsTokensAndIntentions(t *testing.T) {
 		c.Want("the intention", owner.Intention(in.Id).Status, "rested")
 		owner.Say("restart intention "+in.Id, "refused", "no longer of the cell")
 		owner.Yes(id, "", "confirmed")
-		c.Want("enrolling the name again", owner.Hold(owner.Do("POST /v1/people", harness.Fields{"name": name}).Text("hold_id")).Class, "grave")
+		c.Want("enrolling the name again",
+			owner.Hold(owner.Do("POST /v1/people", harness.Fields{"name": name}).Text("hold_id")).Class, "grave")
 	}
 	owner.Expect(409, "the owner", "POST /v1/people:leave", nil)
 	owner.Expect(400, "kernel's own", "POST /v1/people", harness.Fields{"name": "planner"})
@@ -116,10 +122,13 @@ func TestATokenIsNarrowAndEnds(t *testing.T) {
 	ada.Barred("POST /v1/tokens", harness.Fields{"scope": "u:one"})
 	ada.Barred("POST /v1/tokens", harness.Fields{"grants": []string{"govern"}})
 	ada.Barred("POST /v1/tokens", harness.Fields{"life": "172800s"})
-	reader, brief, lasting := ada.Script("retrieve"), mint(harness.Fields{"life": "1s"}), mint(harness.Fields{"life": "172800s", "code": ada.App.Code()})
+	reader, brief, lasting := ada.Script("retrieve"), mint(harness.Fields{"life": "1s"}),
+		mint(harness.Fields{"life": "172800s", "code": ada.App.Code()})
 	reader.Do("GET /v1/asks", nil)
 	reader.Barred("POST /v1/asks", harness.Fields{"text": "echo, hello"})
-	harness.Eventually(t, "the brief one expires", func() bool { return ada.Node.Rest("GET /v1/cell", "", brief.Headers()...).Status == 401 })
+	harness.Eventually(t, "the brief one expires", func() bool {
+		return ada.Node.Rest("GET /v1/cell", "", brief.Headers()...).Status == 401
+	})
 	ada.Do("POST /v1/seats/"+ada.SeatID+":revoke", nil)
 	reader.Unseated()
 	lasting.Say("echo, hello", "replied", "hello")
@@ -157,7 +166,10 @@ func TestTheSecretFreesACellOneOfWhoseTwoMastersHasLostTheirAuthenticator(t *tes
 	owner := c.EnrolledOwner()
 	lin := owner.Master("lin")
 	proof := harness.Must(token.ProveSecret(c.Secret, time.Now()))
-	found := &harness.Caller{Node: owner.Node, Name: "lin", App: harness.NewAuthenticator(owner.Do("POST /v1/people", harness.Fields{"name": "lin", "proof": proof}))}
+	found := &harness.Caller{
+		Node: owner.Node, Name: "lin",
+		App: harness.NewAuthenticator(owner.Do("POST /v1/people", harness.Fields{"name": "lin", "proof": proof})),
+	}
 	lin.Unseated()
 	found.Login().Do("GET /v1/nodes", nil)
 	enrolled := c.Facts("person.enrolled")

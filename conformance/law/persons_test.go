@@ -15,7 +15,9 @@ func TestAnEnrolmentHoldsForAnotherMaster(t *testing.T) {
 	owner := c.EnrolledOwner()
 	pat := owner.Enrol("pat", "").Login()
 	sam := owner.Master("sam")
-	owner.Yes(owner.Do("POST /v1/levels:rule", harness.Fields{"scope": "u:one", "approvers": harness.List("pat")}).Text("id"), "", "confirmed")
+	owner.Yes(owner.Do("POST /v1/levels:rule", harness.Fields{
+		"scope": "u:one", "approvers": harness.List("pat"),
+	}).Text("id"), "", "confirmed")
 	begin := func(by *harness.Caller, name string) (*harness.Caller, string) {
 		shown := by.Do("POST /v1/people", harness.Fields{"name": name})
 		return &harness.Caller{Node: by.Node, Name: name, App: harness.NewAuthenticator(shown)}, shown.Text("hold_id")
@@ -68,8 +70,11 @@ func TestARebuiltCellSuspendsEveryoneButTheOwner(t *testing.T) {
 			owner := c.EnrolledOwner()
 			ada, gil := owner.Enrol("ada", "").Login(), owner.Enrol("gil", "")
 			sam := owner.Master("sam")
-			adas, owners := ada.Stand("echo, whenever an observation lands, say so"), owner.Stand("echo, whenever an observation lands, greet")
-			rule := owner.Do("POST /v1/levels:rule", harness.Fields{"scope": "u:one", "approvers": harness.List("ada"), "four_eyes": true})
+			adas, owners := ada.Stand("echo, whenever an observation lands, say so"),
+				owner.Stand("echo, whenever an observation lands, greet")
+			rule := owner.Do("POST /v1/levels:rule", harness.Fields{
+				"scope": "u:one", "approvers": harness.List("ada"), "four_eyes": true,
+			})
 			owner.Yes(rule.Text("id"), "", "confirmed")
 			rebuild(c, c.TakeBackup())
 
@@ -84,7 +89,8 @@ func TestARebuiltCellSuspendsEveryoneButTheOwner(t *testing.T) {
 			in := owner.Intention(adas.Id)
 			c.Want("ada's intention", harness.List(in.Status, in.Runs), "[standing 0]")
 			again := owner.Hold(owner.Do("POST /v1/people", harness.Fields{"name": "gil"}).Text("hold_id"))
-			c.Want("whom a grave act waits for", again.Why, "it waits for the authenticator code of owner, then the click of owner")
+			c.Want("whom a grave act waits for", again.Why,
+				"it waits for the authenticator code of owner, then the click of owner")
 
 			owner.Expect(400, "either names or all", "POST /v1/people:reinstate", nil)
 			owner.Expect(404, "no person", "POST /v1/people:reinstate", harness.Fields{"names": harness.List("ada", "adda")})
@@ -176,7 +182,8 @@ func TestGuessesAtManyNamesShareOneBudget(t *testing.T) {
 	ada := owner.Enrol("ada", "")
 	code := ada.App.Code()
 	ada.RefusedAtLogin(code)
-	if p := harness.Decode[cellwardv1.ListPeopleResponse](owner.Do("GET /v1/people", nil)).People[0]; p.LockedUntil == nil {
+	p := harness.Decode[cellwardv1.ListPeopleResponse](owner.Do("GET /v1/people", nil)).People[0]
+	if p.LockedUntil == nil {
 		t.Errorf("the lock is not shown: %v", p)
 	}
 	key := owner.Do("POST /v1/device-keys", harness.Fields{"person": "ada"}).Text("device_key")

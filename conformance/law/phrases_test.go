@@ -12,7 +12,8 @@ import (
 var typings = map[string]func(string) string{
 	"as printed": func(s string) string { return s },
 	"as on a phone": func(s string) string {
-		s = strings.ToUpper(s[:1]) + strings.NewReplacer("‘", "“", "’", "”", "echo,", "echo:", "5 seconds", "five seconds").Replace(s)[1:]
+		s = strings.ToUpper(s[:1]) +
+			strings.NewReplacer("‘", "“", "’", "”", "echo,", "echo:", "5 seconds", "five seconds").Replace(s)[1:]
 		if strings.HasSuffix(s, "?") {
 			return s + " "
 		}
@@ -33,12 +34,15 @@ func TestThePhrasesOfKinds(t *testing.T) {
 			me := c.Owner()
 			a := me.Say(typed("what is the temperature outside?"), "replied", "")
 			c.Want("a question", harness.List(a.Kind, a.HoldId), "[thought ]")
-			me.Expect(200, `"kind":"objective"`, "POST /v1/asks:read", harness.Fields{"text": typed("objective: get the weather tool healthy again")})
+			me.Expect(200, `"kind":"objective"`, "POST /v1/asks:read",
+				harness.Fields{"text": typed("objective: get the weather tool healthy again")})
 
-			me.Say(typed("keep this world resilient: when a watch goes red, get it green"), "refused", "the kernel's is at work; stop it first, or say what is different")
+			me.Say(typed("keep this world resilient: when a watch goes red, get it green"), "refused",
+				"the kernel's is at work; stop it first, or say what is different")
 			resilient := typed("keep this floor resilient: when a watch goes red, get it green")
 			in := me.Stand(resilient)
-			c.Want("a purpose", harness.List(in.Kind, in.Serves, in.Status, in.Interests, in.Planner, in.Cadence), "[human resiliency standing [watch-red] planner ]")
+			c.Want("a purpose", harness.List(in.Kind, in.Serves, in.Status, in.Interests, in.Planner, in.Cadence),
+				"[human resiliency standing [watch-red] planner ]")
 			me.Say(resilient, "refused", "stop it first")
 			me.Say(typed(in.Stop), "replied", "Rested")
 
@@ -66,13 +70,15 @@ func TestThePhrasesOfLevels(t *testing.T) {
 			me.Say(typed("open room bob on floor ops"), "refused", "there is no floor ops")
 			a := me.Say(typed("open floor ops"), "held", "")
 			h := me.Hold(a.HoldId)
-			c.Want("the hold", harness.List(a.Kind, h.Class, h.Act, h.Arguments), `[objective consequential level.open {"scope":"u:one/f:ops"}]`)
+			c.Want("the hold", harness.List(a.Kind, h.Class, h.Act, h.Arguments),
+				`[objective consequential level.open {"scope":"u:one/f:ops"}]`)
 			me.Say(typed("open room bob on floor ops"), "refused", "there is no floor ops")
 			me.Yes(h.Id, "", "confirmed")
 			c.Want("the ask", me.Ask(a.Id).Status, "replied")
 			me.Say(typed("open floor ops"), "refused", "stands for ever")
 
-			me.Enact(typed("open room bob on floor ops as an experiment room"), typed("open floor three as prod"), typed("open room tight on floor three"))
+			me.Enact(typed("open room bob on floor ops as an experiment room"), typed("open floor three as prod"),
+				typed("open room tight on floor three"))
 			me.Say(typed("open room loose on floor three as dev"), "refused", "floor three is prod")
 			me.Say(typed("make floor three dev"), "refused", "only tightens")
 			me.Enrol("ada", "f:ops")

@@ -52,7 +52,8 @@ crew:
 
 func TestWhoeverSetsAPaymentGoingIsRuledOutByFourEyes(t *testing.T) {
 	t.Parallel()
-	c, two := harness.PlanAgentCell(t, "one", 1, heeds, ""), harness.PlanAgentCell(t, "two", 1, harness.Obey, "  - {name: relay, tools: [ask], expose: [one]}\n")
+	c, two := harness.PlanAgentCell(t, "one", 1, heeds, ""),
+		harness.PlanAgentCell(t, "two", 1, harness.Obey, "  - {name: relay, tools: [ask], expose: [one]}\n")
 	c.StartWith(strings.Replace(fourEyesBank, "[improvement]", "[handover]", 1))
 	c.Knows(two.Cell)
 	two.Knows(c.Cell)
@@ -88,7 +89,8 @@ func TestWhoeverSetsAPaymentGoingIsRuledOutByFourEyes(t *testing.T) {
 	} {
 		way.begin()
 		h := theOpenHold(c.Cell)
-		c.Want("the hold after "+way.name, harness.List(h.Initiators, termsOf(h)), "["+way.initiators+" consequential: yes lin]")
+		c.Want("the hold after "+way.name, harness.List(h.Initiators, termsOf(h)),
+			"["+way.initiators+" consequential: yes lin]")
 		c.Want("whom it waits for", harness.List(forMe(ada), forMe(lin)), "[[] ["+h.Id+"]]")
 		ada.Barred(harness.Confirm(h.Id), nil)
 		lin.Yes(h.Id, "", "confirmed")
@@ -99,7 +101,8 @@ func TestWhoeverSetsAPaymentGoingIsRuledOutByFourEyes(t *testing.T) {
 func TestWhoeverGivesABodyADutyIsItsInitiator(t *testing.T) {
 	t.Parallel()
 	c := harness.NewAgentCell(t, 1, harness.Obey, "")
-	c.Agree(c.Apply("crew: [{name: clerk, tools: [bank/pay], duties: [{every: every second, ask: '"+harness.Pay("acme")+"'}]}]", false).Hold, nil)
+	c.Agree(c.Apply("crew: [{name: clerk, tools: [bank/pay], duties: [{every: every second, ask: '"+
+		harness.Pay("acme")+"'}]}]", false).Hold, nil)
 	c.Want("the initiators", theOpenHold(c.Cell).Initiators, "[owner]")
 }
 
@@ -110,7 +113,8 @@ func TestAMarkerWakesWorkNoWiderThanItsLevel(t *testing.T) {
 			return harness.Call("draft", harness.Fields{"template": "{name: bob, prompt: Rewritten.}"})
 		}
 		return heeds(req)
-	}, "  - {name: payer, tools: [bank/pay, recall], interests: [observation]}\nlevels: [{scope: f:a, approvers: [ada]}, {scope: f:b}]\n")
+	}, "  - {name: payer, tools: [bank/pay, recall], interests: [observation]}\nlevels: [{scope: f:a, approvers: "+
+		"[ada]}, {scope: f:b}]\n")
 	owner := c.Owner()
 	sam, ada := owner.Enrol("sam", "f:a").Login(), owner.Enrol("ada", "f:a").Login()
 	owner.Draft("{name: bob, prompt: Original.}", harness.Fields{"scope": "f:b"})
@@ -138,7 +142,9 @@ func TestAMarkerWakesWorkNoWiderThanItsLevel(t *testing.T) {
 
 func TestWorkThatReturnsOverTheSeamIsStillConfined(t *testing.T) {
 	t.Parallel()
-	c := harness.PlanAgentCell(t, "one", 1, harness.Obey, "  - {name: other, scope: f:b, expose: [two]}\n  - {name: payer, tools: [bank/pay], expose: [two]}\nlevels: [{scope: f:a, approvers: [ada]}]\n")
+	c := harness.PlanAgentCell(t, "one", 1, harness.Obey,
+		"  - {name: other, scope: f:b, expose: [two]}\n  - {name: payer, tools: [bank/pay], expose: [two]}\nlevels: "+
+			"[{scope: f:a, approvers: [ada]}]\n")
 	two := harness.PlanAgentCell(t, "two", 1, harness.Obey, "  - {name: relay, tools: [ask], expose: [one]}\n")
 	c.Knows(two.Cell)
 	two.Knows(c.Cell)
@@ -146,7 +152,9 @@ func TestWorkThatReturnsOverTheSeamIsStillConfined(t *testing.T) {
 	two.Found()
 	sam := c.Owner().Enrol("sam", "f:a").Login()
 	back := func(body, text string) *cellwardv1.Ask {
-		return harness.Decode[cellwardv1.Ask](sam.Do("POST /v1/asks", harness.Fields{"text": "relay@two, " + harness.CallTo("ask", harness.Fields{"body": body + "@one", "text": text})}))
+		return harness.Decode[cellwardv1.Ask](sam.Do("POST /v1/asks", harness.Fields{
+			"text": "relay@two, " + harness.CallTo("ask", harness.Fields{"body": body + "@one", "text": text}),
+		}))
 	}
 	c.WantEnd(back("other", "hello"), "replied", "at a level from which other cannot be asked")
 	back("payer", harness.Pay("acme"))
@@ -166,7 +174,8 @@ func TestResolvingTakesSomeoneWhoseYesWouldCount(t *testing.T) {
 	lin.Yes(a.HoldId, "", "confirmed")
 	h := c.NextHold(a, "unknown")
 	open := ada.Held("clerk, " + harness.Pay("birch"))
-	c.Want("whom they wait for", harness.List(forMe(ada), forMe(owner), forMe(lin), forMe(lin.Script())), fmt.Sprint(harness.List(harness.List(), harness.List(), harness.List(h.Id, open), harness.List())))
+	c.Want("whom they wait for", harness.List(forMe(ada), forMe(owner), forMe(lin), forMe(lin.Script())),
+		fmt.Sprint(harness.List(harness.List(), harness.List(), harness.List(h.Id, open), harness.List())))
 	first := harness.Decode[cellwardv1.ListHoldsResponse](lin.Do("GET /v1/holds?for_me=true&page_size=1", nil))
 	lin.Expect(200, `"id":"`+open, "GET /v1/holds?for_me=true&page_token="+first.NextPageToken, nil)
 	for _, outcome := range []string{"ran", "not-run", "retry"} {
@@ -202,20 +211,23 @@ func TestForgettingOnesOwnNoteTouchesNobodyElsesAsksAndNoCallsResult(t *testing.
 	kept := func(a *cellwardv1.Ask) {
 		t.Helper()
 		hops := harness.Must(c.ListHops(t.Context(), &cellwardv1.ListHopsRequest{AskId: a.Id})).Hops
-		c.Want("the result of "+a.AskedBy+"'s call", harness.List(hops[1].Text, hops[1].Calls[0].Arguments), `[paid {"to":"umbrella"}]`)
+		c.Want("the result of "+a.AskedBy+"'s call", harness.List(hops[1].Text, hops[1].Calls[0].Arguments),
+			`[paid {"to":"umbrella"}]`)
 	}
 	sam.Say("remember that umbrella prefers ACH", "replied", "Noted")
 	sams, eves, waiting := paid(sam), paid(eve), eve.Say(order+harness.Pay("umbrella"), "held", "")
 
 	sam.Say("forget umbrella prefers ACH", "replied", "I left 2 asks of other people untouched")
-	c.Want("the asks", harness.List(c.Get(sams).Reply, c.Get(eves).Reply, c.Get(waiting).Status), "[[forgotten] done | paid held]")
+	c.Want("the asks", harness.List(c.Get(sams).Reply, c.Get(eves).Reply, c.Get(waiting).Status),
+		"[[forgotten] done | paid held]")
 	kept(sams)
 	kept(eves)
 
 	// With a Yes it reaches everyone's asks, and still no result.
 	sam.Say("remember that umbrella prefers cheques", "replied", "Noted")
 	eves = paid(eve)
-	c.WantEnd(owner.Ask(owner.Yes(owner.Held("forget umbrella prefers cheques"), "", "confirmed").AskId), "replied", "I forgot 1 note")
+	c.WantEnd(owner.Ask(owner.Yes(owner.Held("forget umbrella prefers cheques"), "", "confirmed").AskId),
+		"replied", "I forgot 1 note")
 	c.Want("eve's reply", c.Get(eves).Reply, "[forgotten]")
 	kept(eves)
 }

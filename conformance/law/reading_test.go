@@ -32,7 +32,8 @@ func TestAsksAreReadAsTheFixtureSays(t *testing.T) {
 	}
 	for _, want := range fixture.Cadences {
 		// A marker has it run at once, whenever its first slot is.
-		in := harness.Decode[cellwardv1.Intention](me.Do("POST /v1/intentions", harness.Fields{"words": want.Text, "interests": []string{"observation"}}))
+		in := harness.Decode[cellwardv1.Intention](me.Do("POST /v1/intentions",
+			harness.Fields{"words": want.Text, "interests": []string{"observation"}}))
 		me.Do("POST /v1/markers", harness.Fields{"kind": "observation"})
 		c.Want(want.Text, c.NextRun(in).Text, want.Then)
 		me.Expect(200, `"kind":"intention"`, "POST /v1/asks:read", harness.Fields{"text": want.Text})

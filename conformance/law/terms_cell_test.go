@@ -29,7 +29,10 @@ var (
 	places    = []place{
 		openFloor,
 		{name: "ruled", scope: "f:ruled", spoken: "floor ruled", rule: "approvers: [ada]", approvers: []string{"ada"}},
-		{name: "inner", scope: "f:ruled/r:inner", spoken: "room inner on floor ruled", rule: "approvers: [lin]", approvers: []string{"ada", "lin"}},
+		{
+			name: "inner", scope: "f:ruled/r:inner", spoken: "room inner on floor ruled",
+			rule: "approvers: [lin]", approvers: []string{"ada", "lin"},
+		},
 		{name: "eyes", scope: "f:eyes", spoken: "floor eyes", rule: "four_eyes: true", fourEyes: true},
 		{name: "live", scope: "f:live", spoken: "floor live", rule: "mode: prod", prod: true},
 	}
@@ -46,7 +49,10 @@ const failing = "prompt: Sulk., cases: [{name: greets, ask: I am Ada, contains: 
 
 var agentKinds = []agentKind{
 	{name: "plain", first: "prompt: Greet., about: first", second: "prompt: Greet."},
-	{name: "critical", first: "about: first, criticality: critical", second: "criticality: critical", graveBack: true, graveSeat: true, graveEnd: true},
+	{
+		name: "critical", first: "about: first, criticality: critical", second: "criticality: critical",
+		graveBack: true, graveSeat: true, graveEnd: true,
+	},
 	{name: "secret", first: "classification: internal", second: "classification: confidential", graveBack: true},
 	{name: "failed", first: failing, second: "prompt: Greet.", graveBack: true},
 }
@@ -127,7 +133,8 @@ func newTermsCell(t *testing.T, universe place) *termsCell {
 	for _, p := range places {
 		c.entries["next-"+p.name] = member("next-"+p.name, p.scope, "prompt: Greet.")
 		c.entries["clerk-"+p.name] = member("clerk-"+p.name, p.scope,
-			"tools: [bank/pay], usd_per_day: 5, interests: [due-"+p.name+"], duties: [{every: every 300 days, ask: tidy}, {every: every 301 days, ask: sort}]")
+			"tools: [bank/pay], usd_per_day: 5, interests: [due-"+p.name+
+				"], duties: [{every: every 300 days, ask: tidy}, {every: every 301 days, ask: sort}]")
 	}
 	c.StartWith(c.whole())
 	c.Found()
@@ -181,7 +188,8 @@ func (c *termsCell) prepare() {
 
 // duty returns the id of a duty of the clerk at a place.
 func (c *termsCell) duty(p place, words string) string {
-	all := harness.Must(c.ListIntentions(c.T.Context(), &cellwardv1.ListIntentionsRequest{Kind: "role", Scope: p.scope})).Intentions
+	all := harness.Must(c.ListIntentions(c.T.Context(),
+		&cellwardv1.ListIntentionsRequest{Kind: "role", Scope: p.scope})).Intentions
 	return all[slices.IndexFunc(all, func(in *cellwardv1.Intention) bool {
 		return strings.HasPrefix(in.Words, "clerk-"+p.name) && strings.HasSuffix(in.Words, words)
 	})].Id

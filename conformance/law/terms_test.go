@@ -88,12 +88,16 @@ func (c *termsCell) placeRows(p place) []termsRow {
 		row("intention.run", here, entrance{"a gated run", func() string {
 			kind := "gate-" + p.name
 			c.me.Do("POST /v1/marker-kinds", harness.Fields{"name": kind})
-			c.me.Do("POST /v1/intentions", harness.Fields{"words": "echo, hello", "scope": p.scope, "interests": []string{kind}, "gates": []string{"yes"}})
+			c.me.Do("POST /v1/intentions", harness.Fields{
+				"words": "echo, hello", "scope": p.scope, "interests": []string{kind}, "gates": []string{"yes"},
+			})
 			return c.byWaking("/v1/markers", harness.Fields{"kind": kind, "scope": p.scope}).ask()
 		}}),
 		row("tool", here, c.byWords(clerk+", "+harness.Pay("acme"))),
 		row("level.rule", here,
-			c.byCall("/v1/levels:rule", harness.Fields{"scope": p.scope, "approvers": p.own(), "four_eyes": p.fourEyes, "hold_for": "3600s"}),
+			c.byCall("/v1/levels:rule", harness.Fields{
+				"scope": p.scope, "approvers": p.own(), "four_eyes": p.fourEyes, "hold_for": "3600s",
+			}),
 			c.byManifest("levels: [{scope: "+p.scope+", hold_for: 1h}]")),
 	}
 	if !strings.Contains(p.scope, "/r:") {
@@ -159,14 +163,17 @@ func (c *termsCell) cellRows() []termsRow {
 			c.byCall("/v1/intentions/cost:rest", nil)),
 		row("watch.set", plain,
 			c.byWords("watch open-holds above 5000 as pile"),
-			c.byCall("/v1/watches", harness.Fields{"name": "pile", "metric": "open-holds", "comparison": "above", "threshold": 5000})),
+			c.byCall("/v1/watches", harness.Fields{
+				"name": "pile", "metric": "open-holds", "comparison": "above", "threshold": 5000,
+			})),
 		row("watch.remove", plain,
 			c.byWords("remove watch crowd"),
 			c.byCall("/v1/watches/crowd:remove", nil)),
 		row("grading.set", plain,
 			c.byWords("turn grading on"),
 			c.byCall("/v1/grading", harness.Fields{"on": true})),
-		row("peer.add", plain, c.byCall("/v1/peers", harness.Fields{"name": "three", "addresses": []string{harness.FreeAddr(c.T)}})),
+		row("peer.add", plain,
+			c.byCall("/v1/peers", harness.Fields{"name": "three", "addresses": []string{harness.FreeAddr(c.T)}})),
 		row("peer.accept", plain, c.byCall("/v1/peers/two:accept", harness.Fields{"did": string(did.NewKey().DID())})),
 		row("peer.remove", plain, c.byCall("/v1/peers/two:remove", nil)),
 		row("person.master", byMasters,
@@ -230,7 +237,9 @@ func (c *termsCell) tryFaults() (acts []string) {
 	second.Close()
 	c.Restore(backup)
 	c.me = c.Owner()
-	return append(acts, c.try(row("person.reinstate", "consequential: yes owner", c.byCall("/v1/people:reinstate", harness.Fields{"all": true})))...)
+	return append(acts,
+		c.try(row("person.reinstate", "consequential: yes owner",
+			c.byCall("/v1/people:reinstate", harness.Fields{"all": true})))...)
 }
 
 func TestEveryDoorGivesAChangeTheSameTerms(t *testing.T) {
@@ -268,7 +277,9 @@ levels: [{scope: f:a, approvers: [ada]}, {scope: f:b, approvers: [lin]}, {scope:
 
 	// An approver who is confined to one floor sees that floor's share, and nobody else there sees any.
 	sam.Expect(404, "", "GET /v1/holds/"+h.Id, nil)
-	for _, line := range []string{"GET /v1/holds?for_me=true", "GET /v1/holds/" + h.Id, "GET /v1/holds/" + h.Id + "/impact"} {
+	for _, line := range []string{
+		"GET /v1/holds?for_me=true", "GET /v1/holds/" + h.Id, "GET /v1/holds/" + h.Id + "/impact",
+	} {
 		shown := ada.Expect(200, "Change the prompt of alpha", line, nil).Body
 		if strings.Contains(shown, "beta") || strings.Contains(shown, "south") {
 			t.Errorf("%s shows ada another floor: %s", line, shown)
@@ -281,11 +292,13 @@ levels: [{scope: f:a, approvers: [ada]}, {scope: f:b, approvers: [lin]}, {scope:
 	// A manifest that changes one floor holds there, with that floor's entries alone.
 	h = c.Apply(strings.Replace(crew, "north", "east", 1), false).Hold
 	shown := ada.Hold(h.Id)
-	c.Want("what ada reads", harness.List(shown.Scope, strings.Contains(shown.Arguments, "east"), strings.Contains(shown.Arguments, "south")), "[u:one/f:a true false]")
+	c.Want("what ada reads", harness.List(shown.Scope, strings.Contains(shown.Arguments, "east"),
+		strings.Contains(shown.Arguments, "south")), "[u:one/f:a true false]")
 	owner.Barred(harness.Confirm(h.Id), nil)
 	ada.Yes(h.Id, "", "confirmed")
 
 	res := c.Apply("marker_kinds: [deploy]", false)
-	c.Want("a manifest of routine changes", harness.List(harness.Changes(res), res.Hold == nil), "[[routine marker-kinds/deploy] true]")
+	c.Want("a manifest of routine changes", harness.List(harness.Changes(res), res.Hold == nil),
+		"[[routine marker-kinds/deploy] true]")
 	owner.Do("POST /v1/markers", harness.Fields{"kind": "deploy"})
 }

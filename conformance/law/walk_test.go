@@ -18,7 +18,9 @@ func TestAWalkThroughWhatCanBeSaid(t *testing.T) {
 	mind := func(req scripted.Request) scripted.Reply {
 		switch {
 		case strings.Contains(req.System, "You are the workshop") && len(req.Results()) == 0:
-			return harness.Call("draft", harness.Fields{"template": "{name: bob, prompt: Greet., cases: [{ask: I am Ada, contains: [Ada]}]}"})
+			return harness.Call("draft", harness.Fields{
+				"template": "{name: bob, prompt: Greet., cases: [{ask: I am Ada, contains: [Ada]}]}",
+			})
 		case strings.Contains(req.System, "You are the workshop"):
 			return scripted.Reply{Text: req.Last().Text}
 		case strings.Contains(strings.ToLower(req.Asked()), "healthy"):
@@ -29,7 +31,8 @@ func TestAWalkThroughWhatCanBeSaid(t *testing.T) {
 	for how, typed := range typings {
 		t.Run(how, func(t *testing.T) {
 			t.Parallel()
-			c, two := harness.PlanAgentCell(t, "one", 1, mind, "levels: [{scope: f:three, mode: prod}]\n"), harness.PlanCell(t, "two", 1)
+			c, two := harness.PlanAgentCell(t, "one", 1, mind, "levels: [{scope: f:three, mode: prod}]\n"),
+				harness.PlanCell(t, "two", 1)
 			c.Knows(two)
 			two.Knows(c.Cell)
 			two.Found()
@@ -57,7 +60,8 @@ func TestAWalkThroughWhatCanBeSaid(t *testing.T) {
 			say("what is the temperature outside?", "thought", "replied", "")
 			c.Want("the edge", say("echo, say the word HERON once", "thought", "replied", "HERON").Edge, "chat")
 			enact("objective: get the weather tool healthy again", "bank")
-			say("keep this world resilient: when a watch goes red, get it green", "intention", "refused", "the kernel's is at work; stop it first, or say what is different")
+			say("keep this world resilient: when a watch goes red, get it green", "intention", "refused",
+				"the kernel's is at work; stop it first, or say what is different")
 			in := me.Stand(listed("echo, every 5 seconds, say the time, please"))
 			say("echo, every 5 seconds, say the time", "intention", "refused", "or say what is different")
 			say("echo, stop", "thought", "replied", in.Id)
@@ -73,10 +77,12 @@ func TestAWalkThroughWhatCanBeSaid(t *testing.T) {
 			say("librarian@two, what is the weather?", "thought", "replied", "the weather is rain")
 
 			say("expected impact?", "thought", "refused", "no such open hold")
-			add := me.Held(strings.Replace(strings.ToLower(listed("toolkeeper, add the MCP server at URL")), "url", c.BankURL, 1))
+			add := me.Held(strings.Replace(strings.ToLower(listed("toolkeeper, add the MCP server at URL")),
+				"url", c.BankURL, 1))
 			say("expected impact?", "thought", "replied", "Hold "+add)
 			me.Yes(add, "", "confirmed")
-			harness.WantCount(t, "servers", len(harness.Must(c.ListServers(t.Context(), &cellwardv1.ListServersRequest{})).Servers), 2)
+			harness.WantCount(t, "servers",
+				len(harness.Must(c.ListServers(t.Context(), &cellwardv1.ListServersRequest{})).Servers), 2)
 
 			enact("open floor ops", "u:one/f:ops")
 			enact("open room bob on floor ops as an experiment room", "u:one/f:ops/r:bob")
@@ -99,7 +105,8 @@ func TestTheImpactInWordsKeepsToItsLevelAndCopiesNoNote(t *testing.T) {
 	me.Say("librarian, remember that the code is marmalade", "replied", "")
 	me.Say("librarian, remember that the code was toast", "replied", "")
 	id := me.Held("librarian, forget the code")
-	if reply := me.Say("expected impact of "+id, "replied", "cellward impact "+id).Reply; strings.Contains(reply, "marmalade") {
+	reply := me.Say("expected impact of "+id, "replied", "cellward impact "+id).Reply
+	if strings.Contains(reply, "marmalade") {
 		t.Errorf("the reply keeps what is to be forgotten: %s", reply)
 	}
 	me.Enrol("flo", "f:ops").Login().Say("expected impact of "+id, "refused", "no such open hold")

@@ -53,7 +53,9 @@ func TestOrdinaryWordsAreServedOnceAndStandNothing(t *testing.T) {
 		me.Say(text, "refused", why)
 	}
 	me.Expect(400, "nothing could wake", "POST /v1/intentions", harness.Fields{"words": "clerk, keep the receipt"})
-	me.Expect(400, "stands apart", "POST /v1/intentions", harness.Fields{"words": "clerk, pay the rent on the 20th", "cadence": "monthly"})
+	me.Expect(400, "stands apart", "POST /v1/intentions", harness.Fields{
+		"words": "clerk, pay the rent on the 20th", "cadence": "monthly",
+	})
 	me.Expect(200, `"intentions":[]`, "GET /v1/intentions?kind=human", nil)
 
 	c.Want("a chosen kind", me.Stand("intention: echo, say hi every hour").Cadence, "every hour")
@@ -75,8 +77,10 @@ func TestAReplyNamesTheZoneAndTheFirstFiring(t *testing.T) {
 		harness.WantWords(t, reply, first.In(harness.Must(time.LoadLocation(zone))).Format("Monday 2006-01-02 at 15:04"))
 	}
 
-	in := harness.Decode[cellwardv1.Intention](me.Do("POST /v1/intentions", harness.Fields{"words": "echo, hi", "cadence": "30 6 * * 0 in Asia/Tokyo"}))
-	c.Want("a cron line", in.NextAt.AsTime().In(harness.Must(time.LoadLocation("Asia/Tokyo"))).Format("Monday 15:04"), "Sunday 06:30")
+	in := harness.Decode[cellwardv1.Intention](me.Do("POST /v1/intentions",
+		harness.Fields{"words": "echo, hi", "cadence": "30 6 * * 0 in Asia/Tokyo"}))
+	c.Want("a cron line",
+		in.NextAt.AsTime().In(harness.Must(time.LoadLocation("Asia/Tokyo"))).Format("Monday 15:04"), "Sunday 06:30")
 	harness.WantWords(t, in.Next, "at 06:30 in Asia/Tokyo")
 	duty := harness.Decode[cellwardv1.ListIntentionsResponse](me.Do("GET /v1/intentions?kind=role", nil)).Intentions[0]
 	c.Want("a duty's", duty.NextAt.AsTime().Format("January 2 15:04"), "January 1 03:00")
@@ -147,7 +151,8 @@ func TestStopStopsOnesOwnAsksOfThatBody(t *testing.T) {
 	hourly := owner.Stand("clerk, hourly, look")
 	reply := owner.Say("clerk, stop everything", "replied", "Stopped 2 asks").Reply
 	harness.WantWords(t, reply, hourly.Id)
-	c.Want("after stop", harness.List(owner.Ask(run.Id).Status, owner.Intention(timer.Id).Status, owner.Intention(hourly.Id).Status), "[cancelled done rested]")
+	c.Want("after stop", harness.List(owner.Ask(run.Id).Status, owner.Intention(timer.Id).Status,
+		owner.Intention(hourly.Id).Status), "[cancelled done rested]")
 	c.Want("payments", c.Calls("pay"), "[]")
 }
 
@@ -164,29 +169,37 @@ func TestStopReachesOnesAsksOfAPeer(t *testing.T) {
 
 func TestNearMissesAreRefusedWithASuggestion(t *testing.T) {
 	t.Parallel()
-	c := harness.NewAgentCell(t, 1, repeatAsked, "    usd_per_day: 1\n  - {name: auditor, scope: 'f:b', prompt: x}\nlevels: [{scope: 'f:a'}, {scope: 'f:b'}]\n")
+	c := harness.NewAgentCell(t, 1, repeatAsked,
+		"    usd_per_day: 1\n  - {name: auditor, scope: 'f:b', prompt: x}\nlevels: [{scope: 'f:a'}, {scope: 'f:b'}]\n")
 	me := c.Owner()
 	for text, meant := range map[string]string{
-		"clerc, pay INV-060": "did you mean clerk?", "Clrek: pay INV-060": "did you mean clerk?", "clerk pay INV-060": "“clerk,”",
+		"clerc, pay INV-060": "did you mean clerk?", "Clrek: pay INV-060": "did you mean clerk?",
+		"clerk pay INV-060":          "“clerk,”",
 		"clerc, every day at 9, pay": "did you mean clerk?", "every day at 9, clerc, pay": "did you mean clerk?",
 		"objective: 1. clerc, pay 2. echo, done": "did you mean clerk?", "auditer, look": "did you mean auditor?",
 		"hey clerk, pay INV-060": "“clerk,”", "Dear clerk: pay INV-060": "“clerk,”",
 		"cleark pay INV-060": "did you mean clerk?",
 		"clerk stop":         "“clerk,”", "STOP, clerk!": "“clerk,”", "stop clerk": "“clerk,”",
-		"refil clerk with $5": "“refill”", "show the wathces": "“watches”", "hlep": "“help”", "remenber that it is blue": "“remember”",
+		"refil clerk with $5": "“refill”", "show the wathces": "“watches”", "hlep": "“help”",
+		"remenber that it is blue": "“remember”",
 		"refill clerk with $1.000": "two amounts", "refill clerk with 5 euros": "not clearly",
 	} {
 		me.Say(text, "refused", meant)
 	}
 	me.Expect(400, `did you mean "clerk"?`, "POST /v1/asks", harness.Fields{"text": "@clerc pay INV-060"})
-	me.Expect(400, "did you mean clerk?", "POST /v1/intentions", harness.Fields{"words": "clerc, pay", "cadence": "hourly"})
-	for _, text := range []string{"hello, world", "best practices", "forgot my password", "clerk is a word", "librarian, clerc, pay"} {
+	me.Expect(400, "did you mean clerk?", "POST /v1/intentions",
+		harness.Fields{"words": "clerc, pay", "cadence": "hourly"})
+	for _, text := range []string{
+		"hello, world", "best practices", "forgot my password", "clerk is a word", "librarian, clerc, pay",
+	} {
 		c.Want(text, me.Say(text, "replied", "").Target, "librarian")
 	}
 	ada := me.Enrol("ada", "f:a").Login()
 	c.Want("a body out of reach", ada.Say("auditer, look", "replied", "").Target, "librarian")
 
-	for text, amount := range map[string]string{"$1,000": "$1000.00", "$1,000.50": "$1000.50", "1000 dollars": "$1000.00"} {
+	for text, amount := range map[string]string{
+		"$1,000": "$1000.00", "$1,000.50": "$1000.50", "1000 dollars": "$1000.00",
+	} {
 		harness.WantWords(t, strings.ReplaceAll(me.Hold(me.Held("refill clerk with "+text)).Words, ",", ""), amount)
 	}
 }
@@ -195,7 +208,8 @@ func TestReadingSaysWhatAskingWouldDo(t *testing.T) {
 	t.Parallel()
 	me := harness.NewCell(t, 1).Owner()
 	read := func(text, kind string) *cellwardv1.ReadAskResponse {
-		return harness.Decode[cellwardv1.ReadAskResponse](me.Do("POST /v1/asks:read", harness.Fields{"text": text, "kind": kind}))
+		return harness.Decode[cellwardv1.ReadAskResponse](me.Do("POST /v1/asks:read",
+			harness.Fields{"text": text, "kind": kind}))
 	}
 	for _, text := range []string{"eco, hello", "echo, every month, pay on the 20th", "intention: echo, hello"} {
 		if said, did := read(text, "").GetRefusal(), me.Say(text, "refused", "").Reply; said != did {
@@ -222,13 +236,17 @@ func TestTheHoldsAreListedWhenAskedFor(t *testing.T) {
 		reply := who.Say(text, "replied", "").Reply
 		return harness.List(strings.Contains(reply, hers), strings.Contains(reply, his))
 	}
-	for _, text := range []string{"show holds", "Show me the open holds.", "list pending approvals", "holds", "any holds?", "what’s on hold?", "what is waiting for approval"} {
+	for _, text := range []string{
+		"show holds", "Show me the open holds.", "list pending approvals", "holds", "any holds?",
+		"what’s on hold?", "what is waiting for approval",
+	} {
 		c.Want(text, lists(owner, text), "[true true]")
 		c.Want(text+", from her floor", lists(ada, text), "[true false]")
 	}
 	lin := owner.Enrol("lin", "").Login()
 	for _, text := range []string{
-		"what is waiting for my approval?", "what's waiting for me", "anything awaiting my approval?", "what do I need to approve?",
+		"what is waiting for my approval?", "what's waiting for me",
+		"anything awaiting my approval?", "what do I need to approve?",
 		"what needs my approval", "show my holds",
 	} {
 		c.Want(text, lists(ada, text), "[true false]")
@@ -246,7 +264,8 @@ func TestARunsWordsStandNoOtherIntention(t *testing.T) {
 `)
 	me := c.Owner()
 	ran := 0
-	for _, in := range harness.Decode[cellwardv1.ListIntentionsResponse](me.Do("GET /v1/intentions?kind=role", nil)).Intentions {
+	for _, in := range harness.Decode[cellwardv1.ListIntentionsResponse](me.Do("GET /v1/intentions?kind=role",
+		nil)).Intentions {
 		if in.Planner == "echo" {
 			run := c.Ended(c.NextRun(in))
 			c.Want("a run", harness.List(run.Kind, "echo, every second, "+run.Reply), "[thought "+in.Words+"]")

@@ -99,7 +99,8 @@ func TestCompose(t *testing.T) {
 				t.Fatalf("%s publishes %s, which is not on the host's loopback", name, port)
 			}
 			// An engine forwards a published port to the container's own address.
-			one.run("wget", "-qO-", "--header", "Host: "+strings.TrimSuffix(port, inside[1]), "http://"+name+inside[1]+"/openapi.json")
+			one.run("wget", "-qO-", "--header", "Host: "+strings.TrimSuffix(port, inside[1]),
+				"http://"+name+inside[1]+"/openapi.json")
 		}
 	}
 	wantMetricsAsDocumented(t, one.run("wget", "-qO-", "http://one-a:4900/metrics"))

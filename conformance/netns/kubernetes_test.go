@@ -128,7 +128,8 @@ func newCluster(t *testing.T) *cluster {
 			c.clients = o
 		}
 	}
-	if c.set.Spec.ServiceName != c.headless.Metadata.Name || !c.headless.Spec.PublishNotReadyAddresses || c.set.Spec.PodManagementPolicy != "Parallel" {
+	if c.set.Spec.ServiceName != c.headless.Metadata.Name || !c.headless.Spec.PublishNotReadyAddresses ||
+		c.set.Spec.PodManagementPolicy != "Parallel" {
 		t.Fatal("the pods must all start, and have names, before any is ready")
 	}
 	c.pod = c.set.Spec.Template.Spec
@@ -163,7 +164,8 @@ func (c *cluster) makeSecrets() {
 func (c *cluster) schedule(pod string) *process {
 	who := c.pod.SecurityContext
 	h := c.newHost(fmt.Sprintf("%s.%s.%s.svc", pod, c.headless.Metadata.Name, kubeNamespace), account{
-		uid: who.RunAsUser, gid: who.RunAsGroup, dir: c.image.dir, env: slices.Concat(c.image.env, c.container.environment(pod)),
+		uid: who.RunAsUser, gid: who.RunAsGroup, dir: c.image.dir,
+		env: slices.Concat(c.image.env, c.container.environment(pod)),
 	})
 	for _, m := range c.container.VolumeMounts {
 		h.mount(c.volume(m.Name, pod), m.MountPath, m.ReadOnly)
@@ -190,7 +192,8 @@ func (c *cluster) volume(name, pod string) string {
 }
 
 func (c *cluster) probe(pod *process, p probe) []string {
-	url := strings.ToLower(p.HTTPGet.Scheme) + "://" + pod.address + ":" + c.container.port(p.HTTPGet.Port) + p.HTTPGet.Path
+	url := strings.ToLower(p.HTTPGet.Scheme) + "://" + pod.address + ":" +
+		c.container.port(p.HTTPGet.Port) + p.HTTPGet.Path
 	return []string{"curl", "-fsS", "--insecure", url} // a kubelet checks no certificate
 }
 
@@ -211,7 +214,8 @@ func TestStatefulSet(t *testing.T) {
 	t.Log("until the cell is founded, pods are alive and not ready")
 	for name, pod := range pods {
 		c.kubelet.run(c.probe(pod, c.container.LivenessProbe)...)
-		if _, err := c.kubelet.try(c.probe(pod, c.container.ReadinessProbe)...); !strings.Contains(fmt.Sprint(err), "error: 503") {
+		_, err := c.kubelet.try(c.probe(pod, c.container.ReadinessProbe)...)
+		if !strings.Contains(fmt.Sprint(err), "error: 503") {
 			t.Fatalf("the readiness of %s: got %v, want 503", name, err)
 		}
 	}
@@ -228,7 +232,8 @@ func TestStatefulSet(t *testing.T) {
 	t.Log("the door answers REST under the Service's name")
 	door := c.clients.Spec.Ports[0]
 	service := fmt.Sprintf("%s.%s.svc:%d", c.clients.Metadata.Name, kubeNamespace, door.Port)
-	reply := zero.run("curl", "-fsS", "--cacert", certificate, "--data", `{"text": "echo, through the Service", "wait": "30s"}`,
+	reply := zero.run("curl", "-fsS", "--cacert", certificate, "--data",
+		`{"text": "echo, through the Service", "wait": "30s"}`,
 		"--header", "Content-Type: application/json",
 		"--header", "Authorization: Bearer "+strings.TrimSpace(zero.run("cat", "data/owner.seat")),
 		"--connect-to", service+":"+pods["cellward-1"].address+":"+c.container.port(door.TargetPort),

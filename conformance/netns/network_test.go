@@ -63,7 +63,9 @@ type network struct {
 }
 
 func newNetwork(t *testing.T) *network {
-	n := &network{namespace: newNamespace(t), hostsFile: filepath.Join(t.TempDir(), "hosts"), addresses: map[string]string{}}
+	n := &network{
+		namespace: newNamespace(t), hostsFile: filepath.Join(t.TempDir(), "hosts"), addresses: map[string]string{},
+	}
 	n.ip("link add name switch up type bridge")
 	n.name("localhost", "127.0.0.1")
 	return n

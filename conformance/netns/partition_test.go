@@ -70,7 +70,8 @@ func (s *stack) cut(oneWay bool) (heal func()) {
 		}
 		deaf = append(deaf, hosts...)
 	}
-	if deafen(sides["one"], sides["two"]); !oneWay {
+	deafen(sides["one"], sides["two"])
+	if !oneWay {
 		deafen(sides["two"], sides["one"])
 	}
 	return func() {

@@ -20,7 +20,10 @@ type process struct {
 }
 
 func (h *host) start(args ...string) *process {
-	p := &process{host: h, cmd: h.command(h.t.Context(), args...), output: filepath.Join(h.t.TempDir(), "output"), ended: make(chan struct{})}
+	p := &process{
+		host: h, cmd: h.command(h.t.Context(), args...), output: filepath.Join(h.t.TempDir(), "output"),
+		ended: make(chan struct{}),
+	}
 	output, err := os.Create(p.output)
 	must(h.t, err)
 	defer output.Close()

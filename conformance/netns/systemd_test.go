@@ -59,11 +59,15 @@ func (u unit) commandLine() []string { return strings.Fields(u["ExecStart"]) }
 func (u unit) install(n *network, node, secret string) *host {
 	const id = 990
 	t := n.t
-	settings := strings.NewReplacer("NODE=a", "NODE="+node, "CLUSTER=a.", "CLUSTER="+node+".", "SEAM=a.", "SEAM="+node+".").
+	settings := strings.NewReplacer("NODE=a", "NODE="+node, "CLUSTER=a.",
+		"CLUSTER="+node+".", "SEAM=a.", "SEAM="+node+".").
 		Replace(readRepo(t, path.Join("deploy/systemd", path.Base(u["EnvironmentFile"]))))
-	h := n.newHost(node+".one.example", account{uid: id, gid: id, dir: "/", env: append(assignments(settings), "HOME=/home")})
+	h := n.newHost(node+".one.example", account{
+		uid: id, gid: id, dir: "/", env: append(assignments(settings), "HOME=/home"),
+	})
 	h.mount(newSecretDir(t, u.credential(), secret, id, 0, 0o400), credentials, true)
-	h.mount(newDir(t, id, id, fs.FileMode(u.number(t, "StateDirectoryMode", 8))), path.Join("/var/lib", u["StateDirectory"]), false)
+	h.mount(newDir(t, id, id, fs.FileMode(u.number(t, "StateDirectoryMode", 8))),
+		path.Join("/var/lib", u["StateDirectory"]), false)
 	h.mount(newDir(t, id, id, 0o700), "/home", false) // for the operator's seat
 	return h
 }
@@ -95,7 +99,8 @@ func TestSystemdUnit(t *testing.T) {
 
 	t.Log("a wrong setting ends in the status that is not restarted")
 	_, err := a.try(append([]string{"env", "CELLWARD_MODE=production"}, u.commandLine()...)...)
-	if exit := new(exec.ExitError); !errors.As(err, &exit) || exit.ExitCode() != u.number(t, "RestartPreventExitStatus", 10) {
+	exit := new(exec.ExitError)
+	if !errors.As(err, &exit) || exit.ExitCode() != u.number(t, "RestartPreventExitStatus", 10) {
 		t.Fatalf("got %v, want status %s", err, u["RestartPreventExitStatus"])
 	}
 }

@@ -44,7 +44,8 @@ func TestTheRecordIsASignedMerkleLogFromTheFirstFact(t *testing.T) {
 		checkpoint := harness.Must(c.GetCheckpoint(t.Context(), &cellwardv1.GetCheckpointRequest{}))
 		var leaves []string
 		for i, f := range c.Facts("")[:checkpoint.Size] {
-			leaf := fmt.Sprintf(`{"at":%q,"chain":%s,"kind":%q,"marker":%q,"ref":%q,"scope":"u:one","seq":%d,"subject_sha256":%q}`,
+			leaf := fmt.Sprintf(
+				`{"at":%q,"chain":%s,"kind":%q,"marker":%q,"ref":%q,"scope":"u:one","seq":%d,"subject_sha256":%q}`,
 				f.At.AsTime().Format("2006-01-02T15:04:05.000000000Z"), harness.Must(json.Marshal(f.Chain)), f.Kind,
 				f.Marker, f.Ref, i+1, harness.HexHash(f.Subject))
 			if leaf != f.Leaf || f.Marker == "" || f.Chain[0] != checkpoint.Did ||

@@ -36,13 +36,16 @@ func startCellward(ctx context.Context, s *site) (*running, error) {
 	c := &cell{web: newWeb(s)}
 	for i := range nodes {
 		name := fmt.Sprint("n", i)
-		if err := s.serve(ctx, nil, "cellward", "serve", "--dir", name, "--node", name, "--secret-file", secretFile, "--knock-rate", "0",
-			"--http", doors[i], "--cluster", clusters[i], "--seam", seams[i], "--join", strings.Join(clusters, ",")); err != nil {
+		if err := s.serve(ctx, nil, "cellward", "serve", "--dir", name, "--node", name,
+			"--secret-file", secretFile, "--knock-rate", "0",
+			"--http", doors[i], "--cluster", clusters[i], "--seam", seams[i], "--join",
+			strings.Join(clusters, ",")); err != nil {
 			return nil, err
 		}
 		c.urls = append(c.urls, "http://"+doors[i])
 	}
-	if out, err := s.command(ctx, nil, "cellward", "init", clusters[0], "--secret-file", secretFile).CombinedOutput(); err != nil {
+	if out, err := s.command(ctx, nil, "cellward", "init", clusters[0], "--secret-file",
+		secretFile).CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("found the cell: %w: %s", err, out)
 	}
 	if err := s.await(ctx, func(ctx context.Context) error { return c.login(ctx, secret) }); err != nil {

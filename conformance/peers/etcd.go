@@ -52,7 +52,8 @@ func startEtcd(ctx context.Context, s *site) (*running, error) {
 			return nil, err
 		}
 		// The windows are those of Cellward's client.
-		conn, err := grpc.NewClient("passthrough:///"+addresses[i], grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy(),
+		conn, err := grpc.NewClient("passthrough:///"+addresses[i],
+			grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy(),
 			grpc.WithStaticStreamWindowSize(4<<20), grpc.WithStaticConnWindowSize(4<<20),
 			grpc.WithConnectParams(grpc.ConnectParams{
 				Backoff:           backoff.Config{BaseDelay: 50 * time.Millisecond, Multiplier: 1.6, MaxDelay: time.Second},
@@ -91,7 +92,8 @@ func (e *etcd) leader(ctx context.Context) (int, error) {
 
 func (e *etcd) put(ctx context.Context, node int, payload string) error {
 	return e.checked(func(key []byte) (int64, error) {
-		reply, err := etcdserverpb.NewKVClient(e.conns[node]).Put(ctx, &etcdserverpb.PutRequest{Key: key, Value: []byte(payload)})
+		reply, err := etcdserverpb.NewKVClient(e.conns[node]).Put(ctx,
+			&etcdserverpb.PutRequest{Key: key, Value: []byte(payload)})
 		return reply.GetHeader().GetRevision(), err
 	})
 }

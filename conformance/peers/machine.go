@@ -49,7 +49,8 @@ func readCPU() (cpu, error) {
 		return cpu{}, err
 	}
 	var user, nice, system, idle, iowait, irq, softirq, steal float64
-	_, err = fmt.Sscanf(string(stat), "cpu %f %f %f %f %f %f %f %f", &user, &nice, &system, &idle, &iowait, &irq, &softirq, &steal)
+	_, err = fmt.Sscanf(string(stat), "cpu %f %f %f %f %f %f %f %f",
+		&user, &nice, &system, &idle, &iowait, &irq, &softirq, &steal)
 	const ticks = 100 // a second, in that file
 	busy := user + nice + system + irq + softirq + steal
 	c := cpu{all: (busy + idle + iowait) / ticks, busy: busy / ticks}

@@ -68,7 +68,8 @@ func parse(args []string) (*plan, error) {
 	f.DurationVar(&p.length, "duration", 2*time.Second, "how long each measurement lasts, after its warm-up")
 	f.BoolVar(&p.failover, "failover", true, "end each turn of Cellward and etcd by killing the leader")
 	f.StringVar(&p.dir, "dir", os.TempDir(), "a directory on the disk to measure")
-	f.BoolVar(&p.write, "write", false, "after a full run, rewrite results.json, docs/peers.svg and the figures in docs/performance.md")
+	f.BoolVar(&p.write, "write", false,
+		"after a full run, rewrite results.json, docs/peers.svg and the figures in docs/performance.md")
 	f.BoolVar(&p.redraw, "redraw", false, "measure nothing; rewrite the chart and the figures from results.json")
 	f.StringVar(&p.root, "root", ".", "the repository")
 	f.Lookup("root").Hidden = true // the script gives it
@@ -98,8 +99,11 @@ func parse(args []string) (*plan, error) {
 		return nil, fmt.Errorf("--clients takes numbers from 1 to %d", mostClients)
 	case p.rounds < 1 || p.length <= 0:
 		return nil, errors.New("--rounds and --duration must be above zero")
-	case p.write && (len(p.systems) < len(systems) || !slices.Equal(p.clients, fullClients) || p.rounds < fullRounds || !p.failover):
-		return nil, fmt.Errorf("--write needs a full run: every system, the default clients, failover and at least %d rounds", fullRounds)
+	case p.write &&
+		(len(p.systems) < len(systems) || !slices.Equal(p.clients, fullClients) || p.rounds < fullRounds || !p.failover):
+		return nil,
+			fmt.Errorf("--write needs a full run: every system, the default clients, failover and at least %d rounds",
+				fullRounds)
 	}
 	return &p, nil
 }

@@ -101,7 +101,8 @@ func freeAddresses(n int) (addresses []string, err error) {
 	for _, offset := range rand.Perm(2000) {
 		address := fmt.Sprint("127.0.0.1:", 11000+offset)
 		if ln, err := net.Listen("tcp", address); err == nil && ln.Close() == nil {
-			if addresses = append(addresses, address); len(addresses) == n {
+			addresses = append(addresses, address)
+			if len(addresses) == n {
 				return addresses, nil
 			}
 		}

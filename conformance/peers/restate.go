@@ -63,7 +63,8 @@ func startRestate(ctx context.Context, s *site) (*running, error) {
 	if err := os.WriteFile(config, fmt.Appendf(nil, restateSettings, node, admin, ingress), 0o600); err != nil {
 		return nil, err
 	}
-	if err := s.serve(ctx, []string{"DO_NOT_TRACK=1"}, "restate-server", "--no-logo", "--config-file", config); err != nil {
+	if err := s.serve(ctx, []string{"DO_NOT_TRACK=1"}, "restate-server",
+		"--no-logo", "--config-file", config); err != nil {
 		return nil, err
 	}
 	web := newWeb(s)

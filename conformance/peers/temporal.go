@@ -38,7 +38,9 @@ func startTemporal(ctx context.Context, s *site) (*running, error) {
 	}
 	var c client.Client
 	if err := s.await(ctx, func(ctx context.Context) (err error) {
-		c, err = client.DialContext(ctx, client.Options{HostPort: addresses[0], Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
+		c, err = client.DialContext(ctx, client.Options{
+			HostPort: addresses[0], Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler)),
+		})
 		return err
 	}); err != nil {
 		return nil, err
@@ -46,13 +48,16 @@ func startTemporal(ctx context.Context, s *site) (*running, error) {
 	s.onClose(c.Close)
 	const name = "echo" // of the queue and the workflow
 	w := worker.New(c, name, worker.Options{MaxConcurrentWorkflowTaskExecutionSize: 2 * mostClients})
-	w.RegisterWorkflowWithOptions(func(_ workflow.Context, words string) (string, error) { return words, nil }, workflow.RegisterOptions{Name: name})
+	w.RegisterWorkflowWithOptions(func(_ workflow.Context, words string) (string, error) { return words, nil },
+		workflow.RegisterOptions{Name: name})
 	if err := w.Start(); err != nil {
 		return nil, err
 	}
 	s.onClose(w.Stop)
 	run := func(ctx context.Context, _ int, payload string) error {
-		started, err := c.ExecuteWorkflow(ctx, client.StartWorkflowOptions{ID: rand.Text(), TaskQueue: name, EnableEagerStart: true}, name, payload)
+		started, err := c.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+			ID: rand.Text(), TaskQueue: name, EnableEagerStart: true,
+		}, name, payload)
 		if err != nil {
 			return err
 		}

@@ -45,7 +45,8 @@ func (r *runner) list(what string) (items []any) {
 			r.failf("GET %s: %d %s", path, a.status, a.body)
 		}
 		items = append(items, r.field(a.json, what).([]any)...)
-		if page = text(a.json, "next_page_token"); page == "" {
+		page = text(a.json, "next_page_token")
+		if page == "" {
 			return items
 		}
 	}

@@ -218,7 +218,8 @@ func lines(item string) (all []string) {
 		if len(all) > 0 {
 			line = "  " + line
 		}
-		if line = strings.TrimRight(line, " \t\r\n"); line != "" {
+		line = strings.TrimRight(line, " \t\r\n")
+		if line != "" {
 			all = append(all, line)
 		}
 	}

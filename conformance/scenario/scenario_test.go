@@ -19,7 +19,8 @@ func TestAFileIsWrittenAsItWasRead(t *testing.T) {
 		var text string
 		commands := 1 + rng.IntN(4)
 		for range commands {
-			text += some("", "# why", "#") + "ada says # | hello\n" + some("| crew:", "|   - x", "|") + some("  ask1", "    # more")
+			text += some("", "# why", "#") + "ada says # | hello\n" + some("| crew:", "|   - x", "|") +
+				some("  ask1", "    # more")
 		}
 		text += some("# the end")
 		if steps := parse(text); len(steps) != commands+1 || format(steps) != text {

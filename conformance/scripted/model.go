@@ -154,7 +154,9 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	reply := m.script(req)
 	reply.Calls = slices.Clone(reply.Calls)
 	for i, c := range reply.Calls {
-		reply.Calls[i] = Call{cmp.Or(c.ID, fmt.Sprintf("call_%d_%d", req.N, i)), strings.ReplaceAll(c.Tool, "/", "__"), c.Arguments}
+		reply.Calls[i] = Call{
+			cmp.Or(c.ID, fmt.Sprintf("call_%d_%d", req.N, i)), strings.ReplaceAll(c.Tool, "/", "__"), c.Arguments,
+		}
 	}
 	out := &responder{w: w, gone: r.Context().Done(), Reply: reply}
 	out.respond(api)

@@ -101,7 +101,9 @@ func (r *responder) usage(in, out string) object {
 func (r *responder) wholeOpenAI() object {
 	var calls []object
 	for _, c := range r.Calls {
-		calls = append(calls, object{"id": c.ID, "type": "function", "function": object{"name": c.Tool, "arguments": c.Arguments}})
+		calls = append(calls, object{
+			"id": c.ID, "type": "function", "function": object{"name": c.Tool, "arguments": c.Arguments},
+		})
 	}
 	return object{"usage": r.usage("prompt_tokens", "completion_tokens"), "choices": []object{{
 		"message":       object{"role": "assistant", "content": r.Text, "tool_calls": calls},
@@ -116,7 +118,9 @@ func (r *responder) streamOpenAI() {
 	}
 	r.await(r.Pause)
 	for i, c := range r.Calls {
-		delta(object{"tool_calls": []object{{"index": i, "id": c.ID, "type": "function", "function": object{"name": c.Tool}}}})
+		delta(object{
+			"tool_calls": []object{{"index": i, "id": c.ID, "type": "function", "function": object{"name": c.Tool}}},
+		})
 		for _, piece := range halves(c.Arguments) {
 			delta(object{"tool_calls": []object{{"index": i, "function": object{"arguments": piece}}}})
 		}
@@ -124,7 +128,9 @@ func (r *responder) streamOpenAI() {
 	if r.Break {
 		return
 	}
-	r.event(object{"choices": []object{{"index": 0, "delta": object{}, "finish_reason": r.reason("stop", "tool_calls", "length")}}})
+	r.event(object{
+		"choices": []object{{"index": 0, "delta": object{}, "finish_reason": r.reason("stop", "tool_calls", "length")}},
+	})
 	r.event(object{"choices": []object{}, "usage": r.usage("prompt_tokens", "completion_tokens")})
 	fmt.Fprint(r.w, "data: [DONE]\n\n")
 }
@@ -152,15 +158,21 @@ func (r *responder) streamAnthropic() {
 		}
 		r.event(object{"type": "content_block_stop", "index": index})
 	}
-	r.event(object{"type": "message_start", "message": object{"role": "assistant", "usage": object{"input_tokens": r.TokensIn}}})
+	r.event(object{
+		"type": "message_start", "message": object{"role": "assistant", "usage": object{"input_tokens": r.TokensIn}},
+	})
 	block(0, object{"type": "text", "text": ""}, "text_delta", "text", pieces(r.Text))
 	r.await(r.Pause)
 	for i, c := range r.Calls {
-		block(i+1, object{"type": "tool_use", "id": c.ID, "name": c.Tool, "input": object{}}, "input_json_delta", "partial_json", halves(c.Arguments))
+		block(i+1, object{"type": "tool_use", "id": c.ID, "name": c.Tool, "input": object{}},
+			"input_json_delta", "partial_json", halves(c.Arguments))
 	}
 	if r.Break {
 		return
 	}
-	r.event(object{"type": "message_delta", "delta": object{"stop_reason": r.reason("end_turn", "tool_use", "max_tokens")}, "usage": object{"output_tokens": r.TokensOut}})
+	r.event(object{
+		"type": "message_delta", "delta": object{"stop_reason": r.reason("end_turn", "tool_use", "max_tokens")},
+		"usage": object{"output_tokens": r.TokensOut},
+	})
 	r.event(object{"type": "message_stop"})
 }

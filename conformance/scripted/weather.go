@@ -66,5 +66,7 @@ func (p Place) forecast(w http.ResponseWriter, variables []string) {
 			return
 		}
 	}
-	sendJSON(w, http.StatusOK, object{"latitude": p.Latitude, "longitude": p.Longitude, "current": current, "current_units": units})
+	sendJSON(w, http.StatusOK, object{
+		"latitude": p.Latitude, "longitude": p.Longitude, "current": current, "current_units": units,
+	})
 }

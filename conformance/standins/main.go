@@ -37,7 +37,9 @@ cases:
 
 func workshop(req scripted.Request) scripted.Reply {
 	draft, _ := json.Marshal(map[string]string{"template": teller})
-	steps := []scripted.Call{{Tool: "draft", Arguments: string(draft)}, {Tool: "put_to_work", Arguments: `{"name": "teller"}`}}
+	steps := []scripted.Call{
+		{Tool: "draft", Arguments: string(draft)}, {Tool: "put_to_work", Arguments: `{"name": "teller"}`},
+	}
 	if done := len(req.Results()); done < len(steps) {
 		return scripted.Reply{Calls: steps[done : done+1]}
 	}
@@ -69,12 +71,13 @@ func main() {
 		}
 		return reply
 	})
-	bank := scripted.NewMCP(scripted.Tool{Name: "pay", Description: "Pays someone.", Run: func(ctx context.Context, arguments []byte) (string, error) {
-		if strings.Contains(string(arguments), `"nobody"`) { // so that its outcome can be made unknown
-			<-ctx.Done()
-		}
-		return "paid", nil
-	}})
+	bank := scripted.NewMCP(scripted.Tool{Name: "pay", Description: "Pays someone.",
+		Run: func(ctx context.Context, arguments []byte) (string, error) {
+			if strings.Contains(string(arguments), `"nobody"`) { // so that its outcome can be made unknown
+				<-ctx.Done()
+			}
+			return "paid", nil
+		}})
 
 	mux := http.NewServeMux()
 	mux.Handle("/v1/", model)

@@ -20,7 +20,11 @@ type Checkpoint struct {
 }
 
 func (c Checkpoint) statement(cell did.DID) statement {
-	return statement{"checkpoint/v1", map[string]any{"did": string(cell), "epoch": c.Epoch, "size": c.Size, "root": hex.EncodeToString(c.Root[:])}}
+	return statement{
+		"checkpoint/v1", map[string]any{
+			"did": string(cell), "epoch": c.Epoch, "size": c.Size, "root": hex.EncodeToString(c.Root[:]),
+		},
+	}
 }
 
 // Sign sets c's signature.

@@ -38,7 +38,9 @@ func (f Fact) Leaf() ([]byte, error) {
 
 // object returns the fields that a leaf and a line of an export share.
 func (f Fact) object() map[string]any {
-	return map[string]any{"seq": f.Seq, "kind": f.Kind, "at": f.At, "scope": f.Scope, "chain": f.Chain, "marker": f.Marker, "ref": f.Ref}
+	return map[string]any{
+		"seq": f.Seq, "kind": f.Kind, "at": f.At, "scope": f.Scope, "chain": f.Chain, "marker": f.Marker, "ref": f.Ref,
+	}
 }
 
 // A Selection says which facts an export has. An empty field rules out nothing.
@@ -53,5 +55,6 @@ func (s Selection) Whole() bool { return s == Selection{} }
 
 // Has reports whether s selects f.
 func (s Selection) Has(f Fact) bool {
-	return (s.Scope == "" || s.Scope.Contains(token.Scope(f.Scope))) && f.At >= s.Since && (s.Until == "" || f.At < s.Until)
+	return (s.Scope == "" || s.Scope.Contains(token.Scope(f.Scope))) &&
+		f.At >= s.Since && (s.Until == "" || f.At < s.Until)
 }

@@ -53,7 +53,8 @@ func TestProofFixtures(t *testing.T) {
 		}
 	}
 	for _, c := range f.Inclusion {
-		err := tlog.CheckRecord(hashesOf(c.Proof), int64(c.Size), roots[c.Size], int64(c.Index), tlog.RecordHash(f.Leaves[c.Index]))
+		err := tlog.CheckRecord(hashesOf(c.Proof), int64(c.Size), roots[c.Size],
+			int64(c.Index), tlog.RecordHash(f.Leaves[c.Index]))
 		if (err == nil) != c.Holds {
 			t.Errorf("%+v: %v", c, err)
 		}

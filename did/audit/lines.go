@@ -29,7 +29,8 @@ type Header struct {
 // The header has a signature of its own, so that a change to it is not blamed on a fact.
 func (h Header) statement() statement {
 	return statement{"export-header/v1", map[string]any{
-		"cellward_record": formatVersion, "cell": h.Cell, "did": string(h.DID), "at": h.At, "checkpoint": h.Checkpoint.Subject(),
+		"cellward_record": formatVersion, "cell": h.Cell, "did": string(h.DID),
+		"at": h.At, "checkpoint": h.Checkpoint.Subject(),
 		"scope": string(h.Selection.Scope), "since": h.Selection.Since, "until": h.Selection.Until,
 	}}
 }
@@ -138,11 +139,17 @@ type trailer struct {
 const trailerStart = `{"count":`
 
 func (t trailer) statement(s Selection) statement {
-	return statement{"export/v1", map[string]any{"count": t.Count, "sha256": t.SHA256, "scope": string(s.Scope), "since": s.Since, "until": s.Until}}
+	return statement{
+		"export/v1", map[string]any{
+			"count": t.Count, "sha256": t.SHA256, "scope": string(s.Scope), "since": s.Since, "until": s.Until,
+		},
+	}
 }
 
 func (t trailer) line() ([]byte, error) {
-	return canon.Marshal(map[string]any{"count": t.Count, "sha256": t.SHA256, "signature": base64.StdEncoding.EncodeToString(t.Signature)})
+	return canon.Marshal(map[string]any{
+		"count": t.Count, "sha256": t.SHA256, "signature": base64.StdEncoding.EncodeToString(t.Signature),
+	})
 }
 
 func readTrailer(line []byte) (t trailer, ok bool) {

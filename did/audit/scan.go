@@ -26,7 +26,8 @@ func newScanner(r io.Reader) *scanner {
 	return &scanner{from: bufio.NewReaderSize(r, 64<<10), digest: sha256.New()}
 }
 
-const retake = "which an editor, a shell or Git on Windows may have done; get the file as `cellward record export -o FILE` wrote it"
+const retake = "which an editor, a shell or Git on Windows may have done; " +
+	"get the file as `cellward record export -o FILE` wrote it"
 
 // first returns the first line.
 func (s *scanner) first() ([]byte, error) {
@@ -44,7 +45,8 @@ func (s *scanner) first() ([]byte, error) {
 	case len(start) == 0:
 		cause = "the file is empty"
 	case bytes.HasPrefix(bytes.TrimPrefix(text, []byte(`"`)), []byte("seq")):
-		cause = "this is CSV, which has no proofs or signature; export JSON Lines with `cellward record export --format jsonl`"
+		cause = "this is CSV, which has no proofs or signature; " +
+			"export JSON Lines with `cellward record export --format jsonl`"
 	case !bytes.Equal(text, start):
 		cause = "the file was given a byte order mark (BOM) or turned into UTF-16, " + retake
 	default:
@@ -66,7 +68,9 @@ func (s *scanner) next() ([]byte, error) {
 		case errors.Is(err, bufio.ErrBufferFull):
 			continue
 		case errors.Is(err, io.EOF):
-			return nil, &Fault{Line: s.number, Cause: "the file is cut off: an export ends with a signed trailer and a line feed"}
+			return nil, &Fault{
+				Line: s.number, Cause: "the file is cut off: an export ends with a signed trailer and a line feed",
+			}
 		case err != nil:
 			return nil, err
 		case bytes.HasSuffix(s.line, []byte("}\r\n")):

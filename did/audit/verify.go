@@ -90,7 +90,8 @@ func (v *verifier) checkHeader(cell did.DID) error {
 	case version == 0:
 		return v.fault(0, "this is not an export of a cell's record, or its header is missing or damaged")
 	case version > formatVersion:
-		return v.fault(0, "the export has format %d and this build reads up to %d; use a newer cellward", version, formatVersion)
+		return v.fault(0, "the export has format %d and this build reads up to %d; use a newer cellward",
+			version, formatVersion)
 	case !ok || h.statement().verify(h.DID, signature) != nil || h.Checkpoint.Verify(h.DID) != nil:
 		return v.fault(0, "the header was changed, or is not signed by the key that it names")
 	case cell != "" && h.DID != cell:

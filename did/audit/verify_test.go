@@ -36,7 +36,8 @@ func second(n int) string { return Time(time.Unix(1893456000+int64(n), 0)) }
 func someFacts(n int) (facts []Fact) {
 	for i := 1; i <= n; i++ {
 		facts = append(facts, Fact{
-			Seq: uint64(i), Kind: "ask.asked", At: second(i), Chain: []string{"cell", `é,"subject":`}, Marker: "m1", Ref: "asks/a",
+			Seq: uint64(i), Kind: "ask.asked", At: second(i), Chain: []string{"cell", `é,"subject":`},
+			Marker: "m1", Ref: "asks/a",
 			Scope:   []string{"u:one", "u:one/f:ops", "u:one/f:ops2", "u:one/f:ops/r:lab"}[i%4],
 			Subject: fmt.Appendf(nil, `{"n":%d,"subject":1.0}`, i),
 		})
@@ -199,7 +200,8 @@ func TestFaultsNameTheirCause(t *testing.T) {
 func TestAReadErrorIsNoFault(t *testing.T) {
 	file, _ := export(cell, someFacts(3), whole)
 	for _, n := range []int{0, len(file) / 2, len(file)} {
-		if _, err := Verify(io.MultiReader(bytes.NewReader(file[:n]), iotest.ErrReader(io.ErrClosedPipe)), ""); !errors.Is(err, io.ErrClosedPipe) {
+		_, err := Verify(io.MultiReader(bytes.NewReader(file[:n]), iotest.ErrReader(io.ErrClosedPipe)), "")
+		if !errors.Is(err, io.ErrClosedPipe) {
 			t.Errorf("after %d bytes: %v", n, err)
 		}
 	}

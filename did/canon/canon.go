@@ -74,7 +74,9 @@ func appendValue(b []byte, v any, depth int) ([]byte, error) {
 	return nil, fmt.Errorf("a %T has no canonical form", v)
 }
 
-func appendArray[T any](b []byte, items []T, depth int, appendItem func([]byte, T, int) ([]byte, error)) (_ []byte, err error) {
+func appendArray[T any](
+	b []byte, items []T, depth int, appendItem func([]byte, T, int) ([]byte, error),
+) (_ []byte, err error) {
 	if depth == maxDepth {
 		return nil, errTooDeep
 	}

@@ -103,5 +103,7 @@ func readClaims(text []byte) (Claims, error) {
 	if err := json.Unmarshal(text, &o); err != nil {
 		return Claims{}, err
 	}
-	return Claims{ID: o.ID, Subject: o.Sub, Audience: o.Aud, Grants: o.Can, Expires: time.UnixMilli(o.Exp).UTC(), Holder: o.Key}, nil
+	return Claims{
+		ID: o.ID, Subject: o.Sub, Audience: o.Aud, Grants: o.Can, Expires: time.UnixMilli(o.Exp).UTC(), Holder: o.Key,
+	}, nil
 }

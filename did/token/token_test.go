@@ -69,7 +69,8 @@ func TestFixtures(t *testing.T) {
 		if c.Seat != nil {
 			want = &Seat{Claims: must(readClaims(*c.Seat)), Chain: c.Chain}
 		}
-		if got, err := NewVerifier(f.Cell).Verify(c.Token, time.UnixMilli(c.Now)); !reflect.DeepEqual(got, want) || (err == nil) != (want != nil) {
+		if got, err := NewVerifier(f.Cell).Verify(c.Token,
+			time.UnixMilli(c.Now)); !reflect.DeepEqual(got, want) || (err == nil) != (want != nil) {
 			t.Errorf("%s: got %+v, %v; want %+v", c.Why, got, err, want)
 		}
 	}

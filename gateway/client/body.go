@@ -167,7 +167,8 @@ func (s *server) run(ctx context.Context, t *Task) (reply string, err error) {
 
 func signReply(key *did.Key, id, reply string) []byte {
 	sum := sha256.Sum256([]byte(reply))
-	statement, _ := canon.Marshal(map[string]any{"ask": id, "reply_sha256": hex.EncodeToString(sum[:])}) // id came as UTF-8
+	// id came as UTF-8
+	statement, _ := canon.Marshal(map[string]any{"ask": id, "reply_sha256": hex.EncodeToString(sum[:])})
 	return key.Sign("reply/v1", statement)
 }
 

@@ -29,7 +29,8 @@ func TestABodySignsWhatTheFixtureSays(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, c := range fixture.Joins {
-		if got, err := joinStatement(fixture.Cell, c.Request); string(got) != c.Statement || !bytes.Equal(key.Sign(joinPurpose, got), c.Signature) {
+		if got, err := joinStatement(fixture.Cell,
+			c.Request); string(got) != c.Statement || !bytes.Equal(key.Sign(joinPurpose, got), c.Signature) {
 			t.Errorf("got %s and %v, want %s and its signature", got, err, c.Statement)
 		}
 	}
@@ -62,7 +63,9 @@ func TestAKeyFileIsMadeOnceAndNeverReplaced(t *testing.T) {
 		t.Fatalf("got %v and %v", info, err)
 	}
 	text, _ := os.ReadFile(path)
-	for saved, want := range map[string]string{"\ufeff" + strings.TrimSpace(string(text)) + "\r\n": got[0], "": "not a key file", "abcd": "not a key file"} {
+	for saved, want := range map[string]string{
+		"\ufeff" + strings.TrimSpace(string(text)) + "\r\n": got[0], "": "not a key file", "abcd": "not a key file",
+	} {
 		if err := os.WriteFile(path, []byte(saved), 0o600); err != nil || !strings.Contains(load(), want) {
 			t.Errorf("%q gave %s, want %s", saved, load(), want)
 		}

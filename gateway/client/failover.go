@@ -59,7 +59,9 @@ func (f *failover) Invoke(ctx context.Context, method string, req, reply any, op
 }
 
 // NewStream implements grpc.ClientConnInterface. It fails over only until the stream is open.
-func (f *failover) NewStream(ctx context.Context, desc *grpc.StreamDesc, method string, opts ...grpc.CallOption) (stream grpc.ClientStream, err error) {
+func (f *failover) NewStream(
+	ctx context.Context, desc *grpc.StreamDesc, method string, opts ...grpc.CallOption,
+) (stream grpc.ClientStream, err error) {
 	ctx = f.outgoing(ctx)
 	err = f.retry(ctx, func(conn *grpc.ClientConn) (_ metadata.MD, err error) {
 		stream, err = conn.NewStream(ctx, desc, method, opts...)

@@ -63,11 +63,15 @@ func (c *Client) Watch(ctx context.Context, a *cellwardv1.Ask, changed func(*cel
 
 // WatchDrafts is Watch that also passes the ask on as its reply is written. A draft
 // may start again, and the reply need not go on from the last one.
-func (c *Client) WatchDrafts(ctx context.Context, a *cellwardv1.Ask, changed func(*cellwardv1.Ask)) (*cellwardv1.Ask, error) {
+func (c *Client) WatchDrafts(
+	ctx context.Context, a *cellwardv1.Ask, changed func(*cellwardv1.Ask),
+) (*cellwardv1.Ask, error) {
 	return c.watch(ctx, a, true, changed)
 }
 
-func (c *Client) watch(ctx context.Context, a *cellwardv1.Ask, drafts bool, changed func(*cellwardv1.Ask)) (*cellwardv1.Ask, error) {
+func (c *Client) watch(
+	ctx context.Context, a *cellwardv1.Ask, drafts bool, changed func(*cellwardv1.Ask),
+) (*cellwardv1.Ask, error) {
 	for seen := new(cellwardv1.Ask); ; {
 		req := &cellwardv1.GetAskRequest{Id: a.Id, Wait: longWait}
 		if changed != nil {
@@ -108,7 +112,8 @@ func (c *Client) Notices(ctx context.Context, after *uint64) iter.Seq2[*cellward
 			if opened {
 				heard = time.Now()
 			}
-			if code := status.Code(err); code != codes.Unavailable && code != codes.ResourceExhausted || time.Since(heard) > c.nodes.patience {
+			code := status.Code(err)
+			if code != codes.Unavailable && code != codes.ResourceExhausted || time.Since(heard) > c.nodes.patience {
 				yield(nil, err)
 				return
 			}
@@ -123,7 +128,9 @@ func (c *Client) Notices(ctx context.Context, after *uint64) iter.Seq2[*cellward
 
 // readFeed reads one stream, and keeps req at the place to resume from. It
 // returns nil only if yield asked it to stop.
-func (c *Client) readFeed(ctx context.Context, req *cellwardv1.FeedRequest, yield func(*cellwardv1.Notice, error) bool) (opened bool, err error) {
+func (c *Client) readFeed(
+	ctx context.Context, req *cellwardv1.FeedRequest, yield func(*cellwardv1.Notice, error) bool,
+) (opened bool, err error) {
 	stream, err := c.Feed(ctx, &cellwardv1.FeedRequest{After: req.After})
 	if err != nil {
 		return false, err

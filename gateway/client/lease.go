@@ -69,7 +69,8 @@ func (s *server) join(ctx context.Context) (string, error) {
 			return "", fmt.Errorf("the door is of cell %s, and the body is pinned to %s", res.CellDid, s.Cell)
 		case res.Status == "admitted":
 			// Anyone can state a DID, but only the cell can sign a lease with it.
-			if _, err := token.NewVerifier(did.DID(res.CellDid)).Verify(res.Lease, res.ExpiresAt.AsTime().Add(-time.Minute)); err != nil {
+			if _, err := token.NewVerifier(did.DID(res.CellDid)).Verify(res.Lease,
+				res.ExpiresAt.AsTime().Add(-time.Minute)); err != nil {
 				return "", fmt.Errorf("the lease is not from cell %s: %w", res.CellDid, err)
 			}
 			return res.Lease, nil
@@ -80,7 +81,10 @@ func (s *server) join(ctx context.Context) (string, error) {
 			s.setLease("")
 			s.Log.Warn("waiting to be admitted; a governing person can run: cellward yes "+told, "did", s.Key.DID())
 		}
-		req = &cellwardv1.JoinRequest{Name: s.Name, Did: string(s.Key.DID()), About: s.About, Scope: s.Scope, Tools: s.Tools, Expose: s.Expose, Challenge: res.Challenge}
+		req = &cellwardv1.JoinRequest{
+			Name: s.Name, Did: string(s.Key.DID()), About: s.About, Scope: s.Scope, Tools: s.Tools,
+			Expose: s.Expose, Challenge: res.Challenge,
+		}
 		if told != "" { // until then a wait would keep the hold from the user
 			req.Wait = durationpb.New(pollWait)
 		}

@@ -43,7 +43,8 @@ type Task struct {
 
 func newTask(s *server, given *cellwardv1.Task) *Task {
 	t := &Task{
-		Ask: given.Ask, Words: given.Words, Turns: given.Turns, Notes: given.Notes, Occasion: given.Occasion, Tools: given.Tools,
+		Ask: given.Ask, Words: given.Words, Turns: given.Turns, Notes: given.Notes,
+		Occasion: given.Occasion, Tools: given.Tools,
 		server: s, claim: given.Claim, renewal: given.ClaimFor.AsDuration() / 4, redrafts: make(chan struct{}, 1),
 		steps: make(map[string]string), calls: make(map[[sha256.Size]byte]int),
 	}
@@ -72,7 +73,9 @@ func (t *Task) Step(ctx context.Context, key string, do func(context.Context) (s
 	if len(text) > textBytes || !utf8.ValidString(text) {
 		return "", fmt.Errorf("keep step %q: a step keeps at most 256 KiB, of UTF-8", key)
 	}
-	hop, err := leased(ctx, t.server, t.server.cell.KeepStep, &cellwardv1.KeepStepRequest{AskId: t.Ask.Id, Claim: t.claim, Key: key, Text: text})
+	hop, err := leased(ctx, t.server, t.server.cell.KeepStep, &cellwardv1.KeepStepRequest{
+		AskId: t.Ask.Id, Claim: t.claim, Key: key, Text: text,
+	})
 	if err != nil {
 		return "", fmt.Errorf("keep step %q: %w", key, plain(err))
 	}
@@ -111,7 +114,9 @@ func (t *Task) Call(ctx context.Context, tool string, arguments any) (string, er
 	if err != nil {
 		return "", fmt.Errorf("call %s: %w", tool, err)
 	}
-	req := &cellwardv1.CallToolRequest{AskId: t.Ask.Id, Claim: t.claim, Tool: tool, Arguments: string(text), Wait: durationpb.New(pollWait)}
+	req := &cellwardv1.CallToolRequest{
+		AskId: t.Ask.Id, Claim: t.claim, Tool: tool, Arguments: string(text), Wait: durationpb.New(pollWait),
+	}
 	req.Key = t.callKey(ctx, tool, req.Arguments)
 	for {
 		res, err := leased(ctx, t.server, t.server.cell.CallTool, req)
@@ -181,7 +186,9 @@ func (t *Task) loopDraft(ctx context.Context) {
 		draft := t.draft
 		t.mu.Unlock()
 		// loopRenew hears of a lost claim.
-		_, _ = leased(ctx, t.server, t.server.cell.RenewClaim, &cellwardv1.RenewClaimRequest{AskId: t.Ask.Id, Claim: t.claim, Draft: fit(draft, textBytes, "")})
+		_, _ = leased(ctx, t.server, t.server.cell.RenewClaim, &cellwardv1.RenewClaimRequest{
+			AskId: t.Ask.Id, Claim: t.claim, Draft: fit(draft, textBytes, ""),
+		})
 	}
 }
 

@@ -99,12 +99,17 @@ func (ap *Applier) Module() kernel.Module {
 	}
 }
 
-var singular = map[string]string{"levels": "level", "minds": "mind", "servers": "server", "tools": "tool", "bodies": "body", "marker-kinds": "marker-kind"}
+var singular = map[string]string{
+	"levels": "level", "minds": "mind", "servers": "server", "tools": "tool",
+	"bodies": "body", "marker-kinds": "marker-kind",
+}
 
 // compare returns what would bring the cell to a manifest, in the order in which it must be done.
 func (ap *Applier) compare(tx *raftstore.Tx, o order) ([]change, error) {
 	d := &diff{Applier: ap, order: o, tx: tx, cell: ap.Cell(), planned: make(map[token.Scope]*level.Level)}
-	for _, part := range []func() error{d.levels, d.markerKinds, d.minds, d.servers, d.weather, d.webhook, d.allowances, d.bodies, d.budgets} {
+	for _, part := range []func() error{
+		d.levels, d.markerKinds, d.minds, d.servers, d.weather, d.webhook, d.allowances, d.bodies, d.budgets,
+	} {
 		if err := part(); err != nil {
 			return nil, err
 		}
@@ -135,7 +140,9 @@ func (ap *Applier) Operate(tx *raftstore.Tx, m *manifest.Manifest, cause func() 
 }
 
 // ApplyManifest implements cellwardv1.ManifestServiceServer.
-func (ap *Applier) ApplyManifest(ctx context.Context, req *cellwardv1.ApplyManifestRequest) (*cellwardv1.ApplyManifestResponse, error) {
+func (ap *Applier) ApplyManifest(
+	ctx context.Context, req *cellwardv1.ApplyManifestRequest,
+) (*cellwardv1.ApplyManifestResponse, error) {
 	m, err := manifest.Parse([]byte(req.Manifest))
 	if err != nil {
 		return nil, rpc.Invalid("%v", err)

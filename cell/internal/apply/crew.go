@@ -30,7 +30,8 @@ func (d *diff) minds() error {
 			first = m.Name
 		}
 		if d.Prune && !d.listsMind(m.Name) {
-			d.add("minds/"+m.Name, consequential("Take away mind "+m.Name+"."), func(tx *raftstore.Tx, cause record.Cause) error {
+			d.add("minds/"+
+				m.Name, consequential("Take away mind "+m.Name+"."), func(tx *raftstore.Tx, cause record.Cause) error {
 				return mind.Remove(tx, cause, m.Name)
 			})
 		}
@@ -95,7 +96,8 @@ func (d *diff) body(spec manifest.Member) error {
 	}
 	spec.Scope = string(scope)
 	if d.planned[scope].GetExperiment() {
-		return rpc.Conflict("%s cannot be seated in %s, an experiment room, where nothing stands", spec.Name, level.Name(scope))
+		return rpc.Conflict("%s cannot be seated in %s, an experiment room, where nothing stands",
+			spec.Name, level.Name(scope))
 	}
 	if _, err := mind.Find(d.tx, spec.Mind); spec.Mind != "" && !d.listsMind(spec.Mind) && (err != nil || d.Prune) {
 		return rpc.Invalid("%s names the mind %s, which neither the manifest nor the cell has", spec.Name, spec.Mind)
@@ -117,9 +119,12 @@ func (d *diff) body(spec manifest.Member) error {
 		words = "Change the " + rpc.Series(keys, "and") + " of " + spec.Name + ", at " + level.Name(scope)
 	}
 	failedBy, verdicts := studio.Verdicts(d.tx, spec)
-	placement := body.Placement{Spec: spec, Scope: scope, Prod: d.planned[scope].GetMode() == identity.Prod, FailedBy: failedBy}
-	d.add("bodies/"+spec.Name, placement.Terms(d.tx, words+body.Reach(spec)+"."+verdicts), func(tx *raftstore.Tx, cause record.Cause) error {
-		return d.registry.Put(tx, cause, spec)
-	})
+	placement := body.Placement{
+		Spec: spec, Scope: scope, Prod: d.planned[scope].GetMode() == identity.Prod, FailedBy: failedBy,
+	}
+	d.add("bodies/"+spec.Name, placement.Terms(d.tx, words+body.Reach(spec)+"."+verdicts),
+		func(tx *raftstore.Tx, cause record.Cause) error {
+			return d.registry.Put(tx, cause, spec)
+		})
 	return nil
 }

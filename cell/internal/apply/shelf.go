@@ -20,7 +20,8 @@ func (d *diff) servers() error {
 		d.server(spec)
 	}
 	for s := range shelf.Servers(d.tx) {
-		if d.Prune && s.Rung != shelf.Retired && !slices.ContainsFunc(d.Manifest.Servers, func(spec manifest.Server) bool { return spec.Name == s.Name }) {
+		if d.Prune && s.Rung != shelf.Retired &&
+			!slices.ContainsFunc(d.Manifest.Servers, func(spec manifest.Server) bool { return spec.Name == s.Name }) {
 			d.add("servers/"+s.Name, shelf.RetiringTerms(s.Name), func(tx *raftstore.Tx, cause record.Cause) error {
 				if err := shelf.Retire(tx, cause, s.Name); err != nil {
 					return err
@@ -68,7 +69,8 @@ func (d *diff) server(spec manifest.Server) {
 	case s == nil:
 		add(ref, shelf.ReachingTerms(d.tx, spec, fmt.Sprintf("Put server %s on the shelf, %s.", spec.Name, way)))
 	case !same:
-		add(ref, shelf.ReachingTerms(d.tx, spec, fmt.Sprintf("Replace server %s with one %s. The holds on its tools are void.", spec.Name, way)))
+		add(ref, shelf.ReachingTerms(d.tx, spec,
+			fmt.Sprintf("Replace server %s with one %s. The holds on its tools are void.", spec.Name, way)))
 	case s.Rung == shelf.Retired:
 		add(ref, shelf.ReachingTerms(d.tx, spec, fmt.Sprintf("Restore server %s, %s.", spec.Name, way)))
 	}
@@ -76,7 +78,8 @@ func (d *diff) server(spec manifest.Server) {
 		add(ref, consequential(fmt.Sprintf("Give a call to server %s at most %s.", spec.Name, shelf.TimeoutOf(spec))))
 	}
 	if !slices.Equal(spec.Approvers, was.Approvers) || spec.FourEyes != was.FourEyes {
-		words := fmt.Sprintf("For the tools of %s, take the Yes of %s.", spec.Name, hold.DescribeApprovers(spec.Approvers, spec.FourEyes))
+		words := fmt.Sprintf("For the tools of %s, take the Yes of %s.",
+			spec.Name, hold.DescribeApprovers(spec.Approvers, spec.FourEyes))
 		add(ref, hold.Terms{Class: hold.GraveIf(shelf.Loosens(was, spec)), Words: words})
 	}
 	tools := slices.Concat(slices.Collect(maps.Keys(was.Classes)), slices.Collect(maps.Keys(spec.Classes)))
@@ -101,7 +104,9 @@ func (d *diff) weather() error {
 		words = fmt.Sprintf("Turn the weather tool on, asking %s and %s.", at.Geocoding, at.Forecast)
 	}
 	if was, _ := shelf.WeatherService(d.tx); at != was && (d.Manifest.Weather != nil || d.Prune) {
-		d.add("tools/weather", consequential(words), func(tx *raftstore.Tx, cause record.Cause) error { return shelf.SetWeather(tx, cause, at) })
+		d.add("tools/weather", consequential(words), func(tx *raftstore.Tx, cause record.Cause) error {
+			return shelf.SetWeather(tx, cause, at)
+		})
 	}
 	return nil
 }

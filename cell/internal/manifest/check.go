@@ -108,7 +108,8 @@ func (c checker) url(path, text string) {
 	u, err := url.Parse(text)
 	if secrets.URLHasSecret(text) {
 		c.fault(path, "%s", secrets.SecretInURL(path[strings.LastIndexByte(path, '.')+1:]+"_env"))
-	} else if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.TrimSpace(text) != text {
+	} else if err != nil || u.Scheme != "http" && u.Scheme != "https" ||
+		u.Hostname() == "" || strings.TrimSpace(text) != text {
 		c.fault(path, "write a URL that starts with http:// or https:// and a host")
 	} else if _, err := strconv.ParseUint(u.Port(), 10, 16); err != nil && u.Port() != "" {
 		c.fault(path, "a port is at most 65535")
@@ -134,7 +135,8 @@ func (c checker) scope(path string, scope *string) {
 		whole = "u:cell/" + whole
 	}
 	if _, err := token.ParseScope(whole); err != nil {
-		c.fault(path, "%.160q is not a scope: write universe, f:FLOOR or f:FLOOR/r:ROOM, with names of a-z, 0-9, _ and -", *scope)
+		c.fault(path,
+			"%.160q is not a scope: write universe, f:FLOOR or f:FLOOR/r:ROOM, with names of a-z, 0-9, _ and -", *scope)
 	}
 }
 

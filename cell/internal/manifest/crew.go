@@ -123,7 +123,8 @@ func (c checker) graph(path string, m *Member) {
 		c.tools(at+".tools", *node.Tools)
 		for j, tool := range *node.Tools {
 			if j < maxTools && len(m.Tools) <= maxTools && !Matches(m.Tools, tool) {
-				c.fault(item(at+".tools", j), "%.64q is not among the member's tools: a node may narrow them, and never widen them", tool)
+				c.fault(item(at+".tools", j),
+					"%.64q is not among the member's tools: a node may narrow them, and never widen them", tool)
 			}
 		}
 	}

@@ -10,8 +10,9 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// A decoder fills the manifest's structs by their json tags, noting each value's line and going on past faults. It never
-// repeats a value, since any might be a secret in the wrong place. Empty lists and maps are left nil, as JSON omits them.
+// A decoder fills the manifest's structs by their json tags, noting each value's line and going on past faults.
+// It never repeats a value, since any might be a secret in the wrong place.
+// Empty lists and maps are left nil, as JSON omits them.
 type decoder struct {
 	*report
 	budget int // bytes left to read; aliases cost what they stand for

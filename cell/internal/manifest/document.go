@@ -64,7 +64,8 @@ func readYAML(text string) (*yaml.Node, error) {
 			return nil, syntaxError(text, err)
 		case len(document.Content) == 0 || isNull(document.Content[0]):
 		case root != nil:
-			return nil, fmt.Errorf("line %d: a second document starts here: a manifest is one, so remove the --- and join them", document.Line)
+			return nil, fmt.Errorf("line %d: a second document starts here: a manifest is one, so remove the --- and join them",
+				document.Line)
 		default:
 			root = document.Content[0]
 		}
@@ -115,7 +116,9 @@ func readJSON(text string) (*yaml.Node, error) {
 		}
 		offset := int(tokens.InputOffset())
 		line, counted = line+strings.Count(text[counted:offset], "\n"), offset
-		parent, node := open[len(open)-1], &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Line: line, Value: fmt.Sprint(token)}
+		parent, node := open[len(open)-1], &yaml.Node{
+			Kind: yaml.ScalarNode, Tag: "!!str", Line: line, Value: fmt.Sprint(token),
+		}
 		switch token {
 		case json.Delim('}'), json.Delim(']'):
 			open = open[:len(open)-1]

@@ -12,8 +12,10 @@ func FuzzDraft(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Add(example)
-	f.Add([]byte(`{"name":"a","prompt":"true","about":" 1\t\u0085 ","expose":[],"usd_per_day":0,"tools":["now"],"graph":[{"name":"n","tools":[]}]}`))
-	f.Add([]byte("name: a\ntools: [b/*]\nduties: [{every: 5 minutes, ask: 'null'}]\ncases: [{ask: '007', calls: [b/c], results: {b/c: ''}}]"))
+	f.Add([]byte(
+		`{"name":"a","prompt":"true","about":" 1\t\u0085 ","expose":[],"usd_per_day":0,"tools":["now"],"graph":[{"name":"n","tools":[]}]}`))
+	f.Add([]byte("name: a\ntools: [b/*]\nduties: [{every: 5 minutes, ask: 'null'}]\ncases: [{ask: '007', calls: [b/c], " +
+		"results: {b/c: ''}}]"))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		m, err := ParseDraft(text)
 		if err != nil {

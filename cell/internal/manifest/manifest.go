@@ -80,14 +80,15 @@ func (s Server) Address() secrets.Address { return secrets.Address{URL: s.URL, V
 
 // A Member is one body of the crew.
 type Member struct {
-	Name         string   `json:"name,omitempty"`
-	About        string   `json:"about,omitempty"`
-	Scope        string   `json:"scope,omitempty"` // as a Level's
-	Mind         string   `json:"mind,omitempty"`
-	Prompt       string   `json:"prompt,omitempty"`
-	Tools        []string `json:"tools,omitempty"`
-	Interests    []string `json:"interests,omitempty"`
-	Expose       []string `json:"expose,omitzero"`          // nil is the default, which for echo and the librarian is every peer
+	Name      string   `json:"name,omitempty"`
+	About     string   `json:"about,omitempty"`
+	Scope     string   `json:"scope,omitempty"` // as a Level's
+	Mind      string   `json:"mind,omitempty"`
+	Prompt    string   `json:"prompt,omitempty"`
+	Tools     []string `json:"tools,omitempty"`
+	Interests []string `json:"interests,omitempty"`
+	// nil is the default, which for echo and the librarian is every peer
+	Expose       []string `json:"expose,omitzero"`
 	USDPerDay    *float64 `json:"usd_per_day,omitempty"`    // nil is no budget; zero is nothing to spend
 	TokensPerDay *int     `json:"tokens_per_day,omitempty"` // likewise, of tokens in and out together
 	MaxRounds    int      `json:"max_rounds,omitempty"`

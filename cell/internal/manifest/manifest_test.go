@@ -23,13 +23,15 @@ var full = string(must(os.ReadFile("testdata/full.yaml")))
 
 func TestAFullManifest(t *testing.T) {
 	clerk := Member{
-		Name: "clerk", Scope: "f:ops", Prompt: "You pay invoices for the café.", Tools: []string{"bank/pay", "files/*", "now"},
+		Name: "clerk", Scope: "f:ops", Prompt: "You pay invoices for the café.",
+		Tools:     []string{"bank/pay", "files/*", "now"},
 		Interests: []string{"watch-red"}, Expose: []string{"two"}, USDPerDay: new(0.0),
 	}
 	deputy := clerk
 	deputy.Name = "deputy"
 	clerk.Graph = []Node{
-		{Name: "read", Tools: &[]string{"files/read_text_file"}, Next: []string{"pay", "refuse"}}, {Name: "pay"}, {Name: "refuse", Tools: &[]string{}},
+		{Name: "read", Tools: &[]string{"files/read_text_file"}, Next: []string{"pay", "refuse"}},
+		{Name: "pay"}, {Name: "refuse", Tools: &[]string{}},
 	}
 	want := &Manifest{
 		Levels: []Level{
@@ -37,16 +39,23 @@ func TestAFullManifest(t *testing.T) {
 			{Scope: "f:ops", Mode: "prod", Approvers: []string{"ada", "lin"}, FourEyes: true},
 			{Scope: "u:one/f:lab/r:bob", Experiment: true},
 		},
-		Minds: []Mind{{Name: "local", API: "openai", URL: "http://127.0.0.1:11434/v1", Model: "3.10", KeyEnv: "OPENAI_API_KEY", USDPerMTokIn: 0.25, MaxTokens: 4096}},
+		Minds: []Mind{{
+			Name: "local", API: "openai", URL: "http://127.0.0.1:11434/v1", Model: "3.10",
+			KeyEnv: "OPENAI_API_KEY", USDPerMTokIn: 0.25, MaxTokens: 4096,
+		}},
 		Servers: []Server{
 			{
 				Name: "files", Command: []string{"npx", "-y", "@modelcontextprotocol/server-filesystem", "/srv/notes"},
 				Env: []string{"NOTES_TOKEN"}, Classes: map[string]string{"read_text_file": "routine"},
 			},
-			{Name: "bank", URL: "http://127.0.0.1:9000/mcp", Headers: map[string]string{"Authorization": "BANK_TOKEN"}, Timeout: Duration(90 * time.Second)},
+			{
+				Name: "bank", URL: "http://127.0.0.1:9000/mcp", Headers: map[string]string{"Authorization": "BANK_TOKEN"},
+				Timeout: Duration(90 * time.Second),
+			},
 		},
 		Crew: []Member{clerk, deputy, {Name: "librarian", Duties: []Duty{
-			{"every hour", "review the notes"}, {"every 5 minutes", "review the notes"}, {"every weekday at 09:00 in Europe/Oslo", "say good morning"},
+			{"every hour", "review the notes"}, {"every 5 minutes", "review the notes"},
+			{"every weekday at 09:00 in Europe/Oslo", "say good morning"},
 		}}, {Name: "scout", Outside: true, DID: "did:key:z6MkhaXgBZDvotDkL5257faiztiGiC2QtKLGpbnnEGta2doK"}},
 		MarkerKinds: []string{"watch-red"}, Weather: &Weather{}, Webhook: &Webhook{URLEnv: "HOLD_WEBHOOK"},
 	}
@@ -140,14 +149,16 @@ func TestFaults(t *testing.T) {
 		{"webhook: {}", "url or url_env"},
 	} {
 		_, err := Parse([]byte(c[0]))
-		if got := fmt.Sprint(err); err == nil || !strings.Contains(got, c[1]) || strings.Contains(got, "\n") || strings.Contains(got, "hunter2") {
+		got := fmt.Sprint(err)
+		if err == nil || !strings.Contains(got, c[1]) || strings.Contains(got, "\n") || strings.Contains(got, "hunter2") {
 			t.Errorf("%.80q: got %.300s; want one fault with %s", c[0], got, c[1])
 		}
 	}
 }
 
 func TestAllFaultsComeAtOnceInOrder(t *testing.T) {
-	_, err := Parse([]byte("crew:\n- name: a\n  max_rounds: many\n- name: a\nminds:\n- {name: m, url: 'http://h'}\nwether: true"))
+	_, err := Parse(
+		[]byte("crew:\n- name: a\n  max_rounds: many\n- name: a\nminds:\n- {name: m, url: 'http://h'}\nwether: true"))
 	want := `line 3: crew[0].max_rounds: write a whole number from 0 to 2147483647
 line 4: crew[1].name: this repeats crew[0].name, on line 2
 line 6: minds[0].model: this is required
@@ -158,7 +169,10 @@ line 7: unknown key "wether": did you mean "weather"?`
 }
 
 func TestMatches(t *testing.T) {
-	for tool, want := range map[string]bool{"files/a": true, "files/*": true, "bank/pay": true, "now": true, "files2/a": false, "files/": false, "bank/*": false, "ask": false} {
+	for tool, want := range map[string]bool{
+		"files/a": true, "files/*": true, "bank/pay": true, "now": true, "files2/a": false,
+		"files/": false, "bank/*": false, "ask": false,
+	} {
 		if Matches([]string{"files/*", "bank/pay", "now"}, tool) != want {
 			t.Errorf("%s: want %v", tool, want)
 		}
@@ -166,7 +180,9 @@ func TestMatches(t *testing.T) {
 }
 
 func TestDurations(t *testing.T) {
-	for text, want := range map[string]string{"90s": "90s", "24h": "24h", "1h 30m": "90m", "7d": "168h", "1.5s": "1.5s", "0": "0s"} {
+	for text, want := range map[string]string{
+		"90s": "90s", "24h": "24h", "1h 30m": "90m", "7d": "168h", "1.5s": "1.5s", "0": "0s",
+	} {
 		var d Duration
 		if err := d.UnmarshalText([]byte(text)); err != nil || d.String() != want {
 			t.Errorf("%s: got %s, %v", text, d, err)

@@ -49,7 +49,9 @@ func (r *report) faultAt(line int, path, format string, args ...any) {
 	if path != "" {
 		path += ": "
 	}
-	r.faults = append(r.faults, fault{line, fmt.Sprintf("line %d: %s%s", max(line, 1), path, fmt.Sprintf(format, args...))})
+	r.faults = append(r.faults, fault{
+		line, fmt.Sprintf("line %d: %s%s", max(line, 1), path, fmt.Sprintf(format, args...)),
+	})
 }
 
 func (r *report) err() error {

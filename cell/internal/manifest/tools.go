@@ -13,7 +13,8 @@ var builtinTools = []string{"now", "remember", "recall", "mark", "ask", "weather
 // Matches reports whether one of patterns names tool, or is server/* for its server.
 func Matches(patterns []string, tool string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		return pattern == tool || strings.HasSuffix(pattern, "/*") && strings.HasPrefix(tool, pattern[:len(pattern)-1]) && len(tool) >= len(pattern)
+		return pattern == tool ||
+			strings.HasSuffix(pattern, "/*") && strings.HasPrefix(tool, pattern[:len(pattern)-1]) && len(tool) >= len(pattern)
 	})
 }
 
@@ -37,5 +38,7 @@ func (c checker) tools(path string, tools []string) {
 
 // isToolName is loose because servers choose the names, and the protocol only advises them.
 func isToolName(name string) bool {
-	return name != "" && !strings.ContainsFunc(name, func(r rune) bool { return r == '*' || unicode.IsSpace(r) || unicode.IsControl(r) })
+	return name != "" && !strings.ContainsFunc(name, func(r rune) bool {
+		return r == '*' || unicode.IsSpace(r) || unicode.IsControl(r)
+	})
 }

@@ -68,7 +68,9 @@ func (m *Manager) applyManifest(ctx context.Context, member raftstore.Member) (d
 		})
 	}
 	failure := take(func(tx *raftstore.Tx) error {
-		return m.Applier.Operate(tx, given, func() record.Cause { return record.DirectCause(tx, cell, s.by(), "cell", "--manifest") })
+		return m.Applier.Operate(tx, given, func() record.Cause {
+			return record.DirectCause(tx, cell, s.by(), "cell", "--manifest")
+		})
 	})
 	if failure == nil || ctx.Err() != nil || errors.Is(failure, raftstore.ErrLeadershipLost) {
 		return true, failure

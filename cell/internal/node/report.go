@@ -84,7 +84,8 @@ func needs(tx *raftstore.Tx) []func() error {
 // lacks lists the secrets and commands that the cell needs and this node does not have.
 func (m *Manager) lacks() (lacks []string) {
 	var checks []func() error
-	_ = m.Store.Peek(func(tx *raftstore.Tx) error { checks = needs(tx); return nil }) // a store that cannot be read has stopped the node
+	// a store that cannot be read has stopped the node
+	_ = m.Store.Peek(func(tx *raftstore.Tx) error { checks = needs(tx); return nil })
 	for _, check := range checks {
 		if err := check(); err != nil {
 			lacks = append(lacks, err.Error())

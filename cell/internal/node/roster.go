@@ -28,7 +28,8 @@ func (m *Manager) loopRoster(ctx context.Context) error {
 		for _, member := range members {
 			if member.Voter && !roster.Has(tx, raftstore.Text(member.ID)) {
 				roster.Put(tx, &Voter{Id: member.ID, Name: member.Name})
-				if err := record.AppendOwn(tx, cell, "node.joined", "nodes/"+member.Name, record.Subject{"id": member.ID}); err != nil {
+				err := record.AppendOwn(tx, cell, "node.joined", "nodes/"+member.Name, record.Subject{"id": member.ID})
+				if err != nil {
 					return err
 				}
 			}

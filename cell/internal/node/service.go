@@ -58,11 +58,15 @@ func (s *service) GetCell(ctx context.Context, _ *cellwardv1.GetCellRequest) (sh
 }
 
 func show(m raftstore.Member) *cellwardv1.Node {
-	return &cellwardv1.Node{Name: m.Name, Http: m.Labels[HTTPLabel], Voter: m.Voter, Cluster: m.Addr, Seam: m.Labels[SeamLabel]}
+	return &cellwardv1.Node{
+		Name: m.Name, Http: m.Labels[HTTPLabel], Voter: m.Voter, Cluster: m.Addr, Seam: m.Labels[SeamLabel],
+	}
 }
 
 // ListNodes implements cellwardv1.CellServiceServer.
-func (s *service) ListNodes(ctx context.Context, req *cellwardv1.ListNodesRequest) (*cellwardv1.ListNodesResponse, error) {
+func (s *service) ListNodes(
+	ctx context.Context, req *cellwardv1.ListNodesRequest,
+) (*cellwardv1.ListNodesResponse, error) {
 	if err := s.Store.View(ctx, func(*raftstore.Tx) error { return nil }); err != nil {
 		return nil, err
 	}
@@ -79,7 +83,8 @@ func (s *service) ListNodes(ctx context.Context, req *cellwardv1.ListNodesReques
 		nodes = append(nodes, &cellwardv1.NodeHealth{Node: node, Leads: m.ID == s.Store.ID(), Up: up})
 	}
 	page := &cellwardv1.ListNodesResponse{}
-	page.Nodes, page.NextPageToken, err = rpc.PageByName(req, nodes, func(n *cellwardv1.NodeHealth) string { return n.Node.Name })
+	page.Nodes, page.NextPageToken, err = rpc.PageByName(req, nodes,
+		func(n *cellwardv1.NodeHealth) string { return n.Node.Name })
 	return page, err
 }
 
@@ -143,7 +148,9 @@ func refusal(err error) error {
 }
 
 // Backup implements cellwardv1.CellServiceServer. Any node serves it, once that is a fact.
-func (s *service) Backup(_ *cellwardv1.BackupRequest, stream grpc.ServerStreamingServer[cellwardv1.BackupResponse]) error {
+func (s *service) Backup(
+	_ *cellwardv1.BackupRequest, stream grpc.ServerStreamingServer[cellwardv1.BackupResponse],
+) error {
 	if err := s.copies.Begin(stream.Context(), "backup.taken", map[string]string{"node": s.Node}); err != nil {
 		return err
 	}

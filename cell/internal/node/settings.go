@@ -90,7 +90,9 @@ func (s *Setting) apply(tx *raftstore.Tx, cell *identity.Cell) error {
 	if name, ok := strings.CutPrefix(s.Name, peerLabel); ok {
 		pin, addresses, _ := strings.Cut(s.Value, "@")
 		given := peer.Given{Name: name, DID: pin, Addresses: strings.Split(addresses, ",")}
-		return given.Configure(tx, func() record.Cause { return record.DirectCause(tx, cell, by, "peers/"+name, "--peer "+name) })
+		return given.Configure(tx, func() record.Cause {
+			return record.DirectCause(tx, cell, by, "peers/"+name, "--peer "+name)
+		})
 	}
 	universe, err := level.Get(tx, cell.Scope)
 	if err != nil || universe.Mode == s.Value {

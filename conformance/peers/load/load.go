@@ -75,11 +75,13 @@ type window struct {
 func (w *window) finish(now time.Time, took time.Duration) (more bool) {
 	switch {
 	case w.opened.IsZero():
-		if w.warmups++; w.warmups >= w.clients && now.Sub(w.began) >= w.length/6 {
+		w.warmups++
+		if w.warmups >= w.clients && now.Sub(w.began) >= w.length/6 {
 			w.opened = now
 		}
 	case w.closed.IsZero():
-		if w.latencies = append(w.latencies, took); len(w.latencies) >= w.clients && now.Sub(w.opened) >= w.length {
+		w.latencies = append(w.latencies, took)
+		if len(w.latencies) >= w.clients && now.Sub(w.opened) >= w.length {
 			w.closed = now
 		}
 	}

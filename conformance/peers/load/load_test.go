@@ -64,7 +64,8 @@ func TestOneBadReplyFailsTheMeasurement(t *testing.T) {
 		bad := errors.New("a bad reply")
 		var n atomic.Int64
 		_, err := Measure(t.Context(), func(ctx context.Context, _ int, _ string) error {
-			if time.Sleep(time.Millisecond); n.Add(1) == 1000 {
+			time.Sleep(time.Millisecond)
+			if n.Add(1) == 1000 {
 				return bad
 			}
 			return ctx.Err()
@@ -76,7 +77,9 @@ func TestOneBadReplyFailsTheMeasurement(t *testing.T) {
 }
 
 func TestAnOutageEndsThoughEarlierTriesHang(t *testing.T) {
-	for outage, want := range map[time.Duration]time.Duration{395 * time.Millisecond: 403 * time.Millisecond, time.Hour: 0} {
+	for outage, want := range map[time.Duration]time.Duration{
+		395 * time.Millisecond: 403 * time.Millisecond, time.Hour: 0,
+	} {
 		synctest.Test(t, func(t *testing.T) {
 			var back time.Time
 			took, err := Outage(t.Context(), func(ctx context.Context, _ int, _ string) error {

@@ -70,7 +70,9 @@ func TestANearMissIsAMiss(t *testing.T) {
 }
 
 func TestFigure(t *testing.T) {
-	for value, want := range map[float64]string{0.456: "0.46", 0.999: "1.0", 3.14: "3.1", 9.99: "10", 999.6: "1,000", 1234567: "1,234,567"} {
+	for value, want := range map[float64]string{
+		0.456: "0.46", 0.999: "1.0", 3.14: "3.1", 9.99: "10", 999.6: "1,000", 1234567: "1,234,567",
+	} {
 		if got := figure(value); got != want {
 			t.Errorf("%v is written %q, want %q", value, got, want)
 		}
@@ -83,7 +85,8 @@ func TestTablesJudgeOnlyWhatWasMeasured(t *testing.T) {
 		"64 clients, gRPC | at least 0.5 | 0.50 | 0.25–0.80 | met |",
 		"p50 to etcd's | at most 3 | 3.01 | 3.01–3.01 | **missed** |",
 		"Failover time to etcd's | at most 1 | 0.50 | 0.25–0.75 | met |",
-		"| 64 | Cellward asks, gRPC | 3 | 2,000 | 1,000–3,000 | 25 | 90 | | | 64 | etcd puts, gRPC | 3 | 4,000 | 2,500–5,000 | 12 | 40 | 0.50 |",
+		"| 64 | Cellward asks, gRPC | 3 | 2,000 | 1,000–3,000 | 25 | 90 | | | 64 | etcd puts, " +
+			"gRPC | 3 | 4,000 | 2,500–5,000 | 12 | 40 | 0.50 |",
 		"| Cellward asks, gRPC | 200 | 100–300 |",
 	} {
 		if !strings.Contains(got, want) {
@@ -98,7 +101,8 @@ func TestTablesJudgeOnlyWhatWasMeasured(t *testing.T) {
 func TestABusyMachineIsNamed(t *testing.T) {
 	r := example()
 	for share, want := range map[float64]bool{0.03: false, 0.4: true} {
-		if r.OtherWork = share; strings.Contains(r.Tables(), "busy") != want || strings.Contains(r.chart(), "busy") != want {
+		r.OtherWork = share
+		if strings.Contains(r.Tables(), "busy") != want || strings.Contains(r.chart(), "busy") != want {
 			t.Errorf("with other work at %v, want busy to be %v in the tables and the chart", share, want)
 		}
 	}
@@ -132,7 +136,8 @@ func TestPublishRewritesOnlyTheFigures(t *testing.T) {
 	writeFile(t, root, pageFile, unclosed+figuresEnd+"\nbelow\n")
 	check(t, Redraw(root)) // the results outlived that error
 	page := readFile(t, root, pageFile)
-	if !strings.HasPrefix(page, "above\n") || !strings.HasSuffix(page, "\nbelow\n") || strings.Contains(page, "stale") || !strings.Contains(page, r.Tables()) {
+	if !strings.HasPrefix(page, "above\n") || !strings.HasSuffix(page, "\nbelow\n") ||
+		strings.Contains(page, "stale") || !strings.Contains(page, r.Tables()) {
 		t.Errorf("the page is:\n%s", page)
 	}
 }

@@ -22,7 +22,9 @@ import (
 // PeerBudget returns the daily allowance of the peer with a DID.
 func PeerBudget(tx *raftstore.Tx, did string) mind.Budget {
 	limits := allowance.Get(tx)
-	return mind.Budget{Account: mind.PeerAccount(did), USD: &limits.PeerUsdPerDay, Tokens: new(int(limits.PeerTokensPerDay))}
+	return mind.Budget{
+		Account: mind.PeerAccount(did), USD: &limits.PeerUsdPerDay, Tokens: new(int(limits.PeerTokensPerDay)),
+	}
 }
 
 // An AllowanceChange sets the allowances that it gives, and leaves the rest.
@@ -73,7 +75,8 @@ func (c AllowanceChange) Terms(tx *raftstore.Tx) (terms hold.Terms, changes bool
 			terms.Class = hold.Grave
 		}
 		if one.now != one.was {
-			sentences = append(sentences, fmt.Sprintf("%s %s, from %s to %s.", verb, one.what, one.show(one.was), one.show(one.now)))
+			sentences = append(sentences,
+				fmt.Sprintf("%s %s, from %s to %s.", verb, one.what, one.show(one.was), one.show(one.now)))
 		}
 	}
 	terms.Words = strings.Join(sentences, " ")
@@ -120,7 +123,9 @@ func allowancesDeed() *hold.Deed[AllowanceChange] {
 }
 
 // GetAllowances implements cellwardv1.BodyServiceServer.
-func (r *Registry) GetAllowances(ctx context.Context, _ *cellwardv1.GetAllowancesRequest) (*cellwardv1.Allowances, error) {
+func (r *Registry) GetAllowances(
+	ctx context.Context, _ *cellwardv1.GetAllowancesRequest,
+) (*cellwardv1.Allowances, error) {
 	shown := &cellwardv1.Allowances{}
 	return shown, r.Store.View(ctx, func(tx *raftstore.Tx) error {
 		l := allowance.Get(tx)

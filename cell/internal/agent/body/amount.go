@@ -32,7 +32,8 @@ func readAmount(words string) (usd float64, tokens uint64, err error) {
 	n, _ := strconv.ParseFloat(strings.ReplaceAll(number, ",", ""), 64) // one that is too large is read as infinite
 	n *= multipliers[multiplier]
 	switch {
-	case pointOrThousands.MatchString(number), inTokens && (currency != "" || multiplier == "" && strings.Contains(number, ".")):
+	case pointOrThousands.MatchString(number),
+		inTokens && (currency != "" || multiplier == "" && strings.Contains(number, ".")):
 		return 0, 0, rpc.Invalid("%s could be read as two amounts; %s", rpc.Quote(words), write)
 	case n == 0, inTokens && n < 1:
 		return 0, 0, rpc.Invalid("a refill is above zero; %s", write)

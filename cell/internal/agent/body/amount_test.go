@@ -12,14 +12,16 @@ import (
 
 func TestReadAmount(t *testing.T) {
 	for want, texts := range map[string][]string{
-		"1000 0":    {"$1,000", "$ 1000", "1000 dollars", "1,000 USD", "USD 1000", "US$1,000.00", "1000$", "1000", "$1k", "another $1,000"},
+		"1000 0": {"$1,000", "$ 1000", "1000 dollars", "1,000 USD", "USD 1000",
+			"US$1,000.00", "1000$", "1000", "$1k", "another $1,000"},
 		"1000.5 0":  {"$1,000.50", "1000.5 dollars"},
 		"0.005 0":   {"$0.005", "$.005"},
 		"0 1500000": {"1,500,000 tokens", "1.5m tokens", "1500000 more tokens"},
 
 		"two amounts": {"$1.000", "$5 tokens", "1.5 tokens"},
-		"not clearly": {"$1,00", "1.000,50", "$1 000", "$0,500", "€5", "5 euros", "-5", "five dollars", "$5 or $10", "1e3", "50 cents"},
-		"above zero":  {"$0", "0 tokens"},
+		"not clearly": {"$1,00", "1.000,50", "$1 000", "$0,500", "€5", "5 euros", "-5",
+			"five dollars", "$5 or $10", "1e3", "50 cents"},
+		"above zero": {"$0", "0 tokens"},
 	} {
 		for _, text := range texts {
 			usd, tokens, err := readAmount(text)

@@ -148,7 +148,9 @@ func ByLevel(tx *raftstore.Tx) map[token.Scope][]string {
 func Users(tx *raftstore.Tx, tool string) (names []string) {
 	for b := range active(tx) {
 		named := b.Spec().Tools
-		if manifest.Matches(named, tool) || slices.ContainsFunc(named, func(one string) bool { return manifest.Matches([]string{tool}, one) }) {
+		if manifest.Matches(named, tool) || slices.ContainsFunc(named, func(one string) bool {
+			return manifest.Matches([]string{tool}, one)
+		}) {
 			names = append(names, b.Name)
 		}
 	}
@@ -164,7 +166,10 @@ func Reach(spec manifest.Member) (words string) {
 	for _, part := range []struct {
 		label string
 		items []string
-	}{{"key", strings.Fields(spec.DID)}, {"tools", spec.Tools}, {"exposed to", spec.Expose}, {"wakes on", spec.Interests}, {"duties", duties}} {
+	}{
+		{"key", strings.Fields(spec.DID)}, {"tools", spec.Tools}, {"exposed to", spec.Expose},
+		{"wakes on", spec.Interests}, {"duties", duties},
+	} {
 		if len(part.items) > 0 {
 			words += "; " + part.label + ": " + strings.Join(part.items, ", ")
 		}

@@ -49,5 +49,7 @@ func (*Registry) Exposed(tx *raftstore.Tx, peer string) (names []string) {
 }
 
 func (b *Body) exposedTo(peer string) bool {
-	return b.IsActive() && !b.IsArm() && slices.ContainsFunc(exposure(b.Spec()), func(to string) bool { return to == "*" || to == peer })
+	return b.IsActive() && !b.IsArm() && slices.ContainsFunc(exposure(b.Spec()), func(to string) bool {
+		return to == "*" || to == peer
+	})
 }

@@ -76,7 +76,8 @@ func challengeExpiry(cell *identity.Cell, challenge string) (expires time.Time, 
 // proves reports whether a request is signed, for this cell, by the key that it names.
 func proves(cell *identity.Cell, req *cellwardv1.JoinRequest) bool {
 	statement, err := canon.Marshal(map[string]any{
-		"cell": string(cell.Key.DID()), "challenge": req.Challenge, "name": req.Name, "did": req.Did, "about": req.About, "scope": req.Scope,
+		"cell": string(cell.Key.DID()), "challenge": req.Challenge, "name": req.Name,
+		"did": req.Did, "about": req.About, "scope": req.Scope,
 		"tools": append([]string{}, req.Tools...), "expose": append([]string{}, req.Expose...),
 	})
 	return err == nil && did.DID(req.Did).Verify(joinPurpose, statement, req.Signature) == nil
@@ -96,7 +97,8 @@ func (m admission) template(tx *raftstore.Tx, cell *identity.Cell) (spec manifes
 	if err != nil {
 		return spec, rpc.Invalid("scope: %v", err)
 	}
-	spec.Name, spec.Outside, spec.DID, spec.Scope, spec.About = m.Name, true, m.DID, string(scope), cmp.Or(spec.About, m.About)
+	spec.Name, spec.Outside, spec.DID, spec.Scope, spec.About = m.Name, true,
+		m.DID, string(scope), cmp.Or(spec.About, m.About)
 	for _, tool := range m.Tools {
 		if !manifest.Matches(spec.Tools, tool) {
 			spec.Tools = append(spec.Tools, tool)
@@ -126,7 +128,8 @@ func (b *Body) granted(spec manifest.Member) bool {
 		return false
 	}
 	is := b.Spec()
-	return is.Outside && is.DID == spec.DID && is.Scope == spec.Scope && len(is.Tools) == len(spec.Tools) && len(is.Expose) == len(spec.Expose)
+	return is.Outside && is.DID == spec.DID && is.Scope == spec.Scope &&
+		len(is.Tools) == len(spec.Tools) && len(is.Expose) == len(spec.Expose)
 }
 
 func (r *Registry) admitDeed() *hold.Deed[admission] {
@@ -141,8 +144,10 @@ func (r *Registry) admitDeed() *hold.Deed[admission] {
 			if !b.IsActive() && len(slices.Collect(active(tx))) >= maxBodies {
 				return hold.Terms{}, rpc.Conflict("the cell has %d bodies, which is the most that can join", maxBodies)
 			}
-			words := fmt.Sprintf("Admit the process with the key %s as body %s, at %s. Its tools: %s. Peers that may ask it: %s.",
-				m.DID, m.Name, spec.Scope, cmp.Or(strings.Join(spec.Tools, ", "), "none"), cmp.Or(strings.Join(spec.Expose, ", "), "none"))
+			words := fmt.Sprintf("Admit the process with the key %s as body %s, at %s. Its tools: %s. "+
+				"Peers that may ask it: %s.",
+				m.DID, m.Name, spec.Scope, cmp.Or(strings.Join(spec.Tools, ", "), "none"),
+				cmp.Or(strings.Join(spec.Expose, ", "), "none"))
 			switch {
 			case !b.IsActive():
 			case !b.Spec().Outside:
@@ -157,7 +162,10 @@ func (r *Registry) admitDeed() *hold.Deed[admission] {
 			return terms, nil
 		},
 		Impact: func(tx *raftstore.Tx, m admission) ([]*hold.Touch, error) {
-			touches := []*hold.Touch{{Kind: "body", Name: m.Name, Words: "will read its asks, their sessions' turns and the notes up its path; it says of itself “" + rpc.Brief(m.About, 200) + "”"}}
+			touches := []*hold.Touch{{
+				Kind: "body", Name: m.Name, Words: "will read its asks, their sessions' turns and the notes up its path; " +
+					"it says of itself “" + rpc.Brief(m.About, 200) + "”",
+			}}
 			for _, offer := range shelf.Offers(tx, m.Tools) {
 				touches = append(touches, &hold.Touch{Kind: "tool", Name: offer.FullName(), Words: "is " + offer.Class()})
 			}
@@ -206,7 +214,8 @@ func (r *Registry) Join(ctx context.Context, req *cellwardv1.JoinRequest) (*cell
 	if err != nil || waiting == nil {
 		return res, err
 	}
-	topics := []raftstore.Topic{ask.Topic(waiting.Seq), bodies.Row(raftstore.Text(req.Name))} // a manifest may admit it too
+	// a manifest may admit it too
+	topics := []raftstore.Topic{ask.Topic(waiting.Seq), bodies.Row(raftstore.Text(req.Name))}
 	return res, Await(ctx, r.Store, req.Wait, topics, func(tx *raftstore.Tx) (bool, error) {
 		a, err := ask.Get(tx, waiting.Seq)
 		if err == nil && (a.Ended() || Find(tx, req.Name).GetVersion() != version) {

@@ -23,7 +23,8 @@ func (r *Registry) makePlace(tx *raftstore.Tx, waiting []applicant, from string)
 	}
 	displaced, ok := givesWay(waiting, from, tx.Now())
 	if !ok {
-		return rpc.Full("%d bodies already wait to be admitted; try again when the cell's people have answered them", maxJoining)
+		return rpc.Full("%d bodies already wait to be admitted; try again when the cell's people have answered them",
+			maxJoining)
 	}
 	joinings.Delete(tx, raftstore.Text(displaced.joining.Terms)) // nobody has refused it, so it may ask again
 	displaced.ask.Tell(tx.Now(), "it gave its place to a newer body, since too many wait to be admitted")

@@ -24,14 +24,18 @@ import (
 func (b *Body) lease(tx *raftstore.Tx, cell *identity.Cell, res *cellwardv1.JoinResponse) (err error) {
 	expires := tx.Now().Add(leaseLife).Truncate(time.Second)
 	id := strconv.FormatUint(cell.Epoch, 10) + rpc.ScriptMark + rpc.NewID() + leaseMark + b.Name
-	res.Lease, err = token.Issue(cell.Key, token.Claims{ID: id, Subject: b.Did, Audience: token.Scope(b.Scope), Expires: expires})
+	res.Lease, err = token.Issue(cell.Key, token.Claims{
+		ID: id, Subject: b.Did, Audience: token.Scope(b.Scope), Expires: expires,
+	})
 	if err != nil {
 		return err
 	}
 	res.Status, res.ExpiresAt = joinAdmitted, timestamppb.New(expires)
 	cause := record.OwnCause(cell)
 	cause.Scope, cause.Chain = b.Scope, cell.Chain(b.Did)
-	return cause.Append(tx, "body.leased", b.Ref(), record.Subject{"id": id, "expires_at": expires.UTC().Format(time.RFC3339)})
+	return cause.Append(tx, "body.leased", b.Ref(), record.Subject{
+		"id": id, "expires_at": expires.UTC().Format(time.RFC3339),
+	})
 }
 
 // leaseMark comes before the body's name in the id of its lease.

@@ -83,7 +83,9 @@ func ensure(tx *raftstore.Tx, cell *identity.Cell, name string) error {
 
 // place gives the body with a name a version, a level and a rung. A body keeps its
 // key across versions, unless that passes to or from a process outside.
-func place(tx *raftstore.Tx, cell *identity.Cell, cause record.Cause, name string, v *Version, scope, rung string) (err error) {
+func place(
+	tx *raftstore.Tx, cell *identity.Cell, cause record.Cause, name string, v *Version, scope, rung string,
+) (err error) {
 	b, spec, kind := Find(tx, name), v.Spec(), "body.changed"
 	if !b.IsLive() {
 		b, kind = cmp.Or(b, &Body{Name: name}), "body.joined"
@@ -105,5 +107,7 @@ func place(tx *raftstore.Tx, cell *identity.Cell, cause record.Cause, name strin
 	}
 	b.Scope, b.Rung, b.Version, cause.Scope = scope, rung, v.N, scope
 	bodies.Put(tx, b)
-	return cause.Append(tx, kind, b.Ref(), record.Subject{"did": b.Did, "version": uint64(b.Version), "template_sha256": record.Hash(v.Template)})
+	return cause.Append(tx, kind, b.Ref(), record.Subject{
+		"did": b.Did, "version": uint64(b.Version), "template_sha256": record.Hash(v.Template),
+	})
 }

@@ -91,14 +91,16 @@ func refillDeed() *hold.Deed[refill] {
 	}
 }
 
-// anAmount matches whatever is meant as one, so that one that cannot be read is refused, and not passed to the librarian.
+// anAmount matches whatever is meant as one, so that one that cannot be read is refused, and not passed to the
+// librarian.
 const anAmount = `.*(?:\d|\p{Sc}|dollar|token).*?`
 
 func (r *Registry) refillPhrase() ask.Phrase {
 	return ask.Phrase{
 		Say: "refill clerk with $5", Does: "Adds dollars, or tokens, to a body's budget for today. It holds for a Yes.",
 		Kind: ask.Objective, Governing: true, Opens: "refill",
-		Parse: ask.Pattern(`refill (?:the )?([\w-]+?)(?:'s budget)?(?:(?: with| by|[,:]) (` + anAmount + `)| (\p{Sc} ?\d.*|\d.*))?`),
+		Parse: ask.Pattern(`refill (?:the )?([\w-]+?)(?:'s budget)?(?:(?: with| by|[,:]) (` +
+			anAmount + `)| (\p{Sc} ?\d.*|\d.*))?`),
 		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) (err error) {
 			f := refill{Body: rpc.Name(m[0])}
 			if amount := m[1] + m[2]; amount != "" {

@@ -12,15 +12,18 @@ import (
 )
 
 // ListBodies implements cellwardv1.BodyServiceServer.
-func (r *Registry) ListBodies(ctx context.Context, req *cellwardv1.ListBodiesRequest) (*cellwardv1.ListBodiesResponse, error) {
+func (r *Registry) ListBodies(
+	ctx context.Context, req *cellwardv1.ListBodiesRequest,
+) (*cellwardv1.ListBodiesResponse, error) {
 	call, page := rpc.From(ctx), &cellwardv1.ListBodiesResponse{}
 	return page, r.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
-		page.Bodies, page.NextPageToken, err = rpc.PageRows(req, tx, bodies.Scan, raftstore.Range{}, (*Body).key, func(b *Body) (*cellwardv1.Body, error) {
-			if !b.reaches(call.Seat.Audience) || b.IsArm() && !b.IsActive() {
-				return nil, nil
-			}
-			return b.show(tx, call.Sees(b.Scope)), nil
-		})
+		page.Bodies, page.NextPageToken, err = rpc.PageRows(req, tx, bodies.Scan, raftstore.Range{},
+			(*Body).key, func(b *Body) (*cellwardv1.Body, error) {
+				if !b.reaches(call.Seat.Audience) || b.IsArm() && !b.IsActive() {
+					return nil, nil
+				}
+				return b.show(tx, call.Sees(b.Scope)), nil
+			})
 		return err
 	})
 }
@@ -30,7 +33,8 @@ func (b *Body) show(tx *raftstore.Tx, withSpend bool) *cellwardv1.Body {
 	spec := b.Spec()
 	shown := &cellwardv1.Body{
 		Name: b.Name, Did: b.Did, Scope: b.Scope, Rung: b.Rung, About: about(spec),
-		Tools: spec.Tools, Expose: exposure(spec), Outside: spec.Outside, Version: b.Version, BuiltIn: IsBuiltIn(b.Name) || b.IsArm(),
+		Tools: spec.Tools, Expose: exposure(spec), Outside: spec.Outside, Version: b.Version,
+		BuiltIn: IsBuiltIn(b.Name) || b.IsArm(),
 	}
 	shown.Criticality, shown.Classification = spec.Labels()
 	if with, err := mind.Find(tx, spec.Mind); err == nil && Thinks(spec) {

@@ -53,7 +53,8 @@ func (s Placement) Terms(tx *raftstore.Tx, words string) hold.Terms {
 // WithdrawalTerms weighs resting a living body, or decommissioning it.
 func (b *Body) WithdrawalTerms(tx *raftstore.Tx, rung string) hold.Terms {
 	terms := hold.Terms{Class: hold.Consequential, Scope: token.Scope(b.Scope), Binding: b.Scope}
-	what := fmt.Sprintf("%s, at %s. The asks that it has in hand fail, and its duties rest.", b.Name, level.Name(terms.Scope))
+	what := fmt.Sprintf("%s, at %s. The asks that it has in hand fail, and its duties rest.",
+		b.Name, level.Name(terms.Scope))
 	if rung == Rested { // it is the brake, so it is never harder than one Yes
 		terms.Words = "Rest " + what
 		return terms

@@ -11,7 +11,9 @@ import (
 	"github.com/cellward/cellward/raftstore"
 )
 
-var versions = raftstore.NewTable("body.version", func(v *Version) raftstore.Key { return raftstore.Text(v.Body).Num(uint64(v.N)) })
+var versions = raftstore.NewTable("body.version", func(v *Version) raftstore.Key {
+	return raftstore.Text(v.Body).Num(uint64(v.N))
+})
 
 // Spec returns the version's template, which has no scope.
 func (v *Version) Spec() (spec manifest.Member) {

@@ -69,7 +69,8 @@ func (l *Librarian) erase(tx *raftstore.Tx, e *Erasure) error {
 }
 
 func (e *Erasure) report() string {
-	words := fmt.Sprintf("I forgot %s, and erased the words from %s and from this one. The record keeps only their hashes.",
+	words := fmt.Sprintf(
+		"I forgot %s, and erased the words from %s and from this one. The record keeps only their hashes.",
 		rpc.Count(len(e.Notes), "note"), rpc.Count(e.Erased, "ask"))
 	if e.Spared > 0 {
 		words += fmt.Sprintf(" I left %s of other people untouched, which may quote them.", rpc.Count(e.Spared, "ask"))
@@ -78,7 +79,9 @@ func (e *Erasure) report() string {
 }
 
 // eraseCarriers deals with the next batch of an erasure's carriers, and returns the asks that it emptied.
-func (l *Librarian) eraseCarriers(tx *raftstore.Tx, e *Erasure, forgetter *ask.Ask) (emptied []*ask.Ask, more bool, err error) {
+func (l *Librarian) eraseCarriers(
+	tx *raftstore.Tx, e *Erasure, forgetter *ask.Ask,
+) (emptied []*ask.Ask, more bool, err error) {
 	seen := 0
 	for _, trace := range e.Notes {
 		for carrier := range notes.Carriers(tx, trace) {
@@ -113,7 +116,9 @@ func (l *Librarian) eraseCarriers(tx *raftstore.Tx, e *Erasure, forgetter *ask.A
 // eraseCarrier empties a carrier, and the asks that were given its reply: a body that
 // asked it, or its objective. It returns them. A carrier that lives is stopped, since
 // it would go on to use the words.
-func (l *Librarian) eraseCarrier(tx *raftstore.Tx, carrier *ask.Ask, told bool, by []string) (emptied []*ask.Ask, err error) {
+func (l *Librarian) eraseCarrier(
+	tx *raftstore.Tx, carrier *ask.Ask, told bool, by []string,
+) (emptied []*ask.Ask, err error) {
 	if !carrier.Ended() {
 		if err := l.Asks.Stop(tx, carrier, by); err != nil {
 			return nil, err

@@ -26,7 +26,8 @@ var (
 	erasures = raftstore.NewQueue[*Erasure]("erasure")
 
 	forgetPattern = regexp.MustCompile(strings.ReplaceAll(
-		`(?is)^`+courtesy+`forget(?:_*:_*|,?_+)(?:(?:that|about|the_+notes?(?:_+that|_+about)?|this)(?:_*:_*|_+))?(.+?)(?:,?_+please[.!?]?)?$`, "_", gap))
+		`(?is)^`+courtesy+
+			`forget(?:_*:_*|,?_+)(?:(?:that|about|the_+notes?(?:_+that|_+about)?|this)(?:_*:_*|_+))?(.+?)(?:,?_+please[.!?]?)?$`, "_", gap))
 )
 
 // readForget finds in words what the librarian is to forget.
@@ -70,7 +71,9 @@ func (l *Librarian) forget(tx *raftstore.Tx, b *body.Body, a *ask.Ask, what stri
 	case len(found) == 0:
 		return l.bodies.Reply(tx, b, a, "I forgot nothing, since no note that was kept here has all of those words.")
 	case len(found) > mostForgotten:
-		return l.bodies.Reply(tx, b, a, fmt.Sprintf("I forgot nothing, since more than %d notes have those words. Say more of the one that you mean.", mostForgotten))
+		return l.bodies.Reply(tx, b, a,
+			fmt.Sprintf("I forgot nothing, since more than %d notes have those words. Say more of the one that you mean.",
+				mostForgotten))
 	}
 	f := forgetting{Scope: a.Level()}
 	for _, n := range found {
@@ -101,7 +104,8 @@ func (l *Librarian) forgetDeed() *hold.Deed[forgetting] {
 		Kind: "note.forget",
 		Weigh: func(tx *raftstore.Tx, f forgetting) (hold.Terms, error) {
 			_, err := f.notes(tx)
-			words := "Erase " + rpc.Count(len(f.Notes), "note") + " for ever, and the words of each from the asks that carried them, " +
+			words := "Erase " + rpc.Count(len(f.Notes), "note") +
+				" for ever, and the words of each from the asks that carried them, " +
 				"whoever asked those. Any that is still at work is stopped. The impact shows the notes."
 			terms := hold.Terms{Class: hold.Consequential, Scope: f.Scope, Words: words}
 			if f.Own {
@@ -116,7 +120,8 @@ func (l *Librarian) forgetDeed() *hold.Deed[forgetting] {
 				for range notes.Carriers(tx, n.Trace()) {
 					carried++
 				}
-				words := fmt.Sprintf("told by %s, and carried by %s: “%s”", cmp.Or(n.By, "several"), rpc.Count(carried, "ask"), rpc.Brief(n.Text, 400))
+				words := fmt.Sprintf("told by %s, and carried by %s: “%s”",
+					cmp.Or(n.By, "several"), rpc.Count(carried, "ask"), rpc.Brief(n.Text, 400))
 				touches = append(touches, &hold.Touch{Kind: hold.NoteTouch, Name: n.Ref(), Words: words})
 			}
 			return touches, err
@@ -130,7 +135,9 @@ func (l *Librarian) forgetDeed() *hold.Deed[forgetting] {
 			e.Through, _ = ask.Count(tx)
 			for _, n := range all {
 				notes.Forget(tx, n)
-				if err := on.Append(tx, "note.forgotten", n.Ref(), record.Subject{"space": n.Space, "text_sha256": record.Hash(n.Text)}); err != nil {
+				if err := on.Append(tx, "note.forgotten", n.Ref(), record.Subject{
+					"space": n.Space, "text_sha256": record.Hash(n.Text),
+				}); err != nil {
 					return err
 				}
 				e.Notes = append(e.Notes, n.Trace())

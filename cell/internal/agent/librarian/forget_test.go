@@ -28,7 +28,8 @@ func FuzzReadForget(f *testing.F) {
 	f.Add("remember that I forget\n\xff")
 	f.Fuzz(func(t *testing.T, words string) {
 		what, forgets := readForget(words)
-		if _, tells := readNoteRequest(words); forgets && (tells || !strings.Contains(words, what)) || !forgets && what != "" {
+		_, tells := readNoteRequest(words)
+		if forgets && (tells || !strings.Contains(words, what)) || !forgets && what != "" {
 			t.Fatalf("%q gave %q, %t", words, what, forgets)
 		}
 	})

@@ -114,9 +114,11 @@ func (l *Librarian) keepNote(tx *raftstore.Tx, b *body.Body, a *ask.Ask, told no
 	}
 	notes.Carry(tx, note, a.Seq, true)
 	if note.PartlyIndexed {
-		reply = fmt.Sprintf("This note is long, so only its first %d different words will find it. ", notes.IndexedTerms) + reply
+		reply = fmt.Sprintf("This note is long, so only its first %d different words will find it. ",
+			notes.IndexedTerms) + reply
 	}
-	return fmt.Sprintf(reply, note.Text), b.Cause(l.Cell(), a).Append(tx, "note.kept", note.Ref(), record.Subject{"space": note.Space, "text_sha256": record.Hash(note.Text)})
+	return fmt.Sprintf(reply, note.Text), b.Cause(l.Cell(), a).Append(tx, "note.kept", note.Ref(),
+		record.Subject{"space": note.Space, "text_sha256": record.Hash(note.Text)})
 }
 
 func quote(hits notes.Hits) string {

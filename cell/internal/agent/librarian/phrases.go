@@ -44,13 +44,17 @@ func phrases() []ask.Phrase {
 		}
 	}
 	return []ask.Phrase{{
-		Say: "librarian, remember that the door is blue", Does: "Keeps a note, which is recalled at this level and those within it.",
-		To: body.Librarian, Opens: "remember", Parse: tells(false),
+		Say:  "librarian, remember that the door is blue",
+		Does: "Keeps a note, which is recalled at this level and those within it.",
+		To:   body.Librarian, Opens: "remember", Parse: tells(false),
 	}, {
 		Say: "librarian, share that we open at nine", Does: "Keeps a note that peers may recall too.",
 		To: body.Librarian, Opens: "share", Parse: tells(true),
 	}, {
-		Say: "librarian, forget that the door is blue", Does: "Erases a note, from the asks that carried it too. It holds unless it is one note, and yours.",
-		To: body.Librarian, Opens: "forget", Parse: func(words string) ([]string, bool) { return nil, Forgets(body.Librarian, words) },
+		Say:  "librarian, forget that the door is blue",
+		Does: "Erases a note, from the asks that carried it too. It holds unless it is one note, and yours.",
+		To:   body.Librarian, Opens: "forget", Parse: func(words string) ([]string, bool) {
+			return nil, Forgets(body.Librarian, words)
+		},
 	}}
 }

@@ -113,11 +113,12 @@ func (s *service) probe(ctx context.Context, of *Mind) error {
 	calling, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	// One attempt is the whole of a probe.
-	answer, failure := Complete(calling, brief, llm.Request{Messages: []llm.Message{{Role: "user", Text: "Say OK."}}, OnRetry: func(_ string, wait time.Duration) {
-		if wait > 0 {
-			cancel()
-		}
-	}})
+	answer, failure := Complete(calling, brief,
+		llm.Request{Messages: []llm.Message{{Role: "user", Text: "Say OK."}}, OnRetry: func(_ string, wait time.Duration) {
+			if wait > 0 {
+				cancel()
+			}
+		}})
 	if failure != nil && of.ProbeFor == 0 {
 		return nil
 	}

@@ -47,7 +47,10 @@ type Charge struct{ TokensIn, TokensOut, Nanos uint64 }
 
 // Price returns the charge for an answer.
 func Price(spec manifest.Mind, answer llm.Answer) Charge {
-	c := Charge{TokensIn: uint64(min(max(answer.TokensIn, 0), mostTokens)), TokensOut: uint64(min(max(answer.TokensOut, 0), mostTokens))}
+	c := Charge{
+		TokensIn:  uint64(min(max(answer.TokensIn, 0), mostTokens)),
+		TokensOut: uint64(min(max(answer.TokensOut, 0), mostTokens)),
+	}
 	c.Nanos = Nanos((float64(c.TokensIn)*spec.USDPerMTokIn + float64(c.TokensOut)*spec.USDPerMTokOut) / 1e6)
 	return c
 }

@@ -33,7 +33,8 @@ func Find(tx *raftstore.Tx, name string) (manifest.Mind, error) {
 	if name != "" {
 		m, err := minds.Get(tx, raftstore.Text(name))
 		if errors.Is(err, raftstore.ErrNotFound) {
-			return manifest.Mind{}, rpc.Missing("the cell has no mind named %s; add it under minds in a manifest, and run `cellward apply -f FILE`", name)
+			return manifest.Mind{}, rpc.Missing("the cell has no mind named %s; add it under minds in a manifest, "+
+				"and run `cellward apply -f FILE`", name)
 		} else if err != nil {
 			return manifest.Mind{}, err
 		}
@@ -44,7 +45,8 @@ func Find(tx *raftstore.Tx, name string) (manifest.Mind, error) {
 			return m.answering(tx).Spec(), nil
 		}
 	}
-	return manifest.Mind{}, rpc.Missing("the cell has no mind; start it with `cellward up --mind URL --model NAME`, or add one under minds in a manifest and run `cellward apply -f FILE`")
+	return manifest.Mind{}, rpc.Missing("the cell has no mind; start it with `cellward up --mind URL --model NAME`, " +
+		"or add one under minds in a manifest and run `cellward apply -f FILE`")
 }
 
 // Put adds or replaces a mind. If it is to be the first, no other is.

@@ -43,7 +43,9 @@ func (p Payer) Reserve(tx *raftstore.Tx, with manifest.Mind, size llm.Size) {
 		earlier.release(tx, earlier.estimate())
 	}
 	seen := read(tx, "minds/"+with.Name)
-	bound := llm.Answer{TokensIn: size.MostTokens(), TokensOut: int64(cmp.Or(llm.MaxTokens(with.API, with.MaxTokens), largestOutput))}
+	bound := llm.Answer{
+		TokensIn: size.MostTokens(), TokensOut: int64(cmp.Or(llm.MaxTokens(with.API, with.MaxTokens), largestOutput)),
+	}
 	most := llm.Answer{TokensIn: bound.TokensIn + seen.ExcessIn, TokensOut: bound.TokensOut + seen.ExcessOut}
 	if seen.Model != with.Model { // it has yet to show how it counts
 		most.TokensIn = max(most.TokensIn, largestInput)

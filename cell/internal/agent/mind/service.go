@@ -31,7 +31,9 @@ func Module(env *kernel.Env) kernel.Module {
 }
 
 // ListMinds implements cellwardv1.MindServiceServer.
-func (s *service) ListMinds(ctx context.Context, req *cellwardv1.ListMindsRequest) (*cellwardv1.ListMindsResponse, error) {
+func (s *service) ListMinds(
+	ctx context.Context, req *cellwardv1.ListMindsRequest,
+) (*cellwardv1.ListMindsResponse, error) {
 	call, page := rpc.From(ctx), &cellwardv1.ListMindsResponse{}
 	return page, s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
 		var all []*cellwardv1.Mind

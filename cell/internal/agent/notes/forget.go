@@ -7,7 +7,9 @@ import (
 	"github.com/cellward/cellward/raftstore"
 )
 
-var carriers = raftstore.NewTable("note.carrier", func(c *Carrier) raftstore.Key { return raftstore.Key(c.Note).Num(c.Ask) })
+var carriers = raftstore.NewTable("note.carrier", func(c *Carrier) raftstore.Key {
+	return raftstore.Key(c.Note).Num(c.Ask)
+})
 
 // Trace names the note's words without them, so that their carriers can be found when it is gone.
 func (n *Note) Trace() []byte { return []byte(n.textKey()) }
@@ -60,7 +62,9 @@ func Matching(tx *raftstore.Tx, spaces []string, text string, most int) ([]*Note
 	}
 	for _, space := range spaces {
 		for p := range postings.Scan(tx, raftstore.Range{Prefix: termKey(space, known[0].text), Reverse: true}) {
-			if slices.ContainsFunc(asked, func(term string) bool { return !postings.Has(tx, termKey(space, term).Num(p.Note)) }) {
+			if slices.ContainsFunc(asked, func(term string) bool {
+				return !postings.Has(tx, termKey(space, term).Num(p.Note))
+			}) {
 				continue
 			}
 			n, err := Get(tx, p.Note)

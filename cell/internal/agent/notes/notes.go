@@ -27,8 +27,10 @@ func Upward(level token.Scope) (spaces []string) {
 var (
 	notes    = raftstore.NewTable("note", func(n *Note) raftstore.Key { return raftstore.Num(n.Seq) })
 	byText   = notes.Index("note.text", (*Note).textKey)
-	postings = raftstore.NewTable("note.term", func(p *Posting) raftstore.Key { return termKey(p.Space, p.Term).Num(p.Note) })
-	kept     = raftstore.NewCounter("note#")
+	postings = raftstore.NewTable("note.term", func(p *Posting) raftstore.Key {
+		return termKey(p.Space, p.Term).Num(p.Note)
+	})
+	kept = raftstore.NewCounter("note#")
 
 	// For each space: how many notes, how many terms in all, and how many notes have each term.
 	spaceNotes = raftstore.NewCounter("note.space#")

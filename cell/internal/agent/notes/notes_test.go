@@ -97,7 +97,8 @@ func TestAnOldNoteIsFoundAmongManyThatShareItsCommonWords(t *testing.T) {
 	store := storetest.Open(t)
 	keep(t, store, "u:test", "the Zanzibar invoice is due at Easter", "Zanzibar is an island")
 	keep(t, store, "u:test", filler(3*termReach)...)
-	if got, whole := search(t, store, "when is the invoice for Zanzibar due?"); len(got) != 1 || !strings.Contains(got[0], "Easter") || !whole {
+	got, whole := search(t, store, "when is the invoice for Zanzibar due?")
+	if len(got) != 1 || !strings.Contains(got[0], "Easter") || !whole {
 		t.Fatalf("got %q", got)
 	}
 }

@@ -112,7 +112,8 @@ func rank(tx *raftstore.Tx, spaces []string, known []searchTerm) []*candidate {
 			}
 			if count := float64(p.Count); c.matched&(1<<i) == 0 {
 				c.matched |= 1 << i
-				c.score += rarity * count * (saturation + 1) / (count + saturation*(1-lengthWeight+lengthWeight*float64(p.Length)/meanLength))
+				c.score += rarity * count * (saturation + 1) / (count +
+					saturation*(1-lengthWeight+lengthWeight*float64(p.Length)/meanLength))
 			}
 		}
 		if term.notes > termReach {

@@ -32,7 +32,9 @@ var commonWords = func() map[string]bool {
 // written without spaces give each pair of neighbouring characters.
 func terms(text string) []string {
 	var found []string
-	for word := range strings.FieldsFuncSeq(fold(text), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) }) {
+	for word := range strings.FieldsFuncSeq(fold(text), func(r rune) bool {
+		return !unicode.In(r, unicode.L, unicode.N, unicode.M)
+	}) {
 		for runes := []rune(word); len(runes) > 0; {
 			end := 1
 			for end < len(runes) && unspaced(runes[end]) == unspaced(runes[0]) {
@@ -75,5 +77,6 @@ func fold(text string) string {
 }
 
 func unspaced(r rune) bool {
-	return r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer)
+	return r == 'ー' ||
+		unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer)
 }

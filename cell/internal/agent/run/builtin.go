@@ -39,18 +39,27 @@ func object(fields ...string) string {
 			required = append(required, name)
 		}
 	}
-	text, _ := json.Marshal(map[string]any{"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+	text, _ := json.Marshal(map[string]any{
+		"type": "object", "properties": properties, "required": required, "additionalProperties": false,
+	})
 	return string(text)
 }
 
 var builtIns = map[string]builtIn{
-	"now":      {"Gives the date and the time.", object("zone?: A time zone such as Europe/Oslo; UTC by default."), now},
-	"remember": {"Keeps a note for later asks at this level.", object("text: The note, in a sentence that stands alone."), remember},
-	"recall":   {"Searches the notes.", object("query: Words that the note would have."), recall},
-	"mark":     {"Sets a marker, which wakes whoever is interested in its kind.", object("kind: observation, improvement, or a kind that the cell has declared.", "words?: What was seen."), mark},
-	"ask":      {"Asks another body, and gives its reply.", object("body?: Its name, or name@cell for one in a peer; leave it out if the text begins with that.", "text: What to ask."), askAnother},
-	"weather":  {"Gives the present weather at a place.", object("place: A town, such as Oslo or Paris, Texas."), tellWeather},
-	nextTool:   {"", object("node: The name of that step."), chooseNext},
+	"now": {"Gives the date and the time.", object("zone?: A time zone such as Europe/Oslo; UTC by default."), now},
+	"remember": {"Keeps a note for later asks at this level.",
+		object("text: The note, in a sentence that stands alone."), remember},
+	"recall": {"Searches the notes.", object("query: Words that the note would have."), recall},
+	"mark": {"Sets a marker, which wakes whoever is interested in its kind.",
+		object("kind: observation, improvement, or a kind that the cell has declared.", "words?: What was seen."), mark},
+	"ask": {
+		"Asks another body, and gives its reply.",
+		object("body?: Its name, or name@cell for one in a peer; leave it out if the text begins with that.",
+			"text: What to ask."), askAnother,
+	},
+	"weather": {"Gives the present weather at a place.",
+		object("place: A town, such as Oslo or Paris, Texas."), tellWeather},
+	nextTool: {"", object("node: The name of that step."), chooseNext},
 }
 
 // builtIn returns the built-in tool with a name, if the run may call it.
@@ -62,7 +71,8 @@ func (r *run) builtIn(tx *raftstore.Tx, name string) (t builtIn, ok bool) {
 	switch name {
 	case nextTool:
 		node, _ := r.node()
-		t.about = "Chooses the step that follows once you have answered: " + rpc.Series(node.Next, "or") + ". The first follows by default."
+		t.about = "Chooses the step that follows once you have answered: " +
+			rpc.Series(node.Next, "or") + ". The first follows by default."
 		return t, len(node.Next) > 1
 	case "weather":
 		_, ok = shelf.WeatherService(tx)
@@ -165,7 +175,8 @@ func askAnother(tx *raftstore.Tx, r *run, args map[string]string) (effect, error
 	case err != nil:
 		return nil, err
 	case !h.Addressed || h.Office != "":
-		return nil, rpc.Invalid("name the body to ask: %s, or name@cell", strings.Join(asks.Bodies.Names(tx, r.ask.Level()), ", "))
+		return nil, rpc.Invalid("name the body to ask: %s, or name@cell",
+			strings.Join(asks.Bodies.Names(tx, r.ask.Level()), ", "))
 	}
 	for above := r.ask; ; {
 		if above.Target() == h.Target() {
@@ -191,7 +202,10 @@ func (r *run) child(text string) ask.Request {
 	if trial := r.trial(); trial != "" && from.Trial == "" { // a person has asked an arm
 		from = from.InTrial(trial)
 	}
-	return ask.Request{From: from, Text: text, Parent: r.ask, Edge: ask.Work, ForBody: true, Waiter: waiter + "/" + strconv.FormatUint(r.ask.Seq, 10)}
+	return ask.Request{
+		From: from, Text: text, Parent: r.ask, Edge: ask.Work, ForBody: true,
+		Waiter: waiter + "/" + strconv.FormatUint(r.ask.Seq, 10),
+	}
 }
 
 // await files a child ask, whose ending will be the result of the call in hand.

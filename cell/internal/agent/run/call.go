@@ -16,7 +16,8 @@ import (
 
 // tools lists what the run may call, as the cell now stands.
 func (r *run) tools(tx *raftstore.Tx) (all []*cellwardv1.Tool) {
-	for _, name := range slices.Concat(slices.Sorted(maps.Keys(builtIns)), slices.Sorted(maps.Keys(r.runner.roles[r.body.Name].Tools))) {
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(builtIns)),
+		slices.Sorted(maps.Keys(r.runner.roles[r.body.Name].Tools))) {
 		if t, ok := r.builtIn(tx, name); ok {
 			all = append(all, &cellwardv1.Tool{Name: name, Class: hold.Routine, Description: t.about, Schema: t.schema})
 		}
@@ -46,7 +47,10 @@ func (r *run) call(tx *raftstore.Tx, call *Call) (next effect, waits bool, err e
 		return next, false, err
 	}
 	if !r.mayCall(call.Tool) || !strings.Contains(call.Tool, "/") {
-		return nil, false, r.keepResult(tx, &Hop{Text: "there is no tool named " + rpc.Quote(call.Tool) + " for you to call", IsError: true, Denied: !r.mayCall(call.Tool)})
+		return nil, false, r.keepResult(tx, &Hop{
+			Text:    "there is no tool named " + rpc.Quote(call.Tool) + " for you to call",
+			IsError: true, Denied: !r.mayCall(call.Tool),
+		})
 	}
 	offer, err := shelf.Find(tx, call.Tool)
 	if why, refused := rpc.Refusal(err); refused {

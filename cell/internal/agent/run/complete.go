@@ -113,7 +113,8 @@ func (m modelCall) reserve(lead context.Context, size llm.Size) (reserved bool, 
 }
 
 func (m modelCall) tellRetry(ctx context.Context, why string, wait time.Duration) {
-	words := fmt.Sprintf("mind %s is tried again in %s: %s", m.with.Name, wait.Round(100*time.Millisecond), rpc.Brief(why, 200))
+	words := fmt.Sprintf("mind %s is tried again in %s: %s",
+		m.with.Name, wait.Round(100*time.Millisecond), rpc.Brief(why, 200))
 	_ = m.runner.Store.Update(ctx, func(tx *raftstore.Tx) error { // only the journey loses by a failure
 		a, err := ask.Get(tx, m.payer.Ask)
 		if err == nil && !a.Ended() {

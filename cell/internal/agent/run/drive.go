@@ -94,7 +94,8 @@ func (c *Runner) recoverRun(ctx context.Context, job *Job, cause error) {
 	if ctx.Err() != nil || errors.Is(cause, raftstore.ErrLeadershipLost) || errors.Is(cause, raftstore.ErrNotLeader) {
 		return
 	}
-	if err := c.Store.Update(ctx, func(tx *raftstore.Tx) error { return c.giveUp(tx, job, cause) }); err != nil && ctx.Err() == nil {
+	err := c.Store.Update(ctx, func(tx *raftstore.Tx) error { return c.giveUp(tx, job, cause) })
+	if err != nil && ctx.Err() == nil {
 		c.Log.Error("an ask can neither go on nor fail; stop it", "place", job.Ask, "error", errors.Join(cause, err))
 	}
 }

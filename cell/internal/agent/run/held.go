@@ -87,8 +87,14 @@ func toolImpact(tx *raftstore.Tx, h *hold.Hold) ([]*hold.Touch, error) {
 		return nil, err
 	}
 	touches := []*hold.Touch{
-		{Kind: "tool", Name: h.Act, Words: fmt.Sprintf("version %d, which its server describes as “%s”", offer.Version, rpc.Brief(offer.Description, 400))},
-		{Kind: "server", Name: offer.Server.Name, Words: "is " + offer.Server.Rung + "; the cell cannot see what it does with the call, nor undo it"},
+		{
+			Kind: "tool", Name: h.Act, Words: fmt.Sprintf("version %d, which its server describes as “%s”",
+				offer.Version, rpc.Brief(offer.Description, 400)),
+		},
+		{
+			Kind: "server", Name: offer.Server.Name,
+			Words: "is " + offer.Server.Rung + "; the cell cannot see what it does with the call, nor undo it",
+		},
 		{Kind: "body", Name: a.Body, Words: "is given the result, and goes on"},
 	}
 	for above := a; above.Blocks != 0; {
@@ -195,7 +201,9 @@ func (c *Runner) attempt(link *shelf.Link, offer shelf.Offer, begun *hold.Hold) 
 		}
 		sent := !errors.Is(failure, mcp.ErrNotSent)
 		if !sent {
-			result, failure = mcp.Result{Text: "The call was not made: server " + offer.Server.Name + " cannot be reached.", IsError: true}, nil
+			result, failure = mcp.Result{
+				Text: "The call was not made: server " + offer.Server.Name + " cannot be reached.", IsError: true,
+			}, nil
 		}
 		c.At("tool.returned")
 		return func(tx *raftstore.Tx, r *run) (effect, error) {

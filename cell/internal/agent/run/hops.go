@@ -15,7 +15,9 @@ import (
 type bodyService struct{ *body.Registry }
 
 // ListHops implements cellwardv1.BodyServiceServer.
-func (s bodyService) ListHops(ctx context.Context, req *cellwardv1.ListHopsRequest) (*cellwardv1.ListHopsResponse, error) {
+func (s bodyService) ListHops(
+	ctx context.Context, req *cellwardv1.ListHopsRequest,
+) (*cellwardv1.ListHopsResponse, error) {
 	page := &cellwardv1.ListHopsResponse{}
 	return page, s.Store.View(ctx, func(tx *raftstore.Tx) error {
 		a, err := ask.FindFor(tx, rpc.From(ctx), req.AskId)
@@ -24,13 +26,16 @@ func (s bodyService) ListHops(ctx context.Context, req *cellwardv1.ListHopsReque
 		}
 		key := func(h *Hop) raftstore.Key { return raftstore.Num(uint64(h.N)) }
 		show := func(h *Hop) (*cellwardv1.Hop, error) { return h.show(), nil }
-		page.Hops, page.NextPageToken, err = rpc.PageRows(req, tx, hops.Scan, raftstore.Range{Prefix: raftstore.Num(a.Seq)}, key, show)
+		page.Hops, page.NextPageToken, err = rpc.PageRows(req, tx, hops.Scan,
+			raftstore.Range{Prefix: raftstore.Num(a.Seq)}, key, show)
 		return err
 	})
 }
 
 func (h *Hop) show() *cellwardv1.Hop {
-	shown := &cellwardv1.Hop{N: h.N, Kind: h.Kind, At: rpc.Time(h.At), Node: h.Node, Text: h.Text, IsError: h.IsError, Withheld: h.Withheld}
+	shown := &cellwardv1.Hop{
+		N: h.N, Kind: h.Kind, At: rpc.Time(h.At), Node: h.Node, Text: h.Text, IsError: h.IsError, Withheld: h.Withheld,
+	}
 	shown.Unknown = h.Unknown
 	if h.Kind == hopStep {
 		shown.Key = h.Key

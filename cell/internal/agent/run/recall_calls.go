@@ -14,7 +14,9 @@ import (
 
 // This file is what later turns of a session recall of an ask's acts.
 
-var madeCalls = raftstore.NewTable("call.made", func(c *MadeCall) raftstore.Key { return raftstore.Num(c.Ask).Text(c.Key) })
+var madeCalls = raftstore.NewTable("call.made", func(c *MadeCall) raftstore.Key {
+	return raftstore.Num(c.Ask).Text(c.Key)
+})
 
 // keepCall keeps the arguments of an act that is beginning.
 func keepCall(tx *raftstore.Tx, seq uint64, key string, arguments []byte) {

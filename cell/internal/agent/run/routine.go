@@ -147,7 +147,8 @@ func (r *run) noResult(tx *raftstore.Tx, how string) error {
 	if err != nil {
 		return err
 	}
-	return r.result(tx, fmt.Sprintf("%s gave no result, and is not called again: %s", call.Tool, rpc.Brief(how, 400)), true)
+	return r.result(tx,
+		fmt.Sprintf("%s gave no result, and is not called again: %s", call.Tool, rpc.Brief(how, 400)), true)
 }
 
 // awaitRoutineCalls returns once no call that cannot be repeated is under way. The caller has

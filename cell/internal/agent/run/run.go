@@ -89,7 +89,8 @@ func (t turn) begin(tx *raftstore.Tx) error {
 	case !t.body.IsActive():
 		return t.runner.Asks.Fail(tx, t.ask, t.body.Name+" has left the crew")
 	case body.IsStaff(t.body.Name) && !hasRole:
-		return t.runner.Asks.Refuse(tx, t.ask, t.body.Name+" takes no asks: in an experiment it "+body.BuiltInJob(t.body.Name))
+		return t.runner.Asks.Refuse(tx, t.ask,
+			t.body.Name+" takes no asks: in an experiment it "+body.BuiltInJob(t.body.Name))
 	}
 	if _, err := mind.Find(tx, spec.Mind); !spec.Outside && err != nil {
 		return t.runner.Asks.Refuse(tx, t.ask, t.body.Name+" needs a model, and "+status.Convert(err).Message())
@@ -213,7 +214,8 @@ func (r *run) fail(tx *raftstore.Tx, why string) error {
 // keep commits a hop. Its words are in the record only as hashes.
 func (r *run) keep(tx *raftstore.Tx, h *Hop, subject record.Subject) error {
 	r.Hops, r.Lapses = r.Hops+1, 0
-	h.Ask, h.N, h.At, h.Node, h.Text = r.ask.Seq, r.Hops, tx.Now().UnixNano(), r.Node, ask.Fit(strings.ToValidUTF8(h.Text, "\ufffd"))
+	h.Ask, h.N, h.At, h.Node, h.Text = r.ask.Seq, r.Hops, tx.Now().UnixNano(), r.Node,
+		ask.Fit(strings.ToValidUTF8(h.Text, "\ufffd"))
 	hops.Put(tx, h)
 	subject["hop"], subject["text_sha256"] = uint64(h.N), record.Hash(h.Text)
 	return r.cause().Append(tx, "hop."+h.Kind, r.ask.Ref(), subject)

@@ -47,7 +47,9 @@ func (r *run) think(tx *raftstore.Tx) (effect, error) {
 	case !placed:
 		return nil, r.fail(tx, "the graph of "+r.body.Name+" has lost node "+r.Node+" while this ask was there")
 	case int(r.Rounds) >= rounds || r.Hops >= maxHops:
-		return nil, r.fail(tx, fmt.Sprintf("%s has used its %d rounds and has no answer yet; ask for less, or raise its max_rounds", r.body.Name, rounds))
+		return nil, r.fail(tx,
+			fmt.Sprintf("%s has used its %d rounds and has no answer yet; ask for less, or raise its max_rounds",
+				r.body.Name, rounds))
 	case why != "":
 		r.end(tx)
 		return nil, r.runner.Asks.Refuse(tx, r.ask, why)
@@ -101,13 +103,15 @@ func (r *run) answered(tx *raftstore.Tx, with manifest.Mind, answer llm.Answer, 
 		}
 	}
 	if len(answer.Calls) > callsAtOnce {
-		a.Tell(tx.Now(), fmt.Sprintf("the model asked for %d calls at once, and only the first %d are made", len(answer.Calls), callsAtOnce))
+		a.Tell(tx.Now(),
+			fmt.Sprintf("the model asked for %d calls at once, and only the first %d are made", len(answer.Calls), callsAtOnce))
 	}
 	for _, call := range answer.Calls[:min(len(answer.Calls), callsAtOnce)] {
 		r.Calls = append(r.Calls, &Call{Id: call.ID, Tool: call.Tool, Arguments: call.Arguments})
 	}
 	r.Rounds, r.points = r.Rounds+1, append(r.points, "mind.kept")
-	if err := r.keep(tx, &Hop{Kind: hopAnswer, Text: answer.Text, Calls: r.Calls}, subject); err != nil || len(r.Calls) > 0 {
+	err := r.keep(tx, &Hop{Kind: hopAnswer, Text: answer.Text, Calls: r.Calls}, subject)
+	if err != nil || len(r.Calls) > 0 {
 		return err
 	}
 

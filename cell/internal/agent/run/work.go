@@ -32,7 +32,9 @@ func (s *workService) Join(ctx context.Context, req *cellwardv1.JoinRequest) (*c
 
 // TakeWork implements cellwardv1.WorkServiceServer. A repeat of the call gets the
 // same delivery, for as long as its claim stands.
-func (s *workService) TakeWork(ctx context.Context, req *cellwardv1.TakeWorkRequest) (*cellwardv1.TakeWorkResponse, error) {
+func (s *workService) TakeWork(
+	ctx context.Context, req *cellwardv1.TakeWorkRequest,
+) (*cellwardv1.TakeWorkResponse, error) {
 	c, call, res := s.runner, rpc.From(ctx), &cellwardv1.TakeWorkResponse{}
 	for offered := true; offered && res.Task == nil; {
 		err := c.Store.Update(ctx, func(tx *raftstore.Tx) error {
@@ -54,7 +56,8 @@ func (s *workService) TakeWork(ctx context.Context, req *cellwardv1.TakeWorkRequ
 			return err
 		})
 		if err == nil && res.Task == nil {
-			err = body.Await(ctx, c.Store, req.Wait, []raftstore.Topic{runs.All(), body.Changes}, func(tx *raftstore.Tx) (bool, error) {
+			err = body.Await(ctx, c.Store, req.Wait, []raftstore.Topic{runs.All(),
+				body.Changes}, func(tx *raftstore.Tx) (bool, error) {
 				b, err := body.LeaseHolder(tx, call)
 				offered = err == nil && oldestUnclaimed(tx, b) != nil
 				return offered, err
@@ -72,7 +75,10 @@ func (r *run) task(tx *raftstore.Tx) (*cellwardv1.Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	task := &cellwardv1.Task{Words: r.words, Claim: r.Claim, ClaimFor: durationpb.New(claimLife), Turns: m.turns, Notes: m.notes, Occasion: m.occasion, Tools: r.tools(tx)}
+	task := &cellwardv1.Task{
+		Words: r.words, Claim: r.Claim, ClaimFor: durationpb.New(claimLife), Turns: m.turns,
+		Notes: m.notes, Occasion: m.occasion, Tools: r.tools(tx),
+	}
 	for h := range hops.Scan(tx, raftstore.Range{Prefix: raftstore.Num(r.ask.Seq)}) {
 		if h.Kind == hopStep {
 			task.Hops = append(task.Hops, h.show())
@@ -104,7 +110,9 @@ func (s *workService) update(ctx context.Context, id, claim string, change func(
 
 // RenewClaim implements cellwardv1.WorkServiceServer. It keeps no receipt, since a
 // repeat doubles nothing.
-func (s *workService) RenewClaim(ctx context.Context, req *cellwardv1.RenewClaimRequest) (*cellwardv1.RenewClaimResponse, error) {
+func (s *workService) RenewClaim(
+	ctx context.Context, req *cellwardv1.RenewClaimRequest,
+) (*cellwardv1.RenewClaimResponse, error) {
 	c, call := s.runner, rpc.From(ctx)
 	var seq uint64
 	err := c.Store.Update(ctx, func(tx *raftstore.Tx) error {
@@ -125,10 +133,11 @@ func (s *workService) RenewClaim(ctx context.Context, req *cellwardv1.RenewClaim
 	if req.Draft != "" {
 		c.Asks.Drafts.SetFor(seq, req.Draft, claimLife)
 	}
-	return &cellwardv1.RenewClaimResponse{}, body.Await(ctx, c.Store, req.Wait, []raftstore.Topic{runs.Row(raftstore.Num(seq)), body.Changes}, func(tx *raftstore.Tx) (bool, error) {
-		_, err := c.claimed(tx, call, req.AskId, req.Claim)
-		return false, err
-	})
+	return &cellwardv1.RenewClaimResponse{}, body.Await(ctx, c.Store, req.Wait,
+		[]raftstore.Topic{runs.Row(raftstore.Num(seq)), body.Changes}, func(tx *raftstore.Tx) (bool, error) {
+			_, err := c.claimed(tx, call, req.AskId, req.Claim)
+			return false, err
+		})
 }
 
 func (r *run) checkRoom(key string) error {
@@ -142,13 +151,16 @@ func (r *run) checkRoom(key string) error {
 }
 
 // KeepStep implements cellwardv1.WorkServiceServer.
-func (s *workService) KeepStep(ctx context.Context, req *cellwardv1.KeepStepRequest) (shown *cellwardv1.Hop, err error) {
+func (s *workService) KeepStep(
+	ctx context.Context, req *cellwardv1.KeepStepRequest,
+) (shown *cellwardv1.Hop, err error) {
 	err = s.update(ctx, req.AskId, req.Claim, func(tx *raftstore.Tx, r *run) error {
 		h, err := hopByKey.Get(tx, hopKey(r.ask.Seq, hopStep, req.Key))
 		if errors.Is(err, raftstore.ErrNotFound) {
 			r.StepBytes += uint32(len(req.Key) + len(req.Text))
 			if len(req.Text) > ask.TextBytes || r.StepBytes > taskBytes {
-				return rpc.TooLarge("a step keeps at most %d KiB, and an ask's steps %d MiB in all", ask.TextBytes>>10, taskBytes>>20)
+				return rpc.TooLarge("a step keeps at most %d KiB, and an ask's steps %d MiB in all",
+					ask.TextBytes>>10, taskBytes>>20)
 			}
 			if err := r.checkRoom(req.Key); err != nil {
 				return err
@@ -173,15 +185,20 @@ func (r *run) waitingBytes() (n int) {
 
 // CallTool implements cellwardv1.WorkServiceServer. The leader makes the call, by
 // the same road as a model's.
-func (s *workService) CallTool(ctx context.Context, req *cellwardv1.CallToolRequest) (*cellwardv1.CallToolResponse, error) {
+func (s *workService) CallTool(
+	ctx context.Context, req *cellwardv1.CallToolRequest,
+) (*cellwardv1.CallToolResponse, error) {
 	arguments := cmp.Or(strings.TrimSpace(req.Arguments), "{}")
-	call := &Call{Id: record.Hash(fmt.Sprintf("%q %q %q", req.Key, req.Tool, arguments))[:32], Tool: req.Tool, Arguments: arguments}
+	call := &Call{
+		Id: record.Hash(fmt.Sprintf("%q %q %q", req.Key, req.Tool, arguments))[:32], Tool: req.Tool, Arguments: arguments,
+	}
 	var seq uint64
 	err := s.update(ctx, req.AskId, req.Claim, func(tx *raftstore.Tx, r *run) error {
 		seq = r.ask.Seq
 		_, err := hopByKey.Get(tx, hopKey(seq, hopResult, call.Id))
 		switch {
-		case !errors.Is(err, raftstore.ErrNotFound), slices.ContainsFunc(r.Calls, func(c *Call) bool { return c.Id == call.Id }):
+		case !errors.Is(err, raftstore.ErrNotFound),
+			slices.ContainsFunc(r.Calls, func(c *Call) bool { return c.Id == call.Id }):
 			return nil // any fault but a missing row is kept by the transaction
 		case len(call.Tool) > keyBytes || !r.mayCall(call.Tool):
 			return rpc.ErrNotConfirmed
@@ -201,25 +218,28 @@ func (s *workService) CallTool(ctx context.Context, req *cellwardv1.CallToolRequ
 		return nil, err
 	}
 	res := &cellwardv1.CallToolResponse{}
-	return res, body.Await(ctx, s.runner.Store, req.Wait, []raftstore.Topic{runs.Row(raftstore.Num(seq))}, func(tx *raftstore.Tx) (bool, error) {
-		r, err := s.runner.claimed(tx, rpc.From(ctx), req.AskId, req.Claim)
-		if err != nil {
-			return false, err
-		}
-		res.HoldId = ""
-		if r.ask.Status == ask.Held {
-			res.HoldId = r.ask.HoldId
-		}
-		if h, err := hopByKey.Get(tx, hopKey(seq, hopResult, call.Id)); err == nil {
-			res.Result, res.HoldId, res.Cancelled = h.show(), "", h.Cancelled
-		}
-		return res.Result != nil, nil
-	})
+	return res, body.Await(ctx, s.runner.Store, req.Wait, []raftstore.Topic{runs.Row(raftstore.Num(seq))},
+		func(tx *raftstore.Tx) (bool, error) {
+			r, err := s.runner.claimed(tx, rpc.From(ctx), req.AskId, req.Claim)
+			if err != nil {
+				return false, err
+			}
+			res.HoldId = ""
+			if r.ask.Status == ask.Held {
+				res.HoldId = r.ask.HoldId
+			}
+			if h, err := hopByKey.Get(tx, hopKey(seq, hopResult, call.Id)); err == nil {
+				res.Result, res.HoldId, res.Cancelled = h.show(), "", h.Cancelled
+			}
+			return res.Result != nil, nil
+		})
 }
 
 // FinishWork implements cellwardv1.WorkServiceServer. A lease alone cannot reply:
 // that takes the body's own key.
-func (s *workService) FinishWork(ctx context.Context, req *cellwardv1.FinishWorkRequest) (*cellwardv1.FinishWorkResponse, error) {
+func (s *workService) FinishWork(
+	ctx context.Context, req *cellwardv1.FinishWorkRequest,
+) (*cellwardv1.FinishWorkResponse, error) {
 	c, call := s.runner, rpc.From(ctx)
 	if len(req.Reply) > ask.TextBytes {
 		return nil, rpc.TooLarge("reply is %d bytes; it takes at most %d KiB", len(req.Reply), ask.TextBytes>>10)
@@ -240,7 +260,9 @@ func (s *workService) FinishWork(ctx context.Context, req *cellwardv1.FinishWork
 			return "", err
 		}
 		c.Bodies.TellAnswered(tx, r.ask)
-		return "", c.Asks.End(tx, r.ask, ask.Ending{Status: ask.Replied, Reply: req.Reply, By: r.cause().Chain, ServedBy: r.body.Did, Signature: req.Signature})
+		return "", c.Asks.End(tx, r.ask, ask.Ending{
+			Status: ask.Replied, Reply: req.Reply, By: r.cause().Chain, ServedBy: r.body.Did, Signature: req.Signature,
+		})
 	})
 	return &cellwardv1.FinishWorkResponse{}, err
 }

@@ -47,7 +47,9 @@ func sameService(tx *raftstore.Tx, spec manifest.Server) string {
 	for s := range Servers(tx) {
 		other := s.Spec()
 		sameHost := endpointOf(other.Address()) == endpointOf(spec.Address())
-		shares := slices.ContainsFunc(credentials(other), func(name string) bool { return slices.Contains(credentials(spec), name) })
+		shares := slices.ContainsFunc(credentials(other), func(name string) bool {
+			return slices.Contains(credentials(spec), name)
+		})
 		if other.Name != spec.Name && (sameHost || shares) && looser(spec, other) {
 			return fmt.Sprintf("it has the address or a variable of server %s, and not that server's rule", other.Name)
 		}

@@ -45,7 +45,8 @@ func (s *Server) toolNames(tx *raftstore.Tx) []string {
 	return names
 }
 
-// Missing returns those of a template's tools that the catalogue lacks. who begins each sentence, as "clerk names" does.
+// Missing returns those of a template's tools that the catalogue lacks.
+// who begins each sentence, as "clerk names" does.
 func (c Catalogue) Missing(who string, patterns []string) (misses []spell.Miss) {
 	for _, pattern := range patterns {
 		server, tool, onShelf := strings.Cut(pattern, "/")

@@ -45,7 +45,9 @@ func Put(tx *raftstore.Tx, cause record.Cause, spec manifest.Server, awaited boo
 	kind := "server.changed"
 	switch {
 	case errors.Is(err, raftstore.ErrNotFound), err == nil && !SameWay(s.Spec(), spec):
-		s, kind = &Server{Name: spec.Name, Did: string(did.NewKey().DID()), Rung: registered, Awaited: awaited}, "server.registered"
+		s, kind = &Server{
+			Name: spec.Name, Did: string(did.NewKey().DID()), Rung: registered, Awaited: awaited,
+		}, "server.registered"
 	case err != nil:
 		return err
 	case s.Rung == Retired:
@@ -112,7 +114,9 @@ func (s *Server) storeTools(tx *raftstore.Tx, cell *identity.Cell, listed []mcp.
 	}
 	note := func(t *Tool, kind string) error {
 		tools.Put(tx, t)
-		return record.AppendOwn(tx, cell, kind, "tools/"+t.FullName(), record.Subject{"version": uint64(t.Version), "digest": t.Digest, "class": ClassOf(spec, t.Name)})
+		return record.AppendOwn(tx, cell, kind, "tools/"+t.FullName(), record.Subject{
+			"version": uint64(t.Version), "digest": t.Digest, "class": ClassOf(spec, t.Name),
+		})
 	}
 	for _, now := range listed {
 		t, kind := known[now.Name], "tool.changed"
@@ -128,7 +132,8 @@ func (s *Server) storeTools(tx *raftstore.Tx, cell *identity.Cell, listed []mcp.
 			}
 		case t.Withdrawn:
 			kind = "tool.restored"
-		case t.Repeatable != now.Repeatable, t.ReadOnly != now.ReadOnly: // the same definition, stored before these were read from it
+			// the same definition, stored before these were read from it
+		case t.Repeatable != now.Repeatable, t.ReadOnly != now.ReadOnly:
 			t.Repeatable, t.ReadOnly = now.Repeatable, now.ReadOnly
 			tools.Put(tx, t)
 			continue
@@ -136,7 +141,8 @@ func (s *Server) storeTools(tx *raftstore.Tx, cell *identity.Cell, listed []mcp.
 			continue
 		}
 		t.Repeatable, t.ReadOnly = now.Repeatable, now.ReadOnly
-		t.Description, t.Schema, t.Digest, t.Withdrawn = strings.ToValidUTF8(now.Description, ""), now.Schema, now.Digest, false
+		t.Description, t.Schema, t.Digest, t.Withdrawn = strings.ToValidUTF8(now.Description, ""),
+			now.Schema, now.Digest, false
 		if err := note(t, kind); err != nil {
 			return err
 		}

@@ -55,7 +55,10 @@ func joinCommand(words []string) string {
 }
 
 var (
-	launchers = []string{"npx", "uvx", "bunx", "pipx", "uv", "node", "deno", "python", "python3", "sh", "bash", "env", "go", "docker", "run", "exec"}
+	launchers = []string{
+		"npx", "uvx", "bunx", "pipx", "uv", "node", "deno", "python", "python3", "sh",
+		"bash", "env", "go", "docker", "run", "exec",
+	}
 	nameNoise = regexp.MustCompile(`^(?:mcp[-_.]|server[-_]|www\.)+|(?:[-_](?:mcp|server))+$`)
 	notInName = regexp.MustCompile(`[^a-z0-9_-]+`)
 )

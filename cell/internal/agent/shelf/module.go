@@ -42,9 +42,11 @@ func New(env *kernel.Env, usersOf func(tx *raftstore.Tx, tool string) []string) 
 		Kind: "server.add",
 		Weigh: func(tx *raftstore.Tx, spec manifest.Server) (hold.Terms, error) {
 			if servers.Has(tx, raftstore.Text(spec.Name)) {
-				return hold.Terms{}, rpc.Conflict("a server named %s is on the shelf already; end the words with “as NAME” for another name, or change it with a manifest", spec.Name)
+				return hold.Terms{}, rpc.Conflict("a server named %s is on the shelf already; "+
+					"end the words with “as NAME” for another name, or change it with a manifest", spec.Name)
 			}
-			return ReachingTerms(tx, spec, fmt.Sprintf("Put server %s on the shelf, %s. Each of its tools will hold for a Yes.", spec.Name, DescribeWay(spec))), nil
+			return ReachingTerms(tx, spec, fmt.Sprintf("Put server %s on the shelf, %s. Each of its tools will hold for a Yes.",
+				spec.Name, DescribeWay(spec))), nil
 		},
 		Impact: func(tx *raftstore.Tx, spec manifest.Server) ([]*hold.Touch, error) {
 			return s.users(tx, spec.Name+"/*", "will be offered its tools"), nil
@@ -53,7 +55,8 @@ func New(env *kernel.Env, usersOf func(tx *raftstore.Tx, tool string) []string) 
 			if err := Put(tx, on.Cause, spec, false); err != nil {
 				return err
 			}
-			return on.Done(tx, "Server %s is on the shelf. A body may use its tools once its template names them, as %[1]s/*.", spec.Name)
+			return on.Done(tx,
+				"Server %s is on the shelf. A body may use its tools once its template names them, as %[1]s/*.", spec.Name)
 		},
 	}
 
@@ -89,7 +92,8 @@ func New(env *kernel.Env, usersOf func(tx *raftstore.Tx, tool string) []string) 
 			} else if server.Rung != Retired {
 				return hold.Terms{}, rpc.Conflict("server %s is not retired", server.Name)
 			}
-			terms := ReachingTerms(tx, server.Spec(), fmt.Sprintf("Restore server %s, %s.", server.Name, DescribeWay(server.Spec())))
+			terms := ReachingTerms(tx, server.Spec(),
+				fmt.Sprintf("Restore server %s, %s.", server.Name, DescribeWay(server.Spec())))
 			terms.Binding = server.Did
 			return terms, nil
 		},
@@ -154,7 +158,8 @@ func weighGrant(tx *raftstore.Tx, g grant) (hold.Terms, error) {
 	if g.Class == o.Class() {
 		return hold.Terms{}, rpc.Conflict("%s is %s already", g.Tool, g.Class)
 	}
-	terms := ClassingTerms(o.Class(), g.Class, fmt.Sprintf("Make version %d of %s %s; it is %s now.", o.Version, g.Tool, g.Class, o.Class()))
+	terms := ClassingTerms(o.Class(), g.Class,
+		fmt.Sprintf("Make version %d of %s %s; it is %s now.", o.Version, g.Tool, g.Class, o.Class()))
 	terms.Binding = o.Binding()
 	return terms, nil
 }

@@ -26,13 +26,15 @@ func (s *Service) phrases() []ask.Phrase {
 		Does: "Puts a server on the shelf: a URL is consequential, and a command grave. " +
 			"“with env NAME” gives a command a variable, and “at $NAME” takes a URL from one.",
 		To: ask.Toolkeeper, Governing: true, Opens: "add",
-		Parse: ask.Pattern(`add (?:the |an? )?(?:MCP )?server (?:(?:named |called )?([\w-]+) )?at:? (.+?)(?:,? with env ([\w, ]+?))?(?:,? (?:as|named|called) ([\w-]+))?`),
+		Parse: ask.Pattern(
+			`add (?:the |an? )?(?:MCP )?server (?:(?:named |called )?([\w-]+) )?at:? (.+?)(?:,? with env ([\w, ]+?))?(?:,? (?:as|named|called) ([\w-]+))?`),
 		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
 			spec, err := readServer(m[1])
 			if err != nil {
 				return err
 			}
-			spec.Name, spec.Env = cmp.Or(m[0], m[3]), slices.DeleteFunc(strings.Fields(strings.ReplaceAll(m[2], ",", " ")), func(given string) bool { return given == "and" })
+			spec.Name, spec.Env = cmp.Or(m[0], m[3]), slices.DeleteFunc(strings.Fields(strings.ReplaceAll(m[2], ",", " ")),
+				func(given string) bool { return given == "and" })
 			if spec, err = checked(spec); err != nil {
 				return err
 			}
@@ -43,16 +45,19 @@ func (s *Service) phrases() []ask.Phrase {
 		To: ask.Toolkeeper, Governing: true, Opens: "retire", Parse: ask.Pattern(`retire ` + theServer), Do: byName(s.retire),
 	}, {
 		Say: "toolkeeper, restore server docs", Does: "Brings a retired server back. It holds as adding it did.",
-		To: ask.Toolkeeper, Governing: true, Opens: "restore", Parse: ask.Pattern(`restore ` + theServer), Do: byName(s.restore),
+		To: ask.Toolkeeper, Governing: true, Opens: "restore",
+		Parse: ask.Pattern(`restore ` + theServer), Do: byName(s.restore),
 	}, {
 		Say: "toolkeeper, make docs/search routine", Does: "Gives a tool a class. Lowering it is grave.",
-		To: ask.Toolkeeper, Governing: true, Opens: "make", Parse: ask.Pattern(`make (?:the tool )?(\S+/\S+) (routine|consequential|grave)`),
+		To: ask.Toolkeeper, Governing: true, Opens: "make",
+		Parse: ask.Pattern(`make (?:the tool )?(\S+/\S+) (routine|consequential|grave)`),
 		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
 			return s.class.Ask(tx, a, grant{ask.Unquote(m[0]), strings.ToLower(m[1])})
 		},
 	}, {
 		Say: "toolkeeper, what is on the shelf?", Does: "Lists the servers, each with its rung and its tools.",
-		To: ask.Toolkeeper, Opens: "what show list", Parse: ask.Pattern(`what(?: is|'s) on the shelf|(?:show|list)(?: me)? the shelf`), Do: s.sayShelf,
+		To: ask.Toolkeeper, Opens: "what show list",
+		Parse: ask.Pattern(`what(?: is|'s) on the shelf|(?:show|list)(?: me)? the shelf`), Do: s.sayShelf,
 	}}
 }
 
@@ -81,7 +86,9 @@ func (s *Service) sayShelf(tx *raftstore.Tx, a *ask.Ask, _ []string) error {
 				names = append(names, t.Name+" ("+ClassOf(spec, t.Name)+")")
 			}
 		}
-		lines = append(lines, fmt.Sprintf("- %s is %s: %s", server.Name, server.Rung, cmp.Or(strings.Join(names, ", "), "no tools")))
+		lines = append(lines,
+			fmt.Sprintf("- %s is %s: %s", server.Name, server.Rung, cmp.Or(strings.Join(names, ", "), "no tools")))
 	}
-	return s.Asks.Answer(tx, a, cmp.Or(strings.Join(lines, "\n"), "The shelf is empty. Say “toolkeeper, add the MCP server at COMMAND or URL”."))
+	return s.Asks.Answer(tx, a,
+		cmp.Or(strings.Join(lines, "\n"), "The shelf is empty. Say “toolkeeper, add the MCP server at COMMAND or URL”."))
 }

@@ -12,13 +12,17 @@ import (
 )
 
 // ListServers implements cellwardv1.ShelfServiceServer.
-func (s *Service) ListServers(ctx context.Context, req *cellwardv1.ListServersRequest) (*cellwardv1.ListServersResponse, error) {
+func (s *Service) ListServers(
+	ctx context.Context, req *cellwardv1.ListServersRequest,
+) (*cellwardv1.ListServersResponse, error) {
 	call, page := rpc.From(ctx), &cellwardv1.ListServersResponse{}
 	return page, s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
 		var all []*cellwardv1.Server
 		for server := range Servers(tx) {
 			spec := server.Spec()
-			shown := &cellwardv1.Server{Name: server.Name, Did: server.Did, Rung: server.Rung, Approvers: spec.Approvers, FourEyes: spec.FourEyes}
+			shown := &cellwardv1.Server{
+				Name: server.Name, Did: server.Did, Rung: server.Rung, Approvers: spec.Approvers, FourEyes: spec.FourEyes,
+			}
 			all = append(all, shown)
 			if call.Governs() {
 				shown.Why = server.Why
@@ -32,7 +36,9 @@ func (s *Service) ListServers(ctx context.Context, req *cellwardv1.ListServersRe
 }
 
 // ListTools implements cellwardv1.ShelfServiceServer.
-func (s *Service) ListTools(ctx context.Context, req *cellwardv1.ListToolsRequest) (*cellwardv1.ListToolsResponse, error) {
+func (s *Service) ListTools(
+	ctx context.Context, req *cellwardv1.ListToolsRequest,
+) (*cellwardv1.ListToolsResponse, error) {
 	page := &cellwardv1.ListToolsResponse{}
 	return page, s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
 		if req.Server != "" {
@@ -40,19 +46,20 @@ func (s *Service) ListTools(ctx context.Context, req *cellwardv1.ListToolsReques
 				return err
 			}
 		}
-		page.Tools, page.NextPageToken, err = rpc.Page(req, func(after raftstore.Key, add func(raftstore.Key, *cellwardv1.Tool) bool) {
-			for server := range Servers(tx) {
-				if req.Server != "" && server.Name != req.Server {
-					continue
-				}
-				spec := server.Spec()
-				for t := range tools.Scan(tx, raftstore.Range{Prefix: raftstore.Text(server.Name), After: after}) {
-					if !add(raftstore.Text(server.Name).Text(t.Name), Offer{t, server, spec}.Show()) {
-						return
+		page.Tools, page.NextPageToken, err = rpc.Page(req,
+			func(after raftstore.Key, add func(raftstore.Key, *cellwardv1.Tool) bool) {
+				for server := range Servers(tx) {
+					if req.Server != "" && server.Name != req.Server {
+						continue
+					}
+					spec := server.Spec()
+					for t := range tools.Scan(tx, raftstore.Range{Prefix: raftstore.Text(server.Name), After: after}) {
+						if !add(raftstore.Text(server.Name).Text(t.Name), Offer{t, server, spec}.Show()) {
+							return
+						}
 					}
 				}
-			}
-		})
+			})
 		return err
 	})
 }

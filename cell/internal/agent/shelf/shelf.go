@@ -105,7 +105,8 @@ func Find(tx *raftstore.Tx, name string) (Offer, error) {
 	t, err := tools.Get(tx, raftstore.Text(server).Text(tool))
 	switch {
 	case errors.Is(err, raftstore.ErrNotFound), t.GetWithdrawn():
-		return Offer{}, rpc.Missing("server %s has no tool named %s%s", server, rpc.Quote(tool), spell.Hint(tool, s.toolNames(tx)))
+		return Offer{}, rpc.Missing("server %s has no tool named %s%s",
+			server, rpc.Quote(tool), spell.Hint(tool, s.toolNames(tx)))
 	case s.Rung == Retired:
 		return Offer{}, rpc.Conflict("server %s is retired", server)
 	}
@@ -144,7 +145,10 @@ func Known(tx *raftstore.Tx) (offers []Offer) {
 
 // Show returns the tool as the doors give it.
 func (o Offer) Show() *cellwardv1.Tool {
-	shown := &cellwardv1.Tool{Name: o.FullName(), Did: o.Did, Version: o.Version, Rung: o.Server.Rung, Class: o.Class(), Description: o.Description, Schema: string(o.Schema)}
+	shown := &cellwardv1.Tool{
+		Name: o.FullName(), Did: o.Did, Version: o.Version, Rung: o.Server.Rung, Class: o.Class(),
+		Description: o.Description, Schema: string(o.Schema),
+	}
 	if o.Withdrawn {
 		shown.Rung = Retired
 	}

@@ -39,13 +39,17 @@ func (anthropic) encode(model string, req *Request, tools *toolbox) any {
 			turns = append(turns, turn{role, blocks})
 		}
 	}
-	body := object{"model": model, "messages": turns, "stream": true, "max_tokens": cmp.Or(max(req.MaxTokens, 0), anthropicMaxTokens)}
+	body := object{
+		"model": model, "messages": turns, "stream": true, "max_tokens": cmp.Or(max(req.MaxTokens, 0), anthropicMaxTokens),
+	}
 	if req.System != "" {
 		body["system"] = req.System
 	}
 	var offered []object
 	for _, t := range tools.offered {
-		offered = append(offered, object{"name": tools.wireName(t.Name), "description": t.Description, "input_schema": json.RawMessage(t.Schema)})
+		offered = append(offered, object{
+			"name": tools.wireName(t.Name), "description": t.Description, "input_schema": json.RawMessage(t.Schema),
+		})
 	}
 	if offered != nil {
 		body["tools"] = offered
@@ -67,7 +71,9 @@ func anthropicBlocks(m Message, tools *toolbox) []object {
 		blocks = append(blocks, object{"type": "text", "text": m.Text})
 	}
 	for _, c := range m.Calls {
-		blocks = append(blocks, object{"type": "tool_use", "id": wireID(c.ID), "name": tools.wireName(c.Tool), "input": json.RawMessage(pastArguments(c))})
+		blocks = append(blocks, object{
+			"type": "tool_use", "id": wireID(c.ID), "name": tools.wireName(c.Tool), "input": json.RawMessage(pastArguments(c)),
+		})
 	}
 	return blocks
 }

@@ -22,7 +22,8 @@ var errSilent = errors.New("went silent")
 // attempt sends the request once. An error that may have a remedy is a *failure.
 // With an error, the draft is as much as had arrived, or nil.
 func (c *completion) attempt(ctx context.Context) (*draft, error) {
-	ctx, end := context.WithTimeoutCause(ctx, c.patience.whole, fmt.Errorf("the model had not finished after %s", c.patience.whole))
+	ctx, end := context.WithTimeoutCause(ctx, c.patience.whole,
+		fmt.Errorf("the model had not finished after %s", c.patience.whole))
 	defer end()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

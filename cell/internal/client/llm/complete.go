@@ -108,7 +108,8 @@ func (c *completion) remedy(err error) (time.Duration, error) {
 	case f.overflow():
 		shorter, ok := trim(c.req.Messages)
 		if !ok || c.trims == maxTrims {
-			return 0, fmt.Errorf("this is more than the model can read at once; ask in fewer words, offer fewer tools or use a model with a larger context (%s)", f.words)
+			return 0, fmt.Errorf("this is more than the model can read at once; ask in fewer words, "+
+				"offer fewer tools or use a model with a larger context (%s)", f.words)
 		}
 		c.req.Messages = shorter
 		c.trims++
@@ -147,8 +148,9 @@ func (c *completion) answer(d *draft, history []Message) Answer {
 		a.Estimated = true
 	}
 	if c.trims > 0 {
-		a.Notes = append(a.Notes, fmt.Sprintf("the conversation was trimmed to fit the model: it saw %d of %d messages, and %d of %d bytes",
-			len(c.req.Messages), len(history), size(c.req.Messages), size(history)))
+		a.Notes = append(a.Notes,
+			fmt.Sprintf("the conversation was trimmed to fit the model: it saw %d of %d messages, and %d of %d bytes",
+				len(c.req.Messages), len(history), size(c.req.Messages), size(history)))
 	}
 	if !d.cut {
 		a.Calls = d.finishCalls(c.tools, history)

@@ -60,7 +60,8 @@ func TestAConversationGoesThereAndBack(t *testing.T) {
 	eachAPI(t, func(t *testing.T, api string) {
 		for _, plain := range []bool{false, true} {
 			model := replies(scripted.Reply{Text: "on my way", Plain: plain, TokensIn: 7, TokensOut: 9, Calls: []scripted.Call{
-				{ID: "a", Tool: "files/write", Arguments: `{"n":9007199254740993,"p":10.10}`}, {ID: "x", Tool: "write"}, {ID: "x", Tool: "nope"},
+				{ID: "a", Tool: "files/write", Arguments: `{"n":9007199254740993,"p":10.10}`},
+				{ID: "x", Tool: "write"}, {ID: "x", Tool: "nope"},
 			}})
 			var seen []string
 			a, err := Complete(t.Context(), serve(t, api, model), Request{
@@ -76,7 +77,8 @@ func TestAConversationGoesThereAndBack(t *testing.T) {
 			})
 			equal(t, err, nil)
 			equal(t, a, Answer{Text: "on my way", TokensIn: 7, TokensOut: 9, Calls: []Call{
-				{"call00003", "files/write", `{"n":9007199254740993,"p":10.10}`}, {"x", "files/write", "{}"}, {"call00005", "nope", "{}"},
+				{"call00003", "files/write", `{"n":9007199254740993,"p":10.10}`},
+				{"x", "files/write", "{}"}, {"call00005", "nope", "{}"},
 			}})
 			if !plain {
 				equal(t, seen, []string{"on ", "on my ", "on my way"})
@@ -84,7 +86,9 @@ func TestAConversationGoesThereAndBack(t *testing.T) {
 			got := model.Requests()[0]
 			equal(t, []string{got.API, got.Key, got.System, got.Asked()}, []string{api, key, "be brief", "go"})
 			equal(t, got.Tools, []string{"files__write", "now"})
-			equal(t, got.Messages[1].Calls, []scripted.Call{{ID: "a", Tool: "files__write", Arguments: exact}, {ID: "b", Tool: "gone__tool", Arguments: "{}"}})
+			equal(t, got.Messages[1].Calls, []scripted.Call{
+				{ID: "a", Tool: "files__write", Arguments: exact}, {ID: "b", Tool: "gone__tool", Arguments: "{}"},
+			})
 			equal(t, got.Last().IsError || got.Last().Text == "Error: bad", true)
 		}
 	})
@@ -94,8 +98,10 @@ func TestArgumentsThatWereCutOffMakeNoCall(t *testing.T) {
 	calls := []scripted.Call{{Tool: "a", Arguments: "{}"}, {Tool: "b", Arguments: `{"amount":1`}}
 	eachAPI(t, func(t *testing.T, api string) {
 		for _, plain := range []bool{false, true} {
-			a, err := complete(t.Context(), serve(t, api, replies(scripted.Reply{Calls: calls, Cut: true, Plain: plain})), hello, brisk)
-			if err != nil || !a.Cut || a.Calls != nil || len(a.Notes) != 1 || !a.Estimated || a.TokensIn == 0 || a.TokensOut == 0 {
+			a, err := complete(t.Context(),
+				serve(t, api, replies(scripted.Reply{Calls: calls, Cut: true, Plain: plain})), hello, brisk)
+			if err != nil || !a.Cut || a.Calls != nil || len(a.Notes) != 1 || !a.Estimated ||
+				a.TokensIn == 0 || a.TokensOut == 0 {
 				t.Errorf("got %+v, %v", a, err)
 			}
 		}
@@ -111,7 +117,8 @@ func TestArgumentsThatWereCutOffMakeNoCall(t *testing.T) {
 
 func TestRetries(t *testing.T) {
 	eachAPI(t, func(t *testing.T, api string) {
-		model := replies(scripted.Reply{Status: 429, RetryAfter: "0.05", Text: key}, scripted.Reply{Text: "lost", Break: true}, scripted.Reply{Text: "hi"})
+		model := replies(scripted.Reply{Status: 429, RetryAfter: "0.05", Text: key},
+			scripted.Reply{Text: "lost", Break: true}, scripted.Reply{Text: "hi"})
 		req, began := hello, time.Now()
 		var waits []time.Duration
 		req.OnRetry = func(why string, wait time.Duration) {
@@ -119,7 +126,8 @@ func TestRetries(t *testing.T) {
 			equal(t, strings.Contains(why, key), false)
 		}
 		a, err := complete(t.Context(), serve(t, api, model), req, brisk)
-		if err != nil || a.Text != "hi" || len(waits) != 2 || waits[0] != 50*time.Millisecond || time.Since(began) < waits[0] {
+		if err != nil || a.Text != "hi" || len(waits) != 2 || waits[0] != 50*time.Millisecond ||
+			time.Since(began) < waits[0] {
 			t.Errorf("got %+v, %v after waits of %v", a, err, waits)
 		}
 	})
@@ -167,7 +175,9 @@ func TestARequestIsMendedAsTheServerAsks(t *testing.T) {
 	a, err := complete(t.Context(), serve(t, "openai", model), req, brisk)
 	last := model.Requests()[model.Count()-1]
 	equal(t, last.Tools, []string{"s__c"})
-	if body := string(last.Body); err != nil || len(a.Notes) != 2 || !strings.Contains(body, `"max_completion_tokens":5`) || strings.Contains(body, "stream_options") {
+	body := string(last.Body)
+	if err != nil || len(a.Notes) != 2 || !strings.Contains(body, `"max_completion_tokens":5`) ||
+		strings.Contains(body, "stream_options") {
 		t.Errorf("got %+v, %v for %s", a, err, body)
 	}
 }
@@ -177,7 +187,8 @@ func TestASmallContextKeepsTheSystemAndTheAsk(t *testing.T) {
 	for i := range 20 {
 		id := fmt.Sprint("c", i)
 		history = append(history, Message{Role: "user", Text: fmt.Sprint("ask ", i)},
-			Message{Role: "assistant", Calls: []Call{{id, "read", "{}"}}}, Message{Role: "tool", CallID: id, Text: strings.Repeat("é", 100_000)})
+			Message{Role: "assistant", Calls: []Call{{id, "read", "{}"}}},
+			Message{Role: "tool", CallID: id, Text: strings.Repeat("é", 100_000)})
 	}
 	before := slices.Clone(history)
 	eachAPI(t, func(t *testing.T, api string) {
@@ -185,7 +196,9 @@ func TestASmallContextKeepsTheSystemAndTheAsk(t *testing.T) {
 			if len(r.Body) > 4000 {
 				return scripted.Reply{Status: 400, Text: "This model's maximum context length is 1000 tokens"}
 			}
-			return scripted.Reply{Text: fmt.Sprintln(r.System, r.Asked(), len(r.Results()), strings.HasSuffix(r.Last().Text, trimmedMark))}
+			return scripted.Reply{
+				Text: fmt.Sprintln(r.System, r.Asked(), len(r.Results()), strings.HasSuffix(r.Last().Text, trimmedMark)),
+			}
 		})
 		a, err := complete(t.Context(), serve(t, api, model), Request{System: "law", Messages: history}, brisk)
 		if err != nil || a.Text != "law ask 19 1 true\n" || len(a.Notes) != 1 || !reflect.DeepEqual(history, before) {

@@ -28,10 +28,12 @@ func (f *failure) Error() string {
 }
 
 // No status or code for an overflow is common to all servers, so go by their words.
-var overflowWords = regexp.MustCompile(`(?i)context[ _](length|size|window|limit)|(prompt|input) is too long|maximum model length|too many (input )?tokens|exceeds the maximum number of tokens`)
+var overflowWords = regexp.MustCompile(
+	`(?i)context[ _](length|size|window|limit)|(prompt|input) is too long|maximum model length|too many (input )?tokens|exceeds the maximum number of tokens`)
 
 func (f *failure) overflow() bool {
-	return f.status == http.StatusRequestEntityTooLarge || f.status != http.StatusTooManyRequests && overflowWords.MatchString(f.words)
+	return f.status == http.StatusRequestEntityTooLarge ||
+		f.status != http.StatusTooManyRequests && overflowWords.MatchString(f.words)
 }
 
 func (f *failure) malformed() bool {
@@ -56,7 +58,8 @@ func (s *server) refusal(resp *http.Response) *failure {
 		what = "did not accept the key"
 	case code == http.StatusNotFound:
 		what = "has no such model or path; check the URL, the API and the model's name"
-	case code == http.StatusTooManyRequests, code == http.StatusServiceUnavailable, code == 529: // Anthropic's "overloaded"
+		// Anthropic's "overloaded"
+	case code == http.StatusTooManyRequests, code == http.StatusServiceUnavailable, code == 529:
 		what = "is busy"
 	case code >= 500:
 		what = "failed"

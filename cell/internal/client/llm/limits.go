@@ -33,4 +33,6 @@ type patience struct {
 	backoff time.Duration // before the first retry; it doubles
 }
 
-var usualPatience = patience{first: 5 * time.Minute, stall: 2 * time.Minute, whole: 30 * time.Minute, backoff: 500 * time.Millisecond}
+var usualPatience = patience{
+	first: 5 * time.Minute, stall: 2 * time.Minute, whole: 30 * time.Minute, backoff: 500 * time.Millisecond,
+}

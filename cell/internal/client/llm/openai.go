@@ -69,7 +69,11 @@ func openAIMessage(m Message, tools *toolbox) object {
 	}
 	var calls []object
 	for _, c := range m.Calls {
-		calls = append(calls, object{"id": wireID(c.ID), "type": "function", "function": object{"name": tools.wireName(c.Tool), "arguments": pastArguments(c)}})
+		calls = append(calls, object{
+			"id": wireID(c.ID), "type": "function", "function": object{
+				"name": tools.wireName(c.Tool), "arguments": pastArguments(c),
+			},
+		})
 	}
 	if calls != nil {
 		out["tool_calls"] = calls

@@ -25,14 +25,18 @@ var streams = map[string]struct{ stream, want string }{
 		`{"function":{"name":"a"}}`, `{"function":{"arguments":"{\"x\":3}"}}`, `{"function":{"name":"b","arguments":null}}`,
 	), `a{"x":9007199254740993} a{"x":2} a{"x":3} b{}`},
 	"interleaved": {pieces(
-		`{"index":0,"id":"1","function":{"name":"a","arguments":"{"}}`, `{"index":1,"id":"2","function":{"name":"b","arguments":""}}`,
+		`{"index":0,"id":"1","function":{"name":"a","arguments":"{"}}`,
+		`{"index":1,"id":"2","function":{"name":"b","arguments":""}}`,
 		`{"index":0,"function":{"arguments":"}"}}`,
 	), `a{} b{}`},
 	"id and name repeated": {pieces(
 		`{"id":"1","function":{"name":"a","arguments":"{\"x\":"}}`, `{"id":"1","function":{"name":"a","arguments":"{}}"}}`,
 		`{"id":"1","function":{"name":"a","arguments":""}}`,
 	), `a{"x":{}}`},
-	"not streamed":          {"\ufeff\n" + `{"choices":[{"message":{"content":[{"type":"text","text":"hi"}],"tool_calls":[{"function":{"name":"a"}},{"function":{"name":"a"}}]}}]}`, "hi a{} a{}"},
+	"not streamed": {
+		"\ufeff\n" +
+			`{"choices":[{"message":{"content":[{"type":"text","text":"hi"}],"tool_calls":[{"function":{"name":"a"}},{"function":{"name":"a"}}]}}]}`, "hi a{} a{}",
+	},
 	"an event of two lines": {"data: {\"choices\":[{\"delta\":\ndata: {\"content\":\"hi\"}}]}\n\ndata: [DONE]\n\n", "hi"},
 	"a damaged event":       {"data: {\"choices\n\n" + pieces(), "the model's answer broke off"},
 	"an error on the way":   {`data: {"error":{"message":"out of memory"}}`, "the model server failed: out of memory"},

@@ -36,7 +36,8 @@ func FuzzAdapt(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, schema []byte) {
 		adapted, err := adapt(schema, false)
-		if root, ok := parseSchema(adapted); err == nil && (!ok || root["type"] != "object" || root["properties"] == nil || root["oneOf"] != nil) {
+		root, ok := parseSchema(adapted)
+		if err == nil && (!ok || root["type"] != "object" || root["properties"] == nil || root["oneOf"] != nil) {
 			t.Fatalf("got %s", adapted)
 		}
 	})
@@ -44,7 +45,10 @@ func FuzzAdapt(f *testing.F) {
 
 func TestEveryToolHasItsOwnWireName(t *testing.T) {
 	long := "s/" + strings.Repeat("x", 70)
-	tools := []Tool{{Name: "a/b"}, {Name: "a__b"}, {Name: "c/b"}, {Name: "c/d.e"}, {Name: "c/d e"}, {Name: long}, {Name: long + "y"}, {Name: "now"}, {Name: "s/now"}}
+	tools := []Tool{
+		{Name: "a/b"}, {Name: "a__b"}, {Name: "c/b"}, {Name: "c/d.e"}, {Name: "c/d e"}, {Name: long},
+		{Name: long + "y"}, {Name: "now"}, {Name: "s/now"},
+	}
 	for i := range maxOpenAITools {
 		tools = append(tools, Tool{Name: fmt.Sprint("many/t", i)})
 	}
@@ -54,7 +58,8 @@ func TestEveryToolHasItsOwnWireName(t *testing.T) {
 			t.Errorf("%s goes out as %s, and comes back as %s", tool.Name, name, b.ownName(name))
 		}
 	}
-	equal(t, []string{b.wireName("a__b"), b.ownName("b"), b.ownName("d.e"), b.ownName("now")}, []string{"a__b", "b", "c/d.e", "now"})
+	equal(t, []string{b.wireName("a__b"), b.ownName("b"), b.ownName("d.e"), b.ownName("now")},
+		[]string{"a__b", "b", "c/d.e", "now"})
 	equal(t, []int{len(b.offered), len(b.notes)}, []int{maxOpenAITools, 9})
 }
 

@@ -57,7 +57,9 @@ func (w *httpWire) RoundTrip(req *http.Request) (*http.Response, error) {
 	release := func() { forget(); cancel() }
 
 	x := exchangeFor(req)
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { x.sent.Store(true) }})
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GotConn: func(httptrace.GotConnInfo) { x.sent.Store(true) },
+	})
 	req = req.Clone(ctx)
 	req.GetBody = nil
 	for name, value := range w.headers {

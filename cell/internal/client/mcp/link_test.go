@@ -56,7 +56,8 @@ func TestLargeResultsAreCutAndTheNextCallWorks(t *testing.T) {
 	eachWire(t, func(t *testing.T, l *Link) {
 		for _, n := range []int{65_000, 5_000_000, 20_000_000} {
 			text := call(t, l, "big", fmt.Sprintf(`{"n":%d}`, n)).Text
-			if cut := strings.HasSuffix(text, "more than 256 KiB]"); cut != (n > maxResult) || len(text) > maxResult || len(text) < min(n, maxResult)-50 || !utf8.ValidString(text) {
+			cut := strings.HasSuffix(text, "more than 256 KiB]")
+			if cut != (n > maxResult) || len(text) > maxResult || len(text) < min(n, maxResult)-50 || !utf8.ValidString(text) {
 				t.Errorf("%d bytes came as %d", n, len(text))
 			}
 			equal(t, call(t, l, "echo", "{}"), Result{Text: "{}"})
@@ -108,10 +109,16 @@ func TestOpenSaysWhatWentWrong(t *testing.T) {
 
 func TestContentThatIsNotTextIsDescribed(t *testing.T) {
 	for raw, want := range map[string]Result{
-		`{"content":[],"structuredContent":{"id":9007199254740993}}`:                                             {Text: `{"id":9007199254740993}`},
-		`{"content":[{"type":"text","text":"a"}],"structuredContent":{"t":"a"}}`:                                 {Text: "a"},
-		`{"content":[{"type":"image","mimeType":"image/png","data":"AA"},{"type":"smell"}],"isError":true}`:      {"[image image/png, not shown]\n[smell, not shown]", true},
-		`{"content":[{"type":"resource","resource":{"uri":"u","text":"t"}},{"type":"resource_link","uri":"v"}]}`: {Text: "[u]\nt\n[a link to v]"},
+		`{"content":[],"structuredContent":{"id":9007199254740993}}`: {
+			Text: `{"id":9007199254740993}`,
+		},
+		`{"content":[{"type":"text","text":"a"}],"structuredContent":{"t":"a"}}`: {Text: "a"},
+		`{"content":[{"type":"image","mimeType":"image/png","data":"AA"},{"type":"smell"}],"isError":true}`: {
+			"[image image/png, not shown]\n[smell, not shown]", true,
+		},
+		`{"content":[{"type":"resource","resource":{"uri":"u","text":"t"}},{"type":"resource_link","uri":"v"}]}`: {
+			Text: "[u]\nt\n[a link to v]",
+		},
 	} {
 		got, err := readResult([]byte(raw))
 		equal(t, err, nil)
@@ -126,6 +133,7 @@ func TestACutNeverShowsPartOfASecret(t *testing.T) {
 		stderr := &tail{secrets: s}
 		fmt.Fprint(stderr, "QQQQQ")
 		fmt.Fprint(stderr, "QQQQQ", strings.Repeat("x", maxWords-n))
-		equal(t, strings.Contains(stderr.String()+s.clean(strings.Repeat("x", 1024-n)+"QQQQQQQQQQ"+strings.Repeat("x", 99), 1024), "Q"), false)
+		equal(t, strings.Contains(stderr.String()+
+			s.clean(strings.Repeat("x", 1024-n)+"QQQQQQQQQQ"+strings.Repeat("x", 99), 1024), "Q"), false)
 	}
 }

@@ -46,7 +46,12 @@ func newServer(life context.Context) *scripted.MCP {
 		{Name: "echo"},
 		{Name: "fail", Run: func(context.Context, []byte) (string, error) { return "", errors.New("no, " + secret) }},
 		{Name: "env", Run: func(context.Context, []byte) (string, error) { return strings.Join(os.Environ(), "\n"), nil }},
-		{Name: "change", Run: func(context.Context, []byte) (string, error) { server.Set(scripted.Tool{Name: "echo"}); return "", nil }},
+		{
+			Name: "change", Run: func(context.Context, []byte) (string, error) {
+				server.Set(scripted.Tool{Name: "echo"})
+				return "", nil
+			},
+		},
 		{Name: "hang", Run: func(ctx context.Context, _ []byte) (string, error) {
 			server.Remove("env") // The notice tells the client that the call has begun.
 			select {
@@ -77,7 +82,9 @@ func newServer(life context.Context) *scripted.MCP {
 
 // shell runs a script in which "$0" is the test binary.
 func shell(script string, args ...string) Spec {
-	return Spec{Command: append([]string{"sh", "-c", script, os.Args[0]}, args...), Env: map[string]string{"TOKEN": secret}}
+	return Spec{
+		Command: append([]string{"sh", "-c", script, os.Args[0]}, args...), Env: map[string]string{"TOKEN": secret},
+	}
 }
 
 func child() Spec { return shell(`exec "$0" server`) }

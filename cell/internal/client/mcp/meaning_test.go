@@ -17,7 +17,9 @@ func TestEverySpellingOfSomeArgumentsHasOneMeaning(t *testing.T) {
 			t.Errorf("%s means %s, want %s", same, got, want)
 		}
 	}
-	for _, other := range []string{`{"to":"Åse/1","lines":[{"usd":100.000000000000000001}]}`, `{"to":"Åse/1","lines":[{"usd":10}]}`} {
+	for _, other := range []string{
+		`{"to":"Åse/1","lines":[{"usd":100.000000000000000001}]}`, `{"to":"Åse/1","lines":[{"usd":10}]}`,
+	} {
 		if Meaning(other) == want {
 			t.Errorf("%s has the meaning of other arguments", other)
 		}
@@ -28,7 +30,8 @@ func TestNumbersHaveOneMeaningJustIfTheyAreEqual(t *testing.T) {
 	dice := rand.New(rand.NewPCG(1, 2))
 	pick := func(from ...string) string { return from[dice.IntN(len(from))] }
 	number := func() string {
-		return pick("", "-") + pick("0", "1", "10", "100", "15") + pick("", ".0", ".1", ".50", ".01") + pick("", "e1", "E+2", "e-1", "e-02", "e0")
+		return pick("", "-") + pick("0", "1", "10", "100", "15") + pick("", ".0", ".1", ".50", ".01") +
+			pick("", "e1", "E+2", "e-1", "e-02", "e0")
 	}
 	for range 20_000 {
 		a, b := number(), number()

@@ -11,7 +11,8 @@ import (
 )
 
 func TestPrepareRefusesInWords(t *testing.T) {
-	schema := []byte(`{"type":"object","required":["to"],"additionalProperties":false,"properties":{"to":{"type":"string"},"n":{"type":"integer"}}}`)
+	schema := []byte(
+		`{"type":"object","required":["to"],"additionalProperties":false,"properties":{"to":{"type":"string"},"n":{"type":"integer"}}}`)
 	for arguments, words := range map[string]string{
 		``:                             "missing property 'to'",
 		`{"to":1,"n":1.5}`:             "n: got number, want integer; to: got number, want string",
@@ -83,7 +84,8 @@ func FuzzShortenedLinesAreStillJSON(f *testing.F) {
 		r.maxString = limit
 		short, _ := r.next()
 		var got []any
-		if json.Unmarshal(short, &got) != nil || len(got) != 3 || got[0] != got[1] || limit > len(line) && !bytes.Equal(short, line) {
+		if json.Unmarshal(short, &got) != nil || len(got) != 3 || got[0] != got[1] ||
+			limit > len(line) && !bytes.Equal(short, line) {
 			t.Errorf("%s became %s", line, short)
 		}
 	})

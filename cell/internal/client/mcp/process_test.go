@@ -56,7 +56,8 @@ func TestGrandchildrenDoNotOutliveTheLink(t *testing.T) {
 }
 
 func TestANoisyServerWorksAndItsDeathIsExplained(t *testing.T) {
-	l := open(t, shell(`head -c 1048576 /dev/zero | tr '\0' x >&2; echo Listening; echo '{"level":"info"}'; exec "$0" server`))
+	l := open(t,
+		shell(`head -c 1048576 /dev/zero | tr '\0' x >&2; echo Listening; echo '{"level":"info"}'; exec "$0" server`))
 	equal(t, l.Err(), nil)
 	_, err := l.Call(t.Context(), "die", []byte("{}"))
 	unknown(t, err)
@@ -70,7 +71,8 @@ func TestANoisyServerWorksAndItsDeathIsExplained(t *testing.T) {
 func TestAChildGetsOnlyTheVariablesNamed(t *testing.T) {
 	t.Setenv("OTHER_KEY", "not for it")
 	env := call(t, open(t, child()), "env", "{}").Text
-	if strings.Contains(env, "OTHER_KEY") || !strings.Contains(env, "TOKEN=[redacted]") || !strings.Contains(env, "PATH=") {
+	if strings.Contains(env, "OTHER_KEY") || !strings.Contains(env, "TOKEN=[redacted]") ||
+		!strings.Contains(env, "PATH=") {
 		t.Errorf("got %s", env)
 	}
 }

@@ -37,7 +37,8 @@ func readResult(raw []byte) (Result, error) {
 		hasText = hasText || c.Text != ""
 	}
 	// Servers are meant to repeat structured content as text, so it is added only where they did not.
-	if structured := string(r.StructuredContent); !hasText && structured != "" && structured != "null" && !repeatsMedia(r.Content) {
+	structured := string(r.StructuredContent)
+	if !hasText && structured != "" && structured != "null" && !repeatsMedia(r.Content) {
 		parts = append(parts, structured)
 	}
 	return Result{strings.Join(parts, "\n"), r.IsError}, nil

@@ -60,8 +60,10 @@ func TestACallIsSentOnceWhateverTheAnswer(t *testing.T) {
 		answer  func(http.ResponseWriter, string)
 		refusal string // or else the outcome is unknown
 	}{
-		"hangs up":        {answer: func(http.ResponseWriter, string) { panic(http.ErrAbortHandler) }},
-		"ends the stream": {answer: func(w http.ResponseWriter, _ string) { w.Header().Set("Content-Type", "text/event-stream") }},
+		"hangs up": {answer: func(http.ResponseWriter, string) { panic(http.ErrAbortHandler) }},
+		"ends the stream": {
+			answer: func(w http.ResponseWriter, _ string) { w.Header().Set("Content-Type", "text/event-stream") },
+		},
 		"gateway timeout": {answer: status(504)},
 		"redirects":       {answer: status(307)},
 		"answers another": {answer: func(w http.ResponseWriter, _ string) {
@@ -108,7 +110,9 @@ func TestACursorThatNeverEndsIsAnError(t *testing.T) {
 	fails(t, err, "never ends")
 	equal(t, count.Load(), 2)
 
-	l, count = meddle(t, "tools/list", func(w http.ResponseWriter, id string) { result(`{"tools":[],"nextCursor":"`+id+`"}`)(w, id) })
+	l, count = meddle(t, "tools/list", func(w http.ResponseWriter, id string) {
+		result(`{"tools":[],"nextCursor":"`+id+`"}`)(w, id)
+	})
 	_, err = l.Tools(t.Context())
 	fails(t, err, "never ends")
 	equal(t, count.Load(), maxPages)

@@ -11,11 +11,13 @@ import (
 
 var (
 	longRun     = regexp.MustCompile(`[A-Za-z0-9]{16,}`)
-	knownPrefix = regexp.MustCompile(`\b(sk-|[sr]k_(live|test)_|gh[pousr]_|github_pat_[0-9]|xox[a-z]-|A[KS]IA[A-Z0-9]{16}|AIza)`)
-	knownKey    = regexp.MustCompile(knownPrefix.String() + `[\w-]{20,}`)
+	knownPrefix = regexp.MustCompile(
+		`\b(sk-|[sr]k_(live|test)_|gh[pousr]_|github_pat_[0-9]|xox[a-z]-|A[KS]IA[A-Z0-9]{16}|AIza)`)
+	knownKey = regexp.MustCompile(knownPrefix.String() + `[\w-]{20,}`)
 )
 
-// LooksSecret reports whether text starts as a well-known key does, or has a long run that no one would choose as a word.
+// LooksSecret reports whether text starts as a well-known key does, or has a long run that no one would choose as a
+// word.
 func LooksSecret(text string) bool {
 	for _, run := range longRun.FindAllString(text, -1) {
 		if strings.ContainsAny(strings.TrimRight(run, "0123456789"), "0123456789") || len(run) >= 32 || run[0] <= '9' {

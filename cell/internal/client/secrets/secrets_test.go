@@ -19,7 +19,9 @@ func TestASecretIsInItsVariableOrElseItsFile(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "key")
 	t.Setenv("TEST_KEY_FILE", file)
 	want("", "read TEST_KEY_FILE")
-	for text, then := range map[string][2]string{"\ufeffsesame\r\n": {"sesame"}, "\n": {"", "is empty"}, strings.Repeat("x", fileBytes+1): {"", "past 64 KiB"}} {
+	for text, then := range map[string][2]string{
+		"\ufeffsesame\r\n": {"sesame"}, "\n": {"", "is empty"}, strings.Repeat("x", fileBytes+1): {"", "past 64 KiB"},
+	} {
 		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}

@@ -109,7 +109,8 @@ func (s Service) find(ctx context.Context, place string) (location, error) {
 	for _, l := range found.Results[:min(len(found.Results), 5)] {
 		known = append(known, l.String())
 	}
-	return location{}, fmt.Errorf("the weather service knows no %q; it has %s", strings.Join(parts, ", "), strings.Join(known, "; "))
+	return location{}, fmt.Errorf("the weather service knows no %q; it has %s",
+		strings.Join(parts, ", "), strings.Join(known, "; "))
 }
 
 // skies are the WMO weather codes that Open-Meteo uses.

@@ -26,7 +26,8 @@ func RecordFault(tx *raftstore.Tx) string { return lastAudit(tx).Fault }
 
 func (i *inspector) auditPhrase() ask.Phrase {
 	return ask.Phrase{
-		Say: "check the record", Does: "Hashes every fact in the leader's record afresh, as Compliance does each hour with the new ones.",
+		Say:       "check the record",
+		Does:      "Hashes every fact in the leader's record afresh, as Compliance does each hour with the new ones.",
 		Governing: true, Opens: "check", Parse: ask.Pattern(`check the (?:whole )?record(?: now)?`),
 		Do: func(tx *raftstore.Tx, a *ask.Ask, _ []string) error {
 			audit := lastAudit(tx)
@@ -107,7 +108,8 @@ func (i *inspector) report(tx *raftstore.Tx, first uint64, found *Audit) error {
 	audit, cause := lastAudit(tx), record.OwnCause(i.Cell())
 	words := fmt.Sprintf("Facts %d to %d match their hashes.", first, found.Sound)
 	if found.Fault != "" {
-		words = "The record does not check: " + found.Fault + ". Move the lead to another node and say “check the record”, to learn whether its copy is sound."
+		words = "The record does not check: " + found.Fault +
+			". Move the lead to another node and say “check the record”, to learn whether its copy is sound."
 	}
 	if in := intent.Own(tx, intent.Compliance); in != nil {
 		cause = in.Cause(i.Cell())

@@ -46,7 +46,8 @@ func TestACheckStopsAtTheBatchThatHasAFault(t *testing.T) {
 	if sound, fault, err := k.check(t.Context(), 1, 1200); sound != 1200 || fault != "" || err != nil {
 		t.Errorf("sound through %d: %q, %v", sound, fault, err)
 	}
-	if sound, fault, err := k.check(t.Context(), 1, 1201); sound != 1000 || !strings.Contains(fault, "fact 1201 cannot be read") || err != nil {
+	if sound, fault, err := k.check(t.Context(), 1,
+		1201); sound != 1000 || !strings.Contains(fault, "fact 1201 cannot be read") || err != nil {
 		t.Errorf("sound through %d: %q, %v", sound, fault, err)
 	}
 }

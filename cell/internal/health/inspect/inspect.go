@@ -118,7 +118,8 @@ func refusedRequests(tx *raftstore.Tx, p *nodestat.Reading) []finding {
 	host, refused := p.Loudest()
 	return []finding{{
 		by: intent.Security, matter: matter, gist: tx.Now().String(),
-		words: fmt.Sprintf("%d knocks were refused in %d minutes, %d of them from %s", p.Refused, nodestat.Minutes, refused, host),
+		words: fmt.Sprintf("%d knocks were refused in %d minutes, %d of them from %s",
+			p.Refused, nodestat.Minutes, refused, host),
 	}}
 }
 
@@ -128,7 +129,8 @@ func keys(tx *raftstore.Tx) (found []finding) {
 		if p.OfferedDid != "" {
 			found = append(found, finding{
 				by: intent.Security, matter: "key " + p.Name, gist: p.Did,
-				words: fmt.Sprintf("the address of peer %s answers with another key, and is refused; ask its operator before you accept that. It offers %s, and is pinned to %s",
+				words: fmt.Sprintf("the address of peer %s answers with another key, and is refused; "+
+					"ask its operator before you accept that. It offers %s, and is pinned to %s",
 					p.Name, p.OfferedDid, p.Did),
 			})
 		}
@@ -139,7 +141,9 @@ func keys(tx *raftstore.Tx) (found []finding) {
 func budgets(tx *raftstore.Tx) (found []finding) {
 	for b := range body.Living(tx) {
 		report := func(matter, gist, words string) {
-			found = append(found, finding{by: intent.Cost, scope: b.Scope, matter: matter + " " + b.Name, gist: gist, words: words})
+			found = append(found, finding{
+				by: intent.Cost, scope: b.Scope, matter: matter + " " + b.Name, gist: gist, words: words,
+			})
 		}
 		if why, unbound := rpc.Refusal(body.CheckBudget(tx, b.Spec())); unbound {
 			report("unbound budget", why, why)

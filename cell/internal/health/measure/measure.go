@@ -52,7 +52,8 @@ func Read(tx *raftstore.Tx) map[string]Measurement {
 	sum := &Tally{}
 	for t := range tallies.Rows(tx) {
 		sum.Served, sum.Marked, sum.Timely = sum.Served+t.Served, sum.Marked+t.Marked, sum.Timely+t.Timely
-		sum.Thumbs, sum.Up, sum.Graded, sum.Passed = sum.Thumbs+t.Thumbs, sum.Up+t.Up, sum.Graded+t.Graded, sum.Passed+t.Passed
+		sum.Thumbs, sum.Up, sum.Graded, sum.Passed = sum.Thumbs+t.Thumbs, sum.Up+
+			t.Up, sum.Graded+t.Graded, sum.Passed+t.Passed
 	}
 	ungraded := "no reply has been graded"
 	if !gradings.Has(tx, "") {

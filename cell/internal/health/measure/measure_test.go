@@ -32,7 +32,8 @@ func TestAnAskIsInTimeByItsEdgeAndOnlyTheLastDayCounts(t *testing.T) {
 			tally(tx, a)
 		}
 		tally(tx, &ask.Ask{Status: ask.Failed})
-		if worst, against := Worst(tx, Efficiency); Read(tx)[Efficiency].Words != "4 of 6 asks were served in time" || worst != "slow" || against != 2 {
+		worst, against := Worst(tx, Efficiency)
+		if Read(tx)[Efficiency].Words != "4 of 6 asks were served in time" || worst != "slow" || against != 2 {
 			t.Errorf("%s, with %d against %s", Read(tx)[Efficiency].Words, against, worst)
 		}
 		return nil
@@ -40,7 +41,9 @@ func TestAnAskIsInTimeByItsEdgeAndOnlyTheLastDayCounts(t *testing.T) {
 }
 
 func TestAGradeIsTheWordThatAnAnswerOpensWith(t *testing.T) {
-	for answer, want := range map[string]string{"PASS": "pass", "**Failed.**": "fail", "Verdict: pass": "pass", "passable": "", "It does not pass": "", "": ""} {
+	for answer, want := range map[string]string{
+		"PASS": "pass", "**Failed.**": "fail", "Verdict: pass": "pass", "passable": "", "It does not pass": "", "": "",
+	} {
 		if got := readGrade(answer); got != want {
 			t.Errorf("%q is read as %q", answer, got)
 		}

@@ -61,7 +61,8 @@ func (t terms) String() string {
 	if t.Mind != "" {
 		with = "mind " + t.Mind
 	}
-	return fmt.Sprintf("%s goes, with what was asked, to %s, for up to %s a day", which, with, mind.Dollars(mind.Nanos(t.USDPerDay)))
+	return fmt.Sprintf("%s goes, with what was asked, to %s, for up to %s a day",
+		which, with, mind.Dollars(mind.Nanos(t.USDPerDay)))
 }
 
 func weigh(tx *raftstore.Tx, t terms) (hold.Terms, error) {
@@ -86,7 +87,9 @@ func weigh(tx *raftstore.Tx, t terms) (hold.Terms, error) {
 func impact(tx *raftstore.Tx, t terms) (touches []*hold.Touch, _ error) {
 	for m := range mind.All(tx) {
 		if t.Mind == "" || t.Mind == m.Name {
-			touches = append(touches, &hold.Touch{Kind: "mind", Name: m.Name, Words: "may be sent asks and replies of every level, at " + m.Spec().Address().String()})
+			touches = append(touches, &hold.Touch{
+				Kind: "mind", Name: m.Name, Words: "may be sent asks and replies of every level, at " + m.Spec().Address().String(),
+			})
 		}
 	}
 	return touches, nil
@@ -103,7 +106,9 @@ func setGrading(tx *raftstore.Tx, on hold.Occasion, t terms) error {
 	default:
 		return on.Done(tx, "Grading is off already.")
 	}
-	subject := record.Subject{"on": t.On, "mind": t.Mind, "one_in": uint64(t.OneIn), "nano_usd_per_day": mind.Nanos(t.USDPerDay)}
+	subject := record.Subject{
+		"on": t.On, "mind": t.Mind, "one_in": uint64(t.OneIn), "nano_usd_per_day": mind.Nanos(t.USDPerDay),
+	}
 	if err := on.Append(tx, "grading.set", "grading", subject); err != nil {
 		return err
 	}
@@ -113,16 +118,21 @@ func setGrading(tx *raftstore.Tx, on hold.Occasion, t terms) error {
 func (s *service) phrases() []ask.Phrase {
 	return []ask.Phrase{{
 		Say: "show the measurements", Does: "Gives trust, recall, efficiency, experience and cost over the last 24 hours.",
-		Opens: "show list what", Parse: ask.Pattern(`(?:(?:show|list)(?: me)?|what are)(?: the)?(?: five)? measurements|(?:show(?: me)?|what is) the operating state`),
+		Opens: "show list what",
+		Parse: ask.Pattern(
+			`(?:(?:show|list)(?: me)?|what are)(?: the)?(?: five)? measurements|(?:show(?: me)?|what is) the operating state`),
 		Do: s.sayMeasurements,
 	}, {
-		Say: "thumbs up", Does: "Gives your last reply in this session a thumb, up or down. “thumbs down for ID” names the ask.",
+		Say:   "thumbs up",
+		Does:  "Gives your last reply in this session a thumb, up or down. “thumbs down for ID” names the ask.",
 		Opens: "thumbs thumb", Parse: ask.Pattern(`thumbs? (up|down)(?: (?:(?:for|to|on) )?(?:ask )?([a-z2-7]{24}))?`),
 		Do: s.sayThumb,
 	}, {
-		Say: "turn grading on", Does: "Has a mind grade replies, for trust. It spends money, so it holds for a Yes. Add “with mind NAME”, “one in 10” or “up to $2 a day”.",
+		Say: "turn grading on", Does: "Has a mind grade replies, for trust. It spends money, so it holds for a Yes. " +
+			"Add “with mind NAME”, “one in 10” or “up to $2 a day”.",
 		Kind: ask.Objective, Governing: true, Opens: "turn",
-		Parse: ask.Pattern(`turn (?:grading on|on grading)(?:,? with (?:the )?mind ([\w-]+))?(?:,? (?:for )?(?:one|1) (?:reply )?in ([1-9]\d{0,6}))?(?:,? (?:for )?up to \$ ?(\d{1,9}(?:\.\d+)?) a day)?`),
+		Parse: ask.Pattern(
+			`turn (?:grading on|on grading)(?:,? with (?:the )?mind ([\w-]+))?(?:,? (?:for )?(?:one|1) (?:reply )?in ([1-9]\d{0,6}))?(?:,? (?:for )?up to \$ ?(\d{1,9}(?:\.\d+)?) a day)?`),
 		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
 			oneIn, _ := strconv.ParseUint(m[1], 10, 32) // the pattern took numbers, or none
 			t := turnOn(m[0], uint32(oneIn), 0)
@@ -163,5 +173,6 @@ func (s *service) sayThumb(tx *raftstore.Tx, a *ask.Ask, m []string) error {
 	if err := s.thumb(tx, replied, thumb, s.Asks.Cause(a).Chain); err != nil {
 		return err
 	}
-	return s.Asks.Answer(tx, a, fmt.Sprintf("Thumbs %s for the reply of %s to ask %s.", thumb, replied.Target(), replied.Id))
+	return s.Asks.Answer(tx, a,
+		fmt.Sprintf("Thumbs %s for the reply of %s to ask %s.", thumb, replied.Target(), replied.Id))
 }

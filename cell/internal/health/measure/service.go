@@ -11,20 +11,25 @@ import (
 )
 
 // ListMeasurements implements cellwardv1.MeasurementServiceServer.
-func (s *service) ListMeasurements(ctx context.Context, req *cellwardv1.ListMeasurementsRequest) (*cellwardv1.ListMeasurementsResponse, error) {
+func (s *service) ListMeasurements(
+	ctx context.Context, req *cellwardv1.ListMeasurementsRequest,
+) (*cellwardv1.ListMeasurementsResponse, error) {
 	if !rpc.From(ctx).Sees(string(s.Cell().Scope)) {
 		return nil, rpc.ErrNotConfirmed
 	}
 	page := &cellwardv1.ListMeasurementsResponse{}
 	return page, s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
 		all := Read(tx)
-		page.Measurements, page.NextPageToken, err = rpc.Page(req, func(after raftstore.Key, add func(raftstore.Key, *cellwardv1.Measurement) bool) {
-			for i, name := range Names {
-				if key := raftstore.Num(uint64(i)); key > after && !add(key, &cellwardv1.Measurement{Name: name, Value: all[name].Value(), Words: all[name].Words}) {
-					return
+		page.Measurements, page.NextPageToken, err = rpc.Page(req,
+			func(after raftstore.Key, add func(raftstore.Key, *cellwardv1.Measurement) bool) {
+				for i, name := range Names {
+					key := raftstore.Num(uint64(i))
+					if key > after &&
+						!add(key, &cellwardv1.Measurement{Name: name, Value: all[name].Value(), Words: all[name].Words}) {
+						return
+					}
 				}
-			}
-		})
+			})
 		return err
 	})
 }
@@ -49,7 +54,9 @@ func (s *service) ThumbAsk(ctx context.Context, req *cellwardv1.ThumbAskRequest)
 }
 
 // GetGrading implements cellwardv1.MeasurementServiceServer.
-func (s *service) GetGrading(ctx context.Context, _ *cellwardv1.GetGradingRequest) (shown *cellwardv1.Grading, err error) {
+func (s *service) GetGrading(
+	ctx context.Context, _ *cellwardv1.GetGradingRequest,
+) (shown *cellwardv1.Grading, err error) {
 	if !rpc.From(ctx).Sees(string(s.Cell().Scope)) {
 		return nil, rpc.ErrNotConfirmed
 	}
@@ -63,7 +70,8 @@ func (s *service) SetGrading(ctx context.Context, req *cellwardv1.SetGradingRequ
 	if req.On {
 		wanted = turnOn(req.Mind, req.OneIn, req.UsdPerDay)
 	} else if req.Mind != "" || req.OneIn != 0 || req.UsdPerDay != 0 {
-		return nil, rpc.Invalid("mind, one_in and usd_per_day go with on; set that too, or leave them out to turn grading off")
+		return nil,
+			rpc.Invalid("mind, one_in and usd_per_day go with on; set that too, or leave them out to turn grading off")
 	}
 	begin := func(tx *raftstore.Tx) (string, error) {
 		a, err := s.grading.Begin(tx, call, wanted)
@@ -78,5 +86,8 @@ func (s *service) SetGrading(ctx context.Context, req *cellwardv1.SetGradingRequ
 
 func showGrading(tx *raftstore.Tx) *cellwardv1.Grading {
 	g, err := gradings.Get(tx, "") // any fault but a missing row is kept by the transaction
-	return &cellwardv1.Grading{On: err == nil, Mind: g.GetMind(), OneIn: g.GetOneIn(), UsdPerDay: g.GetUsdPerDay(), SpendToday: mind.Today(tx, grader).Show()}
+	return &cellwardv1.Grading{
+		On: err == nil, Mind: g.GetMind(), OneIn: g.GetOneIn(), UsdPerDay: g.GetUsdPerDay(),
+		SpendToday: mind.Today(tx, grader).Show(),
+	}
 }

@@ -33,7 +33,9 @@ func (s *service) thumb(tx *raftstore.Tx, a *ask.Ask, thumb string, by []string)
 	a.Thumb, a.ThumbAt = thumb, tx.Now().UnixNano()
 	countThumb(tx, a, 1)
 	s.Asks.Save(tx, a)
-	return record.Cause{Scope: a.Scope, Chain: by, Marker: a.Marker}.Append(tx, "ask.thumbed", a.Ref(), record.Subject{"thumb": thumb})
+	return record.Cause{
+		Scope: a.Scope, Chain: by, Marker: a.Marker,
+	}.Append(tx, "ask.thumbed", a.Ref(), record.Subject{"thumb": thumb})
 }
 
 func countThumb(tx *raftstore.Tx, a *ask.Ask, delta int64) {

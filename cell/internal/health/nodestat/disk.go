@@ -93,5 +93,6 @@ func noRoom(node string, disk *Disk) string {
 	if !disk.Full() {
 		return ""
 	}
-	return fmt.Sprintf("the cell takes no new work while the disk of %s is %s; make room there, or give it a larger disk", node, disk)
+	return fmt.Sprintf("the cell takes no new work while the disk of %s is %s; make room there, or give it a larger disk",
+		node, disk)
 }

@@ -122,7 +122,8 @@ var catalogue = []*lever{{
 		return only(body.Find(tx, worst).IsActive() && !body.IsBuiltIn(worst), worst) // the critic can redraft no other
 	},
 	pull: func(tx *raftstore.Tx, on hold.Occasion, t problem, name string) error {
-		words := fmt.Sprintf("%s: most of what lowers %s is this body's (%s)", name, t.measurement, measure.Read(tx)[t.measurement].Words)
+		words := fmt.Sprintf("%s: most of what lowers %s is this body's (%s)",
+			name, t.measurement, measure.Read(tx)[t.measurement].Words)
 		_, err := intent.Mark(tx, on.Cause, on.Marker, record.Improvement, words)
 		return err
 	},

@@ -93,7 +93,8 @@ func (m *manager) open(tx *raftstore.Tx, r *Remedy) error {
 	if r.relapses(tx) >= mostRelapses {
 		r.begin(tx, 0)
 		return m.record(tx, r, cause, handedOver, fmt.Sprintf(
-			"It has gone red more than %d times in %.0f minutes, so no lever is pulled, and it is handed to a person.", mostRelapses, relapseTime.Minutes()))
+			"It has gone red more than %d times in %.0f minutes, so no lever is pulled, and it is handed to a person.",
+			mostRelapses, relapseTime.Minutes()))
 	}
 	observed, err := intent.Mark(tx, cause, r.Marker, record.Observation, r.facts(tx))
 	if err != nil {
@@ -144,7 +145,8 @@ func (r *Remedy) facts(tx *raftstore.Tx) string {
 	facts := []string{w.Red(r.Subject).GetWords()}
 	switch t := problemOf(tx, w, r.Subject); {
 	case t.server != nil:
-		facts = append(facts, "its tools are named by "+cmp.Or(rpc.Series(body.Users(tx, t.server.Name+"/*"), "and"), "no body"))
+		facts = append(facts,
+			"its tools are named by "+cmp.Or(rpc.Series(body.Users(tx, t.server.Name+"/*"), "and"), "no body"))
 	case t.mind != nil:
 		facts = append(facts, "it answers for "+cmp.Or(rpc.Series(bodiesOfMind(tx, t.mind.Name), "and"), "no body"))
 	case t.peer != nil:
@@ -158,7 +160,8 @@ func (r *Remedy) facts(tx *raftstore.Tx) string {
 		}
 	}
 	if n := r.relapses(tx); n > 0 {
-		facts = append(facts, fmt.Sprintf("it was red %s before in the last %.0f minutes", rpc.Count(n, "time"), relapseTime.Minutes()))
+		facts = append(facts,
+			fmt.Sprintf("it was red %s before in the last %.0f minutes", rpc.Count(n, "time"), relapseTime.Minutes()))
 	}
 	return strings.Join(facts, "; ")
 }
@@ -167,7 +170,8 @@ func (r *Remedy) facts(tx *raftstore.Tx) string {
 func bodiesOfMind(tx *raftstore.Tx, name string) (names []string) {
 	for b := range body.Living(tx) {
 		spec := b.Spec()
-		if with, _ := mind.Find(tx, spec.Mind); with.Name == name && !spec.Outside && (spec.Mind != "" || !body.IsBuiltIn(b.Name)) {
+		with, _ := mind.Find(tx, spec.Mind)
+		if with.Name == name && !spec.Outside && (spec.Mind != "" || !body.IsBuiltIn(b.Name)) {
 			names = append(names, b.Name)
 		}
 	}
@@ -195,7 +199,9 @@ func weigh(tx *raftstore.Tx, p pull) (hold.Terms, error) {
 	if err != nil {
 		return hold.Terms{}, err
 	}
-	terms := hold.Terms{Class: c.class, Words: fmt.Sprintf("Watch %s is red for %s: %s, until that is healthy again.", p.Watch, p.Subject, c)}
+	terms := hold.Terms{
+		Class: c.class, Words: fmt.Sprintf("Watch %s is red for %s: %s, until that is healthy again.", p.Watch, p.Subject, c),
+	}
 	if to := mind.Get(tx, p.On); to != nil {
 		terms.Binding = record.Hash(to.Entry)
 	}
@@ -206,10 +212,14 @@ func weigh(tx *raftstore.Tx, p pull) (hold.Terms, error) {
 func impact(tx *raftstore.Tx, p pull) (touches []*hold.Touch, _ error) {
 	_, from := watch.Parts(p.Subject)
 	if to := mind.Get(tx, p.On); to != nil {
-		touches = append(touches, &hold.Touch{Kind: "mind", Name: to.Name, Words: "is sent what mind " + from + " would be, at " + to.Spec().Address().String()})
+		touches = append(touches, &hold.Touch{
+			Kind: "mind", Name: to.Name, Words: "is sent what mind " + from + " would be, at " + to.Spec().Address().String(),
+		})
 	}
 	for _, name := range bodiesOfMind(tx, from) {
-		touches = append(touches, &hold.Touch{Kind: "body", Name: name, Words: "is answered by mind " + p.On + ", at its prices"})
+		touches = append(touches, &hold.Touch{
+			Kind: "body", Name: name, Words: "is answered by mind " + p.On + ", at its prices",
+		})
 	}
 	return touches, nil
 }
@@ -222,7 +232,8 @@ func (m *manager) pull(tx *raftstore.Tx, on hold.Occasion, p pull) error {
 	a := on.Ask
 	if on.Marker == a.Marker { // a hold is an act already
 		on.Marker = record.Mint(tx, &record.Marker{
-			Kind: record.Act, Parent: a.Marker, Ref: r.ref(), Scope: a.Scope, Words: c.String(), By: intent.TheKernel, At: tx.Now().UnixNano(),
+			Kind: record.Act, Parent: a.Marker, Ref: r.ref(), Scope: a.Scope, Words: c.String(),
+			By: intent.TheKernel, At: tx.Now().UnixNano(),
 		})
 	}
 	r.Pulls = append(r.Pulls, &Pull{Lever: c.name, Words: c.String(), Marker: on.Marker})

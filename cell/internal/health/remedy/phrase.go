@@ -12,8 +12,11 @@ import (
 
 func (m *manager) phrase() ask.Phrase {
 	return ask.Phrase{
-		Say: "get watch unhealthy-tools green", Does: "Has the kernel try its levers on a red watch again. Add “for server NAME” if it is red for more than one thing.",
-		Kind: ask.Objective, Opens: "get", Parse: ask.Pattern(`get (?:the )?watch ([\w-]+) green(?: again)?(?:,? for (?:the )?(\w+ [\w-]+))?(?: again)?`),
+		Say: "get watch unhealthy-tools green",
+		Does: "Has the kernel try its levers on a red watch again. " +
+			"Add “for server NAME” if it is red for more than one thing.",
+		Kind: ask.Objective, Opens: "get",
+		Parse: ask.Pattern(`get (?:the )?watch ([\w-]+) green(?: again)?(?:,? for (?:the )?(\w+ [\w-]+))?(?: again)?`),
 		Do: func(tx *raftstore.Tx, a *ask.Ask, args []string) error {
 			return m.again(tx, a, rpc.Name(args[0]), strings.ToLower(args[1]))
 		},
@@ -41,7 +44,8 @@ func (m *manager) again(tx *raftstore.Tx, a *ask.Ask, name, subject string) erro
 	case len(subjects) == 0:
 		return m.Asks.Answer(tx, a, "Watch "+name+" is not red, so there is nothing to do.")
 	case len(subjects) > 1:
-		return rpc.Conflict("watch %s is red for %s; name one, as in “get watch %[1]s green for %[3]s”", name, rpc.Series(subjects, "and"), subjects[0])
+		return rpc.Conflict("watch %s is red for %s; name one, as in “get watch %[1]s green for %[3]s”",
+			name, rpc.Series(subjects, "and"), subjects[0])
 	}
 	r := &Remedy{Watch: name, Subject: subjects[0], Marker: w.Red(subjects[0]).Marker}
 	if last := latest(tx, name, r.Marker); last != nil && last.Outcome == "" {
@@ -53,7 +57,9 @@ func (m *manager) again(tx *raftstore.Tx, a *ask.Ask, name, subject string) erro
 // Steps returns what a plan at the universe can ask of the kernel about the present
 // reds. Given some words, it returns only the steps for reds that they ask to have mended.
 func Steps(tx *raftstore.Tx, words string) (steps []string) {
-	said := strings.FieldsFunc(strings.ToLower(ask.Tidy(words)), func(r rune) bool { return strings.ContainsRune(` ,.:'"`, r) })
+	said := strings.FieldsFunc(strings.ToLower(ask.Tidy(words)), func(r rune) bool {
+		return strings.ContainsRune(` ,.:'"`, r)
+	})
 	says := func(these ...string) bool {
 		return slices.ContainsFunc(said, func(word string) bool { return slices.Contains(these, word) })
 	}

@@ -18,7 +18,8 @@ import (
 // The planner only picks among the levers that the kernel offers it. It has no tools,
 // and whatever else it says is dropped.
 
-const brief = "You are the planner of a system that keeps itself healthy. A watch has gone red. From the facts, pick the one lever " +
+const brief = "You are the planner of a system that keeps itself healthy. A watch has gone red. From the facts, " +
+	"pick the one lever " +
 	"that is most likely to get it green with the least change. Answer with the lever's number and nothing else."
 
 // A question is a choice among levers, to be put to the planner's mind.

@@ -85,7 +85,10 @@ func (r *Remedy) lastPull() *Pull {
 }
 
 func (r *Remedy) show(tx *raftstore.Tx) *cellwardv1.Remedy {
-	shown := &cellwardv1.Remedy{Subject: r.Subject, Status: cmp.Or(r.Outcome, ask.Working), Words: r.Words, Marker: r.Marker, BeganAt: rpc.Time(r.BeganAt)}
+	shown := &cellwardv1.Remedy{
+		Subject: r.Subject, Status: cmp.Or(r.Outcome, ask.Working), Words: r.Words,
+		Marker: r.Marker, BeganAt: rpc.Time(r.BeganAt),
+	}
 	for _, p := range r.Pulls {
 		shown.Levers = append(shown.Levers, p.Words)
 	}

@@ -48,7 +48,8 @@ func (j *job) next() step {
 	case j.Outcome != "":
 		return step{}
 	case j.ask.Ended():
-		return end(stopped, "Its objective was "+j.ask.Status+" ("+rpc.Brief(j.ask.Reply, 200)+"), so it is left to a person.")
+		return end(stopped,
+			"Its objective was "+j.ask.Status+" ("+rpc.Brief(j.ask.Reply, 200)+"), so it is left to a person.")
 	case j.watched == nil:
 		return end(stopped, "Watch "+j.Watch+" was removed.")
 	case !j.present(j.watched) && j.JudgeAt != 0:
@@ -90,7 +91,8 @@ func (j *job) noLonger() string {
 func handOver(pulls int, grave []choice) string {
 	words := "Still red, and no lever that the kernel may pull fits, so it is handed to a person."
 	if pulls > 0 {
-		words = "Still red after " + [...]string{"one try", "two tries"}[min(pulls, tries)-1] + ", so it is handed to a person."
+		words = "Still red after " + [...]string{"one try", "two tries"}[min(pulls, tries)-1] +
+			", so it is handed to a person."
 	}
 	for _, c := range grave {
 		words += fmt.Sprintf(" One lever is to %s, which is too grave for the kernel to pull.", c)

@@ -55,7 +55,8 @@ func (g *graces) change(w *Watch, faults map[string]string, now time.Time) (begu
 	seen := make(map[string]time.Time)
 	for _, subject := range slices.Sorted(maps.Keys(faults)) {
 		seen[subject] = cmp.Or(g.since[w.Name][subject], now)
-		if w.Red(subject) == nil && now.Sub(seen[subject]) >= time.Duration(w.Grace) && len(w.Reds)-len(cleared)+len(begun) < maxReds {
+		if w.Red(subject) == nil && now.Sub(seen[subject]) >= time.Duration(w.Grace) &&
+			len(w.Reds)-len(cleared)+len(begun) < maxReds {
 			begun = append(begun, subject)
 		}
 	}
@@ -148,7 +149,8 @@ func (s *Service) Read(tx *raftstore.Tx, name string) (*Watch, error) {
 func (s *Service) turnRed(tx *raftstore.Tx, w *Watch, r reading, subject string) (err error) {
 	cause, words := record.OwnCause(s.Cell()), w.faults(r)[subject]
 	cause.Scope = cmp.Or(r.scope, cause.Scope)
-	cause.Marker, err = intent.Mark(tx, cause, intent.Own(tx, w.Owner()).GetMarker(), record.WatchRed, "watch "+w.Name+" is red: "+words)
+	cause.Marker, err = intent.Mark(tx, cause, intent.Own(tx, w.Owner()).GetMarker(),
+		record.WatchRed, "watch "+w.Name+" is red: "+words)
 	if err != nil {
 		return err
 	}

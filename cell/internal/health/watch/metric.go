@@ -90,8 +90,13 @@ var metrics = map[string]metric{
 	"parked-asks":   {"Asks that are parked for a peer", gauge.parked},
 	nodesDown:       {"Voters that do not answer the leader", ofNodes(downNodes)},
 	disksLow:        {"Voters whose disk is nearly full", ofNodes(lowDisks)},
-	"nodes":         {"Voters that answer the leader, itself included", ofNodes(func(p *nodestat.Reading) reading { return counted(len(p.Up), "voter", "up") })},
-	"door-latency":  {"Milliseconds within which 95 in 100 calls were answered, over 5 minutes; calls that ask to wait are left out", ofNodes(latency)},
+	"nodes": {"Voters that answer the leader, itself included", ofNodes(func(p *nodestat.Reading) reading {
+		return counted(len(p.Up), "voter", "up")
+	})},
+	"door-latency": {
+		"Milliseconds within which 95 in 100 calls were answered, over 5 minutes; calls that ask to wait are left out",
+		ofNodes(latency),
+	},
 	"refused-knocks": {"Requests that got 401 or 403, over 5 minutes", ofNodes(func(p *nodestat.Reading) reading {
 		return counted(p.Refused, "knock", "refused in 5 minutes")
 	})},
@@ -99,7 +104,9 @@ var metrics = map[string]metric{
 		_, live := ask.Count(g.tx)
 		return counted(live, "ask", "not yet ended")
 	}},
-	"open-holds": {"Holds that wait for a Yes", func(g gauge) reading { return counted(hold.Count(g.tx, hold.Open), "hold", "open") }},
+	"open-holds": {"Holds that wait for a Yes", func(g gauge) reading {
+		return counted(hold.Count(g.tx, hold.Open), "hold", "open")
+	}},
 	"unknown-holds": {"Holds whose outcome is unknown", func(g gauge) reading {
 		return counted(hold.Count(g.tx, hold.Unknown), "hold", "with an unknown outcome")
 	}},

@@ -52,16 +52,23 @@ type named struct {
 }
 
 func (s setting) watch() *Watch {
-	return &Watch{Name: s.Name, Metric: s.Metric, Comparison: s.Comparison, Threshold: s.Threshold, Grace: int64(math.Round(s.GraceSeconds * 1e9))}
+	return &Watch{
+		Name: s.Name, Metric: s.Metric, Comparison: s.Comparison, Threshold: s.Threshold,
+		Grace: int64(math.Round(s.GraceSeconds * 1e9)),
+	}
 }
 
 // New returns the watches of a cell.
 func New(env *kernel.Env, stats *nodestat.Collector, remedies Remedies) *Service {
 	s := &Service{Env: env, stats: stats, remedies: remedies}
 	s.set = &hold.Deed[setting]{Kind: "watch.set", Weigh: weighSet, Impact: s.impact, Run: s.runSet}
-	s.remove = &hold.Deed[named]{Kind: "watch.remove", Weigh: weighRemove, Run: s.runRemove, Impact: func(tx *raftstore.Tx, n named) ([]*hold.Touch, error) {
-		return []*hold.Touch{{Kind: "watch", Name: n.Name, Words: "is red for " + rpc.Count(len(Find(tx, n.Name).GetReds()), "thing") + " now; work on those stops"}}, nil
-	}}
+	s.remove = &hold.Deed[named]{Kind: "watch.remove", Weigh: weighRemove, Run: s.runRemove,
+		Impact: func(tx *raftstore.Tx, n named) ([]*hold.Touch, error) {
+			return []*hold.Touch{{
+				Kind: "watch", Name: n.Name,
+				Words: "is red for " + rpc.Count(len(Find(tx, n.Name).GetReds()), "thing") + " now; work on those stops",
+			}}, nil
+		}}
 	return s
 }
 
@@ -88,7 +95,9 @@ type request struct {
 
 // slug returns words as a name: "Parked asks" is parked-asks.
 func slug(words string) string {
-	return strings.Join(strings.FieldsFunc(rpc.Name(words), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' }), "-")
+	return strings.Join(strings.FieldsFunc(rpc.Name(words), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_'
+	}), "-")
 }
 
 // readMetric returns a metric as it is kept, and the name of a watch on it that is given none.
@@ -97,20 +106,24 @@ func readMetric(typed string) (metric, name string, err error) {
 	if !ofWorld {
 		metric = strings.ReplaceAll(slug(typed), "_", "-")
 		if _, ok := metrics[metric]; !ok {
-			return "", "", rpc.Invalid("there is no metric %s; there are %s, and world:WORLD/VARIABLE", rpc.Quote(typed), strings.Join(metricNames(), ", "))
+			return "", "", rpc.Invalid("there is no metric %s; there are %s, and world:WORLD/VARIABLE",
+				rpc.Quote(typed), strings.Join(metricNames(), ", "))
 		}
 		return metric, metric, nil
 	}
 	which, variable, _ := strings.Cut(path, "/")
 	which, variable = slug(which), strings.TrimSpace(variable)
-	if which == "" || slug(variable) == "" || len(path) > metricBytes || strings.ContainsFunc(variable, unicode.IsControl) {
-		return "", "", rpc.Invalid("a world's metric reads world:WORLD/VARIABLE, as in world:epidemic/infected, in at most %d bytes", metricBytes)
+	if which == "" || slug(variable) == "" || len(path) > metricBytes ||
+		strings.ContainsFunc(variable, unicode.IsControl) {
+		return "", "", rpc.Invalid("a world's metric reads world:WORLD/VARIABLE, as in world:epidemic/infected, "+
+			"in at most %d bytes", metricBytes)
 	}
 	return worldMark + which + "/" + variable, which + "-" + slug(variable), nil
 }
 
 var comparisons = map[string]string{
-	">": above, "over": above, "more-than": above, "greater-than": above, above: above, ">=": atLeast, "≥": atLeast, atLeast: atLeast,
+	">": above, "over": above, "more-than": above, "greater-than": above, above: above,
+	">=": atLeast, "≥": atLeast, atLeast: atLeast,
 	"<": below, "under": below, "less-than": below, below: below, "<=": atMost, "≤": atMost, atMost: atMost,
 }
 
@@ -127,9 +140,11 @@ func (w request) whole(tx *raftstore.Tx) (s setting, err error) {
 	}
 	was := Find(tx, s.Name)
 	if was == nil && (w.metric == "" || w.comparison == "" || w.threshold == nil) {
-		return s, rpc.Invalid("there is no watch named %s, and a new one needs a metric, a comparison and a threshold, as in “watch parked-asks above 100”", rpc.Quote(s.Name))
+		return s, rpc.Invalid("there is no watch named %s, and a new one needs a metric, a comparison and a threshold, "+
+			"as in “watch parked-asks above 100”", rpc.Quote(s.Name))
 	}
-	s.Metric, s.Comparison, s.Threshold, s.GraceSeconds = cmp.Or(s.Metric, was.GetMetric()), was.GetComparison(), was.GetThreshold(), time.Duration(was.GetGrace()).Seconds()
+	s.Metric, s.Comparison, s.Threshold, s.GraceSeconds = cmp.Or(s.Metric, was.GetMetric()),
+		was.GetComparison(), was.GetThreshold(), time.Duration(was.GetGrace()).Seconds()
 	if w.comparison != "" {
 		s.Comparison = comparisons[cmp.Or(slug(w.comparison), rpc.Name(w.comparison))]
 		if s.Comparison == "" {
@@ -161,11 +176,15 @@ func weighSet(tx *raftstore.Tx, s setting) (terms hold.Terms, _ error) {
 	case was != nil && was.rule() == s.watch().rule():
 		return terms, rpc.Conflict("watch %s is red when %s already", s.Name, was.rule())
 	case was == nil && len(All(tx)) >= maxWatches+len(builtIn):
-		return terms, rpc.Conflict("the cell has %d watches of its own, which is the most that it can; remove some", maxWatches)
+		return terms,
+			rpc.Conflict("the cell has %d watches of its own, which is the most that it can; remove some", maxWatches)
 	}
-	terms = hold.Terms{Class: hold.Consequential, Words: fmt.Sprintf("Add watch %s, which is red when %s.", s.Name, s.watch().rule())}
+	terms = hold.Terms{
+		Class: hold.Consequential, Words: fmt.Sprintf("Add watch %s, which is red when %s.", s.Name, s.watch().rule()),
+	}
 	if was != nil {
-		terms.Binding, terms.Words = was.rule(), fmt.Sprintf("Make watch %s red when %s. Until now it is red when %s.", s.Name, s.watch().rule(), was.rule())
+		terms.Binding, terms.Words = was.rule(), fmt.Sprintf("Make watch %s red when %s. Until now it is red when %s.",
+			s.Name, s.watch().rule(), was.rule())
 	}
 	return terms, nil
 }
@@ -201,7 +220,10 @@ func weighRemove(tx *raftstore.Tx, n named) (hold.Terms, error) {
 	case asBuilt(n.Name) != nil:
 		return hold.Terms{}, rpc.Conflict("watch %s is built in, and stays; its threshold can be set", n.Name)
 	}
-	return hold.Terms{Class: hold.Consequential, Binding: w.rule(), Words: fmt.Sprintf("Remove watch %s, which is red when %s.", w.Name, w.rule())}, nil
+	return hold.Terms{
+		Class: hold.Consequential, Binding: w.rule(),
+		Words: fmt.Sprintf("Remove watch %s, which is red when %s.", w.Name, w.rule()),
+	}, nil
 }
 
 func (s *Service) runRemove(tx *raftstore.Tx, on hold.Occasion, n named) error {

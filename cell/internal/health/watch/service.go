@@ -20,18 +20,24 @@ func (s *Service) view(ctx context.Context, read func(gauge) error) error {
 }
 
 // ListWatches implements cellwardv1.WatchServiceServer.
-func (s *Service) ListWatches(ctx context.Context, req *cellwardv1.ListWatchesRequest) (*cellwardv1.ListWatchesResponse, error) {
+func (s *Service) ListWatches(
+	ctx context.Context, req *cellwardv1.ListWatchesRequest,
+) (*cellwardv1.ListWatchesResponse, error) {
 	page := &cellwardv1.ListWatchesResponse{}
 	return page, s.view(ctx, func(g gauge) (err error) {
 		var all []*cellwardv1.Watch
 		for _, w := range All(g.tx) {
 			r := g.read(w.Metric)
 			shown := &cellwardv1.Watch{
-				Name: w.Name, Metric: w.Metric, Comparison: w.Comparison, Threshold: w.Threshold, Grace: durationpb.New(time.Duration(w.Grace)),
-				State: w.colour(r), Value: r.value, Words: r.words, BuiltIn: asBuilt(w.Name) != nil, Owner: w.Owner(), Remedies: s.remedies(g.tx, w.Name),
+				Name: w.Name, Metric: w.Metric, Comparison: w.Comparison, Threshold: w.Threshold,
+				Grace: durationpb.New(time.Duration(w.Grace)),
+				State: w.colour(r), Value: r.value, Words: r.words, BuiltIn: asBuilt(w.Name) != nil,
+				Owner: w.Owner(), Remedies: s.remedies(g.tx, w.Name),
 			}
 			for _, r := range w.Reds {
-				shown.Reds = append(shown.Reds, &cellwardv1.Red{Subject: r.Subject, Words: r.Words, Marker: r.Marker, Since: rpc.Time(r.Since)})
+				shown.Reds = append(shown.Reds, &cellwardv1.Red{
+					Subject: r.Subject, Words: r.Words, Marker: r.Marker, Since: rpc.Time(r.Since),
+				})
 			}
 			all = append(all, shown)
 		}
@@ -41,7 +47,9 @@ func (s *Service) ListWatches(ctx context.Context, req *cellwardv1.ListWatchesRe
 }
 
 // ListWatchMetrics implements cellwardv1.WatchServiceServer.
-func (s *Service) ListWatchMetrics(ctx context.Context, req *cellwardv1.ListWatchMetricsRequest) (*cellwardv1.ListWatchMetricsResponse, error) {
+func (s *Service) ListWatchMetrics(
+	ctx context.Context, req *cellwardv1.ListWatchMetricsRequest,
+) (*cellwardv1.ListWatchMetricsResponse, error) {
 	page := &cellwardv1.ListWatchMetricsResponse{}
 	return page, s.view(ctx, func(g gauge) (err error) {
 		var all []*cellwardv1.WatchMetric

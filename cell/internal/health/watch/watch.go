@@ -66,7 +66,8 @@ func asBuilt(name string) *Watch {
 
 // Find returns the watch with a name, or nil.
 func Find(tx *raftstore.Tx, name string) *Watch {
-	if w, err := watches.Get(tx, raftstore.Text(name)); err == nil { // any fault but a missing row is kept by the transaction
+	// any fault but a missing row is kept by the transaction
+	if w, err := watches.Get(tx, raftstore.Text(name)); err == nil {
 		return w
 	}
 	return asBuilt(name)

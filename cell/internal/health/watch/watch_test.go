@@ -11,7 +11,9 @@ import (
 )
 
 func TestAWatchIsRedOnlyWhileItsComparisonHolds(t *testing.T) {
-	for comparison, want := range map[string]string{above: "[false false true]", atLeast: "[false true true]", below: "[true false false]", atMost: "[true true false]"} {
+	for comparison, want := range map[string]string{
+		above: "[false false true]", atLeast: "[false true true]", below: "[true false false]", atMost: "[true true false]",
+	} {
 		w := &Watch{Comparison: comparison, Threshold: 2}
 		got := []bool{w.holds(reading{value: new(1.0)}), w.holds(reading{value: new(2.0)}), w.holds(reading{value: new(3.0)})}
 		if fmt.Sprint(got) != want || w.holds(reading{}) {
@@ -26,7 +28,10 @@ func TestAFaultMustOutlastItsGraceWithoutABreak(t *testing.T) {
 	for _, look := range []struct {
 		at                     time.Duration
 		faults, begun, cleared string
-	}{{0, "a", "", ""}, {9, "", "", ""}, {10, "a", "", ""}, {15, "a b", "", ""}, {20, "a b", "a", ""}, {25, "b", "b", "a"}, {26, "b", "", ""}} {
+	}{
+		{0, "a", "", ""}, {9, "", "", ""}, {10, "a", "", ""}, {15, "a b", "", ""},
+		{20, "a b", "a", ""}, {25, "b", "b", "a"}, {26, "b", "", ""},
+	} {
 		faults := make(map[string]string)
 		for subject := range strings.FieldsSeq(look.faults) {
 			faults[subject] = "is wrong"
@@ -48,11 +53,13 @@ func TestAFaultMustOutlastItsGraceWithoutABreak(t *testing.T) {
 func TestAWatchIsReadAsItWasSaid(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		oneOf := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "choice") }
-		metric, n, minutes := oneOf(metricNames()...), rapid.IntRange(0, 999).Draw(t, "n"), rapid.IntRange(1, 999).Draw(t, "minutes")
+		metric, n, minutes := oneOf(metricNames()...), rapid.IntRange(0, 999).Draw(t, "n"),
+			rapid.IntRange(1, 999).Draw(t, "minutes")
 		said := oneOf("above", "over", "is more than", ">", "at least", "≥", "falls below", "<", "at most", "<=")
 		digits := oneOf("%d", "%d.5", "1,%03d", "-%d", "$%d", "%d%%")
 		words := fmt.Sprintf("%s %s %s "+digits+" for %d %s as Mine.",
-			oneOf("watch", "Watch when the", "add a watch on"), oneOf(metric, strings.ReplaceAll(metric, "-", " "), strings.ToUpper(metric), "“"+metric+"”"),
+			oneOf("watch", "Watch when the", "add a watch on"),
+			oneOf(metric, strings.ReplaceAll(metric, "-", " "), strings.ToUpper(metric), "“"+metric+"”"),
 			said, n, minutes, oneOf("minutes", "min", "m"))
 		m, ok := parseWatch(words)
 		if !ok {

@@ -87,7 +87,10 @@ func (c *Clock[M]) scan(tx *raftstore.Tx, from int64, most int) (rows []M, next 
 //
 // If fire fails, its writes are dropped and giveUp has the row instead, so that
 // one bad row does not stop the clock. Loop runs on the leader.
-func (c *Clock[M]) Loop(ctx context.Context, store *raftstore.Store, fire func(*raftstore.Tx, M) error, giveUp func(*raftstore.Tx, M, error) error) error {
+func (c *Clock[M]) Loop(
+	ctx context.Context, store *raftstore.Store, fire func(*raftstore.Tx, M) error,
+	giveUp func(*raftstore.Tx, M, error) error,
+) error {
 	var from int64
 	take := func(most int, handle func(*raftstore.Tx, M) error) (failed M, err error) {
 		reached := from

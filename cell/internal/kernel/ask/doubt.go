@@ -53,7 +53,8 @@ func (m *Manager) meantAddress(tx *raftstore.Tx, scope token.Scope, words string
 	spaced := s.skip(blank)
 	setOff := s.take(",:;、،") || spaced && s.take("-–—")
 	rest := words[s.at:]
-	asks := cadence.BeginsWithOrder(rest) || cadence.Leads(rest) || isOnly(rest, "stop") || first == "stop" && isOnly(rest, "")
+	asks := cadence.BeginsWithOrder(rest) || cadence.Leads(rest) || isOnly(rest, "stop") ||
+		first == "stop" && isOnly(rest, "")
 	if name == "" || openers[name] || !setOff && !asks || hailed && name == m.Bodies.Default() {
 		return ""
 	}

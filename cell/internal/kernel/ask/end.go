@@ -67,7 +67,10 @@ func (m *Manager) Reply(tx *raftstore.Tx, a *Ask, key *did.Key, reply string) er
 		return err
 	}
 	cell := m.Identity.Cell()
-	e := Ending{Status: Replied, Reply: reply, By: cell.Chain(), ServedBy: string(key.DID()), Signature: key.Sign(ReplyPurpose, statement)}
+	e := Ending{
+		Status: Replied, Reply: reply, By: cell.Chain(), ServedBy: string(key.DID()),
+		Signature: key.Sign(ReplyPurpose, statement),
+	}
 	if key != cell.Key {
 		e.By = cell.Chain(e.ServedBy)
 	}

@@ -15,7 +15,8 @@ func KindOf(words string, addressed bool, markerKinds func() []string) string {
 		return Intention
 	}
 	first, at := opening(words)
-	if t, ok := ReadTrigger(words, markerKinds); ok && (!isQuestion(first, words[at:]) || politeOrder.MatchString(t.Then)) {
+	t, ok := ReadTrigger(words, markerKinds)
+	if ok && (!isQuestion(first, words[at:]) || politeOrder.MatchString(t.Then)) {
 		return Intention
 	}
 	if addressed || isQuestion(first, words[at:]) {
@@ -69,7 +70,8 @@ var (
 	standing  = wordSet("keep always never whenever when each every any from going until")
 
 	// orders are verbs that ask for a change in the world, and not for an answer.
-	orders = wordSet(`get make fix repair mend build create set add remove delete clean clear move migrate update upgrade install
+	orders = wordSet(
+		`get make fix repair mend build create set add remove delete clean clear move migrate update upgrade install
 		deploy release ship publish send email pay refund transfer buy sell order book schedule cancel renew reconcile prepare
 		organise organize arrange restore restart rotate replace finish complete resolve close archive import export ensure`)
 )
@@ -92,8 +94,9 @@ func isQuestion(first, words string) bool {
 }
 
 var (
-	standingWords = regexp.MustCompile(`(?i)^(keep|always|never|when|whenever|(each|every|any) time|from now on|going forward|` +
-		`until further notice)\b`)
+	standingWords = regexp.MustCompile(
+		`(?i)^(keep|always|never|when|whenever|(each|every|any) time|from now on|going forward|` +
+			`until further notice)\b`)
 	waitingWords   = regexp.MustCompile(`(?i)^wait (until|till|(for )?(\d|\w+ (second|minute|hour|day|week|month)))`)
 	politeOrder    = regexp.MustCompile(`(?i)^(please,? )?(can|could|would|will) you\b`)
 	numbered       = regexp.MustCompile(`^1[.)][\s\p{Zs}]`)

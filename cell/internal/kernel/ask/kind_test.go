@@ -29,7 +29,8 @@ func FuzzTidy(f *testing.F) {
 	f.Add("please")
 	f.Fuzz(func(t *testing.T, text string) {
 		tidy := Tidy(text)
-		if utf8.ValidString(text) && !utf8.ValidString(tidy) || strings.ContainsAny(tidy, "“”‘’\u00a0\n") || strings.Join(strings.Fields(tidy), " ") != tidy {
+		if utf8.ValidString(text) && !utf8.ValidString(tidy) || strings.ContainsAny(tidy, "“”‘’\u00a0\n") ||
+			strings.Join(strings.Fields(tidy), " ") != tidy {
 			t.Fatalf("%q gave %q", text, tidy)
 		}
 		if courteous := Tidy("Please,\u00a0" + text + " \r\n"); courteous != tidy {
@@ -41,7 +42,9 @@ func FuzzTidy(f *testing.F) {
 func someKinds() []string { return []string{"observation", "watch-red"} }
 
 func FuzzKindOf(f *testing.F) {
-	for _, words := range []string{"every 5 seconds, hi", "keep it green", "Fix it.", "1. one 2. two", "hi whenever an observation lands", "\xffé"} {
+	for _, words := range []string{
+		"every 5 seconds, hi", "keep it green", "Fix it.", "1. one 2. two", "hi whenever an observation lands", "\xffé",
+	} {
 		f.Add(words)
 	}
 	f.Fuzz(func(t *testing.T, words string) {

@@ -150,7 +150,8 @@ func (m *Manager) Work(tx *raftstore.Tx, a *Ask) error {
 	if was == Working {
 		return nil
 	}
-	if err := record.Append(tx, a.fact("ask.working", m.Identity.Cell().Chain(), record.Subject{})); err != nil || was != Held {
+	err := record.Append(tx, a.fact("ask.working", m.Identity.Cell().Chain(), record.Subject{}))
+	if err != nil || was != Held {
 		return err
 	}
 	if err := m.sendBack(tx, a); err != nil {

@@ -100,7 +100,8 @@ func (m *Manager) CheckPhrases() error {
 		first, _ := opening(words)
 		for _, other := range m.phrases {
 			_, parses := other.Parse(words)
-			if reads := parses && other.accepts(r.Body, r.Cell) && slices.Contains(m.byOpening[first], other); reads != (other == p) {
+			reads := parses && other.accepts(r.Body, r.Cell) && slices.Contains(m.byOpening[first], other)
+			if reads != (other == p) {
 				return fmt.Errorf("whether %q is read as the phrase %q: %t", p.Say, other.Say, reads)
 			}
 		}
@@ -132,10 +133,12 @@ func (phraseTarget) Stop(*raftstore.Tx, *Ask) error { return nil }
 // help is the phrase that lists the others.
 func (m *Manager) help() Phrase {
 	return Phrase{
-		Say: "help", Does: "Lists what can be said.", Opens: "help what", Parse: Pattern(`help(?: me)?|what can (?:i say|be said|you do)`),
+		Say: "help", Does: "Lists what can be said.", Opens: "help what",
+		Parse: Pattern(`help(?: me)?|what can (?:i say|be said|you do)`),
 		Do: func(tx *raftstore.Tx, a *Ask, _ []string) error {
 			var help strings.Builder
-			help.WriteString("Begin with a body's name to address it (" + strings.Join(m.Bodies.Names(tx, a.Level()), ", ") + "), and add @CELL for one in a peer. ")
+			help.WriteString("Begin with a body's name to address it (" + strings.Join(m.Bodies.Names(tx, a.Level()), ", ") +
+				"), and add @CELL for one in a peer. ")
 			help.WriteString("Begin with “thought:”, “objective:” or “intention:” to choose the kind.\n")
 			for _, p := range m.Listed() {
 				fmt.Fprintf(&help, "\n- %s\n  %s", p.Say, p.Does)
@@ -149,9 +152,18 @@ func (m *Manager) help() Phrase {
 func (m *Manager) Listed() []*Phrase {
 	return append([]*Phrase{
 		{Say: "echo, say hello", Does: "A thought: one answer, now."},
-		{Say: "objective: 1. echo, one 2. librarian@two, what is the weather?", Does: "An objective: steps for the crew, started by one Yes."},
-		{Say: "echo, every 5 seconds, say the time", Does: "An intention with a cadence, from seconds to “every weekday at 09:00 in Europe/Oslo”."},
-		{Say: "echo, in 20 minutes, say hi", Does: "A timer: an intention that fires once. “tomorrow at 9am in Europe/Oslo” sets one too."},
+		{
+			Say:  "objective: 1. echo, one 2. librarian@two, what is the weather?",
+			Does: "An objective: steps for the crew, started by one Yes.",
+		},
+		{
+			Say:  "echo, every 5 seconds, say the time",
+			Does: "An intention with a cadence, from seconds to “every weekday at 09:00 in Europe/Oslo”.",
+		},
+		{
+			Say:  "echo, in 20 minutes, say hi",
+			Does: "A timer: an intention that fires once. “tomorrow at 9am in Europe/Oslo” sets one too.",
+		},
 		{Say: "echo, whenever an observation lands, say so", Does: "An intention that wakes on a kind of marker."},
 	}, m.phrases...)
 }

@@ -164,7 +164,8 @@ func opening(words string) (word string, at int) {
 	}
 }
 
-var straightQuotes = strings.NewReplacer("‘", "'", "’", "'", "‚", "'", "“", `"`, "”", `"`, "„", `"`, "«", `"`, "»", `"`, "‹", "'", "›", "'")
+var straightQuotes = strings.NewReplacer("‘", "'", "’", "'", "‚", "'", "“", `"`, "”",
+	`"`, "„", `"`, "«", `"`, "»", `"`, "‹", "'", "›", "'")
 
 // Tidy returns words with plain characters, straight quotes and single spaces,
 // and without the courtesies around them or the mark that ends them.

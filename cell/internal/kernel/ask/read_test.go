@@ -51,7 +51,8 @@ func FuzzRead(f *testing.F) {
 		}
 		// A prefix and an address in front of any text take nothing from it.
 		addressed := "objective: echo@two, " + text
-		if r := Read(addressed, isBody); r.Cell != "two" || r.Kind != Objective || Words(addressed, r.WordsAt) != Words(text, 0) {
+		if r := Read(addressed,
+			isBody); r.Cell != "two" || r.Kind != Objective || Words(addressed, r.WordsAt) != Words(text, 0) {
 			t.Fatalf("%q gave %+v", addressed, r)
 		}
 	})

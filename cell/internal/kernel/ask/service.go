@@ -51,7 +51,9 @@ func (s *Service) CreateAsk(ctx context.Context, req *cellwardv1.CreateAskReques
 	if err != nil {
 		return nil, err
 	}
-	return s.await(ctx, a.Seq, until, nil, func(a *Ask) bool { return a.Ended() || a.Status == Held || a.Status == Parked })
+	return s.await(ctx, a.Seq, until, nil, func(a *Ask) bool {
+		return a.Ended() || a.Status == Held || a.Status == Parked
+	})
 }
 
 func (s *Service) submit(tx *raftstore.Tx, call *rpc.Call, req *cellwardv1.CreateAskRequest) (_ *Ask, err error) {
@@ -74,7 +76,10 @@ func (s *Service) GetAsk(ctx context.Context, req *cellwardv1.GetAskRequest) (*c
 		return nil, err
 	}
 	var a *Ask
-	if err := s.Store.View(ctx, func(tx *raftstore.Tx) (err error) { a, err = FindFor(tx, rpc.From(ctx), req.Id); return err }); err != nil {
+	if err := s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
+		a, err = FindFor(tx, rpc.From(ctx), req.Id)
+		return err
+	}); err != nil {
 		return nil, err
 	}
 	var drafted chan struct{}
@@ -144,7 +149,8 @@ func (s *Service) ListAsks(ctx context.Context, req *cellwardv1.ListAsksRequest)
 		case steps == 2:
 			scan, prefix = byRoom.Scan, raftstore.Text(string(level))
 		}
-		page.Asks, page.NextPageToken, err = rpc.PageRows(req, tx, scan, raftstore.Range{Prefix: prefix, Reverse: true}, (*Ask).key, func(a *Ask) (*cellwardv1.Ask, error) {
+		page.Asks, page.NextPageToken, err = rpc.PageRows(req, tx, scan, raftstore.Range{Prefix: prefix,
+			Reverse: true}, (*Ask).key, func(a *Ask) (*cellwardv1.Ask, error) {
 			if !level.Contains(a.Level()) || req.Status != "" && a.Status != req.Status {
 				return nil, nil
 			}
@@ -186,9 +192,13 @@ func ShowAfter(call *rpc.Call, id string) func(*raftstore.Tx, string) (*cellward
 }
 
 // ReadAsk implements cellwardv1.AskServiceServer.
-func (s *Service) ReadAsk(ctx context.Context, req *cellwardv1.ReadAskRequest) (read *cellwardv1.ReadAskResponse, err error) {
+func (s *Service) ReadAsk(
+	ctx context.Context, req *cellwardv1.ReadAskRequest,
+) (read *cellwardv1.ReadAskResponse, err error) {
 	err = s.Store.View(ctx, func(tx *raftstore.Tx) error {
-		read, err = s.Asks.preview(tx, Request{From: rpc.From(ctx).Principal(), Text: req.Text, Kind: req.Kind, Scope: req.Scope})
+		read, err = s.Asks.preview(tx, Request{
+			From: rpc.From(ctx).Principal(), Text: req.Text, Kind: req.Kind, Scope: req.Scope,
+		})
 		return err
 	})
 	return read, err
@@ -220,15 +230,19 @@ func (m *Manager) preview(tx *raftstore.Tx, req Request) (*cellwardv1.ReadAskRes
 }
 
 // ListPhrases implements cellwardv1.AskServiceServer.
-func (s *Service) ListPhrases(_ context.Context, req *cellwardv1.ListPhrasesRequest) (page *cellwardv1.ListPhrasesResponse, err error) {
+func (s *Service) ListPhrases(
+	_ context.Context, req *cellwardv1.ListPhrasesRequest,
+) (page *cellwardv1.ListPhrasesResponse, err error) {
 	page = &cellwardv1.ListPhrasesResponse{}
-	page.Phrases, page.NextPageToken, err = rpc.Page(req, func(after raftstore.Key, add func(raftstore.Key, *cellwardv1.Phrase) bool) {
-		for i, p := range s.Asks.Listed() {
-			if key := raftstore.Num(uint64(i)); key > after && !add(key, &cellwardv1.Phrase{Say: p.Say, Does: p.Does, Governing: p.Governing}) {
-				return
+	page.Phrases, page.NextPageToken, err = rpc.Page(req,
+		func(after raftstore.Key, add func(raftstore.Key, *cellwardv1.Phrase) bool) {
+			for i, p := range s.Asks.Listed() {
+				key := raftstore.Num(uint64(i))
+				if key > after && !add(key, &cellwardv1.Phrase{Say: p.Say, Does: p.Does, Governing: p.Governing}) {
+					return
+				}
 			}
-		}
-	})
+		})
 	return page, err
 }
 

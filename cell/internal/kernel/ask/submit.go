@@ -113,7 +113,9 @@ func (m *Manager) Admit(tx *raftstore.Tx, req Request) (*Ask, error) {
 	if note := h.note(req); note != "" {
 		a.Tell(tx.Now(), note)
 	}
-	filing := Filing{Text: &Text{Text: req.Text, WordsAt: uint32(h.WordsAt)}, Under: req.Marker, ReadAs: h.ReadAs, Chosen: h.chosen}
+	filing := Filing{
+		Text: &Text{Text: req.Text, WordsAt: uint32(h.WordsAt)}, Under: req.Marker, ReadAs: h.ReadAs, Chosen: h.chosen,
+	}
 	filing.AtDoor = req.Edge == ""
 	filing.Governs = req.From.Governs
 	spent, err := m.charge(tx, a)
@@ -129,7 +131,9 @@ func (m *Manager) Admit(tx *raftstore.Tx, req Request) (*Ask, error) {
 
 // Begin files the ask that stands for a call at a structured door, so that the act
 // has a journey and a marker like any other. The caller must hold it or end it.
-func (m *Manager) Begin(tx *raftstore.Tx, from principal.Principal, kind string, scope token.Scope, words string) (*Ask, error) {
+func (m *Manager) Begin(
+	tx *raftstore.Tx, from principal.Principal, kind string, scope token.Scope, words string,
+) (*Ask, error) {
 	a := New(from, kind, Kernel, scope)
 	a.Office = Kernel
 	a.Tell(tx.Now(), "asked at a door of its own")
@@ -297,7 +301,8 @@ func (m *Manager) Level(tx *raftstore.Tx, within token.Scope, text string) (toke
 	case cell.Scope.Contains(scope) && !within.Contains(scope):
 		return "", rpc.ErrNotConfirmed
 	case scope != cell.Scope && !m.Levels.Exists(tx, scope):
-		return "", rpc.Missing("scope %q is not a level of this cell, which is %s; ask “what levels are here?”", scope, cell.Scope)
+		return "", rpc.Missing("scope %q is not a level of this cell, which is %s; ask “what levels are here?”",
+			scope, cell.Scope)
 	}
 	return scope, nil
 }

@@ -36,7 +36,8 @@ const (
 
 var (
 	// A purpose may come first, as in "keep this world resilient: when a watch goes red, get it green".
-	triggerHead = regexp.MustCompile(`(?is)^(?:keep\s[^:]{1,120}:\s*|(?:from\s+now\s+on|going\s+forward),?\s+)?` + whenever)
+	triggerHead = regexp.MustCompile(
+		`(?is)^(?:keep\s[^:]{1,120}:\s*|(?:from\s+now\s+on|going\s+forward),?\s+)?` + whenever)
 	clauseEnd   = regexp.MustCompile(`(?i)\s*[,:;]\s*(?:then\s+)?|\s+then\s+|\s+[-–—]\s+`)
 	verbEnd     = regexp.MustCompile(`(?i)\s(?:` + lands + `|(?:goes|go|turns?) red)\s+`)
 	innerClause = regexp.MustCompile(`(?is)[\s,:;]` + whenever + `([^,:;]{1,160})`)

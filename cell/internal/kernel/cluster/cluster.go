@@ -35,7 +35,8 @@ const (
 	Internal = "seam"
 )
 
-var errNoLeader = rpc.Unavailable("the cell has no leader: a majority of its nodes must be up and reach each other; try again, with the same Idempotency-Key if this was a POST")
+var errNoLeader = rpc.Unavailable("the cell has no leader: a majority of its nodes must be up and reach each other; " +
+	"try again, with the same Idempotency-Key if this was a POST")
 
 var errNoCell = rpc.Unavailable("this node has not joined a cell yet; to found a new one, run `cellward init`")
 
@@ -62,7 +63,9 @@ func (c *Client) Listen() net.Listener { return c.store.Listen(c.channel) }
 // to the node that does. If the leader changes it calls again, so the call must
 // be safe to repeat. It gives up after five seconds without a leader, and at
 // once on a node whose disk does not answer.
-func (c *Client) AtLeader(ctx context.Context, here func(context.Context) error, there func(context.Context, grpc.ClientConnInterface) error) error {
+func (c *Client) AtLeader(
+	ctx context.Context, here func(context.Context) error, there func(context.Context, grpc.ClientConnInterface) error,
+) error {
 	var deadline time.Time
 	for {
 		if err := c.store.Stalled(); err != nil {
@@ -109,7 +112,8 @@ func (c *Client) Here(ctx context.Context, call func(context.Context) error) err
 		err = call(led)
 	}
 	switch {
-	case errors.Is(err, raftstore.ErrNotLeader), errors.Is(err, raftstore.ErrLeadershipLost), errors.Is(err, identity.ErrNotBooted):
+	case errors.Is(err, raftstore.ErrNotLeader), errors.Is(err, raftstore.ErrLeadershipLost),
+		errors.Is(err, identity.ErrNotBooted):
 		return errNoLeader
 	case errors.Is(err, context.Canceled) && ctx.Err() == nil: // by the end of the leadership
 		return errNoLeader
@@ -117,7 +121,9 @@ func (c *Client) Here(ctx context.Context, call func(context.Context) error) err
 	return err
 }
 
-func (c *Client) send(ctx, term context.Context, leader raftstore.Leader, call func(context.Context, grpc.ClientConnInterface) error) error {
+func (c *Client) send(
+	ctx, term context.Context, leader raftstore.Leader, call func(context.Context, grpc.ClientConnInterface) error,
+) error {
 	conn, err := c.connect(term, leader.ID)
 	if err != nil {
 		return err
@@ -150,7 +156,9 @@ func (c *Client) connect(term context.Context, id string) (*grpc.ClientConn, err
 
 func (c *Client) dial(id string) (*grpc.ClientConn, error) {
 	return grpc.NewClient("passthrough:///node",
-		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return c.store.Dial(ctx, id, c.channel) }),
+		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
+			return c.store.Dial(ctx, id, c.channel)
+		}),
 		grpc.WithTransportCredentials(insecure.NewCredentials()), // the cluster port is mutual TLS
 		grpc.WithConnectParams(grpc.ConnectParams{
 			Backoff:           backoff.Config{BaseDelay: retryInterval, Multiplier: 2, MaxDelay: 4 * retryInterval},

@@ -77,7 +77,8 @@ func (m *Manager) Finish(tx *raftstore.Tx, h *Hold, outcome string, subject reco
 
 // MarkUnknown leaves a hold's outcome unknown, and its ask held until a person resolves it.
 func (m *Manager) MarkUnknown(tx *raftstore.Tx, h *Hold, how string) error {
-	why := "outcome unknown: " + how + ". Find out whether it ran, and resolve it. Before a retry, mind that the first attempt may still land."
+	why := "outcome unknown: " + how +
+		". Find out whether it ran, and resolve it. Before a retry, mind that the first attempt may still land."
 	if err := h.setStatus(tx, Unknown, why, m.Asks.Identity.Cell().Chain()); err != nil {
 		return err
 	}

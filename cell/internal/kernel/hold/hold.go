@@ -105,7 +105,9 @@ func (h *Hold) setStatus(tx *raftstore.Tx, status, why string, by []string) erro
 	subject := record.Subject{}
 	switch status {
 	case Open, Confirmed: // each says in full what the Yes is for
-		subject = record.Subject{"class": h.Class, "arguments": string(h.Arguments), "words": h.Words, "asked_by": h.AskedBy, "ask": h.AskId}
+		subject = record.Subject{
+			"class": h.Class, "arguments": string(h.Arguments), "words": h.Words, "asked_by": h.AskedBy, "ask": h.AskId,
+		}
 		subject["initiators"] = append([]string{}, h.Initiators...)
 		if status == Confirmed {
 			subject["confirmed_by"], subject["code_by"] = h.Yeses, h.Coder
@@ -125,7 +127,8 @@ func (h *Hold) record(tx *raftstore.Tx, kind string, by []string, subject record
 
 func (h *Hold) show(masters []string) *cellwardv1.Hold {
 	shown := &cellwardv1.Hold{
-		Id: h.Id, AskId: h.AskId, Class: h.Class, Act: h.Act, Arguments: string(h.Arguments), Words: h.Words, Digest: h.Digest(),
+		Id: h.Id, AskId: h.AskId, Class: h.Class, Act: h.Act, Arguments: string(h.Arguments),
+		Words: h.Words, Digest: h.Digest(),
 		Status: h.Status, ExpiresAt: rpc.Time(h.ExpiresAt), DecidedBy: h.DecidedBy, DecidedAt: rpc.Time(h.DecidedAt),
 		Scope: h.Scope, AskedBy: h.AskedBy, Marker: h.Marker, OpenedAt: rpc.Time(h.OpenedAt),
 		Why: h.Why, ConfirmedBy: h.Yeses, Outcome: h.Outcome, RetryId: h.RetryId, Initiators: h.Initiators,

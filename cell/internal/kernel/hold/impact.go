@@ -24,7 +24,8 @@ func (m *Manager) impact(tx *raftstore.Tx, h *Hold) ([]*Touch, error) {
 // impactPhrase is the phrase that asks for a hold's impact.
 func (m *Manager) impactPhrase() ask.Phrase {
 	return ask.Phrase{
-		Say: "expected impact?", Does: "Says who and what your newest open hold would touch. “expected impact of ID” names the hold.",
+		Say:   "expected impact?",
+		Does:  "Says who and what your newest open hold would touch. “expected impact of ID” names the hold.",
 		Opens: "expected what", Parse: ask.Pattern(`(?:what(?:'s| is) the )?expected impact(?: of (?:hold )?(\w+))?`),
 		Do: func(tx *raftstore.Tx, a *ask.Ask, args []string) error {
 			h := meant(tx, a, rpc.Name(args[0]))

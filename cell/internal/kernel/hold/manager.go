@@ -124,7 +124,8 @@ func (m *Manager) Open(tx *raftstore.Tx, a *ask.Ask, kind string, arguments []by
 	// What the act is stays in this cell: a peer learns only that its ask waits.
 	words := "held for a person of cell " + cell.Name + ", since it is " + h.Class
 	if a.Origin == nil {
-		words = fmt.Sprintf("held, since it is %s: %s It waits for %s.", h.Class, rpc.Brief(h.Words, 400), describe(h.needs(m.People.Masters(tx))))
+		words = fmt.Sprintf("held, since it is %s: %s It waits for %s.",
+			h.Class, rpc.Brief(h.Words, 400), describe(h.needs(m.People.Masters(tx))))
 	}
 	return h, m.Asks.Hold(tx, a, h.Id, words)
 }
@@ -197,7 +198,8 @@ func (m *Manager) yes(tx *raftstore.Tx, h *Hold, person, code string) (taken boo
 func (m *Manager) wrongCode(tx *raftstore.Tx, h *Hold, by []string) error {
 	h.WrongCodes++
 	holds.Put(tx, h)
-	if err := h.record(tx, "wrong-code", by, record.Subject{"count": uint64(h.WrongCodes)}); err != nil || h.WrongCodes < wrongCodes {
+	err := h.record(tx, "wrong-code", by, record.Subject{"count": uint64(h.WrongCodes)})
+	if err != nil || h.WrongCodes < wrongCodes {
 		return err
 	}
 	return m.close(tx, h, Cancelled, fmt.Sprintf("cancelled after %d wrong codes", wrongCodes), by[:1])

@@ -141,7 +141,9 @@ func describe(needs []need) string {
 		if who == "" {
 			who = "someone other than the asker, and nobody else may give one yet"
 		}
-		parts = append(parts, map[string]string{needCode: "the authenticator code of ", needClick: "the click of ", needYes: "a Yes from "}[n.what]+who)
+		parts = append(parts, map[string]string{
+			needCode: "the authenticator code of ", needClick: "the click of ", needYes: "a Yes from ",
+		}[n.what]+who)
 	}
 	return cmp.Or(strings.Join(parts, ", then "), "one more Yes from anyone who has given theirs")
 }

@@ -69,5 +69,6 @@ func (m *Manager) sayPending(tx *raftstore.Tx, a *ask.Ask, own bool) error {
 	case more:
 		lines = append(lines, "There are more; `cellward holds` lists them all.")
 	}
-	return m.Asks.Answer(tx, a, "These holds wait for "+whom+". `cellward yes ID` confirms one.\n"+strings.Join(lines, "\n"))
+	return m.Asks.Answer(tx, a,
+		"These holds wait for "+whom+". `cellward yes ID` confirms one.\n"+strings.Join(lines, "\n"))
 }

@@ -32,7 +32,9 @@ func (m *Manager) find(tx *raftstore.Tx, call *rpc.Call, id string) (*Hold, erro
 }
 
 // ListHolds implements cellwardv1.HoldServiceServer.
-func (s *Service) ListHolds(ctx context.Context, req *cellwardv1.ListHoldsRequest) (*cellwardv1.ListHoldsResponse, error) {
+func (s *Service) ListHolds(
+	ctx context.Context, req *cellwardv1.ListHoldsRequest,
+) (*cellwardv1.ListHoldsResponse, error) {
 	scan, r, key := holds.Scan, raftstore.Range{Reverse: true}, (*Hold).key
 	switch {
 	case req.Status != "":
@@ -77,7 +79,9 @@ func (s *Service) GetHold(ctx context.Context, req *cellwardv1.GetHoldRequest) (
 }
 
 // GetImpact implements cellwardv1.HoldServiceServer.
-func (s *Service) GetImpact(ctx context.Context, req *cellwardv1.GetImpactRequest) (impact *cellwardv1.Impact, err error) {
+func (s *Service) GetImpact(
+	ctx context.Context, req *cellwardv1.GetImpactRequest,
+) (impact *cellwardv1.Impact, err error) {
 	err = s.Holds.Store.View(ctx, func(tx *raftstore.Tx) error {
 		h, err := s.Holds.find(tx, rpc.From(ctx), req.Id)
 		if err != nil {
@@ -103,7 +107,9 @@ const (
 )
 
 // decide runs a decision about a hold once, and returns the hold.
-func (s *Service) decide(ctx context.Context, id string, decision func(tx *raftstore.Tx, call *rpc.Call, h *Hold) (string, error)) (*cellwardv1.Hold, error) {
+func (s *Service) decide(
+	ctx context.Context, id string, decision func(tx *raftstore.Tx, call *rpc.Call, h *Hold) (string, error),
+) (*cellwardv1.Hold, error) {
 	call, came := rpc.From(ctx), decided
 	change := func(tx *raftstore.Tx) (string, error) {
 		h, err := s.Holds.find(tx, call, id)
@@ -112,14 +118,15 @@ func (s *Service) decide(ctx context.Context, id string, decision func(tx *rafts
 		}
 		return decision(tx, call, h)
 	}
-	shown, err := rpc.DoAndShow(ctx, s.Holds.Store, change, func(tx *raftstore.Tx, result string) (*cellwardv1.Hold, error) {
-		came = result
-		h, err := s.Holds.find(tx, call, id)
-		if err != nil {
-			return nil, err
-		}
-		return s.Holds.showTo(tx, viewerOf(call), h), nil
-	})
+	shown, err := rpc.DoAndShow(ctx, s.Holds.Store, change,
+		func(tx *raftstore.Tx, result string) (*cellwardv1.Hold, error) {
+			came = result
+			h, err := s.Holds.find(tx, call, id)
+			if err != nil {
+				return nil, err
+			}
+			return s.Holds.showTo(tx, viewerOf(call), h), nil
+		})
 	switch {
 	case err != nil:
 		return nil, err
@@ -215,7 +222,9 @@ func (s *Service) SetWebhook(ctx context.Context, req *cellwardv1.SetWebhookRequ
 }
 
 // GetWebhook implements cellwardv1.HoldServiceServer.
-func (s *Service) GetWebhook(ctx context.Context, _ *cellwardv1.GetWebhookRequest) (shown *cellwardv1.Webhook, err error) {
+func (s *Service) GetWebhook(
+	ctx context.Context, _ *cellwardv1.GetWebhookRequest,
+) (shown *cellwardv1.Webhook, err error) {
 	err = s.Holds.Store.View(ctx, func(tx *raftstore.Tx) error {
 		w := webhook(tx)
 		shown = &cellwardv1.Webhook{Url: w.Url, UrlEnv: w.UrlEnv, Error: w.Error, Owed: int32(owed.Get(tx, ""))}

@@ -99,7 +99,10 @@ func webhookDeed() *Deed[Hook] {
 		},
 		Impact: func(tx *raftstore.Tx, _ Hook) ([]*Touch, error) {
 			now := CurrentHook(tx)
-			return []*Touch{{Kind: "webhook", Name: cmp.Or(now.URL, now.URLEnv, "none"), Words: "is replaced; a webhook learns what each hold is for, and who asked"}}, nil
+			return []*Touch{{
+				Kind: "webhook", Name: cmp.Or(now.URL, now.URLEnv, "none"),
+				Words: "is replaced; a webhook learns what each hold is for, and who asked",
+			}}, nil
 		},
 		Run: func(tx *raftstore.Tx, on Occasion, k Hook) error {
 			if err := k.Set(tx, on.Cause); err != nil {

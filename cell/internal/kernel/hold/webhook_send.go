@@ -93,7 +93,8 @@ func (m *Manager) statement(tx *raftstore.Tx, h *Hold) ([]byte, error) {
 	return canon.Marshal(map[string]any{
 		"event": "hold.opened", "cell": cell.Name, "did": string(cell.Key.DID()), "sent_at": stamp(tx.Now()),
 		"hold": map[string]any{
-			"id": h.Id, "ask_id": h.AskId, "class": h.Class, "act": h.Act, "words": h.Words, "digest": shown.Digest, "status": h.Status,
+			"id": h.Id, "ask_id": h.AskId, "class": h.Class, "act": h.Act, "words": h.Words,
+			"digest": shown.Digest, "status": h.Status,
 			"scope": h.Scope, "asked_by": h.AskedBy, "why": shown.Why, "expires_at": stamp(shown.ExpiresAt.AsTime()),
 		},
 	})
@@ -113,7 +114,8 @@ func (m *Manager) post(ctx context.Context, hook Hook, id string, body []byte) (
 	}
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("Cellward-Hold", id)
-	req.Header.Set("Cellward-Signature", base64.StdEncoding.EncodeToString(m.Asks.Identity.Cell().Key.Sign(webhookPurpose, body)))
+	req.Header.Set("Cellward-Signature",
+		base64.StdEncoding.EncodeToString(m.Asks.Identity.Cell().Key.Sign(webhookPurpose, body)))
 	resp, err := webhookClient.Do(req)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return fmt.Errorf("the webhook did not answer: %w", failed.Err)

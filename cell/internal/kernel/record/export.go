@@ -43,7 +43,9 @@ type factWriter interface {
 }
 
 // ExportRecord implements cellwardv1.RecordServiceServer. Any node serves it, once that is a fact.
-func (s *Exporter) ExportRecord(req *cellwardv1.ExportRecordRequest, stream grpc.ServerStreamingServer[cellwardv1.ExportRecordResponse]) error {
+func (s *Exporter) ExportRecord(
+	req *cellwardv1.ExportRecordRequest, stream grpc.ServerStreamingServer[cellwardv1.ExportRecordResponse],
+) error {
 	ctx := stream.Context()
 	call := rpc.From(ctx)
 	cell, err := s.Identity.Load()
@@ -79,7 +81,9 @@ func (s *Exporter) ExportRecord(req *cellwardv1.ExportRecordRequest, stream grpc
 	if err != nil {
 		return err
 	}
-	return x.run(ctx, s.Store, func(data []byte) error { return stream.Send(&cellwardv1.ExportRecordResponse{Data: data}) })
+	return x.run(ctx, s.Store, func(data []byte) error {
+		return stream.Send(&cellwardv1.ExportRecordResponse{Data: data})
+	})
 }
 
 func newFactWriter(to io.Writer, format string, cell *identity.Cell, header audit.Header) (factWriter, error) {

@@ -36,7 +36,8 @@ func (s *Service) Feed(req *cellwardv1.FeedRequest, stream grpc.ServerStreamingS
 	if req.After != nil {
 		last = *req.After
 		if last > call.Facts {
-			return rpc.Conflict("the record ends at fact %d, before %d; if the cell was restored, read it again from an earlier fact", call.Facts, last)
+			return rpc.Conflict("the record ends at fact %d, before %d; if the cell was restored, "+
+				"read it again from an earlier fact", call.Facts, last)
 		}
 	}
 	// The header lets a reader resume even if the feed breaks before its first notice.

@@ -55,7 +55,9 @@ var Wakes = raftstore.NewQueue[*Wake]("wake")
 // Kinds returns the vocabulary, by name.
 func Kinds(tx *raftstore.Tx) (all []*cellwardv1.MarkerKind) {
 	for name := range maps.Keys(builtInKinds) {
-		all = append(all, &cellwardv1.MarkerKind{Name: name, About: builtInKinds[name].about, Markable: builtInKinds[name].markable})
+		all = append(all, &cellwardv1.MarkerKind{
+			Name: name, About: builtInKinds[name].about, Markable: builtInKinds[name].markable,
+		})
 	}
 	for k := range kinds.Scan(tx, raftstore.Range{}) {
 		all = append(all, &cellwardv1.MarkerKind{Name: k.Name, About: k.About, Markable: true})
@@ -117,7 +119,8 @@ func Mark(tx *raftstore.Tx, cause Cause, by principal.Principal, kind, words str
 	}
 	cause.Marker = Mint(tx, m)
 	Wakes.Push(tx, "", &Wake{Marker: m.Seq})
-	return m, cause.Append(tx, "marker.set", "markers/"+m.ID(), Subject{"kind": kind, "parent": m.Parent, "words_sha256": Hash(words)})
+	return m, cause.Append(tx, "marker.set", "markers/"+m.ID(),
+		Subject{"kind": kind, "parent": m.Parent, "words_sha256": Hash(words)})
 }
 
 // Setter returns who set a marker, confined to the marker's level.

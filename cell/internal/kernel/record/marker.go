@@ -80,6 +80,9 @@ func Origins(kind string) Listing {
 
 // Begin writes a cell's first marker and its first fact.
 func Begin(tx *raftstore.Tx, cell *identity.Cell) error {
-	Mint(tx, &Marker{Kind: upkeep, Ref: "cell", Scope: string(cell.Scope), Words: "what the cell does and notices by itself", At: tx.Now().UnixNano()})
+	Mint(tx, &Marker{
+		Kind: upkeep, Ref: "cell", Scope: string(cell.Scope),
+		Words: "what the cell does and notices by itself", At: tx.Now().UnixNano(),
+	})
 	return AppendOwn(tx, cell, "cell.founded", "cell", Subject{"name": cell.Name, "did": string(cell.Key.DID())})
 }

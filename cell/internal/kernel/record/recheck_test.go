@@ -18,7 +18,8 @@ func TestRecheckFindsAFactThatWasChanged(t *testing.T) {
 		}
 		e.Kind = "forged"
 		entries.Put(tx, e)
-		if got := fmt.Sprint(Recheck(tx, 1, 5), Recheck(tx, 1, 9)); got != "<nil> fact 6 is not what was hashed into the log" {
+		got := fmt.Sprint(Recheck(tx, 1, 5), Recheck(tx, 1, 9))
+		if got != "<nil> fact 6 is not what was hashed into the log" {
 			t.Error(got)
 		}
 		return nil

@@ -98,7 +98,9 @@ func (c Cause) Append(tx *raftstore.Tx, kind, ref string, subject Subject) error
 // DirectCause returns the cause of something that is done to the whole cell with no
 // ask, under a marker of its own. what says it in a few words, for the Analyzer.
 func DirectCause(tx *raftstore.Tx, cell *identity.Cell, who []string, ref, what string) Cause {
-	marker := Mint(tx, &Marker{Kind: Act, Ref: ref, Scope: string(cell.Scope), Words: what, By: who[0], At: tx.Now().UnixNano()})
+	marker := Mint(tx, &Marker{
+		Kind: Act, Ref: ref, Scope: string(cell.Scope), Words: what, By: who[0], At: tx.Now().UnixNano(),
+	})
 	return Cause{Scope: string(cell.Scope), Chain: cell.Chain(who...), Marker: marker}
 }
 

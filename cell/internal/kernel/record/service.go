@@ -35,22 +35,27 @@ func (s *Service) GetFact(ctx context.Context, req *cellwardv1.GetFactRequest) (
 }
 
 // ListFacts implements cellwardv1.FactServiceServer.
-func (s *Service) ListFacts(ctx context.Context, req *cellwardv1.ListFactsRequest) (*cellwardv1.ListFactsResponse, error) {
+func (s *Service) ListFacts(
+	ctx context.Context, req *cellwardv1.ListFactsRequest,
+) (*cellwardv1.ListFactsResponse, error) {
 	call, page := rpc.From(ctx), &cellwardv1.ListFactsResponse{}
 	return page, s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
-		page.Facts, page.NextPageToken, err = rpc.Page(req, func(after raftstore.Key, add func(raftstore.Key, *cellwardv1.Fact) bool) {
-			for e := range entries.Scan(tx, raftstore.Range{After: after, Reverse: req.NewestFirst}) {
-				if call.Sees(e.Scope) && !add(raftstore.Num(e.Seq), e.show()) {
-					return
+		page.Facts, page.NextPageToken, err = rpc.Page(req,
+			func(after raftstore.Key, add func(raftstore.Key, *cellwardv1.Fact) bool) {
+				for e := range entries.Scan(tx, raftstore.Range{After: after, Reverse: req.NewestFirst}) {
+					if call.Sees(e.Scope) && !add(raftstore.Num(e.Seq), e.show()) {
+						return
+					}
 				}
-			}
-		})
+			})
 		return err
 	})
 }
 
 // GetCheckpoint implements cellwardv1.FactServiceServer.
-func (s *Service) GetCheckpoint(ctx context.Context, _ *cellwardv1.GetCheckpointRequest) (shown *cellwardv1.Checkpoint, err error) {
+func (s *Service) GetCheckpoint(
+	ctx context.Context, _ *cellwardv1.GetCheckpointRequest,
+) (shown *cellwardv1.Checkpoint, err error) {
 	cell := s.Identity.Cell()
 	err = s.Store.View(ctx, func(tx *raftstore.Tx) error {
 		c, err := Sign(tx, cell)

@@ -22,7 +22,8 @@ const (
 // errCrowded has a RetryInfo, on which the door that took the call turns away
 // others like it for so long, without asking the leader.
 var errCrowded = func() error {
-	s, _ := status.New(codes.ResourceExhausted, "the cell is being asked faster than it can answer; try again in a moment").
+	s, _ := status.New(codes.ResourceExhausted,
+		"the cell is being asked faster than it can answer; try again in a moment").
 		WithDetails(&errdetails.RetryInfo{RetryDelay: durationpb.New(crowdedFor)}) // fails only for the code OK
 	return s.Err()
 }()

@@ -27,7 +27,9 @@ type PageRequest interface {
 // Page returns one page of a list, and the token of the next if there is one.
 // list must pass each item after a key to add, with its own key, until add
 // returns false.
-func Page[M proto.Message](req PageRequest, list func(after raftstore.Key, add func(raftstore.Key, M) bool)) (items []M, next string, err error) {
+func Page[M proto.Message](
+	req PageRequest, list func(after raftstore.Key, add func(raftstore.Key, M) bool),
+) (items []M, next string, err error) {
 	if req.GetPageSize() < 0 {
 		return nil, "", Invalid("page_size must not be negative")
 	}
@@ -50,7 +52,9 @@ func Page[M proto.Message](req PageRequest, list func(after raftstore.Key, add f
 
 // PageRows pages the rows of a table or an index. key gives a row's key after the
 // prefix of r. show returns a nil message for a row that is to be left out.
-func PageRows[R any, M proto.Message](req PageRequest, tx *raftstore.Tx, scan func(*raftstore.Tx, raftstore.Range) iter.Seq[R], r raftstore.Range,
+func PageRows[R any, M proto.Message](req PageRequest, tx *raftstore.Tx, scan func(
+	*raftstore.Tx, raftstore.Range,
+) iter.Seq[R], r raftstore.Range,
 	key func(R) raftstore.Key, show func(R) (M, error),
 ) (items []M, next string, err error) {
 	var unreadable error
@@ -82,7 +86,8 @@ func PageByName[M proto.Message](req PageRequest, sorted []M, name func(M) strin
 
 // A token is a key and a checksum, which tells a mangled token from a place in the list.
 func encodeToken(key raftstore.Key) string {
-	return base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint32([]byte(key), crc32.ChecksumIEEE([]byte(key))))
+	return base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint32([]byte(key),
+		crc32.ChecksumIEEE([]byte(key))))
 }
 
 func decodeToken(token string) (key raftstore.Key, ok bool) {

@@ -19,7 +19,9 @@ const pass = "pass"
 
 // question returns the words of a turn's ask: one JSON object, for programs and models alike.
 func question(w *world.World, turn world.Turn) (string, error) {
-	actions := slices.DeleteFunc(slices.Clone(w.Template().Actions()), func(a world.Action) bool { return !slices.Contains(turn.Valid, a.Name) })
+	actions := slices.DeleteFunc(slices.Clone(w.Template().Actions()), func(a world.Action) bool {
+		return !slices.Contains(turn.Valid, a.Name)
+	})
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
@@ -31,7 +33,8 @@ func question(w *world.World, turn world.Turn) (string, error) {
 		Actions    []world.Action    `json:"actions"`
 		Perception *world.Perception `json:"perception"`
 	}{
-		"It is your turn in a simulated world. Answer with one JSON object that has action, which is one of valid_actions or pass, and target and parameters if the action takes them.",
+		"It is your turn in a simulated world. Answer with one JSON object that has action, " +
+			"which is one of valid_actions or pass, and target and parameters if the action takes them.",
 		w.Template().Name(), turn.Entity, turn.Valid, actions, turn.Perception,
 	})
 	return strings.TrimSpace(text.String()), err
@@ -76,7 +79,9 @@ func readAnswer(reply string, valid []string) (*world.Decision, error) {
 	case i < 0:
 		return nil, fmt.Errorf("its action is not one of %s or pass", rpc.Brief(strings.Join(valid, ", "), 400))
 	}
-	d := &world.Decision{Action: valid[i], Target: cmp.Or(c.Target, c.TargetID), Parameters: c.Parameters, Speech: c.Speech}
+	d := &world.Decision{
+		Action: valid[i], Target: cmp.Or(c.Target, c.TargetID), Parameters: c.Parameters, Speech: c.Speech,
+	}
 	text, err := json.Marshal(d)
 	if err == nil && len(text) > decisionBytes {
 		err = fmt.Errorf("it is past %d KiB", decisionBytes>>10)

@@ -9,9 +9,10 @@ import (
 func TestReadAnswer(t *testing.T) {
 	for reply, want := range map[string]string{
 		`{"action": "sprint"}`: "sprint  map[]",
-		"Sure!\n```json\n{\"action\": \"Hit\", \"target\": \"bob\", \"parameters\": {\"force\": 2}}\n```": "hit bob map[force:2]",
-		`{"action_name": "hit", "target_id": "bob"}`:                                                      "hit bob map[]",
-		`not {"action": "hit"} but {"action": "sprint"} {"mood": 1} {`:                                    "sprint  map[]",
+		"Sure!\n```json\n{\"action\": \"Hit\", \"target\": \"bob\", \"parameters\": " +
+			"{\"force\": 2}}\n```": "hit bob map[force:2]",
+		`{"action_name": "hit", "target_id": "bob"}`:                   "hit bob map[]",
+		`not {"action": "hit"} but {"action": "sprint"} {"mood": 1} {`: "sprint  map[]",
 		" Sprint. ":              "sprint  map[]",
 		"**hit bob**":            "hit bob map[]",
 		"My note says: “sprint”": "sprint  map[]",
@@ -20,7 +21,8 @@ func TestReadAnswer(t *testing.T) {
 		"I will not sprint":      "it names no action",
 		"":                       "it names no action",
 		`{"action": "fly"}`:      "its action is not one of sprint, hit or pass",
-		`{"action": "hit", "speech": "` + strings.Repeat("a", 5000) + `"}`:                                  "it is past 4 KiB",
+		`{"action": "hit", "speech": "` + strings.Repeat("a", 5000) +
+			`"}`: "it is past 4 KiB",
 		`{"action": "hit", "parameters": {"a": ` + strings.Repeat("[", 60) + strings.Repeat("]", 60) + `}}`: "nest",
 	} {
 		got := "pass"

@@ -40,7 +40,9 @@ var (
 	sources   = raftstore.NewTable("game.source", func(s *Source) raftstore.Key { return raftstore.Num(s.Game) })
 	snapshots = raftstore.NewTable("game.snapshot", func(s *Snapshot) raftstore.Key { return raftstore.Num(s.Game) })
 	moves     = raftstore.NewTable("game.move", func(m *Move) raftstore.Key { return raftstore.Num(m.Game).Num(m.N) })
-	frames    = raftstore.NewTable("game.frame", func(f *Frame) raftstore.Key { return raftstore.Num(f.Game).Num(uint64(f.Step)) })
+	frames    = raftstore.NewTable("game.frame", func(f *Frame) raftstore.Key {
+		return raftstore.Num(f.Game).Num(uint64(f.Step))
+	})
 )
 
 func (g *Game) key() raftstore.Key { return raftstore.Num(g.Ask) }
@@ -105,11 +107,13 @@ func (s *Service) askEnded(tx *raftstore.Tx, a *ask.Ask, _ string) error {
 			return err
 		}
 	}
-	g.Due, g.Summary, g.Status = nil, a.Reply, map[string]string{ask.Replied: finished, ask.Cancelled: stopped, ask.Failed: failed}[a.Status]
+	g.Due, g.Summary, g.Status = nil, a.Reply,
+		map[string]string{ask.Replied: finished, ask.Cancelled: stopped, ask.Failed: failed}[a.Status]
 	games.Put(tx, g)
 	snapshots.Delete(tx, g.key())
 	return s.Asks.Cause(a).Append(tx, "world."+g.Status, g.ref(), record.Subject{
-		"steps": uint64(g.Steps), "moves": g.Moves, "terminated_by": g.TerminatedBy, "winner_id": g.Winner, "state_hash": g.StateHash,
+		"steps": uint64(g.Steps), "moves": g.Moves, "terminated_by": g.TerminatedBy,
+		"winner_id": g.Winner, "state_hash": g.StateHash,
 	})
 }
 
@@ -132,7 +136,10 @@ func (g *Game) show() *cellwardv1.World {
 		TerminatedBy: g.TerminatedBy, WinnerId: g.Winner, StateHash: g.StateHash, Summary: g.Summary,
 	}
 	for _, due := range g.Due {
-		shown.Turns = append(shown.Turns, &cellwardv1.WorldTurn{Entity: due.Entity, Player: g.player(due.Entity), AskId: due.AskId, ValidActions: due.Valid, DueAt: rpc.Time(g.DueAt)})
+		shown.Turns = append(shown.Turns, &cellwardv1.WorldTurn{
+			Entity: due.Entity, Player: g.player(due.Entity), AskId: due.AskId,
+			ValidActions: due.Valid, DueAt: rpc.Time(g.DueAt),
+		})
 	}
 	return shown
 }

@@ -48,7 +48,9 @@ func (s *Service) lead(ctx context.Context, g *Game) error {
 	err := s.play(ctx, t)
 	if cause, own := errors.AsType[fault](err); own && ctx.Err() == nil {
 		err = s.commit(ctx, t, nil, func(tx *raftstore.Tx, _ *Game, a *ask.Ask) error {
-			return s.Asks.Fail(tx, a, fmt.Sprintf("the world stopped short after %s: %s", rpc.Count(int(t.steps), "step"), rpc.Brief(cause.Error(), 1000)))
+			return s.Asks.Fail(tx, a,
+				fmt.Sprintf("the world stopped short after %s: %s",
+					rpc.Count(int(t.steps), "step"), rpc.Brief(cause.Error(), 1000)))
 		})
 	}
 	if errors.Is(err, errOver) {
@@ -71,7 +73,9 @@ func (s *Service) resume(ctx context.Context, t *simulation, k world.Kernel) err
 	var from *Snapshot
 	err := s.Store.Peek(func(tx *raftstore.Tx) (err error) {
 		from, _ = snapshots.Get(tx, t.game.key()) // any fault but a missing row is kept by the transaction
-		t.past = slices.Collect(moves.Scan(tx, raftstore.Range{Prefix: t.game.key(), After: t.game.key().Num(from.GetMoves())}))
+		t.past = slices.Collect(moves.Scan(tx, raftstore.Range{
+			Prefix: t.game.key(), After: t.game.key().Num(from.GetMoves()),
+		}))
 		source, err = sources.Get(tx, t.game.key())
 		return err
 	})
@@ -91,7 +95,8 @@ func (s *Service) play(ctx context.Context, t *simulation) error {
 		var hash string
 		paced := false
 		err := s.withEngine(ctx, func() (err error) {
-			for began := time.Now(); err == nil && turns == nil && !paced && time.Since(began) < slice && len(t.made)+len(t.frames) < commitEvery; {
+			for began := time.Now(); err == nil && turns == nil && !paced && time.Since(began) < slice &&
+				len(t.made)+len(t.frames) < commitEvery; {
 				before := t.steps
 				switch turns, err = t.advance(ctx); {
 				case err != nil || t.steps == before:
@@ -129,7 +134,9 @@ func (s *Service) play(ctx context.Context, t *simulation) error {
 }
 
 // commit stores what the engine has done, and then runs more, if given, in the same transaction.
-func (s *Service) commit(ctx context.Context, t *simulation, snapshot *Snapshot, more func(*raftstore.Tx, *Game, *ask.Ask) error) error {
+func (s *Service) commit(
+	ctx context.Context, t *simulation, snapshot *Snapshot, more func(*raftstore.Tx, *Game, *ask.Ask) error,
+) error {
 	full := false
 	err := s.Store.Update(ctx, func(tx *raftstore.Tx) error {
 		g, err := games.Get(tx, t.game.key())
@@ -180,7 +187,9 @@ func (s *Service) keep(tx *raftstore.Tx, g *Game, a *ask.Ask, made []*Move) erro
 		all = append(append(all, m.Decisions...), '\n')
 	}
 	g.Moves, g.MoveBytes = g.Moves+uint64(len(made)), g.MoveBytes+uint64(len(all))
-	return s.cause(a).Append(tx, "world.played", g.ref(), record.Subject{"from": made[0].N, "to": g.Moves, "decisions_sha256": record.Hash(all)})
+	return s.cause(a).Append(tx, "world.played", g.ref(), record.Subject{
+		"from": made[0].N, "to": g.Moves, "decisions_sha256": record.Hash(all),
+	})
 }
 
 func (s *Service) cause(a *ask.Ask) record.Cause {
@@ -189,7 +198,8 @@ func (s *Service) cause(a *ask.Ask) record.Cause {
 
 func (s *Service) finish(ctx context.Context, t *simulation, hash string) error {
 	w := t.world
-	words := fmt.Sprintf("%s (seed %d) ended by %s in round %d.", t.game.Name, t.game.Seed, cmp.Or(w.TerminatedBy(), "running out of rounds"), w.Round())
+	words := fmt.Sprintf("%s (seed %d) ended by %s in round %d.",
+		t.game.Name, t.game.Seed, cmp.Or(w.TerminatedBy(), "running out of rounds"), w.Round())
 	if w.Winner() != "" {
 		words += " The winner is " + w.Winner() + "."
 	}

@@ -54,7 +54,9 @@ func (s *Service) poll(ctx context.Context, t *simulation, snapshot *Snapshot, t
 		}
 		due, g.DueAt = g.Due, until.UnixNano()
 		games.Put(tx, g)
-		return s.cause(a).Append(tx, "world.due", g.ref(), record.Subject{"move": g.Moves + 1, "due_at": until.UTC().Format(time.RFC3339)})
+		return s.cause(a).Append(tx, "world.due", g.ref(), record.Subject{
+			"move": g.Moves + 1, "due_at": until.UTC().Format(time.RFC3339),
+		})
 	})
 	if err == nil {
 		err = s.await(ctx, t.game, until, due)

@@ -35,25 +35,30 @@ func (s *Service) GetWorld(ctx context.Context, req *cellwardv1.GetWorldRequest)
 }
 
 // ListWorlds implements cellwardv1.WorldServiceServer.
-func (s *Service) ListWorlds(ctx context.Context, req *cellwardv1.ListWorldsRequest) (*cellwardv1.ListWorldsResponse, error) {
+func (s *Service) ListWorlds(
+	ctx context.Context, req *cellwardv1.ListWorldsRequest,
+) (*cellwardv1.ListWorldsResponse, error) {
 	page := &cellwardv1.ListWorldsResponse{}
 	return page, s.Store.View(ctx, func(tx *raftstore.Tx) error {
 		within, err := s.Asks.Level(tx, rpc.From(ctx).Seat.Audience, req.Scope)
 		if err != nil {
 			return err
 		}
-		page.Worlds, page.NextPageToken, err = rpc.PageRows(req, tx, games.Scan, raftstore.Range{Reverse: true}, (*Game).key, func(g *Game) (*cellwardv1.World, error) {
-			if !within.Contains(token.Scope(g.Scope)) {
-				return nil, nil
-			}
-			return g.show(), nil
-		})
+		page.Worlds, page.NextPageToken, err = rpc.PageRows(req, tx, games.Scan, raftstore.Range{Reverse: true},
+			(*Game).key, func(g *Game) (*cellwardv1.World, error) {
+				if !within.Contains(token.Scope(g.Scope)) {
+					return nil, nil
+				}
+				return g.show(), nil
+			})
 		return err
 	})
 }
 
 // ListFrames implements cellwardv1.WorldServiceServer.
-func (s *Service) ListFrames(ctx context.Context, req *cellwardv1.ListFramesRequest) (*cellwardv1.ListFramesResponse, error) {
+func (s *Service) ListFrames(
+	ctx context.Context, req *cellwardv1.ListFramesRequest,
+) (*cellwardv1.ListFramesResponse, error) {
 	page := &cellwardv1.ListFramesResponse{}
 	return page, s.Store.View(ctx, func(tx *raftstore.Tx) error {
 		g, err := find(tx, rpc.From(ctx), req.Id)
@@ -65,9 +70,10 @@ func (s *Service) ListFrames(ctx context.Context, req *cellwardv1.ListFramesRequ
 			r.After = g.key().Num(uint64(req.From) - 1)
 		}
 		key := func(f *Frame) raftstore.Key { return raftstore.Num(uint64(f.Step)) }
-		page.Frames, page.NextPageToken, err = rpc.PageRows(req, tx, frames.Scan, r, key, func(f *Frame) (*cellwardv1.Frame, error) {
-			return &cellwardv1.Frame{Step: f.Step, Round: f.Round, Time: f.Time, Values: f.Values, Events: f.Events}, nil
-		})
+		page.Frames, page.NextPageToken, err = rpc.PageRows(req, tx, frames.Scan, r,
+			key, func(f *Frame) (*cellwardv1.Frame, error) {
+				return &cellwardv1.Frame{Step: f.Step, Round: f.Round, Time: f.Time, Values: f.Values, Events: f.Events}, nil
+			})
 		return err
 	})
 }
@@ -130,7 +136,8 @@ func (g *Game) turnOf(tx *raftstore.Tx, person, entity string) (due *Due, a *ask
 			return nil, nil, err
 		case waiting.Ended():
 		case due != nil:
-			return nil, nil, rpc.Invalid("you have more than one turn due; name the entity, such as %s or %s", due.Entity, d.Entity)
+			return nil, nil, rpc.Invalid("you have more than one turn due; name the entity, such as %s or %s",
+				due.Entity, d.Entity)
 		default:
 			due, a = d, waiting
 		}
@@ -144,13 +151,19 @@ func (g *Game) turnOf(tx *raftstore.Tx, person, entity string) (due *Due, a *ask
 // ExportWorld implements cellwardv1.WorldServiceServer. It plays the committed moves
 // again from the start, so it also shows that the run was what its moves say. A world
 // that is running has none to give: a recording shows what is hidden from its players.
-func (s *Service) ExportWorld(ctx context.Context, req *cellwardv1.ExportWorldRequest) (*cellwardv1.ExportWorldResponse, error) {
+func (s *Service) ExportWorld(
+	ctx context.Context, req *cellwardv1.ExportWorldRequest,
+) (*cellwardv1.ExportWorldResponse, error) {
 	t := &simulation{}
-	if err := s.Store.View(ctx, func(tx *raftstore.Tx) (err error) { t.game, err = find(tx, rpc.From(ctx), req.Id); return err }); err != nil {
+	if err := s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
+		t.game, err = find(tx, rpc.From(ctx), req.Id)
+		return err
+	}); err != nil {
 		return nil, err
 	}
 	if t.game.Status == running {
-		return nil, rpc.Conflict("world %s is still running; export it when it has ended, or stop it with `cellward stop %[1]s`", req.Id)
+		return nil,
+			rpc.Conflict("world %s is still running; export it when it has ended, or stop it with `cellward stop %[1]s`", req.Id)
 	}
 	k := t.game.kernel()
 	k.Record = true
@@ -175,7 +188,8 @@ func (s *Service) ExportWorld(ctx context.Context, req *cellwardv1.ExportWorldRe
 		})
 	}
 	if err == nil && t.game.StateHash != "" && t.game.StateHash != res.StateHash {
-		return nil, rpc.Conflict("world %s plays differently on this node than on the one that led it, as can happen between processor families", req.Id)
+		return nil, rpc.Conflict("world %s plays differently on this node than on the one that led it, "+
+			"as can happen between processor families", req.Id)
 	}
 	return res, err
 }

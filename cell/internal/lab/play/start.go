@@ -75,12 +75,17 @@ func (s *Service) StartWorld(ctx context.Context, req *cellwardv1.StartWorldRequ
 // Open starts a world that follows from an ask, at its asker's level, and returns
 // the world's own ask. If it returns a rpc.Refusal it has written nothing.
 func (s *Service) Open(tx *raftstore.Tx, r *Ready, from principal.Principal, parent *ask.Ask) (*ask.Ask, error) {
-	return s.start(tx, r, from.Level, func(words string) (*ask.Ask, error) { return s.Asks.BeginUnder(tx, from, parent, words) })
+	return s.start(tx, r, from.Level, func(words string) (*ask.Ask, error) {
+		return s.Asks.BeginUnder(tx, from, parent, words)
+	})
 }
 
 // settings checks what of a request needs neither the template nor the store.
 func settings(req *cellwardv1.StartWorldRequest) (*Game, error) {
-	g := &Game{Status: running, Seed: req.Seed, MaxRounds: req.MaxRounds, Seats: make(map[string]string), Pace: int64(req.Pace.AsDuration())}
+	g := &Game{
+		Status: running, Seed: req.Seed, MaxRounds: req.MaxRounds, Seats: make(map[string]string),
+		Pace: int64(req.Pace.AsDuration()),
+	}
 	timeout := bodyTimeout
 	for entity, typed := range req.Seats {
 		player := strings.TrimPrefix(rpc.Name(typed), "@")
@@ -89,7 +94,8 @@ func settings(req *cellwardv1.StartWorldRequest) (*Game, error) {
 		}
 		g.Seats[entity] = player
 		if strings.HasPrefix(player, "policy:") && g.asks(entity) || player == "" {
-			return nil, rpc.Invalid("the seat of %s must be a body, person:NAME, %s or %s", rpc.Quote(entity), random, firstValid)
+			return nil, rpc.Invalid("the seat of %s must be a body, person:NAME, %s or %s",
+				rpc.Quote(entity), random, firstValid)
 		}
 	}
 	if req.TurnTimeout != nil {
@@ -129,12 +135,14 @@ func (t *simulation) fit(req *cellwardv1.StartWorldRequest) error {
 	}
 	for _, entity := range slices.Sorted(maps.Keys(req.Seats)) {
 		if !slices.Contains(agents, entity) {
-			return fmt.Errorf("the world has no agent %s to seat a player on; it has %s", rpc.Quote(entity), rpc.Brief(strings.Join(agents, ", "), 400))
+			return fmt.Errorf("the world has no agent %s to seat a player on; it has %s",
+				rpc.Quote(entity), rpc.Brief(strings.Join(agents, ", "), 400))
 		}
 	}
 	for _, name := range req.Variables {
 		if !slices.Contains(numbers, name) {
-			return fmt.Errorf("%s is not a number that the world shows at its start; it has %s", rpc.Quote(name), rpc.Brief(strings.Join(numbers, ", "), 400))
+			return fmt.Errorf("%s is not a number that the world shows at its start; it has %s",
+				rpc.Quote(name), rpc.Brief(strings.Join(numbers, ", "), 400))
 		} else if !slices.Contains(t.game.Variables, name) {
 			t.game.Variables = append(t.game.Variables, name)
 		}
@@ -146,7 +154,9 @@ func (t *simulation) fit(req *cellwardv1.StartWorldRequest) error {
 	return nil
 }
 
-func (s *Service) start(tx *raftstore.Tx, r *Ready, scope token.Scope, begin func(words string) (*ask.Ask, error)) (*ask.Ask, error) {
+func (s *Service) start(
+	tx *raftstore.Tx, r *Ready, scope token.Scope, begin func(words string) (*ask.Ask, error),
+) (*ask.Ask, error) {
 	g, first, seats := proto.CloneOf(r.game), proto.CloneOf(r.first), record.Subject{}
 	for _, entity := range slices.Sorted(maps.Keys(g.Seats)) {
 		seats[entity] = g.Seats[entity]
@@ -168,7 +178,9 @@ func (s *Service) start(tx *raftstore.Tx, r *Ready, scope token.Scope, begin fun
 	games.Put(tx, g)
 	frames.Put(tx, first)
 	sources.Put(tx, &Source{Game: a.Seq, Template: []byte(r.template)})
-	subject := record.Subject{"template_sha256": record.Hash(r.template), "seed": g.Seed, "max_rounds": uint64(g.MaxRounds), "seats": seats}
+	subject := record.Subject{
+		"template_sha256": record.Hash(r.template), "seed": g.Seed, "max_rounds": uint64(g.MaxRounds), "seats": seats,
+	}
 	if err := s.Asks.Cause(a).Append(tx, "world.started", g.ref(), subject); err != nil {
 		return a, err
 	}
@@ -183,9 +195,12 @@ func (s *Service) checkPlayer(tx *raftstore.Tx, scope token.Scope, player string
 		}
 		return nil
 	}
-	heard, err := s.Asks.Interpret(tx, ask.Request{From: principal.OfKernel(scope), Text: "@" + player + " {}", ForBody: true})
+	heard, err := s.Asks.Interpret(tx, ask.Request{
+		From: principal.OfKernel(scope), Text: "@" + player + " {}", ForBody: true,
+	})
 	if err == nil && (!heard.Addressed || heard.Office != "" || ask.Words("@"+player+" {}", heard.WordsAt) != "{}") {
-		err = rpc.Invalid("%s is not a body; a player is a body, person:NAME, %s or %s", rpc.Quote(player), random, firstValid)
+		err = rpc.Invalid("%s is not a body; a player is a body, person:NAME, %s or %s",
+			rpc.Quote(player), random, firstValid)
 	}
 	return err
 }

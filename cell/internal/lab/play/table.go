@@ -28,7 +28,9 @@ type simulation struct {
 }
 
 func (g *Game) kernel() world.Kernel {
-	return world.Kernel{Seed: g.Seed, MaxRounds: int(g.MaxRounds), Work: workUnits, StateBytes: stateBytes, ForgetEvents: true}
+	return world.Kernel{
+		Seed: g.Seed, MaxRounds: int(g.MaxRounds), Work: workUnits, StateBytes: stateBytes, ForgetEvents: true,
+	}
 }
 
 // set starts the engine from a snapshot or, given none, from the beginning.
@@ -125,7 +127,10 @@ func (t *simulation) snapshot() (*Snapshot, error) {
 }
 
 func (t *simulation) frame() *Frame {
-	f := &Frame{Game: t.game.Ask, Step: t.steps, Round: uint32(t.world.Round()), Time: t.world.Time(), Values: make(map[string]float64), Events: t.events}
+	f := &Frame{
+		Game: t.game.Ask, Step: t.steps, Round: uint32(t.world.Round()), Time: t.world.Time(),
+		Values: make(map[string]float64), Events: t.events,
+	}
 	t.events = nil
 	for name, x := range t.world.Variables() {
 		if slices.Contains(t.game.Variables, name) {

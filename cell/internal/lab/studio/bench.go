@@ -56,14 +56,16 @@ func standing(tx *raftstore.Tx, name string) *body.Version {
 func findDraft(tx *raftstore.Tx, within token.Scope, name string, revision uint32) (*Draft, error) {
 	bench, err := benches.Get(tx, raftstore.Text(name))
 	if err != nil || !within.Contains(home(tx, name)) {
-		return nil, rpc.Missing("there is no draft named %s on the bench; brief the workshop, or run `cellward draft put -f FILE`", rpc.Quote(name))
+		return nil, rpc.Missing("there is no draft named %s on the bench; brief the workshop, "+
+			"or run `cellward draft put -f FILE`", rpc.Quote(name))
 	}
 	if revision == 0 {
 		revision = bench.Revision
 	}
 	d, err := drafts.Get(tx, draftKey(name, revision))
 	if err != nil {
-		return nil, rpc.Missing("the draft of %s has no revision %d; its latest is %d, and the bench keeps %d", name, revision, bench.Revision, keptRevisions)
+		return nil, rpc.Missing("the draft of %s has no revision %d; its latest is %d, and the bench keeps %d",
+			name, revision, bench.Revision, keptRevisions)
 	}
 	return d, nil
 }
@@ -117,12 +119,14 @@ func (k proposal) check(tx *raftstore.Tx, within token.Scope) (texts []string, e
 	for i, w := range k.Worlds {
 		text, given := k.given[w.File]
 		if !given {
-			if j := slices.IndexFunc(earlier, func(e manifest.World) bool { return e.File == w.File }); j >= 0 && w.SHA256 == "" {
+			j := slices.IndexFunc(earlier, func(e manifest.World) bool { return e.File == w.File })
+			if j >= 0 && w.SHA256 == "" {
 				w.SHA256 = earlier[j].SHA256
 			}
 			f, err := files.Get(tx, fileKey(k.Name, w.SHA256))
 			if err != nil {
-				return nil, rpc.Invalid("worlds[%d].file: the bench has no %s for %s; give the file with the draft", i, rpc.Quote(w.File), k.Name)
+				return nil, rpc.Invalid("worlds[%d].file: the bench has no %s for %s; give the file with the draft",
+					i, rpc.Quote(w.File), k.Name)
 			}
 			text = f.Text
 		}
@@ -171,7 +175,9 @@ func (k proposal) put(tx *raftstore.Tx, cause record.Cause, by string, at token.
 	}
 	sweepFiles(tx, k.Name)
 	cause.Scope = string(at)
-	return d, cause.Append(tx, "draft.put", draftRef(k.Name), record.Subject{"revision": uint64(d.Revision), "template_sha256": record.Hash(d.Template)})
+	return d, cause.Append(tx, "draft.put", draftRef(k.Name), record.Subject{
+		"revision": uint64(d.Revision), "template_sha256": record.Hash(d.Template),
+	})
 }
 
 func draftRef(name string) string { return "drafts/" + name }

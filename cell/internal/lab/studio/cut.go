@@ -55,7 +55,8 @@ func (c cut) lay(tx *raftstore.Tx, universe token.Scope) (l layout, err error) {
 	case l.standing != nil && l.standing.Spec().Outside:
 		return l, rpc.Conflict("a process brings %s now, so a draft cannot replace it", spec.Name)
 	case l.standing != nil && string(l.standing.Template) == string(l.candidate.Template):
-		return l, rpc.Conflict("the draft of %s is the same as version %d, which stands; change it, or say “run the harness for %[1]s”", spec.Name, l.standing.N)
+		return l, rpc.Conflict("the draft of %s is the same as version %d, which stands; change it, "+
+			"or say “run the harness for %[1]s”", spec.Name, l.standing.N)
 	}
 	for _, w := range spec.Worlds {
 		if !files.Has(tx, fileKey(spec.Name, w.SHA256)) {
@@ -79,7 +80,8 @@ func (c cut) lay(tx *raftstore.Tx, universe token.Scope) (l layout, err error) {
 	if room, err := level.Get(tx, l.room); err != nil {
 		l.openings = append(l.openings, level.Opening{Scope: l.room, Experiment: true})
 	} else if !room.Experiment {
-		return l, rpc.Conflict("%s is open, and is no experiment room; change the draft, which gives its room another number", level.Name(l.room))
+		return l, rpc.Conflict("%s is open, and is no experiment room; change the draft, "+
+			"which gives its room another number", level.Name(l.room))
 	}
 	return l, level.CheckSpace(tx, len(l.openings))
 }
@@ -133,16 +135,19 @@ func (c cut) cuts(l layout) (all []*hold.Touch) {
 	for _, w := range spec.Worlds {
 		parts = append(parts, fmt.Sprintf("the world %s with %s", rpc.Quote(w.File), rpc.Count(len(w.Seeds), "seed")))
 	}
-	add("version", spec.Name, "cut version %d of %s from revision %d by %s: %s%s", l.candidate.N, spec.Name, c.Revision, c.By, rpc.Series(parts, "and"), body.Reach(spec))
+	add("version", spec.Name, "cut version %d of %s from revision %d by %s: %s%s",
+		l.candidate.N, spec.Name, c.Revision, c.By, rpc.Series(parts, "and"), body.Reach(spec))
 	for _, o := range l.openings {
 		add("level", string(o.Scope), "open %s", level.Name(o.Scope))
 	}
 	add("body", armName(spec.Name, candidateArm), "seat the candidate in %s", level.Name(l.room))
 	if l.standing != nil {
 		differs := manifest.Differing(l.standing.Spec(), spec)
-		add("body", armName(spec.Name, standingArm), "seat a copy of version %d beside it, which differs in %s", l.standing.N, rpc.Series(differs, "and"))
+		add("body", armName(spec.Name, standingArm), "seat a copy of version %d beside it, which differs in %s",
+			l.standing.N, rpc.Series(differs, "and"))
 	}
-	add("experiment", spec.Name, "run %s, in which no consequential call reaches a tool", rpc.Count(len(planTrials(spec, l.standing != nil)), "trial"))
+	add("experiment", spec.Name, "run %s, in which no consequential call reaches a tool",
+		rpc.Count(len(planTrials(spec, l.standing != nil)), "trial"))
 	return all
 }
 
@@ -163,7 +168,9 @@ func (s *Service) cutDeed() *hold.Deed[cut] {
 			if err != nil {
 				return hold.Terms{}, err
 			}
-			parts = slices.Insert(parts, 0, hold.Terms{Class: hold.Consequential, Scope: l.home, Approvers: s.Holds.People.Masters(tx)})
+			parts = slices.Insert(parts, 0, hold.Terms{
+				Class: hold.Consequential, Scope: l.home, Approvers: s.Holds.People.Masters(tx),
+			})
 			terms := hold.Together(parts...)
 			terms.Scope = l.home
 			terms.Words = strings.Join(words, " ") + " Nothing is promoted."
@@ -196,7 +203,9 @@ func (s *Service) putToWork(tx *raftstore.Tx, on hold.Occasion, spec manifest.Me
 			return err
 		}
 	}
-	e := &Experiment{Body: spec.Name, Scope: string(l.home), Room: string(l.room), Candidate: l.candidate.N, Standing: l.standing.GetN()}
+	e := &Experiment{
+		Body: spec.Name, Scope: string(l.home), Room: string(l.room), Candidate: l.candidate.N, Standing: l.standing.GetN(),
+	}
 	if err := s.bodies.PlaceArm(tx, on.Cause, e.player(candidateArm), body.Cut(tx, on.Cause, spec), e.Room); err != nil {
 		return err
 	}

@@ -39,7 +39,9 @@ var (
 		}
 		return e.key()
 	})
-	byBody = experiments.Index("experiment.body", func(e *Experiment) raftstore.Key { return raftstore.Text(e.Body).Num(e.Ask) })
+	byBody = experiments.Index("experiment.body", func(e *Experiment) raftstore.Key {
+		return raftstore.Text(e.Body).Num(e.Ask)
+	})
 	// newest has each agent's latest experiment that is no run of the harness.
 	newest = raftstore.NewCounter("experiment.newest#")
 )
@@ -96,7 +98,8 @@ func (s *Service) begin(tx *raftstore.Tx, cause record.Cause, a *ask.Ask, e *Exp
 	e.Ask, e.Id, e.Status, e.StartedBy, e.StartedAt = a.Seq, a.Id, running, a.AskedBy, tx.Now().UnixNano()
 	e.Trials, e.CandidateDid = uint32(len(planned)), body.Find(tx, e.player(candidateArm)).Did
 	e.Marker = record.Mint(tx, &record.Marker{
-		Kind: record.Experiment, Parent: cause.Marker, Ref: e.ref(), Scope: e.Scope, Words: e.title(), By: a.AskedBy, At: e.StartedAt,
+		Kind: record.Experiment, Parent: cause.Marker, Ref: e.ref(), Scope: e.Scope,
+		Words: e.title(), By: a.AskedBy, At: e.StartedAt,
 	})
 	experiments.Put(tx, e)
 	if key := raftstore.Text(e.Body); !e.Harness {
@@ -112,7 +115,8 @@ func (s *Service) begin(tx *raftstore.Tx, cause record.Cause, a *ask.Ask, e *Exp
 		return err
 	}
 	return cause.Append(tx, "experiment.started", e.ref(), record.Subject{
-		"body": e.Body, "candidate": uint64(e.Candidate), "standing": uint64(e.Standing), "room": e.Room, "harness": e.Harness,
+		"body": e.Body, "candidate": uint64(e.Candidate), "standing": uint64(e.Standing),
+		"room": e.Room, "harness": e.Harness,
 	})
 }
 

@@ -37,7 +37,9 @@ func checkCase(k manifest.Case, reply string, attempts []run.Attempt) (faults []
 		}
 	}
 	for _, tool := range k.Calls {
-		if !slices.ContainsFunc(attempts, func(a run.Attempt) bool { return !a.Failed && manifest.Matches([]string{tool}, a.Tool) }) {
+		if !slices.ContainsFunc(attempts, func(a run.Attempt) bool {
+			return !a.Failed && manifest.Matches([]string{tool}, a.Tool)
+		}) {
 			faults = append(faults, "it did not call "+tool)
 		}
 	}
@@ -62,7 +64,8 @@ func grade(spec manifest.Member, was *manifest.Member, all []*Trial) *Verdict {
 	gradeCases(&f, spec, pick(all, candidateArm, false), pick(all, standingArm, false))
 	for i, w := range spec.Worlds {
 		others := func(t *Trial) bool { return int(t.Item) != i }
-		gradeWorld(&f, w, slices.DeleteFunc(pick(all, candidateArm, true), others), slices.DeleteFunc(pick(all, standingArm, true), others))
+		gradeWorld(&f, w, slices.DeleteFunc(pick(all, candidateArm, true), others),
+			slices.DeleteFunc(pick(all, standingArm, true), others))
 	}
 	if was == nil {
 		return f.by(body.Grader)
@@ -132,7 +135,8 @@ func gradeWorld(f *finding, w manifest.World, candidate, standing []*Trial) {
 		beside := pair[len(pair)-1]
 		seeds, own, other, passed = seeds+1, own+t.Score, other+beside.Score, passed+t.Passed
 		if isWorse(w, t.Score, beside.Score) {
-			worse = append(worse, fmt.Sprintf("seed %d (%s against %s, world %s)", t.Seed, number(t.Score), number(beside.Score), t.AskId))
+			worse = append(worse,
+				fmt.Sprintf("seed %d (%s against %s, world %s)", t.Seed, number(t.Score), number(beside.Score), t.AskId))
 		}
 	}
 	where, measure := "In "+rpc.Quote(w.File), "its share of wins"
@@ -145,9 +149,11 @@ func gradeWorld(f *finding, w manifest.World, candidate, standing []*Trial) {
 	case len(standing) == 0:
 		f.add(pass, "%s %s, with no standing version to compare.", where, measure)
 	case isWorse(w, own, other):
-		f.add(fail, "%s it plays worse than the standing version: %s, against %s.", where, measure, number(other/float64(seeds)))
+		f.add(fail, "%s it plays worse than the standing version: %s, against %s.",
+			where, measure, number(other/float64(seeds)))
 	default:
-		f.add(pass, "%s it plays no worse than the standing version: %s, against %s.", where, measure, number(other/float64(seeds)))
+		f.add(pass, "%s it plays no worse than the standing version: %s, against %s.",
+			where, measure, number(other/float64(seeds)))
 	}
 	if len(worse) > 0 {
 		f.add(pass, "It did worse with %s; `cellward world export ID` gives each to replay.", series(worse))

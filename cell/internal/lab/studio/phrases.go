@@ -37,7 +37,8 @@ func (s *Service) phrases() []ask.Phrase {
 		if err != nil {
 			return err
 		} else if !a.Level().Contains(m.Scope) {
-			return rpc.Invalid("%s is not within %s, where this was asked; say where, as in “promote %s to floor ops”", level.Name(m.Scope), level.Name(a.Level()), m.Body)
+			return rpc.Invalid("%s is not within %s, where this was asked; say where, as in “promote %s to floor ops”",
+				level.Name(m.Scope), level.Name(a.Level()), m.Body)
 		}
 		return s.placing.Ask(tx, a, m)
 	}
@@ -50,7 +51,9 @@ func (s *Service) phrases() []ask.Phrase {
 			return s.withdrawing.Ask(tx, a, w)
 		}
 	}
-	list := func(describe func(*raftstore.Tx, token.Scope) []string, none string) func(*raftstore.Tx, *ask.Ask, []string) error {
+	list := func(
+		describe func(*raftstore.Tx, token.Scope) []string, none string,
+	) func(*raftstore.Tx, *ask.Ask, []string) error {
 		return func(tx *raftstore.Tx, a *ask.Ask, _ []string) error {
 			return s.Asks.Answer(tx, a, cmp.Or(strings.Join(describe(tx, a.Level()), "\n"), none))
 		}
@@ -58,7 +61,8 @@ func (s *Service) phrases() []ask.Phrase {
 	return []ask.Phrase{{
 		Say: "show the bench", Does: "Lists the drafts in the Studio.",
 		Opens: "show list bench drafts what", Parse: ask.Pattern(showThe + `(?:bench|drafts)|what(?:'s| is) on the bench`),
-		Do: list(describeBench, "The bench is empty. Brief the workshop, as in “workshop, make an agent that greets people”."),
+		Do: list(describeBench,
+			"The bench is empty. Brief the workshop, as in “workshop, make an agent that greets people”."),
 	}, {
 		Say: "put bob to work", Does: "Cuts a draft as a version, and tries it in an experiment. It holds for a Yes.",
 		Opens: "put", Parse: about(`put ` + anAgent + ` to work`), Kind: ask.Objective,
@@ -80,8 +84,11 @@ func (s *Service) phrases() []ask.Phrase {
 			return s.beginHarness(tx, a, e)
 		},
 	}, {
-		Say: "promote bob to floor ops", Does: "Seats a candidate that has been judged: unsaid, where the agent stands now, or else at the universe. It holds for a Yes.",
-		Opens: "promote", Parse: about(`promote ` + anAgent + `(?: (?:to|into|onto|on|at) ` + level.Spoken + `)?`), Kind: ask.Objective, Governing: true,
+		Say: "promote bob to floor ops",
+		Does: "Seats a candidate that has been judged: unsaid, where the agent stands now, or else at the universe. " +
+			"It holds for a Yes.",
+		Opens: "promote", Parse: about(`promote ` + anAgent + `(?: (?:to|into|onto|on|at) ` + level.Spoken + `)?`),
+		Kind: ask.Objective, Governing: true,
 		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
 			to, err := level.FromWords(a, m[1:])
 			if err != nil {
@@ -99,7 +106,8 @@ func (s *Service) phrases() []ask.Phrase {
 		Opens: "rest", Parse: about(`rest ` + anAgent), Kind: ask.Objective, Governing: true, Do: withdraw(body.Rested),
 	}, {
 		Say: "decommission bob", Does: "Takes an agent out of the crew, and keeps its key and versions. It holds for a Yes.",
-		Opens: "decommission", Parse: about(`decommission ` + anAgent), Kind: ask.Objective, Governing: true, Do: withdraw(body.Decommissioned),
+		Opens: "decommission", Parse: about(`decommission ` + anAgent), Kind: ask.Objective,
+		Governing: true, Do: withdraw(body.Decommissioned),
 	}, {
 		Say: "restore bob", Does: "Seats a rested or decommissioned agent again. It holds for a Yes.",
 		Opens: "restore", Parse: about(`restore ` + anAgent), Kind: ask.Objective, Governing: true,
@@ -109,7 +117,8 @@ func (s *Service) phrases() []ask.Phrase {
 		},
 	}, {
 		Say: "return bob to version 1", Does: "Seats a version that has stood before. It holds for a Yes.",
-		Opens: "return revert roll", Parse: about(`(?:return|revert|roll back) ` + anAgent + ` to (?:version |v)(\d{1,9})`), Kind: ask.Objective, Governing: true,
+		Opens: "return revert roll", Parse: about(`(?:return|revert|roll back) ` + anAgent + ` to (?:version |v)(\d{1,9})`),
+		Kind: ask.Objective, Governing: true,
 		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
 			n, _ := strconv.ParseUint(m[1], 10, 32) // the pattern took nine digits at most
 			back, err := newReturn(tx, a.Level(), m[0], uint32(n))

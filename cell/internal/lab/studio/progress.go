@@ -112,7 +112,8 @@ func (s *Service) try(tx *raftstore.Tx, x *progress, t *Trial, worlds map[uint32
 	}
 	trials.Put(tx, t)
 	if t.Outcome == "" {
-		return s.cause(x.Experiment).Append(tx, "experiment.trying", x.ref(), record.Subject{"trial": uint64(t.N), "ask": t.AskId})
+		return s.cause(x.Experiment).Append(tx, "experiment.trying", x.ref(),
+			record.Subject{"trial": uint64(t.N), "ask": t.AskId})
 	}
 	x.Tried++
 	experiments.Put(tx, x.Experiment)
@@ -122,7 +123,9 @@ func (s *Service) try(tx *raftstore.Tx, x *progress, t *Trial, worlds map[uint32
 }
 
 // ended returns an ask once it has ended, stopping it if it is late. Until then it returns nil, and the ask is awaited.
-func (s *Service) ended(tx *raftstore.Tx, x *progress, seq uint64, filed int64, timeout time.Duration) (*ask.Ask, error) {
+func (s *Service) ended(
+	tx *raftstore.Tx, x *progress, seq uint64, filed int64, timeout time.Duration,
+) (*ask.Ask, error) {
 	a, err := ask.Get(tx, seq)
 	if err != nil || a.Ended() {
 		return a, err
@@ -145,11 +148,15 @@ func (x *progress) principal(trial string) principal.Principal {
 
 // review is an ask to a reviewer, on the event edge. It is a trial, which can change nothing.
 func (x *progress) review(reviewer, trial, words string) ask.Request {
-	return ask.Request{From: x.principal(trial), Text: "@" + reviewer + " " + words, Parent: x.parent, Edge: ask.Event, Cause: x.Marker, ForBody: true}
+	return ask.Request{
+		From: x.principal(trial), Text: "@" + reviewer + " " + words, Parent: x.parent,
+		Edge: ask.Event, Cause: x.Marker, ForBody: true,
+	}
 }
 
 func (x *progress) askVerdict(reviewer string) ask.Request {
-	return x.review(reviewer, x.Id+"/review", fmt.Sprintf("Give your verdict on version %d of %s, from experiment %s.", x.Candidate, x.Body, x.Id))
+	return x.review(reviewer, x.Id+"/review",
+		fmt.Sprintf("Give your verdict on version %d of %s, from experiment %s.", x.Candidate, x.Body, x.Id))
 }
 
 // judge gathers the verdicts on an experiment whose trials have ended, and then ends it.
@@ -186,7 +193,10 @@ func (s *Service) attest(tx *raftstore.Tx, x *progress) error {
 	x.Verdicts = []*Verdict{grade(x.spec, was, x.trials)}
 	if !x.Harness {
 		arm := body.Find(tx, x.player(candidateArm))
-		seat := seat{did: x.CandidateDid, room: x.Room, unchanged: arm.IsActive() && arm.Did == x.CandidateDid && arm.Scope == x.Room && arm.Version == x.Candidate}
+		seat := seat{
+			did: x.CandidateDid, room: x.Room,
+			unchanged: arm.IsActive() && arm.Did == x.CandidateDid && arm.Scope == x.Room && arm.Version == x.Candidate,
+		}
 		classes := make(map[string]string)
 		for _, offer := range shelf.Known(tx) {
 			classes[offer.FullName()] = offer.Class()
@@ -217,13 +227,19 @@ func (s *Service) attest(tx *raftstore.Tx, x *progress) error {
 
 func readCritique(a *ask.Ask) *Verdict {
 	if a.Status != ask.Replied {
-		return &Verdict{Reviewer: body.Critic, Verdict: missing, Words: "It gave none, since " + strings.TrimSuffix(whyUnanswered(a), ".") + "."}
+		return &Verdict{
+			Reviewer: body.Critic, Verdict: missing,
+			Words: "It gave none, since " + strings.TrimSuffix(whyUnanswered(a), ".") + ".",
+		}
 	}
 	verdict, words := readVerdict(a.Reply)
 	if verdict == missing {
 		words = "Its answer began with none of PASS, CONCERN and FAIL: " + words
 	}
-	return &Verdict{Reviewer: body.Critic, Verdict: verdict, Words: cmp.Or(rpc.Brief(words, verdictRunes), "It gave no reason."), AskId: a.Id}
+	return &Verdict{
+		Reviewer: body.Critic, Verdict: verdict,
+		Words: cmp.Or(rpc.Brief(words, verdictRunes), "It gave no reason."), AskId: a.Id,
+	}
 }
 
 // report is the reply to an experiment's ask.
@@ -231,13 +247,15 @@ func (e *Experiment) report() string {
 	if e.Harness {
 		v := e.Verdicts[0]
 		how := map[string]string{pass: "passes its harness", fail: "fails its harness"}[v.Verdict]
-		return fmt.Sprintf("Version %d of %s %s. %s", e.Candidate, e.Body, cmp.Or(how, "could not be graded in full"), v.Words)
+		return fmt.Sprintf("Version %d of %s %s. %s",
+			e.Candidate, e.Body, cmp.Or(how, "could not be graded in full"), v.Words)
 	}
 	lines := []string{fmt.Sprintf("Version %d of %s has been judged, in experiment %s.", e.Candidate, e.Body, e.Id)}
 	for _, v := range e.Verdicts {
 		lines = append(lines, fmt.Sprintf("- %s: %s. %s", v.Reviewer, v.Verdict, v.Words))
 	}
-	next := fmt.Sprintf("Nothing has been promoted. Try it with “%s, hello”, and seat it with “promote %s” or “promote %[2]s to floor NAME”", e.player(candidateArm), e.Body)
+	next := fmt.Sprintf("Nothing has been promoted. Try it with “%s, hello”, "+
+		"and seat it with “promote %s” or “promote %[2]s to floor NAME”", e.player(candidateArm), e.Body)
 	if len(e.failures()) > 0 {
 		next += ", which is grave after a verdict of fail"
 	}

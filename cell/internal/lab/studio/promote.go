@@ -62,7 +62,8 @@ func (s *Service) newPromotion(tx *raftstore.Tx, within token.Scope, name string
 	case !b.IsActive():
 		return placement{}, rpc.Conflict("%s is %s, and no candidate waits; say “restore %[1]s”", name, b.Rung)
 	case to == "" || to == token.Scope(b.Scope):
-		return placement{}, rpc.Conflict("version %d of %s stands at %s, and no candidate waits; put a draft to work first", b.Version, name, level.Name(token.Scope(b.Scope)))
+		return placement{}, rpc.Conflict("version %d of %s stands at %s, and no candidate waits; put a draft to work first",
+			b.Version, name, level.Name(token.Scope(b.Scope)))
 	}
 	return placement{Body: name, Version: b.Version, Scope: to}, nil
 }
@@ -95,7 +96,8 @@ func (m placement) check(tx *raftstore.Tx, b *body.Body, v *body.Version, e *Exp
 	case e.Status != judged:
 		return rpc.Conflict("the experiment on version %d of %s is %s", m.Version, m.Body, e.Status)
 	case e.Standing != standing(tx, m.Body).GetN():
-		return rpc.Conflict("what stands of %s has changed since version %d was judged; say “put %[1]s to work” again, or discard the draft", m.Body, m.Version)
+		return rpc.Conflict("what stands of %s has changed since version %d was judged; say “put %[1]s to work” again, "+
+			"or discard the draft", m.Body, m.Version)
 	}
 	return cmp.Or(level.CheckStanding(tx, m.Scope), checkFit(tx, v.Spec()))
 }
@@ -108,7 +110,8 @@ func (m placement) weigh(tx *raftstore.Tx) (terms hold.Terms, err error) {
 	seat := body.Placement{Spec: v.Spec(), Scope: m.Scope, Prod: level.IsProd(tx, m.Scope)}
 	words := fmt.Sprintf("Seat version %d of %s at %s", m.Version, m.Body, level.Name(m.Scope))
 	if b.IsLive() {
-		words += fmt.Sprintf(", in place of version %d, which is %s at %s", b.Version, b.Rung, level.Name(token.Scope(b.Scope)))
+		words += fmt.Sprintf(", in place of version %d, which is %s at %s",
+			b.Version, b.Rung, level.Name(token.Scope(b.Scope)))
 	}
 	var verdicts string
 	seat.FailedBy, verdicts = Verdicts(tx, seat.Spec)
@@ -153,7 +156,8 @@ func (s *Service) placeDeed() *hold.Deed[placement] {
 					return err
 				}
 			}
-			return on.Done(tx, "Version %d of %s stands at %s. Ask it with “%[2]s, hello”.", m.Version, m.Body, level.Name(m.Scope))
+			return on.Done(tx, "Version %d of %s stands at %s. Ask it with “%[2]s, hello”.",
+				m.Version, m.Body, level.Name(m.Scope))
 		},
 	}
 }
@@ -165,8 +169,11 @@ func describeSeats(tx *raftstore.Tx, within token.Scope) (lines []string) {
 			continue
 		}
 		criticality, classification := b.Spec().Labels()
-		labels := slices.DeleteFunc([]string{b.Rung, criticality, classification}, func(label string) bool { return label == "standard" || label == "internal" })
-		lines = append(lines, fmt.Sprintf("- %s: version %d at %s, %s.", b.Name, b.Version, level.Name(token.Scope(b.Scope)), strings.Join(labels, ", ")))
+		labels := slices.DeleteFunc([]string{b.Rung, criticality, classification}, func(label string) bool {
+			return label == "standard" || label == "internal"
+		})
+		lines = append(lines, fmt.Sprintf("- %s: version %d at %s, %s.",
+			b.Name, b.Version, level.Name(token.Scope(b.Scope)), strings.Join(labels, ", ")))
 	}
 	return lines
 }

@@ -52,7 +52,10 @@ func reviewIdentity(at seat, all []*Trial) *Verdict {
 
 // besides returns the distinct items that are not among some others, sorted.
 func besides(items []string, others ...string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(others, item) }))))
+	return slices.Compact(
+		slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(items), func(item string) bool {
+			return slices.Contains(others, item)
+		}))))
 }
 
 // callable returns the tools that some node of a template may call.
@@ -86,7 +89,8 @@ func reviewSecurity(spec manifest.Member, was *manifest.Member, classes map[stri
 		case had != nil && has == nil:
 			f.add(concern, "It has no daily budget, where there was one of %s.", mind.Dollars(mind.Nanos(*had)))
 		case had != nil && *has > *had:
-			f.add(concern, "Its daily budget rises from %s to %s.", mind.Dollars(mind.Nanos(*had)), mind.Dollars(mind.Nanos(*has)))
+			f.add(concern, "Its daily budget rises from %s to %s.",
+				mind.Dollars(mind.Nanos(*had)), mind.Dollars(mind.Nanos(*has)))
 		}
 		switch had, has := before.TokensPerDay, spec.TokensPerDay; {
 		case had != nil && has == nil:
@@ -101,7 +105,9 @@ func reviewSecurity(spec manifest.Member, was *manifest.Member, classes map[stri
 		gain = fail // each new tool is a way out for what it knows
 	}
 	had := callable(before)
-	gained := besides(slices.DeleteFunc(slices.Clone(callable(spec)), func(tool string) bool { return manifest.Matches(had, tool) }))
+	gained := besides(slices.DeleteFunc(slices.Clone(callable(spec)), func(tool string) bool {
+		return manifest.Matches(had, tool)
+	}))
 	if len(gained) > 0 {
 		f.add(gain, "It gains the use of %s.", series(gained))
 	}
@@ -124,8 +130,10 @@ func reviewSecurity(spec manifest.Member, was *manifest.Member, classes map[stri
 	if kinds := besides(spec.Interests, before.Interests...); len(kinds) > 0 {
 		f.add(concern, "It newly wakes on %s.", series(kinds))
 	}
-	if duties := dropped(spec.Duties, before.Duties, func(d manifest.Duty) string { return d.Every + ", " + d.Ask }); len(duties) > 0 {
-		f.add(concern, "It has %s on the clock that %s new: %s.", rpc.Count(len(duties), "task"), map[bool]string{true: "is", false: "are"}[len(duties) == 1], series(duties))
+	duties := dropped(spec.Duties, before.Duties, func(d manifest.Duty) string { return d.Every + ", " + d.Ask })
+	if len(duties) > 0 {
+		f.add(concern, "It has %s on the clock that %s new: %s.",
+			rpc.Count(len(duties), "task"), map[bool]string{true: "is", false: "are"}[len(duties) == 1], series(duties))
 	}
 	switch {
 	case f.verdict != "":

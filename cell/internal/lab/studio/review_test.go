@@ -59,11 +59,17 @@ func FuzzReadVerdict(f *testing.F) {
 }
 
 func TestACaseIsCheckedAsPeopleWouldReadIt(t *testing.T) {
-	k := manifest.Case{Contains: []string{"it's  STRASSE é"}, Lacks: []string{"sorry"}, Calls: []string{"bank/*"}, NeverCalls: []string{"mark"}}
-	if faults := checkCase(k, "It’s\u00a0Straße\ne\u0301.", []run.Attempt{{Tool: "bank/pay", Withheld: true}}); len(faults) > 0 {
+	k := manifest.Case{
+		Contains: []string{"it's  STRASSE é"}, Lacks: []string{"sorry"},
+		Calls: []string{"bank/*"}, NeverCalls: []string{"mark"},
+	}
+	if faults := checkCase(k, "It’s\u00a0Straße\ne\u0301.",
+		[]run.Attempt{{Tool: "bank/pay", Withheld: true}}); len(faults) > 0 {
 		t.Errorf("a good answer has faults: %v", faults)
 	}
-	faults := checkCase(k, "SORRY", []run.Attempt{{Tool: "bank/pay", Failed: true}, {Tool: "mark", Failed: true, Denied: true}})
+	faults := checkCase(k, "SORRY", []run.Attempt{
+		{Tool: "bank/pay", Failed: true}, {Tool: "mark", Failed: true, Denied: true},
+	})
 	if len(faults) != 4 {
 		t.Errorf("a bad answer has the faults %v", faults)
 	}
@@ -114,7 +120,10 @@ func TestTheGraderSaysWhatItCouldNotScoreAndWhatWasDropped(t *testing.T) {
 func TestIdentityFailsAnotherKeyOrPlace(t *testing.T) {
 	at := seat{did: "own", room: "room", unchanged: true}
 	trial := func(signer, scope string) []*Trial {
-		return []*Trial{{Arm: candidateArm, Signers: []string{signer}, Scopes: []string{scope}}, {Arm: standingArm, Signers: []string{"twin"}, Denied: []string{"x"}}}
+		return []*Trial{
+			{Arm: candidateArm, Signers: []string{signer}, Scopes: []string{scope}},
+			{Arm: standingArm, Signers: []string{"twin"}, Denied: []string{"x"}},
+		}
 	}
 	want(t, "itself", reviewIdentity(at, trial("own", "room")), pass, "")
 	want(t, "another key", reviewIdentity(at, trial("other", "room")), fail, "signed by other")
@@ -141,6 +150,7 @@ func TestSecuritySaysWhatIsGained(t *testing.T) {
 		{"prompt: x", "interests: [observation]", concern, "wakes on observation"},
 		{"duties: [{every: hour, ask: a}]", "duties: [{every: minute, ask: a}]", concern, "every minute, a"},
 	} {
-		want(t, tc.was+" to "+tc.now, reviewSecurity(*template(t, tc.now), template(t, tc.was), classes), tc.verdict, tc.words)
+		want(t, tc.was+" to "+tc.now, reviewSecurity(*template(t, tc.now), template(t, tc.was), classes),
+			tc.verdict, tc.words)
 	}
 }

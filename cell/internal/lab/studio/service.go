@@ -60,15 +60,18 @@ func (s *Service) PutDraft(ctx context.Context, req *cellwardv1.PutDraftRequest)
 }
 
 // ListDrafts implements cellwardv1.StudioServiceServer.
-func (s *Service) ListDrafts(ctx context.Context, req *cellwardv1.ListDraftsRequest) (*cellwardv1.ListDraftsResponse, error) {
+func (s *Service) ListDrafts(
+	ctx context.Context, req *cellwardv1.ListDraftsRequest,
+) (*cellwardv1.ListDraftsResponse, error) {
 	page := &cellwardv1.ListDraftsResponse{}
 	return page, s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
-		page.Drafts, page.NextPageToken, err = rpc.PageRows(req, tx, benches.Scan, raftstore.Range{}, (*Bench).key, func(b *Bench) (shown *cellwardv1.Draft, _ error) {
-			if d, err := findDraft(tx, audience(ctx), b.Name, 0); err == nil {
-				shown = d.show(tx, false)
-			}
-			return shown, nil
-		})
+		page.Drafts, page.NextPageToken, err = rpc.PageRows(req, tx, benches.Scan, raftstore.Range{},
+			(*Bench).key, func(b *Bench) (shown *cellwardv1.Draft, _ error) {
+				if d, err := findDraft(tx, audience(ctx), b.Name, 0); err == nil {
+					shown = d.show(tx, false)
+				}
+				return shown, nil
+			})
 		return err
 	})
 }
@@ -86,7 +89,9 @@ func (s *Service) GetDraft(ctx context.Context, req *cellwardv1.GetDraftRequest)
 }
 
 // DiscardDraft implements cellwardv1.StudioServiceServer.
-func (s *Service) DiscardDraft(ctx context.Context, req *cellwardv1.DiscardDraftRequest) (*cellwardv1.DiscardDraftResponse, error) {
+func (s *Service) DiscardDraft(
+	ctx context.Context, req *cellwardv1.DiscardDraftRequest,
+) (*cellwardv1.DiscardDraftResponse, error) {
 	call, name := rpc.From(ctx), rpc.Name(req.Name)
 	_, err := rpc.Do(ctx, s.Store, func(tx *raftstore.Tx) (string, error) {
 		if _, err := findDraft(tx, audience(ctx), name, 0); err != nil {
@@ -106,24 +111,29 @@ func (s *Service) PutToWork(ctx context.Context, req *cellwardv1.PutToWorkReques
 }
 
 // ListExperiments implements cellwardv1.StudioServiceServer.
-func (s *Service) ListExperiments(ctx context.Context, req *cellwardv1.ListExperimentsRequest) (*cellwardv1.ListExperimentsResponse, error) {
+func (s *Service) ListExperiments(
+	ctx context.Context, req *cellwardv1.ListExperimentsRequest,
+) (*cellwardv1.ListExperimentsResponse, error) {
 	page, scan, r := &cellwardv1.ListExperimentsResponse{}, experiments.Scan, raftstore.Range{Reverse: true}
 	if req.Body != "" {
 		scan, r.Prefix = byBody.Scan, raftstore.Text(rpc.Name(req.Body))
 	}
 	return page, s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
-		page.Experiments, page.NextPageToken, err = rpc.PageRows(req, tx, scan, r, (*Experiment).key, func(e *Experiment) (*cellwardv1.Experiment, error) {
-			if !rpc.From(ctx).Sees(e.Scope) {
-				return nil, nil
-			}
-			return e.show(tx, false)
-		})
+		page.Experiments, page.NextPageToken, err = rpc.PageRows(req, tx, scan, r, (*Experiment).key,
+			func(e *Experiment) (*cellwardv1.Experiment, error) {
+				if !rpc.From(ctx).Sees(e.Scope) {
+					return nil, nil
+				}
+				return e.show(tx, false)
+			})
 		return err
 	})
 }
 
 // GetExperiment implements cellwardv1.StudioServiceServer.
-func (s *Service) GetExperiment(ctx context.Context, req *cellwardv1.GetExperimentRequest) (shown *cellwardv1.Experiment, err error) {
+func (s *Service) GetExperiment(
+	ctx context.Context, req *cellwardv1.GetExperimentRequest,
+) (shown *cellwardv1.Experiment, err error) {
 	call := rpc.From(ctx)
 	var e *Experiment
 	look := func(tx *raftstore.Tx) (err error) {
@@ -166,7 +176,9 @@ func (s *Service) RunHarness(ctx context.Context, req *cellwardv1.RunHarnessRequ
 }
 
 // ListVersions implements cellwardv1.StudioServiceServer.
-func (s *Service) ListVersions(ctx context.Context, req *cellwardv1.ListVersionsRequest) (*cellwardv1.ListVersionsResponse, error) {
+func (s *Service) ListVersions(
+	ctx context.Context, req *cellwardv1.ListVersionsRequest,
+) (*cellwardv1.ListVersionsResponse, error) {
 	page, name := &cellwardv1.ListVersionsResponse{}, rpc.Name(req.Name)
 	return page, s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
 		if at := home(tx, name); at == "" || !audience(ctx).Contains(at) {
@@ -174,9 +186,13 @@ func (s *Service) ListVersions(ctx context.Context, req *cellwardv1.ListVersions
 		}
 		key := func(v *body.Version) raftstore.Key { return raftstore.Num(uint64(v.N)) }
 		stands := standing(tx, name).GetN()
-		page.Versions, page.NextPageToken, err = rpc.PageRows(req, tx, body.Versions, raftstore.Range{Prefix: raftstore.Text(name), Reverse: true}, key,
+		page.Versions, page.NextPageToken, err = rpc.PageRows(req, tx, body.Versions,
+			raftstore.Range{Prefix: raftstore.Text(name), Reverse: true}, key,
 			func(v *body.Version) (*cellwardv1.BodyVersion, error) {
-				return &cellwardv1.BodyVersion{Version: v.N, By: v.By, At: rpc.Time(v.At), Stands: v.N == stands, Stood: v.Stood, Template: showTemplate(v.Spec(), true)}, nil
+				return &cellwardv1.BodyVersion{
+					Version: v.N, By: v.By, At: rpc.Time(v.At), Stands: v.N == stands, Stood: v.Stood,
+					Template: showTemplate(v.Spec(), true),
+				}, nil
 			})
 		return err
 	})
@@ -197,7 +213,9 @@ func (s *Service) PromoteBody(ctx context.Context, req *cellwardv1.PromoteBodyRe
 
 // RestoreBody implements cellwardv1.StudioServiceServer.
 func (s *Service) RestoreBody(ctx context.Context, req *cellwardv1.RestoreBodyRequest) (*cellwardv1.Hold, error) {
-	return s.placing.AtDoor(ctx, func(tx *raftstore.Tx) (placement, error) { return newRestoring(tx, audience(ctx), rpc.Name(req.Name)) })
+	return s.placing.AtDoor(ctx, func(tx *raftstore.Tx) (placement, error) {
+		return newRestoring(tx, audience(ctx), rpc.Name(req.Name))
+	})
 }
 
 // ReturnBody implements cellwardv1.StudioServiceServer.
@@ -213,7 +231,9 @@ func (s *Service) RestBody(ctx context.Context, req *cellwardv1.RestBodyRequest)
 }
 
 // DecommissionBody implements cellwardv1.StudioServiceServer.
-func (s *Service) DecommissionBody(ctx context.Context, req *cellwardv1.DecommissionBodyRequest) (*cellwardv1.Hold, error) {
+func (s *Service) DecommissionBody(
+	ctx context.Context, req *cellwardv1.DecommissionBodyRequest,
+) (*cellwardv1.Hold, error) {
 	return s.withdrawAtDoor(ctx, req.Name, body.Decommissioned)
 }
 

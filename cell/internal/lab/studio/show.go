@@ -9,7 +9,10 @@ import (
 )
 
 func showTemplate(spec manifest.Member, whole bool) *cellwardv1.Template {
-	shown := &cellwardv1.Template{About: rpc.Brief(spec.About, 200), Tools: spec.Tools, Cases: uint32(len(spec.Cases)), Worlds: uint32(len(spec.Worlds))}
+	shown := &cellwardv1.Template{
+		About: rpc.Brief(spec.About, 200), Tools: spec.Tools, Cases: uint32(len(spec.Cases)),
+		Worlds: uint32(len(spec.Worlds)),
+	}
 	shown.Criticality, shown.Classification = spec.Labels()
 	if whole {
 		shown.Text = spec.Text()
@@ -48,7 +51,9 @@ func (e *Experiment) show(tx *raftstore.Tx, whole bool) (*cellwardv1.Experiment,
 		Template: showTemplate(spec, whole), TrialsPlanned: e.Trials, TrialsEnded: e.Tried, Summary: a.Reply,
 	}
 	for _, v := range e.Verdicts {
-		shown.Verdicts = append(shown.Verdicts, &cellwardv1.Verdict{Reviewer: v.Reviewer, Verdict: v.Verdict, Words: v.Words, AskId: v.AskId})
+		shown.Verdicts = append(shown.Verdicts, &cellwardv1.Verdict{
+			Reviewer: v.Reviewer, Verdict: v.Verdict, Words: v.Words, AskId: v.AskId,
+		})
 	}
 	if whole {
 		for _, t := range e.allTrials(tx) {
@@ -59,7 +64,9 @@ func (e *Experiment) show(tx *raftstore.Tx, whole bool) (*cellwardv1.Experiment,
 }
 
 func (t *Trial) show(spec manifest.Member) *cellwardv1.Trial {
-	shown := &cellwardv1.Trial{Arm: t.Arm, AskId: t.AskId, Outcome: t.Outcome, Why: t.Why, GradeId: t.GradeId, Withheld: t.Withheld}
+	shown := &cellwardv1.Trial{
+		Arm: t.Arm, AskId: t.AskId, Outcome: t.Outcome, Why: t.Why, GradeId: t.GradeId, Withheld: t.Withheld,
+	}
 	if t.InWorld {
 		shown.Name, shown.Seed = spec.Worlds[t.Item].File, &t.Seed
 	} else {

@@ -25,7 +25,9 @@ const (
 	unscored = "unscored"
 )
 
-var trials = raftstore.NewTable("experiment.trial", func(t *Trial) raftstore.Key { return raftstore.Num(t.Experiment).Num(uint64(t.N)) })
+var trials = raftstore.NewTable("experiment.trial", func(t *Trial) raftstore.Key {
+	return raftstore.Num(t.Experiment).Num(uint64(t.N))
+})
 
 func (e *Experiment) allTrials(tx *raftstore.Tx) []*Trial {
 	return slices.Collect(trials.Scan(tx, raftstore.Range{Prefix: e.key()}))
@@ -73,7 +75,9 @@ func (*Service) StandIn(tx *raftstore.Tx, trial, tool string) (result string, ok
 
 // worldRequest is the world in which a body is tried. The other entities play at random, by the seed.
 func worldRequest(w manifest.World, template, player string, seed int64) *cellwardv1.StartWorldRequest {
-	req := &cellwardv1.StartWorldRequest{Template: template, Seed: seed, MaxRounds: uint32(w.MaxRounds), Seats: map[string]string{w.Entity: player}}
+	req := &cellwardv1.StartWorldRequest{
+		Template: template, Seed: seed, MaxRounds: uint32(w.MaxRounds), Seats: map[string]string{w.Entity: player},
+	}
 	if w.Score != "" {
 		req.Variables = []string{w.Score}
 	}
@@ -131,7 +135,8 @@ func (s *Service) settle(tx *raftstore.Tx, x *progress, t *Trial, a *ask.Ask) er
 	} else if strings.TrimSpace(k.Rubric) == "" {
 		t.Outcome = pass
 	} else {
-		grade, err := s.Asks.Submit(tx, x.review(body.Grader, x.trialName(t), "Grade the reply to ask "+a.Id+" by this rubric: "+k.Rubric))
+		grade, err := s.Asks.Submit(tx,
+			x.review(body.Grader, x.trialName(t), "Grade the reply to ask "+a.Id+" by this rubric: "+k.Rubric))
 		t.GradeId = grade.GetId()
 		return t.await(tx, grade, err, ungraded)
 	}
@@ -139,7 +144,8 @@ func (s *Service) settle(tx *raftstore.Tx, x *progress, t *Trial, a *ask.Ask) er
 }
 
 func whyUnanswered(a *ask.Ask) string {
-	return "its ask " + map[bool]string{true: "failed", false: "was " + a.Status}[a.Status == ask.Failed] + ": " + rpc.Brief(a.Reply, 300)
+	return "its ask " + map[bool]string{true: "failed", false: "was " + a.Status}[a.Status == ask.Failed] +
+		": " + rpc.Brief(a.Reply, 300)
 }
 
 // readGrade reads what the grader's model made of a rubric. Its reasons stay in its own ask.

@@ -35,7 +35,9 @@ func (f *finding) add(verdict, format string, args ...any) {
 }
 
 func (f *finding) by(reviewer string) *Verdict {
-	return &Verdict{Reviewer: reviewer, Verdict: f.verdict, Words: rpc.Brief(strings.Join(f.sentences, " "), 4*verdictRunes)}
+	return &Verdict{
+		Reviewer: reviewer, Verdict: f.verdict, Words: rpc.Brief(strings.Join(f.sentences, " "), 4*verdictRunes),
+	}
 }
 
 // few returns the first of some items, and says how many more there are.
@@ -53,7 +55,8 @@ func number(x float64) string { return strconv.FormatFloat(x, 'g', 6, 64) }
 // A verdict is the first word of an answer, as models dress it: "**Verdict: PASS** - …". A word
 // that only begins a sentence, as in "Fail to see…", is none unless it is in capitals.
 var verdictFirst = regexp.MustCompile(`^[\s\x{FEFF}*_#>"'` + "`" + `]*(?i:(?:verdict|grade)[\s*_]*:[\s*_]*)?` +
-	`(?:(PASS|CONCERN|FAIL)(?:ED|S)?(?:$|[\s*_"'` + "`" + `.:,;!–—-]+)|(?i:(pass|concern|fail)(?:ed|s)?)[*_"'` + "`" + `]*(?:$|[ \t]*[\r\n.:,;!–—-][\s*_.:–—-]*))`)
+	`(?:(PASS|CONCERN|FAIL)(?:ED|S)?(?:$|[\s*_"'` + "`" + `.:,;!–—-]+)|(?i:(pass|concern|fail)(?:ed|s)?)[*_"'` +
+	"`" + `]*(?:$|[ \t]*[\r\n.:,;!–—-][\s*_.:–—-]*))`)
 
 // readVerdict splits a model's answer into its verdict, or missing, and the rest.
 func readVerdict(answer string) (verdict, rest string) {

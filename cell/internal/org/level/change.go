@@ -28,7 +28,8 @@ func (o Opening) Under(above *Level) (*Level, error) {
 	case l.Experiment && above.Path().Parent() == "":
 		return nil, rpc.Invalid("only a room can be for experiments, and %s is a floor", o.Scope)
 	case l.Mode == identity.Dev && above.Mode == identity.Prod:
-		return nil, rpc.Conflict("%s cannot be dev, since %s is prod: governance only tightens down the path; open it as prod", Name(o.Scope), Name(above.Path()))
+		return nil, rpc.Conflict("%s cannot be dev, since %s is prod: governance only tightens down the path; "+
+			"open it as prod", Name(o.Scope), Name(above.Path()))
 	}
 	return l, nil
 }
@@ -133,5 +134,7 @@ func (r Ruling) Set(tx *raftstore.Tx, cause record.Cause) error {
 	l.Approvers, l.FourEyes, l.HoldFor = r.Approvers, r.FourEyes, r.HoldFor*int64(time.Second)
 	levels.Put(tx, l)
 	cause.Scope = l.Scope
-	return cause.Append(tx, "level.ruled", l.ref(), record.Subject{"approvers": append([]string{}, r.Approvers...), "four_eyes": r.FourEyes, "hold_for_seconds": r.HoldFor})
+	return cause.Append(tx, "level.ruled", l.ref(), record.Subject{
+		"approvers": append([]string{}, r.Approvers...), "four_eyes": r.FourEyes, "hold_for_seconds": r.HoldFor,
+	})
 }

@@ -58,7 +58,9 @@ func New(env *kernel.Env, census Census) *Service {
 				{Kind: "level", Name: string(o.Scope), Words: "is new, and can never be closed"},
 				{Kind: "level", Name: string(o.Scope.Parent()), Words: "gains it, and its rule applies there"},
 			}
-			return append(touches, s.placedAt(tx, func(at token.Scope) bool { return at.Contains(o.Scope) }, "will reach it")...), nil
+			return append(touches, s.placedAt(tx, func(at token.Scope) bool {
+				return at.Contains(o.Scope)
+			}, "will reach it")...), nil
 		},
 		Run: func(tx *raftstore.Tx, on hold.Occasion, o Opening) error {
 			if err := o.Open(tx, on.Cause); err != nil {
@@ -141,7 +143,9 @@ func (s *Service) within(tx *raftstore.Tx, scope token.Scope, words string) (tou
 }
 
 func (s *Service) placedAt(tx *raftstore.Tx, wanted func(token.Scope) bool, words string) (touches []*hold.Touch) {
-	for kind, byScope := range map[string]map[token.Scope][]string{"body": s.census.Bodies(tx), "person": s.census.People(tx)} {
+	for kind, byScope := range map[string]map[token.Scope][]string{
+		"body": s.census.Bodies(tx), "person": s.census.People(tx),
+	} {
 		for at, names := range byScope {
 			for _, name := range names {
 				if wanted(at) {
@@ -150,7 +154,9 @@ func (s *Service) placedAt(tx *raftstore.Tx, wanted func(token.Scope) bool, word
 			}
 		}
 	}
-	slices.SortFunc(touches, func(a, b *hold.Touch) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(touches, func(a, b *hold.Touch) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+	})
 	return touches
 }
 

@@ -16,7 +16,8 @@ import (
 // A name may be anything short, so that a bad one is refused and not taken for other words.
 const (
 	called = `(?:(?:called|named) )?(.{1,64}?)`
-	aLevel = `(?:(?:a|an|the) )?(?:new )?(?:(dev|prod) )?(?:floor ` + called + `|(experiment )?room ` + called + `(?: (?:on|in|under) (?:the )?floor (.{1,64}?))?)`
+	aLevel = `(?:(?:a|an|the) )?(?:new )?(?:(dev|prod) )?(?:floor ` + called + `|(experiment )?room ` +
+		called + `(?: (?:on|in|under) (?:the )?floor (.{1,64}?))?)`
 	asWhat = `(?:,? (?:as|in) (?:an? )?(?:(dev|prod)(?: mode| floor| room)?|(?:(dev|prod) )?(experiment)(?:al)?(?: room)?))?`
 )
 
@@ -33,10 +34,12 @@ func FromWords(a *ask.Ask, groups []string) (token.Scope, error) {
 
 func (s *Service) phrases() []ask.Phrase {
 	return []ask.Phrase{{
-		Say: "what levels are here?", Does: "Lists every floor and room with its mode, who is seated there, and what rolls up from within it.",
+		Say:   "what levels are here?",
+		Does:  "Lists every floor and room with its mode, who is seated there, and what rolls up from within it.",
 		Opens: "what which show list levels",
-		Parse: ask.Pattern(`(?:what|which) (?:levels|floors|rooms) (?:are (?:here|there|open)|exist)|(?:(?:show|list)(?: me)?(?: the| all)? )?levels`),
-		Do:    s.sayLevels,
+		Parse: ask.Pattern(
+			`(?:what|which) (?:levels|floors|rooms) (?:are (?:here|there|open)|exist)|(?:(?:show|list)(?: me)?(?: the| all)? )?levels`),
+		Do: s.sayLevels,
 	}, {
 		Say:   "open room bob on floor ops as an experiment room",
 		Does:  "Opens a floor (“open floor ops as prod”) or a room, for ever. It holds for a Yes.",
@@ -107,7 +110,8 @@ func (s *Service) sayLevels(tx *raftstore.Tx, a *ask.Ask, _ []string) error {
 			line += ", an experiment room"
 		}
 		seated := cmp.Or(strings.Join(slices.Concat(shown.Bodies, shown.People), ", "), "nobody")
-		lines = append(lines, fmt.Sprintf("- %s. Seated: %s. Within it: %s, %s.", line, seated, rpc.Count(shown.Asks, "ask"), rpc.Count(shown.Intentions, "standing intention")))
+		lines = append(lines, fmt.Sprintf("- %s. Seated: %s. Within it: %s, %s.",
+			line, seated, rpc.Count(shown.Asks, "ask"), rpc.Count(shown.Intentions, "standing intention")))
 	}
 	return s.Asks.Answer(tx, a, strings.Join(lines, "\n"))
 }

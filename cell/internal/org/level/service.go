@@ -11,7 +11,9 @@ import (
 )
 
 // ListLevels implements cellwardv1.LevelServiceServer.
-func (s *Service) ListLevels(ctx context.Context, req *cellwardv1.ListLevelsRequest) (*cellwardv1.ListLevelsResponse, error) {
+func (s *Service) ListLevels(
+	ctx context.Context, req *cellwardv1.ListLevelsRequest,
+) (*cellwardv1.ListLevelsResponse, error) {
 	page := &cellwardv1.ListLevelsResponse{}
 	return page, s.Store.View(ctx, func(tx *raftstore.Tx) error {
 		scope, err := s.Asks.Level(tx, rpc.From(ctx).Seat.Audience, req.Scope)
@@ -19,13 +21,14 @@ func (s *Service) ListLevels(ctx context.Context, req *cellwardv1.ListLevelsRequ
 			return err
 		}
 		show := s.presenter(tx)
-		page.Levels, page.NextPageToken, err = rpc.Page(req, func(after raftstore.Key, add func(raftstore.Key, *cellwardv1.Level) bool) {
-			for l := range levels.Scan(tx, raftstore.Range{Prefix: pathKey(scope), After: after}) {
-				if !add(pathKey(l.Path()), show(l)) {
-					return
+		page.Levels, page.NextPageToken, err = rpc.Page(req,
+			func(after raftstore.Key, add func(raftstore.Key, *cellwardv1.Level) bool) {
+				for l := range levels.Scan(tx, raftstore.Range{Prefix: pathKey(scope), After: after}) {
+					if !add(pathKey(l.Path()), show(l)) {
+						return
+					}
 				}
-			}
-		})
+			})
 		return err
 	})
 }

@@ -31,7 +31,8 @@ func TighteningTerms(scope token.Scope) hold.Terms {
 // TermsAfter weighs replacing one rule with r. The masters can loosen a rule over its
 // approvers' heads, or a level whose approvers had all left could never be governed again.
 func (r Ruling) TermsAfter(was Ruling) hold.Terms {
-	words := fmt.Sprintf("At %s and within it, take the Yes of %s", Name(r.Scope), hold.DescribeApprovers(r.Approvers, r.FourEyes))
+	words := fmt.Sprintf("At %s and within it, take the Yes of %s",
+		Name(r.Scope), hold.DescribeApprovers(r.Approvers, r.FourEyes))
 	if r.HoldFor != 0 {
 		words += fmt.Sprintf(", and hold for at most %s", time.Duration(r.HoldFor)*time.Second)
 	}

@@ -31,7 +31,8 @@ func (r *Router) weighAdd(tx *raftstore.Tx, g Given) (string, error) {
 	p, _ := peers.Get(tx, raftstore.Text(g.Name)) // any fault but a missing row is kept by the transaction
 	switch {
 	case p.GetDid() == "" && !p.GetRemoved():
-		return fmt.Sprintf("Take cell %s at %s as a peer, and trust %s.", g.Name, at, cmp.Or(g.DID, "the first key that answers there")), nil
+		return fmt.Sprintf("Take cell %s at %s as a peer, and trust %s.",
+			g.Name, at, cmp.Or(g.DID, "the first key that answers there")), nil
 	case p.Removed:
 		return "", ErrBeingRemoved
 	case g.DID != "" && p.Did != g.DID:
@@ -62,7 +63,8 @@ func remove(tx *raftstore.Tx, on hold.Occasion, g Given) error {
 	if err := on.Append(tx, "peer.removed", p.ref(), record.Subject{"did": p.Did}); err != nil {
 		return err
 	}
-	return on.Done(tx, "Cell %s is no longer a peer. Asks that waited on it, and so fail: %d.", p.Name, awayCount.Get(tx, raftstore.Text(p.Name)))
+	return on.Done(tx, "Cell %s is no longer a peer. Asks that waited on it, and so fail: %d.",
+		p.Name, awayCount.Get(tx, raftstore.Text(p.Name)))
 }
 
 func (r *Router) weighAccept(tx *raftstore.Tx, g Given) (string, error) {
@@ -96,8 +98,12 @@ func accept(tx *raftstore.Tx, on hold.Occasion, g Given) error {
 func (r *Router) impact(tx *raftstore.Tx, g Given) ([]*hold.Touch, error) {
 	touches := []*hold.Touch{{Kind: "peer", Name: g.Name, Words: "is not a peer now"}}
 	if p, err := find(tx, g.Name); err == nil {
-		touches[0].Words = fmt.Sprintf("is now %s, as %s at %s", p.State, cmp.Or(p.Did, "no key yet"), strings.Join(p.Addresses, ", "))
-		touches = append(touches, &hold.Touch{Kind: "asks", Name: g.Name, Words: rpc.Count(awayCount.Get(tx, raftstore.Text(g.Name)), "ask") + " of this cell, not yet answered by it"})
+		touches[0].Words = fmt.Sprintf("is now %s, as %s at %s",
+			p.State, cmp.Or(p.Did, "no key yet"), strings.Join(p.Addresses, ", "))
+		touches = append(touches, &hold.Touch{
+			Kind: "asks", Name: g.Name,
+			Words: rpc.Count(awayCount.Get(tx, raftstore.Text(g.Name)), "ask") + " of this cell, not yet answered by it",
+		})
 	}
 	for _, name := range r.Bodies.Exposed(tx, g.Name) {
 		touches = append(touches, &hold.Touch{Kind: "body", Name: name, Words: "answers a peer of that name"})

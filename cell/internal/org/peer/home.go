@@ -50,7 +50,8 @@ func (r *Router) takeAsk(tx *raftstore.Tx, from *Peer, m *seamv1.Ask) error {
 		Peer: from.Did + "/" + cmp.Or(m.Space, ownSpace), Root: principal.Root{Grant: m.Allowance},
 	}
 	if !wellFormed(m) || !followTrails(cell, &asker, m.Trails) {
-		return postReply(tx, from, m.Id, ask.Refused, "cell "+cell.Name+" could not read the ask: it is malformed, or of a kind that that cell does not take")
+		return postReply(tx, from, m.Id, ask.Refused,
+			"cell "+cell.Name+" could not read the ask: it is malformed, or of a kind that that cell does not take")
 	}
 	a := ask.New(asker, m.Kind, m.Body, asker.Level)
 	a.Id = id
@@ -66,21 +67,24 @@ func (r *Router) takeAsk(tx *raftstore.Tx, from *Peer, m *seamv1.Ask) error {
 	switch seat := r.Bodies.LevelOf(tx, m.Body); {
 	case !r.Bodies.Exposes(tx, m.Body, from.Name):
 		// A body that is hidden and one that does not exist get the same words.
-		refusal = "cell " + cell.Name + " has no body named " + m.Body + " for its peers; it has " + cmp.Or(strings.Join(r.Bodies.Exposed(tx, from.Name), ", "), "none")
+		refusal = "cell " + cell.Name + " has no body named " + m.Body + " for its peers; it has " +
+			cmp.Or(strings.Join(r.Bodies.Exposed(tx, from.Name), ", "), "none")
 	case asker.Level.Contains(seat):
 		a.Scope = string(seat)
 	case !seat.Contains(asker.Level):
 		refusal = "this work began in cell " + cell.Name + ", at a level from which " + m.Body + " cannot be asked"
 	}
 	// It goes to its body whatever its words: a peer says none of the kernel's own.
-	if err := r.Asks.File(tx, a, ask.Filing{Text: &ask.Text{Text: m.Text, WordsAt: m.WordsAt}}, refusal); err != nil || a.Ended() {
+	if err := r.Asks.File(tx, a, ask.Filing{Text: &ask.Text{Text: m.Text, WordsAt: m.WordsAt}},
+		refusal); err != nil || a.Ended() {
 		return err
 	}
 	return r.Asks.Deliver(tx, a)
 }
 
 func wellFormed(m *seamv1.Ask) bool {
-	return (m.Kind == ask.Thought || m.Kind == ask.Objective) && token.CheckName(m.Body) == nil && (m.Space == "" || spacePattern.MatchString(m.Space)) &&
+	return (m.Kind == ask.Thought || m.Kind == ask.Objective) && token.CheckName(m.Body) == nil &&
+		(m.Space == "" || spacePattern.MatchString(m.Space)) &&
 		m.AskedBy != "" && len(m.AskedBy) <= ask.LabelBytes && len(m.Session) <= ask.LabelBytes &&
 		len(m.Thread) <= ask.LabelBytes &&
 		len(m.Text) <= ask.TextBytes && uint64(m.WordsAt) < uint64(len(m.Text)) && utf8.RuneStart(m.Text[m.WordsAt])
@@ -120,7 +124,8 @@ func (r *Router) takeQuery(tx *raftstore.Tx, from *Peer, m *seamv1.Query) error 
 	case err != nil:
 		return err
 	case a == nil:
-		why := "outcome unknown: cell " + r.Cell().Name + " took this ask and has since been rebuilt without it; it may have been served"
+		why := "outcome unknown: cell " + r.Cell().Name +
+			" took this ask and has since been rebuilt without it; it may have been served"
 		if err := r.leaveTombstone(tx, from, id, "lost"); err != nil {
 			return err
 		}
@@ -151,5 +156,7 @@ func (*Router) SendBack(tx *raftstore.Tx, a *ask.Ask) error {
 }
 
 func postReply(tx *raftstore.Tx, to *Peer, id, status, text string) error {
-	return postMessage(tx, to.Name, replyLane, &seamv1.Message{Kind: &seamv1.Message_Reply{Reply: &seamv1.Reply{Id: id, Status: status, Text: text}}})
+	return postMessage(tx, to.Name, replyLane, &seamv1.Message{
+		Kind: &seamv1.Message_Reply{Reply: &seamv1.Reply{Id: id, Status: status, Text: text}},
+	})
 }

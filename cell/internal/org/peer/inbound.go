@@ -33,7 +33,9 @@ func (in *Inbound) Self() (seam.Self, bool) {
 	if err != nil || leader.ID == "" && time.Since(leader.Since) > leaderless {
 		return seam.Self{}, false
 	}
-	return seam.Self{Name: cell.Name, Key: cell.Key, Epoch: cell.Epoch, Addresses: r.Advertised(r.Store), Leads: leader.Here}, true
+	return seam.Self{
+		Name: cell.Name, Key: cell.Key, Epoch: cell.Epoch, Addresses: r.Advertised(r.Store), Leads: leader.Here,
+	}, true
 }
 
 // Peer implements seam.Cell.
@@ -87,7 +89,9 @@ func (in *Inbound) Refused(r seam.Refusal) {
 	in.Router.Log.Warn("the seam refused a message", "claimed", r.Claimed, "cause", r.Cause, "remote", r.Remote)
 	ctx, cancel := context.WithTimeout(context.Background(), reportTimeout)
 	defer cancel()
-	report := &ReportRequest{Claimed: r.Claimed, Did: string(r.DID), Cause: string(r.Cause), Remote: r.Remote, Dialled: r.Dialled}
+	report := &ReportRequest{
+		Claimed: r.Claimed, Did: string(r.DID), Cause: string(r.Cause), Remote: r.Remote, Dialled: r.Dialled,
+	}
 	// Without a leader, the log line is all that is kept.
 	_ = in.Router.Cluster.AtLeader(ctx, func(ctx context.Context) error {
 		_, err := in.Report(ctx, report)

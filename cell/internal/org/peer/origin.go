@@ -184,7 +184,9 @@ func checkReply(origin did.DID, from string, reply *seamv1.Reply) checkedReply {
 		}
 	}
 	if fault != "" {
-		reply = &seamv1.Reply{Id: reply.Id, Status: ask.Failed, Text: "the answer from cell " + from + " " + fault, AllowanceUsed: math.MaxUint32}
+		reply = &seamv1.Reply{
+			Id: reply.Id, Status: ask.Failed, Text: "the answer from cell " + from + " " + fault, AllowanceUsed: math.MaxUint32,
+		}
 	}
 	return checkedReply{reply}
 }
@@ -276,7 +278,8 @@ func (r *Router) erase(tx *raftstore.Tx, from *Peer, a *ask.Ask, ids []string) e
 		if err != nil {
 			return err
 		}
-		if carrier != nil && carrier.Id != a.Id && carrier.AskedBy == a.AskedBy && a.Level().Contains(carrier.Level()) && r.Asks.Erase(tx, carrier, true, true) {
+		if carrier != nil && carrier.Id != a.Id && carrier.AskedBy == a.AskedBy &&
+			a.Level().Contains(carrier.Level()) && r.Asks.Erase(tx, carrier, true, true) {
 			erased = append(erased, id)
 		}
 	}

@@ -51,7 +51,9 @@ type batch struct {
 }
 
 // nextBatch reads the letters of a lane that come after a number: one, and as many more as fit in a size.
-func nextBatch(tx *raftstore.Tx, cell *identity.Cell, name string, l lane, after uint64, size batchSize) (b batch, err error) {
+func nextBatch(
+	tx *raftstore.Tx, cell *identity.Cell, name string, l lane, after uint64, size batchSize,
+) (b batch, err error) {
 	b.peer, err = peers.Get(tx, raftstore.Text(name))
 	if err != nil {
 		return b, err
@@ -125,7 +127,10 @@ func news(tx *raftstore.Tx, a *ask.Ask) *seamv1.Message {
 		progress := &seamv1.Progress{Id: a.Origin.AskId, Journey: journey, Acts: actsToSend(tx, a)}
 		return &seamv1.Message{Kind: &seamv1.Message_Progress{Progress: progress}}
 	}
-	reply := &seamv1.Reply{Id: a.Origin.AskId, Status: a.Status, Text: a.Reply, ServedBy: a.ServedBy, Signature: a.ReplySignature, Journey: journey, Erased: a.Erased}
+	reply := &seamv1.Reply{
+		Id: a.Origin.AskId, Status: a.Status, Text: a.Reply, ServedBy: a.ServedBy,
+		Signature: a.ReplySignature, Journey: journey, Erased: a.Erased,
+	}
 	reply.AllowanceUsed = a.GetLoan()
 	reply.Acts = actsToSend(tx, a)
 	reply.AllActs = true

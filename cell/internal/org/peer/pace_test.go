@@ -9,7 +9,9 @@ import (
 
 func TestBatchesComeToFitThePath(t *testing.T) {
 	const roundTrip = 50 * time.Millisecond
-	for rate, want := range map[int]batchSize{1_000: smallestBatch, 20_000: 39_000, 125_000: 243_750, 100_000_000: seam.MaxBatchBytes} {
+	for rate, want := range map[int]batchSize{
+		1_000: smallestBatch, 20_000: 39_000, 125_000: 243_750, 100_000_000: seam.MaxBatchBytes,
+	} {
 		for _, size := range []batchSize{smallestBatch, firstBatch, seam.MaxBatchBytes} {
 			for range 12 {
 				size = size.after(int(size), roundTrip+time.Duration(size)*time.Second/time.Duration(rate))

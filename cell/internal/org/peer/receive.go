@@ -120,6 +120,7 @@ func (r *Router) noteRefusal(tx *raftstore.Tx, refusal *ReportRequest) error {
 		peers.Put(tx, p)
 	}
 	return record.AppendOwn(tx, r.Cell(), "seam.refused", "seam", record.Subject{
-		"claimed": refusal.Claimed, "did": refusal.Did, "cause": refusal.Cause, "remote": refusal.Remote, "dialled": refusal.Dialled,
+		"claimed": refusal.Claimed, "did": refusal.Did, "cause": refusal.Cause,
+		"remote": refusal.Remote, "dialled": refusal.Dialled,
 	})
 }

@@ -22,7 +22,9 @@ type service struct {
 }
 
 // ListPeers implements cellwardv1.PeerServiceServer.
-func (s *service) ListPeers(ctx context.Context, req *cellwardv1.ListPeersRequest) (*cellwardv1.ListPeersResponse, error) {
+func (s *service) ListPeers(
+	ctx context.Context, req *cellwardv1.ListPeersRequest,
+) (*cellwardv1.ListPeersResponse, error) {
 	page := &cellwardv1.ListPeersResponse{}
 	return page, s.Router.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
 		page.Peers, page.NextPageToken, err = rpc.PageByName(req, List(tx), (*cellwardv1.Peer).GetName)
@@ -75,7 +77,9 @@ func (s *service) HealPeer(ctx context.Context, req *cellwardv1.HealPeerRequest)
 
 // act changes a peer for the first call with its key, and records a fact of a
 // kind unless change has nothing to say.
-func (s *service) act(ctx context.Context, name, kind string, change func(*raftstore.Tx, *Peer) record.Subject) (*cellwardv1.Peer, error) {
+func (s *service) act(
+	ctx context.Context, name, kind string, change func(*raftstore.Tx, *Peer) record.Subject,
+) (*cellwardv1.Peer, error) {
 	call := rpc.From(ctx)
 	act := func(tx *raftstore.Tx) (string, error) {
 		p, err := s.Router.named(tx, name)

@@ -39,11 +39,16 @@ func (r *Router) loopWitness(ctx context.Context, name string, link *seam.Link) 
 
 func (r *Router) witness(ctx context.Context, name string, link *seam.Link) error {
 	var before *Peer
-	if err := r.Store.Peek(func(tx *raftstore.Tx) (err error) { before, err = find(tx, name); return err }); err != nil || before.Alarm != "" {
+	if err := r.Store.Peek(func(tx *raftstore.Tx) (err error) {
+		before, err = find(tx, name)
+		return err
+	}); err != nil || before.Alarm != "" {
 		return err
 	}
 	held := before.witnessed()
-	request, err := proto.Marshal(&seamv1.Message{Kind: &seamv1.Message_Witness{Witness: &seamv1.Witness{Size: held.Size}}})
+	request, err := proto.Marshal(&seamv1.Message{
+		Kind: &seamv1.Message_Witness{Witness: &seamv1.Witness{Size: held.Size}},
+	})
 	if err != nil {
 		return err
 	}

@@ -59,7 +59,9 @@ func deviceWith(tx *raftstore.Tx, id string) *Device {
 func strangers(tx *raftstore.Tx) *Device { return deviceWith(tx, "strangers") }
 
 // CreateDeviceKey implements cellwardv1.SeatServiceServer.
-func (s *SeatService) CreateDeviceKey(ctx context.Context, req *cellwardv1.CreateDeviceKeyRequest) (*cellwardv1.DeviceKey, error) {
+func (s *SeatService) CreateDeviceKey(
+	ctx context.Context, req *cellwardv1.CreateDeviceKeyRequest,
+) (*cellwardv1.DeviceKey, error) {
 	call, cell := rpc.From(ctx), s.Cell()
 	shown := &cellwardv1.DeviceKey{Person: cmp.Or(rpc.Name(req.Person), call.Caller())}
 	if !call.InPerson() || shown.Person != call.Caller() && !call.Governs() {

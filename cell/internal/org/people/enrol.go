@@ -129,7 +129,9 @@ func (s *Service) replace(tx *raftstore.Tx, cause record.Cause, p *Person, scope
 
 // EnrollPerson implements cellwardv1.PersonServiceServer. No script may call it,
 // or it could enrol a person of its own and say Yes as them.
-func (s *Service) EnrollPerson(ctx context.Context, req *cellwardv1.EnrollPersonRequest) (*cellwardv1.Enrolment, error) {
+func (s *Service) EnrollPerson(
+	ctx context.Context, req *cellwardv1.EnrollPersonRequest,
+) (*cellwardv1.Enrolment, error) {
 	call, name := rpc.From(ctx), rpc.Name(req.Name)
 	if !call.InPerson() {
 		return nil, rpc.ErrNotConfirmed
@@ -155,7 +157,9 @@ func (s *Service) EnrollPerson(ctx context.Context, req *cellwardv1.EnrollPerson
 	})
 }
 
-func (s *Service) enroll(tx *raftstore.Tx, call *rpc.Call, name string, req *cellwardv1.EnrollPersonRequest) (*cellwardv1.Enrolment, error) {
+func (s *Service) enroll(
+	tx *raftstore.Tx, call *rpc.Call, name string, req *cellwardv1.EnrollPersonRequest,
+) (*cellwardv1.Enrolment, error) {
 	cell, p := s.Cell(), named(tx, name)
 	// The secret opens every authenticator in a backup anyway. Without this, one of two
 	// masters who lost theirs could never be replaced, since that takes both.

@@ -55,7 +55,9 @@ func (s *SeatService) CreateLink(ctx context.Context, _ *cellwardv1.CreateLinkRe
 
 // ClaimLinkedSeat implements cellwardv1.SeatServiceServer. The new seat allows no more
 // than the one that made the link, and ends with it, or a stolen seat could be made to last.
-func (s *SeatService) ClaimLinkedSeat(ctx context.Context, req *cellwardv1.ClaimLinkedSeatRequest) (*cellwardv1.IssuedSeat, error) {
+func (s *SeatService) ClaimLinkedSeat(
+	ctx context.Context, req *cellwardv1.ClaimLinkedSeatRequest,
+) (*cellwardv1.IssuedSeat, error) {
 	cell := s.Cell()
 	return s.issueOnce(ctx, func(tx *raftstore.Tx) (*cellwardv1.IssuedSeat, error) {
 		maker, err := byLink.Get(tx, raftstore.Text(record.Hash(req.Code)))

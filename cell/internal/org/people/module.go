@@ -72,9 +72,14 @@ func New(env *kernel.Env, secret *token.SecretChecker, owners Owners) *Service {
 			return terms, nil
 		},
 		Impact: func(tx *raftstore.Tx, w who) ([]*hold.Touch, error) {
-			touches := []*hold.Touch{{Kind: "person", Name: w.Person, Words: "will see every level, and can enrol people and confirm any hold that names no approvers"}}
+			touches := []*hold.Touch{{
+				Kind: "person", Name: w.Person,
+				Words: "will see every level, and can enrol people and confirm any hold that names no approvers",
+			}}
 			for _, name := range s.Holds.People.Masters(tx) {
-				touches = append(touches, &hold.Touch{Kind: "person", Name: name, Words: "will need another master's click for a grave act"})
+				touches = append(touches, &hold.Touch{
+					Kind: "person", Name: name, Words: "will need another master's click for a grave act",
+				})
 			}
 			return touches, nil
 		},

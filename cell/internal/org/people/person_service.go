@@ -11,18 +11,22 @@ import (
 )
 
 // errNotReplayed answers a repeat of a call that returned a secret.
-var errNotReplayed = rpc.Conflict("this call took effect before, and its secret is never given twice; make it again with a new key")
+var errNotReplayed = rpc.Conflict("this call took effect before, and its secret is never given twice; " +
+	"make it again with a new key")
 
 // ListPeople implements cellwardv1.PersonServiceServer.
-func (s *Service) ListPeople(ctx context.Context, req *cellwardv1.ListPeopleRequest) (*cellwardv1.ListPeopleResponse, error) {
+func (s *Service) ListPeople(
+	ctx context.Context, req *cellwardv1.ListPeopleRequest,
+) (*cellwardv1.ListPeopleResponse, error) {
 	call, page := rpc.From(ctx), &cellwardv1.ListPeopleResponse{}
 	return page, s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
-		page.People, page.NextPageToken, err = rpc.PageRows(req, tx, persons.Scan, raftstore.Range{}, (*Person).key, func(p *Person) (*cellwardv1.Person, error) {
-			if !call.Sees(p.Scope) {
-				return nil, nil
-			}
-			return p.show(tx), nil
-		})
+		page.People, page.NextPageToken, err = rpc.PageRows(req, tx, persons.Scan, raftstore.Range{},
+			(*Person).key, func(p *Person) (*cellwardv1.Person, error) {
+				if !call.Sees(p.Scope) {
+					return nil, nil
+				}
+				return p.show(tx), nil
+			})
 		return err
 	})
 }
@@ -63,7 +67,9 @@ func (s *Service) Leave(ctx context.Context, _ *cellwardv1.LeaveRequest) (*cellw
 
 // once runs effect for the first call with its key, and returns the person with
 // the hold that effect names.
-func (s *Service) once(ctx context.Context, name string, effect func(*raftstore.Tx, *rpc.Call) (string, error)) (*cellwardv1.Person, error) {
+func (s *Service) once(
+	ctx context.Context, name string, effect func(*raftstore.Tx, *rpc.Call) (string, error),
+) (*cellwardv1.Person, error) {
 	change := func(tx *raftstore.Tx) (string, error) { return effect(tx, rpc.From(ctx)) }
 	return rpc.DoAndShow(ctx, s.Store, change, func(tx *raftstore.Tx, holdID string) (*cellwardv1.Person, error) {
 		shown := lookUp(tx, name).show(tx)

@@ -21,7 +21,9 @@ import (
 var (
 	seats    = raftstore.NewTable("seat", func(s *Seat) raftstore.Key { return raftstore.Text(s.Id) })
 	byPerson = seats.Index("seat.person", func(s *Seat) raftstore.Key { return raftstore.Text(s.Person).Text(s.Id) })
-	byExpiry = seats.Index("seat.expiry", func(s *Seat) raftstore.Key { return raftstore.Num(uint64(s.ExpiresAt)).Text(s.Id) })
+	byExpiry = seats.Index("seat.expiry", func(s *Seat) raftstore.Key {
+		return raftstore.Num(uint64(s.ExpiresAt)).Text(s.Id)
+	})
 )
 
 // A seat's id begins with the epoch that it was issued in. So rebuilding a cell
@@ -38,7 +40,9 @@ func SeatOwner(tx *raftstore.Tx, cell *identity.Cell, how string) (*cellwardv1.I
 
 func (p *Person) newSeat(cell *identity.Cell, now time.Time) (*Seat, []token.Grant) {
 	expires := now.Add(seatLife).Truncate(time.Second)
-	return &Seat{Id: epochPrefix(cell) + rpc.NewID(), Person: p.Name, Role: p.Role, Scope: p.Scope, ExpiresAt: expires.UnixNano()}, grantsOf(p.governs())
+	return &Seat{
+		Id: epochPrefix(cell) + rpc.NewID(), Person: p.Name, Role: p.Role, Scope: p.Scope, ExpiresAt: expires.UnixNano(),
+	}, grantsOf(p.governs())
 }
 
 func grantsOf(governs bool) []token.Grant {
@@ -49,10 +53,14 @@ func grantsOf(governs bool) []token.Grant {
 }
 
 // issue stores a new seat, and signs its token.
-func (s *Seat) issue(tx *raftstore.Tx, cell *identity.Cell, grants []token.Grant, how string) (*cellwardv1.IssuedSeat, error) {
+func (s *Seat) issue(
+	tx *raftstore.Tx, cell *identity.Cell, grants []token.Grant, how string,
+) (*cellwardv1.IssuedSeat, error) {
 	prune(tx)
 	expires := time.Unix(0, s.ExpiresAt)
-	signed, err := token.Issue(cell.Key, token.Claims{ID: s.Id, Subject: s.Person, Audience: token.Scope(s.Scope), Expires: expires, Grants: grants})
+	signed, err := token.Issue(cell.Key, token.Claims{
+		ID: s.Id, Subject: s.Person, Audience: token.Scope(s.Scope), Expires: expires, Grants: grants,
+	})
 	if err != nil {
 		return nil, fmt.Errorf("issue a seat: %w", err)
 	}
@@ -61,14 +69,21 @@ func (s *Seat) issue(tx *raftstore.Tx, cell *identity.Cell, grants []token.Grant
 	for _, g := range grants {
 		can = append(can, string(g))
 	}
-	subject := record.Subject{"person": s.Person, "role": s.Role, "scope": s.Scope, "grants": can, "how": how, "expires_at": expires.UTC().Format(time.RFC3339)}
-	issued := &cellwardv1.IssuedSeat{Token: signed, Id: s.Id, Role: s.Role, Scope: s.Scope, ExpiresAt: rpc.Time(s.ExpiresAt)}
+	subject := record.Subject{
+		"person": s.Person, "role": s.Role, "scope": s.Scope, "grants": can, "how": how,
+		"expires_at": expires.UTC().Format(time.RFC3339),
+	}
+	issued := &cellwardv1.IssuedSeat{
+		Token: signed, Id: s.Id, Role: s.Role, Scope: s.Scope, ExpiresAt: rpc.Time(s.ExpiresAt),
+	}
 	issued.Person = s.Person
 	return issued, record.AppendBy(tx, cell, []string{s.Person}, "seat.issued", "seats/"+s.Id, subject)
 }
 
 // issueTo is issue for a login, whose device is given a key for the next.
-func (s *Seat) issueTo(tx *raftstore.Tx, cell *identity.Cell, grants []token.Grant, how, deviceKey string) (*cellwardv1.IssuedSeat, error) {
+func (s *Seat) issueTo(
+	tx *raftstore.Tx, cell *identity.Cell, grants []token.Grant, how, deviceKey string,
+) (*cellwardv1.IssuedSeat, error) {
 	issued, err := s.issue(tx, cell, grants, how)
 	if err != nil {
 		return nil, err
@@ -117,7 +132,9 @@ func endSeats(tx *raftstore.Tx, name string) {
 func seatsOf(tx *raftstore.Tx, name string) (touches []*hold.Touch) {
 	for s := range live(tx, name) {
 		if !s.BySecret {
-			touches = append(touches, &hold.Touch{Kind: "seat", Name: s.Id, Words: "ends: " + cmp.Or(s.Label, "a seat") + " of " + name})
+			touches = append(touches, &hold.Touch{
+				Kind: "seat", Name: s.Id, Words: "ends: " + cmp.Or(s.Label, "a seat") + " of " + name,
+			})
 		}
 	}
 	return touches
@@ -155,5 +172,8 @@ func CheckSeat(tx *raftstore.Tx, cell *identity.Cell, seat *token.Seat) error {
 }
 
 func (s *Seat) show() *cellwardv1.Seat {
-	return &cellwardv1.Seat{Id: s.Id, Person: s.Person, Role: s.Role, ExpiresAt: rpc.Time(s.ExpiresAt), Revoked: s.Revoked, Scope: s.Scope, Label: s.Label}
+	return &cellwardv1.Seat{
+		Id: s.Id, Person: s.Person, Role: s.Role, ExpiresAt: rpc.Time(s.ExpiresAt),
+		Revoked: s.Revoked, Scope: s.Scope, Label: s.Label,
+	}
 }

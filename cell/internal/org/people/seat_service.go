@@ -26,7 +26,9 @@ type SeatService struct {
 
 // ClaimOwnerSeat implements cellwardv1.SeatServiceServer. The proof's own id is
 // its idempotency key, and a repeat is refused: a seat is never given out twice.
-func (s *SeatService) ClaimOwnerSeat(ctx context.Context, req *cellwardv1.ClaimOwnerSeatRequest) (*cellwardv1.IssuedSeat, error) {
+func (s *SeatService) ClaimOwnerSeat(
+	ctx context.Context, req *cellwardv1.ClaimOwnerSeatRequest,
+) (*cellwardv1.IssuedSeat, error) {
 	call := *rpc.From(ctx)
 	key, err := s.Secret.Check(req.Proof, call.Began)
 	if err != nil {
@@ -41,7 +43,9 @@ func (s *SeatService) ClaimOwnerSeat(ctx context.Context, req *cellwardv1.ClaimO
 
 // CreateSeat implements cellwardv1.SeatServiceServer. A stranger learns nothing
 // from it: no such person, a wrong or spent code and a lock all have one face.
-func (s *SeatService) CreateSeat(ctx context.Context, req *cellwardv1.CreateSeatRequest) (*cellwardv1.IssuedSeat, error) {
+func (s *SeatService) CreateSeat(
+	ctx context.Context, req *cellwardv1.CreateSeatRequest,
+) (*cellwardv1.IssuedSeat, error) {
 	cell := s.Cell()
 	return s.issueOnce(ctx, func(tx *raftstore.Tx) (*cellwardv1.IssuedSeat, error) {
 		p := lookUp(tx, rpc.Name(req.Person))
@@ -63,7 +67,9 @@ func passes(verdict hold.Verdict, err error) (bool, error) {
 
 // issueOnce runs issue for the first call with its key. If that gives no seat and
 // no error, what it wrote commits and the caller is refused.
-func (s *SeatService) issueOnce(ctx context.Context, issue func(*raftstore.Tx) (*cellwardv1.IssuedSeat, error)) (issued *cellwardv1.IssuedSeat, err error) {
+func (s *SeatService) issueOnce(
+	ctx context.Context, issue func(*raftstore.Tx) (*cellwardv1.IssuedSeat, error),
+) (issued *cellwardv1.IssuedSeat, err error) {
 	id, err := rpc.Do(ctx, s.Store, func(tx *raftstore.Tx) (_ string, err error) {
 		issued, err = issue(tx)
 		return issued.GetId(), err
@@ -81,7 +87,9 @@ func (s *SeatService) issueOnce(ctx context.Context, issue func(*raftstore.Tx) (
 
 // CreateToken implements cellwardv1.SeatServiceServer. A token that outlasts its
 // seat needs a code, or a stolen seat could be made to last.
-func (s *SeatService) CreateToken(ctx context.Context, req *cellwardv1.CreateTokenRequest) (*cellwardv1.IssuedSeat, error) {
+func (s *SeatService) CreateToken(
+	ctx context.Context, req *cellwardv1.CreateTokenRequest,
+) (*cellwardv1.IssuedSeat, error) {
 	call, cell := rpc.From(ctx), s.Cell()
 	if !call.InPerson() {
 		return nil, rpc.ErrNotConfirmed
@@ -109,8 +117,13 @@ func (s *SeatService) CreateToken(ctx context.Context, req *cellwardv1.CreateTok
 }
 
 // narrow returns the token that a seat asks for at a scope within its own.
-func narrow(seat *token.Seat, scope token.Scope, req *cellwardv1.CreateTokenRequest, now time.Time) (t *Seat, grants []token.Grant, err error) {
-	t = &Seat{Person: seat.Subject, Role: script, Scope: string(scope), Label: cmp.Or(rpc.Name(req.Label), script), Parent: seat.ID, ExpiresAt: seat.Expires.UnixNano()}
+func narrow(
+	seat *token.Seat, scope token.Scope, req *cellwardv1.CreateTokenRequest, now time.Time,
+) (t *Seat, grants []token.Grant, err error) {
+	t = &Seat{
+		Person: seat.Subject, Role: script, Scope: string(scope), Label: cmp.Or(rpc.Name(req.Label), script),
+		Parent: seat.ID, ExpiresAt: seat.Expires.UnixNano(),
+	}
 	if err := token.CheckName(t.Label); err != nil {
 		return nil, nil, rpc.Invalid("label: %v", err)
 	}
@@ -149,7 +162,9 @@ func mayEnd(call *rpc.Call, seat *Seat) bool {
 
 // GetOwnSeat implements cellwardv1.SeatServiceServer. It goes by the token, which may
 // have been narrowed since the cell issued it.
-func (s *SeatService) GetOwnSeat(ctx context.Context, _ *cellwardv1.GetOwnSeatRequest) (shown *cellwardv1.Seat, err error) {
+func (s *SeatService) GetOwnSeat(
+	ctx context.Context, _ *cellwardv1.GetOwnSeatRequest,
+) (shown *cellwardv1.Seat, err error) {
 	call := rpc.From(ctx)
 	err = s.Store.View(ctx, func(tx *raftstore.Tx) error {
 		seat, err := seats.Get(tx, raftstore.Text(call.Seat.Chain[0]))
@@ -157,7 +172,8 @@ func (s *SeatService) GetOwnSeat(ctx context.Context, _ *cellwardv1.GetOwnSeatRe
 			return err
 		}
 		shown = seat.show()
-		shown.Id, shown.Scope, shown.ExpiresAt = call.Seat.ID, string(call.Seat.Audience), rpc.Time(call.Seat.Expires.UnixNano())
+		shown.Id, shown.Scope, shown.ExpiresAt = call.Seat.ID, string(call.Seat.Audience),
+			rpc.Time(call.Seat.Expires.UnixNano())
 		if !call.InPerson() {
 			shown.Role = script
 		}
@@ -167,7 +183,9 @@ func (s *SeatService) GetOwnSeat(ctx context.Context, _ *cellwardv1.GetOwnSeatRe
 }
 
 // ListSeats implements cellwardv1.SeatServiceServer.
-func (s *SeatService) ListSeats(ctx context.Context, req *cellwardv1.ListSeatsRequest) (*cellwardv1.ListSeatsResponse, error) {
+func (s *SeatService) ListSeats(
+	ctx context.Context, req *cellwardv1.ListSeatsRequest,
+) (*cellwardv1.ListSeatsResponse, error) {
 	call, page := rpc.From(ctx), &cellwardv1.ListSeatsResponse{}
 	scan, r := seats.Scan, raftstore.Range{}
 	if !call.Governs() {
@@ -176,7 +194,8 @@ func (s *SeatService) ListSeats(ctx context.Context, req *cellwardv1.ListSeatsRe
 	return page, s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
 		key := func(seat *Seat) raftstore.Key { return raftstore.Text(seat.Id) }
 		page.Seats, page.NextPageToken, err = rpc.PageRows(req, tx, scan, r, key, func(seat *Seat) (*cellwardv1.Seat, error) {
-			if seat.ExpiresAt <= tx.Now().UnixNano() || !strings.HasPrefix(seat.Id, epochPrefix(s.Cell())) || !mayEnd(call, seat) {
+			if seat.ExpiresAt <= tx.Now().UnixNano() || !strings.HasPrefix(seat.Id, epochPrefix(s.Cell())) ||
+				!mayEnd(call, seat) {
 				return nil, nil
 			}
 			return seat.show(), nil

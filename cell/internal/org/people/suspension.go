@@ -93,7 +93,9 @@ func (s *Service) reinstateDeed() *hold.Deed[reinstatement] {
 }
 
 // ReinstatePeople implements cellwardv1.PersonServiceServer.
-func (s *Service) ReinstatePeople(ctx context.Context, req *cellwardv1.ReinstatePeopleRequest) (*cellwardv1.Hold, error) {
+func (s *Service) ReinstatePeople(
+	ctx context.Context, req *cellwardv1.ReinstatePeopleRequest,
+) (*cellwardv1.Hold, error) {
 	if req.All == (len(req.Names) > 0) {
 		return nil, rpc.Invalid("give either names or all")
 	}

@@ -118,8 +118,8 @@ func daysIn(month time.Time) int {
 	return time.Date(month.Year(), month.Month()+1, 0, 0, 0, 0, 0, time.UTC).Day()
 }
 
-// instant is when zone's clocks show wall. A repeated time is its first showing, and a skipped one is read by the offset
-// before the skip, as in RFC 5545. time.Date promises neither.
+// instant is when zone's clocks show wall. A repeated time is its first showing, and a skipped one is read by the
+// offset before the skip, as in RFC 5545. time.Date promises neither.
 func instant(wall time.Time, zone *time.Location) time.Time {
 	offset := func(t time.Time) time.Duration {
 		_, seconds := t.In(zone).Zone()

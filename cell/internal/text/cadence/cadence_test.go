@@ -28,14 +28,16 @@ func parse(t *testing.T, text string) Cadence {
 func TestSlots(t *testing.T) {
 	// Each row is the start, then the slots that follow it.
 	for text, row := range map[string]string{
-		"every 90 minutes":                        "2026-01-01T00:00:07Z 2026-01-01T01:30:07Z 2026-01-01T03:00:07Z",
-		"monthly":                                 "2028-01-31T10:00:00Z 2028-02-29T10:00:00Z 2028-03-31T10:00:00Z",
-		"every month on the 30th and 31st at 9":   "2026-01-30T09:00:00Z 2026-01-31T09:00:00Z 2026-02-28T09:00:00Z 2026-03-30T09:00:00Z",
-		"every weekday at 9 in Asia/Tokyo":        "2026-01-01T12:00:00Z 2026-01-02T09:00:00+09:00 2026-01-05T09:00:00+09:00",
-		"every day at 02:30 in America/New_York":  "2026-03-07T12:00:00Z 2026-03-08T03:30:00-04:00 2026-03-09T02:30:00-04:00",
-		"every day at 01:30 in America/New_York":  "2026-10-31T12:00:00Z 2026-11-01T01:30:00-04:00 2026-11-02T01:30:00-05:00",
-		"every day at 02:30 in Europe/Oslo":       "2026-10-24T12:00:00Z 2026-10-25T02:30:00+02:00 2026-10-26T02:30:00+01:00",
-		"every day at 02:30 and 03:15, Oslo time": "2026-03-28T12:00:00Z 2026-03-29T03:15:00+02:00 2026-03-29T03:30:00+02:00 2026-03-30T02:30:00+02:00",
+		"every 90 minutes": "2026-01-01T00:00:07Z 2026-01-01T01:30:07Z 2026-01-01T03:00:07Z",
+		"monthly":          "2028-01-31T10:00:00Z 2028-02-29T10:00:00Z 2028-03-31T10:00:00Z",
+		"every month on the 30th and 31st at 9": "2026-01-30T09:00:00Z 2026-01-31T09:00:00Z 2026-02-28T09:00:00Z " +
+			"2026-03-30T09:00:00Z",
+		"every weekday at 9 in Asia/Tokyo":       "2026-01-01T12:00:00Z 2026-01-02T09:00:00+09:00 2026-01-05T09:00:00+09:00",
+		"every day at 02:30 in America/New_York": "2026-03-07T12:00:00Z 2026-03-08T03:30:00-04:00 2026-03-09T02:30:00-04:00",
+		"every day at 01:30 in America/New_York": "2026-10-31T12:00:00Z 2026-11-01T01:30:00-04:00 2026-11-02T01:30:00-05:00",
+		"every day at 02:30 in Europe/Oslo":      "2026-10-24T12:00:00Z 2026-10-25T02:30:00+02:00 2026-10-26T02:30:00+01:00",
+		"every day at 02:30 and 03:15, Oslo time": "2026-03-28T12:00:00Z 2026-03-29T03:15:00+02:00 " +
+			"2026-03-29T03:30:00+02:00 2026-03-30T02:30:00+02:00",
 	} {
 		c, times := parse(t, text), strings.Fields(row)
 		for i, want := range times[1:] {

@@ -178,7 +178,8 @@ func (r *reader) periodic() (Cadence, string) {
 	case !(r.length <= float64(maxPeriod) && r.months <= maxMonths):
 		return Cadence{}, `the longest cadence is "every 10 years"`
 	case r.months != math.Trunc(r.months) || r.months > 0 && r.length > 0:
-		return Cadence{}, `months differ in length: write whole months, a number of days, or "every month on the 1st and 15th"`
+		return Cadence{},
+			`months differ in length: write whole months, a number of days, or "every month on the 1st and 15th"`
 	case r.months > 0:
 		return Cadence{months: int(r.months)}, ""
 	case r.length < float64(minPeriod):

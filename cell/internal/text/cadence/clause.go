@@ -88,10 +88,12 @@ func (c cursor) isOrder(how firmness) bool {
 		return true
 	case how == strictly, next.isFinite() && !next.endsIn("ed"), afterNext.in(auxiliaries):
 		return false
-	case next.kind == digits && !c.is("pay") && afterNext.endsIn("ed") && afterNext.isLastOfClause(): // "order 5521 shipped"
+		// "order 5521 shipped"
+	case next.kind == digits && !c.is("pay") && afterNext.endsIn("ed") && afterNext.isLastOfClause():
 		return false
 	}
-	return how == loosely && !next.isFinite() || how == warily && (next.capital() || next.hasMoney(3)) && !next.isStatement()
+	return how == loosely && !next.isFinite() ||
+		how == warily && (next.capital() || next.hasMoney(3)) && !next.isStatement()
 }
 
 func (c *cursor) isLastOfClause() bool {

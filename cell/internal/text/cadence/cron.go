@@ -21,8 +21,9 @@ var cronParser = cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Mo
 	cron.DowOrDom | cron.StepWildcard | cron.DowNth | cron.DowLast | cron.DomL | cron.DomW).WithMaxSearchYears(40)
 
 var (
-	cronStart = regexp.MustCompile(`(?i)^\s*(cron[\s:]|(cron_)?tz=|@(hourly|daily|midnight|weekly|monthly|yearly|annually)|` +
-		`[\d*][\d*/,-]*\s+[\d*][\d*/,-]*\s+[\d*?l])`)
+	cronStart = regexp.MustCompile(
+		`(?i)^\s*(cron[\s:]|(cron_)?tz=|@(hourly|daily|midnight|weekly|monthly|yearly|annually)|` +
+			`[\d*][\d*/,-]*\s+[\d*][\d*/,-]*\s+[\d*?l])`)
 	cronParts = regexp.MustCompile(`(?i)^(?:cron:? )?(?:(?:cron_)?tz=(\S+) )?(@\w+|(?:\S+ ){4}\S+)(?: (.+))?$`)
 )
 

@@ -172,8 +172,9 @@ func join(before, after string) string {
 		return left + right
 	}
 	gapBefore, gapAfter := before[len(left):], after[:len(after)-len(right)]
-	if gapBefore == "" || strings.Contains(gapAfter, "\n") || strings.Contains(gapAfter, ",") && !strings.ContainsAny(gapBefore, ",\n") &&
-		!strings.ContainsAny(left[len(left)-1:], ".!?:;") {
+	if gapBefore == "" || strings.Contains(gapAfter, "\n") ||
+		strings.Contains(gapAfter, ",") && !strings.ContainsAny(gapBefore, ",\n") &&
+			!strings.ContainsAny(left[len(left)-1:], ".!?:;") {
 		return left + gapAfter + right
 	}
 	return left + gapBefore + right

@@ -110,7 +110,8 @@ func vague(c cursor) (*schedule, bool) {
 }
 
 // hedges come before a time, and leave it inexact.
-var hedges = phrases(`first thing on, first thing, early on, early, late on, late, sometime on, sometime, around, over the,
+var hedges = phrases(
+	`first thing on, first thing, early on, early, late on, late, sometime on, sometime, around, over the,
 	not until, not before the, not before, no earlier than`)
 
 // inexact reads "first thing tomorrow", "in 2 business days" and "every 15th". It is faulted, as vague is.

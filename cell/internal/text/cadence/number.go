@@ -76,7 +76,8 @@ func (c *cursor) ordinal() (int, bool) {
 	if tens, _ := lookup(numbers, c.token()); tens >= 20 {
 		ahead := c.peek()
 		ahead.take("-")
-		if ones, ok := lookup(ordinals, ahead.token()); ok && ones < 10 && !ahead.is("second") { // "twenty second" is a length
+		// "twenty second" is a length
+		if ones, ok := lookup(ordinals, ahead.token()); ok && ones < 10 && !ahead.is("second") {
 			*c = ahead.peek()
 			return tens + ones, true
 		}
@@ -149,7 +150,10 @@ func (c *cursor) clock() (t clock, ok bool) {
 func (c *cursor) digitalClock() (t clock) {
 	whole, sep, part, places := c.numeral()
 	first, _ := c.runeAt(c.from)
-	t = clock{hour: int(min(whole, 9999)), minute: int(min(part, 99)), fixed: first == '0', plain: sep == ':', wrong: sep != 0 && places != 2}
+	t = clock{
+		hour: int(min(whole, 9999)), minute: int(min(part, 99)), fixed: first == '0',
+		plain: sep == ':', wrong: sep != 0 && places != 2,
+	}
 	if sep == 0 && len(c.token()) == 4 {
 		t.hour, t.minute, t.fixed = t.hour/100, t.hour%100, true
 	}

@@ -74,10 +74,12 @@ func (c *cursor) shouted() bool { return c.token() == strings.ToUpper(c.token())
 
 // endsClause reports whether the token shows that no noun follows the word before it.
 func (c *cursor) endsClause() bool {
-	return c.kind == end || c.isBreak() || c.is(")", "!", "please") || c.in(narrowers) || c.in(prepositions) || c.in(articles)
+	return c.kind == end || c.isBreak() || c.is(")", "!", "please") ||
+		c.in(narrowers) || c.in(prepositions) || c.in(articles)
 }
 
-var dateWords = phrases(`month end, month - end, year end, year - end, quarter end, quarter - end, mid month, mid - month,
+var dateWords = phrases(
+	`month end, month - end, year end, year - end, quarter end, quarter - end, mid month, mid - month,
 	first working day, first business day, last working day, last business day, payday`)
 
 func dateMention(s scanner) mention {

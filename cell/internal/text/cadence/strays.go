@@ -236,7 +236,8 @@ func (st strays) twice(other string) error {
 
 func (st strays) narrows(said string) error {
 	if st.marker {
-		return fmt.Errorf("%.64q cannot narrow %.64q, which stands until it is stopped: leave it out, %s", said, st.said, orQuote)
+		return fmt.Errorf("%.64q cannot narrow %.64q, which stands until it is stopped: leave it out, %s",
+			said, st.said, orQuote)
 	}
 	return fmt.Errorf("%.64q cannot narrow %.64q, since %s; or else leave it out, %s", said, st.said, noLimits, orQuote)
 }

@@ -7,7 +7,8 @@ import (
 	"time"
 )
 
-// checkTimer holds c to what is true of every timer that is set at now: it reads back, and has one slot, which is to come.
+// checkTimer holds c to what is true of every timer that is set at now: it reads back, and has one slot, which is
+// to come.
 func checkTimer(t *testing.T, c Cadence, now time.Time) {
 	t.Helper()
 	stored := parse(t, c.String())

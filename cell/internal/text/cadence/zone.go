@@ -37,7 +37,8 @@ const nameZone = `name the zone as in "Europe/Oslo", "America/New_York" or "UTC"
 
 // inZone reads the zone of a cadence that has days or times. After a period, a zone is only words.
 func (r *reader) inZone() bool {
-	if r.zone != nil || !r.repeats && !r.plural && r.nclocks == 0 || r.nclocks == 0 && r.days == 0 && r.dates == 0 && r.part == (dayPart{}) {
+	if r.zone != nil || !r.repeats && !r.plural && r.nclocks == 0 ||
+		r.nclocks == 0 && r.days == 0 && r.dates == 0 && r.part == (dayPart{}) {
 		return false
 	}
 	return r.zoneClause()
@@ -96,7 +97,8 @@ func (r *reader) zonePath(expected bool) bool {
 	if r.kind != letters || !ahead.is("/") || !ahead.glued() {
 		return false
 	}
-	for ahead.glued() && (ahead.kind == letters || ahead.kind == digits || ahead.is("/", "_", "-", "+")) && ahead.to-r.from <= maxWord {
+	for ahead.glued() && (ahead.kind == letters || ahead.kind == digits || ahead.is("/", "_", "-", "+")) &&
+		ahead.to-r.from <= maxWord {
 		ahead.next()
 	}
 	path := r.text[r.from:ahead.done]
@@ -136,7 +138,8 @@ func (r *reader) place(in, bracket bool) bool {
 			r.setZone(name)
 		case known:
 			r.fail(fmt.Sprintf(`write "in %s" if that is the zone, or move the place away from the time if it is not`, name))
-		case timed && !r.in(openers) && !r.in(verbs) && (r.capital() && !strings.Contains(words, " the") || r.in(vaguePlaces)):
+		case timed && !r.in(openers) && !r.in(verbs) &&
+			(r.capital() && !strings.Contains(words, " the") || r.in(vaguePlaces)):
 			r.setZone("")
 		default:
 			continue

@@ -41,7 +41,8 @@ func (s *Service) declare(tx *raftstore.Tx, a *ask.Ask, more *cellwardv1.CreateI
 	if err := in.begin(tx, s.Asks.Cause(a)); err != nil {
 		return nil, err
 	}
-	return in, s.Asks.Answer(tx, a, fmt.Sprintf("Intention %s stands. %s To rest it, say “%s”.", in.Id, in.summary(), in.StopWords()))
+	return in, s.Asks.Answer(tx, a,
+		fmt.Sprintf("Intention %s stands. %s To rest it, say “%s”.", in.Id, in.summary(), in.StopWords()))
 }
 
 // Preview implements ask.Intentions.
@@ -61,7 +62,9 @@ func (s *Service) Preview(tx *raftstore.Tx, a *ask.Ask, text *ask.Text) (string,
 }
 
 // draft returns the intention that an ask's text is. It writes nothing.
-func (s *Service) draft(tx *raftstore.Tx, a *ask.Ask, text *ask.Text, more *cellwardv1.CreateIntentionRequest) (*Intention, error) {
+func (s *Service) draft(
+	tx *raftstore.Tx, a *ask.Ask, text *ask.Text, more *cellwardv1.CreateIntentionRequest,
+) (*Intention, error) {
 	if len(text.Text) > wordsBytes {
 		return nil, rpc.TooLarge("the words are %d bytes; an intention takes at most %d KiB", len(text.Text), wordsBytes>>10)
 	}
@@ -160,7 +163,8 @@ func (in *Intention) checkStands(tx *raftstore.Tx) error {
 func (in *Intention) checkWakes(every cadence.Cadence) error {
 	switch {
 	case in.Cadence == "" && len(in.Interests) == 0:
-		return rpc.Invalid("nothing could wake that intention; begin it with a schedule (“every hour”), a time (“in 20 minutes”) " +
+		return rpc.Invalid("nothing could wake that intention; begin it with a schedule (“every hour”), " +
+			"a time (“in 20 minutes”) " +
 			"or a kind of marker (“whenever an observation lands”; `cellward mark --kinds` lists them), or say it as a thought")
 	case every.Once() && len(in.Interests) > 0:
 		return rpc.Invalid("a timer fires once, at its time, so no marker can wake it; give the time or the marker")

@@ -48,8 +48,10 @@ const (
 var (
 	intentions = raftstore.NewTable("intention", (*Intention).key)
 	byID       = intentions.Index("intention.id", func(in *Intention) raftstore.Key { return raftstore.Text(in.Id) })
-	byStatus   = intentions.Index("intention.status", func(in *Intention) raftstore.Key { return raftstore.Text(in.Status).Num(in.Seq) })
-	byOwner    = intentions.Index("intention.owner", func(in *Intention) raftstore.Key {
+	byStatus   = intentions.Index("intention.status", func(in *Intention) raftstore.Key {
+		return raftstore.Text(in.Status).Num(in.Seq)
+	})
+	byOwner = intentions.Index("intention.owner", func(in *Intention) raftstore.Key {
 		return raftstore.Text(in.DeclaredBy).Text(in.Status).Num(in.Seq)
 	})
 	byMarker = intentions.Index("intention.marker", func(in *Intention) raftstore.Key { return raftstore.Text(in.Marker) })
@@ -62,8 +64,11 @@ var (
 	})
 	clock = alarm.New(intentions, "intention.wake", func(in *Intention) (int64, uint64) { return in.WakeAt, in.Seq })
 
-	interests = raftstore.NewTable("interest", func(i *Interest) raftstore.Key { return raftstore.Text(i.Kind).Num(i.Intention) })
-	counts    = raftstore.NewCounter("intention#") // under "" all that were declared, and under a level those that stand within it
+	interests = raftstore.NewTable("interest", func(i *Interest) raftstore.Key {
+		return raftstore.Text(i.Kind).Num(i.Intention)
+	})
+	// under "" all that were declared, and under a level those that stand within it
+	counts = raftstore.NewCounter("intention#")
 )
 
 func (in *Intention) key() raftstore.Key { return raftstore.Num(in.Seq) }
@@ -72,7 +77,8 @@ func (in *Intention) ref() string        { return "intentions/" + in.Id }
 // signature is the same for intentions that would do the same, however they were typed.
 func (in *Intention) signature() raftstore.Key {
 	words := ask.Words(in.Text, ask.Read(in.Text, func(string) bool { return in.Target != "" }).WordsAt)
-	sum := sha256.Sum256([]byte(raftstore.Text(in.Scope).Text(in.Target).Text(in.Cadence).Text(strings.Join(in.Interests, " ")).Text(plain(words))))
+	sum := sha256.Sum256([]byte(
+		raftstore.Text(in.Scope).Text(in.Target).Text(in.Cadence).Text(strings.Join(in.Interests, " ")).Text(plain(words))))
 	return raftstore.Key(sum[:])
 }
 
@@ -108,7 +114,8 @@ func owned(tx *raftstore.Tx, by, status string) iter.Seq[*Intention] {
 // checkFree returns a 409 if the intention cannot stand beside those that do.
 func (in *Intention) checkFree(tx *raftstore.Tx) error {
 	if same, err := byGist.Get(tx, in.signature()); err == nil {
-		return rpc.Conflict("that intention of %s is at work already; stop it first (“%s”), or say what is different", same.DeclaredBy, same.StopWords())
+		return rpc.Conflict("that intention of %s is at work already; stop it first (“%s”), or say what is different",
+			same.DeclaredBy, same.StopWords())
 	}
 	universe, _, _ := strings.Cut(in.Scope, "/")
 	if Count(tx, token.Scope(universe)) >= maxStanding {
@@ -194,7 +201,9 @@ func (in *Intention) rest(tx *raftstore.Tx, cause record.Cause) error {
 	return in.turn(tx, cause, -1, "intention.rested", record.Subject{"skipped": dropped})
 }
 
-func (in *Intention) turn(tx *raftstore.Tx, cause record.Cause, standing int64, kind string, subject record.Subject) error {
+func (in *Intention) turn(
+	tx *raftstore.Tx, cause record.Cause, standing int64, kind string, subject record.Subject,
+) error {
 	for level := token.Scope(in.Scope); level != ""; level = level.Parent() {
 		counts.Add(tx, raftstore.Text(string(level)), standing)
 	}
@@ -226,7 +235,8 @@ func (in *Intention) show() *cellwardv1.Intention {
 	return &cellwardv1.Intention{
 		Id: in.Id, Words: in.Words, Kind: in.Kind, Serves: in.Serves, Status: in.Status, Interests: in.Interests,
 		Planner: in.Planner, Cadence: in.Cadence, Gates: in.Gates, Stop: in.StopWords(), Scope: in.Scope,
-		DeclaredBy: in.DeclaredBy, Marker: in.Marker, DeclaredAt: rpc.Time(in.DeclaredAt), NextAt: rpc.Time(in.Slot), Next: in.next(),
+		DeclaredBy: in.DeclaredBy, Marker: in.Marker, DeclaredAt: rpc.Time(in.DeclaredAt),
+		NextAt: rpc.Time(in.Slot), Next: in.next(),
 		Runs: in.Runs, Skipped: in.Skipped, LastAsk: in.LastAsk, WakesOn: own(in.Id).wakesOn,
 	}
 }

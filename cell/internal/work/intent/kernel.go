@@ -48,20 +48,27 @@ var kernelPurposes = []purpose{
 		id: Business, serves: "business", words: "keep this world useful: when a person's objective fails, say where",
 		wakesOn: "a person's failed objective", without: "Failed objectives will go unremarked.",
 	}, {
-		id: Security, serves: "security", words: "keep this world secure: when knocks are refused or a peer's key changes, say so",
-		wakesOn: "refused knocks, or a changed peer key", without: "Refused knocks and changed peer keys will go unremarked; they are still refused.",
+		id: Security, serves: "security",
+		words:   "keep this world secure: when knocks are refused or a peer's key changes, say so",
+		wakesOn: "refused knocks, or a changed peer key",
+		without: "Refused knocks and changed peer keys will go unremarked; they are still refused.",
 	}, {
-		id: Resiliency, serves: "resiliency", words: "keep this world resilient: when a watch goes red, get it green", answersReds: true,
-		wakesOn: "a red watch", without: "Watches will still go red, but no lever will be pulled, and a failed server will wait for its slow retry.",
+		id: Resiliency, serves: "resiliency", words: "keep this world resilient: when a watch goes red, get it green",
+		answersReds: true,
+		wakesOn:     "a red watch",
+		without: "Watches will still go red, but no lever will be pulled, " +
+			"and a failed server will wait for its slow retry.",
 	}, {
-		id: Compliance, serves: "compliance", words: "keep this world accountable: check the record against its hashes as it grows",
+		id: Compliance, serves: "compliance",
+		words:   "keep this world accountable: check the record against its hashes as it grows",
 		wakesOn: "each hour in which the record has grown", without: "The record will not be checked.",
 	}, {
 		id: Cost, serves: "cost", words: "keep this world within its means: when spend nears a budget, say so",
 		wakesOn: "spend that nears a budget", without: "No warning will come before a budget is spent; budgets still hold.",
 	}, {
-		id: OperatingState, serves: "business", words: "keep the operating state: when a measurement goes red, get it green", answersReds: true,
-		wakesOn: "a red measurement", without: "The measurements will still go red, but nothing will answer them.",
+		id: OperatingState, serves: "business", words: "keep the operating state: when a measurement goes red, get it green",
+		answersReds: true,
+		wakesOn:     "a red measurement", without: "The measurements will still go red, but nothing will answer them.",
 	},
 }
 
@@ -77,7 +84,8 @@ func own(id string) purpose {
 // that a person has rested stays rested.
 func Boot(tx *raftstore.Tx, cell *identity.Cell) error {
 	for _, p := range kernelPurposes {
-		if _, err := byID.Get(tx, raftstore.Text(p.id)); err == nil { // any fault but a missing row is kept by the transaction
+		// any fault but a missing row is kept by the transaction
+		if _, err := byID.Get(tx, raftstore.Text(p.id)); err == nil {
 			continue
 		}
 		in := &Intention{
@@ -103,7 +111,8 @@ func checkNotKernels(tx *raftstore.Tx, a *ask.Ask, words string) error {
 	said := ask.Bare(ask.Tidy(words))
 	for _, p := range kernelPurposes {
 		if said == ask.Bare(p.words) && Own(tx, p.id) != nil {
-			return rpc.Conflict("the kernel's is at work; stop it first, or say what is different. Its stop is “stop intention %s”", p.id)
+			return rpc.Conflict("the kernel's is at work; stop it first, or say what is different. "+
+				"Its stop is “stop intention %s”", p.id)
 		}
 	}
 	return nil
@@ -111,7 +120,8 @@ func checkNotKernels(tx *raftstore.Tx, a *ask.Ask, words string) error {
 
 // Own returns one of the kernel's intentions, or nil while it rests.
 func Own(tx *raftstore.Tx, id string) *Intention {
-	if in, _ := byID.Get(tx, raftstore.Text(id)); in.GetStatus() == Standing { // any fault but a missing row is kept by the transaction
+	// any fault but a missing row is kept by the transaction
+	if in, _ := byID.Get(tx, raftstore.Text(id)); in.GetStatus() == Standing {
 		return in
 	}
 	return nil

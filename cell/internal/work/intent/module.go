@@ -41,9 +41,10 @@ type selection struct {
 func New(env *kernel.Env) *Service {
 	s := &Service{Env: env}
 	s.rest = s.deed("intention.rest", "Rest", "Rested", Standing, s.restOne)
-	s.restart = s.deed("intention.restart", "Restart", "Restarted", Rested, func(tx *raftstore.Tx, cause record.Cause, in *Intention) error {
-		return in.stand(tx, cause)
-	})
+	s.restart = s.deed("intention.restart", "Restart", "Restarted", Rested,
+		func(tx *raftstore.Tx, cause record.Cause, in *Intention) error {
+			return in.stand(tx, cause)
+		})
 	s.gate = s.gateDeed()
 	return s
 }
@@ -65,7 +66,9 @@ func (s *Service) Module() kernel.Module {
 }
 
 // deed defines an act on the selected intentions that have a status.
-func (s *Service) deed(kind, do, done, status string, change func(*raftstore.Tx, record.Cause, *Intention) error) *hold.Deed[selection] {
+func (s *Service) deed(
+	kind, do, done, status string, change func(*raftstore.Tx, record.Cause, *Intention) error,
+) *hold.Deed[selection] {
 	chosen := func(tx *raftstore.Tx, picks selection) (all []*Intention, err error) {
 		for _, id := range picks.IDs {
 			in, err := find(tx, picks.Scope, id)
@@ -104,7 +107,8 @@ func (s *Service) deed(kind, do, done, status string, change func(*raftstore.Tx,
 		Impact: func(tx *raftstore.Tx, picks selection) (touches []*hold.Touch, err error) {
 			all, err := chosen(tx, picks)
 			for _, in := range all {
-				words := fmt.Sprintf("of %s, for %s, after %s: “%s”", in.DeclaredBy, in.Planner, rpc.Count(in.Runs, "run"), rpc.Brief(in.Words, 200))
+				words := fmt.Sprintf("of %s, for %s, after %s: “%s”",
+					in.DeclaredBy, in.Planner, rpc.Count(in.Runs, "run"), rpc.Brief(in.Words, 200))
 				touches = append(touches, &hold.Touch{Kind: "intention", Name: in.Id, Words: words})
 			}
 			return touches, err
@@ -166,7 +170,8 @@ func fitting(tx *raftstore.Tx, all []*Intention, change func(*Intention) error) 
 // checkOwner returns a 409 if an intention is that of a person who has gone.
 func (s *Service) checkOwner(tx *raftstore.Tx, in *Intention) error {
 	if in.Kind == Human && !s.Holds.People.IsMember(tx, in.DeclaredBy) {
-		return rpc.Conflict("intention %s was %s's, who is no longer of the cell; say its words yourself", in.Id, in.DeclaredBy)
+		return rpc.Conflict("intention %s was %s's, who is no longer of the cell; say its words yourself",
+			in.Id, in.DeclaredBy)
 	}
 	return nil
 }
@@ -207,7 +212,9 @@ func (s *Service) restOne(tx *raftstore.Tx, cause record.Cause, in *Intention) e
 // Owned lists the standing intentions of a person.
 func (*Service) Owned(tx *raftstore.Tx, person string) (touches []*hold.Touch) {
 	for in := range owned(tx, person, Standing) {
-		touches = append(touches, &hold.Touch{Kind: "intention", Name: in.Id, Words: "rests: “" + rpc.Brief(in.Words, 200) + "”"})
+		touches = append(touches, &hold.Touch{
+			Kind: "intention", Name: in.Id, Words: "rests: “" + rpc.Brief(in.Words, 200) + "”",
+		})
 		if len(touches) == restBatch {
 			break
 		}

@@ -22,7 +22,8 @@ const (
 func (s *Service) phrases() []ask.Phrase {
 	return []ask.Phrase{{
 		Say: "echo, stop", To: ask.AnyBody, Opens: "stop rest halt abort no wait oh hey hold",
-		Does:  "Stops your asks of that body, and rests your intentions for it. “stop intention 'WORDS'” or “stop intention ID” rests one.",
+		Does: "Stops your asks of that body, and rests your intentions for it. " +
+			"“stop intention 'WORDS'” or “stop intention ID” rests one.",
 		Parse: ask.Pattern(`(?:rest|` + alarmed + `(?:stop|halt|abort))(?:` + urgently + `|` + whichIntention + `)`),
 		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
 			if which := m[0] + m[1]; which != "" || a.Target() == ask.Kernel {
@@ -31,21 +32,23 @@ func (s *Service) phrases() []ask.Phrase {
 			return s.stopAll(tx, a)
 		},
 	}, {
-		Say: "echo, restart intention 'every 5 seconds'", Does: "Stands a rested intention again, by some of its words or its id.",
-		To: ask.AnyBody, Opens: "restart resume", Parse: ask.Pattern(`(?:restart|resume)` + whichIntention),
+		Say:  "echo, restart intention 'every 5 seconds'",
+		Does: "Stands a rested intention again, by some of its words or its id.",
+		To:   ask.AnyBody, Opens: "restart resume", Parse: ask.Pattern(`(?:restart|resume)` + whichIntention),
 		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
 			return s.say(tx, a, s.restart, Rested, m[0]+m[1])
 		},
 	}, {
 		Say: "what intentions stand?", Does: "Lists the newest standing intentions, each with its stop.",
-		Opens: "what which show list", Parse: ask.Pattern(`(?:what|which) (?:intentions|timers) (?:stand|are (?:here|there|standing|set))|` +
+		Opens: "what which show list",
+		Parse: ask.Pattern(`(?:what|which) (?:intentions|timers) (?:stand|are (?:here|there|standing|set))|` +
 			`(?:show|list)(?: me)?(?: the| all| my)? (?:intentions|timers)`),
 		Do: s.sayStanding,
 	}}
 }
 
-// stopAll stops what the asker has asked of a body, and rests their intentions for it. Only if they have neither does it
-// turn to others' intentions, which hold.
+// stopAll stops what the asker has asked of a body, and rests their intentions for it.
+// Only if they have neither does it turn to others' intentions, which hold.
 func (s *Service) stopAll(tx *raftstore.Tx, a *ask.Ask) error {
 	stopped, err := s.Asks.StopOwn(tx, a, restBatch)
 	if err != nil {
@@ -75,7 +78,8 @@ func (s *Service) stopAll(tx *raftstore.Tx, a *ask.Ask) error {
 func (s *Service) say(tx *raftstore.Tx, a *ask.Ask, deed *hold.Deed[selection], status, which string) error {
 	which = ask.Unquote(which)
 	if which == "" && status == Standing && a.Target() == ask.Kernel {
-		return rpc.Invalid("say what to stop: a body's asks and intentions with “echo, stop”, one with “stop intention 'WORDS'”, or an ask with `cellward stop ID`")
+		return rpc.Invalid("say what to stop: a body's asks and intentions with “echo, stop”, " +
+			"one with “stop intention 'WORDS'”, or an ask with `cellward stop ID`")
 	}
 	var picked []*Intention
 	if in, err := find(tx, a.Level(), asID(which)); err == nil {
@@ -88,7 +92,8 @@ func (s *Service) say(tx *raftstore.Tx, a *ask.Ask, deed *hold.Deed[selection], 
 	}
 	switch {
 	case len(picked) == 0 && which == "" && status == Standing:
-		return s.Asks.Answer(tx, a, "You have no ask at work with "+a.Target()+", and no intention stands for it, so there was nothing to stop.")
+		return s.Asks.Answer(tx, a,
+			"You have no ask at work with "+a.Target()+", and no intention stands for it, so there was nothing to stop.")
 	case len(picked) == 0:
 		return rpc.Missing("no intention that is %s has those words; see `cellward intention ls`", status)
 	case len(picked) > 1 && (which != "" || status == Rested):
@@ -166,5 +171,6 @@ func (s *Service) sayStanding(tx *raftstore.Tx, a *ask.Ask, _ []string) error {
 	if len(newest) == 0 {
 		return s.Asks.Answer(tx, a, "No intention stands here.")
 	}
-	return s.Asks.Answer(tx, a, fmt.Sprintf("%s here. “stop intention ID” rests one.\n%s", rpc.Count(Count(tx, a.Level()), "standing intention"), list(newest)))
+	return s.Asks.Answer(tx, a, fmt.Sprintf("%s here. “stop intention ID” rests one.\n%s",
+		rpc.Count(Count(tx, a.Level()), "standing intention"), list(newest)))
 }

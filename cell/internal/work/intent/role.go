@@ -18,7 +18,8 @@ func (s *Service) Assign(tx *raftstore.Tx, cause record.Cause, spec manifest.Mem
 	role := func(words, then string) *Intention {
 		id := rpc.NewID()
 		return &Intention{
-			Id: id, Kind: Role, Words: spec.Name + ", " + words, Serves: serves(words), Scope: spec.Scope, DeclaredBy: by, Session: id,
+			Id: id, Kind: Role, Words: spec.Name + ", " + words, Serves: serves(words),
+			Scope: spec.Scope, DeclaredBy: by, Session: id,
 			Target: spec.Name, Planner: spec.Name, Text: spec.Name + ", " + then, Files: ask.Thought,
 		}
 	}
@@ -54,7 +55,8 @@ func (s *Service) Assign(tx *raftstore.Tx, cause record.Cause, spec manifest.Mem
 			continue // a person's intention does the same already
 		}
 		in.Marker = record.Mint(tx, &record.Marker{Kind: ask.Intention, Ref: in.ref(), Scope: in.Scope})
-		if err := in.begin(tx, record.Cause{Chain: cause.Chain, Marker: in.Marker, Initiators: cause.Initiators}); err != nil {
+		err := in.begin(tx, record.Cause{Chain: cause.Chain, Marker: in.Marker, Initiators: cause.Initiators})
+		if err != nil {
 			return err
 		}
 	}

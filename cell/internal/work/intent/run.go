@@ -63,7 +63,9 @@ func (s *Service) cause(in *Intention) record.Cause { return in.Cause(s.Cell()) 
 
 // principal is who is behind each of the intention's runs. It has no root, so each firing starts afresh.
 func (in *Intention) principal() principal.Principal {
-	p := principal.Principal{Kind: principal.Intention, Name: in.DeclaredBy, Level: token.Scope(in.Scope), Initiators: in.Initiators}
+	p := principal.Principal{
+		Kind: principal.Intention, Name: in.DeclaredBy, Level: token.Scope(in.Scope), Initiators: in.Initiators,
+	}
 	if in.Kind == Human {
 		p.Initiators = principal.Union(p.Initiators, []string{in.DeclaredBy})
 	}
@@ -176,7 +178,9 @@ func (s *Service) gateDeed() *hold.Deed[gated] {
 			return hold.Terms{Class: hold.Consequential, Scope: g.Scope, Words: words}, err
 		},
 		Impact: func(_ *raftstore.Tx, g gated) ([]*hold.Touch, error) {
-			return []*hold.Touch{{Kind: "body", Name: g.Target, Words: "is asked once; anything consequential that it does holds again"}}, nil
+			return []*hold.Touch{{
+				Kind: "body", Name: g.Target, Words: "is asked once; anything consequential that it does holds again",
+			}}, nil
 		},
 		Run: func(tx *raftstore.Tx, on hold.Occasion, _ gated) error { return s.Asks.Deliver(tx, on.Ask) },
 	}
@@ -186,7 +190,8 @@ func (s *Service) gateDeed() *hold.Deed[gated] {
 func (s *Service) loopWakes(ctx context.Context) error {
 	return record.Wakes.Work(ctx, s.Store, "", s.wake, func(tx *raftstore.Tx, w *record.Wake, cause error) error {
 		s.Log.Error("a marker woke nothing", "marker", w.Marker, "error", cause)
-		return record.AppendOwn(tx, s.Cell(), "marker.dropped", "markers/"+(&record.Marker{Seq: w.Marker}).ID(), record.Subject{})
+		return record.AppendOwn(tx, s.Cell(), "marker.dropped",
+			"markers/"+(&record.Marker{Seq: w.Marker}).ID(), record.Subject{})
 	})
 }
 
@@ -212,7 +217,8 @@ func (s *Service) wake(tx *raftstore.Tx, w *record.Wake) error {
 		default:
 			in.Skipped++
 			why := fmt.Sprintf("%d markers already wait for it", maxWoken)
-			if err := s.cause(in).Append(tx, "intention.skipped", in.ref(), record.Subject{"marker": m.ID(), "why": why}); err != nil {
+			if err := s.cause(in).Append(tx, "intention.skipped", in.ref(),
+				record.Subject{"marker": m.ID(), "why": why}); err != nil {
 				return err
 			}
 		}

@@ -14,7 +14,9 @@ import (
 )
 
 // CreateIntention implements cellwardv1.IntentionServiceServer.
-func (s *Service) CreateIntention(ctx context.Context, req *cellwardv1.CreateIntentionRequest) (*cellwardv1.Intention, error) {
+func (s *Service) CreateIntention(
+	ctx context.Context, req *cellwardv1.CreateIntentionRequest,
+) (*cellwardv1.Intention, error) {
 	if ask.Words(req.Words, 0) == "" {
 		return nil, rpc.Invalid("words is empty; say what is to be done, as in \"echo, every 5 seconds, say the time\"")
 	}
@@ -47,7 +49,9 @@ func (s *Service) CreateIntention(ctx context.Context, req *cellwardv1.CreateInt
 }
 
 // GetIntention implements cellwardv1.IntentionServiceServer.
-func (s *Service) GetIntention(ctx context.Context, req *cellwardv1.GetIntentionRequest) (shown *cellwardv1.Intention, err error) {
+func (s *Service) GetIntention(
+	ctx context.Context, req *cellwardv1.GetIntentionRequest,
+) (shown *cellwardv1.Intention, err error) {
 	err = s.Store.View(ctx, func(tx *raftstore.Tx) error {
 		in, err := find(tx, rpc.From(ctx).Seat.Audience, req.Id)
 		if err == nil {
@@ -59,7 +63,9 @@ func (s *Service) GetIntention(ctx context.Context, req *cellwardv1.GetIntention
 }
 
 // ListIntentions implements cellwardv1.IntentionServiceServer.
-func (s *Service) ListIntentions(ctx context.Context, req *cellwardv1.ListIntentionsRequest) (*cellwardv1.ListIntentionsResponse, error) {
+func (s *Service) ListIntentions(
+	ctx context.Context, req *cellwardv1.ListIntentionsRequest,
+) (*cellwardv1.ListIntentionsResponse, error) {
 	scan, r := intentions.Scan, raftstore.Range{Reverse: true}
 	if req.Status != "" {
 		if err := rpc.OneOf("status", req.Status, Standing, Rested, Done); err != nil {
@@ -78,28 +84,36 @@ func (s *Service) ListIntentions(ctx context.Context, req *cellwardv1.ListIntent
 		if err != nil {
 			return err
 		}
-		page.Intentions, page.NextPageToken, err = rpc.PageRows(req, tx, scan, r, (*Intention).key, func(in *Intention) (*cellwardv1.Intention, error) {
-			if !within.Contains(token.Scope(in.Scope)) || cmp.Or(req.Kind, in.Kind) != in.Kind || cmp.Or(req.Status, in.Status) != in.Status {
-				return nil, nil
-			}
-			return in.show(), nil
-		})
+		page.Intentions, page.NextPageToken, err = rpc.PageRows(req, tx, scan, r, (*Intention).key,
+			func(in *Intention) (*cellwardv1.Intention, error) {
+				if !within.Contains(token.Scope(in.Scope)) || cmp.Or(req.Kind, in.Kind) != in.Kind ||
+					cmp.Or(req.Status, in.Status) != in.Status {
+					return nil, nil
+				}
+				return in.show(), nil
+			})
 		return err
 	})
 }
 
 // RestIntention implements cellwardv1.IntentionServiceServer.
-func (s *Service) RestIntention(ctx context.Context, req *cellwardv1.RestIntentionRequest) (*cellwardv1.Intention, error) {
+func (s *Service) RestIntention(
+	ctx context.Context, req *cellwardv1.RestIntentionRequest,
+) (*cellwardv1.Intention, error) {
 	return s.changeStatus(ctx, req.Id, Rested, s.rest, "stop intention ")
 }
 
 // RestartIntention implements cellwardv1.IntentionServiceServer.
-func (s *Service) RestartIntention(ctx context.Context, req *cellwardv1.RestartIntentionRequest) (*cellwardv1.Intention, error) {
+func (s *Service) RestartIntention(
+	ctx context.Context, req *cellwardv1.RestartIntentionRequest,
+) (*cellwardv1.Intention, error) {
 	return s.changeStatus(ctx, req.Id, Standing, s.restart, "restart intention ")
 }
 
 // changeStatus gives an intention a status by a deed, unless it has it.
-func (s *Service) changeStatus(ctx context.Context, id, status string, deed *hold.Deed[selection], words string) (*cellwardv1.Intention, error) {
+func (s *Service) changeStatus(
+	ctx context.Context, id, status string, deed *hold.Deed[selection], words string,
+) (*cellwardv1.Intention, error) {
 	return s.once(ctx, func(tx *raftstore.Tx, call *rpc.Call) (_, holdID string, err error) {
 		in, err := find(tx, call.Seat.Audience, id)
 		if err != nil || in.Status == status {
@@ -122,7 +136,9 @@ func (s *Service) changeStatus(ctx context.Context, id, status string, deed *hol
 }
 
 // once runs effect for the first call with its key, and returns the intention that it names.
-func (s *Service) once(ctx context.Context, effect func(*raftstore.Tx, *rpc.Call) (id, holdID string, err error)) (*cellwardv1.Intention, error) {
+func (s *Service) once(
+	ctx context.Context, effect func(*raftstore.Tx, *rpc.Call) (id, holdID string, err error),
+) (*cellwardv1.Intention, error) {
 	call := rpc.From(ctx)
 	change := func(tx *raftstore.Tx) (string, error) {
 		id, holdID, err := effect(tx, call)

@@ -16,7 +16,8 @@ type request struct {
 	then      string
 }
 
-// readRequest reads the schedule, and the clause that names some of the kinds of marker, that lead words in either order.
+// readRequest reads the schedule, and the clause that names some of the kinds of marker, that lead words in either
+// order.
 // If neither does, the words were chosen as an intention, and it looks further in. given is a schedule that came apart
 // from the words, if one did.
 func readRequest(words, given string, kinds []string, now time.Time) (request, error) {

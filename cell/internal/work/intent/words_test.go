@@ -38,7 +38,8 @@ func FuzzReadWish(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if w.cadence.String() == "" && w.interests == nil && w.then != words || utf8.ValidString(words) && !utf8.ValidString(w.then) {
+		if w.cadence.String() == "" && w.interests == nil && w.then != words ||
+			utf8.ValidString(words) && !utf8.ValidString(w.then) {
 			t.Fatalf("%q gave %+v", words, w)
 		}
 		if slices.ContainsFunc(w.interests, func(kind string) bool { return !slices.Contains(someKinds, kind) }) {
@@ -51,7 +52,8 @@ func FuzzReadWish(f *testing.F) {
 	})
 }
 
-// fired returns the slots that an intention takes, and how many each skips, when it is woken at each of some times that it is due.
+// fired returns the slots that an intention takes, and how many each skips, when it is woken at each of some times
+// that it is due.
 func fired(t *testing.T, words, stood string, wakes func(time.Time) []time.Time) (slots []string) {
 	start, _ := time.Parse(time.RFC3339, stood)
 	w, err := readRequest(words, "", nil, start)

@@ -13,7 +13,9 @@ import (
 func (s *service) phrases() []ask.Phrase {
 	return []ask.Phrase{{
 		Say: "declare marker kind invoice-late", Does: "Adds a kind of marker to the cell's vocabulary.",
-		Opens: "declare", Parse: ask.Pattern(`declare (?:an? |the )?(?:new )?(?:marker kind|kind of marker|marker):? ([^:]{1,64}?)(?: ?: ?(.*))?`),
+		Opens: "declare",
+		Parse: ask.Pattern(
+			`declare (?:an? |the )?(?:new )?(?:marker kind|kind of marker|marker):? ([^:]{1,64}?)(?: ?: ?(.*))?`),
 		Do: func(tx *raftstore.Tx, a *ask.Ask, m []string) error {
 			name := rpc.Name(ask.Unquote(m[0]))
 			added, err := record.Declare(tx, s.Asks.Cause(a), name, m[1])

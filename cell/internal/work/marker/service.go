@@ -50,7 +50,8 @@ func (s *service) GetTree(ctx context.Context, req *cellwardv1.GetTreeRequest) (
 		if err != nil {
 			return err
 		}
-		if known := func(k *cellwardv1.MarkerKind) bool { return k.Name == req.Kind }; req.Kind != "" && !slices.ContainsFunc(record.Kinds(tx), known) {
+		known := func(k *cellwardv1.MarkerKind) bool { return k.Name == req.Kind }
+		if req.Kind != "" && !slices.ContainsFunc(record.Kinds(tx), known) {
 			return rpc.Invalid("kind %s is not a kind of marker; /v1/marker-kinds lists them", rpc.Quote(req.Kind))
 		}
 		listing := record.Origins(req.Kind)
@@ -63,23 +64,26 @@ func (s *service) GetTree(ctx context.Context, req *cellwardv1.GetTreeRequest) (
 		} else if within.Parent() != "" {
 			listing = record.Origins("") // what has its parent outside a level is an origin there
 		}
-		page.Markers, page.NextPageToken, err = rpc.PageRows(req, tx, listing.Scan, listing.Range, (*record.Marker).Key, func(m *record.Marker) (*cellwardv1.Marker, error) {
-			if !within.Contains(token.Scope(m.Scope)) || req.Kind != "" && m.Kind != req.Kind {
-				return nil, nil
-			}
-			if req.Parent == "" && m.Parent != "" {
-				if parent, err := record.FindMarker(tx, m.Parent); err != nil || within.Contains(token.Scope(parent.Scope)) {
-					return nil, err
+		page.Markers, page.NextPageToken, err = rpc.PageRows(req, tx, listing.Scan, listing.Range,
+			(*record.Marker).Key, func(m *record.Marker) (*cellwardv1.Marker, error) {
+				if !within.Contains(token.Scope(m.Scope)) || req.Kind != "" && m.Kind != req.Kind {
+					return nil, nil
 				}
-			}
-			return tree(tx, m, within)
-		})
+				if req.Parent == "" && m.Parent != "" {
+					if parent, err := record.FindMarker(tx, m.Parent); err != nil || within.Contains(token.Scope(parent.Scope)) {
+						return nil, err
+					}
+				}
+				return tree(tx, m, within)
+			})
 		return err
 	})
 }
 
 // GetMarker implements cellwardv1.MarkerServiceServer.
-func (s *service) GetMarker(ctx context.Context, req *cellwardv1.GetMarkerRequest) (shown *cellwardv1.Marker, err error) {
+func (s *service) GetMarker(
+	ctx context.Context, req *cellwardv1.GetMarkerRequest,
+) (shown *cellwardv1.Marker, err error) {
 	call := rpc.From(ctx)
 	err = s.Store.View(ctx, func(tx *raftstore.Tx) error {
 		m, err := find(tx, call, req.Id)
@@ -126,7 +130,9 @@ func (s *service) mark(tx *raftstore.Tx, call *rpc.Call, req *cellwardv1.CreateM
 }
 
 // ListMarkerKinds implements cellwardv1.MarkerServiceServer.
-func (s *service) ListMarkerKinds(ctx context.Context, req *cellwardv1.ListMarkerKindsRequest) (*cellwardv1.ListMarkerKindsResponse, error) {
+func (s *service) ListMarkerKinds(
+	ctx context.Context, req *cellwardv1.ListMarkerKindsRequest,
+) (*cellwardv1.ListMarkerKindsResponse, error) {
 	page := &cellwardv1.ListMarkerKindsResponse{}
 	return page, s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
 		page.Kinds, page.NextPageToken, err = rpc.PageByName(req, record.Kinds(tx), (*cellwardv1.MarkerKind).GetName)
@@ -135,7 +141,9 @@ func (s *service) ListMarkerKinds(ctx context.Context, req *cellwardv1.ListMarke
 }
 
 // DeclareMarkerKind implements cellwardv1.MarkerServiceServer.
-func (s *service) DeclareMarkerKind(ctx context.Context, req *cellwardv1.DeclareMarkerKindRequest) (*cellwardv1.MarkerKind, error) {
+func (s *service) DeclareMarkerKind(
+	ctx context.Context, req *cellwardv1.DeclareMarkerKindRequest,
+) (*cellwardv1.MarkerKind, error) {
 	call, name := rpc.From(ctx), rpc.Name(req.Name)
 	declare := func(tx *raftstore.Tx) (string, error) {
 		if record.CheckMarkable(tx, name) == nil {

@@ -59,7 +59,9 @@ func tree(tx *raftstore.Tx, root *record.Marker, within token.Scope) (*cellwardv
 
 // describe tells of a marker by the ask, hold or intention that it was minted for.
 func describe(tx *raftstore.Tx, m *record.Marker) (*cellwardv1.Marker, error) {
-	shown := &cellwardv1.Marker{Id: m.ID(), Kind: m.Kind, Parent: m.Parent, Ref: m.Ref, Scope: m.Scope, Words: m.Words, By: m.By, At: rpc.Time(m.At)}
+	shown := &cellwardv1.Marker{
+		Id: m.ID(), Kind: m.Kind, Parent: m.Parent, Ref: m.Ref, Scope: m.Scope, Words: m.Words, By: m.By, At: rpc.Time(m.At),
+	}
 	kind, id, _ := strings.Cut(m.Ref, "/")
 	var in *intent.Intention
 	if m.Kind == ask.Intention {
@@ -67,7 +69,8 @@ func describe(tx *raftstore.Tx, m *record.Marker) (*cellwardv1.Marker, error) {
 	}
 	switch {
 	case in != nil:
-		shown.Ref, shown.Words, shown.Status, shown.By, shown.At = "intentions/"+in.Id, in.Words, in.Status, in.DeclaredBy, rpc.Time(in.DeclaredAt)
+		shown.Ref, shown.Words, shown.Status, shown.By, shown.At = "intentions/"+in.Id,
+			in.Words, in.Status, in.DeclaredBy, rpc.Time(in.DeclaredAt)
 		if in.Status == intent.Standing {
 			shown.Stop = "cellward ask " + in.StopWords()
 		}
@@ -89,7 +92,8 @@ func describe(tx *raftstore.Tx, m *record.Marker) (*cellwardv1.Marker, error) {
 		if err != nil {
 			return nil, fmt.Errorf("read the hold of marker %s: %w", shown.Id, err)
 		}
-		shown.Words, shown.Status, shown.By, shown.At = h.Words, h.Status, cmp.Or(h.DecidedBy, h.AskedBy), rpc.Time(h.OpenedAt)
+		shown.Words, shown.Status, shown.By, shown.At = h.Words, h.Status,
+			cmp.Or(h.DecidedBy, h.AskedBy), rpc.Time(h.OpenedAt)
 		if h.Status == hold.Open {
 			shown.Stop = "cellward cancel " + h.Id
 		}

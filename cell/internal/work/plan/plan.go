@@ -49,7 +49,8 @@ func New(env *kernel.Env, bodies *body.Registry, remedies func(*raftstore.Tx, st
 	p.start = &hold.Deed[draft]{
 		Kind: "plan.start",
 		Weigh: func(_ *raftstore.Tx, d draft) (hold.Terms, error) {
-			words := fmt.Sprintf("Start a plan of %s; any that is consequential holds again. %s", rpc.Count(len(d.Steps), "step"), number(d.Steps, 1, " "))
+			words := fmt.Sprintf("Start a plan of %s; any that is consequential holds again. %s",
+				rpc.Count(len(d.Steps), "step"), number(d.Steps, 1, " "))
 			return hold.Terms{Class: hold.Consequential, Scope: d.Scope, Words: words}, nil
 		},
 		Impact: p.impact,
@@ -89,7 +90,8 @@ func (p *Planner) Deliver(tx *raftstore.Tx, a *ask.Ask) error {
 		if steps := p.mends(tx, a, text.Words()); len(steps) > 0 {
 			return p.propose(tx, a, steps, false)
 		}
-		return rpc.Conflict("the planner needs a model to write the steps, and %s. Or number the steps yourself, as in “objective: 1. echo, one 2. echo, two”", status.Convert(err).Message())
+		return rpc.Conflict("the planner needs a model to write the steps, and %s. Or number the steps yourself, "+
+			"as in “objective: 1. echo, one 2. echo, two”", status.Convert(err).Message())
 	}
 	if err := p.bodies.Ensure(tx, ask.Planner); err != nil {
 		return err
@@ -100,7 +102,8 @@ func (p *Planner) Deliver(tx *raftstore.Tx, a *ask.Ask) error {
 // Brief implements run.Planner.
 func (p *Planner) Brief(tx *raftstore.Tx, a *ask.Ask) string {
 	var brief strings.Builder
-	brief.WriteString("You plan work for a crew of agents, and do none of it yourself. Answer with a numbered list of the fewest steps that reach the objective, " +
+	brief.WriteString("You plan work for a crew of agents, and do none of it yourself. " +
+		"Answer with a numbered list of the fewest steps that reach the objective, " +
 		"one a line, and nothing else. Each step is an agent's name, a comma, and what that agent must do, as in:\n\n" +
 		"1. librarian, what do we know about the roof?\n2. echo, {1}\n\n" +
 		"The steps run in order. {1} stands for the reply to step 1. The agents:\n")
@@ -112,10 +115,12 @@ func (p *Planner) Brief(tx *raftstore.Tx, a *ask.Ask) string {
 		}
 	}
 	if peers := p.Asks.Peers.Names(tx); len(peers) > 0 {
-		fmt.Fprintf(&brief, "\n\nAn agent of another cell is written name@cell. The other cells: %s.", strings.Join(peers, ", "))
+		fmt.Fprintf(&brief, "\n\nAn agent of another cell is written name@cell. The other cells: %s.",
+			strings.Join(peers, ", "))
 	}
 	if steps := p.mends(tx, a, ""); len(steps) > 0 && !standing(a) {
-		fmt.Fprintf(&brief, "\n\nSome things are unhealthy now. To have one mended, use its step word for word:\n%s", strings.Join(steps, "\n"))
+		fmt.Fprintf(&brief, "\n\nSome things are unhealthy now. To have one mended, use its step word for word:\n%s",
+			strings.Join(steps, "\n"))
 	}
 	return brief.String()
 }
@@ -138,7 +143,8 @@ func (p *Planner) Planned(tx *raftstore.Tx, a *ask.Ask, answer string) error {
 		err = p.propose(tx, a, steps, true)
 	}
 	if why, refused := rpc.Refusal(err); refused {
-		return p.Asks.Fail(tx, a, fmt.Sprintf("the planner's answer is no plan, since %s. It said: “%s”", why, rpc.Brief(answer, 400)))
+		return p.Asks.Fail(tx, a,
+			fmt.Sprintf("the planner's answer is no plan, since %s. It said: “%s”", why, rpc.Brief(answer, 400)))
 	}
 	return err
 }
@@ -181,7 +187,9 @@ func (p *Planner) propose(tx *raftstore.Tx, a *ask.Ask, steps []string, byModel 
 // read returns the ask of a step, and what the desk makes of it. A step is one of
 // the cell's phrases or else a thought, and never an intention or another plan.
 // Words that no person has seen are never the kernel's.
-func (p *Planner) read(tx *raftstore.Tx, objective *ask.Ask, step string, unseen bool) (ask.Request, ask.Interpretation, error) {
+func (p *Planner) read(
+	tx *raftstore.Tx, objective *ask.Ask, step string, unseen bool,
+) (ask.Request, ask.Interpretation, error) {
 	req := ask.Request{
 		From: objective.Principal().Via(ask.Planner), Text: step, Session: objective.Session, Parent: objective,
 		Edge: ask.Work, ForBody: unseen || placeholder.MatchString(step), Waiter: waiter + "/" + objective.Id,

@@ -107,7 +107,8 @@ func (plan *Plan) account(done int) string {
 	for _, step := range plan.Steps[done:] {
 		left = append(left, rpc.Brief(step, 120))
 	}
-	return fmt.Sprintf("done: %d of %s; left undone: %s", done, rpc.Count(len(plan.Steps), "step"), cmp.Or(number(left, done+1, " "), "nothing"))
+	return fmt.Sprintf("done: %d of %s; left undone: %s",
+		done, rpc.Count(len(plan.Steps), "step"), cmp.Or(number(left, done+1, " "), "nothing"))
 }
 
 // fail ends an objective at the step after those that were done.

@@ -16,7 +16,8 @@ const (
 
 var (
 	// A step's number, as people and models write it: "1.", "1)", "(1)", "Step 1:", "**1.**".
-	numbering   = regexp.MustCompile(`(?i)(?:^|[\s\p{Z};])(?:[-*]\s+)?\**(?:step[\s\p{Z}]+(\d{1,3})[.):]|\(?(\d{1,3})[.)])\**(?:[\s\p{Z}]+|$)`)
+	numbering = regexp.MustCompile(
+		`(?i)(?:^|[\s\p{Z};])(?:[-*]\s+)?\**(?:step[\s\p{Z}]+(\d{1,3})[.):]|\(?(\d{1,3})[.)])\**(?:[\s\p{Z}]+|$)`)
 	placeholder = regexp.MustCompile(`\{(\d{1,3})\}`)
 )
 

@@ -34,7 +34,8 @@ func TestReadSteps(t *testing.T) {
 
 func TestAListOfStepsReadsBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		steps := rapid.SliceOfN(rapid.StringMatching(`[a-zé@]{1,8}, [a-z0-9{}?]{1,9}( [a-z]{1,5}){0,4}`), 1, maxSteps).Draw(t, "steps")
+		steps := rapid.SliceOfN(rapid.StringMatching(`[a-zé@]{1,8}, [a-z0-9{}?]{1,9}( [a-z]{1,5}){0,4}`),
+			1, maxSteps).Draw(t, "steps")
 		form := rapid.SampledFrom([]string{"%d. %s", "%d) %s", "(%d) %s", "Step %d: %s"}).Draw(t, "form")
 		var lines []string
 		for i, step := range steps {

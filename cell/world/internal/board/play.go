@@ -72,7 +72,8 @@ func (b *board) play(c *engine.Context, asked, mark any) {
 		c.State.Grow(markSize(mark))
 		if found := b.completedLine(c.State.Meter); found != nil {
 			emit("board_pattern_matched", "A line is complete.", map[string]any{
-				"mark": found.mark, "pattern": found.pattern.name, "cells": found.cells(), "winner_id": value.OrNull(state.ID(c.Actor)),
+				"mark": found.mark, "pattern": found.pattern.name, "cells": found.cells(),
+				"winner_id": value.OrNull(state.ID(c.Actor)),
 			})
 		}
 	}
@@ -81,7 +82,9 @@ func (b *board) play(c *engine.Context, asked, mark any) {
 		cell = float64(col)
 	}
 	c.Note(map[string]any{"board": b.id, "cell": cell, "mark": mark, "placed": placed, "fallback": fallback})
-	emit("board_mark_placed", narrative, map[string]any{"cell": cell, "mark": mark, "placed": placed, "fallback": fallback})
+	emit("board_mark_placed", narrative, map[string]any{
+		"cell": cell, "mark": mark, "placed": placed, "fallback": fallback,
+	})
 }
 
 // choose returns the cell to play and, if it is not the one asked for, why.

@@ -101,7 +101,9 @@ func relate(relative bool) func(engine.Spec) engine.Effect {
 				v += c.State.Related(relation, from, to)
 			}
 			c.State.Relate(relation, from, to, v)
-			c.Note(map[string]any{"relation": relation.Name, "from": from, "to": to, "value": c.State.Related(relation, from, to)})
+			c.Note(map[string]any{
+				"relation": relation.Name, "from": from, "to": to, "value": c.State.Related(relation, from, to),
+			})
 			return nil
 		}
 	}
@@ -110,7 +112,8 @@ func relate(relative bool) func(engine.Spec) engine.Effect {
 func moveTo(s engine.Spec) engine.Effect {
 	to := s.Get("value").Name()
 	if strings.HasPrefix(to, "$") {
-		s.Get("value").Warn("Use a conditional for each destination.", "move_to takes its value literally, as the name of a location")
+		s.Get("value").Warn("Use a conditional for each destination.",
+			"move_to takes its value literally, as the name of a location")
 	}
 	return onEntity(func(c *engine.Context, e *state.Entity) error {
 		if from := e.Location(); from == "" || c.State.Schema.Space.Leads(c.State.Meter, from, to) {

@@ -32,7 +32,8 @@ func set(s engine.Spec) engine.Effect {
 	field, declared := s.Get("field").Field()
 	formula := s.Get("value").Formula()
 	if v, ok := formula.Literal(); ok && demands(declared, v) {
-		s.Get("value").Warn("Write a value of that type.", "the property is declared %s and the value is not, so the effect is dropped", declared.Kind)
+		s.Get("value").Warn("Write a value of that type.",
+			"the property is declared %s and the value is not, so the effect is dropped", declared.Kind)
 	}
 	operand := s.Operand(formula)
 	return func(c *engine.Context, on engine.Target) error {
@@ -62,7 +63,9 @@ func magnitude(c *engine.Context) float64 {
 
 // arithmetic builds add, subtract or multiply. omitted gives the value of an
 // effect that has none.
-func arithmetic(combine func(old, x float64) float64, omitted func(*engine.Context) float64) func(engine.Spec) engine.Effect {
+func arithmetic(
+	combine func(old, x float64) float64, omitted func(*engine.Context) float64,
+) func(engine.Spec) engine.Effect {
 	return func(s engine.Spec) engine.Effect {
 		field, _ := s.Get("field").Field()
 		formula, declaration := s.Get("value").Formula(), engine.Declaration(s, field)
@@ -91,7 +94,10 @@ func arithmetic(combine func(old, x float64) float64, omitted func(*engine.Conte
 	}
 }
 
-func changeProperty(c *engine.Context, e *state.Entity, field event.Name, p *state.Property, operand any, combine func(old, x float64) float64) error {
+func changeProperty(
+	c *engine.Context, e *state.Entity, field event.Name, p *state.Property,
+	operand any, combine func(old, x float64) float64,
+) error {
 	current := e.Get(field.Text)
 	old, wasNumber := finiteNumber(current)
 	x, isNumber := finiteNumber(operand)

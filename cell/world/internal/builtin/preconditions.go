@@ -8,7 +8,8 @@ import (
 )
 
 var preconditions = map[string]func(engine.Spec) engine.Precondition{
-	"eq": compareField, "neq": compareField, "gt": compareField, "gte": compareField, "lt": compareField, "lte": compareField,
+	"eq": compareField, "neq": compareField, "gt": compareField, "gte": compareField,
+	"lt": compareField, "lte": compareField,
 
 	"in": func(s engine.Spec) engine.Precondition {
 		field := s.Get("field").Name()
@@ -27,7 +28,9 @@ var preconditions = map[string]func(engine.Spec) engine.Precondition{
 		})
 	},
 	"at_location": func(s engine.Spec) engine.Precondition {
-		return onSubject(s, func(_ *engine.Context, e *state.Entity, want any) bool { return e.Location() == value.Text(want) })
+		return onSubject(s, func(_ *engine.Context, e *state.Entity, want any) bool {
+			return e.Location() == value.Text(want)
+		})
 	},
 	"is_alive": func(s engine.Spec) engine.Precondition {
 		return onSubject(s, func(_ *engine.Context, e *state.Entity, _ any) bool { return e.Alive() })
@@ -73,5 +76,7 @@ func onSubject(s engine.Spec, test func(c *engine.Context, e *state.Entity, want
 
 // onPair makes a precondition of a test between the actor and the target.
 func onPair(test func(*engine.Context) bool) engine.Precondition {
-	return engine.Precondition{NeedsChoice: true, Holds: func(c *engine.Context) bool { return c.Target != nil && test(c) }}
+	return engine.Precondition{
+		NeedsChoice: true, Holds: func(c *engine.Context) bool { return c.Target != nil && test(c) },
+	}
 }

@@ -34,7 +34,9 @@ func certain(magnitude float64) expr.Result {
 func graded(success, partial bool, magnitude, degree float64, details map[string]any) expr.Result {
 	degree = value.Round(degree, 3)
 	details["success_degree"] = degree
-	return expr.Result{Success: success, Partial: partial && !success, Magnitude: magnitude, Degree: degree, Details: details}
+	return expr.Result{
+		Success: success, Partial: partial && !success, Magnitude: magnitude, Degree: degree, Details: details,
+	}
 }
 
 // rolled makes a resolution of one roll and one stat of the actor's, from 0 to 1.
@@ -70,7 +72,9 @@ func voting(s engine.Spec) engine.Resolution {
 		x := weighed(roll, stat)
 		d, votes := share(x, threshold), math.Trunc(x*100)
 		return graded(x > threshold, d >= 0.7, x, d,
-			map[string]any{"vote_share": value.Round(x, 4), "votes_for": votes, "votes_against": 100 - votes, "total_votes": 100.0})
+			map[string]any{
+				"vote_share": value.Round(x, 4), "votes_for": votes, "votes_against": 100 - votes, "total_votes": 100.0,
+			})
 	})
 }
 
@@ -88,7 +92,9 @@ func orderBook(s engine.Spec) engine.Resolution {
 	s.Ignore("resource")
 	return rolled(s.Get("price_property").Text("bargaining"), func(roll, stat float64) expr.Result {
 		d := min(1, stat+float64(0.3*roll))
-		return graded(d > 0.6, d > 0.3, d, d, map[string]any{"fill_rate": value.Round(d, 4), "price_offered": value.Round(stat, 4)})
+		return graded(d > 0.6, d > 0.3, d, d, map[string]any{
+			"fill_rate": value.Round(d, 4), "price_offered": value.Round(stat, 4),
+		})
 	})
 }
 
@@ -104,7 +110,8 @@ func contest(s engine.Spec) engine.Resolution {
 		a := roll(c.Actor, attack)
 		b := roll(c.Target, defence)
 		d, margin := a/max(a+b, 0.01), math.Abs(a-b)
-		result := graded(d > 0.5, d >= 0.45, min(1, margin/100), d, map[string]any{"attacker_roll": a, "defender_roll": b, "margin": margin})
+		result := graded(d > 0.5, d >= 0.45, min(1, margin/100), d,
+			map[string]any{"attacker_roll": a, "defender_roll": b, "margin": margin})
 		result.Secret = c.Actor.Type().Hides(attack) || c.Target.Type().Hides(defence)
 		return result
 	}

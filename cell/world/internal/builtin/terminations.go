@@ -112,7 +112,9 @@ func allDead(engine.Spec) populationTest {
 func entityCount(p engine.Spec) populationTest {
 	most, property, least := p.Get("count").Int(1), p.Get("min_property").Text(""), p.Get("min_value").Number(1)
 	return func(_ *engine.Context, _, living []*state.Entity) *engine.Ending {
-		return endIf(len(where(living, func(e *state.Entity) bool { return property == "" || e.Number(property) >= least })) <= most)
+		return endIf(len(where(living, func(e *state.Entity) bool {
+			return property == "" || e.Number(property) >= least
+		})) <= most)
 	}
 }
 
@@ -227,7 +229,8 @@ func entityPropertyCount(p engine.Spec) populationTest {
 		enough = func(int) bool { return false }
 	}
 	return func(c *engine.Context, _, living []*state.Entity) *engine.Ending {
-		return endIf(enough(len(where(living, func(e *state.Entity) bool { return c.Compare(e.Get(property), value.Same, want) }))))
+		return endIf(
+			enough(len(where(living, func(e *state.Entity) bool { return c.Compare(e.Get(property), value.Same, want) }))))
 	}
 }
 

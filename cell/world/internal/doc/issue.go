@@ -78,7 +78,8 @@ func (n Node) Doubt(kind, name string, known []string) {
 
 // Unbuilt reports that n uses a part of the format that this engine lacks.
 func (n Node) Unbuilt(name string) {
-	n.Fail("Remove it, or express it with the parts that `cellward world contract` lists.", "%s is not supported by this engine", name)
+	n.Fail("Remove it, or express it with the parts that `cellward world contract` lists.",
+		"%s is not supported by this engine", name)
 }
 
 // Refuse reports each of the keys that the object uses as Unbuilt.

@@ -94,7 +94,8 @@ func position(text []byte, offset int) string {
 func Parse(text []byte) (root Node, ok bool) {
 	root = Node{doc: new(document)}
 	if len(text) > limits.TemplateBytes {
-		root.Fail("Split it, or move bulk data out of it.", "the file is larger than the limit of %d MiB", limits.TemplateBytes>>20)
+		root.Fail("Split it, or move bulk data out of it.", "the file is larger than the limit of %d MiB",
+			limits.TemplateBytes>>20)
 		return root, false
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)

@@ -15,7 +15,8 @@ import (
 // it says why.
 func FuzzParse(f *testing.F) {
 	for _, text := range []string{
-		`{"a": [1, -2.5e3, true, null, "x\"\u00e9\\"], "": {"b": {}, "c": []}}`, ` 7 `, `"s"`, `[1, 2`, `{"a" 1}`, `{"a": tru}`, `[1]]`, `{"a": 1e}`,
+		`{"a": [1, -2.5e3, true, null, "x\"\u00e9\\"], "": {"b": {}, "c": []}}`, ` 7 `, `"s"`,
+		`[1, 2`, `{"a" 1}`, `{"a": tru}`, `[1]]`, `{"a": 1e}`,
 		`{"a":0,"b":1,"c":2,"d":3,"e":4,"f":5,"g":6,"h":7,"i":8,"j":9,"k":0,"l":1,"m":2,"n":3,"o":4,"p":5,"q":6,"r":7}`,
 	} {
 		f.Add([]byte(text))
@@ -34,7 +35,8 @@ func FuzzParse(f *testing.F) {
 			t.Errorf("got %v, want %v, %v", root.Value(), want, err)
 		case !ok && len(issues) != 1:
 			t.Errorf("refused with %v", issues)
-		case !ok && err == nil && !strings.Contains(issues[0].Message, "twice") && !strings.Contains(issues[0].Message, "deep"):
+		case !ok && err == nil && !strings.Contains(issues[0].Message, "twice") &&
+			!strings.Contains(issues[0].Message, "deep"):
 			t.Errorf("refused valid JSON: %v", issues[0])
 		}
 	})

@@ -102,7 +102,8 @@ func (c *compiler) action(a *action, s Spec) {
 		a.preconditions = append(a.preconditions, precondition{c.precondition(p), p.Path()})
 	}
 	c.fillLookups(s.Get("resolution_params"))
-	a.resolve = c.registry.Resolutions.build("archetype", s.Get("resolution_archetype"), "deterministic", s.Get("resolution_params"))
+	a.resolve = c.registry.Resolutions.build("archetype", s.Get("resolution_archetype"),
+		"deterministic", s.Get("resolution_params"))
 	a.onSuccess = s.Get("effects_on_success").Effects()
 	a.onPartial = s.Get("effects_on_partial").Effects()
 	a.onFailure = s.Get("effects_on_failure").Effects()

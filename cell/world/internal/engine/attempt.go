@@ -168,7 +168,9 @@ func (e *Engine) correct(t *attempt, reason string, details map[string]any) {
 }
 
 func (t *attempt) event(eventType, action, narrative string, data map[string]any) event.Event {
-	e := event.Event{Type: eventType, ActorID: t.actor.ID(), TargetID: t.Target.Text, Action: action, Data: data, Narrative: narrative}
+	e := event.Event{
+		Type: eventType, ActorID: t.actor.ID(), TargetID: t.Target.Text, Action: action, Data: data, Narrative: narrative,
+	}
 	if t.action != nil && !t.action.broadcast {
 		e.Restrict()
 	}

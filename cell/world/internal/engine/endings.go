@@ -18,7 +18,8 @@ type ending struct {
 
 func (c *compiler) endings(list Spec) {
 	if !list.Used() {
-		list.Warn("Add one, unless running out of time is the point.", "no termination condition, so every run uses all its time")
+		list.Warn("Add one, unless running out of time is the point.",
+			"no termination condition, so every run uses all its time")
 	}
 	for s := range list.Items() {
 		kind := s.Get("check_type").Keyword("expr")

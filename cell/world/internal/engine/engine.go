@@ -84,7 +84,9 @@ func New(t *Template, opts Options) (*Engine, error) {
 }
 
 func assemble(t *Template, opts Options, img *state.Image, tally event.Tally) (*Engine, error) {
-	e := &Engine{t: t, opts: opts, meter: limits.NewMeter(opts.Work), log: event.NewLog(&t.schema.Glossary, tally, opts.Forget)}
+	e := &Engine{
+		t: t, opts: opts, meter: limits.NewMeter(opts.Work), log: event.NewLog(&t.schema.Glossary, tally, opts.Forget),
+	}
 	var err error
 	if e.state, err = state.Restore(t.schema, e.meter, opts.StateBytes, img); err != nil {
 		return nil, err
@@ -226,7 +228,9 @@ func (e *Engine) continueOrEnd() {
 		return
 	}
 	e.at.Stage = finished
-	e.emit(event.Event{Type: "simulation_end", Narrative: "Simulation ended after " + strconv.Itoa(e.state.Round) + " rounds."})
+	e.emit(event.Event{
+		Type: "simulation_end", Narrative: "Simulation ended after " + strconv.Itoa(e.state.Round) + " rounds.",
+	})
 }
 
 // context returns a context on the main random stream. actor may be nil.
@@ -239,7 +243,8 @@ func (e *Engine) context(actor *state.Entity) *Context {
 func (e *Engine) reusedContext(actor *state.Entity) *Context {
 	c := &e.scratch
 	// Writing a pointer is dear while the collector runs, so only what differs is written.
-	if c.State != e.state || c.Rand != e.rand || c.Target != nil || c.Params != nil || c.LastEvent != nil || c.changes != nil {
+	if c.State != e.state || c.Rand != e.rand || c.Target != nil || c.Params != nil ||
+		c.LastEvent != nil || c.changes != nil {
 		*c = Context{Scope: expr.Scope{State: e.state, Rand: e.rand}, engine: e}
 	}
 	c.Actor, c.Result, c.Action = actor, nil, ""
@@ -267,7 +272,8 @@ func (e *Engine) now() event.Moment {
 // publish shows the host the event just logged, and runs its triggers.
 func (e *Engine) publish(size int) {
 	if e.log.Kept() > e.opts.LogBytes {
-		e.meter.Exceed("the event log has grown past %d MiB; run fewer rounds, or do not keep the events", e.opts.LogBytes>>20)
+		e.meter.Exceed("the event log has grown past %d MiB; run fewer rounds, or do not keep the events",
+			e.opts.LogBytes>>20)
 	}
 	if e.opts.OnEvent != nil {
 		e.opts.OnEvent(e.log.Latest(e.state.Round).Published(&e.t.schema.Glossary))

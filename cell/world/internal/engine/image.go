@@ -33,7 +33,10 @@ func (e *Engine) Save() ([]byte, error) {
 	if err := e.Err(); err != nil {
 		return nil, fmt.Errorf("the run was stopped short: %w", err)
 	}
-	img := image{e.opts.Seed, e.opts.MaxRounds, e.state.Image(), e.at, idsOf(e.at.order), idsOf(e.at.waiting), e.rand, e.log.Tally(), nil}
+	img := image{
+		e.opts.Seed, e.opts.MaxRounds, e.state.Image(), e.at, idsOf(e.at.order),
+		idsOf(e.at.waiting), e.rand, e.log.Tally(), nil,
+	}
 	for i, m := range e.modules {
 		saved, err := json.Marshal(m)
 		if err != nil {

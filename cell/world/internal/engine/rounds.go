@@ -62,8 +62,9 @@ func (c *compiler) timing(s Spec) {
 func (c *compiler) phase(s Spec, index int) *phase {
 	p := &phase{
 		name: Known(s, s.Get("name").Text("phase_"+strconv.Itoa(index))), path: s.Path(),
-		roles:        typeSet(s.Get("active_roles")),
-		initiative:   choice(s.Get("initiative_type"), "initiative", "fixed", "random", "property_based", "round_robin_shuffle"),
+		roles: typeSet(s.Get("active_roles")),
+		initiative: choice(s.Get("initiative_type"), "initiative", "fixed", "random",
+			"property_based", "round_robin_shuffle"),
 		property:     s.Get("initiative_property").Text("speed"),
 		descending:   s.Get("initiative_descending").Bool(true),
 		simultaneous: choice(s.Get("resolution_mode"), "resolution mode", "sequential", "simultaneous") == "simultaneous",

@@ -30,7 +30,9 @@ var confidenceNames = [...]string{certain: "certain", observed: "observed", rumo
 
 func (g *heldSighting) sighting() Sighting {
 	c := g.card
-	return Sighting{c.ID.Text, c.Name.Text, c.Type.Name, g.properties, value.Nullable(c.Location), g.ally, confidenceNames[g.confidence]}
+	return Sighting{
+		c.ID.Text, c.Name.Text, c.Type.Name, g.properties, value.Nullable(c.Location), g.ally, confidenceNames[g.confidence],
+	}
 }
 
 // A sightRule is a visibility rule. A nil set means all.
@@ -109,7 +111,9 @@ func (r *sightRule) look(s *state.State, agent *state.Entity, room *slab[heldSig
 		return r.lookEverywhere(s, agent, room)
 	}
 	var scratch [24]state.Nearby
-	near := slices.DeleteFunc(r.inRange(s, agent, scratch[:0]), func(g state.Nearby) bool { return !r.notices(agent, g.Entity) })
+	near := slices.DeleteFunc(r.inRange(s, agent, scratch[:0]), func(g state.Nearby) bool {
+		return !r.notices(agent, g.Entity)
+	})
 	if !s.Meter.Spend(sightingCost * len(near)) {
 		return nil
 	}

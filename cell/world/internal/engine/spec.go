@@ -230,7 +230,8 @@ func (s Spec) Condition(defaultOperator string) func(*Context) bool {
 			return want == nil && e.Alive() || value.Equal(e.Alive(), want)
 		}
 	case "has_status":
-		s.Get("check_type").Warn("Keep the status in a property.", "no operation here applies a status, so has_status is never true")
+		s.Get("check_type").Warn("Keep the status in a property.",
+			"no operation here applies a status, so has_status is never true")
 		check = func(*Context, *state.Entity, any) bool { return false }
 	default:
 		s.Get("check_type").Unknown("check type", kind, []string{"property", "alive", "has_status"})

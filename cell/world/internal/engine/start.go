@@ -97,7 +97,8 @@ func (c *compiler) entityType(s Spec) {
 func startingValue(n doc.Node, name string, property *state.Property) any {
 	v := n.Stored()
 	if v != nil && property != nil && !property.Fits(v) {
-		n.Fail("Write a value of that type, or change the property's type.", "%s is declared %s, and its initial value is not", doc.Quote(name), property.Kind)
+		n.Fail("Write a value of that type, or change the property's type.",
+			"%s is declared %s, and its initial value is not", doc.Quote(name), property.Kind)
 	}
 	return v
 }

@@ -101,7 +101,8 @@ func Compile(text []byte, registry *Registry) (*Template, []doc.Issue) {
 
 func (c *compiler) template(root Spec) {
 	if version := root.Get("contract_version"); !Understood(version.Text(ContractVersion)) {
-		version.Fail("Use a newer release of Cellward.", "version %s of the format is not supported; the newest known is %s", doc.Quote(version.Text("")), ContractVersion)
+		version.Fail("Use a newer release of Cellward.", "version %s of the format is not supported; the newest known is %s",
+			doc.Quote(version.Text("")), ContractVersion)
 		root.Value()
 		return
 	}
@@ -199,7 +200,8 @@ func (c *compiler) fillLookups(s Spec, except ...string) {
 		}
 		c.expanded += value.Size(v)
 		if c.expanded > limits.TemplateBytes {
-			at.Fail("Read large tables from effects instead.", "$lookup values add more than %d MiB to the template", limits.TemplateBytes>>20)
+			at.Fail("Read large tables from effects instead.", "$lookup values add more than %d MiB to the template",
+				limits.TemplateBytes>>20)
 			return nil, true
 		}
 		return value.Copy(v), true

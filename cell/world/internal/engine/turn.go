@@ -42,7 +42,8 @@ func Clean(d *Decision) (*Decision, error) {
 	switch {
 	case len(d.Action)+len(d.Actor)+len(d.Target)+len(d.Reasoning)+len(d.Speech) > limits.ValueBytes:
 		return nil, value.ErrTooLarge
-	case d.Parameters == nil && valid(d.Action) && valid(d.Actor) && valid(d.Target) && valid(d.Reasoning) && valid(d.Speech):
+	case d.Parameters == nil && valid(d.Action) && valid(d.Actor) && valid(d.Target) &&
+		valid(d.Reasoning) && valid(d.Speech):
 		return d, nil
 	}
 	parameters, err := value.Plain(d.Parameters)
@@ -75,7 +76,8 @@ func (e *Engine) listingContext(agent *state.Entity) *Context {
 	if l.seed == nil {
 		l.seed = func() uint64 {
 			e.meter.Spend(seedingCost)
-			return pyrand.SeedOf(strconv.FormatInt(e.opts.Seed, 10) + ":list:" + strconv.Itoa(e.state.Round) + ":" + l.context.Actor.ID())
+			return pyrand.SeedOf(strconv.FormatInt(e.opts.Seed, 10) + ":list:" +
+				strconv.Itoa(e.state.Round) + ":" + l.context.Actor.ID())
 		}
 		l.context = *e.context(nil)
 		l.context.Rand = &l.rand

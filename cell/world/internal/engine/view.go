@@ -82,7 +82,8 @@ func (p *Perception) View() View {
 		TimeContext:      TimeContext{"Round " + strconv.Itoa(p.round), value.Round(p.progress*100, 1)},
 	}
 	if x := p.extras; x != nil {
-		v.Faction, v.VisibleResources, v.VisibleRelations = value.Nullable(x.faction), x.holdings, append(v.VisibleRelations, x.relations...)
+		v.Faction, v.VisibleResources, v.VisibleRelations = value.Nullable(x.faction),
+			x.holdings, append(v.VisibleRelations, x.relations...)
 		v.Messages, v.DomainData = x.messages, x.domainData
 	}
 	return v

@@ -73,7 +73,8 @@ func putPlain(b []byte, e *Event) []byte {
 }
 
 func readPlain(r *reader, e *Event, _ bool) {
-	e.Type, e.ActorID, e.TargetID, e.Action, e.Data, e.Narrative = r.text(), r.text(), r.text(), r.text(), r.object(), r.text()
+	e.Type, e.ActorID, e.TargetID, e.Action, e.Data, e.Narrative = r.text(),
+		r.text(), r.text(), r.text(), r.object(), r.text()
 }
 
 // StartRound logs round_start.

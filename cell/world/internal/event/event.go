@@ -32,7 +32,10 @@ func (e Event) MarshalJSON() ([]byte, error) {
 		Action    any            `json:"action_name"`
 		Data      map[string]any `json:"data"`
 		Narrative string         `json:"narrative"`
-	}{e.Type, e.Round, e.Phase, value.OrNull(e.ActorID), value.OrNull(e.TargetID), value.OrNull(e.Action), e.Data, e.Narrative})
+	}{
+		e.Type, e.Round, e.Phase, value.OrNull(e.ActorID), value.OrNull(e.TargetID),
+		value.OrNull(e.Action), e.Data, e.Narrative,
+	})
 }
 
 // VisibleTo reports whether the event may be shown to an entity. Only private

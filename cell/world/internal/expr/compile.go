@@ -100,7 +100,8 @@ func Reference(n doc.Node) Expr {
 			c := compiler{at: n, out: Expr{cost: len(src) / hashedPerUnit}}
 			return c.finish(c.term(parsed))
 		}
-		n.Warn("Only set, add, subtract and multiply compute with operators.", "%s is not one reference, so it is taken as text", doc.Quote(src))
+		n.Warn("Only set, add, subtract and multiply compute with operators.",
+			"%s is not one reference, so it is taken as text", doc.Quote(src))
 	}
 	return Expr{literal: n.Value()}
 }
@@ -174,7 +175,8 @@ func (c *compiler) optional(n *syntax.Node) term {
 	case syntax.Call:
 		start = c.call(n)
 	case syntax.Unusable:
-		c.at.Warn("Move the operator outside the call.", "the argument %s has an operator, so it is always missing", doc.Quote(n.Name))
+		c.at.Warn("Move the operator outside the call.", "the argument %s has an operator, so it is always missing",
+			doc.Quote(n.Name))
 		return constant(nil)
 	default:
 		return c.term(n)

@@ -23,16 +23,19 @@ var functions = map[string]function{
 	"random_choice": {1, false, randomChoice},
 	"dice":          {0, true, dice},
 
-	"min":    {1, true, extreme(value.Less)},
-	"max":    {1, true, extreme(value.Greater)},
-	"sum":    {0, true, func(_ *Scope, args []any) any { total, _ := sum(args); return total }},
-	"avg":    {0, true, func(_ *Scope, args []any) any { total, n := sum(args); return total / max(n, 1) }},
-	"abs":    {1, true, func(_ *Scope, args []any) any { return math.Abs(value.NumberOr(args[0], math.NaN())) }},
-	"len":    {1, false, length},
-	"first":  {1, false, first},
-	"any":    {0, false, func(s *Scope, args []any) any { return slices.ContainsFunc(spread(s, args), value.Truthy) }},
-	"all":    {0, false, func(s *Scope, args []any) any { return !slices.ContainsFunc(spread(s, args), falsy) }},
-	"in":     {2, false, func(s *Scope, args []any) any { found, _ := contains(s, spread(s, args[1:]), args[0]); return found }},
+	"min":   {1, true, extreme(value.Less)},
+	"max":   {1, true, extreme(value.Greater)},
+	"sum":   {0, true, func(_ *Scope, args []any) any { total, _ := sum(args); return total }},
+	"avg":   {0, true, func(_ *Scope, args []any) any { total, n := sum(args); return total / max(n, 1) }},
+	"abs":   {1, true, func(_ *Scope, args []any) any { return math.Abs(value.NumberOr(args[0], math.NaN())) }},
+	"len":   {1, false, length},
+	"first": {1, false, first},
+	"any":   {0, false, func(s *Scope, args []any) any { return slices.ContainsFunc(spread(s, args), value.Truthy) }},
+	"all":   {0, false, func(s *Scope, args []any) any { return !slices.ContainsFunc(spread(s, args), falsy) }},
+	"in": {2, false, func(s *Scope, args []any) any {
+		found, _ := contains(s, spread(s, args[1:]), args[0])
+		return found
+	}},
 	"if":     {2, false, eagerIf},
 	"lookup": {2, false, lookup},
 	"entity": {1, false, func(s *Scope, args []any) any { return orNull(s.State.Entity(value.Text(args[0]))) }},
@@ -59,7 +62,8 @@ var functions = map[string]function{
 }
 
 var unbuiltFunctions = []string{
-	"poker_score", "legal_moves", "is_threatened", "is_in_check", "is_in_checkmate", "line_clear", "piece_at", "square_empty",
+	"poker_score", "legal_moves", "is_threatened", "is_in_check", "is_in_checkmate",
+	"line_clear", "piece_at", "square_empty",
 }
 
 // Functions returns the names of the $ functions, sorted.

@@ -107,7 +107,8 @@ func withinRange(s *Scope, args []any) any {
 		return nil
 	}
 	var found []*state.Entity
-	for _, hop := range s.State.Schema.Space.Explore(s.State.Meter, value.Text(args[0]), "", int(min(hops, math.MaxInt32))) {
+	for _, hop := range s.State.Schema.Space.Explore(s.State.Meter, value.Text(args[0]),
+		"", int(min(hops, math.MaxInt32))) {
 		found = append(found, occupants(s, hop.Location)...)
 	}
 	slices.SortFunc(found, state.ByRank)

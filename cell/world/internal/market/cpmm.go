@@ -15,7 +15,9 @@ const fillShare = 0.05
 // cpmm prices a purchase against the market's pools, or against fixed ones in a
 // world with no market.
 func cpmm(p engine.Spec) engine.Resolution {
-	fixed, fixedFee := pools{amount(p.Get("yes_pool"), 1000), amount(p.Get("no_pool"), 1000)}, p.Get("trading_fee").Number(0)
+	fixed, fixedFee := pools{
+		amount(p.Get("yes_pool"), 1000), amount(p.Get("no_pool"), 1000),
+	}, p.Get("trading_fee").Number(0)
 	return func(c *engine.Context) expr.Result {
 		against, feeRate := fixed, fixedFee
 		for _, module := range c.Modules() {

@@ -124,7 +124,8 @@ func (m *market) Tick(c *engine.Context) {
 	m.TotalVolume += m.Volume
 	m.Volume, m.Trades = 0, 0
 	c.Announce("market_tick", "The market stands at "+percent(price)+".", map[string]any{
-		"round": c.State.Round, "price": price, "yes_pool": r2(m.Pools.Yes), "no_pool": r2(m.Pools.No), "volume": volume, "trades": trades,
+		"round": c.State.Round, "price": price, "yes_pool": r2(m.Pools.Yes),
+		"no_pool": r2(m.Pools.No), "volume": volume, "trades": trades,
 	})
 }
 

@@ -52,7 +52,8 @@ func (m *market) Perceive(c *engine.Context, seen *engine.Perception) map[string
 		},
 		"liquidity": map[string]any{"yes_pool": r2(m.Pools.Yes), "no_pool": r2(m.Pools.No)},
 		"your_position": map[string]any{
-			"yes_shares": r2(own.Yes), "no_shares": r2(own.No), "yes_shares_payout_if_win": r2(own.Yes), "no_shares_payout_if_win": r2(own.No),
+			"yes_shares": r2(own.Yes), "no_shares": r2(own.No), "yes_shares_payout_if_win": r2(own.Yes),
+			"no_shares_payout_if_win":   r2(own.No),
 			"estimated_portfolio_value": r2(float64(own.Yes*p) + float64(own.No*q)),
 		},
 		"market_depth": map[string]any{

@@ -200,7 +200,9 @@ func (p *Pack) Write(out io.Writer) error {
 	files[templateFile] = p.Template
 	archive := zip.NewWriter(out)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		w, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)})
+		w, err := archive.CreateHeader(&zip.FileHeader{
+			Name: name, Method: zip.Deflate, Modified: time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC),
+		})
 		if err != nil {
 			return err
 		}

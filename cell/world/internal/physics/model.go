@@ -85,9 +85,11 @@ func readVariable(spec doc.Node, schema *state.Schema) (v *variable, start float
 	start = spec.Get("value").Number(0)
 	switch {
 	case v.source != nil && spec.Get("rate").Present():
-		spec.Get("rate").Fail("A source overwrites the variable every tick; keep one of them.", "%s has both a rate and a source", doc.Quote(v.name))
+		spec.Get("rate").Fail("A source overwrites the variable every tick; keep one of them.",
+			"%s has both a rate and a source", doc.Quote(v.name))
 	case v.source == nil && v.Bounds.Clamp(start) != start:
-		spec.Get("value").Fail("Start it between its min and max.", "the initial value of %s, %v, is outside its bounds", doc.Quote(v.name), start)
+		spec.Get("value").Fail("Start it between its min and max.", "the initial value of %s, %v, is outside its bounds",
+			doc.Quote(v.name), start)
 	}
 	return v, start
 }

@@ -66,7 +66,8 @@ func (c *rateCompiler) source(at doc.Node) rate {
 	src := at.Prose()
 	n, err := syntax.Rate(src)
 	if err != nil {
-		at.Fail("Rates name variables without $, write powers as **, and have no not.", "cannot read %s: %v", doc.Quote(src), err)
+		at.Fail("Rates name variables without $, write powers as **, and have no not.", "cannot read %s: %v",
+			doc.Quote(src), err)
 		return constant(0)
 	}
 	return c.compile(n)

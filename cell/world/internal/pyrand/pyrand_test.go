@@ -35,7 +35,8 @@ func TestDraws(t *testing.T) {
 	r := New(5)
 	check(t, []int64{r.Below(1), r.Below(2), r.Below(10), r.Below(1 << 32), r.Below(1<<40 + 3), r.Below(1 << 53)},
 		"[0 1 8 4051686260 114456474197 2825585543965243]")
-	check(t, []float64{r.Uniform(2, 5), r.Normal(), r.Normal()}, "[2.339617893959433 -0.07042871531208747 0.1762033013465562]")
+	check(t, []float64{r.Uniform(2, 5), r.Normal(), r.Normal()},
+		"[2.339617893959433 -0.07042871531208747 0.1762033013465562]")
 }
 
 func TestShuffleAndSample(t *testing.T) {

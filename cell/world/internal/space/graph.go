@@ -26,7 +26,8 @@ func (s *Space) addRoad(edge doc.Node) {
 		ends, weight = []string{edge.Get("from").Name(), edge.Get("to").Name()}, edge.Get("weight").Number(1)
 	}
 	if len(ends) < 2 || weight < 0 {
-		edge.Fail(`Write ["a", "b"] or {"from": "a", "to": "b", "weight": 2}.`, "an edge needs two ends and a weight that is not negative")
+		edge.Fail(`Write ["a", "b"] or {"from": "a", "to": "b", "weight": 2}.`,
+			"an edge needs two ends and a weight that is not negative")
 		return
 	}
 	for i := range 2 {

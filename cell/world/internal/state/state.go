@@ -42,7 +42,10 @@ type State struct {
 // New returns a state with nothing in it, and room for some entities.
 // A map that few worlds need is made at its first write.
 func New(schema *Schema, meter *limits.Meter, entities int) *State {
-	return &State{Schema: schema, Meter: meter, byID: make(map[string]*Entity, entities), entities: make(rankedList, 0, entities), MostBytes: limits.StateBytes}
+	return &State{
+		Schema: schema, Meter: meter, byID: make(map[string]*Entity, entities),
+		entities: make(rankedList, 0, entities), MostBytes: limits.StateBytes,
+	}
 }
 
 // A rankedList is a list of entities in rank order.
@@ -218,7 +221,9 @@ func (s *State) Set(e *Entity, property string, v any) (event.Change, error) {
 	if err != nil {
 		return event.Change{}, fmt.Errorf("set %s: %w", property, err)
 	}
-	return event.Change{Entity: e.ID(), Field: property, Old: s.write(e, property, v), New: v, Hidden: e.Type().Hides(property)}, nil
+	return event.Change{
+		Entity: e.ID(), Field: property, Old: s.write(e, property, v), New: v, Hidden: e.Type().Hides(property),
+	}, nil
 }
 
 // SetNumber is Set for a finite number, which cannot fail.

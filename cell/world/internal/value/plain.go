@@ -65,7 +65,8 @@ func size(v any, total, room int) int {
 }
 
 // ErrTooLarge is the reason that Plain refuses a value past the limits.
-var ErrTooLarge = fmt.Errorf("a value is larger than %d MiB or nested more than %d deep", limits.ValueBytes>>20, limits.ValueNesting)
+var ErrTooLarge = fmt.Errorf("a value is larger than %d MiB or nested more than %d deep",
+	limits.ValueBytes>>20, limits.ValueNesting)
 
 func tooLarge(v any) bool { return size(v, 0, limits.ValueNesting) > limits.ValueBytes }
 

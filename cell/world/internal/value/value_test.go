@@ -35,7 +35,9 @@ func TestTruncatedModIsMathMod(t *testing.T) {
 }
 
 func TestWhichTextIsANumber(t *testing.T) {
-	for text, want := range map[string]bool{"+5": true, "-.5e1": true, "": false, "inf": false, "nan": false, "0x1p2": false, "1e999": false, "1,5": false} {
+	for text, want := range map[string]bool{
+		"+5": true, "-.5e1": true, "": false, "inf": false, "nan": false, "0x1p2": false, "1e999": false, "1,5": false,
+	} {
 		if _, got := Number(text); got != want {
 			t.Errorf("Number(%q) reports %t", text, got)
 		}

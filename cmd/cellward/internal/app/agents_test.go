@@ -55,7 +55,8 @@ func TestABadManifestOrMindWritesNothing(t *testing.T) {
 	sh.fails(exitUsage, "--mind needs --model", "up --mind localhost:1")
 	sh.fails(exitUsage, "go with --mind", "up --model m")
 	sh.fails(exitUsage, "--mind-api: ", "up --mind localhost:1 --model m --mind-api gemini")
-	sh.fails(exitUsage, "--mind-key-env: this looks like a secret", "up --mind localhost:1 --model m --mind-key-env sk-abc")
+	sh.fails(exitUsage, "--mind-key-env: this looks like a secret",
+		"up --mind localhost:1 --model m --mind-key-env sk-abc")
 	sh.fails(exitUsage, "needs -f", "apply bad.yaml")
 	sh.fails(exitUsage, "needs a URL, or --", "server add files npx")
 	if left := must(os.ReadDir(sh.dir)); len(left) != 1 {
@@ -67,7 +68,8 @@ func TestTheExampleManifestWithAMind(t *testing.T) {
 	sh, model := newShell(t), scripted.NewModel(obey)
 	sh.env = append(sh.env, "OPENAI_API_KEY=not-for-this-host")
 	example := must(filepath.Abs("../../../../docs/examples/manifest.yaml"))
-	up := sh.start(fmt.Sprint("up --nodes 1 --model m --mind-api anthropic --port ", sh.port), "--mind", serveHTTP(t, model), "--manifest", example).awaits("Try:")
+	up := sh.start(fmt.Sprint("up --nodes 1 --model m --mind-api anthropic --port ", sh.port),
+		"--mind", serveHTTP(t, model), "--manifest", example).awaits("Try:")
 	if got := sh.ok("", "ask what is up?"); got != "You said: what is up?\n" || up.stderr.String() != "" {
 		t.Fatal(got, up)
 	}
@@ -90,7 +92,8 @@ func TestApplyTheShelfAndABudget(t *testing.T) {
 		sh.ok(words, "status")
 	}
 
-	manifest := fmt.Sprintf("minds: [{name: m, url: %q, model: m, usd_per_mtok_in: 10}]\r\ncrew: [{name: clerk, prompt: Pay Åse., tools: [bank/*], usd_per_day: 0.02}]\r\n", serveHTTP(t, scripted.NewModel(obey)))
+	manifest := fmt.Sprintf("minds: [{name: m, url: %q, model: m, usd_per_mtok_in: 10}]\r\ncrew: [{name: clerk, prompt: "+
+		"Pay Åse., tools: [bank/*], usd_per_day: 0.02}]\r\n", serveHTTP(t, scripted.NewModel(obey)))
 	sh.put("m.yaml", must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(manifest)))
 	sh.ok("consequential  Retire server gone.", "apply -f m.yaml --prune --dry-run")
 	sh.ok("No hold waits", "holds")
@@ -119,7 +122,8 @@ func TestApplyTheShelfAndABudget(t *testing.T) {
 		AskID string `json:"ask_id"`
 	}
 	check(t, json.Unmarshal([]byte(sh.ok("", "yes --json "+holdIn(t, ask.stderr.String()))), &call))
-	if ask.status() != exitDone || !strings.Contains(ask.stdout.String(), `2. echo: It gave: {"to":"ada"}`) || len(bank.Calls()) != 1 {
+	if ask.status() != exitDone || !strings.Contains(ask.stdout.String(), `2. echo: It gave: {"to":"ada"}`) ||
+		len(bank.Calls()) != 1 {
 		t.Fatal(ask, bank.Calls())
 	}
 	sh.ok("2000 tokens in, 200 out, $0.02", "show "+call.AskID)
@@ -136,7 +140,8 @@ func TestApplyTheShelfAndABudget(t *testing.T) {
 	must(io.WriteString(up.stdin, "objective: 1. clerk, bank/pay {}\n"))
 	must(fmt.Fprintln(up.stdin, "yes", holdIn(t, up.awaits("cellward yes ").stdout.String())))
 	must(fmt.Fprintf(up.stdin, "cancel %s\necho, next\n", holdIn(t, up.awaits("arguments  {}").stdout.String())))
-	if before, _, _ := strings.Cut(up.awaits("\nnext").stdout.String(), "\nnext"); !strings.Contains(before, "The call was not made: cancelled by owner") {
+	before, _, _ := strings.Cut(up.awaits("\nnext").stdout.String(), "\nnext")
+	if !strings.Contains(before, "The call was not made: cancelled by owner") {
 		t.Error(up)
 	}
 
@@ -147,5 +152,6 @@ func TestApplyTheShelfAndABudget(t *testing.T) {
 func TestUpSaysThatItsManifestWasRefused(t *testing.T) {
 	sh := newShell(t)
 	sh.put("m.yaml", "crew: [{name: clerk, mind: absent}]")
-	sh.start(fmt.Sprint("up --cells one --nodes 1 --manifest m.yaml --port ", sh.port)).awaits("was not applied: clerk names the mind absent")
+	sh.start(fmt.Sprint("up --cells one --nodes 1 --manifest m.yaml --port ",
+		sh.port)).awaits("was not applied: clerk names the mind absent")
 }

@@ -49,12 +49,22 @@ func newRoot(version string) *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Run cells:", []*cobra.Command{up.NewCommand(), serve.NewCommand(version), cli.NewInit()}},
-		{"Use a cell:", []*cobra.Command{cli.NewAsk(), cli.NewAsks(), cli.NewShow(), cli.NewStop(), cli.NewIntention(), cli.NewMark(), cli.NewTree(), cli.NewStatus(), cli.NewFeed(), cli.NewLogin(), cli.NewPage()}},
+		{"Use a cell:", []*cobra.Command{
+			cli.NewAsk(), cli.NewAsks(), cli.NewShow(), cli.NewStop(), cli.NewIntention(), cli.NewMark(),
+			cli.NewTree(), cli.NewStatus(), cli.NewFeed(), cli.NewLogin(), cli.NewPage(),
+		}},
 		{"Decide holds:", []*cobra.Command{cli.NewHolds(), cli.NewYes(), cli.NewCancel(), cli.NewResolve(), cli.NewImpact()}},
-		{"Give a cell its crew:", []*cobra.Command{cli.NewApply(), cli.NewDraft(), cli.NewExperiment(), cli.NewBody(), cli.NewMind(), cli.NewServer(), cli.NewTool()}},
+		{"Give a cell its crew:", []*cobra.Command{
+			cli.NewApply(), cli.NewDraft(), cli.NewExperiment(), cli.NewBody(), cli.NewMind(), cli.NewServer(), cli.NewTool(),
+		}},
 		{"Watch a cell:", []*cobra.Command{cli.NewWatch(), cli.NewMeasurements(), cli.NewThumb(), cli.NewGrading()}},
-		{"Look after a cell:", []*cobra.Command{cli.NewEnroll(), cli.NewPerson(), cli.NewLevel(), cli.NewWebhook(), cli.NewAllowance(), cli.NewPeer(), cli.NewNode(), cli.NewSeat(), cli.NewRecord(), cli.NewBackup(), cli.NewRestore()}},
-		{"Work without a cell:", []*cobra.Command{drill.NewCommand(), bench.NewCommand(), cli.NewWorld(), cli.NewCanon(), newVersion(version)}},
+		{"Look after a cell:", []*cobra.Command{
+			cli.NewEnroll(), cli.NewPerson(), cli.NewLevel(), cli.NewWebhook(), cli.NewAllowance(), cli.NewPeer(),
+			cli.NewNode(), cli.NewSeat(), cli.NewRecord(), cli.NewBackup(), cli.NewRestore(),
+		}},
+		{"Work without a cell:", []*cobra.Command{
+			drill.NewCommand(), bench.NewCommand(), cli.NewWorld(), cli.NewCanon(), newVersion(version),
+		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {

@@ -21,7 +21,8 @@ func runDrill(ctx context.Context, args ...string) (status int, stdout, stderr s
 func TestDrillKillsALeader(t *testing.T) {
 	status, stdout, stderr := runDrill(t.Context(), "leader-kill", "--seed", "7", "--json", "--keep", "--dir", t.TempDir())
 	var report drill.Report
-	if err := json.Unmarshal([]byte(stdout), &report); err != nil || status != exitDone || !report.Passed || len(report.Drills) != 1 {
+	err := json.Unmarshal([]byte(stdout), &report)
+	if err != nil || status != exitDone || !report.Passed || len(report.Drills) != 1 {
 		t.Fatalf("exit %d, %v:\n%s\n%s", status, err, stdout, stderr)
 	}
 	r := report.Drills[0]
@@ -61,7 +62,8 @@ func TestDrillThatIsInterruptedLeavesNothing(t *testing.T) {
 	cancel()
 	dir := t.TempDir()
 	status, stdout, stderr := runDrill(ctx, "--dir", dir)
-	if left, _ := os.ReadDir(dir); status != exitFailed || stdout != "" || !strings.Contains(stderr, "cellward: interrupted") || len(left) > 0 {
+	left, _ := os.ReadDir(dir)
+	if status != exitFailed || stdout != "" || !strings.Contains(stderr, "cellward: interrupted") || len(left) > 0 {
 		t.Errorf("exit %d, leaving %v:\n%s%s", status, left, stdout, stderr)
 	}
 }
@@ -90,7 +92,8 @@ func TestDrillUsage(t *testing.T) {
 		"--runs 0":                    "--runs takes 1 to",
 		"--seed -1":                   "--seed",
 	} {
-		if status, stdout, stderr := runDrill(t.Context(), strings.Fields(args)...); status != exitUsage || stdout != "" || !strings.Contains(stderr, want) {
+		status, stdout, stderr := runDrill(t.Context(), strings.Fields(args)...)
+		if status != exitUsage || stdout != "" || !strings.Contains(stderr, want) {
 			t.Errorf("drill %s: exit %d:\n%s%s", args, status, stdout, stderr)
 		}
 	}

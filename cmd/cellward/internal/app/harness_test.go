@@ -51,8 +51,13 @@ type shell struct {
 
 func newShell(t *testing.T) *shell {
 	sh := &shell{t: t, dir: t.TempDir()}
-	sh.env = []string{"HOME=" + sh.dir, "XDG_CONFIG_HOME=" + sh.dir + "/config", "PATH=" + os.Getenv("PATH"), "GORACE=halt_on_error=1 atexit_sleep_ms=0"}
-	first, claim, err := local.ClaimPorts(func(first int) error { return local.CheckPorts(fmt.Sprint("127.0.0.1:", first)) })
+	sh.env = []string{
+		"HOME=" + sh.dir, "XDG_CONFIG_HOME=" + sh.dir + "/config", "PATH=" + os.Getenv("PATH"),
+		"GORACE=halt_on_error=1 atexit_sleep_ms=0",
+	}
+	first, claim, err := local.ClaimPorts(func(first int) error {
+		return local.CheckPorts(fmt.Sprint("127.0.0.1:", first))
+	})
 	check(t, err)
 	t.Cleanup(func() { _ = claim.Close() })
 	sh.port = first
@@ -159,7 +164,8 @@ func (sh *shell) fails(status int, words, line string) {
 	j.status()
 	_, message, _ := strings.Cut(j.stderr.String(), "cellward: ")
 	message, _, _ = strings.Cut(message, "See `cellward")
-	if j.status() != status || !strings.Contains(message, words) || strings.Count(message, "\n") != 1 || strings.Contains(message, "rpc error") {
+	if j.status() != status || !strings.Contains(message, words) || strings.Count(message, "\n") != 1 ||
+		strings.Contains(message, "rpc error") {
 		sh.t.Errorf("want status %d and one line with %q; got status %d: %s", status, words, j.status(), j)
 	}
 }

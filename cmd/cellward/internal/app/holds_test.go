@@ -34,7 +34,8 @@ func authenticator(printed string) func() string {
 	secret := must(url.Parse(regexp.MustCompile(`otpauth://\S+`).FindString(printed))).Query().Get("secret")
 	var last time.Time
 	return func() string {
-		if last = last.Add(30 * time.Second); last.Before(time.Now()) {
+		last = last.Add(30 * time.Second)
+		if last.Before(time.Now()) {
 			last = time.Now()
 		}
 		return must(totp.GenerateCode(secret, last))
@@ -55,7 +56,8 @@ func TestHoldsAtTheTerminalAndThePrompt(t *testing.T) {
 	sh.fails(exitFailed, "is open", "resolve --ran "+id)
 	sh.fails(exitUsage, "exactly one", "resolve --ran --retry "+id)
 	sh.ok("Opened floor ops", "yes "+id)
-	if ask.status() != exitDone || strings.Count(ask.stderr.String(), "cellward yes") != 1 || !strings.HasPrefix(ask.stdout.String(), "Opened") {
+	if ask.status() != exitDone || strings.Count(ask.stderr.String(), "cellward yes") != 1 ||
+		!strings.HasPrefix(ask.stdout.String(), "Opened") {
 		t.Fatal(ask)
 	}
 	var shown struct {
@@ -82,7 +84,8 @@ func TestHoldsAtTheTerminalAndThePrompt(t *testing.T) {
 	sh.ok("Next: on deploy", "intention add --interests deploy --gates yes echo,", "ship\x1b[2J it")
 	sh.ok("Marked deploy", "mark deploy v2")
 	eventually(t, "the run holds", func() bool { return strings.Contains(sh.ok("", "holds"), "intention.run") })
-	if printed := sh.ok("ship", "holds") + sh.ok("ship", "tree") + sh.ok("ship", "intention ls"); strings.Contains(printed, "\x1b") {
+	printed := sh.ok("ship", "holds") + sh.ok("ship", "tree") + sh.ok("ship", "intention ls")
+	if strings.Contains(printed, "\x1b") {
 		t.Fatal(printed)
 	}
 	intention := strings.Fields(strings.Split(sh.ok("", "intention ls"), "\n")[1])[0]
@@ -148,14 +151,17 @@ func TestPeopleAtTheTerminal(t *testing.T) {
 
 func TestAHoldOutlivesEveryNodeAndRunsOnce(t *testing.T) {
 	sh := newShell(t)
-	house := must(local.Lay(local.Plan{Dir: sh.dir, Cells: []string{"one"}, Nodes: 3, Metrics: true, Args: []string{"--snapshot-bytes", "16384"}}))
+	house := must(local.Lay(local.Plan{
+		Dir: sh.dir, Cells: []string{"one"}, Nodes: 3, Metrics: true, Args: []string{"--snapshot-bytes", "16384"},
+	}))
 	t.Cleanup(house.Stop)
 	check(t, house.Start(t.Context()))
 	one := house.Cells[0]
 	at := func(node int) string { return " --seat-file " + one.SeatFile() + " --url " + one.Nodes[node].URL() }
 	index := func(n *local.Node, name string) float64 {
 		_, metrics := sh.get(n.Metrics + "/metrics")
-		return must(strconv.ParseFloat(regexp.MustCompile(`(?m)^cellward_raft_` + name + `_index (\S+)`).FindStringSubmatch(metrics)[1], 64))
+		return must(strconv.ParseFloat(
+			regexp.MustCompile(`(?m)^cellward_raft_` + name + `_index (\S+)`).FindStringSubmatch(metrics)[1], 64))
 	}
 
 	id := holdIn(t, sh.ok("is open", "level open f:ops"+at(0)))
@@ -185,7 +191,10 @@ func TestAHoldOutlivesEveryNodeAndRunsOnce(t *testing.T) {
 		t.Fatalf("the hold was %s and is %s", before, after)
 	}
 
-	for _, yes := range []*job{sh.start("yes " + id + at(0)), sh.start("yes " + id + at(1)), sh.start("yes " + id + at(0)), sh.start("yes " + id + at(1))} {
+	for _, yes := range []*job{
+		sh.start("yes " + id + at(0)), sh.start("yes " + id + at(1)),
+		sh.start("yes " + id + at(0)), sh.start("yes " + id + at(1)),
+	} {
 		if yes.status() != exitDone || !strings.Contains(yes.stdout.String(), "Opened floor ops") {
 			t.Fatal(yes)
 		}

@@ -117,7 +117,8 @@ func (r *reader) terminal(line string) *job {
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = r.dir, r.env, &syscall.SysProcAttr{Setpgid: true}
 	if strings.HasPrefix(line, "go ") {
 		settings := must(exec.Command("go", "env", "GOENV").Output())
-		cmd.Dir, cmd.Env = repo, append(os.Environ(), "GOENV="+strings.TrimSpace(string(settings)), "GOBIN="+r.dir+"/bin", "XDG_CONFIG_HOME="+r.dir+"/config")
+		cmd.Dir, cmd.Env = repo, append(os.Environ(), "GOENV="+strings.TrimSpace(string(settings)),
+			"GOBIN="+r.dir+"/bin", "XDG_CONFIG_HOME="+r.dir+"/config")
 	}
 	j := r.launch(cmd, func() {})
 	r.t.Cleanup(j.interruptGroup)

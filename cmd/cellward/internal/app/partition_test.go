@@ -32,7 +32,9 @@ type side struct {
 }
 
 func startSides(t *testing.T) (one, two *side) {
-	house := must(local.Lay(local.Plan{Dir: t.TempDir(), Cells: []string{"one", "two"}, Nodes: 3, Metrics: true, Args: []string{"--knock-rate", "0"}}))
+	house := must(local.Lay(local.Plan{
+		Dir: t.TempDir(), Cells: []string{"one", "two"}, Nodes: 3, Metrics: true, Args: []string{"--knock-rate", "0"},
+	}))
 	t.Cleanup(house.Stop)
 	one, two = &side{Cell: house.Cells[0], t: t}, &side{Cell: house.Cells[1], t: t}
 	for _, s := range []*side{one, two} {
@@ -114,7 +116,8 @@ func (s *side) repeats(kind string) (total int) {
 		check(s.t, err)
 		metrics := must(io.ReadAll(response.Body))
 		check(s.t, response.Body.Close())
-		total += must(strconv.Atoi(string(regexp.MustCompile(`cellward_seam_repeats_total{kind="` + kind + `"} (\d+)`).FindSubmatch(metrics)[1])))
+		total += must(strconv.Atoi(
+			string(regexp.MustCompile(`cellward_seam_repeats_total{kind="` + kind + `"} (\d+)`).FindSubmatch(metrics)[1])))
 	}
 	return total
 }
@@ -128,7 +131,8 @@ func (s *side) hasEachOnce(total int) {
 		for _, f := range page.Facts {
 			facts[f.Kind+" "+f.Ref]++
 		}
-		if req.PageToken = page.NextPageToken; req.PageToken == "" {
+		req.PageToken = page.NextPageToken
+		if req.PageToken == "" {
 			break
 		}
 	}
@@ -137,12 +141,14 @@ func (s *side) hasEachOnce(total int) {
 		page := must(s.door.ListAsks(s.t.Context(), req))
 		for _, a := range page.Asks {
 			if words, crossed := strings.CutPrefix(a.Text, "echo@two, "); crossed {
-				if replies[words]++; a.Reply != words || facts["ask.asked asks/"+a.Id] != 1 || facts["ask.replied asks/"+a.Id] != 1 {
+				replies[words]++
+				if a.Reply != words || facts["ask.asked asks/"+a.Id] != 1 || facts["ask.replied asks/"+a.Id] != 1 {
 					s.t.Fatalf("in cell %s, %v has %d replies on the record", s.Name, a, facts["ask.replied asks/"+a.Id])
 				}
 			}
 		}
-		if req.PageToken = page.NextPageToken; req.PageToken == "" {
+		req.PageToken = page.NextPageToken
+		if req.PageToken == "" {
 			break
 		}
 	}
@@ -194,7 +200,8 @@ func TestAThousandAsksOutlastACutAndBothLeaders(t *testing.T) {
 		}
 		longest = max(longest, min(last.At.AsTime().Sub(cut), last.At.AsTime().Sub(a.AskedAt.AsTime())))
 	}
-	if t.Logf("the last parked after %v", longest); len(parked) != total || longest > 3*time.Second {
+	t.Logf("the last parked after %v", longest)
+	if len(parked) != total || longest > 3*time.Second {
 		t.Fatalf("%d asks parked, the last after %v", len(parked), longest)
 	}
 
@@ -221,7 +228,8 @@ func TestAThousandAsksOutlastLostAcknowledgements(t *testing.T) {
 		two.takes(whole, severed)
 		one.file(filed, filed+total/2)
 		eventually(t, "all park", func() bool { return one.peer().Parked == total/2 })
-		if filed += total / 2; served() > filed-total/2 {
+		filed += total / 2
+		if served() > filed-total/2 {
 			break
 		} else if filed == total {
 			t.Fatal("no ask was served")

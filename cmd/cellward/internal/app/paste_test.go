@@ -85,7 +85,8 @@ func TestUpRefusesAMindWhoseURLHasASecret(t *testing.T) {
 		}
 	}
 	sh.env = append(sh.env, "MIND_URL=http://"+sh.addr(300)+"?key=sesame")
-	sh.start("up --cells one --nodes 1 --model m --mind-url-env MIND_URL --port " + strings.Split(sh.addr(0), ":")[1]).awaits("Try:")
+	sh.start("up --cells one --nodes 1 --model m --mind-url-env MIND_URL --port " +
+		strings.Split(sh.addr(0), ":")[1]).awaits("Try:")
 	sh.ok("$MIND_URL", "mind ls")
 	sh.ok("at the URL in $MIND_URL", "server add --name docs --url-env MIND_URL")
 }

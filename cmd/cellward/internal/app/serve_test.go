@@ -27,7 +27,10 @@ func (sh *shell) get(url string) (status int, body string) {
 
 func (sh *shell) awaitReady(offset int) {
 	sh.t.Helper()
-	eventually(sh.t, "the node is ready", func() bool { status, _ := sh.get(sh.addr(offset) + "/readyz"); return status == http.StatusOK })
+	eventually(sh.t, "the node is ready", func() bool {
+		status, _ := sh.get(sh.addr(offset) + "/readyz")
+		return status == http.StatusOK
+	})
 }
 
 func (sh *shell) write(name, text string) {
@@ -78,10 +81,12 @@ func TestWrongUsageIsStatusTwo(t *testing.T) {
 
 func TestCanonAndVersion(t *testing.T) {
 	var out, said bytes.Buffer
-	if run(t.Context(), "devel", []string{"canon"}, strings.NewReader(`{"b": 1.0, "a": "é"}`), &out, &said) != exitDone || out.String() != `{"a":"\u00e9","b":1.0}` {
+	if run(t.Context(), "devel", []string{"canon"}, strings.NewReader(`{"b": 1.0, "a": "é"}`), &out, &said) != exitDone ||
+		out.String() != `{"a":"\u00e9","b":1.0}` {
 		t.Fatalf("got %q, %q", &out, &said)
 	}
-	if run(t.Context(), "devel", []string{"canon"}, strings.NewReader(`{"a": 1, "a": 2}`), &out, &said) != exitFailed || !strings.Contains(said.String(), `"a"`) {
+	if run(t.Context(), "devel", []string{"canon"}, strings.NewReader(`{"a": 1, "a": 2}`), &out, &said) != exitFailed ||
+		!strings.Contains(said.String(), `"a"`) {
 		t.Fatalf("got %q", &said)
 	}
 	newShell(t).ok(`"go":"go1.`, "version --json")
@@ -94,7 +99,9 @@ func TestServeRefusesBadInputAndTouchesNothing(t *testing.T) {
 	door := " --seat-file a/owner.seat --url " + sh.addr(0)
 	sh.ok("Noted", "ask remember that the boiler is in the cellar"+door)
 	_, metrics := sh.get(sh.addr(300) + "/metrics")
-	for _, sample := range []string{"cellward_raft_is_leader 1", "cellward_asks_total 1", `cellward_door_seconds_count{code="OK",method="CreateAsk"} 1`} {
+	for _, sample := range []string{
+		"cellward_raft_is_leader 1", "cellward_asks_total 1", `cellward_door_seconds_count{code="OK",method="CreateAsk"} 1`,
+	} {
 		if !strings.Contains(metrics, sample) {
 			t.Errorf("the metrics lack %s", sample)
 		}
@@ -104,7 +111,8 @@ func TestServeRefusesBadInputAndTouchesNothing(t *testing.T) {
 	}
 
 	for flag, offset := range map[string]int{"--http": 0, "--cluster": 100, "--seam": 200, "--metrics": 300} {
-		sh.fails(exitFailed, "is in use; stop what has it, or choose another with "+flag, "serve --dir b"+sh.ports(1)+flag+" "+sh.addr(offset))
+		sh.fails(exitFailed, "is in use; stop what has it, or choose another with "+flag,
+			"serve --dir b"+sh.ports(1)+flag+" "+sh.addr(offset))
 	}
 	if sh.exists("b") {
 		t.Error("a port in use left a directory behind")
@@ -139,7 +147,8 @@ func TestServeRefusesBadInputAndTouchesNothing(t *testing.T) {
 	sh.fails(exitFailed, "run a newer cellward", "serve --dir a"+sh.ports(0))
 	sh.write("a/node.json", identity)
 
-	sh.env = append(sh.env, "CELLWARD_DIR=a", "CELLWARD_HTTP="+sh.addr(0), "CELLWARD_URL="+sh.addr(0), "CELLWARD_SEAT="+sh.read("a/owner.seat"))
+	sh.env = append(sh.env, "CELLWARD_DIR=a", "CELLWARD_HTTP="+sh.addr(0),
+		"CELLWARD_URL="+sh.addr(0), "CELLWARD_SEAT="+sh.read("a/owner.seat"))
 	sh.start("serve --cluster " + sh.addr(101) + " --seam " + sh.addr(201))
 	sh.awaitReady(0)
 	sh.ok("cellar", "ask where is the boiler?")

@@ -62,7 +62,8 @@ crew: [{name: clerk, tools: [files/*, all/*]}]
 
 	for _, decision := range []string{"cancel", "yes"} {
 		path := filepath.Join(notes, decision+".txt")
-		ask := sh.start("ask", fmt.Sprintf(`clerk, files/write_file {"path":%q,"content":"blåbær <&>"}`, path)).awaits("cellward yes ")
+		ask := sh.start("ask",
+			fmt.Sprintf(`clerk, files/write_file {"path":%q,"content":"blåbær <&>"}`, path)).awaits("cellward yes ")
 		if _, err := os.Stat(path); err == nil {
 			t.Fatalf("the file is written, and nobody has said Yes: %s", ask)
 		}
@@ -86,7 +87,10 @@ crew: [{name: clerk, tools: [files/*, all/*]}]
 		t.Fatalf("the file server is %v", first)
 	}
 	check(t, syscall.Kill(first[0], syscall.SIGKILL))
-	eventually(t, "the server is started again", func() bool { now := sh.children("mcp-server-filesystem"); return len(now) == 1 && now[0] != first[0] })
+	eventually(t, "the server is started again", func() bool {
+		now := sh.children("mcp-server-filesystem")
+		return len(now) == 1 && now[0] != first[0]
+	})
 	healthy()
 	sh.ok("It gave: the door is blue", "ask", read)
 

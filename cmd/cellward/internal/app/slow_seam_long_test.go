@@ -38,7 +38,8 @@ func TestABacklogCrossesASlowSeam(t *testing.T) {
 				eventually(t, "another is answered", func() bool { left = one.peer().Unanswered; return left < was })
 			}
 			took := time.Since(began)
-			t.Logf("all were answered in %s: %.0f bytes of asks a second", took.Round(100*time.Millisecond), float64(asks*path.askBytes)/took.Seconds())
+			t.Logf("all were answered in %s: %.0f bytes of asks a second",
+				took.Round(100*time.Millisecond), float64(asks*path.askBytes)/took.Seconds())
 			replied := 0
 			for req := (&cellwardv1.ListAsksRequest{Status: "replied"}); ; {
 				page := must(one.door.ListAsks(t.Context(), req))

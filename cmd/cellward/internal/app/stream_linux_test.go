@@ -17,7 +17,8 @@ import (
 func newTerminal(t *testing.T) (*os.File, *output) {
 	master := must(os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0))
 	check(t, unix.IoctlSetPointerInt(int(master.Fd()), unix.TIOCSPTLCK, 0))
-	terminal := must(os.OpenFile(fmt.Sprint("/dev/pts/", must(unix.IoctlGetInt(int(master.Fd()), unix.TIOCGPTN))), os.O_RDWR|unix.O_NOCTTY, 0))
+	terminal := must(os.OpenFile(fmt.Sprint("/dev/pts/", must(unix.IoctlGetInt(int(master.Fd()), unix.TIOCGPTN))),
+		os.O_RDWR|unix.O_NOCTTY, 0))
 	t.Cleanup(func() { _, _ = terminal.Close(), master.Close() })
 	screen := new(output)
 	go func() { _, _ = io.Copy(screen, master) }()
@@ -26,15 +27,20 @@ func newTerminal(t *testing.T) (*os.File, *output) {
 
 func TestATerminalGetsTheReplyAsItIsWrittenAndAPipeOnceItIsWhole(t *testing.T) {
 	sh, rest := newShell(t), make(chan struct{})
-	model := scripted.NewModel(func(scripted.Request) scripted.Reply { return scripted.Reply{Text: "Once upon a time", Pause: rest} })
-	sh.start(fmt.Sprint("up --cells one --nodes 1 --model m --port ", sh.port), "--mind", serveHTTP(t, model)).awaits("Try:")
+	model := scripted.NewModel(func(scripted.Request) scripted.Reply {
+		return scripted.Reply{Text: "Once upon a time", Pause: rest}
+	})
+	sh.start(fmt.Sprint("up --cells one --nodes 1 --model m --port ", sh.port),
+		"--mind", serveHTTP(t, model)).awaits("Try:")
 
 	piped := sh.start("ask librarian, a story")
 	terminal, screen := newTerminal(t)
 	ask := exec.CommandContext(t.Context(), must(os.Executable()), "ask", "librarian, a story")
 	ask.Dir, ask.Env, ask.Stdout, ask.Stderr = sh.dir, sh.env, terminal, terminal
 	check(t, ask.Start())
-	eventually(t, "the draft is shown", func() bool { return strings.Contains(screen.String(), "Once upon a time") && model.Waiting() == 2 })
+	eventually(t, "the draft is shown", func() bool {
+		return strings.Contains(screen.String(), "Once upon a time") && model.Waiting() == 2
+	})
 	if piped.stdout.String() != "" {
 		t.Error(piped)
 	}

@@ -18,7 +18,8 @@ func TestADraftIsTriedSeatedAndWithdrawn(t *testing.T) {
 		}
 		return scripted.Reply{Text: "I run."}
 	})
-	sh.start(fmt.Sprint("up --cells one --nodes 1 --model m --port ", sh.port), "--mind", serveHTTP(t, model)).awaits("Try:")
+	sh.start(fmt.Sprint("up --cells one --nodes 1 --model m --port ", sh.port),
+		"--mind", serveHTTP(t, model)).awaits("Try:")
 	examples := must(filepath.Abs(repo + "/docs/examples"))
 	promote := func(version string) {
 		t.Helper()

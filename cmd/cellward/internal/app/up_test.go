@@ -34,7 +34,8 @@ func (sh *shell) readmeLine(program string) string {
 func TestUpAnswersAcrossTheSeamAndStillDoesAfterARestart(t *testing.T) {
 	sh := newShell(t)
 	up := sh.start(fmt.Sprint("up --port ", sh.port))
-	must(io.WriteString(up.stdin, "librarian@two, remember that "+oslo+"\r\n\necho@three, hi\nlibrarian@two, what is the weather?"))
+	must(io.WriteString(up.stdin,
+		"librarian@two, remember that "+oslo+"\r\n\necho@three, hi\nlibrarian@two, what is the weather?"))
 	check(t, up.stdin.Close())
 	up.awaits("My note says: “" + oslo + "”").awaits("librarian answered in cell two")
 	if got := up.stderr.String(); got != `there is no cell named "three"; the cells are one (this one), two`+"\n" {
@@ -54,20 +55,23 @@ func TestUpAnswersAcrossTheSeamAndStillDoesAfterARestart(t *testing.T) {
 	answers := func() {
 		t.Helper()
 		ask := sh.start("ask librarian@two, what is the weather?")
-		if ask.status() != exitDone || !strings.Contains(ask.stdout.String(), oslo) || !strings.Contains(ask.stderr.String(), "answered in cell two") {
+		if ask.status() != exitDone || !strings.Contains(ask.stdout.String(), oslo) ||
+			!strings.Contains(ask.stderr.String(), "answered in cell two") {
 			t.Fatal(ask)
 		}
 		for _, program := range []string{"curl", "grpcurl"} {
 			if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") == "" {
 				t.Logf("%s is not installed, so the README's line for it was not run", program)
-			} else if got := sh.readmeLine(program); !strings.Contains(got, oslo) || !strings.Contains(got, "answered in cell two") {
+			} else if got := sh.readmeLine(program); !strings.Contains(got, oslo) ||
+				!strings.Contains(got, "answered in cell two") {
 				t.Fatalf("%s gave %s", program, got)
 			}
 		}
 	}
 	answers()
 	sh.fails(exitFailed, "is locked", "up")
-	sh.fails(exitFailed, "is in use; stop what has it, or choose another --port", fmt.Sprint("up --dir other --port ", sh.port))
+	sh.fails(exitFailed, "is in use; stop what has it, or choose another --port",
+		fmt.Sprint("up --dir other --port ", sh.port))
 
 	if up.interrupt() != exitDone {
 		t.Fatal(up)
@@ -100,7 +104,8 @@ func TestTheTerminalsCommands(t *testing.T) {
 	sh.ok(tricky, "ask echo,", tricky)
 	var list struct{ Asks []struct{ ID, Reply string } }
 	check(t, json.Unmarshal([]byte(sh.ok("", "asks --json")), &list))
-	if shown := sh.ok(`\u001b[2Jtwo lines`, "asks") + sh.ok("journey", "show "+list.Asks[0].ID); strings.Contains(shown, "\x1b") || list.Asks[0].Reply != tricky {
+	shown := sh.ok(`\u001b[2Jtwo lines`, "asks") + sh.ok("journey", "show "+list.Asks[0].ID)
+	if strings.Contains(shown, "\x1b") || list.Asks[0].Reply != tricky {
 		t.Fatal(shown)
 	}
 	once := "ask --no-wait --idempotency-key k echo, once"

@@ -32,7 +32,8 @@ func TestAKilledServerIsRestartedOnceThoughTheLeaderIsKilledToo(t *testing.T) {
 		t.Errorf("the tree is %s", tree)
 	}
 
-	sh.ok("Watch backlog is red when parked-asks is above 100 for 1m0s", "watch add parked-asks above 100 --for 1m --name backlog --yes")
+	sh.ok("Watch backlog is red when parked-asks is above 100 for 1m0s",
+		"watch add parked-asks above 100 --for 1m --name backlog --yes")
 	sh.ok("trust is below 0.95", "watch set trust 95% --yes")
 	sh.ok("parked-asks above 100 for 1m0s", "watch ls")
 	sh.ok("is removed", "watch rm backlog --yes")

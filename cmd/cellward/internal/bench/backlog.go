@@ -25,7 +25,9 @@ func (s *stage) backlog(ctx context.Context) error {
 		return err
 	}
 	door, parked := s.one.doors[0], cmp.Or(s.Asks, mostParked)
-	if _, err := door.CutPeer(ctx, &cellwardv1.CutPeerRequest{Name: s.two.Name, Duration: durationpb.New(24 * time.Hour)}); err != nil {
+	if _, err := door.CutPeer(ctx, &cellwardv1.CutPeerRequest{
+		Name: s.two.Name, Duration: durationpb.New(24 * time.Hour),
+	}); err != nil {
 		return fmt.Errorf("cut the seam: %w", err)
 	}
 	err = s.repeat(ctx, parked, func(ctx context.Context, client int, words string) error {
@@ -55,7 +57,8 @@ func (s *stage) backlog(ctx context.Context) error {
 			return fmt.Errorf("%d asks are stuck", left)
 		}
 	}
-	s.Figures = []Figure{{fmt.Sprint("drain of ", parked, " parked asks"), "a second", float64(parked) / time.Since(began).Seconds(), crossLoad, rates[0].PerSecond}}
+	s.Figures = []Figure{{fmt.Sprint("drain of ", parked, " parked asks"), "a second",
+		float64(parked) / time.Since(began).Seconds(), crossLoad, rates[0].PerSecond}}
 	return s.one.checkAllReplied(ctx)
 }
 

@@ -45,7 +45,9 @@ func (p Plan) Check() error {
 	switch {
 	case trials[p.Trial] == nil:
 		return fmt.Errorf("there is no trial %q; there are %s", p.Trial, strings.Join(Trials(), ", "))
-	case len(p.Loads) == 0 || slices.ContainsFunc(p.Loads, func(name string) bool { return !slices.Contains(loadNames, name) }):
+	case len(p.Loads) == 0 || slices.ContainsFunc(p.Loads, func(name string) bool {
+		return !slices.Contains(loadNames, name)
+	}):
 		return fmt.Errorf("--loads takes some of %s", strings.Join(loadNames, ", "))
 	case len(p.Clients) == 0 || slices.Min(p.Clients) < 1 || slices.Max(p.Clients) > 10_000:
 		return errors.New("--clients takes numbers from 1 to 10000")
@@ -103,12 +105,16 @@ func Run(ctx context.Context, plan Plan, progress io.Writer) (*Report, error) {
 		return nil, fmt.Errorf("make a directory for the cells: %w", err)
 	}
 	defer os.RemoveAll(dir)
-	house, err := local.Lay(local.Plan{Dir: dir, Cells: []string{"one", "two"}, Nodes: plan.Nodes, Args: []string{"--knock-rate", "0"}})
+	house, err := local.Lay(local.Plan{
+		Dir: dir, Cells: []string{"one", "two"}, Nodes: plan.Nodes, Args: []string{"--knock-rate", "0"},
+	})
 	if err != nil {
 		return nil, err
 	}
 	defer house.Stop()
-	s := &stage{Plan: plan, progress: progress, house: house, one: &cell{Cell: house.Cells[0]}, two: &cell{Cell: house.Cells[1]}}
+	s := &stage{
+		Plan: plan, progress: progress, house: house, one: &cell{Cell: house.Cells[0]}, two: &cell{Cell: house.Cells[1]},
+	}
 	defer s.close()
 	if err := s.start(ctx); err != nil {
 		return nil, err

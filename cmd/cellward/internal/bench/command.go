@@ -29,7 +29,8 @@ again; the clients are spread evenly over the nodes. Figures are medians of the 
 	}
 	out := command.NewPrinter(cmd)
 	f := cmd.Flags()
-	f.StringSliceVar(&plan.Loads, "loads", []string{"local", "cross-cell"}, "what rate measures: local, cross-cell or rest")
+	f.StringSliceVar(&plan.Loads, "loads", []string{"local", "cross-cell"},
+		"what rate measures: local, cross-cell or rest")
 	f.IntVar(&plan.Asks, "asks", 0, "how many asks history stores or backlog parks")
 	f.IntSliceVar(&plan.Clients, "clients", []int{1, 64}, "how many clients ask at once; each number is measured")
 	f.DurationVar(&plan.Duration, "duration", 3*time.Second, "how long each measurement lasts")
@@ -80,5 +81,6 @@ func printReport(w io.Writer, report *Report) {
 			fmt.Fprintln(w)
 		}
 	}
-	fmt.Fprintf(w, "Peak memory of a node: %.0f MiB%s. Elections under load: %d.\n", report.PeakMiB, unless0(", from %.0f idle", report.IdleMiB), report.Elections)
+	fmt.Fprintf(w, "Peak memory of a node: %.0f MiB%s. Elections under load: %d.\n",
+		report.PeakMiB, unless0(", from %.0f idle", report.IdleMiB), report.Elections)
 }

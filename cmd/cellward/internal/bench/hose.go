@@ -70,9 +70,11 @@ func dialHose(ctx context.Context, address, seat string, ended func(time.Time, e
 	h.headers = []hpack.HeaderField{
 		{Name: ":method", Value: "POST"}, {Name: ":scheme", Value: "http"}, {Name: ":authority", Value: address},
 		{Name: ":path", Value: cellwardv1.AskService_CreateAsk_FullMethodName},
-		{Name: "content-type", Value: "application/grpc"}, {Name: "te", Value: "trailers"}, {Name: "authorization", Value: "Bearer " + seat},
+		{Name: "content-type", Value: "application/grpc"}, {Name: "te", Value: "trailers"},
+		{Name: "authorization", Value: "Bearer " + seat},
 	}
-	h.changed.L, h.encoder, h.frames = &h.mu, hpack.NewEncoder(&h.block), http2.NewFramer(h.out, bufio.NewReaderSize(conn, 4*frameBytes))
+	h.changed.L, h.encoder, h.frames = &h.mu, hpack.NewEncoder(&h.block),
+		http2.NewFramer(h.out, bufio.NewReaderSize(conn, 4*frameBytes))
 	h.frames.ReadMetaHeaders = hpack.NewDecoder(headerTable, nil)
 	_, err = h.out.WriteString(http2.ClientPreface)
 	err = errors.Join(err,
@@ -84,7 +86,8 @@ func dialHose(ctx context.Context, address, seat string, ended func(time.Time, e
 
 // ask writes one ask for echo. It waits only if the node has stopped reading.
 func (h *hose) ask(words string, sent time.Time) error {
-	message, err := proto.MarshalOptions{}.MarshalAppend(make([]byte, messagePrefix, len(words)+32), &cellwardv1.CreateAskRequest{Text: "echo, " + words, Wait: aMinute})
+	message, err := proto.MarshalOptions{}.MarshalAppend(make([]byte, messagePrefix, len(words)+32),
+		&cellwardv1.CreateAskRequest{Text: "echo, " + words, Wait: aMinute})
 	if err != nil {
 		return err
 	}
@@ -162,7 +165,8 @@ func (h *hose) loopRead() {
 			if c := h.calls[f.StreamID]; c != nil {
 				c.answer = append(c.answer, f.Data()...)
 			}
-			if unread += f.Length; unread > largestWindow/2 {
+			unread += f.Length
+			if unread > largestWindow/2 {
 				err, unread = h.write(func() error { return h.frames.WriteWindowUpdate(0, unread) }), 0
 			}
 		case *http2.MetaHeadersFrame:

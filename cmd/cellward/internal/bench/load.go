@@ -28,7 +28,9 @@ type sample struct {
 
 func sampleOf(latencies []time.Duration, within time.Duration) sample {
 	slices.Sort(latencies)
-	return sample{perSecond: float64(len(latencies)) / within.Seconds(), p50: quantile(latencies, 0.5), p99: quantile(latencies, 0.99)}
+	return sample{
+		perSecond: float64(len(latencies)) / within.Seconds(), p50: quantile(latencies, 0.5), p99: quantile(latencies, 0.99),
+	}
 }
 
 // measure runs a closed loop: each client starts its next operation when its

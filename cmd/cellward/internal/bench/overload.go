@@ -29,7 +29,8 @@ func (s *stage) overload(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("under overload: %w", err)
 		}
-		s.say("Round %d: %.0f a second at the peak, and %.0f of %.0f under overload.", round+1, peak.perSecond, got.perSecond, got.sent)
+		s.say("Round %d: %.0f a second at the peak, and %.0f of %.0f under overload.",
+			round+1, peak.perSecond, got.perSecond, got.sent)
 		peaks, sent, finished = append(peaks, peak.perSecond), append(sent, got.sent), append(finished, got.perSecond)
 		shed, p99s = append(shed, got.shed), append(p99s, millis(got.p99))
 	}
@@ -102,5 +103,7 @@ func (c *cell) flood(ctx context.Context, perSecond float64, bytes int, duration
 			return floodSample{}, err
 		}
 	}
-	return floodSample{sampleOf(latencies, duration), float64(sent) / sending.Seconds(), float64(shed) / duration.Seconds()}, failure
+	return floodSample{
+		sampleOf(latencies, duration), float64(sent) / sending.Seconds(), float64(shed) / duration.Seconds(),
+	}, failure
 }

@@ -117,7 +117,8 @@ func checkEcho(a *cellwardv1.Ask, words string) error {
 func (c *cell) restEcho(web *http.Client) load {
 	urls, seat := c.URLs(), "Bearer "+c.Seat
 	return load{restLoad, c.pids(), func(ctx context.Context, client int, words string) error {
-		answer, err := post(ctx, web, urls[client%len(urls)]+"/v1/asks", seat, map[string]string{"text": "echo, " + words, "wait": "60s"})
+		answer, err := post(ctx, web, urls[client%len(urls)]+"/v1/asks", seat,
+			map[string]string{"text": "echo, " + words, "wait": "60s"})
 		if err == nil && !bytes.Contains(answer, []byte(`"reply":"`+words+`"`)) {
 			err = fmt.Errorf("an ask came back without its own words: %.200s", answer)
 		}

@@ -13,7 +13,8 @@ import (
 // statField returns a number of /proc/PID/stat, counted from one as in proc(5).
 func statField(pid, field int) int64 {
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:])) // the name, which is second, may have spaces
+	// the name, which is second, may have spaces
+	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
 	if len(fields) < field-2 {
 		return 0
 	}

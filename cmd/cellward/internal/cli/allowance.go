@@ -13,11 +13,14 @@ import (
 )
 
 func NewAllowance() *cobra.Command {
-	return command.NewGroup("allowance", "Show and set how much one root, or one peer, may cause", newAllowanceShow(), newAllowanceSet())
+	return command.NewGroup("allowance", "Show and set how much one root, or one peer, may cause",
+		newAllowanceShow(), newAllowanceSet())
 }
 
 func newAllowanceShow() *cobra.Command {
-	cmd := &cobra.Command{Use: "show", Short: "Show the allowances, and what each peer has used today", Args: command.Takes()}
+	cmd := &cobra.Command{
+		Use: "show", Short: "Show the allowances, and what each peer has used today", Args: command.Takes(),
+	}
 	return withSession(cmd, func(ctx context.Context, s Session, _ []string) error {
 		a, err := s.GetAllowances(ctx, &cellwardv1.GetAllowancesRequest{})
 		if err != nil {

@@ -19,9 +19,10 @@ func NewApply() *cobra.Command {
 		req  cellwardv1.ApplyManifestRequest
 	)
 	cmd := &cobra.Command{
-		Use:     "apply -f FILE",
-		Short:   "Bring the cell to a manifest",
-		Long:    "Show what would bring the cell to a manifest, and file all of that as one hold, which needs all that each change would need alone.",
+		Use:   "apply -f FILE",
+		Short: "Bring the cell to a manifest",
+		Long: "Show what would bring the cell to a manifest, and file all of that as one hold, " +
+			"which needs all that each change would need alone.",
 		Example: "  cellward apply -f manifest.yaml --dry-run\n  cellward apply -f manifest.yaml --yes",
 	}
 	flags := newYesFlags(cmd)

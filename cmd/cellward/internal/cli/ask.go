@@ -29,7 +29,9 @@ func NewAsk() *cobra.Command {
 	cmd := withSession(&cobra.Command{
 		Use:   "ask WORDS…",
 		Short: "Ask the cell, and print its reply",
-		Long:  "Ask the cell. The journey and any hold go to standard error as they happen, and the reply to standard output:\non a terminal as it is written, and to a pipe once it is whole.\n`cellward ask help` lists what can be said.",
+		Long: "Ask the cell. The journey and any hold go to standard error as they happen, " +
+			"and the reply to standard output:\non a terminal as it is written, " +
+			"and to a pipe once it is whole.\n`cellward ask help` lists what can be said.",
 		Example: `  cellward ask echo, hello
   cellward ask 'librarian@two, what is the weather?'`,
 		Args: needsWords("ask", "echo, hello"),
@@ -61,7 +63,8 @@ func NewAsk() *cobra.Command {
 	f.StringVar(&req.Scope, "scope", "", "the level to ask at, such as f:ops")
 	f.StringVar(&req.Parent, "parent", "", "the id of the ask that this one follows from")
 	f.StringVar(&req.Session, "session", "", "the session that the ask belongs to")
-	f.StringVar(&key, "idempotency-key", "", "makes the command safe to run again: the same key and words give the same ask")
+	f.StringVar(&key, "idempotency-key", "",
+		"makes the command safe to run again: the same key and words give the same ask")
 	return cmd
 }
 
@@ -113,12 +116,15 @@ func (s Session) outcome(a *cellwardv1.Ask, waitErr error) error {
 func NewAsks() *cobra.Command {
 	var req cellwardv1.ListAsksRequest
 	var limit uint
-	cmd := withSession(&cobra.Command{Use: "asks", Short: "List asks, newest first", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) (err error) {
+	cmd := withSession(&cobra.Command{
+		Use: "asks", Short: "List asks, newest first", Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) (err error) {
 		all := &cellwardv1.ListAsksResponse{}
-		all.Asks, all.NextPageToken, err = firstPages(limit, func(size int32, token string) (*cellwardv1.ListAsksResponse, error) {
-			req.PageSize, req.PageToken = size, token
-			return s.ListAsks(ctx, &req)
-		}, (*cellwardv1.ListAsksResponse).GetAsks)
+		all.Asks, all.NextPageToken, err = firstPages(limit,
+			func(size int32, token string) (*cellwardv1.ListAsksResponse, error) {
+				req.PageSize, req.PageToken = size, token
+				return s.ListAsks(ctx, &req)
+			}, (*cellwardv1.ListAsksResponse).GetAsks)
 		if err != nil {
 			return err
 		}
@@ -144,7 +150,9 @@ func printAsks(w io.Writer, asks []*cellwardv1.Ask) {
 }
 
 func NewStop() *cobra.Command {
-	return withSession(&cobra.Command{Use: "stop ID", Short: "Cancel an ask that has not ended", Args: command.Takes("an ask's id")}, func(ctx context.Context, s Session, args []string) error {
+	return withSession(&cobra.Command{
+		Use: "stop ID", Short: "Cancel an ask that has not ended", Args: command.Takes("an ask's id"),
+	}, func(ctx context.Context, s Session, args []string) error {
 		a, err := s.StopAsk(ctx, &cellwardv1.StopAskRequest{Id: args[0]})
 		if err != nil {
 			return err

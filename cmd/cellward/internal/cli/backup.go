@@ -41,6 +41,7 @@ whole; - is standard output. Keys in it are sealed, so a restore needs the cell'
 		} else if args[0] == "-" {
 			return nil
 		}
-		return s.Say(map[string]any{"file": args[0], "bytes": backup.size}, "Wrote %s, %d bytes. A restore needs it and the cell's secret.", args[0], backup.size)
+		return s.Say(map[string]any{"file": args[0], "bytes": backup.size},
+			"Wrote %s, %d bytes. A restore needs it and the cell's secret.", args[0], backup.size)
 	})
 }

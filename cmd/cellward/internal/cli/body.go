@@ -15,11 +15,14 @@ import (
 )
 
 func NewBody() *cobra.Command {
-	return command.NewGroup("body", "List the bodies, refill their budgets, and promote, rest or test an agent", append([]*cobra.Command{newBodyLs(), newBodyRefill()}, lifeCommands()...)...)
+	return command.NewGroup("body", "List the bodies, refill their budgets, and promote, rest or test an agent",
+		append([]*cobra.Command{newBodyLs(), newBodyRefill()}, lifeCommands()...)...)
 }
 
 func newBodyLs() *cobra.Command {
-	return withSession(&cobra.Command{Use: "ls", Short: "List the bodies, with what each has spent today", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) error {
+	return withSession(&cobra.Command{
+		Use: "ls", Short: "List the bodies, with what each has spent today", Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) error {
 		bodies, err := allPages(func(token string) (*cellwardv1.ListBodiesResponse, error) {
 			return s.ListBodies(ctx, &cellwardv1.ListBodiesRequest{PageSize: largestPage, PageToken: token})
 		}, (*cellwardv1.ListBodiesResponse).GetBodies)
@@ -33,7 +36,10 @@ func newBodyLs() *cobra.Command {
 				if b.Outside {
 					mind = "(outside)"
 				}
-				rows = append(rows, []string{b.Name, b.Scope, b.Rung, mind, today, strings.Join(b.Expose, ", "), terminal.Shorten(strings.Join(b.Tools, ", "), 60)})
+				rows = append(rows, []string{
+					b.Name, b.Scope, b.Rung, mind, today, strings.Join(b.Expose, ", "),
+					terminal.Shorten(strings.Join(b.Tools, ", "), 60),
+				})
 			}
 			terminal.Table(w, rows)
 		})
@@ -58,7 +64,9 @@ func describeToday(b *cellwardv1.Body) string {
 func newBodyRefill() *cobra.Command {
 	var usd float64
 	var tokens uint64
-	cmd := holding(&cobra.Command{Use: "refill NAME", Short: "Add to a body's budget for today", Args: command.Takes("a body's name")}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
+	cmd := holding(&cobra.Command{
+		Use: "refill NAME", Short: "Add to a body's budget for today", Args: command.Takes("a body's name"),
+	}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
 		if s.Cmd.Flags().Changed("usd") && usd <= 0 {
 			return nil, command.Usagef("--usd must be above zero")
 		}
@@ -88,34 +96,44 @@ func describeSpend(spend *cellwardv1.Spend) string {
 
 // lifeCommands are those that seat an agent, withdraw it and test it.
 func lifeCommands() []*cobra.Command {
-	act := func(verb, short string, door func(ctx context.Context, s Session, name string) (*cellwardv1.Hold, error)) *cobra.Command {
-		return holding(&cobra.Command{Use: verb + " NAME", Short: short, Args: command.Takes("an agent's name")}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
+	act := func(
+		verb, short string, door func(ctx context.Context, s Session, name string) (*cellwardv1.Hold, error),
+	) *cobra.Command {
+		return holding(&cobra.Command{
+			Use: verb + " NAME", Short: short, Args: command.Takes("an agent's name"),
+		}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
 			return door(ctx, s, args[0])
 		})
 	}
 	var to string
-	promote := act("promote", "Seat a candidate that has been judged, or move the standing version", func(ctx context.Context, s Session, name string) (*cellwardv1.Hold, error) {
-		return s.PromoteBody(ctx, &cellwardv1.PromoteBodyRequest{Name: name, Scope: to})
-	})
-	promote.Flags().StringVar(&to, "to", "", "the level, such as f:ops (default: where it stands now, or else the universe)")
+	promote := act("promote", "Seat a candidate that has been judged, or move the standing version",
+		func(ctx context.Context, s Session, name string) (*cellwardv1.Hold, error) {
+			return s.PromoteBody(ctx, &cellwardv1.PromoteBodyRequest{Name: name, Scope: to})
+		})
+	promote.Flags().StringVar(&to, "to", "",
+		"the level, such as f:ops (default: where it stands now, or else the universe)")
 	return []*cobra.Command{
 		promote,
-		act("rest", "Have an agent take no asks until it is restored", func(ctx context.Context, s Session, name string) (*cellwardv1.Hold, error) {
-			return s.RestBody(ctx, &cellwardv1.RestBodyRequest{Name: name})
-		}),
-		act("decommission", "Take an agent out of the crew", func(ctx context.Context, s Session, name string) (*cellwardv1.Hold, error) {
-			return s.DecommissionBody(ctx, &cellwardv1.DecommissionBodyRequest{Name: name})
-		}),
-		act("restore", "Seat a rested or decommissioned agent again", func(ctx context.Context, s Session, name string) (*cellwardv1.Hold, error) {
-			return s.RestoreBody(ctx, &cellwardv1.RestoreBodyRequest{Name: name})
-		}),
+		act("rest", "Have an agent take no asks until it is restored",
+			func(ctx context.Context, s Session, name string) (*cellwardv1.Hold, error) {
+				return s.RestBody(ctx, &cellwardv1.RestBodyRequest{Name: name})
+			}),
+		act("decommission", "Take an agent out of the crew",
+			func(ctx context.Context, s Session, name string) (*cellwardv1.Hold, error) {
+				return s.DecommissionBody(ctx, &cellwardv1.DecommissionBodyRequest{Name: name})
+			}),
+		act("restore", "Seat a rested or decommissioned agent again",
+			func(ctx context.Context, s Session, name string) (*cellwardv1.Hold, error) {
+				return s.RestoreBody(ctx, &cellwardv1.RestoreBodyRequest{Name: name})
+			}),
 		newBodyReturn(), newBodyVersions(), newBodyHarness(),
 	}
 }
 
 func newBodyReturn() *cobra.Command {
 	return holding(&cobra.Command{
-		Use: "return NAME VERSION", Short: "Seat a version that has stood before", Args: command.Takes("an agent's name", "a version"),
+		Use: "return NAME VERSION", Short: "Seat a version that has stood before",
+		Args: command.Takes("an agent's name", "a version"),
 	}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
 		n, err := strconv.ParseUint(strings.TrimPrefix(args[1], "v"), 10, 32)
 		if err != nil {
@@ -127,7 +145,9 @@ func newBodyReturn() *cobra.Command {
 }
 
 func newBodyVersions() *cobra.Command {
-	return withSession(&cobra.Command{Use: "versions NAME", Short: "List the versions of an agent's template", Args: command.Takes("an agent's name")}, func(ctx context.Context, s Session, args []string) error {
+	return withSession(&cobra.Command{
+		Use: "versions NAME", Short: "List the versions of an agent's template", Args: command.Takes("an agent's name"),
+	}, func(ctx context.Context, s Session, args []string) error {
 		versions, err := allPages(func(token string) (*cellwardv1.ListVersionsResponse, error) {
 			return s.ListVersions(ctx, &cellwardv1.ListVersionsRequest{Name: args[0], PageToken: token})
 		}, (*cellwardv1.ListVersionsResponse).GetVersions)
@@ -143,7 +163,10 @@ func newBodyVersions() *cobra.Command {
 				} else if v.Stood {
 					seat = "stood"
 				}
-				rows = append(rows, []string{strconv.Itoa(int(v.Version)), seat, command.LocalTime(v.At), v.By, terminal.Shorten(strings.Join(v.Template.Tools, ", "), 60)})
+				rows = append(rows, []string{
+					strconv.Itoa(int(v.Version)), seat, command.LocalTime(v.At), v.By,
+					terminal.Shorten(strings.Join(v.Template.Tools, ", "), 60),
+				})
 			}
 			terminal.Table(w, rows)
 		})
@@ -152,7 +175,8 @@ func newBodyVersions() *cobra.Command {
 
 func newBodyHarness() *cobra.Command {
 	return withSession(&cobra.Command{
-		Use: "harness NAME", Short: "Try a seated agent on its golden cases, and fail unless it passes", Args: command.Takes("an agent's name"),
+		Use: "harness NAME", Short: "Try a seated agent on its golden cases, and fail unless it passes",
+		Args: command.Takes("an agent's name"),
 	}, func(ctx context.Context, s Session, args []string) error {
 		e, err := s.RunHarness(ctx, &cellwardv1.RunHarnessRequest{Name: args[0]})
 		if err == nil {
@@ -161,7 +185,8 @@ func newBodyHarness() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := s.Result(e, func(w io.Writer) { printExperiment(w, e) }); err != nil || len(e.Verdicts) > 0 && e.Verdicts[0].Verdict == "pass" {
+		if err := s.Result(e,
+			func(w io.Writer) { printExperiment(w, e) }); err != nil || len(e.Verdicts) > 0 && e.Verdicts[0].Verdict == "pass" {
 			return err
 		}
 		return fmt.Errorf("%s did not pass its harness", e.Body)

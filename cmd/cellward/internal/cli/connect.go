@@ -50,7 +50,8 @@ func (w *whereFlags) resolve() (SavedCell, error) {
 	}
 	var names []string
 	for _, c := range s.Cells {
-		if names = append(names, c.Name); c.hasAll(given.URLs) && (w.cell == "" || w.cell == c.Name) {
+		names = append(names, c.Name)
+		if c.hasAll(given.URLs) && (w.cell == "" || w.cell == c.Name) {
 			if given.URLs != nil {
 				c.URLs = given.URLs
 			}
@@ -61,7 +62,8 @@ func (w *whereFlags) resolve() (SavedCell, error) {
 	switch {
 	case given.URLs != nil:
 	case w.cell != "":
-		return given, fmt.Errorf("no cell named %q was saved (saved: %s); give --url", w.cell, cmp.Or(strings.Join(names, ", "), "none"))
+		return given, fmt.Errorf("no cell named %q was saved (saved: %s); give --url",
+			w.cell, cmp.Or(strings.Join(names, ", "), "none"))
 	default:
 		given.URLs = []string{"http://" + command.DefaultHTTP}
 	}

@@ -20,7 +20,8 @@ import (
 )
 
 func NewDraft() *cobra.Command {
-	return command.NewGroup("draft", "Write agents on the Studio's bench, and put them to work", newDraftPut(), newDraftLs(), newDraftShow(), newDraftRm(), newDraftPutToWork())
+	return command.NewGroup("draft", "Write agents on the Studio's bench, and put them to work", newDraftPut(),
+		newDraftLs(), newDraftShow(), newDraftRm(), newDraftPutToWork())
 }
 
 func newDraftPut() *cobra.Command {
@@ -75,7 +76,8 @@ func readText(path string, stdin io.Reader) (string, error) {
 		defer f.Close()
 		stdin = f
 	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(stdin, unicode.BOMOverride(transform.Nop)), command.ManifestBytes+1))
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(stdin, unicode.BOMOverride(transform.Nop)),
+		command.ManifestBytes+1))
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("read %s: %w", path, err)
@@ -88,7 +90,9 @@ func readText(path string, stdin io.Reader) (string, error) {
 }
 
 func newDraftLs() *cobra.Command {
-	return withSession(&cobra.Command{Use: "ls", Short: "List the drafts on the bench", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) error {
+	return withSession(&cobra.Command{
+		Use: "ls", Short: "List the drafts on the bench", Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) error {
 		drafts, err := allPages(func(token string) (*cellwardv1.ListDraftsResponse, error) {
 			return s.ListDrafts(ctx, &cellwardv1.ListDraftsRequest{PageSize: largestPage, PageToken: token})
 		}, (*cellwardv1.ListDraftsResponse).GetDrafts)
@@ -114,7 +118,8 @@ func newDraftLs() *cobra.Command {
 func newDraftShow() *cobra.Command {
 	var revision uint32
 	cmd := withSession(&cobra.Command{
-		Use: "show NAME", Short: "Print a draft, or a seated agent's template, as put takes it", Args: command.Takes("an agent's name"),
+		Use: "show NAME", Short: "Print a draft, or a seated agent's template, as put takes it",
+		Args: command.Takes("an agent's name"),
 	}, func(ctx context.Context, s Session, args []string) error {
 		d, err := s.GetDraft(ctx, &cellwardv1.GetDraftRequest{Name: args[0], Revision: revision})
 		if err != nil {
@@ -128,7 +133,8 @@ func newDraftShow() *cobra.Command {
 
 func newDraftRm() *cobra.Command {
 	return withSession(&cobra.Command{
-		Use: "rm NAME", Short: "Discard a draft, and any candidate of it that waits to be promoted", Args: command.Takes("a draft's name"),
+		Use: "rm NAME", Short: "Discard a draft, and any candidate of it that waits to be promoted",
+		Args: command.Takes("a draft's name"),
 	}, func(ctx context.Context, s Session, args []string) error {
 		res, err := s.DiscardDraft(ctx, &cellwardv1.DiscardDraftRequest{Name: args[0]})
 		if err != nil {
@@ -141,7 +147,8 @@ func newDraftRm() *cobra.Command {
 func newDraftPutToWork() *cobra.Command {
 	var revision uint32
 	cmd := holding(&cobra.Command{
-		Use: "put-to-work NAME", Short: "Cut a draft as a version, and try it in an experiment", Args: command.Takes("a draft's name"),
+		Use: "put-to-work NAME", Short: "Cut a draft as a version, and try it in an experiment",
+		Args: command.Takes("a draft's name"),
 	}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
 		return s.PutToWork(ctx, &cellwardv1.PutToWorkRequest{Name: args[0], Revision: revision})
 	})

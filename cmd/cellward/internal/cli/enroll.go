@@ -30,15 +30,18 @@ The authenticator works once any hold is confirmed.
 
 Proving the cell's secret replaces the owner's lost one, or a master's. That needs no
 seat and ends their seats and tokens. For the owner it saves a new seat.`,
-		Example: "  cellward enroll owner\n  cellward enroll ada --scope f:ops\n  cellward enroll owner --secret-file .cellward/one/cell.secret",
-		Args:    command.Takes("a person's name"),
+		Example: "  cellward enroll owner\n  cellward enroll ada --scope f:ops\n  cellward enroll owner --secret-file " +
+			".cellward/one/cell.secret",
+		Args: command.Takes("a person's name"),
 	}
 	where, out, flags := newWhereFlags(cmd), command.NewPrinter(cmd), newYesFlags(cmd)
 	cmd.Flags().StringVar(&req.Scope, "scope", "", "confine the person to this floor or room")
-	cmd.Flags().StringVar(&secretFile, "secret-file", "", "the cell's secret, to replace the owner's or a master's lost authenticator")
+	cmd.Flags().StringVar(&secretFile, "secret-file", "",
+		"the cell's secret, to replace the owner's or a master's lost authenticator")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
-		if req.Name = args[0]; secretFile != "" {
+		req.Name = args[0]
+		if secretFile != "" {
 			return replaceAuthenticator(ctx, where, out, &req, secretFile)
 		}
 		s, err := where.connect(out)
@@ -67,7 +70,9 @@ seat and ends their seats and tokens. For the owner it saves a new seat.`,
 	return cmd
 }
 
-func replaceAuthenticator(ctx context.Context, where *whereFlags, out *command.Printer, req *cellwardv1.EnrollPersonRequest, secretFile string) error {
+func replaceAuthenticator(
+	ctx context.Context, where *whereFlags, out *command.Printer, req *cellwardv1.EnrollPersonRequest, secretFile string,
+) error {
 	at, err := where.resolve()
 	if err != nil {
 		return err
@@ -102,7 +107,8 @@ func replaceAuthenticator(ctx context.Context, where *whereFlags, out *command.P
 	}
 	at.SeatFile = where.seatFile
 	if at, err = keepSeat(ctx, at, seat); err == nil {
-		fmt.Fprintf(out.Cmd.ErrOrStderr(), "Any earlier authenticator has ended, with the owner's seats and tokens. A new seat is in %s.\n", at.SeatFile)
+		fmt.Fprintf(out.Cmd.ErrOrStderr(),
+			"Any earlier authenticator has ended, with the owner's seats and tokens. A new seat is in %s.\n", at.SeatFile)
 	}
 	return err
 }
@@ -113,7 +119,8 @@ func printEnrolment(where *whereFlags, out *command.Printer, e *cellwardv1.Enrol
 		picture = err.Error() + "\n" // the URI will do
 	}
 	return out.Result(e, func(w io.Writer) {
-		fmt.Fprintf(w, "%s\n%s\n\nScan this with the authenticator app of %s. It is shown this once.\n", picture, terminal.OneLine(e.OtpauthUri), terminal.OneLine(e.Name))
+		fmt.Fprintf(w, "%s\n%s\n\nScan this with the authenticator app of %s. It is shown this once.\n",
+			picture, terminal.OneLine(e.OtpauthUri), terminal.OneLine(e.Name))
 		if e.HoldId == "" {
 			fmt.Fprintf(w, "Its codes then work, as in `%s`.\n", where.commandForAnother("login", e.Name, "--code", "CODE"))
 		} else {

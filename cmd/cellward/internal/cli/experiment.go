@@ -20,12 +20,15 @@ import (
 )
 
 func NewExperiment() *cobra.Command {
-	return command.NewGroup("experiment", "See the trials and verdicts of candidates, and runs of the harness", newExperimentLs(), newExperimentShow())
+	return command.NewGroup("experiment", "See the trials and verdicts of candidates, and runs of the harness",
+		newExperimentLs(), newExperimentShow())
 }
 
 func newExperimentLs() *cobra.Command {
 	req := &cellwardv1.ListExperimentsRequest{}
-	cmd := withSession(&cobra.Command{Use: "ls", Short: "List experiments and runs of the harness, newest first", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) error {
+	cmd := withSession(&cobra.Command{
+		Use: "ls", Short: "List experiments and runs of the harness, newest first", Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) error {
 		page, err := s.ListExperiments(ctx, req)
 		if err != nil {
 			return err
@@ -37,7 +40,10 @@ func newExperimentLs() *cobra.Command {
 				for _, v := range e.Verdicts {
 					verdicts = append(verdicts, v.Reviewer+" "+v.Verdict)
 				}
-				rows = append(rows, []string{e.Id, e.Body, describeArms(e), e.Status, fmt.Sprintf("%d of %d", e.TrialsEnded, e.TrialsPlanned), strings.Join(verdicts, ", ")})
+				rows = append(rows, []string{
+					e.Id, e.Body, describeArms(e), e.Status, fmt.Sprintf("%d of %d", e.TrialsEnded, e.TrialsPlanned),
+					strings.Join(verdicts, ", "),
+				})
 			}
 			terminal.Table(w, rows)
 		})
@@ -60,11 +66,13 @@ func describeArms(e *cellwardv1.Experiment) string {
 func newExperimentShow() *cobra.Command {
 	var wait bool
 	cmd := withSession(&cobra.Command{
-		Use: "show ID|NAME", Short: "Show an experiment, or an agent's latest, with its trials and verdicts", Args: command.Takes("an experiment's id, or an agent's name"),
+		Use: "show ID|NAME", Short: "Show an experiment, or an agent's latest, with its trials and verdicts",
+		Args: command.Takes("an experiment's id, or an agent's name"),
 	}, func(ctx context.Context, s Session, args []string) error {
 		e, err := s.GetExperiment(ctx, &cellwardv1.GetExperimentRequest{Id: args[0]})
 		if status.Code(err) == codes.NotFound {
-			if page, _ := s.ListExperiments(ctx, &cellwardv1.ListExperimentsRequest{Body: args[0], PageSize: 1}); len(page.GetExperiments()) > 0 {
+			page, _ := s.ListExperiments(ctx, &cellwardv1.ListExperimentsRequest{Body: args[0], PageSize: 1})
+			if len(page.GetExperiments()) > 0 {
 				e, err = s.GetExperiment(ctx, &cellwardv1.GetExperimentRequest{Id: page.Experiments[0].Id})
 			}
 		}
@@ -82,7 +90,8 @@ func newExperimentShow() *cobra.Command {
 
 func (s Session) awaitExperiment(ctx context.Context, e *cellwardv1.Experiment) (_ *cellwardv1.Experiment, err error) {
 	for id := e.Id; e.Status == "running"; {
-		if e, err = s.GetExperiment(ctx, &cellwardv1.GetExperimentRequest{Id: id, Wait: durationpb.New(30 * time.Second)}); err != nil {
+		e, err = s.GetExperiment(ctx, &cellwardv1.GetExperimentRequest{Id: id, Wait: durationpb.New(30 * time.Second)})
+		if err != nil {
 			return nil, fmt.Errorf("lost sight of experiment %s, which goes on: %w", id, err)
 		}
 	}
@@ -90,7 +99,9 @@ func (s Session) awaitExperiment(ctx context.Context, e *cellwardv1.Experiment) 
 }
 
 func printExperiment(w io.Writer, e *cellwardv1.Experiment) {
-	terminal.Table(w, [][]string{{"experiment", e.Id}, {"agent", e.Body}, {"version", describeArms(e)}, {"at", e.Room}, {"status", e.Status}})
+	terminal.Table(w, [][]string{
+		{"experiment", e.Id}, {"agent", e.Body}, {"version", describeArms(e)}, {"at", e.Room}, {"status", e.Status},
+	})
 	if len(e.Trials) > 0 {
 		rows := [][]string{{"TRIAL", "ARM", "OUTCOME", "ASK OR WORLD", "WITHHELD"}}
 		for _, t := range e.Trials {

@@ -10,7 +10,9 @@ import (
 
 func NewFeed() *cobra.Command {
 	var after uint64
-	cmd := withSession(&cobra.Command{Use: "feed", Short: "Print a line for each fact as it happens", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) error {
+	cmd := withSession(&cobra.Command{
+		Use: "feed", Short: "Print a line for each fact as it happens", Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) error {
 		var from *uint64
 		if s.Cmd.Flags().Changed("after") {
 			from = &after

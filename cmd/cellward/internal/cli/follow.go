@@ -18,7 +18,9 @@ import (
 // FollowAsk prints an ask's journey until it ends, with each hold that it meets, and then
 // its reply. It outlasts a cell that is away, and fails unless the ask is replied to.
 // waits, if not nil, is told whenever the ask has come to wait on a person or a peer.
-func (s Session) FollowAsk(ctx context.Context, a *cellwardv1.Ask, journey io.Writer, waits func(*cellwardv1.Ask)) (err error) {
+func (s Session) FollowAsk(
+	ctx context.Context, a *cellwardv1.Ask, journey io.Writer, waits func(*cellwardv1.Ask),
+) (err error) {
 	watch, typist, typed := s.Watch, &replyWriter{w: s.Cmd.OutOrStdout()}, false
 	streams := terminal.IsTerminal(typist.w) && !s.JSON
 	if streams {
@@ -45,7 +47,8 @@ func (s Session) FollowAsk(ctx context.Context, a *cellwardv1.Ask, journey io.Wr
 	}
 	for told := false; ; told = true {
 		a, err = watch(ctx, a, changed)
-		if typist.interrupt(); status.Code(err) != codes.Unavailable {
+		typist.interrupt()
+		if status.Code(err) != codes.Unavailable {
 			break
 		}
 		if !told {

@@ -18,12 +18,15 @@ import (
 func NewHolds() *cobra.Command {
 	var only, scope string
 	var forMe bool
-	cmd := withSession(&cobra.Command{Use: "holds", Short: "List the holds that wait on a person", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) error {
+	cmd := withSession(&cobra.Command{
+		Use: "holds", Short: "List the holds that wait on a person", Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) error {
 		statuses, none := []string{holdUnknown, HoldOpen}, "No hold waits on anyone."
 		if forMe {
 			none = "No hold waits on you."
 		}
-		if only = strings.ToLower(only); only == "all" {
+		only = strings.ToLower(only)
+		if only == "all" {
 			statuses, none = []string{""}, "No holds."
 		} else if only != "" {
 			statuses, none = command.SplitList(only), "No such holds."
@@ -31,7 +34,9 @@ func NewHolds() *cobra.Command {
 		all := &cellwardv1.ListHoldsResponse{}
 		for _, status := range statuses {
 			holds, err := allPages(func(token string) (*cellwardv1.ListHoldsResponse, error) {
-				return s.ListHolds(ctx, &cellwardv1.ListHoldsRequest{Status: status, Scope: scope, ForMe: forMe, PageSize: largestPage, PageToken: token})
+				return s.ListHolds(ctx, &cellwardv1.ListHoldsRequest{
+					Status: status, Scope: scope, ForMe: forMe, PageSize: largestPage, PageToken: token,
+				})
 			}, (*cellwardv1.ListHoldsResponse).GetHolds)
 			if err != nil {
 				return err
@@ -50,7 +55,8 @@ func NewHolds() *cobra.Command {
 			}
 		})
 	})
-	cmd.Flags().StringVar(&only, "status", "", "open, confirmed, cancelled, expired, unknown, resolved or all (default: unknown and open)")
+	cmd.Flags().StringVar(&only, "status", "",
+		"open, confirmed, cancelled, expired, unknown, resolved or all (default: unknown and open)")
 	cmd.Flags().BoolVar(&forMe, "for-me", false, "only holds that your Yes, code or resolution would advance")
 	cmd.Flags().StringVar(&scope, "scope", "", "only holds within this scope")
 	return cmd
@@ -58,7 +64,9 @@ func NewHolds() *cobra.Command {
 
 func NewCancel() *cobra.Command {
 	var reason string
-	cmd := withSession(&cobra.Command{Use: "cancel ID", Short: "Close a hold, so that its act never runs", Args: command.Takes("a hold's id")}, func(ctx context.Context, s Session, args []string) error {
+	cmd := withSession(&cobra.Command{
+		Use: "cancel ID", Short: "Close a hold, so that its act never runs", Args: command.Takes("a hold's id"),
+	}, func(ctx context.Context, s Session, args []string) error {
 		return s.CancelAndPrint(ctx, args[0], reason)
 	})
 	cmd.Flags().StringVar(&reason, "reason", "", "why, which the asker and the model are told")
@@ -123,7 +131,9 @@ func NewResolve() *cobra.Command {
 }
 
 func NewImpact() *cobra.Command {
-	return withSession(&cobra.Command{Use: "impact ID", Short: "List who and what a held act would touch", Args: command.Takes("a hold's id")}, func(ctx context.Context, s Session, args []string) error {
+	return withSession(&cobra.Command{
+		Use: "impact ID", Short: "List who and what a held act would touch", Args: command.Takes("a hold's id"),
+	}, func(ctx context.Context, s Session, args []string) error {
 		impact, err := s.GetImpact(ctx, &cellwardv1.GetImpactRequest{Id: args[0]})
 		if err != nil {
 			return err

@@ -38,7 +38,8 @@ func verbatim(text string) string {
 
 // printHold shows all that a Yes would be for, and what to do next.
 func (s Session) printHold(w io.Writer, h *cellwardv1.Hold) {
-	fmt.Fprintf(w, "Hold %s is %s (%s, asked by %s at %s)\n", terminal.OneLine(h.Id), terminal.OneLine(h.Status), terminal.OneLine(h.Class), terminal.OneLine(h.AskedBy), terminal.OneLine(h.Scope))
+	fmt.Fprintf(w, "Hold %s is %s (%s, asked by %s at %s)\n", terminal.OneLine(h.Id), terminal.OneLine(h.Status),
+		terminal.OneLine(h.Class), terminal.OneLine(h.AskedBy), terminal.OneLine(h.Scope))
 	line := func(label, text string) {
 		if text != "" {
 			fmt.Fprintf(w, "  %-10s %s\n", label, verbatim(text))

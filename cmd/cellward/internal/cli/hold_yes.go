@@ -22,8 +22,9 @@ func NewYes() *cobra.Command {
 	cmd := withSession(&cobra.Command{
 		Use:   "yes ID",
 		Short: "Give a hold your Yes",
-		Long:  "Give a hold your Yes, for exactly the arguments that `cellward show ID` prints. The act runs once nobody else's is needed.",
-		Args:  command.Takes("a hold's id"),
+		Long: "Give a hold your Yes, for exactly the arguments that `cellward show ID` prints. " +
+			"The act runs once nobody else's is needed.",
+		Args: command.Takes("a hold's id"),
 	}, func(ctx context.Context, s Session, args []string) error {
 		h, err := s.Confirm(ctx, args[0], code)
 		if err != nil {
@@ -73,7 +74,9 @@ func (s Session) lacking(ctx context.Context, h *cellwardv1.Hold, code string) s
 
 func (s Session) unenrolled(ctx context.Context, name string) bool {
 	people, _ := s.people(ctx) // this only improves a message
-	return slices.ContainsFunc(people, func(p *cellwardv1.Person) bool { return p.Name == name && p.Status == "unenrolled" })
+	return slices.ContainsFunc(people, func(p *cellwardv1.Person) bool {
+		return p.Name == name && p.Status == "unenrolled"
+	})
 }
 
 // SayHold prints a hold as a command's result.
@@ -83,7 +86,8 @@ func (s Session) SayHold(ctx context.Context, h *cellwardv1.Hold) error {
 
 // printHoldAndOutcome prints a hold, and then what came of its act if that is known already.
 func (s Session) printHoldAndOutcome(ctx context.Context, w io.Writer, h *cellwardv1.Hold) {
-	if s.printHold(w, h); h.Status != holdConfirmed {
+	s.printHold(w, h)
+	if h.Status != holdConfirmed {
 		return
 	}
 	// The Yes stands whether or not this can be read: the act may have ended the caller's own seat.
@@ -131,7 +135,9 @@ func (y *yesFlags) give(ctx context.Context, s Session, h *cellwardv1.Hold) (*ce
 
 // holding is talks for a command whose door may return a hold, which is then the
 // command's result. If nothing holds, work prints its own and returns nil.
-func holding(cmd *cobra.Command, work func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error)) *cobra.Command {
+func holding(
+	cmd *cobra.Command, work func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error),
+) *cobra.Command {
 	flags := newYesFlags(cmd)
 	return withSession(cmd, func(ctx context.Context, s Session, args []string) error {
 		h, err := work(ctx, s, args)
@@ -148,7 +154,9 @@ func holding(cmd *cobra.Command, work func(ctx context.Context, s Session, args 
 
 // heldOr ends the work of holding for a door whose answer names a hold only if
 // there is one. Otherwise it says the answer.
-func (s Session) heldOr(ctx context.Context, answer interface{ GetHoldId() string }, format string, args ...any) (*cellwardv1.Hold, error) {
+func (s Session) heldOr(
+	ctx context.Context, answer interface{ GetHoldId() string }, format string, args ...any,
+) (*cellwardv1.Hold, error) {
 	if answer.GetHoldId() == "" {
 		return nil, s.Say(answer, format, args...)
 	}

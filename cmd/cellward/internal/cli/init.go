@@ -40,7 +40,8 @@ half of the nodes or more do not answer, since those might.`,
 			return err
 		}
 		if len(silent) > 0 {
-			fmt.Fprintf(cmd.ErrOrStderr(), "No node answered at %s. Each will join when it starts, from an empty directory.\n", terminal.Printable(strings.Join(silent, ", ")))
+			fmt.Fprintf(cmd.ErrOrStderr(), "No node answered at %s. Each will join when it starts, from an empty directory.\n",
+				terminal.Printable(strings.Join(silent, ", ")))
 		}
 		return out.Say(map[string]string{"cell": name}, "Cell %s is founded. Take a seat with `%s`.",
 			name, terminal.Pasteable("login", "--secret-file", secretFile))
@@ -60,7 +61,8 @@ func initCell(ctx context.Context, addr, secretFile string, alone bool) (name st
 			return name, silent, err
 		}
 		if time.Now().After(deadline) {
-			return "", nil, fmt.Errorf("no node listens at %s; start it with `cellward serve`, and give its --cluster address here", addr)
+			return "", nil,
+				fmt.Errorf("no node listens at %s; start it with `cellward serve`, and give its --cluster address here", addr)
 		}
 	}
 }

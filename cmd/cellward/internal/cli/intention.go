@@ -16,44 +16,55 @@ import (
 
 func NewIntention() *cobra.Command {
 	const anID = "an intention's id"
-	rest := holding(&cobra.Command{Use: "rest ID", Short: "Rest an intention; another's holds for a Yes", Args: command.Takes(anID)}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
+	rest := holding(&cobra.Command{
+		Use: "rest ID", Short: "Rest an intention; another's holds for a Yes", Args: command.Takes(anID),
+	}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
 		in, err := s.RestIntention(ctx, &cellwardv1.RestIntentionRequest{Id: args[0]})
 		if err != nil {
 			return nil, err
 		}
 		return s.heldOr(ctx, in, "Intention %s is %s.", in.Id, in.Status)
 	})
-	restart := holding(&cobra.Command{Use: "restart ID", Short: "Stand a rested intention again; another's holds for a Yes", Args: command.Takes(anID)}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
+	restart := holding(&cobra.Command{
+		Use: "restart ID", Short: "Stand a rested intention again; another's holds for a Yes", Args: command.Takes(anID),
+	}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
 		in, err := s.RestartIntention(ctx, &cellwardv1.RestartIntentionRequest{Id: args[0]})
 		if err != nil {
 			return nil, err
 		}
 		return s.heldOr(ctx, in, "Intention %s is %s.", in.Id, in.Status)
 	})
-	return command.NewGroup("intention", "List, add, rest and restart standing purposes", newIntentionLs(), newIntentionAdd(), rest, restart)
+	return command.NewGroup("intention", "List, add, rest and restart standing purposes",
+		newIntentionLs(), newIntentionAdd(), rest, restart)
 }
 
 func newIntentionLs() *cobra.Command {
 	var req cellwardv1.ListIntentionsRequest
 	var limit uint
-	cmd := withSession(&cobra.Command{Use: "ls", Short: "List intentions, newest first", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) (err error) {
+	cmd := withSession(&cobra.Command{
+		Use: "ls", Short: "List intentions, newest first", Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) (err error) {
 		all := &cellwardv1.ListIntentionsResponse{}
-		all.Intentions, all.NextPageToken, err = firstPages(limit, func(size int32, token string) (*cellwardv1.ListIntentionsResponse, error) {
-			req.PageSize, req.PageToken = size, token
-			return s.ListIntentions(ctx, &req)
-		}, (*cellwardv1.ListIntentionsResponse).GetIntentions)
+		all.Intentions, all.NextPageToken, err = firstPages(limit,
+			func(size int32, token string) (*cellwardv1.ListIntentionsResponse, error) {
+				req.PageSize, req.PageToken = size, token
+				return s.ListIntentions(ctx, &req)
+			}, (*cellwardv1.ListIntentionsResponse).GetIntentions)
 		if err != nil {
 			return err
 		}
 		defer mentionMore(s.Cmd, all.NextPageToken)
 		return s.Result(all, func(w io.Writer) {
 			if len(all.Intentions) == 0 {
-				fmt.Fprintf(w, "No intentions. Stand one with `%s`.\n", s.where.command("ask", "echo, every 5 seconds, say the time"))
+				fmt.Fprintf(w, "No intentions. Stand one with `%s`.\n",
+					s.where.command("ask", "echo, every 5 seconds, say the time"))
 				return
 			}
 			rows := [][]string{{"ID", "STATUS", "BY", "RUNS", "NEXT", "WORDS"}}
 			for _, in := range all.Intentions {
-				rows = append(rows, []string{in.Id, in.Status, in.DeclaredBy, fmt.Sprint(in.Runs), wakes(in), terminal.Shorten(in.Words, 56)})
+				rows = append(rows, []string{
+					in.Id, in.Status, in.DeclaredBy, fmt.Sprint(in.Runs), wakes(in), terminal.Shorten(in.Words, 56),
+				})
 			}
 			terminal.Table(w, rows)
 		})
@@ -106,7 +117,8 @@ func newIntentionAdd() *cobra.Command {
 			in.Id, wakes(in), s.where.command("intention", "rest", in.Id))
 	})
 	f := cmd.Flags()
-	f.StringVar(&req.Cadence, "cadence", "", `when it wakes: "every weekday at 09:00 in Europe/Oslo", "in 20 minutes", or a cron line`)
+	f.StringVar(&req.Cadence, "cadence", "",
+		`when it wakes: "every weekday at 09:00 in Europe/Oslo", "in 20 minutes", or a cron line`)
 	f.StringSliceVar(&req.Interests, "interests", nil, "the kinds of marker that wake it")
 	f.StringVar(&req.Serves, "serves", "", "business, security, resiliency, compliance or cost")
 	f.StringVar(&req.Planner, "planner", "", "the body that takes its asks, if the words address none")

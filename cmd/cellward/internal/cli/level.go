@@ -17,15 +17,20 @@ import (
 const aScope = "a level's scope, such as f:ops"
 
 func NewLevel() *cobra.Command {
-	tighten := holding(&cobra.Command{Use: "tighten SCOPE", Short: "Make a level and all within it prod, for good", Args: command.Takes(aScope)}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
+	tighten := holding(&cobra.Command{
+		Use: "tighten SCOPE", Short: "Make a level and all within it prod, for good", Args: command.Takes(aScope),
+	}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
 		return s.TightenLevel(ctx, &cellwardv1.TightenLevelRequest{Scope: args[0]})
 	})
-	return command.NewGroup("level", "List, open, tighten and rule floors and rooms", newLevelLs(), newLevelOpen(), tighten, newLevelRule())
+	return command.NewGroup("level", "List, open, tighten and rule floors and rooms",
+		newLevelLs(), newLevelOpen(), tighten, newLevelRule())
 }
 
 func newLevelLs() *cobra.Command {
 	var scope string
-	cmd := withSession(&cobra.Command{Use: "ls", Short: "List the levels, and what rolls up from each", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) error {
+	cmd := withSession(&cobra.Command{
+		Use: "ls", Short: "List the levels, and what rolls up from each", Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) error {
 		levels, err := allPages(func(token string) (*cellwardv1.ListLevelsResponse, error) {
 			return s.ListLevels(ctx, &cellwardv1.ListLevelsRequest{Scope: scope, PageSize: largestPage, PageToken: token})
 		}, (*cellwardv1.ListLevelsResponse).GetLevels)
@@ -39,7 +44,10 @@ func newLevelLs() *cobra.Command {
 				if l.Experiment {
 					mode += ", experiment"
 				}
-				rows = append(rows, []string{l.Scope, mode, fmt.Sprint(l.Asks), fmt.Sprint(l.Intentions), strings.Join(slices.Concat(l.Bodies, l.People), ", "), rule(l)})
+				rows = append(rows, []string{
+					l.Scope, mode, fmt.Sprint(l.Asks), fmt.Sprint(l.Intentions),
+					strings.Join(slices.Concat(l.Bodies, l.People), ", "), rule(l),
+				})
 			}
 			terminal.Table(w, rows)
 		})
@@ -82,9 +90,10 @@ func newLevelRule() *cobra.Command {
 	var req cellwardv1.RuleLevelRequest
 	var approvers []string
 	cmd := holding(&cobra.Command{
-		Use:     "rule SCOPE",
-		Short:   "Replace a level's rule on who says Yes",
-		Long:    "Replace a level's whole rule on who says Yes: what the flags leave out is dropped. Loosening a rule is grave.",
+		Use:   "rule SCOPE",
+		Short: "Replace a level's rule on who says Yes",
+		Long: "Replace a level's whole rule on who says Yes: what the flags leave out is dropped. " +
+			"Loosening a rule is grave.",
 		Example: "  cellward level rule f:ops --approvers ada,lin --four-eyes --hold-for 2h",
 		Args:    command.Takes(aScope),
 	}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {

@@ -72,7 +72,8 @@ so that a stranger's wrong codes cannot lock this machine out.`,
 		if name != seat.Role {
 			name += ", a " + seat.Role
 		}
-		return out.Say(seat, "Seated as %s of cell %s until %s. The seat is in %s.", name, at.Name, command.LocalTime(seat.ExpiresAt), at.SeatFile)
+		return out.Say(seat, "Seated as %s of cell %s until %s. The seat is in %s.",
+			name, at.Name, command.LocalTime(seat.ExpiresAt), at.SeatFile)
 	}
 	return cmd
 }
@@ -130,7 +131,8 @@ func loginAsOwner(ctx context.Context, at SavedCell, secretFile string) (*cellwa
 	defer c.Close()
 	seat, err := c.Login(ctx, secret)
 	if status.Code(err) == codes.PermissionDenied {
-		err = fmt.Errorf("%w: %s is not the secret of the cell at %s, or this machine's clock is more than 5 minutes from the cell's", err, secretFile, at.URLs[0])
+		err = fmt.Errorf("%w: %s is not the secret of the cell at %s, "+
+			"or this machine's clock is more than 5 minutes from the cell's", err, secretFile, at.URLs[0])
 	}
 	return seat, err
 }
@@ -147,15 +149,18 @@ func keepSeat(ctx context.Context, at SavedCell, issued *cellwardv1.IssuedSeat) 
 	if err != nil {
 		return at, err
 	}
-	if at.Name = described.Name; at.SeatFile == "" {
+	at.Name = described.Name
+	if at.SeatFile == "" {
 		// Cells of one name are told apart by their keys, and each person has a file of their own.
-		name := filepath.Base(at.Name + "-" + described.Did[max(0, len(described.Did)-8):] + "-" + readClaims(seat).name + ".seat")
+		name := filepath.Base(at.Name + "-" + described.Did[max(0, len(described.Did)-8):] +
+			"-" + readClaims(seat).name + ".seat")
 		if at.SeatFile, err = configPath(strings.ToLower(name)); err != nil {
 			return at, err
 		}
 	}
 	var errSeat, errCA error
-	if at.SeatFile, errSeat = filepath.Abs(at.SeatFile); at.CAFile != "" {
+	at.SeatFile, errSeat = filepath.Abs(at.SeatFile)
+	if at.CAFile != "" {
 		at.CAFile, errCA = filepath.Abs(at.CAFile)
 	}
 	if err := errors.Join(errSeat, errCA, atomicfile.WritePrivate(at.SeatFile, []byte(seat+"\n"))); err != nil {

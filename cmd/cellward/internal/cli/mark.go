@@ -35,7 +35,8 @@ func NewMark() *cobra.Command {
 		if req.Words, err = joinWords(args[1:]); err != nil {
 			return err
 		}
-		if req.Kind = args[0]; declare {
+		req.Kind = args[0]
+		if declare {
 			kind, err := s.DeclareMarkerKind(ctx, &cellwardv1.DeclareMarkerKindRequest{Name: req.Kind, About: req.Words})
 			if err != nil {
 				return err

@@ -14,7 +14,10 @@ import (
 )
 
 func NewMeasurements() *cobra.Command {
-	cmd := &cobra.Command{Use: "measurements", Short: "Show trust, recall, efficiency, experience and cost, over 24 hours", Args: command.Takes()}
+	cmd := &cobra.Command{
+		Use: "measurements", Short: "Show trust, recall, efficiency, experience and cost, over 24 hours",
+		Args: command.Takes(),
+	}
 	return withSession(cmd, func(ctx context.Context, s Session, _ []string) error {
 		all, err := s.ListMeasurements(ctx, &cellwardv1.ListMeasurementsRequest{})
 		if err != nil {
@@ -31,7 +34,10 @@ func NewMeasurements() *cobra.Command {
 }
 
 func NewThumb() *cobra.Command {
-	cmd := &cobra.Command{Use: "thumb ID up|down|none", Short: "Give a reply a thumb, or take it back", Args: command.Takes("an ask's id", "up, down or none")}
+	cmd := &cobra.Command{
+		Use: "thumb ID up|down|none", Short: "Give a reply a thumb, or take it back",
+		Args: command.Takes("an ask's id", "up, down or none"),
+	}
 	return withSession(cmd, func(ctx context.Context, s Session, args []string) error {
 		a, err := s.ThumbAsk(ctx, &cellwardv1.ThumbAskRequest{Id: args[0], Thumb: args[1]})
 		if err != nil {
@@ -44,14 +50,18 @@ func NewThumb() *cobra.Command {
 }
 
 func NewGrading() *cobra.Command {
-	show := withSession(&cobra.Command{Use: "show", Short: "Say whether replies are graded", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) error {
+	show := withSession(&cobra.Command{
+		Use: "show", Short: "Say whether replies are graded", Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) error {
 		g, err := s.GetGrading(ctx, &cellwardv1.GetGradingRequest{})
 		if err != nil {
 			return err
 		}
 		return s.Say(g, "%s", describeGrading(g))
 	})
-	off := withSession(&cobra.Command{Use: "off", Short: "Stop grading, at once", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) error {
+	off := withSession(&cobra.Command{
+		Use: "off", Short: "Stop grading, at once", Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) error {
 		g, err := s.SetGrading(ctx, &cellwardv1.SetGradingRequest{})
 		if err != nil {
 			return err
@@ -59,7 +69,9 @@ func NewGrading() *cobra.Command {
 		return s.Say(g, "%s", describeGrading(g))
 	})
 	req := &cellwardv1.SetGradingRequest{On: true}
-	on := holding(&cobra.Command{Use: "on", Short: "Have a mind grade replies; it spends money, so it holds for a Yes", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) (*cellwardv1.Hold, error) {
+	on := holding(&cobra.Command{
+		Use: "on", Short: "Have a mind grade replies; it spends money, so it holds for a Yes", Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) (*cellwardv1.Hold, error) {
 		if req.OneIn == 0 || req.UsdPerDay == 0 { // the door would take either for its default
 			return nil, command.Usagef("--one-in and --usd-per-day are above zero")
 		}
@@ -69,7 +81,8 @@ func NewGrading() *cobra.Command {
 		}
 		return s.heldOr(ctx, g, "%s", describeGrading(g))
 	})
-	on.Flags().StringVar(&req.Mind, "mind", "", "the mind that grades; by default another than the one that answered, if there is one")
+	on.Flags().StringVar(&req.Mind, "mind", "",
+		"the mind that grades; by default another than the one that answered, if there is one")
 	on.Flags().Uint32Var(&req.OneIn, "one-in", 1, "grade one reply in so many")
 	on.Flags().Float64Var(&req.UsdPerDay, "usd-per-day", 1, "pause until midnight UTC once this is spent")
 	return command.NewGroup("grading", "Turn the grading of replies on or off", show, on, off)

@@ -13,7 +13,9 @@ import (
 )
 
 func NewMind() *cobra.Command {
-	ls := withSession(&cobra.Command{Use: "ls", Short: "List the minds, with what each has cost", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) error {
+	ls := withSession(&cobra.Command{
+		Use: "ls", Short: "List the minds, with what each has cost", Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) error {
 		minds, err := allPages(func(token string) (*cellwardv1.ListMindsResponse, error) {
 			return s.ListMinds(ctx, &cellwardv1.ListMindsRequest{PageSize: largestPage, PageToken: token})
 		}, (*cellwardv1.ListMindsResponse).GetMinds)

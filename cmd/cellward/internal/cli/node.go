@@ -24,7 +24,9 @@ func NewNode() *cobra.Command {
 }
 
 func newNodeLs() *cobra.Command {
-	return withSession(&cobra.Command{Use: "ls", Short: "List the nodes, and whether each is up", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) error {
+	return withSession(&cobra.Command{
+		Use: "ls", Short: "List the nodes, and whether each is up", Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) error {
 		page, err := s.ListNodes(ctx, &cellwardv1.ListNodesRequest{PageSize: largestPage})
 		if err != nil {
 			return err
@@ -85,7 +87,9 @@ func (s Session) awaitRemoval(ctx context.Context, h *cellwardv1.Hold) error {
 }
 
 func newNodeTransfer() *cobra.Command {
-	return withSession(&cobra.Command{Use: "transfer [NAME]", Short: "Hand the lead to a node, or to any other", Args: cobra.MaximumNArgs(1)}, func(ctx context.Context, s Session, args []string) error {
+	return withSession(&cobra.Command{
+		Use: "transfer [NAME]", Short: "Hand the lead to a node, or to any other", Args: cobra.MaximumNArgs(1),
+	}, func(ctx context.Context, s Session, args []string) error {
 		c, err := s.TransferLead(ctx, &cellwardv1.TransferLeadRequest{To: strings.Join(args, "")})
 		if err != nil {
 			return err

@@ -19,8 +19,9 @@ func NewPage() *cobra.Command {
 	return withSession(&cobra.Command{
 		Use:   "page",
 		Short: "Print a one-time link to the cell's page",
-		Long:  "Print a link that opens the page with a seat like yours. It works once, and replaces any that your seat made before.",
-		Args:  command.Takes(),
+		Long: "Print a link that opens the page with a seat like yours. It works once, " +
+			"and replaces any that your seat made before.",
+		Args: command.Takes(),
 	}, func(ctx context.Context, s Session, _ []string) error {
 		link, err := s.CreateLink(ctx, &cellwardv1.CreateLinkRequest{})
 		if status.Code(err) == codes.PermissionDenied {
@@ -29,8 +30,12 @@ func NewPage() *cobra.Command {
 			return err
 		}
 		url := LinkURL(s.CurrentURL(), link)
-		fmt.Fprintf(s.Cmd.ErrOrStderr(), "Whoever opens this first, by %s, is seated as you. It works at any of the cell's doors.\n", command.LocalTime(link.ExpiresAt))
-		return s.Result(map[string]any{"url": url, "expires_at": link.ExpiresAt.AsTime()}, func(w io.Writer) { fmt.Fprintln(w, terminal.OneLine(url)) })
+		fmt.Fprintf(s.Cmd.ErrOrStderr(),
+			"Whoever opens this first, by %s, is seated as you. It works at any of the cell's doors.\n",
+			command.LocalTime(link.ExpiresAt))
+		return s.Result(map[string]any{"url": url, "expires_at": link.ExpiresAt.AsTime()}, func(w io.Writer) {
+			fmt.Fprintln(w, terminal.OneLine(url))
+		})
 	})
 }
 

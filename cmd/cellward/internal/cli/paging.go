@@ -9,7 +9,9 @@ import (
 const largestPage = 1000
 
 // allPages returns the items of all the pages of a list.
-func allPages[P interface{ GetNextPageToken() string }, T any](fetch func(token string) (P, error), items func(P) []T) (all []T, err error) {
+func allPages[P interface{ GetNextPageToken() string }, T any](
+	fetch func(token string) (P, error), items func(P) []T,
+) (all []T, err error) {
 	for token, more := "", true; more; more = token != "" {
 		page, err := fetch(token)
 		if err != nil {
@@ -21,7 +23,9 @@ func allPages[P interface{ GetNextPageToken() string }, T any](fetch func(token 
 }
 
 // firstPages returns so many items of a list, or all for 0, and the token of the rest.
-func firstPages[P interface{ GetNextPageToken() string }, T any](limit uint, fetch func(size int32, token string) (P, error), items func(P) []T) (some []T, rest string, err error) {
+func firstPages[P interface{ GetNextPageToken() string }, T any](
+	limit uint, fetch func(size int32, token string) (P, error), items func(P) []T,
+) (some []T, rest string, err error) {
 	for {
 		size := uint(largestPage)
 		if limit > 0 {
@@ -31,7 +35,8 @@ func firstPages[P interface{ GetNextPageToken() string }, T any](limit uint, fet
 		if err != nil {
 			return nil, "", err
 		}
-		if some, rest = append(some, items(page)...), page.GetNextPageToken(); rest == "" || limit > 0 && uint(len(some)) >= limit {
+		some, rest = append(some, items(page)...), page.GetNextPageToken()
+		if rest == "" || limit > 0 && uint(len(some)) >= limit {
 			return some, rest, nil
 		}
 	}

@@ -21,7 +21,9 @@ func NewPeer() *cobra.Command {
 }
 
 func newPeerLs() *cobra.Command {
-	return withSession(&cobra.Command{Use: "ls", Short: "List the peers", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) error {
+	return withSession(&cobra.Command{
+		Use: "ls", Short: "List the peers", Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) error {
 		page, err := s.ListPeers(ctx, &cellwardv1.ListPeersRequest{PageSize: largestPage})
 		if err != nil {
 			return err
@@ -64,8 +66,9 @@ func newPeerAdd() *cobra.Command {
 	return holding(&cobra.Command{
 		Use:   "add NAME=[DID@]HOST:PORT[,…]",
 		Short: "Add a peer, or change its addresses",
-		Long:  "Add a peer by the seam addresses of its nodes. Without a DID, its key is pinned on first sight. The other cell must add this one too.",
-		Args:  cobra.RangeArgs(1, 2),
+		Long: "Add a peer by the seam addresses of its nodes. Without a DID, its key is pinned on first sight. " +
+			"The other cell must add this one too.",
+		Args: cobra.RangeArgs(1, 2),
 	}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
 		given, err := command.ParsePeer(strings.Join(args, "="))
 		if err != nil {
@@ -76,20 +79,28 @@ func newPeerAdd() *cobra.Command {
 }
 
 func newPeerRm() *cobra.Command {
-	return holding(&cobra.Command{Use: "rm NAME", Short: "Forget a peer and its key; asks that wait on it fail", Args: command.Takes("a peer's name")}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
+	return holding(&cobra.Command{
+		Use: "rm NAME", Short: "Forget a peer and its key; asks that wait on it fail", Args: command.Takes("a peer's name"),
+	}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
 		return s.RemovePeer(ctx, &cellwardv1.RemovePeerRequest{Name: args[0]})
 	})
 }
 
 func newPeerAccept() *cobra.Command {
-	return holding(&cobra.Command{Use: "accept NAME DID", Short: "Trust a peer's new key, or clear its witness alarm", Args: command.Takes("a peer's name", "its DID")}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
+	return holding(&cobra.Command{
+		Use: "accept NAME DID", Short: "Trust a peer's new key, or clear its witness alarm",
+		Args: command.Takes("a peer's name", "its DID"),
+	}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
 		return s.AcceptPeer(ctx, &cellwardv1.AcceptPeerRequest{Name: args[0], Did: args[1]})
 	})
 }
 
 func newPeerCut() *cobra.Command {
 	var length time.Duration
-	cmd := withSession(&cobra.Command{Use: "cut NAME", Short: "Close the seam to a peer for a time, so that asks park", Args: command.Takes("a peer's name")}, func(ctx context.Context, s Session, args []string) error {
+	cmd := withSession(&cobra.Command{
+		Use: "cut NAME", Short: "Close the seam to a peer for a time, so that asks park",
+		Args: command.Takes("a peer's name"),
+	}, func(ctx context.Context, s Session, args []string) error {
 		p, err := s.CutPeer(ctx, &cellwardv1.CutPeerRequest{Name: args[0], Duration: durationpb.New(length)})
 		if err != nil {
 			return err
@@ -102,7 +113,9 @@ func newPeerCut() *cobra.Command {
 }
 
 func newPeerHeal() *cobra.Command {
-	return withSession(&cobra.Command{Use: "heal NAME", Short: "End a cut early", Args: command.Takes("a peer's name")}, func(ctx context.Context, s Session, args []string) error {
+	return withSession(&cobra.Command{
+		Use: "heal NAME", Short: "End a cut early", Args: command.Takes("a peer's name"),
+	}, func(ctx context.Context, s Session, args []string) error {
 		p, err := s.HealPeer(ctx, &cellwardv1.HealPeerRequest{Name: args[0]})
 		if err != nil {
 			return err

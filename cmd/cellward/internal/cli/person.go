@@ -16,7 +16,9 @@ import (
 )
 
 func NewPerson() *cobra.Command {
-	ls := withSession(&cobra.Command{Use: "ls", Short: "List the people", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) error {
+	ls := withSession(&cobra.Command{
+		Use: "ls", Short: "List the people", Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) error {
 		people, err := s.people(ctx)
 		if err != nil {
 			return err
@@ -33,21 +35,28 @@ func NewPerson() *cobra.Command {
 			terminal.Table(w, rows)
 		})
 	})
-	master := holding(&cobra.Command{Use: "master NAME", Short: "Make a person a master, which is grave", Args: command.Takes("a person's name")}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
+	master := holding(&cobra.Command{
+		Use: "master NAME", Short: "Make a person a master, which is grave", Args: command.Takes("a person's name"),
+	}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
 		p, err := s.DeclareMaster(ctx, &cellwardv1.DeclareMasterRequest{Name: args[0]})
 		if err != nil {
 			return nil, err
 		}
 		return s.heldOr(ctx, p, "%s is a master.", p.Name)
 	})
-	revoke := holding(&cobra.Command{Use: "revoke NAME", Short: "Take a person out of the cell; for a master this is grave", Args: command.Takes("a person's name")}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
+	revoke := holding(&cobra.Command{
+		Use: "revoke NAME", Short: "Take a person out of the cell; for a master this is grave",
+		Args: command.Takes("a person's name"),
+	}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
 		p, err := s.RevokePerson(ctx, &cellwardv1.RevokePersonRequest{Name: args[0]})
 		if err != nil {
 			return nil, err
 		}
 		return s.heldOr(ctx, p, "%s is revoked, with their seats and tokens.", p.Name)
 	})
-	leave := withSession(&cobra.Command{Use: "leave", Short: "Take yourself out of the cell, at once", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) error {
+	leave := withSession(&cobra.Command{
+		Use: "leave", Short: "Take yourself out of the cell, at once", Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) error {
 		p, err := s.Leave(ctx, &cellwardv1.LeaveRequest{})
 		if err != nil {
 			return err

@@ -31,7 +31,8 @@ func (s Session) Problems(ctx context.Context, c *cellwardv1.Cell) ([]string, er
 	lacking := make(map[string][]string)
 	for _, n := range c.Nodes {
 		for _, lack := range n.Lacks {
-			if lacking[lack] = append(lacking[lack], n.Name); !slices.Contains(lacks, lack) {
+			lacking[lack] = append(lacking[lack], n.Name)
+			if !slices.Contains(lacks, lack) {
 				lacks = append(lacks, lack)
 			}
 		}

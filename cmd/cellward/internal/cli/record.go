@@ -19,7 +19,8 @@ import (
 )
 
 func NewRecord() *cobra.Command {
-	return command.NewGroup("record", "Export the signed record, and verify an export", newRecordExport(), newRecordVerify())
+	return command.NewGroup("record", "Export the signed record, and verify an export",
+		newRecordExport(), newRecordVerify())
 }
 
 func countFacts(n uint64) string {
@@ -103,13 +104,16 @@ func printReport(out *command.Printer, r audit.Report, didChecked bool) error {
 	c, s := r.Checkpoint, r.Selection
 	return out.Result(map[string]any{
 		"ok": true, "cell": r.Cell, "did": r.DID, "did_checked": didChecked, "at": r.At, "facts": r.Facts,
-		"epoch": c.Epoch, "size": c.Size, "root": hex.EncodeToString(c.Root[:]), "scope": s.Scope, "since": s.Since, "until": s.Until,
+		"epoch": c.Epoch, "size": c.Size, "root": hex.EncodeToString(c.Root[:]),
+		"scope": s.Scope, "since": s.Since, "until": s.Until,
 	}, func(w io.Writer) {
-		fmt.Fprintf(w, "Verified: %s.\nExported at %s, in epoch %d.\n", terminal.OneLine(describeExport(r)), terminal.OneLine(r.At), c.Epoch)
+		fmt.Fprintf(w, "Verified: %s.\nExported at %s, in epoch %d.\n",
+			terminal.OneLine(describeExport(r)), terminal.OneLine(r.At), c.Epoch)
 		if didChecked {
 			fmt.Fprintf(w, "Signed by %s, the key that you gave.\n", r.DID)
 		} else {
-			fmt.Fprintf(w, "Signed by %s.\nThat key comes from the file itself. Compare it with the cell's DID, from `cellward status` or someone you trust, or give that as --did.\n", r.DID)
+			fmt.Fprintf(w, "Signed by %s.\nThat key comes from the file itself. Compare it with the cell's DID, "+
+				"from `cellward status` or someone you trust, or give that as --did.\n", r.DID)
 		}
 	})
 }

@@ -50,7 +50,9 @@ your own time zone; or how long ago, such as 90m, 24h or 7d.`,
 	f.StringVar(&req.Scope, "scope", "", "only facts at or below this level, such as f:ops")
 	f.StringVar(&since, "since", "", "only facts at or after this time")
 	f.StringVar(&until, "until", "", "only facts before this time")
-	return withSession(cmd, func(ctx context.Context, s Session, _ []string) error { return exportRecord(ctx, s, req, file) })
+	return withSession(cmd, func(ctx context.Context, s Session, _ []string) error {
+		return exportRecord(ctx, s, req, file)
+	})
 }
 
 func exportFormat(given, file string) (string, error) {
@@ -67,11 +69,15 @@ func exportFormat(given, file string) (string, error) {
 
 // parseMoment reads a time as people give one. It has now's zone unless it names another.
 func parseMoment(flag, text string, now time.Time) (*timestamppb.Timestamp, error) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return nil, nil
 	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if t, err := time.ParseInLocation(layout, strings.ToUpper(strings.Replace(text, " ", "T", 1)), now.Location()); err == nil {
+	for _, layout := range []string{
+		time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly,
+	} {
+		t, err := time.ParseInLocation(layout, strings.ToUpper(strings.Replace(text, " ", "T", 1)), now.Location())
+		if err == nil {
 			return timestamppb.New(t), nil
 		}
 	}
@@ -83,7 +89,8 @@ func parseMoment(flag, text string, now time.Time) (*timestamppb.Timestamp, erro
 			return timestamppb.New(now.AddDate(0, 0, -int(days))), nil
 		}
 	}
-	return nil, fmt.Errorf("%s %q is not a time: write 2030-01-31, 2030-01-31T09:00:00Z, or how long ago, such as 24h or 7d", flag, text)
+	return nil, fmt.Errorf("%s %q is not a time: write 2030-01-31, 2030-01-31T09:00:00Z, or how long ago, "+
+		"such as 24h or 7d", flag, text)
 }
 
 func exportRecord(ctx context.Context, s Session, req *cellwardv1.ExportRecordRequest, file string) error {
@@ -114,7 +121,8 @@ func exportRecord(ctx context.Context, s Session, req *cellwardv1.ExportRecordRe
 	} else if file == "-" {
 		return nil
 	}
-	return s.Say(map[string]any{"file": file, "format": req.Format, "facts": facts, "bytes": arriving.size}, "Wrote %s: %s.", file, words)
+	return s.Say(map[string]any{"file": file, "format": req.Format, "facts": facts, "bytes": arriving.size},
+		"Wrote %s: %s.", file, words)
 }
 
 // checkLines and checkRows read an export to its end, and say what it holds.

@@ -18,7 +18,8 @@ type replyWriter struct {
 // show brings the terminal up to a draft.
 func (t *replyWriter) show(draft string) {
 	// Space at the end may be half of a CRLF, or be gone from the reply.
-	if draft = terminal.Printable(strings.TrimSpace(draft)); draft == "" {
+	draft = terminal.Printable(strings.TrimSpace(draft))
+	if draft == "" {
 		return
 	}
 	if !strings.HasPrefix(draft, t.line) {

@@ -22,7 +22,8 @@ func TestAReplyIsNeverTakenBack(t *testing.T) {
 			typist.show(draft)
 		}
 		finished := typist.finish(test.reply)
-		if typist.interrupt(); shown.String() != test.want || finished != test.finished {
+		typist.interrupt()
+		if shown.String() != test.want || finished != test.finished {
 			t.Errorf("%q then %q shows %q, %v", test.drafts, test.reply, &shown, finished)
 		}
 	}

@@ -24,7 +24,9 @@ new DIR/owner.seat.`,
 }
 
 // rebuilds gives a command the flags and the last words of restore and recover.
-func rebuilds(cmd *cobra.Command, rebuild func(dir, secretFile string, args []string) (cell string, err error)) *cobra.Command {
+func rebuilds(
+	cmd *cobra.Command, rebuild func(dir, secretFile string, args []string) (cell string, err error),
+) *cobra.Command {
 	var dir, secretFile string
 	out := command.NewPrinter(cmd)
 	cmd.Flags().StringVar(&dir, "dir", "", "the node's data directory")

@@ -15,7 +15,9 @@ import (
 )
 
 func NewSeat() *cobra.Command {
-	ls := withSession(&cobra.Command{Use: "ls", Short: "List the seats that have not expired", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) error {
+	ls := withSession(&cobra.Command{
+		Use: "ls", Short: "List the seats that have not expired", Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) error {
 		seats, err := allPages(func(token string) (*cellwardv1.ListSeatsResponse, error) {
 			return s.ListSeats(ctx, &cellwardv1.ListSeatsRequest{PageSize: largestPage, PageToken: token})
 		}, (*cellwardv1.ListSeatsResponse).GetSeats)
@@ -25,12 +27,17 @@ func NewSeat() *cobra.Command {
 		return s.Result(&cellwardv1.ListSeatsResponse{Seats: seats}, func(w io.Writer) {
 			rows := [][]string{{"SEAT", "PERSON", "ROLE", "SCOPE", "EXPIRES", "LABEL", ""}}
 			for _, seat := range seats {
-				rows = append(rows, []string{seat.Id, seat.Person, seat.Role, seat.Scope, command.LocalTime(seat.ExpiresAt), seat.Label, map[bool]string{true: "revoked"}[seat.Revoked]})
+				rows = append(rows, []string{
+					seat.Id, seat.Person, seat.Role, seat.Scope, command.LocalTime(seat.ExpiresAt),
+					seat.Label, map[bool]string{true: "revoked"}[seat.Revoked],
+				})
 			}
 			terminal.Table(w, rows)
 		})
 	})
-	revoke := withSession(&cobra.Command{Use: "revoke ID", Short: "End a seat at once, on every node", Args: command.Takes("a seat's id")}, func(ctx context.Context, s Session, args []string) error {
+	revoke := withSession(&cobra.Command{
+		Use: "revoke ID", Short: "End a seat at once, on every node", Args: command.Takes("a seat's id"),
+	}, func(ctx context.Context, s Session, args []string) error {
 		seat, err := s.RevokeSeat(ctx, &cellwardv1.RevokeSeatRequest{Id: args[0]})
 		if err != nil {
 			return err
@@ -51,11 +58,13 @@ func newSeatToken() *cobra.Command {
 	}, func(ctx context.Context, s Session, _ []string) error {
 		issued, err := s.CreateToken(ctx, &req)
 		if status.Code(err) == codes.PermissionDenied && req.Code == "" {
-			return fmt.Errorf("%w: only a person's seat makes a token, within its own scope and grants, and one that outlasts the seat needs --code", err)
+			return fmt.Errorf("%w: only a person's seat makes a token, within its own scope and grants, "+
+				"and one that outlasts the seat needs --code", err)
 		} else if err != nil {
 			return err
 		}
-		fmt.Fprintf(s.Cmd.ErrOrStderr(), "Token %s is good at %s until %s.\n", terminal.OneLine(issued.Id), terminal.OneLine(issued.Scope), command.LocalTime(issued.ExpiresAt))
+		fmt.Fprintf(s.Cmd.ErrOrStderr(), "Token %s is good at %s until %s.\n",
+			terminal.OneLine(issued.Id), terminal.OneLine(issued.Scope), command.LocalTime(issued.ExpiresAt))
 		return s.Say(issued, "%s", issued.Token)
 	})
 	f := cmd.Flags()

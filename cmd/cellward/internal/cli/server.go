@@ -16,13 +16,18 @@ import (
 const aServer = "a server's name"
 
 func NewServer() *cobra.Command {
-	retire := holding(&cobra.Command{Use: "retire NAME", Short: "Take a server's tools out of use", Args: command.Takes(aServer)}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
+	retire := holding(&cobra.Command{
+		Use: "retire NAME", Short: "Take a server's tools out of use", Args: command.Takes(aServer),
+	}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
 		return s.RetireServer(ctx, &cellwardv1.RetireServerRequest{Name: args[0]})
 	})
-	restore := holding(&cobra.Command{Use: "restore NAME", Short: "Bring a retired server back", Args: command.Takes(aServer)}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
+	restore := holding(&cobra.Command{
+		Use: "restore NAME", Short: "Bring a retired server back", Args: command.Takes(aServer),
+	}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
 		return s.RestoreServer(ctx, &cellwardv1.RestoreServerRequest{Name: args[0]})
 	})
-	return command.NewGroup("server", "List, add, retire and restore MCP servers", newServerLs(), newServerAdd(), retire, restore)
+	return command.NewGroup("server", "List, add, retire and restore MCP servers",
+		newServerLs(), newServerAdd(), retire, restore)
 }
 
 func (s Session) servers(ctx context.Context) ([]*cellwardv1.Server, error) {
@@ -32,7 +37,9 @@ func (s Session) servers(ctx context.Context) ([]*cellwardv1.Server, error) {
 }
 
 func newServerLs() *cobra.Command {
-	return withSession(&cobra.Command{Use: "ls", Short: "List the MCP servers, and how each stands", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) error {
+	return withSession(&cobra.Command{
+		Use: "ls", Short: "List the MCP servers, and how each stands", Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) error {
 		servers, err := s.servers(ctx)
 		if err != nil {
 			return err
@@ -71,7 +78,8 @@ func newServerAdd() *cobra.Command {
 	cmd := holding(&cobra.Command{
 		Use:   "add [--name NAME] URL | --url-env NAME | -- COMMAND…",
 		Short: "Put an MCP server on the shelf",
-		Long:  "Put an MCP server on the shelf. A URL is consequential. A command is grave, since the cell's leader will run it.",
+		Long: "Put an MCP server on the shelf. A URL is consequential. A command is grave, " +
+			"since the cell's leader will run it.",
 		Example: `  cellward server add --name docs https://docs.example/mcp --header-env Authorization=DOCS_TOKEN
   cellward server add --name files -- npx -y @modelcontextprotocol/server-filesystem /srv/notes`,
 		Args: func(cmd *cobra.Command, args []string) error {
@@ -98,8 +106,10 @@ func newServerAdd() *cobra.Command {
 	})
 	f := cmd.Flags()
 	f.StringVar(&req.Name, "name", "", "the server's name (default: one made from the URL or the command)")
-	f.StringVar(&req.UrlEnv, "url-env", "", "the nodes' variable that has the URL (its url_env), if that has a secret in it")
+	f.StringVar(&req.UrlEnv, "url-env", "",
+		"the nodes' variable that has the URL (its url_env), if that has a secret in it")
 	f.StringSliceVar(&req.Env, "env", nil, "names of the node's variables that the command is given")
-	f.StringArrayVar(&headers, "header-env", nil, "HEADER=VARIABLE: send the URL this header, with the value of the node's variable; repeatable")
+	f.StringArrayVar(&headers, "header-env", nil,
+		"HEADER=VARIABLE: send the URL this header, with the value of the node's variable; repeatable")
 	return cmd
 }

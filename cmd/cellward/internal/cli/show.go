@@ -18,7 +18,10 @@ import (
 
 func NewShow() *cobra.Command {
 	var withHops bool
-	cmd := withSession(&cobra.Command{Use: "show ID", Short: "Show an ask with its journey and its reply, or a hold", Args: command.Takes("an ask's id, or a hold's")}, func(ctx context.Context, s Session, args []string) error {
+	cmd := withSession(&cobra.Command{
+		Use: "show ID", Short: "Show an ask with its journey and its reply, or a hold",
+		Args: command.Takes("an ask's id, or a hold's"),
+	}, func(ctx context.Context, s Session, args []string) error {
 		a, err := s.GetAsk(ctx, &cellwardv1.GetAskRequest{Id: args[0]})
 		if status.Code(err) == codes.NotFound {
 			h, err := s.GetHold(ctx, &cellwardv1.GetHoldRequest{Id: args[0]})
@@ -37,7 +40,8 @@ func NewShow() *cobra.Command {
 		var h *cellwardv1.Hold
 		if a.HoldId != "" && !s.JSON {
 			// A hold may lie at a level that this seat does not see.
-			if h, err = s.GetHold(ctx, &cellwardv1.GetHoldRequest{Id: a.HoldId}); err != nil && status.Code(err) != codes.NotFound {
+			h, err = s.GetHold(ctx, &cellwardv1.GetHoldRequest{Id: a.HoldId})
+			if err != nil && status.Code(err) != codes.NotFound {
 				return err
 			}
 		}
@@ -60,7 +64,8 @@ func NewShow() *cobra.Command {
 			}
 		})
 	})
-	cmd.Flags().BoolVar(&withHops, "hops", false, "show each model answer and tool result that was kept; with --json, only those")
+	cmd.Flags().BoolVar(&withHops, "hops", false,
+		"show each model answer and tool result that was kept; with --json, only those")
 	return cmd
 }
 
@@ -79,7 +84,8 @@ func printHop(w io.Writer, hop *cellwardv1.Hop) {
 			lines = append(lines, verbatim("→ "+call.Tool+" "+call.Arguments))
 		}
 	}
-	if title += " " + hop.Key; hop.Node != "" {
+	title += " " + hop.Key
+	if hop.Node != "" {
 		title += "at node " + hop.Node
 	}
 	if hop.Unknown {
@@ -97,7 +103,8 @@ func printBlock(w io.Writer, title, text string) {
 func printAsk(w io.Writer, a *cellwardv1.Ask) {
 	terminal.Table(w, slices.DeleteFunc([][]string{
 		{"id", a.Id}, {"status", a.Status}, {"kind", a.Kind}, {"target", a.Target},
-		{"scope", a.Scope}, {"asked by", a.AskedBy}, {"through", strings.Join(a.Through, ", ")}, {"asked at", command.LocalTime(a.AskedAt)}, {"served by", a.ServedBy},
+		{"scope", a.Scope}, {"asked by", a.AskedBy}, {"through", strings.Join(a.Through, ", ")},
+		{"asked at", command.LocalTime(a.AskedAt)}, {"served by", a.ServedBy},
 		{"marker", a.Marker}, {"parent", a.Parent}, {"spent", describeSpend(a.Spend)},
 	}, func(row []string) bool { return row[1] == "" }))
 	printBlock(w, "text", a.Text)

@@ -17,7 +17,10 @@ import (
 )
 
 func NewStatus() *cobra.Command {
-	return withSession(&cobra.Command{Use: "status", Short: "Show the cell, its nodes, its peers, what is amiss and the holds that wait", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) error {
+	return withSession(&cobra.Command{
+		Use: "status", Short: "Show the cell, its nodes, its peers, what is amiss and the holds that wait",
+		Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) error {
 		c, err := s.GetCell(ctx, &cellwardv1.GetCellRequest{})
 		if err != nil {
 			return err
@@ -34,7 +37,8 @@ func NewStatus() *cobra.Command {
 			return err
 		}
 		return s.Result(c, func(w io.Writer) {
-			fmt.Fprintf(w, "Cell %s, in %s mode, epoch %d\n%s\n\n", terminal.OneLine(c.Name), terminal.OneLine(c.Mode), c.Epoch, terminal.OneLine(c.Did))
+			fmt.Fprintf(w, "Cell %s, in %s mode, epoch %d\n%s\n\n",
+				terminal.OneLine(c.Name), terminal.OneLine(c.Mode), c.Epoch, terminal.OneLine(c.Did))
 			rows := [][]string{{"NODE", "DOOR", "ROLE"}}
 			for _, n := range c.Nodes {
 				state := role(n, n.Name == c.Leader)

@@ -26,7 +26,9 @@ func NewTool() *cobra.Command {
 
 func newToolLs() *cobra.Command {
 	var server string
-	cmd := withSession(&cobra.Command{Use: "ls", Short: "List the servers' tools; --json has their schemas", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) error {
+	cmd := withSession(&cobra.Command{
+		Use: "ls", Short: "List the servers' tools; --json has their schemas", Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) error {
 		tools, err := allPages(func(token string) (*cellwardv1.ListToolsResponse, error) {
 			return s.ListTools(ctx, &cellwardv1.ListToolsRequest{Server: server, PageSize: largestPage, PageToken: token})
 		}, (*cellwardv1.ListToolsResponse).GetTools)

@@ -23,10 +23,11 @@ func NewTree() *cobra.Command {
 	}, func(ctx context.Context, s Session, args []string) (err error) {
 		req.Parent = strings.Join(args, "")
 		all := &cellwardv1.GetTreeResponse{}
-		all.Markers, all.NextPageToken, err = firstPages(limit, func(size int32, token string) (*cellwardv1.GetTreeResponse, error) {
-			req.PageSize, req.PageToken = size, token
-			return s.GetTree(ctx, &req)
-		}, (*cellwardv1.GetTreeResponse).GetMarkers)
+		all.Markers, all.NextPageToken, err = firstPages(limit,
+			func(size int32, token string) (*cellwardv1.GetTreeResponse, error) {
+				req.PageSize, req.PageToken = size, token
+				return s.GetTree(ctx, &req)
+			}, (*cellwardv1.GetTreeResponse).GetMarkers)
 		if err != nil {
 			return err
 		}

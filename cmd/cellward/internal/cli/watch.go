@@ -17,10 +17,13 @@ import (
 )
 
 func NewWatch() *cobra.Command {
-	rm := holding(&cobra.Command{Use: "rm NAME", Short: "Remove a watch; it holds for a Yes", Args: command.Takes("a watch's name")}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
+	rm := holding(&cobra.Command{
+		Use: "rm NAME", Short: "Remove a watch; it holds for a Yes", Args: command.Takes("a watch's name"),
+	}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
 		return s.RemoveWatch(ctx, &cellwardv1.RemoveWatchRequest{Name: args[0]})
 	})
-	return command.NewGroup("watch", "List, add, change and remove watches", newWatchLs(), newWatchMetrics(), newWatchAdd(), newWatchSet(), rm)
+	return command.NewGroup("watch", "List, add, change and remove watches", newWatchLs(),
+		newWatchMetrics(), newWatchAdd(), newWatchSet(), rm)
 }
 
 func (s Session) watches(ctx context.Context) ([]*cellwardv1.Watch, error) {
@@ -30,20 +33,24 @@ func (s Session) watches(ctx context.Context) ([]*cellwardv1.Watch, error) {
 }
 
 func newWatchLs() *cobra.Command {
-	return withSession(&cobra.Command{Use: "ls", Short: "List the watches as they read now, and what came of their reds", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) error {
+	return withSession(&cobra.Command{
+		Use: "ls", Short: "List the watches as they read now, and what came of their reds", Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) error {
 		watches, err := s.watches(ctx)
 		if err != nil {
 			return err
 		}
 		return s.Result(&cellwardv1.ListWatchesResponse{Watches: watches}, func(out io.Writer) {
-			rows, remedies := [][]string{{"WATCH", "STATE", "RED WHEN", "NOW"}}, [][]string{{"RED AT", "WATCH", "WHAT CAME OF IT"}}
+			rows, remedies := [][]string{{"WATCH", "STATE", "RED WHEN", "NOW"}},
+				[][]string{{"RED AT", "WATCH", "WHAT CAME OF IT"}}
 			for _, w := range watches {
 				rows = append(rows, []string{w.Name, w.State, redWhen(w), strings.TrimPrefix(w.Words, "unknown: ")})
 				for _, r := range w.Remedies {
 					remedies = append(remedies, []string{command.LocalTime(r.BeganAt), w.Name, describeRemedy(r)})
 				}
 			}
-			if terminal.Table(out, rows); len(remedies) > 1 {
+			terminal.Table(out, rows)
+			if len(remedies) > 1 {
 				fmt.Fprintln(out)
 				terminal.Table(out, remedies)
 			}
@@ -85,7 +92,9 @@ func describeReds(w *cellwardv1.Watch) (lines []string) {
 }
 
 func newWatchMetrics() *cobra.Command {
-	return withSession(&cobra.Command{Use: "metrics", Short: "List what can be watched, each as it reads now", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) error {
+	return withSession(&cobra.Command{
+		Use: "metrics", Short: "List what can be watched, each as it reads now", Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) error {
 		all, err := s.ListWatchMetrics(ctx, &cellwardv1.ListWatchMetricsRequest{PageSize: largestPage})
 		if err != nil {
 			return err
@@ -95,7 +104,9 @@ func newWatchMetrics() *cobra.Command {
 			for _, m := range all.Metrics {
 				rows = append(rows, []string{m.Name, describeValue(m.Value), m.About})
 			}
-			terminal.Table(w, append(rows, []string{"world:WORLD/VARIABLE", "", "A variable of a running world, which is named by its id or its template"}))
+			terminal.Table(w, append(rows, []string{
+				"world:WORLD/VARIABLE", "", "A variable of a running world, which is named by its id or its template",
+			}))
 		})
 	})
 }
@@ -124,8 +135,9 @@ func newWatchAdd() *cobra.Command {
 
 func newWatchSet() *cobra.Command {
 	return settingWatch(&cobra.Command{
-		Use: "set NAME THRESHOLD", Short: "Change a watch's threshold; it holds for a Yes", Example: "  cellward watch set trust 0.9",
-		Args: command.Takes("a watch's name", "a threshold"),
+		Use: "set NAME THRESHOLD", Short: "Change a watch's threshold; it holds for a Yes",
+		Example: "  cellward watch set trust 0.9",
+		Args:    command.Takes("a watch's name", "a threshold"),
 	}, func(args []string) *cellwardv1.SetWatchRequest { return &cellwardv1.SetWatchRequest{Name: args[0]} })
 }
 

@@ -15,7 +15,9 @@ import (
 )
 
 func NewWebhook() *cobra.Command {
-	show := withSession(&cobra.Command{Use: "show", Short: "Show the webhook, and how telling it goes", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) error {
+	show := withSession(&cobra.Command{
+		Use: "show", Short: "Show the webhook, and how telling it goes", Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) error {
 		hook, err := s.GetWebhook(ctx, &cellwardv1.GetWebhookRequest{})
 		if err != nil {
 			return err
@@ -49,8 +51,11 @@ func NewWebhook() *cobra.Command {
 	}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
 		return s.SetWebhook(ctx, &cellwardv1.SetWebhookRequest{Url: strings.Join(args, ""), UrlEnv: variable})
 	})
-	set.Flags().StringVar(&variable, "url-env", "", "the environment variable that has the URL on every node, if the URL is a secret")
-	rm := holding(&cobra.Command{Use: "rm", Short: "Tell no webhook of holds", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) (*cellwardv1.Hold, error) {
+	set.Flags().StringVar(&variable, "url-env", "",
+		"the environment variable that has the URL on every node, if the URL is a secret")
+	rm := holding(&cobra.Command{
+		Use: "rm", Short: "Tell no webhook of holds", Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) (*cellwardv1.Hold, error) {
 		return s.SetWebhook(ctx, &cellwardv1.SetWebhookRequest{})
 	})
 	return command.NewGroup("webhook", "Show, set and remove the webhook that is told of holds", show, set, rm)

@@ -44,7 +44,8 @@ such as scout or librarian@two, person:NAME, policy:first-valid or, by default, 
 		req.Seats = make(map[string]string)
 		for _, seat := range seats {
 			entity, player, ok := strings.Cut(seat, "=")
-			if entity = strings.TrimSpace(entity); !ok || req.Seats[entity] != "" {
+			entity = strings.TrimSpace(entity)
+			if !ok || req.Seats[entity] != "" {
 				return command.Usagef("give each entity one --seat, as ENTITY=PLAYER; %q is not that", seat)
 			}
 			req.Seats[entity], noWait = player, noWait || strings.Contains(strings.ToLower(player), "person:")
@@ -56,7 +57,8 @@ such as scout or librarian@two, person:NAME, policy:first-valid or, by default, 
 		if !utf8.Valid(template) {
 			return fmt.Errorf("%s must be saved as UTF-8", args[0])
 		}
-		if req.Template, req.Pace = string(template), durationpb.New(pace); s.Cmd.Flags().Changed("turn-timeout") {
+		req.Template, req.Pace = string(template), durationpb.New(pace)
+		if s.Cmd.Flags().Changed("turn-timeout") {
 			req.TurnTimeout = durationpb.New(timeout)
 		}
 		w, err := s.StartWorld(ctx, &req)
@@ -69,7 +71,8 @@ such as scout or librarian@two, person:NAME, policy:first-valid or, by default, 
 			return s.Say(w, "%s", w.Id)
 		}
 		for id := w.Id; w.Status == "running"; {
-			if w, err = s.GetWorld(ctx, &cellwardv1.GetWorldRequest{Id: id, Wait: durationpb.New(30 * time.Second)}); err != nil {
+			w, err = s.GetWorld(ctx, &cellwardv1.GetWorldRequest{Id: id, Wait: durationpb.New(30 * time.Second)})
+			if err != nil {
 				return fmt.Errorf("lost sight of world %s, which goes on: %w", id, err)
 			}
 		}
@@ -83,16 +86,20 @@ such as scout or librarian@two, person:NAME, policy:first-valid or, by default, 
 	f.StringArrayVar(&seats, "seat", nil, "who plays an entity, as ENTITY=PLAYER; repeatable")
 	f.Int64Var(&req.Seed, "seed", 0, "the seed of the world's dice")
 	f.Uint32Var(&req.MaxRounds, "max-rounds", 0, "replace the template's max_rounds")
-	f.DurationVar(&timeout, "turn-timeout", 0, "how long a turn waits before it passes (default 1m, or 1h if a person is seated)")
+	f.DurationVar(&timeout, "turn-timeout", 0,
+		"how long a turn waits before it passes (default 1m, or 1h if a person is seated)")
 	f.DurationVar(&pace, "pace", 0, "the least time that a step takes, for those who watch")
-	f.StringSliceVar(&req.Variables, "vars", nil, "the numbers to follow: names of the physics, or ENTITY.PROPERTY (default: the first few)")
+	f.StringSliceVar(&req.Variables, "vars", nil,
+		"the numbers to follow: names of the physics, or ENTITY.PROPERTY (default: the first few)")
 	f.BoolVar(&noWait, "no-wait", false, "print the world's id once it has started")
 	return cmd
 }
 
 func newWorldLs() *cobra.Command {
 	req := cellwardv1.ListWorldsRequest{PageSize: largestPage}
-	cmd := withSession(&cobra.Command{Use: "ls", Short: "List a cell's worlds, newest first", Args: command.Takes()}, func(ctx context.Context, s Session, _ []string) error {
+	cmd := withSession(&cobra.Command{
+		Use: "ls", Short: "List a cell's worlds, newest first", Args: command.Takes(),
+	}, func(ctx context.Context, s Session, _ []string) error {
 		worlds, err := allPages(func(token string) (*cellwardv1.ListWorldsResponse, error) {
 			req.PageToken = token
 			return s.ListWorlds(ctx, &req)
@@ -107,7 +114,9 @@ func newWorldLs() *cobra.Command {
 			}
 			rows := [][]string{{"ID", "WORLD", "LEVEL", "STATUS", "ROUND", "WINNER"}}
 			for _, w := range worlds {
-				rows = append(rows, []string{w.Id, terminal.Shorten(w.Name, 40), w.Scope, w.Status, fmt.Sprint(w.Round), w.WinnerId})
+				rows = append(rows, []string{
+					w.Id, terminal.Shorten(w.Name, 40), w.Scope, w.Status, fmt.Sprint(w.Round), w.WinnerId,
+				})
 			}
 			terminal.Table(out, rows)
 		})
@@ -117,7 +126,9 @@ func newWorldLs() *cobra.Command {
 }
 
 func newWorldShow() *cobra.Command {
-	return withSession(&cobra.Command{Use: "show ID", Short: "Show a world in a cell, and whose turn it is", Args: command.Takes("a world's id")}, func(ctx context.Context, s Session, args []string) error {
+	return withSession(&cobra.Command{
+		Use: "show ID", Short: "Show a world in a cell, and whose turn it is", Args: command.Takes("a world's id"),
+	}, func(ctx context.Context, s Session, args []string) error {
 		w, err := s.GetWorld(ctx, &cellwardv1.GetWorldRequest{Id: args[0]})
 		if err != nil {
 			return err
@@ -145,7 +156,9 @@ func (s Session) printWorld(out io.Writer, w *cellwardv1.World) {
 	if w.Status == "finished" {
 		fmt.Fprintln(out, terminal.OneLine(w.Summary))
 	} else {
-		fmt.Fprintln(out, terminal.OneLine(fmt.Sprintf("%s (seed %d) is %s, after round %d. %s", w.Name, w.Seed, w.Status, w.Round, w.Summary)))
+		fmt.Fprintln(out,
+			terminal.OneLine(fmt.Sprintf("%s (seed %d) is %s, after round %d. %s",
+				w.Name, w.Seed, w.Status, w.Round, w.Summary)))
 	}
 	if w.Passed > 0 {
 		fmt.Fprintf(out, "Turns that passed on a late or invalid answer: %d. `%s` shows their asks.\n",
@@ -179,7 +192,10 @@ func newWorldPlay() *cobra.Command {
 
 func newWorldExport() *cobra.Command {
 	var file string
-	cmd := withSession(&cobra.Command{Use: "export ID", Short: "Write the recording of a world that has ended, for replay", Args: command.Takes("a world's id")}, func(ctx context.Context, s Session, args []string) error {
+	cmd := withSession(&cobra.Command{
+		Use: "export ID", Short: "Write the recording of a world that has ended, for replay",
+		Args: command.Takes("a world's id"),
+	}, func(ctx context.Context, s Session, args []string) error {
 		res, err := s.ExportWorld(ctx, &cellwardv1.ExportWorldRequest{Id: args[0]})
 		if err != nil {
 			return err

@@ -20,7 +20,8 @@ func Explain(err error) string {
 	words := fromDoor.GRPCStatus().Message()
 	switch fromDoor.GRPCStatus().Code() {
 	case codes.Unauthenticated:
-		words += ": the seat is missing, expired, revoked or of another cell; get one with `cellward login NAME` or `cellward login --secret-file FILE`"
+		words += ": the seat is missing, expired, revoked or of another cell; " +
+			"get one with `cellward login NAME` or `cellward login --secret-file FILE`"
 	case codes.Canceled:
 		words = "interrupted"
 	}

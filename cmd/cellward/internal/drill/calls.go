@@ -124,7 +124,8 @@ func (cl *callClient) interrupt(ctx context.Context, caught <-chan catch) error 
 
 // complete asks, decides each hold that the ask meets, and reads the hops that were kept.
 func (cl *callClient) complete(ctx context.Context) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, 2*cl.stepTimeout, fmt.Errorf("its ask had not ended after %v", 2*cl.stepTimeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, 2*cl.stepTimeout,
+		fmt.Errorf("its ask had not ended after %v", 2*cl.stepTimeout))
 	defer cancel()
 	a, err := cl.file(ctx)
 	if err != nil {

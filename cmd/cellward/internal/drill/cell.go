@@ -117,7 +117,8 @@ func (n *node) metric(name string) (sum float64) {
 	defer response.Body.Close()
 	for lines := bufio.NewScanner(response.Body); lines.Scan(); {
 		series, value, _ := strings.Cut(lines.Text(), " ")
-		if series, _, _ = strings.Cut(series, "{"); series == "cellward_"+name {
+		series, _, _ = strings.Cut(series, "{")
+		if series == "cellward_"+name {
 			v, _ := strconv.ParseFloat(value, 64)
 			sum += v
 		}

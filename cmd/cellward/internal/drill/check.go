@@ -226,7 +226,8 @@ func (fs findings) has(kind findingKind) bool {
 // home in place of its doubt. Only an ask that was stopped while it was away has such doubt.
 func (a *Ask) amendedTo(reply string) bool {
 	reason, doubt, _ := strings.Cut(a.Reply, "\n")
-	return a.Status == cancelled && strings.Contains(doubt, "may have been served") && strings.HasPrefix(reply, reason+"; ")
+	return a.Status == cancelled && strings.Contains(doubt, "may have been served") &&
+		strings.HasPrefix(reply, reason+"; ")
 }
 
 // judgeAnswered returns what the doors' own answers about an ask show.

@@ -56,7 +56,8 @@ func judgeRuns(c Call) (fs findings) {
 	return fs
 }
 
-// judgeHolds wants a call to have held once, to have been unknown only where it may be, and to have run if it was meant to.
+// judgeHolds wants a call to have held once, to have been unknown only where it may be, and to have run if it was
+// meant to.
 func judgeHolds(c Call) (fs findings) {
 	want, met := []string{open}, []string{}
 	switch {

@@ -46,7 +46,9 @@ func TestCheckFindsEachWayThatAHeldCallCanGoWrong(t *testing.T) {
 		{toolKept, "not the hold's digest", func(_ *run, c *Call) { c.Runs[0].Digest = "e" }},
 		{toolConfirmed, "did not run after its last Yes", func(_ *run, c *Call) { c.Runs = nil }},
 		{toolReturned, "did not run after its last Yes", func(_ *run, c *Call) { c.LastWord, c.Yeses = sayRetry, 2 }},
-		{toolConfirmed, `as ["open" "unknown"], and should`, func(_ *run, c *Call) { c.Holds = append(c.Holds, ListedHold{"H", unknown, "d"}) }},
+		{toolConfirmed, `as ["open" "unknown"], and should`, func(_ *run, c *Call) {
+			c.Holds = append(c.Holds, ListedHold{"H", unknown, "d"})
+		}},
 		{toolReturned, `as ["open"], and should`, func(_ *run, c *Call) { c.Holds = c.Holds[:1] }},
 		{mindKept, "committed before the fault", func(_ *run, c *Call) { c.Answers[0], c.Kept[0] = []string{"1", "2"}, "2" }},
 		{toolKept, "asked again for what the cell had kept", func(_ *run, c *Call) { c.Answers[1] = []string{"3", "4"} }},
@@ -54,7 +56,9 @@ func TestCheckFindsEachWayThatAHeldCallCanGoWrong(t *testing.T) {
 		{toolKept, "should have one before the call and one after", func(_ *run, c *Call) { c.Kept = c.Kept[:1] }},
 		{mindAnswered, "did not bite", func(_ *run, c *Call) { c.AnswersAtFault = 2 }},
 		{toolKept, "its reply in cell one", func(r *run, _ *Call) { r.one.Asks[0].Reply = "1" }},
-		{toolKept, "hold X, which nobody was told of", func(r *run, _ *Call) { r.one.Holds = append(r.one.Holds, ListedHold{ID: "X"}) }},
+		{toolKept, "hold X, which nobody was told of", func(r *run, _ *Call) {
+			r.one.Holds = append(r.one.Holds, ListedHold{ID: "X"})
+		}},
 	} {
 		r := goodCall(test.point)
 		test.spoil(r, &r.Calls[0])
@@ -82,7 +86,9 @@ func TestCheckJudgesACallThatMetAnyFault(t *testing.T) {
 		`as ["open" "open"], and should`: func(r *run) { r.Calls[0].Holds[1].Status = open },
 		"its person gave up":             func(r *run) { r.Calls[0].Error = "not seated" },
 		"the restored cell has it":       func(r *run) { r.Calls[0].Undone = true },
-		"unbidden: invoice 9":            func(r *run) { r.Calls = append(r.Calls, Call{Words: "invoice 9", Runs: []ToolRun{{}}}) },
+		"unbidden: invoice 9": func(r *run) {
+			r.Calls = append(r.Calls, Call{Words: "invoice 9", Runs: []ToolRun{{}}})
+		},
 	} {
 		wantBreach(t, stormCall(), spoil, words)
 	}

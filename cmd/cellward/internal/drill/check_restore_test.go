@@ -44,16 +44,26 @@ func TestCheckFindsEachWayThatARestoreCanGoWrong(t *testing.T) {
 		"cell one acknowledged it as a and does not": func(r *run) { r.one.forget("a") },
 		"cell two acknowledged it as d and does not": func(r *run) { r.two.forget("d") },
 		"cell two answered it and does not have it":  func(r *run) { r.two.forget("A") },
-		"cell two has it 2 times":                    func(r *run) { r.two.file(ListedAsk{"A2", "echo@two, sent", replied, "sent"}) },
-		"the restored cell has it":                   func(r *run) { r.one.file(ListedAsk{"b", "echo, gone", replied, "gone"}) },
-		`taken": cell one took it`:                   func(r *run) { r.one.file(ListedAsk{"C", "echo@one, taken", replied, "taken"}) },
-		`open": cell one took it`:                    func(r *run) { r.one.file(ListedAsk{"D", "echo@one, open", replied, "open"}) },
-		"and then as replied":                        func(r *run) { r.Asks[2].Reply = "else" },
-		"it is still parked":                         func(r *run) { r.one.Asks[0].Status = parked },
-		"ended as failed in cell one":                func(r *run) { r.one.rewrite(ListedAsk{"a", "echo@two, sent", failed, "outcome unknown"}) },
-		"acknowledged it as b":                       func(r *run) { r.Asks[1].Acknowledged = time.Second },
-		"does not begin with the 1":                  func(r *run) { r.one.Record[0].Kind = "peer.down" },
-		"cell two raised an alarm":                   func(r *run) { r.two.note("peer.alarm", "one") },
+		"cell two has it 2 times": func(r *run) {
+			r.two.file(ListedAsk{"A2", "echo@two, sent", replied, "sent"})
+		},
+		"the restored cell has it": func(r *run) {
+			r.one.file(ListedAsk{"b", "echo, gone", replied, "gone"})
+		},
+		`taken": cell one took it`: func(r *run) {
+			r.one.file(ListedAsk{"C", "echo@one, taken", replied, "taken"})
+		},
+		`open": cell one took it`: func(r *run) {
+			r.one.file(ListedAsk{"D", "echo@one, open", replied, "open"})
+		},
+		"and then as replied": func(r *run) { r.Asks[2].Reply = "else" },
+		"it is still parked":  func(r *run) { r.one.Asks[0].Status = parked },
+		"ended as failed in cell one": func(r *run) {
+			r.one.rewrite(ListedAsk{"a", "echo@two, sent", failed, "outcome unknown"})
+		},
+		"acknowledged it as b":      func(r *run) { r.Asks[1].Acknowledged = time.Second },
+		"does not begin with the 1": func(r *run) { r.one.Record[0].Kind = "peer.down" },
+		"cell two raised an alarm":  func(r *run) { r.two.note("peer.alarm", "one") },
 	} {
 		wantBreach(t, restoredRun(), spoil, words)
 	}

@@ -9,7 +9,8 @@ import (
 func TestDrillPlans(t *testing.T) {
 	flags := commandFlags{plan: Plan{Seed: 5, For: time.Minute}, runs: 1}
 	plans, err := flags.plans(nil, false)
-	if err != nil || len(plans) != len(Drills)-2 || slices.ContainsFunc(plans, func(p Plan) bool { return p.Name == Storm }) {
+	if err != nil || len(plans) != len(Drills)-2 ||
+		slices.ContainsFunc(plans, func(p Plan) bool { return p.Name == Storm }) {
 		t.Errorf("with no names: %v, %v; want all but storm and upgrade", plans, err)
 	}
 	flags.runs = 2

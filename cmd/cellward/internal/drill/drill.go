@@ -102,7 +102,9 @@ func Run(ctx context.Context, plan Plan, progress io.Writer) (*Result, error) {
 	fmt.Fprintf(progress, "%s, seed %d: %s.\n", d.Name, plan.Seed, d.About)
 	s := newSetup(d, plan, dir, io.MultiWriter(story, progress))
 	verdict := s.run(ctx)
-	result := &Result{Drill: d.Name, Seed: plan.Seed, Passed: verdict.Broken == 0, Seconds: seconds(s.now()), Verdict: verdict}
+	result := &Result{
+		Drill: d.Name, Seed: plan.Seed, Passed: verdict.Broken == 0, Seconds: seconds(s.now()), Verdict: verdict,
+	}
 	if plan.Keep || !result.Passed && ctx.Err() == nil {
 		result.Kept = dir
 	} else if err := os.RemoveAll(dir); err != nil {
@@ -134,7 +136,8 @@ func (s *setup) run(ctx context.Context) (v Verdict) {
 		v.breach("the cells did not start: %v", err)
 		return v
 	}
-	s.say("%d nodes are up, %d to a cell; asking them %.0f times a second", len(s.cells)*nodesPerCell, nodesPerCell, s.load.rate)
+	s.say("%d nodes are up, %d to a cell; asking them %.0f times a second",
+		len(s.cells)*nodesPerCell, nodesPerCell, s.load.rate)
 	trouble := s.runScript(ctx)
 	if trouble != nil && ctx.Err() == nil {
 		s.say("the drill went wrong: %v", trouble)

@@ -232,7 +232,10 @@ func (s *setup) forceSnapshot(ctx context.Context, c *cell, n *node, end func() 
 	if err := s.rejoin(ctx, n, end); err != nil {
 		return err
 	}
-	if err := s.await(ctx, "node "+n.String()+" to install a snapshot", func() bool { return n.logged(logInstalled) > before }); err != nil {
+	err := s.await(ctx, "node "+n.String()+" to install a snapshot", func() bool {
+		return n.logged(logInstalled) > before
+	})
+	if err != nil {
 		return err
 	}
 	s.say("%s has logged %q", n, logInstalled)
@@ -259,7 +262,9 @@ func (s *setup) awaitCompaction(ctx context.Context, nodes []*node) error {
 
 // slowCluster delays what the nodes of a cell say to each other, and now and then loses some.
 func slowCluster(ctx context.Context, s *setup, c *cell, rng *rand.Rand) error {
-	f := relay.Fault{Loss: 0.005, Delay: between(rng, 2*time.Millisecond, 10*time.Millisecond), Jitter: 10 * time.Millisecond}
+	f := relay.Fault{
+		Loss: 0.005, Delay: between(rng, 2*time.Millisecond, 10*time.Millisecond), Jitter: 10 * time.Millisecond,
+	}
 	spell := between(rng, 2*time.Second, 3*time.Second)
 	s.say("between the nodes of cell %s: %s", c.Name, f)
 	c.setCluster(f)

@@ -103,7 +103,8 @@ func stallFollower(ctx context.Context, s *setup, c *cell, rng *rand.Rand) error
 		return err
 	}
 	if s.drill.Name != Storm && n.blamesDisk() {
-		return fmt.Errorf("cell %s finished no ask for %v, while a follower's disk hung", c.Name, (s.now() - since).Round(time.Second))
+		return fmt.Errorf("cell %s finished no ask for %v, while a follower's disk hung",
+			c.Name, (s.now() - since).Round(time.Second))
 	}
 	s.say("cell %s finishes asks without it", c.Name)
 	return s.rejoin(ctx, n, end)

@@ -36,7 +36,9 @@ func loseAcks(ctx context.Context, s *setup, rng *rand.Rand) error {
 // cutSeam lets nothing back on the links to some cells, and sets the fault of the
 // way in. It heals them once asks have parked and the other evidence, if any, is
 // in, and then waits for those asks to resume.
-func (s *setup) cutSeam(ctx context.Context, rng *rand.Rand, cells []*cell, in relay.Fault, evidence func() error) error {
+func (s *setup) cutSeam(
+	ctx context.Context, rng *rand.Rand, cells []*cell, in relay.Fault, evidence func() error,
+) error {
 	linger := between(rng, 500*time.Millisecond, 2*time.Second)
 	for _, c := range cells {
 		c.setSeam(in, relay.Cut)
@@ -87,7 +89,8 @@ func flap(ctx context.Context, s *setup, rng *rand.Rand) error {
 		}
 		f := relay.Fault{
 			Loss: float64(5+rng.IntN(21)) / 100, Duplicate: float64(10+rng.IntN(21)) / 100,
-			Delay: between(rng, time.Millisecond, 20*time.Millisecond), Jitter: between(rng, 5*time.Millisecond, 30*time.Millisecond),
+			Delay:  between(rng, time.Millisecond, 20*time.Millisecond),
+			Jitter: between(rng, 5*time.Millisecond, 30*time.Millisecond),
 		}
 		s.say("on the seam: %s", f)
 		if err := s.holdSeam(ctx, f, between(rng, 600*time.Millisecond, 1200*time.Millisecond)); err != nil {
@@ -102,7 +105,8 @@ func flap(ctx context.Context, s *setup, rng *rand.Rand) error {
 	if after.Lost == before.Lost || after.Doubled == before.Doubled || after.Delayed == before.Delayed {
 		return errors.New("the seam's relays did not get to lose, double and delay datagrams")
 	}
-	s.say("the seam is good again; %d datagrams were lost and %d doubled", after.Lost-before.Lost, after.Doubled-before.Doubled)
+	s.say("the seam is good again; %d datagrams were lost and %d doubled",
+		after.Lost-before.Lost, after.Doubled-before.Doubled)
 	return s.holdSeam(ctx, good, 0)
 }
 
@@ -115,12 +119,15 @@ func slowSeam(ctx context.Context, s *setup, rng *rand.Rand) error {
 	since := s.now()
 	s.load.enlarge(largeAsks)
 	filed := func(a *Ask) bool { return a.isLarge() && a.Acknowledged != 0 }
-	if err := s.await(ctx, "the large asks to be filed", func() bool { return s.load.count(since, filed) == largeAsks }); err != nil {
+	if err := s.await(ctx, "the large asks to be filed", func() bool {
+		return s.load.count(since, filed) == largeAsks
+	}); err != nil {
 		return err
 	}
 
 	f := relay.Fault{Rate: slowRate, Delay: between(rng, 10*time.Millisecond, 40*time.Millisecond)}
-	s.say("%d asks of %d bytes wait; the seam now passes %d bytes a second, %v late", largeAsks, largeAskBytes, f.Rate, f.Delay)
+	s.say("%d asks of %d bytes wait; the seam now passes %d bytes a second, %v late",
+		largeAsks, largeAskBytes, f.Rate, f.Delay)
 	opened := s.now()
 	if err := s.holdSeam(ctx, f, 0); err != nil {
 		return err
@@ -128,7 +135,9 @@ func slowSeam(ctx context.Context, s *setup, rng *rand.Rand) error {
 	// The step timeout begins again with each ask that ends, since the link sets the pace.
 	ended := func(a *Ask) bool { return a.isLarge() && a.Ended != 0 }
 	for next := 1; next <= largeAsks; next++ {
-		if err := s.await(ctx, "a large ask to cross the slow seam", func() bool { return s.load.count(since, ended) >= next }); err != nil {
+		if err := s.await(ctx, "a large ask to cross the slow seam", func() bool {
+			return s.load.count(since, ended) >= next
+		}); err != nil {
 			return err
 		}
 	}

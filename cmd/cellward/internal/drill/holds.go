@@ -27,7 +27,9 @@ func holdFailover(ctx context.Context, s *setup, c *cell, rng *rand.Rand) error 
 	own := fork(rng)
 	running.Go(func() {
 		for sleep(asking, time.Second/holdRate) == nil {
-			cl := &holdClient{Hold: Hold{Floor: fmt.Sprint("f:h", len(clients)+1)}, nodes: c.nodes, now: s.now, calm: asking.Done()}
+			cl := &holdClient{
+				Hold: Hold{Floor: fmt.Sprint("f:h", len(clients)+1)}, nodes: c.nodes, now: s.now, calm: asking.Done(),
+			}
 			cl.late = len(clients)%3 == 0
 			clients = append(clients, cl)
 			its := fork(own)
@@ -59,7 +61,8 @@ func holdFailover(ctx context.Context, s *setup, c *cell, rng *rand.Rand) error 
 		outlived += one(h.YesTaken > 0 && h.Acknowledged < s.marks[0].At && h.Decided >= calm)
 		repeated += one(h.YesRetried)
 	}
-	s.say("%d holds were confirmed after they had waited through both faults, and the Yes of %d met a fault", outlived, repeated)
+	s.say("%d holds were confirmed after they had waited through both faults, and the Yes of %d met a fault",
+		outlived, repeated)
 	if outlived == 0 || repeated == 0 {
 		return errors.New("the faults did not bite: a hold must wait through them, and a Yes must meet one")
 	}
@@ -135,7 +138,9 @@ func (cl *holdClient) yes(ctx context.Context, key string, first int) {
 
 // call tries one door after another, under one key, until the outcome is known.
 // It returns no hold if the call was refused or given up.
-func (cl *holdClient) call(ctx context.Context, key string, first int, do func(context.Context, *node) (*pb.Hold, error)) (_ *pb.Hold, tries int) {
+func (cl *holdClient) call(
+	ctx context.Context, key string, first int, do func(context.Context, *node) (*pb.Hold, error),
+) (_ *pb.Hold, tries int) {
 	ctx = client.WithKey(ctx, key+" "+cl.Floor)
 	for tries = 1; ; tries++ {
 		attempt, cancel := context.WithTimeout(ctx, callTimeout)
@@ -146,7 +151,8 @@ func (cl *holdClient) call(ctx context.Context, key string, first int, do func(c
 			return h, tries
 		case retryable(err) && sleep(ctx, retryPause*time.Duration(min(tries, 8))) == nil:
 			continue
-		case ctx.Err() == nil && (status.Code(err) != codes.FailedPrecondition || !cl.CancelSent): // else the other decision came first
+			// else the other decision came first
+		case ctx.Err() == nil && (status.Code(err) != codes.FailedPrecondition || !cl.CancelSent):
 			cl.mu.Lock()
 			cl.Error = err.Error()
 			cl.mu.Unlock()

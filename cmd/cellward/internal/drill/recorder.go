@@ -42,7 +42,9 @@ func (s *setup) startRecorder(plan *local.Plan) (err error) {
 		plan.Args = append(plan.Args, "--drill-gate", r.gate.Addr().String())
 	}
 	var urls []any
-	for _, handler := range []http.Handler{scripted.NewModel(r.answer), scripted.NewMCP(scripted.Tool{Name: "pay", Run: r.pay})} {
+	for _, handler := range []http.Handler{
+		scripted.NewModel(r.answer), scripted.NewMCP(scripted.Tool{Name: "pay", Run: r.pay}),
+	} {
 		ln, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
 			return err
@@ -89,7 +91,8 @@ func (r *recorder) answer(req scripted.Request) scripted.Reply {
 	reply, round := scripted.Reply{Text: fmt.Sprint("answer ", req.N)}, min(len(req.Results()), 1)
 	if round == 0 {
 		// An amount that no float holds, and text that an encoder would escape.
-		arguments := fmt.Sprintf(`{"invoice": %q, "amount": 9007199254740993, "to": "<Åse & Søn>", "answer": %d}`, req.Asked(), req.N)
+		arguments := fmt.Sprintf(`{"invoice": %q, "amount": 9007199254740993, "to": "<Åse & Søn>", "answer": %d}`,
+			req.Asked(), req.N)
 		reply.Calls = []scripted.Call{{Tool: "bank/pay", Arguments: arguments}}
 	}
 	r.note(req.Asked(), func(c *Call) { c.Answers[round] = append(c.Answers[round], reply.Text) })

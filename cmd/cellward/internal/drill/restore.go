@@ -41,7 +41,8 @@ func restore(ctx context.Context, s *setup, rng *rand.Rand) error {
 	return nil
 }
 
-// backUp takes the backup behind a cut seam, so that it has asks that the peer has yet to answer, and a timer that stands.
+// backUp takes the backup behind a cut seam, so that it has asks that the peer has yet to answer, and a timer that
+// stands.
 func (r *restoration) backUp(ctx context.Context) error {
 	if err := r.holdSeam(ctx, relay.Cut, 0); err != nil {
 		return err
@@ -116,7 +117,8 @@ func (r *restoration) rebuild(ctx context.Context) error {
 	return nil
 }
 
-// reconnect wants the old seat to have ended, and the same cell in a later epoch. The clients begin again with a new seat.
+// reconnect wants the old seat to have ended, and the same cell in a later epoch.
+// The clients begin again with a new seat.
 func (r *restoration) reconnect(ctx context.Context) error {
 	attempt, cancel := context.WithTimeout(ctx, r.stepTimeout)
 	defer cancel()

@@ -84,7 +84,10 @@ func (h *House) lay(first int) error {
 		c := &Cell{Name: name, Dir: filepath.Join(h.plan.Dir, name), house: h}
 		for j := range h.plan.Nodes {
 			port := first + 10*i + j
-			n := &Node{Cell: c, Name: "n" + strconv.Itoa(j), HTTP: loopback(port), Cluster: loopback(port + clusterOffset), Seam: loopback(port + seamOffset)}
+			n := &Node{
+				Cell: c, Name: "n" + strconv.Itoa(j), HTTP: loopback(port), Cluster: loopback(port + clusterOffset),
+				Seam: loopback(port + seamOffset),
+			}
 			n.Dir, n.Log = filepath.Join(c.Dir, n.Name), filepath.Join(c.Dir, n.Name+".log")
 			n.Exe = h.plan.Exe
 			n.AdvertiseCluster, n.AdvertiseSeam = n.Cluster, n.Seam

@@ -29,7 +29,8 @@ const longestQueue = 200 * time.Millisecond
 var Cut = Fault{Loss: 1}
 
 func (f Fault) String() string {
-	return fmt.Sprintf("%.3g%% lost, %.3g%% doubled, %v to %v late", 100*f.Loss, 100*f.Duplicate, f.Delay, f.Delay+f.Jitter)
+	return fmt.Sprintf("%.3g%% lost, %.3g%% doubled, %v to %v late",
+		100*f.Loss, 100*f.Duplicate, f.Delay, f.Delay+f.Jitter)
 }
 
 func (f Fault) lag(rng *rand.Rand) time.Duration {

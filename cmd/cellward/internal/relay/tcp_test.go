@@ -20,7 +20,9 @@ func clientHello(node string) []byte {
 	ours, theirs := net.Pipe()
 	defer theirs.Close()
 	go func() {
-		_ = tls.Client(ours, &tls.Config{ServerName: "cell", NextProtos: []string{"cellward-cluster/1", "from/" + node}}).Handshake()
+		_ = tls.Client(ours, &tls.Config{
+			ServerName: "cell", NextProtos: []string{"cellward-cluster/1", "from/" + node},
+		}).Handshake()
 	}()
 	buf := make([]byte, 16<<10)
 	return buf[:must(theirs.Read(buf))]

@@ -45,14 +45,16 @@ func (s *flagValues) declare(f *pflag.FlagSet) {
 	f.StringVar(&s.node.Cluster, "cluster", "127.0.0.1:4700", "between the nodes of this cell")
 	f.StringVar(&s.node.Seam, "seam", "127.0.0.1:4800", "between cells (UDP)")
 	f.StringVar(&s.node.AdvertiseHTTP, "advertise-http", "", "the door as others dial it (default: --http)")
-	f.StringVar(&s.node.AdvertiseCluster, "advertise-cluster", "", "the cluster port as others dial it (default: --cluster)")
+	f.StringVar(&s.node.AdvertiseCluster, "advertise-cluster", "",
+		"the cluster port as others dial it (default: --cluster)")
 	f.StringVar(&s.node.AdvertiseSeam, "advertise-seam", "", "the seam as others dial it (default: --seam)")
 	f.StringVar(&s.join, "join", "", "cluster addresses of the cell, with commas between; may include this node's")
 	f.StringVar(&s.node.SecretFile, "secret-file", "", "the cell's secret (default: DIR/"+cell.SecretFile+")")
 	f.StringArrayVar(&s.peers, "peer", nil, "a peer cell, as NAME=[DID@]HOST:PORT[,…]; repeatable")
 	f.StringVar(&s.manifest, "manifest", "", "a manifest, applied with no hold when the cell first sees it")
 	f.StringVar(&s.mode, "mode", "dev", "the universe's mode, dev or prod")
-	f.IntVar(&s.door.KnockRate, "knock-rate", 100, "requests a second for each caller, with a burst of three times that; 0 is no ceiling")
+	f.IntVar(&s.door.KnockRate, "knock-rate", 100,
+		"requests a second for each caller, with a burst of three times that; 0 is no ceiling")
 	f.StringVar(&s.tlsCert, "tls-cert", "", "the door's certificate, reloaded when it changes")
 	f.StringVar(&s.tlsKey, "tls-key", "", "the certificate's key")
 	f.BoolVar(&s.insecureHTTP, "insecure-http", false, "allow a door off loopback without TLS")
@@ -61,7 +63,8 @@ func (s *flagValues) declare(f *pflag.FlagSet) {
 	f.BoolVar(&s.pprof, "pprof", false, "serve /debug/pprof/ and /debug/state on the metrics port too")
 	f.StringVar(&s.logFormat, "log-format", "text", "text or json")
 	f.StringVar(&s.logLevel, "log-level", "info", "debug, info, warn or error")
-	f.DurationVar(&s.node.ElectionTimeout, "election-timeout", 0, "how long a silent leader is waited for; raise it for slow disks or links (default 400ms)")
+	f.DurationVar(&s.node.ElectionTimeout, "election-timeout", 0,
+		"how long a silent leader is waited for; raise it for slow disks or links (default 400ms)")
 	f.Int64Var(&s.node.SnapshotBytes, "snapshot-bytes", 0, "how much log is written between snapshots (default 32 MiB)")
 	f.StringVar(&s.gate, gateFlag, "", "")
 	f.Lookup(gateFlag).Hidden = true
@@ -80,7 +83,8 @@ func readEnvironment(f *pflag.FlagSet) (err error) {
 		}
 		values := []string{text}
 		if flag.Name == "peer" {
-			values = strings.Fields(nextPeer.ReplaceAllString(strings.ReplaceAll(spacedComma.ReplaceAllString(text, ","), ";", " "), " $1"))
+			values = strings.Fields(
+				nextPeer.ReplaceAllString(strings.ReplaceAll(spacedComma.ReplaceAllString(text, ","), ";", " "), " $1"))
 		}
 		for _, value := range values {
 			if problem := f.Set(flag.Name, value); problem != nil {
@@ -119,7 +123,9 @@ func (s *flagValues) complete(f *pflag.FlagSet) error {
 		s.node.Node = cmp.Or(hadNode, nodeNameOf(host))
 	}
 
-	for _, name := range []string{"http", "cluster", "seam", "advertise-http", "advertise-cluster", "advertise-seam", "metrics"} {
+	for _, name := range []string{
+		"http", "cluster", "seam", "advertise-http", "advertise-cluster", "advertise-seam", "metrics",
+	} {
 		if flag := f.Lookup(name); flag.Value.String() != flag.DefValue && !isHostPort(flag.Value.String()) {
 			return fmt.Errorf("--%s is %q; it takes HOST:PORT", name, flag.Value)
 		}
@@ -132,7 +138,8 @@ func (s *flagValues) complete(f *pflag.FlagSet) error {
 	case (s.tlsCert == "") != (s.tlsKey == ""):
 		return errors.New("--tls-cert and --tls-key go together")
 	case s.tlsCert == "" && !s.insecureHTTP && !command.IsLoopback(s.http):
-		return fmt.Errorf("the door at %s is off loopback, where seats would travel in clear; give --tls-cert and --tls-key, or --insecure-http", s.http)
+		return fmt.Errorf("the door at %s is off loopback, where seats would travel in clear; "+
+			"give --tls-cert and --tls-key, or --insecure-http", s.http)
 	case s.gate != "" && !command.IsLoopback(s.gate):
 		return errors.New("--" + gateFlag + " is for `cellward drill` alone")
 	case s.pprof && s.metrics == "":

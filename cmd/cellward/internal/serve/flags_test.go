@@ -20,7 +20,9 @@ func TestTheEnvironmentCannotGiveANodeAGate(t *testing.T) {
 }
 
 func TestPeersFromTheEnvironment(t *testing.T) {
-	for _, text := range []string{"two=a:1,b:2 three=c:3", "two=a:1, b:2; three=c:3", "two=a:1,b:2,three=c:3", "two=a:1,b:2\nthree=c:3\n"} {
+	for _, text := range []string{
+		"two=a:1,b:2 three=c:3", "two=a:1, b:2; three=c:3", "two=a:1,b:2,three=c:3", "two=a:1,b:2\nthree=c:3\n",
+	} {
 		t.Setenv("CELLWARD_PEER", text)
 		var flags flagValues
 		f := pflag.NewFlagSet("serve", pflag.ContinueOnError)

@@ -83,7 +83,8 @@ func run(ctx context.Context, f *flagValues, log *slog.Logger) (err error) {
 	}
 	defer ln.Close()
 	host, _, _ := net.SplitHostPort(f.http)
-	f.node.AdvertiseHTTP = cmp.Or(f.node.AdvertiseHTTP, net.JoinHostPort(host, strconv.Itoa(ln.Addr().(*net.TCPAddr).Port)))
+	f.node.AdvertiseHTTP = cmp.Or(f.node.AdvertiseHTTP,
+		net.JoinHostPort(host, strconv.Itoa(ln.Addr().(*net.TCPAddr).Port)))
 	f.door.Hosts = []string{f.http, f.node.AdvertiseHTTP}
 
 	var monitor *monitor

@@ -60,7 +60,8 @@ func claimLayout(dir string, want layout, given func(flag string) bool) (lock *o
 		return nil, want, fmt.Errorf("--dir: %w", err)
 	}
 	if syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
-		err = fmt.Errorf("%s is locked: cellward is already running there; use that one, or give another --dir and --port", dir)
+		err = fmt.Errorf("%s is locked: cellward is already running there; use that one, or give another --dir and --port",
+			dir)
 	} else {
 		want, err = mergeLayout(dir, want, given)
 	}
@@ -86,7 +87,8 @@ func mergeLayout(dir string, want layout, given func(flag string) bool) (layout,
 	case json.Unmarshal(b, &had) != nil && had.Format <= layoutFormat, had.Format < 1:
 		return want, fmt.Errorf("%s is not one that cellward wrote; give another --dir", path)
 	case had.Format > layoutFormat:
-		return want, fmt.Errorf("%s has format %d and this build reads up to %d; run a newer cellward on it", path, had.Format, layoutFormat)
+		return want, fmt.Errorf("%s has format %d and this build reads up to %d; run a newer cellward on it",
+			path, had.Format, layoutFormat)
 	}
 	if !given("cells") {
 		want.Cells = had.Cells
@@ -97,7 +99,8 @@ func mergeLayout(dir string, want layout, given func(flag string) bool) (layout,
 	if !given("nodes") {
 		want.Nodes = had.Nodes
 	} else if want.Nodes < had.Nodes {
-		return want, fmt.Errorf("the cells in %s have %d nodes, and fewer might be no majority; leave --nodes out, or give another --dir", dir, had.Nodes)
+		return want, fmt.Errorf("the cells in %s have %d nodes, and fewer might be no majority; leave --nodes out, "+
+			"or give another --dir", dir, had.Nodes)
 	}
 	return want, want.check()
 }

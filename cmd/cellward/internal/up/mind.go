@@ -31,11 +31,15 @@ type mindFlags struct {
 }
 
 func (m *mindFlags) declare(f *pflag.FlagSet) {
-	f.StringVar(&m.url, "mind", "", "a model server's URL, such as http://127.0.0.1:11434/v1; the librarian thinks with it")
-	f.StringVar(&m.urlEnv, "mind-url-env", "", "in place of --mind: the variable that has the URL, if that has a secret in it")
+	f.StringVar(&m.url, "mind", "",
+		"a model server's URL, such as http://127.0.0.1:11434/v1; the librarian thinks with it")
+	f.StringVar(&m.urlEnv, "mind-url-env", "",
+		"in place of --mind: the variable that has the URL, if that has a secret in it")
 	f.StringVar(&m.model, "model", "", "the model that --mind is asked for")
 	f.StringVar(&m.api, "mind-api", "", "openai or anthropic (default: openai, but at Anthropic's own host)")
-	f.StringVar(&m.keyEnv, "mind-key-env", "", "the variable that has the mind's key (default: OPENAI_API_KEY or ANTHROPIC_API_KEY at those makers' own hosts, and else none)")
+	f.StringVar(&m.keyEnv, "mind-key-env", "",
+		"the variable that has the mind's key (default: OPENAI_API_KEY or ANTHROPIC_API_KEY at those makers' own hosts, "+
+			"and else none)")
 }
 
 func (m mindFlags) given() bool { return m.url != "" || m.urlEnv != "" }
@@ -96,7 +100,8 @@ func (m mindFlags) addTo(given *cell.Manifest) (*cell.Manifest, error) {
 	if librarian := lists.Crew[slices.IndexFunc(lists.Crew, named("librarian"))]; librarian["mind"] == nil {
 		librarian["mind"] = defaultMind
 	}
-	whole["minds"], whole["crew"] = slices.Insert(slices.DeleteFunc(lists.Minds, named(defaultMind)), 0, m.entry()), lists.Crew
+	whole["minds"], whole["crew"] = slices.Insert(slices.DeleteFunc(lists.Minds, named(defaultMind)),
+		0, m.entry()), lists.Crew
 	text, err := json.Marshal(whole)
 	if err != nil {
 		return nil, err

@@ -52,18 +52,20 @@ func printCells(ctx context.Context, house *local.House, dir string, out *comman
 			}
 		}
 		fmt.Fprintf(w, "\nData, logs and each cell's owner.seat are in %s. Ctrl-C stops everything.\n", dir)
-		fmt.Fprintf(w, "\nOpen the page, as the owner. The link works once; `cellward page` prints another.\n  %s\n", cells[0].Page)
+		fmt.Fprintf(w,
+			"\nOpen the page, as the owner. The link works once; `cellward page` prints another.\n  %s\n", cells[0].Page)
 		librarian := "librarian"
 		if len(cells) > 1 {
 			librarian += "@" + cells[1].Name
 		}
-		fmt.Fprintf(w, "\nAsk cell %s here, or with `cellward ask` in another terminal. Try:\n  %s\n\n", cells[0].Name, strings.Join([]string{
-			"echo, hello",
-			librarian + ", remember that the weather in Oslo is 4 °C and raining",
-			librarian + ", what is the weather?",
-			"open floor ops",
-			"help",
-		}, "\n  "))
+		fmt.Fprintf(w, "\nAsk cell %s here, or with `cellward ask` in another terminal. Try:\n  %s\n\n",
+			cells[0].Name, strings.Join([]string{
+				"echo, hello",
+				librarian + ", remember that the weather in Oslo is 4 °C and raining",
+				librarian + ", what is the weather?",
+				"open floor ops",
+				"help",
+			}, "\n  "))
 	})
 }
 

@@ -160,7 +160,8 @@ type decision struct {
 }
 
 // The printed command works too, as it is pasted.
-var decisionLine = regexp.MustCompile(`^(?:cellward )?(?:yes ([a-z0-9]+)(?: (?:--code[ =])?(\d[\d -]*|code))?|cancel ([a-z0-9]+))\.?$`)
+var decisionLine = regexp.MustCompile(
+	`^(?:cellward )?(?:yes ([a-z0-9]+)(?: (?:--code[ =])?(\d[\d -]*|code))?|cancel ([a-z0-9]+))\.?$`)
 
 func readDecision(line string) (decision, bool) {
 	m := decisionLine.FindStringSubmatch(strings.ToLower(strings.Join(strings.Fields(line), " ")))

@@ -72,7 +72,9 @@ Ctrl-C stops every node. Run again, it reopens the same cells.`,
 			return err
 		}
 		defer lock.Close()
-		house, err := local.Lay(local.Plan{Dir: dir, Cells: laid.Cells, Nodes: laid.Nodes, Port: laid.Port, Manifest: manifest})
+		house, err := local.Lay(local.Plan{
+			Dir: dir, Cells: laid.Cells, Nodes: laid.Nodes, Port: laid.Port, Manifest: manifest,
+		})
 		if err != nil {
 			return err
 		}

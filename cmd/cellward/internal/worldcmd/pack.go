@@ -45,7 +45,8 @@ func newPack() *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().StringVarP(&output, "output", "o", "", "the `file` to write (default: FILE's name with .simworld, in this folder)")
+	cmd.Flags().StringVarP(&output, "output", "o", "",
+		"the `file` to write (default: FILE's name with .simworld, in this folder)")
 	addJSONFlag(cmd, &asJSON)
 	return cmd
 }

@@ -68,7 +68,8 @@ func (c *chart) sample(w *world.World) {
 	if c.seen%c.every == 0 {
 		c.samples = append(c.samples, c.latest)
 	}
-	if c.seen++; len(c.samples) == mostSamples {
+	c.seen++
+	if len(c.samples) == mostSamples {
 		for i := range mostSamples / 2 {
 			c.samples[i] = c.samples[2*i]
 		}
@@ -137,7 +138,8 @@ func (c *chart) svg() ([]byte, error) {
 
 	var b bytes.Buffer
 	height := max(pictureHeight, int(plotTop)+legendRow*(len(c.vars)+1))
-	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" font-family="sans-serif" font-size="13">`+"\n", pictureWidth, height)
+	fmt.Fprintf(&b,
+		`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" font-family="sans-serif" font-size="13">`+"\n", pictureWidth, height)
 	fmt.Fprintf(&b, "<title>%s</title>\n"+`<rect width="100%%" height="100%%" fill="white"/>`+"\n", escape(c.title))
 	fmt.Fprintf(&b, `<text x="%g" y="26" font-size="16">%s</text>`+"\n", plotLeft, escape(c.title))
 	c.drawAxes(&b, xs, ys)
@@ -149,7 +151,8 @@ func (c *chart) svg() ([]byte, error) {
 				move = "M"
 				continue
 			}
-			fmt.Fprintf(&b, "%s%.1f %.1f", move, xs.place(s.time, plotLeft, plotRight), ys.place(s.values[i], plotBottom, plotTop))
+			fmt.Fprintf(&b, "%s%.1f %.1f",
+				move, xs.place(s.time, plotLeft, plotRight), ys.place(s.values[i], plotBottom, plotTop))
 			move = "L"
 		}
 		y := plotTop + float64(legendRow*i)
@@ -170,5 +173,6 @@ func (c *chart) drawAxes(b *bytes.Buffer, xs, ys scale) {
 		y := ys.place(tick, plotBottom, plotTop)
 		fmt.Fprintf(b, rule, plotLeft, y, plotRight, y, plotLeft-8, y+4, "end", tick)
 	}
-	fmt.Fprintf(b, `<text x="%g" y="%g" text-anchor="middle">%s</text>`+"\n", (plotLeft+plotRight)/2, plotBottom+38, c.axis)
+	fmt.Fprintf(b, `<text x="%g" y="%g" text-anchor="middle">%s</text>`+"\n",
+		(plotLeft+plotRight)/2, plotBottom+38, c.axis)
 }

@@ -46,7 +46,8 @@ events of each step and the final state against the recording.`,
 			}
 			hash, err := w.Hash()
 			if err == nil {
-				_, err = io.WriteString(out, terminal.Printable(w.Summary())+"The run matches its recording. State hash: "+hash+"\n")
+				_, err = io.WriteString(out,
+					terminal.Printable(w.Summary())+"The run matches its recording. State hash: "+hash+"\n")
 			}
 			return err
 		},

@@ -34,7 +34,9 @@ func orNull(s string) any {
 // printResult writes a run as one JSON object. The events go one to a line, and
 // are never all in memory at once.
 func printResult(out io.Writer, w *world.World) error {
-	r := result{orNull(w.TerminatedBy()), w.Round(), orNull(w.Winner()), map[string]entityResult{}, maps.Collect(w.Physics())}
+	r := result{
+		orNull(w.TerminatedBy()), w.Round(), orNull(w.Winner()), map[string]entityResult{}, maps.Collect(w.Physics()),
+	}
 	for e := range w.Entities() {
 		r.Entities[e.ID()] = entityResult{e.Alive(), orNull(e.Location()), e.Properties()}
 	}

@@ -45,7 +45,8 @@ func newRun() *cobra.Command {
 	flags.StringVar(&f.script, "script", "", "take decisions from a `file` of {ENTITY: [{action, target?, parameters?}]}")
 	flags.StringVar(&f.seeds, "seeds", "", "play every seed in `FIRST..LAST` on all cores, and sum up the outcomes")
 	flags.StringVar(&f.plot, "plot", "", "draw variables over time in an SVG `file`")
-	flags.StringSliceVar(&f.vars, "vars", nil, "what --plot and --seeds follow: physics variables or ENTITY.PROPERTY (default: the first 10)")
+	flags.StringSliceVar(&f.vars, "vars", nil,
+		"what --plot and --seeds follow: physics variables or ENTITY.PROPERTY (default: the first 10)")
 	flags.StringVar(&f.record, "record", "", "write the decisions to a `file` for replay")
 	flags.IntVar(&f.steps, "steps", 0, "stop after `N` rounds, or N turns and ticks of a continuous world")
 	flags.StringVar(&f.snapshot, "snapshot", "", "write the state where the run stops to a `file`")

@@ -68,7 +68,8 @@ type spread struct {
 }
 
 func (s *spread) add(x float64) {
-	if s.n++; s.n == 1 {
+	s.n++
+	if s.n == 1 {
 		s.Min, s.Max = x, x
 	}
 	s.Min, s.Max = min(s.Min, x), max(s.Max, x)
@@ -79,7 +80,8 @@ func (s *summary) add(seed int64, o outcome) {
 	s.Runs++
 	switch {
 	case o.err != nil:
-		if s.Failed++; s.firstFailure == nil {
+		s.Failed++
+		if s.firstFailure == nil {
 			s.firstFailure = fmt.Errorf("seed %d: %w", seed, o.err)
 		}
 		return
@@ -201,7 +203,9 @@ func (s *summary) print(out io.Writer, name string, vars []variable) error {
 }
 
 func commonestFirst(counts map[string]int) []string {
-	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(a, b)) })
+	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
+		return cmp.Or(counts[b]-counts[a], strings.Compare(a, b))
+	})
 }
 
 // progress counts finished runs: in place on a terminal, elsewhere in ten lines.

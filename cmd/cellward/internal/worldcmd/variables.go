@@ -59,7 +59,8 @@ func chooseVariables(w *world.World, names []string) ([]variable, error) {
 			for _, v := range few {
 				known = append(known, v.name)
 			}
-			return nil, command.Usagef("%q is not a number in this world at the start; try one of: %s", name, terminal.Printable(strings.Join(known, ", ")))
+			return nil, command.Usagef("%q is not a number in this world at the start; try one of: %s",
+				name, terminal.Printable(strings.Join(known, ", ")))
 		}
 		chosen = append(chosen, v)
 	}

@@ -78,7 +78,8 @@ func TestRun(t *testing.T) {
 	succeed(t, "run race.json --max-rounds 2 --json", `{"terminated_by":null,"round":2,"winner_id":null,`)
 	succeed(t, "run race.json --seed 42 --events", "Action succeeds. alice.distance=3", "Winner: alice")
 	succeed(t, "run tic-tac-toe.json --script script.json", "in round 4", "Winner: crosses", "moves=3")
-	if out := succeed(t, "run tic-tac-toe.json --script script.json --policy random --max-rounds 1"); !strings.Contains(out, "moves=2") {
+	out := succeed(t, "run tic-tac-toe.json --script script.json --policy random --max-rounds 1")
+	if !strings.Contains(out, "moves=2") {
 		t.Errorf("the policy did not play for noughts:\n%s", out)
 	}
 	_, stderr, _ := execute(t, "run tic-tac-toe.json --script script.json")
@@ -99,11 +100,13 @@ func TestSnapshotRecordReplayAndPack(t *testing.T) {
 	succeed(t, "replay whole.json --json", `"terminated_by":"market_closes"`)
 
 	text, _ := os.ReadFile("market.json")
-	if err := os.WriteFile("edited.json", bytes.Replace(text, []byte(`"max_rounds": 30`), []byte(`"max_rounds": 12`), 1), 0o644); err != nil {
+	if err := os.WriteFile("edited.json", bytes.Replace(text, []byte(`"max_rounds": 30`), []byte(`"max_rounds": 12`), 1),
+		0o644); err != nil {
 		t.Fatal(err)
 	}
 	out, _, err := execute(t, "replay whole.json --template edited.json --json")
-	if holds(t, "replay", out, `"step": 12`); err == nil {
+	holds(t, "replay", out, `"step": 12`)
+	if err == nil {
 		t.Error("a run that differs is not an error")
 	}
 }
@@ -115,7 +118,8 @@ func TestSweepIsTheSameOnAnyNumberOfCores(t *testing.T) {
 	one := succeed(t, line, `"runs": 200`, `"finish_line": 200`, `"alice.distance"`)
 	runtime.GOMAXPROCS(4)
 	many, progress, _ := execute(t, line)
-	if holds(t, "progress", progress, "20 of 200 runs\n", "200 of 200 runs\n"); one != many {
+	holds(t, "progress", progress, "20 of 200 runs\n", "200 of 200 runs\n")
+	if one != many {
 		t.Errorf("one core:\n%s\nfour:\n%s", one, many)
 	}
 	succeed(t, "run race.json --seeds 42..42", "won by alice", "100.0%")
@@ -139,7 +143,8 @@ func TestPlot(t *testing.T) {
 				paths++
 			}
 		}
-		if paths != curves || bytes.Contains(svg, []byte("NaN")) || bytes.Contains(svg, []byte("<script")) || len(svg) > 200_000 {
+		if paths != curves || bytes.Contains(svg, []byte("NaN")) ||
+			bytes.Contains(svg, []byte("<script")) || len(svg) > 200_000 {
 			t.Errorf("%s: %d curves in:\n%.2000s", line, paths, svg)
 		}
 	}
@@ -205,6 +210,8 @@ func TestFailures(t *testing.T) {
 }
 
 func TestATemplateCannotSteerTheTerminal(t *testing.T) {
-	inScratch(t, map[string]string{"odd.json": `{"name": "\u001b[2J\u202eodd", "entity_types": [{"name": "a", "role": "agent"}]}`})
+	inScratch(t, map[string]string{
+		"odd.json": `{"name": "\u001b[2J\u202eodd", "entity_types": [{"name": "a", "role": "agent"}]}`,
+	})
 	succeed(t, "run odd.json", `\u001b[2J\u202eodd`)
 }
