@@ -53,9 +53,9 @@ func (n *Node) Seat(signed string) (*token.Seat, error) {
 // InPerson reports whether a seat is a person's own.
 func (n *Node) InPerson(seat *token.Seat) bool { return n.kindOf(seat) == principal.Person }
 
-// Knocked counts a request at this node's door.
-func (n *Node) Knocked(remote string, err error, took time.Duration) {
-	n.stats.Knocked(remote, err, took)
+// CountRequest counts a request at this node's door.
+func (n *Node) CountRequest(remote string, err error, took time.Duration) {
+	n.stats.CountRequest(remote, err, took)
 }
 
 // WithCall returns the context in which a service answers a call.

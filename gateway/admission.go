@@ -63,7 +63,7 @@ func (s *Server) admit(header func(name string) []string, open bool, on *conn) (
 	adm.remote = on.remote
 	defer func() {
 		if refusal != nil {
-			s.kernel.Knocked(on.remote, refusal, 0)
+			s.kernel.CountRequest(on.remote, refusal, 0)
 		}
 	}()
 	switch {

@@ -94,7 +94,7 @@ func (s *Server) observe(m *method, adm *admission, req proto.Message, err error
 	if waits, ok := req.(interface{ GetWait() *durationpb.Duration }); ok && waits.GetWait() != nil {
 		took = 0
 	}
-	s.kernel.Knocked(adm.remote, err, took)
+	s.kernel.CountRequest(adm.remote, err, took)
 }
 
 func (s *Server) atLeader(

@@ -29,9 +29,9 @@ type Kernel interface {
 	Seat(token string) (*token.Seat, error)
 	// InPerson reports whether a seat is a person's own, and not a token or a lease.
 	InPerson(*token.Seat) bool
-	// Knocked is told how each request from an address came out, and how long that
+	// CountRequest is told how each request from an address came out, and how long that
 	// took. The time is 0 if it was turned away at once, or asked to wait.
-	Knocked(remote string, err error, took time.Duration)
+	CountRequest(remote string, err error, took time.Duration)
 
 	// WithCall returns the context in which a service answers a call. At an open door, from
 	// names the caller's address. For a POST, key is its idempotency key and digest a hash of its

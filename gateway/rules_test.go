@@ -29,7 +29,7 @@ type listener struct {
 	heard []error
 }
 
-func (l *listener) Knocked(_ string, err error, _ time.Duration) { l.heard = append(l.heard, err) }
+func (l *listener) CountRequest(_ string, err error, _ time.Duration) { l.heard = append(l.heard, err) }
 
 func TestASeatWithoutTheGrantIsNotConfirmed(t *testing.T) {
 	kernel := &listener{}

@@ -27,7 +27,7 @@ func TestARoutineCallAndAHeldCallEachRunOnceAcrossARestart(t *testing.T) {
 	if h.Act != "bank/pay" || h.Class != "consequential" || h.Arguments != `{"to":"ada"}` {
 		t.Fatalf("the hold is %v", h) // the server calls the tool read-only, which counts for nothing
 	}
-	harness.WantWords(t, harness.Journey(c.Get(a)), "this thought now changes something")
+	harness.WantWords(t, harness.Journey(c.Get(a)), "waiting for approval to call bank/pay")
 	harness.WantCount(t, "payments before the Yes", len(c.Calls("pay")), 0)
 
 	c.Stop()

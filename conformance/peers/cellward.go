@@ -15,7 +15,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
-// cell is three `serve` processes with their defaults, but for no knock ceiling.
+// cell is three `serve` processes with their defaults, but for no rate limit.
 type cell struct {
 	urls  []string
 	doors []*client.Client

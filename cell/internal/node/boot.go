@@ -27,11 +27,11 @@ func (m *Manager) Boot(ctx context.Context) error {
 	}
 	var seat *cellwardv1.IssuedSeat
 	err = m.Store.Update(ctx, func(tx *raftstore.Tx) error {
-		charter, cell, err := m.charter(tx)
+		sealed, cell, err := m.identity(tx)
 		if err != nil {
 			return err
 		}
-		if charter.SeatOwed {
+		if sealed.SeatOwed {
 			if seat, err = people.SeatOwner(tx, cell, "started the cell"); err != nil {
 				return err
 			}
@@ -59,32 +59,32 @@ func (m *Manager) Boot(ctx context.Context) error {
 	return err
 }
 
-// charter returns the charter of the present epoch, which it writes if the cell
+// identity returns the identity of the present epoch, which it writes if the cell
 // is new or has been rebuilt.
-func (m *Manager) charter(tx *raftstore.Tx) (*identity.Charter, *identity.Cell, error) {
-	charter, err := identity.Charters.Get(tx, "")
+func (m *Manager) identity(tx *raftstore.Tx) (*identity.Sealed, *identity.Cell, error) {
+	sealed, err := identity.Table.Get(tx, "")
 	if errors.Is(err, raftstore.ErrNotFound) {
-		charter = identity.NewCharter(m.Name, m.Secret)
+		sealed = identity.NewSealed(m.Name, m.Secret)
 	} else if err != nil {
 		return nil, nil, err
 	}
-	was := charter.Epoch
-	charter.Epoch = m.Store.Epoch()
-	cell, err := charter.Unseal(m.Secret)
-	if err != nil || was == charter.Epoch {
-		return charter, cell, err
+	was := sealed.Epoch
+	sealed.Epoch = m.Store.Epoch()
+	cell, err := sealed.Unseal(m.Secret)
+	if err != nil || was == sealed.Epoch {
+		return sealed, cell, err
 	}
-	charter.SeatOwed = true
-	identity.Charters.Put(tx, charter)
+	sealed.SeatOwed = true
+	identity.Table.Put(tx, sealed)
 	if was == 0 {
 		level.Found(tx, cell.Scope)
 		people.Found(tx, cell.Scope)
-		return charter, cell, record.Begin(tx, cell)
+		return sealed, cell, record.Begin(tx, cell)
 	}
 	peer.Rebuilt(tx)
 	suspended := people.SuspendAll(tx)
 	subject := record.Subject{"epoch": cell.Epoch, "was": was, "suspended": suspended}
-	return charter, cell, record.AppendOwn(tx, cell, "cell.rebuilt", "cell", subject)
+	return sealed, cell, record.AppendOwn(tx, cell, "cell.rebuilt", "cell", subject)
 }
 
 func (m *Manager) deliverOwnerSeat(ctx context.Context, seat string) error {
@@ -92,10 +92,10 @@ func (m *Manager) deliverOwnerSeat(ctx context.Context, seat string) error {
 		return fmt.Errorf("write the owner's seat: %w", err)
 	}
 	return m.Store.Update(ctx, func(tx *raftstore.Tx) error {
-		charter, err := identity.Charters.Get(tx, "")
+		sealed, err := identity.Table.Get(tx, "")
 		if err == nil {
-			charter.SeatOwed = false
-			identity.Charters.Put(tx, charter)
+			sealed.SeatOwed = false
+			identity.Table.Put(tx, sealed)
 		}
 		return err
 	})
@@ -107,8 +107,8 @@ func (m *Manager) Booted() (done bool) {
 		return false
 	}
 	_ = m.Store.Peek(func(tx *raftstore.Tx) error {
-		charter, err := identity.Charters.Get(tx, "")
-		done = err == nil && !charter.SeatOwed
+		sealed, err := identity.Table.Get(tx, "")
+		done = err == nil && !sealed.SeatOwed
 		return err
 	})
 	return done && m.manifestDone()

@@ -1,4 +1,4 @@
-"""A LangGraph graph as an outside body. Its tool goes through the cell's interlock.
+"""A LangGraph graph as an outside body. Its tool calls hold as any body's do.
 
 Ask it “payer, pay ada 12”. The cell needs an MCP server named bank, with a tool pay.
 """

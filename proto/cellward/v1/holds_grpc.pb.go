@@ -33,7 +33,7 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// A hold is an act that waits at the interlock for a person's Yes.
+// A hold is an act that waits for a person's Yes.
 type HoldServiceClient interface {
 	// Lists holds, newest first. `for_me=true` gives those that the caller's Yes, code or resolution would advance,
 	// unknown ones first; a token has none.
@@ -147,7 +147,7 @@ func (c *holdServiceClient) GetWebhook(ctx context.Context, in *GetWebhookReques
 // All implementations must embed UnimplementedHoldServiceServer
 // for forward compatibility.
 //
-// A hold is an act that waits at the interlock for a person's Yes.
+// A hold is an act that waits for a person's Yes.
 type HoldServiceServer interface {
 	// Lists holds, newest first. `for_me=true` gives those that the caller's Yes, code or resolution would advance,
 	// unknown ones first; a token has none.

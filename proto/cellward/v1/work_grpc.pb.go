@@ -45,7 +45,7 @@ type WorkServiceClient interface {
 	RenewClaim(ctx context.Context, in *RenewClaimRequest, opts ...grpc.CallOption) (*RenewClaimResponse, error)
 	// Keeps the result of a step, so that no later delivery of the ask repeats it.
 	KeepStep(ctx context.Context, in *KeepStepRequest, opts ...grpc.CallOption) (*Hop, error)
-	// Calls one of the body's tools through the interlock. Repeat it until it is done.
+	// Calls one of the body's tools, which may hold. Repeat it until it is done.
 	CallTool(ctx context.Context, in *CallToolRequest, opts ...grpc.CallOption) (*CallToolResponse, error)
 	// Ends the ask, and withdraws its calls that have no result yet.
 	FinishWork(ctx context.Context, in *FinishWorkRequest, opts ...grpc.CallOption) (*FinishWorkResponse, error)
@@ -137,7 +137,7 @@ type WorkServiceServer interface {
 	RenewClaim(context.Context, *RenewClaimRequest) (*RenewClaimResponse, error)
 	// Keeps the result of a step, so that no later delivery of the ask repeats it.
 	KeepStep(context.Context, *KeepStepRequest) (*Hop, error)
-	// Calls one of the body's tools through the interlock. Repeat it until it is done.
+	// Calls one of the body's tools, which may hold. Repeat it until it is done.
 	CallTool(context.Context, *CallToolRequest) (*CallToolResponse, error)
 	// Ends the ask, and withdraws its calls that have no result yet.
 	FinishWork(context.Context, *FinishWorkRequest) (*FinishWorkResponse, error)

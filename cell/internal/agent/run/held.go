@@ -109,7 +109,7 @@ func toolImpact(tx *raftstore.Tx, h *hold.Hold) ([]*hold.Touch, error) {
 // hold stops the run at a call that needs a Yes.
 func (r *run) hold(tx *raftstore.Tx, offer shelf.Offer, arguments []byte) error {
 	if r.ask.Kind == ask.Thought && r.ask.HoldId == "" {
-		r.ask.Tell(tx.Now(), "this thought now changes something")
+		r.ask.Tell(tx.Now(), "waiting for approval to call "+offer.FullName())
 	}
 	r.Held, r.points = true, append(r.points, "tool.held")
 	_, err := r.runner.Holds.Open(tx, r.ask, toolAct, arguments, toolTerms(r.ask, offer, arguments))

@@ -5,7 +5,7 @@ import "time"
 const (
 	lookEvery = 2 * time.Second
 
-	// Security speaks of so many refused knocks in a pulse's window, and then not again for a while.
+	// Security speaks of so many refused requests in five minutes, and then not again for a while.
 	manyKnocks = 25
 	knocksRest = time.Hour
 

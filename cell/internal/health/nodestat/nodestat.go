@@ -72,8 +72,8 @@ func (c *Collector) Module() kernel.Module {
 	}
 }
 
-// Knocked counts a request. It is as in gateway.Kernel.
-func (c *Collector) Knocked(remote string, err error, took time.Duration) {
+// CountRequest counts a request. It is as in gateway.Kernel.
+func (c *Collector) CountRequest(remote string, err error, took time.Duration) {
 	code := status.Code(err)
 	refused := code == codes.Unauthenticated || code == codes.PermissionDenied
 	if !refused && took == 0 {

@@ -123,7 +123,7 @@ func (s *scanner) skip(want func(rune) bool) (skipped bool) {
 func (s *scanner) name() string { return s.letters(math.MaxInt) }
 
 // keyword consumes no more of a word than it takes to tell it from those that the
-// desk looks for. Text in a script without spaces is all one word.
+// kernel looks for. Text in a script without spaces is all one word.
 func (s *scanner) keyword() string { return s.letters(keywordBytes) }
 
 func (s *scanner) letters(most int) string {

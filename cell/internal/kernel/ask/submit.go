@@ -30,7 +30,7 @@ type Request struct {
 	ForBody bool
 }
 
-// A Interpretation is what the desk makes of a request.
+// An Interpretation is what the kernel takes a request to mean.
 type Interpretation struct {
 	Reading           // Body and Kind are never empty, and Cell is empty for this cell
 	Addressed bool    // the text names Body

@@ -1,4 +1,4 @@
-// Package hold is the interlock: the one mechanism by which an act waits for the
+// Package hold is the one mechanism by which an act waits for the
 // people who must agree to it. A hold stores the kind of an act and its exact
 // bytes; what the act is, and does, is for the package that defines it.
 package hold
@@ -14,7 +14,7 @@ import (
 	"github.com/cellward/cellward/raftstore"
 )
 
-// The classes of an act, from the lowest rung of the ladder.
+// The classes of an act, from the lowest.
 const (
 	Routine       = "routine"
 	Consequential = "consequential"

@@ -27,7 +27,7 @@ const (
 	CodeUnusable // no guess: it is spent, or the person cannot give one now
 )
 
-// People is what the interlock must know of them.
+// People is what holds must know of them.
 type People interface {
 	// Masters lists those who govern, the owner among them.
 	Masters(tx *raftstore.Tx) []string

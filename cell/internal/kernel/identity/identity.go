@@ -12,8 +12,8 @@ import (
 	"github.com/cellward/cellward/raftstore"
 )
 
-// Charters has one row, under the empty key.
-var Charters = raftstore.NewTable("cell", func(*Charter) raftstore.Key { return "" })
+// Table has one row, under the empty key.
+var Table = raftstore.NewTable("cell", func(*Sealed) raftstore.Key { return "" })
 
 // The modes of a level.
 const (
@@ -26,7 +26,7 @@ const seedLabel = "cell key"
 // ErrNotBooted means that this node's state has no cell of the present epoch yet.
 var ErrNotBooted = errors.New("the cell has not finished starting")
 
-// A Cell is a charter with its keys unsealed. It does not change while a node runs.
+// A Cell is a Sealed with its keys opened. It does not change while a node runs.
 type Cell struct {
 	Name  string
 	Scope token.Scope
@@ -50,17 +50,17 @@ func (c *Cell) ParseScope(text string) (token.Scope, error) {
 	return token.ParseScope(text)
 }
 
-// NewCharter returns the charter of a cell with new keys. It has yet to boot.
-func NewCharter(name string, secret did.Secret) *Charter {
+// NewSealed returns the identity of a cell with new keys. It has yet to boot.
+func NewSealed(name string, secret did.Secret) *Sealed {
 	key, vault := did.NewKey(), did.NewDataKey()
-	return &Charter{
+	return &Sealed{
 		Name: name, Did: string(key.DID()),
 		WrappedKey: secret.Wrap(vault), SealedSeed: vault.Seal(seedLabel, key.Seed()),
 	}
 }
 
-// Unseal returns the cell that a charter describes.
-func (c *Charter) Unseal(secret did.Secret) (*Cell, error) {
+// Unseal returns the cell with its keys opened.
+func (c *Sealed) Unseal(secret did.Secret) (*Cell, error) {
 	vault, err := secret.Unwrap(c.WrappedKey)
 	if err != nil {
 		return nil, fmt.Errorf("unwrap the data key: %w", err)
@@ -103,13 +103,13 @@ func (l *Loader) Load() (*Cell, error) {
 		return cell, nil
 	}
 	err := l.store.Peek(func(tx *raftstore.Tx) error {
-		charter, err := Charters.Get(tx, "")
-		if errors.Is(err, raftstore.ErrNotFound) || err == nil && charter.Epoch != l.store.Epoch() {
+		sealed, err := Table.Get(tx, "")
+		if errors.Is(err, raftstore.ErrNotFound) || err == nil && sealed.Epoch != l.store.Epoch() {
 			return ErrNotBooted
 		} else if err != nil {
 			return err
 		}
-		cell, err := charter.Unseal(l.secret)
+		cell, err := sealed.Unseal(l.secret)
 		l.cell.CompareAndSwap(nil, cell)
 		return err
 	})

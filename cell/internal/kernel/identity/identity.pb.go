@@ -21,8 +21,8 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// Charter is the one row that says what this cell is.
-type Charter struct {
+// Sealed is the one row that says what this cell is.
+type Sealed struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Did   string                 `protobuf:"bytes,2,opt,name=did,proto3" json:"did,omitempty"`
@@ -39,20 +39,20 @@ type Charter struct {
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *Charter) Reset() {
-	*x = Charter{}
+func (x *Sealed) Reset() {
+	*x = Sealed{}
 	mi := &file_cell_internal_kernel_identity_identity_proto_msgTypes[0]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *Charter) String() string {
+func (x *Sealed) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*Charter) ProtoMessage() {}
+func (*Sealed) ProtoMessage() {}
 
-func (x *Charter) ProtoReflect() protoreflect.Message {
+func (x *Sealed) ProtoReflect() protoreflect.Message {
 	mi := &file_cell_internal_kernel_identity_identity_proto_msgTypes[0]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -64,47 +64,47 @@ func (x *Charter) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use Charter.ProtoReflect.Descriptor instead.
-func (*Charter) Descriptor() ([]byte, []int) {
+// Deprecated: Use Sealed.ProtoReflect.Descriptor instead.
+func (*Sealed) Descriptor() ([]byte, []int) {
 	return file_cell_internal_kernel_identity_identity_proto_rawDescGZIP(), []int{0}
 }
 
-func (x *Charter) GetName() string {
+func (x *Sealed) GetName() string {
 	if x != nil {
 		return x.Name
 	}
 	return ""
 }
 
-func (x *Charter) GetDid() string {
+func (x *Sealed) GetDid() string {
 	if x != nil {
 		return x.Did
 	}
 	return ""
 }
 
-func (x *Charter) GetWrappedKey() []byte {
+func (x *Sealed) GetWrappedKey() []byte {
 	if x != nil {
 		return x.WrappedKey
 	}
 	return nil
 }
 
-func (x *Charter) GetSealedSeed() []byte {
+func (x *Sealed) GetSealedSeed() []byte {
 	if x != nil {
 		return x.SealedSeed
 	}
 	return nil
 }
 
-func (x *Charter) GetEpoch() uint64 {
+func (x *Sealed) GetEpoch() uint64 {
 	if x != nil {
 		return x.Epoch
 	}
 	return 0
 }
 
-func (x *Charter) GetSeatOwed() bool {
+func (x *Sealed) GetSeatOwed() bool {
 	if x != nil {
 		return x.SeatOwed
 	}
@@ -115,8 +115,8 @@ var File_cell_internal_kernel_identity_identity_proto protoreflect.FileDescripto
 
 const file_cell_internal_kernel_identity_identity_proto_rawDesc = "" +
 	"\n" +
-	",cell/internal/kernel/identity/identity.proto\x12\x18cellward.stored.identity\"\xa4\x01\n" +
-	"\aCharter\x12\x12\n" +
+	",cell/internal/kernel/identity/identity.proto\x12\x18cellward.stored.identity\"\xa3\x01\n" +
+	"\x06Sealed\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x1f\n" +
 	"\vwrapped_key\x18\x03 \x01(\fR\n" +
@@ -140,7 +140,7 @@ func file_cell_internal_kernel_identity_identity_proto_rawDescGZIP() []byte {
 
 var file_cell_internal_kernel_identity_identity_proto_msgTypes = make([]protoimpl.MessageInfo, 1)
 var file_cell_internal_kernel_identity_identity_proto_goTypes = []any{
-	(*Charter)(nil), // 0: cellward.stored.identity.Charter
+	(*Sealed)(nil), // 0: cellward.stored.identity.Sealed
 }
 var file_cell_internal_kernel_identity_identity_proto_depIdxs = []int32{
 	0, // [0:0] is the sub-list for method output_type

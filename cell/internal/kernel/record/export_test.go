@@ -34,9 +34,9 @@ type exportRig struct {
 func newExportRig(t *testing.T) *exportRig {
 	store, secret := storetest.Open(t), did.NewSecret()
 	storetest.Update(t, store, func(tx *raftstore.Tx) error {
-		charter := identity.NewCharter("one", secret)
-		charter.Epoch = store.Epoch()
-		identity.Charters.Put(tx, charter)
+		sealed := identity.NewSealed("one", secret)
+		sealed.Epoch = store.Epoch()
+		identity.Table.Put(tx, sealed)
 		return nil
 	})
 	exporter := &Exporter{Begin: unrecorded, Store: store, Identity: identity.NewLoader(store, secret)}

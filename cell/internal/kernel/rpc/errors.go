@@ -12,7 +12,7 @@ import (
 // Only errors with a gRPC status reach a caller in their own words. Any other
 // is logged, and the caller is told that the node failed.
 
-// The two faces of a refusal. Neither says why.
+// The 401 and 403 errors. They give no reason, so that a caller cannot probe for one.
 var (
 	ErrNotSeated    = status.Error(codes.Unauthenticated, "not seated")
 	ErrNotConfirmed = status.Error(codes.PermissionDenied, "not confirmed")

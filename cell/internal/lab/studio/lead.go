@@ -80,7 +80,7 @@ func (s *Service) lead(ctx context.Context, seq uint64) error {
 	}
 }
 
-// load prepares the worlds that a sitting wants. No transaction may wait on the engine.
+// load prepares the worlds that an experiment needs. No transaction may wait on the engine.
 func (s *Service) load(ctx context.Context, x *progress) (map[uint32]loaded, error) {
 	worlds := make(map[uint32]loaded)
 	for n, req := range x.wanted {

@@ -42,7 +42,7 @@ func (s *SeatService) ClaimOwnerSeat(
 }
 
 // CreateSeat implements cellwardv1.SeatServiceServer. A stranger learns nothing
-// from it: no such person, a wrong or spent code and a lock all have one face.
+// from it: no such person, a wrong or spent code and a lock all give the same error.
 func (s *SeatService) CreateSeat(
 	ctx context.Context, req *cellwardv1.CreateSeatRequest,
 ) (*cellwardv1.IssuedSeat, error) {

@@ -184,7 +184,7 @@ func (p *Planner) propose(tx *raftstore.Tx, a *ask.Ask, steps []string, byModel 
 	return p.begin(tx, a, plan)
 }
 
-// read returns the ask of a step, and what the desk makes of it. A step is one of
+// read returns the ask of a step, and its interpretation. A step is one of
 // the cell's phrases or else a thought, and never an intention or another plan.
 // Words that no person has seen are never the kernel's.
 func (p *Planner) read(

@@ -151,12 +151,12 @@ func TestPeopleAtTheTerminal(t *testing.T) {
 
 func TestAHoldOutlivesEveryNodeAndRunsOnce(t *testing.T) {
 	sh := newShell(t)
-	house := must(local.Lay(local.Plan{
+	deployment := must(local.Lay(local.Plan{
 		Dir: sh.dir, Cells: []string{"one"}, Nodes: 3, Metrics: true, Args: []string{"--snapshot-bytes", "16384"},
 	}))
-	t.Cleanup(house.Stop)
-	check(t, house.Start(t.Context()))
-	one := house.Cells[0]
+	t.Cleanup(deployment.Stop)
+	check(t, deployment.Start(t.Context()))
+	one := deployment.Cells[0]
 	at := func(node int) string { return " --seat-file " + one.SeatFile() + " --url " + one.Nodes[node].URL() }
 	index := func(n *local.Node, name string) float64 {
 		_, metrics := sh.get(n.Metrics + "/metrics")

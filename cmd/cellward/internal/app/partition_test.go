@@ -32,11 +32,11 @@ type side struct {
 }
 
 func startSides(t *testing.T) (one, two *side) {
-	house := must(local.Lay(local.Plan{
+	deployment := must(local.Lay(local.Plan{
 		Dir: t.TempDir(), Cells: []string{"one", "two"}, Nodes: 3, Metrics: true, Args: []string{"--knock-rate", "0"},
 	}))
-	t.Cleanup(house.Stop)
-	one, two = &side{Cell: house.Cells[0], t: t}, &side{Cell: house.Cells[1], t: t}
+	t.Cleanup(deployment.Stop)
+	one, two = &side{Cell: deployment.Cells[0], t: t}, &side{Cell: deployment.Cells[1], t: t}
 	for _, s := range []*side{one, two} {
 		for _, n := range s.Nodes {
 			r := must(relay.NewUDP(n.Seam))
@@ -44,7 +44,7 @@ func startSides(t *testing.T) (one, two *side) {
 			s.relays, n.AdvertiseSeam = append(s.relays, r), r.Addr()
 		}
 	}
-	check(t, house.Start(t.Context()))
+	check(t, deployment.Start(t.Context()))
 	for _, s := range []*side{one, two} {
 		s.door = must(s.Client(0))
 		t.Cleanup(func() { _ = s.door.Close() })

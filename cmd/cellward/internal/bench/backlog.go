@@ -19,7 +19,7 @@ const (
 )
 
 // backlog parks asks behind a cut seam, heals it, and times them until the last is answered.
-func (s *stage) backlog(ctx context.Context) error {
+func (s *setup) backlog(ctx context.Context) error {
 	rates, err := s.compare(ctx, slices.Max(s.Clients), s.crossEcho())
 	if err != nil {
 		return err

@@ -30,11 +30,11 @@ type Plan struct {
 	Dir      string // under which the data goes
 }
 
-var trials = map[string]func(*stage, context.Context) error{
-	"rate":     (*stage).rate,
-	"history":  (*stage).history,
-	"backlog":  (*stage).backlog,
-	"overload": (*stage).overload,
+var trials = map[string]func(*setup, context.Context) error{
+	"rate":     (*setup).rate,
+	"history":  (*setup).history,
+	"backlog":  (*setup).backlog,
+	"overload": (*setup).overload,
 }
 
 // Trials lists the names of what can be measured.
@@ -83,13 +83,13 @@ type Figure struct {
 	Reference float64 `json:"reference,omitempty"`
 }
 
-// A stage is two cells that are peers.
-type stage struct {
+// A setup is two cells that are peers.
+type setup struct {
 	Plan
 	Report
-	progress io.Writer
-	house    *local.House
-	one, two *cell
+	progress   io.Writer
+	deployment *local.Deployment
+	one, two   *cell
 }
 
 // A cell has a client for each of its nodes.
@@ -105,15 +105,16 @@ func Run(ctx context.Context, plan Plan, progress io.Writer) (*Report, error) {
 		return nil, fmt.Errorf("make a directory for the cells: %w", err)
 	}
 	defer os.RemoveAll(dir)
-	house, err := local.Lay(local.Plan{
+	deployment, err := local.Lay(local.Plan{
 		Dir: dir, Cells: []string{"one", "two"}, Nodes: plan.Nodes, Args: []string{"--knock-rate", "0"},
 	})
 	if err != nil {
 		return nil, err
 	}
-	defer house.Stop()
-	s := &stage{
-		Plan: plan, progress: progress, house: house, one: &cell{Cell: house.Cells[0]}, two: &cell{Cell: house.Cells[1]},
+	defer deployment.Stop()
+	s := &setup{
+		Plan: plan, progress: progress, deployment: deployment, one: &cell{Cell: deployment.Cells[0]},
+		two: &cell{Cell: deployment.Cells[1]},
 	}
 	defer s.close()
 	if err := s.start(ctx); err != nil {
@@ -124,15 +125,15 @@ func Run(ctx context.Context, plan Plan, progress io.Writer) (*Report, error) {
 		return nil, err
 	}
 	s.Elections += s.leaderships()
-	for _, n := range house.Nodes() {
+	for _, n := range deployment.Nodes() {
 		s.kill(n)
 	}
 	return &s.Report, nil
 }
 
-func (s *stage) start(ctx context.Context) error {
+func (s *setup) start(ctx context.Context) error {
 	s.say("Starting two cells of %d.", s.Nodes)
-	if err := s.house.Start(ctx); err != nil {
+	if err := s.deployment.Start(ctx); err != nil {
 		return err
 	}
 	for _, c := range []*cell{s.one, s.two} {
@@ -146,19 +147,19 @@ func (s *stage) start(ctx context.Context) error {
 	}
 	meeting, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	return s.house.AwaitPeers(meeting)
+	return s.deployment.AwaitPeers(meeting)
 }
 
-func (s *stage) close() {
+func (s *setup) close() {
 	for _, door := range slices.Concat(s.one.doors, s.two.doors) {
 		_ = door.Close()
 	}
 }
 
-func (s *stage) say(format string, args ...any) { fmt.Fprintf(s.progress, format+"\n", args...) }
+func (s *setup) say(format string, args ...any) { fmt.Fprintf(s.progress, format+"\n", args...) }
 
 // kill ends a node with SIGKILL, and notes the most memory that it had.
-func (s *stage) kill(n *local.Node) (peakMiB float64) {
+func (s *setup) kill(n *local.Node) (peakMiB float64) {
 	n.Kill()
 	peakMiB = float64(local.PeakMemory(n.Ended())) / (1 << 20)
 	s.PeakMiB = max(s.PeakMiB, peakMiB)
@@ -166,9 +167,9 @@ func (s *stage) kill(n *local.Node) (peakMiB float64) {
 }
 
 // leaderships counts the times that any node has taken the lead, by its log.
-func (s *stage) leaderships() (count int) {
-	for _, n := range s.house.Nodes() {
-		log, _ := os.ReadFile(n.Log) // the house made it
+func (s *setup) leaderships() (count int) {
+	for _, n := range s.deployment.Nodes() {
+		log, _ := os.ReadFile(n.Log) // the deployment made it
 		count += bytes.Count(log, []byte(`msg="leading the cell"`))
 	}
 	return count

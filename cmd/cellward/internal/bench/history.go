@@ -16,7 +16,7 @@ const (
 )
 
 // history gives one cell ten times as many asks as the other, and measures the two in turn.
-func (s *stage) history(ctx context.Context) error {
+func (s *setup) history(ctx context.Context) error {
 	cells, stored := []*cell{s.one, s.two}, cmp.Or(s.Asks, usualHistory)
 	var loads []load
 	for i, count := range []int{stored, stored / 10} {

@@ -63,7 +63,7 @@ func (l load) measure(ctx context.Context, clients, bytes int, duration time.Dur
 }
 
 // repeat does an operation so many times, as fast as it can.
-func (s *stage) repeat(ctx context.Context, times int, do operation) error {
+func (s *setup) repeat(ctx context.Context, times int, do operation) error {
 	const clients, sayEvery = 512, 50_000
 	s.say("Asking %d times.", times)
 	var begun atomic.Int64

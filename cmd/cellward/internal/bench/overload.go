@@ -18,7 +18,7 @@ const (
 
 // overload finds the rate that the cell can bear, and then sends three times that
 // whatever comes back. It fails unless each ask is either replied to or turned away.
-func (s *stage) overload(ctx context.Context) error {
+func (s *setup) overload(ctx context.Context) error {
 	var peaks, sent, finished, shed, p99s []float64
 	for round := range s.Rounds {
 		peak, err := s.one.echo(localLoad).measure(ctx, slices.Max(s.Clients), s.Bytes, s.Duration)

@@ -37,7 +37,7 @@ type Result struct {
 }
 
 // rate measures each load at each number of clients.
-func (s *stage) rate(ctx context.Context) error {
+func (s *setup) rate(ctx context.Context) error {
 	web := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: slices.Max(s.Clients)}}
 	defer web.CloseIdleConnections()
 	ours := map[string]load{localLoad: s.one.echo(localLoad), crossLoad: s.crossEcho(), restLoad: s.one.restEcho(web)}
@@ -55,7 +55,7 @@ func (s *stage) rate(ctx context.Context) error {
 
 // compare measures the loads in turn, round after round, so that whatever else
 // the machine is doing falls on all alike. It returns their part of the report.
-func (s *stage) compare(ctx context.Context, clients int, loads ...load) ([]Result, error) {
+func (s *setup) compare(ctx context.Context, clients int, loads ...load) ([]Result, error) {
 	samples := make([][]sample, len(loads))
 	for round := range s.Rounds {
 		for i, l := range loads {
@@ -89,7 +89,7 @@ var aMinute = durationpb.New(time.Minute)
 
 func (c *cell) echo(name string) load { return load{name, c.pids(), c.asking("echo, ")} }
 
-func (s *stage) crossEcho() load {
+func (s *setup) crossEcho() load {
 	return load{crossLoad, slices.Concat(s.one.pids(), s.two.pids()), s.one.asking("echo@two, ")}
 }
 

@@ -22,14 +22,14 @@ type setup struct {
 	began       time.Time
 	stepTimeout time.Duration
 
-	house    *local.House
-	cells    []*cell
-	load     *load
-	holds    []Hold // set by the script that makes them
-	timers   []Timer
-	rollback *Rollback // set by the script that restores a cell
-	recorder *recorder // nil in most drills
-	closers  []io.Closer
+	deployment *local.Deployment
+	cells      []*cell
+	load       *load
+	holds      []Hold // set by the script that makes them
+	timers     []Timer
+	rollback   *Rollback // set by the script that restores a cell
+	recorder   *recorder // nil in most drills
+	closers    []io.Closer
 
 	mu    sync.Mutex
 	story io.Writer
@@ -94,11 +94,11 @@ func (s *setup) open(ctx context.Context) (err error) {
 	if s.drill.stalls {
 		plan.Args = append(plan.Args, "--drill-stall", s.stallDir())
 	}
-	if s.house, err = local.Lay(plan); err != nil {
+	if s.deployment, err = local.Lay(plan); err != nil {
 		return err
 	}
 	rng := newRand(s.plan.Seed, "relays")
-	for _, laid := range s.house.Cells {
+	for _, laid := range s.deployment.Cells {
 		c := &cell{Cell: laid}
 		for _, process := range laid.Nodes {
 			n := &node{Node: process}
@@ -109,7 +109,7 @@ func (s *setup) open(ctx context.Context) (err error) {
 		}
 		s.cells = append(s.cells, c)
 	}
-	if err := s.house.Start(ctx); err != nil {
+	if err := s.deployment.Start(ctx); err != nil {
 		return err
 	}
 	for _, c := range s.cells {
@@ -170,11 +170,11 @@ func (s *setup) healAll() {
 }
 
 func (s *setup) close() {
-	if s.house != nil {
-		for _, n := range s.house.Nodes() {
+	if s.deployment != nil {
+		for _, n := range s.deployment.Nodes() {
 			n.Kill()
 		}
-		s.house.Stop()
+		s.deployment.Stop()
 	}
 	for _, closer := range s.closers {
 		_ = closer.Close()

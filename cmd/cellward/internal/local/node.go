@@ -60,10 +60,10 @@ func (n *Node) args() []string {
 	if n.Metrics != "" {
 		args = append(args, "--metrics", n.Metrics)
 	}
-	if h := n.Cell.house; h.plan.Manifest != nil {
-		args = append(args, "--manifest", h.manifestFile())
+	if d := n.Cell.deployment; d.plan.Manifest != nil {
+		args = append(args, "--manifest", d.manifestFile())
 	}
-	for _, peer := range n.Cell.house.Cells {
+	for _, peer := range n.Cell.deployment.Cells {
 		if peer == n.Cell {
 			continue
 		}
@@ -73,7 +73,7 @@ func (n *Node) args() []string {
 		}
 		args = append(args, "--peer", peer.Name+"="+strings.Join(seams, ","))
 	}
-	return append(args, n.Cell.house.plan.Args...)
+	return append(args, n.Cell.deployment.plan.Args...)
 }
 
 // Start starts the node's process, and does not wait for it to be ready.

@@ -10,7 +10,7 @@ import (
 	"syscall"
 )
 
-// A house's ports lie in one block. Node j of cell i has its door 10i + j from
+// A deployment's ports lie in one block. Node j of cell i has its door 10i + j from
 // the start, and its other ports at these distances from its door.
 const (
 	MaxCells = 9
@@ -31,7 +31,7 @@ const (
 
 func loopback(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
 
-// ClaimPorts finds a block of 400 ports that no other house is using, and for
+// ClaimPorts finds a block of 400 ports that no other deployment is using, and for
 // which usable says nil. Close the claim to give the block up.
 func ClaimPorts(usable func(first int) error) (first int, claim io.Closer, err error) {
 	for _, block := range rand.Perm(blocks) {
@@ -47,9 +47,9 @@ func ClaimPorts(usable func(first int) error) (first int, claim io.Closer, err e
 	return 0, nil, fmt.Errorf("find free ports: %w", err)
 }
 
-// checkPorts returns an error that names the first of the house's ports that is in use.
-func (h *House) checkPorts() error {
-	for _, n := range h.Nodes() {
+// checkPorts returns an error that names the first of the deployment's ports that is in use.
+func (d *Deployment) checkPorts() error {
+	for _, n := range d.Nodes() {
 		if err := CheckPorts(n.HTTP, n.Cluster, n.Metrics); err != nil {
 			return err
 		}

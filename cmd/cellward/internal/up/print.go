@@ -28,9 +28,9 @@ type (
 	}
 )
 
-func printCells(ctx context.Context, house *local.House, dir string, out *command.Printer) error {
+func printCells(ctx context.Context, deployment *local.Deployment, dir string, out *command.Printer) error {
 	var cells []shownCell
-	for _, c := range house.Cells {
+	for _, c := range deployment.Cells {
 		status, err := c.Status(ctx)
 		if err != nil {
 			return err

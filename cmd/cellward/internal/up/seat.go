@@ -47,9 +47,9 @@ func awaitSeatEnd(ctx context.Context, c *local.Cell, out *command.Printer) {
 	}
 }
 
-func saveCells(house *local.House) error {
+func saveCells(deployment *local.Deployment) error {
 	var cells []cli.SavedCell
-	for _, c := range house.Cells {
+	for _, c := range deployment.Cells {
 		seatFile, err := filepath.Abs(c.SeatFile())
 		if err != nil {
 			return err

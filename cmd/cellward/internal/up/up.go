@@ -72,17 +72,17 @@ Ctrl-C stops every node. Run again, it reopens the same cells.`,
 			return err
 		}
 		defer lock.Close()
-		house, err := local.Lay(local.Plan{
+		deployment, err := local.Lay(local.Plan{
 			Dir: dir, Cells: laid.Cells, Nodes: laid.Nodes, Port: laid.Port, Manifest: manifest,
 		})
 		if err != nil {
 			return err
 		}
-		defer house.Stop()
+		defer deployment.Stop()
 		if err := laid.write(dir); err != nil {
 			return err
 		}
-		if err := run(cmd.Context(), house, dir, out); cmd.Context().Err() == nil {
+		if err := run(cmd.Context(), deployment, dir, out); cmd.Context().Err() == nil {
 			return err
 		}
 		again := []string{"up"}
@@ -95,37 +95,37 @@ Ctrl-C stops every node. Run again, it reopens the same cells.`,
 	return cmd
 }
 
-func run(ctx context.Context, house *local.House, dir string, out *command.Printer) error {
+func run(ctx context.Context, deployment *local.Deployment, dir string, out *command.Printer) error {
 	stderr := out.Cmd.ErrOrStderr()
-	if err := house.Start(ctx); err != nil {
+	if err := deployment.Start(ctx); err != nil {
 		return err
 	}
 	meeting, cancel := context.WithTimeout(ctx, meetTimeout)
 	defer cancel()
-	if house.AwaitPeers(meeting) != nil && ctx.Err() == nil {
+	if deployment.AwaitPeers(meeting) != nil && ctx.Err() == nil {
 		fmt.Fprintln(stderr, "Not every seam is up yet; `cellward peer ls` says why.")
 	}
-	if err := saveCells(house); err != nil {
+	if err := saveCells(deployment); err != nil {
 		fmt.Fprintf(stderr, "Other commands will need --url and --seat-file: %v\n", err)
 	}
-	for _, c := range house.Cells {
+	for _, c := range deployment.Cells {
 		if err := warnOfProblems(ctx, c, out); err != nil {
 			return err
 		}
 	}
-	if err := printCells(ctx, house, dir, out); err != nil {
+	if err := printCells(ctx, deployment, dir, out); err != nil {
 		return err
 	}
 
-	go prompt(ctx, house.Cells[0], out)
-	ended := make(chan *local.Node, len(house.Nodes()))
-	for _, n := range house.Nodes() {
+	go prompt(ctx, deployment.Cells[0], out)
+	ended := make(chan *local.Node, len(deployment.Nodes()))
+	for _, n := range deployment.Nodes() {
 		go func() { <-n.Exited(); ended <- n }()
 	}
-	for _, c := range house.Cells {
+	for _, c := range deployment.Cells {
 		go renewSeat(ctx, c, out)
 	}
-	for running := len(house.Nodes()); running > 0; {
+	for running := len(deployment.Nodes()); running > 0; {
 		select {
 		case n := <-ended:
 			running--

@@ -44,66 +44,66 @@ type Plan struct {
 	Args []string
 }
 
-// A House is the cells of one plan.
-type House struct {
+// A Deployment is the cells of one plan.
+type Deployment struct {
 	Cells []*Cell
 
 	plan  Plan
 	claim io.Closer // of the ports, if they were found
 }
 
-// A Cell is one cell of a house.
+// A Cell is one cell of a deployment.
 type Cell struct {
 	Name  string
 	Dir   string
 	Nodes []*Node
-	Seat  string // an owner's, once the house has started
+	Seat  string // an owner's, once the deployment has started
 
-	house *House
+	deployment *Deployment
 }
 
-// Lay plans a house and checks that its ports are free. It starts and writes
-// nothing. The caller must Stop the house.
-func Lay(plan Plan) (h *House, err error) {
+// Lay plans a deployment and checks that its ports are free. It starts and writes
+// nothing. The caller must Stop the deployment.
+func Lay(plan Plan) (d *Deployment, err error) {
 	if plan.Exe == "" {
 		if plan.Exe, err = os.Executable(); err != nil {
 			return nil, fmt.Errorf("find this program: %w", err)
 		}
 	}
-	h = &House{plan: plan}
+	d = &Deployment{plan: plan}
 	if plan.Port != 0 {
-		return h, h.lay(plan.Port)
+		return d, d.lay(plan.Port)
 	}
-	_, h.claim, err = ClaimPorts(h.lay)
-	return h, err
+	_, d.claim, err = ClaimPorts(d.lay)
+	return d, err
 }
 
-func (h *House) lay(first int) error {
-	h.Cells = nil
-	for i, name := range h.plan.Cells {
-		c := &Cell{Name: name, Dir: filepath.Join(h.plan.Dir, name), house: h}
-		for j := range h.plan.Nodes {
+func (d *Deployment) lay(first int) error {
+	d.Cells = nil
+	for i, name := range d.plan.Cells {
+		c := &Cell{Name: name, Dir: filepath.Join(d.plan.Dir, name), deployment: d}
+		for j := range d.plan.Nodes {
 			port := first + 10*i + j
 			n := &Node{
 				Cell: c, Name: "n" + strconv.Itoa(j), HTTP: loopback(port), Cluster: loopback(port + clusterOffset),
 				Seam: loopback(port + seamOffset),
 			}
 			n.Dir, n.Log = filepath.Join(c.Dir, n.Name), filepath.Join(c.Dir, n.Name+".log")
-			n.Exe = h.plan.Exe
+			n.Exe = d.plan.Exe
 			n.AdvertiseCluster, n.AdvertiseSeam = n.Cluster, n.Seam
-			if h.plan.Metrics {
+			if d.plan.Metrics {
 				n.Metrics = loopback(port + metricsOffset)
 			}
 			c.Nodes = append(c.Nodes, n)
 		}
-		h.Cells = append(h.Cells, c)
+		d.Cells = append(d.Cells, c)
 	}
-	return h.checkPorts()
+	return d.checkPorts()
 }
 
 // Nodes returns every node of every cell.
-func (h *House) Nodes() (nodes []*Node) {
-	for _, c := range h.Cells {
+func (d *Deployment) Nodes() (nodes []*Node) {
+	for _, c := range d.Cells {
 		nodes = append(nodes, c.Nodes...)
 	}
 	return nodes
@@ -111,43 +111,43 @@ func (h *House) Nodes() (nodes []*Node) {
 
 // Start founds or reopens the cells, and returns once every node is ready and
 // every cell has a seat.
-func (h *House) Start(ctx context.Context) error {
+func (d *Deployment) Start(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, errors.New("it took more than a minute"))
 	defer cancel()
-	if m := h.plan.Manifest; m != nil {
+	if m := d.plan.Manifest; m != nil {
 		text, err := m.MarshalJSON()
 		if err != nil {
 			return err
 		}
-		if err := atomicfile.WritePrivate(h.manifestFile(), text); err != nil {
+		if err := atomicfile.WritePrivate(d.manifestFile(), text); err != nil {
 			return err
 		}
 	}
 	cells, ctx := errgroup.WithContext(ctx)
-	for _, c := range h.Cells {
+	for _, c := range d.Cells {
 		cells.Go(func() error { return c.start(ctx) })
 	}
 	return cells.Wait()
 }
 
 // manifestFile has the nodes' copy of the plan's manifest, under a name that no cell and no file of the user's has.
-func (h *House) manifestFile() string { return filepath.Join(h.plan.Dir, "up.manifest.json") }
+func (d *Deployment) manifestFile() string { return filepath.Join(d.plan.Dir, "up.manifest.json") }
 
 // Stop ends every node, and waits.
-func (h *House) Stop() {
+func (d *Deployment) Stop() {
 	var nodes sync.WaitGroup
-	for _, n := range h.Nodes() {
+	for _, n := range d.Nodes() {
 		nodes.Go(n.Stop)
 	}
 	nodes.Wait()
-	if h.claim != nil {
-		_ = h.claim.Close()
+	if d.claim != nil {
+		_ = d.claim.Close()
 	}
 }
 
 // AwaitPeers returns once every cell has all the others up.
-func (h *House) AwaitPeers(ctx context.Context) error {
-	for _, c := range h.Cells {
+func (d *Deployment) AwaitPeers(ctx context.Context) error {
+	for _, c := range d.Cells {
 		for {
 			status, err := c.Status(ctx)
 			if err != nil {
@@ -155,11 +155,11 @@ func (h *House) AwaitPeers(ctx context.Context) error {
 			}
 			up := 0
 			for _, p := range status.Peers {
-				if p.State == "up" && slices.Contains(h.plan.Cells, p.Name) {
+				if p.State == "up" && slices.Contains(d.plan.Cells, p.Name) {
 					up++
 				}
 			}
-			if up == len(h.Cells)-1 {
+			if up == len(d.Cells)-1 {
 				break
 			}
 			select {
@@ -256,7 +256,7 @@ func (c *Cell) Client(first int) (*client.Client, error) {
 
 // Run runs a cellward command as the cell's owner, and waits for it.
 func (c *Cell) Run(ctx context.Context, args ...string) error {
-	cmd := exec.CommandContext(ctx, c.house.plan.Exe, args...)
+	cmd := exec.CommandContext(ctx, c.deployment.plan.Exe, args...)
 	cmd.Env = append(environment(), "CELLWARD_URL="+strings.Join(c.URLs(), ","), "CELLWARD_SEAT="+c.Seat)
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("cellward %s: %w: %s", args[0], err, bytes.TrimSpace(output))
