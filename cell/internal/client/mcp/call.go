@@ -16,8 +16,15 @@ var ErrNotSent = errors.New("the call was not sent")
 
 // A Result is the server's answer to a call.
 type Result struct {
-	Text    string // valid UTF-8 without secrets, of at most 256 KiB
-	IsError bool   // the tool failed, or the server refused the call
+	Text    string  // valid UTF-8 without secrets, of at most 256 KiB; it names each image in its place
+	IsError bool    // the tool failed, or the server refused the call
+	Images  []Image // at most 8, of 4 MiB in all
+}
+
+// An Image is a PNG, JPEG, GIF or WebP file of at most 1.5 MiB.
+type Image struct {
+	MIME string // as its bytes show, whatever the server said
+	Data []byte
 }
 
 // Call sends a call at most once, with the arguments that Prepare returned. It
@@ -42,7 +49,7 @@ func (l *Link) Call(ctx context.Context, tool string, arguments []byte) (Result,
 	case response != nil && lostTrack(response.Error):
 		return Result{}, fmt.Errorf("the server lost track of the call: %w", l.explain(response.Error))
 	case response != nil && response.Error != nil:
-		result = Result{"the server answered with an error: " + response.Error.Error(), true}
+		result = Result{Text: "the server answered with an error: " + response.Error.Error(), IsError: true}
 	case response != nil:
 		if result, err = readResult(response.Result); err != nil {
 			return Result{}, err

@@ -12,6 +12,9 @@ const (
 	maxString  = 2 << 20   // on the wire; even at six bytes a character, more than maxResult
 	maxMessage = 32 << 20  // once its strings are cut
 
+	maxImages     = 8       // of one result
+	maxImageBytes = 4 << 20 // of them all; maxString bounds each
+
 	maxTools   = 2000
 	maxPages   = 200
 	maxListing = 16 << 20 // bytes of all definitions

@@ -44,7 +44,7 @@ func TestEveryPageIsListedAndChangesAreNoticed(t *testing.T) {
 
 func TestRefusalsAreResults(t *testing.T) {
 	eachWire(t, func(t *testing.T, l *Link) {
-		equal(t, call(t, l, "fail", "{}"), Result{"no, [redacted]", true})
+		equal(t, call(t, l, "fail", "{}"), Result{Text: "no, [redacted]", IsError: true})
 		if r := call(t, l, "nope", "{}"); !r.IsError || !strings.Contains(r.Text, "unknown tool") {
 			t.Errorf("got %+v", r)
 		}
@@ -114,7 +114,7 @@ func TestContentThatIsNotTextIsDescribed(t *testing.T) {
 		},
 		`{"content":[{"type":"text","text":"a"}],"structuredContent":{"t":"a"}}`: {Text: "a"},
 		`{"content":[{"type":"image","mimeType":"image/png","data":"AA"},{"type":"smell"}],"isError":true}`: {
-			"[image image/png, not shown]\n[smell, not shown]", true,
+			Text: "[image image/png, not shown]\n[smell, not shown]", IsError: true,
 		},
 		`{"content":[{"type":"resource","resource":{"uri":"u","text":"t"}},{"type":"resource_link","uri":"v"}]}`: {
 			Text: "[u]\nt\n[a link to v]",

@@ -53,7 +53,7 @@ func TestTheReferenceServerOfEverything(t *testing.T) {
 	for _, c := range [][3]string{
 		{"echo", `{"message":"hi"}`, "hi"},
 		{"get-sum", `{"a":10.10,"b":1}`, "11.1"},
-		{"get-tiny-image", ``, "[image image/png, not shown]"},
+		{"get-tiny-image", ``, "[image image/png]"},
 		{"get-resource-links", `{"count":1}`, "[a link to "},
 		{"get-env", ``, `"TOKEN": "[redacted]"`},
 	} {
