@@ -14,6 +14,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/org/peer"
 	"github.com/cellward/cellward/did/atomicfile"
 	"github.com/cellward/cellward/did/token"
+	"github.com/cellward/cellward/raftstore"
 )
 
 // Files in a node's directory that its operator uses.
@@ -21,6 +22,9 @@ const (
 	SecretFile = "cell.secret"
 	SeatFile   = "owner.seat"
 )
+
+// rowFormat is the newest format of rows that this release reads. In 2, a long text is stored once.
+const rowFormat = "2"
 
 // Config describes one node of a cell.
 type Config struct {
@@ -120,7 +124,9 @@ func (cfg Config) ownFiles() []string {
 }
 
 func (cfg Config) labels() map[string]string {
-	labels := map[string]string{node.HTTPLabel: cfg.AdvertiseHTTP, node.SeamLabel: cfg.AdvertiseSeam}
+	labels := map[string]string{
+		node.HTTPLabel: cfg.AdvertiseHTTP, node.SeamLabel: cfg.AdvertiseSeam, raftstore.FormatLabel: rowFormat,
+	}
 	if cfg.Mode != "" {
 		labels[node.ModeLabel] = cfg.Mode
 	}

@@ -55,6 +55,9 @@ func (s *Store) admit(ctx context.Context, node nodeInfo, request joinRequest) (
 		return false, refusef("node %s was removed from cell %s; to bring it back, empty its directory, "+
 			"keeping the secret, and start it with --join", node.Name, node.Cell)
 	}
+	if err := s.refuseOlder(node, request.Labels); err != nil {
+		return false, err
+	}
 	if err := s.vet(ctx, node, members); err != nil || node.Cluster == "" {
 		return false, err
 	}

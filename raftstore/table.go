@@ -27,6 +27,9 @@ type Table[M proto.Message] struct {
 	prefix  string
 	key     func(M) Key
 	indexes []*Index[M]
+
+	pack   func(*Tx, M) M // nil unless the table is Packed
+	unpack func(*Tx, M) error
 }
 
 // NewTable declares a table. The name is stored in every key, so keep it short
@@ -43,8 +46,33 @@ func NewSeries[M proto.Message](name string, key func(M) Key) *Table[M] {
 	return t
 }
 
+// Packed has the table store what pack makes of each row, and pass what it reads through unpack,
+// whose error fails the transaction. pack must not change its argument, nor any field of a key.
+func (t *Table[M]) Packed(pack func(*Tx, M) M, unpack func(*Tx, M) error) *Table[M] {
+	t.pack, t.unpack = pack, unpack
+	return t
+}
+
 // Get returns the row under key, or ErrNotFound.
-func (t *Table[M]) Get(tx *Tx, key Key) (row M, err error) {
+func (t *Table[M]) Get(tx *Tx, key Key) (M, error) {
+	row, err := t.getPacked(tx, key)
+	if err != nil {
+		return row, err
+	}
+	return row, t.unpackRow(tx, row)
+}
+
+func (t *Table[M]) unpackRow(tx *Tx, row M) error {
+	if t.unpack == nil {
+		return nil
+	}
+	if err := t.unpack(tx, row); err != nil {
+		return tx.fail(fmt.Errorf("read %q: %w", t.prefix+string(t.key(row)), err))
+	}
+	return nil
+}
+
+func (t *Table[M]) getPacked(tx *Tx, key Key) (row M, err error) {
 	err = tx.read(t.prefix+string(key), func(b []byte) error {
 		row, err = decodeRow[M](b)
 		return err
@@ -61,6 +89,9 @@ func (t *Table[M]) Has(tx *Tx, key Key) bool {
 func (t *Table[M]) Put(tx *Tx, row M) {
 	key := t.key(row)
 	t.reindex(tx, key, row, true)
+	if t.pack != nil {
+		row = t.pack(tx, row)
+	}
 	putRow(tx, t.prefix+string(key), row)
 }
 
@@ -75,7 +106,7 @@ func (t *Table[M]) Delete(tx *Tx, key Key) {
 func (t *Table[M]) Scan(tx *Tx, r Range) iter.Seq[M] {
 	return func(yield func(M) bool) {
 		for _, row := range scanRows[M](tx, t.prefix, r) {
-			if !yield(row) {
+			if t.unpackRow(tx, row) != nil || !yield(row) {
 				return
 			}
 		}
@@ -92,7 +123,7 @@ func (t *Table[M]) reindex(tx *Tx, key Key, row M, present bool) {
 	if len(t.indexes) == 0 {
 		return
 	}
-	old, err := t.Get(tx, key)
+	old, err := t.getPacked(tx, key)
 	for _, ix := range t.indexes {
 		var before, after string
 		if err == nil {

@@ -23,6 +23,7 @@ type Tx struct {
 	overlay *overlay          // nil unless updating
 	writes  map[string][]byte // nil unless updating; a nil value deletes
 	size    int
+	spared  int
 	now     time.Time
 	err     error
 
@@ -36,11 +37,15 @@ func (tx *Tx) Now() time.Time { return tx.now }
 
 // Full reports whether the transaction has written as much as one batch should. Whatever
 // works through rows of any number or size stops there, and goes on in another.
-func (tx *Tx) Full() bool { return tx.size >= batchBytes }
+func (tx *Tx) Full() bool { return tx.size+tx.spared >= batchBytes }
 
 // NearLimit reports whether the transaction has written half of all that it may. It is for
 // work that cannot go on in another, and so does all that it safely can in this one.
-func (tx *Tx) NearLimit() bool { return tx.size >= txBytes/2 }
+func (tx *Tx) NearLimit() bool { return tx.size+tx.spared >= txBytes/2 }
+
+// Spare notes bytes that were worked through, and need not be written since the store has them.
+// Full and NearLimit count them, so that a batch stays as short as if they had been.
+func (tx *Tx) Spare(bytes int) { tx.spared += bytes }
 
 // run calls fn and returns what should fail the transaction. A panic is a bug
 // in one transaction, which has written nothing yet; it need not stop the node.

@@ -107,3 +107,21 @@ func TestStopRestsLargeIntentionsABatchAtATime(t *testing.T) {
 	}
 	harness.WantCount(t, "intentions that were rested", len(c.Facts("intention.rested")), intentions)
 }
+
+func TestAHoldsArgumentsAreNotStoredAgainForEachOfItsFacts(t *testing.T) {
+	t.Parallel()
+	payee := strings.Repeat("x", 100_000)
+	c := harness.NewAgentCell(t, 1, harness.Always(func(scripted.Request) []scripted.Call {
+		return []scripted.Call{{Tool: "bank/pay", Arguments: harness.JSONOf(harness.Fields{"to": payee})}}
+	}), "")
+	a := c.File("clerk, pay")
+	h := c.NextHold(a, "open")
+	c.Agree(h, nil)
+	c.WantEnd(a, "replied", "")
+
+	copies := func(path string) int { return strings.Count(c.Owner().Do("GET "+path, nil).Body, payee) }
+	harness.WantCount(t, "facts that have them", copies("/v1/record"), 2)
+	harness.WantCount(t, "copies: one for the hold and its facts, and one in each of two hops", copies("/v1/backup"), 3)
+	c.Restore(c.TakeBackup())
+	c.Want("the arguments after a restore", c.HoldNow(h).Arguments == h.Arguments, "true")
+}

@@ -48,6 +48,7 @@ func (m *Manager) loopSettings(ctx context.Context) error {
 }
 
 func (m *Manager) applySettings(tx *raftstore.Tx, cell *identity.Cell, members []raftstore.Member) error {
+	raftstore.RaiseFormat(tx, members)
 	for _, member := range members {
 		for _, name := range slices.Sorted(maps.Keys(member.Labels)) {
 			if name != ModeLabel && !strings.HasPrefix(name, peerLabel) {

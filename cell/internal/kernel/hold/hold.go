@@ -44,7 +44,7 @@ const (
 )
 
 var (
-	holds    = raftstore.NewTable("hold", (*Hold).key)
+	holds    = raftstore.NewTable("hold", (*Hold).key).Packed(pack, unpack)
 	byID     = holds.Index("hold.id", func(h *Hold) raftstore.Key { return raftstore.Text(h.Id) })
 	byStatus = holds.Index("hold.status", (*Hold).statusKey)
 	// Those that have a Yes and no outcome yet.

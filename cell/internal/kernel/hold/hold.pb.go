@@ -117,10 +117,13 @@ type Hold struct {
 	// The people whose words or markers led to it.
 	Initiators []string `protobuf:"bytes,31,rep,name=initiators,proto3" json:"initiators,omitempty"`
 	// What the other changes need, where that differs.
-	Further       []*Consent `protobuf:"bytes,32,rep,name=further,proto3" json:"further,omitempty"`
-	Shares        []*Share   `protobuf:"bytes,33,rep,name=shares,proto3" json:"shares,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Further []*Consent `protobuf:"bytes,32,rep,name=further,proto3" json:"further,omitempty"`
+	Shares  []*Share   `protobuf:"bytes,33,rep,name=shares,proto3" json:"shares,omitempty"`
+	// In the store, these stand in place of long arguments and words.
+	ArgumentsSha256 string `protobuf:"bytes,34,opt,name=arguments_sha256,json=argumentsSha256,proto3" json:"arguments_sha256,omitempty"`
+	WordsSha256     string `protobuf:"bytes,35,opt,name=words_sha256,json=wordsSha256,proto3" json:"words_sha256,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Hold) Reset() {
@@ -382,6 +385,20 @@ func (x *Hold) GetShares() []*Share {
 		return x.Shares
 	}
 	return nil
+}
+
+func (x *Hold) GetArgumentsSha256() string {
+	if x != nil {
+		return x.ArgumentsSha256
+	}
+	return ""
+}
+
+func (x *Hold) GetWordsSha256() string {
+	if x != nil {
+		return x.WordsSha256
+	}
+	return ""
 }
 
 // Share is one of a hold's changes, as the approvers of a level that it concerns are shown it.
@@ -662,7 +679,7 @@ var File_cell_internal_kernel_hold_hold_proto protoreflect.FileDescriptor
 
 const file_cell_internal_kernel_hold_hold_proto_rawDesc = "" +
 	"\n" +
-	"$cell/internal/kernel/hold/hold.proto\x12\x14cellward.stored.hold\"\xb6\a\n" +
+	"$cell/internal/kernel/hold/hold.proto\x12\x14cellward.stored.hold\"\x84\b\n" +
 	"\x04Hold\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x10\n" +
@@ -703,7 +720,9 @@ const file_cell_internal_kernel_hold_hold_proto_rawDesc = "" +
 	"initiators\x18\x1f \x03(\tR\n" +
 	"initiators\x127\n" +
 	"\afurther\x18  \x03(\v2\x1d.cellward.stored.hold.ConsentR\afurther\x123\n" +
-	"\x06shares\x18! \x03(\v2\x1b.cellward.stored.hold.ShareR\x06shares\"3\n" +
+	"\x06shares\x18! \x03(\v2\x1b.cellward.stored.hold.ShareR\x06shares\x12)\n" +
+	"\x10arguments_sha256\x18\" \x01(\tR\x0fargumentsSha256\x12!\n" +
+	"\fwords_sha256\x18# \x01(\tR\vwordsSha256\"3\n" +
 	"\x05Share\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x14\n" +
 	"\x05words\x18\x02 \x01(\tR\x05words\"e\n" +

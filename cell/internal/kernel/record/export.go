@@ -168,8 +168,11 @@ func (x *export) read(tx *raftstore.Tx) error {
 	log := cachedHashes{hashReader{tx}, map[int64]tlog.Hash{}}
 	end := min(x.last+exportFacts, x.header.Checkpoint.Size)
 	for e := range entries.Scan(tx, raftstore.Range{After: raftstore.Num(x.last)}) {
-		if f := e.fact(); x.header.Selection.Has(f) {
-			if err := x.writer.Add(f, log); err != nil {
+		if x.header.Selection.Has(e.fact()) {
+			if err := e.restoreTexts(tx); err != nil {
+				return fmt.Errorf("export fact %d: %w", e.Seq, err)
+			}
+			if err := x.writer.Add(e.fact(), log); err != nil {
 				return err
 			}
 		}

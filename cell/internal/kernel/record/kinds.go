@@ -3,7 +3,7 @@ package record
 // A FactKind is a kind of fact, and what such a fact says.
 type FactKind struct{ Name, Says string }
 
-// FactKinds is every kind of fact that Append takes. The table in docs/record.md is made from it.
+// FactKinds is every kind of fact that Append takes. The table in docs/reference.md is made from it.
 var FactKinds = []FactKind{
 	{"ask.asked", "An ask was filed, with the kind that was read and any that was chosen"},
 	{"ask.working", "Work on it began"},

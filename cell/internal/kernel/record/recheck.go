@@ -14,6 +14,9 @@ import (
 func Recheck(tx *raftstore.Tx, first, last uint64) error {
 	for seq := first; seq <= last; seq++ {
 		e, err := entries.Get(tx, raftstore.Num(seq))
+		if err == nil {
+			err = e.restoreTexts(tx)
+		}
 		if err != nil {
 			return fmt.Errorf("fact %d cannot be read: %w", seq, err)
 		}

@@ -17,6 +17,7 @@ import (
 )
 
 var (
+	// An entry that is read needs restoreTexts before its subject is used.
 	entries = raftstore.NewSeries("fact", func(e *Entry) raftstore.Key { return raftstore.Num(e.Seq) })
 	size    = raftstore.NewCounter("fact#")
 )
@@ -66,6 +67,9 @@ func Append(tx *raftstore.Tx, f Fact) error {
 	}
 	for _, h := range hashes {
 		e.Hashes = append(e.Hashes, h[:]...)
+	}
+	if err := e.cutTexts(tx, f.Subject); err != nil {
+		return fmt.Errorf("append %s: %w", f.Kind, err)
 	}
 	entries.Put(tx, e)
 	return nil

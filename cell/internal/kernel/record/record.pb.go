@@ -33,10 +33,11 @@ type Entry struct {
 	Chain  []string `protobuf:"bytes,5,rep,name=chain,proto3" json:"chain,omitempty"`
 	Marker string   `protobuf:"bytes,6,opt,name=marker,proto3" json:"marker,omitempty"`
 	Ref    string   `protobuf:"bytes,7,opt,name=ref,proto3" json:"ref,omitempty"`
-	// Canonical JSON.
+	// Canonical JSON, once the cuts are put back.
 	Subject []byte `protobuf:"bytes,8,opt,name=subject,proto3" json:"subject,omitempty"`
 	// The hash of this leaf, then of each subtree that it completes, 32 bytes each.
 	Hashes        []byte `protobuf:"bytes,9,opt,name=hashes,proto3" json:"hashes,omitempty"`
+	Cuts          []*Cut `protobuf:"bytes,10,rep,name=cuts,proto3" json:"cuts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -134,6 +135,119 @@ func (x *Entry) GetHashes() []byte {
 	return nil
 }
 
+func (x *Entry) GetCuts() []*Cut {
+	if x != nil {
+		return x.Cuts
+	}
+	return nil
+}
+
+// Cut is where a Text, as a JSON string, was taken out of what was left of a subject.
+type Cut struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	At            uint32                 `protobuf:"varint,1,opt,name=at,proto3" json:"at,omitempty"`
+	Sha256        string                 `protobuf:"bytes,2,opt,name=sha256,proto3" json:"sha256,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Cut) Reset() {
+	*x = Cut{}
+	mi := &file_cell_internal_kernel_record_record_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Cut) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Cut) ProtoMessage() {}
+
+func (x *Cut) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_kernel_record_record_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Cut.ProtoReflect.Descriptor instead.
+func (*Cut) Descriptor() ([]byte, []int) {
+	return file_cell_internal_kernel_record_record_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Cut) GetAt() uint32 {
+	if x != nil {
+		return x.At
+	}
+	return 0
+}
+
+func (x *Cut) GetSha256() string {
+	if x != nil {
+		return x.Sha256
+	}
+	return ""
+}
+
+// Text is bytes that are stored once, however many facts and rows have them.
+type Text struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Sha256        string                 `protobuf:"bytes,1,opt,name=sha256,proto3" json:"sha256,omitempty"`
+	Bytes         []byte                 `protobuf:"bytes,2,opt,name=bytes,proto3" json:"bytes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Text) Reset() {
+	*x = Text{}
+	mi := &file_cell_internal_kernel_record_record_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Text) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Text) ProtoMessage() {}
+
+func (x *Text) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_kernel_record_record_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Text.ProtoReflect.Descriptor instead.
+func (*Text) Descriptor() ([]byte, []int) {
+	return file_cell_internal_kernel_record_record_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Text) GetSha256() string {
+	if x != nil {
+		return x.Sha256
+	}
+	return ""
+}
+
+func (x *Text) GetBytes() []byte {
+	if x != nil {
+		return x.Bytes
+	}
+	return nil
+}
+
 // Marker says why facts came about. Markers form trees.
 type Marker struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -158,7 +272,7 @@ type Marker struct {
 
 func (x *Marker) Reset() {
 	*x = Marker{}
-	mi := &file_cell_internal_kernel_record_record_proto_msgTypes[1]
+	mi := &file_cell_internal_kernel_record_record_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -170,7 +284,7 @@ func (x *Marker) String() string {
 func (*Marker) ProtoMessage() {}
 
 func (x *Marker) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_kernel_record_record_proto_msgTypes[1]
+	mi := &file_cell_internal_kernel_record_record_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -183,7 +297,7 @@ func (x *Marker) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Marker.ProtoReflect.Descriptor instead.
 func (*Marker) Descriptor() ([]byte, []int) {
-	return file_cell_internal_kernel_record_record_proto_rawDescGZIP(), []int{1}
+	return file_cell_internal_kernel_record_record_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Marker) GetSeq() uint64 {
@@ -274,7 +388,7 @@ type Kind struct {
 
 func (x *Kind) Reset() {
 	*x = Kind{}
-	mi := &file_cell_internal_kernel_record_record_proto_msgTypes[2]
+	mi := &file_cell_internal_kernel_record_record_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -286,7 +400,7 @@ func (x *Kind) String() string {
 func (*Kind) ProtoMessage() {}
 
 func (x *Kind) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_kernel_record_record_proto_msgTypes[2]
+	mi := &file_cell_internal_kernel_record_record_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -299,7 +413,7 @@ func (x *Kind) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Kind.ProtoReflect.Descriptor instead.
 func (*Kind) Descriptor() ([]byte, []int) {
-	return file_cell_internal_kernel_record_record_proto_rawDescGZIP(), []int{2}
+	return file_cell_internal_kernel_record_record_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Kind) GetName() string {
@@ -328,7 +442,7 @@ type Wake struct {
 
 func (x *Wake) Reset() {
 	*x = Wake{}
-	mi := &file_cell_internal_kernel_record_record_proto_msgTypes[3]
+	mi := &file_cell_internal_kernel_record_record_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -340,7 +454,7 @@ func (x *Wake) String() string {
 func (*Wake) ProtoMessage() {}
 
 func (x *Wake) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_kernel_record_record_proto_msgTypes[3]
+	mi := &file_cell_internal_kernel_record_record_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -353,7 +467,7 @@ func (x *Wake) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Wake.ProtoReflect.Descriptor instead.
 func (*Wake) Descriptor() ([]byte, []int) {
-	return file_cell_internal_kernel_record_record_proto_rawDescGZIP(), []int{3}
+	return file_cell_internal_kernel_record_record_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Wake) GetMarker() uint64 {
@@ -374,7 +488,7 @@ var File_cell_internal_kernel_record_record_proto protoreflect.FileDescriptor
 
 const file_cell_internal_kernel_record_record_proto_rawDesc = "" +
 	"\n" +
-	"(cell/internal/kernel/record/record.proto\x12\x16cellward.stored.record\x1a.cell/internal/kernel/principal/principal.proto\"\xc5\x01\n" +
+	"(cell/internal/kernel/record/record.proto\x12\x16cellward.stored.record\x1a.cell/internal/kernel/principal/principal.proto\"\xf6\x01\n" +
 	"\x05Entry\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x0e\n" +
@@ -384,7 +498,15 @@ const file_cell_internal_kernel_record_record_proto_rawDesc = "" +
 	"\x06marker\x18\x06 \x01(\tR\x06marker\x12\x10\n" +
 	"\x03ref\x18\a \x01(\tR\x03ref\x12\x18\n" +
 	"\asubject\x18\b \x01(\fR\asubject\x12\x16\n" +
-	"\x06hashes\x18\t \x01(\fR\x06hashes\"\x93\x02\n" +
+	"\x06hashes\x18\t \x01(\fR\x06hashes\x12/\n" +
+	"\x04cuts\x18\n" +
+	" \x03(\v2\x1b.cellward.stored.record.CutR\x04cuts\"-\n" +
+	"\x03Cut\x12\x0e\n" +
+	"\x02at\x18\x01 \x01(\rR\x02at\x12\x16\n" +
+	"\x06sha256\x18\x02 \x01(\tR\x06sha256\"4\n" +
+	"\x04Text\x12\x16\n" +
+	"\x06sha256\x18\x01 \x01(\tR\x06sha256\x12\x14\n" +
+	"\x05bytes\x18\x02 \x01(\fR\x05bytes\"\x93\x02\n" +
 	"\x06Marker\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x16\n" +
@@ -417,21 +539,24 @@ func file_cell_internal_kernel_record_record_proto_rawDescGZIP() []byte {
 	return file_cell_internal_kernel_record_record_proto_rawDescData
 }
 
-var file_cell_internal_kernel_record_record_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_cell_internal_kernel_record_record_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_cell_internal_kernel_record_record_proto_goTypes = []any{
 	(*Entry)(nil),             // 0: cellward.stored.record.Entry
-	(*Marker)(nil),            // 1: cellward.stored.record.Marker
-	(*Kind)(nil),              // 2: cellward.stored.record.Kind
-	(*Wake)(nil),              // 3: cellward.stored.record.Wake
-	(*principal.Lineage)(nil), // 4: cellward.stored.principal.Lineage
+	(*Cut)(nil),               // 1: cellward.stored.record.Cut
+	(*Text)(nil),              // 2: cellward.stored.record.Text
+	(*Marker)(nil),            // 3: cellward.stored.record.Marker
+	(*Kind)(nil),              // 4: cellward.stored.record.Kind
+	(*Wake)(nil),              // 5: cellward.stored.record.Wake
+	(*principal.Lineage)(nil), // 6: cellward.stored.principal.Lineage
 }
 var file_cell_internal_kernel_record_record_proto_depIdxs = []int32{
-	4, // 0: cellward.stored.record.Marker.lineage:type_name -> cellward.stored.principal.Lineage
-	1, // [1:1] is the sub-list for method output_type
-	1, // [1:1] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	1, // 0: cellward.stored.record.Entry.cuts:type_name -> cellward.stored.record.Cut
+	6, // 1: cellward.stored.record.Marker.lineage:type_name -> cellward.stored.principal.Lineage
+	2, // [2:2] is the sub-list for method output_type
+	2, // [2:2] is the sub-list for method input_type
+	2, // [2:2] is the sub-list for extension type_name
+	2, // [2:2] is the sub-list for extension extendee
+	0, // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_cell_internal_kernel_record_record_proto_init() }
@@ -445,7 +570,7 @@ func file_cell_internal_kernel_record_record_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_kernel_record_record_proto_rawDesc), len(file_cell_internal_kernel_record_record_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

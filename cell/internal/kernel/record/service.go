@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
@@ -27,8 +28,10 @@ func (s *Service) GetFact(ctx context.Context, req *cellwardv1.GetFactRequest) (
 			return rpc.Missing("there is no fact %d; the record runs from 1 to %d", req.Seq, Size(tx))
 		case errors.Is(err, raftstore.ErrNotFound), err == nil && !call.Sees(e.Scope):
 			return rpc.Missing("there is no fact %d within this seat's scope", req.Seq)
+		case err != nil:
+			return err
 		}
-		fact = e.show()
+		fact, err = e.show(tx)
 		return err
 	})
 	return fact, err
@@ -40,15 +43,21 @@ func (s *Service) ListFacts(
 ) (*cellwardv1.ListFactsResponse, error) {
 	call, page := rpc.From(ctx), &cellwardv1.ListFactsResponse{}
 	return page, s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
+		var unread error
 		page.Facts, page.NextPageToken, err = rpc.Page(req,
 			func(after raftstore.Key, add func(raftstore.Key, *cellwardv1.Fact) bool) {
 				for e := range entries.Scan(tx, raftstore.Range{After: after, Reverse: req.NewestFirst}) {
-					if call.Sees(e.Scope) && !add(raftstore.Num(e.Seq), e.show()) {
+					if !call.Sees(e.Scope) {
+						continue
+					}
+					var fact *cellwardv1.Fact
+					fact, unread = e.show(tx)
+					if unread != nil || !add(raftstore.Num(e.Seq), fact) {
 						return
 					}
 				}
 			})
-		return err
+		return cmp.Or(err, unread)
 	})
 }
 
@@ -68,13 +77,13 @@ func (s *Service) GetCheckpoint(
 	return shown, err
 }
 
-func (e *Entry) show() *cellwardv1.Fact {
-	if e == nil {
-		return nil
+func (e *Entry) show(tx *raftstore.Tx) (*cellwardv1.Fact, error) {
+	if err := e.restoreTexts(tx); err != nil {
+		return nil, err
 	}
-	leaf, _ := e.leaf() // it was made once already, when the fact was appended
+	leaf, err := e.leaf()
 	return &cellwardv1.Fact{
 		Seq: e.Seq, Kind: e.Kind, At: rpc.Time(e.At), Scope: e.Scope, Chain: e.Chain, Marker: e.Marker, Ref: e.Ref,
 		SubjectSha256: Hash(e.Subject), Subject: string(e.Subject), Leaf: string(leaf),
-	}
+	}, err
 }
