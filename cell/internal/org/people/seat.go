@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -129,8 +130,12 @@ func endSeats(tx *raftstore.Tx, name string) {
 	}
 }
 
+// seatsOf lists what endSeats would end: seats before those that were made from them, and the soonest to expire first.
 func seatsOf(tx *raftstore.Tx, name string) (touches []*hold.Touch) {
-	for s := range live(tx, name) {
+	order := func(a, b *Seat) int {
+		return cmp.Or(cmp.Compare(a.Parent, b.Parent), cmp.Compare(a.ExpiresAt, b.ExpiresAt))
+	}
+	for _, s := range slices.SortedFunc(live(tx, name), order) {
 		if !s.BySecret {
 			touches = append(touches, &hold.Touch{
 				Kind: "seat", Name: s.Id, Words: "ends: " + cmp.Or(s.Label, "a seat") + " of " + name,
