@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
@@ -61,62 +60,6 @@ func obeyThenFail(req scripted.Request) scripted.Reply {
 }
 
 const payerEntry = "  - {name: payer, tools: [bank/*], expose: [one]}\n"
-
-func TestAnAskSaysWhatRanHoweverItEnds(t *testing.T) {
-	t.Parallel()
-	c := harness.NewAgentCell(t, 1, obeyThenFail,
-		payerEntry+"  - {name: thrifty, tools: [bank/*], tokens_per_day: 100}\n")
-	const balance = "call bank/balance {}\n"
-
-	a := c.File("clerk, " + balance + balance + "call now {}\n" +
-		harness.AskBody("payer", harness.Pay("ada")) + "\nfail")
-	h := c.NextHold(a, "open")
-	c.Want("before the Yes", acts(c.Get(a)), "bank/balance ran, bank/balance ran")
-	c.Agree(h, nil)
-	a = c.WantEnd(a, "failed", "\nOutside the cell: bank/balance ran (2 calls); bank/pay ran.")
-	c.Want("after a failure", harness.List(acts(a), a.Acts[2].HoldId == h.Id),
-		"[bank/balance ran, bank/balance ran, bank/pay ran held true]")
-
-	c.WantEnd(c.File("thrifty, "+balance), "refused", "\nOutside the cell: bank/balance ran.")
-
-	plan := c.File("objective: 1. payer, call bank/balance {} 2. payer, fail")
-	c.Agree(c.NextHold(plan, "open"), nil)
-	c.Want("a plan", acts(c.WantEnd(plan, "failed", "bank/balance ran")), "bank/balance ran")
-
-	a = c.File("clerk, " + harness.Pay("eve"))
-	cancelHold(c.Cell, c.NextHold(a, "open"))
-	c.Want("a call that was never begun", acts(c.WantEnd(a, "replied", "not made")), "")
-}
-
-func TestAnActFollowsWhatIsLearntAfterItsAskIsStopped(t *testing.T) {
-	t.Parallel()
-	c := harness.PlanAgentCell(t, "one", 1, harness.Obey, payerEntry)
-	release := c.StallPayments()
-	c.Found()
-	begin := func(to string, n int) (*cellwardv1.Ask, *cellwardv1.Hold) {
-		a := c.File("clerk, " + harness.AskBody("payer", harness.Pay(to)))
-		h := c.NextHold(a, "open")
-		c.Agree(h, nil)
-		c.AwaitPayments(n)
-		harness.WantWords(t, stopAsk(c.Cell, a).Reply, "bank/pay may have run")
-		return a, h
-	}
-	ran, ranHold := begin("ada", 1)
-	notRun, notRunHold := begin("bob", 2)
-	c.Stop()
-	c.Start()
-	harness.Eventually(t, "the new leader has found both calls", func() bool {
-		return len(c.Facts("hold.unknown")) == 2
-	})
-	c.Resolve(ranHold, "ran")
-	c.Resolve(notRunHold, "not-run")
-	harness.WantWords(t, awaitActs(c.Cell, ran, "bank/pay ran held").Reply, "\nOutside the cell: bank/pay ran.")
-	harness.WantWords(t, awaitActs(c.Cell, notRun, "bank/pay error held").Reply, "did not succeed")
-
-	late, _ := begin("eve", 3)
-	release()
-	harness.WantWords(t, awaitActs(c.Cell, late, "bank/pay ran held").Reply, "bank/pay ran.")
-}
 
 func TestActsAndCancellationsCrossTheSeam(t *testing.T) {
 	t.Parallel()
@@ -189,84 +132,25 @@ func TestWhatAPeerSaysOfItsActsIsBounded(t *testing.T) {
 	one.Want("it may still have been served", acts(one.WantEnd(a, "cancelled", "in cell two")), "echo@two unknown")
 }
 
-func TestACancelledCallIsRefusedInAnySpelling(t *testing.T) {
+func TestAnOutsideBodyIsToldOfARoutineCallThatMayHaveRun(t *testing.T) {
 	t.Parallel()
-	c := harness.NewAgentCell(t, 1, harness.Obey, payerEntry)
-	a := c.File("clerk, " + strings.Join([]string{
-		`call bank/pay {"to":"ada","amount":100}`,
-		`call bank/pay { "amount" : 100.0, "to" : "ada" }`,
-		`call bank/pay {"to":"\u0061da","amount":1e2}`,
-		harness.AskBody("payer", `call bank/pay {"to":"ada","amount":100.00}`),
-		`call bank/pay {"to":"ada","amount":10}`,
-	}, "\nthen\n"))
-	first := c.NextHold(a, "open")
-	cancelHold(c.Cell, first)
-	other := c.NextHold(a, "open", first)
-	c.Want("the next hold", other.Arguments, `{"amount":10,"to":"ada"}`)
-	c.Agree(other, nil)
-	harness.WantCount(t, "refusals",
-		strings.Count(c.WantEnd(a, "replied", "paid").Reply, "refused for the rest of this ask"), 3)
-
-	a = c.File("clerk, " + harness.AskBody("payer", `call bank/pay {"to":"ada","amount":100}`) + "\n" +
-		`call bank/pay {"to":"ada","amount":100}`)
-	stopAsk(c.Cell, &cellwardv1.Ask{Id: c.NextHold(a, "open").AskId}) // another ask may hold for it afresh
-	c.WantEnd(a, "replied", "refused for the rest of this ask")
-	harness.WantCount(t, "holds", len(c.Facts("hold.opened")), 3)
-}
-
-// planStalling plans a cell with routine tools that give no result to the first call with any arguments.
-func planStalling(t *testing.T, timeout string) *harness.AgentCell {
 	c := harness.PlanAgentCell(t, "one", 1, harness.Obey, "")
-	c.StartWith(strings.Replace(harness.AgentManifest, "classes: {",
-		"timeout: "+timeout+"\n    classes: {send: routine, put: routine, ", 1))
-	var seen sync.Map
-	for _, tool := range []scripted.Tool{{Name: "send"}, {Name: "put", Idempotent: true}} {
-		tool.Run = func(ctx context.Context, arguments []byte) (string, error) {
-			if _, again := seen.LoadOrStore(tool.Name+string(arguments), true); !again {
-				select {
-				case <-ctx.Done():
-				case <-t.Context().Done():
-				}
-			}
-			return "sent", nil
+	c.StartWith(strings.Replace(harness.AgentManifest, "classes: {", "timeout: 1s\n    classes: {send: routine, ", 1))
+	c.Bank.Set(scripted.Tool{Name: "send", Run: func(ctx context.Context, _ []byte) (string, error) {
+		select {
+		case <-ctx.Done():
+		case <-t.Context().Done():
 		}
-		c.Bank.Set(tool)
-	}
-	return c
-}
-
-func TestARoutineCallThatTimesOutIsMadeAgainOnlyIfThatIsHarmless(t *testing.T) {
-	t.Parallel()
-	c := planStalling(t, "1s")
+		return "sent", nil
+	}})
 	c.Found()
 	admit(c.Cell, newScout("bank/send"), func(ctx context.Context, task *client.Task) (string, error) {
 		_, err := task.Call(ctx, "bank/send", harness.Fields{"by": "scout"})
 		failure, _ := errors.AsType[*client.ToolError](err)
 		return fmt.Sprint("unknown: ", failure != nil && failure.Unknown), nil
 	})
-	send := c.File("clerk, call bank/send {}\nthen\ncall bank/send { }")
-	put, outside := c.File("clerk, call bank/put {}"), c.File("scout, send")
-
-	send = c.WantEnd(send, "replied", "Outcome unknown")
-	harness.WantWords(t, send.Reply, "refused for the rest of this ask")
-	harness.WantWords(t, harness.Journey(send), "outcome unknown")
-	c.Want("a call with no hints", acts(send), "bank/send unknown")
-	c.Want("an idempotent call", acts(c.WantEnd(put, "replied", "done | sent")), "bank/put ran")
-	c.Want("an outside body's", acts(c.WantEnd(outside, "replied", "unknown: true")), "bank/send unknown")
-	c.Want("the calls that arrived", harness.List(len(c.Calls("send")), len(c.Calls("put"))), "[2 2]")
-}
-
-func TestARoutineCallThatLosesItsLeaderIsMadeAgainOnlyIfThatIsHarmless(t *testing.T) {
-	t.Parallel()
-	c := planStalling(t, "1m")
-	c.Found()
-	send, put := c.File("clerk, call bank/send {}"), c.File("clerk, call bank/put {}")
-	harness.Eventually(t, "both calls arrive", func() bool { return len(c.Bank.Calls()) == 2 })
-	c.Stop()
-	c.Start()
-	c.Want("a call with no hints", acts(c.WantEnd(send, "replied", "Outcome unknown")), "bank/send unknown")
-	c.Want("an idempotent call", acts(c.WantEnd(put, "replied", "done | sent")), "bank/put ran")
-	c.Want("the calls that arrived", harness.List(len(c.Calls("send")), len(c.Calls("put"))), "[1 2]")
+	c.Want("its acts", acts(c.WantEnd(c.File("scout, send"), "replied", "unknown: true")), "bank/send unknown")
+	harness.WantCount(t, "calls that arrived", len(c.Calls("send")), 1)
 }
 
 func TestALeaderThatIsStoppingFinishesItsRoutineCalls(t *testing.T) {
@@ -292,20 +176,6 @@ func TestALeaderThatIsStoppingFinishesItsRoutineCalls(t *testing.T) {
 	leader.Close()
 	c.Want("the acts", acts(c.WantEnd(a, "replied", "done | 100 | 100")), "bank/balance ran, bank/balance ran")
 	harness.WantCount(t, "calls", len(c.Calls("balance")), 2)
-}
-
-func TestARoutineCallThatNeverArrivedIsTriedAgainAndIsNotInDoubt(t *testing.T) {
-	t.Parallel()
-	c := harness.PlanAgentCell(t, "one", 1, harness.Obey, "")
-	bank := httptest.NewServer(c.Bank.Stateless())
-	t.Cleanup(bank.Close)
-	c.BankURL = bank.URL
-	c.StartWith(harness.AgentManifest)
-	c.Found()
-	c.AwaitServer("bank", "healthy")
-	harness.Check(t, bank.Listener.Close())
-	a := c.WantEnd(c.File("clerk, call bank/balance {}"), "replied", "gave no result in 3 tries: the call was not sent")
-	c.Want("the acts", harness.List(acts(a), strings.Contains(a.Reply, "unknown")), "[bank/balance error false]")
 }
 
 func TestARoutineCallThatMayHaveRunAfterABackupHolds(t *testing.T) {

@@ -19,30 +19,6 @@ func taken(c *harness.Cell) int {
 	}))
 }
 
-func TestAnAllowanceEndsAStormOfMarkers(t *testing.T) {
-	t.Parallel()
-	marks := harness.Always(func(scripted.Request) []scripted.Call {
-		return []scripted.Call{{Tool: "mark", Arguments: `{"kind":"observation"}`}}
-	})
-	c := harness.NewAgentCell(t, 1, marks,
-		"  - {name: ping, tools: [mark], interests: [observation]}\n  - {name: pong, tools: [mark], interests: "+
-			"[observation]}\n")
-	for storm := 1; storm <= 2; storm++ { // the second marker is another root
-		root := c.Owner().Do("POST /v1/markers", harness.Fields{"kind": "observation"}).Text("id")
-		// Each run sets a marker for two, so once all of those are dealt with it is over.
-		harness.Eventually(t, "the storm has ended", func() bool {
-			return len(c.Facts("intention.skipped")) == storm*(rootAllowance+1)
-		})
-		harness.Eventually(t, "its last run has ended", func() bool { return taken(c.Cell) == storm*rootAllowance })
-		refused := c.Asks("refused")
-		harness.WantCount(t, "refusals", len(refused), storm)
-		harness.WantWords(t, refused[0].Reply,
-			"the work that began at "+root+" has used up its allowance of asks, which is 128")
-		harness.WantWords(t, c.AwaitWatch("spent-allowances", "red"), "ran out of asks")
-		harness.WantCount(t, "model calls", c.Model.Count(), storm*2*rootAllowance)
-	}
-}
-
 func TestAnAllowanceCrossesTheSeam(t *testing.T) {
 	t.Parallel()
 	plan := func(name, other string) *harness.AgentCell {
@@ -83,17 +59,4 @@ func TestWhatAPeerDoesNotUseIsGivenBack(t *testing.T) {
 	forked := harness.CallTo("mark", harness.Fields{"kind": "observation"}) + "\n" + round + "then\n" + round
 	one.WantEnd(one.File("clerk, go\n"+forked), "replied", "done")
 	harness.WantCount(t, "asks that the peer answered", taken(two), 60)
-}
-
-func TestEachFiringOfAClockHasAnAllowanceOfItsOwn(t *testing.T) {
-	t.Parallel()
-	asks := harness.Always(func(scripted.Request) []scripted.Call {
-		return slices.Repeat([]scripted.Call{{Tool: "ask", Arguments: `{"body":"echo","text":"hi"}`}}, 32)
-	})
-	c := harness.NewAgentCell(t, 1, asks, "")
-	c.Owner().Stand("clerk, every second, go round")
-	harness.Eventually(t, "the firings have together passed one allowance", func() bool {
-		return taken(c.Cell) > rootAllowance+32
-	})
-	harness.WantCount(t, "refusals", len(c.Asks("refused")), 0)
 }

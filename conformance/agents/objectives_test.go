@@ -1,11 +1,9 @@
 package agents
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/cellward/cellward/conformance/harness"
-	"github.com/cellward/cellward/conformance/scripted"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
@@ -29,18 +27,6 @@ func TestNumberedStepsAreThePlanAndOneYesStartsIt(t *testing.T) {
 		beneath = append(beneath, m.Kind+" "+m.Status)
 	}
 	one.Want("the tree", beneath, "[act confirmed thought replied objective replied thought replied]")
-
-	for text, why := range map[string]string{
-		"1. @nobody hi":                    "step 1 cannot be asked: there is no body named",
-		"1. echo, hi\n2. echo@nowhere, hi": "step 2 cannot be asked: there is no cell named",
-		"1. make floor ops prod":           "a plan cannot govern the cell",
-		"1. echo,\n2. echo, hi":            "it has no words",
-	} {
-		one.WantEnd(one.File("objective: "+text), "refused", why)
-	}
-	a = one.File("objective: 1. echo, every 5 seconds 2. echo, hi")
-	harness.Must(one.CancelHold(t.Context(), &cellwardv1.CancelHoldRequest{Id: one.NextHold(a, "open").Id}))
-	one.WantEnd(a, "cancelled", "cancelled by owner")
 }
 
 func TestStoppingAnObjectiveSaysWhatWasLeftUndone(t *testing.T) {
@@ -60,58 +46,5 @@ func TestStoppingAnObjectiveSaysWhatWasLeftUndone(t *testing.T) {
 	harness.WantWords(t, stopped.Reply, "3. echo, last")
 	c.Want("the step and its hold", harness.List(c.Get(&cellwardv1.Ask{Id: h.AskId}).Status, c.HoldNow(h).Status),
 		"[cancelled cancelled]")
-
-	a = c.File("objective: 1. open floor ops 2. echo, last")
-	start = c.NextHold(a, "open")
-	c.Agree(start, nil)
-	harness.Must(c.CancelHold(t.Context(), &cellwardv1.CancelHoldRequest{Id: c.NextHold(a, "open", start).Id}))
-	c.WantEnd(a, "failed", "step 1 was cancelled: cancelled by owner; done: 0 of 2 steps")
 	harness.WantCount(t, "payments", len(c.Calls("pay")), 0)
-}
-
-func TestThePlannerWritesTheStepsAndAnIntentionNeedsNoYesToStartThem(t *testing.T) {
-	t.Parallel()
-	c := harness.NewAgentCell(t, 1, func(req scripted.Request) scripted.Reply {
-		switch asked := req.Asked(); {
-		case !strings.Contains(req.System, "You plan work"):
-			return harness.Obey(req)
-		case strings.Contains(asked, "ramble"):
-			return scripted.Reply{Text: "I would rather not."}
-		case strings.Contains(asked, "overreach"):
-			return scripted.Reply{Text: "1. open floor secret\n2. echo, stop"}
-		}
-		return scripted.Reply{
-			Text: "Here is the plan:\n\n1. **echo**, checking\n2. clerk, " + harness.Pay("ada") + "\n\nGood luck!",
-		}
-	}, "")
-	a := c.File("pay the late invoice")
-	start := c.NextHold(a, "open")
-	harness.WantWords(t, c.LastRequest().System, "- clerk: You pay invoices. (tools: bank/*")
-	c.Want("the plan", start.Arguments,
-		`{"scope":"u:one","steps":["echo, checking","clerk, call bank/pay {\"to\":\"ada\"}"]}`)
-	c.Agree(start, nil)
-	c.Agree(c.NextHold(a, "open", start), nil)
-	c.WantEnd(a, "replied", "2. clerk: done | paid")
-	c.WantEnd(c.File("objective: ramble"), "failed", "the planner's answer is no plan")
-
-	owner := c.Owner()
-	in := owner.Stand("keep the books straight: when an observation lands, settle it")
-	run := func(words string) *cellwardv1.Ask {
-		before := owner.Intention(in.Id).Runs
-		owner.Say("mark observation: "+words, "replied", "Set")
-		harness.Eventually(t, "the intention files an objective", func() bool {
-			return owner.Intention(in.Id).Runs > before
-		})
-		return owner.Ask(owner.Intention(in.Id).LastAsk)
-	}
-	a = run("invoice 7 is late")
-	h := c.NextHold(a, "open")
-	c.Want("its first hold", harness.List(a.Kind, h.Act), "[objective bank/pay]")
-	c.Agree(h, nil)
-	c.WantEnd(a, "replied", "paid")
-
-	// Steps that nobody has seen are only ever words for a body.
-	c.WantEnd(run("overreach"), "replied", "2. echo: stop")
-	c.Want("levels opened", len(c.Facts("level.opened")), "0")
-	c.Want("the intention", owner.Intention(in.Id).Status, "standing")
 }

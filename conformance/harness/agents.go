@@ -184,12 +184,11 @@ func Changes(res *cellwardv1.ApplyManifestResponse) (all []string) {
 }
 
 // Flood files some asks with the same words before any has to end, and counts how they end.
-func (c *Cell) Flood(n int, text string, filed func()) map[string]int {
+func (c *Cell) Flood(n int, text string) map[string]int {
 	var asks []*cellwardv1.Ask
 	for range n {
 		asks = append(asks, c.File(text))
 	}
-	filed()
 	endings := make(map[string]int)
 	for _, a := range asks {
 		endings[c.Ended(a).Status]++

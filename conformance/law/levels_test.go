@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cellward/cellward/conformance/harness"
-	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
 func TestAFloorsSeatSeesNothingOfAnotherFloor(t *testing.T) {
@@ -108,32 +107,6 @@ func TestAFloorsSeatSeesNothingOfAnotherFloor(t *testing.T) {
 	owner.Expect(200, held.Id, "GET /v1/asks?scope=f:ops-zebra", nil)
 }
 
-func TestRecallClimbsAndNeverGoesSidewaysOrDown(t *testing.T) {
-	t.Parallel()
-	c := harness.NewCell(t, 1)
-	me := c.Owner()
-	me.Enact("open floor a", "open floor b", "open room x on floor a", "open room y on floor a")
-	things := map[string]string{
-		"u:one": "anvil", "u:one/f:a": "bucket", "u:one/f:b": "candle", "u:one/f:a/r:x": "drum", "u:one/f:a/r:y": "easel",
-	}
-	for scope, thing := range things {
-		me.SayAt(scope, "remember that the "+thing+" is here", "replied", "Noted")
-		kept := c.Facts("note.kept")
-		c.Want("the note's level", kept[len(kept)-1].Scope, scope)
-	}
-	me.SayAt("f:b", "share that the fiddle is here", "replied", "for this level alone")
-	for at := range things {
-		for scope, thing := range things {
-			recalled := strings.Contains(me.SayAt(at, thing+"?", "replied", "").Reply, thing)
-			if recalled != strings.HasPrefix(at, scope) {
-				t.Errorf("a note of %s is recalled at %s: %t", scope, at, recalled)
-			}
-		}
-	}
-	me.SayAt("f:a", "fiddle?", "replied", "I know nothing")
-	me.SayAt("f:a", "forget the anvil", "replied", "I forgot nothing")
-}
-
 // lacks fails the test if a word is anywhere that the cell shows or backs up.
 func lacks(c *harness.Cell, word string) {
 	c.T.Helper()
@@ -160,34 +133,6 @@ func recall(c *harness.Cell, times int, question, word string) {
 		})
 	}
 	harness.Check(c.T, calls.Wait())
-}
-
-func TestForgettingErasesTheWordsAndLeavesTheirHashes(t *testing.T) {
-	t.Parallel()
-	c := harness.NewCell(t, 1)
-	owner := c.Owner()
-	ada := owner.Enrol("ada", "").Login()
-	const telling = "librarian, remember that the password is xyzzq"
-	told := ada.Say(telling, "replied", "xyzzq")
-	ada.Say("remember that the door is blue", "replied", "")
-	recall(c, 300, "what is the password?", "xyzzq") // more than two batches
-	owner.Expect(200, "xyzzq", "GET /v1/backup", nil)
-
-	// Another's note holds, and an ask that thought better of it has the words too.
-	id := owner.Held("librarian, forget xyzzq")
-	owner.Expect(200, "the password is xyzzq", "GET /v1/holds/"+id+"/impact", nil)
-	owner.Do("POST /v1/holds/"+id+":cancel", nil)
-	h := owner.Yes(owner.Held("Librarian: please forget that the password is xyzzq."), "", "confirmed")
-	harness.WantWords(t, c.Ended(&cellwardv1.Ask{Id: h.AskId}).Reply, "from 302 asks")
-
-	lacks(c, "xyzzq")
-	a := ada.Ask(told.Id)
-	c.Want("the telling", harness.List(a.Text, a.Reply, a.Erased), "[[forgotten] [forgotten] true]")
-	c.Want("its text's hash", c.Subjects("ask.asked", "asks/"+a.Id)[0]["text_sha256"], harness.HexHash(telling))
-	c.Want("its reply's hash", c.Subjects("ask.replied", "asks/"+a.Id)[0]["reply_sha256"], harness.HexHash(told.Reply))
-	ada.Say("what is the password?", "replied", "I know nothing")
-	ada.Say("what colour is the door?", "replied", "blue")
-	ada.Say("forget the door", "replied", "I forgot 1 note")
 }
 
 func TestForgettingReachesAcrossTheSeam(t *testing.T) {

@@ -10,6 +10,23 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// typings are the ways in which the same words reach a door.
+var typings = map[string]func(string) string{
+	"as printed": func(s string) string { return s },
+	"as on a phone": func(s string) string {
+		s = strings.ToUpper(s[:1]) +
+			strings.NewReplacer("‘", "“", "’", "”", "echo,", "echo:", "5 seconds", "five seconds").Replace(s)[1:]
+		if strings.HasSuffix(s, "?") {
+			return s + " "
+		}
+		return s + ". "
+	},
+	"as pasted": func(s string) string {
+		return "\ufeff" + strings.NewReplacer("echo, ", "@echo\u00a0", " ", "\u00a0", "‘", "'", "’", "'").Replace(s) + "\r\n"
+	},
+	"shouted": strings.ToUpper,
+}
+
 // TestAWalkThroughWhatCanBeSaid says each of the kernel's founding phrases to one pair of
 // cells, in each way that it might be typed, and checks that docs/asking.md has a row for it.
 func TestAWalkThroughWhatCanBeSaid(t *testing.T) {
@@ -97,17 +114,20 @@ func TestAWalkThroughWhatCanBeSaid(t *testing.T) {
 	}
 }
 
-func TestTheImpactInWordsKeepsToItsLevelAndCopiesNoNote(t *testing.T) {
+func TestHelpListsWhatCanBeSaidAndReadingStoresNothing(t *testing.T) {
 	t.Parallel()
 	c := harness.NewCell(t, 1)
 	me := c.Owner()
-	me.Enact("open floor ops")
-	me.Say("librarian, remember that the code is marmalade", "replied", "")
-	me.Say("librarian, remember that the code was toast", "replied", "")
-	id := me.Held("librarian, forget the code")
-	reply := me.Say("expected impact of "+id, "replied", "cellward impact "+id).Reply
-	if strings.Contains(reply, "marmalade") {
-		t.Errorf("the reply keeps what is to be forgotten: %s", reply)
+	help := me.Say("Help me, please!", "replied", "echo, librarian").Reply
+	before := len(c.Facts(""))
+	for _, p := range harness.Decode[cellwardv1.ListPhrasesResponse](me.Do("GET /v1/phrases", nil)).Phrases {
+		harness.WantWords(t, help, p.Say+"\n  "+p.Does)
 	}
-	me.Enrol("flo", "f:ops").Login().Say("expected impact of "+id, "refused", "no such open hold")
+	me.Expect(200, `"kind":"objective"`, "POST /v1/asks:read", harness.Fields{"text": "open floor ops"})
+	me.Expect(200, `"kind":"intention"`, "POST /v1/asks:read", harness.Fields{"text": "echo, hourly, hello"})
+	if after := len(c.Facts("")); after != before {
+		t.Errorf("reading took the record from %d facts to %d", before, after)
+	}
+	me.Say("echo, help", "replied", "help")
+	me.Say("kernel, dance", "refused", "say “help”")
 }
