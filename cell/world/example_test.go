@@ -3,6 +3,7 @@ package world_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"log"
 
 	"github.com/cellward/cellward/cell/world"
@@ -123,11 +124,13 @@ func ExampleKernel_Lint() {
 		"entity_types": [{"name": "runner"}],
 		"actions": [{"name": "sprint", "actor_type": "runer", "cooldown_round": 1}]
 	}`)) {
-		fmt.Println(issue.Severity, issue)
+		fmt.Println(issue.Severity, strings.ReplaceAll(issue.String(), ". ", ".\n  "))
 	}
 	// Output:
-	// error actions[0].actor_type: unknown entity type "runer". Did you mean "runner"?
+	// error actions[0].actor_type: unknown entity type "runer".
+	//   Did you mean "runner"?
 	// warning termination_conditions: no termination condition, so every run uses all its time.
-	// Add one, unless running out of time is the point.
-	// warning actions[0].cooldown_round: unknown key "cooldown_round". Did you mean "cooldown_rounds"?
+	//   Add one, unless running out of time is the point.
+	// warning actions[0].cooldown_round: unknown key "cooldown_round".
+	//   Did you mean "cooldown_rounds"?
 }

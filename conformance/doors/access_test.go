@@ -16,7 +16,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
-// The table in docs/access.md is made from the .proto files, and these tests hold the cell to it.
+// The table of access in docs/reference.md is made from the .proto files, and these tests hold the cell to it.
 // A new door needs an entry in doorCalls, unless it is a GET with nothing in its path.
 
 // A doorCall is a request that succeeds for any caller who is allowed through its door.
@@ -261,9 +261,10 @@ func doorCallFor(t testing.TB, door string, v visit) (line string, k doorCall) {
 	return braces.ReplaceAllLiteralString(door, k.id), k
 }
 
-// accessTable returns the callers that docs/access.md names, and each door's row.
+// accessTable returns the callers that the table of access names, and each door's row.
 func accessTable(t testing.TB) (callers []string, rows [][]string) {
-	_, table, _ := strings.Cut(string(harness.Must(os.ReadFile("../../docs/access.md"))), "\n| Door |")
+	_, table, _ := strings.Cut(string(harness.Must(os.ReadFile("../../docs/reference.md"))), "\n## Access\n")
+	_, table, _ = strings.Cut(table, "\n| Door |")
 	table, _, _ = strings.Cut(table, "\n\n")
 	for line := range strings.Lines("Door |" + table) {
 		row := strings.Split(strings.Trim(line, "| \n"), "|")
@@ -277,7 +278,7 @@ func accessTable(t testing.TB) (callers []string, rows [][]string) {
 		if verb, path := harness.Route(m); !slices.ContainsFunc(rows, func(row []string) bool {
 			return row[0] == verb+" "+path
 		}) {
-			t.Errorf("docs/access.md has no row for %s %s", verb, path)
+			t.Errorf("docs/reference.md has no row for %s %s", verb, path)
 		}
 	}
 	slices.SortStableFunc(rows, func(a, b []string) int {

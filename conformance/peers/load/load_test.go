@@ -43,7 +43,8 @@ func TestTheWarmUpIsNotCountedAndTheTailIs(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		n := 0
 		got, err := Measure(t.Context(), func(context.Context, int, string) error {
-			switch n++; {
+			n++
+			switch {
 			case n == 1:
 				time.Sleep(time.Minute)
 			case n%10 == 0:

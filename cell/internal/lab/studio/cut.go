@@ -1,7 +1,6 @@
 package studio
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -63,7 +62,10 @@ func (c cut) lay(tx *raftstore.Tx, universe token.Scope) (l layout, err error) {
 			return l, rpc.Conflict("the bench no longer has the world %s; put the draft there again", rpc.Quote(w.File))
 		}
 	}
-	if err := cmp.Or(checkRoom(tx), checkFit(tx, spec)); err != nil {
+	if err := checkRoom(tx); err != nil {
+		return l, err
+	}
+	if err := checkFit(tx, spec); err != nil {
 		return l, err
 	}
 

@@ -99,7 +99,10 @@ func (m placement) check(tx *raftstore.Tx, b *body.Body, v *body.Version, e *Exp
 		return rpc.Conflict("what stands of %s has changed since version %d was judged; say “put %[1]s to work” again, "+
 			"or discard the draft", m.Body, m.Version)
 	}
-	return cmp.Or(level.CheckStanding(tx, m.Scope), checkFit(tx, v.Spec()))
+	if err := level.CheckStanding(tx, m.Scope); err != nil {
+		return err
+	}
+	return checkFit(tx, v.Spec())
 }
 
 func (m placement) weigh(tx *raftstore.Tx) (terms hold.Terms, err error) {

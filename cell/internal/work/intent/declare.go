@@ -156,7 +156,10 @@ func (in *Intention) begin(tx *raftstore.Tx, cause record.Cause) error {
 }
 
 func (in *Intention) checkStands(tx *raftstore.Tx) error {
-	return cmp.Or(level.CheckStanding(tx, token.Scope(in.Scope)), in.checkFree(tx))
+	if err := level.CheckStanding(tx, token.Scope(in.Scope)); err != nil {
+		return err
+	}
+	return in.checkFree(tx)
 }
 
 // checkWakes returns a 400 unless something can wake the intention.

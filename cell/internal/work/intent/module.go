@@ -1,7 +1,6 @@
 package intent
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -73,7 +72,7 @@ func (s *Service) deed(
 		for _, id := range picks.IDs {
 			in, err := find(tx, picks.Scope, id)
 			if err == nil && in.Status == Rested && status == Rested {
-				err = cmp.Or(s.checkOwner(tx, in), in.checkToCome(tx.Now()), in.checkFree(tx))
+				err = s.checkRestart(tx, in)
 			}
 			if err != nil {
 				return nil, err
@@ -234,4 +233,15 @@ func (s *Service) Orphan(tx *raftstore.Tx, cause record.Cause, person string) er
 		}
 	}
 	return nil
+}
+
+// checkRestart says why a rested intention cannot stand again, if it cannot.
+func (s *Service) checkRestart(tx *raftstore.Tx, in *Intention) error {
+	if err := s.checkOwner(tx, in); err != nil {
+		return err
+	}
+	if err := in.checkToCome(tx.Now()); err != nil {
+		return err
+	}
+	return in.checkFree(tx)
 }

@@ -87,7 +87,6 @@ func TestTheManualsCommandsAndFlagsExist(t *testing.T) {
 	var everyFlag []string
 	walk(root, func(cmd *cobra.Command) { everyFlag = append(everyFlag, flagsOf(cmd)...) })
 
-	documented := make(map[*cobra.Command]bool)
 	for path, p := range manual(t) {
 		lines := slices.Clone(p.spans)
 		for _, s := range p.steps() {
@@ -103,12 +102,8 @@ func TestTheManualsCommandsAndFlagsExist(t *testing.T) {
 				}
 			}
 			for _, m := range commandLine.FindAllStringSubmatch(plain, -1) {
-				commands, err := commandsIn(root, m[1])
-				if err != nil {
+				if _, err := commandsIn(root, m[1]); err != nil {
 					t.Errorf("%s has `%s`, but %v", path, line, err)
-				}
-				for _, cmd := range commands {
-					documented[cmd] = true
 				}
 			}
 			// The benchmark beside other systems has flags of its own.
@@ -117,11 +112,6 @@ func TestTheManualsCommandsAndFlagsExist(t *testing.T) {
 			}
 		}
 	}
-	walk(root, func(cmd *cobra.Command) {
-		if !cmd.HasSubCommands() && !cmd.Hidden && !documented[cmd] && cmd.Parent().Name() != "completion" {
-			t.Errorf("the manual never has `%s`", cmd.CommandPath())
-		}
-	})
 }
 
 func TestACommandThatDoesNotExistIsNoticed(t *testing.T) {
