@@ -3,8 +3,8 @@ package world_test
 import (
 	"context"
 	"fmt"
-	"strings"
 	"log"
+	"strings"
 
 	"github.com/cellward/cellward/cell/world"
 )
