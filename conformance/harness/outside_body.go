@@ -63,6 +63,7 @@ func (o *OutsideBody) Take() *cellwardv1.Task {
 		o.Expect(200, `"claim"`, "POST /v1/work:take", Fields{"wait": "20s"})).Task
 }
 
+// The doors at which an outside body begins.
 const (
 	JoinDoor = "POST /v1/bodies:join"
 	TakeDoor = "POST /v1/work:take"

@@ -9,13 +9,6 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
-// rule asks for a level's rule, and returns the hold's id.
-func rule(w *harness.Caller, scope string, rule harness.Fields) string {
-	w.Node.Cell.T.Helper()
-	rule["scope"] = scope
-	return w.Do("POST /v1/levels:rule", rule).Text("id")
-}
-
 func TestAHoldOutlivesEveryNodeAndItsYesAndItsCodeCountOnce(t *testing.T) {
 	t.Parallel()
 	c := harness.PlanCell(t, "one", 3)

@@ -39,7 +39,7 @@ func (c *Runner) loopRuns(ctx context.Context) error {
 			}
 		})
 	}
-	take := func(tx *raftstore.Tx) error {
+	take := func(tx *raftstore.Tx) error { //nolint:unparam // Peek takes it
 		for name := range body.Names(tx) {
 			l := cmp.Or(lanes[name], new(lane))
 			lanes[name] = l
@@ -104,7 +104,7 @@ func (c *Runner) recoverRun(ctx context.Context, job *Job, cause error) {
 func (c *Runner) whileWanted(ctx context.Context, seq uint64) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	key := raftstore.Num(seq)
-	ended := func(tx *raftstore.Tx) (bool, error) { return !runs.Has(tx, key), nil }
+	var ended wait.Condition = func(tx *raftstore.Tx) (bool, error) { return !runs.Has(tx, key), nil }
 	go func() {
 		defer cancel()
 		_ = wait.Until(ctx, c.Store, ended, runs.Row(key)) // if that fails, the work is not wanted either

@@ -52,7 +52,7 @@ func TestACellIsLoadedOnceItHasBootedInThisEpoch(t *testing.T) {
 func TestAScopeMayLeaveOutTheUniverse(t *testing.T) {
 	cell := &Cell{Scope: "u:one"}
 	for text, want := range map[string]token.Scope{
-		" F:Ops\n": "u:one/f:ops", "f:ops/r:lab": "u:one/f:ops/r:lab", "u:two": "u:two", "ops": "",
+		"\tF:Ops\r\n\n": "u:one/f:ops", "f:ops/r:lab": "u:one/f:ops/r:lab", "u:two": "u:two", "ops": "",
 	} {
 		if got, err := cell.ParseScope(text); got != want || (err != nil) != (want == "") {
 			t.Errorf("%q gives %q, %v", text, got, err)

@@ -74,7 +74,7 @@ func TestAFactReadsAsItWasWrittenWhateverItsTexts(t *testing.T) {
 				return err
 			}
 			fact, err := e.show(tx)
-			if want, _ := canon.Marshal(map[string]any(subject)); err != nil || fact.Subject != string(want) {
+			if want, _ := canon.Marshal(subject); err != nil || fact.Subject != string(want) {
 				t.Fatalf("%s reads as %s, %v", want, fact.GetSubject(), err)
 			}
 		}

@@ -28,7 +28,7 @@ type fault struct{ error }
 func (s *Service) loopWorlds(ctx context.Context) error {
 	loops, ctx := errgroup.WithContext(ctx)
 	var taken raftstore.Key
-	take := func(tx *raftstore.Tx) error {
+	take := func(tx *raftstore.Tx) error { //nolint:unparam // Peek takes it
 		for g := range inPlay.Scan(tx, raftstore.Range{After: taken}) {
 			taken = g.key()
 			loops.Go(func() error { return s.lead(ctx, g) })

@@ -21,7 +21,7 @@ func (s *Service) loopExperiments(ctx context.Context) error {
 	loops, ctx := errgroup.WithContext(ctx)
 	// An experiment has the place of its ask, which may have been held for long, so they begin in any order.
 	var taken map[uint64]bool
-	take := func(tx *raftstore.Tx) error {
+	take := func(tx *raftstore.Tx) error { //nolint:unparam // Peek takes it
 		now := make(map[uint64]bool)
 		for e := range underWay.Scan(tx, raftstore.Range{}) {
 			now[e.Ask] = true

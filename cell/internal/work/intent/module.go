@@ -22,7 +22,6 @@ import (
 type Service struct {
 	cellwardv1.UnimplementedIntentionServiceServer
 	*kernel.Env
-	asks *ask.Manager
 
 	rest, restart *hold.Deed[selection]
 	gate          *hold.Deed[gated]

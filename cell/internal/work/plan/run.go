@@ -23,7 +23,7 @@ func (p *Planner) begin(tx *raftstore.Tx, a *ask.Ask, plan *Plan) error {
 	return p.Asks.Work(tx, a)
 }
 
-func stepEnded(tx *raftstore.Tx, step *ask.Ask, _ string) error { //nolint:unparam // it is an ask.Asks waiter
+func stepEnded(tx *raftstore.Tx, step *ask.Ask, _ string) error {
 	jobs.Push(tx, "", &Job{Ask: step.Blocks})
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 )
 
+// NewCommand returns `cellward bench`.
 func NewCommand() *cobra.Command {
 	var plan Plan
 	cmd := &cobra.Command{

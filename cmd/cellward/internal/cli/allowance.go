@@ -12,6 +12,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewAllowance returns `cellward allowance`.
 func NewAllowance() *cobra.Command {
 	return command.NewGroup("allowance", "Show and set how much one root, or one peer, may cause",
 		newAllowanceShow(), newAllowanceSet())

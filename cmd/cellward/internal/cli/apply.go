@@ -13,6 +13,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewApply returns `cellward apply`.
 func NewApply() *cobra.Command {
 	var (
 		file string

@@ -19,6 +19,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewAsk returns `cellward ask`.
 func NewAsk() *cobra.Command {
 	var (
 		req     cellwardv1.CreateAskRequest
@@ -113,6 +114,7 @@ func (s Session) outcome(a *cellwardv1.Ask, waitErr error) error {
 	return nil
 }
 
+// NewAsks returns `cellward asks`.
 func NewAsks() *cobra.Command {
 	var req cellwardv1.ListAsksRequest
 	var limit uint
@@ -149,6 +151,7 @@ func printAsks(w io.Writer, asks []*cellwardv1.Ask) {
 	terminal.Table(w, rows)
 }
 
+// NewStop returns `cellward stop`.
 func NewStop() *cobra.Command {
 	return withSession(&cobra.Command{
 		Use: "stop ID", Short: "Cancel an ask that has not ended", Args: command.Takes("an ask's id"),

@@ -14,6 +14,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewBackup returns `cellward backup`.
 func NewBackup() *cobra.Command {
 	return withSession(&cobra.Command{
 		Use:   "backup FILE",

@@ -14,6 +14,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewBody returns `cellward body`.
 func NewBody() *cobra.Command {
 	return command.NewGroup("body", "List the bodies, refill their budgets, and promote, rest or test an agent",
 		append([]*cobra.Command{newBodyLs(), newBodyRefill()}, lifeCommands()...)...)

@@ -10,6 +10,7 @@ import (
 	"github.com/cellward/cellward/did/canon"
 )
 
+// NewCanon returns `cellward canon`.
 func NewCanon() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "canon",

@@ -19,6 +19,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewDraft returns `cellward draft`.
 func NewDraft() *cobra.Command {
 	return command.NewGroup("draft", "Write agents on the Studio's bench, and put them to work", newDraftPut(),
 		newDraftLs(), newDraftShow(), newDraftRm(), newDraftPutToWork())

@@ -18,6 +18,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewEnroll returns `cellward enroll`.
 func NewEnroll() *cobra.Command {
 	var req cellwardv1.EnrollPersonRequest
 	var secretFile string

@@ -19,6 +19,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewExperiment returns `cellward experiment`.
 func NewExperiment() *cobra.Command {
 	return command.NewGroup("experiment", "See the trials and verdicts of candidates, and runs of the harness",
 		newExperimentLs(), newExperimentShow())

@@ -8,6 +8,7 @@ import (
 	"github.com/cellward/cellward/cmd/cellward/internal/command"
 )
 
+// NewFeed returns `cellward feed`.
 func NewFeed() *cobra.Command {
 	var after uint64
 	cmd := withSession(&cobra.Command{

@@ -15,6 +15,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewHolds returns `cellward holds`.
 func NewHolds() *cobra.Command {
 	var only, scope string
 	var forMe bool
@@ -62,6 +63,7 @@ func NewHolds() *cobra.Command {
 	return cmd
 }
 
+// NewCancel returns `cellward cancel`.
 func NewCancel() *cobra.Command {
 	var reason string
 	cmd := withSession(&cobra.Command{
@@ -73,6 +75,7 @@ func NewCancel() *cobra.Command {
 	return cmd
 }
 
+// CancelAndPrint cancels a hold, and prints what became of it.
 func (s Session) CancelAndPrint(ctx context.Context, id, reason string) error {
 	h, err := s.CancelHold(ctx, &cellwardv1.CancelHoldRequest{Id: id, Reason: reason})
 	if err != nil {
@@ -81,6 +84,7 @@ func (s Session) CancelAndPrint(ctx context.Context, id, reason string) error {
 	return s.Say(h, "Hold %s is cancelled, and will not run: %s", h.Id, verbatim(h.Words))
 }
 
+// NewResolve returns `cellward resolve`.
 func NewResolve() *cobra.Command {
 	var ran, notRun, retry bool
 	cmd := withSession(&cobra.Command{
@@ -130,6 +134,7 @@ func NewResolve() *cobra.Command {
 	return cmd
 }
 
+// NewImpact returns `cellward impact`.
 func NewImpact() *cobra.Command {
 	return withSession(&cobra.Command{
 		Use: "impact ID", Short: "List who and what a held act would touch", Args: command.Takes("a hold's id"),

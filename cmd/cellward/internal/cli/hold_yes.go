@@ -17,6 +17,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewYes returns `cellward yes`.
 func NewYes() *cobra.Command {
 	var code string
 	cmd := withSession(&cobra.Command{

@@ -16,6 +16,7 @@ import (
 	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 )
 
+// NewInit returns `cellward init`.
 func NewInit() *cobra.Command {
 	var secretFile string
 	var alone bool

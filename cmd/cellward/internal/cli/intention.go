@@ -14,6 +14,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewIntention returns `cellward intention`.
 func NewIntention() *cobra.Command {
 	const anID = "an intention's id"
 	rest := holding(&cobra.Command{

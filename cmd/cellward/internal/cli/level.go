@@ -16,6 +16,7 @@ import (
 
 const aScope = "a level's scope, such as f:ops"
 
+// NewLevel returns `cellward level`.
 func NewLevel() *cobra.Command {
 	tighten := holding(&cobra.Command{
 		Use: "tighten SCOPE", Short: "Make a level and all within it prod, for good", Args: command.Takes(aScope),

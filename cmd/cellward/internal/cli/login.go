@@ -21,6 +21,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewLogin returns `cellward login`.
 func NewLogin() *cobra.Command {
 	var person, code, key, secretFile string
 	cmd := &cobra.Command{

@@ -11,6 +11,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewMark returns `cellward mark`.
 func NewMark() *cobra.Command {
 	var req cellwardv1.CreateMarkerRequest
 	var declare, kinds bool

@@ -13,6 +13,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewMeasurements returns `cellward measurements`.
 func NewMeasurements() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "measurements", Short: "Show trust, recall, efficiency, experience and cost, over 24 hours",
@@ -33,6 +34,7 @@ func NewMeasurements() *cobra.Command {
 	})
 }
 
+// NewThumb returns `cellward thumb`.
 func NewThumb() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "thumb ID up|down|none", Short: "Give a reply a thumb, or take it back",
@@ -49,6 +51,7 @@ func NewThumb() *cobra.Command {
 	})
 }
 
+// NewGrading returns `cellward grading`.
 func NewGrading() *cobra.Command {
 	show := withSession(&cobra.Command{
 		Use: "show", Short: "Say whether replies are graded", Args: command.Takes(),

@@ -12,6 +12,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewMind returns `cellward mind`.
 func NewMind() *cobra.Command {
 	ls := withSession(&cobra.Command{
 		Use: "ls", Short: "List the minds, with what each has cost", Args: command.Takes(),

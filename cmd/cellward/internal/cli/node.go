@@ -18,6 +18,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewNode returns `cellward node`.
 func NewNode() *cobra.Command {
 	return command.NewGroup("node", "List and remove nodes, move the lead, and recover from one survivor",
 		newNodeLs(), newNodeRm(), newNodeTransfer(), newNodeRecover())

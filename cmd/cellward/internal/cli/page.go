@@ -15,6 +15,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewPage returns `cellward page`.
 func NewPage() *cobra.Command {
 	return withSession(&cobra.Command{
 		Use:   "page",

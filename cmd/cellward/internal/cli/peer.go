@@ -15,6 +15,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewPeer returns `cellward peer`.
 func NewPeer() *cobra.Command {
 	return command.NewGroup("peer", "List, add, remove, cut and heal the cells that this one speaks with",
 		newPeerLs(), newPeerAdd(), newPeerRm(), newPeerAccept(), newPeerCut(), newPeerHeal())

@@ -15,6 +15,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewPerson returns `cellward person`.
 func NewPerson() *cobra.Command {
 	ls := withSession(&cobra.Command{
 		Use: "ls", Short: "List the people", Args: command.Takes(),

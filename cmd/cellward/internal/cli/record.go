@@ -18,6 +18,7 @@ import (
 	"github.com/cellward/cellward/did/audit"
 )
 
+// NewRecord returns `cellward record`.
 func NewRecord() *cobra.Command {
 	return command.NewGroup("record", "Export the signed record, and verify an export",
 		newRecordExport(), newRecordVerify())

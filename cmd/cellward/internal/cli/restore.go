@@ -8,6 +8,7 @@ import (
 	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 )
 
+// NewRestore returns `cellward restore`.
 func NewRestore() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "restore FILE --dir DIR --secret-file FILE",

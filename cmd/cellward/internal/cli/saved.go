@@ -24,6 +24,7 @@ type saved struct {
 	Cells  []SavedCell `json:"cells"`
 }
 
+// A SavedCell is what later commands need to reach one cell.
 type SavedCell struct {
 	Name     string   `json:"name"`
 	URLs     []string `json:"urls"`

@@ -14,6 +14,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewSeat returns `cellward seat`.
 func NewSeat() *cobra.Command {
 	ls := withSession(&cobra.Command{
 		Use: "ls", Short: "List the seats that have not expired", Args: command.Takes(),

@@ -15,6 +15,7 @@ import (
 
 const aServer = "a server's name"
 
+// NewServer returns `cellward server`.
 func NewServer() *cobra.Command {
 	retire := holding(&cobra.Command{
 		Use: "retire NAME", Short: "Take a server's tools out of use", Args: command.Takes(aServer),

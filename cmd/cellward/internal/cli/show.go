@@ -16,6 +16,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewShow returns `cellward show`.
 func NewShow() *cobra.Command {
 	var withHops bool
 	cmd := withSession(&cobra.Command{

@@ -16,6 +16,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewStatus returns `cellward status`.
 func NewStatus() *cobra.Command {
 	return withSession(&cobra.Command{
 		Use: "status", Short: "Show the cell, its nodes, its peers, what is amiss and the holds that wait",

@@ -12,6 +12,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewTool returns `cellward tool`.
 func NewTool() *cobra.Command {
 	class := holding(&cobra.Command{
 		Use:     "class SERVER/TOOL routine|consequential|grave",

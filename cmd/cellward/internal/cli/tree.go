@@ -12,6 +12,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewTree returns `cellward tree`.
 func NewTree() *cobra.Command {
 	var req cellwardv1.GetTreeRequest
 	var limit uint

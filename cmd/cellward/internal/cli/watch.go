@@ -16,6 +16,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewWatch returns `cellward watch`.
 func NewWatch() *cobra.Command {
 	rm := holding(&cobra.Command{
 		Use: "rm NAME", Short: "Remove a watch; it holds for a Yes", Args: command.Takes("a watch's name"),

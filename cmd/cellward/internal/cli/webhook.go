@@ -14,6 +14,7 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
+// NewWebhook returns `cellward webhook`.
 func NewWebhook() *cobra.Command {
 	show := withSession(&cobra.Command{
 		Use: "show", Short: "Show the webhook, and how telling it goes", Args: command.Takes(),

@@ -7,6 +7,7 @@ import (
 	"github.com/cellward/cellward/cell"
 )
 
+// SplitList parts a list at its commas and spaces.
 func SplitList(list string) []string {
 	items := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
 	if len(items) == 0 {
@@ -34,8 +35,10 @@ func ParsePeer(text string) (cell.Peer, error) {
 	return p, nil
 }
 
+// DefaultHTTP is the address of a door, unless one is given.
 const DefaultHTTP = "127.0.0.1:4600"
 
+// IsLoopback reports whether a HOST:PORT can only be on this machine.
 func IsLoopback(address string) bool {
 	host, _, _ := net.SplitHostPort(address)
 	return host == "localhost" || net.ParseIP(host).IsLoopback()

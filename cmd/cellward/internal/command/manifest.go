@@ -58,4 +58,5 @@ func FaultsIn(name, lines string) error {
 	return errors.Join(faults...)
 }
 
+// FaultLine matches the line number with which a fault of a manifest begins.
 var FaultLine = regexp.MustCompile(`^line \d+: `)

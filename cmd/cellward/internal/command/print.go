@@ -21,6 +21,7 @@ type Printer struct {
 	JSON bool
 }
 
+// NewPrinter returns the printer of a command.
 func NewPrinter(cmd *cobra.Command) *Printer {
 	p := &Printer{Cmd: cmd}
 	cmd.Flags().BoolVar(&p.JSON, "json", false, "print the result as JSON")
@@ -58,6 +59,7 @@ func encodeJSON(w io.Writer, v any) error {
 	return encoder.Encode(v)
 }
 
+// LocalTime writes a time in this machine's zone.
 func LocalTime(t *timestamppb.Timestamp) string {
 	if t == nil {
 		return ""

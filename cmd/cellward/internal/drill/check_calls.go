@@ -35,7 +35,7 @@ func (v *Verdict) checkCalls(calls []Call, h Contents, l *index) Contents {
 		v.Calls += one(len(c.Holds) > 0)
 		v.Holds += len(c.RetryIDs)
 		v.Confirmed += c.Yeses
-		v.report(c.Words+", "+c.Scenario.String(), fs)
+		v.report(c.Words+", "+c.String(), fs)
 	}
 	h.Holds = slices.DeleteFunc(slices.Clone(h.Holds), func(hold ListedHold) bool { return theirs[hold.ID] })
 	h.Record = slices.DeleteFunc(slices.Clone(h.Record), func(f Fact) bool { return f.ID != "" && theirs[f.ID] })
@@ -60,10 +60,10 @@ func judgeRuns(c Call) (fs findings) {
 // meant to.
 func judgeHolds(c Call) (fs findings) {
 	want, met := []string{open}, []string{}
-	switch {
-	case c.Point == toolBegun, c.Point == toolReturned, c.Point == atBackup:
+	switch c.Point {
+	case toolBegun, toolReturned, atBackup:
 		want = append(want, unknown)
-	case c.Point == "": // a fault may have met the attempt that each Yes began
+	case "": // a fault may have met the attempt that each Yes began
 		want = append(want, slices.Repeat([]string{unknown}, min(c.Yeses, max(len(c.Holds)-1, 0)))...)
 	}
 	for _, h := range c.Holds {

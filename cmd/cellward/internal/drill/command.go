@@ -21,11 +21,13 @@ type commandFlags struct {
 	runs int
 }
 
+// A Report is what the command prints as JSON.
 type Report struct {
 	Passed bool      `json:"passed"`
 	Drills []*Result `json:"drills"`
 }
 
+// NewCommand returns `cellward drill`.
 func NewCommand() *cobra.Command {
 	var list strings.Builder
 	var names []cobra.Completion

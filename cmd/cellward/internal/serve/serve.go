@@ -26,6 +26,7 @@ const (
 	drainTimeout = 5 * time.Second
 )
 
+// NewCommand returns `cellward serve`.
 func NewCommand(version string) *cobra.Command {
 	flags := flagValues{version: version}
 	cmd := &cobra.Command{

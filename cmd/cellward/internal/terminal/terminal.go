@@ -29,6 +29,7 @@ func Printable(text string) string {
 // OneLine is printable for text that must not start a line of its own.
 func OneLine(text string) string { return Printable(strings.Join(strings.Fields(text), " ")) }
 
+// Shorten cuts a text to a length, and marks the cut.
 func Shorten(text string, most int) string {
 	if runes := []rune(OneLine(text)); len(runes) > most {
 		return string(runes[:most-1]) + "…"
@@ -52,6 +53,7 @@ func Table(w io.Writer, rows [][]string) {
 	}
 }
 
+// IsTerminal reports whether a stream is a terminal.
 func IsTerminal(stream any) bool {
 	f, ok := stream.(*os.File)
 	if !ok {

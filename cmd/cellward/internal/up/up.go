@@ -25,6 +25,7 @@ const (
 	promptPatience = 10 * time.Second
 )
 
+// NewCommand returns `cellward up`.
 func NewCommand() *cobra.Command {
 	var (
 		dir   string
