@@ -68,7 +68,8 @@ func code(words string) string {
 var sharedFlags = []string{"json", "seat-file", "ca-file"}
 
 func commandTables() string {
-	page := "\n## Commands\n\n`--help` explains each flag. [Commands](commands.md) has those that all share.\n"
+	page := "\n## Commands\n\nA command's own help explains each flag. " +
+		"[Commands](commands.md) has those that all share.\n"
 	root := newRoot("")
 	for _, group := range root.Groups() {
 		page += "\n### " + strings.TrimSuffix(group.Title, ":") + "\n" + header("Command", "What it does", "Flags")
