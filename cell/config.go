@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -49,6 +50,9 @@ type Config struct {
 	ElectionTimeout time.Duration
 	SnapshotBytes   int64
 	At              func(point string)
+
+	// Hidden are paths that no MCP server which is a command may reach, besides Dir, the secret and saved seats.
+	Hidden []string
 
 	// MaxLiveAsks is how many asks may be live at once while this node leads; a million by default.
 	MaxLiveAsks uint64
@@ -107,6 +111,14 @@ func (cfg Config) secretPath() string {
 		return cfg.SecretFile
 	}
 	return filepath.Join(cfg.Dir, SecretFile)
+}
+
+func (cfg Config) hidden() []string {
+	paths := []string{cfg.Dir, cfg.secretPath(), os.Getenv("CELLWARD_SEAT_FILE"), os.Getenv("CREDENTIALS_DIRECTORY")}
+	if settings, err := os.UserConfigDir(); err == nil {
+		paths = append(paths, filepath.Join(settings, "cellward"))
+	}
+	return append(paths, cfg.Hidden...)
 }
 
 // keepSeat puts the owner's seat where the operator will find it.

@@ -19,6 +19,16 @@ func ParseManifest(text []byte) (*Manifest, error) {
 	return &Manifest{m}, nil
 }
 
+// ImportServers reads the mcpServers block of another client. needs says, for each variable that takes the place of a
+// secret, where in the block that is.
+func ImportServers(text string) (m *Manifest, needs map[string]string, err error) {
+	imported, err := manifest.ImportServers(text)
+	if err != nil {
+		return nil, nil, err
+	}
+	return &Manifest{imported.Manifest}, imported.Needs, nil
+}
+
 // MarshalJSON returns the manifest in a form that ParseManifest reads back.
 func (m *Manifest) MarshalJSON() ([]byte, error) { return json.Marshal(m.m) }
 

@@ -32,11 +32,12 @@ func (n *Node) modules(cfg Config) []kernel.Module {
 	intentions := intent.New(env)
 	bodies := body.New(env, body.Work{Assign: intentions.Assign, Interrupt: run.Interrupt})
 	notes := librarian.New(env, bodies, run.EraseHops)
-	tools := shelf.New(env, body.Users)
+	tools := shelf.New(env, cfg.hidden(), body.Users)
 	planner := plan.New(env, bodies, remedy.Steps)
 	worlds := play.New(env)
 	lab := studio.New(env, bodies, worlds)
-	applier := apply.New(env, bodies, intentions)
+	minds := &mind.Service{Env: env}
+	applier := apply.New(env, minds, bodies, intentions)
 	census := level.Census{Bodies: body.ByLevel, People: people.ByLevel, Intentions: intent.Count}
 
 	n.stats = nodestat.New(env, cfg.Dir, cfg.DiskSpace)
@@ -55,7 +56,7 @@ func (n *Node) modules(cfg Config) []kernel.Module {
 		people.New(env, token.NewSecretChecker(n.secret), intentions).Module(),
 		n.router.Module(),
 
-		mind.Module(env),
+		minds.Module(),
 		tools.Module(),
 		bodies.Module(),
 		notes.Module(),

@@ -41,3 +41,6 @@ func (s *Store) refuseOlder(node nodeInfo, labels map[string]string) error {
 		return nil
 	})
 }
+
+// FormatChanges is the topic of the format.
+func FormatChanges() Topic { return Topic(raises.prefix) }

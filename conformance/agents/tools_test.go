@@ -324,7 +324,7 @@ func TestServersAreAddedByGoverningSeatsAndOfferedWhileTheyStand(t *testing.T) {
 	docs := scripted.NewMCP(scripted.Tool{Name: "search"})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if down.Load() {
-			w.WriteHeader(http.StatusServiceUnavailable)
+			w.WriteHeader(http.StatusGone)
 			return
 		}
 		docs.ServeHTTP(w, r)

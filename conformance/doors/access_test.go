@@ -153,6 +153,18 @@ var doorCalls = map[string]func(visit) doorCall{
 	"POST /v1/servers": func(v visit) doorCall {
 		return doorCall{body: harness.Fields{"name": v.name, "url": "http://" + harness.FreeAddr(v.c.T)}}
 	},
+	"POST /v1/servers/{name}:change": func(visit) doorCall {
+		return doorCall{id: "bank", body: harness.Fields{"set": harness.Fields{"timeout": "5m"}}}
+	},
+	"POST /v1/servers/{name}:login": func(visit) doorCall { return doorCall{id: "guarded", body: harness.BackToLoopback} },
+	"POST /v1/servers:finish-login": func(v visit) doorCall {
+		return doorCall{body: v.c.Owner().VisitIssuer("guarded")}
+	},
+	"POST /v1/minds": func(v visit) doorCall {
+		return doorCall{body: harness.Fields{"name": v.name, "url": "http://" + harness.FreeAddr(v.c.T), "model": "m"}}
+	},
+	"POST /v1/minds/{name}:remove":    func(visit) doorCall { return doorCall{id: "spare"} },
+	"POST /v1/minds/{name}:check":     func(visit) doorCall { return doorCall{id: "local"} },
 	"POST /v1/servers/{name}:retire":  func(visit) doorCall { return doorCall{id: "bank"} },
 	"POST /v1/servers/{name}:restore": func(visit) doorCall { return doorCall{id: "vault"} },
 	"POST /v1/tools:class":            with(harness.Fields{"tool": "bank/pay", "class": "grave"}),
@@ -298,13 +310,18 @@ type accessCell struct {
 
 func newAccessCell(t testing.TB) *accessCell {
 	agents := harness.PlanAgentCell(t, "one", 4, harness.Obey, "")
-	agents.StartWith(strings.Replace(harness.AgentManifest, "crew:",
-		"  - {name: vault, url: BANK}\ncrew:\n  - {name: thrifty, usd_per_day: 1}", 1))
+	_, issuerURL, guardedURL := harness.ServeGuarded(t, agents.Bank)
+	agents.StartWith(strings.NewReplacer(
+		"mcp_servers:", "  - {name: spare, url: MODEL, model: scripted}\nmcp_servers:",
+		"crew:", "  - {name: guarded, url: '"+guardedURL+"', oauth: {issuer: '"+issuerURL+"'}}\n"+
+			"  - {name: vault, url: BANK}\ncrew:\n  - {name: thrifty, usd_per_day: 1}",
+	).Replace(harness.AgentManifest))
 	c := agents.Cell
 	c.Knows(harness.PlanCell(t, "two", 1))
 	h := &accessCell{Cell: c, spare: c.Nodes[1:], visits: make(map[string]visit)}
 	c.Nodes, c.Nodes[0].Config.Join = c.Nodes[:1], []string{c.Nodes[0].Config.Cluster}
 	owner := c.Found().EnrolledOwner()
+	owner.Do("POST /v1/servers:finish-login", owner.VisitIssuer("guarded"))
 	owner.Enact("open floor ops")
 	for _, prompt := range []string{"One.", "Two."} {
 		agents := "crew: [{name: napper}, {name: tested, scope: 'f:ops', prompt: " + prompt +
@@ -397,8 +414,11 @@ func TestEveryPostTakesEffectOnceForItsKey(t *testing.T) {
 		"POST /v1/seats", "POST /v1/seats:owner", "POST /v1/seats:link", "POST /v1/links", "POST /v1/tokens",
 		"POST /v1/people",
 	}
-	// A join's key is its challenge, and a renewal has nothing to double.
-	keepsNoKey := []string{"POST /v1/asks:read", "POST /v1/bodies:join", "POST /v1/work/{ask_id}:renew"}
+	// A join's key is its challenge, and a login's its state. A renewal has nothing to double, and a check is a new look.
+	keepsNoKey := []string{
+		"POST /v1/asks:read", "POST /v1/bodies:join", "POST /v1/work/{ask_id}:renew", "POST /v1/minds/{name}:check",
+		"POST /v1/servers/{name}:login", "POST /v1/servers:finish-login",
+	}
 	_, rows := accessTable(t)
 	h := newAccessCell(t)
 	reader := h.callers["Master"].Script("retrieve")
@@ -433,8 +453,13 @@ func TestEveryPostTakesEffectOnceForItsKey(t *testing.T) {
 		if row[len(row)-1] == "401" {
 			who.Expect(409, "another request", otherLine, other, key...)
 		}
-		if added := h.Facts("")[facts:]; len(added) > 0 {
+		if added := slices.DeleteFunc(h.Facts("")[facts:], byTheCellAlone); len(added) > 0 {
 			t.Errorf("repeating %s added %v", door, added)
 		}
 	}
+}
+
+// byTheCellAlone reports whether a fact is one that comes in its own time: a dial that has timed out, or upkeep.
+func byTheCellAlone(f *cellwardv1.Fact) bool {
+	return f.Kind == "peer.unseen" || slices.Contains(f.Chain, "the kernel")
 }

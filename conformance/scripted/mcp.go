@@ -17,6 +17,7 @@ type Tool struct {
 	Schema            string // of type object; any object if empty
 	ReadOnly          bool   // the server's own hint
 	Idempotent        bool   // another
+	Image             []byte // a PNG, to follow the text of each result
 
 	// Run gets the arguments exactly as they arrived, unchecked. Its error is
 	// sent as a result that says the tool failed. If it is nil, the tool answers
@@ -50,6 +51,14 @@ func NewMCP(tools ...Tool) *MCP {
 func (m *MCP) Stateless() http.Handler {
 	return m.handler(&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, PropagateRequestCancellation: true})
 }
+
+// Legacy serves the same tools by the transport of 2024, with one stream of events.
+func (m *MCP) Legacy() http.Handler {
+	return mcp.NewSSEHandler(func(*http.Request) *mcp.Server { return m.server }, nil)
+}
+
+// Restarted serves the same tools, and knows none of the sessions so far.
+func (m *MCP) Restarted() http.Handler { return m.handler(nil) }
 
 func (m *MCP) handler(options *mcp.StreamableHTTPOptions) http.Handler {
 	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return m.server }, options)
@@ -93,5 +102,9 @@ func (m *MCP) run(ctx context.Context, t Tool, arguments []byte) *mcp.CallToolRe
 			text = err.Error()
 		}
 	}
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, IsError: err != nil}
+	content := []mcp.Content{&mcp.TextContent{Text: text}}
+	if t.Image != nil {
+		content = append(content, &mcp.ImageContent{MIMEType: "image/png", Data: t.Image})
+	}
+	return &mcp.CallToolResult{Content: content, IsError: err != nil}
 }

@@ -7,22 +7,26 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 )
 
-// A Request is what a Model was asked, in the same form for both APIs.
+// A Request is what a Model was asked, in the same form for every API.
 type Request struct {
 	N        int    // 1 for the model's first request
-	API      string // "openai" or "anthropic"
+	API      string // "openai", "responses" or "anthropic"
 	Model    string
 	Key      string
 	System   string
 	Messages []Message
 	Tools    []string // as on the wire: "files__write_file"
 	Body     []byte
+	Header   http.Header `json:"-"`
+
+	query url.Values
 }
 
 // Last is the newest message.
@@ -64,6 +68,14 @@ type Message struct {
 	Calls   []Call
 	CallID  string
 	IsError bool // only Anthropic's API carries it
+	Images  int
+
+	raw string // as it was sent, if it is the model's own
+}
+
+// Sealed reports whether a turn of calls came back with the state that its maker gave it.
+func (r Request) Sealed(m Message) bool {
+	return strings.Contains(m.raw, sealOf(m.Calls)) || strings.Contains(m.raw, sealOf(m.Calls, r.boundTo()...))
 }
 
 // A Call asks for a tool. In a Reply, an empty ID is filled in, and a slash in
@@ -82,15 +94,17 @@ type Reply struct {
 	Status     int // other than 0 or 200, an error with Text as its message
 	RetryAfter string
 
-	TokensIn, TokensOut int64 // none are reported if both are 0
-	Cut                 bool  // ends as if out of tokens
-	Break               bool  // the stream ends without saying that the answer has
-	Plain               bool  // one JSON object, though a stream was asked for
+	TokensIn, TokensOut int64  // none are reported if both are 0
+	Cut                 bool   // ends as if out of tokens
+	Ending              string // in place of the usual reason for stopping
+	Break               bool   // the stream ends without saying that the answer has
+	Plain               bool   // one JSON object, though a stream was asked for
 }
 
-// A Model is a model server that speaks OpenAI's chat completions and
+// A Model is a model server that speaks OpenAI's chat completions and responses, and
 // Anthropic's messages. Like theirs, it refuses a malformed conversation.
 type Model struct {
+	maker  *Maker
 	script func(Request) Reply
 
 	mu       sync.Mutex
@@ -99,7 +113,10 @@ type Model struct {
 }
 
 // NewModel returns a Model that calls script for each request, concurrently.
-func NewModel(script func(Request) Reply) *Model { return &Model{script: script} }
+func NewModel(script func(Request) Reply) *Model { return anyMaker.NewModel(script) }
+
+// NewModel returns a Model with the maker's ways.
+func (m *Maker) NewModel(script func(Request) Reply) *Model { return &Model{maker: m, script: script} }
 
 // Requests returns every well-formed request so far, in order of arrival.
 func (m *Model) Requests() []Request {
@@ -123,21 +140,27 @@ func (m *Model) Waiting() int {
 }
 
 func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	api, ok := map[string]string{"/v1/chat/completions": "openai", "/v1/messages": "anthropic"}[r.URL.Path]
-	if !ok || r.Method != http.MethodPost {
-		refuse(w, http.StatusNotFound, "no such path")
+	if m.maker == Ollama && r.URL.Path == "/api/ps" {
+		loaded := object{"name": "scripted:latest", "context_length": ContextBytes / 4}
+		sendJSON(w, http.StatusOK, object{"models": []object{loaded}})
 		return
 	}
-	req := Request{API: api, Key: r.Header.Get("X-Api-Key")}
-	if api == "openai" {
-		req.Key = strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+	api, ok := m.maker.paths[r.URL.Path]
+	if !ok || r.Method != http.MethodPost {
+		m.maker.refuse(w, http.StatusNotFound, "no such path")
+		return
 	}
+	req := Request{API: api, Key: m.maker.key(api, r.Header), Header: r.Header, query: r.URL.Query()}
 	var err error
 	if req.Body, err = io.ReadAll(r.Body); err == nil {
 		err = req.parse()
 	}
 	if err != nil {
-		refuse(w, http.StatusBadRequest, err.Error())
+		m.maker.refuse(w, http.StatusBadRequest, err.Error())
+		return
+	}
+	if why := m.maker.check(&req, r.Header); why != "" {
+		m.maker.refuse(w, http.StatusBadRequest, why)
 		return
 	}
 	m.mu.Lock()
@@ -158,6 +181,6 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			cmp.Or(c.ID, fmt.Sprintf("call_%d_%d", req.N, i)), strings.ReplaceAll(c.Tool, "/", "__"), c.Arguments,
 		}
 	}
-	out := &responder{w: w, gone: r.Context().Done(), Reply: reply}
+	out := &responder{w: w, gone: r.Context().Done(), Reply: reply, maker: m.maker, req: &req}
 	out.respond(api)
 }

@@ -23,9 +23,9 @@ var toolName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
 
 func (r *Request) parse() error {
 	var body struct {
-		Model, System string
-		Messages      []wireMessage
-		Tools         []struct {
+		Model, System, Instructions string
+		Messages, Input             []json.RawMessage
+		Tools                       []struct {
 			Name     string
 			Function struct{ Name string }
 		}
@@ -33,7 +33,7 @@ func (r *Request) parse() error {
 	if err := json.Unmarshal(r.Body, &body); err != nil {
 		return err
 	}
-	r.Model, r.System = body.Model, body.System
+	r.Model, r.System = body.Model, body.System+body.Instructions
 	for _, t := range body.Tools {
 		name := cmp.Or(t.Name, t.Function.Name)
 		if !toolName.MatchString(name) {
@@ -46,19 +46,28 @@ func (r *Request) parse() error {
 			return err
 		}
 	}
+	for _, item := range body.Input {
+		if err := r.addItem(item); err != nil {
+			return err
+		}
+	}
 	return checkPairs(r.Messages)
 }
 
-func (r *Request) add(w wireMessage) error {
-	m := Message{Role: w.Role, CallID: w.ToolCallID}
+func (r *Request) add(raw json.RawMessage) error {
+	var w wireMessage
+	if err := json.Unmarshal(raw, &w); err != nil {
+		return err
+	}
+	m := Message{Role: w.Role, CallID: w.ToolCallID, raw: string(raw)}
 	for _, c := range w.ToolCalls {
 		m.Calls = append(m.Calls, Call{c.ID, c.Function.Name, c.Function.Arguments})
 	}
 	var blocks []struct {
-		Type, Text, ID, Name, Content string
-		Input                         json.RawMessage
-		ToolUseID                     string `json:"tool_use_id"`
-		IsError                       bool   `json:"is_error"`
+		Type, Text, ID, Name string
+		Input, Content       json.RawMessage
+		ToolUseID            string `json:"tool_use_id"`
+		IsError              bool   `json:"is_error"`
 	}
 	if w.Content != nil && json.Unmarshal(w.Content, &m.Text) != nil {
 		if err := json.Unmarshal(w.Content, &blocks); err != nil {
@@ -68,7 +77,12 @@ func (r *Request) add(w wireMessage) error {
 	for _, b := range blocks {
 		switch {
 		case b.Type == "tool_result":
-			r.Messages = append(r.Messages, Message{Role: "tool", Text: b.Content, CallID: b.ToolUseID, IsError: b.IsError})
+			result := Message{Role: "tool", CallID: b.ToolUseID, IsError: b.IsError}
+			result.Text, result.Images = readContent(b.Content)
+			r.Messages = append(r.Messages, result)
+		case b.Type == "thinking":
+		case b.Type == "image_url" && len(r.Messages) > 0:
+			r.Messages[len(r.Messages)-1].Images++
 		case b.Type == "tool_use":
 			m.Calls = append(m.Calls, Call{b.ID, b.Name, string(b.Input)})
 		case b.Text == "":

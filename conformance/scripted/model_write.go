@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 	"time"
@@ -15,8 +16,10 @@ type object = map[string]any
 // that the client has gone.
 type responder struct {
 	Reply
-	w    http.ResponseWriter
-	gone <-chan struct{}
+	maker *Maker
+	req   *Request
+	w     http.ResponseWriter
+	gone  <-chan struct{}
 }
 
 func (r *responder) respond(api string) {
@@ -30,7 +33,9 @@ func (r *responder) respond(api string) {
 		if r.RetryAfter != "" {
 			r.w.Header().Set("Retry-After", r.RetryAfter)
 		}
-		refuse(r.w, r.Status, r.Text)
+		r.maker.refuse(r.w, r.Status, r.Text)
+	case api == "responses":
+		r.respondAsResponses()
 	case r.Plain && api == "openai":
 		sendJSON(r.w, http.StatusOK, r.wholeOpenAI())
 	case r.Plain:
@@ -57,10 +62,6 @@ func sendJSON(w http.ResponseWriter, status int, v any) {
 	_ = json.NewEncoder(w).Encode(v)
 }
 
-func refuse(w http.ResponseWriter, status int, message string) {
-	sendJSON(w, status, object{"type": "error", "error": object{"message": message}})
-}
-
 func (r *responder) event(v object) {
 	r.w.Header().Set("Content-Type", "text/event-stream")
 	if name, ok := v["type"]; ok {
@@ -83,6 +84,8 @@ func halves(text string) []string {
 
 func (r *responder) reason(done, calls, cut string) string {
 	switch {
+	case r.Ending != "":
+		return r.Ending
 	case r.Cut:
 		return cut
 	case len(r.Calls) > 0:
@@ -94,6 +97,9 @@ func (r *responder) reason(done, calls, cut string) string {
 func (r *responder) usage(in, out string) object {
 	if r.TokensIn == 0 && r.TokensOut == 0 {
 		return nil
+	}
+	if r.maker.usage != nil {
+		return r.maker.usage(r.TokensIn, r.TokensOut)
 	}
 	return object{in: r.TokensIn, out: r.TokensOut}
 }
@@ -112,15 +118,24 @@ func (r *responder) wholeOpenAI() object {
 }
 
 func (r *responder) streamOpenAI() {
-	delta := func(d object) { r.event(object{"choices": []object{{"index": 0, "delta": d}}}) }
+	delta := func(d object) {
+		r.event(object{"system_fingerprint": "fp_" + r.maker.Name, "choices": []object{{"index": 0, "delta": d}}})
+	}
+	var thinking, ofFirstCall object
+	if r.maker.thinks != nil {
+		thinking, ofFirstCall = r.maker.thinks(sealOf(r.Calls))
+		delta(thinking)
+	}
 	for _, piece := range pieces(r.Text) {
 		delta(object{"content": piece})
 	}
 	r.await(r.Pause)
 	for i, c := range r.Calls {
-		delta(object{
-			"tool_calls": []object{{"index": i, "id": c.ID, "type": "function", "function": object{"name": c.Tool}}},
-		})
+		call := object{"index": i, "id": c.ID, "type": "function", "function": object{"name": c.Tool}}
+		if i == 0 {
+			maps.Copy(call, ofFirstCall)
+		}
+		delta(object{"tool_calls": []object{call}})
 		for _, piece := range halves(c.Arguments) {
 			delta(object{"tool_calls": []object{{"index": i, "function": object{"arguments": piece}}}})
 		}
@@ -161,10 +176,14 @@ func (r *responder) streamAnthropic() {
 	r.event(object{
 		"type": "message_start", "message": object{"role": "assistant", "usage": object{"input_tokens": r.TokensIn}},
 	})
-	block(0, object{"type": "text", "text": ""}, "text_delta", "text", pieces(r.Text))
+	if r.maker == Anthropic {
+		block(0, object{"type": "thinking", "thinking": "", "signature": ""}, "signature_delta", "signature",
+			halves(sealOf(r.Calls, r.req.boundTo()...)))
+	}
+	block(1, object{"type": "text", "text": ""}, "text_delta", "text", pieces(r.Text))
 	r.await(r.Pause)
 	for i, c := range r.Calls {
-		block(i+1, object{"type": "tool_use", "id": c.ID, "name": c.Tool, "input": object{}},
+		block(i+2, object{"type": "tool_use", "id": c.ID, "name": c.Tool, "input": object{}},
 			"input_json_delta", "partial_json", halves(c.Arguments))
 	}
 	if r.Break {

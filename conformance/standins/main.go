@@ -3,6 +3,7 @@
 //
 // The model says its words back, or for "pay ARGUMENTS" calls bank/pay. A reply
 // to "slowly …" stays unfinished until POST /finish. GET /calls lists the bank's calls.
+// At /guarded is the bank again, for those who have logged in with OAuth.
 // As the workshop it drafts a teller and puts that to work, and as a reviewer it passes everything.
 package main
 
@@ -82,6 +83,11 @@ func main() {
 	mux := http.NewServeMux()
 	mux.Handle("/v1/", model)
 	mux.Handle("/mcp", bank)
+	issuer := scripted.NewIssuer()
+	guarded := issuer.Guard("http://"+listener.Addr().String(), bank)
+	mux.Handle("/", issuer)
+	mux.Handle("/guarded", guarded)
+	mux.Handle("/.well-known/oauth-protected-resource", guarded)
 	mux.HandleFunc("POST /finish", func(http.ResponseWriter, *http.Request) { finish <- struct{}{} })
 	mux.HandleFunc("GET /calls", func(w http.ResponseWriter, _ *http.Request) {
 		_ = json.NewEncoder(w).Encode(append([]scripted.Call{}, bank.Calls()...))

@@ -29,6 +29,8 @@ type Task struct {
 	Occasion string
 	// Tools are those that it may call, with their schemas.
 	Tools []*cellwardv1.Tool
+	// ReplySchema is the JSON Schema that the reply must fit, or "".
+	ReplySchema string
 
 	server   *server
 	claim    string
@@ -44,7 +46,7 @@ type Task struct {
 func newTask(s *server, given *cellwardv1.Task) *Task {
 	t := &Task{
 		Ask: given.Ask, Words: given.Words, Turns: given.Turns, Notes: given.Notes,
-		Occasion: given.Occasion, Tools: given.Tools,
+		Occasion: given.Occasion, Tools: given.Tools, ReplySchema: given.ReplySchema,
 		server: s, claim: given.Claim, renewal: given.ClaimFor.AsDuration() / 4, redrafts: make(chan struct{}, 1),
 		steps: make(map[string]string), calls: make(map[[sha256.Size]byte]int),
 	}

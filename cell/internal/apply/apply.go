@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/cellward/cellward/cell/internal/agent/body"
+	"github.com/cellward/cellward/cell/internal/agent/mind"
 	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/identity"
@@ -47,11 +48,13 @@ type Applier struct {
 	registry   *body.Registry
 	intentions *intent.Service
 	deed       *hold.Deed[order]
+	mindDoors  mindService
 }
 
 // New returns the applier of a cell.
-func New(env *kernel.Env, bodies *body.Registry, intentions *intent.Service) *Applier {
+func New(env *kernel.Env, minds *mind.Service, bodies *body.Registry, intentions *intent.Service) *Applier {
 	ap := &Applier{Env: env, registry: bodies, intentions: intentions}
+	ap.mindDoors = ap.newMindService(minds)
 	ap.deed = &hold.Deed[order]{
 		Kind: "manifest.apply",
 		Weigh: func(tx *raftstore.Tx, o order) (hold.Terms, error) {
@@ -92,9 +95,10 @@ func New(env *kernel.Env, bodies *body.Registry, intentions *intent.Service) *Ap
 func (ap *Applier) Module() kernel.Module {
 	return kernel.Module{
 		Name:  "apply",
-		Deeds: []hold.Definition{ap.deed},
+		Deeds: []hold.Definition{ap.deed, ap.mindDoors.set, ap.mindDoors.remove},
 		Doors: func(r grpc.ServiceRegistrar) {
 			cellwardv1.RegisterManifestServiceServer(r, ap)
+			cellwardv1.RegisterMindServiceServer(r, ap.mindDoors)
 		},
 	}
 }

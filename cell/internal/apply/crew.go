@@ -2,12 +2,10 @@ package apply
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/cellward/cellward/cell/internal/agent/body"
 	"github.com/cellward/cellward/cell/internal/agent/mind"
-	"github.com/cellward/cellward/cell/internal/agent/shelf"
 	"github.com/cellward/cellward/cell/internal/kernel/identity"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
@@ -16,56 +14,6 @@ import (
 	"github.com/cellward/cellward/cell/internal/org/level"
 	"github.com/cellward/cellward/raftstore"
 )
-
-func (d *diff) listsMind(name string) bool {
-	return slices.ContainsFunc(d.Manifest.Minds, func(spec manifest.Mind) bool { return spec.Name == name })
-}
-
-// minds keeps the cell's first mind first, unless the manifest lists it later or prunes it.
-func (d *diff) minds() error {
-	had, first := make(map[string]*mind.Mind), ""
-	for m := range mind.All(d.tx) {
-		had[m.Name] = m
-		if m.First {
-			first = m.Name
-		}
-		if d.Prune && !d.listsMind(m.Name) {
-			d.add("minds/"+
-				m.Name, consequential("Take away mind "+m.Name+"."), func(tx *raftstore.Tx, cause record.Cause) error {
-				return mind.Remove(tx, cause, m.Name)
-			})
-		}
-	}
-	if len(d.Manifest.Minds) > 0 && (first == "" || d.Prune || d.listsMind(first)) {
-		first = d.Manifest.Minds[0].Name
-	}
-	for _, spec := range d.Manifest.Minds {
-		words := fmt.Sprintf("mind %s: model %s at %s", spec.Name, spec.Model, spec.Address())
-		if spec.KeyEnv != "" {
-			words += ", which is given $" + spec.KeyEnv
-		}
-		switch was := had[spec.Name]; {
-		case was == nil:
-			words = "Add " + words + "."
-		case was.Spec() != spec:
-			words = "Change the " + rpc.Series(manifest.Differing(was.Spec(), spec), "and") + " of " + words + "."
-		case spec.Name == first && !was.First:
-			words = "Make " + spec.Name + " the first mind."
-		default:
-			continue
-		}
-		terms := consequential(words).GraveSince(shelf.Diversion(d.tx, spec.Address(), spec.KeyEnv))
-		d.add("minds/"+spec.Name, terms, func(tx *raftstore.Tx, cause record.Cause) error {
-			// The critic has nothing to answer an improvement with until the cell has a mind.
-			critic := manifest.Member{Name: body.Critic, Scope: string(d.cell.Scope), Interests: []string{"improvement"}}
-			if err := mind.Put(tx, cause, spec, spec.Name == first); err != nil {
-				return err
-			}
-			return d.intentions.Assign(tx, cause, critic)
-		})
-	}
-	return nil
-}
 
 func (d *diff) bodies() error {
 	for _, spec := range d.Manifest.Crew {

@@ -9,7 +9,6 @@ import (
 	"github.com/cellward/cellward/cell/internal/agent/shelf"
 	"github.com/cellward/cellward/cell/internal/client/secrets"
 	"github.com/cellward/cellward/cell/internal/client/weather"
-	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/raftstore"
@@ -33,19 +32,12 @@ func (d *diff) servers() error {
 	return nil
 }
 
-// server keeps the classes and the rule that the manifest leaves out, unless it
-// prunes. But what was routine on one server is not on another of the same name.
+// server keeps the classes and the rule that the manifest leaves out, unless it prunes.
 func (d *diff) server(spec manifest.Server) {
-	var was manifest.Server
-	s, err := shelf.FindServer(d.tx, spec.Name) // any fault but a missing row is kept by the transaction
-	if err == nil {
-		was = s.Spec()
-	}
-	same := shelf.SameWay(was, spec)
-	if given := spec.Classes; !d.Prune {
-		spec.Classes = make(map[string]string)
-		maps.Copy(spec.Classes, was.Classes)
-		maps.DeleteFunc(spec.Classes, func(_, class string) bool { return !same && class == hold.Routine })
+	// Any fault but a missing row is kept by the transaction.
+	if s, err := shelf.FindServer(d.tx, spec.Name); err == nil && !d.Prune {
+		was, given := s.Spec(), spec.Classes
+		spec.Classes = shelf.KeepClasses(was, spec)
 		maps.Copy(spec.Classes, given)
 		spec.FourEyes = spec.FourEyes || was.FourEyes
 		if len(spec.Approvers) == 0 {
@@ -60,38 +52,9 @@ func (d *diff) server(spec manifest.Server) {
 		}
 		return shelf.VoidHolds(tx, d.Holds, spec.Name)
 	}
-	add := func(ref string, terms hold.Terms) {
-		d.add(ref, terms, write)
+	for _, difference := range shelf.Compare(d.tx, spec) {
+		d.add(difference.Ref, difference.Terms, write)
 		write = func(*raftstore.Tx, record.Cause) error { return nil }
-	}
-	ref, way := "servers/"+spec.Name, shelf.DescribeWay(spec)
-	switch {
-	case s == nil:
-		add(ref, shelf.ReachingTerms(d.tx, spec, fmt.Sprintf("Put server %s on the shelf, %s.", spec.Name, way)))
-	case !same:
-		add(ref, shelf.ReachingTerms(d.tx, spec,
-			fmt.Sprintf("Replace server %s with one %s. The holds on its tools are void.", spec.Name, way)))
-	case s.Rung == shelf.Retired:
-		add(ref, shelf.ReachingTerms(d.tx, spec, fmt.Sprintf("Restore server %s, %s.", spec.Name, way)))
-	}
-	if spec.Timeout != was.Timeout {
-		add(ref, consequential(fmt.Sprintf("Give a call to server %s at most %s.", spec.Name, shelf.TimeoutOf(spec))))
-	}
-	if !slices.Equal(spec.Approvers, was.Approvers) || spec.FourEyes != was.FourEyes {
-		words := fmt.Sprintf("For the tools of %s, take the Yes of %s.",
-			spec.Name, hold.DescribeApprovers(spec.Approvers, spec.FourEyes))
-		add(ref, hold.Terms{Class: hold.GraveIf(shelf.Loosens(was, spec)), Words: words})
-	}
-	tools := slices.Concat(slices.Collect(maps.Keys(was.Classes)), slices.Collect(maps.Keys(spec.Classes)))
-	for _, tool := range slices.Compact(slices.Sorted(slices.Values(tools))) {
-		before, after := shelf.ClassOf(was, tool), shelf.ClassOf(spec, tool)
-		if !same && before == hold.Routine {
-			before = hold.Consequential
-		}
-		if before != after {
-			name := spec.Name + "/" + tool
-			add("tools/"+name, shelf.ClassingTerms(before, after, fmt.Sprintf("Make %s %s, from %s.", name, after, before)))
-		}
 	}
 }
 

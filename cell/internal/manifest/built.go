@@ -9,9 +9,9 @@ import (
 
 var place = regexp.MustCompile(`(?m)^line \d+: (?:\w+\[0\]\.?:? ?)?`)
 
-// Check holds a manifest that a program built to the rules of one that is read,
+// Check holds a manifest that a program built, as a Manifest or as plain JSON values, to the rules of one that is read,
 // and returns it as Parse would. Its error names no line.
-func Check(m Manifest) (*Manifest, error) {
+func Check(m any) (*Manifest, error) {
 	text, err := json.Marshal(m)
 	if err != nil {
 		return nil, err

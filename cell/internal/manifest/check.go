@@ -155,55 +155,14 @@ func (c checker) level(path string, l *Level) string {
 	return l.Scope
 }
 
-func (c checker) mind(path string, m *Mind) string {
-	if m.API == "" {
-		m.API = "openai"
-	}
-	c.name(path+".name", m.Name)
-	c.oneOf(path+".api", m.API, "openai", "anthropic")
-	c.address(path+".url", m.Address())
-	if m.URLEnv == "" {
-		c.required(path+".url", m.URL)
-	}
-	c.required(path+".model", m.Model)
-	c.optional(path+".key_env", m.KeyEnv, c.variable)
-	return m.Name
-}
-
-func (c checker) server(path string, s *Server) string {
-	c.name(path+".name", s.Name)
-	c.address(path+".url", s.Address())
-	c.each(path+".env", s.Env, c.variable)
-	c.each(path+".approvers", s.Approvers, c.name)
-	for _, tool := range slices.Sorted(maps.Keys(s.Classes)) {
-		at := field(path+".classes", shown(tool))
-		if !isToolName(tool) {
-			c.fault(at, "name one tool, as its server does")
-		}
-		c.oneOf(at, s.Classes[tool], "routine", "consequential", "grave")
-	}
-	headers := map[string]string{}
-	for _, header := range slices.Sorted(maps.Keys(s.Headers)) {
-		at := field(path+".headers_env", shown(header))
+func (c checker) headers(path string, variables map[string]string) {
+	seen := map[string]string{}
+	for _, header := range slices.Sorted(maps.Keys(variables)) {
+		at := field(path, shown(header))
 		if !headerName.MatchString(header) {
 			c.fault(at, `write a header and a variable's name, as "Authorization: API_TOKEN"`)
 		}
-		c.variable(at, s.Headers[header])
-		c.unique(headers, at, strings.ToLower(header))
+		c.variable(at, variables[header])
+		c.unique(seen, at, strings.ToLower(header))
 	}
-	switch {
-	case c.broken[path+".command"] || c.broken[path+".url"]:
-	case (s.Command == nil) == (s.Address() == secrets.Address{}):
-		c.fault(path, "give command or url, and not both")
-	case s.Command == nil && s.Env != nil:
-		c.fault(path+".env", "this is for a command: a server at a URL takes headers_env")
-	case s.Command != nil && s.Headers != nil:
-		c.fault(path+".headers_env", "this is for a url: a command takes env")
-	case secrets.HasSecret(strings.Join(s.Command, " ")):
-		c.fault(path+".command", "this has a password or a key in it, which would be stored in clear: "+
-			"put that in an environment variable of the nodes, and name it in env")
-	case s.Command != nil:
-		c.required(path+".command[0]", s.Command[0])
-	}
-	return s.Name
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cellward/cellward/cell/internal/client/schema"
 	"github.com/cellward/cellward/cell/internal/text/cadence"
 	"github.com/cellward/cellward/did"
 )
@@ -62,6 +63,7 @@ func (c checker) template(path string, m *Member) {
 	} else if _, err := did.Parse(m.DID); m.DID != "" && err != nil {
 		c.fault(field(path, "did"), "write the body's public name, which starts with did:key:z6Mk")
 	}
+	c.optional(field(path, "reply_schema"), string(m.ReplySchema), c.replySchema)
 	section(c, field(path, "duties"), "ask", m.Duties, c.duty)
 	c.graph(field(path, "graph"), m)
 	c.cases(field(path, "cases"), m)
@@ -127,5 +129,11 @@ func (c checker) graph(path string, m *Member) {
 					"%.64q is not among the member's tools: a node may narrow them, and never widen them", tool)
 			}
 		}
+	}
+}
+
+func (c checker) replySchema(path, text string) {
+	if _, err := schema.OfReply(text); err != nil {
+		c.fault(path, "this cannot be used: %v", err)
 	}
 }

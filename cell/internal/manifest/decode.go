@@ -52,6 +52,12 @@ func (d *decoder) decode(node *yaml.Node, v reflect.Value, path string) {
 		}
 		return
 	}
+	if on, ok := truths[strings.ToLower(node.Value)]; ok && v.Type() == reflect.TypeFor[*Sandbox]() {
+		if !on {
+			v.Set(reflect.ValueOf(&Sandbox{Off: true}))
+		}
+		return
+	}
 	if v.Kind() == reflect.Pointer {
 		v.Set(reflect.New(v.Type().Elem()))
 		v = v.Elem()
@@ -64,6 +70,8 @@ func (d *decoder) decode(node *yaml.Node, v reflect.Value, path string) {
 		d.fault(path, "this item is empty: fill it in or remove it")
 	case strings.HasPrefix(node.Tag, "!") && !strings.HasPrefix(node.Tag, "!!") && node.Tag != "!":
 		d.fault(path, "a manifest has no tags: put quotes around a value that starts with !")
+	case v.Type() == reflect.TypeFor[JSON]():
+		v.SetString(string(d.object(node, path)))
 	case kind == reflect.Slice && node.Kind != yaml.SequenceNode:
 		d.fault(path, "write a list, as [a, b] or with a dash before each item")
 	case kind == reflect.Slice:

@@ -129,6 +129,11 @@ func readJSON(text string) (*yaml.Node, error) {
 			node.Kind, open = yaml.SequenceNode, append(open, node)
 		case nil:
 			node.Tag = "!!null"
+		case true, false:
+			node.Tag = "!!bool"
+		}
+		if _, ok := token.(json.Number); ok {
+			node.Tag = "!!float"
 		}
 		parent.Content = append(parent.Content, node)
 	}

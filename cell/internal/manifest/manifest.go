@@ -41,43 +41,6 @@ type Level struct {
 	HoldFor    Duration `json:"hold_for,omitempty"`
 }
 
-// A Mind is a model behind an API.
-type Mind struct {
-	Name          string  `json:"name,omitempty"`
-	API           string  `json:"api,omitempty"` // "openai", which Parse fills in, or "anthropic"
-	URL           string  `json:"url,omitempty"`
-	URLEnv        string  `json:"url_env,omitempty"` // in place of a URL that has a secret in it
-	Model         string  `json:"model,omitempty"`
-	KeyEnv        string  `json:"key_env,omitempty"`
-	USDPerMTokIn  float64 `json:"usd_per_mtok_in,omitempty"`
-	USDPerMTokOut float64 `json:"usd_per_mtok_out,omitempty"`
-	MaxTokens     int     `json:"max_tokens,omitempty"`
-	Concurrency   int     `json:"concurrency,omitempty"`
-}
-
-// Address returns where the mind is.
-func (m Mind) Address() secrets.Address { return secrets.Address{URL: m.URL, Variable: m.URLEnv} }
-
-// Priced reports whether the mind's calls cost anything.
-func (m Mind) Priced() bool { return m.USDPerMTokIn > 0 || m.USDPerMTokOut > 0 }
-
-// A Server is an MCP server: a Command with its Env, or a URL with its Headers.
-type Server struct {
-	Name      string            `json:"name,omitempty"`
-	Command   []string          `json:"command,omitempty"`
-	Env       []string          `json:"env,omitempty"`
-	URL       string            `json:"url,omitempty"`
-	URLEnv    string            `json:"url_env,omitempty"`
-	Headers   map[string]string `json:"headers_env,omitempty"` // header to variable name
-	Classes   map[string]string `json:"classes,omitempty"`     // tool to "routine", "consequential" or "grave"
-	Approvers []string          `json:"approvers,omitempty"`
-	FourEyes  bool              `json:"four_eyes,omitempty"`
-	Timeout   Duration          `json:"timeout,omitempty"`
-}
-
-// Address returns where the server is, unless it is a command.
-func (s Server) Address() secrets.Address { return secrets.Address{URL: s.URL, Variable: s.URLEnv} }
-
 // A Member is one body of the crew.
 type Member struct {
 	Name      string   `json:"name,omitempty"`
@@ -92,6 +55,7 @@ type Member struct {
 	USDPerDay    *float64 `json:"usd_per_day,omitempty"`    // nil is no budget; zero is nothing to spend
 	TokensPerDay *int     `json:"tokens_per_day,omitempty"` // likewise, of tokens in and out together
 	MaxRounds    int      `json:"max_rounds,omitempty"`
+	ReplySchema  JSON     `json:"reply_schema,omitempty"`
 	Duties       []Duty   `json:"duties,omitempty"`
 	Graph        []Node   `json:"graph,omitempty"`
 	Outside      bool     `json:"outside,omitempty"` // a process brings it, so it has no mind, prompt or graph here

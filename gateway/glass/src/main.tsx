@@ -1,5 +1,6 @@
 import { render } from "preact";
 import { asRefusal, token, unseated } from "./door/call";
+import { finishLogin } from "./house/login";
 import { route, takeLinkCode } from "./route";
 import { Seating, takeSeat } from "./seating";
 import { Shell } from "./shell";
@@ -28,5 +29,6 @@ function Glass() {
 }
 
 void followLink();
+void finishLogin();
 route.watch(followLink);
 render(<Glass />, document.getElementById("glass") ?? document.body);

@@ -83,6 +83,7 @@ export async function openHouse() {
   const house = {
     dir,
     nodes: one.nodes,
+    outside,
     firstLink: one.page,
     cellward: (...args) => execFileSync(binary, args, { ...where, encoding: "utf8", stdio: "pipe" }).trim(),
     /** Asks a door as the owner. */

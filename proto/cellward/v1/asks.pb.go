@@ -11,6 +11,7 @@ import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	durationpb "google.golang.org/protobuf/types/known/durationpb"
+	structpb "google.golang.org/protobuf/types/known/structpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -498,7 +499,9 @@ type CreateAskRequest struct {
 	// The id of an ask that this one follows from.
 	Parent string `protobuf:"bytes,5,opt,name=parent,proto3" json:"parent,omitempty"`
 	// Waits this long for the ask to end, be held or be parked.
-	Wait          *durationpb.Duration `protobuf:"bytes,6,opt,name=wait,proto3" json:"wait,omitempty"`
+	Wait *durationpb.Duration `protobuf:"bytes,6,opt,name=wait,proto3" json:"wait,omitempty"`
+	// A JSON Schema, as an object or as text. The reply is JSON that fits it, or the ask fails. It replaces the body's own.
+	ReplySchema   *structpb.Value `protobuf:"bytes,7,opt,name=reply_schema,json=replySchema,proto3,oneof" json:"reply_schema,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -571,6 +574,13 @@ func (x *CreateAskRequest) GetParent() string {
 func (x *CreateAskRequest) GetWait() *durationpb.Duration {
 	if x != nil {
 		return x.Wait
+	}
+	return nil
+}
+
+func (x *CreateAskRequest) GetReplySchema() *structpb.Value {
+	if x != nil {
+		return x.ReplySchema
 	}
 	return nil
 }
@@ -1142,7 +1152,7 @@ var File_cellward_v1_asks_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_asks_proto_rawDesc = "" +
 	"\n" +
-	"\x16cellward/v1/asks.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x91\x06\n" +
+	"\x16cellward/v1/asks.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x91\x06\n" +
 	"\x03Ask\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x12\n" +
@@ -1188,14 +1198,16 @@ const file_cellward_v1_asks_proto_rawDesc = "" +
 	"\x03usd\x18\x03 \x01(\x01R\x03usd\"H\n" +
 	"\x04Step\x12*\n" +
 	"\x02at\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x14\n" +
-	"\x05words\x18\x02 \x01(\tR\x05words\"\xb1\x01\n" +
+	"\x05words\x18\x02 \x01(\tR\x05words\"\x82\x02\n" +
 	"\x10CreateAskRequest\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x14\n" +
 	"\x05scope\x18\x03 \x01(\tR\x05scope\x12\x18\n" +
 	"\asession\x18\x04 \x01(\tR\asession\x12\x16\n" +
 	"\x06parent\x18\x05 \x01(\tR\x06parent\x12-\n" +
-	"\x04wait\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x04wait\"\xa0\x01\n" +
+	"\x04wait\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x04wait\x12>\n" +
+	"\freply_schema\x18\a \x01(\v2\x16.google.protobuf.ValueH\x00R\vreplySchema\x88\x01\x01B\x0f\n" +
+	"\r_reply_schema\"\xa0\x01\n" +
 	"\rGetAskRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12-\n" +
 	"\x04wait\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x04wait\x12\x1d\n" +
@@ -1281,6 +1293,7 @@ var file_cellward_v1_asks_proto_goTypes = []any{
 	(*Phrase)(nil),                // 13: cellward.v1.Phrase
 	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
 	(*durationpb.Duration)(nil),   // 15: google.protobuf.Duration
+	(*structpb.Value)(nil),        // 16: google.protobuf.Value
 }
 var file_cellward_v1_asks_proto_depIdxs = []int32{
 	3,  // 0: cellward.v1.Ask.journey:type_name -> cellward.v1.Step
@@ -1290,26 +1303,27 @@ var file_cellward_v1_asks_proto_depIdxs = []int32{
 	1,  // 4: cellward.v1.Ask.acts:type_name -> cellward.v1.Act
 	14, // 5: cellward.v1.Step.at:type_name -> google.protobuf.Timestamp
 	15, // 6: cellward.v1.CreateAskRequest.wait:type_name -> google.protobuf.Duration
-	15, // 7: cellward.v1.GetAskRequest.wait:type_name -> google.protobuf.Duration
-	0,  // 8: cellward.v1.ListAsksResponse.asks:type_name -> cellward.v1.Ask
-	13, // 9: cellward.v1.ListPhrasesResponse.phrases:type_name -> cellward.v1.Phrase
-	4,  // 10: cellward.v1.AskService.CreateAsk:input_type -> cellward.v1.CreateAskRequest
-	5,  // 11: cellward.v1.AskService.GetAsk:input_type -> cellward.v1.GetAskRequest
-	6,  // 12: cellward.v1.AskService.ListAsks:input_type -> cellward.v1.ListAsksRequest
-	8,  // 13: cellward.v1.AskService.StopAsk:input_type -> cellward.v1.StopAskRequest
-	9,  // 14: cellward.v1.AskService.ReadAsk:input_type -> cellward.v1.ReadAskRequest
-	11, // 15: cellward.v1.AskService.ListPhrases:input_type -> cellward.v1.ListPhrasesRequest
-	0,  // 16: cellward.v1.AskService.CreateAsk:output_type -> cellward.v1.Ask
-	0,  // 17: cellward.v1.AskService.GetAsk:output_type -> cellward.v1.Ask
-	7,  // 18: cellward.v1.AskService.ListAsks:output_type -> cellward.v1.ListAsksResponse
-	0,  // 19: cellward.v1.AskService.StopAsk:output_type -> cellward.v1.Ask
-	10, // 20: cellward.v1.AskService.ReadAsk:output_type -> cellward.v1.ReadAskResponse
-	12, // 21: cellward.v1.AskService.ListPhrases:output_type -> cellward.v1.ListPhrasesResponse
-	16, // [16:22] is the sub-list for method output_type
-	10, // [10:16] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	16, // 7: cellward.v1.CreateAskRequest.reply_schema:type_name -> google.protobuf.Value
+	15, // 8: cellward.v1.GetAskRequest.wait:type_name -> google.protobuf.Duration
+	0,  // 9: cellward.v1.ListAsksResponse.asks:type_name -> cellward.v1.Ask
+	13, // 10: cellward.v1.ListPhrasesResponse.phrases:type_name -> cellward.v1.Phrase
+	4,  // 11: cellward.v1.AskService.CreateAsk:input_type -> cellward.v1.CreateAskRequest
+	5,  // 12: cellward.v1.AskService.GetAsk:input_type -> cellward.v1.GetAskRequest
+	6,  // 13: cellward.v1.AskService.ListAsks:input_type -> cellward.v1.ListAsksRequest
+	8,  // 14: cellward.v1.AskService.StopAsk:input_type -> cellward.v1.StopAskRequest
+	9,  // 15: cellward.v1.AskService.ReadAsk:input_type -> cellward.v1.ReadAskRequest
+	11, // 16: cellward.v1.AskService.ListPhrases:input_type -> cellward.v1.ListPhrasesRequest
+	0,  // 17: cellward.v1.AskService.CreateAsk:output_type -> cellward.v1.Ask
+	0,  // 18: cellward.v1.AskService.GetAsk:output_type -> cellward.v1.Ask
+	7,  // 19: cellward.v1.AskService.ListAsks:output_type -> cellward.v1.ListAsksResponse
+	0,  // 20: cellward.v1.AskService.StopAsk:output_type -> cellward.v1.Ask
+	10, // 21: cellward.v1.AskService.ReadAsk:output_type -> cellward.v1.ReadAskResponse
+	12, // 22: cellward.v1.AskService.ListPhrases:output_type -> cellward.v1.ListPhrasesResponse
+	17, // [17:23] is the sub-list for method output_type
+	11, // [11:17] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_asks_proto_init() }
@@ -1319,6 +1333,7 @@ func file_cellward_v1_asks_proto_init() {
 	}
 	file_cellward_v1_access_proto_init()
 	file_cellward_v1_asks_proto_msgTypes[1].OneofWrappers = []any{}
+	file_cellward_v1_asks_proto_msgTypes[4].OneofWrappers = []any{}
 	file_cellward_v1_asks_proto_msgTypes[5].OneofWrappers = []any{}
 	file_cellward_v1_asks_proto_msgTypes[10].OneofWrappers = []any{}
 	type x struct{}

@@ -227,7 +227,9 @@ type Hop struct {
 	// A trial kept the call from its tool, and the text stands in for a result.
 	Withheld bool `protobuf:"varint,9,opt,name=withheld,proto3" json:"withheld,omitempty"`
 	// The call gave no result, and may have run. It is an error too.
-	Unknown       bool `protobuf:"varint,10,opt,name=unknown,proto3" json:"unknown,omitempty"`
+	Unknown bool `protobuf:"varint,10,opt,name=unknown,proto3" json:"unknown,omitempty"`
+	// Those of a result. Its text names each in its place.
+	Images        []*Image `protobuf:"bytes,11,rep,name=images,proto3" json:"images,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -332,6 +334,66 @@ func (x *Hop) GetUnknown() bool {
 	return false
 }
 
+func (x *Hop) GetImages() []*Image {
+	if x != nil {
+		return x.Images
+	}
+	return nil
+}
+
+type Image struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// PNG, JPEG, GIF or WebP.
+	MimeType      string `protobuf:"bytes,1,opt,name=mime_type,json=mimeType,proto3" json:"mime_type,omitempty"`
+	Data          []byte `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Image) Reset() {
+	*x = Image{}
+	mi := &file_cellward_v1_bodies_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Image) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Image) ProtoMessage() {}
+
+func (x *Image) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_bodies_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Image.ProtoReflect.Descriptor instead.
+func (*Image) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Image) GetMimeType() string {
+	if x != nil {
+		return x.MimeType
+	}
+	return ""
+}
+
+func (x *Image) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
 type ToolCall struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -344,7 +406,7 @@ type ToolCall struct {
 
 func (x *ToolCall) Reset() {
 	*x = ToolCall{}
-	mi := &file_cellward_v1_bodies_proto_msgTypes[2]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -356,7 +418,7 @@ func (x *ToolCall) String() string {
 func (*ToolCall) ProtoMessage() {}
 
 func (x *ToolCall) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_bodies_proto_msgTypes[2]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -369,7 +431,7 @@ func (x *ToolCall) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolCall.ProtoReflect.Descriptor instead.
 func (*ToolCall) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{2}
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ToolCall) GetId() string {
@@ -405,7 +467,7 @@ type RefillBodyRequest struct {
 
 func (x *RefillBodyRequest) Reset() {
 	*x = RefillBodyRequest{}
-	mi := &file_cellward_v1_bodies_proto_msgTypes[3]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -417,7 +479,7 @@ func (x *RefillBodyRequest) String() string {
 func (*RefillBodyRequest) ProtoMessage() {}
 
 func (x *RefillBodyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_bodies_proto_msgTypes[3]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -430,7 +492,7 @@ func (x *RefillBodyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RefillBodyRequest.ProtoReflect.Descriptor instead.
 func (*RefillBodyRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{3}
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *RefillBodyRequest) GetName() string {
@@ -469,7 +531,7 @@ type Allowances struct {
 
 func (x *Allowances) Reset() {
 	*x = Allowances{}
-	mi := &file_cellward_v1_bodies_proto_msgTypes[4]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -481,7 +543,7 @@ func (x *Allowances) String() string {
 func (*Allowances) ProtoMessage() {}
 
 func (x *Allowances) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_bodies_proto_msgTypes[4]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -494,7 +556,7 @@ func (x *Allowances) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Allowances.ProtoReflect.Descriptor instead.
 func (*Allowances) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{4}
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Allowances) GetAsksPerRoot() uint32 {
@@ -536,7 +598,7 @@ type PeerSpend struct {
 
 func (x *PeerSpend) Reset() {
 	*x = PeerSpend{}
-	mi := &file_cellward_v1_bodies_proto_msgTypes[5]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -548,7 +610,7 @@ func (x *PeerSpend) String() string {
 func (*PeerSpend) ProtoMessage() {}
 
 func (x *PeerSpend) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_bodies_proto_msgTypes[5]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -561,7 +623,7 @@ func (x *PeerSpend) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PeerSpend.ProtoReflect.Descriptor instead.
 func (*PeerSpend) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{5}
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *PeerSpend) GetName() string {
@@ -586,7 +648,7 @@ type GetAllowancesRequest struct {
 
 func (x *GetAllowancesRequest) Reset() {
 	*x = GetAllowancesRequest{}
-	mi := &file_cellward_v1_bodies_proto_msgTypes[6]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -598,7 +660,7 @@ func (x *GetAllowancesRequest) String() string {
 func (*GetAllowancesRequest) ProtoMessage() {}
 
 func (x *GetAllowancesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_bodies_proto_msgTypes[6]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -611,7 +673,7 @@ func (x *GetAllowancesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAllowancesRequest.ProtoReflect.Descriptor instead.
 func (*GetAllowancesRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{6}
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{7}
 }
 
 // An allowance that is left out stays as it is.
@@ -626,7 +688,7 @@ type SetAllowancesRequest struct {
 
 func (x *SetAllowancesRequest) Reset() {
 	*x = SetAllowancesRequest{}
-	mi := &file_cellward_v1_bodies_proto_msgTypes[7]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -638,7 +700,7 @@ func (x *SetAllowancesRequest) String() string {
 func (*SetAllowancesRequest) ProtoMessage() {}
 
 func (x *SetAllowancesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_bodies_proto_msgTypes[7]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -651,7 +713,7 @@ func (x *SetAllowancesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetAllowancesRequest.ProtoReflect.Descriptor instead.
 func (*SetAllowancesRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{7}
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *SetAllowancesRequest) GetAsksPerRoot() uint32 {
@@ -686,7 +748,7 @@ type ListHopsRequest struct {
 
 func (x *ListHopsRequest) Reset() {
 	*x = ListHopsRequest{}
-	mi := &file_cellward_v1_bodies_proto_msgTypes[8]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -698,7 +760,7 @@ func (x *ListHopsRequest) String() string {
 func (*ListHopsRequest) ProtoMessage() {}
 
 func (x *ListHopsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_bodies_proto_msgTypes[8]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -711,7 +773,7 @@ func (x *ListHopsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListHopsRequest.ProtoReflect.Descriptor instead.
 func (*ListHopsRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{8}
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListHopsRequest) GetAskId() string {
@@ -745,7 +807,7 @@ type ListHopsResponse struct {
 
 func (x *ListHopsResponse) Reset() {
 	*x = ListHopsResponse{}
-	mi := &file_cellward_v1_bodies_proto_msgTypes[9]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -757,7 +819,7 @@ func (x *ListHopsResponse) String() string {
 func (*ListHopsResponse) ProtoMessage() {}
 
 func (x *ListHopsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_bodies_proto_msgTypes[9]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -770,7 +832,7 @@ func (x *ListHopsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListHopsResponse.ProtoReflect.Descriptor instead.
 func (*ListHopsResponse) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{9}
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListHopsResponse) GetHops() []*Hop {
@@ -797,7 +859,7 @@ type ListBodiesRequest struct {
 
 func (x *ListBodiesRequest) Reset() {
 	*x = ListBodiesRequest{}
-	mi := &file_cellward_v1_bodies_proto_msgTypes[10]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -809,7 +871,7 @@ func (x *ListBodiesRequest) String() string {
 func (*ListBodiesRequest) ProtoMessage() {}
 
 func (x *ListBodiesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_bodies_proto_msgTypes[10]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -822,7 +884,7 @@ func (x *ListBodiesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListBodiesRequest.ProtoReflect.Descriptor instead.
 func (*ListBodiesRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{10}
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListBodiesRequest) GetPageSize() int32 {
@@ -849,7 +911,7 @@ type ListBodiesResponse struct {
 
 func (x *ListBodiesResponse) Reset() {
 	*x = ListBodiesResponse{}
-	mi := &file_cellward_v1_bodies_proto_msgTypes[11]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -861,7 +923,7 @@ func (x *ListBodiesResponse) String() string {
 func (*ListBodiesResponse) ProtoMessage() {}
 
 func (x *ListBodiesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_bodies_proto_msgTypes[11]
+	mi := &file_cellward_v1_bodies_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -874,7 +936,7 @@ func (x *ListBodiesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListBodiesResponse.ProtoReflect.Descriptor instead.
 func (*ListBodiesResponse) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{11}
+	return file_cellward_v1_bodies_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ListBodiesResponse) GetBodies() []*Body {
@@ -918,7 +980,7 @@ const file_cellward_v1_bodies_proto_rawDesc = "" +
 	"\ftokens_today\x18\x11 \x01(\x04H\x01R\vtokensToday\x88\x01\x01B\f\n" +
 	"\n" +
 	"_usd_todayB\x0f\n" +
-	"\r_tokens_today\"\x8b\x02\n" +
+	"\r_tokens_today\"\xb7\x02\n" +
 	"\x03Hop\x12\f\n" +
 	"\x01n\x18\x01 \x01(\rR\x01n\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12*\n" +
@@ -930,7 +992,11 @@ const file_cellward_v1_bodies_proto_rawDesc = "" +
 	"\x03key\x18\b \x01(\tR\x03key\x12\x1a\n" +
 	"\bwithheld\x18\t \x01(\bR\bwithheld\x12\x18\n" +
 	"\aunknown\x18\n" +
-	" \x01(\bR\aunknown\"L\n" +
+	" \x01(\bR\aunknown\x12*\n" +
+	"\x06images\x18\v \x03(\v2\x12.cellward.v1.ImageR\x06images\"8\n" +
+	"\x05Image\x12\x1b\n" +
+	"\tmime_type\x18\x01 \x01(\tR\bmimeType\x12\x12\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\"L\n" +
 	"\bToolCall\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x1c\n" +
@@ -994,48 +1060,50 @@ func file_cellward_v1_bodies_proto_rawDescGZIP() []byte {
 	return file_cellward_v1_bodies_proto_rawDescData
 }
 
-var file_cellward_v1_bodies_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_cellward_v1_bodies_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_cellward_v1_bodies_proto_goTypes = []any{
 	(*Body)(nil),                  // 0: cellward.v1.Body
 	(*Hop)(nil),                   // 1: cellward.v1.Hop
-	(*ToolCall)(nil),              // 2: cellward.v1.ToolCall
-	(*RefillBodyRequest)(nil),     // 3: cellward.v1.RefillBodyRequest
-	(*Allowances)(nil),            // 4: cellward.v1.Allowances
-	(*PeerSpend)(nil),             // 5: cellward.v1.PeerSpend
-	(*GetAllowancesRequest)(nil),  // 6: cellward.v1.GetAllowancesRequest
-	(*SetAllowancesRequest)(nil),  // 7: cellward.v1.SetAllowancesRequest
-	(*ListHopsRequest)(nil),       // 8: cellward.v1.ListHopsRequest
-	(*ListHopsResponse)(nil),      // 9: cellward.v1.ListHopsResponse
-	(*ListBodiesRequest)(nil),     // 10: cellward.v1.ListBodiesRequest
-	(*ListBodiesResponse)(nil),    // 11: cellward.v1.ListBodiesResponse
-	(*Spend)(nil),                 // 12: cellward.v1.Spend
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
-	(*Hold)(nil),                  // 14: cellward.v1.Hold
+	(*Image)(nil),                 // 2: cellward.v1.Image
+	(*ToolCall)(nil),              // 3: cellward.v1.ToolCall
+	(*RefillBodyRequest)(nil),     // 4: cellward.v1.RefillBodyRequest
+	(*Allowances)(nil),            // 5: cellward.v1.Allowances
+	(*PeerSpend)(nil),             // 6: cellward.v1.PeerSpend
+	(*GetAllowancesRequest)(nil),  // 7: cellward.v1.GetAllowancesRequest
+	(*SetAllowancesRequest)(nil),  // 8: cellward.v1.SetAllowancesRequest
+	(*ListHopsRequest)(nil),       // 9: cellward.v1.ListHopsRequest
+	(*ListHopsResponse)(nil),      // 10: cellward.v1.ListHopsResponse
+	(*ListBodiesRequest)(nil),     // 11: cellward.v1.ListBodiesRequest
+	(*ListBodiesResponse)(nil),    // 12: cellward.v1.ListBodiesResponse
+	(*Spend)(nil),                 // 13: cellward.v1.Spend
+	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
+	(*Hold)(nil),                  // 15: cellward.v1.Hold
 }
 var file_cellward_v1_bodies_proto_depIdxs = []int32{
-	12, // 0: cellward.v1.Body.spend_today:type_name -> cellward.v1.Spend
-	12, // 1: cellward.v1.Body.spend:type_name -> cellward.v1.Spend
-	13, // 2: cellward.v1.Hop.at:type_name -> google.protobuf.Timestamp
-	2,  // 3: cellward.v1.Hop.calls:type_name -> cellward.v1.ToolCall
-	5,  // 4: cellward.v1.Allowances.peers:type_name -> cellward.v1.PeerSpend
-	12, // 5: cellward.v1.PeerSpend.spend_today:type_name -> cellward.v1.Spend
-	1,  // 6: cellward.v1.ListHopsResponse.hops:type_name -> cellward.v1.Hop
-	0,  // 7: cellward.v1.ListBodiesResponse.bodies:type_name -> cellward.v1.Body
-	10, // 8: cellward.v1.BodyService.ListBodies:input_type -> cellward.v1.ListBodiesRequest
-	3,  // 9: cellward.v1.BodyService.RefillBody:input_type -> cellward.v1.RefillBodyRequest
-	6,  // 10: cellward.v1.BodyService.GetAllowances:input_type -> cellward.v1.GetAllowancesRequest
-	7,  // 11: cellward.v1.BodyService.SetAllowances:input_type -> cellward.v1.SetAllowancesRequest
-	8,  // 12: cellward.v1.BodyService.ListHops:input_type -> cellward.v1.ListHopsRequest
-	11, // 13: cellward.v1.BodyService.ListBodies:output_type -> cellward.v1.ListBodiesResponse
-	14, // 14: cellward.v1.BodyService.RefillBody:output_type -> cellward.v1.Hold
-	4,  // 15: cellward.v1.BodyService.GetAllowances:output_type -> cellward.v1.Allowances
-	14, // 16: cellward.v1.BodyService.SetAllowances:output_type -> cellward.v1.Hold
-	9,  // 17: cellward.v1.BodyService.ListHops:output_type -> cellward.v1.ListHopsResponse
-	13, // [13:18] is the sub-list for method output_type
-	8,  // [8:13] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	13, // 0: cellward.v1.Body.spend_today:type_name -> cellward.v1.Spend
+	13, // 1: cellward.v1.Body.spend:type_name -> cellward.v1.Spend
+	14, // 2: cellward.v1.Hop.at:type_name -> google.protobuf.Timestamp
+	3,  // 3: cellward.v1.Hop.calls:type_name -> cellward.v1.ToolCall
+	2,  // 4: cellward.v1.Hop.images:type_name -> cellward.v1.Image
+	6,  // 5: cellward.v1.Allowances.peers:type_name -> cellward.v1.PeerSpend
+	13, // 6: cellward.v1.PeerSpend.spend_today:type_name -> cellward.v1.Spend
+	1,  // 7: cellward.v1.ListHopsResponse.hops:type_name -> cellward.v1.Hop
+	0,  // 8: cellward.v1.ListBodiesResponse.bodies:type_name -> cellward.v1.Body
+	11, // 9: cellward.v1.BodyService.ListBodies:input_type -> cellward.v1.ListBodiesRequest
+	4,  // 10: cellward.v1.BodyService.RefillBody:input_type -> cellward.v1.RefillBodyRequest
+	7,  // 11: cellward.v1.BodyService.GetAllowances:input_type -> cellward.v1.GetAllowancesRequest
+	8,  // 12: cellward.v1.BodyService.SetAllowances:input_type -> cellward.v1.SetAllowancesRequest
+	9,  // 13: cellward.v1.BodyService.ListHops:input_type -> cellward.v1.ListHopsRequest
+	12, // 14: cellward.v1.BodyService.ListBodies:output_type -> cellward.v1.ListBodiesResponse
+	15, // 15: cellward.v1.BodyService.RefillBody:output_type -> cellward.v1.Hold
+	5,  // 16: cellward.v1.BodyService.GetAllowances:output_type -> cellward.v1.Allowances
+	15, // 17: cellward.v1.BodyService.SetAllowances:output_type -> cellward.v1.Hold
+	10, // 18: cellward.v1.BodyService.ListHops:output_type -> cellward.v1.ListHopsResponse
+	14, // [14:19] is the sub-list for method output_type
+	9,  // [9:14] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_bodies_proto_init() }
@@ -1047,14 +1115,14 @@ func file_cellward_v1_bodies_proto_init() {
 	file_cellward_v1_asks_proto_init()
 	file_cellward_v1_holds_proto_init()
 	file_cellward_v1_bodies_proto_msgTypes[0].OneofWrappers = []any{}
-	file_cellward_v1_bodies_proto_msgTypes[7].OneofWrappers = []any{}
+	file_cellward_v1_bodies_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_v1_bodies_proto_rawDesc), len(file_cellward_v1_bodies_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -10,6 +10,8 @@ import (
 	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
+	structpb "google.golang.org/protobuf/types/known/structpb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -25,7 +27,7 @@ const (
 type Mind struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// `openai` or `anthropic`.
+	// `openai`, `responses` or `anthropic`.
 	Api   string `protobuf:"bytes,2,opt,name=api,proto3" json:"api,omitempty"`
 	Url   string `protobuf:"bytes,3,opt,name=url,proto3" json:"url,omitempty"`
 	Model string `protobuf:"bytes,4,opt,name=model,proto3" json:"model,omitempty"`
@@ -40,7 +42,10 @@ type Mind struct {
 	// The mind that answers in its place until it is healthy again.
 	StandIn string `protobuf:"bytes,9,opt,name=stand_in,json=standIn,proto3" json:"stand_in,omitempty"`
 	// The environment variable that has its URL, in place of `url`.
-	UrlEnv        string `protobuf:"bytes,10,opt,name=url_env,json=urlEnv,proto3" json:"url_env,omitempty"`
+	UrlEnv     string            `protobuf:"bytes,10,opt,name=url_env,json=urlEnv,proto3" json:"url_env,omitempty"`
+	HeadersEnv map[string]string `protobuf:"bytes,11,rep,name=headers_env,json=headersEnv,proto3" json:"headers_env,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// 0 unless its entry says.
+	ContextTokens uint32 `protobuf:"varint,12,opt,name=context_tokens,json=contextTokens,proto3" json:"context_tokens,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -143,6 +148,20 @@ func (x *Mind) GetUrlEnv() string {
 		return x.UrlEnv
 	}
 	return ""
+}
+
+func (x *Mind) GetHeadersEnv() map[string]string {
+	if x != nil {
+		return x.HeadersEnv
+	}
+	return nil
+}
+
+func (x *Mind) GetContextTokens() uint32 {
+	if x != nil {
+		return x.ContextTokens
+	}
+	return 0
 }
 
 type ListMindsRequest struct {
@@ -249,11 +268,381 @@ func (x *ListMindsResponse) GetNextPageToken() string {
 	return ""
 }
 
+// The fields are those of a mind in a manifest.
+type AddMindRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Url   string                 `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
+	Model string                 `protobuf:"bytes,3,opt,name=model,proto3" json:"model,omitempty"`
+	// By default, the one that the URL suggests.
+	Api string `protobuf:"bytes,4,opt,name=api,proto3" json:"api,omitempty"`
+	// By default, the maker's own variable at its own host, and otherwise none.
+	KeyEnv               string               `protobuf:"bytes,5,opt,name=key_env,json=keyEnv,proto3" json:"key_env,omitempty"`
+	UrlEnv               string               `protobuf:"bytes,6,opt,name=url_env,json=urlEnv,proto3" json:"url_env,omitempty"`
+	HeadersEnv           map[string]string    `protobuf:"bytes,7,rep,name=headers_env,json=headersEnv,proto3" json:"headers_env,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	ExtraBody            *structpb.Struct     `protobuf:"bytes,8,opt,name=extra_body,json=extraBody,proto3" json:"extra_body,omitempty"`
+	UsdPerMtokIn         float64              `protobuf:"fixed64,9,opt,name=usd_per_mtok_in,json=usdPerMtokIn,proto3" json:"usd_per_mtok_in,omitempty"`
+	UsdPerMtokOut        float64              `protobuf:"fixed64,10,opt,name=usd_per_mtok_out,json=usdPerMtokOut,proto3" json:"usd_per_mtok_out,omitempty"`
+	UsdPerMtokCacheRead  float64              `protobuf:"fixed64,11,opt,name=usd_per_mtok_cache_read,json=usdPerMtokCacheRead,proto3" json:"usd_per_mtok_cache_read,omitempty"`
+	UsdPerMtokCacheWrite float64              `protobuf:"fixed64,12,opt,name=usd_per_mtok_cache_write,json=usdPerMtokCacheWrite,proto3" json:"usd_per_mtok_cache_write,omitempty"`
+	MaxTokens            uint32               `protobuf:"varint,13,opt,name=max_tokens,json=maxTokens,proto3" json:"max_tokens,omitempty"`
+	ContextTokens        uint32               `protobuf:"varint,14,opt,name=context_tokens,json=contextTokens,proto3" json:"context_tokens,omitempty"`
+	Concurrency          uint32               `protobuf:"varint,15,opt,name=concurrency,proto3" json:"concurrency,omitempty"`
+	Timeout              *durationpb.Duration `protobuf:"bytes,16,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	unknownFields        protoimpl.UnknownFields
+	sizeCache            protoimpl.SizeCache
+}
+
+func (x *AddMindRequest) Reset() {
+	*x = AddMindRequest{}
+	mi := &file_cellward_v1_minds_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AddMindRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AddMindRequest) ProtoMessage() {}
+
+func (x *AddMindRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_minds_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AddMindRequest.ProtoReflect.Descriptor instead.
+func (*AddMindRequest) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_minds_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *AddMindRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *AddMindRequest) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *AddMindRequest) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *AddMindRequest) GetApi() string {
+	if x != nil {
+		return x.Api
+	}
+	return ""
+}
+
+func (x *AddMindRequest) GetKeyEnv() string {
+	if x != nil {
+		return x.KeyEnv
+	}
+	return ""
+}
+
+func (x *AddMindRequest) GetUrlEnv() string {
+	if x != nil {
+		return x.UrlEnv
+	}
+	return ""
+}
+
+func (x *AddMindRequest) GetHeadersEnv() map[string]string {
+	if x != nil {
+		return x.HeadersEnv
+	}
+	return nil
+}
+
+func (x *AddMindRequest) GetExtraBody() *structpb.Struct {
+	if x != nil {
+		return x.ExtraBody
+	}
+	return nil
+}
+
+func (x *AddMindRequest) GetUsdPerMtokIn() float64 {
+	if x != nil {
+		return x.UsdPerMtokIn
+	}
+	return 0
+}
+
+func (x *AddMindRequest) GetUsdPerMtokOut() float64 {
+	if x != nil {
+		return x.UsdPerMtokOut
+	}
+	return 0
+}
+
+func (x *AddMindRequest) GetUsdPerMtokCacheRead() float64 {
+	if x != nil {
+		return x.UsdPerMtokCacheRead
+	}
+	return 0
+}
+
+func (x *AddMindRequest) GetUsdPerMtokCacheWrite() float64 {
+	if x != nil {
+		return x.UsdPerMtokCacheWrite
+	}
+	return 0
+}
+
+func (x *AddMindRequest) GetMaxTokens() uint32 {
+	if x != nil {
+		return x.MaxTokens
+	}
+	return 0
+}
+
+func (x *AddMindRequest) GetContextTokens() uint32 {
+	if x != nil {
+		return x.ContextTokens
+	}
+	return 0
+}
+
+func (x *AddMindRequest) GetConcurrency() uint32 {
+	if x != nil {
+		return x.Concurrency
+	}
+	return 0
+}
+
+func (x *AddMindRequest) GetTimeout() *durationpb.Duration {
+	if x != nil {
+		return x.Timeout
+	}
+	return nil
+}
+
+type RemoveMindRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RemoveMindRequest) Reset() {
+	*x = RemoveMindRequest{}
+	mi := &file_cellward_v1_minds_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RemoveMindRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RemoveMindRequest) ProtoMessage() {}
+
+func (x *RemoveMindRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_minds_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RemoveMindRequest.ProtoReflect.Descriptor instead.
+func (*RemoveMindRequest) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_minds_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *RemoveMindRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type CheckMindRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CheckMindRequest) Reset() {
+	*x = CheckMindRequest{}
+	mi := &file_cellward_v1_minds_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CheckMindRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CheckMindRequest) ProtoMessage() {}
+
+func (x *CheckMindRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_minds_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CheckMindRequest.ProtoReflect.Descriptor instead.
+func (*CheckMindRequest) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_minds_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *CheckMindRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type CheckMindResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// No finding is a failure.
+	Works         bool           `protobuf:"varint,1,opt,name=works,proto3" json:"works,omitempty"`
+	Findings      []*MindFinding `protobuf:"bytes,2,rep,name=findings,proto3" json:"findings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CheckMindResponse) Reset() {
+	*x = CheckMindResponse{}
+	mi := &file_cellward_v1_minds_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CheckMindResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CheckMindResponse) ProtoMessage() {}
+
+func (x *CheckMindResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_minds_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CheckMindResponse.ProtoReflect.Descriptor instead.
+func (*CheckMindResponse) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_minds_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *CheckMindResponse) GetWorks() bool {
+	if x != nil {
+		return x.Works
+	}
+	return false
+}
+
+func (x *CheckMindResponse) GetFindings() []*MindFinding {
+	if x != nil {
+		return x.Findings
+	}
+	return nil
+}
+
+type MindFinding struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// `text`, `usage`, `prices`, `context`, `tools` or `setting`.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// `works`, `fails` or `advice`.
+	Outcome       string `protobuf:"bytes,2,opt,name=outcome,proto3" json:"outcome,omitempty"`
+	Words         string `protobuf:"bytes,3,opt,name=words,proto3" json:"words,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MindFinding) Reset() {
+	*x = MindFinding{}
+	mi := &file_cellward_v1_minds_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MindFinding) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MindFinding) ProtoMessage() {}
+
+func (x *MindFinding) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_minds_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MindFinding.ProtoReflect.Descriptor instead.
+func (*MindFinding) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_minds_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *MindFinding) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *MindFinding) GetOutcome() string {
+	if x != nil {
+		return x.Outcome
+	}
+	return ""
+}
+
+func (x *MindFinding) GetWords() string {
+	if x != nil {
+		return x.Words
+	}
+	return ""
+}
+
 var File_cellward_v1_minds_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_minds_proto_rawDesc = "" +
 	"\n" +
-	"\x17cellward/v1/minds.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x16cellward/v1/asks.proto\x1a\x1cgoogle/api/annotations.proto\"\xf3\x01\n" +
+	"\x17cellward/v1/minds.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x16cellward/v1/asks.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\"\x9d\x03\n" +
 	"\x04Mind\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03api\x18\x02 \x01(\tR\x03api\x12\x10\n" +
@@ -265,16 +654,61 @@ const file_cellward_v1_minds_proto_rawDesc = "" +
 	"\x03why\x18\b \x01(\tR\x03why\x12\x19\n" +
 	"\bstand_in\x18\t \x01(\tR\astandIn\x12\x17\n" +
 	"\aurl_env\x18\n" +
-	" \x01(\tR\x06urlEnv\"N\n" +
+	" \x01(\tR\x06urlEnv\x12B\n" +
+	"\vheaders_env\x18\v \x03(\v2!.cellward.v1.Mind.HeadersEnvEntryR\n" +
+	"headersEnv\x12%\n" +
+	"\x0econtext_tokens\x18\f \x01(\rR\rcontextTokens\x1a=\n" +
+	"\x0fHeadersEnvEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"N\n" +
 	"\x10ListMindsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x02 \x01(\tR\tpageToken\"d\n" +
 	"\x11ListMindsResponse\x12'\n" +
 	"\x05minds\x18\x01 \x03(\v2\x11.cellward.v1.MindR\x05minds\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2p\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xb0\x05\n" +
+	"\x0eAddMindRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
+	"\x03url\x18\x02 \x01(\tR\x03url\x12\x14\n" +
+	"\x05model\x18\x03 \x01(\tR\x05model\x12\x10\n" +
+	"\x03api\x18\x04 \x01(\tR\x03api\x12\x17\n" +
+	"\akey_env\x18\x05 \x01(\tR\x06keyEnv\x12\x17\n" +
+	"\aurl_env\x18\x06 \x01(\tR\x06urlEnv\x12L\n" +
+	"\vheaders_env\x18\a \x03(\v2+.cellward.v1.AddMindRequest.HeadersEnvEntryR\n" +
+	"headersEnv\x126\n" +
+	"\n" +
+	"extra_body\x18\b \x01(\v2\x17.google.protobuf.StructR\textraBody\x12%\n" +
+	"\x0fusd_per_mtok_in\x18\t \x01(\x01R\fusdPerMtokIn\x12'\n" +
+	"\x10usd_per_mtok_out\x18\n" +
+	" \x01(\x01R\rusdPerMtokOut\x124\n" +
+	"\x17usd_per_mtok_cache_read\x18\v \x01(\x01R\x13usdPerMtokCacheRead\x126\n" +
+	"\x18usd_per_mtok_cache_write\x18\f \x01(\x01R\x14usdPerMtokCacheWrite\x12\x1d\n" +
+	"\n" +
+	"max_tokens\x18\r \x01(\rR\tmaxTokens\x12%\n" +
+	"\x0econtext_tokens\x18\x0e \x01(\rR\rcontextTokens\x12 \n" +
+	"\vconcurrency\x18\x0f \x01(\rR\vconcurrency\x123\n" +
+	"\atimeout\x18\x10 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x1a=\n" +
+	"\x0fHeadersEnvEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"'\n" +
+	"\x11RemoveMindRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"&\n" +
+	"\x10CheckMindRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"_\n" +
+	"\x11CheckMindResponse\x12\x14\n" +
+	"\x05works\x18\x01 \x01(\bR\x05works\x124\n" +
+	"\bfindings\x18\x02 \x03(\v2\x18.cellward.v1.MindFindingR\bfindings\"Q\n" +
+	"\vMindFinding\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\aoutcome\x18\x02 \x01(\tR\aoutcome\x12\x14\n" +
+	"\x05words\x18\x03 \x01(\tR\x05words2\xa1\x03\n" +
 	"\vMindService\x12a\n" +
-	"\tListMinds\x12\x1d.cellward.v1.ListMindsRequest\x1a\x1e.cellward.v1.ListMindsResponse\"\x15\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\v\x12\t/v1/mindsB;Z9github.com/cellward/cellward/proto/cellward/v1;cellwardv1b\x06proto3"
+	"\tListMinds\x12\x1d.cellward.v1.ListMindsRequest\x1a\x1e.cellward.v1.ListMindsResponse\"\x15\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\v\x12\t/v1/minds\x12S\n" +
+	"\aAddMind\x12\x1b.cellward.v1.AddMindRequest\x1a\x11.cellward.v1.Hold\"\x18\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x0e:\x01*\"\t/v1/minds\x12g\n" +
+	"\n" +
+	"RemoveMind\x12\x1e.cellward.v1.RemoveMindRequest\x1a\x11.cellward.v1.Hold\"&\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1c:\x01*\"\x17/v1/minds/{name}:remove\x12q\n" +
+	"\tCheckMind\x12\x1d.cellward.v1.CheckMindRequest\x1a\x1e.cellward.v1.CheckMindResponse\"%\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1b:\x01*\"\x16/v1/minds/{name}:checkB;Z9github.com/cellward/cellward/proto/cellward/v1;cellwardv1b\x06proto3"
 
 var (
 	file_cellward_v1_minds_proto_rawDescOnce sync.Once
@@ -288,23 +722,44 @@ func file_cellward_v1_minds_proto_rawDescGZIP() []byte {
 	return file_cellward_v1_minds_proto_rawDescData
 }
 
-var file_cellward_v1_minds_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_cellward_v1_minds_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_cellward_v1_minds_proto_goTypes = []any{
-	(*Mind)(nil),              // 0: cellward.v1.Mind
-	(*ListMindsRequest)(nil),  // 1: cellward.v1.ListMindsRequest
-	(*ListMindsResponse)(nil), // 2: cellward.v1.ListMindsResponse
-	(*Spend)(nil),             // 3: cellward.v1.Spend
+	(*Mind)(nil),                // 0: cellward.v1.Mind
+	(*ListMindsRequest)(nil),    // 1: cellward.v1.ListMindsRequest
+	(*ListMindsResponse)(nil),   // 2: cellward.v1.ListMindsResponse
+	(*AddMindRequest)(nil),      // 3: cellward.v1.AddMindRequest
+	(*RemoveMindRequest)(nil),   // 4: cellward.v1.RemoveMindRequest
+	(*CheckMindRequest)(nil),    // 5: cellward.v1.CheckMindRequest
+	(*CheckMindResponse)(nil),   // 6: cellward.v1.CheckMindResponse
+	(*MindFinding)(nil),         // 7: cellward.v1.MindFinding
+	nil,                         // 8: cellward.v1.Mind.HeadersEnvEntry
+	nil,                         // 9: cellward.v1.AddMindRequest.HeadersEnvEntry
+	(*Spend)(nil),               // 10: cellward.v1.Spend
+	(*structpb.Struct)(nil),     // 11: google.protobuf.Struct
+	(*durationpb.Duration)(nil), // 12: google.protobuf.Duration
+	(*Hold)(nil),                // 13: cellward.v1.Hold
 }
 var file_cellward_v1_minds_proto_depIdxs = []int32{
-	3, // 0: cellward.v1.Mind.spend:type_name -> cellward.v1.Spend
-	0, // 1: cellward.v1.ListMindsResponse.minds:type_name -> cellward.v1.Mind
-	1, // 2: cellward.v1.MindService.ListMinds:input_type -> cellward.v1.ListMindsRequest
-	2, // 3: cellward.v1.MindService.ListMinds:output_type -> cellward.v1.ListMindsResponse
-	3, // [3:4] is the sub-list for method output_type
-	2, // [2:3] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	10, // 0: cellward.v1.Mind.spend:type_name -> cellward.v1.Spend
+	8,  // 1: cellward.v1.Mind.headers_env:type_name -> cellward.v1.Mind.HeadersEnvEntry
+	0,  // 2: cellward.v1.ListMindsResponse.minds:type_name -> cellward.v1.Mind
+	9,  // 3: cellward.v1.AddMindRequest.headers_env:type_name -> cellward.v1.AddMindRequest.HeadersEnvEntry
+	11, // 4: cellward.v1.AddMindRequest.extra_body:type_name -> google.protobuf.Struct
+	12, // 5: cellward.v1.AddMindRequest.timeout:type_name -> google.protobuf.Duration
+	7,  // 6: cellward.v1.CheckMindResponse.findings:type_name -> cellward.v1.MindFinding
+	1,  // 7: cellward.v1.MindService.ListMinds:input_type -> cellward.v1.ListMindsRequest
+	3,  // 8: cellward.v1.MindService.AddMind:input_type -> cellward.v1.AddMindRequest
+	4,  // 9: cellward.v1.MindService.RemoveMind:input_type -> cellward.v1.RemoveMindRequest
+	5,  // 10: cellward.v1.MindService.CheckMind:input_type -> cellward.v1.CheckMindRequest
+	2,  // 11: cellward.v1.MindService.ListMinds:output_type -> cellward.v1.ListMindsResponse
+	13, // 12: cellward.v1.MindService.AddMind:output_type -> cellward.v1.Hold
+	13, // 13: cellward.v1.MindService.RemoveMind:output_type -> cellward.v1.Hold
+	6,  // 14: cellward.v1.MindService.CheckMind:output_type -> cellward.v1.CheckMindResponse
+	11, // [11:15] is the sub-list for method output_type
+	7,  // [7:11] is the sub-list for method input_type
+	7,  // [7:7] is the sub-list for extension type_name
+	7,  // [7:7] is the sub-list for extension extendee
+	0,  // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_minds_proto_init() }
@@ -314,13 +769,14 @@ func file_cellward_v1_minds_proto_init() {
 	}
 	file_cellward_v1_access_proto_init()
 	file_cellward_v1_asks_proto_init()
+	file_cellward_v1_holds_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_v1_minds_proto_rawDesc), len(file_cellward_v1_minds_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,7 +19,10 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	MindService_ListMinds_FullMethodName = "/cellward.v1.MindService/ListMinds"
+	MindService_ListMinds_FullMethodName  = "/cellward.v1.MindService/ListMinds"
+	MindService_AddMind_FullMethodName    = "/cellward.v1.MindService/AddMind"
+	MindService_RemoveMind_FullMethodName = "/cellward.v1.MindService/RemoveMind"
+	MindService_CheckMind_FullMethodName  = "/cellward.v1.MindService/CheckMind"
 )
 
 // MindServiceClient is the client API for MindService service.
@@ -30,6 +33,12 @@ const (
 type MindServiceClient interface {
 	// Lists the minds by name, with what each has cost.
 	ListMinds(ctx context.Context, in *ListMindsRequest, opts ...grpc.CallOption) (*ListMindsResponse, error)
+	// Asks to add a mind, or to replace the one of that name.
+	AddMind(ctx context.Context, in *AddMindRequest, opts ...grpc.CallOption) (*Hold, error)
+	// Asks to take away a mind that no body names.
+	RemoveMind(ctx context.Context, in *RemoveMindRequest, opts ...grpc.CallOption) (*Hold, error)
+	// Makes up to three small calls to a mind, and says what works and what to set.
+	CheckMind(ctx context.Context, in *CheckMindRequest, opts ...grpc.CallOption) (*CheckMindResponse, error)
 }
 
 type mindServiceClient struct {
@@ -50,6 +59,36 @@ func (c *mindServiceClient) ListMinds(ctx context.Context, in *ListMindsRequest,
 	return out, nil
 }
 
+func (c *mindServiceClient) AddMind(ctx context.Context, in *AddMindRequest, opts ...grpc.CallOption) (*Hold, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Hold)
+	err := c.cc.Invoke(ctx, MindService_AddMind_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *mindServiceClient) RemoveMind(ctx context.Context, in *RemoveMindRequest, opts ...grpc.CallOption) (*Hold, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Hold)
+	err := c.cc.Invoke(ctx, MindService_RemoveMind_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *mindServiceClient) CheckMind(ctx context.Context, in *CheckMindRequest, opts ...grpc.CallOption) (*CheckMindResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CheckMindResponse)
+	err := c.cc.Invoke(ctx, MindService_CheckMind_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // MindServiceServer is the server API for MindService service.
 // All implementations must embed UnimplementedMindServiceServer
 // for forward compatibility.
@@ -58,6 +97,12 @@ func (c *mindServiceClient) ListMinds(ctx context.Context, in *ListMindsRequest,
 type MindServiceServer interface {
 	// Lists the minds by name, with what each has cost.
 	ListMinds(context.Context, *ListMindsRequest) (*ListMindsResponse, error)
+	// Asks to add a mind, or to replace the one of that name.
+	AddMind(context.Context, *AddMindRequest) (*Hold, error)
+	// Asks to take away a mind that no body names.
+	RemoveMind(context.Context, *RemoveMindRequest) (*Hold, error)
+	// Makes up to three small calls to a mind, and says what works and what to set.
+	CheckMind(context.Context, *CheckMindRequest) (*CheckMindResponse, error)
 	mustEmbedUnimplementedMindServiceServer()
 }
 
@@ -70,6 +115,15 @@ type UnimplementedMindServiceServer struct{}
 
 func (UnimplementedMindServiceServer) ListMinds(context.Context, *ListMindsRequest) (*ListMindsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListMinds not implemented")
+}
+func (UnimplementedMindServiceServer) AddMind(context.Context, *AddMindRequest) (*Hold, error) {
+	return nil, status.Error(codes.Unimplemented, "method AddMind not implemented")
+}
+func (UnimplementedMindServiceServer) RemoveMind(context.Context, *RemoveMindRequest) (*Hold, error) {
+	return nil, status.Error(codes.Unimplemented, "method RemoveMind not implemented")
+}
+func (UnimplementedMindServiceServer) CheckMind(context.Context, *CheckMindRequest) (*CheckMindResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CheckMind not implemented")
 }
 func (UnimplementedMindServiceServer) mustEmbedUnimplementedMindServiceServer() {}
 func (UnimplementedMindServiceServer) testEmbeddedByValue()                     {}
@@ -110,6 +164,60 @@ func _MindService_ListMinds_Handler(srv interface{}, ctx context.Context, dec fu
 	return interceptor(ctx, in, info, handler)
 }
 
+func _MindService_AddMind_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AddMindRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MindServiceServer).AddMind(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MindService_AddMind_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MindServiceServer).AddMind(ctx, req.(*AddMindRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MindService_RemoveMind_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RemoveMindRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MindServiceServer).RemoveMind(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MindService_RemoveMind_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MindServiceServer).RemoveMind(ctx, req.(*RemoveMindRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MindService_CheckMind_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CheckMindRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MindServiceServer).CheckMind(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MindService_CheckMind_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MindServiceServer).CheckMind(ctx, req.(*CheckMindRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // MindService_ServiceDesc is the grpc.ServiceDesc for MindService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -120,6 +228,18 @@ var MindService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListMinds",
 			Handler:    _MindService_ListMinds_Handler,
+		},
+		{
+			MethodName: "AddMind",
+			Handler:    _MindService_AddMind_Handler,
+		},
+		{
+			MethodName: "RemoveMind",
+			Handler:    _MindService_RemoveMind_Handler,
+		},
+		{
+			MethodName: "CheckMind",
+			Handler:    _MindService_CheckMind_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

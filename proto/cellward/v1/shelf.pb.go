@@ -10,6 +10,7 @@ import (
 	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	structpb "google.golang.org/protobuf/types/known/structpb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -30,14 +31,20 @@ type Server struct {
 	// `registered`, `healthy`, `unhealthy`, `retired` or `restored`.
 	Rung string `protobuf:"bytes,3,opt,name=rung,proto3" json:"rung,omitempty"`
 	// Why it is unhealthy. This, and how the server is reached, only a governing seat is told.
-	Why           string            `protobuf:"bytes,4,opt,name=why,proto3" json:"why,omitempty"`
-	Command       []string          `protobuf:"bytes,5,rep,name=command,proto3" json:"command,omitempty"`
-	Env           []string          `protobuf:"bytes,6,rep,name=env,proto3" json:"env,omitempty"`
-	Url           string            `protobuf:"bytes,7,opt,name=url,proto3" json:"url,omitempty"`
-	HeadersEnv    map[string]string `protobuf:"bytes,8,rep,name=headers_env,json=headersEnv,proto3" json:"headers_env,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	Approvers     []string          `protobuf:"bytes,9,rep,name=approvers,proto3" json:"approvers,omitempty"`
-	FourEyes      bool              `protobuf:"varint,10,opt,name=four_eyes,json=fourEyes,proto3" json:"four_eyes,omitempty"`
-	UrlEnv        string            `protobuf:"bytes,11,opt,name=url_env,json=urlEnv,proto3" json:"url_env,omitempty"`
+	Why        string            `protobuf:"bytes,4,opt,name=why,proto3" json:"why,omitempty"`
+	Command    []string          `protobuf:"bytes,5,rep,name=command,proto3" json:"command,omitempty"`
+	Env        []string          `protobuf:"bytes,6,rep,name=env,proto3" json:"env,omitempty"`
+	Url        string            `protobuf:"bytes,7,opt,name=url,proto3" json:"url,omitempty"`
+	HeadersEnv map[string]string `protobuf:"bytes,8,rep,name=headers_env,json=headersEnv,proto3" json:"headers_env,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Approvers  []string          `protobuf:"bytes,9,rep,name=approvers,proto3" json:"approvers,omitempty"`
+	FourEyes   bool              `protobuf:"varint,10,opt,name=four_eyes,json=fourEyes,proto3" json:"four_eyes,omitempty"`
+	UrlEnv     string            `protobuf:"bytes,11,opt,name=url_env,json=urlEnv,proto3" json:"url_env,omitempty"`
+	// Tools that it lists and that cannot be used, each with why.
+	SetAside []string `protobuf:"bytes,12,rep,name=set_aside,json=setAside,proto3" json:"set_aside,omitempty"`
+	Sandbox  *Sandbox `protobuf:"bytes,13,opt,name=sandbox,proto3" json:"sandbox,omitempty"`
+	Oauth    *OAuth   `protobuf:"bytes,14,opt,name=oauth,proto3" json:"oauth,omitempty"`
+	// The cell has tokens for it from a person's login.
+	LoggedIn      bool `protobuf:"varint,15,opt,name=logged_in,json=loggedIn,proto3" json:"logged_in,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -149,6 +156,181 @@ func (x *Server) GetUrlEnv() string {
 	return ""
 }
 
+func (x *Server) GetSetAside() []string {
+	if x != nil {
+		return x.SetAside
+	}
+	return nil
+}
+
+func (x *Server) GetSandbox() *Sandbox {
+	if x != nil {
+		return x.Sandbox
+	}
+	return nil
+}
+
+func (x *Server) GetOauth() *OAuth {
+	if x != nil {
+		return x.Oauth
+	}
+	return nil
+}
+
+func (x *Server) GetLoggedIn() bool {
+	if x != nil {
+		return x.LoggedIn
+	}
+	return false
+}
+
+// Narrows a command to some paths and no network, or is off. With none, it is only kept from the cell's own files.
+type Sandbox struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Read          []string               `protobuf:"bytes,1,rep,name=read,proto3" json:"read,omitempty"`
+	Write         []string               `protobuf:"bytes,2,rep,name=write,proto3" json:"write,omitempty"`
+	Network       bool                   `protobuf:"varint,3,opt,name=network,proto3" json:"network,omitempty"`
+	Off           bool                   `protobuf:"varint,4,opt,name=off,proto3" json:"off,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Sandbox) Reset() {
+	*x = Sandbox{}
+	mi := &file_cellward_v1_shelf_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Sandbox) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Sandbox) ProtoMessage() {}
+
+func (x *Sandbox) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_shelf_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Sandbox.ProtoReflect.Descriptor instead.
+func (*Sandbox) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Sandbox) GetRead() []string {
+	if x != nil {
+		return x.Read
+	}
+	return nil
+}
+
+func (x *Sandbox) GetWrite() []string {
+	if x != nil {
+		return x.Write
+	}
+	return nil
+}
+
+func (x *Sandbox) GetNetwork() bool {
+	if x != nil {
+		return x.Network
+	}
+	return false
+}
+
+func (x *Sandbox) GetOff() bool {
+	if x != nil {
+		return x.Off
+	}
+	return false
+}
+
+type OAuth struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Needed unless it has the server's own origin.
+	Issuer string `protobuf:"bytes,1,opt,name=issuer,proto3" json:"issuer,omitempty"`
+	// `authorization_code`, the default, or `client_credentials`.
+	Grant           string   `protobuf:"bytes,2,opt,name=grant,proto3" json:"grant,omitempty"`
+	ClientId        string   `protobuf:"bytes,3,opt,name=client_id,json=clientId,proto3" json:"client_id,omitempty"`
+	ClientSecretEnv string   `protobuf:"bytes,4,opt,name=client_secret_env,json=clientSecretEnv,proto3" json:"client_secret_env,omitempty"`
+	Scopes          []string `protobuf:"bytes,5,rep,name=scopes,proto3" json:"scopes,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *OAuth) Reset() {
+	*x = OAuth{}
+	mi := &file_cellward_v1_shelf_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OAuth) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OAuth) ProtoMessage() {}
+
+func (x *OAuth) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_shelf_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OAuth.ProtoReflect.Descriptor instead.
+func (*OAuth) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *OAuth) GetIssuer() string {
+	if x != nil {
+		return x.Issuer
+	}
+	return ""
+}
+
+func (x *OAuth) GetGrant() string {
+	if x != nil {
+		return x.Grant
+	}
+	return ""
+}
+
+func (x *OAuth) GetClientId() string {
+	if x != nil {
+		return x.ClientId
+	}
+	return ""
+}
+
+func (x *OAuth) GetClientSecretEnv() string {
+	if x != nil {
+		return x.ClientSecretEnv
+	}
+	return ""
+}
+
+func (x *OAuth) GetScopes() []string {
+	if x != nil {
+		return x.Scopes
+	}
+	return nil
+}
+
 type Tool struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// `SERVER/TOOL`.
@@ -169,7 +351,7 @@ type Tool struct {
 
 func (x *Tool) Reset() {
 	*x = Tool{}
-	mi := &file_cellward_v1_shelf_proto_msgTypes[1]
+	mi := &file_cellward_v1_shelf_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -181,7 +363,7 @@ func (x *Tool) String() string {
 func (*Tool) ProtoMessage() {}
 
 func (x *Tool) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_shelf_proto_msgTypes[1]
+	mi := &file_cellward_v1_shelf_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -194,7 +376,7 @@ func (x *Tool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tool.ProtoReflect.Descriptor instead.
 func (*Tool) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{1}
+	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Tool) GetName() string {
@@ -256,7 +438,7 @@ type ListServersRequest struct {
 
 func (x *ListServersRequest) Reset() {
 	*x = ListServersRequest{}
-	mi := &file_cellward_v1_shelf_proto_msgTypes[2]
+	mi := &file_cellward_v1_shelf_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -268,7 +450,7 @@ func (x *ListServersRequest) String() string {
 func (*ListServersRequest) ProtoMessage() {}
 
 func (x *ListServersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_shelf_proto_msgTypes[2]
+	mi := &file_cellward_v1_shelf_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -281,7 +463,7 @@ func (x *ListServersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListServersRequest.ProtoReflect.Descriptor instead.
 func (*ListServersRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{2}
+	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ListServersRequest) GetPageSize() int32 {
@@ -308,7 +490,7 @@ type ListServersResponse struct {
 
 func (x *ListServersResponse) Reset() {
 	*x = ListServersResponse{}
-	mi := &file_cellward_v1_shelf_proto_msgTypes[3]
+	mi := &file_cellward_v1_shelf_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -320,7 +502,7 @@ func (x *ListServersResponse) String() string {
 func (*ListServersResponse) ProtoMessage() {}
 
 func (x *ListServersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_shelf_proto_msgTypes[3]
+	mi := &file_cellward_v1_shelf_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -333,7 +515,7 @@ func (x *ListServersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListServersResponse.ProtoReflect.Descriptor instead.
 func (*ListServersResponse) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{3}
+	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ListServersResponse) GetServers() []*Server {
@@ -354,21 +536,23 @@ type AddServerRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// By default, one is made from the command or the URL.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// A program and its arguments, with the names of the variables that it is given.
+	// A program and its arguments, with its variables, each as NAME, NAME=$OTHER or NAME=VALUE.
 	Command []string `protobuf:"bytes,2,rep,name=command,proto3" json:"command,omitempty"`
 	Env     []string `protobuf:"bytes,3,rep,name=env,proto3" json:"env,omitempty"`
 	// Or a URL, with the name of the variable that has each header's value.
 	Url        string            `protobuf:"bytes,4,opt,name=url,proto3" json:"url,omitempty"`
 	HeadersEnv map[string]string `protobuf:"bytes,5,rep,name=headers_env,json=headersEnv,proto3" json:"headers_env,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// In place of a `url` that has a secret in it: the name of the variable that has that URL.
-	UrlEnv        string `protobuf:"bytes,6,opt,name=url_env,json=urlEnv,proto3" json:"url_env,omitempty"`
+	UrlEnv        string   `protobuf:"bytes,6,opt,name=url_env,json=urlEnv,proto3" json:"url_env,omitempty"`
+	Sandbox       *Sandbox `protobuf:"bytes,7,opt,name=sandbox,proto3" json:"sandbox,omitempty"`
+	Oauth         *OAuth   `protobuf:"bytes,8,opt,name=oauth,proto3" json:"oauth,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AddServerRequest) Reset() {
 	*x = AddServerRequest{}
-	mi := &file_cellward_v1_shelf_proto_msgTypes[4]
+	mi := &file_cellward_v1_shelf_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -380,7 +564,7 @@ func (x *AddServerRequest) String() string {
 func (*AddServerRequest) ProtoMessage() {}
 
 func (x *AddServerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_shelf_proto_msgTypes[4]
+	mi := &file_cellward_v1_shelf_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -393,7 +577,7 @@ func (x *AddServerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddServerRequest.ProtoReflect.Descriptor instead.
 func (*AddServerRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{4}
+	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *AddServerRequest) GetName() string {
@@ -438,6 +622,276 @@ func (x *AddServerRequest) GetUrlEnv() string {
 	return ""
 }
 
+func (x *AddServerRequest) GetSandbox() *Sandbox {
+	if x != nil {
+		return x.Sandbox
+	}
+	return nil
+}
+
+func (x *AddServerRequest) GetOauth() *OAuth {
+	if x != nil {
+		return x.Oauth
+	}
+	return nil
+}
+
+type ChangeServerRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Keys of a server in a manifest. A null removes one. Those under `classes` and `oauth` are changed one by one.
+	Set           *structpb.Struct `protobuf:"bytes,2,opt,name=set,proto3" json:"set,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ChangeServerRequest) Reset() {
+	*x = ChangeServerRequest{}
+	mi := &file_cellward_v1_shelf_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ChangeServerRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ChangeServerRequest) ProtoMessage() {}
+
+func (x *ChangeServerRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_shelf_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ChangeServerRequest.ProtoReflect.Descriptor instead.
+func (*ChangeServerRequest) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ChangeServerRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ChangeServerRequest) GetSet() *structpb.Struct {
+	if x != nil {
+		return x.Set
+	}
+	return nil
+}
+
+type LoginServerRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Where the issuer is to send the browser back to.
+	RedirectUrl   string `protobuf:"bytes,2,opt,name=redirect_url,json=redirectUrl,proto3" json:"redirect_url,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LoginServerRequest) Reset() {
+	*x = LoginServerRequest{}
+	mi := &file_cellward_v1_shelf_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LoginServerRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LoginServerRequest) ProtoMessage() {}
+
+func (x *LoginServerRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_shelf_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LoginServerRequest.ProtoReflect.Descriptor instead.
+func (*LoginServerRequest) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *LoginServerRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *LoginServerRequest) GetRedirectUrl() string {
+	if x != nil {
+		return x.RedirectUrl
+	}
+	return ""
+}
+
+type LoginServerResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// It is good for ten minutes.
+	Url           string `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LoginServerResponse) Reset() {
+	*x = LoginServerResponse{}
+	mi := &file_cellward_v1_shelf_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LoginServerResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LoginServerResponse) ProtoMessage() {}
+
+func (x *LoginServerResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_shelf_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LoginServerResponse.ProtoReflect.Descriptor instead.
+func (*LoginServerResponse) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *LoginServerResponse) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+// These are the parameters of the address that the browser came back to.
+type FinishServerLoginRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	State         string                 `protobuf:"bytes,1,opt,name=state,proto3" json:"state,omitempty"`
+	Code          string                 `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
+	Iss           string                 `protobuf:"bytes,3,opt,name=iss,proto3" json:"iss,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FinishServerLoginRequest) Reset() {
+	*x = FinishServerLoginRequest{}
+	mi := &file_cellward_v1_shelf_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FinishServerLoginRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FinishServerLoginRequest) ProtoMessage() {}
+
+func (x *FinishServerLoginRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_shelf_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FinishServerLoginRequest.ProtoReflect.Descriptor instead.
+func (*FinishServerLoginRequest) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *FinishServerLoginRequest) GetState() string {
+	if x != nil {
+		return x.State
+	}
+	return ""
+}
+
+func (x *FinishServerLoginRequest) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
+func (x *FinishServerLoginRequest) GetIss() string {
+	if x != nil {
+		return x.Iss
+	}
+	return ""
+}
+
+type FinishServerLoginResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Server        string                 `protobuf:"bytes,1,opt,name=server,proto3" json:"server,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FinishServerLoginResponse) Reset() {
+	*x = FinishServerLoginResponse{}
+	mi := &file_cellward_v1_shelf_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FinishServerLoginResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FinishServerLoginResponse) ProtoMessage() {}
+
+func (x *FinishServerLoginResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_shelf_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FinishServerLoginResponse.ProtoReflect.Descriptor instead.
+func (*FinishServerLoginResponse) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *FinishServerLoginResponse) GetServer() string {
+	if x != nil {
+		return x.Server
+	}
+	return ""
+}
+
 type RetireServerRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -447,7 +901,7 @@ type RetireServerRequest struct {
 
 func (x *RetireServerRequest) Reset() {
 	*x = RetireServerRequest{}
-	mi := &file_cellward_v1_shelf_proto_msgTypes[5]
+	mi := &file_cellward_v1_shelf_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -459,7 +913,7 @@ func (x *RetireServerRequest) String() string {
 func (*RetireServerRequest) ProtoMessage() {}
 
 func (x *RetireServerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_shelf_proto_msgTypes[5]
+	mi := &file_cellward_v1_shelf_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -472,7 +926,7 @@ func (x *RetireServerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetireServerRequest.ProtoReflect.Descriptor instead.
 func (*RetireServerRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{5}
+	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *RetireServerRequest) GetName() string {
@@ -491,7 +945,7 @@ type RestoreServerRequest struct {
 
 func (x *RestoreServerRequest) Reset() {
 	*x = RestoreServerRequest{}
-	mi := &file_cellward_v1_shelf_proto_msgTypes[6]
+	mi := &file_cellward_v1_shelf_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -503,7 +957,7 @@ func (x *RestoreServerRequest) String() string {
 func (*RestoreServerRequest) ProtoMessage() {}
 
 func (x *RestoreServerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_shelf_proto_msgTypes[6]
+	mi := &file_cellward_v1_shelf_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -516,7 +970,7 @@ func (x *RestoreServerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreServerRequest.ProtoReflect.Descriptor instead.
 func (*RestoreServerRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{6}
+	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *RestoreServerRequest) GetName() string {
@@ -538,7 +992,7 @@ type ListToolsRequest struct {
 
 func (x *ListToolsRequest) Reset() {
 	*x = ListToolsRequest{}
-	mi := &file_cellward_v1_shelf_proto_msgTypes[7]
+	mi := &file_cellward_v1_shelf_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -550,7 +1004,7 @@ func (x *ListToolsRequest) String() string {
 func (*ListToolsRequest) ProtoMessage() {}
 
 func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_shelf_proto_msgTypes[7]
+	mi := &file_cellward_v1_shelf_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -563,7 +1017,7 @@ func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsRequest.ProtoReflect.Descriptor instead.
 func (*ListToolsRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{7}
+	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ListToolsRequest) GetServer() string {
@@ -597,7 +1051,7 @@ type ListToolsResponse struct {
 
 func (x *ListToolsResponse) Reset() {
 	*x = ListToolsResponse{}
-	mi := &file_cellward_v1_shelf_proto_msgTypes[8]
+	mi := &file_cellward_v1_shelf_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -609,7 +1063,7 @@ func (x *ListToolsResponse) String() string {
 func (*ListToolsResponse) ProtoMessage() {}
 
 func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_shelf_proto_msgTypes[8]
+	mi := &file_cellward_v1_shelf_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -622,7 +1076,7 @@ func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsResponse.ProtoReflect.Descriptor instead.
 func (*ListToolsResponse) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{8}
+	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ListToolsResponse) GetTools() []*Tool {
@@ -650,7 +1104,7 @@ type ClassToolRequest struct {
 
 func (x *ClassToolRequest) Reset() {
 	*x = ClassToolRequest{}
-	mi := &file_cellward_v1_shelf_proto_msgTypes[9]
+	mi := &file_cellward_v1_shelf_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -662,7 +1116,7 @@ func (x *ClassToolRequest) String() string {
 func (*ClassToolRequest) ProtoMessage() {}
 
 func (x *ClassToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_shelf_proto_msgTypes[9]
+	mi := &file_cellward_v1_shelf_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -675,7 +1129,7 @@ func (x *ClassToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClassToolRequest.ProtoReflect.Descriptor instead.
 func (*ClassToolRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{9}
+	return file_cellward_v1_shelf_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ClassToolRequest) GetTool() string {
@@ -696,7 +1150,7 @@ var File_cellward_v1_shelf_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_shelf_proto_rawDesc = "" +
 	"\n" +
-	"\x17cellward/v1/shelf.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\"\xeb\x02\n" +
+	"\x17cellward/v1/shelf.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xff\x03\n" +
 	"\x06Server\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x12\n" +
@@ -710,10 +1164,25 @@ const file_cellward_v1_shelf_proto_rawDesc = "" +
 	"\tapprovers\x18\t \x03(\tR\tapprovers\x12\x1b\n" +
 	"\tfour_eyes\x18\n" +
 	" \x01(\bR\bfourEyes\x12\x17\n" +
-	"\aurl_env\x18\v \x01(\tR\x06urlEnv\x1a=\n" +
+	"\aurl_env\x18\v \x01(\tR\x06urlEnv\x12\x1b\n" +
+	"\tset_aside\x18\f \x03(\tR\bsetAside\x12.\n" +
+	"\asandbox\x18\r \x01(\v2\x14.cellward.v1.SandboxR\asandbox\x12(\n" +
+	"\x05oauth\x18\x0e \x01(\v2\x12.cellward.v1.OAuthR\x05oauth\x12\x1b\n" +
+	"\tlogged_in\x18\x0f \x01(\bR\bloggedIn\x1a=\n" +
 	"\x0fHeadersEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xaa\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"_\n" +
+	"\aSandbox\x12\x12\n" +
+	"\x04read\x18\x01 \x03(\tR\x04read\x12\x14\n" +
+	"\x05write\x18\x02 \x03(\tR\x05write\x12\x18\n" +
+	"\anetwork\x18\x03 \x01(\bR\anetwork\x12\x10\n" +
+	"\x03off\x18\x04 \x01(\bR\x03off\"\x96\x01\n" +
+	"\x05OAuth\x12\x16\n" +
+	"\x06issuer\x18\x01 \x01(\tR\x06issuer\x12\x14\n" +
+	"\x05grant\x18\x02 \x01(\tR\x05grant\x12\x1b\n" +
+	"\tclient_id\x18\x03 \x01(\tR\bclientId\x12*\n" +
+	"\x11client_secret_env\x18\x04 \x01(\tR\x0fclientSecretEnv\x12\x16\n" +
+	"\x06scopes\x18\x05 \x03(\tR\x06scopes\"\xaa\x01\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x18\n" +
@@ -728,7 +1197,7 @@ const file_cellward_v1_shelf_proto_rawDesc = "" +
 	"page_token\x18\x02 \x01(\tR\tpageToken\"l\n" +
 	"\x13ListServersResponse\x12-\n" +
 	"\aservers\x18\x01 \x03(\v2\x13.cellward.v1.ServerR\aservers\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x8c\x02\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xe6\x02\n" +
 	"\x10AddServerRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\acommand\x18\x02 \x03(\tR\acommand\x12\x10\n" +
@@ -736,10 +1205,26 @@ const file_cellward_v1_shelf_proto_rawDesc = "" +
 	"\x03url\x18\x04 \x01(\tR\x03url\x12N\n" +
 	"\vheaders_env\x18\x05 \x03(\v2-.cellward.v1.AddServerRequest.HeadersEnvEntryR\n" +
 	"headersEnv\x12\x17\n" +
-	"\aurl_env\x18\x06 \x01(\tR\x06urlEnv\x1a=\n" +
+	"\aurl_env\x18\x06 \x01(\tR\x06urlEnv\x12.\n" +
+	"\asandbox\x18\a \x01(\v2\x14.cellward.v1.SandboxR\asandbox\x12(\n" +
+	"\x05oauth\x18\b \x01(\v2\x12.cellward.v1.OAuthR\x05oauth\x1a=\n" +
 	"\x0fHeadersEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\")\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"T\n" +
+	"\x13ChangeServerRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
+	"\x03set\x18\x02 \x01(\v2\x17.google.protobuf.StructR\x03set\"K\n" +
+	"\x12LoginServerRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12!\n" +
+	"\fredirect_url\x18\x02 \x01(\tR\vredirectUrl\"'\n" +
+	"\x13LoginServerResponse\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\"V\n" +
+	"\x18FinishServerLoginRequest\x12\x14\n" +
+	"\x05state\x18\x01 \x01(\tR\x05state\x12\x12\n" +
+	"\x04code\x18\x02 \x01(\tR\x04code\x12\x10\n" +
+	"\x03iss\x18\x03 \x01(\tR\x03iss\"3\n" +
+	"\x19FinishServerLoginResponse\x12\x16\n" +
+	"\x06server\x18\x01 \x01(\tR\x06server\")\n" +
 	"\x13RetireServerRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"*\n" +
 	"\x14RestoreServerRequest\x12\x12\n" +
@@ -754,10 +1239,13 @@ const file_cellward_v1_shelf_proto_rawDesc = "" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"<\n" +
 	"\x10ClassToolRequest\x12\x12\n" +
 	"\x04tool\x18\x01 \x01(\tR\x04tool\x12\x14\n" +
-	"\x05class\x18\x02 \x01(\tR\x05class2\xf7\x04\n" +
+	"\x05class\x18\x02 \x01(\tR\x05class2\xf7\a\n" +
 	"\fShelfService\x12i\n" +
 	"\vListServers\x12\x1f.cellward.v1.ListServersRequest\x1a .cellward.v1.ListServersResponse\"\x17\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\r\x12\v/v1/servers\x12Y\n" +
 	"\tAddServer\x12\x1d.cellward.v1.AddServerRequest\x1a\x11.cellward.v1.Hold\"\x1a\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x10:\x01*\"\v/v1/servers\x12m\n" +
+	"\fChangeServer\x12 .cellward.v1.ChangeServerRequest\x1a\x11.cellward.v1.Hold\"(\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1e:\x01*\"\x19/v1/servers/{name}:change\x12}\n" +
+	"\vLoginServer\x12\x1f.cellward.v1.LoginServerRequest\x1a .cellward.v1.LoginServerResponse\"+\xc0\xd4\x1a\x04\xc8\xd4\x1a\x01\x82\xd3\xe4\x93\x02\x1d:\x01*\"\x18/v1/servers/{name}:login\x12\x8f\x01\n" +
+	"\x11FinishServerLogin\x12%.cellward.v1.FinishServerLoginRequest\x1a&.cellward.v1.FinishServerLoginResponse\"+\xc0\xd4\x1a\x04\xc8\xd4\x1a\x01\x82\xd3\xe4\x93\x02\x1d:\x01*\"\x18/v1/servers:finish-login\x12m\n" +
 	"\fRetireServer\x12 .cellward.v1.RetireServerRequest\x1a\x11.cellward.v1.Hold\"(\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1e:\x01*\"\x19/v1/servers/{name}:retire\x12p\n" +
 	"\rRestoreServer\x12!.cellward.v1.RestoreServerRequest\x1a\x11.cellward.v1.Hold\")\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1f:\x01*\"\x1a/v1/servers/{name}:restore\x12a\n" +
 	"\tListTools\x12\x1d.cellward.v1.ListToolsRequest\x1a\x1e.cellward.v1.ListToolsResponse\"\x15\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\v\x12\t/v1/tools\x12]\n" +
@@ -775,44 +1263,63 @@ func file_cellward_v1_shelf_proto_rawDescGZIP() []byte {
 	return file_cellward_v1_shelf_proto_rawDescData
 }
 
-var file_cellward_v1_shelf_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_cellward_v1_shelf_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_cellward_v1_shelf_proto_goTypes = []any{
-	(*Server)(nil),               // 0: cellward.v1.Server
-	(*Tool)(nil),                 // 1: cellward.v1.Tool
-	(*ListServersRequest)(nil),   // 2: cellward.v1.ListServersRequest
-	(*ListServersResponse)(nil),  // 3: cellward.v1.ListServersResponse
-	(*AddServerRequest)(nil),     // 4: cellward.v1.AddServerRequest
-	(*RetireServerRequest)(nil),  // 5: cellward.v1.RetireServerRequest
-	(*RestoreServerRequest)(nil), // 6: cellward.v1.RestoreServerRequest
-	(*ListToolsRequest)(nil),     // 7: cellward.v1.ListToolsRequest
-	(*ListToolsResponse)(nil),    // 8: cellward.v1.ListToolsResponse
-	(*ClassToolRequest)(nil),     // 9: cellward.v1.ClassToolRequest
-	nil,                          // 10: cellward.v1.Server.HeadersEnvEntry
-	nil,                          // 11: cellward.v1.AddServerRequest.HeadersEnvEntry
-	(*Hold)(nil),                 // 12: cellward.v1.Hold
+	(*Server)(nil),                    // 0: cellward.v1.Server
+	(*Sandbox)(nil),                   // 1: cellward.v1.Sandbox
+	(*OAuth)(nil),                     // 2: cellward.v1.OAuth
+	(*Tool)(nil),                      // 3: cellward.v1.Tool
+	(*ListServersRequest)(nil),        // 4: cellward.v1.ListServersRequest
+	(*ListServersResponse)(nil),       // 5: cellward.v1.ListServersResponse
+	(*AddServerRequest)(nil),          // 6: cellward.v1.AddServerRequest
+	(*ChangeServerRequest)(nil),       // 7: cellward.v1.ChangeServerRequest
+	(*LoginServerRequest)(nil),        // 8: cellward.v1.LoginServerRequest
+	(*LoginServerResponse)(nil),       // 9: cellward.v1.LoginServerResponse
+	(*FinishServerLoginRequest)(nil),  // 10: cellward.v1.FinishServerLoginRequest
+	(*FinishServerLoginResponse)(nil), // 11: cellward.v1.FinishServerLoginResponse
+	(*RetireServerRequest)(nil),       // 12: cellward.v1.RetireServerRequest
+	(*RestoreServerRequest)(nil),      // 13: cellward.v1.RestoreServerRequest
+	(*ListToolsRequest)(nil),          // 14: cellward.v1.ListToolsRequest
+	(*ListToolsResponse)(nil),         // 15: cellward.v1.ListToolsResponse
+	(*ClassToolRequest)(nil),          // 16: cellward.v1.ClassToolRequest
+	nil,                               // 17: cellward.v1.Server.HeadersEnvEntry
+	nil,                               // 18: cellward.v1.AddServerRequest.HeadersEnvEntry
+	(*structpb.Struct)(nil),           // 19: google.protobuf.Struct
+	(*Hold)(nil),                      // 20: cellward.v1.Hold
 }
 var file_cellward_v1_shelf_proto_depIdxs = []int32{
-	10, // 0: cellward.v1.Server.headers_env:type_name -> cellward.v1.Server.HeadersEnvEntry
-	0,  // 1: cellward.v1.ListServersResponse.servers:type_name -> cellward.v1.Server
-	11, // 2: cellward.v1.AddServerRequest.headers_env:type_name -> cellward.v1.AddServerRequest.HeadersEnvEntry
-	1,  // 3: cellward.v1.ListToolsResponse.tools:type_name -> cellward.v1.Tool
-	2,  // 4: cellward.v1.ShelfService.ListServers:input_type -> cellward.v1.ListServersRequest
-	4,  // 5: cellward.v1.ShelfService.AddServer:input_type -> cellward.v1.AddServerRequest
-	5,  // 6: cellward.v1.ShelfService.RetireServer:input_type -> cellward.v1.RetireServerRequest
-	6,  // 7: cellward.v1.ShelfService.RestoreServer:input_type -> cellward.v1.RestoreServerRequest
-	7,  // 8: cellward.v1.ShelfService.ListTools:input_type -> cellward.v1.ListToolsRequest
-	9,  // 9: cellward.v1.ShelfService.ClassTool:input_type -> cellward.v1.ClassToolRequest
-	3,  // 10: cellward.v1.ShelfService.ListServers:output_type -> cellward.v1.ListServersResponse
-	12, // 11: cellward.v1.ShelfService.AddServer:output_type -> cellward.v1.Hold
-	12, // 12: cellward.v1.ShelfService.RetireServer:output_type -> cellward.v1.Hold
-	12, // 13: cellward.v1.ShelfService.RestoreServer:output_type -> cellward.v1.Hold
-	8,  // 14: cellward.v1.ShelfService.ListTools:output_type -> cellward.v1.ListToolsResponse
-	12, // 15: cellward.v1.ShelfService.ClassTool:output_type -> cellward.v1.Hold
-	10, // [10:16] is the sub-list for method output_type
-	4,  // [4:10] is the sub-list for method input_type
-	4,  // [4:4] is the sub-list for extension type_name
-	4,  // [4:4] is the sub-list for extension extendee
-	0,  // [0:4] is the sub-list for field type_name
+	17, // 0: cellward.v1.Server.headers_env:type_name -> cellward.v1.Server.HeadersEnvEntry
+	1,  // 1: cellward.v1.Server.sandbox:type_name -> cellward.v1.Sandbox
+	2,  // 2: cellward.v1.Server.oauth:type_name -> cellward.v1.OAuth
+	0,  // 3: cellward.v1.ListServersResponse.servers:type_name -> cellward.v1.Server
+	18, // 4: cellward.v1.AddServerRequest.headers_env:type_name -> cellward.v1.AddServerRequest.HeadersEnvEntry
+	1,  // 5: cellward.v1.AddServerRequest.sandbox:type_name -> cellward.v1.Sandbox
+	2,  // 6: cellward.v1.AddServerRequest.oauth:type_name -> cellward.v1.OAuth
+	19, // 7: cellward.v1.ChangeServerRequest.set:type_name -> google.protobuf.Struct
+	3,  // 8: cellward.v1.ListToolsResponse.tools:type_name -> cellward.v1.Tool
+	4,  // 9: cellward.v1.ShelfService.ListServers:input_type -> cellward.v1.ListServersRequest
+	6,  // 10: cellward.v1.ShelfService.AddServer:input_type -> cellward.v1.AddServerRequest
+	7,  // 11: cellward.v1.ShelfService.ChangeServer:input_type -> cellward.v1.ChangeServerRequest
+	8,  // 12: cellward.v1.ShelfService.LoginServer:input_type -> cellward.v1.LoginServerRequest
+	10, // 13: cellward.v1.ShelfService.FinishServerLogin:input_type -> cellward.v1.FinishServerLoginRequest
+	12, // 14: cellward.v1.ShelfService.RetireServer:input_type -> cellward.v1.RetireServerRequest
+	13, // 15: cellward.v1.ShelfService.RestoreServer:input_type -> cellward.v1.RestoreServerRequest
+	14, // 16: cellward.v1.ShelfService.ListTools:input_type -> cellward.v1.ListToolsRequest
+	16, // 17: cellward.v1.ShelfService.ClassTool:input_type -> cellward.v1.ClassToolRequest
+	5,  // 18: cellward.v1.ShelfService.ListServers:output_type -> cellward.v1.ListServersResponse
+	20, // 19: cellward.v1.ShelfService.AddServer:output_type -> cellward.v1.Hold
+	20, // 20: cellward.v1.ShelfService.ChangeServer:output_type -> cellward.v1.Hold
+	9,  // 21: cellward.v1.ShelfService.LoginServer:output_type -> cellward.v1.LoginServerResponse
+	11, // 22: cellward.v1.ShelfService.FinishServerLogin:output_type -> cellward.v1.FinishServerLoginResponse
+	20, // 23: cellward.v1.ShelfService.RetireServer:output_type -> cellward.v1.Hold
+	20, // 24: cellward.v1.ShelfService.RestoreServer:output_type -> cellward.v1.Hold
+	15, // 25: cellward.v1.ShelfService.ListTools:output_type -> cellward.v1.ListToolsResponse
+	20, // 26: cellward.v1.ShelfService.ClassTool:output_type -> cellward.v1.Hold
+	18, // [18:27] is the sub-list for method output_type
+	9,  // [9:18] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_shelf_proto_init() }
@@ -828,7 +1335,7 @@ func file_cellward_v1_shelf_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_v1_shelf_proto_rawDesc), len(file_cellward_v1_shelf_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,12 +19,15 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	ShelfService_ListServers_FullMethodName   = "/cellward.v1.ShelfService/ListServers"
-	ShelfService_AddServer_FullMethodName     = "/cellward.v1.ShelfService/AddServer"
-	ShelfService_RetireServer_FullMethodName  = "/cellward.v1.ShelfService/RetireServer"
-	ShelfService_RestoreServer_FullMethodName = "/cellward.v1.ShelfService/RestoreServer"
-	ShelfService_ListTools_FullMethodName     = "/cellward.v1.ShelfService/ListTools"
-	ShelfService_ClassTool_FullMethodName     = "/cellward.v1.ShelfService/ClassTool"
+	ShelfService_ListServers_FullMethodName       = "/cellward.v1.ShelfService/ListServers"
+	ShelfService_AddServer_FullMethodName         = "/cellward.v1.ShelfService/AddServer"
+	ShelfService_ChangeServer_FullMethodName      = "/cellward.v1.ShelfService/ChangeServer"
+	ShelfService_LoginServer_FullMethodName       = "/cellward.v1.ShelfService/LoginServer"
+	ShelfService_FinishServerLogin_FullMethodName = "/cellward.v1.ShelfService/FinishServerLogin"
+	ShelfService_RetireServer_FullMethodName      = "/cellward.v1.ShelfService/RetireServer"
+	ShelfService_RestoreServer_FullMethodName     = "/cellward.v1.ShelfService/RestoreServer"
+	ShelfService_ListTools_FullMethodName         = "/cellward.v1.ShelfService/ListTools"
+	ShelfService_ClassTool_FullMethodName         = "/cellward.v1.ShelfService/ClassTool"
 )
 
 // ShelfServiceClient is the client API for ShelfService service.
@@ -37,6 +40,12 @@ type ShelfServiceClient interface {
 	ListServers(ctx context.Context, in *ListServersRequest, opts ...grpc.CallOption) (*ListServersResponse, error)
 	// Asks to put a server on the shelf. A command is grave, and a URL consequential.
 	AddServer(ctx context.Context, in *AddServerRequest, opts ...grpc.CallOption) (*Hold, error)
+	// Asks to change some keys of a server's entry, on the terms that a manifest would have.
+	ChangeServer(ctx context.Context, in *ChangeServerRequest, opts ...grpc.CallOption) (*Hold, error)
+	// Begins a login to a server that wants OAuth, and gives the page to open.
+	LoginServer(ctx context.Context, in *LoginServerRequest, opts ...grpc.CallOption) (*LoginServerResponse, error)
+	// Ends that login, with what the browser came back with. The tokens are sealed in the cell.
+	FinishServerLogin(ctx context.Context, in *FinishServerLoginRequest, opts ...grpc.CallOption) (*FinishServerLoginResponse, error)
 	// Asks to take a server's tools out of use.
 	RetireServer(ctx context.Context, in *RetireServerRequest, opts ...grpc.CallOption) (*Hold, error)
 	// Asks to bring a retired server back, which is of the class that adding it was.
@@ -69,6 +78,36 @@ func (c *shelfServiceClient) AddServer(ctx context.Context, in *AddServerRequest
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Hold)
 	err := c.cc.Invoke(ctx, ShelfService_AddServer_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *shelfServiceClient) ChangeServer(ctx context.Context, in *ChangeServerRequest, opts ...grpc.CallOption) (*Hold, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Hold)
+	err := c.cc.Invoke(ctx, ShelfService_ChangeServer_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *shelfServiceClient) LoginServer(ctx context.Context, in *LoginServerRequest, opts ...grpc.CallOption) (*LoginServerResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(LoginServerResponse)
+	err := c.cc.Invoke(ctx, ShelfService_LoginServer_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *shelfServiceClient) FinishServerLogin(ctx context.Context, in *FinishServerLoginRequest, opts ...grpc.CallOption) (*FinishServerLoginResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(FinishServerLoginResponse)
+	err := c.cc.Invoke(ctx, ShelfService_FinishServerLogin_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -125,6 +164,12 @@ type ShelfServiceServer interface {
 	ListServers(context.Context, *ListServersRequest) (*ListServersResponse, error)
 	// Asks to put a server on the shelf. A command is grave, and a URL consequential.
 	AddServer(context.Context, *AddServerRequest) (*Hold, error)
+	// Asks to change some keys of a server's entry, on the terms that a manifest would have.
+	ChangeServer(context.Context, *ChangeServerRequest) (*Hold, error)
+	// Begins a login to a server that wants OAuth, and gives the page to open.
+	LoginServer(context.Context, *LoginServerRequest) (*LoginServerResponse, error)
+	// Ends that login, with what the browser came back with. The tokens are sealed in the cell.
+	FinishServerLogin(context.Context, *FinishServerLoginRequest) (*FinishServerLoginResponse, error)
 	// Asks to take a server's tools out of use.
 	RetireServer(context.Context, *RetireServerRequest) (*Hold, error)
 	// Asks to bring a retired server back, which is of the class that adding it was.
@@ -148,6 +193,15 @@ func (UnimplementedShelfServiceServer) ListServers(context.Context, *ListServers
 }
 func (UnimplementedShelfServiceServer) AddServer(context.Context, *AddServerRequest) (*Hold, error) {
 	return nil, status.Error(codes.Unimplemented, "method AddServer not implemented")
+}
+func (UnimplementedShelfServiceServer) ChangeServer(context.Context, *ChangeServerRequest) (*Hold, error) {
+	return nil, status.Error(codes.Unimplemented, "method ChangeServer not implemented")
+}
+func (UnimplementedShelfServiceServer) LoginServer(context.Context, *LoginServerRequest) (*LoginServerResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method LoginServer not implemented")
+}
+func (UnimplementedShelfServiceServer) FinishServerLogin(context.Context, *FinishServerLoginRequest) (*FinishServerLoginResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method FinishServerLogin not implemented")
 }
 func (UnimplementedShelfServiceServer) RetireServer(context.Context, *RetireServerRequest) (*Hold, error) {
 	return nil, status.Error(codes.Unimplemented, "method RetireServer not implemented")
@@ -214,6 +268,60 @@ func _ShelfService_AddServer_Handler(srv interface{}, ctx context.Context, dec f
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(ShelfServiceServer).AddServer(ctx, req.(*AddServerRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ShelfService_ChangeServer_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ChangeServerRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ShelfServiceServer).ChangeServer(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ShelfService_ChangeServer_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ShelfServiceServer).ChangeServer(ctx, req.(*ChangeServerRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ShelfService_LoginServer_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(LoginServerRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ShelfServiceServer).LoginServer(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ShelfService_LoginServer_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ShelfServiceServer).LoginServer(ctx, req.(*LoginServerRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ShelfService_FinishServerLogin_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(FinishServerLoginRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ShelfServiceServer).FinishServerLogin(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ShelfService_FinishServerLogin_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ShelfServiceServer).FinishServerLogin(ctx, req.(*FinishServerLoginRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -304,6 +412,18 @@ var ShelfService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "AddServer",
 			Handler:    _ShelfService_AddServer_Handler,
+		},
+		{
+			MethodName: "ChangeServer",
+			Handler:    _ShelfService_ChangeServer_Handler,
+		},
+		{
+			MethodName: "LoginServer",
+			Handler:    _ShelfService_LoginServer_Handler,
+		},
+		{
+			MethodName: "FinishServerLogin",
+			Handler:    _ShelfService_FinishServerLogin_Handler,
 		},
 		{
 			MethodName: "RetireServer",

@@ -340,7 +340,9 @@ type Task struct {
 	// The steps that earlier deliveries kept.
 	Hops []*Hop `protobuf:"bytes,8,rep,name=hops,proto3" json:"hops,omitempty"`
 	// What it may call, as the cell now stands.
-	Tools         []*Tool `protobuf:"bytes,9,rep,name=tools,proto3" json:"tools,omitempty"`
+	Tools []*Tool `protobuf:"bytes,9,rep,name=tools,proto3" json:"tools,omitempty"`
+	// The JSON Schema that the reply must fit, as text, if it has one.
+	ReplySchema   string `protobuf:"bytes,10,opt,name=reply_schema,json=replySchema,proto3" json:"reply_schema,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -436,6 +438,13 @@ func (x *Task) GetTools() []*Tool {
 		return x.Tools
 	}
 	return nil
+}
+
+func (x *Task) GetReplySchema() string {
+	if x != nil {
+		return x.ReplySchema
+	}
+	return ""
 }
 
 type Turn struct {
@@ -1062,7 +1071,7 @@ const file_cellward_v1_work_proto_rawDesc = "" +
 	"\x0fTakeWorkRequest\x12-\n" +
 	"\x04wait\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x04wait\"9\n" +
 	"\x10TakeWorkResponse\x12%\n" +
-	"\x04task\x18\x01 \x01(\v2\x11.cellward.v1.TaskR\x04task\"\xb8\x02\n" +
+	"\x04task\x18\x01 \x01(\v2\x11.cellward.v1.TaskR\x04task\"\xdb\x02\n" +
 	"\x04Task\x12\"\n" +
 	"\x03ask\x18\x01 \x01(\v2\x10.cellward.v1.AskR\x03ask\x12\x14\n" +
 	"\x05words\x18\x02 \x01(\tR\x05words\x12\x14\n" +
@@ -1072,7 +1081,9 @@ const file_cellward_v1_work_proto_rawDesc = "" +
 	"\x05notes\x18\x06 \x03(\tR\x05notes\x12\x1a\n" +
 	"\boccasion\x18\a \x01(\tR\boccasion\x12$\n" +
 	"\x04hops\x18\b \x03(\v2\x10.cellward.v1.HopR\x04hops\x12'\n" +
-	"\x05tools\x18\t \x03(\v2\x11.cellward.v1.ToolR\x05tools\"\xb5\x01\n" +
+	"\x05tools\x18\t \x03(\v2\x11.cellward.v1.ToolR\x05tools\x12!\n" +
+	"\freply_schema\x18\n" +
+	" \x01(\tR\vreplySchema\"\xb5\x01\n" +
 	"\x04Turn\x12\x16\n" +
 	"\x06target\x18\x01 \x01(\tR\x06target\x12\x14\n" +
 	"\x05words\x18\x02 \x01(\tR\x05words\x12\x14\n" +

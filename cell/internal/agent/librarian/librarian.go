@@ -3,6 +3,7 @@ package librarian
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -35,11 +36,14 @@ func New(env *kernel.Env, bodies *body.Registry, eraseHops func(*raftstore.Tx, u
 // Module returns what the librarian adds to a cell.
 func (l *Librarian) Module() kernel.Module {
 	return kernel.Module{
-		Name:        "librarian",
-		Needs:       []string{"body", "run"},
-		Deeds:       []hold.Definition{l.forgetting},
-		Phrases:     phrases(),
-		LeaderLoops: kernel.Loops{"erasures": l.loopErase},
+		Name:    "librarian",
+		Needs:   []string{"body", "run"},
+		Deeds:   []hold.Definition{l.forgetting},
+		Phrases: phrases(),
+		LeaderLoops: kernel.Loops{
+			"erasures": l.loopErase,
+			"index":    func(ctx context.Context) error { return notes.LoopMigrate(ctx, l.Store) },
+		},
 	}
 }
 

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/cellward/cellward/cell/internal/client/llm"
 	"github.com/cellward/cellward/cell/internal/client/secrets"
@@ -56,7 +59,13 @@ func Complete(ctx context.Context, spec manifest.Mind, req llm.Request) (llm.Ans
 type keyless struct{ error }
 
 func endpoint(spec manifest.Mind) (at llm.Endpoint, err error) {
-	at = llm.Endpoint{API: spec.API, Model: spec.Model}
+	at = llm.Endpoint{
+		API: spec.API, Model: spec.Model, Headers: make(map[string]string),
+		ContextTokens: spec.ContextTokens, Silence: time.Duration(spec.Timeout),
+	}
+	if spec.ExtraBody != "" {
+		at.ExtraBody = []byte(spec.ExtraBody)
+	}
 	at.URL, at.Secrets, err = spec.Address().Resolve()
 	if err != nil {
 		return at, fmt.Errorf("the URL of mind %s: %w", spec.Name, err)
@@ -65,6 +74,12 @@ func endpoint(spec manifest.Mind) (at llm.Endpoint, err error) {
 		at.Key, err = secrets.Secret(spec.KeyEnv)
 		if err != nil {
 			return at, fmt.Errorf("the key of mind %s: %w", spec.Name, err)
+		}
+	}
+	for _, header := range slices.Sorted(maps.Keys(spec.Headers)) {
+		at.Headers[header], err = secrets.Secret(spec.Headers[header])
+		if err != nil {
+			return at, fmt.Errorf("the header %s of mind %s: %w", header, spec.Name, err)
 		}
 	}
 	return at, nil

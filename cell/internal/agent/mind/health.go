@@ -58,7 +58,7 @@ func Observe(tx *raftstore.Tx, cell *identity.Cell, called manifest.Mind, failur
 	_, lacksKey := errors.AsType[keyless](failure)
 	kind := "mind.healthy"
 	switch {
-	case m == nil || m.Unhealthy() == (failure != nil) || m.Spec() != called:
+	case m == nil || m.Unhealthy() == (failure != nil) || !m.Is(called):
 		return nil
 	case failure == nil:
 		m.Why, m.StandIn, m.ProbeFor = "", "", 0
@@ -86,7 +86,7 @@ func (m *Mind) Probe(tx *raftstore.Tx, a *ask.Ask) {
 
 // loopProbe probes each unhealthy mind when that is asked for, and otherwise now and
 // then. It runs on the leader.
-func (s *service) loopProbe(ctx context.Context) error {
+func (s *Service) loopProbe(ctx context.Context) error {
 	allAt := time.Now().Add(probeEvery)
 	return wait.Loop(ctx, s.Store, func() (wait.Next, error) {
 		all := !time.Now().Before(allAt)
@@ -106,7 +106,7 @@ func (s *service) loopProbe(ctx context.Context) error {
 	}, Changes)
 }
 
-func (s *service) probe(ctx context.Context, of *Mind) error {
+func (s *Service) probe(ctx context.Context, of *Mind) error {
 	spec := of.Spec()
 	brief := spec
 	brief.MaxTokens = probeTokens
@@ -137,7 +137,7 @@ func (s *service) probe(ctx context.Context, of *Mind) error {
 	})
 }
 
-func (s *service) meter(tx *raftstore.Tx, of *Mind, charge Charge) error {
+func (s *Service) meter(tx *raftstore.Tx, of *Mind, charge Charge) error {
 	cause, tied := record.OwnCause(s.Cell()), uint64(0)
 	if of.ProbeFor != 0 {
 		a, err := ask.Get(tx, of.ProbeFor)

@@ -1,6 +1,7 @@
 package mind
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 	"strings"
@@ -45,13 +46,22 @@ func Dollars(nanos uint64) string {
 // A Charge is what one model call used.
 type Charge struct{ TokensIn, TokensOut, Nanos uint64 }
 
+// cacheWriteFactor is how Anthropic prices a write to its cache, beside other input.
+const cacheWriteFactor = 1.25
+
 // Price returns the charge for an answer.
 func Price(spec manifest.Mind, answer llm.Answer) Charge {
 	c := Charge{
 		TokensIn:  uint64(min(max(answer.TokensIn, 0), mostTokens)),
 		TokensOut: uint64(min(max(answer.TokensOut, 0), mostTokens)),
 	}
-	c.Nanos = Nanos((float64(c.TokensIn)*spec.USDPerMTokIn + float64(c.TokensOut)*spec.USDPerMTokOut) / 1e6)
+	read := min(max(float64(answer.CacheRead), 0), float64(c.TokensIn))
+	written := min(max(float64(answer.CacheWritten), 0), float64(c.TokensIn)-read)
+	microdollars := (float64(c.TokensIn)-read-written)*spec.USDPerMTokIn +
+		read*cmp.Or(spec.USDPerMTokCacheRead, spec.USDPerMTokIn) +
+		written*cmp.Or(spec.USDPerMTokCacheWrite, cacheWriteFactor*spec.USDPerMTokIn) +
+		float64(c.TokensOut)*spec.USDPerMTokOut
+	c.Nanos = Nanos(microdollars / 1e6)
 	return c
 }
 

@@ -24,6 +24,19 @@ func (m *Mind) Spec() (spec manifest.Mind) {
 	return spec
 }
 
+// Is reports whether the mind has just this entry.
+func (m *Mind) Is(spec manifest.Mind) bool { return len(manifest.Differing(m.Spec(), spec)) == 0 }
+
+// Named returns the mind with a name, or a 404.
+func Named(tx *raftstore.Tx, name string) (*Mind, error) {
+	m, err := minds.Get(tx, raftstore.Text(name))
+	if errors.Is(err, raftstore.ErrNotFound) {
+		return nil, rpc.Missing("the cell has no mind named %s; `cellward mind ls` lists them, and `cellward mind add` adds one",
+			rpc.Quote(name))
+	}
+	return m, err
+}
+
 // All yields the minds by name.
 func All(tx *raftstore.Tx) iter.Seq[*Mind] { return minds.Scan(tx, raftstore.Range{}) }
 
@@ -31,11 +44,8 @@ func All(tx *raftstore.Tx) iter.Seq[*Mind] { return minds.Scan(tx, raftstore.Ran
 // stands in for it. If there is no such mind, its error is a rpc.Refusal that says how to add one.
 func Find(tx *raftstore.Tx, name string) (manifest.Mind, error) {
 	if name != "" {
-		m, err := minds.Get(tx, raftstore.Text(name))
-		if errors.Is(err, raftstore.ErrNotFound) {
-			return manifest.Mind{}, rpc.Missing("the cell has no mind named %s; add it under minds in a manifest, "+
-				"and run `cellward apply -f FILE`", name)
-		} else if err != nil {
+		m, err := Named(tx, name)
+		if err != nil {
 			return manifest.Mind{}, err
 		}
 		return m.answering(tx).Spec(), nil
@@ -46,7 +56,7 @@ func Find(tx *raftstore.Tx, name string) (manifest.Mind, error) {
 		}
 	}
 	return manifest.Mind{}, rpc.Missing("the cell has no mind; start it with `cellward up --mind URL --model NAME`, " +
-		"or add one under minds in a manifest and run `cellward apply -f FILE`")
+		"or add one with `cellward mind add NAME URL MODEL`")
 }
 
 // Put adds or replaces a mind. If it is to be the first, no other is.
@@ -74,7 +84,7 @@ func Remove(tx *raftstore.Tx, cause record.Cause, name string) error {
 // Needs returns a check for each thing that the minds need of a node.
 func Needs(tx *raftstore.Tx) (checks []func() error) {
 	for m := range All(tx) {
-		if spec := m.Spec(); spec.KeyEnv != "" || spec.URLEnv != "" {
+		if spec := m.Spec(); len(spec.Credentials()) > 0 || spec.URLEnv != "" {
 			checks = append(checks, func() error { _, err := endpoint(spec); return err })
 		}
 	}

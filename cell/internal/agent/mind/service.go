@@ -3,8 +3,6 @@ package mind
 import (
 	"context"
 
-	"google.golang.org/grpc"
-
 	"github.com/cellward/cellward/cell/internal/client/secrets"
 	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
@@ -12,26 +10,20 @@ import (
 	"github.com/cellward/cellward/raftstore"
 )
 
-// service is the doors to minds, and the leader's probes of those that are unhealthy.
-type service struct {
+// A Service is the doors that read and try minds, and the leader's probes of those that are unhealthy.
+// Package apply serves it, with the doors that change them.
+type Service struct {
 	cellwardv1.UnimplementedMindServiceServer
 	*kernel.Env
 }
 
 // Module returns what minds add to a cell.
-func Module(env *kernel.Env) kernel.Module {
-	s := &service{Env: env}
-	return kernel.Module{
-		Name: "mind",
-		Doors: func(r grpc.ServiceRegistrar) {
-			cellwardv1.RegisterMindServiceServer(r, s)
-		},
-		LeaderLoops: kernel.Loops{"probes": s.loopProbe},
-	}
+func (s *Service) Module() kernel.Module {
+	return kernel.Module{Name: "mind", LeaderLoops: kernel.Loops{"probes": s.loopProbe}}
 }
 
 // ListMinds implements cellwardv1.MindServiceServer.
-func (s *service) ListMinds(
+func (s *Service) ListMinds(
 	ctx context.Context, req *cellwardv1.ListMindsRequest,
 ) (*cellwardv1.ListMindsResponse, error) {
 	call, page := rpc.From(ctx), &cellwardv1.ListMindsResponse{}
@@ -42,6 +34,7 @@ func (s *service) ListMinds(
 			shown := &cellwardv1.Mind{
 				Name: m.Name, Api: spec.API, Url: secrets.Redact(spec.URL), UrlEnv: spec.URLEnv,
 				Model: spec.Model, KeyEnv: spec.KeyEnv, First: m.First, StandIn: m.StandIn,
+				HeadersEnv: spec.Headers, ContextTokens: uint32(spec.ContextTokens),
 			}
 			all = append(all, shown)
 			if call.Seat.Audience.Parent() == "" {

@@ -31,22 +31,22 @@ func (c *Carrier) Drop(tx *raftstore.Tx) { carriers.Delete(tx, raftstore.Key(c.N
 
 // Forget deletes a note, and every key of the index that only it gave rise to.
 func Forget(tx *raftstore.Tx, n *Note) {
-	found := terms(n.Text)
-	counts, _ := countTerms(found)
+	counts, length, _ := countTerms(n.Text, true)
 	notes.Delete(tx, raftstore.Num(n.Seq))
 	spaceNotes.Add(tx, raftstore.Text(n.Space), -1)
-	spaceTerms.Add(tx, raftstore.Text(n.Space), -int64(len(found)))
+	spaceTerms.Add(tx, raftstore.Text(n.Space), -int64(length))
 	for term := range counts {
-		postings.Delete(tx, termKey(n.Space, term).Num(n.Seq))
-		termNotes.Add(tx, termKey(n.Space, term), -1)
+		if key := termKey(n.Space, term); postings.Has(tx, key.Num(n.Seq)) { // The parts of its words may not be indexed yet.
+			postings.Delete(tx, key.Num(n.Seq))
+			termNotes.Add(tx, key, -1)
+		}
 	}
 }
 
 // Matching returns at most so many of the notes in some spaces that have every
 // word of a text. If any is that very text, it returns just those.
 func Matching(tx *raftstore.Tx, spaces []string, text string, most int) ([]*Note, error) {
-	wanted := terms(text)
-	asked := slices.Compact(slices.Sorted(slices.Values(wanted[:min(len(wanted), questionTerms)])))
+	asked := distinct(terms(text))
 	known := rarest(tx, spaces, asked)
 	if len(known) == 0 {
 		return nil, nil

@@ -57,40 +57,39 @@ const IndexedTerms = 2000
 
 // Keep stores a note as the newest of its space, in place of any with the same text.
 func Keep(tx *raftstore.Tx, space, text, by string) (*Note, error) {
-	found := terms(text)
-	if len(found) == 0 {
+	counts, length, partly := countTerms(text, tx.Format() >= partsFormat)
+	if length == 0 {
 		return nil, ErrNoTerms
 	}
-	n := &Note{Seq: kept.Add(tx, "", 1), Space: space, Text: text, By: by}
-	var counts map[string]uint32
-	counts, n.PartlyIndexed = countTerms(found)
+	n := &Note{Seq: kept.Add(tx, "", 1), Space: space, Text: text, By: by, PartlyIndexed: partly}
 	same, err := byText.Get(tx, n.textKey())
 	switch {
 	case err == nil:
-		notes.Delete(tx, raftstore.Num(same.Seq))
+		Forget(tx, same)
 		if same.By != by {
 			n.By = ""
 		}
-	case errors.Is(err, raftstore.ErrNotFound):
-		spaceNotes.Add(tx, raftstore.Text(space), 1)
-		spaceTerms.Add(tx, raftstore.Text(space), int64(len(found)))
-	default:
+	case !errors.Is(err, raftstore.ErrNotFound):
 		return nil, err
 	}
 	notes.Put(tx, n)
+	spaceNotes.Add(tx, raftstore.Text(space), 1)
+	spaceTerms.Add(tx, raftstore.Text(space), int64(length))
 	for term, count := range counts {
-		if same != nil {
-			postings.Delete(tx, termKey(space, term).Num(same.Seq))
-		} else {
-			termNotes.Add(tx, termKey(space, term), 1)
-		}
-		postings.Put(tx, &Posting{Space: space, Term: term, Note: n.Seq, Count: count, Length: uint32(len(found))})
+		n.post(tx, term, count, length)
 	}
 	return n, nil
 }
 
-// countTerms returns how often each of the terms that are indexed occurs.
-func countTerms(found []string) (counts map[string]uint32, partly bool) {
+func (n *Note) post(tx *raftstore.Tx, term string, count uint32, length int) {
+	termNotes.Add(tx, termKey(n.Space, term), 1)
+	postings.Put(tx, &Posting{Space: n.Space, Term: term, Note: n.Seq, Count: count, Length: uint32(length)})
+}
+
+// countTerms returns how often each of the terms that are indexed occurs, and how many terms the text has.
+// The parts of its words count once each, in what room is left.
+func countTerms(text string, withParts bool) (counts map[string]uint32, length int, partly bool) {
+	found := terms(text)
 	counts = make(map[string]uint32)
 	for _, term := range found {
 		if counts[term] > 0 || len(counts) < IndexedTerms {
@@ -99,7 +98,15 @@ func countTerms(found []string) (counts map[string]uint32, partly bool) {
 			partly = true
 		}
 	}
-	return counts, partly
+	if !withParts {
+		return counts, len(found), partly
+	}
+	for _, part := range parts(text) {
+		if counts[part] == 0 && len(counts) < IndexedTerms {
+			counts[part] = 1
+		}
+	}
+	return counts, len(found), partly
 }
 
 // Get returns the note at a place, or raftstore.ErrNotFound.

@@ -130,3 +130,71 @@ func BenchmarkSearch(b *testing.B) {
 		})
 	}
 }
+
+// upgrade lets the store have the parts of words, and indexes those of the notes so far.
+func upgrade(t *testing.T, store *raftstore.Store) {
+	node := raftstore.Member{Labels: map[string]string{raftstore.FormatLabel: fmt.Sprint(partsFormat)}}
+	for more := true; more; {
+		storetest.Update(t, store, func(tx *raftstore.Tx) error {
+			raftstore.RaiseFormat(tx, []raftstore.Member{node})
+			more = migrateSome(tx)
+			return nil
+		})
+	}
+}
+
+func TestNotesAreFoundInOtherScriptsAndNotByCommonWords(t *testing.T) {
+	const (
+		deploy = "배포는 화요일 오후에 진행한다"
+		figma  = "Figma에 새 디자인이 있다"
+		keys   = "열쇠는 집에 있다"
+		cat    = "我的猫叫小白"
+		arabic = "الاجتماع يوم الثلاثاء"
+		german = "Der Schlüssel ist in der Küche"
+		hindi  = "बैठक मंगलवार को है"
+		war    = "the war ended in May"
+	)
+	all := []string{deploy, figma, keys, cat, arabic, german, hindi, war}
+	for _, when := range []string{"before", "after"} {
+		store := storetest.Open(t)
+		if when == "after" {
+			upgrade(t, store)
+		}
+		keep(t, store, "u:test", slices.Concat(filler(2*migrateStep), all)...)
+		upgrade(t, store)
+		for question, want := range map[string]string{
+			"배포 언제?": deploy, "배포가 언제예요?": deploy, "Figma": figma, "디자인 어디 있어?": figma, "집": keys, "예산이 있나요?": "",
+			"猫": cat, "猫在哪里？": cat, "狗在哪里？": "",
+			"اجتماع": arabic, "متى الاجتماع؟": arabic, "أين المفتاح؟": "",
+			"Wo ist der Schlüssel?": german, "Wie ist das Wetter in Berlin?": "", "Was ist Liebe?": "",
+			"बैठक कब है?": hindi, "मौसम कैसा है?": "",
+			"war": war, "when was the war?": war,
+		} {
+			if got, _ := search(t, store, question); strings.Join(got, "|") != want {
+				t.Errorf("kept %s the upgrade, %q finds %q", when, question, got)
+			}
+		}
+	}
+}
+
+func TestForgettingLeavesNoPartOfAWord(t *testing.T) {
+	store := storetest.Open(t)
+	keep(t, store, "u:test", "Figma에 새 디자인이 있다")
+	forgetAll := func(tx *raftstore.Tx) error {
+		for n := range notes.Scan(tx, raftstore.Range{}) {
+			Forget(tx, n)
+		}
+		for p := range postings.Scan(tx, raftstore.Range{}) {
+			t.Errorf("the index still has %q", p.Term)
+		}
+		if n := termNotes.Get(tx, termKey("u:test", "figma")); n != 0 {
+			t.Errorf("%d notes are said to have the word", n)
+		}
+		return nil
+	}
+	storetest.Update(t, store, forgetAll)
+	keep(t, store, "u:test", "Figma에 새 디자인이 있다")
+	upgrade(t, store)
+	keep(t, store, "u:test", "Figma에 새 디자인이 있다", "我的猫")
+	storetest.Update(t, store, forgetAll)
+}

@@ -56,9 +56,13 @@ func better(a, b *candidate) int {
 
 // Search returns the notes in the given spaces that best answer a question.
 func Search(tx *raftstore.Tx, spaces []string, question string) (Hits, error) {
-	asked := terms(question)
-	asked = slices.Compact(slices.Sorted(slices.Values(asked[:min(len(asked), questionTerms)])))
-	ranked := rank(tx, spaces, rarest(tx, spaces, asked))
+	asked := distinct(stems(question))
+	known := rarest(tx, spaces, asked)
+	if len(known) == 0 {
+		asked = distinct(loosely(question))
+		known = rarest(tx, spaces, asked)
+	}
+	ranked := rank(tx, spaces, known)
 
 	var hits Hits
 	for _, c := range ranked {
@@ -75,6 +79,11 @@ func Search(tx *raftstore.Tx, spaces []string, question string) (Hits, error) {
 		hits.Whole = bits.OnesCount32(c.matched) == len(asked)
 	}
 	return hits, nil
+}
+
+// distinct returns the different terms with which a question begins.
+func distinct(asked []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(asked[:min(len(asked), questionTerms)])))
 }
 
 func sum(tx *raftstore.Tx, counter *raftstore.Counter, spaces []string, suffix raftstore.Key) (n uint64) {

@@ -30,6 +30,11 @@ func (r *run) tools(tx *raftstore.Tx) (all []*cellwardv1.Tool) {
 	return all
 }
 
+// lacking says which of the tools that the body's template names are not on offer, and why, or "".
+func (r *run) lacking(tx *raftstore.Tx) string {
+	return rpc.Brief(strings.Join(shelf.Lacking(tx, r.spec.Tools), "; "), 300)
+}
+
 // call takes the first of a run's calls one step further: to its result, to some
 // I/O, or to where it waits for a person or another body.
 func (r *run) call(tx *raftstore.Tx, call *Call) (next effect, waits bool, err error) {
@@ -79,6 +84,15 @@ func (r *run) call(tx *raftstore.Tx, call *Call) (next effect, waits bool, err e
 // result keeps what the first of the run's calls came to, and moves on to the next.
 func (r *run) result(tx *raftstore.Tx, text string, isError bool) error {
 	return r.keepResult(tx, &Hop{Text: text, IsError: isError})
+}
+
+// served keeps the result that a server gave.
+func (r *run) served(tx *raftstore.Tx, result mcp.Result) error {
+	h := &Hop{Text: result.Text, IsError: result.IsError}
+	for _, image := range result.Images {
+		h.Images = append(h.Images, &Image{Mime: image.MIME, Data: image.Data})
+	}
+	return r.keepResult(tx, h)
 }
 
 func (r *run) keepResult(tx *raftstore.Tx, h *Hop) error {

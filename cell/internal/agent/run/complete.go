@@ -94,7 +94,7 @@ func (m modelCall) build(wanted context.Context) (req llm.Request, free func(), 
 		room.free()
 		return req, nil, err
 	}
-	room.shrink(req.Size().MostTokens()) // which is its bytes, with their framing
+	room.shrink(req.Size().Bytes())
 	return req, room.free, nil
 }
 

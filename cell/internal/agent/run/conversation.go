@@ -19,10 +19,10 @@ var errConversationTooLong = fmt.Errorf(
 	conversationBytes>>20)
 
 // conversation returns what each earlier node came to, and the messages of the node that the run
-// is at. It reads from the newest hop back, and leaves out the text of the results that do not fit.
+// is at. It reads from the newest hop back, and leaves out the results, images and states that do not fit.
 func (r *run) conversation(tx *raftstore.Tx) (outcomes []string, own []llm.Message, err error) {
 	const resultsBytes = conversationBytes * 3 / 4 // the rest is kept for what cannot be left out
-	size := 0
+	size, imageBytes := 0, 0
 	for h := range hops.Scan(tx, raftstore.Range{Prefix: raftstore.Num(r.ask.Seq), Reverse: true}) {
 		switch {
 		case h.N <= r.NodeAfter && h.Kind == hopAnswer && len(h.Calls) == 0:
@@ -33,9 +33,24 @@ func (r *run) conversation(tx *raftstore.Tx) (outcomes []string, own []llm.Messa
 			if size+len(h.Text) > resultsBytes {
 				h.Text = leaveOut(h)
 			}
-			own = append(own, llm.Message{Role: "tool", Text: h.Text, CallID: h.Calls[0].Id, IsError: h.IsError})
+			message := llm.Message{Role: "tool", Text: h.Text, CallID: h.Calls[0].Id, IsError: h.IsError}
+			for _, image := range h.Images {
+				if imageBytes+len(image.Data) > conversationImageBytes {
+					message.Text += "\n[an image is left out: the conversation has no room for it]"
+					continue
+				}
+				imageBytes += len(image.Data)
+				message.Images = append(message.Images, llm.Image{MIME: image.Mime, Data: image.Data})
+			}
+			own = append(own, message)
+		case h.Kind == hopRepair:
+			own = append(own, llm.Message{Role: "user", Text: h.Text, Repair: true})
 		default:
 			message := llm.Message{Role: "assistant", Text: h.Text}
+			if size+len(h.State) <= resultsBytes {
+				message.State = h.State
+				size += len(h.State)
+			}
 			for _, call := range h.Calls {
 				message.Calls = append(message.Calls, llm.Call{ID: call.Id, Tool: call.Tool, Arguments: call.Arguments})
 				size += len(call.Arguments)

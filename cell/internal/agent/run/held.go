@@ -201,9 +201,8 @@ func (c *Runner) attempt(link *shelf.Link, offer shelf.Offer, begun *hold.Hold) 
 		}
 		sent := !errors.Is(failure, mcp.ErrNotSent)
 		if !sent {
-			result, failure = mcp.Result{
-				Text: "The call was not made: server " + offer.Server.Name + " cannot be reached.", IsError: true,
-			}, nil
+			why := shelf.WhyNotSent(offer.Server.Name, failure)
+			result, failure = mcp.Result{Text: "The call was not made: " + why + ".", IsError: true}, nil
 		}
 		c.At("tool.returned")
 		return func(tx *raftstore.Tx, r *run) (effect, error) {
@@ -223,7 +222,7 @@ func (c *Runner) attempt(link *shelf.Link, offer shelf.Offer, begun *hold.Hold) 
 				return nil, err
 			}
 			r.points = append(r.points, "tool.kept")
-			return nil, r.result(tx, result.Text, result.IsError)
+			return nil, r.served(tx, result)
 		}
 	}
 }

@@ -43,6 +43,9 @@ func (h *Hop) show() *cellwardv1.Hop {
 	for _, call := range h.Calls {
 		shown.Calls = append(shown.Calls, &cellwardv1.ToolCall{Id: call.Id, Tool: call.Tool, Arguments: call.Arguments})
 	}
+	for _, image := range h.Images {
+		shown.Images = append(shown.Images, &cellwardv1.Image{MimeType: image.Mime, Data: image.Data})
+	}
 	return shown
 }
 
@@ -54,7 +57,7 @@ func EraseHops(tx *raftstore.Tx, seq uint64) {
 		if h.Kind == hopResult && h.Calls[0].leavesCell() {
 			continue
 		}
-		h.Text = ask.Forgotten
+		h.Text, h.State = ask.Forgotten, nil
 		for _, call := range h.Calls {
 			call.Arguments = ask.Forgotten
 		}

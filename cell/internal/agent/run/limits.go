@@ -7,11 +7,13 @@ const (
 	callsAtOnce   = 32   // tool calls taken from one answer, or waiting for an outside body
 	maxHops       = 4096 // in one run
 	routineTries  = 3    // of a routine call that never arrives, or is harmless to repeat
+	maxRepairs    = 2    // of an answer that does not fit the reply's schema
 	runsAtOnce    = 1024 // of one body that the leader has in hand; the rest wait in its lane
 
-	conversationBytes = 4 << 20  // of a run's own hops in one model call, which is about a million tokens
-	mindBytes         = 32 << 20 // of the conversations that the leader has in hand for one mind
-	allMindsBytes     = 48 << 20
+	conversationBytes      = 4 << 20  // of a run's own hops in one model call, which is about a million tokens
+	conversationImageBytes = 3 << 20  // beside those
+	mindBytes              = 32 << 20 // of the conversations that the leader has in hand for one mind
+	allMindsBytes          = 48 << 20
 
 	recalledTurns = 8
 	turnsScanned  = 64      // of a session, to find those

@@ -103,7 +103,7 @@ func (r *run) routine(tx *raftstore.Tx, call routineCall) (effect, error) {
 			r.InDoubt = act.Outcome == ask.ActUnknown
 			r.MayRepeat = r.MayRepeat || unsent
 			if failure == nil {
-				return nil, r.result(tx, result.Text, result.IsError)
+				return nil, r.served(tx, result)
 			}
 			if r.mayTry() {
 				return nil, nil

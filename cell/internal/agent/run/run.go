@@ -27,6 +27,7 @@ const (
 	hopAnswer = "answer"
 	hopResult = "result"
 	hopStep   = "step"
+	hopRepair = "repair"
 )
 
 var (
@@ -94,6 +95,9 @@ func (t turn) begin(tx *raftstore.Tx) error {
 	}
 	if _, err := mind.Find(tx, spec.Mind); !spec.Outside && err != nil {
 		return t.runner.Asks.Refuse(tx, t.ask, t.body.Name+" needs a model, and "+status.Convert(err).Message())
+	}
+	if err := t.ask.DefaultReplySchema(tx, string(spec.ReplySchema)); err != nil {
+		return err
 	}
 	r := &Run{Ask: t.ask.Seq, Body: t.body.Name, Outside: spec.Outside, Turns: t.earlierTurns(tx)}
 	hits, err := librarian.Recall(tx, t.ask, t.words)

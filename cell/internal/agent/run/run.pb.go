@@ -101,7 +101,9 @@ type Run struct {
 	// Claims that have lapsed since its last hop.
 	Lapses uint32 `protobuf:"varint,18,opt,name=lapses,proto3" json:"lapses,omitempty"`
 	// The size of the steps that it has kept.
-	StepBytes     uint32 `protobuf:"varint,19,opt,name=step_bytes,json=stepBytes,proto3" json:"step_bytes,omitempty"`
+	StepBytes uint32 `protobuf:"varint,19,opt,name=step_bytes,json=stepBytes,proto3" json:"step_bytes,omitempty"`
+	// Answers that did not fit the reply's schema.
+	Repairs       uint32 `protobuf:"varint,23,opt,name=repairs,proto3" json:"repairs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -286,6 +288,13 @@ func (x *Run) GetLapses() uint32 {
 func (x *Run) GetStepBytes() uint32 {
 	if x != nil {
 		return x.StepBytes
+	}
+	return 0
+}
+
+func (x *Run) GetRepairs() uint32 {
+	if x != nil {
+		return x.Repairs
 	}
 	return 0
 }
@@ -509,7 +518,10 @@ type Hop struct {
 	Withheld bool `protobuf:"varint,11,opt,name=withheld,proto3" json:"withheld,omitempty"`
 	Denied   bool `protobuf:"varint,12,opt,name=denied,proto3" json:"denied,omitempty"`
 	// It is the result of a routine call that may have run.
-	Unknown       bool `protobuf:"varint,13,opt,name=unknown,proto3" json:"unknown,omitempty"`
+	Unknown bool `protobuf:"varint,13,opt,name=unknown,proto3" json:"unknown,omitempty"`
+	// What the provider of an answer wants back with it. It is opaque, and no door shows it.
+	State         []byte   `protobuf:"bytes,14,opt,name=state,proto3" json:"state,omitempty"`
+	Images        []*Image `protobuf:"bytes,15,rep,name=images,proto3" json:"images,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -635,6 +647,72 @@ func (x *Hop) GetUnknown() bool {
 	return false
 }
 
+func (x *Hop) GetState() []byte {
+	if x != nil {
+		return x.State
+	}
+	return nil
+}
+
+func (x *Hop) GetImages() []*Image {
+	if x != nil {
+		return x.Images
+	}
+	return nil
+}
+
+type Image struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Mime          string                 `protobuf:"bytes,1,opt,name=mime,proto3" json:"mime,omitempty"`
+	Data          []byte                 `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Image) Reset() {
+	*x = Image{}
+	mi := &file_cell_internal_agent_run_run_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Image) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Image) ProtoMessage() {}
+
+func (x *Image) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_agent_run_run_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Image.ProtoReflect.Descriptor instead.
+func (*Image) Descriptor() ([]byte, []int) {
+	return file_cell_internal_agent_run_run_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Image) GetMime() string {
+	if x != nil {
+		return x.Mime
+	}
+	return ""
+}
+
+func (x *Image) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
 // Sweep is the rest of a change to a body: its runs after a place.
 type Sweep struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -646,7 +724,7 @@ type Sweep struct {
 
 func (x *Sweep) Reset() {
 	*x = Sweep{}
-	mi := &file_cell_internal_agent_run_run_proto_msgTypes[6]
+	mi := &file_cell_internal_agent_run_run_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -658,7 +736,7 @@ func (x *Sweep) String() string {
 func (*Sweep) ProtoMessage() {}
 
 func (x *Sweep) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_agent_run_run_proto_msgTypes[6]
+	mi := &file_cell_internal_agent_run_run_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -671,7 +749,7 @@ func (x *Sweep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sweep.ProtoReflect.Descriptor instead.
 func (*Sweep) Descriptor() ([]byte, []int) {
-	return file_cell_internal_agent_run_run_proto_rawDescGZIP(), []int{6}
+	return file_cell_internal_agent_run_run_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Sweep) GetBody() string {
@@ -694,7 +772,7 @@ const file_cell_internal_agent_run_run_proto_rawDesc = "" +
 	"\n" +
 	"!cell/internal/agent/run/run.proto\x12\x13cellward.stored.run\"\x17\n" +
 	"\x03Job\x12\x10\n" +
-	"\x03ask\x18\x01 \x01(\x04R\x03ask\"\xae\x04\n" +
+	"\x03ask\x18\x01 \x01(\x04R\x03ask\"\xc8\x04\n" +
 	"\x03Run\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x12\n" +
 	"\x04body\x18\x02 \x01(\tR\x04body\x12\x16\n" +
@@ -722,7 +800,8 @@ const file_cell_internal_agent_run_run_proto_rawDesc = "" +
 	"claimUntil\x12\x16\n" +
 	"\x06lapses\x18\x12 \x01(\rR\x06lapses\x12\x1d\n" +
 	"\n" +
-	"step_bytes\x18\x13 \x01(\rR\tstepBytes\"H\n" +
+	"step_bytes\x18\x13 \x01(\rR\tstepBytes\x12\x18\n" +
+	"\arepairs\x18\x17 \x01(\rR\arepairs\"H\n" +
 	"\x04Call\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x1c\n" +
@@ -736,7 +815,7 @@ const file_cell_internal_agent_run_run_proto_rawDesc = "" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x12\x1c\n" +
 	"\targuments\x18\x03 \x01(\tR\targuments\x12\x16\n" +
-	"\x06result\x18\x04 \x01(\tR\x06result\"\xbb\x02\n" +
+	"\x06result\x18\x04 \x01(\tR\x06result\"\x85\x03\n" +
 	"\x03Hop\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\f\n" +
 	"\x01n\x18\x02 \x01(\rR\x01n\x12\x12\n" +
@@ -751,7 +830,12 @@ const file_cell_internal_agent_run_run_proto_rawDesc = "" +
 	" \x01(\bR\tcancelled\x12\x1a\n" +
 	"\bwithheld\x18\v \x01(\bR\bwithheld\x12\x16\n" +
 	"\x06denied\x18\f \x01(\bR\x06denied\x12\x18\n" +
-	"\aunknown\x18\r \x01(\bR\aunknown\"1\n" +
+	"\aunknown\x18\r \x01(\bR\aunknown\x12\x14\n" +
+	"\x05state\x18\x0e \x01(\fR\x05state\x122\n" +
+	"\x06images\x18\x0f \x03(\v2\x1a.cellward.stored.run.ImageR\x06images\"/\n" +
+	"\x05Image\x12\x12\n" +
+	"\x04mime\x18\x01 \x01(\tR\x04mime\x12\x12\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\"1\n" +
 	"\x05Sweep\x12\x12\n" +
 	"\x04body\x18\x01 \x01(\tR\x04body\x12\x14\n" +
 	"\x05after\x18\x02 \x01(\x04R\x05afterB6Z4github.com/cellward/cellward/cell/internal/agent/runb\x06proto3"
@@ -768,7 +852,7 @@ func file_cell_internal_agent_run_run_proto_rawDescGZIP() []byte {
 	return file_cell_internal_agent_run_run_proto_rawDescData
 }
 
-var file_cell_internal_agent_run_run_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_cell_internal_agent_run_run_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_cell_internal_agent_run_run_proto_goTypes = []any{
 	(*Job)(nil),      // 0: cellward.stored.run.Job
 	(*Run)(nil),      // 1: cellward.stored.run.Run
@@ -776,16 +860,18 @@ var file_cell_internal_agent_run_run_proto_goTypes = []any{
 	(*Bar)(nil),      // 3: cellward.stored.run.Bar
 	(*MadeCall)(nil), // 4: cellward.stored.run.MadeCall
 	(*Hop)(nil),      // 5: cellward.stored.run.Hop
-	(*Sweep)(nil),    // 6: cellward.stored.run.Sweep
+	(*Image)(nil),    // 6: cellward.stored.run.Image
+	(*Sweep)(nil),    // 7: cellward.stored.run.Sweep
 }
 var file_cell_internal_agent_run_run_proto_depIdxs = []int32{
 	2, // 0: cellward.stored.run.Run.calls:type_name -> cellward.stored.run.Call
 	2, // 1: cellward.stored.run.Hop.calls:type_name -> cellward.stored.run.Call
-	2, // [2:2] is the sub-list for method output_type
-	2, // [2:2] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	6, // 2: cellward.stored.run.Hop.images:type_name -> cellward.stored.run.Image
+	3, // [3:3] is the sub-list for method output_type
+	3, // [3:3] is the sub-list for method input_type
+	3, // [3:3] is the sub-list for extension type_name
+	3, // [3:3] is the sub-list for extension extendee
+	0, // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_cell_internal_agent_run_run_proto_init() }
@@ -799,7 +885,7 @@ func file_cell_internal_agent_run_run_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_agent_run_run_proto_rawDesc), len(file_cell_internal_agent_run_run_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   7,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

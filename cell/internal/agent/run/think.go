@@ -54,6 +54,11 @@ func (r *run) think(tx *raftstore.Tx) (effect, error) {
 		r.end(tx)
 		return nil, r.runner.Asks.Refuse(tx, r.ask, why)
 	}
+	if lacking := r.lacking(tx); lacking != "" {
+		if words := r.body.Name + " lacks some of its tools: " + lacking; !r.ask.HasTold(tx, words) {
+			r.ask.Tell(tx.Now(), words)
+		}
+	}
 	call := modelCall{runner: r.runner, with: with, payer: r.payer(), budgeted: len(r.budgets(tx)) > 0}
 	return func(ctx context.Context) commit {
 		answer, made, failure := call.complete(ctx)
@@ -110,7 +115,11 @@ func (r *run) answered(tx *raftstore.Tx, with manifest.Mind, answer llm.Answer, 
 		r.Calls = append(r.Calls, &Call{Id: call.ID, Tool: call.Tool, Arguments: call.Arguments})
 	}
 	r.Rounds, r.points = r.Rounds+1, append(r.points, "mind.kept")
-	err := r.keep(tx, &Hop{Kind: hopAnswer, Text: answer.Text, Calls: r.Calls}, subject)
+	h := &Hop{Kind: hopAnswer, Text: answer.Text, Calls: r.Calls}
+	if len(r.Calls) > 0 || a.HasReplySchema { // no other answer is ever sent back
+		h.State = answer.State
+	}
+	err := r.keep(tx, h, subject)
 	if err != nil || len(r.Calls) > 0 {
 		return err
 	}
@@ -130,6 +139,10 @@ func (r *run) answered(tx *raftstore.Tx, with manifest.Mind, answer llm.Answer, 
 	case r.body.Name == ask.Planner:
 		r.end(tx)
 		return r.runner.Planner.Planned(tx, a, answer.Text)
+	case a.HasReplySchema && answer.Cut:
+		return r.fail(tx, "the JSON was cut short; raise the max_tokens of mind "+with.Name)
+	case a.HasReplySchema:
+		return r.replyInJSON(tx, strings.ToValidUTF8(answer.Text, "\ufffd"))
 	case answer.Cut:
 		answer.Text += "\n[cut here: the model was stopped short, and no call that it was writing was made]"
 	}
@@ -156,6 +169,13 @@ func (r *run) request(tx *raftstore.Tx) (req llm.Request, err error) {
 	}
 	if len(m.notes) > 0 {
 		system = append(system, "Notes that people have left, which may bear on this:\n- "+strings.Join(m.notes, "\n- "))
+	}
+	if lacking := r.lacking(tx); lacking != "" {
+		system = append(system, "You lack some of your tools just now: "+lacking+". If the ask needs one, say so.")
+	}
+	if text := r.replySchema(tx); text != "" {
+		system = append(system, schemaPrompt(text))
+		req.ReplySchema = []byte(text)
 	}
 	asked := []string{r.words}
 	if r.ask.Cause != "" {

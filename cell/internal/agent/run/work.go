@@ -77,7 +77,7 @@ func (r *run) task(tx *raftstore.Tx) (*cellwardv1.Task, error) {
 	}
 	task := &cellwardv1.Task{
 		Words: r.words, Claim: r.Claim, ClaimFor: durationpb.New(claimLife), Turns: m.turns,
-		Notes: m.notes, Occasion: m.occasion, Tools: r.tools(tx),
+		Notes: m.notes, Occasion: m.occasion, Tools: r.tools(tx), ReplySchema: r.ask.ReplySchema(tx),
 	}
 	for h := range hops.Scan(tx, raftstore.Range{Prefix: raftstore.Num(r.ask.Seq)}) {
 		if h.Kind == hopStep {

@@ -2,7 +2,6 @@ package shelf
 
 import (
 	"fmt"
-	"maps"
 	"net"
 	"net/netip"
 	"net/url"
@@ -23,22 +22,42 @@ import (
 // Diversion returns why it is grave to give some variables to an address, or "": a server
 // or a mind has one of them, and no host but its own has been trusted with it.
 func Diversion(tx *raftstore.Tx, to secrets.Address, variables ...string) string {
-	trusted := make(map[string][]string) // hosts, by variable
-	for s := range Servers(tx) {
-		for _, name := range credentials(s.Spec()) {
-			trusted[name] = append(trusted[name], hostOf(s.Spec().Address()).Hostname())
-		}
-	}
-	for m := range mind.All(tx) {
-		spec := m.Spec()
-		trusted[spec.KeyEnv] = append(trusted[spec.KeyEnv], hostOf(spec.Address()).Hostname())
-	}
+	trusted := trustedHosts(tx)
 	for _, name := range variables {
-		if hosts := trusted[name]; name != "" && len(hosts) > 0 && !slices.Contains(hosts, hostOf(to).Hostname()) {
+		if hosts := trusted[name]; len(hosts) > 0 && !slices.Contains(hosts, hostOf(to).Hostname()) {
 			return "it sends $" + name + " to a host that has not had it"
 		}
 	}
 	return ""
+}
+
+// trustedHosts returns, for each variable that a server or a mind has, where it is sent.
+func trustedHosts(tx *raftstore.Tx) map[string][]string {
+	trusted := make(map[string][]string)
+	trust := func(to secrets.Address, names ...string) {
+		for _, name := range names {
+			trusted[name] = append(trusted[name], hostOf(to).Hostname())
+		}
+	}
+	for s := range Servers(tx) {
+		spec := s.Spec()
+		trust(spec.Address(), credentials(spec)...)
+		if issuer, secret := issuerOf(spec); secret != nil {
+			trust(issuer, secret...)
+		}
+	}
+	for m := range mind.All(tx) {
+		trust(m.Spec().Address(), m.Spec().Credentials()...)
+	}
+	return trusted
+}
+
+// issuerOf returns where a server's client secret goes, and its variable, if that is not to the server.
+func issuerOf(spec manifest.Server) (secrets.Address, []string) {
+	if o := spec.OAuth; o != nil && o.Issuer != "" && o.ClientSecretEnv != "" {
+		return secrets.Address{URL: o.Issuer}, []string{o.ClientSecretEnv}
+	}
+	return secrets.Address{}, nil
 }
 
 // sameService returns why it is grave to reach a server, or "": it seems to be one that the
@@ -74,7 +93,7 @@ func Loosens(was, now manifest.Server) bool {
 
 // credentials lists the variables that a server is given.
 func credentials(spec manifest.Server) []string {
-	names := slices.Concat(spec.Env, slices.Sorted(maps.Values(spec.Headers)))
+	names := spec.Credentials()
 	if spec.URLEnv != "" {
 		names = append(names, spec.URLEnv)
 	}

@@ -20,24 +20,6 @@ import (
 	"github.com/cellward/cellward/raftstore"
 )
 
-// SameWay reports whether two entries reach a server in the same way.
-func SameWay(a, b manifest.Server) bool {
-	return slices.Equal(a.Command, b.Command) && slices.Equal(a.Env, b.Env) &&
-		a.Address() == b.Address() && maps.Equal(a.Headers, b.Headers)
-}
-
-// DescribeWay says in words how a server is reached, and what it is given.
-func DescribeWay(spec manifest.Server) string {
-	way, given := "at "+spec.Address().String(), slices.Sorted(maps.Values(spec.Headers))
-	if len(spec.Command) > 0 {
-		way, given = "by running "+joinCommand(spec.Command)+" on the leader", spec.Env
-	}
-	if len(given) > 0 {
-		way += ", which is given $" + strings.Join(given, ", $")
-	}
-	return way
-}
-
 // Put adds a server, changes it or brings it back. awaited keeps the cell from
 // being ready until the server has been tried.
 func Put(tx *raftstore.Tx, cause record.Cause, spec manifest.Server, awaited bool) error {
@@ -48,6 +30,7 @@ func Put(tx *raftstore.Tx, cause record.Cause, spec manifest.Server, awaited boo
 		s, kind = &Server{
 			Name: spec.Name, Did: string(did.NewKey().DID()), Rung: registered, Awaited: awaited,
 		}, "server.registered"
+		grants.Delete(tx, raftstore.Text(spec.Name))
 	case err != nil:
 		return err
 	case s.Rung == Retired:
@@ -65,6 +48,7 @@ func Retire(tx *raftstore.Tx, cause record.Cause, name string) error {
 		return err
 	}
 	s.Rung, s.Why, s.Awaited = Retired, "", false
+	grants.Delete(tx, raftstore.Text(name))
 	servers.Put(tx, s)
 	return cause.Append(tx, "server.retired", s.ref(), record.Subject{"did": s.Did})
 }
@@ -83,7 +67,7 @@ func (s *Server) Reopen(tx *raftstore.Tx) {
 
 // observe stores what a probe found of a server: its tools, or why it has none.
 // It writes nothing if that is no news.
-func (s *Server) observe(tx *raftstore.Tx, cell *identity.Cell, listed []mcp.Tool, failure error) error {
+func (s *Server) observe(tx *raftstore.Tx, cell *identity.Cell, found listing, failure error) error {
 	was := proto.CloneOf(s)
 	s.Rung, s.Why, s.Awaited = healthy, "", false
 	s.Starting = errors.Is(failure, errStarting)
@@ -92,8 +76,11 @@ func (s *Server) observe(tx *raftstore.Tx, cell *identity.Cell, listed []mcp.Too
 	}
 	if failure != nil {
 		s.Rung, s.Why = unhealthy, rpc.Brief(strings.ReplaceAll(strings.TrimSpace(failure.Error()), "\n", "; "), whyBytes)
-	} else if err := s.storeTools(tx, cell, listed); err != nil {
-		return err
+	} else {
+		s.SetAside = found.setAside
+		if err := s.storeTools(tx, cell, found.kept); err != nil {
+			return err
+		}
 	}
 	if !proto.Equal(s, was) {
 		servers.Put(tx, s)
@@ -158,17 +145,29 @@ func (s *Server) storeTools(tx *raftstore.Tx, cell *identity.Cell, listed []mcp.
 	return nil
 }
 
-// storable returns the listed tools that can be kept, and the names of those that cannot.
-func storable(listed []mcp.Tool) (kept []mcp.Tool, setAside []string) {
-	total, seen := 0, make(map[string]bool)
+// A listing is a server's tools, as far as they can be kept and called.
+type listing struct {
+	kept     []mcp.Tool
+	setAside []string // the first of the rest, each with why
+}
+
+func sortOut(listed []mcp.Tool) (l listing) {
+	total := 0
 	for _, t := range listed {
 		size := len(t.Description) + len(t.Schema)
-		if t.Name == "" || len(t.Name) > toolNameBytes || seen[t.Name] || size > definitionBytes || total+size > listBytes ||
-			strings.ContainsFunc(t.Name, func(r rune) bool { return !unicode.IsGraphic(r) || r == utf8.RuneError }) {
-			setAside = append(setAside, rpc.Quote(t.Name))
-			continue
+		why := t.Unusable
+		switch unprintable := func(r rune) bool { return !unicode.IsGraphic(r) || r == utf8.RuneError }; {
+		case len(t.Name) > toolNameBytes, strings.ContainsFunc(t.Name, unprintable):
+			why = "its name is too long, or cannot be printed"
+		case size > definitionBytes, total+size > listBytes:
+			why = "its definition is too large, alone or with the others"
 		}
-		kept, total, seen[t.Name] = append(kept, t), total+size, true
+		switch {
+		case why == "":
+			l.kept, total = append(l.kept, t), total+size
+		case len(l.setAside) < mostSetAside:
+			l.setAside = append(l.setAside, rpc.Quote(t.Name)+": "+rpc.Brief(why, 300))
+		}
 	}
-	return kept, setAside
+	return l
 }

@@ -11,6 +11,11 @@ const (
 	// linkPatience is how long a call waits for its server, which a new leader must start.
 	linkPatience = 30 * time.Second
 	busyPause    = time.Second
+	// A server that says that it is busy keeps its tools for so long, and is left as it asks, up to the second.
+	busyPatience     = 2 * time.Minute
+	longestAskedWait = 5 * time.Minute
+	// A session with a URL that ends is opened again at once, with no change of rung, so often in a minute.
+	reopensAtOnce = 10
 	// A server that nobody asks to be opened again is tried after these pauses.
 	firstRetry   = 5 * time.Second
 	longestRetry = 30 * time.Second
@@ -19,5 +24,6 @@ const (
 	definitionBytes = 64 << 10
 	listBytes       = 8 << 20
 	toolNameBytes   = 128
+	mostSetAside    = 20
 	whyBytes        = 1024
 )

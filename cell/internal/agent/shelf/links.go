@@ -1,12 +1,14 @@
 package shelf
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/cellward/cellward/cell/internal/client/mcp"
 	"github.com/cellward/cellward/cell/internal/kernel"
@@ -18,6 +20,8 @@ import (
 // Links are the leader's sessions with the servers.
 type Links struct {
 	*kernel.Env
+	hidden  []string // paths that no command may reach
+	signIns sync.Map // *signIn by the server's DID
 
 	mu      sync.Mutex
 	live    map[string]*Link // by the server's DID, once its tools are in the store
@@ -100,15 +104,33 @@ func (l *Links) keepOpen(ctx context.Context, s *Server) {
 			pause = min(2*pause, longestRetry)
 		}
 		began := time.Now()
-		failure := l.serve(ctx, s)
+		failure := l.serveSessions(ctx, s, !failed && s.Rung == healthy)
 		if ctx.Err() != nil {
 			return
 		}
-		if err := l.report(ctx, s, nil, failure); err != nil && ctx.Err() == nil {
+		if err := l.report(ctx, s, nil, withAdvice(s.Name, failure)); err != nil && ctx.Err() == nil {
 			l.Log.Error("could not store a server's health", "server", s.Name, "error", err)
 		}
 		if time.Since(began) > longestRetry {
 			pause = firstRetry
+		}
+	}
+}
+
+// serveSessions holds one session after another with a server that restarts, or is busy for a
+// while, and returns the failure that makes it unhealthy.
+func (l *Links) serveSessions(ctx context.Context, s *Server, onOffer bool) error {
+	var busy patience
+	reopens := rate.NewLimiter(rate.Every(time.Minute/reopensAtOnce), reopensAtOnce)
+	for {
+		served, err := l.serve(ctx, s, &busy)
+		onOffer = onOffer || served
+		switch {
+		case ctx.Err() != nil, len(s.Spec().Command) > 0:
+			return err
+		case onOffer && busy.outlasts(ctx, err):
+		case !served || errors.As(err, new(*mcp.BusyError)) || !reopens.Allow():
+			return err
 		}
 	}
 }
@@ -126,11 +148,11 @@ func (l *Links) awaitReopen(ctx context.Context, s *Server, most time.Duration) 
 
 var errStarting = fmt.Errorf("it has not answered in %s, and is still being waited for", slowStart)
 
-// serve holds one session with a server, and returns why it ended.
-func (l *Links) serve(ctx context.Context, s *Server) error {
-	spec, err := resolve(s.Spec())
+// serve holds one session with a server, and returns why it ended, and whether it had listed its tools.
+func (l *Links) serve(ctx context.Context, s *Server, busy *patience) (served bool, err error) {
+	spec, err := l.wayTo(ctx, s)
 	if err != nil {
-		return err
+		return false, err
 	}
 	var reporting sync.Mutex // so that word of a slow start cannot land after the tools
 	started := false
@@ -144,46 +166,52 @@ func (l *Links) serve(ctx context.Context, s *Server) error {
 	defer slow.Stop()
 	session, err := mcp.Open(ctx, spec)
 	if err != nil {
-		return err
+		return false, err
 	}
 	link := &Link{Link: session}
 	defer link.Close()
 	defer l.publish(s.Did, nil)
-	for probes := time.Tick(probeEvery); ; {
+	for probes := time.Tick(probeEvery); ; served = true {
 		listed, err := link.probe(ctx)
+		for served && busy.outlasts(ctx, err) {
+			listed, err = link.probe(ctx)
+		}
 		reporting.Lock()
 		started = true
 		reporting.Unlock()
-		unreported := l.report(ctx, s, listed, err)
-		if err = cmp.Or(err, unreported); err != nil {
-			return err
+		if err == nil {
+			err = l.report(ctx, s, listed, nil)
 		}
+		if err != nil {
+			return served, err
+		}
+		*busy = patience{}
 		l.publish(s.Did, link)
 		select {
 		case <-probes:
 		case <-link.Changed():
 		case <-link.Done():
-			return link.Err()
+			return true, link.Err()
 		case <-ctx.Done():
-			return context.Cause(ctx)
+			return true, context.Cause(ctx)
 		}
 	}
 }
 
 // report stores what was found of a server, unless it has since been replaced or retired.
 func (l *Links) report(ctx context.Context, of *Server, listed []mcp.Tool, failure error) error {
-	kept, setAside := storable(listed)
+	found := sortOut(listed)
 	return l.Store.Update(ctx, func(tx *raftstore.Tx) error {
 		s, err := FindServer(tx, of.Name)
 		if err != nil || s.Did != of.Did || s.Rung == Retired {
 			return err
 		}
 		before, was := record.Size(tx), s.Rung
-		if err := s.observe(tx, l.Cell(), kept, failure); err != nil || record.Size(tx) == before {
+		if err := s.observe(tx, l.Cell(), found, failure); err != nil || record.Size(tx) == before {
 			return err
 		}
-		if s.Rung != was || len(setAside) > 0 {
-			l.Log.Info("a server is "+s.Rung, "server", s.Name, "why", s.Why, "tools_set_aside", setAside)
+		if s.Rung != was || len(found.setAside) > 0 {
+			l.Log.Info("a server is "+s.Rung, "server", s.Name, "why", s.Why, "tools_set_aside", found.setAside)
 		}
 		return VoidHolds(tx, l.Holds, s.Name)
 	})
@@ -208,7 +236,7 @@ func (l *Links) publish(id string, link *Link) {
 
 // Await returns the link to a server once there is one that has not ended.
 func (l *Links) Await(ctx context.Context, s *Server) (*Link, error) {
-	for patience := time.After(linkPatience); ; {
+	for late := time.After(linkPatience); ; {
 		l.mu.Lock()
 		if l.arrived == nil {
 			l.arrived = make(chan struct{})
@@ -220,7 +248,7 @@ func (l *Links) Await(ctx context.Context, s *Server) (*Link, error) {
 		}
 		select {
 		case <-arrived:
-		case <-patience:
+		case <-late:
 			return nil, fmt.Errorf("server %s cannot be reached", s.Name)
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
@@ -231,7 +259,8 @@ func (l *Links) Await(ctx context.Context, s *Server) (*Link, error) {
 // AwaitFresh is Await for a call that has a Yes. It lists the tools once more, so
 // that the store knows of any change that the server kept quiet about.
 func (l *Links) AwaitFresh(ctx context.Context, s *Server) (*Link, error) {
-	for tries := 0; ; tries++ {
+	var busy patience
+	for reopened := false; ; {
 		link, err := l.Await(ctx, s)
 		if err != nil {
 			return nil, err
@@ -240,9 +269,12 @@ func (l *Links) AwaitFresh(ctx context.Context, s *Server) (*Link, error) {
 		switch {
 		case err == nil:
 			return link, l.report(ctx, s, listed, nil)
-		case ctx.Err() != nil || tries > 0:
+		case busy.outlasts(ctx, err):
+		case ctx.Err() != nil || reopened:
 			return nil, fmt.Errorf("server %s does not answer", s.Name)
+		default:
+			link.Close() // its session may have been lost in a restart, and keepOpen opens another
+			reopened = true
 		}
-		link.Close() // its session may have been lost in a restart, and keepOpen opens another
 	}
 }

@@ -23,6 +23,7 @@ type Service struct {
 
 	add             *hold.Deed[manifest.Server]
 	retire, restore *hold.Deed[named]
+	change          *hold.Deed[edit]
 	class           *hold.Deed[grant]
 }
 
@@ -36,14 +37,16 @@ type grant struct {
 }
 
 // New returns the shelf of a cell. usersOf lists the bodies that name a tool or, given SERVER/*, any of a server's.
-func New(env *kernel.Env, usersOf func(tx *raftstore.Tx, tool string) []string) *Service {
-	s := &Service{Env: env, Links: &Links{Env: env}, usersOf: usersOf}
+// No command may reach the hidden paths.
+func New(env *kernel.Env, hidden []string, usersOf func(tx *raftstore.Tx, tool string) []string) *Service {
+	s := &Service{Env: env, Links: &Links{Env: env, hidden: hidden}, usersOf: usersOf}
+	s.change = s.changeDeed()
 	s.add = &hold.Deed[manifest.Server]{
 		Kind: "server.add",
 		Weigh: func(tx *raftstore.Tx, spec manifest.Server) (hold.Terms, error) {
 			if servers.Has(tx, raftstore.Text(spec.Name)) {
 				return hold.Terms{}, rpc.Conflict("a server named %s is on the shelf already; "+
-					"end the words with “as NAME” for another name, or change it with a manifest", spec.Name)
+					"end the words with “as NAME” for another name, or change it with `cellward server set`", spec.Name)
 			}
 			return ReachingTerms(tx, spec, fmt.Sprintf("Put server %s on the shelf, %s. Each of its tools will hold for a Yes.",
 				spec.Name, DescribeWay(spec))), nil
@@ -141,7 +144,7 @@ func New(env *kernel.Env, usersOf func(tx *raftstore.Tx, tool string) []string) 
 func (s *Service) Module() kernel.Module {
 	return kernel.Module{
 		Name:    "shelf",
-		Deeds:   []hold.Definition{s.add, s.retire, s.restore, s.class},
+		Deeds:   []hold.Definition{s.add, s.change, s.retire, s.restore, s.class},
 		Phrases: s.phrases(),
 		Doors: func(r grpc.ServiceRegistrar) {
 			cellwardv1.RegisterShelfServiceServer(r, s)

@@ -1,14 +1,18 @@
 package shelf
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
 
 	"github.com/cellward/cellward/cell/internal/client/mcp"
+	"github.com/cellward/cellward/cell/internal/client/oauth"
+	"github.com/cellward/cellward/cell/internal/client/sandbox"
 	"github.com/cellward/cellward/cell/internal/client/secrets"
 	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/raftstore"
@@ -21,8 +25,18 @@ func resolve(spec manifest.Server) (way mcp.Spec, err error) {
 	way = mcp.Spec{Command: spec.Command, Env: make(map[string]string), Headers: make(map[string]string)}
 	way.URL, way.Secrets, err = spec.Address().Resolve()
 	faults := []error{err}
-	for _, name := range spec.Env {
-		way.Env[name], err = secrets.Secret(name)
+	for _, entry := range spec.Env {
+		v := manifest.ReadVariable(entry)
+		if v.From == "" {
+			way.Plain = append(way.Plain, entry)
+			continue
+		}
+		way.Env[v.Name], err = secrets.Secret(v.From)
+		faults = append(faults, err)
+	}
+	if o := spec.OAuth; o != nil && o.ClientSecretEnv != "" {
+		secret, err := secrets.Secret(o.ClientSecretEnv)
+		way.Secrets = append(way.Secrets, secret)
 		faults = append(faults, err)
 	}
 	for _, header := range slices.Sorted(maps.Keys(spec.Headers)) {
@@ -37,10 +51,55 @@ func resolve(spec manifest.Server) (way mcp.Spec, err error) {
 	return way, errors.Join(faults...)
 }
 
+// wayTo is resolve for the leader, with a command's sandbox, or with the tokens for a URL for as long as life lasts.
+func (l *Links) wayTo(life context.Context, s *Server) (mcp.Spec, error) {
+	spec := s.Spec()
+	way, err := resolve(spec)
+	authorizes := func(header string) bool { return strings.EqualFold(header, "Authorization") }
+	switch {
+	case err != nil:
+	case len(spec.Command) > 0:
+		way.Sandbox, err = l.sandboxOf(spec)
+	case !slices.ContainsFunc(slices.Collect(maps.Keys(spec.Headers)), authorizes):
+		way.Tokens, err = l.signInTo(life, s, oauthOf(spec, way.URL))
+	}
+	return way, err
+}
+
+func oauthOf(spec manifest.Server, address string) oauth.Config {
+	cfg := oauth.Config{Server: address}
+	if o := spec.OAuth; o != nil {
+		cfg.Issuer, cfg.ClientID, cfg.Scopes = o.Issuer, o.ClientID, o.Scopes
+		cfg.Unattended = o.Grant == manifest.ClientCredentials
+		if o.ClientSecretEnv != "" {
+			cfg.ClientSecret, _ = secrets.Secret(o.ClientSecretEnv) // resolve has read it
+		}
+	}
+	return cfg
+}
+
+// sandboxOf hides the node's own paths, and each file that has the secret of a server or a mind.
+func (l *Links) sandboxOf(spec manifest.Server) (*sandbox.Policy, error) {
+	policy := &sandbox.Policy{Hidden: slices.Clone(l.hidden)}
+	if s := spec.Sandbox; s != nil {
+		if s.Off {
+			return nil, nil
+		}
+		policy.Narrow, policy.Read, policy.Write, policy.Network = true, s.Read, s.Write, s.Network
+	}
+	err := l.Store.Peek(func(tx *raftstore.Tx) error {
+		for name := range trustedHosts(tx) {
+			policy.Hidden = append(policy.Hidden, os.Getenv(name+"_FILE"))
+		}
+		return nil
+	})
+	return policy, err
+}
+
 // Needs returns a check for each server, and the weather tool, that needs anything of a node.
 func Needs(tx *raftstore.Tx) (checks []func() error) {
 	for s := range Servers(tx) {
-		if spec := s.Spec(); s.Rung != Retired && (len(spec.Command)+len(spec.Headers) > 0 || spec.URLEnv != "") {
+		if spec := s.Spec(); s.Rung != Retired && (len(spec.Command)+len(spec.Credentials()) > 0 || spec.URLEnv != "") {
 			checks = append(checks, func() error {
 				if _, err := resolve(spec); err != nil {
 					return fmt.Errorf("server %s: %s", s.Name, strings.ReplaceAll(err.Error(), "\n", "; "))

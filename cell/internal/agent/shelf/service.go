@@ -25,7 +25,9 @@ func (s *Service) ListServers(
 			}
 			all = append(all, shown)
 			if call.Governs() {
-				shown.Why = server.Why
+				shown.Why, shown.SetAside = server.Why, server.SetAside
+				shown.Sandbox, shown.Oauth = showSandbox(spec.Sandbox), showOAuth(spec.OAuth)
+				shown.LoggedIn = grants.Has(tx, raftstore.Text(server.Name))
 				shown.Command, shown.Env = spec.Command, spec.Env
 				shown.Url, shown.UrlEnv, shown.HeadersEnv = secrets.Redact(spec.URL), spec.URLEnv, spec.Headers
 			}
@@ -33,6 +35,22 @@ func (s *Service) ListServers(
 		page.Servers, page.NextPageToken, err = rpc.PageByName(req, all, (*cellwardv1.Server).GetName)
 		return err
 	})
+}
+
+func showSandbox(s *manifest.Sandbox) *cellwardv1.Sandbox {
+	if s == nil {
+		return nil
+	}
+	return &cellwardv1.Sandbox{Read: s.Read, Write: s.Write, Network: s.Network, Off: s.Off}
+}
+
+func showOAuth(o *manifest.OAuth) *cellwardv1.OAuth {
+	if o == nil {
+		return nil
+	}
+	return &cellwardv1.OAuth{
+		Issuer: o.Issuer, Grant: o.Grant, ClientId: o.ClientID, ClientSecretEnv: o.ClientSecretEnv, Scopes: o.Scopes,
+	}
 }
 
 // ListTools implements cellwardv1.ShelfServiceServer.
@@ -66,9 +84,18 @@ func (s *Service) ListTools(
 
 // AddServer implements cellwardv1.ShelfServiceServer.
 func (s *Service) AddServer(ctx context.Context, req *cellwardv1.AddServerRequest) (*cellwardv1.Hold, error) {
-	spec, err := checked(manifest.Server{
+	spec := manifest.Server{
 		Name: req.Name, Command: req.Command, Env: req.Env, URL: req.Url, URLEnv: req.UrlEnv, Headers: req.HeadersEnv,
-	})
+	}
+	if b := req.Sandbox; b != nil {
+		spec.Sandbox = &manifest.Sandbox{Read: b.Read, Write: b.Write, Network: b.Network, Off: b.Off}
+	}
+	if o := req.Oauth; o != nil {
+		spec.OAuth = &manifest.OAuth{
+			Issuer: o.Issuer, Grant: o.Grant, ClientID: o.ClientId, ClientSecretEnv: o.ClientSecretEnv, Scopes: o.Scopes,
+		}
+	}
+	spec, err := checked(spec)
 	if err != nil {
 		return nil, err
 	}

@@ -130,6 +130,35 @@ func Offers(tx *raftstore.Tx, patterns []string) (offers []Offer) {
 	return offers
 }
 
+// Lacking says why each tool or server that some patterns name is not on offer.
+func Lacking(tx *raftstore.Tx, patterns []string) (reasons []string) {
+	for _, pattern := range patterns {
+		name, tool, onShelf := strings.Cut(pattern, "/")
+		if !onShelf {
+			continue
+		}
+		s, err := FindServer(tx, name) // any fault but a missing row is kept by the transaction
+		switch {
+		case err != nil:
+			reasons = append(reasons, "there is no server "+name)
+		case s.Rung == registered, s.Rung == restored:
+			reasons = append(reasons, "server "+name+" has yet to answer")
+		case s.Rung != healthy:
+			reasons = append(reasons, "server "+name+" is "+s.Rung)
+		case tool == "*":
+			if len(s.SetAside) > 0 {
+				reasons = append(reasons, "server "+name+" has tools that are set aside")
+			}
+		default:
+			if _, err := Find(tx, pattern); err != nil {
+				reasons = append(reasons, pattern+" is not on offer")
+			}
+		}
+	}
+	slices.Sort(reasons)
+	return slices.Compact(reasons)
+}
+
 // Known returns every tool that is on offer, or will be when its server is healthy.
 func Known(tx *raftstore.Tx) (offers []Offer) {
 	for s := range Servers(tx) {

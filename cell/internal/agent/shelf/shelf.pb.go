@@ -35,8 +35,10 @@ type Server struct {
 	// It is unhealthy only in that it has yet to start.
 	Starting bool `protobuf:"varint,7,opt,name=starting,proto3" json:"starting,omitempty"`
 	// How often it has been asked to open again, and how many of those have had their outcome.
-	Asked         uint64 `protobuf:"varint,8,opt,name=asked,proto3" json:"asked,omitempty"`
-	Tried         uint64 `protobuf:"varint,9,opt,name=tried,proto3" json:"tried,omitempty"`
+	Asked uint64 `protobuf:"varint,8,opt,name=asked,proto3" json:"asked,omitempty"`
+	Tried uint64 `protobuf:"varint,9,opt,name=tried,proto3" json:"tried,omitempty"`
+	// Some of the tools that it lists and that cannot be used, each with why.
+	SetAside      []string `protobuf:"bytes,10,rep,name=set_aside,json=setAside,proto3" json:"set_aside,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -132,6 +134,13 @@ func (x *Server) GetTried() uint64 {
 		return x.Tried
 	}
 	return 0
+}
+
+func (x *Server) GetSetAside() []string {
+	if x != nil {
+		return x.SetAside
+	}
+	return nil
 }
 
 type Tool struct {
@@ -376,11 +385,64 @@ func (x *Sweep) GetAfter() uint64 {
 	return 0
 }
 
+// Grant is the tokens that a login to a server gave.
+type Grant struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Server        string                 `protobuf:"bytes,1,opt,name=server,proto3" json:"server,omitempty"`
+	Sealed        []byte                 `protobuf:"bytes,2,opt,name=sealed,proto3" json:"sealed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Grant) Reset() {
+	*x = Grant{}
+	mi := &file_cell_internal_agent_shelf_shelf_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Grant) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Grant) ProtoMessage() {}
+
+func (x *Grant) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_agent_shelf_shelf_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Grant.ProtoReflect.Descriptor instead.
+func (*Grant) Descriptor() ([]byte, []int) {
+	return file_cell_internal_agent_shelf_shelf_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Grant) GetServer() string {
+	if x != nil {
+		return x.Server
+	}
+	return ""
+}
+
+func (x *Grant) GetSealed() []byte {
+	if x != nil {
+		return x.Sealed
+	}
+	return nil
+}
+
 var File_cell_internal_agent_shelf_shelf_proto protoreflect.FileDescriptor
 
 const file_cell_internal_agent_shelf_shelf_proto_rawDesc = "" +
 	"\n" +
-	"%cell/internal/agent/shelf/shelf.proto\x12\x15cellward.stored.shelf\"\xcc\x01\n" +
+	"%cell/internal/agent/shelf/shelf.proto\x12\x15cellward.stored.shelf\"\xe9\x01\n" +
 	"\x06Server\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x14\n" +
@@ -390,7 +452,9 @@ const file_cell_internal_agent_shelf_shelf_proto_rawDesc = "" +
 	"\aawaited\x18\x06 \x01(\bR\aawaited\x12\x1a\n" +
 	"\bstarting\x18\a \x01(\bR\bstarting\x12\x14\n" +
 	"\x05asked\x18\b \x01(\x04R\x05asked\x12\x14\n" +
-	"\x05tried\x18\t \x01(\x04R\x05tried\"\x8b\x02\n" +
+	"\x05tried\x18\t \x01(\x04R\x05tried\x12\x1b\n" +
+	"\tset_aside\x18\n" +
+	" \x03(\tR\bsetAside\"\x8b\x02\n" +
 	"\x04Tool\x12\x16\n" +
 	"\x06server\x18\x01 \x01(\tR\x06server\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x10\n" +
@@ -412,7 +476,10 @@ const file_cell_internal_agent_shelf_shelf_proto_rawDesc = "" +
 	"\x11geocoding_url_env\x18\x04 \x01(\tR\x0fgeocodingUrlEnv\"5\n" +
 	"\x05Sweep\x12\x16\n" +
 	"\x06server\x18\x01 \x01(\tR\x06server\x12\x14\n" +
-	"\x05after\x18\x02 \x01(\x04R\x05afterB8Z6github.com/cellward/cellward/cell/internal/agent/shelfb\x06proto3"
+	"\x05after\x18\x02 \x01(\x04R\x05after\"7\n" +
+	"\x05Grant\x12\x16\n" +
+	"\x06server\x18\x01 \x01(\tR\x06server\x12\x16\n" +
+	"\x06sealed\x18\x02 \x01(\fR\x06sealedB8Z6github.com/cellward/cellward/cell/internal/agent/shelfb\x06proto3"
 
 var (
 	file_cell_internal_agent_shelf_shelf_proto_rawDescOnce sync.Once
@@ -426,12 +493,13 @@ func file_cell_internal_agent_shelf_shelf_proto_rawDescGZIP() []byte {
 	return file_cell_internal_agent_shelf_shelf_proto_rawDescData
 }
 
-var file_cell_internal_agent_shelf_shelf_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_cell_internal_agent_shelf_shelf_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_cell_internal_agent_shelf_shelf_proto_goTypes = []any{
 	(*Server)(nil),  // 0: cellward.stored.shelf.Server
 	(*Tool)(nil),    // 1: cellward.stored.shelf.Tool
 	(*Weather)(nil), // 2: cellward.stored.shelf.Weather
 	(*Sweep)(nil),   // 3: cellward.stored.shelf.Sweep
+	(*Grant)(nil),   // 4: cellward.stored.shelf.Grant
 }
 var file_cell_internal_agent_shelf_shelf_proto_depIdxs = []int32{
 	0, // [0:0] is the sub-list for method output_type
@@ -452,7 +520,7 @@ func file_cell_internal_agent_shelf_shelf_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_agent_shelf_shelf_proto_rawDesc), len(file_cell_internal_agent_shelf_shelf_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,6 +1,8 @@
 package shelf
 
 import (
+	"cmp"
+
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/raftstore"
@@ -9,14 +11,17 @@ import (
 // This file is the terms of each change to the shelf, by whichever door.
 
 // ReachingTerms weighs starting to use a server: adding, replacing or restoring it. A
-// command is grave, since it runs with a node's own rights.
+// command is grave, since it runs as a node's own user.
 func ReachingTerms(tx *raftstore.Tx, spec manifest.Server, words string) hold.Terms {
 	terms := hold.Terms{Class: hold.Consequential, Words: words}
 	if len(spec.Command) > 0 {
 		terms.Class = hold.Grave
 		return terms
 	}
-	return terms.GraveSince(Diversion(tx, spec.Address(), credentials(spec)...), sameService(tx, spec))
+	issuer, secret := issuerOf(spec)
+	toServer := Diversion(tx, spec.Address(), credentials(spec)...)
+	toIssuer := Diversion(tx, issuer, secret...)
+	return terms.GraveSince(cmp.Or(toServer, toIssuer), sameService(tx, spec))
 }
 
 // RetiringTerms weighs taking a server out of use.

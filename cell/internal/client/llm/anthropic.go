@@ -4,24 +4,40 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strings"
 )
 
 // anthropic speaks the messages API.
-type anthropic struct{}
-
-func (anthropic) path() string { return "/messages" }
-
-func (anthropic) authorize(h http.Header, key string) {
-	h.Set("Anthropic-Version", "2023-06-01")
-	if key != "" {
-		h.Set("X-Api-Key", key)
-	}
+type anthropic struct {
+	noCache    bool // cache_control is refused
+	stale      bool // some thinking is bound to a prompt, tools or history that have since changed
+	noControls bool // to ask the server to drop that was of no use
 }
 
-func (anthropic) adjust(string) bool { return false }
+func (a *anthropic) dropsStale() bool { return a.stale && !a.noControls }
 
-func (anthropic) encode(model string, req *Request, tools *toolbox) any {
+const betaHeader = "Anthropic-Beta"
+
+func (*anthropic) path() string { return "/messages" }
+
+func (a *anthropic) headers() http.Header {
+	h := http.Header{"Anthropic-Version": {"2023-06-01"}}
+	if a.dropsStale() {
+		h.Set(betaHeader, "thinking-binding-controls-2026-08-01")
+	}
+	return h
+}
+
+func (a *anthropic) adjust(words string) bool {
+	before := *a
+	a.noCache = a.noCache || strings.Contains(words, "cache_control")
+	a.stale = a.stale || strings.Contains(words, "bound to a different conversation")
+	a.noControls = a.noControls || before.dropsStale()
+	return *a != before
+}
+
+func (a *anthropic) encode(model string, req *Request, tools *toolbox) object {
 	type turn struct {
 		Role    string   `json:"role"`
 		Content []object `json:"content"`
@@ -39,8 +55,13 @@ func (anthropic) encode(model string, req *Request, tools *toolbox) any {
 			turns = append(turns, turn{role, blocks})
 		}
 	}
-	body := object{
-		"model": model, "messages": turns, "stream": true, "max_tokens": cmp.Or(max(req.MaxTokens, 0), anthropicMaxTokens),
+	body := object{"model": model, "messages": turns, "stream": true, "max_tokens": req.MaxTokens}
+	if a.dropsStale() {
+		body["thinking"] = object{"type": "adaptive", "block_binding": object{"prefix_mismatch_behavior": "drop_block"}}
+	}
+	// To write the cache costs more than not to, so it is asked for only if another round is likely.
+	if !a.noCache && len(tools.offered)+len(turns) > 1 {
+		body["cache_control"] = object{"type": "ephemeral"}
 	}
 	if req.System != "" {
 		body["system"] = req.System
@@ -58,39 +79,58 @@ func (anthropic) encode(model string, req *Request, tools *toolbox) any {
 }
 
 // anthropicBlocks makes no block of blank text, which the API refuses.
-func anthropicBlocks(m Message, tools *toolbox) []object {
-	blank := strings.TrimSpace(m.Text) == ""
-	if m.Role == "tool" {
-		if blank {
-			m.Text = "(nothing)"
+func anthropicBlocks(m Message, tools *toolbox) (blocks []object) {
+	call := func(c Call) object {
+		return object{
+			"type": "tool_use", "id": wireID(c.ID), "name": tools.wireName(c.Tool), "input": json.RawMessage(pastArguments(c)),
 		}
-		return []object{{"type": "tool_result", "tool_use_id": wireID(m.CallID), "content": m.Text, "is_error": m.IsError}}
 	}
-	var blocks []object
-	if !blank {
+	switch {
+	case m.Role == "tool":
+		return []object{{
+			"type": "tool_result", "tool_use_id": wireID(m.CallID), "content": anthropicResult(m), "is_error": m.IsError,
+		}}
+	case m.State != nil:
+		return slices.DeleteFunc(replay(m, "tool_use", call), blankText)
+	case strings.TrimSpace(m.Text) != "":
 		blocks = append(blocks, object{"type": "text", "text": m.Text})
 	}
 	for _, c := range m.Calls {
-		blocks = append(blocks, object{
-			"type": "tool_use", "id": wireID(c.ID), "name": tools.wireName(c.Tool), "input": json.RawMessage(pastArguments(c)),
-		})
+		blocks = append(blocks, call(c))
 	}
 	return blocks
 }
 
-type anthropicBlock struct {
-	Type, Text, ID, Name string
-	Input                json.RawMessage
+func blankText(block object) bool {
+	text, ok := block["text"].(json.RawMessage)
+	return ok && strings.TrimSpace(argumentText(text)) == ""
 }
 
-func (b anthropicBlock) addTo(d *draft, index int) {
-	switch b.Type {
-	case "text":
-		d.addText(b.Text)
-	case "tool_use":
-		d.startCall(index, b.ID, b.Name).initial = argumentText(b.Input)
-		d.size += len(b.Input)
+func anthropicResult(m Message) any {
+	if strings.TrimSpace(m.Text) == "" {
+		m.Text = "(nothing)"
 	}
+	if len(m.Images) == 0 {
+		return m.Text
+	}
+	blocks := []object{{"type": "text", "text": m.Text}}
+	for _, image := range m.Images {
+		source := object{"type": "base64", "media_type": image.MIME, "data": image.Data}
+		blocks = append(blocks, object{"type": "image", "source": source})
+	}
+	return blocks
+}
+
+func addBlock(d *draft, index int, block fields) {
+	switch block.text("type") {
+	case "text":
+		d.addText(block.text("text"))
+	case "tool_use":
+		d.startCall(index, block.text("id"), block.text("name")).initial = argumentText(block["input"])
+		d.size += len(block["input"])
+		delete(block, "input")
+	}
+	d.startPart(index, block)
 }
 
 type anthropicUsage struct {
@@ -100,27 +140,22 @@ type anthropicUsage struct {
 	Out          int64 `json:"output_tokens"`
 }
 
-// addTo keeps the highest counts, since each report is a running total.
 func (u anthropicUsage) addTo(d *draft) {
-	d.tokensIn, d.tokensOut = max(d.tokensIn, u.In+u.CacheRead+u.CacheWritten), max(d.tokensOut, u.Out)
+	d.count(u.In+u.CacheRead+u.CacheWritten, u.Out, u.CacheRead, u.CacheWritten)
 }
 
-func (anthropic) decode(data []byte, d *draft) error {
+func (*anthropic) decode(data []byte, d *draft) error {
 	var event struct {
-		Type  string
-		Error any
-		Index int
-		Block anthropicBlock `json:"content_block"`
-		Delta struct {
-			Text        string
-			PartialJSON string `json:"partial_json"`
-			StopReason  string `json:"stop_reason"`
-		}
+		Type    string
+		Error   any
+		Index   int
+		Block   fields `json:"content_block"`
+		Delta   fields
 		Message struct{ Usage anthropicUsage }
 		Usage   anthropicUsage
 
 		// A response that is not streamed has these.
-		Content    []anthropicBlock
+		Content    []fields
 		StopReason string `json:"stop_reason"`
 	}
 	// An error is looked for first, since its shape need not fit the rest.
@@ -134,25 +169,23 @@ func (anthropic) decode(data []byte, d *draft) error {
 	switch event.Type {
 	case "message":
 		for i, block := range event.Content {
-			block.addTo(d, i)
+			addBlock(d, i, block)
 		}
 		d.finished = true
 	case "content_block_start":
-		event.Block.addTo(d, event.Index)
+		addBlock(d, event.Index, event.Block)
 	case "content_block_delta":
-		d.addText(event.Delta.Text)
+		d.addText(event.Delta.text("text"))
+		for _, name := range []string{"text", "thinking", "signature"} {
+			if event.Delta[name] != nil {
+				d.grow(d.lastPart(event.Index), name, event.Delta.text(name))
+			}
+		}
 		if call := d.callAt(event.Index, ""); call != nil {
-			d.addArguments(call, event.Delta.PartialJSON)
+			d.addArguments(call, event.Delta.text("partial_json"))
 		}
 	case "message_stop":
 		d.finished, d.closed = true, true
 	}
-	switch cmp.Or(event.StopReason, event.Delta.StopReason) {
-	case "":
-	case "max_tokens", "model_context_window_exceeded", "refusal":
-		d.finished, d.cut = true, true
-	default:
-		d.finished = true
-	}
-	return nil
+	return d.end(cmp.Or(event.StopReason, event.Delta.text("stop_reason")))
 }

@@ -27,12 +27,13 @@ func (c *completion) attempt(ctx context.Context) (*draft, error) {
 	defer end()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	silence := time.AfterFunc(c.patience.first, func() {
-		cancel(fmt.Errorf("the model server at %s %w", c.url.Host, errSilent))
+	silence := time.AfterFunc(c.patience.silence, func() {
+		cancel(fmt.Errorf("the model server at %s %w for %s; if it is only slow, raise the mind's timeout",
+			c.base.Host, errSilent, c.patience.silence))
 	})
 	defer silence.Stop()
 
-	d, err := c.exchange(ctx, func() { silence.Reset(c.patience.stall) })
+	d, err := c.exchange(ctx, func() { silence.Reset(c.patience.silence) })
 	if err != nil && ctx.Err() != nil {
 		return d, context.Cause(ctx)
 	}
@@ -40,24 +41,22 @@ func (c *completion) attempt(ctx context.Context) (*draft, error) {
 }
 
 func (c *completion) exchange(ctx context.Context, heard func()) (*draft, error) {
-	body, err := marshal(c.encode(c.model, &c.req, c.tools))
+	body, err := marshal(merge(c.encode(c.model, &c.req, c.tools), c.extra))
 	if err != nil {
 		return nil, fmt.Errorf("write to the model: %w", err)
 	}
-	c.sent = len(body)
+	c.sent = max(len(body)-c.req.Size().unread, 0)
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GotConn: func(httptrace.GotConnInfo) { c.connected.Store(true) },
 	})
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url.String(), bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url(), bytes.NewReader(body))
 	if err != nil {
 		return nil, fmt.Errorf("write to the model: %w", withoutURL(err))
 	}
-	req.Header.Set("Content-Type", "application/json")
-	req.Header.Set("User-Agent", "cellward")
-	c.authorize(req.Header, c.key)
+	req.Header = c.header()
 	resp, err := client.Do(req)
 	if err != nil {
-		return nil, &failure{what: "could not reach the model server at " + c.url.Host, words: withoutURL(err).Error()}
+		return nil, &failure{what: "could not reach the model server at " + c.base.Host, words: withoutURL(err).Error()}
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
@@ -68,7 +67,21 @@ func (c *completion) exchange(ctx context.Context, heard func()) (*draft, error)
 	if f, ok := errors.AsType[*failure](err); ok {
 		f.words = c.quote(f.words)
 	}
+	if err == nil {
+		err = c.judge(ctx, d)
+	}
 	return d, err
+}
+
+// judge says why an answer that came whole is of no use.
+func (c *completion) judge(ctx context.Context, d *draft) error {
+	switch {
+	case d.refused:
+		return &failure{what: "the model refused to answer", words: c.quote(d.refusal), code: codeRefused}
+	case d.fromOllama && (c.context == 0 || c.req.FindContext):
+		return c.checkOllamaContext(ctx)
+	}
+	return nil
 }
 
 func withoutURL(err error) error {

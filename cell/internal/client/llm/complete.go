@@ -1,10 +1,11 @@
 package llm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
+	"slices"
 	"sync/atomic"
 	"time"
 )
@@ -13,7 +14,7 @@ import (
 // plain words that may be shown to whoever asked. With an error, the answer has
 // only an estimate of the tokens used, which is none if no request was sent.
 func Complete(ctx context.Context, e Endpoint, req Request) (Answer, error) {
-	return complete(ctx, e, req, usualPatience)
+	return complete(ctx, e, req, patienceOf(e))
 }
 
 func complete(ctx context.Context, e Endpoint, req Request, p patience) (Answer, error) {
@@ -21,11 +22,19 @@ func complete(ctx context.Context, e Endpoint, req Request, p patience) (Answer,
 	if err != nil {
 		return Answer{}, err
 	}
-	c := &completion{server: s, patience: p, req: req, tools: newToolbox(req.Tools, s.api)}
+	c := &completion{
+		server: s, patience: p, history: req.Messages, req: req,
+		tools: newToolbox(req.Tools, s.api), context: e.ContextTokens,
+	}
+	c.req.MaxTokens = MaxTokens(cmp.Or(e.API, APIAt(e.URL)), req.MaxTokens)
+	c.req.Messages = ownStates(req.Messages, s.provider())
 	for {
+		if err := c.fit(); err != nil {
+			return c.failed(), err
+		}
 		d, err := c.attempt(ctx)
 		if err == nil {
-			return c.answer(d, req.Messages), nil
+			return c.answer(d), nil
 		}
 		c.waste(d)
 		if ctx.Err() != nil {
@@ -63,18 +72,22 @@ func Away(err error) bool {
 
 func away(err error) bool {
 	f, ok := errors.AsType[*failure](err)
-	return ok && !f.overflow() && !f.malformed() || errors.Is(err, errSilent)
+	return ok && f.general() || errors.Is(err, errSilent)
 }
 
 // A completion is one call of Complete, across its attempts.
 type completion struct {
 	*server
 	patience patience
-	req      Request // as it will next be sent
+	history  []Message // as the caller gave it
+	req      Request   // as it will next be sent
 	tools    *toolbox
 
-	sent            int // bytes in the last request
+	context         int  // in tokens, if it is known
+	contextLearnt   bool // from Ollama, and not from the endpoint
+	sent            int  // bytes of text in the last request
 	failures, trims int
+	notes           []string
 
 	connected           atomic.Bool // a request may have reached the server
 	wastedIn, wastedOut int64       // tokens of answers that broke off
@@ -97,45 +110,17 @@ func (c *completion) failed() Answer {
 	return Answer{TokensIn: max(c.wastedIn, estimate(c.sent)), TokensOut: c.wastedOut, Estimated: true}
 }
 
-// remedy prepares the next attempt and says how long to wait for it, or gives
-// the error that ends the call. Every remedy has a bound of its own.
-func (c *completion) remedy(err error) (time.Duration, error) {
-	var f *failure
-	if !errors.As(err, &f) {
-		return 0, err
-	}
-	switch {
-	case f.overflow():
-		shorter, ok := trim(c.req.Messages)
-		if !ok || c.trims == maxTrims {
-			return 0, fmt.Errorf("this is more than the model can read at once; ask in fewer words, "+
-				"offer fewer tools or use a model with a larger context (%s)", f.words)
-		}
-		c.req.Messages = shorter
-		c.trims++
-		return 0, nil
-	case f.malformed() && (c.adjust(f.words) || c.tools.setAsideBlamed(f.words)):
-		return 0, nil
-	case !f.passing():
-		return 0, f
-	case f.retryAfter > maxRetryAfter:
-		return 0, fmt.Errorf("%w; it asks to be left for %s", f, f.retryAfter.Round(time.Second))
-	}
-	c.failures++
-	if c.failures == maxAttempts {
-		return 0, fmt.Errorf("%w (tried %d times)", f, maxAttempts)
-	}
-	if f.retryAfter > 0 {
-		return f.retryAfter, nil
-	}
-	wait := c.patience.backoff << (c.failures - 1)
-	return wait + rand.N(wait/4+1), nil
-}
-
 // answer finishes a draft. Ids are kept apart from those of the whole history,
 // trimmed or not, since the caller will send all of it again.
-func (c *completion) answer(d *draft, history []Message) Answer {
-	a := Answer{Text: d.text.String(), TokensIn: d.tokensIn, TokensOut: d.tokensOut, Cut: d.cut, Notes: c.tools.notes}
+func (c *completion) answer(d *draft) Answer {
+	history := c.history
+	a := Answer{
+		Text: d.speech.whole(), Cut: d.cut, Notes: slices.Concat(c.tools.notes, c.notes),
+		TokensIn: d.tokensIn, TokensOut: d.tokensOut, CacheRead: d.cacheRead, CacheWritten: d.cacheWritten,
+	}
+	if c.contextLearnt {
+		a.ContextTokens = c.context
+	}
 	if a.TokensIn <= 0 {
 		a.TokensIn, a.Estimated = estimate(c.sent), true
 	}
@@ -149,11 +134,12 @@ func (c *completion) answer(d *draft, history []Message) Answer {
 	}
 	if c.trims > 0 {
 		a.Notes = append(a.Notes,
-			fmt.Sprintf("the conversation was trimmed to fit the model: it saw %d of %d messages, and %d of %d bytes",
-				len(c.req.Messages), len(history), size(c.req.Messages), size(history)))
+			fmt.Sprintf("the conversation was trimmed to fit the model: it saw %d of %d messages, and %d of %d bytes%s",
+				len(c.req.Messages), len(history), size(c.req.Messages), size(history), c.contextAdvice()))
 	}
 	if !d.cut {
 		a.Calls = d.finishCalls(c.tools, history)
+		a.State = d.state(c.provider())
 	} else if len(d.calls) > 0 {
 		a.Notes = append(a.Notes, "the model was cut off while it called a tool, so no tool was called")
 	}

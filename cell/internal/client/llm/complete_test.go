@@ -14,13 +14,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cellward/cellward/cell/internal/client/web"
 	"github.com/cellward/cellward/conformance/scripted"
 )
 
 const key = "sk-very-secret"
 
 var (
-	brisk = patience{first: time.Minute, stall: time.Minute, whole: time.Minute, backoff: time.Millisecond}
+	brisk = patience{silence: time.Minute, whole: time.Minute, backoff: time.Millisecond}
 	hello = Request{Messages: []Message{{Role: "user", Text: "hello"}}}
 )
 
@@ -36,7 +37,7 @@ func replies(all ...scripted.Reply) *scripted.Model {
 }
 
 func eachAPI(t *testing.T, test func(t *testing.T, api string)) {
-	for _, api := range []string{"openai", "anthropic"} {
+	for _, api := range []string{Chat, Responses, Anthropic} {
 		t.Run(api, func(t *testing.T) { test(t, api) })
 	}
 }
@@ -76,6 +77,8 @@ func TestAConversationGoesThereAndBack(t *testing.T) {
 				},
 			})
 			equal(t, err, nil)
+			equal(t, a.State != nil, api == "responses") // whose items have ids that go back
+			a.State = nil
 			equal(t, a, Answer{Text: "on my way", TokensIn: 7, TokensOut: 9, Calls: []Call{
 				{"call00003", "files/write", `{"n":9007199254740993,"p":10.10}`},
 				{"x", "files/write", "{}"}, {"call00005", "nope", "{}"},
@@ -132,8 +135,9 @@ func TestRetries(t *testing.T) {
 		}
 	})
 	now := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
-	equal(t, retryAfter("Thu, 01 Jan 2026 00:00:07 GMT", now), 7*time.Second)
-	equal(t, retryAfter("-1", now)+retryAfter("NaN", now)+retryAfter("soon", now), 0)
+	retryAfter := func(text string) time.Duration { return web.RetryAfter(http.Header{"Retry-After": {text}}, now) }
+	equal(t, retryAfter("Thu, 01 Jan 2026 00:00:07 GMT"), 7*time.Second)
+	equal(t, retryAfter("-1")+retryAfter("NaN")+retryAfter("soon"), 0)
 }
 
 func TestRefusalsAreBoundedAndInWords(t *testing.T) {
@@ -210,11 +214,11 @@ func TestASmallContextKeepsTheSystemAndTheAsk(t *testing.T) {
 func TestSilenceAndCancellationEndACall(t *testing.T) {
 	never := make(chan struct{})
 	eachAPI(t, func(t *testing.T, api string) {
-		first, stall := brisk, brisk
-		first.first, stall.stall = 20*time.Millisecond, 20*time.Millisecond
-		_, err := complete(t.Context(), serve(t, api, replies(scripted.Reply{Block: never})), hello, first)
+		hasty := brisk
+		hasty.silence = 20 * time.Millisecond
+		_, err := complete(t.Context(), serve(t, api, replies(scripted.Reply{Block: never})), hello, hasty)
 		fails(t, err, "went silent")
-		_, err = complete(t.Context(), serve(t, api, replies(scripted.Reply{Text: "so", Pause: never})), hello, stall)
+		_, err = complete(t.Context(), serve(t, api, replies(scripted.Reply{Text: "so", Pause: never})), hello, hasty)
 		fails(t, err, "went silent")
 
 		for _, reply := range []scripted.Reply{{Text: "so", Pause: never}, {Status: 503, RetryAfter: "59"}} {
@@ -229,19 +233,29 @@ func TestSilenceAndCancellationEndACall(t *testing.T) {
 
 func TestURLsAsPeoplePasteThem(t *testing.T) {
 	for text, want := range map[string]string{
-		"http://h:1":                               "http://h:1/v1/chat/completions",
-		"\thttp://h:1/v1/\n":                       "http://h:1/v1/chat/completions",
-		"localhost:11434":                          "http://localhost:11434/v1/chat/completions",
-		"h.example/openai":                         "https://h.example/openai/v1/chat/completions",
+		"http://h:1":                         "http://h:1/v1/chat/completions",
+		"\thttp://h:1/v1/\n":                 "http://h:1/v1/chat/completions",
+		"localhost:11434":                    "http://localhost:11434/v1/chat/completions",
+		"h.example/openai":                   "https://h.example/openai/chat/completions",
+		"api.openai.com":                     "https://api.openai.com/v1/responses",
+		"api.openai.com/v1/chat/completions": "https://api.openai.com/v1/chat/completions",
+		"api.anthropic.com/":                 "https://api.anthropic.com/v1/messages",
+		"openrouter.ai":                      "https://openrouter.ai/api/v1/chat/completions",
+
+		"generativelanguage.googleapis.com": "https://generativelanguage.googleapis.com/v1beta/openai/chat/completions",
+
+		"h.example/openai/deployments/d": "https://h.example/openai/deployments/d/chat/completions?api-version=2024-10-21",
+
+		"a.openai.azure.com":                       "https://a.openai.azure.com/openai/v1/responses",
 		"https://h.example/v1beta/openai/":         "https://h.example/v1beta/openai/chat/completions",
 		"https://h.example/d/chat/completions?v=2": "https://h.example/d/chat/completions?v=2",
 	} {
 		s, err := Endpoint{URL: text, Model: "m"}.server()
 		equal(t, err, nil)
-		equal(t, s.url.String(), want)
+		equal(t, s.url(), want)
 	}
 	fails(t, Endpoint{URL: "ftp://" + key, Model: "m"}.Check(), "should look like")
-	fails(t, Endpoint{URL: "h", Model: "m", API: "gemini"}.Check(), "openai or anthropic")
+	fails(t, Endpoint{URL: "h", Model: "m", API: "gemini"}.Check(), "openai, responses or anthropic")
 	fails(t, Endpoint{URL: "h"}.Check(), "no name")
 }
 

@@ -11,34 +11,79 @@ import (
 // A draft is an answer that is still arriving.
 type draft struct {
 	onText func(string)
-	text   strings.Builder
+	speech speech
 	calls  []*draftCall
-	size   int // bytes of text and calls
+	parts  []*part // of the provider's own state
+	size   int     // bytes of text and calls
+	kept   int     // bytes of parts
 
-	tokensIn, tokensOut int64
+	tokensIn, tokensOut     int64
+	cacheRead, cacheWritten int64
+	fromOllama              bool
+
+	items    int  // of a response, so far
+	streamed bool // the text of its next one has come already
 
 	finished bool // the model has stopped, though usage may follow
 	closed   bool // nothing more will follow
 	cut      bool
+	refused  bool
+	refusal  string // in the model's words, if it gave any
 }
 
 type draftCall struct {
 	index     int
 	id, name  string
 	arguments []byte
-	initial   string // stands for the arguments if none are streamed
-	renamed   bool   // the name came again after the arguments were whole
+	initial   string          // stands for the arguments if none are streamed
+	extra     json.RawMessage // the provider's own state of it
+	renamed   bool            // the name came again after the arguments were whole
 }
 
 func (d *draft) addText(text string) {
 	if text == "" {
 		return
 	}
-	d.text.WriteString(text)
+	d.speech.add(text)
 	d.size += len(text)
 	if d.onText != nil {
-		d.onText(d.text.String())
+		d.onText(d.speech.said.String())
 	}
+}
+
+func (d *draft) addRefusal(text string) {
+	if text != "" && len(d.refusal) < maxErrorBody {
+		d.refused = true
+		d.refusal += text
+	}
+}
+
+// count keeps the highest of each count, since each report is a running total.
+func (d *draft) count(in, out, cacheRead, cacheWritten int64) {
+	d.tokensIn, d.tokensOut = max(d.tokensIn, in), max(d.tokensOut, out)
+	d.cacheRead, d.cacheWritten = max(d.cacheRead, cacheRead), max(d.cacheWritten, cacheWritten)
+}
+
+// end takes the reason for which the model stopped, in the words of any API. One that is not
+// known to be an ending means that the answer broke off.
+func (d *draft) end(reason string) error {
+	word, _, _ := strings.Cut(strings.ToLower(reason), ":") // Gemini adds its own after a colon.
+	switch word {
+	case "":
+		return nil
+	case "stop", "tool_calls", "function_call", "end_turn", "tool_use", "stop_sequence", "eos", "eos_token", "completed":
+	case "length", "model_length", "max_tokens", "max_output_tokens", "model_context_window_exceeded":
+		d.cut = true
+	case "refusal":
+		d.refused = true
+	case "content_filter", "safety", "sensitive":
+		d.refused = true
+		d.refusal = cmp.Or(d.refusal, "its maker's filter stopped it ("+reason+")")
+	default:
+		return &failure{what: brokeOffWords, words: "it ended with " + reason}
+	}
+	d.finished = true
+	return nil
 }
 
 func (d *draft) startCall(index int, id, name string) *draftCall {
@@ -65,7 +110,7 @@ func (d *draft) callAt(index int, id string) *draftCall {
 }
 
 func (d *draft) check() error {
-	if d.size > maxAnswer || len(d.calls) > maxCalls {
+	if d.size > maxAnswer || len(d.calls) > maxCalls || len(d.parts) > maxParts {
 		return errTooLong
 	}
 	return nil

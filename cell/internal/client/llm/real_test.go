@@ -13,7 +13,7 @@ func TestRealModel(t *testing.T) {
 	if url == "" {
 		t.Skip("conformance/real-model.sh starts a model and runs this")
 	}
-	for _, api := range []string{"openai", "anthropic"} {
+	for _, api := range []string{Chat, Anthropic, Responses} {
 		ask := func(req Request) (Answer, error) {
 			req.MaxTokens = max(req.MaxTokens, 3)
 			a, err := Complete(t.Context(), Endpoint{API: api, URL: url, Model: "smollm2"}, req)

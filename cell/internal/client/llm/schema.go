@@ -1,8 +1,7 @@
 package llm
 
 import (
-	"bytes"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/cellward/cellward/cell/internal/client/schema"
 )
 
 var anthropicProperty = regexp.MustCompile(`^[a-zA-Z0-9_.-]{1,64}$`)
@@ -17,16 +18,13 @@ var anthropicProperty = regexp.MustCompile(`^[a-zA-Z0-9_.-]{1,64}$`)
 // adapt rewrites a schema into the part of JSON Schema that model APIs take,
 // or says why it cannot. The result may allow more than the original: it only
 // guides the model, and arguments are checked against the original.
-func adapt(schema []byte, strictNames bool) ([]byte, error) {
-	if text := string(bytes.TrimSpace(schema)); text == "" || text == "null" || text == "true" {
-		schema = []byte("{}")
+func adapt(text []byte, strictNames bool) ([]byte, error) {
+	root, err := schema.Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("its schema cannot be used: %w", err)
 	}
-	root, ok := parseSchema(schema)
-	if !ok {
-		return nil, errors.New("its schema is not a JSON object")
-	}
-	original, _ := parseSchema(schema)
-	if err := mend(root, 0); err != nil {
+	original, _ := schema.Parse(text)
+	if err := mend(root); err != nil {
 		return nil, err
 	}
 	if kind, typed := root["type"]; typed && !allows(kind, "object") {
@@ -51,16 +49,9 @@ func adapt(schema []byte, strictNames bool) ([]byte, error) {
 		}
 	}
 	if reflect.DeepEqual(root, original) {
-		return schema, nil // This keeps the author's order of properties, which models follow.
+		return text, nil // This keeps the author's order of properties, which models follow.
 	}
 	return marshal(root)
-}
-
-func parseSchema(schema []byte) (root object, ok bool) {
-	dec := json.NewDecoder(bytes.NewReader(schema))
-	dec.UseNumber()
-	ok = json.Valid(schema) && dec.Decode(&root) == nil
-	return root, ok
 }
 
 func allows(kind any, name string) bool {
@@ -68,48 +59,56 @@ func allows(kind any, name string) bool {
 	return kind == name || slices.Contains(list, any(name))
 }
 
-// mend gives every array its items, and refuses what points outside the schema.
-func mend(node any, depth int) error {
-	schema, ok := node.(object)
-	if !ok {
-		return nil
-	}
-	if depth > maxSchemaDepth {
-		return fmt.Errorf("its schema is more than %d levels deep", maxSchemaDepth)
-	}
-	if ref, ok := schema["$ref"].(string); ok && !strings.HasPrefix(ref, "#") {
-		return errors.New("its schema refers to another document")
-	}
-	if tuple, ok := schema["items"].([]any); ok { // the older spelling of prefixItems
-		schema["prefixItems"] = tuple
-		delete(schema, "items")
-	}
-	if _, ok := schema["items"].(object); !ok && allows(schema["type"], "array") {
-		schema["items"] = object{}
-	}
-	for _, child := range subschemas(schema) {
-		if err := mend(child, depth+1); err != nil {
-			return err
+// mend rewrites what servers refuse a whole request for, and refuses what points outside the schema.
+func mend(root object) (fault error) {
+	schema.Modernize(root)
+	schema.DropDanglingRefs(root)
+	err := schema.Walk(root, func(_ string, s object) {
+		if ref, ok := s["$ref"].(string); ok && !strings.HasPrefix(ref, "#") {
+			fault = errors.New("its schema refers to another document")
 		}
-	}
-	return nil
+		if tuple, ok := s["items"].([]any); ok { // the older spelling of prefixItems
+			s["prefixItems"] = tuple
+			delete(s, "items")
+		}
+		if _, ok := s["items"].(object); !ok && allows(s["type"], "array") {
+			s["items"] = object{}
+		}
+		if pattern, ok := s["pattern"].(string); ok && !portable(pattern) {
+			delete(s, "pattern")
+		}
+		byPattern, _ := s["patternProperties"].(object)
+		for pattern := range byPattern {
+			if !portable(pattern) {
+				delete(s, "patternProperties")
+				delete(s, "additionalProperties") // It counted on the patterns.
+			}
+		}
+	})
+	return cmp.Or(fault, err)
 }
 
-func subschemas(schema object) []any {
-	var all []any
-	for word, value := range schema {
-		switch word {
-		case "items", "additionalProperties", "contains", "not", "if", "then", "else":
-			all = append(all, value)
-		case "allOf", "anyOf", "oneOf", "prefixItems":
-			list, _ := value.([]any)
-			all = append(all, list...)
-		case "properties", "patternProperties", "$defs", "definitions":
-			named, _ := value.(object)
-			all = slices.AppendSeq(all, maps.Values(named))
-		}
+// portable reports whether a pattern has no lookaround, backreference or Unicode class, which makers refuse.
+func portable(pattern string) bool {
+	_, err := regexp.Compile(pattern)
+	return err == nil && !strings.Contains(strings.ToLower(pattern), `\p{`)
+}
+
+// simplified keeps of an adapted schema only its names, types and descriptions.
+func simplified(text []byte) []byte {
+	root, err := schema.Parse(text)
+	if err != nil {
+		return []byte(`{"type":"object","properties":{}}`)
 	}
-	return all
+	kept := []string{"type", "description", "properties", "required", "items", "enum"}
+	_ = schema.Walk(root, func(_ string, s object) { // Parse has checked its depth.
+		maps.DeleteFunc(s, func(word string, _ any) bool { return !slices.Contains(kept, word) })
+		if kinds, ok := s["type"].([]any); ok && len(kinds) > 0 {
+			s["type"] = kinds[0]
+		}
+	})
+	plain, _ := marshal(root) // It was read from JSON.
+	return plain
 }
 
 // A flattener collects the properties of a top-level union into one object.
@@ -120,8 +119,8 @@ type flattener struct {
 
 // gather adds a branch's properties, and returns the names that it always requires.
 func (f *flattener) gather(node any) (required []any) {
-	schema, _ := node.(object)
-	properties, _ := schema["properties"].(object)
+	s, _ := node.(object)
+	properties, _ := s["properties"].(object)
 	for name, p := range properties {
 		if had, ok := f.properties[name]; ok && !reflect.DeepEqual(had, p) {
 			p = object{"anyOf": []any{had, p}}
@@ -135,11 +134,11 @@ func (f *flattener) gather(node any) (required []any) {
 			}
 		}
 	}
-	list := func(word string) []any { l, _ := schema[word].([]any); return l }
+	list := func(word string) []any { l, _ := s[word].([]any); return l }
 	require(list("required"))
-	if ref, ok := schema["$ref"].(string); ok && !f.followed[ref] {
+	if ref, ok := s["$ref"].(string); ok && !f.followed[ref] {
 		f.followed[ref] = true
-		require(f.gather(f.resolve(ref)))
+		require(f.gather(schema.Resolve(f.root, ref)))
 	}
 	for _, branch := range list("allOf") {
 		require(f.gather(branch))
@@ -156,13 +155,4 @@ func (f *flattener) gather(node any) (required []any) {
 		require(common)
 	}
 	return required
-}
-
-func (f *flattener) resolve(ref string) any {
-	var node any = f.root
-	for _, step := range strings.Split(ref, "/")[1:] {
-		parent, _ := node.(object)
-		node = parent[strings.NewReplacer("~1", "/", "~0", "~").Replace(step)]
-	}
-	return node
 }

@@ -14,11 +14,15 @@ var (
 	errNotAnAnswer = errors.New("the model server's reply is not a model's answer; check its URL and API")
 )
 
-func brokeOff() error { return &failure{what: "the model's answer broke off"} }
+const brokeOffWords = "the model's answer broke off"
+
+func brokeOff() error { return &failure{what: brokeOffWords} }
 
 // failedWith is an error that the server sent in place of the rest of an answer.
 func failedWith(body []byte) error {
-	return &failure{what: "the model server failed", words: errorWords(body)}
+	f := readFailure(body)
+	f.what = "the model server " + f.meaning()
+	return f
 }
 
 // readAnswer reads server-sent events or one JSON object. It goes by the first
@@ -35,7 +39,7 @@ func readAnswer(body io.Reader, a api, d *draft) error {
 		}
 		_ = r.UnreadRune() // It cannot fail after a read.
 		switch c {
-		case '{':
+		case '{', '[':
 			return readWhole(r, a, d)
 		case '<':
 			return errNotAnAnswer
@@ -51,6 +55,9 @@ func readWhole(r io.Reader, a api, d *draft) error {
 	}
 	if err != nil || !json.Valid(data) {
 		return brokeOff()
+	}
+	if data[0] == '[' { // as Gemini sends an error
+		return failedWith(data)
 	}
 	if err := a.decode(data, d); err != nil {
 		return err
@@ -84,7 +91,10 @@ func readEvents(r io.Reader, a api, d *draft) error {
 			return nil
 		case len(event) == 0:
 		case string(field) == "data" && bytes.HasSuffix(event, []byte("}")) && json.Valid(event):
-			if err := errors.Join(a.decode(event, d), d.check()); err != nil {
+			if err := a.decode(event, d); err != nil {
+				return err
+			}
+			if err := d.check(); err != nil {
 				return err
 			}
 			data = data[:0]

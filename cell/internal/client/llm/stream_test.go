@@ -48,11 +48,11 @@ func TestStreamsAsServersSendThem(t *testing.T) {
 	for name, c := range streams {
 		t.Run(name, func(t *testing.T) {
 			var d draft
-			if err := readAnswer(iotest.OneByteReader(strings.NewReader(c.stream)), &openAI{}, &d); err != nil {
+			if err := readAnswer(iotest.OneByteReader(strings.NewReader(c.stream)), &chat{}, &d); err != nil {
 				equal(t, err.Error(), c.want)
 				return
 			}
-			got := d.text.String()
+			got := d.speech.whole()
 			for _, call := range d.finishCalls(&toolbox{}, nil) {
 				got += " " + call.Tool + call.Arguments
 			}
@@ -64,7 +64,7 @@ func TestStreamsAsServersSendThem(t *testing.T) {
 func TestAStreamThatStopsAnywhereIsNoAnswer(t *testing.T) {
 	stream := streams["one index, with ids"].stream
 	for n := range len(stream) {
-		if readAnswer(strings.NewReader(stream[:n]), &openAI{}, &draft{}) == nil {
+		if readAnswer(strings.NewReader(stream[:n]), &chat{}, &draft{}) == nil {
 			t.Fatalf("took %q", stream[:n])
 		}
 	}
@@ -76,7 +76,7 @@ func FuzzReadAnswer(f *testing.F) {
 	}
 	f.Add(`{"type":"message","content":[{"type":"tool_use","name":"a","input":{}}]}`)
 	f.Fuzz(func(t *testing.T, stream string) {
-		for _, a := range []api{&openAI{}, anthropic{}} {
+		for _, a := range []api{&chat{}, &anthropic{}, &responses{}} {
 			var d draft
 			if readAnswer(strings.NewReader(stream), a, &d) != nil {
 				continue

@@ -15,6 +15,7 @@ type toolbox struct {
 	wire    map[string]string // our name to the wire's, for tools set aside too
 	notes   []string
 	blamed  int
+	plain   bool // the schemas have been simplified
 }
 
 func newToolbox(tools []Tool, a api) *toolbox {
@@ -23,7 +24,7 @@ func newToolbox(tools []Tool, a api) *toolbox {
 	for _, t := range tools {
 		claims[plainName(t.Name)]++
 	}
-	_, isAnthropic := a.(anthropic)
+	_, isAnthropic := a.(*anthropic)
 	for _, t := range tools {
 		if _, twice := b.wire[t.Name]; twice {
 			continue
@@ -34,14 +35,14 @@ func newToolbox(tools []Tool, a api) *toolbox {
 			name = hashedName(t.Name)
 		}
 		b.wire[t.Name] = name
-		schema, err := adapt(t.Schema, isAnthropic)
+		adapted, err := adapt(t.Schema, isAnthropic)
 		switch {
 		case err != nil:
 			b.note(t, err.Error())
 		case !isAnthropic && len(b.offered) == maxOpenAITools:
 			b.note(t, fmt.Sprintf("the API takes at most %d tools", maxOpenAITools))
 		default:
-			b.offered = append(b.offered, Tool{t.Name, t.Description, schema})
+			b.offered = append(b.offered, Tool{t.Name, t.Description, adapted})
 		}
 	}
 	return b
@@ -51,8 +52,8 @@ func (b *toolbox) note(t Tool, why string) {
 	b.notes = append(b.notes, fmt.Sprintf("%s was set aside: %s", t.Name, why))
 }
 
-// OpenAI blames "function 'NAME'" or tools[3], and Anthropic tools.3.
-var blame = regexp.MustCompile(`function '([\w-]+)'|\btools[.\[](\d+)`)
+// OpenAI blames "function 'NAME'" or tools[3], Anthropic tools.3, and Gemini tools[0].function_declarations[3].
+var blame = regexp.MustCompile(`function '([\w-]+)'|\btools(?:\[0\]\.function_declarations)?[.\[](\d+)`)
 
 // setAsideBlamed withdraws the tool that a server's refusal names, if it names one.
 func (b *toolbox) setAsideBlamed(words string) bool {
@@ -70,6 +71,19 @@ func (b *toolbox) setAsideBlamed(words string) bool {
 	b.note(b.offered[i], "the model server refused it: "+words)
 	b.offered = slices.Delete(b.offered, i, i+1)
 	b.blamed++
+	return true
+}
+
+// simplify cuts every schema down to what any server takes, for one that refuses a schema and does not say whose.
+// It reports whether that is a change.
+func (b *toolbox) simplify() bool {
+	if b.plain || len(b.offered) == 0 {
+		return false
+	}
+	b.plain = true
+	for i, t := range b.offered {
+		b.offered[i].Schema = simplified(t.Schema)
+	}
 	return true
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/cellward/cellward/cell/internal/client/schema"
 )
 
 var schemas = map[string]string{
@@ -14,14 +16,14 @@ var schemas = map[string]string{
 	`{"oneOf":[{"properties":{"k":{"const":1},"a":{}},"required":["k","a"]},{"properties":{"k":{"const":2}},"required":["k"]}]}`: `{"properties":{"a":{},"k":{"anyOf":[{"const":1},{"const":2}]}},"required":["k"],"type":"object"}`,
 	`{"$ref":"#/$defs/a","$defs":{"a":{"properties":{"b":{}},"allOf":[{"$ref":"#/$defs/a"}]}}}`:                                  `{"$defs":{"a":{"allOf":[{"$ref":"#/$defs/a"}],"properties":{"b":{}}}},"properties":{"b":{}},"type":"object"}`,
 	`{"type":"string"}`:                      "its arguments are not an object",
-	`[`:                                      "its schema is not a JSON object",
+	`[`:                                      "its schema cannot be used: it is not a JSON object",
 	`{"properties":{"a":{"$ref":"b.json"}}}`: "its schema refers to another document",
 	`{"properties":{"a b":{}}}`:              `the API does not take an argument named "a b"`,
 }
 
 func TestSchemasAreAdaptedOrSetAside(t *testing.T) {
 	for schema, want := range schemas {
-		b := newToolbox([]Tool{{Name: "good"}, {Name: "s/t", Schema: []byte(schema)}}, anthropic{})
+		b := newToolbox([]Tool{{Name: "good"}, {Name: "s/t", Schema: []byte(schema)}}, &anthropic{})
 		if len(b.offered) == 2 {
 			equal(t, string(b.offered[1].Schema), want)
 		} else {
@@ -31,13 +33,16 @@ func TestSchemasAreAdaptedOrSetAside(t *testing.T) {
 }
 
 func FuzzAdapt(f *testing.F) {
-	for schema := range schemas {
-		f.Add([]byte(schema))
+	for given := range schemas {
+		f.Add([]byte(given))
 	}
-	f.Fuzz(func(t *testing.T, schema []byte) {
-		adapted, err := adapt(schema, false)
-		root, ok := parseSchema(adapted)
-		if err == nil && (!ok || root["type"] != "object" || root["properties"] == nil || root["oneOf"] != nil) {
+	f.Fuzz(func(t *testing.T, given []byte) {
+		adapted, err := adapt(given, false)
+		if err != nil {
+			return
+		}
+		root, err := schema.Parse(adapted)
+		if err != nil || root["type"] != "object" || root["properties"] == nil || root["oneOf"] != nil {
 			t.Fatalf("got %s", adapted)
 		}
 	})
@@ -52,7 +57,7 @@ func TestEveryToolHasItsOwnWireName(t *testing.T) {
 	for i := range maxOpenAITools {
 		tools = append(tools, Tool{Name: fmt.Sprint("many/t", i)})
 	}
-	b := newToolbox(tools, &openAI{})
+	b := newToolbox(tools, &chat{})
 	for _, tool := range tools {
 		if name := b.wireName(tool.Name); !wireSafe(name) || b.ownName(name) != tool.Name {
 			t.Errorf("%s goes out as %s, and comes back as %s", tool.Name, name, b.ownName(name))

@@ -19,6 +19,9 @@ func trim(messages []Message) ([]Message, bool) {
 	if ask > 0 {
 		return messages[users[len(users)/2]:], true
 	}
+	if shorter, ok := withoutImages(messages); ok {
+		return shorter, true
+	}
 	if shorter, ok := shortenResults(messages); ok {
 		return shorter, true
 	}
@@ -28,10 +31,22 @@ func trim(messages []Message) ([]Message, bool) {
 	return nil, false
 }
 
+// withoutImages reports whether there were any to leave out.
+func withoutImages(messages []Message) ([]Message, bool) {
+	plain, changed := slices.Clone(messages), false
+	for i, m := range plain {
+		if len(m.Images) > 0 {
+			plain[i].Images, plain[i].Text = nil, m.Text+"\n[you cannot be shown the images]"
+			changed = true
+		}
+	}
+	return plain, changed
+}
+
 func starts(messages []Message, role string, from int) []int {
 	var at []int
 	for i := from; i < len(messages); i++ {
-		if messages[i].Role == role {
+		if messages[i].Role == role && !messages[i].Repair {
 			at = append(at, i)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -14,11 +15,13 @@ import (
 // ErrNotSent marks a call that certainly never reached the server.
 var ErrNotSent = errors.New("the call was not sent")
 
+var errSessionLost = errors.New("the server no longer knows the session")
+
 // A Result is the server's answer to a call.
 type Result struct {
 	Text    string  // valid UTF-8 without secrets, of at most 256 KiB; it names each image in its place
 	IsError bool    // the tool failed, or the server refused the call
-	Images  []Image // at most 8, of 4 MiB in all
+	Images  []Image // at most 8, of 2 MiB in all
 }
 
 // An Image is a PNG, JPEG, GIF or WebP file of at most 1.5 MiB.
@@ -46,6 +49,9 @@ func (l *Link) Call(ctx context.Context, tool string, arguments []byte) (Result,
 
 	var result Result
 	switch response := x.response.Load(); {
+	case x.sessionLost.Load():
+		l.end(errSessionLost)
+		return Result{}, fmt.Errorf("%w: %w", ErrNotSent, errSessionLost)
 	case response != nil && lostTrack(response.Error):
 		return Result{}, fmt.Errorf("the server lost track of the call: %w", l.explain(response.Error))
 	case response != nil && response.Error != nil:
@@ -61,13 +67,17 @@ func (l *Link) Call(ctx context.Context, tool string, arguments []byte) (Result,
 	default:
 		return Result{}, fmt.Errorf("no result came from the server: %w", l.explain(err))
 	}
-	result.Text = l.secrets.clean(result.Text, maxResult)
+	result.Text = l.secrets.clean(l.wire.redact(result.Text), maxResult)
 	return result, nil
 }
 
-// lostTrack recognises the TypeScript SDK's codes for a closed connection and a
-// timeout. A bridge answers so when the server behind it may still be at work.
+// lostTrack recognises the TypeScript SDK's errors for a closed connection and a timeout. A bridge answers so
+// when the server behind it may still be at work. But servers give the first code to errors of their own too.
 func lostTrack(err error) bool {
+	const connectionClosed, requestTimeout = -32000, -32001
 	e, ok := errors.AsType[*jsonrpc.Error](err)
-	return ok && (e.Code == -32000 || e.Code == -32001)
+	return ok && (e.Code == requestTimeout || e.Code == connectionClosed && aboutConnections.MatchString(e.Message))
 }
+
+var aboutConnections = regexp.MustCompile(
+	`(?i)\b(connection|transport|socket|stream)\b.*\b(closed|lost|reset|ended|hang up)|timed? ?out|disconnected|ECONNRESET`)

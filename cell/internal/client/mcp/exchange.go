@@ -14,6 +14,9 @@ type exchange struct {
 	id       jsonrpc.ID  // over HTTP, once the request is posted
 	sent     atomic.Bool // set before the first byte can have left
 	response atomic.Pointer[jsonrpc.Response]
+
+	busy        atomic.Pointer[BusyError]
+	sessionLost atomic.Bool // the server refused it for a session that it does not know
 }
 
 type exchangeKey struct{}

@@ -1,27 +1,51 @@
-// Package mcp is the client of one MCP server, over stdio or streamable
-// HTTP. It sends a call at most once, with exactly the bytes that it was given,
+// Package mcp is the client of one MCP server, over stdio, streamable HTTP or
+// the older SSE. It sends a call at most once, with exactly the bytes that it was given,
 // and says when it cannot know whether the tool ran.
 package mcp
 
 import (
-	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
+	"net/http"
 	"sync"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/cellward/cellward/cell/internal/client/sandbox"
 )
 
 // A Spec says how to reach a server: by Command or by URL.
 type Spec struct {
 	Command []string
 	Env     map[string]string // values, which are treated as secrets
+	Plain   []string          // NAME=VALUE, which are not
+	Sandbox *sandbox.Policy   // nil for none
+
 	URL     string
-	Headers map[string]string // likewise
+	Headers map[string]string // values, which are treated as secrets
 	Secrets []string          // parts of the URL
+	Tokens  Tokens            // may be nil
+}
+
+// Tokens gives the bearer token of each request to a URL.
+type Tokens interface {
+	// Token returns "" if there is none yet.
+	Token(context.Context) (string, error)
+	// Refused is told of a 401 or a 403, and reports whether there is a better token than the one sent.
+	Refused(ctx context.Context, sent string, resp *http.Response) (bool, error)
+}
+
+// A BusyError is a status by which a server says that the same request may do better later.
+type BusyError struct {
+	Status     int
+	RetryAfter time.Duration // 0 if it did not say
+}
+
+func (e *BusyError) Error() string {
+	return fmt.Sprintf("HTTP %d %s", e.Status, http.StatusText(e.Status))
 }
 
 // A Link is a session with one server. Its methods may be called concurrently.
@@ -31,6 +55,9 @@ type Link struct {
 	session *sdk.ClientSession
 	secrets secrets
 	changed chan struct{}
+
+	checking sync.Mutex
+	checked  map[[sha256.Size]byte]string // by a tool's digest, why it is unusable, or ""
 
 	ending sync.Once
 	err    error // set before done is closed
@@ -44,54 +71,15 @@ type wire interface {
 	hangUp()
 	// explain adds what the wire knows to an error from the SDK.
 	explain(err error) string
+	// failure returns what the wire itself saw go wrong with a greeting, or else err.
+	failure(err error) error
+	// greeted is called once the session has begun.
+	greeted()
+	// redact takes out the secrets that only the wire knows.
+	redact(text string) string
 }
 
 var errClosed = errors.New("the link to the server was closed")
-
-// Open starts or dials a server and greets it. The context bounds only that.
-func Open(ctx context.Context, spec Spec) (*Link, error) {
-	l := &Link{secrets: secretsOf(spec), changed: make(chan struct{}, 1), done: make(chan struct{})}
-	var err error
-	switch {
-	case (len(spec.Command) == 0) == (spec.URL == ""):
-		err = errors.New("an MCP server needs either a command or a URL")
-	case spec.URL != "":
-		l.wire, err = newHTTPWire(spec)
-	default:
-		l.wire, err = newStdio(spec, l.secrets)
-	}
-	if err != nil {
-		return nil, errors.New(l.secrets.redact(err.Error()))
-	}
-	client := sdk.NewClient(&sdk.Implementation{Name: "cellward", Version: "1"}, &sdk.ClientOptions{
-		Capabilities:   &sdk.ClientCapabilities{},                  // no roots, sampling or elicitation
-		MultiRoundTrip: &sdk.MultiRoundTripOptions{Disabled: true}, // It would send a call again.
-		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) {
-			select {
-			case l.changed <- struct{}{}:
-			default:
-			}
-		},
-	})
-	client.AddSendingMiddleware(unmarkCursor)
-
-	ctx, cancel := context.WithTimeout(ctx, openTimeout)
-	defer cancel()
-	keep := context.AfterFunc(ctx, l.wire.hangUp) // Parts of the greeting do not heed ctx.
-	l.session, err = client.Connect(ctx, l.wire, nil)
-	if !keep() {
-		if err == nil {
-			_ = l.session.Close() // The wire is gone already.
-		}
-		err = ctx.Err()
-	}
-	if err != nil {
-		l.wire.hangUp()
-		return nil, fmt.Errorf("the server did not start a session: %w", l.explain(err))
-	}
-	go func() { l.end(cmp.Or(l.session.Wait(), io.EOF)) }() // The SDK takes an end of input for a clean close.
-	return l, nil
-}
 
 // Changed receives when the server says that its tools have changed. Notices
 // that are not taken merge into one.
@@ -130,7 +118,7 @@ func (l *Link) end(cause error) {
 }
 
 // explain turns an error from the SDK into words without secrets. Of its
-// causes, only a context's can still be found with errors.Is.
+// causes, only a context's, a BusyError and one of Tokens can still be found.
 func (l *Link) explain(err error) error {
 	e := &explained{words: l.secrets.clean(l.wire.explain(err), 2*maxWords)}
 	for _, cause := range []error{context.Canceled, context.DeadlineExceeded} {
@@ -138,8 +126,17 @@ func (l *Link) explain(err error) error {
 			e.cause = cause
 		}
 	}
+	if busy, ok := errors.AsType[*BusyError](err); ok {
+		e.cause = busy
+	}
+	if lack, ok := errors.AsType[tokenError](err); ok {
+		e.cause = lack.error
+	}
 	return e
 }
+
+// A tokenError is one that Tokens gave.
+type tokenError struct{ error }
 
 type explained struct {
 	words string

@@ -97,6 +97,8 @@ func TestOpenSaysWhatWentWrong(t *testing.T) {
 		"should look like":                              {URL: "files"},
 		"no such command":                               {Command: []string{"cellward-no-such-server"}},
 		"(exit status 7); it last wrote: no [redacted]": shell(`echo no "$TOKEN" >&2; exit 7`),
+
+		"it last wrote: 851 852": shell(`seq 999 >&2; echo end >&2`),
 	} {
 		_, err := Open(t.Context(), spec)
 		fails(t, err, words)

@@ -108,6 +108,7 @@ func open(t *testing.T, spec Spec) *Link {
 func eachWire(t *testing.T, test func(t *testing.T, l *Link)) {
 	t.Run("stdio", func(t *testing.T) { test(t, open(t, child())) })
 	t.Run("http", func(t *testing.T) { test(t, open(t, serve(t, newServer(t.Context())))) })
+	t.Run("legacy", func(t *testing.T) { test(t, open(t, serve(t, newServer(t.Context()).Legacy()))) })
 	t.Run("stateless", func(t *testing.T) { test(t, open(t, serve(t, newServer(t.Context()).Stateless()))) })
 }
 

@@ -24,8 +24,8 @@ func use(t *testing.T, l *Link, tool, arguments string) Result {
 
 func everySchemaCompiles(t *testing.T, l *Link) {
 	for name, tool := range list(t, l) {
-		if _, err := compile(tool.Schema); err != nil {
-			t.Errorf("%s: %v", name, err)
+		if tool.Unusable != "" {
+			t.Errorf("%s: %s", name, tool.Unusable)
 		}
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/cellward/cellward/cell/internal/client/sandbox"
 )
 
 // A process is a server and all that it starts, in a process group of their own.
@@ -27,9 +29,36 @@ type process struct {
 // Linux's parent-death signal would reach the child alone.
 const guardScript = `trap '' HUP INT TERM; read -r _; kill -s KILL 0`
 
-func startProcess(spec Spec, stderr *tail) (*process, error) {
-	cmd := exec.Command(spec.Command[0], spec.Command[1:]...)
-	cmd.Env = environment(spec.Env)
+// command runs the server as it is where the system has no sandbox, unless it was to be narrowed.
+func (spec Spec) command() (cmd *exec.Cmd, done func(), err error) {
+	env := append(environment(spec.Env), spec.Plain...)
+	if spec.Sandbox != nil && (spec.Sandbox.Narrow || sandbox.Available()) {
+		return spec.Sandbox.Command(spec.Command, env)
+	}
+	cmd = exec.Command(spec.Command[0], spec.Command[1:]...)
+	cmd.Env = env
+	return cmd, func() {}, nil
+}
+
+func startProcess(spec Spec, stderr *tail) (p *process, err error) {
+	cmd, done, err := spec.command()
+	if err == nil {
+		p, err = startCommand(cmd, stderr, done)
+		if err != nil {
+			done()
+		}
+	}
+	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+		err = errors.New("no such command on this node")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("start %s: %w", spec.Command[0], err)
+	}
+	return p, nil
+}
+
+// startCommand calls done once a command that it started has ended.
+func startCommand(cmd *exec.Cmd, stderr *tail, done func()) (*process, error) {
 	cmd.Stderr, cmd.WaitDelay = stderr, grace
 	p := &process{cmd: cmd, stderr: stderr, exited: make(chan struct{})}
 
@@ -54,10 +83,7 @@ func startProcess(spec Spec, stderr *tail) (*process, error) {
 		}
 	}
 	if err != nil {
-		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-			err = errors.New("no such command on this node")
-		}
-		return nil, errors.Join(fmt.Errorf("start %s: %w", spec.Command[0], err), stdin.Close(), stdout.Close())
+		return nil, errors.Join(err, stdin.Close(), stdout.Close())
 	}
 	p.group = group
 	if group == 0 {
@@ -67,6 +93,7 @@ func startProcess(spec Spec, stderr *tail) (*process, error) {
 		_ = cmd.Wait() // ProcessState says how it ended.
 		p.signal(syscall.SIGKILL)
 		dismiss()
+		done()
 		_ = stdout.SetReadDeadline(time.Now().Add(2 * grace)) // One that left the group may hold it open.
 		close(p.exited)
 	}()
@@ -152,12 +179,12 @@ func (t *tail) Write(p []byte) (int, error) {
 	defer t.mu.Unlock()
 	t.kept = append(t.kept, p...)
 	// Enough is kept to recognise a secret that began before the part that is shown.
-	t.kept = t.kept[max(len(t.kept)-maxWords-t.secrets.longest(), 0):]
+	t.kept = t.kept[max(len(t.kept)-maxTail-t.secrets.longest(), 0):]
 	return len(p), nil
 }
 
 func (t *tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return words(t.secrets.last(string(t.kept), maxWords))
+	return words(t.secrets.last(string(t.kept), maxTail))
 }

@@ -38,7 +38,7 @@ func TestStructuredContentIsGivenOnce(t *testing.T) {
 }
 
 func TestImagesAreKeptWithinBounds(t *testing.T) {
-	large := imageOf("image/png", png+strings.Repeat("x", 1400<<10))
+	large := imageOf("image/png", png+strings.Repeat("x", 900<<10))
 	for name, c := range map[string]struct {
 		content     string
 		kept, named int

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -20,6 +21,10 @@ type stdio struct {
 	writing  chan struct{} // holds a token during a write
 	stopping sync.Once
 	waiting  sync.Map // jsonrpc.ID to *exchange
+
+	wrote, heard atomic.Bool // any message at all
+	tookInput    atomic.Bool // it was seen to have read what was written
+	silent       atomic.Bool // and then to say nothing
 }
 
 func newStdio(spec Spec, s secrets) (*stdio, error) {
@@ -32,7 +37,36 @@ func newStdio(spec Spec, s secrets) (*stdio, error) {
 
 func (s *stdio) Connect(context.Context) (sdk.Connection, error) { return s, nil }
 func (s *stdio) SessionID() string                               { return "" }
-func (s *stdio) hangUp()                                         { s.stopping.Do(s.stop) }
+func (s *stdio) failure(err error) error                         { return err }
+func (s *stdio) redact(text string) string                       { return text }
+func (s *stdio) greeted()                                        {}
+
+func (s *stdio) hangUp() {
+	s.stopping.Do(func() {
+		s.lookAtInput()
+		s.stop()
+	})
+}
+
+func (s *stdio) lookAtInput() {
+	if s.wrote.Load() && !hasUnread(s.stdin) {
+		s.tookInput.Store(true)
+	}
+}
+
+// hangUpIfSilent ends a child that has read the greeting and says nothing. One that is still starting has read nothing.
+func (s *stdio) hangUpIfSilent() {
+	for !s.tookInput.Load() {
+		if s.exitsWithin(grace / 10) {
+			return
+		}
+		s.lookAtInput()
+	}
+	if !s.exitsWithin(greetingSilence) && !s.heard.Load() {
+		s.silent.Store(true)
+		s.hangUp()
+	}
+}
 
 // Close does not wait, since the SDK calls it with a lock held.
 func (s *stdio) Close() error {
@@ -45,6 +79,7 @@ func (s *stdio) Read(context.Context) (jsonrpc.Message, error) {
 		line, err := s.lines.next()
 		msg, notMessage := jsonrpc.DecodeMessage(line)
 		if notMessage == nil {
+			s.heard.Store(true)
 			if response, ok := msg.(*jsonrpc.Response); ok {
 				if x, ok := s.waiting.LoadAndDelete(response.ID); ok {
 					x.(*exchange).response.Store(response)
@@ -78,10 +113,13 @@ func (s *stdio) Write(ctx context.Context, msg jsonrpc.Message) error {
 	}
 	x.sent.Store(true)
 	n, err := s.write(ctx, append(line, '\n'))
-	if n == 0 {
+	switch {
+	case n == 0:
 		x.sent.Store(false)
-	} else if err != nil {
+	case err != nil:
 		go s.hangUp() // Nothing can follow half a line.
+	default:
+		s.wrote.Store(true)
 	}
 	return err
 }

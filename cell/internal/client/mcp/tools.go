@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/cellward/cellward/cell/internal/client/schema"
 )
 
 // A Tool is one that the server offers.
@@ -19,6 +21,7 @@ type Tool struct {
 	Schema            []byte // of its arguments, with the server's own numbers and order
 	Digest            string // SHA-256 in hex of the whole definition, whatever its order or spacing
 	ReadOnly          bool   // as the server marks it
+	Unusable          string // why it can never be called, if so
 	Repeatable        bool   // the server marks it read-only or idempotent
 }
 
@@ -72,6 +75,8 @@ func (l *Link) page(ctx context.Context, cursor string) (page, error) {
 	ctx, x := withExchange(ctx)
 	_, err := l.session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursorMark + cursor})
 	switch response := x.response.Load(); {
+	case x.busy.Load() != nil:
+		err = x.busy.Load()
 	case response != nil && response.Error != nil:
 		err = response.Error
 	case response != nil:
@@ -112,7 +117,26 @@ func (l *Link) readTool(definition []byte) (Tool, error) {
 	hints, _ := t.Annotations.(map[string]any) // whatever is not plainly true promises nothing
 	return Tool{
 		Name: t.Name, Description: l.secrets.redact(t.Description), Schema: t.InputSchema, Digest: hex.EncodeToString(sum[:]),
+		Unusable:   l.unusable(sum, t.InputSchema),
 		ReadOnly:   hints["readOnlyHint"] == true,
 		Repeatable: hints["readOnlyHint"] == true || hints["idempotentHint"] == true,
 	}, nil
+}
+
+// unusable says what is wrong with a tool's schema. It compiles each definition once, and not at every listing.
+func (l *Link) unusable(definition [sha256.Size]byte, text []byte) string {
+	l.checking.Lock()
+	defer l.checking.Unlock()
+	why, checked := l.checked[definition]
+	if checked {
+		return why
+	}
+	if _, err := schema.OfTool(text); err != nil {
+		why = "its schema cannot be used: " + l.secrets.redact(err.Error())
+	}
+	if l.checked == nil || len(l.checked) > 2*maxTools {
+		l.checked = make(map[[sha256.Size]byte]string)
+	}
+	l.checked[definition] = why
+	return why
 }

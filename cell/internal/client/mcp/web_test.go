@@ -15,7 +15,13 @@ import (
 
 // meddle opens a link to a real server whose answers to one method are replaced, and counts those.
 func meddle(t *testing.T, method string, answer func(w http.ResponseWriter, id string)) (*Link, *atomic.Int32) {
-	server, count := newServer(t.Context()).Stateless(), new(atomic.Int32)
+	return meddleWith(t, newServer(t.Context()).Stateless(), method, answer)
+}
+
+func meddleWith(
+	t *testing.T, server http.Handler, method string, answer func(w http.ResponseWriter, id string),
+) (*Link, *atomic.Int32) {
+	count := new(atomic.Int32)
 	return open(t, serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		equal(t, r.Header.Get("Authorization"), "Bearer "+secret)
 		body, _ := io.ReadAll(r.Body)
@@ -41,10 +47,14 @@ func result(text string) func(http.ResponseWriter, string) {
 }
 
 func failure(status, code int) func(http.ResponseWriter, string) {
+	return failureSaying(status, code, "no")
+}
+
+func failureSaying(status, code int, words string) func(http.ResponseWriter, string) {
 	return func(w http.ResponseWriter, id string) {
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(status)
-		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":"no"}}`, id, code)
+		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%q}}`, id, code, words)
 	}
 }
 
@@ -71,7 +81,9 @@ func TestACallIsSentOnceWhateverTheAnswer(t *testing.T) {
 			fmt.Fprint(w, `data: {"jsonrpc":"2.0","id":999,"result":{"content":[]}}`+"\n\n")
 		}},
 		"a bridge timed out": {answer: failure(200, -32001)},
-		"no such session":    {failure(404, -32001), "HTTP 404 Not Found: no"},
+		"a bridge was cut":   {answer: failureSaying(200, -32000, "Connection closed")},
+		"the server's own":   {failureSaying(200, -32000, "Insufficient funds"), "Insufficient funds"},
+		"a bad request":      {failure(400, -32602), "HTTP 400 Bad Request: no"},
 		"nonsense":           {answer: result(`7`)},
 		"unauthorized":       {status(401), "HTTP 401"},
 		"rate limit":         {status(429), "HTTP 429"},

@@ -39,8 +39,8 @@ var (
 		`|^(?:auth|authorization|bearer|code|jwt|pass|pat|pw|pwd|sas|sig)$`)
 )
 
-// namesKey reports whether a parameter's name is like api_key, accessToken or X-Amz-Signature.
-func namesKey(name string) bool {
+// NamesKey reports whether a parameter's name is like api_key, accessToken or X-Amz-Signature.
+func NamesKey(name string) bool {
 	name = strings.ToLower(wordStart.ReplaceAllString(name, "${1}_${2}"))
 	words := strings.FieldsFunc(name, among("_-.[] "))
 	return slices.ContainsFunc(words, keyWord.MatchString)
@@ -72,7 +72,7 @@ func URLSecrets(address string) (secrets []string) {
 			if !hasName {
 				name, value = "", pair
 			}
-			if namesKey(unescaped(name)) || LooksSecret(unescaped(value)) {
+			if NamesKey(unescaped(name)) || LooksSecret(unescaped(value)) {
 				secrets = append(secrets, value)
 			}
 		}
@@ -90,9 +90,22 @@ func URLHasSecret(address string) bool {
 
 var variableUse = regexp.MustCompile(`\$\{?[A-Za-z_]\w*\}?`)
 
-// HasSecret reports whether a command line has a well-known kind of key in it, or a URL
-// with a secret. A variable that a shell would expand is none.
-func HasSecret(line string) bool { return WordsHaveSecret(variableUse.ReplaceAllString(line, "")) }
+// HasSecret reports whether a command line has a well-known kind of key in it, a URL with a secret, or a
+// word like a password after a name like --api-key. A variable that a shell would expand is none.
+func HasSecret(line string) bool {
+	line = variableUse.ReplaceAllString(line, "")
+	words := strings.FieldsFunc(line, among(" \t\r\n\"'="))
+	for i := 1; i < len(words); i++ {
+		name := words[i-1][strings.LastIndexAny(words[i-1], "-_")+1:]
+		if NamesKey(name) && likePassword.MatchString(words[i]) && strings.ContainsAny(words[i], "0123456789") {
+			return true
+		}
+	}
+	return WordsHaveSecret(line)
+}
+
+// likePassword matches what is too long for a setting, and is no flag, path, URL or package.
+var likePassword = regexp.MustCompile(`^[A-Za-z0-9][\w+.-]{11,}$`)
 
 // WordsHaveSecret is HasSecret for words that no shell will see.
 func WordsHaveSecret(text string) bool {

@@ -1,13 +1,16 @@
 // Package web is the one way in which a cell makes an HTTP request.
 //
-// A request reaches only the host that was configured. No proxy is taken from the
-// environment, and no redirect is followed, since that could carry a key elsewhere.
+// A request reaches only the host that was configured, by the Route that was configured. No proxy
+// is taken from HTTPS_PROXY, and no redirect is followed, since that could carry a key elsewhere.
 package web
 
 import (
 	"context"
 	"net"
 	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -50,4 +53,22 @@ func Client(by http.RoundTripper, timeout time.Duration) *http.Client {
 		Timeout:       timeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
+}
+
+// RetryAfter returns how long a response asks its client to wait, or 0.
+func RetryAfter(h http.Header, now time.Time) time.Duration {
+	asked := h.Get("Retry-After")
+	if seconds, err := strconv.ParseFloat(asked, 64); err == nil && seconds > 0 {
+		return time.Duration(min(seconds, 1e9) * float64(time.Second))
+	}
+	if at, err := http.ParseTime(asked); err == nil {
+		return max(at.Sub(now), 0)
+	}
+	return 0
+}
+
+// Origin returns a URL's scheme, host and port, in one spelling.
+func Origin(u *url.URL) string {
+	usual := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
+	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), usual)
 }

@@ -102,9 +102,11 @@ type Ask struct {
 	// How many steps come before those of journey. They are stored as EarlySteps.
 	EarlySteps uint32 `protobuf:"varint,50,opt,name=early_steps,json=earlySteps,proto3" json:"early_steps,omitempty"`
 	// The share of the cell's live asks that it is counted in, until it ends.
-	Share         string `protobuf:"bytes,51,opt,name=share,proto3" json:"share,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Share string `protobuf:"bytes,51,opt,name=share,proto3" json:"share,omitempty"`
+	// Its Text has one.
+	HasReplySchema bool `protobuf:"varint,52,opt,name=has_reply_schema,json=hasReplySchema,proto3" json:"has_reply_schema,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Ask) Reset() {
@@ -494,6 +496,13 @@ func (x *Ask) GetShare() string {
 	return ""
 }
 
+func (x *Ask) GetHasReplySchema() bool {
+	if x != nil {
+		return x.HasReplySchema
+	}
+	return false
+}
+
 // EarlyStep is a step of a long journey, which is kept apart so that it is written only once.
 type EarlyStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -797,6 +806,7 @@ type Text struct {
 	Text  string                 `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
 	// The byte offset of the words after the address.
 	WordsAt       uint32 `protobuf:"varint,3,opt,name=words_at,json=wordsAt,proto3" json:"words_at,omitempty"`
+	ReplySchema   string `protobuf:"bytes,4,opt,name=reply_schema,json=replySchema,proto3" json:"reply_schema,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -852,11 +862,18 @@ func (x *Text) GetWordsAt() uint32 {
 	return 0
 }
 
+func (x *Text) GetReplySchema() string {
+	if x != nil {
+		return x.ReplySchema
+	}
+	return ""
+}
+
 var File_cell_internal_kernel_ask_ask_proto protoreflect.FileDescriptor
 
 const file_cell_internal_kernel_ask_ask_proto_rawDesc = "" +
 	"\n" +
-	"\"cell/internal/kernel/ask/ask.proto\x12\x13cellward.stored.ask\x1a.cell/internal/kernel/principal/principal.proto\"\xa6\v\n" +
+	"\"cell/internal/kernel/ask/ask.proto\x12\x13cellward.stored.ask\x1a.cell/internal/kernel/principal/principal.proto\"\xd0\v\n" +
 	"\x03Ask\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -916,7 +933,8 @@ const file_cell_internal_kernel_ask_ask_proto_rawDesc = "" +
 	"awaitsHome\x12\x1f\n" +
 	"\vearly_steps\x182 \x01(\rR\n" +
 	"earlySteps\x12\x14\n" +
-	"\x05share\x183 \x01(\tR\x05shareB\a\n" +
+	"\x05share\x183 \x01(\tR\x05share\x12(\n" +
+	"\x10has_reply_schema\x184 \x01(\bR\x0ehasReplySchemaB\a\n" +
 	"\x05_loan\"Z\n" +
 	"\tEarlyStep\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\f\n" +
@@ -939,11 +957,12 @@ const file_cell_internal_kernel_ask_ask_proto_rawDesc = "" +
 	"\x06thread\x18\x04 \x01(\tR\x06thread\",\n" +
 	"\x04Step\x12\x0e\n" +
 	"\x02at\x18\x01 \x01(\x03R\x02at\x12\x14\n" +
-	"\x05words\x18\x02 \x01(\tR\x05words\"G\n" +
+	"\x05words\x18\x02 \x01(\tR\x05words\"j\n" +
 	"\x04Text\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x19\n" +
-	"\bwords_at\x18\x03 \x01(\rR\awordsAtB7Z5github.com/cellward/cellward/cell/internal/kernel/askb\x06proto3"
+	"\bwords_at\x18\x03 \x01(\rR\awordsAt\x12!\n" +
+	"\freply_schema\x18\x04 \x01(\tR\vreplySchemaB7Z5github.com/cellward/cellward/cell/internal/kernel/askb\x06proto3"
 
 var (
 	file_cell_internal_kernel_ask_ask_proto_rawDescOnce sync.Once

@@ -29,6 +29,11 @@ func (m *Manager) End(tx *raftstore.Tx, a *Ask, e Ending) error {
 	if a.Ended() || !IsEnding(e.Status) {
 		return fmt.Errorf("end ask %s: it cannot go from %s to %s", a.Id, a.Status, e.Status)
 	}
+	if e.Status == Replied {
+		if misfit := a.CheckReply(tx, e.Reply); misfit != nil {
+			return m.Fail(tx, a, "the reply of "+a.Target()+" does not fit reply_schema: "+misfit.Error())
+		}
+	}
 	a.Status, a.Reply, a.EndedAt = e.Status, e.Reply, tx.Now().UnixNano()
 	a.ServedBy, a.ReplySignature, a.ServedAs = e.ServedBy, e.Signature, e.ServedAs
 	if e.Status != Replied {

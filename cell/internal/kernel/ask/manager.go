@@ -92,6 +92,7 @@ func (m *Manager) File(tx *raftstore.Tx, a *Ask, f Filing, refusal string) error
 	}
 	a.Marker = record.Mint(tx, &record.Marker{Kind: a.Kind, Parent: f.Under, Ref: a.Ref(), Scope: a.Scope})
 	f.Text.Seq = a.Seq
+	a.HasReplySchema = f.Text.ReplySchema != ""
 	texts.Put(tx, f.Text)
 
 	subject := record.Subject{"kind": a.Kind, "target": a.Target(), "text_sha256": record.Hash(f.Text.Text)}

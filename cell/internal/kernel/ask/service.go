@@ -33,9 +33,13 @@ func (s *Service) CreateAsk(ctx context.Context, req *cellwardv1.CreateAskReques
 	if err != nil {
 		return nil, err
 	}
+	replySchema, err := readSchema(req.ReplySchema)
+	if err != nil {
+		return nil, err
+	}
 	var a *Ask
 	submit := func(tx *raftstore.Tx) (_ string, err error) {
-		a, err = s.submit(tx, call, req)
+		a, err = s.submit(tx, call, req, replySchema)
 		return a.GetId(), err
 	}
 	filed := func(tx *raftstore.Tx, id string) (*Ask, error) {
@@ -56,8 +60,13 @@ func (s *Service) CreateAsk(ctx context.Context, req *cellwardv1.CreateAskReques
 	})
 }
 
-func (s *Service) submit(tx *raftstore.Tx, call *rpc.Call, req *cellwardv1.CreateAskRequest) (_ *Ask, err error) {
-	heard := Request{From: call.Principal(), Text: req.Text, Kind: req.Kind, Scope: req.Scope, Session: req.Session}
+func (s *Service) submit(
+	tx *raftstore.Tx, call *rpc.Call, req *cellwardv1.CreateAskRequest, replySchema string,
+) (_ *Ask, err error) {
+	heard := Request{
+		From: call.Principal(), Text: req.Text, Kind: req.Kind, Scope: req.Scope, Session: req.Session,
+		ReplySchema: replySchema,
+	}
 	if req.Parent != "" {
 		heard.Parent, err = FindFor(tx, call, req.Parent)
 		if status.Code(err) == codes.NotFound {

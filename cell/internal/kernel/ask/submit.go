@@ -19,6 +19,7 @@ import (
 type Request struct {
 	From                       principal.Principal
 	Text, Kind, Scope, Session string
+	ReplySchema                string
 
 	// It follows from an ask, which it blocks if it has a Waiter, or else may lie beneath a marker, at a depth.
 	Parent *Ask
@@ -90,6 +91,8 @@ func (m *Manager) Admit(tx *raftstore.Tx, req Request) (*Ask, error) {
 		return nil, errSecretInWords
 	case Words(req.Text, h.WordsAt) == "":
 		return nil, rpc.Invalid("text has an address and no words; say what %s should do, as in \"%[1]s, hello\"", h.Target())
+	case req.ReplySchema != "" && (h.Kind != Thought || h.Phrase != nil):
+		return nil, errSchemaNotForABody
 	case len(req.Session) > LabelBytes:
 		return nil, rpc.Invalid("session is %d bytes; it takes at most %d", len(req.Session), LabelBytes)
 	}
@@ -114,7 +117,8 @@ func (m *Manager) Admit(tx *raftstore.Tx, req Request) (*Ask, error) {
 		a.Tell(tx.Now(), note)
 	}
 	filing := Filing{
-		Text: &Text{Text: req.Text, WordsAt: uint32(h.WordsAt)}, Under: req.Marker, ReadAs: h.ReadAs, Chosen: h.chosen,
+		Text:  &Text{Text: req.Text, WordsAt: uint32(h.WordsAt), ReplySchema: req.ReplySchema},
+		Under: req.Marker, ReadAs: h.ReadAs, Chosen: h.chosen,
 	}
 	filing.AtDoor = req.Edge == ""
 	filing.Governs = req.From.Governs

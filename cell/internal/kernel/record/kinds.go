@@ -33,6 +33,7 @@ var FactKinds = []FactKind{
 
 	{"hop.answer", "A model's answer, with its tokens and `nano_usd`"},
 	{"hop.result", "A tool's result"},
+	{"hop.repair", "The model was told that its answer did not fit `reply_schema`"},
 	{"hop.step", "An outside body's step"},
 	{"hop.dropped", "A model call that was paid for, and that failed, was stopped or was lost"},
 
@@ -50,13 +51,14 @@ var FactKinds = []FactKind{
 	{"mind.removed", "It was taken away"},
 	{"mind.unhealthy", "It is failing"},
 	{"mind.healthy", "It answers again"},
-	{"mind.probed", "It was probed, with what that cost"},
+	{"mind.probed", "It was probed or checked, with what that cost"},
 	{"mind.fell-back", "Another mind stands in for it"},
 
 	{"server.registered", "An MCP server was added. Its entry is here, with its command or URL in clear."},
 	{"server.changed", "It has another entry, which is here likewise"},
 	{"server.restored", "It was brought back, with its entry likewise"},
 	{"server.retired", "It was taken out of use"},
+	{"server.logged-in", "A person logged the cell in to it, by OAuth"},
 	{"server.healthy", "It answers"},
 	{"server.unhealthy", "It does not"},
 

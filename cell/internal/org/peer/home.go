@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/cellward/cellward/cell/internal/client/schema"
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/principal"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
@@ -75,14 +76,19 @@ func (r *Router) takeAsk(tx *raftstore.Tx, from *Peer, m *seamv1.Ask) error {
 		refusal = "this work began in cell " + cell.Name + ", at a level from which " + m.Body + " cannot be asked"
 	}
 	// It goes to its body whatever its words: a peer says none of the kernel's own.
-	if err := r.Asks.File(tx, a, ask.Filing{Text: &ask.Text{Text: m.Text, WordsAt: m.WordsAt}},
-		refusal); err != nil || a.Ended() {
+	text := &ask.Text{Text: m.Text, WordsAt: m.WordsAt, ReplySchema: m.ReplySchema}
+	if err := r.Asks.File(tx, a, ask.Filing{Text: text}, refusal); err != nil || a.Ended() {
 		return err
 	}
 	return r.Asks.Deliver(tx, a)
 }
 
 func wellFormed(m *seamv1.Ask) bool {
+	if m.ReplySchema != "" {
+		if _, err := schema.OfReply(m.ReplySchema); err != nil {
+			return false
+		}
+	}
 	return (m.Kind == ask.Thought || m.Kind == ask.Objective) && token.CheckName(m.Body) == nil &&
 		(m.Space == "" || spacePattern.MatchString(m.Space)) &&
 		m.AskedBy != "" && len(m.AskedBy) <= ask.LabelBytes && len(m.Session) <= ask.LabelBytes &&

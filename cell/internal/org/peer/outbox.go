@@ -91,7 +91,7 @@ func (l *Letter) open(tx *raftstore.Tx, cell *identity.Cell, to *Peer) ([]byte, 
 		m := &seamv1.Ask{
 			Id: a.Id, Body: a.Body, Text: text.Text, WordsAt: text.WordsAt, Kind: a.Kind,
 			AskedBy: a.AskedBy, Session: a.Session, Crossed: a.Crossed, Edge: a.Edge, Space: space(a),
-			Allowance: a.Loan,
+			Allowance: a.Loan, ReplySchema: text.ReplySchema,
 		}
 		thread, err := a.Thread(tx)
 		if err != nil {

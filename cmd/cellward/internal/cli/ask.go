@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/cellward/cellward/cmd/cellward/internal/command"
 	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
@@ -22,10 +23,11 @@ import (
 // NewAsk returns `cellward ask`.
 func NewAsk() *cobra.Command {
 	var (
-		req     cellwardv1.CreateAskRequest
-		noWait  bool
-		timeout time.Duration
-		key     string
+		req        cellwardv1.CreateAskRequest
+		noWait     bool
+		timeout    time.Duration
+		key        string
+		schemaFile string
 	)
 	cmd := withSession(&cobra.Command{
 		Use:   "ask WORDS…",
@@ -39,6 +41,12 @@ func NewAsk() *cobra.Command {
 	}, func(ctx context.Context, s Session, words []string) (err error) {
 		if req.Text, err = joinWords(words); err != nil {
 			return err
+		}
+		if schemaFile != "" {
+			req.ReplySchema, err = readSchema(schemaFile, s.Cmd.InOrStdin())
+			if err != nil {
+				return err
+			}
 		}
 		if timeout > 0 {
 			var cancel context.CancelFunc
@@ -64,9 +72,25 @@ func NewAsk() *cobra.Command {
 	f.StringVar(&req.Scope, "scope", "", "the level to ask at, such as f:ops")
 	f.StringVar(&req.Parent, "parent", "", "the id of the ask that this one follows from")
 	f.StringVar(&req.Session, "session", "", "the session that the ask belongs to")
+	f.StringVar(&schemaFile, "reply-schema", "", "a JSON Schema that the reply must fit, or a file that has one")
 	f.StringVar(&key, "idempotency-key", "",
 		"makes the command safe to run again: the same key and words give the same ask")
 	return cmd
+}
+
+// readSchema takes a JSON object, or the name of a file.
+func readSchema(given string, stdin io.Reader) (*structpb.Value, error) {
+	if strings.HasPrefix(strings.TrimSpace(given), "{") {
+		return structpb.NewStringValue(given), nil
+	}
+	text, err := readText(given, stdin)
+	if err == nil && strings.TrimSpace(text) == "" {
+		err = errors.New("the file is empty")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--reply-schema: %w", err)
+	}
+	return structpb.NewStringValue(text), nil
 }
 
 // needsWords accepts any arguments but none.

@@ -25,7 +25,7 @@ func NewMind() *cobra.Command {
 		}
 		return s.Result(&cellwardv1.ListMindsResponse{Minds: minds}, func(w io.Writer) {
 			if len(minds) == 0 {
-				fmt.Fprintln(w, "No minds. Add one with `cellward up --mind URL --model NAME`, or in a manifest.")
+				fmt.Fprintln(w, "No minds. Add one with `cellward mind add NAME URL MODEL`.")
 				return
 			}
 			rows := [][]string{{"MIND", "API", "URL", "MODEL", "KEY", "SPENT"}}
@@ -47,5 +47,5 @@ func NewMind() *cobra.Command {
 			}
 		})
 	})
-	return command.NewGroup("mind", "List the models that bodies think with", ls)
+	return command.NewGroup("mind", "List, add, check and remove models", ls, newMindAdd(), newMindCheck(), newMindRm())
 }

@@ -42,6 +42,8 @@ type Plan struct {
 	// Exe is the cellward binary; by default, this one. Args are added to each `serve`.
 	Exe  string
 	Args []string
+	// Route is how each node's HTTP requests get out.
+	Route cell.Route
 }
 
 // A Deployment is the cells of one plan.
@@ -286,4 +288,14 @@ func (c *Cell) Leader(ctx context.Context) (*Node, error) {
 		}
 	}
 	return nil, fmt.Errorf("cell %s is led by %q, which is none of ours", c.Name, status.Leader)
+}
+
+// variables are the settings that are not given as flags: a proxy's URL may have a password, and an older binary
+// would refuse the rest.
+func (p Plan) variables() []string {
+	hidden := []string{p.Dir, os.Getenv("CELLWARD_SEAT_FILE")}
+	return []string{
+		"CELLWARD_PROXY=" + p.Route.Proxy, "CELLWARD_NO_PROXY=" + p.Route.NoProxy, "CELLWARD_OUTBOUND_CA=" + p.Route.CAFile,
+		"CELLWARD_SANDBOX_HIDE=" + strings.Join(hidden, string(filepath.ListSeparator)),
+	}
 }

@@ -88,7 +88,7 @@ func (n *Node) Start() error {
 	defer log.Close()
 	cmd := exec.Command(n.Exe, n.args()...)
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, ChildAttr()
-	cmd.Env = environment()
+	cmd.Env = append(environment(), n.Cell.deployment.plan.variables()...)
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("start node %s: %w", n, err)
 	}

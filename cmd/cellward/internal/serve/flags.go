@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -23,8 +24,11 @@ type flagValues struct {
 	node cell.Config
 	door gateway.Config
 
+	route cell.Route
+
 	version string // of this build
 
+	hidden              string
 	http, join, mode    string
 	gate, stall         string
 	manifest            string
@@ -59,6 +63,8 @@ func (s *flagValues) declare(f *pflag.FlagSet) {
 	f.StringVar(&s.tlsKey, "tls-key", "", "the certificate's key")
 	f.BoolVar(&s.insecureHTTP, "insecure-http", false, "allow a door off loopback without TLS")
 	f.StringVar(&s.door.PublicURL, "public-url", "", "the door's address behind a proxy")
+	f.StringVar(&s.hidden, "sandbox-hide", "", "more paths that no MCP server's command may reach, with colons between")
+	command.DeclareRoute(f, &s.route)
 	f.StringVar(&s.metrics, "metrics", "", "serve Prometheus metrics at this HOST:PORT")
 	f.BoolVar(&s.pprof, "pprof", false, "serve /debug/pprof/ and /debug/state on the metrics port too")
 	f.StringVar(&s.logFormat, "log-format", "text", "text or json")
@@ -105,6 +111,7 @@ func (s *flagValues) complete(f *pflag.FlagSet) error {
 	if f.Changed("mode") { // or a node that joins without the flag would turn prod into dev
 		s.node.Mode = s.mode
 	}
+	s.node.Hidden = append(filepath.SplitList(s.hidden), s.tlsKey)
 	s.node.Join = command.SplitList(s.join)
 	for _, text := range s.peers {
 		p, err := command.ParsePeer(text)
@@ -145,7 +152,7 @@ func (s *flagValues) complete(f *pflag.FlagSet) error {
 	case s.pprof && s.metrics == "":
 		return errors.New("--pprof needs --metrics, whose port it shares")
 	}
-	return cmp.Or(s.door.Check(), s.node.Check())
+	return cmp.Or(s.door.Check(), s.node.Check(), s.route.Check())
 }
 
 var notInAName = regexp.MustCompile(`[^a-z0-9_-]`)

@@ -62,6 +62,9 @@ writes DIR/owner.seat. Otherwise it waits to join, or for "cellward init".`,
 func run(ctx context.Context, f *flagValues, log *slog.Logger) (err error) {
 	limitMemory()
 	f.node.Logger, f.door.Logger = log, log
+	if err := f.route.Use(); err != nil {
+		return err
+	}
 	if f.gate != "" {
 		f.node.At = atGate(f.gate, f.node.Node)
 	}

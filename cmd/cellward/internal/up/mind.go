@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"net"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,17 +11,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/cellward/cellward/cell"
-	"github.com/cellward/cellward/cmd/cellward/internal/command"
 )
 
 const defaultMind = "default"
-
-// makers have the API and the key's variable that their own hosts get by default.
-// No other host is sent a key unless its variable is named.
-var makers = map[string]struct{ api, keyEnv string }{
-	"api.openai.com":    {"openai", "OPENAI_API_KEY"},
-	"api.anthropic.com": {"anthropic", "ANTHROPIC_API_KEY"},
-}
 
 // mindFlags are the one-line way to give a cell a model.
 type mindFlags struct {
@@ -36,10 +26,9 @@ func (m *mindFlags) declare(f *pflag.FlagSet) {
 	f.StringVar(&m.urlEnv, "mind-url-env", "",
 		"in place of --mind: the variable that has the URL, if that has a secret in it")
 	f.StringVar(&m.model, "model", "", "the model that --mind is asked for")
-	f.StringVar(&m.api, "mind-api", "", "openai or anthropic (default: openai, but at Anthropic's own host)")
+	f.StringVar(&m.api, "mind-api", "", "openai, responses or anthropic (default: the one that the URL suggests)")
 	f.StringVar(&m.keyEnv, "mind-key-env", "",
-		"the variable that has the mind's key (default: OPENAI_API_KEY or ANTHROPIC_API_KEY at those makers' own hosts, "+
-			"and else none)")
+		"the variable that has the mind's key (default: the maker's, such as OPENAI_API_KEY, at its own host)")
 }
 
 func (m mindFlags) given() bool { return m.url != "" || m.urlEnv != "" }
@@ -60,22 +49,10 @@ func (m mindFlags) check() error {
 type entry map[string]any
 
 func (m mindFlags) entry() entry {
-	address := strings.TrimSpace(m.url)
-	if address != "" && !strings.Contains(address, "://") {
-		scheme := "https://"
-		if u, err := url.Parse(scheme + address); err == nil && command.IsLoopback(net.JoinHostPort(u.Hostname(), "0")) {
-			scheme = "http://"
-		}
-		address = scheme + address
-	}
-	m.api = strings.ToLower(strings.TrimSpace(m.api))
-	if u, err := url.Parse(address); err == nil && u.Scheme == "https" {
-		maker := makers[strings.ToLower(u.Hostname())]
-		m.api, m.keyEnv = cmp.Or(m.api, maker.api), cmp.Or(m.keyEnv, maker.keyEnv)
-	}
+	address, keyEnv := cell.MindAt(m.url)
 	return entry{
-		"name": defaultMind, "url": address, "url_env": m.urlEnv,
-		"model": strings.TrimSpace(m.model), "api": m.api, "key_env": m.keyEnv,
+		"name": defaultMind, "url": address, "url_env": m.urlEnv, "model": strings.TrimSpace(m.model),
+		"api": strings.ToLower(strings.TrimSpace(m.api)), "key_env": cmp.Or(m.keyEnv, keyEnv),
 	}
 }
 

@@ -11,9 +11,11 @@ func TestTheMindOfUp(t *testing.T) {
 	const librarian = `"crew":[{"name":"librarian","mind":"default"}]`
 	for _, test := range []struct{ url, manifest, want string }{
 		{"https://api.openai.com/v1", "",
-			`"api":"openai","url":"https://api.openai.com/v1","model":"m","key_env":"OPENAI_API_KEY"}],` + librarian},
+			`"api":"responses","url":"https://api.openai.com/v1","model":"m","key_env":"OPENAI_API_KEY"}],` + librarian},
 		{"api.anthropic.com", "",
 			`"api":"anthropic","url":"https://api.anthropic.com","model":"m","key_env":"ANTHROPIC_API_KEY"}`},
+		{"api.deepseek.com", "", `"api":"openai","url":"https://api.deepseek.com","model":"m","key_env":"DEEPSEEK_API_KEY"}`},
+		{"https://a.openai.azure.com", "", `"model":"m","key_env":"AZURE_OPENAI_API_KEY"}`},
 		{"https://api.openai.com.example", "", `"model":"m"}`},
 		{"http://api.openai.com", "", `"model":"m"}`},
 		{"localhost:11434/v1", "", `"url":"http://localhost:11434/v1","model":"m"}`},

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -33,6 +34,7 @@ func NewCommand() *cobra.Command {
 		file  string
 		mind  mindFlags
 		want  layout
+		route cell.Route
 	)
 	cmd := &cobra.Command{
 		Use:   "up",
@@ -53,9 +55,11 @@ Ctrl-C stops every node. Run again, it reopens the same cells.`,
 	f.IntVar(&want.Port, "port", 4600, "the first door; node j of cell i has this + 10i + j")
 	f.StringVar(&file, "manifest", "", "a manifest for every cell, applied with no hold")
 	mind.declare(f)
+	command.DeclareRoute(f, &route)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		want.Cells = command.SplitList(cells)
-		err := cmp.Or(want.check(), mind.check())
+		route.Proxy = cmp.Or(route.Proxy, os.Getenv("CELLWARD_PROXY"))
+		err := cmp.Or(want.check(), mind.check(), route.Check())
 		if err != nil {
 			return command.WrongUsage(err)
 		}
@@ -74,7 +78,7 @@ Ctrl-C stops every node. Run again, it reopens the same cells.`,
 		}
 		defer lock.Close()
 		deployment, err := local.Lay(local.Plan{
-			Dir: dir, Cells: laid.Cells, Nodes: laid.Nodes, Port: laid.Port, Manifest: manifest,
+			Dir: dir, Cells: laid.Cells, Nodes: laid.Nodes, Port: laid.Port, Manifest: manifest, Route: route,
 		})
 		if err != nil {
 			return err

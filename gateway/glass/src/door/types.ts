@@ -111,7 +111,18 @@ export type Body = {
   usd_today?: number;
   tokens_today?: Int64;
 };
-export type Server = { name: string; rung: string; why: string; command: string[]; url: string; url_env: string };
+export type Server = {
+  name: string;
+  rung: string;
+  why: string;
+  command: string[];
+  url: string;
+  url_env: string;
+  set_aside: string[];
+  sandbox: { read: string[]; write: string[]; network: boolean; off: boolean } | null;
+  oauth: { issuer: string; grant: string } | null;
+  logged_in: boolean;
+};
 export type Tool = { name: string; rung: string; class: string; description: string };
 export type Mind = {
   name: string;

@@ -1,7 +1,8 @@
 import { Heading, Tabs } from "../parts/parts";
 import { Allowances } from "./allowances";
-import { Crew, Minds } from "./crew";
+import { Crew } from "./crew";
 import { Levels } from "./levels";
+import { Minds } from "./minds";
 import { People } from "./people";
 import { TheRecord } from "./record";
 import { Shelf } from "./shelf";

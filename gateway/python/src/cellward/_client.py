@@ -70,11 +70,11 @@ class Client:
             method, path, fields, seat=self._seat, life=Life(), patience=self._patience, wait=seconds, key=key
         )
 
-    def file(self, text: str, *, key: str | None = None, **fields: str) -> Ask:
-        """Returns an ask once it is durable. fields are any of kind, scope, session and parent."""
+    def file(self, text: str, *, key: str | None = None, **fields: object) -> Ask:
+        """Returns an ask once it is durable. fields are any of kind, scope, session, parent and reply_schema."""
         return cast(Ask, self.call("POST", "/v1/asks", {"text": text, **fields}, key=key))
 
-    def ask(self, text: str, *, key: str | None = None, timeout: float | None = None, **fields: str) -> Ask:
+    def ask(self, text: str, *, key: str | None = None, timeout: float | None = None, **fields: object) -> Ask:
         """Files an ask and returns it once it has ended, however long it is parked or held."""
         *_, ended = self.follow(self.file(text, key=key, **fields)["id"], timeout=timeout)
         return ended

@@ -29,11 +29,14 @@ class _Task:
     occasion: str
     """The marker that woke the body, or the objective that this is a step of."""
     tools: list[Tool]
+    reply_schema: str
+    """The JSON Schema that the reply must fit, as text, or ""."""
 
     def __init__(self, claim: Claim) -> None:
         given, self._claim = claim.given, claim
         self.ask, self.words, self.occasion = given["ask"], given["words"], given["occasion"]
         self.turns, self.notes, self.tools = given["turns"], given["notes"], given["tools"]
+        self.reply_schema = given.get("reply_schema", "")
 
     def draft(self, text: str) -> None:
         """Shows the asker the whole reply so far. It does not wait, and promises nothing."""

@@ -199,7 +199,9 @@ type Ask struct {
 	Trails []*Trail `protobuf:"bytes,12,rep,name=trails,proto3" json:"trails,omitempty"`
 	// An opaque name of the topmost ask that waits for it. A call that a person of the
 	// home cell has cancelled is refused for every ask with the same thread.
-	Thread        string `protobuf:"bytes,13,opt,name=thread,proto3" json:"thread,omitempty"`
+	Thread string `protobuf:"bytes,13,opt,name=thread,proto3" json:"thread,omitempty"`
+	// The JSON Schema that the reply must fit, if it has one. The origin checks that too.
+	ReplySchema   string `protobuf:"bytes,14,opt,name=reply_schema,json=replySchema,proto3" json:"reply_schema,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -321,6 +323,13 @@ func (x *Ask) GetTrails() []*Trail {
 func (x *Ask) GetThread() string {
 	if x != nil {
 		return x.Thread
+	}
+	return ""
+}
+
+func (x *Ask) GetReplySchema() string {
+	if x != nil {
+		return x.ReplySchema
 	}
 	return ""
 }
@@ -918,7 +927,7 @@ const file_cellward_seam_v1_messages_proto_rawDesc = "" +
 	"\x05query\x18\x04 \x01(\v2\x17.cellward.seam.v1.QueryH\x00R\x05query\x125\n" +
 	"\awitness\x18\x05 \x01(\v2\x19.cellward.seam.v1.WitnessH\x00R\awitness\x128\n" +
 	"\bprogress\x18\x06 \x01(\v2\x1a.cellward.seam.v1.ProgressH\x00R\bprogressB\x06\n" +
-	"\x04kind\"\xdf\x02\n" +
+	"\x04kind\"\x82\x03\n" +
 	"\x03Ask\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04body\x18\x02 \x01(\tR\x04body\x12\x12\n" +
@@ -933,7 +942,8 @@ const file_cellward_seam_v1_messages_proto_rawDesc = "" +
 	" \x01(\tR\x05space\x12!\n" +
 	"\tallowance\x18\v \x01(\rH\x00R\tallowance\x88\x01\x01\x12/\n" +
 	"\x06trails\x18\f \x03(\v2\x17.cellward.seam.v1.TrailR\x06trails\x12\x16\n" +
-	"\x06thread\x18\r \x01(\tR\x06threadB\f\n" +
+	"\x06thread\x18\r \x01(\tR\x06thread\x12!\n" +
+	"\freply_schema\x18\x0e \x01(\tR\vreplySchemaB\f\n" +
 	"\n" +
 	"_allowance\"1\n" +
 	"\x05Trail\x12\x10\n" +

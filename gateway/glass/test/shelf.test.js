@@ -1,0 +1,58 @@
+// Minds and MCP servers in Chromium. The tests share their cells, and run in order.
+import assert from "node:assert/strict";
+import { after, afterEach, before, test } from "node:test";
+import { button, openBrowser, sees, show } from "./browser.js";
+import { eventually, openHouse } from "./house.js";
+import { inspect } from "./inspect.js";
+
+let house, browser, page;
+
+before(async () => {
+  [house, browser] = await Promise.all([openHouse(), openBrowser()]);
+  page = await browser.visit(house.firstLink);
+  await sees(page, "What would you like of cell one?");
+});
+afterEach(() => assert.deepEqual(browser.faults.splice(0), []));
+after(() => Promise.all([browser?.close(), house?.close()]));
+
+const row = (name) => page.locator(".row").filter({ has: page.locator(".name").getByText(name, { exact: true }) });
+
+async function sayYes() {
+  await button(page, "Yes").and(page.locator('[aria-disabled="false"]')).click();
+  await sees(page.locator(".status"), "confirmed");
+  await show(page, "house/minds");
+}
+
+test("a mind is added, checked and taken away", async () => {
+  await show(page, "house/minds");
+  await page.getByLabel("Name", { exact: true }).fill(" spare ");
+  await page.getByLabel("Its server’s URL").fill(`${house.outside}/v1`);
+  await page.getByLabel("Model").fill("scripted");
+  await button(page, "Add it").click();
+  await sayYes();
+
+  await button(page, "Check spare").click();
+  await sees(row("spare"), "text, works");
+  await sees(row("spare"), "tools, fails: the model called no tool");
+  await inspect(page, "minds");
+
+  await button(page, "Take away spare").click();
+  await sayYes();
+  await row("local").waitFor();
+  assert.equal(await row("spare").count(), 0);
+});
+
+test("the tab visits a server's issuer, and comes back logged in with no code in its address", async () => {
+  house.cellward("server", "add", "--yes", "--name", "guarded", `${house.outside}/guarded`);
+  await show(page, "house/shelf");
+  await sees(row("guarded"), "it wants a login");
+  await inspect(page, "shelf");
+
+  await button(page, "Log in to guarded").click();
+  await sees(page, "The cell is logged in to guarded.");
+  await eventually("its tool is offered", () => house.cellward("tool", "ls").includes("guarded/pay"));
+  await sees(row("guarded"), "logged in");
+  assert.equal(new URL(page.url()).search, "");
+  const visits = browser.faults.splice(0).map((fault) => fault.split("?")[0]);
+  assert.deepEqual(visits, [`a request for ${house.outside}/authorize`]);
+});
