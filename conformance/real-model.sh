@@ -84,7 +84,7 @@ CELLWARD_MODEL_URL=$url go test -tags outside -count=1 -v -run TestRealModel ./c
 
 go build -o "$work/cellward" ./cmd/cellward
 unset CELLWARD_URL CELLWARD_SEAT CELLWARD_SEAT_FILE
-for api in openai anthropic; do
+for api in openai anthropic responses; do
 	step "an ask through a cell, by the $api adapter"
 	export XDG_CONFIG_HOME=$work/$api-config
 	"$work/cellward" up --dir "$work/$api" --cells one --nodes 1 --port $((port + 1000)) \
@@ -94,6 +94,15 @@ for api in openai anthropic; do
 	"$work/cellward" ask --timeout 2m 'What is the capital of France?' | tee "$work/reply"
 	"$work/cellward" mind ls
 	grep -q Paris "$work/reply" || { echo "the reply does not name Paris" >&2 && exit 1; }
+	"$work/cellward" ask --timeout 2m 'Name the capital of France.' \
+		--reply-schema '{"type": "object", "required": ["city"], "properties": {"city": {"type": "string", "maxLength": 20}}}' |
+		tee "$work/reply" || [ $api != openai ] # This server holds a model to a schema only by that API.
+	if "$work/cellward" mind check default | tee "$work/check"; then
+		echo "the check passed a model that calls no tools" >&2 && exit 1
+	fi
+	grep -q '^text *works' "$work/check"
+	grep -q '^usage *works' "$work/check"
+	grep -q '^tools *fails *the model called no tool' "$work/check"
 	kill "${pids[0]}"
 	wait "${pids[0]}" || true
 	pids=("${pids[@]:1}")
