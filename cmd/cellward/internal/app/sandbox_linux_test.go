@@ -8,8 +8,8 @@ import (
 	"testing"
 )
 
-// reader is a command that lists, in its first argument, which of the rest and of its node's files it can read.
-const reader = `
+// readsFiles is a command that lists, in its first argument, which of the rest and of its node's files it can read.
+const readsFiles = `
 report=$1; shift
 for path in "$@" /proc/$PPID/environ /proc/$PPID/cwd/$2 /proc/$PPID/root$PWD/$2; do
 	cat "$path" >/dev/null 2>&1 && echo "$path"
@@ -38,7 +38,7 @@ func TestACommandCannotReadTheCell(t *testing.T) {
 		}
 	}
 	command := func(report string) string {
-		return fmt.Sprintf(`[sh, -c, %q, sh, %s, out/note, %s]`, reader, report, strings.Join(kept, ", "))
+		return fmt.Sprintf(`[sh, -c, %q, sh, %s, out/note, %s]`, readsFiles, report, strings.Join(kept, ", "))
 	}
 	sh.put("m.yaml", "mcp_servers:\n- {name: kept, command: "+command("out/kept")+"}\n"+
 		"- {name: free, sandbox: {off: true}, command: "+command("out/free")+"}\n")
