@@ -18,6 +18,7 @@ plugins:
     types:
       - cellward.v1.AskService
       - cellward.v1.BodyService
+      - cellward.v1.CallService
       - cellward.v1.CellService
       - cellward.v1.FactService
       - cellward.v1.HoldService
@@ -29,6 +30,7 @@ plugins:
       - cellward.v1.MindService
       - cellward.v1.PeerService
       - cellward.v1.PersonService
+      - cellward.v1.PolicyService
       - cellward.v1.RecordService
       - cellward.v1.SeatService
       - cellward.v1.ShelfService

@@ -2,7 +2,7 @@
 # Sourced by .ci/run: installs the tools that it needs, and puts them on PATH.
 
 conda=(buf=1.66.0 golangci-lint=2.12.2 grpcurl=1.9.3 docker-compose=5.5.1 shellcheck=0.11.0 python=3.12 pip)
-python=(kubernetes-validate==1.37.0 pytest==9.2.0 ruff==0.17.8 mypy==2.5.0 cryptography==51.0.1 base58==2.1.1 protobuf==7.37.1 langgraph==1.3.6)
+python=(kubernetes-validate==1.37.0 pytest==9.2.0 ruff==0.17.8 mypy==2.5.0 cryptography==51.0.1 base58==2.1.1 protobuf==7.37.1 langgraph==1.3.6 mcp==2.4.1 pyjwt==2.15.1)
 debian=(chromium curl openssl busybox iproute2 nftables systemd prometheus)
 
 # The directory is named for its contents, so a change of version starts a new one.

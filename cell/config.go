@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -24,7 +25,8 @@ const (
 	SeatFile   = "owner.seat"
 )
 
-// rowFormat is the newest format of rows that this release reads. In 2, a long text is stored once.
+// rowFormat is the newest format of rows that this release reads. In 2, the record's texts and hashes lie
+// apart from its facts, and there are policies, quorums and notifiers.
 const rowFormat = "2"
 
 // Config describes one node of a cell.
@@ -37,6 +39,8 @@ type Config struct {
 	Cluster, Seam string
 	// What others are told to dial. Cluster and Seam are the defaults of theirs.
 	AdvertiseHTTP, AdvertiseCluster, AdvertiseSeam string
+	// PageURL is where the links in notices lead. By default that is AdvertiseHTTP, without TLS.
+	PageURL string
 	// Join lists cluster addresses of the cell.
 	Join []string
 
@@ -112,6 +116,8 @@ func (cfg Config) secretPath() string {
 	}
 	return filepath.Join(cfg.Dir, SecretFile)
 }
+
+func (cfg Config) pageURL() string { return cmp.Or(cfg.PageURL, "http://"+cfg.AdvertiseHTTP) }
 
 func (cfg Config) hidden() []string {
 	paths := []string{cfg.Dir, cfg.secretPath(), os.Getenv("CELLWARD_SEAT_FILE"), os.Getenv("CREDENTIALS_DIRECTORY")}

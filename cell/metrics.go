@@ -8,6 +8,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
+	"github.com/cellward/cellward/cell/internal/org/notify"
 	"github.com/cellward/cellward/cell/internal/org/peer"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -42,6 +43,7 @@ func (c collector) Collect(ch chan<- prometheus.Metric) {
 		open, unknown := hold.Count(tx, hold.Open), hold.Count(tx, hold.Unknown)
 		out.gauge("holds_open", "Holds that wait for a Yes.", float64(open))
 		out.gauge("holds_unknown", "Holds whose outcome is unknown.", float64(unknown))
+		out.gauge("notifiers_failing", "Notifiers whose latest attempt failed.", float64(len(notify.Failing(tx))))
 		waiting := int64(live) - int64(open+unknown)
 		for _, p := range peer.List(tx) {
 			waiting -= int64(p.Unanswered)

@@ -2,8 +2,10 @@ package cell
 
 import (
 	"github.com/cellward/cellward/cell/internal/agent/body"
+	"github.com/cellward/cellward/cell/internal/agent/calls"
 	"github.com/cellward/cellward/cell/internal/agent/librarian"
 	"github.com/cellward/cellward/cell/internal/agent/mind"
+	"github.com/cellward/cellward/cell/internal/agent/policy"
 	"github.com/cellward/cellward/cell/internal/agent/run"
 	"github.com/cellward/cellward/cell/internal/agent/shelf"
 	"github.com/cellward/cellward/cell/internal/apply"
@@ -17,6 +19,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/lab/studio"
 	"github.com/cellward/cellward/cell/internal/node"
 	"github.com/cellward/cellward/cell/internal/org/level"
+	"github.com/cellward/cellward/cell/internal/org/notify"
 	"github.com/cellward/cellward/cell/internal/org/peer"
 	"github.com/cellward/cellward/cell/internal/org/people"
 	"github.com/cellward/cellward/cell/internal/work/intent"
@@ -55,9 +58,12 @@ func (n *Node) modules(cfg Config) []kernel.Module {
 		level.New(env, census).Module(),
 		people.New(env, token.NewSecretChecker(n.secret), intentions).Module(),
 		n.router.Module(),
+		notify.New(env, cfg.pageURL()).Module(),
 
 		minds.Module(),
+		policy.Module(env),
 		tools.Module(),
+		calls.Module(env),
 		bodies.Module(),
 		notes.Module(),
 		n.runner.Module(),

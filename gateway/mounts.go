@@ -42,13 +42,14 @@ func (s *Server) newMounts() (*mounts, error) {
 	}
 	serveDescription := serveText("application/json", description)
 	declared := map[route]mount{
-		{"", "/healthz"}:                   {probe, serveHealthy},
-		{"", "/readyz"}:                    {probe, s.serveReady},
-		{http.MethodGet, "/openapi.json"}:  {needsNone, serveDescription},
-		{http.MethodHead, "/openapi.json"}: {needsNone, serveDescription},
-		{http.MethodGet, "/v1/feed"}:       {needsSeat, s.serveFeed},
-		{http.MethodGet, "/v1/backup"}:     {needsSeat, s.serveBackup},
-		{http.MethodGet, "/v1/record"}:     {needsSeat, s.serveRecord},
+		{"", "/healthz"}:                           {probe, serveHealthy},
+		{"", "/readyz"}:                            {probe, s.serveReady},
+		{http.MethodGet, "/openapi.json"}:          {needsNone, serveDescription},
+		{http.MethodHead, "/openapi.json"}:         {needsNone, serveDescription},
+		{http.MethodGet, "/.well-known/jwks.json"}: {needsNone, rest},
+		{http.MethodGet, "/v1/feed"}:               {needsSeat, s.serveFeed},
+		{http.MethodGet, "/v1/backup"}:             {needsSeat, s.serveBackup},
+		{http.MethodGet, "/v1/record"}:             {needsSeat, s.serveRecord},
 	}
 	for _, m := range s.methods.byName {
 		if m.open() && m.post != "" {

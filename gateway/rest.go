@@ -43,6 +43,7 @@ func (s *Server) newREST() (http.HandlerFunc, error) {
 	ctx, conn := context.Background(), restConn{s}
 	err := errors.Join(
 		cellwardv1.RegisterBodyServiceHandlerClient(ctx, mux, cellwardv1.NewBodyServiceClient(conn)),
+		cellwardv1.RegisterCallServiceHandlerClient(ctx, mux, cellwardv1.NewCallServiceClient(conn)),
 		cellwardv1.RegisterCellServiceHandlerClient(ctx, mux, cellwardv1.NewCellServiceClient(conn)),
 		cellwardv1.RegisterFactServiceHandlerClient(ctx, mux, cellwardv1.NewFactServiceClient(conn)),
 		cellwardv1.RegisterHoldServiceHandlerClient(ctx, mux, cellwardv1.NewHoldServiceClient(conn)),
@@ -54,6 +55,7 @@ func (s *Server) newREST() (http.HandlerFunc, error) {
 		cellwardv1.RegisterMindServiceHandlerClient(ctx, mux, cellwardv1.NewMindServiceClient(conn)),
 		cellwardv1.RegisterPeerServiceHandlerClient(ctx, mux, cellwardv1.NewPeerServiceClient(conn)),
 		cellwardv1.RegisterPersonServiceHandlerClient(ctx, mux, cellwardv1.NewPersonServiceClient(conn)),
+		cellwardv1.RegisterPolicyServiceHandlerClient(ctx, mux, cellwardv1.NewPolicyServiceClient(conn)),
 		cellwardv1.RegisterSeatServiceHandlerClient(ctx, mux, cellwardv1.NewSeatServiceClient(conn)),
 		cellwardv1.RegisterShelfServiceHandlerClient(ctx, mux, cellwardv1.NewShelfServiceClient(conn)),
 		cellwardv1.RegisterStudioServiceHandlerClient(ctx, mux, cellwardv1.NewStudioServiceClient(conn)),

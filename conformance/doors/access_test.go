@@ -179,6 +179,20 @@ var doorCalls = map[string]func(visit) doorCall{
 	"POST /v1/holds/{id}:resolve": func(v visit) doorCall {
 		return doorCall{id: v.unknown, body: harness.Fields{"outcome": "retry"}}
 	},
+	"POST /v1/holds:confirm": func(v visit) doorCall {
+		h := v.c.Owner().Hold(v.hold().id)
+		return doorCall{body: harness.Fields{"holds": []harness.Fields{{"id": h.Id, "digest": h.Digest}}}}
+	},
+	"POST /v1/policies": func(v visit) doorCall {
+		return doorCall{body: harness.Fields{"name": v.name, "tools": []string{"bank/pay"}}}
+	},
+	"POST /v1/policies:test":          with(harness.Fields{"tool": "bank/balance"}),
+	"POST /v1/policies/{name}:remove": func(visit) doorCall { return doorCall{id: "idle"} },
+	"POST /v1/notifiers": func(v visit) doorCall {
+		return doorCall{body: harness.Fields{"name": v.name, "kind": "slack", "url_env": "NO_SUCH_HOOK"}}
+	},
+	"POST /v1/notifiers/{name}:remove": func(visit) doorCall { return doorCall{id: "idle"} },
+
 	"POST /v1/allowances": with(harness.Fields{"asks_per_root": 100}),
 	"POST /v1/webhook":    with(harness.Fields{"url_env": "NO_SUCH_HOOK"}),
 
@@ -312,6 +326,8 @@ func newAccessCell(t testing.TB) *accessCell {
 	agents := harness.PlanAgentCell(t, "one", 4, harness.Obey, "")
 	_, issuerURL, guardedURL := harness.ServeGuarded(t, agents.Bank)
 	agents.StartWith(strings.NewReplacer(
+		"minds:", "policies: [{name: idle, tools: [bank/pay], when: 'false'}]\n"+
+			"notifiers: [{name: idle, kind: slack, url_env: NO_SUCH_HOOK, policies: [idle]}]\nminds:",
 		"mcp_servers:", "  - {name: spare, url: MODEL, model: scripted}\nmcp_servers:",
 		"crew:", "  - {name: guarded, url: '"+guardedURL+"', oauth: {issuer: '"+issuerURL+"'}}\n"+
 			"  - {name: vault, url: BANK}\ncrew:\n  - {name: thrifty, usd_per_day: 1}",
@@ -417,7 +433,7 @@ func TestEveryPostTakesEffectOnceForItsKey(t *testing.T) {
 	// A join's key is its challenge, and a login's its state. A renewal has nothing to double, and a check is a new look.
 	keepsNoKey := []string{
 		"POST /v1/asks:read", "POST /v1/bodies:join", "POST /v1/work/{ask_id}:renew", "POST /v1/minds/{name}:check",
-		"POST /v1/servers/{name}:login", "POST /v1/servers:finish-login",
+		"POST /v1/servers/{name}:login", "POST /v1/servers:finish-login", "POST /v1/policies:test",
 	}
 	_, rows := accessTable(t)
 	h := newAccessCell(t)

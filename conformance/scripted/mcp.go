@@ -33,6 +33,7 @@ type MCP struct {
 
 	mu    sync.Mutex
 	calls []Call
+	metas []map[string]any
 }
 
 // NewMCP returns a server with these tools.
@@ -76,7 +77,7 @@ func (m *MCP) Set(tools ...Tool) {
 			InputSchema: json.RawMessage(cmp.Or(t.Schema, `{"type":"object"}`)),
 			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: t.ReadOnly, IdempotentHint: t.Idempotent},
 		}, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return m.run(ctx, t, req.Params.Arguments), nil
+			return m.run(ctx, t, req.Params.Arguments, req.Params.Meta), nil
 		})
 	}
 }
@@ -91,9 +92,17 @@ func (m *MCP) Calls() []Call {
 	return slices.Clone(m.calls)
 }
 
-func (m *MCP) run(ctx context.Context, t Tool, arguments []byte) *mcp.CallToolResult {
+// Metas returns the _meta of each of Calls.
+func (m *MCP) Metas() []map[string]any {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.metas)
+}
+
+func (m *MCP) run(ctx context.Context, t Tool, arguments []byte, meta map[string]any) *mcp.CallToolResult {
 	m.mu.Lock()
 	m.calls = append(m.calls, Call{Tool: t.Name, Arguments: string(arguments)})
+	m.metas = append(m.metas, meta)
 	m.mu.Unlock()
 	text := string(arguments)
 	var err error

@@ -22,6 +22,9 @@ type Fact struct {
 	Marker  string
 	Ref     string
 	Subject []byte // canonical JSON
+
+	// Attached has the texts that the subject commits to, but for any that were erased.
+	Attached map[string]Text
 }
 
 // Time returns t as the record writes it. The width is fixed, so that the text

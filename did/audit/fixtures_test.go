@@ -19,7 +19,8 @@ type proofFixture struct {
 		Proof                []hexHash
 		Holds                bool
 	}
-	Facts []struct {
+	Attached map[string]Text
+	Facts    []struct {
 		Fact
 		Subject, Leaf string
 	}
@@ -77,9 +78,9 @@ func TestExportFixtures(t *testing.T) {
 		Seed              fixtures.Hex
 		DID               did.DID
 		Accepted, Refused []struct {
-			Why               string
-			Lines             []string
-			Facts, Line, Fact uint64
+			Why                       string
+			Lines                     []string
+			Facts, Erased, Line, Fact uint64
 		}
 	}
 	fixtures.Load(t, "record-exports.json", &f)
@@ -87,11 +88,15 @@ func TestExportFixtures(t *testing.T) {
 	for _, c := range proofVectors(t).Facts {
 		facts = append(facts, c.Fact)
 	}
+	facts[len(facts)-1].Attached = proofVectors(t).Attached
 	for _, c := range f.Accepted {
 		file := strings.Join(c.Lines, "")
 		r, err := Verify(strings.NewReader(file), f.DID)
-		if err != nil || r.Facts != c.Facts {
+		if err != nil || r.Facts != c.Facts || r.Erased != c.Erased {
 			t.Errorf("%s: got %+v, %v", c.Why, r, err)
+		}
+		if r.format != formatVersion || r.Erased > 0 { // which are only read
+			continue
 		}
 		if written, _ := export(must(did.KeyFromSeed(f.Seed)), facts, r.Selection); string(written) != file {
 			t.Errorf("%s: wrote\n%swant\n%s", c.Why, written, file)

@@ -2,7 +2,9 @@ package audit
 
 const (
 	// formatVersion is what an export is written in, and the newest that is read.
-	formatVersion = 1
+	formatVersion = 2
+	// attachedSince is the first format whose facts have attached texts.
+	attachedSince = 2
 
 	// maxLine bounds what a verifier holds in memory.
 	maxLine = 64 << 20

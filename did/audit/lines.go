@@ -24,12 +24,14 @@ type Header struct {
 	At         string // when it was exported, as Time writes it
 	Selection  Selection
 	Checkpoint Checkpoint
+
+	format uint64
 }
 
 // The header has a signature of its own, so that a change to it is not blamed on a fact.
 func (h Header) statement() statement {
 	return statement{"export-header/v1", map[string]any{
-		"cellward_record": formatVersion, "cell": h.Cell, "did": string(h.DID),
+		"cellward_record": h.format, "cell": h.Cell, "did": string(h.DID),
 		"at": h.At, "checkpoint": h.Checkpoint.Subject(),
 		"scope": string(h.Selection.Scope), "since": h.Selection.Since, "until": h.Selection.Until,
 	}}
@@ -66,7 +68,8 @@ func readHeader(line []byte) (h Header, signature []byte, ok bool) {
 		return h, nil, false
 	}
 	c := o.Checkpoint
-	h = Header{o.Cell, o.DID, o.At, o.Selection, Checkpoint{c.Epoch, c.Size, tlog.Hash(c.Root), c.Signature}}
+	checkpoint := Checkpoint{c.Epoch, c.Size, tlog.Hash(c.Root), c.Signature}
+	h = Header{o.Cell, o.DID, o.At, o.Selection, checkpoint, versionOf(line)}
 	again, err := h.line(o.Signature)
 	return h, o.Signature, err == nil && bytes.Equal(again, line) && c.Size <= maxSize
 }
@@ -83,23 +86,26 @@ type entry struct {
 const subjectKey = `,"subject":`
 
 // front returns the line up to subjectKey.
-func (e entry) front() ([]byte, error) {
+func (e entry) front(format uint64) ([]byte, error) {
 	proof := make([]string, len(e.proof))
 	for i, h := range e.proof {
 		proof[i] = hex.EncodeToString(h[:])
 	}
 	object := e.object()
 	object["prev"], object["proof"] = e.prev, proof
+	if format >= attachedSince {
+		object[AttachedKey] = e.attachedObject()
+	}
 	b, err := canon.Marshal(object)
 	return bytes.TrimSuffix(b, []byte("}")), err
 }
 
 func (e entry) line() ([]byte, error) {
-	front, err := e.front()
+	front, err := e.front(formatVersion)
 	return slices.Concat(front, []byte(subjectKey), e.Subject, []byte("}")), err
 }
 
-func readEntry(line []byte) (e entry, ok bool) {
+func readEntry(line []byte, format uint64) (e entry, ok bool) {
 	var o struct {
 		Fact
 		Prev  uint64
@@ -115,7 +121,7 @@ func readEntry(line []byte) (e entry, ok bool) {
 	for _, h := range o.Proof {
 		e.proof = append(e.proof, tlog.Hash(h))
 	}
-	again, err := e.front()
+	again, err := e.front(format)
 	return e, err == nil && bytes.Equal(again, front)
 }
 

@@ -16,7 +16,8 @@ import (
 // A Report describes an export that has verified.
 type Report struct {
 	Header
-	Facts uint64 // how many it has
+	Facts  uint64 // how many it has
+	Erased uint64 // texts that those commit to, and that it does not have
 }
 
 // A Fault is the first thing that is wrong with an export.
@@ -102,7 +103,7 @@ func (v *verifier) checkHeader(cell did.DID) error {
 }
 
 func (v *verifier) checkFact(line []byte) error {
-	e, ok := readEntry(line)
+	e, ok := readEntry(line, v.format)
 	switch due := v.due(); {
 	case !ok && due != 0:
 		return v.fault(due, "fact %d is damaged, or something else is in its place", due)
@@ -123,6 +124,11 @@ func (v *verifier) checkFact(line []byte) error {
 	case e.prev != v.last:
 		return v.fault(e.Seq, "fact %d does not follow the line before it: one of them was changed or added", e.Seq)
 	}
+	erased, err := e.CheckAttached()
+	if err != nil {
+		return v.fault(e.Seq, "fact %d was changed: %v", e.Seq, err)
+	}
+	v.Erased += uint64(erased)
 	v.Facts, v.last = v.Facts+1, e.Seq
 	return nil
 }

@@ -63,7 +63,7 @@ func export(key *did.Key, facts []Fact, s Selection) (file []byte, seqs []uint64
 	c := Checkpoint{Epoch: 1, Size: uint64(len(facts)), Root: must(tlog.TreeHash(int64(len(facts)), log))}
 	must(0, c.Sign(key))
 	var out bytes.Buffer
-	w := must(NewWriter(&out, key, Header{"one", key.DID(), second(59), s, c}))
+	w := must(NewWriter(&out, key, Header{Cell: "one", DID: key.DID(), At: second(59), Selection: s, Checkpoint: c}))
 	seqs = []uint64{0}
 	for _, f := range facts {
 		if s.Has(f) {
@@ -185,7 +185,7 @@ func TestFaultsNameTheirCause(t *testing.T) {
 		"export JSON Lines":    []byte("\ufeffseq,at,kind\r\n"),
 		"empty":                nil,
 		"not an export":        []byte("[1]\n"),
-		"use a newer cellward": replaced(`"cellward_record":1`, `"cellward_record":2,"more":[]`),
+		"use a newer cellward": replaced(`"cellward_record":2`, `"cellward_record":3,"more":[]`),
 		"another cell's key":   theirs,
 		"header was changed":   bytes.ReplaceAll(theirs, []byte(stranger.DID()), []byte(cell.DID())),
 		"trailer was changed":  slices.Concat(append(linesOf(file)[:4], linesOf(theirs)[4])...),

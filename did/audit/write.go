@@ -25,6 +25,7 @@ type Writer struct {
 
 // NewWriter writes the header of an export, signed with the cell's key.
 func NewWriter(to io.Writer, cell *did.Key, h Header) (*Writer, error) {
+	h.format = formatVersion
 	w := &Writer{to: to, digest: sha256.New(), key: cell, header: h}
 	signature, err := h.statement().sign(cell)
 	if err != nil {

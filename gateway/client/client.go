@@ -51,6 +51,7 @@ type Config struct {
 type Client struct {
 	cellwardv1.AskServiceClient
 	cellwardv1.BodyServiceClient
+	cellwardv1.CallServiceClient
 	cellwardv1.CellServiceClient
 	cellwardv1.FactServiceClient
 	cellwardv1.HoldServiceClient
@@ -62,6 +63,7 @@ type Client struct {
 	cellwardv1.MindServiceClient
 	cellwardv1.PeerServiceClient
 	cellwardv1.PersonServiceClient
+	cellwardv1.PolicyServiceClient
 	cellwardv1.RecordServiceClient
 	cellwardv1.SeatServiceClient
 	cellwardv1.ShelfServiceClient
@@ -90,6 +92,7 @@ func New(cfg Config) (*Client, error) {
 	c := &Client{
 		cellwardv1.NewAskServiceClient(f),
 		cellwardv1.NewBodyServiceClient(f),
+		cellwardv1.NewCallServiceClient(f),
 		cellwardv1.NewCellServiceClient(f),
 		cellwardv1.NewFactServiceClient(f),
 		cellwardv1.NewHoldServiceClient(f),
@@ -101,6 +104,7 @@ func New(cfg Config) (*Client, error) {
 		cellwardv1.NewMindServiceClient(f),
 		cellwardv1.NewPeerServiceClient(f),
 		cellwardv1.NewPersonServiceClient(f),
+		cellwardv1.NewPolicyServiceClient(f),
 		cellwardv1.NewRecordServiceClient(f),
 		cellwardv1.NewSeatServiceClient(f),
 		cellwardv1.NewShelfServiceClient(f),

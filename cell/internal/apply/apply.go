@@ -13,6 +13,7 @@ import (
 
 	"github.com/cellward/cellward/cell/internal/agent/body"
 	"github.com/cellward/cellward/cell/internal/agent/mind"
+	"github.com/cellward/cellward/cell/internal/agent/policy"
 	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/identity"
@@ -37,6 +38,8 @@ type change struct {
 type order struct {
 	Manifest *manifest.Manifest `json:"manifest"`
 	Prune    bool               `json:"prune,omitempty"`
+	// Remove is the ref of one policy or notifier to take away.
+	Remove string `json:"remove,omitempty"`
 
 	atStart bool // a node's command line gave it
 }
@@ -99,26 +102,39 @@ func (ap *Applier) Module() kernel.Module {
 		Doors: func(r grpc.ServiceRegistrar) {
 			cellwardv1.RegisterManifestServiceServer(r, ap)
 			cellwardv1.RegisterMindServiceServer(r, ap.mindDoors)
+			cellwardv1.RegisterPolicyServiceServer(r, policyService{Applier: ap})
 		},
 	}
 }
 
 var singular = map[string]string{
 	"levels": "level", "minds": "mind", "servers": "server", "tools": "tool",
-	"bodies": "body", "marker-kinds": "marker-kind",
+	"bodies": "body", "marker-kinds": "marker-kind", "policies": "policy", "notifiers": "notifier",
 }
 
 // compare returns what would bring the cell to a manifest, in the order in which it must be done.
 func (ap *Applier) compare(tx *raftstore.Tx, o order) ([]change, error) {
-	d := &diff{Applier: ap, order: o, tx: tx, cell: ap.Cell(), planned: make(map[token.Scope]*level.Level)}
+	d, err := ap.diff(tx, o)
+	if err != nil {
+		return nil, err
+	}
+	return d.changes, nil
+}
+
+func (ap *Applier) diff(tx *raftstore.Tx, o order) (*diff, error) {
+	d := &diff{
+		Applier: ap, order: o, tx: tx, cell: ap.Cell(),
+		planned: make(map[token.Scope]*level.Level), serversAfter: make(map[string]manifest.Server),
+	}
 	for _, part := range []func() error{
-		d.levels, d.markerKinds, d.minds, d.servers, d.weather, d.webhook, d.allowances, d.bodies, d.budgets,
+		d.levels, d.markerKinds, d.minds, d.servers, d.policies, d.weather, d.webhook, d.notifiers,
+		d.allowances, d.bodies, d.budgets,
 	} {
 		if err := part(); err != nil {
 			return nil, err
 		}
 	}
-	return d.changes, nil
+	return d, nil
 }
 
 func (ap *Applier) apply(tx *raftstore.Tx, o order, cause func() record.Cause) (made int, err error) {
@@ -147,12 +163,12 @@ func (ap *Applier) Operate(tx *raftstore.Tx, m *manifest.Manifest, cause func() 
 func (ap *Applier) ApplyManifest(
 	ctx context.Context, req *cellwardv1.ApplyManifestRequest,
 ) (*cellwardv1.ApplyManifestResponse, error) {
-	m, err := manifest.Parse([]byte(req.Manifest))
+	m, lines, err := manifest.ParseWithLines([]byte(req.Manifest))
 	if err != nil {
 		return nil, rpc.Invalid("%v", err)
 	}
 	call, o, res := rpc.From(ctx), order{Manifest: m, Prune: req.Prune}, &cellwardv1.ApplyManifestResponse{}
-	return res, ap.Store.Update(ctx, func(tx *raftstore.Tx) error {
+	err = ap.Store.Update(ctx, func(tx *raftstore.Tx) error {
 		changes, err := ap.compare(tx, o)
 		for _, c := range changes {
 			res.Changes = append(res.Changes, &cellwardv1.Change{Class: c.terms.Class, Ref: c.ref, Words: c.terms.Words})
@@ -160,7 +176,7 @@ func (ap *Applier) ApplyManifest(
 		if err != nil {
 			return err
 		}
-		res.Warnings, err = ap.checkNames(tx, m)
+		res.Warnings, err = ap.checkNames(tx, m, lines)
 		if err != nil || req.DryRun {
 			return err
 		}
@@ -181,6 +197,13 @@ func (ap *Applier) ApplyManifest(
 		}
 		return err
 	})
+	if err != nil || !req.DryRun {
+		return res, err
+	}
+	return res, ap.Store.View(ctx, func(tx *raftstore.Tx) error { // a view keeps no update waiting
+		res.Replay, err = ap.replay(tx, o)
+		return err
+	})
 }
 
 // A diff gathers the changes of one comparison.
@@ -191,6 +214,10 @@ type diff struct {
 	cell    *identity.Cell
 	changes []change
 	planned map[token.Scope]*level.Level // levels as the changes so far leave them
+
+	// Likewise the servers that the manifest lists, and all the policies.
+	serversAfter  map[string]manifest.Server
+	policiesAfter []*policy.Policy
 }
 
 func (d *diff) add(ref string, terms hold.Terms, do func(*raftstore.Tx, record.Cause) error) {

@@ -106,9 +106,11 @@ func (d *diff) rule(scope token.Scope, entry manifest.Level) error {
 		if len(entry.Approvers) == 0 {
 			entry.Approvers = l.Approvers
 		}
+		entry.Quorum = cmp.Or(entry.Quorum, int(l.Quorum))
 		entry.FourEyes, entry.HoldFor = entry.FourEyes || l.FourEyes, cmp.Or(entry.HoldFor, manifest.Duration(l.HoldFor))
 	}
-	r, err := level.NewRuling(scope, entry.Approvers, entry.FourEyes, time.Duration(entry.HoldFor))
+	who := hold.NewApprovers(entry.Approvers, entry.Quorum, entry.FourEyes)
+	r, err := level.NewRuling(d.tx, scope, who, time.Duration(entry.HoldFor))
 	if was := l.Ruling(); err == nil && !r.Equal(was) {
 		d.add("levels/"+string(scope), r.TermsAfter(was), r.Set)
 	}
@@ -134,17 +136,6 @@ func (d *diff) markerKinds() error {
 			_, err := record.Declare(tx, cause, name, "")
 			return err
 		})
-	}
-	return nil
-}
-
-func (d *diff) webhook() error {
-	var hook hold.Hook
-	if given := d.Manifest.Webhook; given != nil {
-		hook = hold.Hook{URL: given.URL, URLEnv: given.URLEnv}
-	}
-	if hook != hold.CurrentHook(d.tx) && (hook != hold.Hook{} || d.Prune) {
-		d.add("webhook", hook.Terms(), hook.Set)
 	}
 	return nil
 }

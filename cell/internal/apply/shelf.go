@@ -16,7 +16,9 @@ import (
 
 func (d *diff) servers() error {
 	for _, spec := range d.Manifest.Servers {
-		d.server(spec)
+		if err := d.server(spec); err != nil {
+			return err
+		}
 	}
 	for s := range shelf.Servers(d.tx) {
 		if d.Prune && s.Rung != shelf.Retired &&
@@ -33,17 +35,20 @@ func (d *diff) servers() error {
 }
 
 // server keeps the classes and the rule that the manifest leaves out, unless it prunes.
-func (d *diff) server(spec manifest.Server) {
+func (d *diff) server(spec manifest.Server) error {
 	// Any fault but a missing row is kept by the transaction.
 	if s, err := shelf.FindServer(d.tx, spec.Name); err == nil && !d.Prune {
 		was, given := s.Spec(), spec.Classes
 		spec.Classes = shelf.KeepClasses(was, spec)
 		maps.Copy(spec.Classes, given)
 		spec.FourEyes = spec.FourEyes || was.FourEyes
+		spec.Quorum = cmp.Or(spec.Quorum, was.Quorum)
 		if len(spec.Approvers) == 0 {
 			spec.Approvers = was.Approvers
 		}
 	}
+
+	d.serversAfter[spec.Name] = spec
 
 	// One write makes all of a server's changes, so the first of them carries it.
 	write := func(tx *raftstore.Tx, cause record.Cause) error {
@@ -56,6 +61,7 @@ func (d *diff) server(spec manifest.Server) {
 		d.add(difference.Ref, difference.Terms, write)
 		write = func(*raftstore.Tx, record.Cause) error { return nil }
 	}
+	return shelf.CheckQuorum(d.tx, spec)
 }
 
 func (d *diff) weather() error {

@@ -69,8 +69,9 @@ type Options struct {
 	MaxLiveAsks uint64
 }
 
-// needs names the modules that give the kernel its Parts, and the one that boots a cell.
-var needs = []string{"level", "people", "peer", "body", "run", "intent", "plan", "nodestat", "node"}
+// needs names the modules that give the kernel its Parts, the one that serves its holds' doors beside the
+// webhook's, and the one that boots a cell.
+var needs = []string{"level", "people", "notify", "peer", "body", "run", "intent", "plan", "nodestat", "node"}
 
 // Open makes the Asks and Holds of env, and gathers what the modules do. It fails,
 // with the module's name, if one that is needed is not among them.
@@ -84,6 +85,7 @@ func Open(env *Env, opts Options, modules []Module) (*Kernel, error) {
 	for _, m := range modules {
 		parts.take(m.Parts)
 		holds.Deeds = append(holds.Deeds, m.Deeds...)
+		holds.Listeners = append(holds.Listeners, m.HoldListeners...)
 		asks.Phrases = append(asks.Phrases, m.Phrases...)
 		asks.Listeners = append(asks.Listeners, m.Listeners...)
 		maps.Copy(asks.Waiters, m.Waiters)
@@ -137,14 +139,12 @@ func ownModule(env *Env) Module {
 		Name: "kernel",
 		Doors: func(r grpc.ServiceRegistrar) {
 			cellwardv1.RegisterAskServiceServer(r, &ask.Service{Store: env.Store, Asks: env.Asks})
-			cellwardv1.RegisterHoldServiceServer(r, &hold.Service{Holds: env.Holds})
 			cellwardv1.RegisterFactServiceServer(r, &record.Service{Store: env.Store, Identity: env.Identity})
 			cellwardv1.RegisterRecordServiceServer(r, exporter)
 		},
 		NodeServices: func(r grpc.ServiceRegistrar) { record.RegisterCopyServiceServer(r, copies) },
 		LeaderLoops: Loops{
 			"holds":    env.Holds.LoopExpire,
-			"webhook":  env.Holds.LoopWebhook,
 			"receipts": func(ctx context.Context) error { return rpc.LoopSweep(ctx, env.Store) },
 		},
 	}

@@ -23,6 +23,8 @@ type Module struct {
 	// Waiters are told that an ask which waits on this module has ended, and Listeners that any ask has.
 	Waiters   map[string]ask.Waiter
 	Listeners []ask.Listener
+	// HoldListeners are told of each hold's every status.
+	HoldListeners []hold.Listener
 	Parts
 
 	// Doors are served to callers, and NodeServices to the cell's other nodes.

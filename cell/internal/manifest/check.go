@@ -19,6 +19,8 @@ func (c checker) manifest(m *Manifest) {
 	section(c, "minds", "name", m.Minds, c.mind)
 	section(c, "mcp_servers", "name", m.Servers, c.server)
 	section(c, "crew", "name", m.Crew, c.member)
+	section(c, "policies", "name", m.Policies, c.policy)
+	section(c, "notifiers", "name", m.Notifiers, c.notifier)
 	c.each("marker_kinds", m.MarkerKinds, c.name)
 	if w := m.Weather; w != nil {
 		c.address("weather.forecast_url", w.Forecast())
@@ -152,6 +154,7 @@ func (c checker) level(path string, l *Level) string {
 		c.fault(path+".experiment", "only a room can be an experiment")
 	}
 	c.each(path+".approvers", l.Approvers, c.name)
+	c.quorum(path, l.Quorum, l.Approvers)
 	return l.Scope
 }
 

@@ -9,6 +9,8 @@ const (
 	// maxNodes bounds a member's graph, and maxTools a list of tools.
 	maxNodes = 256
 	maxTools = 1024
+	// maxRecipients bounds those of one mail.
+	maxRecipients = 100
 
 	// A run reads its template at each step, so a draft is kept small.
 	draftSize = 128 << 10

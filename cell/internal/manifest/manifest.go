@@ -16,6 +16,8 @@ type Manifest struct {
 	Minds       []Mind      `json:"minds,omitempty"`
 	Servers     []Server    `json:"mcp_servers,omitempty"`
 	Crew        []Member    `json:"crew,omitempty"`
+	Policies    []Policy    `json:"policies,omitempty"`
+	Notifiers   []Notifier  `json:"notifiers,omitempty"`
 	MarkerKinds []string    `json:"marker_kinds,omitempty"`
 	Weather     *Weather    `json:"weather,omitempty"`
 	Webhook     *Webhook    `json:"webhook,omitempty"`
@@ -37,6 +39,7 @@ type Level struct {
 	Mode       string   `json:"mode,omitempty"` // "dev", "prod", or "" if not given
 	Experiment bool     `json:"experiment,omitempty"`
 	Approvers  []string `json:"approvers,omitempty"`
+	Quorum     int      `json:"quorum,omitempty"`
 	FourEyes   bool     `json:"four_eyes,omitempty"`
 	HoldFor    Duration `json:"hold_for,omitempty"`
 }
@@ -108,9 +111,26 @@ type Webhook struct {
 // Parse reads a manifest in YAML or JSON. Its error has one fault a line, as "line 7: crew[0].tools[1]: the cause", and
 // repeats no URL and no value that stands where a variable's name belongs.
 func Parse(data []byte) (*Manifest, error) {
+	m, _, err := ParseWithLines(data)
+	return m, err
+}
+
+// Lines has the line of each value of a manifest, by its path, such as policies[0].when.
+type Lines map[string]int
+
+// Blame puts before some words where in the file they apply, if that is known.
+func (l Lines) Blame(path, words string) string {
+	if path == "" || l[path] == 0 {
+		return words
+	}
+	return fmt.Sprintf("line %d: %s: %s", l[path], path, words)
+}
+
+// ParseWithLines is Parse for a caller that has more to check.
+func ParseWithLines(data []byte) (*Manifest, Lines, error) {
 	root, err := readDocument(data)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	m, report := new(Manifest), newReport()
 	d := decoder{report: report, budget: maxSize}
@@ -121,10 +141,10 @@ func Parse(data []byte) (*Manifest, error) {
 		checker{report}.manifest(m)
 	}
 	if err := report.err(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if stored, err := json.Marshal(m); err != nil || len(stored) > maxSize {
-		return nil, fmt.Errorf("the manifest comes to more than %d MiB as JSON: split it", maxSize>>20)
+		return nil, nil, fmt.Errorf("the manifest comes to more than %d MiB as JSON: split it", maxSize>>20)
 	}
-	return m, nil
+	return m, report.lines, nil
 }

@@ -22,8 +22,11 @@ type Server struct {
 
 	Classes   map[string]string `json:"classes,omitempty"` // tool to "routine", "consequential" or "grave"
 	Approvers []string          `json:"approvers,omitempty"`
+	Quorum    int               `json:"quorum,omitempty"`
 	FourEyes  bool              `json:"four_eyes,omitempty"`
 	Timeout   Duration          `json:"timeout,omitempty"`
+	// Idempotent says that it acts once for each jti of a receipt, however often that is sent.
+	Idempotent bool `json:"idempotent,omitempty"`
 }
 
 // Address returns where the server is, unless it is a command.
@@ -85,6 +88,7 @@ func (c checker) server(path string, s *Server) string {
 	c.environment(path+".env", s.Env)
 	c.headers(path+".headers_env", s.Headers)
 	c.each(path+".approvers", s.Approvers, c.name)
+	c.quorum(path, s.Quorum, s.Approvers)
 	for _, tool := range slices.Sorted(maps.Keys(s.Classes)) {
 		at := field(path+".classes", shown(tool))
 		if !isToolName(tool) {

@@ -3,7 +3,7 @@ package node
 import (
 	"context"
 	"encoding/json"
-	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -11,10 +11,9 @@ import (
 
 	"github.com/cellward/cellward/cell/internal/agent/mind"
 	"github.com/cellward/cellward/cell/internal/agent/shelf"
-	"github.com/cellward/cellward/cell/internal/client/secrets"
 	"github.com/cellward/cellward/cell/internal/kernel/cluster"
-	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/manifest"
+	"github.com/cellward/cellward/cell/internal/org/notify"
 	"github.com/cellward/cellward/raftstore"
 )
 
@@ -69,16 +68,7 @@ func (m *Manager) manifestAt(ctx context.Context, member raftstore.Member) (give
 
 // needs returns a check for each thing that the cell needs of any node that may lead.
 func needs(tx *raftstore.Tx) []func() error {
-	checks := append(mind.Needs(tx), shelf.Needs(tx)...)
-	if name := hold.CurrentHook(tx).URLEnv; name != "" {
-		checks = append(checks, func() error {
-			if _, err := secrets.Secret(name); err != nil {
-				return fmt.Errorf("the webhook's URL: %w", err)
-			}
-			return nil
-		})
-	}
-	return checks
+	return slices.Concat(mind.Needs(tx), shelf.Needs(tx), notify.Needs(tx))
 }
 
 // lacks lists the secrets and commands that the cell needs and this node does not have.

@@ -1,4 +1,4 @@
-// Minds and MCP servers in Chromium. The tests share their cells, and run in order.
+// Minds, MCP servers, policies and notifiers in Chromium. The tests share their cells, and run in order.
 import assert from "node:assert/strict";
 import { after, afterEach, before, test } from "node:test";
 import { button, openBrowser, sees, show } from "./browser.js";
@@ -17,10 +17,10 @@ after(() => Promise.all([browser?.close(), house?.close()]));
 
 const row = (name) => page.locator(".row").filter({ has: page.locator(".name").getByText(name, { exact: true }) });
 
-async function sayYes() {
+async function sayYes(then) {
   await button(page, "Yes").and(page.locator('[aria-disabled="false"]')).click();
   await sees(page.locator(".status"), "confirmed");
-  await show(page, "house/minds");
+  await show(page, then);
 }
 
 test("a mind is added, checked and taken away", async () => {
@@ -29,7 +29,7 @@ test("a mind is added, checked and taken away", async () => {
   await page.getByLabel("Its server’s URL").fill(`${house.outside}/v1`);
   await page.getByLabel("Model").fill("scripted");
   await button(page, "Add it").click();
-  await sayYes();
+  await sayYes("house/minds");
 
   await button(page, "Check spare").click();
   await sees(row("spare"), "text, works");
@@ -37,7 +37,7 @@ test("a mind is added, checked and taken away", async () => {
   await inspect(page, "minds");
 
   await button(page, "Take away spare").click();
-  await sayYes();
+  await sayYes("house/minds");
   await row("local").waitFor();
   assert.equal(await row("spare").count(), 0);
 });
@@ -55,4 +55,28 @@ test("the tab visits a server's issuer, and comes back logged in with no code in
   assert.equal(new URL(page.url()).search, "");
   const visits = browser.faults.splice(0).map((fault) => fault.split("?")[0]);
   assert.deepEqual(visits, [`a request for ${house.outside}/authorize`]);
+});
+
+test("a policy is set, tried and named by its holds, and a notifier that fails says so", async () => {
+  await show(page, "house/policies");
+  await page.getByLabel("Its keys").fill("name: large\ntools: [bank/pay]\nwhen: args.usd > 1000\n");
+  await button(page, "Set it").click();
+  await sayYes("house/notifiers");
+  await page.getByLabel("Its keys").fill(`- {name: chat, kind: slack, url: "${house.outside}/nowhere", policies: [large]}`);
+  await button(page, "Set it").click();
+  await sayYes("house/policies");
+
+  await sees(row("large"), "takes the Yes of the asker or a governing person");
+  await page.getByLabel("Tool").fill("bank/pay");
+  await page.getByLabel("Arguments").fill('{"usd": "5"}');
+  await button(page, "Try it").click();
+  await sees(page, "large applies: it cannot be evaluated: a value has the wrong type");
+  await inspect(page, "policies");
+
+  await house.door("asks", { text: 'clerk, pay {"usd":2000}' });
+  await show(page, "holds");
+  await sees(page, "Held by policy large.");
+  await show(page, "house/notifiers");
+  await sees(row("chat"), "it answered with status 404");
+  await inspect(page, "notifiers");
 });

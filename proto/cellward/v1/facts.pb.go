@@ -42,7 +42,9 @@ type Fact struct {
 	// What happened, as canonical JSON. People's words appear only as hashes.
 	Subject string `protobuf:"bytes,9,opt,name=subject,proto3" json:"subject,omitempty"`
 	// The canonical JSON that is this fact's leaf in the Merkle log.
-	Leaf          string `protobuf:"bytes,10,opt,name=leaf,proto3" json:"leaf,omitempty"`
+	Leaf string `protobuf:"bytes,10,opt,name=leaf,proto3" json:"leaf,omitempty"`
+	// The texts that `attached` in the subject commits to, by name: `words`, `arguments` or `result`.
+	Attached      map[string]*AttachedText `protobuf:"bytes,11,rep,name=attached,proto3" json:"attached,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -147,6 +149,66 @@ func (x *Fact) GetLeaf() string {
 	return ""
 }
 
+func (x *Fact) GetAttached() map[string]*AttachedText {
+	if x != nil {
+		return x.Attached
+	}
+	return nil
+}
+
+// The SHA-256 of `salt` and then `text` is its commitment.
+type AttachedText struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Salt          string                 `protobuf:"bytes,1,opt,name=salt,proto3" json:"salt,omitempty"`
+	Text          string                 `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AttachedText) Reset() {
+	*x = AttachedText{}
+	mi := &file_cellward_v1_facts_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AttachedText) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AttachedText) ProtoMessage() {}
+
+func (x *AttachedText) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_facts_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AttachedText.ProtoReflect.Descriptor instead.
+func (*AttachedText) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_facts_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *AttachedText) GetSalt() string {
+	if x != nil {
+		return x.Salt
+	}
+	return ""
+}
+
+func (x *AttachedText) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 type Checkpoint struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Cell  string                 `protobuf:"bytes,1,opt,name=cell,proto3" json:"cell,omitempty"`
@@ -163,7 +225,7 @@ type Checkpoint struct {
 
 func (x *Checkpoint) Reset() {
 	*x = Checkpoint{}
-	mi := &file_cellward_v1_facts_proto_msgTypes[1]
+	mi := &file_cellward_v1_facts_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -175,7 +237,7 @@ func (x *Checkpoint) String() string {
 func (*Checkpoint) ProtoMessage() {}
 
 func (x *Checkpoint) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_facts_proto_msgTypes[1]
+	mi := &file_cellward_v1_facts_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -188,7 +250,7 @@ func (x *Checkpoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Checkpoint.ProtoReflect.Descriptor instead.
 func (*Checkpoint) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_facts_proto_rawDescGZIP(), []int{1}
+	return file_cellward_v1_facts_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Checkpoint) GetCell() string {
@@ -246,7 +308,7 @@ type Notice struct {
 
 func (x *Notice) Reset() {
 	*x = Notice{}
-	mi := &file_cellward_v1_facts_proto_msgTypes[2]
+	mi := &file_cellward_v1_facts_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -258,7 +320,7 @@ func (x *Notice) String() string {
 func (*Notice) ProtoMessage() {}
 
 func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_facts_proto_msgTypes[2]
+	mi := &file_cellward_v1_facts_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -271,7 +333,7 @@ func (x *Notice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notice.ProtoReflect.Descriptor instead.
 func (*Notice) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_facts_proto_rawDescGZIP(), []int{2}
+	return file_cellward_v1_facts_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Notice) GetSeq() uint64 {
@@ -311,7 +373,7 @@ type GetFactRequest struct {
 
 func (x *GetFactRequest) Reset() {
 	*x = GetFactRequest{}
-	mi := &file_cellward_v1_facts_proto_msgTypes[3]
+	mi := &file_cellward_v1_facts_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -323,7 +385,7 @@ func (x *GetFactRequest) String() string {
 func (*GetFactRequest) ProtoMessage() {}
 
 func (x *GetFactRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_facts_proto_msgTypes[3]
+	mi := &file_cellward_v1_facts_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -336,7 +398,7 @@ func (x *GetFactRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetFactRequest.ProtoReflect.Descriptor instead.
 func (*GetFactRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_facts_proto_rawDescGZIP(), []int{3}
+	return file_cellward_v1_facts_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *GetFactRequest) GetSeq() uint64 {
@@ -357,7 +419,7 @@ type ListFactsRequest struct {
 
 func (x *ListFactsRequest) Reset() {
 	*x = ListFactsRequest{}
-	mi := &file_cellward_v1_facts_proto_msgTypes[4]
+	mi := &file_cellward_v1_facts_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -369,7 +431,7 @@ func (x *ListFactsRequest) String() string {
 func (*ListFactsRequest) ProtoMessage() {}
 
 func (x *ListFactsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_facts_proto_msgTypes[4]
+	mi := &file_cellward_v1_facts_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -382,7 +444,7 @@ func (x *ListFactsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListFactsRequest.ProtoReflect.Descriptor instead.
 func (*ListFactsRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_facts_proto_rawDescGZIP(), []int{4}
+	return file_cellward_v1_facts_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ListFactsRequest) GetPageSize() int32 {
@@ -416,7 +478,7 @@ type ListFactsResponse struct {
 
 func (x *ListFactsResponse) Reset() {
 	*x = ListFactsResponse{}
-	mi := &file_cellward_v1_facts_proto_msgTypes[5]
+	mi := &file_cellward_v1_facts_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -428,7 +490,7 @@ func (x *ListFactsResponse) String() string {
 func (*ListFactsResponse) ProtoMessage() {}
 
 func (x *ListFactsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_facts_proto_msgTypes[5]
+	mi := &file_cellward_v1_facts_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -441,7 +503,7 @@ func (x *ListFactsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListFactsResponse.ProtoReflect.Descriptor instead.
 func (*ListFactsResponse) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_facts_proto_rawDescGZIP(), []int{5}
+	return file_cellward_v1_facts_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ListFactsResponse) GetFacts() []*Fact {
@@ -466,7 +528,7 @@ type GetCheckpointRequest struct {
 
 func (x *GetCheckpointRequest) Reset() {
 	*x = GetCheckpointRequest{}
-	mi := &file_cellward_v1_facts_proto_msgTypes[6]
+	mi := &file_cellward_v1_facts_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -478,7 +540,7 @@ func (x *GetCheckpointRequest) String() string {
 func (*GetCheckpointRequest) ProtoMessage() {}
 
 func (x *GetCheckpointRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_facts_proto_msgTypes[6]
+	mi := &file_cellward_v1_facts_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -491,7 +553,7 @@ func (x *GetCheckpointRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCheckpointRequest.ProtoReflect.Descriptor instead.
 func (*GetCheckpointRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_facts_proto_rawDescGZIP(), []int{6}
+	return file_cellward_v1_facts_proto_rawDescGZIP(), []int{7}
 }
 
 type FeedRequest struct {
@@ -504,7 +566,7 @@ type FeedRequest struct {
 
 func (x *FeedRequest) Reset() {
 	*x = FeedRequest{}
-	mi := &file_cellward_v1_facts_proto_msgTypes[7]
+	mi := &file_cellward_v1_facts_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -516,7 +578,7 @@ func (x *FeedRequest) String() string {
 func (*FeedRequest) ProtoMessage() {}
 
 func (x *FeedRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_facts_proto_msgTypes[7]
+	mi := &file_cellward_v1_facts_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -529,7 +591,7 @@ func (x *FeedRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FeedRequest.ProtoReflect.Descriptor instead.
 func (*FeedRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_facts_proto_rawDescGZIP(), []int{7}
+	return file_cellward_v1_facts_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *FeedRequest) GetAfter() uint64 {
@@ -543,7 +605,7 @@ var File_cellward_v1_facts_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_facts_proto_rawDesc = "" +
 	"\n" +
-	"\x17cellward/v1/facts.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x83\x02\n" +
+	"\x17cellward/v1/facts.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x98\x03\n" +
 	"\x04Fact\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12*\n" +
@@ -555,7 +617,14 @@ const file_cellward_v1_facts_proto_rawDesc = "" +
 	"\x0esubject_sha256\x18\b \x01(\tR\rsubjectSha256\x12\x18\n" +
 	"\asubject\x18\t \x01(\tR\asubject\x12\x12\n" +
 	"\x04leaf\x18\n" +
-	" \x01(\tR\x04leaf\"\x8e\x01\n" +
+	" \x01(\tR\x04leaf\x12;\n" +
+	"\battached\x18\v \x03(\v2\x1f.cellward.v1.Fact.AttachedEntryR\battached\x1aV\n" +
+	"\rAttachedEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12/\n" +
+	"\x05value\x18\x02 \x01(\v2\x19.cellward.v1.AttachedTextR\x05value:\x028\x01\"6\n" +
+	"\fAttachedText\x12\x12\n" +
+	"\x04salt\x18\x01 \x01(\tR\x04salt\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"\x8e\x01\n" +
 	"\n" +
 	"Checkpoint\x12\x12\n" +
 	"\x04cell\x18\x01 \x01(\tR\x04cell\x12\x10\n" +
@@ -602,34 +671,38 @@ func file_cellward_v1_facts_proto_rawDescGZIP() []byte {
 	return file_cellward_v1_facts_proto_rawDescData
 }
 
-var file_cellward_v1_facts_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_cellward_v1_facts_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_cellward_v1_facts_proto_goTypes = []any{
 	(*Fact)(nil),                  // 0: cellward.v1.Fact
-	(*Checkpoint)(nil),            // 1: cellward.v1.Checkpoint
-	(*Notice)(nil),                // 2: cellward.v1.Notice
-	(*GetFactRequest)(nil),        // 3: cellward.v1.GetFactRequest
-	(*ListFactsRequest)(nil),      // 4: cellward.v1.ListFactsRequest
-	(*ListFactsResponse)(nil),     // 5: cellward.v1.ListFactsResponse
-	(*GetCheckpointRequest)(nil),  // 6: cellward.v1.GetCheckpointRequest
-	(*FeedRequest)(nil),           // 7: cellward.v1.FeedRequest
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
+	(*AttachedText)(nil),          // 1: cellward.v1.AttachedText
+	(*Checkpoint)(nil),            // 2: cellward.v1.Checkpoint
+	(*Notice)(nil),                // 3: cellward.v1.Notice
+	(*GetFactRequest)(nil),        // 4: cellward.v1.GetFactRequest
+	(*ListFactsRequest)(nil),      // 5: cellward.v1.ListFactsRequest
+	(*ListFactsResponse)(nil),     // 6: cellward.v1.ListFactsResponse
+	(*GetCheckpointRequest)(nil),  // 7: cellward.v1.GetCheckpointRequest
+	(*FeedRequest)(nil),           // 8: cellward.v1.FeedRequest
+	nil,                           // 9: cellward.v1.Fact.AttachedEntry
+	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
 }
 var file_cellward_v1_facts_proto_depIdxs = []int32{
-	8, // 0: cellward.v1.Fact.at:type_name -> google.protobuf.Timestamp
-	0, // 1: cellward.v1.ListFactsResponse.facts:type_name -> cellward.v1.Fact
-	3, // 2: cellward.v1.FactService.GetFact:input_type -> cellward.v1.GetFactRequest
-	4, // 3: cellward.v1.FactService.ListFacts:input_type -> cellward.v1.ListFactsRequest
-	6, // 4: cellward.v1.FactService.GetCheckpoint:input_type -> cellward.v1.GetCheckpointRequest
-	7, // 5: cellward.v1.FactService.Feed:input_type -> cellward.v1.FeedRequest
-	0, // 6: cellward.v1.FactService.GetFact:output_type -> cellward.v1.Fact
-	5, // 7: cellward.v1.FactService.ListFacts:output_type -> cellward.v1.ListFactsResponse
-	1, // 8: cellward.v1.FactService.GetCheckpoint:output_type -> cellward.v1.Checkpoint
-	2, // 9: cellward.v1.FactService.Feed:output_type -> cellward.v1.Notice
-	6, // [6:10] is the sub-list for method output_type
-	2, // [2:6] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	10, // 0: cellward.v1.Fact.at:type_name -> google.protobuf.Timestamp
+	9,  // 1: cellward.v1.Fact.attached:type_name -> cellward.v1.Fact.AttachedEntry
+	0,  // 2: cellward.v1.ListFactsResponse.facts:type_name -> cellward.v1.Fact
+	1,  // 3: cellward.v1.Fact.AttachedEntry.value:type_name -> cellward.v1.AttachedText
+	4,  // 4: cellward.v1.FactService.GetFact:input_type -> cellward.v1.GetFactRequest
+	5,  // 5: cellward.v1.FactService.ListFacts:input_type -> cellward.v1.ListFactsRequest
+	7,  // 6: cellward.v1.FactService.GetCheckpoint:input_type -> cellward.v1.GetCheckpointRequest
+	8,  // 7: cellward.v1.FactService.Feed:input_type -> cellward.v1.FeedRequest
+	0,  // 8: cellward.v1.FactService.GetFact:output_type -> cellward.v1.Fact
+	6,  // 9: cellward.v1.FactService.ListFacts:output_type -> cellward.v1.ListFactsResponse
+	2,  // 10: cellward.v1.FactService.GetCheckpoint:output_type -> cellward.v1.Checkpoint
+	3,  // 11: cellward.v1.FactService.Feed:output_type -> cellward.v1.Notice
+	8,  // [8:12] is the sub-list for method output_type
+	4,  // [4:8] is the sub-list for method input_type
+	4,  // [4:4] is the sub-list for extension type_name
+	4,  // [4:4] is the sub-list for extension extendee
+	0,  // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_facts_proto_init() }
@@ -638,14 +711,14 @@ func file_cellward_v1_facts_proto_init() {
 		return
 	}
 	file_cellward_v1_access_proto_init()
-	file_cellward_v1_facts_proto_msgTypes[7].OneofWrappers = []any{}
+	file_cellward_v1_facts_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_v1_facts_proto_rawDesc), len(file_cellward_v1_facts_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

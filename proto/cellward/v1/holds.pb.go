@@ -59,7 +59,11 @@ type Hold struct {
 	// The hold of the next attempt, after `retry`.
 	RetryId string `protobuf:"bytes,20,opt,name=retry_id,json=retryId,proto3" json:"retry_id,omitempty"`
 	// The people whose words or markers led to it. Four eyes rule out all of them.
-	Initiators    []string `protobuf:"bytes,21,rep,name=initiators,proto3" json:"initiators,omitempty"`
+	Initiators []string `protobuf:"bytes,21,rep,name=initiators,proto3" json:"initiators,omitempty"`
+	// Those that made a call hold.
+	Policies []string `protobuf:"bytes,22,rep,name=policies,proto3" json:"policies,omitempty"`
+	// Its server is declared idempotent, so a retry cannot act twice.
+	SafeToRetry   bool `protobuf:"varint,23,opt,name=safe_to_retry,json=safeToRetry,proto3" json:"safe_to_retry,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -241,12 +245,28 @@ func (x *Hold) GetInitiators() []string {
 	return nil
 }
 
+func (x *Hold) GetPolicies() []string {
+	if x != nil {
+		return x.Policies
+	}
+	return nil
+}
+
+func (x *Hold) GetSafeToRetry() bool {
+	if x != nil {
+		return x.SafeToRetry
+	}
+	return false
+}
+
 type Need struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// `code`, `click` or `yes`.
 	What string `protobuf:"bytes,1,opt,name=what,proto3" json:"what,omitempty"`
-	// Any one of these people can give it.
-	From          []string `protobuf:"bytes,2,rep,name=from,proto3" json:"from,omitempty"`
+	// Who can give it.
+	From []string `protobuf:"bytes,2,rep,name=from,proto3" json:"from,omitempty"`
+	// How many of them must.
+	Count         uint32 `protobuf:"varint,3,opt,name=count,proto3" json:"count,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -293,6 +313,13 @@ func (x *Need) GetFrom() []string {
 		return x.From
 	}
 	return nil
+}
+
+func (x *Need) GetCount() uint32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
 }
 
 type Impact struct {
@@ -760,6 +787,165 @@ func (x *ConfirmHoldRequest) GetCode() string {
 	return ""
 }
 
+type ConfirmHoldsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Holds []*SeenHold            `protobuf:"bytes,1,rep,name=holds,proto3" json:"holds,omitempty"`
+	// An authenticator's code, if any is grave.
+	Code          string `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ConfirmHoldsRequest) Reset() {
+	*x = ConfirmHoldsRequest{}
+	mi := &file_cellward_v1_holds_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ConfirmHoldsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ConfirmHoldsRequest) ProtoMessage() {}
+
+func (x *ConfirmHoldsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_holds_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ConfirmHoldsRequest.ProtoReflect.Descriptor instead.
+func (*ConfirmHoldsRequest) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ConfirmHoldsRequest) GetHolds() []*SeenHold {
+	if x != nil {
+		return x.Holds
+	}
+	return nil
+}
+
+func (x *ConfirmHoldsRequest) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
+type SeenHold struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Digest        string                 `protobuf:"bytes,2,opt,name=digest,proto3" json:"digest,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SeenHold) Reset() {
+	*x = SeenHold{}
+	mi := &file_cellward_v1_holds_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SeenHold) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SeenHold) ProtoMessage() {}
+
+func (x *SeenHold) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_holds_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SeenHold.ProtoReflect.Descriptor instead.
+func (*SeenHold) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *SeenHold) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *SeenHold) GetDigest() string {
+	if x != nil {
+		return x.Digest
+	}
+	return ""
+}
+
+type ConfirmHoldsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Each as it now is, in the order given.
+	Holds []*Hold `protobuf:"bytes,1,rep,name=holds,proto3" json:"holds,omitempty"`
+	// The ids of those that did not take the Yes.
+	Refused       []string `protobuf:"bytes,2,rep,name=refused,proto3" json:"refused,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ConfirmHoldsResponse) Reset() {
+	*x = ConfirmHoldsResponse{}
+	mi := &file_cellward_v1_holds_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ConfirmHoldsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ConfirmHoldsResponse) ProtoMessage() {}
+
+func (x *ConfirmHoldsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_holds_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ConfirmHoldsResponse.ProtoReflect.Descriptor instead.
+func (*ConfirmHoldsResponse) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *ConfirmHoldsResponse) GetHolds() []*Hold {
+	if x != nil {
+		return x.Holds
+	}
+	return nil
+}
+
+func (x *ConfirmHoldsResponse) GetRefused() []string {
+	if x != nil {
+		return x.Refused
+	}
+	return nil
+}
+
 type CancelHoldRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -773,7 +959,7 @@ type CancelHoldRequest struct {
 
 func (x *CancelHoldRequest) Reset() {
 	*x = CancelHoldRequest{}
-	mi := &file_cellward_v1_holds_proto_msgTypes[10]
+	mi := &file_cellward_v1_holds_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -785,7 +971,7 @@ func (x *CancelHoldRequest) String() string {
 func (*CancelHoldRequest) ProtoMessage() {}
 
 func (x *CancelHoldRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_holds_proto_msgTypes[10]
+	mi := &file_cellward_v1_holds_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -798,7 +984,7 @@ func (x *CancelHoldRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelHoldRequest.ProtoReflect.Descriptor instead.
 func (*CancelHoldRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{10}
+	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *CancelHoldRequest) GetId() string {
@@ -833,7 +1019,7 @@ type ResolveHoldRequest struct {
 
 func (x *ResolveHoldRequest) Reset() {
 	*x = ResolveHoldRequest{}
-	mi := &file_cellward_v1_holds_proto_msgTypes[11]
+	mi := &file_cellward_v1_holds_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -845,7 +1031,7 @@ func (x *ResolveHoldRequest) String() string {
 func (*ResolveHoldRequest) ProtoMessage() {}
 
 func (x *ResolveHoldRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_holds_proto_msgTypes[11]
+	mi := &file_cellward_v1_holds_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -858,7 +1044,7 @@ func (x *ResolveHoldRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveHoldRequest.ProtoReflect.Descriptor instead.
 func (*ResolveHoldRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{11}
+	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ResolveHoldRequest) GetId() string {
@@ -886,7 +1072,7 @@ type SetWebhookRequest struct {
 
 func (x *SetWebhookRequest) Reset() {
 	*x = SetWebhookRequest{}
-	mi := &file_cellward_v1_holds_proto_msgTypes[12]
+	mi := &file_cellward_v1_holds_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -898,7 +1084,7 @@ func (x *SetWebhookRequest) String() string {
 func (*SetWebhookRequest) ProtoMessage() {}
 
 func (x *SetWebhookRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_holds_proto_msgTypes[12]
+	mi := &file_cellward_v1_holds_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -911,7 +1097,7 @@ func (x *SetWebhookRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetWebhookRequest.ProtoReflect.Descriptor instead.
 func (*SetWebhookRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{12}
+	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *SetWebhookRequest) GetUrl() string {
@@ -936,7 +1122,7 @@ type GetWebhookRequest struct {
 
 func (x *GetWebhookRequest) Reset() {
 	*x = GetWebhookRequest{}
-	mi := &file_cellward_v1_holds_proto_msgTypes[13]
+	mi := &file_cellward_v1_holds_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -948,7 +1134,7 @@ func (x *GetWebhookRequest) String() string {
 func (*GetWebhookRequest) ProtoMessage() {}
 
 func (x *GetWebhookRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_holds_proto_msgTypes[13]
+	mi := &file_cellward_v1_holds_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -961,14 +1147,14 @@ func (x *GetWebhookRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWebhookRequest.ProtoReflect.Descriptor instead.
 func (*GetWebhookRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{13}
+	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{16}
 }
 
 var File_cellward_v1_holds_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_holds_proto_rawDesc = "" +
 	"\n" +
-	"\x17cellward/v1/holds.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x83\x05\n" +
+	"\x17cellward/v1/holds.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc3\x05\n" +
 	"\x04Hold\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x15\n" +
 	"\x06ask_id\x18\x02 \x01(\tR\x05askId\x12\x14\n" +
@@ -996,10 +1182,13 @@ const file_cellward_v1_holds_proto_rawDesc = "" +
 	"\bretry_id\x18\x14 \x01(\tR\aretryId\x12\x1e\n" +
 	"\n" +
 	"initiators\x18\x15 \x03(\tR\n" +
-	"initiators\".\n" +
+	"initiators\x12\x1a\n" +
+	"\bpolicies\x18\x16 \x03(\tR\bpolicies\x12\"\n" +
+	"\rsafe_to_retry\x18\x17 \x01(\bR\vsafeToRetry\"D\n" +
 	"\x04Need\x12\x12\n" +
 	"\x04what\x18\x01 \x01(\tR\x04what\x12\x12\n" +
-	"\x04from\x18\x02 \x03(\tR\x04from\"e\n" +
+	"\x04from\x18\x02 \x03(\tR\x04from\x12\x14\n" +
+	"\x05count\x18\x03 \x01(\rR\x05count\"e\n" +
 	"\x06Impact\x12\x17\n" +
 	"\ahold_id\x18\x01 \x01(\tR\x06holdId\x12\x14\n" +
 	"\x05words\x18\x02 \x01(\tR\x05words\x12,\n" +
@@ -1029,7 +1218,16 @@ const file_cellward_v1_holds_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"8\n" +
 	"\x12ConfirmHoldRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
-	"\x04code\x18\x02 \x01(\tR\x04code\"O\n" +
+	"\x04code\x18\x02 \x01(\tR\x04code\"V\n" +
+	"\x13ConfirmHoldsRequest\x12+\n" +
+	"\x05holds\x18\x01 \x03(\v2\x15.cellward.v1.SeenHoldR\x05holds\x12\x12\n" +
+	"\x04code\x18\x02 \x01(\tR\x04code\"2\n" +
+	"\bSeenHold\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
+	"\x06digest\x18\x02 \x01(\tR\x06digest\"Y\n" +
+	"\x14ConfirmHoldsResponse\x12'\n" +
+	"\x05holds\x18\x01 \x03(\v2\x11.cellward.v1.HoldR\x05holds\x12\x18\n" +
+	"\arefused\x18\x02 \x03(\tR\arefused\"O\n" +
 	"\x11CancelHoldRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04code\x18\x02 \x01(\tR\x04code\x12\x16\n" +
@@ -1040,12 +1238,13 @@ const file_cellward_v1_holds_proto_rawDesc = "" +
 	"\x11SetWebhookRequest\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x17\n" +
 	"\aurl_env\x18\x02 \x01(\tR\x06urlEnv\"\x13\n" +
-	"\x11GetWebhookRequest2\xa8\x06\n" +
+	"\x11GetWebhookRequest2\xa3\a\n" +
 	"\vHoldService\x12a\n" +
 	"\tListHolds\x12\x1d.cellward.v1.ListHoldsRequest\x1a\x1e.cellward.v1.ListHoldsResponse\"\x15\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\v\x12\t/v1/holds\x12U\n" +
 	"\aGetHold\x12\x1b.cellward.v1.GetHoldRequest\x1a\x11.cellward.v1.Hold\"\x1a\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\x10\x12\x0e/v1/holds/{id}\x12b\n" +
 	"\tGetImpact\x12\x1d.cellward.v1.GetImpactRequest\x1a\x13.cellward.v1.Impact\"!\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\x17\x12\x15/v1/holds/{id}/impact\x12l\n" +
-	"\vConfirmHold\x12\x1f.cellward.v1.ConfirmHoldRequest\x1a\x11.cellward.v1.Hold\")\xc0\xd4\x1a\x03\xc8\xd4\x1a\x01\x82\xd3\xe4\x93\x02\x1b:\x01*\"\x16/v1/holds/{id}:confirm\x12e\n" +
+	"\vConfirmHold\x12\x1f.cellward.v1.ConfirmHoldRequest\x1a\x11.cellward.v1.Hold\")\xc0\xd4\x1a\x03\xc8\xd4\x1a\x01\x82\xd3\xe4\x93\x02\x1b:\x01*\"\x16/v1/holds/{id}:confirm\x12y\n" +
+	"\fConfirmHolds\x12 .cellward.v1.ConfirmHoldsRequest\x1a!.cellward.v1.ConfirmHoldsResponse\"$\xc0\xd4\x1a\x03\xc8\xd4\x1a\x01\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/holds:confirm\x12e\n" +
 	"\n" +
 	"CancelHold\x12\x1e.cellward.v1.CancelHoldRequest\x1a\x11.cellward.v1.Hold\"$\xc0\xd4\x1a\x03\x82\xd3\xe4\x93\x02\x1a:\x01*\"\x15/v1/holds/{id}:cancel\x12l\n" +
 	"\vResolveHold\x12\x1f.cellward.v1.ResolveHoldRequest\x1a\x11.cellward.v1.Hold\")\xc0\xd4\x1a\x03\xc8\xd4\x1a\x01\x82\xd3\xe4\x93\x02\x1b:\x01*\"\x16/v1/holds/{id}:resolve\x12[\n" +
@@ -1066,7 +1265,7 @@ func file_cellward_v1_holds_proto_rawDescGZIP() []byte {
 	return file_cellward_v1_holds_proto_rawDescData
 }
 
-var file_cellward_v1_holds_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_cellward_v1_holds_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_cellward_v1_holds_proto_goTypes = []any{
 	(*Hold)(nil),                  // 0: cellward.v1.Hold
 	(*Need)(nil),                  // 1: cellward.v1.Need
@@ -1078,40 +1277,47 @@ var file_cellward_v1_holds_proto_goTypes = []any{
 	(*GetHoldRequest)(nil),        // 7: cellward.v1.GetHoldRequest
 	(*GetImpactRequest)(nil),      // 8: cellward.v1.GetImpactRequest
 	(*ConfirmHoldRequest)(nil),    // 9: cellward.v1.ConfirmHoldRequest
-	(*CancelHoldRequest)(nil),     // 10: cellward.v1.CancelHoldRequest
-	(*ResolveHoldRequest)(nil),    // 11: cellward.v1.ResolveHoldRequest
-	(*SetWebhookRequest)(nil),     // 12: cellward.v1.SetWebhookRequest
-	(*GetWebhookRequest)(nil),     // 13: cellward.v1.GetWebhookRequest
-	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
+	(*ConfirmHoldsRequest)(nil),   // 10: cellward.v1.ConfirmHoldsRequest
+	(*SeenHold)(nil),              // 11: cellward.v1.SeenHold
+	(*ConfirmHoldsResponse)(nil),  // 12: cellward.v1.ConfirmHoldsResponse
+	(*CancelHoldRequest)(nil),     // 13: cellward.v1.CancelHoldRequest
+	(*ResolveHoldRequest)(nil),    // 14: cellward.v1.ResolveHoldRequest
+	(*SetWebhookRequest)(nil),     // 15: cellward.v1.SetWebhookRequest
+	(*GetWebhookRequest)(nil),     // 16: cellward.v1.GetWebhookRequest
+	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
 }
 var file_cellward_v1_holds_proto_depIdxs = []int32{
-	14, // 0: cellward.v1.Hold.expires_at:type_name -> google.protobuf.Timestamp
-	14, // 1: cellward.v1.Hold.decided_at:type_name -> google.protobuf.Timestamp
-	14, // 2: cellward.v1.Hold.opened_at:type_name -> google.protobuf.Timestamp
+	17, // 0: cellward.v1.Hold.expires_at:type_name -> google.protobuf.Timestamp
+	17, // 1: cellward.v1.Hold.decided_at:type_name -> google.protobuf.Timestamp
+	17, // 2: cellward.v1.Hold.opened_at:type_name -> google.protobuf.Timestamp
 	1,  // 3: cellward.v1.Hold.needs:type_name -> cellward.v1.Need
 	3,  // 4: cellward.v1.Impact.touches:type_name -> cellward.v1.Touch
 	0,  // 5: cellward.v1.ListHoldsResponse.holds:type_name -> cellward.v1.Hold
-	5,  // 6: cellward.v1.HoldService.ListHolds:input_type -> cellward.v1.ListHoldsRequest
-	7,  // 7: cellward.v1.HoldService.GetHold:input_type -> cellward.v1.GetHoldRequest
-	8,  // 8: cellward.v1.HoldService.GetImpact:input_type -> cellward.v1.GetImpactRequest
-	9,  // 9: cellward.v1.HoldService.ConfirmHold:input_type -> cellward.v1.ConfirmHoldRequest
-	10, // 10: cellward.v1.HoldService.CancelHold:input_type -> cellward.v1.CancelHoldRequest
-	11, // 11: cellward.v1.HoldService.ResolveHold:input_type -> cellward.v1.ResolveHoldRequest
-	12, // 12: cellward.v1.HoldService.SetWebhook:input_type -> cellward.v1.SetWebhookRequest
-	13, // 13: cellward.v1.HoldService.GetWebhook:input_type -> cellward.v1.GetWebhookRequest
-	6,  // 14: cellward.v1.HoldService.ListHolds:output_type -> cellward.v1.ListHoldsResponse
-	0,  // 15: cellward.v1.HoldService.GetHold:output_type -> cellward.v1.Hold
-	2,  // 16: cellward.v1.HoldService.GetImpact:output_type -> cellward.v1.Impact
-	0,  // 17: cellward.v1.HoldService.ConfirmHold:output_type -> cellward.v1.Hold
-	0,  // 18: cellward.v1.HoldService.CancelHold:output_type -> cellward.v1.Hold
-	0,  // 19: cellward.v1.HoldService.ResolveHold:output_type -> cellward.v1.Hold
-	0,  // 20: cellward.v1.HoldService.SetWebhook:output_type -> cellward.v1.Hold
-	4,  // 21: cellward.v1.HoldService.GetWebhook:output_type -> cellward.v1.Webhook
-	14, // [14:22] is the sub-list for method output_type
-	6,  // [6:14] is the sub-list for method input_type
-	6,  // [6:6] is the sub-list for extension type_name
-	6,  // [6:6] is the sub-list for extension extendee
-	0,  // [0:6] is the sub-list for field type_name
+	11, // 6: cellward.v1.ConfirmHoldsRequest.holds:type_name -> cellward.v1.SeenHold
+	0,  // 7: cellward.v1.ConfirmHoldsResponse.holds:type_name -> cellward.v1.Hold
+	5,  // 8: cellward.v1.HoldService.ListHolds:input_type -> cellward.v1.ListHoldsRequest
+	7,  // 9: cellward.v1.HoldService.GetHold:input_type -> cellward.v1.GetHoldRequest
+	8,  // 10: cellward.v1.HoldService.GetImpact:input_type -> cellward.v1.GetImpactRequest
+	9,  // 11: cellward.v1.HoldService.ConfirmHold:input_type -> cellward.v1.ConfirmHoldRequest
+	10, // 12: cellward.v1.HoldService.ConfirmHolds:input_type -> cellward.v1.ConfirmHoldsRequest
+	13, // 13: cellward.v1.HoldService.CancelHold:input_type -> cellward.v1.CancelHoldRequest
+	14, // 14: cellward.v1.HoldService.ResolveHold:input_type -> cellward.v1.ResolveHoldRequest
+	15, // 15: cellward.v1.HoldService.SetWebhook:input_type -> cellward.v1.SetWebhookRequest
+	16, // 16: cellward.v1.HoldService.GetWebhook:input_type -> cellward.v1.GetWebhookRequest
+	6,  // 17: cellward.v1.HoldService.ListHolds:output_type -> cellward.v1.ListHoldsResponse
+	0,  // 18: cellward.v1.HoldService.GetHold:output_type -> cellward.v1.Hold
+	2,  // 19: cellward.v1.HoldService.GetImpact:output_type -> cellward.v1.Impact
+	0,  // 20: cellward.v1.HoldService.ConfirmHold:output_type -> cellward.v1.Hold
+	12, // 21: cellward.v1.HoldService.ConfirmHolds:output_type -> cellward.v1.ConfirmHoldsResponse
+	0,  // 22: cellward.v1.HoldService.CancelHold:output_type -> cellward.v1.Hold
+	0,  // 23: cellward.v1.HoldService.ResolveHold:output_type -> cellward.v1.Hold
+	0,  // 24: cellward.v1.HoldService.SetWebhook:output_type -> cellward.v1.Hold
+	4,  // 25: cellward.v1.HoldService.GetWebhook:output_type -> cellward.v1.Webhook
+	17, // [17:26] is the sub-list for method output_type
+	8,  // [8:17] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_holds_proto_init() }
@@ -1126,7 +1332,7 @@ func file_cellward_v1_holds_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_v1_holds_proto_rawDesc), len(file_cellward_v1_holds_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -207,6 +207,45 @@ func local_request_HoldService_ConfirmHold_0(ctx context.Context, marshaler runt
 	return msg, metadata, err
 }
 
+func request_HoldService_ConfirmHolds_0(ctx context.Context, marshaler runtime.Marshaler, client HoldServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+	var (
+		protoReq ConfirmHoldsRequest
+		metadata runtime.ServerMetadata
+	)
+	dec := marshaler.NewDecoder(req.Body)
+	if err := dec.Decode(&protoReq); err != nil && !errors.Is(err, io.EOF) {
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
+	}
+	if td, ok := dec.(interface{ Token() (json.Token, error) }); ok {
+		if _, err := td.Token(); !errors.Is(err, io.EOF) {
+			return nil, metadata, status.Error(codes.InvalidArgument, "unexpected data after request body")
+		}
+	}
+	if req.Body != nil {
+		_, _ = io.Copy(io.Discard, req.Body)
+	}
+	msg, err := client.ConfirmHolds(ctx, &protoReq, grpc.Header(&metadata.HeaderMD), grpc.Trailer(&metadata.TrailerMD))
+	return msg, metadata, err
+}
+
+func local_request_HoldService_ConfirmHolds_0(ctx context.Context, marshaler runtime.Marshaler, server HoldServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+	var (
+		protoReq ConfirmHoldsRequest
+		metadata runtime.ServerMetadata
+	)
+	dec := marshaler.NewDecoder(req.Body)
+	if err := dec.Decode(&protoReq); err != nil && !errors.Is(err, io.EOF) {
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
+	}
+	if td, ok := dec.(interface{ Token() (json.Token, error) }); ok {
+		if _, err := td.Token(); !errors.Is(err, io.EOF) {
+			return nil, metadata, status.Error(codes.InvalidArgument, "unexpected data after request body")
+		}
+	}
+	msg, err := server.ConfirmHolds(ctx, &protoReq)
+	return msg, metadata, err
+}
+
 func request_HoldService_CancelHold_0(ctx context.Context, marshaler runtime.Marshaler, client HoldServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
 		protoReq CancelHoldRequest
@@ -467,6 +506,26 @@ func RegisterHoldServiceHandlerServer(ctx context.Context, mux *runtime.ServeMux
 		}
 		forward_HoldService_ConfirmHold_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
 	})
+	mux.Handle(http.MethodPost, pattern_HoldService_ConfirmHolds_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
+		ctx, cancel := context.WithCancel(req.Context())
+		defer cancel()
+		var stream runtime.ServerTransportStream
+		ctx = grpc.NewContextWithServerTransportStream(ctx, &stream)
+		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
+		annotatedContext, err := runtime.AnnotateIncomingContext(ctx, mux, req, "/cellward.v1.HoldService/ConfirmHolds", runtime.WithHTTPPathPattern("/v1/holds:confirm"))
+		if err != nil {
+			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		resp, md, err := local_request_HoldService_ConfirmHolds_0(annotatedContext, inboundMarshaler, server, req, pathParams)
+		md.HeaderMD, md.TrailerMD = metadata.Join(md.HeaderMD, stream.Header()), metadata.Join(md.TrailerMD, stream.Trailer())
+		annotatedContext = runtime.NewServerMetadataContext(annotatedContext, md)
+		if err != nil {
+			runtime.HTTPError(annotatedContext, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		forward_HoldService_ConfirmHolds_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
+	})
 	mux.Handle(http.MethodPost, pattern_HoldService_CancelHold_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()
@@ -655,6 +714,23 @@ func RegisterHoldServiceHandlerClient(ctx context.Context, mux *runtime.ServeMux
 		}
 		forward_HoldService_ConfirmHold_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
 	})
+	mux.Handle(http.MethodPost, pattern_HoldService_ConfirmHolds_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
+		ctx, cancel := context.WithCancel(req.Context())
+		defer cancel()
+		inboundMarshaler, outboundMarshaler := runtime.MarshalerForRequest(mux, req)
+		annotatedContext, err := runtime.AnnotateContext(ctx, mux, req, "/cellward.v1.HoldService/ConfirmHolds", runtime.WithHTTPPathPattern("/v1/holds:confirm"))
+		if err != nil {
+			runtime.HTTPError(ctx, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		resp, md, err := request_HoldService_ConfirmHolds_0(annotatedContext, inboundMarshaler, client, req, pathParams)
+		annotatedContext = runtime.NewServerMetadataContext(annotatedContext, md)
+		if err != nil {
+			runtime.HTTPError(annotatedContext, mux, outboundMarshaler, w, req, err)
+			return
+		}
+		forward_HoldService_ConfirmHolds_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
+	})
 	mux.Handle(http.MethodPost, pattern_HoldService_CancelHold_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()
@@ -727,23 +803,25 @@ func RegisterHoldServiceHandlerClient(ctx context.Context, mux *runtime.ServeMux
 }
 
 var (
-	pattern_HoldService_ListHolds_0   = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "holds"}, ""))
-	pattern_HoldService_GetHold_0     = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "holds", "id"}, ""))
-	pattern_HoldService_GetImpact_0   = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "holds", "id", "impact"}, ""))
-	pattern_HoldService_ConfirmHold_0 = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "holds", "id"}, "confirm"))
-	pattern_HoldService_CancelHold_0  = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "holds", "id"}, "cancel"))
-	pattern_HoldService_ResolveHold_0 = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "holds", "id"}, "resolve"))
-	pattern_HoldService_SetWebhook_0  = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "webhook"}, ""))
-	pattern_HoldService_GetWebhook_0  = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "webhook"}, ""))
+	pattern_HoldService_ListHolds_0    = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "holds"}, ""))
+	pattern_HoldService_GetHold_0      = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "holds", "id"}, ""))
+	pattern_HoldService_GetImpact_0    = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2, 2, 3}, []string{"v1", "holds", "id", "impact"}, ""))
+	pattern_HoldService_ConfirmHold_0  = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "holds", "id"}, "confirm"))
+	pattern_HoldService_ConfirmHolds_0 = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "holds"}, "confirm"))
+	pattern_HoldService_CancelHold_0   = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "holds", "id"}, "cancel"))
+	pattern_HoldService_ResolveHold_0  = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1, 1, 0, 4, 1, 5, 2}, []string{"v1", "holds", "id"}, "resolve"))
+	pattern_HoldService_SetWebhook_0   = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "webhook"}, ""))
+	pattern_HoldService_GetWebhook_0   = runtime.MustPattern(runtime.NewPattern(1, []int{2, 0, 2, 1}, []string{"v1", "webhook"}, ""))
 )
 
 var (
-	forward_HoldService_ListHolds_0   = runtime.ForwardResponseMessage
-	forward_HoldService_GetHold_0     = runtime.ForwardResponseMessage
-	forward_HoldService_GetImpact_0   = runtime.ForwardResponseMessage
-	forward_HoldService_ConfirmHold_0 = runtime.ForwardResponseMessage
-	forward_HoldService_CancelHold_0  = runtime.ForwardResponseMessage
-	forward_HoldService_ResolveHold_0 = runtime.ForwardResponseMessage
-	forward_HoldService_SetWebhook_0  = runtime.ForwardResponseMessage
-	forward_HoldService_GetWebhook_0  = runtime.ForwardResponseMessage
+	forward_HoldService_ListHolds_0    = runtime.ForwardResponseMessage
+	forward_HoldService_GetHold_0      = runtime.ForwardResponseMessage
+	forward_HoldService_GetImpact_0    = runtime.ForwardResponseMessage
+	forward_HoldService_ConfirmHold_0  = runtime.ForwardResponseMessage
+	forward_HoldService_ConfirmHolds_0 = runtime.ForwardResponseMessage
+	forward_HoldService_CancelHold_0   = runtime.ForwardResponseMessage
+	forward_HoldService_ResolveHold_0  = runtime.ForwardResponseMessage
+	forward_HoldService_SetWebhook_0   = runtime.ForwardResponseMessage
+	forward_HoldService_GetWebhook_0   = runtime.ForwardResponseMessage
 )

@@ -19,14 +19,15 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	HoldService_ListHolds_FullMethodName   = "/cellward.v1.HoldService/ListHolds"
-	HoldService_GetHold_FullMethodName     = "/cellward.v1.HoldService/GetHold"
-	HoldService_GetImpact_FullMethodName   = "/cellward.v1.HoldService/GetImpact"
-	HoldService_ConfirmHold_FullMethodName = "/cellward.v1.HoldService/ConfirmHold"
-	HoldService_CancelHold_FullMethodName  = "/cellward.v1.HoldService/CancelHold"
-	HoldService_ResolveHold_FullMethodName = "/cellward.v1.HoldService/ResolveHold"
-	HoldService_SetWebhook_FullMethodName  = "/cellward.v1.HoldService/SetWebhook"
-	HoldService_GetWebhook_FullMethodName  = "/cellward.v1.HoldService/GetWebhook"
+	HoldService_ListHolds_FullMethodName    = "/cellward.v1.HoldService/ListHolds"
+	HoldService_GetHold_FullMethodName      = "/cellward.v1.HoldService/GetHold"
+	HoldService_GetImpact_FullMethodName    = "/cellward.v1.HoldService/GetImpact"
+	HoldService_ConfirmHold_FullMethodName  = "/cellward.v1.HoldService/ConfirmHold"
+	HoldService_ConfirmHolds_FullMethodName = "/cellward.v1.HoldService/ConfirmHolds"
+	HoldService_CancelHold_FullMethodName   = "/cellward.v1.HoldService/CancelHold"
+	HoldService_ResolveHold_FullMethodName  = "/cellward.v1.HoldService/ResolveHold"
+	HoldService_SetWebhook_FullMethodName   = "/cellward.v1.HoldService/SetWebhook"
+	HoldService_GetWebhook_FullMethodName   = "/cellward.v1.HoldService/GetWebhook"
 )
 
 // HoldServiceClient is the client API for HoldService service.
@@ -44,6 +45,8 @@ type HoldServiceClient interface {
 	GetImpact(ctx context.Context, in *GetImpactRequest, opts ...grpc.CallOption) (*Impact, error)
 	// Gives a person's Yes. The hold stays open while it needs another's too.
 	ConfirmHold(ctx context.Context, in *ConfirmHoldRequest, opts ...grpc.CallOption) (*Hold, error)
+	// Gives one Yes, and one code, to up to 100 holds, each named with the digest that the person was shown.
+	ConfirmHolds(ctx context.Context, in *ConfirmHoldsRequest, opts ...grpc.CallOption) (*ConfirmHoldsResponse, error)
 	// Closes a hold, so that its act never runs.
 	CancelHold(ctx context.Context, in *CancelHoldRequest, opts ...grpc.CallOption) (*Hold, error)
 	// Says what became of an act whose outcome is unknown: `ran`, `not-run` or `retry`.
@@ -97,6 +100,16 @@ func (c *holdServiceClient) ConfirmHold(ctx context.Context, in *ConfirmHoldRequ
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Hold)
 	err := c.cc.Invoke(ctx, HoldService_ConfirmHold_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *holdServiceClient) ConfirmHolds(ctx context.Context, in *ConfirmHoldsRequest, opts ...grpc.CallOption) (*ConfirmHoldsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ConfirmHoldsResponse)
+	err := c.cc.Invoke(ctx, HoldService_ConfirmHolds_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -158,6 +171,8 @@ type HoldServiceServer interface {
 	GetImpact(context.Context, *GetImpactRequest) (*Impact, error)
 	// Gives a person's Yes. The hold stays open while it needs another's too.
 	ConfirmHold(context.Context, *ConfirmHoldRequest) (*Hold, error)
+	// Gives one Yes, and one code, to up to 100 holds, each named with the digest that the person was shown.
+	ConfirmHolds(context.Context, *ConfirmHoldsRequest) (*ConfirmHoldsResponse, error)
 	// Closes a hold, so that its act never runs.
 	CancelHold(context.Context, *CancelHoldRequest) (*Hold, error)
 	// Says what became of an act whose outcome is unknown: `ran`, `not-run` or `retry`.
@@ -188,6 +203,9 @@ func (UnimplementedHoldServiceServer) GetImpact(context.Context, *GetImpactReque
 }
 func (UnimplementedHoldServiceServer) ConfirmHold(context.Context, *ConfirmHoldRequest) (*Hold, error) {
 	return nil, status.Error(codes.Unimplemented, "method ConfirmHold not implemented")
+}
+func (UnimplementedHoldServiceServer) ConfirmHolds(context.Context, *ConfirmHoldsRequest) (*ConfirmHoldsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ConfirmHolds not implemented")
 }
 func (UnimplementedHoldServiceServer) CancelHold(context.Context, *CancelHoldRequest) (*Hold, error) {
 	return nil, status.Error(codes.Unimplemented, "method CancelHold not implemented")
@@ -294,6 +312,24 @@ func _HoldService_ConfirmHold_Handler(srv interface{}, ctx context.Context, dec 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _HoldService_ConfirmHolds_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ConfirmHoldsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(HoldServiceServer).ConfirmHolds(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: HoldService_ConfirmHolds_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(HoldServiceServer).ConfirmHolds(ctx, req.(*ConfirmHoldsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _HoldService_CancelHold_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(CancelHoldRequest)
 	if err := dec(in); err != nil {
@@ -388,6 +424,10 @@ var HoldService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ConfirmHold",
 			Handler:    _HoldService_ConfirmHold_Handler,
+		},
+		{
+			MethodName: "ConfirmHolds",
+			Handler:    _HoldService_ConfirmHolds_Handler,
 		},
 		{
 			MethodName: "CancelHold",

@@ -35,6 +35,8 @@ type Level struct {
 	Approvers []string             `protobuf:"bytes,4,rep,name=approvers,proto3" json:"approvers,omitempty"`
 	FourEyes  bool                 `protobuf:"varint,5,opt,name=four_eyes,json=fourEyes,proto3" json:"four_eyes,omitempty"`
 	HoldFor   *durationpb.Duration `protobuf:"bytes,6,opt,name=hold_for,json=holdFor,proto3" json:"hold_for,omitempty"`
+	// How many of its approvers must say Yes, if more than one.
+	Quorum uint32 `protobuf:"varint,11,opt,name=quorum,proto3" json:"quorum,omitempty"`
 	// Who is seated on it.
 	Bodies []string `protobuf:"bytes,7,rep,name=bodies,proto3" json:"bodies,omitempty"`
 	People []string `protobuf:"bytes,8,rep,name=people,proto3" json:"people,omitempty"`
@@ -115,6 +117,13 @@ func (x *Level) GetHoldFor() *durationpb.Duration {
 		return x.HoldFor
 	}
 	return nil
+}
+
+func (x *Level) GetQuorum() uint32 {
+	if x != nil {
+		return x.Quorum
+	}
+	return 0
 }
 
 func (x *Level) GetBodies() []string {
@@ -372,7 +381,9 @@ type RuleLevelRequest struct {
 	// The asker's own Yes does not count.
 	FourEyes bool `protobuf:"varint,3,opt,name=four_eyes,json=fourEyes,proto3" json:"four_eyes,omitempty"`
 	// How long a hold stays open: 1 second to 30 days, and by default 24 hours.
-	HoldFor       *durationpb.Duration `protobuf:"bytes,4,opt,name=hold_for,json=holdFor,proto3" json:"hold_for,omitempty"`
+	HoldFor *durationpb.Duration `protobuf:"bytes,4,opt,name=hold_for,json=holdFor,proto3" json:"hold_for,omitempty"`
+	// How many of the approvers must say Yes; by default, one.
+	Quorum        uint32 `protobuf:"varint,5,opt,name=quorum,proto3" json:"quorum,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -435,11 +446,18 @@ func (x *RuleLevelRequest) GetHoldFor() *durationpb.Duration {
 	return nil
 }
 
+func (x *RuleLevelRequest) GetQuorum() uint32 {
+	if x != nil {
+		return x.Quorum
+	}
+	return 0
+}
+
 var File_cellward_v1_levels_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_levels_proto_rawDesc = "" +
 	"\n" +
-	"\x18cellward/v1/levels.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\"\xa6\x02\n" +
+	"\x18cellward/v1/levels.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\"\xbe\x02\n" +
 	"\x05Level\x12\x14\n" +
 	"\x05scope\x18\x01 \x01(\tR\x05scope\x12\x12\n" +
 	"\x04mode\x18\x02 \x01(\tR\x04mode\x12\x1e\n" +
@@ -449,6 +467,7 @@ const file_cellward_v1_levels_proto_rawDesc = "" +
 	"\tapprovers\x18\x04 \x03(\tR\tapprovers\x12\x1b\n" +
 	"\tfour_eyes\x18\x05 \x01(\bR\bfourEyes\x124\n" +
 	"\bhold_for\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\aholdFor\x12\x16\n" +
+	"\x06quorum\x18\v \x01(\rR\x06quorum\x12\x16\n" +
 	"\x06bodies\x18\a \x03(\tR\x06bodies\x12\x16\n" +
 	"\x06people\x18\b \x03(\tR\x06people\x12\x12\n" +
 	"\x04asks\x18\t \x01(\x04R\x04asks\x12\x1e\n" +
@@ -471,12 +490,13 @@ const file_cellward_v1_levels_proto_rawDesc = "" +
 	"experiment\x18\x03 \x01(\bR\n" +
 	"experiment\"+\n" +
 	"\x13TightenLevelRequest\x12\x14\n" +
-	"\x05scope\x18\x01 \x01(\tR\x05scope\"\x99\x01\n" +
+	"\x05scope\x18\x01 \x01(\tR\x05scope\"\xb1\x01\n" +
 	"\x10RuleLevelRequest\x12\x14\n" +
 	"\x05scope\x18\x01 \x01(\tR\x05scope\x12\x1c\n" +
 	"\tapprovers\x18\x02 \x03(\tR\tapprovers\x12\x1b\n" +
 	"\tfour_eyes\x18\x03 \x01(\bR\bfourEyes\x124\n" +
-	"\bhold_for\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\aholdFor2\x96\x03\n" +
+	"\bhold_for\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\aholdFor\x12\x16\n" +
+	"\x06quorum\x18\x05 \x01(\rR\x06quorum2\x96\x03\n" +
 	"\fLevelService\x12e\n" +
 	"\n" +
 	"ListLevels\x12\x1e.cellward.v1.ListLevelsRequest\x1a\x1f.cellward.v1.ListLevelsResponse\"\x16\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\f\x12\n" +

@@ -91,7 +91,9 @@ type ApplyManifestResponse struct {
 	// Of the highest class among the changes; unset if there are none.
 	Hold *Hold `protobuf:"bytes,2,opt,name=hold,proto3" json:"hold,omitempty"`
 	// The tools and approvers that the manifest names, and that match nothing yet. One that is surely a mistake is a 400.
-	Warnings      []string `protobuf:"bytes,3,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Warnings []string `protobuf:"bytes,3,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// Set in a dry run that would change a policy or a class.
+	Replay        *Replay `protobuf:"bytes,4,opt,name=replay,proto3" json:"replay,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -147,6 +149,163 @@ func (x *ApplyManifestResponse) GetWarnings() []string {
 	return nil
 }
 
+func (x *ApplyManifestResponse) GetReplay() *Replay {
+	if x != nil {
+		return x.Replay
+	}
+	return nil
+}
+
+// How the past week's calls would have gone, if every hold had had its Yes.
+type Replay struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Calls uint32                 `protobuf:"varint,1,opt,name=calls,proto3" json:"calls,omitempty"`
+	// Those that would have gone otherwise.
+	Changed uint32 `protobuf:"varint,2,opt,name=changed,proto3" json:"changed,omitempty"`
+	// The commonest ways in which they would.
+	Shifts []*Shift `protobuf:"bytes,3,rep,name=shifts,proto3" json:"shifts,omitempty"`
+	// The week had more calls, and these are its newest.
+	Partial       bool `protobuf:"varint,4,opt,name=partial,proto3" json:"partial,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Replay) Reset() {
+	*x = Replay{}
+	mi := &file_cellward_v1_manifest_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Replay) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Replay) ProtoMessage() {}
+
+func (x *Replay) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_manifest_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Replay.ProtoReflect.Descriptor instead.
+func (*Replay) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_manifest_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Replay) GetCalls() uint32 {
+	if x != nil {
+		return x.Calls
+	}
+	return 0
+}
+
+func (x *Replay) GetChanged() uint32 {
+	if x != nil {
+		return x.Changed
+	}
+	return 0
+}
+
+func (x *Replay) GetShifts() []*Shift {
+	if x != nil {
+		return x.Shifts
+	}
+	return nil
+}
+
+func (x *Replay) GetPartial() bool {
+	if x != nil {
+		return x.Partial
+	}
+	return false
+}
+
+type Shift struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Tool  string                 `protobuf:"bytes,1,opt,name=tool,proto3" json:"tool,omitempty"`
+	// A class, and the approvers of its policies.
+	Was     string `protobuf:"bytes,2,opt,name=was,proto3" json:"was,omitempty"`
+	WouldBe string `protobuf:"bytes,3,opt,name=would_be,json=wouldBe,proto3" json:"would_be,omitempty"`
+	Calls   uint32 `protobuf:"varint,4,opt,name=calls,proto3" json:"calls,omitempty"`
+	// The start of the first one's arguments.
+	Example       string `protobuf:"bytes,5,opt,name=example,proto3" json:"example,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Shift) Reset() {
+	*x = Shift{}
+	mi := &file_cellward_v1_manifest_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Shift) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Shift) ProtoMessage() {}
+
+func (x *Shift) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_manifest_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Shift.ProtoReflect.Descriptor instead.
+func (*Shift) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_manifest_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Shift) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *Shift) GetWas() string {
+	if x != nil {
+		return x.Was
+	}
+	return ""
+}
+
+func (x *Shift) GetWouldBe() string {
+	if x != nil {
+		return x.WouldBe
+	}
+	return ""
+}
+
+func (x *Shift) GetCalls() uint32 {
+	if x != nil {
+		return x.Calls
+	}
+	return 0
+}
+
+func (x *Shift) GetExample() string {
+	if x != nil {
+		return x.Example
+	}
+	return ""
+}
+
 type Change struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Class string                 `protobuf:"bytes,1,opt,name=class,proto3" json:"class,omitempty"`
@@ -159,7 +318,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_cellward_v1_manifest_proto_msgTypes[2]
+	mi := &file_cellward_v1_manifest_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -171,7 +330,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_manifest_proto_msgTypes[2]
+	mi := &file_cellward_v1_manifest_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -184,7 +343,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_manifest_proto_rawDescGZIP(), []int{2}
+	return file_cellward_v1_manifest_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Change) GetClass() string {
@@ -216,11 +375,23 @@ const file_cellward_v1_manifest_proto_rawDesc = "" +
 	"\x14ApplyManifestRequest\x12\x1a\n" +
 	"\bmanifest\x18\x01 \x01(\tR\bmanifest\x12\x14\n" +
 	"\x05prune\x18\x02 \x01(\bR\x05prune\x12\x17\n" +
-	"\adry_run\x18\x03 \x01(\bR\x06dryRun\"\x89\x01\n" +
+	"\adry_run\x18\x03 \x01(\bR\x06dryRun\"\xb6\x01\n" +
 	"\x15ApplyManifestResponse\x12-\n" +
 	"\achanges\x18\x01 \x03(\v2\x13.cellward.v1.ChangeR\achanges\x12%\n" +
 	"\x04hold\x18\x02 \x01(\v2\x11.cellward.v1.HoldR\x04hold\x12\x1a\n" +
-	"\bwarnings\x18\x03 \x03(\tR\bwarnings\"F\n" +
+	"\bwarnings\x18\x03 \x03(\tR\bwarnings\x12+\n" +
+	"\x06replay\x18\x04 \x01(\v2\x13.cellward.v1.ReplayR\x06replay\"~\n" +
+	"\x06Replay\x12\x14\n" +
+	"\x05calls\x18\x01 \x01(\rR\x05calls\x12\x18\n" +
+	"\achanged\x18\x02 \x01(\rR\achanged\x12*\n" +
+	"\x06shifts\x18\x03 \x03(\v2\x12.cellward.v1.ShiftR\x06shifts\x12\x18\n" +
+	"\apartial\x18\x04 \x01(\bR\apartial\"x\n" +
+	"\x05Shift\x12\x12\n" +
+	"\x04tool\x18\x01 \x01(\tR\x04tool\x12\x10\n" +
+	"\x03was\x18\x02 \x01(\tR\x03was\x12\x19\n" +
+	"\bwould_be\x18\x03 \x01(\tR\awouldBe\x12\x14\n" +
+	"\x05calls\x18\x04 \x01(\rR\x05calls\x12\x18\n" +
+	"\aexample\x18\x05 \x01(\tR\aexample\"F\n" +
 	"\x06Change\x12\x14\n" +
 	"\x05class\x18\x01 \x01(\tR\x05class\x12\x10\n" +
 	"\x03ref\x18\x02 \x01(\tR\x03ref\x12\x14\n" +
@@ -240,23 +411,27 @@ func file_cellward_v1_manifest_proto_rawDescGZIP() []byte {
 	return file_cellward_v1_manifest_proto_rawDescData
 }
 
-var file_cellward_v1_manifest_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_cellward_v1_manifest_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_cellward_v1_manifest_proto_goTypes = []any{
 	(*ApplyManifestRequest)(nil),  // 0: cellward.v1.ApplyManifestRequest
 	(*ApplyManifestResponse)(nil), // 1: cellward.v1.ApplyManifestResponse
-	(*Change)(nil),                // 2: cellward.v1.Change
-	(*Hold)(nil),                  // 3: cellward.v1.Hold
+	(*Replay)(nil),                // 2: cellward.v1.Replay
+	(*Shift)(nil),                 // 3: cellward.v1.Shift
+	(*Change)(nil),                // 4: cellward.v1.Change
+	(*Hold)(nil),                  // 5: cellward.v1.Hold
 }
 var file_cellward_v1_manifest_proto_depIdxs = []int32{
-	2, // 0: cellward.v1.ApplyManifestResponse.changes:type_name -> cellward.v1.Change
-	3, // 1: cellward.v1.ApplyManifestResponse.hold:type_name -> cellward.v1.Hold
-	0, // 2: cellward.v1.ManifestService.ApplyManifest:input_type -> cellward.v1.ApplyManifestRequest
-	1, // 3: cellward.v1.ManifestService.ApplyManifest:output_type -> cellward.v1.ApplyManifestResponse
-	3, // [3:4] is the sub-list for method output_type
-	2, // [2:3] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	4, // 0: cellward.v1.ApplyManifestResponse.changes:type_name -> cellward.v1.Change
+	5, // 1: cellward.v1.ApplyManifestResponse.hold:type_name -> cellward.v1.Hold
+	2, // 2: cellward.v1.ApplyManifestResponse.replay:type_name -> cellward.v1.Replay
+	3, // 3: cellward.v1.Replay.shifts:type_name -> cellward.v1.Shift
+	0, // 4: cellward.v1.ManifestService.ApplyManifest:input_type -> cellward.v1.ApplyManifestRequest
+	1, // 5: cellward.v1.ManifestService.ApplyManifest:output_type -> cellward.v1.ApplyManifestResponse
+	5, // [5:6] is the sub-list for method output_type
+	4, // [4:5] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_manifest_proto_init() }
@@ -272,7 +447,7 @@ func file_cellward_v1_manifest_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_v1_manifest_proto_rawDesc), len(file_cellward_v1_manifest_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -44,7 +44,11 @@ type Server struct {
 	Sandbox  *Sandbox `protobuf:"bytes,13,opt,name=sandbox,proto3" json:"sandbox,omitempty"`
 	Oauth    *OAuth   `protobuf:"bytes,14,opt,name=oauth,proto3" json:"oauth,omitempty"`
 	// The cell has tokens for it from a person's login.
-	LoggedIn      bool `protobuf:"varint,15,opt,name=logged_in,json=loggedIn,proto3" json:"logged_in,omitempty"`
+	LoggedIn bool `protobuf:"varint,15,opt,name=logged_in,json=loggedIn,proto3" json:"logged_in,omitempty"`
+	// How many of its approvers must say Yes, if more than one.
+	Quorum uint32 `protobuf:"varint,16,opt,name=quorum,proto3" json:"quorum,omitempty"`
+	// It acts once for each `jti` of a receipt.
+	Idempotent    bool `protobuf:"varint,17,opt,name=idempotent,proto3" json:"idempotent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -180,6 +184,20 @@ func (x *Server) GetOauth() *OAuth {
 func (x *Server) GetLoggedIn() bool {
 	if x != nil {
 		return x.LoggedIn
+	}
+	return false
+}
+
+func (x *Server) GetQuorum() uint32 {
+	if x != nil {
+		return x.Quorum
+	}
+	return 0
+}
+
+func (x *Server) GetIdempotent() bool {
+	if x != nil {
+		return x.Idempotent
 	}
 	return false
 }
@@ -1150,7 +1168,7 @@ var File_cellward_v1_shelf_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_shelf_proto_rawDesc = "" +
 	"\n" +
-	"\x17cellward/v1/shelf.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xff\x03\n" +
+	"\x17cellward/v1/shelf.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xb7\x04\n" +
 	"\x06Server\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x12\n" +
@@ -1168,7 +1186,11 @@ const file_cellward_v1_shelf_proto_rawDesc = "" +
 	"\tset_aside\x18\f \x03(\tR\bsetAside\x12.\n" +
 	"\asandbox\x18\r \x01(\v2\x14.cellward.v1.SandboxR\asandbox\x12(\n" +
 	"\x05oauth\x18\x0e \x01(\v2\x12.cellward.v1.OAuthR\x05oauth\x12\x1b\n" +
-	"\tlogged_in\x18\x0f \x01(\bR\bloggedIn\x1a=\n" +
+	"\tlogged_in\x18\x0f \x01(\bR\bloggedIn\x12\x16\n" +
+	"\x06quorum\x18\x10 \x01(\rR\x06quorum\x12\x1e\n" +
+	"\n" +
+	"idempotent\x18\x11 \x01(\bR\n" +
+	"idempotent\x1a=\n" +
 	"\x0fHeadersEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"_\n" +

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cellward/cellward/cell/internal/agent/calls"
 	"github.com/cellward/cellward/cell/internal/agent/librarian"
 	"github.com/cellward/cellward/cell/internal/agent/shelf"
 	"github.com/cellward/cellward/cell/internal/client/mcp"
@@ -148,7 +149,7 @@ func chooseNext(tx *raftstore.Tx, r *run, args map[string]string) (effect, error
 
 func tellWeather(tx *raftstore.Tx, r *run, args map[string]string) (effect, error) {
 	source, _ := shelf.WeatherService(tx)
-	send := func(ctx context.Context) (mcp.Result, error) {
+	send := func(ctx context.Context, _ *calls.Call) (mcp.Result, error) {
 		var text string
 		at, err := source.Resolve()
 		if err == nil {

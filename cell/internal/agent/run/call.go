@@ -67,18 +67,30 @@ func (r *run) call(tx *raftstore.Tx, call *Call) (next effect, waits bool, err e
 	if misfit != nil {
 		return nil, false, r.result(tx, "the call was not made: "+misfit.Error(), true)
 	}
-	refusal, err := r.barred(tx, call.Tool, arguments)
-	switch standIn, withheld := r.withholds(tx, call.Tool, offer.Class() != hold.Routine || !offer.ReadOnly); {
-	case err != nil:
-		return nil, false, err
-	case withheld:
-		return nil, false, r.keepResult(tx, standIn)
-	case refusal != nil:
-		return nil, false, r.keepResult(tx, refusal)
-	case offer.Class() != hold.Routine:
-		return nil, false, r.hold(tx, offer, arguments)
+	next, err = r.admit(tx, offer, arguments)
+	return next, false, err
+}
+
+// admit refuses a call to a tool of the shelf's, holds it or returns the way to it.
+func (r *run) admit(tx *raftstore.Tx, offer shelf.Offer, arguments []byte) (effect, error) {
+	v, err := weigh(tx, r.ask, offer, arguments, r.callID(arguments))
+	if err != nil {
+		return nil, err
 	}
-	return r.reachRoutine(offer, arguments), false, nil
+	refusal, err := r.barred(tx, offer.FullName(), arguments)
+	switch standIn, withheld := r.withholds(tx, offer.FullName(), v.Class != hold.Routine || !offer.ReadOnly); {
+	case err != nil:
+		return nil, err
+	case v.Class == hold.Forbidden:
+		return nil, r.forbid(tx, v, arguments)
+	case withheld:
+		return nil, r.keepResult(tx, standIn)
+	case refusal != nil:
+		return nil, r.keepResult(tx, refusal)
+	case v.Class != hold.Routine:
+		return nil, r.hold(tx, offer, arguments, v)
+	}
+	return r.reachRoutine(offer, arguments), nil
 }
 
 // result keeps what the first of the run's calls came to, and moves on to the next.
@@ -122,6 +134,7 @@ func (r *run) keepResult(tx *raftstore.Tx, h *Hop) error {
 // nextCall drops the first of the run's calls, and all that it kept of how far that had got.
 func (r *Run) nextCall() {
 	r.Calls = r.Calls[1:]
+	r.CallsDone++
 	r.Held = false
 	r.Child = 0
 	r.Tries = 0

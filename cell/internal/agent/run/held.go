@@ -8,6 +8,8 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/cellward/cellward/cell/internal/agent/body"
+	"github.com/cellward/cellward/cell/internal/agent/calls"
+	"github.com/cellward/cellward/cell/internal/agent/policy"
 	"github.com/cellward/cellward/cell/internal/agent/shelf"
 	"github.com/cellward/cellward/cell/internal/client/mcp"
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
@@ -32,7 +34,7 @@ func (c *Runner) toolAct() hold.Act {
 	}
 	return hold.Act{
 		Kind:  toolAct,
-		Weigh: weighTool, Impact: toolImpact, Closed: resume,
+		Weigh: weighTool, Impact: toolImpact, Closed: resume, InDoubt: enterDoubt,
 		Run: func(tx *raftstore.Tx, a *ask.Ask, h *hold.Hold) error {
 			c.Holds.MarkOwed(tx, h)
 			return resume(tx, a, h)
@@ -40,16 +42,11 @@ func (c *Runner) toolAct() hold.Act {
 	}
 }
 
-func toolTerms(a *ask.Ask, offer shelf.Offer, arguments []byte) hold.Terms {
-	class := offer.Class()
-	if class == hold.Routine { // it was not when it was held, or the cell has been restored
-		class = hold.Consequential
-	}
-	return hold.Terms{
-		Class: class, Scope: a.Level(), Act: offer.FullName(), Binding: offer.Binding(),
-		Approvers: offer.Spec.Approvers, FourEyes: offer.Spec.FourEyes,
-		Words: fmt.Sprintf("%s calls %s with %s.", a.Body, offer.FullName(), describeArguments(arguments)),
-	}
+func toolTerms(a *ask.Ask, offer shelf.Offer, arguments []byte, v policy.Verdict, callID string) hold.Terms {
+	terms := offer.Terms(v)
+	terms.Scope, terms.CallID = a.Level(), callID
+	terms.Words = fmt.Sprintf("%s calls %s with %s.", a.Body, offer.FullName(), describeArguments(arguments))
+	return terms
 }
 
 // describeArguments keeps short arguments whole. Long ones are not shortened into
@@ -74,7 +71,14 @@ func weighTool(tx *raftstore.Tx, h *hold.Hold) (hold.Terms, error) {
 	if err != nil {
 		return hold.Terms{}, err
 	}
-	return toolTerms(a, offer, h.Arguments), nil
+	v, err := weighHeld(tx, a, offer, h)
+	if err != nil {
+		return hold.Terms{}, err
+	}
+	if v.Class == hold.Forbidden {
+		return hold.Terms{}, rpc.Conflict("%s", v.Refusal())
+	}
+	return toolTerms(a, offer, h.Arguments, v, jtiOf(h)), nil
 }
 
 func toolImpact(tx *raftstore.Tx, h *hold.Hold) ([]*hold.Touch, error) {
@@ -107,12 +111,13 @@ func toolImpact(tx *raftstore.Tx, h *hold.Hold) ([]*hold.Touch, error) {
 }
 
 // hold stops the run at a call that needs a Yes.
-func (r *run) hold(tx *raftstore.Tx, offer shelf.Offer, arguments []byte) error {
+func (r *run) hold(tx *raftstore.Tx, offer shelf.Offer, arguments []byte, v policy.Verdict) error {
 	if r.ask.Kind == ask.Thought && r.ask.HoldId == "" {
 		r.ask.Tell(tx.Now(), "waiting for approval to call "+offer.FullName())
 	}
 	r.Held, r.points = true, append(r.points, "tool.held")
-	_, err := r.runner.Holds.Open(tx, r.ask, toolAct, arguments, toolTerms(r.ask, offer, arguments))
+	terms := toolTerms(r.ask, offer, arguments, v, r.callID(arguments))
+	_, err := r.runner.Holds.Open(tx, r.ask, toolAct, arguments, terms)
 	return err
 }
 
@@ -168,12 +173,13 @@ func (c *Runner) reach(seq uint64, holdID string, offer shelf.Offer) effect {
 				begun, err = c.Holds.Begin(tx, h)
 				return err
 			})
-			if !begun {
+			if !begun || err != nil {
 				return nil, err
 			}
+			entry, err := enterHeld(tx, h)
 			keepCall(tx, seq, h.Id, h.Arguments)
 			r.points = append(r.points, "tool.begun")
-			return c.attempt(link, offer, h), err
+			return c.attempt(link, offer, h, entry), err
 		}
 	}
 }
@@ -190,11 +196,11 @@ func (c *Runner) Drain(ctx context.Context) error {
 
 // attempt makes the one call that a Yes permits. Stopping the ask does not cut it
 // off, since that would only lose its outcome.
-func (c *Runner) attempt(link *shelf.Link, offer shelf.Offer, begun *hold.Hold) effect {
+func (c *Runner) attempt(link *shelf.Link, offer shelf.Offer, begun *hold.Hold, entry *calls.Call) effect {
 	return func(ctx context.Context) commit {
 		ctx, cancel := context.WithTimeout(ctx, offer.Timeout())
 		defer cancel()
-		result, failure := link.Call(ctx, offer.Name, begun.Arguments)
+		result, failure := c.callWithReceipt(ctx, link, offer, entry, begun.Arguments)
 		how := "the connection to server " + offer.Server.Name + " failed during the call"
 		if ctx.Err() != nil {
 			how = fmt.Sprintf("%s gave no result within %s", begun.Act, offer.Timeout())
@@ -216,7 +222,15 @@ func (c *Runner) attempt(link *shelf.Link, offer shelf.Offer, begun *hold.Hold) 
 				return nil, r.withAskSaved(tx, func() error { return c.Holds.MarkUnknown(tx, h, how) })
 			}
 			keepCallResult(tx, h.Ask, h.Id, result.Text)
-			subject := record.Subject{"sent": sent, "is_error": result.IsError, "result_sha256": record.Hash(result.Text)}
+			subject := record.Subject{"call": entry.Id, "sent": sent, "is_error": result.IsError}
+			switch {
+			case sent:
+				commitment := record.Attach(tx, result.Text)
+				subject = record.With(subject, "result", commitment)
+				endEntry(tx, entry.Id, outcomeOf(result), commitment)
+			case entry.Tries == 1: // an earlier try may have run
+				endEntry(tx, entry.Id, ask.ActError, "")
+			}
 			err = c.Holds.Finish(tx, h, outcomeOf(result), subject)
 			if err != nil || r.Run == nil {
 				return nil, err

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cellward/cellward/cell/internal/agent/calls"
+	"github.com/cellward/cellward/cell/internal/agent/policy"
 	"github.com/cellward/cellward/cell/internal/agent/shelf"
 	"github.com/cellward/cellward/cell/internal/client/mcp"
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
-	"github.com/cellward/cellward/cell/internal/kernel/record"
+	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/cell/internal/kernel/wait"
 	"github.com/cellward/cellward/raftstore"
@@ -22,7 +24,8 @@ import (
 type routineCall struct {
 	arguments  []byte
 	repeatable bool
-	send       func(context.Context) (mcp.Result, error)
+	verdict    policy.Verdict // of this transaction
+	send       func(context.Context, *calls.Call) (mcp.Result, error)
 }
 
 // reachRoutine waits for the tool's server before it begins the call, so that a
@@ -40,24 +43,30 @@ func (r *run) reachRoutine(was shelf.Offer, arguments []byte) effect {
 				return nil, nil
 			case unreachable != nil:
 				return nil, r.result(tx, unreachable.Error(), true)
-			case gone != nil || offer.Binding() != was.Binding() || offer.Class() != was.Class():
+			case gone != nil || offer.Binding() != was.Binding():
 				return nil, nil //nolint:nilerr // the run looks at the call afresh
 			case c.leaving.Load():
 				return awaitNextLeader, nil
+			}
+			v, err := weigh(tx, r.ask, offer, arguments, r.callID(arguments))
+			switch {
+			case err != nil || v.Class != hold.Routine:
+				return nil, err // likewise
 			case !offer.Repeatable && r.ask.Epoch != c.Cell().Epoch:
 				// It may have run after the backup that the cell was restored from, which a person can find out.
-				return nil, r.hold(tx, offer, arguments)
+				return nil, r.hold(tx, offer, arguments, v)
 			}
-			send := func(ctx context.Context) (mcp.Result, error) {
+			send := func(ctx context.Context, entry *calls.Call) (mcp.Result, error) {
 				ctx, cancel := context.WithTimeout(ctx, offer.Timeout())
 				defer cancel()
-				result, err := link.Call(ctx, offer.Name, arguments)
+				result, err := c.callWithReceipt(ctx, link, offer, entry, arguments)
 				if err != nil && ctx.Err() != nil && !errors.Is(err, mcp.ErrNotSent) {
 					err = fmt.Errorf("no result came within %s", offer.Timeout())
 				}
 				return result, err
 			}
-			return r.routine(tx, routineCall{arguments: arguments, repeatable: offer.Repeatable, send: send})
+			repeatable := offer.Repeatable || offer.Spec.Idempotent
+			return r.routine(tx, routineCall{arguments: arguments, repeatable: repeatable, verdict: v, send: send})
 		}
 	}
 }
@@ -79,14 +88,14 @@ func (r *run) routine(tx *raftstore.Tx, call routineCall) (effect, error) {
 	if err != nil {
 		return nil, err
 	}
-	subject := record.Subject{"tool": tool, "digest": record.Hash(call.arguments), "try": uint64(r.Tries)}
-	if err := r.cause().Append(tx, "tool.called", r.ask.Ref(), subject); err != nil {
+	entry, err := r.enterRoutine(tx, call)
+	if err != nil {
 		return nil, err
 	}
 	return func(ctx context.Context) commit {
 		ctx, cancel := c.whileWanted(ctx, seq)
 		defer cancel()
-		result, failure := call.send(ctx)
+		result, failure := call.send(ctx, entry)
 		unsent := errors.Is(failure, mcp.ErrNotSent)
 		return func(tx *raftstore.Tx, r *run) (effect, error) {
 			act := &ask.Act{Key: key, Name: tool, Outcome: ask.ActUnknown}
@@ -94,8 +103,12 @@ func (r *run) routine(tx *raftstore.Tx, call routineCall) (effect, error) {
 			case failure == nil:
 				act.Outcome = outcomeOf(result)
 				keepCallResult(tx, seq, key, result.Text)
+				if err := r.enterResult(tx, entry, result); err != nil {
+					return nil, err
+				}
 			case unsent && !inDoubt:
 				act.Outcome = ask.ActError
+				endEntry(tx, entry.Id, ask.ActError, "")
 			}
 			if err := c.Asks.SetActs(tx, r.ask, act); err != nil || r.Run == nil {
 				return nil, err

@@ -103,7 +103,9 @@ type Run struct {
 	// The size of the steps that it has kept.
 	StepBytes uint32 `protobuf:"varint,19,opt,name=step_bytes,json=stepBytes,proto3" json:"step_bytes,omitempty"`
 	// Answers that did not fit the reply's schema.
-	Repairs       uint32 `protobuf:"varint,23,opt,name=repairs,proto3" json:"repairs,omitempty"`
+	Repairs uint32 `protobuf:"varint,23,opt,name=repairs,proto3" json:"repairs,omitempty"`
+	// Calls that have their results.
+	CallsDone     uint32 `protobuf:"varint,24,opt,name=calls_done,json=callsDone,proto3" json:"calls_done,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -295,6 +297,13 @@ func (x *Run) GetStepBytes() uint32 {
 func (x *Run) GetRepairs() uint32 {
 	if x != nil {
 		return x.Repairs
+	}
+	return 0
+}
+
+func (x *Run) GetCallsDone() uint32 {
+	if x != nil {
+		return x.CallsDone
 	}
 	return 0
 }
@@ -772,7 +781,7 @@ const file_cell_internal_agent_run_run_proto_rawDesc = "" +
 	"\n" +
 	"!cell/internal/agent/run/run.proto\x12\x13cellward.stored.run\"\x17\n" +
 	"\x03Job\x12\x10\n" +
-	"\x03ask\x18\x01 \x01(\x04R\x03ask\"\xc8\x04\n" +
+	"\x03ask\x18\x01 \x01(\x04R\x03ask\"\xe7\x04\n" +
 	"\x03Run\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x12\n" +
 	"\x04body\x18\x02 \x01(\tR\x04body\x12\x16\n" +
@@ -801,7 +810,9 @@ const file_cell_internal_agent_run_run_proto_rawDesc = "" +
 	"\x06lapses\x18\x12 \x01(\rR\x06lapses\x12\x1d\n" +
 	"\n" +
 	"step_bytes\x18\x13 \x01(\rR\tstepBytes\x12\x18\n" +
-	"\arepairs\x18\x17 \x01(\rR\arepairs\"H\n" +
+	"\arepairs\x18\x17 \x01(\rR\arepairs\x12\x1d\n" +
+	"\n" +
+	"calls_done\x18\x18 \x01(\rR\tcallsDone\"H\n" +
 	"\x04Call\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x1c\n" +

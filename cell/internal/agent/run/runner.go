@@ -68,7 +68,7 @@ func New(env *kernel.Env, cfg Config) *Runner {
 func (c *Runner) Module() kernel.Module {
 	return kernel.Module{
 		Name:    "run",
-		Needs:   []string{"body", "librarian", "mind", "shelf", "plan", "studio"},
+		Needs:   []string{"body", "librarian", "mind", "shelf", "policy", "calls", "plan", "studio"},
 		Deeds:   []hold.Definition{c.toolAct()},
 		Waiters: map[string]ask.Waiter{waiter: childEnded},
 		Parts:   kernel.Parts{Targets: ask.Targets{Runner: c}},

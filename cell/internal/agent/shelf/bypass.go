@@ -1,6 +1,7 @@
 package shelf
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"net/netip"
@@ -9,9 +10,11 @@ import (
 	"strings"
 
 	"github.com/cellward/cellward/cell/internal/agent/mind"
+	"github.com/cellward/cellward/cell/internal/agent/policy"
 	"github.com/cellward/cellward/cell/internal/client/secrets"
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/manifest"
+	"github.com/cellward/cellward/cell/internal/org/notify"
 	"github.com/cellward/cellward/raftstore"
 )
 
@@ -31,7 +34,7 @@ func Diversion(tx *raftstore.Tx, to secrets.Address, variables ...string) string
 	return ""
 }
 
-// trustedHosts returns, for each variable that a server or a mind has, where it is sent.
+// trustedHosts returns, for each variable that a server, a notifier or a mind has, where it is sent.
 func trustedHosts(tx *raftstore.Tx) map[string][]string {
 	trusted := make(map[string][]string)
 	trust := func(to secrets.Address, names ...string) {
@@ -44,6 +47,11 @@ func trustedHosts(tx *raftstore.Tx) map[string][]string {
 		trust(spec.Address(), credentials(spec)...)
 		if issuer, secret := issuerOf(spec); secret != nil {
 			trust(issuer, secret...)
+		}
+	}
+	for _, n := range notify.All(tx) {
+		if variable := cmp.Or(n.PasswordEnv, n.URLEnv); variable != "" {
+			trust(n.Address(), variable)
 		}
 	}
 	for m := range mind.All(tx) {
@@ -69,7 +77,7 @@ func sameService(tx *raftstore.Tx, spec manifest.Server) string {
 		shares := slices.ContainsFunc(credentials(other), func(name string) bool {
 			return slices.Contains(credentials(spec), name)
 		})
-		if other.Name != spec.Name && (sameHost || shares) && looser(spec, other) {
+		if other.Name != spec.Name && (sameHost || shares) && (looser(spec, other) || policy.Guards(tx, other.Name)) {
 			return fmt.Sprintf("it has the address or a variable of server %s, and not that server's rule", other.Name)
 		}
 	}
@@ -83,12 +91,11 @@ func looser(spec, than manifest.Server) bool {
 			return true
 		}
 	}
-	return Loosens(than, spec)
+	return approversOf(spec).Loosens(approversOf(than))
 }
 
-// Loosens reports whether a server's new rule lets in anyone whom its old one kept out.
-func Loosens(was, now manifest.Server) bool {
-	return hold.Loosens(was.Approvers, now.Approvers) || was.FourEyes && !now.FourEyes
+func approversOf(spec manifest.Server) *hold.Approvers {
+	return hold.NewApprovers(spec.Approvers, spec.Quorum, spec.FourEyes)
 }
 
 // credentials lists the variables that a server is given.

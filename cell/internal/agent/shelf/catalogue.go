@@ -98,3 +98,13 @@ func hintAmong(tool string, tools []string) string {
 	}
 	return "; `cellward tool ls` lists them"
 }
+
+// Schemas is the function of that name, but only for the servers whose tools the catalogue knows.
+func (c Catalogue) Schemas(tx *raftstore.Tx, patterns []string) map[string][]byte {
+	schemas := Schemas(tx, patterns)
+	maps.DeleteFunc(schemas, func(tool string, _ []byte) bool {
+		server, _, _ := strings.Cut(tool, "/")
+		return c[server] == nil
+	})
+	return schemas
+}

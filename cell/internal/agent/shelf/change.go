@@ -27,9 +27,11 @@ func Put(tx *raftstore.Tx, cause record.Cause, spec manifest.Server, awaited boo
 	kind := "server.changed"
 	switch {
 	case errors.Is(err, raftstore.ErrNotFound), err == nil && !SameWay(s.Spec(), spec):
-		s, kind = &Server{
-			Name: spec.Name, Did: string(did.NewKey().DID()), Rung: registered, Awaited: awaited,
-		}, "server.registered"
+		s = &Server{Name: spec.Name, Did: string(did.NewKey().DID()), Rung: registered, Awaited: awaited}
+		kind = "server.registered"
+		if err == nil {
+			s.ReplacedAt = tx.Now().UnixNano()
+		}
 		grants.Delete(tx, raftstore.Text(spec.Name))
 	case err != nil:
 		return err
@@ -113,6 +115,7 @@ func (s *Server) storeTools(tx *raftstore.Tx, cell *identity.Cell, listed []mcp.
 			t, kind = &Tool{Server: s.Name, Name: now.Name, Did: string(did.NewKey().DID()), Version: 1}, "tool.registered"
 		case t.Digest != now.Digest:
 			t.Version++
+			t.ChangedAt = tx.Now().UnixNano()
 			if spec.Classes[t.Name] == hold.Routine {
 				delete(spec.Classes, t.Name)
 				s.declare(spec)

@@ -25,6 +25,11 @@ func KeepClasses(was, now manifest.Server) map[string]string {
 	return kept
 }
 
+// CheckQuorum refuses an entry whose quorum the cell could not keep.
+func CheckQuorum(tx *raftstore.Tx, spec manifest.Server) error {
+	return approversOf(spec).CheckQuorum(tx)
+}
+
 // Compare weighs giving a server an entry, by a manifest or at its own door.
 func Compare(tx *raftstore.Tx, spec manifest.Server) (all []Difference) {
 	var was manifest.Server
@@ -47,10 +52,15 @@ func Compare(tx *raftstore.Tx, spec manifest.Server) (all []Difference) {
 		words := fmt.Sprintf("Give a call to server %s at most %s.", spec.Name, TimeoutOf(spec))
 		add(hold.Terms{Class: hold.Consequential, Words: words})
 	}
-	if !slices.Equal(spec.Approvers, was.Approvers) || spec.FourEyes != was.FourEyes {
-		words := fmt.Sprintf("For the tools of %s, take the Yes of %s.",
-			spec.Name, hold.DescribeApprovers(spec.Approvers, spec.FourEyes))
-		add(hold.Terms{Class: hold.GraveIf(Loosens(was, spec)), Words: words})
+	if before, now := approversOf(was), approversOf(spec); !now.Equal(before) {
+		words := fmt.Sprintf("For the tools of %s, take the Yes of %s.", spec.Name, now.Describe())
+		add(hold.Terms{Class: hold.GraveIf(now.Loosens(before)), Words: words})
+	}
+	if spec.Idempotent && (!was.Idempotent || !same) {
+		words := "Trust server " + spec.Name + " to act once for each receipt, so that a call may be sent again."
+		add(hold.Terms{Class: hold.Grave, Words: words})
+	} else if was.Idempotent && !spec.Idempotent {
+		add(hold.Terms{Class: hold.Consequential, Words: "Take server " + spec.Name + " to be idempotent no longer."})
 	}
 	classed := slices.Concat(slices.Collect(maps.Keys(was.Classes)), slices.Collect(maps.Keys(spec.Classes)))
 	for _, tool := range slices.Compact(slices.Sorted(slices.Values(classed))) {

@@ -52,6 +52,9 @@ func weighEdit(tx *raftstore.Tx, e edit) (hold.Terms, error) {
 	if record.Hash(server.Entry) != e.Was {
 		return hold.Terms{}, rpc.Conflict("server %s has been changed since", server.Name)
 	}
+	if err := CheckQuorum(tx, e.Server); err != nil {
+		return hold.Terms{}, err
+	}
 	var parts []hold.Terms
 	var lines []string
 	for _, difference := range Compare(tx, e.Server) {

@@ -35,10 +35,10 @@ type Link struct {
 }
 
 // Call is that of mcp.Link.
-func (l *Link) Call(ctx context.Context, tool string, arguments []byte) (mcp.Result, error) {
+func (l *Link) Call(ctx context.Context, tool string, arguments []byte, meta map[string]any) (mcp.Result, error) {
 	l.calls.Add(1)
 	defer l.calls.Add(-1)
-	return l.Link.Call(ctx, tool, arguments)
+	return l.Link.Call(ctx, tool, arguments, meta)
 }
 
 // probe lists the server's tools. A server that does one thing at a time cannot answer

@@ -38,7 +38,9 @@ type Server struct {
 	Asked uint64 `protobuf:"varint,8,opt,name=asked,proto3" json:"asked,omitempty"`
 	Tried uint64 `protobuf:"varint,9,opt,name=tried,proto3" json:"tried,omitempty"`
 	// Some of the tools that it lists and that cannot be used, each with why.
-	SetAside      []string `protobuf:"bytes,10,rep,name=set_aside,json=setAside,proto3" json:"set_aside,omitempty"`
+	SetAside []string `protobuf:"bytes,10,rep,name=set_aside,json=setAside,proto3" json:"set_aside,omitempty"`
+	// When it took the place of another of its name, in Unix nanoseconds, or 0.
+	ReplacedAt    int64 `protobuf:"varint,11,opt,name=replaced_at,json=replacedAt,proto3" json:"replaced_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -143,6 +145,13 @@ func (x *Server) GetSetAside() []string {
 	return nil
 }
 
+func (x *Server) GetReplacedAt() int64 {
+	if x != nil {
+		return x.ReplacedAt
+	}
+	return 0
+}
+
 type Tool struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Server      string                 `protobuf:"bytes,1,opt,name=server,proto3" json:"server,omitempty"`
@@ -156,8 +165,10 @@ type Tool struct {
 	// Its server no longer lists it. The row stays, so that it cannot come back changed under its old class.
 	Withdrawn bool `protobuf:"varint,8,opt,name=withdrawn,proto3" json:"withdrawn,omitempty"`
 	// Its definition marks it read-only or idempotent.
-	Repeatable    bool `protobuf:"varint,9,opt,name=repeatable,proto3" json:"repeatable,omitempty"`
-	ReadOnly      bool `protobuf:"varint,10,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	Repeatable bool `protobuf:"varint,9,opt,name=repeatable,proto3" json:"repeatable,omitempty"`
+	ReadOnly   bool `protobuf:"varint,10,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	// When it became this version, in Unix nanoseconds, or 0 for the first.
+	ChangedAt     int64 `protobuf:"varint,11,opt,name=changed_at,json=changedAt,proto3" json:"changed_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -260,6 +271,13 @@ func (x *Tool) GetReadOnly() bool {
 		return x.ReadOnly
 	}
 	return false
+}
+
+func (x *Tool) GetChangedAt() int64 {
+	if x != nil {
+		return x.ChangedAt
+	}
+	return 0
 }
 
 // Weather is there if the weather tool is on.
@@ -442,7 +460,7 @@ var File_cell_internal_agent_shelf_shelf_proto protoreflect.FileDescriptor
 
 const file_cell_internal_agent_shelf_shelf_proto_rawDesc = "" +
 	"\n" +
-	"%cell/internal/agent/shelf/shelf.proto\x12\x15cellward.stored.shelf\"\xe9\x01\n" +
+	"%cell/internal/agent/shelf/shelf.proto\x12\x15cellward.stored.shelf\"\x8a\x02\n" +
 	"\x06Server\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x14\n" +
@@ -454,7 +472,9 @@ const file_cell_internal_agent_shelf_shelf_proto_rawDesc = "" +
 	"\x05asked\x18\b \x01(\x04R\x05asked\x12\x14\n" +
 	"\x05tried\x18\t \x01(\x04R\x05tried\x12\x1b\n" +
 	"\tset_aside\x18\n" +
-	" \x03(\tR\bsetAside\"\x8b\x02\n" +
+	" \x03(\tR\bsetAside\x12\x1f\n" +
+	"\vreplaced_at\x18\v \x01(\x03R\n" +
+	"replacedAt\"\xaa\x02\n" +
 	"\x04Tool\x12\x16\n" +
 	"\x06server\x18\x01 \x01(\tR\x06server\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x10\n" +
@@ -468,7 +488,9 @@ const file_cell_internal_agent_shelf_shelf_proto_rawDesc = "" +
 	"repeatable\x18\t \x01(\bR\n" +
 	"repeatable\x12\x1b\n" +
 	"\tread_only\x18\n" +
-	" \x01(\bR\breadOnly\"\xa7\x01\n" +
+	" \x01(\bR\breadOnly\x12\x1d\n" +
+	"\n" +
+	"changed_at\x18\v \x01(\x03R\tchangedAt\"\xa7\x01\n" +
 	"\aWeather\x12!\n" +
 	"\fforecast_url\x18\x01 \x01(\tR\vforecastUrl\x12#\n" +
 	"\rgeocoding_url\x18\x02 \x01(\tR\fgeocodingUrl\x12(\n" +

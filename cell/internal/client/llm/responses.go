@@ -9,7 +9,8 @@ import (
 
 // responses speaks OpenAI's Responses API. Nothing is stored there, so reasoning travels with each request.
 type responses struct {
-	noReasoning bool // the model has none, and refuses to be asked for it
+	noReasoning bool  // the model has none, and refuses to be asked for it
+	limit       int64 // of the answer's tokens, or 0
 }
 
 func (*responses) path() string         { return "/responses" }
@@ -37,7 +38,8 @@ func (r *responses) encode(model string, req *Request, tools *toolbox) object {
 	}
 	if req.MaxTokens > 0 {
 		const least = 16 // that the API takes
-		body["max_output_tokens"] = max(req.MaxTokens, least)
+		r.limit = int64(max(req.MaxTokens, least))
+		body["max_output_tokens"] = r.limit
 	}
 	var offered []object
 	for _, t := range tools.offered {
@@ -69,7 +71,7 @@ func responseItems(m Message, tools *toolbox) (items []object) {
 	case m.State != nil:
 		return replay(m, "function_call", call)
 	case m.Text != "":
-		items = append(items, object{"role": m.Role, "content": m.Text})
+		items = append(items, object{"type": "message", "role": m.Role, "content": m.Text})
 	}
 	for _, c := range m.Calls {
 		items = append(items, call(c))
@@ -100,7 +102,7 @@ type response struct {
 	}
 }
 
-func (*responses) decode(data []byte, d *draft) error {
+func (r *responses) decode(data []byte, d *draft) error {
 	var event struct {
 		Type     string
 		Error    any
@@ -126,21 +128,24 @@ func (*responses) decode(data []byte, d *draft) error {
 	case "response.completed", "response.incomplete":
 		d.closed = true
 		event.Response.Status = strings.TrimPrefix(event.Type, "response.")
-		return event.Response.finish(d)
+		return event.Response.finish(d, r.limit)
 	case "":
-		return event.finish(d)
+		return event.finish(d, r.limit)
 	}
 	return nil
 }
 
 // finish takes the items only if no event had them.
-func (r response) finish(d *draft) error {
+func (r response) finish(d *draft, limit int64) error {
 	if d.items == 0 {
 		for _, item := range r.Output {
 			addItem(d, item)
 		}
 	}
 	d.count(r.Usage.In, r.Usage.Out, r.Usage.Details.Read, r.Usage.Details.Written)
+	if limit > 0 && r.Usage.Out == limit { // which llama.cpp calls completed
+		r.Incomplete.Reason = cmp.Or(r.Incomplete.Reason, "max_output_tokens")
+	}
 	return d.end(cmp.Or(r.Incomplete.Reason, r.Status))
 }
 

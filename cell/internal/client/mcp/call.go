@@ -30,10 +30,10 @@ type Image struct {
 	Data []byte
 }
 
-// Call sends a call at most once, with the arguments that Prepare returned. It
+// Call sends a call at most once, with the arguments that Prepare returned, and any _meta. It
 // waits for as long as ctx allows. After any error but ErrNotSent the outcome
 // is unknown: the tool may have run, and may still be running.
-func (l *Link) Call(ctx context.Context, tool string, arguments []byte) (Result, error) {
+func (l *Link) Call(ctx context.Context, tool string, arguments []byte, meta map[string]any) (Result, error) {
 	// The SDK compacts what it sends and changes nothing else, so compact bytes go as they are.
 	var compact bytes.Buffer
 	if json.Compact(&compact, arguments) != nil || !bytes.Equal(compact.Bytes(), arguments) || arguments[0] != '{' {
@@ -45,7 +45,7 @@ func (l *Link) Call(ctx context.Context, tool string, arguments []byte) (Result,
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel() // The wire forgets the exchange then.
 	ctx, x := withExchange(ctx)
-	_, err := l.session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: json.RawMessage(arguments)})
+	_, err := l.session.CallTool(ctx, &sdk.CallToolParams{Meta: meta, Name: tool, Arguments: json.RawMessage(arguments)})
 
 	var result Result
 	switch response := x.response.Load(); {

@@ -21,7 +21,7 @@ func TestTheToolGetsTheExactBytes(t *testing.T) {
 		_, err = Prepare(schema, `{"n":9007199254740994}`)
 		fails(t, err, "n: maximum")
 		for _, unprepared := range []string{``, `{ }`, `[]`, `{`} {
-			_, err = l.Call(t.Context(), "echo", []byte(unprepared))
+			_, err = l.Call(t.Context(), "echo", []byte(unprepared), nil)
 			equal(t, errors.Is(err, ErrNotSent), true)
 		}
 	})
@@ -76,7 +76,7 @@ func TestAnAbandonedCallIsUnknown(t *testing.T) {
 					<-l.Changed()
 					map[string]func(){"cancel": cancel, "close": l.Close}[how]()
 				}()
-				_, err := l.Call(ctx, "hang", []byte("{}"))
+				_, err := l.Call(ctx, "hang", []byte("{}"), nil)
 				unknown(t, err)
 				if how == "cancel" {
 					equal(t, errors.Is(err, context.Canceled), true)
@@ -84,7 +84,7 @@ func TestAnAbandonedCallIsUnknown(t *testing.T) {
 				} else {
 					<-l.Done()
 				}
-				_, err = l.Call(ctx, "echo", []byte("{}"))
+				_, err = l.Call(ctx, "echo", []byte("{}"), nil)
 				equal(t, errors.Is(err, ErrNotSent), true)
 			})
 		})

@@ -114,7 +114,7 @@ func eachWire(t *testing.T, test func(t *testing.T, l *Link)) {
 
 func call(t *testing.T, l *Link, tool, arguments string) Result {
 	t.Helper()
-	r, err := l.Call(t.Context(), tool, []byte(arguments))
+	r, err := l.Call(t.Context(), tool, []byte(arguments), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

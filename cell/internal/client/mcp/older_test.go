@@ -50,7 +50,7 @@ func TestACallInASessionThatIsLostWasNotSent(t *testing.T) {
 		failure(404, -32001), status(400), failureSaying(400, -32000, "Bad Request: No valid session ID provided"),
 	} {
 		l, count := meddleWith(t, newServer(t.Context()), "tools/call", answer)
-		_, err := l.Call(t.Context(), "echo", []byte("{}"))
+		_, err := l.Call(t.Context(), "echo", []byte("{}"), nil)
 		equal(t, errors.Is(err, ErrNotSent), true)
 		equal(t, count.Load(), 1)
 		fails(t, l.Err(), "no longer knows the session")

@@ -22,7 +22,7 @@ func TestGrandchildrenDoNotOutliveTheLink(t *testing.T) {
 	for how, live := range map[string]func(t *testing.T, fifo string){
 		"closed": func(t *testing.T, fifo string) { open(t, launcher(fifo)).Close() },
 		"the server died": func(t *testing.T, fifo string) {
-			_, err := open(t, launcher(fifo)).Call(t.Context(), "die", []byte("{}"))
+			_, err := open(t, launcher(fifo)).Call(t.Context(), "die", []byte("{}"), nil)
 			unknown(t, err)
 		},
 		"the node was killed": func(t *testing.T, fifo string) {
@@ -59,12 +59,12 @@ func TestANoisyServerWorksAndItsDeathIsExplained(t *testing.T) {
 	l := open(t,
 		shell(`head -c 1048576 /dev/zero | tr '\0' x >&2; echo Listening; echo '{"level":"info"}'; exec "$0" server`))
 	equal(t, l.Err(), nil)
-	_, err := l.Call(t.Context(), "die", []byte("{}"))
+	_, err := l.Call(t.Context(), "die", []byte("{}"), nil)
 	unknown(t, err)
 	<-l.Done()
 	fails(t, l.Err(), "exit status 3")
 	fails(t, l.Err(), "bad token [redacted]")
-	_, err = l.Call(t.Context(), "echo", []byte("{}"))
+	_, err = l.Call(t.Context(), "echo", []byte("{}"), nil)
 	equal(t, errors.Is(err, ErrNotSent), true)
 }
 
@@ -83,7 +83,7 @@ func TestACallToAServerThatReadsNothingCanBeAbandoned(t *testing.T) {
 	equal(t, l.wire.(*stdio).cmd.Process.Signal(syscall.SIGSTOP), nil)
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
-	_, err := l.Call(ctx, "echo", []byte(`{"s":"`+strings.Repeat("x", 200_000)+`"}`))
+	_, err := l.Call(ctx, "echo", []byte(`{"s":"`+strings.Repeat("x", 200_000)+`"}`), nil)
 	equal(t, errors.Is(err, context.DeadlineExceeded), true)
 }
 

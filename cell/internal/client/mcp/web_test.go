@@ -92,7 +92,7 @@ func TestACallIsSentOnceWhateverTheAnswer(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l, count := meddle(t, "tools/call", c.answer)
 			list(t, l)
-			r, err := l.Call(t.Context(), "echo", []byte("{}"))
+			r, err := l.Call(t.Context(), "echo", []byte("{}"), nil)
 			if c.refusal == "" {
 				unknown(t, err)
 			} else if err != nil || !r.IsError || !strings.Contains(r.Text, c.refusal) {
@@ -110,7 +110,7 @@ func TestACallToAServerThatIsGoneIsNotSent(t *testing.T) {
 	defer l.Close()
 	call(t, l, "echo", "{}")
 	equal(t, server.Listener.Close(), nil)
-	_, err := l.Call(t.Context(), "echo", []byte("{}"))
+	_, err := l.Call(t.Context(), "echo", []byte("{}"), nil)
 	equal(t, errors.Is(err, ErrNotSent), true)
 	_, err = l.Tools(t.Context())
 	fails(t, err, "refused")

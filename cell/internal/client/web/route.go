@@ -41,6 +41,9 @@ func (r Route) Use() error {
 	if err != nil {
 		return err
 	}
+	if trust != nil {
+		authorities = trust.RootCAs
+	}
 	for _, t := range []*http.Transport{Pooled, Fresh} {
 		t.Proxy = proxy
 		t.TLSClientConfig = trust.Clone() // a transport adds its protocols to it
@@ -81,3 +84,8 @@ func (r Route) trust() (*tls.Config, error) {
 	}
 	return &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}, nil
 }
+
+// Authorities returns those that the route trusts, or nil for the system's alone.
+func Authorities() *x509.CertPool { return authorities }
+
+var authorities *x509.CertPool

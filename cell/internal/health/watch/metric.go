@@ -19,6 +19,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/cell/internal/lab/play"
+	"github.com/cellward/cellward/cell/internal/org/notify"
 	"github.com/cellward/cellward/cell/internal/org/peer"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -33,7 +34,8 @@ const (
 	disksLow       = "disks-low"
 	recordFaults   = "record-faults"
 
-	spentAllowances = "spent-allowances"
+	spentAllowances  = "spent-allowances"
+	failingNotifiers = "failing-notifiers"
 )
 
 // worldMark begins the metric of a world's variable.
@@ -86,10 +88,11 @@ var metrics = map[string]metric{
 		}
 		return counted(0, "fault", "found in the record")
 	}},
-	spentAllowances: {"Roots that used up their allowance of asks in the last hour", gauge.allowances},
-	"parked-asks":   {"Asks that are parked for a peer", gauge.parked},
-	nodesDown:       {"Voters that do not answer the leader", ofNodes(downNodes)},
-	disksLow:        {"Voters whose disk is nearly full", ofNodes(lowDisks)},
+	spentAllowances:  {"Roots that used up their allowance of asks in the last hour", gauge.allowances},
+	failingNotifiers: {"Notifiers, and the webhook, whose latest attempt failed", gauge.notifiers},
+	"parked-asks":    {"Asks that are parked for a peer", gauge.parked},
+	nodesDown:        {"Voters that do not answer the leader", ofNodes(downNodes)},
+	disksLow:         {"Voters whose disk is nearly full", ofNodes(lowDisks)},
 	"nodes": {"Voters that answer the leader, itself included", ofNodes(func(p *nodestat.Reading) reading {
 		return counted(len(p.Up), "voter", "up")
 	})},
@@ -190,6 +193,15 @@ func (g gauge) allowances() reading {
 	r := counted(len(roots), "root", "ran out of asks in the last hour")
 	if len(roots) > 0 {
 		r.words += "; `cellward tree " + roots[len(roots)-1] + "` shows the latest"
+	}
+	return r
+}
+
+func (g gauge) notifiers() reading {
+	failing := notify.Failing(g.tx)
+	r := counted(len(failing), "notifier", "failing")
+	if len(failing) > 0 {
+		r.words += ": " + rpc.Series(failing, "and")
 	}
 	return r
 }

@@ -44,6 +44,7 @@ var builtIn = []*Watch{
 	{Metric: recordFaults, Comparison: above},
 	{Metric: spentAllowances, Comparison: above},
 	{Metric: disksLow, Comparison: above},
+	{Metric: failingNotifiers, Comparison: above},
 	{Metric: peersDown, Comparison: above, Grace: int64(time.Minute)},
 	{Metric: nodesDown, Comparison: above, Grace: int64(time.Minute)},
 	{Metric: measure.Trust, Comparison: below, Threshold: 0.8},
@@ -98,8 +99,10 @@ func (w *Watch) Owner() string {
 
 // Remediable reports whether the kernel answers the watch's reds by itself. A remedy
 // sets observations, which would start again the very loop that an allowance has ended.
-// It has no lever for a disk, and could only write more to it.
-func (w *Watch) Remediable() bool { return w.Metric != spentAllowances && w.Metric != disksLow }
+// It has no lever for a disk, and could only write more to it, nor for a notifier, which is tried again anyway.
+func (w *Watch) Remediable() bool {
+	return !slices.Contains([]string{spentAllowances, disksLow, failingNotifiers}, w.Metric)
+}
 
 // Red returns what the watch is red for under a subject, or nil. The watch may be nil.
 func (w *Watch) Red(subject string) *Red {

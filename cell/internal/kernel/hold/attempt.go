@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
@@ -51,18 +53,58 @@ func (m *Manager) Begin(tx *raftstore.Tx, h *Hold) (bool, error) {
 	if h.Epoch != cell.Epoch {
 		return false, m.MarkUnknown(tx, h, lostInRestore)
 	}
-	terms, err := m.acts[h.Kind].Weigh(tx, h)
-	if _, void := rpc.Refusal(err); void || err == nil && terms.Binding != h.Binding {
-		return false, m.close(tx, h, Cancelled, "void: what it would do has changed since its Yes; ask again", cell.Chain())
-	} else if err != nil {
+	why, err := m.objection(tx, h)
+	if err != nil {
 		return false, err
 	}
+	if why != "" {
+		return false, m.close(tx, h, Cancelled, "void: "+why, cell.Chain())
+	}
+	h.AttachTexts(tx)
 	h.Attempt = Attempt_ATTEMPT_BEGUN
 	holds.Put(tx, h)
 	if err := m.setAskOutcome(tx, h, ask.ActUnknown); err != nil {
 		return false, err
 	}
 	return true, h.record(tx, "begun", cell.Chain(), record.Subject{})
+}
+
+// objection says why the Yeses that a hold has no longer permit its act, or "".
+func (m *Manager) objection(tx *raftstore.Tx, h *Hold) (string, error) {
+	terms, err := m.acts[h.Kind].Weigh(tx, h)
+	if why, refused := rpc.Refusal(err); refused {
+		return why, nil
+	}
+	if err != nil {
+		return "", err
+	}
+	now := proto.CloneOf(h)
+	if _, err := m.bind(tx, now, terms); err != nil {
+		return "", err
+	}
+	switch {
+	case terms.Binding != h.Binding:
+		return "what it would do has changed since its Yes; ask again", nil
+	case Rank(terms.Class) > Rank(h.Class), len(now.needs(m.People.Masters(tx))) > 0:
+		return "it has come to need more than it had at its Yes; ask again", nil
+	}
+	return "", nil
+}
+
+// tellDoubt tells an act that its hold has become Unknown or Resolved.
+func (m *Manager) tellDoubt(tx *raftstore.Tx, h *Hold) error {
+	if inDoubt := m.acts[h.Kind].InDoubt; inDoubt != nil {
+		return inDoubt(tx, h)
+	}
+	return nil
+}
+
+// retryRisk says what a person risks by having the act tried again.
+func (h *Hold) retryRisk() string {
+	if h.Idempotent {
+		return "its server acts once, however often it is sent"
+	}
+	return "the first attempt may still land"
 }
 
 // Finish records how an attempt came out, which is ask.ActRan or ask.ActError.
@@ -78,11 +120,17 @@ func (m *Manager) Finish(tx *raftstore.Tx, h *Hold, outcome string, subject reco
 // MarkUnknown leaves a hold's outcome unknown, and its ask held until a person resolves it.
 func (m *Manager) MarkUnknown(tx *raftstore.Tx, h *Hold, how string) error {
 	why := "outcome unknown: " + how +
-		". Find out whether it ran, and resolve it. Before a retry, mind that the first attempt may still land."
-	if err := h.setStatus(tx, Unknown, why, m.Asks.Identity.Cell().Chain()); err != nil {
+		". Find out whether it ran, and resolve it. Before a retry, mind that " + h.retryRisk() + "."
+	if h.Idempotent {
+		why = "outcome unknown: " + how + ". It is safe to retry, since " + h.retryRisk() + "."
+	}
+	if err := m.setStatus(tx, h, Unknown, why, m.Asks.Identity.Cell().Chain()); err != nil {
 		return err
 	}
 	if err := m.setAskOutcome(tx, h, ask.ActUnknown); err != nil {
+		return err
+	}
+	if err := m.tellDoubt(tx, h); err != nil {
 		return err
 	}
 	a, err := ask.Get(tx, h.Ask)
@@ -105,7 +153,10 @@ func (m *Manager) resolve(tx *raftstore.Tx, h *Hold, person, outcome string) err
 		if err := m.setAskOutcome(tx, h, known); err != nil {
 			return err
 		}
-		return m.close(tx, h, Resolved, why, by)
+		if err := m.close(tx, h, Resolved, why, by); err != nil {
+			return err
+		}
+		return m.tellDoubt(tx, h)
 	}
 	a, err := ask.Get(tx, h.Ask)
 	if err != nil {
@@ -122,17 +173,18 @@ func (m *Manager) resolve(tx *raftstore.Tx, h *Hold, person, outcome string) err
 	case terms.Binding != h.Binding:
 		return rpc.Conflict("what it would do has changed, so it cannot be tried again; resolve it as ran or not-run")
 	}
-	terms.Words += " This is a retry: the first attempt may still land."
-	a.Tell(tx.Now(), why+"; the first attempt may still land")
+	terms.Idempotent = terms.Idempotent && h.Idempotent // both tries must be so
+	terms.Words += " This is a retry: " + h.retryRisk() + "."
+	a.Tell(tx.Now(), why+"; "+h.retryRisk())
 	again, err := m.Open(tx, a, h.Kind, h.Arguments, terms)
 	if err != nil {
 		return err
 	}
 	h.RetryId = again.Id
-	if err := h.setStatus(tx, Resolved, why, by); err != nil {
+	if err := m.setStatus(tx, h, Resolved, why, by); err != nil {
 		return err
 	}
-	_, err = m.yes(tx, again, person, "")
+	_, err = m.yes(tx, again, person, &code{})
 	return err
 }
 

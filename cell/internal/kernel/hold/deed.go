@@ -32,6 +32,8 @@ type Act struct {
 	// Closed takes the ask onward when the hold is cancelled, expires or is
 	// resolved. Without it the ask ends.
 	Closed func(tx *raftstore.Tx, a *ask.Ask, h *Hold) error
+	// InDoubt is told that the hold is Unknown, and again once it is Resolved, even if its ask has ended.
+	InDoubt func(tx *raftstore.Tx, h *Hold) error
 }
 
 // A Definition is an Act, or a pointer to a Deed.

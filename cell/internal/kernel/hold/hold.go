@@ -19,9 +19,11 @@ const (
 	Routine       = "routine"
 	Consequential = "consequential"
 	Grave         = "grave"
+	// Forbidden is only ever a policy's verdict on a call, which is then neither made nor held.
+	Forbidden = "forbidden"
 )
 
-var classes = []string{Routine, Consequential, Grave}
+var classes = []string{Routine, Consequential, Grave, Forbidden}
 
 // Rank returns a number that rises with a class.
 func Rank(class string) int { return slices.Index(classes, class) }
@@ -66,6 +68,9 @@ var (
 // Find returns the hold with an id, or raftstore.ErrNotFound.
 func Find(tx *raftstore.Tx, id string) (*Hold, error) { return byID.Get(tx, raftstore.Text(id)) }
 
+// Get returns the hold at a place.
+func Get(tx *raftstore.Tx, seq uint64) (*Hold, error) { return holds.Get(tx, raftstore.Num(seq)) }
+
 // Count returns how many holds have a status.
 func Count(tx *raftstore.Tx, status string) uint64 { return counts.Get(tx, raftstore.Text(status)) }
 
@@ -87,7 +92,7 @@ func (h *Hold) Digest() string { return record.Hash(h.Arguments) }
 
 // setStatus gives the hold a status, stores it and records that. by is the chain of
 // who decided, which is the cell alone if nobody did.
-func (h *Hold) setStatus(tx *raftstore.Tx, status, why string, by []string) error {
+func (m *Manager) setStatus(tx *raftstore.Tx, h *Hold, status, why string, by []string) error {
 	if h.Status != "" {
 		counts.Add(tx, raftstore.Text(h.Status), -1)
 	}
@@ -100,15 +105,20 @@ func (h *Hold) setStatus(tx *raftstore.Tx, status, why string, by []string) erro
 			h.DecidedBy = by[1]
 		}
 	}
+	h.AttachTexts(tx)
 	holds.Put(tx, h)
+	for _, listen := range m.Listeners {
+		listen(tx, h)
+	}
 
 	subject := record.Subject{}
 	switch status {
 	case Open, Confirmed: // each says in full what the Yes is for
-		subject = record.Subject{
-			"class": h.Class, "arguments": string(h.Arguments), "words": h.Words, "asked_by": h.AskedBy, "ask": h.AskId,
-		}
+		subject = record.Subject{"class": h.Class, "asked_by": h.AskedBy, "ask": h.AskId}
+		subject = record.With(subject, "arguments", h.ArgumentsCommitment)
+		subject = record.With(subject, "words", h.WordsCommitment)
 		subject["initiators"] = append([]string{}, h.Initiators...)
+		subject["policies"] = append([]string{}, h.Policies...)
 		if status == Confirmed {
 			subject["confirmed_by"], subject["code_by"] = h.Yeses, h.Coder
 		}
@@ -132,12 +142,13 @@ func (h *Hold) show(masters []string) *cellwardv1.Hold {
 		Status: h.Status, ExpiresAt: rpc.Time(h.ExpiresAt), DecidedBy: h.DecidedBy, DecidedAt: rpc.Time(h.DecidedAt),
 		Scope: h.Scope, AskedBy: h.AskedBy, Marker: h.Marker, OpenedAt: rpc.Time(h.OpenedAt),
 		Why: h.Why, ConfirmedBy: h.Yeses, Outcome: h.Outcome, RetryId: h.RetryId, Initiators: h.Initiators,
+		Policies: h.Policies, SafeToRetry: h.Idempotent,
 	}
 	if h.Status == Open {
 		needs := h.needs(masters)
 		shown.Why = "it waits for " + describe(needs)
 		for _, n := range needs {
-			shown.Needs = append(shown.Needs, &cellwardv1.Need{What: n.what, From: n.from})
+			shown.Needs = append(shown.Needs, &cellwardv1.Need{What: n.what, From: n.from, Count: uint32(n.count)})
 		}
 	}
 	return shown

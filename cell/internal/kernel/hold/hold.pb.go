@@ -119,11 +119,15 @@ type Hold struct {
 	// What the other changes need, where that differs.
 	Further []*Consent `protobuf:"bytes,32,rep,name=further,proto3" json:"further,omitempty"`
 	Shares  []*Share   `protobuf:"bytes,33,rep,name=shares,proto3" json:"shares,omitempty"`
-	// In the store, these stand in place of long arguments and words.
-	ArgumentsSha256 string `protobuf:"bytes,34,opt,name=arguments_sha256,json=argumentsSha256,proto3" json:"arguments_sha256,omitempty"`
-	WordsSha256     string `protobuf:"bytes,35,opt,name=words_sha256,json=wordsSha256,proto3" json:"words_sha256,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// Those of the texts that its facts have. In format 2 they are stored in place of arguments and words.
+	ArgumentsCommitment string `protobuf:"bytes,34,opt,name=arguments_commitment,json=argumentsCommitment,proto3" json:"arguments_commitment,omitempty"`
+	WordsCommitment     string `protobuf:"bytes,35,opt,name=words_commitment,json=wordsCommitment,proto3" json:"words_commitment,omitempty"`
+	// As in Terms.
+	Policies      []string `protobuf:"bytes,36,rep,name=policies,proto3" json:"policies,omitempty"`
+	CallId        string   `protobuf:"bytes,37,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	Idempotent    bool     `protobuf:"varint,38,opt,name=idempotent,proto3" json:"idempotent,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Hold) Reset() {
@@ -387,18 +391,39 @@ func (x *Hold) GetShares() []*Share {
 	return nil
 }
 
-func (x *Hold) GetArgumentsSha256() string {
+func (x *Hold) GetArgumentsCommitment() string {
 	if x != nil {
-		return x.ArgumentsSha256
+		return x.ArgumentsCommitment
 	}
 	return ""
 }
 
-func (x *Hold) GetWordsSha256() string {
+func (x *Hold) GetWordsCommitment() string {
 	if x != nil {
-		return x.WordsSha256
+		return x.WordsCommitment
 	}
 	return ""
+}
+
+func (x *Hold) GetPolicies() []string {
+	if x != nil {
+		return x.Policies
+	}
+	return nil
+}
+
+func (x *Hold) GetCallId() string {
+	if x != nil {
+		return x.CallId
+	}
+	return ""
+}
+
+func (x *Hold) GetIdempotent() bool {
+	if x != nil {
+		return x.Idempotent
+	}
+	return false
 }
 
 // Share is one of a hold's changes, as the approvers of a level that it concerns are shown it.
@@ -457,7 +482,7 @@ func (x *Share) GetWords() string {
 // Consent is whose Yes one change takes.
 type Consent struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// One of each list; with no list, the asker or a master.
+	// The quorum of each list; with no list, the asker or a master.
 	Approvers []*Approvers `protobuf:"bytes,1,rep,name=approvers,proto3" json:"approvers,omitempty"`
 	// Neither the asker nor any other initiator counts.
 	FourEyes      bool `protobuf:"varint,2,opt,name=four_eyes,json=fourEyes,proto3" json:"four_eyes,omitempty"`
@@ -510,8 +535,12 @@ func (x *Consent) GetFourEyes() bool {
 }
 
 type Approvers struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Names         []string               `protobuf:"bytes,1,rep,name=names,proto3" json:"names,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Names []string               `protobuf:"bytes,1,rep,name=names,proto3" json:"names,omitempty"`
+	// How many of them must say Yes, if more than one.
+	Quorum uint32 `protobuf:"varint,2,opt,name=quorum,proto3" json:"quorum,omitempty"`
+	// No initiator counts towards this list, whatever its Consent says.
+	FourEyes      bool `protobuf:"varint,3,opt,name=four_eyes,json=fourEyes,proto3" json:"four_eyes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -553,133 +582,25 @@ func (x *Approvers) GetNames() []string {
 	return nil
 }
 
-// Webhook is told when a hold opens.
-type Webhook struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Url           string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
-	UrlEnv        string                 `protobuf:"bytes,2,opt,name=url_env,json=urlEnv,proto3" json:"url_env,omitempty"`
-	Error         string                 `protobuf:"bytes,3,opt,name=error,proto3" json:"error,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Webhook) Reset() {
-	*x = Webhook{}
-	mi := &file_cell_internal_kernel_hold_hold_proto_msgTypes[4]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Webhook) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Webhook) ProtoMessage() {}
-
-func (x *Webhook) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_kernel_hold_hold_proto_msgTypes[4]
+func (x *Approvers) GetQuorum() uint32 {
 	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Webhook.ProtoReflect.Descriptor instead.
-func (*Webhook) Descriptor() ([]byte, []int) {
-	return file_cell_internal_kernel_hold_hold_proto_rawDescGZIP(), []int{4}
-}
-
-func (x *Webhook) GetUrl() string {
-	if x != nil {
-		return x.Url
-	}
-	return ""
-}
-
-func (x *Webhook) GetUrlEnv() string {
-	if x != nil {
-		return x.UrlEnv
-	}
-	return ""
-}
-
-func (x *Webhook) GetError() string {
-	if x != nil {
-		return x.Error
-	}
-	return ""
-}
-
-// Notice is a hold that the webhook has yet to be told of.
-type Notice struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Hold          uint64                 `protobuf:"varint,1,opt,name=hold,proto3" json:"hold,omitempty"`
-	Tries         uint32                 `protobuf:"varint,2,opt,name=tries,proto3" json:"tries,omitempty"`
-	DueAt         int64                  `protobuf:"varint,3,opt,name=due_at,json=dueAt,proto3" json:"due_at,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Notice) Reset() {
-	*x = Notice{}
-	mi := &file_cell_internal_kernel_hold_hold_proto_msgTypes[5]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Notice) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Notice) ProtoMessage() {}
-
-func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_kernel_hold_hold_proto_msgTypes[5]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Notice.ProtoReflect.Descriptor instead.
-func (*Notice) Descriptor() ([]byte, []int) {
-	return file_cell_internal_kernel_hold_hold_proto_rawDescGZIP(), []int{5}
-}
-
-func (x *Notice) GetHold() uint64 {
-	if x != nil {
-		return x.Hold
+		return x.Quorum
 	}
 	return 0
 }
 
-func (x *Notice) GetTries() uint32 {
+func (x *Approvers) GetFourEyes() bool {
 	if x != nil {
-		return x.Tries
+		return x.FourEyes
 	}
-	return 0
-}
-
-func (x *Notice) GetDueAt() int64 {
-	if x != nil {
-		return x.DueAt
-	}
-	return 0
+	return false
 }
 
 var File_cell_internal_kernel_hold_hold_proto protoreflect.FileDescriptor
 
 const file_cell_internal_kernel_hold_hold_proto_rawDesc = "" +
 	"\n" +
-	"$cell/internal/kernel/hold/hold.proto\x12\x14cellward.stored.hold\"\x84\b\n" +
+	"$cell/internal/kernel/hold/hold.proto\x12\x14cellward.stored.hold\"\xe9\b\n" +
 	"\x04Hold\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x10\n" +
@@ -720,25 +641,24 @@ const file_cell_internal_kernel_hold_hold_proto_rawDesc = "" +
 	"initiators\x18\x1f \x03(\tR\n" +
 	"initiators\x127\n" +
 	"\afurther\x18  \x03(\v2\x1d.cellward.stored.hold.ConsentR\afurther\x123\n" +
-	"\x06shares\x18! \x03(\v2\x1b.cellward.stored.hold.ShareR\x06shares\x12)\n" +
-	"\x10arguments_sha256\x18\" \x01(\tR\x0fargumentsSha256\x12!\n" +
-	"\fwords_sha256\x18# \x01(\tR\vwordsSha256\"3\n" +
+	"\x06shares\x18! \x03(\v2\x1b.cellward.stored.hold.ShareR\x06shares\x121\n" +
+	"\x14arguments_commitment\x18\" \x01(\tR\x13argumentsCommitment\x12)\n" +
+	"\x10words_commitment\x18# \x01(\tR\x0fwordsCommitment\x12\x1a\n" +
+	"\bpolicies\x18$ \x03(\tR\bpolicies\x12\x17\n" +
+	"\acall_id\x18% \x01(\tR\x06callId\x12\x1e\n" +
+	"\n" +
+	"idempotent\x18& \x01(\bR\n" +
+	"idempotent\"3\n" +
 	"\x05Share\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x14\n" +
 	"\x05words\x18\x02 \x01(\tR\x05words\"e\n" +
 	"\aConsent\x12=\n" +
 	"\tapprovers\x18\x01 \x03(\v2\x1f.cellward.stored.hold.ApproversR\tapprovers\x12\x1b\n" +
-	"\tfour_eyes\x18\x02 \x01(\bR\bfourEyes\"!\n" +
+	"\tfour_eyes\x18\x02 \x01(\bR\bfourEyes\"V\n" +
 	"\tApprovers\x12\x14\n" +
-	"\x05names\x18\x01 \x03(\tR\x05names\"J\n" +
-	"\aWebhook\x12\x10\n" +
-	"\x03url\x18\x01 \x01(\tR\x03url\x12\x17\n" +
-	"\aurl_env\x18\x02 \x01(\tR\x06urlEnv\x12\x14\n" +
-	"\x05error\x18\x03 \x01(\tR\x05error\"I\n" +
-	"\x06Notice\x12\x12\n" +
-	"\x04hold\x18\x01 \x01(\x04R\x04hold\x12\x14\n" +
-	"\x05tries\x18\x02 \x01(\rR\x05tries\x12\x15\n" +
-	"\x06due_at\x18\x03 \x01(\x03R\x05dueAt*G\n" +
+	"\x05names\x18\x01 \x03(\tR\x05names\x12\x16\n" +
+	"\x06quorum\x18\x02 \x01(\rR\x06quorum\x12\x1b\n" +
+	"\tfour_eyes\x18\x03 \x01(\bR\bfourEyes*G\n" +
 	"\aAttempt\x12\x17\n" +
 	"\x13ATTEMPT_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fATTEMPT_OWED\x10\x01\x12\x11\n" +
@@ -757,15 +677,13 @@ func file_cell_internal_kernel_hold_hold_proto_rawDescGZIP() []byte {
 }
 
 var file_cell_internal_kernel_hold_hold_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_cell_internal_kernel_hold_hold_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_cell_internal_kernel_hold_hold_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_cell_internal_kernel_hold_hold_proto_goTypes = []any{
 	(Attempt)(0),      // 0: cellward.stored.hold.Attempt
 	(*Hold)(nil),      // 1: cellward.stored.hold.Hold
 	(*Share)(nil),     // 2: cellward.stored.hold.Share
 	(*Consent)(nil),   // 3: cellward.stored.hold.Consent
 	(*Approvers)(nil), // 4: cellward.stored.hold.Approvers
-	(*Webhook)(nil),   // 5: cellward.stored.hold.Webhook
-	(*Notice)(nil),    // 6: cellward.stored.hold.Notice
 }
 var file_cell_internal_kernel_hold_hold_proto_depIdxs = []int32{
 	4, // 0: cellward.stored.hold.Hold.approvers:type_name -> cellward.stored.hold.Approvers
@@ -791,7 +709,7 @@ func file_cell_internal_kernel_hold_hold_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_kernel_hold_hold_proto_rawDesc), len(file_cell_internal_kernel_hold_hold_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   6,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

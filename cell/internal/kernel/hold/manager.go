@@ -43,27 +43,30 @@ type Rules interface {
 
 // A Config is all that a Manager is made of.
 type Config struct {
-	Store  *raftstore.Store
-	Log    *slog.Logger
-	People People
-	Rules  Rules
-	Deeds  []Definition
+	Store     *raftstore.Store
+	Log       *slog.Logger
+	People    People
+	Rules     Rules
+	Deeds     []Definition
+	Listeners []Listener
 }
+
+// A Listener is told that a hold has opened or has a new status, in the transaction that stores that.
+type Listener func(tx *raftstore.Tx, h *Hold)
 
 // A Manager takes holds through their statuses. Each method writes in the caller's transaction.
 type Manager struct {
 	Config
 	Asks *ask.Manager
 
-	acts       map[string]Act
-	setWebhook *Deed[Hook]
+	acts map[string]Act
 }
 
 // NewManager returns the manager of holds, and makes that of asks with it, since each
 // needs the other: a hold stops its ask, and stopping an ask withdraws its hold.
 func NewManager(cfg Config, asks ask.Config) *Manager {
-	m := &Manager{Config: cfg, acts: make(map[string]Act), setWebhook: webhookDeed()}
-	for _, d := range append([]Definition{m.setWebhook}, cfg.Deeds...) {
+	m := &Manager{Config: cfg, acts: make(map[string]Act)}
+	for _, d := range cfg.Deeds {
 		act := d.define(m)
 		m.acts[act.Kind] = act
 	}
@@ -102,7 +105,7 @@ func (m *Manager) Open(tx *raftstore.Tx, a *ask.Ask, kind string, arguments []by
 		Id: rpc.NewID(), Ask: a.Seq, AskId: a.Id, Kind: kind, Act: cmp.Or(terms.Act, kind), Binding: terms.Binding,
 		Arguments: arguments, Words: terms.Words, Class: terms.Class, Scope: string(cmp.Or(terms.Scope, cell.Scope)),
 		AskedBy: from.Name, InPerson: from.InPerson(), Initiators: from.Initiators,
-		Epoch: cell.Epoch, OpenedAt: tx.Now().UnixNano(),
+		Epoch: cell.Epoch, OpenedAt: tx.Now().UnixNano(), CallId: terms.CallID, Idempotent: terms.Idempotent,
 	}
 	if slices.Contains(from.Initiators, from.Name) && m.People.IsMember(tx, from.Name) {
 		h.Asker = from.Name
@@ -117,10 +120,9 @@ func (m *Manager) Open(tx *raftstore.Tx, a *ask.Ask, kind string, arguments []by
 	}
 	h.Seq, h.ExpiresAt = counts.Add(tx, "", 1), tx.Now().Add(life).UnixNano()
 	h.Marker = record.Mint(tx, &record.Marker{Kind: record.Act, Parent: a.Marker, Ref: h.Ref(), Scope: h.Scope})
-	if err := h.setStatus(tx, Open, "", m.Asks.Cause(a).Chain); err != nil {
+	if err := m.setStatus(tx, h, Open, "", m.Asks.Cause(a).Chain); err != nil {
 		return nil, err
 	}
-	announce(tx, h)
 	// What the act is stays in this cell: a peer learns only that its ask waits.
 	words := "held for a person of cell " + cell.Name + ", since it is " + h.Class
 	if a.Origin == nil {
@@ -128,6 +130,16 @@ func (m *Manager) Open(tx *raftstore.Tx, a *ask.Ask, kind string, arguments []by
 			h.Class, rpc.Brief(h.Words, 400), describe(h.needs(m.People.Masters(tx))))
 	}
 	return h, m.Asks.Hold(tx, a, h.Id, words)
+}
+
+// WouldNeed says whose Yes a hold with some terms would wait for, if someone asked for it in person.
+func (m *Manager) WouldNeed(tx *raftstore.Tx, terms Terms, asker string) (string, error) {
+	h := &Hold{Class: terms.Class, InPerson: true}
+	if m.People.IsMember(tx, asker) {
+		h.Asker = asker
+	}
+	_, err := m.bind(tx, h, terms)
+	return describe(h.needs(m.People.Masters(tx))), err
 }
 
 // reweigh brings an open hold up to date. If that closes it, because its time has
@@ -155,13 +167,32 @@ func (m *Manager) reweigh(tx *raftstore.Tx, h *Hold) (open bool, err error) {
 	return false, m.close(tx, h, Cancelled, "void: "+why, cell.Chain())
 }
 
+// A code is what a person gave with one Yes, which may be for several holds. It is checked once at most.
+type code struct {
+	digits  string
+	checked bool
+	right   bool
+}
+
+func (c *code) check(tx *raftstore.Tx, people People, person string) (Verdict, error) {
+	switch {
+	case c.right:
+		return CodeRight, nil
+	case c.checked:
+		return CodeUnusable, nil
+	}
+	verdict, err := people.CheckCode(tx, person, c.digits)
+	c.checked, c.right = true, err == nil && verdict == CodeRight
+	return verdict, err
+}
+
 // yes gives an open hold a person's Yes, and runs the act if it needs no other.
 // It returns false if the hold took none from them, which may have changed it too.
-func (m *Manager) yes(tx *raftstore.Tx, h *Hold, person, code string) (taken bool, err error) {
+func (m *Manager) yes(tx *raftstore.Tx, h *Hold, person string, code *code) (taken bool, err error) {
 	masters, by := m.People.Masters(tx), m.Asks.Identity.Cell().Chain(person)
 	what := h.wants(person, masters)
 	if what == needCode {
-		switch verdict, err := m.People.CheckCode(tx, person, code); {
+		switch verdict, err := code.check(tx, m.People, person); {
 		case err != nil || verdict == CodeUnusable:
 			return false, err
 		case verdict == CodeWrong:
@@ -182,7 +213,7 @@ func (m *Manager) yes(tx *raftstore.Tx, h *Hold, person, code string) (taken boo
 	switch {
 	case len(needs) == 0:
 		a.Tell(tx.Now(), "confirmed by "+rpc.Series(h.Yeses, "and"))
-		if err := h.setStatus(tx, Confirmed, "", by); err != nil {
+		if err := m.setStatus(tx, h, Confirmed, "", by); err != nil {
 			return false, err
 		}
 		return true, m.acts[h.Kind].Run(tx, a, h)
@@ -211,7 +242,7 @@ func (m *Manager) expire(tx *raftstore.Tx, h *Hold) error {
 
 // close gives a hold a status in which its act will not run, and lets its ask go on or end.
 func (m *Manager) close(tx *raftstore.Tx, h *Hold, status, why string, by []string) error {
-	if err := h.setStatus(tx, status, why, by); err != nil {
+	if err := m.setStatus(tx, h, status, why, by); err != nil {
 		return err
 	}
 	a, err := ask.Get(tx, h.Ask)
@@ -235,7 +266,7 @@ func (m *Manager) Withdraw(tx *raftstore.Tx, a *ask.Ask, by []string) error {
 	case err != nil:
 		return fmt.Errorf("read the hold of ask %s: %w", a.Id, err)
 	case h.Status == Open, h.Attempt == Attempt_ATTEMPT_OWED:
-		return h.setStatus(tx, Cancelled, "its ask was stopped", by)
+		return m.setStatus(tx, h, Cancelled, "its ask was stopped", by)
 	case h.Attempt == Attempt_ATTEMPT_BEGUN, h.Status == Unknown:
 		a.Tell(tx.Now(), "a call to "+h.Act+" was under way, and may have landed")
 	}
@@ -252,6 +283,6 @@ func (m *Manager) Void(tx *raftstore.Tx, h *Hold) error {
 func (m *Manager) LoopExpire(ctx context.Context) error {
 	return expiry.Loop(ctx, m.Store, m.expire, func(tx *raftstore.Tx, h *Hold, cause error) error {
 		m.Log.Error("a hold expired, and its ask could not go on; stop the ask", "hold", h.Id, "ask", h.AskId, "error", cause)
-		return h.setStatus(tx, Expired, "cancelled, since nobody said Yes in time", m.Asks.Identity.Cell().Chain())
+		return m.setStatus(tx, h, Expired, "cancelled, since nobody said Yes in time", m.Asks.Identity.Cell().Chain())
 	})
 }

@@ -2,6 +2,7 @@ package hold
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -17,10 +18,11 @@ const (
 	needYes   = "yes"
 )
 
-// A need is met by any one of some people.
+// A need is met by so many of some people.
 type need struct {
-	what string
-	from []string
+	what  string
+	from  []string
+	count int
 }
 
 // demands lists all that the hold needs, whether it has it or not. The owner is
@@ -39,14 +41,13 @@ func (h *Hold) demands(masters []string) (all []need) {
 		if len(clickers) == 0 {
 			clickers = masters
 		}
-		all = append(all, need{needCode, coders}, need{needClick, clickers})
+		all = append(all, need{needCode, coders, 1}, need{needClick, clickers, 1})
 	}
 	for i, c := range h.consents() {
-		for _, from := range h.yesesFor(c, masters) {
+		for _, yeses := range h.yesesFor(c, masters) {
 			// Whoever meets a narrower need of an earlier change meets this one too.
-			implies := func(n need) bool { return n.what == needYes && len(without(n.from, from...)) == 0 }
-			if i == 0 || !slices.ContainsFunc(all, implies) {
-				all = append(all, need{needYes, from})
+			if i == 0 || !slices.ContainsFunc(all, func(n need) bool { return n.implies(yeses) }) {
+				all = append(all, yeses)
 			}
 		}
 	}
@@ -58,32 +59,50 @@ func (h *Hold) consents() []*Consent {
 	return append([]*Consent{{Approvers: h.Approvers, FourEyes: h.FourEyes}}, h.Further...)
 }
 
-// yesesFor returns lists of people, of each of which one must say Yes for a consent to be given.
-func (h *Hold) yesesFor(c *Consent, masters []string) (lists [][]string) {
-	var ruledOut []string
-	if c.FourEyes {
-		ruledOut = h.interested()
+// yesesFor returns what a consent needs.
+func (h *Hold) yesesFor(c *Consent, masters []string) (all []need) {
+	lists := c.Approvers
+	if len(lists) == 0 && (h.Class != Grave || c.FourEyes) { // a grave act has a master's click anyway
+		lists = []*Approvers{{Names: append([]string{h.Asker}, without(masters, h.Asker)...)}}
 	}
-	for _, list := range c.Approvers {
-		lists = append(lists, without(list.Names, ruledOut...))
+	for _, list := range lists {
+		var ruledOut []string
+		if c.FourEyes || list.FourEyes {
+			ruledOut = h.interested()
+		}
+		all = append(all, need{needYes, without(list.Names, ruledOut...), max(int(list.Quorum), 1)})
 	}
-	if len(c.Approvers) == 0 && (h.Class != Grave || c.FourEyes) { // a grave act has a master's click anyway
-		lists = append(lists, without(append([]string{h.Asker}, without(masters, h.Asker)...), ruledOut...))
-	}
-	return lists
+	return all
 }
 
 // interested lists the people whom four eyes rule out.
 func (h *Hold) interested() []string { return append([]string{h.Asker}, h.Initiators...) }
 
 // needs lists what the hold still lacks. A code comes first.
-func (h *Hold) needs(masters []string) []need {
-	return slices.DeleteFunc(h.demands(masters), func(n need) bool {
+func (h *Hold) needs(masters []string) (lacking []need) {
+	for _, n := range h.demands(masters) {
+		given := h.Yeses
 		if n.what == needCode {
-			return slices.Contains(n.from, h.Coder)
+			given = []string{h.Coder}
 		}
-		return slices.ContainsFunc(h.Yeses, func(person string) bool { return slices.Contains(n.from, person) })
+		rest := without(n.from, given...)
+		n.count -= len(n.from) - len(rest)
+		n.from = rest
+		if n.count > 0 && !slices.ContainsFunc(lacking, n.equals) {
+			lacking = append(lacking, n)
+		}
+	}
+	// A quorum says all that a smaller need of the same people would.
+	return slices.DeleteFunc(slices.Clone(lacking), func(n need) bool {
+		return slices.ContainsFunc(lacking, func(other need) bool { return other.count > n.count && other.implies(n) })
 	})
+}
+
+func (n need) equals(other need) bool { return n.implies(other) && other.implies(n) }
+
+// implies reports whether whoever meets a need meets another too.
+func (n need) implies(other need) bool {
+	return n.what == needYes && other.what == needYes && n.count >= other.count && len(without(n.from, other.from...)) == 0
 }
 
 // wants returns what a person can give the hold now: needCode, needYes, or nothing.
@@ -124,7 +143,8 @@ func (h *Hold) concerns(person string, masters []string) bool {
 // counts reports whether the hold would take a person's word. Under four eyes it takes
 // none of an initiator's, though a grave act asks for their code.
 func (h *Hold) counts(person string, masters []string) bool {
-	if slices.ContainsFunc(h.consents(), (*Consent).GetFourEyes) && slices.Contains(h.interested(), person) {
+	fourEyes := func(c *Consent) bool { return c.FourEyes || slices.ContainsFunc(c.Approvers, (*Approvers).GetFourEyes) }
+	if slices.ContainsFunc(h.consents(), fourEyes) && slices.Contains(h.interested(), person) {
 		return false
 	}
 	return slices.ContainsFunc(h.demands(masters), func(n need) bool { return slices.Contains(n.from, person) })
@@ -137,9 +157,12 @@ func without(people []string, others ...string) []string {
 func describe(needs []need) string {
 	var parts []string
 	for _, n := range needs {
-		who := rpc.Series(n.from, "or")
-		if who == "" {
+		who := someOf(n.from, n.count)
+		switch {
+		case len(n.from) == 0:
 			who = "someone other than the asker, and nobody else may give one yet"
+		case len(n.from) < n.count:
+			who = fmt.Sprintf("%d people, and only %s may give one", n.count, rpc.Series(n.from, "and"))
 		}
 		parts = append(parts, map[string]string{
 			needCode: "the authenticator code of ", needClick: "the click of ", needYes: "a Yes from ",
@@ -148,16 +171,9 @@ func describe(needs []need) string {
 	return cmp.Or(strings.Join(parts, ", then "), "one more Yes from anyone who has given theirs")
 }
 
-// Loosens reports whether a new list of approvers lets in anyone whom the old one kept out.
-func Loosens(was, now []string) bool {
-	return len(was) > 0 && (len(now) == 0 || len(without(now, was...)) > 0)
-}
-
-// DescribeApprovers says in words whose Yes a rule takes.
-func DescribeApprovers(approvers []string, fourEyes bool) string {
-	who := cmp.Or(rpc.Series(approvers, "or"), "the asker or a governing person")
-	if fourEyes {
-		who += ", but never the asker"
+func someOf(people []string, count int) string {
+	if count > 1 {
+		return fmt.Sprintf("%d of %s", count, rpc.Series(people, "and"))
 	}
-	return who
+	return rpc.Series(people, "or")
 }

@@ -3,7 +3,6 @@ package hold
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
@@ -140,33 +139,6 @@ func (s *Service) decide(
 	return shown, nil
 }
 
-// ConfirmHold implements cellwardv1.HoldServiceServer. It is the only way to a Yes
-// but ResolveHold, and both take none but a person's.
-func (s *Service) ConfirmHold(ctx context.Context, req *cellwardv1.ConfirmHoldRequest) (*cellwardv1.Hold, error) {
-	if !rpc.From(ctx).InPerson() {
-		return nil, rpc.ErrNotConfirmed
-	}
-	m := s.Holds
-	return s.decide(ctx, req.Id, func(tx *raftstore.Tx, call *rpc.Call, h *Hold) (string, error) {
-		switch {
-		case h.Status == Open:
-		case !h.concerns(call.Caller(), m.People.Masters(tx)):
-			return "", rpc.ErrNotConfirmed
-		case h.Status == Confirmed:
-			return decided, nil
-		default:
-			return tooLate, nil
-		}
-		if open, err := m.reweigh(tx, h); !open {
-			return tooLate, err
-		}
-		if taken, err := m.yes(tx, h, call.Caller(), req.Code); !taken {
-			return turnedDown, err
-		}
-		return decided, nil
-	})
-}
-
 // CancelHold implements cellwardv1.HoldServiceServer.
 func (s *Service) CancelHold(ctx context.Context, req *cellwardv1.CancelHoldRequest) (*cellwardv1.Hold, error) {
 	if len(req.Reason) > reasonBytes {
@@ -214,21 +186,4 @@ func (s *Service) ResolveHold(ctx context.Context, req *cellwardv1.ResolveHoldRe
 		}
 		return decided, m.resolve(tx, h, call.Caller(), req.Outcome)
 	})
-}
-
-// SetWebhook implements cellwardv1.HoldServiceServer.
-func (s *Service) SetWebhook(ctx context.Context, req *cellwardv1.SetWebhookRequest) (*cellwardv1.Hold, error) {
-	return s.Holds.setWebhook.AtDoor(ctx, Given(Hook{strings.TrimSpace(req.Url), strings.TrimSpace(req.UrlEnv)}))
-}
-
-// GetWebhook implements cellwardv1.HoldServiceServer.
-func (s *Service) GetWebhook(
-	ctx context.Context, _ *cellwardv1.GetWebhookRequest,
-) (shown *cellwardv1.Webhook, err error) {
-	err = s.Holds.Store.View(ctx, func(tx *raftstore.Tx) error {
-		w := webhook(tx)
-		shown = &cellwardv1.Webhook{Url: w.Url, UrlEnv: w.UrlEnv, Error: w.Error, Owed: int32(owed.Get(tx, ""))}
-		return nil
-	})
-	return shown, err
 }

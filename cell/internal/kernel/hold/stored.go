@@ -7,37 +7,35 @@ import (
 	"github.com/cellward/cellward/raftstore"
 )
 
-// pack returns a hold as it is stored: long arguments and words are left to the record, whose facts have them too.
+// AttachTexts gives the record the hold's arguments and words, unless it has them. The caller stores the hold.
+func (h *Hold) AttachTexts(tx *raftstore.Tx) {
+	if h.ArgumentsCommitment == "" {
+		h.ArgumentsCommitment = record.Attach(tx, string(h.Arguments))
+		h.WordsCommitment = record.Attach(tx, h.Words)
+	}
+}
+
+// pack returns a hold as it is stored: its arguments and words are left to the record.
 func pack(tx *raftstore.Tx, h *Hold) *Hold {
-	arguments, words := record.KeepText(tx, h.Arguments), record.KeepText(tx, []byte(h.Words))
-	if arguments == "" && words == "" {
+	if h.ArgumentsCommitment == "" || tx.Format() < record.ApartFormat {
 		return h
 	}
+	tx.Spare(len(h.Arguments) + len(h.Words))
 	stored := proto.CloneOf(h)
-	if arguments != "" {
-		stored.Arguments, stored.ArgumentsSha256 = nil, arguments
-	}
-	if words != "" {
-		stored.Words, stored.WordsSha256 = "", words
-	}
+	stored.Arguments, stored.Words = nil, ""
 	return stored
 }
 
 // unpack undoes pack.
-func unpack(tx *raftstore.Tx, h *Hold) error {
-	if h.ArgumentsSha256 != "" {
-		arguments, err := record.KeptText(tx, h.ArgumentsSha256)
-		if err != nil {
-			return err
-		}
-		h.Arguments, h.ArgumentsSha256 = arguments, ""
+func unpack(tx *raftstore.Tx, h *Hold) (err error) {
+	if h.ArgumentsCommitment == "" || h.Arguments != nil {
+		return nil
 	}
-	if h.WordsSha256 != "" {
-		words, err := record.KeptText(tx, h.WordsSha256)
-		if err != nil {
-			return err
-		}
-		h.Words, h.WordsSha256 = string(words), ""
+	h.Arguments, err = record.AttachedText(tx, h.ArgumentsCommitment)
+	if err != nil {
+		return err
 	}
-	return nil
+	words, err := record.AttachedText(tx, h.WordsCommitment)
+	h.Words = string(words)
+	return err
 }

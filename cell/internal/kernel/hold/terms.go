@@ -28,6 +28,13 @@ type Terms struct {
 	Approvers   []string
 	FourEyes    bool
 	AboveLevels bool
+	// Lists are more approvers, each with its quorum, and Policies name those that made a call hold.
+	Lists    []*Approvers
+	Policies []string
+
+	// CallID is the same for every try of one call. Idempotent says that the tool acts once for each.
+	CallID     string
+	Idempotent bool
 
 	parts []Terms // of an act that Together made
 }
@@ -75,7 +82,7 @@ func (t Terms) GraveSince(reasons ...string) Terms {
 
 // A Rule is what the levels on a path ask of an act there.
 type Rule struct {
-	Approvers [][]string // each level's, where it names any
+	Approvers []*Approvers // each level's, where it names any
 	FourEyes  bool
 	Life      time.Duration
 }
@@ -101,19 +108,20 @@ func (m *Manager) consent(tx *raftstore.Tx, change Terms) (*Consent, time.Durati
 		c.require(rule.Approvers...)
 		lives = append(lives, rule.Life)
 	}
-	c.require(change.Approvers)
+	c.require(&Approvers{Names: change.Approvers})
+	c.require(change.Lists...)
 	if len(lives) == 0 {
 		return c, DefaultLife, nil
 	}
 	return c, slices.Min(lives), nil
 }
 
-// require adds lists of people, of each of which one must say Yes.
-func (c *Consent) require(lists ...[]string) {
-	for _, names := range lists {
-		same := func(had *Approvers) bool { return slices.Equal(had.Names, names) }
-		if len(names) > 0 && !slices.ContainsFunc(c.Approvers, same) {
-			c.Approvers = append(c.Approvers, &Approvers{Names: names})
+// require adds lists of people, of each of which a quorum must say Yes.
+func (c *Consent) require(lists ...*Approvers) {
+	for _, list := range lists {
+		same := func(had *Approvers) bool { return proto.Equal(had, list) }
+		if len(list.Names) > 0 && !slices.ContainsFunc(c.Approvers, same) {
+			c.Approvers = append(c.Approvers, list)
 		}
 	}
 }
@@ -133,6 +141,7 @@ func (m *Manager) bind(tx *raftstore.Tx, h *Hold, terms Terms) (time.Duration, e
 		}
 	}
 	h.Approvers, h.FourEyes, h.Further = all[0].Approvers, all[0].FourEyes, all[1:]
+	h.Policies = terms.Policies
 
 	// Someone who has left neither says Yes nor can be waited for.
 	h.Yeses = slices.DeleteFunc(h.Yeses, func(person string) bool { return !m.People.IsMember(tx, person) })

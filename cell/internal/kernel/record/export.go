@@ -88,7 +88,7 @@ func (s *Exporter) ExportRecord(
 
 func newFactWriter(to io.Writer, format string, cell *identity.Cell, header audit.Header) (factWriter, error) {
 	if format == "csv" {
-		return newSheet(to)
+		return newCSVExport(to)
 	}
 	return audit.NewWriter(to, cell.Key, header)
 }
@@ -169,10 +169,7 @@ func (x *export) read(tx *raftstore.Tx) error {
 	end := min(x.last+exportFacts, x.header.Checkpoint.Size)
 	for e := range entries.Scan(tx, raftstore.Range{After: raftstore.Num(x.last)}) {
 		if x.header.Selection.Has(e.fact()) {
-			if err := e.restoreTexts(tx); err != nil {
-				return fmt.Errorf("export fact %d: %w", e.Seq, err)
-			}
-			if err := x.writer.Add(e.fact(), log); err != nil {
+			if err := x.writer.Add(e.factWithTexts(tx), log); err != nil {
 				return err
 			}
 		}

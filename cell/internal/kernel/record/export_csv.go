@@ -1,43 +1,37 @@
 package record
 
 import (
-	"encoding/csv"
+	"cmp"
 	"encoding/json"
 	"io"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/cellward/cellward/did/audit"
+	"github.com/cellward/cellward/did/sheet"
 )
-
-// cellBytes keeps a cell within Excel's 32,767 characters.
-const cellBytes = 32_000
 
 var columns = []string{
 	"seq", "at", "kind", "scope", "who", "asked_by", "confirmed_by", "act", "class", "words", "arguments", "digest",
-	"ref", "marker", "chain", "subject",
+	"ref", "marker", "chain", "subject", "result",
 }
 
-// A sheet writes an export as CSV, for people.
-type sheet struct{ rows *csv.Writer }
+// A csvExport writes an export for people.
+type csvExport struct{ sheet.Writer }
 
-func newSheet(to io.Writer) (sheet, error) {
-	s := sheet{csv.NewWriter(to)}
-	if _, err := io.WriteString(to, "\ufeff"); err != nil { // or Excel does not read it as UTF-8
-		return s, err
-	}
-	return s, s.rows.Write(columns)
+func newCSVExport(to io.Writer) (csvExport, error) {
+	w, err := sheet.NewWriter(to, columns...)
+	return csvExport{w}, err
 }
 
-func (s sheet) Add(f audit.Fact, _ tlog.HashReader) error {
+func (s csvExport) Add(f audit.Fact, _ tlog.HashReader) error {
 	var subject map[string]json.RawMessage
 	if err := json.Unmarshal(f.Subject, &subject); err != nil {
 		return err
 	}
-	field := func(name string) string { return plain(subject[name]) }
+	field := func(name string) string { return cmp.Or(f.Attached[name].Text, plain(subject[name])) }
 	who, askedBy := "", field("asked_by")
 	if len(f.Chain) > 0 {
 		who = f.Chain[len(f.Chain)-1]
@@ -47,18 +41,10 @@ func (s sheet) Add(f audit.Fact, _ tlog.HashReader) error {
 	}
 	row := []string{
 		strconv.FormatUint(f.Seq, 10), f.At, f.Kind, f.Scope, who, askedBy, field("confirmed_by"),
-		field("act"), field("class"), field("words"), field("arguments"), field("digest"),
-		f.Ref, f.Marker, strings.Join(f.Chain, " > "), string(f.Subject),
+		cmp.Or(field("act"), field("tool")), field("class"), field("words"), field("arguments"), field("digest"),
+		f.Ref, f.Marker, strings.Join(f.Chain, " > "), string(f.Subject), field("result"),
 	}
-	for i := range row {
-		row[i] = inert(row[i])
-	}
-	return s.rows.Write(row)
-}
-
-func (s sheet) Close() error {
-	s.rows.Flush()
-	return s.rows.Error()
+	return s.Write(row...)
 }
 
 // plain returns a JSON string or list of strings as text, and anything else as it is.
@@ -72,24 +58,4 @@ func plain(value json.RawMessage) string {
 		return strings.Join(list, ", ")
 	}
 	return string(value)
-}
-
-// inert returns text that a spreadsheet takes as text, and as one cell. It puts
-// an apostrophe before a formula's sign wherever a cell may start: a spreadsheet
-// that is set to split at semicolons or tabs does not heed our quotes.
-func inert(text string) string {
-	var out strings.Builder
-	starts := true // nothing that shows has come since a cell may have started
-	for _, r := range text {
-		if starts && strings.ContainsRune("=+-@＝＋－＠", r) {
-			out.WriteByte('\'')
-		}
-		out.WriteRune(r)
-		starts = strings.ContainsRune(";\t\r\n", r) || starts && (r == '"' || unicode.In(r, unicode.Z, unicode.C))
-	}
-	text = out.String()
-	if len(text) > cellBytes {
-		text = strings.ToValidUTF8(text[:cellBytes], "") + "… (cut; the JSON Lines export has it all)"
-	}
-	return text
 }

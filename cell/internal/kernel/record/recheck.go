@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"fmt"
 
-	"golang.org/x/mod/sumdb/tlog"
-
 	"github.com/cellward/cellward/raftstore"
 )
 
@@ -15,7 +13,7 @@ func Recheck(tx *raftstore.Tx, first, last uint64) error {
 	for seq := first; seq <= last; seq++ {
 		e, err := entries.Get(tx, raftstore.Num(seq))
 		if err == nil {
-			err = e.restoreTexts(tx)
+			_, err = e.factWithTexts(tx).CheckAttached()
 		}
 		if err != nil {
 			return fmt.Errorf("fact %d cannot be read: %w", seq, err)
@@ -24,15 +22,15 @@ func Recheck(tx *raftstore.Tx, first, last uint64) error {
 		if err != nil {
 			return fmt.Errorf("fact %d is malformed: %w", seq, err)
 		}
-		hashes, err := tlog.StoredHashes(int64(seq-1), leaf, hashReader{tx})
+		fresh, err := hashesFor(tx, seq, leaf)
 		if err != nil {
 			return err
 		}
-		var fresh []byte
-		for _, h := range hashes {
-			fresh = append(fresh, h[:]...)
+		stored, err := storedHashes(tx, seq)
+		if err != nil {
+			return err
 		}
-		if !bytes.Equal(fresh, e.Hashes) {
+		if !bytes.Equal(fresh, stored) {
 			return fmt.Errorf("fact %d is not what was hashed into the log", seq)
 		}
 	}

@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"time"
 
-	"golang.org/x/mod/sumdb/tlog"
-
 	"github.com/cellward/cellward/cell/internal/kernel/identity"
 	"github.com/cellward/cellward/did/audit"
 	"github.com/cellward/cellward/did/canon"
@@ -17,9 +15,9 @@ import (
 )
 
 var (
-	// An entry that is read needs restoreTexts before its subject is used.
-	entries = raftstore.NewSeries("fact", func(e *Entry) raftstore.Key { return raftstore.Num(e.Seq) })
-	size    = raftstore.NewCounter("fact#")
+	entries    = raftstore.NewSeries("fact", func(e *Entry) raftstore.Key { return raftstore.Num(e.Seq) })
+	treeHashes = raftstore.NewSeries("fact.hash", func(h *Hashes) raftstore.Key { return raftstore.Num(h.Seq) })
+	size       = raftstore.NewCounter("fact#")
 )
 
 // A Fact is one change to a cell.
@@ -30,8 +28,8 @@ type Fact struct {
 	Marker string   // why
 	Ref    string   // what it is about, as "asks/ID"
 
-	// Subject says what happened. People's words go in only as a Hash, so that
-	// they can be erased and the record still hold.
+	// Subject says what happened. People's words go in only as a Hash, or as the commitment
+	// that Attach gave, so that they can be erased and the record still hold.
 	Subject Subject
 }
 
@@ -61,15 +59,14 @@ func Append(tx *raftstore.Tx, f Fact) error {
 	if err != nil {
 		return fmt.Errorf("append %s: %w", f.Kind, err)
 	}
-	hashes, err := tlog.StoredHashes(int64(e.Seq-1), leaf, hashReader{tx})
+	hashes, err := hashesFor(tx, e.Seq, leaf)
 	if err != nil {
 		return fmt.Errorf("append %s: %w", f.Kind, err)
 	}
-	for _, h := range hashes {
-		e.Hashes = append(e.Hashes, h[:]...)
-	}
-	if err := e.cutTexts(tx, f.Subject); err != nil {
-		return fmt.Errorf("append %s: %w", f.Kind, err)
+	if tx.Format() < ApartFormat {
+		e.Hashes = hashes
+	} else {
+		treeHashes.Put(tx, &Hashes{Seq: e.Seq, Hashes: hashes})
 	}
 	entries.Put(tx, e)
 	return nil
@@ -124,24 +121,4 @@ func (e *Entry) fact() audit.Fact {
 		Seq: e.Seq, Kind: e.Kind, At: audit.Time(time.Unix(0, e.At)),
 		Scope: e.Scope, Chain: e.Chain, Marker: e.Marker, Ref: e.Ref, Subject: e.Subject,
 	}
-}
-
-// hashReader finds the hash of a complete subtree with the fact that completed it.
-type hashReader struct{ tx *raftstore.Tx }
-
-func (r hashReader) ReadHashes(indexes []int64) ([]tlog.Hash, error) {
-	hashes := make([]tlog.Hash, len(indexes))
-	for i, index := range indexes {
-		level, n := tlog.SplitStoredHashIndex(index)
-		seq := uint64(n+1) << level
-		e, err := entries.Get(r.tx, raftstore.Num(seq))
-		if err != nil {
-			return nil, fmt.Errorf("read fact %d: %w", seq, err)
-		}
-		if len(e.Hashes) < (level+1)*tlog.HashSize {
-			return nil, fmt.Errorf("fact %d has no hash of level %d", seq, level)
-		}
-		hashes[i] = tlog.Hash(e.Hashes[level*tlog.HashSize:])
-	}
-	return hashes, nil
 }

@@ -33,11 +33,10 @@ type Entry struct {
 	Chain  []string `protobuf:"bytes,5,rep,name=chain,proto3" json:"chain,omitempty"`
 	Marker string   `protobuf:"bytes,6,opt,name=marker,proto3" json:"marker,omitempty"`
 	Ref    string   `protobuf:"bytes,7,opt,name=ref,proto3" json:"ref,omitempty"`
-	// Canonical JSON, once the cuts are put back.
+	// Canonical JSON.
 	Subject []byte `protobuf:"bytes,8,opt,name=subject,proto3" json:"subject,omitempty"`
-	// The hash of this leaf, then of each subtree that it completes, 32 bytes each.
+	// Its Hashes, if it was appended before the cell had format 2.
 	Hashes        []byte `protobuf:"bytes,9,opt,name=hashes,proto3" json:"hashes,omitempty"`
-	Cuts          []*Cut `protobuf:"bytes,10,rep,name=cuts,proto3" json:"cuts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -135,36 +134,30 @@ func (x *Entry) GetHashes() []byte {
 	return nil
 }
 
-func (x *Entry) GetCuts() []*Cut {
-	if x != nil {
-		return x.Cuts
-	}
-	return nil
-}
-
-// Cut is where a Text, as a JSON string, was taken out of what was left of a subject.
-type Cut struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	At            uint32                 `protobuf:"varint,1,opt,name=at,proto3" json:"at,omitempty"`
-	Sha256        string                 `protobuf:"bytes,2,opt,name=sha256,proto3" json:"sha256,omitempty"`
+// Hashes is a fact's part of the Merkle tree. It lies apart, so that proofs can be made without the fact.
+type Hashes struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Seq   uint64                 `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
+	// The hash of the leaf, then of each subtree that it completes, 32 bytes each.
+	Hashes        []byte `protobuf:"bytes,2,opt,name=hashes,proto3" json:"hashes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *Cut) Reset() {
-	*x = Cut{}
+func (x *Hashes) Reset() {
+	*x = Hashes{}
 	mi := &file_cell_internal_kernel_record_record_proto_msgTypes[1]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *Cut) String() string {
+func (x *Hashes) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*Cut) ProtoMessage() {}
+func (*Hashes) ProtoMessage() {}
 
-func (x *Cut) ProtoReflect() protoreflect.Message {
+func (x *Hashes) ProtoReflect() protoreflect.Message {
 	mi := &file_cell_internal_kernel_record_record_proto_msgTypes[1]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -176,30 +169,31 @@ func (x *Cut) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use Cut.ProtoReflect.Descriptor instead.
-func (*Cut) Descriptor() ([]byte, []int) {
+// Deprecated: Use Hashes.ProtoReflect.Descriptor instead.
+func (*Hashes) Descriptor() ([]byte, []int) {
 	return file_cell_internal_kernel_record_record_proto_rawDescGZIP(), []int{1}
 }
 
-func (x *Cut) GetAt() uint32 {
+func (x *Hashes) GetSeq() uint64 {
 	if x != nil {
-		return x.At
+		return x.Seq
 	}
 	return 0
 }
 
-func (x *Cut) GetSha256() string {
+func (x *Hashes) GetHashes() []byte {
 	if x != nil {
-		return x.Sha256
+		return x.Hashes
 	}
-	return ""
+	return nil
 }
 
-// Text is bytes that are stored once, however many facts and rows have them.
+// Text is what facts commit to. It is stored once, however many facts and rows have its commitment.
 type Text struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Sha256        string                 `protobuf:"bytes,1,opt,name=sha256,proto3" json:"sha256,omitempty"`
-	Bytes         []byte                 `protobuf:"bytes,2,opt,name=bytes,proto3" json:"bytes,omitempty"`
+	Commitment    string                 `protobuf:"bytes,1,opt,name=commitment,proto3" json:"commitment,omitempty"`
+	Salt          string                 `protobuf:"bytes,2,opt,name=salt,proto3" json:"salt,omitempty"`
+	Bytes         []byte                 `protobuf:"bytes,3,opt,name=bytes,proto3" json:"bytes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -234,9 +228,16 @@ func (*Text) Descriptor() ([]byte, []int) {
 	return file_cell_internal_kernel_record_record_proto_rawDescGZIP(), []int{2}
 }
 
-func (x *Text) GetSha256() string {
+func (x *Text) GetCommitment() string {
 	if x != nil {
-		return x.Sha256
+		return x.Commitment
+	}
+	return ""
+}
+
+func (x *Text) GetSalt() string {
+	if x != nil {
+		return x.Salt
 	}
 	return ""
 }
@@ -488,7 +489,7 @@ var File_cell_internal_kernel_record_record_proto protoreflect.FileDescriptor
 
 const file_cell_internal_kernel_record_record_proto_rawDesc = "" +
 	"\n" +
-	"(cell/internal/kernel/record/record.proto\x12\x16cellward.stored.record\x1a.cell/internal/kernel/principal/principal.proto\"\xf6\x01\n" +
+	"(cell/internal/kernel/record/record.proto\x12\x16cellward.stored.record\x1a.cell/internal/kernel/principal/principal.proto\"\xc5\x01\n" +
 	"\x05Entry\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x0e\n" +
@@ -498,15 +499,16 @@ const file_cell_internal_kernel_record_record_proto_rawDesc = "" +
 	"\x06marker\x18\x06 \x01(\tR\x06marker\x12\x10\n" +
 	"\x03ref\x18\a \x01(\tR\x03ref\x12\x18\n" +
 	"\asubject\x18\b \x01(\fR\asubject\x12\x16\n" +
-	"\x06hashes\x18\t \x01(\fR\x06hashes\x12/\n" +
-	"\x04cuts\x18\n" +
-	" \x03(\v2\x1b.cellward.stored.record.CutR\x04cuts\"-\n" +
-	"\x03Cut\x12\x0e\n" +
-	"\x02at\x18\x01 \x01(\rR\x02at\x12\x16\n" +
-	"\x06sha256\x18\x02 \x01(\tR\x06sha256\"4\n" +
-	"\x04Text\x12\x16\n" +
-	"\x06sha256\x18\x01 \x01(\tR\x06sha256\x12\x14\n" +
-	"\x05bytes\x18\x02 \x01(\fR\x05bytes\"\x93\x02\n" +
+	"\x06hashes\x18\t \x01(\fR\x06hashes\"2\n" +
+	"\x06Hashes\x12\x10\n" +
+	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x16\n" +
+	"\x06hashes\x18\x02 \x01(\fR\x06hashes\"P\n" +
+	"\x04Text\x12\x1e\n" +
+	"\n" +
+	"commitment\x18\x01 \x01(\tR\n" +
+	"commitment\x12\x12\n" +
+	"\x04salt\x18\x02 \x01(\tR\x04salt\x12\x14\n" +
+	"\x05bytes\x18\x03 \x01(\fR\x05bytes\"\x93\x02\n" +
 	"\x06Marker\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x16\n" +
@@ -542,7 +544,7 @@ func file_cell_internal_kernel_record_record_proto_rawDescGZIP() []byte {
 var file_cell_internal_kernel_record_record_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_cell_internal_kernel_record_record_proto_goTypes = []any{
 	(*Entry)(nil),             // 0: cellward.stored.record.Entry
-	(*Cut)(nil),               // 1: cellward.stored.record.Cut
+	(*Hashes)(nil),            // 1: cellward.stored.record.Hashes
 	(*Text)(nil),              // 2: cellward.stored.record.Text
 	(*Marker)(nil),            // 3: cellward.stored.record.Marker
 	(*Kind)(nil),              // 4: cellward.stored.record.Kind
@@ -550,13 +552,12 @@ var file_cell_internal_kernel_record_record_proto_goTypes = []any{
 	(*principal.Lineage)(nil), // 6: cellward.stored.principal.Lineage
 }
 var file_cell_internal_kernel_record_record_proto_depIdxs = []int32{
-	1, // 0: cellward.stored.record.Entry.cuts:type_name -> cellward.stored.record.Cut
-	6, // 1: cellward.stored.record.Marker.lineage:type_name -> cellward.stored.principal.Lineage
-	2, // [2:2] is the sub-list for method output_type
-	2, // [2:2] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	6, // 0: cellward.stored.record.Marker.lineage:type_name -> cellward.stored.principal.Lineage
+	1, // [1:1] is the sub-list for method output_type
+	1, // [1:1] is the sub-list for method input_type
+	1, // [1:1] is the sub-list for extension type_name
+	1, // [1:1] is the sub-list for extension extendee
+	0, // [0:1] is the sub-list for field type_name
 }
 
 func init() { file_cell_internal_kernel_record_record_proto_init() }

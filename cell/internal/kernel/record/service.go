@@ -78,12 +78,13 @@ func (s *Service) GetCheckpoint(
 }
 
 func (e *Entry) show(tx *raftstore.Tx) (*cellwardv1.Fact, error) {
-	if err := e.restoreTexts(tx); err != nil {
-		return nil, err
+	attached := make(map[string]*cellwardv1.AttachedText)
+	for name, t := range e.factWithTexts(tx).Attached {
+		attached[name] = &cellwardv1.AttachedText{Salt: t.Salt, Text: t.Text}
 	}
 	leaf, err := e.leaf()
 	return &cellwardv1.Fact{
 		Seq: e.Seq, Kind: e.Kind, At: rpc.Time(e.At), Scope: e.Scope, Chain: e.Chain, Marker: e.Marker, Ref: e.Ref,
-		SubjectSha256: Hash(e.Subject), Subject: string(e.Subject), Leaf: string(leaf),
+		SubjectSha256: Hash(e.Subject), Subject: string(e.Subject), Leaf: string(leaf), Attached: attached,
 	}, err
 }

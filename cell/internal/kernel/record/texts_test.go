@@ -3,95 +3,90 @@ package record
 import (
 	"bytes"
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"github.com/cellward/cellward/cell/internal/kernel/storetest"
 	"github.com/cellward/cellward/did/audit"
-	"github.com/cellward/cellward/did/canon"
 	"github.com/cellward/cellward/raftstore"
 )
 
+func (r *exportRig) update(change func(*raftstore.Tx)) {
+	storetest.Update(r.t, r.Store, func(tx *raftstore.Tx) error {
+		change(tx)
+		return nil
+	})
+}
+
 func (r *exportRig) upgrade() {
-	member := raftstore.Member{Labels: map[string]string{raftstore.FormatLabel: fmt.Sprint(textsFormat)}}
-	storetest.Update(r.t, r.Store, func(tx *raftstore.Tx) error {
-		raftstore.RaiseFormat(tx, []raftstore.Member{member})
-		return nil
-	})
+	member := raftstore.Member{Labels: map[string]string{raftstore.FormatLabel: fmt.Sprint(ApartFormat)}}
+	r.update(func(tx *raftstore.Tx) { raftstore.RaiseFormat(tx, []raftstore.Member{member}) })
 }
 
-// copies counts the rows that have a text.
-func (r *exportRig) copies(text string) (n int) {
-	storetest.Update(r.t, r.Store, func(tx *raftstore.Tx) error {
-		for e := range entries.Scan(tx, raftstore.Range{}) {
-			n += bytes.Count(e.Subject, []byte(text))
-		}
-		for t := range texts.Scan(tx, raftstore.Range{}) {
-			n += bytes.Count(t.Bytes, []byte(text))
-		}
-		return nil
-	})
-	return n
+// addWith adds facts that have one text attached.
+func (r *exportRig) addWith(times int, text string) (commitment string) {
+	r.update(func(tx *raftstore.Tx) { commitment = Attach(tx, text) })
+	r.add(times, Fact{Kind: "hold.opened", Scope: "u:one", Subject: With(Subject{}, "arguments", commitment)})
+	return commitment
 }
 
-func TestALongTextIsStoredOnceWhenEveryNodeCanReadThat(t *testing.T) {
-	r := newExportRig(t)
-	before, after := strings.Repeat("b", 1000), strings.Repeat("a", 1000)
-	r.add(3, Fact{Kind: "hold.opened", Scope: "u:one", Subject: Subject{"arguments": before}})
-	r.upgrade()
-	r.add(3, Fact{Kind: "hold.opened", Scope: "u:one", Subject: Subject{"arguments": after, "words": after}})
-
-	if r.copies(before) != 3 || r.copies(after) != 1 {
-		t.Errorf("there are %d copies from before the upgrade, and %d from after", r.copies(before), r.copies(after))
-	}
+func (r *exportRig) verified() (audit.Report, string) {
+	r.file.Reset()
 	if err := r.export("u:one", "", ""); err != nil {
-		t.Fatal(err)
+		r.t.Fatal(err)
 	}
-	if n := strings.Count(r.file.String(), after); n != 6 {
-		t.Errorf("the export has the text %d times", n)
+	report, err := audit.Verify(bytes.NewReader(r.file.Bytes()), r.Identity.Cell().Key.DID())
+	if err != nil {
+		r.t.Fatal(err)
 	}
-	if report, err := audit.Verify(&r.file, r.Identity.Cell().Key.DID()); err != nil || report.Facts != 6 {
-		t.Errorf("the export gives %+v, %v", report, err)
+	return report, r.file.String()
+}
+
+func TestATextIsExportedAndTheRecordVerifiesWithoutIt(t *testing.T) {
+	r := newExportRig(t)
+	first := r.addWith(3, "Zoe")
+	r.upgrade()
+	if second := r.addWith(4, "Zoe"); second == first {
+		t.Error("the same text has the same commitment")
+	}
+	if report, file := r.verified(); report.Facts != 7 || report.Erased != 0 || strings.Count(file, "Zoe") != 7 {
+		t.Errorf("%+v of %s", report, file)
+	}
+
+	r.update(func(tx *raftstore.Tx) { texts.Delete(tx, raftstore.Text(first)) })
+	if report, file := r.verified(); report.Erased != 3 || strings.Count(file, "Zoe") != 4 {
+		t.Errorf("%+v of %s", report, file)
 	}
 }
 
-func TestAFactReadsAsItWasWrittenWhateverItsTexts(t *testing.T) {
+func TestProofsNeedNoFactOfTheNewFormat(t *testing.T) {
 	r := newExportRig(t)
 	r.upgrade()
-	random := rand.New(rand.NewPCG(1, 2))
-	pieces := []string{"a", `"`, `\`, "é", "\n", "\u2028", "<", "😀"}
-	text := func() string { return strings.Repeat(pieces[random.IntN(len(pieces))], 150*random.IntN(4)) }
-
-	storetest.Update(t, r.Store, func(tx *raftstore.Tx) error {
-		for range 200 {
-			subject := Subject{"a": text(), "b": []string{text()}, "c": text(), "d": text()}
-			if err := Append(tx, Fact{Kind: "note.kept", Subject: subject}); err != nil {
-				return err
-			}
-			e, err := entries.Get(tx, raftstore.Num(Size(tx)))
-			if err != nil {
-				return err
-			}
-			fact, err := e.show(tx)
-			if want, _ := canon.Marshal(subject); err != nil || fact.Subject != string(want) {
-				t.Fatalf("%s reads as %s, %v", want, fact.GetSubject(), err)
-			}
+	r.addWith(13, "a")
+	before, _ := r.verified()
+	r.update(func(tx *raftstore.Tx) {
+		for seq := range Size(tx) {
+			entries.Delete(tx, raftstore.Num(seq+1))
 		}
-		return Recheck(tx, 1, Size(tx))
+		if after, err := Sign(tx, r.Identity.Cell()); err != nil || after.Root != before.Checkpoint.Root {
+			t.Errorf("the root is %v, and was %v: %v", after.Root, before.Checkpoint.Root, err)
+		}
 	})
 }
 
 func TestRecheckFindsATextThatWasChanged(t *testing.T) {
 	r := newExportRig(t)
 	r.upgrade()
-	text := strings.Repeat("a", 1000)
-	r.add(1, Fact{Kind: "hold.opened", Subject: Subject{"arguments": text}})
-	storetest.Update(t, r.Store, func(tx *raftstore.Tx) error {
-		texts.Put(tx, &Text{Sha256: Hash([]byte(text)), Bytes: []byte("forged")})
+	commitment := r.addWith(1, "a")
+	r.update(func(tx *raftstore.Tx) {
+		if err := Recheck(tx, 1, 1); err != nil {
+			t.Error(err)
+		}
+		forged, _ := texts.Get(tx, raftstore.Text(commitment))
+		forged.Bytes = []byte("b")
+		texts.Put(tx, forged)
 		if Recheck(tx, 1, 1) == nil {
 			t.Error("the forged text passes")
 		}
-		return nil
 	})
 }

@@ -50,6 +50,20 @@ func Page[M proto.Message](
 	return items, next, nil
 }
 
+// Search is Page for a list that may stop looking before it has a whole page, and return the key that it got to.
+func Search[M proto.Message](
+	req PageRequest, list func(after raftstore.Key, add func(raftstore.Key, M) bool) raftstore.Key,
+) (items []M, next string, err error) {
+	var stoppedAt raftstore.Key
+	items, next, err = Page(req, func(after raftstore.Key, add func(raftstore.Key, M) bool) {
+		stoppedAt = list(after, add)
+	})
+	if stoppedAt != "" {
+		next = encodeToken(stoppedAt)
+	}
+	return items, next, err
+}
+
 // PageRows pages the rows of a table or an index. key gives a row's key after the
 // prefix of r. show returns a nil message for a row that is to be left out.
 func PageRows[R any, M proto.Message](req PageRequest, tx *raftstore.Tx, scan func(

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/identity"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
@@ -91,20 +92,21 @@ func SetMode(tx *raftstore.Tx, cause record.Cause, scope token.Scope, mode strin
 type Ruling struct {
 	Scope     token.Scope `json:"scope"`
 	Approvers []string    `json:"approvers,omitempty"`
+	Quorum    int         `json:"quorum,omitempty"`
 	FourEyes  bool        `json:"four_eyes,omitempty"`
 	HoldFor   int64       `json:"hold_for_seconds,omitempty"`
 }
 
 // NewRuling checks a rule as someone gave it.
-func NewRuling(scope token.Scope, approvers []string, fourEyes bool, holdFor time.Duration) (r Ruling, err error) {
+func NewRuling(tx *raftstore.Tx, scope token.Scope, who *hold.Approvers, holdFor time.Duration) (r Ruling, err error) {
 	if holdFor != 0 && (holdFor < shortestHold || holdFor > longestHold || holdFor%time.Second != 0) {
 		return r, rpc.Invalid("hold_for takes whole seconds, from 1 second to 30 days")
 	}
-	if len(approvers) > maxApprovers {
+	if len(who.Names) > maxApprovers {
 		return r, rpc.Invalid("a level names at most %d approvers", maxApprovers)
 	}
-	r = Ruling{Scope: scope, FourEyes: fourEyes, HoldFor: int64(holdFor / time.Second)}
-	for _, typed := range approvers {
+	r = Ruling{Scope: scope, Quorum: int(who.Quorum), FourEyes: who.FourEyes, HoldFor: int64(holdFor / time.Second)}
+	for _, typed := range who.Names {
 		r.Approvers = append(r.Approvers, rpc.Name(typed))
 		if token.CheckName(rpc.Name(typed)) != nil {
 			return r, rpc.Invalid("approvers: %v", token.CheckName(typed))
@@ -112,17 +114,19 @@ func NewRuling(scope token.Scope, approvers []string, fourEyes bool, holdFor tim
 	}
 	slices.Sort(r.Approvers)
 	r.Approvers = slices.Compact(r.Approvers)
-	return r, nil
+	return r, r.who().CheckQuorum(tx)
 }
+
+func (r Ruling) who() *hold.Approvers { return hold.NewApprovers(r.Approvers, r.Quorum, r.FourEyes) }
 
 // Ruling returns the level's present rule.
 func (l *Level) Ruling() Ruling {
-	return Ruling{l.Path(), l.Approvers, l.FourEyes, l.HoldFor / int64(time.Second)}
+	return Ruling{l.Path(), l.Approvers, int(l.Quorum), l.FourEyes, l.HoldFor / int64(time.Second)}
 }
 
 // Equal reports whether two rules are the same.
 func (r Ruling) Equal(other Ruling) bool {
-	return slices.Equal(r.Approvers, other.Approvers) && r.FourEyes == other.FourEyes && r.HoldFor == other.HoldFor
+	return r.who().Equal(other.who()) && r.HoldFor == other.HoldFor
 }
 
 // Set makes this its level's rule.
@@ -132,9 +136,11 @@ func (r Ruling) Set(tx *raftstore.Tx, cause record.Cause) error {
 		return err
 	}
 	l.Approvers, l.FourEyes, l.HoldFor = r.Approvers, r.FourEyes, r.HoldFor*int64(time.Second)
+	l.Quorum = uint32(r.Quorum)
 	levels.Put(tx, l)
 	cause.Scope = l.Scope
 	return cause.Append(tx, "level.ruled", l.ref(), record.Subject{
 		"approvers": append([]string{}, r.Approvers...), "four_eyes": r.FourEyes, "hold_for_seconds": r.HoldFor,
+		"quorum": uint64(max(r.Quorum, 1)),
 	})
 }

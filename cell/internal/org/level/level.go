@@ -88,7 +88,8 @@ func RuleAt(tx *raftstore.Tx, scope token.Scope) (rule hold.Rule, err error) {
 		} else if err != nil {
 			return rule, err
 		}
-		rule.Approvers, rule.FourEyes = append(rule.Approvers, l.Approvers), rule.FourEyes || l.FourEyes
+		rule.Approvers = append(rule.Approvers, hold.NewApprovers(l.Approvers, int(l.Quorum), false))
+		rule.FourEyes = rule.FourEyes || l.FourEyes
 		if life := time.Duration(l.HoldFor); life != 0 && (rule.Life == 0 || life < rule.Life) {
 			rule.Life = life
 		}

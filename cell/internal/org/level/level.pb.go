@@ -31,7 +31,9 @@ type Level struct {
 	Approvers  []string `protobuf:"bytes,4,rep,name=approvers,proto3" json:"approvers,omitempty"`
 	FourEyes   bool     `protobuf:"varint,5,opt,name=four_eyes,json=fourEyes,proto3" json:"four_eyes,omitempty"`
 	// Nanoseconds; 0 if it sets none.
-	HoldFor       int64 `protobuf:"varint,6,opt,name=hold_for,json=holdFor,proto3" json:"hold_for,omitempty"`
+	HoldFor int64 `protobuf:"varint,6,opt,name=hold_for,json=holdFor,proto3" json:"hold_for,omitempty"`
+	// How many of its approvers must say Yes, if more than one.
+	Quorum        uint32 `protobuf:"varint,7,opt,name=quorum,proto3" json:"quorum,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -108,11 +110,18 @@ func (x *Level) GetHoldFor() int64 {
 	return 0
 }
 
+func (x *Level) GetQuorum() uint32 {
+	if x != nil {
+		return x.Quorum
+	}
+	return 0
+}
+
 var File_cell_internal_org_level_level_proto protoreflect.FileDescriptor
 
 const file_cell_internal_org_level_level_proto_rawDesc = "" +
 	"\n" +
-	"#cell/internal/org/level/level.proto\x12\x15cellward.stored.level\"\xa7\x01\n" +
+	"#cell/internal/org/level/level.proto\x12\x15cellward.stored.level\"\xbf\x01\n" +
 	"\x05Level\x12\x14\n" +
 	"\x05scope\x18\x01 \x01(\tR\x05scope\x12\x12\n" +
 	"\x04mode\x18\x02 \x01(\tR\x04mode\x12\x1e\n" +
@@ -121,7 +130,8 @@ const file_cell_internal_org_level_level_proto_rawDesc = "" +
 	"experiment\x12\x1c\n" +
 	"\tapprovers\x18\x04 \x03(\tR\tapprovers\x12\x1b\n" +
 	"\tfour_eyes\x18\x05 \x01(\bR\bfourEyes\x12\x19\n" +
-	"\bhold_for\x18\x06 \x01(\x03R\aholdForB6Z4github.com/cellward/cellward/cell/internal/org/levelb\x06proto3"
+	"\bhold_for\x18\x06 \x01(\x03R\aholdFor\x12\x16\n" +
+	"\x06quorum\x18\a \x01(\rR\x06quorumB6Z4github.com/cellward/cellward/cell/internal/org/levelb\x06proto3"
 
 var (
 	file_cell_internal_org_level_level_proto_rawDescOnce sync.Once

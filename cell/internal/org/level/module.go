@@ -166,6 +166,7 @@ func (s *Service) presenter(tx *raftstore.Tx) func(*Level) *cellwardv1.Level {
 	return func(l *Level) *cellwardv1.Level {
 		shown := &cellwardv1.Level{
 			Scope: l.Scope, Mode: l.Mode, Experiment: l.Experiment, Approvers: l.Approvers, FourEyes: l.FourEyes,
+			Quorum: l.Quorum,
 			Bodies: bodies[l.Path()], People: people[l.Path()],
 			Asks: ask.CountWithin(tx, l.Path()), Intentions: s.census.Intentions(tx, l.Path()),
 		}

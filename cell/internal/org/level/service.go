@@ -63,7 +63,8 @@ func (s *Service) RuleLevel(ctx context.Context, req *cellwardv1.RuleLevelReques
 		if err != nil {
 			return Ruling{}, err
 		}
-		r, err := NewRuling(scope, req.Approvers, req.FourEyes, req.HoldFor.AsDuration())
+		who := hold.NewApprovers(req.Approvers, int(req.Quorum), req.FourEyes)
+		r, err := NewRuling(tx, scope, who, req.HoldFor.AsDuration())
 		if err != nil {
 			return r, err
 		}

@@ -32,11 +32,11 @@ func TighteningTerms(scope token.Scope) hold.Terms {
 // approvers' heads, or a level whose approvers had all left could never be governed again.
 func (r Ruling) TermsAfter(was Ruling) hold.Terms {
 	words := fmt.Sprintf("At %s and within it, take the Yes of %s",
-		Name(r.Scope), hold.DescribeApprovers(r.Approvers, r.FourEyes))
+		Name(r.Scope), r.who().Describe())
 	if r.HoldFor != 0 {
 		words += fmt.Sprintf(", and hold for at most %s", time.Duration(r.HoldFor)*time.Second)
 	}
-	loosens := hold.Loosens(was.Approvers, r.Approvers) || was.FourEyes && !r.FourEyes
+	loosens := r.who().Loosens(was.who())
 	return hold.Terms{Class: hold.GraveIf(loosens), Scope: r.Scope, Words: words + ".", AboveLevels: loosens}
 }
 

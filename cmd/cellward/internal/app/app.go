@@ -56,11 +56,12 @@ func newRoot(version string) *cobra.Command {
 		{"Decide holds:", []*cobra.Command{cli.NewHolds(), cli.NewYes(), cli.NewCancel(), cli.NewResolve(), cli.NewImpact()}},
 		{"Give a cell its crew:", []*cobra.Command{
 			cli.NewApply(), cli.NewDraft(), cli.NewExperiment(), cli.NewBody(), cli.NewMind(), cli.NewServer(), cli.NewTool(),
+			cli.NewPolicy(),
 		}},
 		{"Watch a cell:", []*cobra.Command{cli.NewWatch(), cli.NewMeasurements(), cli.NewThumb(), cli.NewGrading()}},
 		{"Look after a cell:", []*cobra.Command{
 			cli.NewEnroll(), cli.NewPerson(), cli.NewLevel(), cli.NewWebhook(), cli.NewAllowance(), cli.NewPeer(),
-			cli.NewNode(), cli.NewSeat(), cli.NewRecord(), cli.NewBackup(), cli.NewRestore(),
+			cli.NewNode(), cli.NewSeat(), cli.NewNotifier(), cli.NewCalls(), cli.NewRecord(), cli.NewBackup(), cli.NewRestore(),
 		}},
 		{"Work without a cell:", []*cobra.Command{
 			drill.NewCommand(), bench.NewCommand(), cli.NewWorld(), cli.NewCanon(), newVersion(version),

@@ -130,11 +130,12 @@ func TestACommandThatDoesNotExistIsNoticed(t *testing.T) {
 
 func TestTheManualsManifestsLoad(t *testing.T) {
 	found := 0
-	for _, page := range []string{"manifest.md", "bodies.md"} {
+	for _, page := range []string{"manifest.md", "bodies.md", "shelf.md", "policies.md", "notices.md"} {
 		for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(
 			must(os.ReadFile("../../../../docs/"+page)), -1) {
 			found++
-			must(command.ReadManifest(page, bytes.NewReader(block[1])))
+			_, _, err := command.ReadManifest(page, bytes.NewReader(block[1]))
+			check(t, err)
 		}
 	}
 	if found < 2 {

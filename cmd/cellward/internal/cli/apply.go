@@ -4,10 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc/status"
 
-	"github.com/cellward/cellward/cell"
 	"github.com/cellward/cellward/cmd/cellward/internal/command"
 	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
@@ -41,21 +42,24 @@ func NewApply() *cobra.Command {
 		return command.Takes()(cmd, args)
 	}
 	return withSession(cmd, func(ctx context.Context, s Session, _ []string) (err error) {
-		var m *cell.Manifest
-		if file == "-" {
-			m, err = command.ReadManifest("standard input", cmd.InOrStdin())
-		} else {
-			m, err = command.LoadManifest(file)
+		name, from := "standard input", cmd.InOrStdin()
+		if file != "-" {
+			opened, err := os.Open(file)
+			if err != nil {
+				return fmt.Errorf("read the manifest: %w", err)
+			}
+			defer opened.Close()
+			name, from = file, opened
 		}
+		_, req.Manifest, err = command.ReadManifest(name, from)
 		if err != nil {
 			return err
 		}
-		text, err := m.MarshalJSON() // a door takes only UTF-8, which the file may not be
-		if err != nil {
-			return err
+		err = s.apply(ctx, &req, flags)
+		if fault := status.Convert(err).Message(); command.FaultLine.MatchString(fault) {
+			return command.FaultsIn(name, fault)
 		}
-		req.Manifest = string(text)
-		return s.apply(ctx, &req, flags)
+		return err
 	})
 }
 
@@ -80,6 +84,9 @@ func (s Session) apply(ctx context.Context, req *cellwardv1.ApplyManifestRequest
 			fmt.Fprintf(w, "%-13s  %s\n", terminal.OneLine(c.Class), verbatim(c.Words))
 		}
 		fmt.Fprintln(w)
+		if res.Replay != nil {
+			printReplay(w, res.Replay)
+		}
 		switch {
 		case req.DryRun:
 			fmt.Fprintln(w, "This was a dry run, so nothing is filed.")

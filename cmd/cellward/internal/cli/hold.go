@@ -58,7 +58,7 @@ func NewHolds() *cobra.Command {
 	})
 	cmd.Flags().StringVar(&only, "status", "",
 		"open, confirmed, cancelled, expired, unknown, resolved or all (default: unknown and open)")
-	cmd.Flags().BoolVar(&forMe, "for-me", false, "only holds that your Yes, code or resolution would advance")
+	cmd.Flags().BoolVar(&forMe, "mine", false, "only holds that your Yes, code or resolution would advance")
 	cmd.Flags().StringVar(&scope, "scope", "", "only holds within this scope")
 	return cmd
 }
@@ -104,12 +104,12 @@ func NewResolve() *cobra.Command {
 		h, err := s.ResolveHold(ctx, req)
 		if status.Code(err) == codes.PermissionDenied {
 			return fmt.Errorf("%w: it takes a person whose Yes for the act would count, so under four eyes "+
-				"nobody who asked for it; `%s` lists those that you may resolve", err, s.where.command("holds", "--for-me"))
+				"nobody who asked for it; `%s` lists those that you may resolve", err, s.where.command("holds", "--mine"))
 		}
 		if err != nil {
 			return err
 		}
-		if h.RetryId != "" {
+		if h.RetryId != "" && !h.SafeToRetry {
 			fmt.Fprintln(s.Cmd.ErrOrStderr(), "Take care: the first attempt may still land, and then the act happens twice.")
 		}
 		if h.RetryId == "" || s.JSON {
@@ -124,7 +124,7 @@ func NewResolve() *cobra.Command {
 	f := cmd.Flags()
 	f.BoolVar(&ran, "ran", false, "it did run")
 	f.BoolVar(&notRun, "not-run", false, "it did not run, and is not to")
-	f.BoolVar(&retry, "retry", false, "try it again, though the first attempt may still land")
+	f.BoolVar(&retry, "retry", false, "try it again; unless its server is idempotent, it may then act twice")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if ran != (notRun || retry) && (!notRun || !retry) {
 			return nil

@@ -53,6 +53,7 @@ func (s Session) printHold(w io.Writer, h *cellwardv1.Hold) {
 	line("act", h.Act)
 	line("arguments", h.Arguments)
 	line("digest", h.Digest)
+	line("policies", strings.Join(h.Policies, ", "))
 	line("yes from", strings.Join(h.ConfirmedBy, ", "))
 	if h.Status != HoldOpen {
 		line("why", h.Why)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -21,12 +22,17 @@ import (
 func NewYes() *cobra.Command {
 	var code string
 	cmd := withSession(&cobra.Command{
-		Use:   "yes ID",
-		Short: "Give a hold your Yes",
+		Use:   "yes ID…",
+		Short: "Give one or several holds your Yes",
 		Long: "Give a hold your Yes, for exactly the arguments that `cellward show ID` prints. " +
 			"The act runs once nobody else's is needed.",
-		Args: command.Takes("a hold's id"),
+		Args: func(cmd *cobra.Command, args []string) error {
+			return command.Takes("a hold's id")(cmd, args[:min(len(args), 1)])
+		},
 	}, func(ctx context.Context, s Session, args []string) error {
+		if len(args) > 1 {
+			return s.confirmAll(ctx, args, code)
+		}
 		h, err := s.Confirm(ctx, args[0], code)
 		if err != nil {
 			return err
@@ -50,6 +56,39 @@ func (s Session) Confirm(ctx context.Context, id, code string) (*cellwardv1.Hold
 		}
 	}
 	return nil, err
+}
+
+// confirmAll gives one Yes to several holds, and prints each whole. If any cannot be read, none gets it.
+func (s Session) confirmAll(ctx context.Context, ids []string, code string) error {
+	req := &cellwardv1.ConfirmHoldsRequest{Code: code}
+	for _, id := range ids {
+		h, err := s.GetHold(ctx, &cellwardv1.GetHoldRequest{Id: id})
+		if err != nil {
+			return err
+		}
+		req.Holds = append(req.Holds, &cellwardv1.SeenHold{Id: h.Id, Digest: h.Digest})
+	}
+	res, err := s.ConfirmHolds(ctx, req)
+	if err != nil {
+		return err
+	}
+	var refusals []string
+	for _, h := range res.Holds {
+		if slices.Contains(res.Refused, h.Id) {
+			why := cmp.Or(s.lacking(ctx, h, code), "it is "+h.Status)
+			refusals = append(refusals, h.Id+" ("+why+")")
+		}
+	}
+	err = s.Result(res, func(w io.Writer) {
+		for _, h := range res.Holds {
+			s.printHoldAndOutcome(ctx, w, h)
+			fmt.Fprintln(w)
+		}
+	})
+	if err == nil && len(refusals) > 0 {
+		return fmt.Errorf("not confirmed: %s", strings.Join(refusals, "; "))
+	}
+	return err
 }
 
 // lacking says why a hold took no Yes from the caller. Of a code it says nothing.

@@ -62,6 +62,9 @@ func rule(l *cellwardv1.Level) string {
 	if len(l.Approvers) > 0 {
 		parts = append(parts, "Yes from "+strings.Join(l.Approvers, " or "))
 	}
+	if l.Quorum > 1 {
+		parts = append(parts, fmt.Sprint(l.Quorum, " of them"))
+	}
 	if l.FourEyes {
 		parts = append(parts, "never the asker")
 	}
@@ -98,11 +101,12 @@ func newLevelRule() *cobra.Command {
 		Example: "  cellward level rule f:ops --approvers ada,lin --four-eyes --hold-for 2h",
 		Args:    command.Takes(aScope),
 	}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
-		req.Scope, req.Approvers = args[0], command.SplitList(strings.Join(approvers, ","))
+		req.Scope, req.Approvers = args[0], splitAll(approvers)
 		return s.RuleLevel(ctx, &req)
 	})
 	f := cmd.Flags()
 	f.StringSliceVar(&approvers, "approvers", nil, "only these people may say Yes")
+	f.Uint32Var(&req.Quorum, "quorum", 0, quorumUsage)
 	f.BoolVar(&req.FourEyes, "four-eyes", false, "the asker's own Yes does not count")
 	f.Var(span{&req.HoldFor}, "hold-for", "how long a hold stays open, from 1s to 30d (default 24h)")
 	return cmd

@@ -14,7 +14,7 @@ import (
 )
 
 // Problems says whether people are suspended, which names match nothing, what a cell's nodes lack, which of its servers
-// are unhealthy and which watches are red, a line for each.
+// and notifiers fail and which watches are red, a line for each.
 func (s Session) Problems(ctx context.Context, c *cellwardv1.Cell) ([]string, error) {
 	servers, err := s.servers(ctx)
 	if err != nil {
@@ -43,6 +43,12 @@ func (s Session) Problems(ctx context.Context, c *cellwardv1.Cell) ([]string, er
 	for _, server := range servers {
 		if server.Rung == "unhealthy" {
 			lines = append(lines, strings.TrimSuffix(terminal.OneLine("Server "+server.Name+" is unhealthy: "+server.Why), ":"))
+		}
+	}
+	notifiers, _ := s.ListNotifiers(ctx, &cellwardv1.ListNotifiersRequest{}) // Any other seat has the watch.
+	for _, n := range notifiers.GetNotifiers() {
+		if n.Error != "" {
+			lines = append(lines, terminal.OneLine("Notifier "+n.Name+" is failing: "+n.Error))
 		}
 	}
 	watches, err := s.watches(ctx)

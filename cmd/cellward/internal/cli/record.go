@@ -106,10 +106,13 @@ func printReport(out *command.Printer, r audit.Report, didChecked bool) error {
 	return out.Result(map[string]any{
 		"ok": true, "cell": r.Cell, "did": r.DID, "did_checked": didChecked, "at": r.At, "facts": r.Facts,
 		"epoch": c.Epoch, "size": c.Size, "root": hex.EncodeToString(c.Root[:]),
-		"scope": s.Scope, "since": s.Since, "until": s.Until,
+		"scope": s.Scope, "since": s.Since, "until": s.Until, "erased": r.Erased,
 	}, func(w io.Writer) {
 		fmt.Fprintf(w, "Verified: %s.\nExported at %s, in epoch %d.\n",
 			terminal.OneLine(describeExport(r)), terminal.OneLine(r.At), c.Epoch)
+		if r.Erased > 0 {
+			fmt.Fprintf(w, "It lacks %d of the texts that its facts commit to.\n", r.Erased)
+		}
 		if didChecked {
 			fmt.Fprintf(w, "Signed by %s, the key that you gave.\n", r.DID)
 		} else {

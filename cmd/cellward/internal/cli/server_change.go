@@ -106,11 +106,12 @@ func newServerAdd() *cobra.Command {
 
 func newServerSet() *cobra.Command {
 	var (
-		way              wayFlags
-		approvers, unset []string
-		fourEyes         bool
-		timeout          time.Duration
-		keys             map[string]any
+		way                  wayFlags
+		approvers, unset     []string
+		fourEyes, idempotent bool
+		quorum               uint32
+		timeout              time.Duration
+		keys                 map[string]any
 	)
 	cmd := holding(&cobra.Command{
 		Use: "set NAME [URL | -- COMMAND…]", Short: "Change a server; what is not given stays",
@@ -127,7 +128,10 @@ func newServerSet() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			given := map[string]any{"approvers": approvers, "four-eyes": fourEyes, "timeout": timeout.String()}
+			given := map[string]any{
+				"approvers": approvers, "quorum": quorum, "four-eyes": fourEyes, "timeout": timeout.String(),
+				"idempotent": idempotent,
+			}
 			for flag, value := range given {
 				if cmd.Flags().Changed(flag) {
 					keys[strings.ReplaceAll(flag, "-", "_")] = value
@@ -153,6 +157,8 @@ func newServerSet() *cobra.Command {
 	way.declare(f)
 	f.StringSliceVar(&approvers, "approvers", nil, "the people of whom one must say Yes to its calls")
 	f.BoolVar(&fourEyes, "four-eyes", false, "never take the Yes of whoever led to a call")
+	f.Uint32Var(&quorum, "quorum", 0, quorumUsage)
+	f.BoolVar(&idempotent, "idempotent", false, "it acts once for each jti of a receipt, so a call may be sent again")
 	f.DurationVar(&timeout, "timeout", 0, "how long a call may take")
 	f.StringSliceVar(&unset, "unset", nil, "keys of its entry to remove, such as env, sandbox or oauth")
 	return cmd

@@ -25,24 +25,26 @@ func LoadManifest(path string) (*cell.Manifest, error) {
 		return nil, fmt.Errorf("read the manifest: %w", err)
 	}
 	defer f.Close()
-	return ReadManifest(path, f)
+	m, _, err := ReadManifest(path, f)
+	return m, err
 }
 
-// ReadManifest reads a manifest. Its error has one fault a line, each with name before it.
-func ReadManifest(name string, r io.Reader) (*cell.Manifest, error) {
+// ReadManifest reads a manifest, and returns its text in UTF-8 too. Its error has one fault a line, each
+// with name before it.
+func ReadManifest(name string, r io.Reader) (*cell.Manifest, string, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), ManifestBytes))
 	if err != nil {
-		return nil, fmt.Errorf("read the manifest: %w", err)
+		return nil, "", fmt.Errorf("read the manifest: %w", err)
 	}
 	// A failed export leaves an empty file, which with --prune would take everything away.
 	if len(bytes.TrimSpace(text)) == 0 {
-		return nil, fmt.Errorf("%s is empty; write {} for a manifest of nothing", name)
+		return nil, "", fmt.Errorf("%s is empty; write {} for a manifest of nothing", name)
 	}
 	m, err := cell.ParseManifest(text)
 	if err != nil {
-		return nil, FaultsIn(name, err.Error())
+		return nil, "", FaultsIn(name, err.Error())
 	}
-	return m, nil
+	return m, string(text), nil
 }
 
 // FaultsIn puts a file's name before each line of what is wrong with it.

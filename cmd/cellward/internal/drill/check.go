@@ -98,6 +98,9 @@ func Check(h History, contents []Contents) Verdict {
 		elsewhere := func(c Call) bool { return cmp.Or(c.Cell, contents[0].Cell) != cell.Cell }
 		l := cells[cell.Cell]
 		rest := v.checkCalls(slices.DeleteFunc(slices.Clone(h.Calls), elsewhere), cell, l)
+		if i == 0 {
+			rest = v.checkSpends(h.Spends, rest, l)
+		}
 		v.checkHolds(holds, rest, l)
 		v.checkLeftovers(l)
 	}

@@ -22,6 +22,7 @@ type Drill struct {
 	snapshotBytes int  // zero for serve's default
 	tools         bool // the cells have a model and a tool
 	gate          bool // their nodes report each labelled point of a held call
+	limit         bool // or a till, and a limit on it
 	stalls        bool // their nodes can be held at their disks
 	script        script
 }
@@ -80,6 +81,9 @@ var Drills = []Drill{
 	}, {
 		Name: "held-call", About: "a leader is killed, and paused, at each step of a held tool call",
 		cells: 1, tools: true, gate: true, script: inOneCell(heldCall),
+	}, {
+		Name: "limit", About: "200 payments are asked for at once under a limit, and the leader is killed",
+		cells: 1, limit: true, script: inOneCell(overspend),
 	}, {
 		Name: Storm, About: "faults of nodes, disks and networks at random, overlapping, in three cells",
 		cells: 3, snapshotBytes: 256 << 10, tools: true, stalls: true, script: storm,

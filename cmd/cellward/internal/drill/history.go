@@ -26,6 +26,7 @@ type History struct {
 	Holds  []Hold // all in the first cell
 	Calls  []Call
 	Timers []Timer
+	Spends []Spend // all in the first cell
 	// Rollback is nil unless a cell was restored.
 	Rollback *Rollback
 	Marks    []Mark
@@ -223,6 +224,9 @@ func (h History) write(path string) error {
 	}
 	for _, t := range h.Timers {
 		_ = lines.Encode(t)
+	}
+	for _, s := range h.Spends {
+		_ = lines.Encode(s)
 	}
 	if err := errors.Join(w.Flush(), f.Close()); err != nil {
 		return fmt.Errorf("keep the history: %w", err)

@@ -41,10 +41,15 @@ func (s *setup) startRecorder(plan *local.Plan) (err error) {
 		s.closers = append(s.closers, r.gate)
 		plan.Args = append(plan.Args, "--drill-gate", r.gate.Addr().String())
 	}
+	return s.serveTools(plan, clerkManifest, r.answer, scripted.Tool{Name: "pay", Run: r.pay})
+}
+
+// serveTools serves a model and a tool, and gives the plan's nodes a manifest with their URLs in it.
+func (s *setup) serveTools(
+	plan *local.Plan, manifest string, answer func(scripted.Request) scripted.Reply, tool scripted.Tool,
+) (err error) {
 	var urls []any
-	for _, handler := range []http.Handler{
-		scripted.NewModel(r.answer), scripted.NewMCP(scripted.Tool{Name: "pay", Run: r.pay}),
-	} {
+	for _, handler := range []http.Handler{scripted.NewModel(answer), scripted.NewMCP(tool)} {
 		ln, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
 			return err
@@ -53,7 +58,7 @@ func (s *setup) startRecorder(plan *local.Plan) (err error) {
 		go func() { _ = server.Serve(ln) }()
 		urls, s.closers = append(urls, "http://"+ln.Addr().String()), append(s.closers, server)
 	}
-	plan.Manifest, err = kernel.ParseManifest(fmt.Appendf(nil, clerkManifest, urls...))
+	plan.Manifest, err = kernel.ParseManifest(fmt.Appendf(nil, manifest, urls...))
 	return err
 }
 

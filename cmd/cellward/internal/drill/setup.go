@@ -12,6 +12,7 @@ import (
 
 	"github.com/cellward/cellward/cmd/cellward/internal/local"
 	"github.com/cellward/cellward/cmd/cellward/internal/relay"
+	"github.com/cellward/cellward/conformance/scripted"
 )
 
 // A setup is the cells of one drill, the relays between them and their clients.
@@ -29,6 +30,7 @@ type setup struct {
 	timers     []Timer
 	rollback   *Rollback // set by the script that restores a cell
 	recorder   *recorder // nil in most drills
+	till       till
 	closers    []io.Closer
 
 	mu    sync.Mutex
@@ -88,6 +90,12 @@ func (s *setup) open(ctx context.Context) (err error) {
 	}
 	if s.drill.tools {
 		if err := s.startRecorder(&plan); err != nil {
+			return err
+		}
+	}
+	if s.drill.limit {
+		tool := scripted.Tool{Name: "spend", Run: s.till.spend}
+		if err := s.serveTools(&plan, spendingManifest, s.till.answer, tool); err != nil {
 			return err
 		}
 	}

@@ -89,6 +89,10 @@ func run(ctx context.Context, f *flagValues, log *slog.Logger) (err error) {
 	host, _, _ := net.SplitHostPort(f.http)
 	f.node.AdvertiseHTTP = cmp.Or(f.node.AdvertiseHTTP,
 		net.JoinHostPort(host, strconv.Itoa(ln.Addr().(*net.TCPAddr).Port)))
+	f.node.PageURL = f.door.PublicURL
+	if f.node.PageURL == "" && f.tlsCert != "" {
+		f.node.PageURL = "https://" + f.node.AdvertiseHTTP
+	}
 	f.door.Hosts = []string{f.http, f.node.AdvertiseHTTP}
 
 	var monitor *monitor

@@ -46,7 +46,8 @@ export type Hold = {
   asked_by: string;
   decided_by: string;
   confirmed_by: string[];
-  needs: { what: string; from: string[] }[];
+  needs: { what: string; from: string[]; count: number }[];
+  policies: string[];
   opened_at: Time;
   expires_at: Time;
   outcome: string;
@@ -87,6 +88,7 @@ export type Level = {
   mode: string;
   experiment: boolean;
   approvers: string[];
+  quorum: number;
   four_eyes: boolean;
   bodies: string[];
   people: string[];

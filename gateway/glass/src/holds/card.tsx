@@ -39,6 +39,7 @@ export function HoldCard({ hold, place = "", takesFocus = false }: { hold: Hold;
           <Exact text={hold.arguments} />
         </pre>
       </div>
+      {hold.policies.length > 0 && <p class="quiet">Held by policy {hold.policies.join(" and ")}.</p>}
       {waits && <ExpectedImpact id={hold.id} />}
       {hold.status === "open" && <Decide hold={hold} place={place} takesFocus={takesFocus} />}
       {hold.status === "unknown" && <Resolve hold={hold} place={place} />}

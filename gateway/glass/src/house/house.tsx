@@ -3,7 +3,9 @@ import { Allowances } from "./allowances";
 import { Crew } from "./crew";
 import { Levels } from "./levels";
 import { Minds } from "./minds";
+import { Notifiers } from "./notifiers";
 import { People } from "./people";
+import { Policies } from "./policies";
 import { TheRecord } from "./record";
 import { Shelf } from "./shelf";
 
@@ -12,6 +14,8 @@ const parts = [
   { id: "people", label: "People", Draw: People },
   { id: "crew", label: "Crew", Draw: Crew },
   { id: "shelf", label: "Shelf", Draw: Shelf },
+  { id: "policies", label: "Policies", Draw: Policies },
+  { id: "notifiers", label: "Notifiers", Draw: Notifiers },
   { id: "minds", label: "Minds", Draw: Minds },
   { id: "allowances", label: "Allowances", Draw: Allowances },
   { id: "record", label: "Record", Draw: TheRecord },

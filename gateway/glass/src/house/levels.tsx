@@ -8,7 +8,8 @@ const ranks = ["Universe", "Floor", "Room"];
 
 function LevelRow({ level }: { level: Level }) {
   const path = level.scope.split("/");
-  const rule = [level.approvers.length > 0 && `a Yes from ${level.approvers.join(" or ")}`, level.four_eyes && "never the asker’s Yes"];
+  const who = level.quorum > 1 ? `${level.quorum} of ${level.approvers.join(" and ")}` : level.approvers.join(" or ");
+  const rule = [who && `a Yes from ${who}`, level.four_eyes && "never the asker’s Yes"];
   const lines = [
     ["People", level.people],
     ["Bodies", level.bodies],

@@ -5,7 +5,7 @@ import { useAction, useList } from "../door/use";
 import { useHere } from "../here";
 import { Failure, Paged, Row, submits } from "../parts/parts";
 import { spent } from "../parts/words";
-import { askFor } from "../watches/ask";
+import { askFor, Holding } from "../watches/ask";
 import { where } from "./shelf";
 
 type Finding = { name: string; outcome: string; words: string };
@@ -47,16 +47,15 @@ function Governing({ mind }: { mind: string }) {
   const [findings, setFindings] = useState<Finding[]>([]);
   const door = `minds/${encodeURIComponent(mind)}`;
   const check = async () => setFindings((await post<{ findings: Finding[] }>(`${door}:check`)).findings);
-  const remove = () => askFor(`${door}:remove`, {});
   return (
     <>
       <p>
         <button type="button" class="small" aria-label={`Check ${mind}`} aria-disabled={busy} onClick={() => run(check)}>
           Check
         </button>{" "}
-        <button type="button" class="small" aria-label={`Take away ${mind}`} aria-disabled={busy} onClick={() => run(remove)}>
+        <Holding door={`${door}:remove`} label={`Take away ${mind}`}>
           Take away
-        </button>
+        </Holding>
       </p>
       <div role="status">
         {findings.map(({ name, outcome, words }) => (

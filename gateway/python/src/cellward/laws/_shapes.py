@@ -34,6 +34,10 @@ def list_of(check: Check) -> Check:
     return lambda value: isinstance(value, list) and all(map(check, value))
 
 
+def map_of(check: Check) -> Check:
+    return lambda value: isinstance(value, dict) and all(map(check, value.values()))
+
+
 def object_of(fields: Mapping[str, Check]) -> Check:
     return lambda value: (
         isinstance(value, dict)

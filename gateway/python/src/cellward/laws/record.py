@@ -2,22 +2,26 @@
 
 import base64
 import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 from . import canon, keys, merkle, scopes
 from ._errors import Refused
-from ._shapes import Check, is_base64, is_hash, is_number, is_text, list_of, object_of, read
+from ._shapes import Check, is_base64, is_hash, is_number, is_text, list_of, map_of, object_of, read
 
-_FORMAT = 1
+_FORMAT = 2
+_SALT_LENGTH = 32
 _MAX_LINE = 64 << 20
 _MAX_SIZE = 1 << 62
 
 _SELECTION = ("scope", "since", "until")
 _LEAF: dict[str, Check] = {"seq": is_number, "chain": list_of(is_text)}
 _LEAF |= dict.fromkeys(("kind", "at", "scope", "marker", "ref"), is_text)
-_FACT = object_of(_LEAF | {"prev": is_number, "proof": list_of(is_hash)})
+_LINE = _LEAF | {"prev": is_number, "proof": list_of(is_hash)}
+_TEXTS = map_of(object_of({"salt": is_text, "text": is_text}))
+_FACT = {1: object_of(_LINE), 2: object_of(_LINE | {"attached": _TEXTS})}
 _CHECKPOINT = object_of({"epoch": is_number, "size": is_number, "root": is_hash, "signature": is_base64})
 _HEADER = object_of(
     {"cellward_record": is_number, "checkpoint": _CHECKPOINT, "signature": is_base64}
@@ -51,6 +55,7 @@ class Report:
     size: int
     root: str
     facts: int
+    erased: int = 0
 
 
 def leaf(fact: Mapping[str, Any], subject: bytes) -> bytes:
@@ -87,7 +92,8 @@ def verify_export(file: BinaryIO, did: str | None) -> Report:
     if file.read(1):
         raise Fault(number + 1, 0, "something was added after the trailer")
     checkpoint = {name: h["checkpoint"][name] for name in ("epoch", "size", "root")}
-    return Report(cell=h["cell"], did=h["did"], at=h["at"], facts=facts.count, **selection, **checkpoint)
+    counts = {"facts": facts.count, "erased": facts.erased}
+    return Report(cell=h["cell"], did=h["did"], at=h["at"], **counts, **selection, **checkpoint)
 
 
 def _strip(line: bytes, number: int, due: int) -> bytes:
@@ -127,6 +133,18 @@ def _check_header(line: bytes, did: str | None) -> Any:
     return h
 
 
+def _commitment(salt: str, text: str) -> str:
+    return hashlib.sha256((salt + text).encode()).hexdigest() if len(salt.encode()) == _SALT_LENGTH else ""
+
+
+def _commitments(subject: bytes) -> Mapping[str, str]:
+    try:
+        found = json.loads(subject)["attached"] if b'"attached":{' in subject else {}
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return {}
+    return found if map_of(is_hash)(found) else {}
+
+
 class _Facts:
     """The facts of an export that have passed so far."""
 
@@ -135,7 +153,8 @@ class _Facts:
         self.whole = not (self.scope or self.since or self.until)
         self.size, self.root = header["checkpoint"]["size"], bytes.fromhex(header["checkpoint"]["root"])
         self.stack = [self.root]
-        self.count = self.last = 0
+        self.shape = _FACT[header["cellward_record"]]
+        self.count = self.last = self.erased = 0
 
     def due(self) -> int:
         """Returns the fact that must come next, or 0 if there is no telling or none is left."""
@@ -143,7 +162,7 @@ class _Facts:
 
     def add(self, line: bytes, number: int) -> None:
         front, _, rest = line.partition(b',"subject":')
-        fact, due = read(front + b"}", _FACT) if rest.endswith(b"}") else None, self.due()
+        fact, due = read(front + b"}", self.shape) if rest.endswith(b"}") else None, self.due()
         if due and (fact is None or fact["seq"] != due):
             raise Fault(number, due, f"fact {due} is damaged, missing or out of place")
         if fact is None:
@@ -159,6 +178,10 @@ class _Facts:
             raise Fault(number, prev, f"fact {prev} is missing or out of place")
         if prev != self.last:
             raise Fault(number, seq, f"fact {seq} does not follow the line before it")
+        attached, wanted = fact.get("attached", {}), _commitments(rest[:-1])
+        if any(_commitment(**text) != wanted.get(name) for name, text in attached.items()):
+            raise Fault(number, seq, f"fact {seq} was changed: an attached text is not the one that it commits to")
+        self.erased += len(wanted) - len(attached)
         self.count, self.last = self.count + 1, seq
 
     def _selects(self, scope: str, at: str) -> bool:

@@ -1,23 +1,20 @@
-package hold
+package notify
 
 import (
 	"cmp"
+	"context"
 	"errors"
-	"time"
+	"strings"
 
 	"github.com/cellward/cellward/cell/internal/client/secrets"
-	"github.com/cellward/cellward/cell/internal/kernel/alarm"
+	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
 
-var (
-	webhooks  = raftstore.NewTable("webhook", func(*Webhook) raftstore.Key { return "" })
-	notices   = raftstore.NewTable("webhook.notice", func(n *Notice) raftstore.Key { return raftstore.Num(n.Hold) })
-	noticeDue = alarm.New(notices, "webhook.due", func(n *Notice) (int64, uint64) { return n.DueAt, n.Hold })
-	owed      = raftstore.NewCounter("webhook#")
-)
+var webhooks = raftstore.NewTable("webhook", func(*Webhook) raftstore.Key { return "" })
 
 // A Hook says where the webhook is: at a URL, at the one in a variable, or nowhere.
 type Hook struct {
@@ -52,7 +49,7 @@ func (k Hook) Describe() string {
 }
 
 // Terms weighs setting the hook.
-func (k Hook) Terms() Terms { return Terms{Class: Consequential, Words: k.Describe()} }
+func (k Hook) Terms() hold.Terms { return hold.Terms{Class: hold.Consequential, Words: k.Describe()} }
 
 func (k Hook) check() error {
 	var err error
@@ -77,38 +74,53 @@ func (k Hook) Set(tx *raftstore.Tx, cause record.Cause) error {
 	} else {
 		webhooks.Put(tx, &Webhook{Url: k.URL, UrlEnv: k.URLEnv})
 	}
+	failures.Delete(tx, raftstore.Text(""))
 	return cause.Append(tx, "webhook.set", "webhook", record.Subject{"url": k.URL, "url_env": k.URLEnv})
 }
 
-// announce queues word of a new hold for the webhook, if there is one.
-func announce(tx *raftstore.Tx, h *Hold) {
-	if webhooks.Has(tx, "") {
-		notices.Put(tx, &Notice{Hold: h.Seq, DueAt: tx.Now().UnixNano()})
-		owed.Add(tx, "", 1)
-	}
-}
-
-// retryAfter returns how long to wait after so many failures.
-func retryAfter(tries uint32) time.Duration { return min(firstRetry<<min(tries-1, 16), longestRetry) }
-
-func webhookDeed() *Deed[Hook] {
-	return &Deed[Hook]{
+func webhookDeed() *hold.Deed[Hook] {
+	return &hold.Deed[Hook]{
 		Kind: "webhook.set",
-		Weigh: func(_ *raftstore.Tx, k Hook) (Terms, error) {
+		Weigh: func(_ *raftstore.Tx, k Hook) (hold.Terms, error) {
 			return k.Terms(), k.check()
 		},
-		Impact: func(tx *raftstore.Tx, _ Hook) ([]*Touch, error) {
+		Impact: func(tx *raftstore.Tx, _ Hook) ([]*hold.Touch, error) {
 			now := CurrentHook(tx)
-			return []*Touch{{
+			return []*hold.Touch{{
 				Kind: "webhook", Name: cmp.Or(now.URL, now.URLEnv, "none"),
 				Words: "is replaced; a webhook learns what each hold is for, and who asked",
 			}}, nil
 		},
-		Run: func(tx *raftstore.Tx, on Occasion, k Hook) error {
+		Run: func(tx *raftstore.Tx, on hold.Occasion, k Hook) error {
 			if err := k.Set(tx, on.Cause); err != nil {
 				return err
 			}
 			return on.Done(tx, "Done. %s", k.Describe())
 		},
 	}
+}
+
+// holdService is the doors to holds, with those to the webhook.
+type holdService struct {
+	*hold.Service
+	notices *Service
+}
+
+// SetWebhook implements cellwardv1.HoldServiceServer.
+func (s holdService) SetWebhook(ctx context.Context, req *cellwardv1.SetWebhookRequest) (*cellwardv1.Hold, error) {
+	return s.notices.setWebhook.AtDoor(ctx, hold.Given(Hook{strings.TrimSpace(req.Url), strings.TrimSpace(req.UrlEnv)}))
+}
+
+// GetWebhook implements cellwardv1.HoldServiceServer.
+func (s holdService) GetWebhook(
+	ctx context.Context, _ *cellwardv1.GetWebhookRequest,
+) (shown *cellwardv1.Webhook, err error) {
+	err = s.Holds.Store.View(ctx, func(tx *raftstore.Tx) error {
+		w := webhook(tx)
+		shown = &cellwardv1.Webhook{
+			Url: w.Url, UrlEnv: w.UrlEnv, Error: failureOf(tx, "").GetWhy(), Owed: int32(owed.Get(tx, owedKey(""))),
+		}
+		return nil
+	})
+	return shown, err
 }

@@ -1,0 +1,45 @@
+package calls
+
+import (
+	"context"
+	"encoding/base64"
+	"time"
+
+	"github.com/cellward/cellward/cell/internal/kernel/record"
+	"github.com/cellward/cellward/did"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+)
+
+const (
+	// receiptSlack is how long a receipt outlasts its call's timeout, for a server whose clock is ahead.
+	receiptSlack = 5 * time.Minute
+	// repeatedBytes bounds the arguments that are sent as text too, since servers bound a request.
+	repeatedBytes = 16 << 10
+)
+
+// Meta returns the _meta of a try at the call: its receipt, and the exact text of its arguments, which most
+// servers' libraries give a tool only parsed.
+func (c *Call) Meta(key *did.Key, arguments []byte, timeout time.Duration) (map[string]any, error) {
+	receipt, err := key.SignJWT(map[string]any{
+		"jti": c.Jti, "exp": time.Now().Add(timeout + receiptSlack).Unix(),
+		"tool": c.Tool, "arguments_sha256": record.Hash(arguments),
+		"asked_by": c.AskedBy, "confirmed_by": append([]string{}, c.ConfirmedBy...),
+		"hold_id": c.HoldId, "ask_id": c.AskId,
+	})
+	meta := map[string]any{"cellward/receipt": receipt}
+	if len(arguments) <= repeatedBytes {
+		meta["cellward/arguments"] = string(arguments)
+	}
+	return meta, err
+}
+
+// GetKeys implements cellwardv1.CallServiceServer.
+func (s *Service) GetKeys(context.Context, *cellwardv1.GetKeysRequest) (*cellwardv1.KeySet, error) {
+	id := s.Cell().Key.DID()
+	public, err := id.PublicKey()
+	key := &cellwardv1.PublicKey{
+		Kty: "OKP", Crv: "Ed25519", Alg: "EdDSA", Use: "sig", Kid: string(id),
+		X: base64.RawURLEncoding.EncodeToString(public),
+	}
+	return &cellwardv1.KeySet{Keys: []*cellwardv1.PublicKey{key}}, err
+}
