@@ -122,11 +122,11 @@ func (f *finding) passesLimit(call Call, about *celexpr.Call, totals totals) boo
 		f.err = err
 		return false
 	}
-	if call.ID != "" && totals.has(call.ID, f.counter) {
-		return false
-	}
 	f.group = groupOf(f.group)
 	f.charges, f.used = true, totals.used(f.counter, f.group)
+	if call.ID != "" && totals.has(call.ID, f.counter) {
+		f.used = f.used.Sub(f.amount)
+	}
 	return f.used.Add(f.amount).GreaterThan(f.atMost)
 }
 

@@ -109,8 +109,8 @@ func entryID(tx *raftstore.Tx, h *hold.Hold) string {
 
 // weighHeld counts an idempotent call once, and any other at each attempt.
 func weighHeld(tx *raftstore.Tx, a *ask.Ask, offer shelf.Offer, h *hold.Hold) (policy.Verdict, error) {
-	if h.Idempotent && offer.Spec.Idempotent {
-		return weigh(tx, a, offer, h.Arguments, jtiOf(h))
+	if h.Status == hold.Unknown || h.Idempotent && offer.Spec.Idempotent {
+		return weigh(tx, a, offer, h.Arguments, entryID(tx, h))
 	}
 	return weigh(tx, a, offer, h.Arguments, "")
 }

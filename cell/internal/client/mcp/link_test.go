@@ -134,8 +134,15 @@ func TestACutNeverShowsPartOfASecret(t *testing.T) {
 	for n := range 60 {
 		stderr := &tail{secrets: s}
 		fmt.Fprint(stderr, "QQQQQ")
-		fmt.Fprint(stderr, "QQQQQ", strings.Repeat("x", maxWords-n))
+		fmt.Fprint(stderr, "QQQQQ", strings.Repeat("x", maxTail-n))
 		equal(t, strings.Contains(stderr.String()+
 			s.clean(strings.Repeat("x", 1024-n)+"QQQQQQQQQQ"+strings.Repeat("x", 99), 1024), "Q"), false)
 	}
+}
+
+func TestAPlainValueIsGivenAndNotRedacted(t *testing.T) {
+	spec := shell(`exec "$0" server`)
+	spec.Plain = []string{"AWS_REGION=us-east-1"}
+	env := call(t, open(t, spec), "env", "{}").Text
+	equal(t, strings.Contains(env, "AWS_REGION=us-east-1") && strings.Contains(env, "TOKEN=[redacted]"), true)
 }

@@ -162,7 +162,9 @@ func (m *Manager) resolve(tx *raftstore.Tx, h *Hold, person, outcome string) err
 	if err != nil {
 		return err
 	}
-	terms, err := m.acts[h.Kind].Weigh(tx, h)
+	retry := proto.CloneOf(h)
+	retry.Status = Open // so that it is weighed as a further attempt
+	terms, err := m.acts[h.Kind].Weigh(tx, retry)
 	switch words, refused := rpc.Refusal(err); {
 	case refused:
 		return rpc.Conflict("it cannot be tried again, since %s; resolve it as ran or not-run", words)
