@@ -3,6 +3,7 @@ package agents
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -43,7 +44,8 @@ func TestOnEachMakerABodyCallsHoldsLosesItsLeaderAndReplies(t *testing.T) {
 			if journey := harness.Journey(a); strings.Contains(journey, "went on without") {
 				t.Error(journey)
 			}
-			if sent := c.LastRequest(); strings.Contains("openai anthropic gemini deepseek openrouter", maker.Name) {
+			keepState := []string{"openai", "anthropic", "gemini", "deepseek", "openrouter"}
+			if sent := c.LastRequest(); slices.Contains(keepState, maker.Name) {
 				c.Want("its two turns have their state", harness.List(sent.Sealed(sent.Messages[1]), sent.Sealed(sent.Messages[3])),
 					"[true true]")
 			}

@@ -52,18 +52,17 @@ func (in *inbox) all() string {
 	return strings.Join(in.texts, "\n\n")
 }
 
-// await returns the first notice that has all of some words.
-func (in *inbox) await(words ...string) (text string) {
+// await waits for a notice that has all of some words.
+func (in *inbox) await(words ...string) {
 	in.t.Helper()
 	harness.Eventually(in.t, "a notice says "+strings.Join(words, " and "), func() bool {
-		for text = range strings.SplitSeq(in.all(), "\n\n") {
+		for text := range strings.SplitSeq(in.all(), "\n\n") {
 			if !slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(text, w) }) {
 				return true
 			}
 		}
 		return false
 	})
-	return text
 }
 
 func (in *inbox) serveHTTP(read func(body []byte) (string, error)) (url string) {

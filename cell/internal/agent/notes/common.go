@@ -23,7 +23,7 @@ var languages = []map[string]bool{
 	setOf(`le la les l un une des du de d et ou où mais ne pas je tu il elle on nous vous ils mon ma mes notre ce cette
 		est sont était a ont que qu qui quoi quel quelle quand comment pourquoi combien à au aux dans en pour par sur avec`),
 	setOf(`el la los las un una y o pero no yo tú él ella mi nuestro nuestra su es son está están hay tiene qué quién cuál
-		cuándo dónde cómo cuánto a al de del en para por con se lo`),
+		cuándo dónde cómo cuánto a al de del en para por con se lo`), //nolint:misspell // it is Spanish
 	setOf(`o a os as um uma e ou mas não eu você ele ela meu minha nosso é são está tem que quem qual quando onde como
 		quanto de do da dos das em no na para por com se`),
 	setOf(`il lo la l i gli le un una e o ma non io tu lui lei mio mia nostro è sono ha che chi cosa qual quale quando dove

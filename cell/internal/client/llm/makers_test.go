@@ -48,14 +48,13 @@ func afterACall(t *testing.T, e Endpoint, result Message) Request {
 	return req
 }
 
-func answers(t *testing.T, e Endpoint, req Request, text, note string) Answer {
+func answers(t *testing.T, e Endpoint, req Request, text, note string) {
 	t.Helper()
 	a, err := complete(t.Context(), e, req, brisk)
 	if notes := strings.Join(a.Notes, "\n"); err != nil || a.Text != text ||
 		!strings.Contains(notes, note) || note == "" && notes != "" {
 		t.Errorf("got %q with the notes %q, %v; want %q and %q", a.Text, a.Notes, err, text, note)
 	}
-	return a
 }
 
 func eachMaker(t *testing.T, test func(*testing.T, *scripted.Maker, Endpoint, *scripted.Model)) {

@@ -183,12 +183,12 @@ func (p Policy) allow(ruleset uintptr, path string, rights uint64) error {
 func addRule(ruleset uintptr, path string, rights uint64) error {
 	fd, err := unix.Open(path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return nil //nolint:nilerr // it stays out of reach
+		return nil // it stays out of reach
 	}
 	defer unix.Close(fd)
 	var stat unix.Stat_t
 	if unix.Fstat(fd, &stat) != nil || stat.Mode&unix.S_IFMT == unix.S_IFLNK {
-		return nil //nolint:nilerr // likewise
+		return nil // likewise
 	}
 	if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
 		rights &= fileRights

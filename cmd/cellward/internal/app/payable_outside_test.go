@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,7 +37,8 @@ func TestAccountsPayableWithThePythonBank(t *testing.T) {
 	sh, example := newShell(t), must(filepath.Abs("../../../../docs/examples/payable"))
 	python := func(args ...string) *job {
 		cmd := exec.CommandContext(t.Context(), "python", args...)
-		cmd.Dir, cmd.Env = example, append(sh.env, "PYTHONDONTWRITEBYTECODE=1")
+		cmd.Dir = example
+		cmd.Env = slices.Concat(sh.env, []string{"PYTHONDONTWRITEBYTECODE=1"})
 		return sh.launch(cmd, func() {})
 	}
 	door, twin := "http://"+sh.addr(0), scripted.NewMCP(scripted.Tool{Name: "pay"})
