@@ -82,7 +82,7 @@ func TestTheToolGetsTheBytesThatWereApproved(t *testing.T) {
 	}
 	harness.WantWords(t, got, `"amount":9007199254740993`)
 	harness.WantWords(t, got, `10.10`)
-	c.Want("the record", c.Subjects("hold.confirmed", "holds/"+h.Id)[0]["arguments"], got)
+	c.Want("the record", c.Facts("hold.confirmed")[0].Attached["arguments"].GetText(), got)
 
 	holds := len(c.Facts("hold.opened"))
 	for _, arguments := range []string{`{"to":"ada","to":"eve"}`, `{"amount":1}`, `{"to":7}`, `{"to":`} {

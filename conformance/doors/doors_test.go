@@ -58,13 +58,13 @@ func TestEveryDoorThatIsNotOpenRefusesTheUnseated(t *testing.T) {
 	owner := c.EnrolledOwner()
 	owner.Yes(owner.Held("stop intention security"), owner.App.Code(), "confirmed")
 	before, closed := settledFacts(c), 0
+	open := []string{"ClaimOwnerSeat", "ClaimLinkedSeat", "CreateSeat", "Join", "GetKeys"}
 
 	for _, n := range []*harness.Node{leader, followers[0]} {
 		conn := dialGRPC(n)
 		for _, m := range harness.EveryMethod() {
 			if proto.GetExtension(m.Options(), cellwardv1.E_Access) == cellwardv1.Access_ACCESS_OPEN {
-				if m.Name() != "ClaimOwnerSeat" && m.Name() != "ClaimLinkedSeat" && m.Name() != "CreateSeat" &&
-					m.Name() != "Join" {
+				if !slices.Contains(open, string(m.Name())) {
 					t.Errorf("%s is open; if that is meant, list it here", m.FullName())
 				}
 				continue

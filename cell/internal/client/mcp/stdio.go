@@ -43,9 +43,22 @@ func (s *stdio) greeted()                                        {}
 
 func (s *stdio) hangUp() {
 	s.stopping.Do(func() {
+		s.awaitFirstWrite()
 		s.lookAtInput()
 		s.stop()
 	})
+}
+
+// awaitFirstWrite lets that be counted, since a child can read it and die before Write has returned.
+func (s *stdio) awaitFirstWrite() {
+	if s.wrote.Load() {
+		return
+	}
+	select {
+	case s.writing <- struct{}{}:
+		<-s.writing
+	case <-time.After(grace):
+	}
 }
 
 func (s *stdio) lookAtInput() {

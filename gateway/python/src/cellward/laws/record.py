@@ -92,8 +92,8 @@ def verify_export(file: BinaryIO, did: str | None) -> Report:
     if file.read(1):
         raise Fault(number + 1, 0, "something was added after the trailer")
     checkpoint = {name: h["checkpoint"][name] for name in ("epoch", "size", "root")}
-    counts = {"facts": facts.count, "erased": facts.erased}
-    return Report(cell=h["cell"], did=h["did"], at=h["at"], **counts, **selection, **checkpoint)
+    header = {name: h[name] for name in ("cell", "did", "at")}
+    return Report(facts=facts.count, erased=facts.erased, **header, **selection, **checkpoint)
 
 
 def _strip(line: bytes, number: int, due: int) -> bytes:
