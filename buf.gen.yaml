@@ -20,6 +20,7 @@ plugins:
       - cellward.v1.BodyService
       - cellward.v1.CallService
       - cellward.v1.CellService
+      - cellward.v1.ConsentService
       - cellward.v1.FactService
       - cellward.v1.HoldService
       - cellward.v1.IntentionService
@@ -35,6 +36,7 @@ plugins:
       - cellward.v1.SeatService
       - cellward.v1.ShelfService
       - cellward.v1.StudioService
+      - cellward.v1.ToolsetService
       - cellward.v1.WatchService
       - cellward.v1.WorkService
       - cellward.v1.WorldService

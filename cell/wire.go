@@ -3,11 +3,13 @@ package cell
 import (
 	"github.com/cellward/cellward/cell/internal/agent/body"
 	"github.com/cellward/cellward/cell/internal/agent/calls"
+	"github.com/cellward/cellward/cell/internal/agent/consent"
 	"github.com/cellward/cellward/cell/internal/agent/librarian"
 	"github.com/cellward/cellward/cell/internal/agent/mind"
 	"github.com/cellward/cellward/cell/internal/agent/policy"
 	"github.com/cellward/cellward/cell/internal/agent/run"
 	"github.com/cellward/cellward/cell/internal/agent/shelf"
+	"github.com/cellward/cellward/cell/internal/agent/toolset"
 	"github.com/cellward/cellward/cell/internal/apply"
 	"github.com/cellward/cellward/cell/internal/health/inspect"
 	"github.com/cellward/cellward/cell/internal/health/measure"
@@ -40,12 +42,13 @@ func (n *Node) modules(cfg Config) []kernel.Module {
 	worlds := play.New(env)
 	lab := studio.New(env, bodies, worlds)
 	minds := &mind.Service{Env: env}
-	applier := apply.New(env, minds, bodies, intentions)
 	census := level.Census{Bodies: body.ByLevel, People: people.ByLevel, Intentions: intent.Count}
 
 	n.stats = nodestat.New(env, cfg.Dir, cfg.DiskSpace)
 	watches := watch.New(env, n.stats, remedy.List)
 	n.runner = run.New(env, run.Config{Bodies: bodies, Librarian: notes, Links: tools.Links, Planner: planner, Staff: lab})
+	toolsets := toolset.New(env, n.runner, cfg.pageURL())
+	applier := apply.New(env, minds, bodies, intentions, toolsets)
 	n.router = peer.New(env, peer.Config{
 		Host: n.host, Bodies: bodies, Forgets: librarian.Forgets, Advertised: node.SeamAddresses,
 	})
@@ -67,6 +70,8 @@ func (n *Node) modules(cfg Config) []kernel.Module {
 		bodies.Module(),
 		notes.Module(),
 		n.runner.Module(),
+		toolsets.Module(),
+		consent.Module(env),
 
 		intentions.Module(),
 		planner.Module(),

@@ -24,6 +24,8 @@ func (m *method) allows(seat *token.Seat) bool {
 		return m.open()
 	case m.access == cellwardv1.Access_ACCESS_LEASE:
 		return seat.IsLease()
+	case m.access == cellwardv1.Access_ACCESS_TOOLS && seat.Allows(token.Tools):
+		return true
 	}
 	return seat.Allows(m.grant) && (m.grant != token.Govern || seat.Audience.Parent() == "")
 }

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -39,6 +40,7 @@ func (s *Server) newHandler() (http.Handler, error) {
 		on := connAt(r.Context().Value(http.LocalAddrContextKey).(net.Addr))
 		adm, err := s.admit(r.Header.Values, m.access == needsNone, on)
 		if err != nil {
+			s.pointToResource(w, r, err)
 			refuseUnread(w, r, err)
 			return
 		}
@@ -116,7 +118,7 @@ func writeError(w http.ResponseWriter, err error) {
 	code := httpStatus(status.Code(err))
 	switch code {
 	case http.StatusUnauthorized:
-		w.Header().Set("WWW-Authenticate", "Bearer")
+		w.Header().Set("WWW-Authenticate", cmp.Or(w.Header().Get("WWW-Authenticate"), "Bearer"))
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		w.Header().Set("Retry-After", retryAfter)
 	}
@@ -130,7 +132,6 @@ func writeError(w http.ResponseWriter, err error) {
 // describeREST adds to the generated description what the gateway does for
 // every door: the shape of an error, and the Idempotency-Key of a POST.
 func describeREST() (string, error) {
-	type object = map[string]any
 	var doc object
 	if err := json.Unmarshal([]byte(cellwardv1.OpenAPI), &doc); err != nil {
 		return "", fmt.Errorf("read the REST description: %w", err)

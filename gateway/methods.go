@@ -37,6 +37,7 @@ var grants = map[cellwardv1.Access]token.Grant{
 	cellwardv1.Access_ACCESS_LEASE:    "",
 	cellwardv1.Access_ACCESS_RETRIEVE: token.Retrieve,
 	cellwardv1.Access_ACCESS_WRITE:    token.Write,
+	cellwardv1.Access_ACCESS_TOOLS:    token.Write,
 	cellwardv1.Access_ACCESS_GOVERN:   token.Govern,
 }
 

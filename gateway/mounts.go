@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/cellward/cellward/gateway/glass"
 )
@@ -28,6 +29,8 @@ type route struct{ method, path string }
 // mounts is all that the door serves over HTTP.
 type mounts struct {
 	declared map[route]mount
+	toolset  mount            // at any toolset's path
+	resource mount            // at that of its description
 	rest     http.HandlerFunc // the doors of gRPC's methods, and the 404 of all else
 }
 
@@ -47,6 +50,11 @@ func (s *Server) newMounts() (*mounts, error) {
 		{http.MethodGet, "/openapi.json"}:          {needsNone, serveDescription},
 		{http.MethodHead, "/openapi.json"}:         {needsNone, serveDescription},
 		{http.MethodGet, "/.well-known/jwks.json"}: {needsNone, rest},
+		{http.MethodGet, issuerPath}:               {needsNone, s.serveIssuer},
+		{http.MethodGet, authorizePath}:            {needsNone, serveAuthorize},
+		{http.MethodPost, registerPath}:            {needsNone, s.serveOAuth(register, "invalid_client_metadata")},
+		{http.MethodPost, tokenPath}:               {needsNone, s.serveOAuth(redeem, "invalid_request")},
+		{http.MethodPost, revokePath}:              {needsNone, s.serveOAuth(revoke, "invalid_request")},
 		{http.MethodGet, "/v1/feed"}:               {needsSeat, s.serveFeed},
 		{http.MethodGet, "/v1/backup"}:             {needsSeat, s.serveBackup},
 		{http.MethodGet, "/v1/record"}:             {needsSeat, s.serveRecord},
@@ -56,7 +64,7 @@ func (s *Server) newMounts() (*mounts, error) {
 			declared[route{http.MethodPost, m.post}] = mount{needsNone, rest}
 		}
 	}
-	return &mounts{declared, rest}, nil
+	return &mounts{declared, mount{needsSeat, s.serveToolset}, mount{needsNone, s.serveResource}, rest}, nil
 }
 
 // find returns what serves a request. A route that nobody declared needs a seat.
@@ -64,6 +72,13 @@ func (ms *mounts) find(r *http.Request) mount {
 	for _, method := range []string{r.Method, ""} {
 		if m, ok := ms.declared[route{method, r.URL.Path}]; ok {
 			return m
+		}
+	}
+	if path, described := strings.CutPrefix(r.URL.Path, resourcePath); toolsetAt(path) != "" {
+		if !described {
+			return ms.toolset
+		} else if r.Method == http.MethodGet {
+			return ms.resource
 		}
 	}
 	if file := glass.File(r.URL.Path); file != nil && (r.Method == http.MethodGet || r.Method == http.MethodHead) {

@@ -108,6 +108,10 @@ func with(body harness.Fields) func(visit) doorCall {
 
 func peerTwo(visit) doorCall { return doorCall{id: "two"} }
 
+func (v visit) consent() doorCall { return doorCall{body: v.owner.Node.BeginOAuth("desk").Request()} }
+
+var askEcho = harness.Fields{"tool": "ask", "arguments": `{"text":"echo, hello"}`}
+
 var doorCalls = map[string]func(visit) doorCall{
 	"POST /v1/asks":           with(harness.Fields{"text": "echo, hello"}),
 	"POST /v1/asks:read":      with(harness.Fields{"text": "echo, hello"}),
@@ -188,6 +192,26 @@ var doorCalls = map[string]func(visit) doorCall{
 	},
 	"POST /v1/policies:test":          with(harness.Fields{"tool": "bank/balance"}),
 	"POST /v1/policies/{name}:remove": func(visit) doorCall { return doorCall{id: "idle"} },
+	"POST /v1/toolsets": func(v visit) doorCall {
+		return doorCall{body: harness.Fields{"name": v.name, "tools": []string{"ask"}}}
+	},
+	"POST /v1/toolsets/{name}:remove": func(visit) doorCall { return doorCall{id: "desk"} },
+	"GET /v1/toolsets/{name}":         func(visit) doorCall { return doorCall{id: "desk"} },
+	"GET /v1/toolsets/{name}/tools":   func(visit) doorCall { return doorCall{id: "desk"} },
+	"POST /v1/toolsets/{name}:call":   func(visit) doorCall { return doorCall{id: "desk", body: askEcho} },
+	"POST /v1/toolsets/{name}:await": func(v visit) doorCall {
+		id := v.self.Do("POST /v1/toolsets/desk:call", askEcho).Text("ask_id")
+		return doorCall{id: "desk", body: harness.Fields{"id": id}}
+	},
+	"POST /v1/clients":       with(harness.Fields{"redirect_uris": []string{harness.Callback}}),
+	"POST /v1/consents:read": visit.consent,
+	"POST /v1/consents":      visit.consent,
+	"POST /v1/consents:redeem": func(v visit) doorCall {
+		flow := v.owner.Node.BeginOAuth("desk")
+		code := flow.Consent(v.owner, "")
+		return doorCall{body: harness.Fields{"client_id": flow.ClientID, "code": code, "code_verifier": flow.Verifier}}
+	},
+	"POST /v1/consents:end": with(harness.Fields{"token": "none"}),
 	"POST /v1/notifiers": func(v visit) doorCall {
 		return doorCall{body: harness.Fields{"name": v.name, "kind": "slack", "url_env": "NO_SUCH_HOOK"}}
 	},
@@ -327,6 +351,7 @@ func newAccessCell(t testing.TB) *accessCell {
 	_, issuerURL, guardedURL := harness.ServeGuarded(t, agents.Bank)
 	agents.StartWith(strings.NewReplacer(
 		"minds:", "policies: [{name: idle, tools: [bank/pay], when: 'false'}]\n"+
+			"toolsets: [{name: desk, tools: [ask]}]\n"+
 			"notifiers: [{name: idle, kind: slack, url_env: NO_SUCH_HOOK, policies: [idle]}]\nminds:",
 		"mcp_servers:", "  - {name: spare, url: MODEL, model: scripted}\nmcp_servers:",
 		"crew:", "  - {name: guarded, url: '"+guardedURL+"', oauth: {issuer: '"+issuerURL+"'}}\n"+
@@ -428,12 +453,13 @@ func TestEveryPostTakesEffectOnceForItsKey(t *testing.T) {
 	t.Parallel()
 	givesASecret := []string{
 		"POST /v1/seats", "POST /v1/seats:owner", "POST /v1/seats:link", "POST /v1/links", "POST /v1/tokens",
-		"POST /v1/people",
+		"POST /v1/people", "POST /v1/consents", "POST /v1/consents:redeem",
 	}
 	// A join's key is its challenge, and a login's its state. A renewal has nothing to double, and a check is a new look.
 	keepsNoKey := []string{
 		"POST /v1/asks:read", "POST /v1/bodies:join", "POST /v1/work/{ask_id}:renew", "POST /v1/minds/{name}:check",
 		"POST /v1/servers/{name}:login", "POST /v1/servers:finish-login", "POST /v1/policies:test",
+		"POST /v1/clients", "POST /v1/consents:read", "POST /v1/consents:end",
 	}
 	_, rows := accessTable(t)
 	h := newAccessCell(t)

@@ -18,6 +18,8 @@ const (
 	Retrieve Grant = "retrieve"
 	Write    Grant = "write"
 	Govern   Grant = "govern"
+	// Tools is the part of Write that calls one toolset. Only a consent gives it.
+	Tools Grant = "tools"
 )
 
 // Claims are what one link of a token says.
@@ -40,7 +42,7 @@ func (c Claims) check() error {
 		return errors.New("it needs an expiry between the years 1970 and 9999")
 	}
 	for _, g := range c.Grants {
-		if g != Retrieve && g != Write && g != Govern {
+		if g != Retrieve && g != Write && g != Govern && g != Tools {
 			return fmt.Errorf("%.40q is not a grant: use retrieve, write or govern", string(g))
 		}
 	}

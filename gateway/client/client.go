@@ -53,6 +53,7 @@ type Client struct {
 	cellwardv1.BodyServiceClient
 	cellwardv1.CallServiceClient
 	cellwardv1.CellServiceClient
+	cellwardv1.ConsentServiceClient
 	cellwardv1.FactServiceClient
 	cellwardv1.HoldServiceClient
 	cellwardv1.IntentionServiceClient
@@ -68,6 +69,7 @@ type Client struct {
 	cellwardv1.SeatServiceClient
 	cellwardv1.ShelfServiceClient
 	cellwardv1.StudioServiceClient
+	cellwardv1.ToolsetServiceClient
 	cellwardv1.WatchServiceClient
 	cellwardv1.WorkServiceClient
 	cellwardv1.WorldServiceClient
@@ -94,6 +96,7 @@ func New(cfg Config) (*Client, error) {
 		cellwardv1.NewBodyServiceClient(f),
 		cellwardv1.NewCallServiceClient(f),
 		cellwardv1.NewCellServiceClient(f),
+		cellwardv1.NewConsentServiceClient(f),
 		cellwardv1.NewFactServiceClient(f),
 		cellwardv1.NewHoldServiceClient(f),
 		cellwardv1.NewIntentionServiceClient(f),
@@ -109,6 +112,7 @@ func New(cfg Config) (*Client, error) {
 		cellwardv1.NewSeatServiceClient(f),
 		cellwardv1.NewShelfServiceClient(f),
 		cellwardv1.NewStudioServiceClient(f),
+		cellwardv1.NewToolsetServiceClient(f),
 		cellwardv1.NewWatchServiceClient(f),
 		cellwardv1.NewWorkServiceClient(f),
 		cellwardv1.NewWorldServiceClient(f),

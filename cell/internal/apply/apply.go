@@ -14,6 +14,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/agent/body"
 	"github.com/cellward/cellward/cell/internal/agent/mind"
 	"github.com/cellward/cellward/cell/internal/agent/policy"
+	"github.com/cellward/cellward/cell/internal/agent/toolset"
 	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/identity"
@@ -38,7 +39,7 @@ type change struct {
 type order struct {
 	Manifest *manifest.Manifest `json:"manifest"`
 	Prune    bool               `json:"prune,omitempty"`
-	// Remove is the ref of one policy or notifier to take away.
+	// Remove is the ref of one policy, notifier or toolset to take away.
 	Remove string `json:"remove,omitempty"`
 
 	atStart bool // a node's command line gave it
@@ -50,13 +51,16 @@ type Applier struct {
 	*kernel.Env
 	registry   *body.Registry
 	intentions *intent.Service
+	sets       *toolset.Service
 	deed       *hold.Deed[order]
 	mindDoors  mindService
 }
 
 // New returns the applier of a cell.
-func New(env *kernel.Env, minds *mind.Service, bodies *body.Registry, intentions *intent.Service) *Applier {
-	ap := &Applier{Env: env, registry: bodies, intentions: intentions}
+func New(
+	env *kernel.Env, minds *mind.Service, bodies *body.Registry, intentions *intent.Service, sets *toolset.Service,
+) *Applier {
+	ap := &Applier{Env: env, registry: bodies, intentions: intentions, sets: sets}
 	ap.mindDoors = ap.newMindService(minds)
 	ap.deed = &hold.Deed[order]{
 		Kind: "manifest.apply",
@@ -103,6 +107,7 @@ func (ap *Applier) Module() kernel.Module {
 			cellwardv1.RegisterManifestServiceServer(r, ap)
 			cellwardv1.RegisterMindServiceServer(r, ap.mindDoors)
 			cellwardv1.RegisterPolicyServiceServer(r, policyService{Applier: ap})
+			cellwardv1.RegisterToolsetServiceServer(r, toolsetService{ap.sets, ap})
 		},
 	}
 }
@@ -110,6 +115,7 @@ func (ap *Applier) Module() kernel.Module {
 var singular = map[string]string{
 	"levels": "level", "minds": "mind", "servers": "server", "tools": "tool",
 	"bodies": "body", "marker-kinds": "marker-kind", "policies": "policy", "notifiers": "notifier",
+	"toolsets": "toolset",
 }
 
 // compare returns what would bring the cell to a manifest, in the order in which it must be done.
@@ -128,7 +134,7 @@ func (ap *Applier) diff(tx *raftstore.Tx, o order) (*diff, error) {
 	}
 	for _, part := range []func() error{
 		d.levels, d.markerKinds, d.minds, d.servers, d.policies, d.weather, d.webhook, d.notifiers,
-		d.allowances, d.bodies, d.budgets,
+		d.allowances, d.bodies, d.toolsets, d.budgets,
 	} {
 		if err := part(); err != nil {
 			return nil, err

@@ -85,6 +85,9 @@ func (ap *Applier) misses(tx *raftstore.Tx, m *manifest.Manifest) (misses []miss
 			}
 		}
 	}
+	for i, spec := range m.Toolsets {
+		note(fmt.Sprintf("toolsets[%d].tools", i), catalogue.Missing("toolset "+spec.Name+" names the tool", spec.Tools)...)
+	}
 	var policies []string
 	for i, spec := range m.Policies {
 		who, path := "policy "+spec.Name, fmt.Sprintf("policies[%d].", i)
@@ -132,6 +135,9 @@ func (ap *Applier) settings(tx *raftstore.Tx) *manifest.Manifest {
 	}
 	for _, p := range policy.All(tx) {
 		m.Policies = append(m.Policies, p.Spec())
+	}
+	for set := range body.Toolsets(tx, raftstore.Range{}) {
+		m.Toolsets = append(m.Toolsets, set.Toolset())
 	}
 	m.Notifiers = notify.All(tx)
 	return m

@@ -26,8 +26,8 @@ type policyService struct {
 	*Applier
 }
 
-// set files the manifest that has a request as the one entry of a section.
-func (s policyService) set(ctx context.Context, section string, req proto.Message) (*cellwardv1.Hold, error) {
+// setEntry files the manifest that has a request as the one entry of a section.
+func (ap *Applier) setEntry(ctx context.Context, section string, req proto.Message) (*cellwardv1.Hold, error) {
 	entry, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(req)
 	if err != nil {
 		return nil, rpc.Invalid("%v", err)
@@ -36,20 +36,20 @@ func (s policyService) set(ctx context.Context, section string, req proto.Messag
 	if err != nil {
 		return nil, rpc.Invalid("%v", err)
 	}
-	return s.deed.AtDoor(ctx, func(tx *raftstore.Tx) (order, error) {
-		_, err := s.checkNames(tx, m, nil)
+	return ap.deed.AtDoor(ctx, func(tx *raftstore.Tx) (order, error) {
+		_, err := ap.checkNames(tx, m, nil)
 		return order{Manifest: m}, err
 	})
 }
 
 // SetPolicy implements cellwardv1.PolicyServiceServer.
 func (s policyService) SetPolicy(ctx context.Context, req *cellwardv1.SetPolicyRequest) (*cellwardv1.Hold, error) {
-	return s.set(ctx, "policies", req)
+	return s.setEntry(ctx, "policies", req)
 }
 
 // SetNotifier implements cellwardv1.PolicyServiceServer.
 func (s policyService) SetNotifier(ctx context.Context, req *cellwardv1.SetNotifierRequest) (*cellwardv1.Hold, error) {
-	return s.set(ctx, "notifiers", req)
+	return s.setEntry(ctx, "notifiers", req)
 }
 
 // RemovePolicy implements cellwardv1.PolicyServiceServer.

@@ -68,6 +68,7 @@ func (o order) within(cell *identity.Cell, scope token.Scope) order {
 	o.Manifest = &manifest.Manifest{
 		Levels:      slices.DeleteFunc(slices.Clone(m.Levels), func(l manifest.Level) bool { return outside(l.Scope) }),
 		Crew:        slices.DeleteFunc(slices.Clone(m.Crew), func(b manifest.Member) bool { return outside(b.Scope) }),
+		Toolsets:    slices.DeleteFunc(slices.Clone(m.Toolsets), func(t manifest.Toolset) bool { return outside(t.Scope) }),
 		MarkerKinds: m.MarkerKinds,
 	}
 	return o

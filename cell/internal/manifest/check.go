@@ -19,6 +19,7 @@ func (c checker) manifest(m *Manifest) {
 	section(c, "minds", "name", m.Minds, c.mind)
 	section(c, "mcp_servers", "name", m.Servers, c.server)
 	section(c, "crew", "name", m.Crew, c.member)
+	section(c, "toolsets", "name", m.Toolsets, c.toolset)
 	section(c, "policies", "name", m.Policies, c.policy)
 	section(c, "notifiers", "name", m.Notifiers, c.notifier)
 	c.each("marker_kinds", m.MarkerKinds, c.name)

@@ -16,6 +16,7 @@ type Manifest struct {
 	Minds       []Mind      `json:"minds,omitempty"`
 	Servers     []Server    `json:"mcp_servers,omitempty"`
 	Crew        []Member    `json:"crew,omitempty"`
+	Toolsets    []Toolset   `json:"toolsets,omitempty"`
 	Policies    []Policy    `json:"policies,omitempty"`
 	Notifiers   []Notifier  `json:"notifiers,omitempty"`
 	MarkerKinds []string    `json:"marker_kinds,omitempty"`

@@ -4,7 +4,11 @@ const read = () => location.hash.replace(/^#\/?/, "");
 
 /** Where the person is: "holds", or "chat/SESSION". */
 export const route = new Store(read());
-addEventListener("hashchange", () => route.set(read()));
+let before = "";
+addEventListener("hashchange", () => {
+  before = route.value;
+  route.set(read());
+});
 
 export const href = (view: string, id = "") => `#/${view}${id && `/${encodeURIComponent(id)}`}`;
 
@@ -21,11 +25,11 @@ export function parseRoute(path: string): { view: string; id: string } {
   }
 }
 
-/** Takes a one-time link's code out of the address bar and the tab's history, and returns it. */
+/** Takes a one-time link's code out of the address bar and the tab's history, and returns it. A consent that waited goes on. */
 export function takeLinkCode(): string | undefined {
   const code = /^link=(\w*)/.exec(route.value)?.[1];
   if (code !== undefined) {
-    history.replaceState(null, "", href("chat"));
+    history.replaceState(null, "", before.startsWith("consent/") ? `#/${before}` : href("chat"));
     route.set(read());
   }
   return code;

@@ -3,6 +3,7 @@ import { useEffect, useRef } from "preact/hooks";
 import { Analyzer } from "./analyzer";
 import { Asks } from "./chat/asks";
 import { Chat } from "./chat/chat";
+import { Consent } from "./consent";
 import { post, token } from "./door/call";
 import { contact, followFeed } from "./door/feed";
 import type { Cell, Seat } from "./door/types";
@@ -34,6 +35,12 @@ const views: View[] = [
   { name: "worlds", label: "Worlds", Draw: Worlds },
 ];
 
+/** The views that a link leads to, and the menu does not. */
+const unlisted = new Map<string, View["Draw"]>([
+  ["asks", Asks],
+  ["consent", Consent],
+]);
+
 /** All that surrounds a view, once a person is seated. */
 export function Shell() {
   useEffect(followFeed, []);
@@ -42,7 +49,7 @@ export function Shell() {
   const { data: cell, error: noCell } = useDoor<Cell>("cell", "node peer cell", view === "map" ? 1000 : 15_000);
   const waiting = useHoldCount();
   const current = views.find(({ name }) => name === view) ?? chat;
-  const Draw = view === "asks" ? Asks : current.Draw;
+  const Draw = unlisted.get(view) ?? current.Draw;
   const main = useRef<HTMLElement>(null);
 
   useEffect(() => {

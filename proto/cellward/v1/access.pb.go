@@ -38,6 +38,8 @@ const (
 	Access_ACCESS_GOVERN Access = 4
 	// An outside body's lease, which has no grant.
 	Access_ACCESS_LEASE Access = 5
+	// A seat with the `write` grant, or a token that a person consented to for the toolset.
+	Access_ACCESS_TOOLS Access = 6
 )
 
 // Enum value maps for Access.
@@ -49,6 +51,7 @@ var (
 		3: "ACCESS_WRITE",
 		4: "ACCESS_GOVERN",
 		5: "ACCESS_LEASE",
+		6: "ACCESS_TOOLS",
 	}
 	Access_value = map[string]int32{
 		"ACCESS_UNSPECIFIED": 0,
@@ -57,6 +60,7 @@ var (
 		"ACCESS_WRITE":       3,
 		"ACCESS_GOVERN":      4,
 		"ACCESS_LEASE":       5,
+		"ACCESS_TOOLS":       6,
 	}
 )
 
@@ -171,14 +175,15 @@ var File_cellward_v1_access_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_access_proto_rawDesc = "" +
 	"\n" +
-	"\x18cellward/v1/access.proto\x12\vcellward.v1\x1a google/protobuf/descriptor.proto*}\n" +
+	"\x18cellward/v1/access.proto\x12\vcellward.v1\x1a google/protobuf/descriptor.proto*\x8f\x01\n" +
 	"\x06Access\x12\x16\n" +
 	"\x12ACCESS_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vACCESS_OPEN\x10\x01\x12\x13\n" +
 	"\x0fACCESS_RETRIEVE\x10\x02\x12\x10\n" +
 	"\fACCESS_WRITE\x10\x03\x12\x11\n" +
 	"\rACCESS_GOVERN\x10\x04\x12\x10\n" +
-	"\fACCESS_LEASE\x10\x05*D\n" +
+	"\fACCESS_LEASE\x10\x05\x12\x10\n" +
+	"\fACCESS_TOOLS\x10\x06*D\n" +
 	"\x05Limit\x12\x15\n" +
 	"\x11LIMIT_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fLIMIT_PERSON\x10\x01\x12\x12\n" +

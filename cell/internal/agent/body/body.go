@@ -93,15 +93,15 @@ func Living(tx *raftstore.Tx) iter.Seq[*Body] {
 // active yields the bodies that take asks, by name.
 func active(tx *raftstore.Tx) iter.Seq[*Body] { return where(tx, (*Body).IsActive) }
 
-// Names yields the name of every body that the cell has had, arms too.
-func Names(tx *raftstore.Tx) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for b := range bodies.Scan(tx, raftstore.Range{}) {
-			if !yield(b.Name) {
-				return
-			}
-		}
+// Names returns the name of every body that the cell has had, arms and toolsets too.
+func Names(tx *raftstore.Tx) (names []string) {
+	for b := range bodies.Scan(tx, raftstore.Range{}) {
+		names = append(names, b.Name)
 	}
+	for b := range toolsets.Scan(tx, raftstore.Range{}) {
+		names = append(names, b.Name)
+	}
+	return names
 }
 
 func where(tx *raftstore.Tx, wanted func(*Body) bool) iter.Seq[*Body] {
@@ -130,8 +130,16 @@ func exposure(spec manifest.Member) []string {
 	return spec.Expose
 }
 
-// reaches reports whether a body and a level lie on one path.
-func (b *Body) reaches(level token.Scope) bool {
+// LevelFor returns where the body serves an asker at a level that it reaches: the narrower of the two.
+func (b *Body) LevelFor(asker token.Scope) token.Scope {
+	if own := token.Scope(b.Scope); asker.Contains(own) {
+		return own
+	}
+	return asker
+}
+
+// Reaches reports whether a body and a level lie on one path.
+func (b *Body) Reaches(level token.Scope) bool {
 	return level.Contains(token.Scope(b.Scope)) || token.Scope(b.Scope).Contains(level)
 }
 
@@ -144,9 +152,9 @@ func ByLevel(tx *raftstore.Tx) map[token.Scope][]string {
 	return byScope
 }
 
-// Users lists the bodies that name a tool or, given SERVER/*, any of a server's.
+// Users lists the bodies and toolsets that name a tool or, given SERVER/*, any of a server's.
 func Users(tx *raftstore.Tx, tool string) (names []string) {
-	for b := range active(tx) {
+	for _, b := range slices.AppendSeq(slices.Collect(active(tx)), Toolsets(tx, raftstore.Range{})) {
 		named := b.Spec().Tools
 		if manifest.Matches(named, tool) || slices.ContainsFunc(named, func(one string) bool {
 			return manifest.Matches([]string{tool}, one)

@@ -16,7 +16,7 @@ func (*Registry) Default() string { return Librarian }
 // Names implements ask.Bodies.
 func (*Registry) Names(tx *raftstore.Tx, from token.Scope) (names []string) {
 	for b := range active(tx) {
-		if b.reaches(from) && !ask.IsOffice(b.Name) && !IsStaff(b.Name) && !b.IsArm() {
+		if b.Reaches(from) && !ask.IsOffice(b.Name) && !IsStaff(b.Name) && !b.IsArm() {
 			names = append(names, b.Name)
 		}
 	}

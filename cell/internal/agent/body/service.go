@@ -19,7 +19,7 @@ func (r *Registry) ListBodies(
 	return page, r.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
 		page.Bodies, page.NextPageToken, err = rpc.PageRows(req, tx, bodies.Scan, raftstore.Range{},
 			(*Body).key, func(b *Body) (*cellwardv1.Body, error) {
-				if !b.reaches(call.Seat.Audience) || b.IsArm() && !b.IsActive() {
+				if !b.Reaches(call.Seat.Audience) || b.IsArm() && !b.IsActive() {
 					return nil, nil
 				}
 				return b.show(tx, call.Sees(b.Scope)), nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cellward/cellward/cell/internal/agent/body"
 	"github.com/cellward/cellward/cell/internal/agent/shelf"
 	"github.com/cellward/cellward/cell/internal/client/mcp"
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
@@ -103,6 +104,10 @@ func (r *run) served(tx *raftstore.Tx, result mcp.Result) error {
 	h := &Hop{Text: result.Text, IsError: result.IsError}
 	for _, image := range result.Images {
 		h.Images = append(h.Images, &Image{Mime: image.MIME, Data: image.Data})
+	}
+	if body.IsToolset(r.body.Name) {
+		h.Whole = result.Whole
+		h.Images = nil // no model of the cell's will be shown them
 	}
 	return r.keepResult(tx, h)
 }

@@ -40,7 +40,7 @@ func (c *Runner) loopRuns(ctx context.Context) error {
 		})
 	}
 	take := func(tx *raftstore.Tx) error { //nolint:unparam // Peek takes it
-		for name := range body.Names(tx) {
+		for _, name := range body.Names(tx) {
 			l := cmp.Or(lanes[name], new(lane))
 			lanes[name] = l
 			for n, job := range steps.Scan(tx, raftstore.Text(name), l.taken) {

@@ -64,7 +64,11 @@ func weighTool(tx *raftstore.Tx, h *hold.Hold) (hold.Terms, error) {
 	if err != nil {
 		return hold.Terms{}, err
 	}
-	if b := body.Find(tx, a.Body); !b.IsActive() || !manifest.Matches(b.Spec().Tools, h.Act) {
+	b, err := body.Of(tx, a)
+	if err != nil {
+		return hold.Terms{}, err
+	}
+	if !b.IsActive() || !manifest.Matches(b.Spec().Tools, h.Act) {
 		return hold.Terms{}, rpc.Conflict("%s may no longer call %s", a.Body, h.Act)
 	}
 	offer, err := shelf.Find(tx, h.Act)

@@ -46,7 +46,8 @@ func (r *run) forbid(tx *raftstore.Tx, v policy.Verdict, arguments []byte) error
 	if r.ask.Origin == nil { // A cell's policies are not for its peers to read.
 		r.ask.Tell(tx.Now(), r.body.Name+"'s call to "+tool+" was refused: "+v.Refusal())
 	}
-	return r.result(tx, "The call was not made: "+v.Refusal()+". Do not try to get round that; tell the asker.", true)
+	text := "The call was not made: " + v.Refusal() + ". Do not try to get round that; tell the asker."
+	return r.keepResult(tx, &Hop{Text: text, IsError: true, Forbidden: true})
 }
 
 // entryOf returns the call with an id, which is new unless it has been tried before.

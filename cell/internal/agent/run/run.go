@@ -173,12 +173,16 @@ func (r *run) step(tx *raftstore.Tx, keep commit) (next effect, err error) {
 			return nil, nil
 		case r.body.Rung == body.Rested:
 			err = r.fail(tx, r.body.Name+" has been rested")
+		case !r.body.IsActive() && body.IsToolset(r.body.Name):
+			err = r.fail(tx, r.body.Name+" has been taken away")
 		case !r.body.IsActive() || r.Outside != r.spec.Outside:
 			err = r.fail(tx, r.body.Name+" has left the crew")
 		case len(r.Calls) > 0:
 			next, waits, err = r.call(tx, r.Calls[0])
 		case r.Outside:
 			waits = true
+		case body.IsToolset(r.body.Name):
+			err = r.conclude(tx)
 		default:
 			next, err = r.think(tx)
 		}

@@ -529,8 +529,12 @@ type Hop struct {
 	// It is the result of a routine call that may have run.
 	Unknown bool `protobuf:"varint,13,opt,name=unknown,proto3" json:"unknown,omitempty"`
 	// What the provider of an answer wants back with it. It is opaque, and no door shows it.
-	State         []byte   `protobuf:"bytes,14,opt,name=state,proto3" json:"state,omitempty"`
-	Images        []*Image `protobuf:"bytes,15,rep,name=images,proto3" json:"images,omitempty"`
+	State  []byte   `protobuf:"bytes,14,opt,name=state,proto3" json:"state,omitempty"`
+	Images []*Image `protobuf:"bytes,15,rep,name=images,proto3" json:"images,omitempty"`
+	// It is the result of a call that a policy forbade.
+	Forbidden bool `protobuf:"varint,16,opt,name=forbidden,proto3" json:"forbidden,omitempty"`
+	// A toolset's result, as MCP's object for it.
+	Whole         []byte `protobuf:"bytes,17,opt,name=whole,proto3" json:"whole,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -666,6 +670,20 @@ func (x *Hop) GetState() []byte {
 func (x *Hop) GetImages() []*Image {
 	if x != nil {
 		return x.Images
+	}
+	return nil
+}
+
+func (x *Hop) GetForbidden() bool {
+	if x != nil {
+		return x.Forbidden
+	}
+	return false
+}
+
+func (x *Hop) GetWhole() []byte {
+	if x != nil {
+		return x.Whole
 	}
 	return nil
 }
@@ -826,7 +844,7 @@ const file_cell_internal_agent_run_run_proto_rawDesc = "" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x12\x1c\n" +
 	"\targuments\x18\x03 \x01(\tR\targuments\x12\x16\n" +
-	"\x06result\x18\x04 \x01(\tR\x06result\"\x85\x03\n" +
+	"\x06result\x18\x04 \x01(\tR\x06result\"\xb9\x03\n" +
 	"\x03Hop\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\f\n" +
 	"\x01n\x18\x02 \x01(\rR\x01n\x12\x12\n" +
@@ -843,7 +861,9 @@ const file_cell_internal_agent_run_run_proto_rawDesc = "" +
 	"\x06denied\x18\f \x01(\bR\x06denied\x12\x18\n" +
 	"\aunknown\x18\r \x01(\bR\aunknown\x12\x14\n" +
 	"\x05state\x18\x0e \x01(\fR\x05state\x122\n" +
-	"\x06images\x18\x0f \x03(\v2\x1a.cellward.stored.run.ImageR\x06images\"/\n" +
+	"\x06images\x18\x0f \x03(\v2\x1a.cellward.stored.run.ImageR\x06images\x12\x1c\n" +
+	"\tforbidden\x18\x10 \x01(\bR\tforbidden\x12\x14\n" +
+	"\x05whole\x18\x11 \x01(\fR\x05whole\"/\n" +
 	"\x05Image\x12\x12\n" +
 	"\x04mime\x18\x01 \x01(\tR\x04mime\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"1\n" +

@@ -123,14 +123,14 @@ func (s *Server) storeTools(tx *raftstore.Tx, cell *identity.Cell, listed []mcp.
 		case t.Withdrawn:
 			kind = "tool.restored"
 			// the same definition, stored before these were read from it
-		case t.Repeatable != now.Repeatable, t.ReadOnly != now.ReadOnly:
-			t.Repeatable, t.ReadOnly = now.Repeatable, now.ReadOnly
+		case t.Repeatable != now.Repeatable, t.ReadOnly != now.ReadOnly, t.Whole == nil && now.Whole != nil:
+			t.Repeatable, t.ReadOnly, t.Whole = now.Repeatable, now.ReadOnly, now.Whole
 			tools.Put(tx, t)
 			continue
 		default:
 			continue
 		}
-		t.Repeatable, t.ReadOnly = now.Repeatable, now.ReadOnly
+		t.Repeatable, t.ReadOnly, t.Whole = now.Repeatable, now.ReadOnly, now.Whole
 		t.Description, t.Schema, t.Digest, t.Withdrawn = strings.ToValidUTF8(now.Description, ""),
 			now.Schema, now.Digest, false
 		if err := note(t, kind); err != nil {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cellward/cellward/cell/internal/client/mcp"
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/cell/internal/manifest"
@@ -79,6 +80,14 @@ type Offer struct {
 
 // FullName returns SERVER/TOOL.
 func (t *Tool) FullName() string { return t.Server + "/" + t.Name }
+
+// Define returns MCP's object for the tool.
+func (t *Tool) Define() []byte {
+	if t.Whole != nil {
+		return t.Whole
+	}
+	return mcp.Define(t.Name, t.Description, t.Schema)
+}
 
 // Class returns the tool's class.
 func (o Offer) Class() string { return ClassOf(o.Spec, o.Name) }

@@ -168,7 +168,9 @@ type Tool struct {
 	Repeatable bool `protobuf:"varint,9,opt,name=repeatable,proto3" json:"repeatable,omitempty"`
 	ReadOnly   bool `protobuf:"varint,10,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
 	// When it became this version, in Unix nanoseconds, or 0 for the first.
-	ChangedAt     int64 `protobuf:"varint,11,opt,name=changed_at,json=changedAt,proto3" json:"changed_at,omitempty"`
+	ChangedAt int64 `protobuf:"varint,11,opt,name=changed_at,json=changedAt,proto3" json:"changed_at,omitempty"`
+	// MCP's object for it, if that can be passed on.
+	Whole         []byte `protobuf:"bytes,12,opt,name=whole,proto3" json:"whole,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -278,6 +280,13 @@ func (x *Tool) GetChangedAt() int64 {
 		return x.ChangedAt
 	}
 	return 0
+}
+
+func (x *Tool) GetWhole() []byte {
+	if x != nil {
+		return x.Whole
+	}
+	return nil
 }
 
 // Weather is there if the weather tool is on.
@@ -474,7 +483,7 @@ const file_cell_internal_agent_shelf_shelf_proto_rawDesc = "" +
 	"\tset_aside\x18\n" +
 	" \x03(\tR\bsetAside\x12\x1f\n" +
 	"\vreplaced_at\x18\v \x01(\x03R\n" +
-	"replacedAt\"\xaa\x02\n" +
+	"replacedAt\"\xc0\x02\n" +
 	"\x04Tool\x12\x16\n" +
 	"\x06server\x18\x01 \x01(\tR\x06server\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x10\n" +
@@ -490,7 +499,8 @@ const file_cell_internal_agent_shelf_shelf_proto_rawDesc = "" +
 	"\tread_only\x18\n" +
 	" \x01(\bR\breadOnly\x12\x1d\n" +
 	"\n" +
-	"changed_at\x18\v \x01(\x03R\tchangedAt\"\xa7\x01\n" +
+	"changed_at\x18\v \x01(\x03R\tchangedAt\x12\x14\n" +
+	"\x05whole\x18\f \x01(\fR\x05whole\"\xa7\x01\n" +
 	"\aWeather\x12!\n" +
 	"\fforecast_url\x18\x01 \x01(\tR\vforecastUrl\x12#\n" +
 	"\rgeocoding_url\x18\x02 \x01(\tR\fgeocodingUrl\x12(\n" +

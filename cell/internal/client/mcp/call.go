@@ -22,6 +22,7 @@ type Result struct {
 	Text    string  // valid UTF-8 without secrets, of at most 256 KiB; it names each image in its place
 	IsError bool    // the tool failed, or the server refused the call
 	Images  []Image // at most 8, of 2 MiB in all
+	Whole   []byte  // MCP's object for it, without secrets; nil past 2 MiB, or if the server refused the call
 }
 
 // An Image is a PNG, JPEG, GIF or WebP file of at most 1.5 MiB.
@@ -60,6 +61,7 @@ func (l *Link) Call(ctx context.Context, tool string, arguments []byte, meta map
 		if result, err = readResult(response.Result); err != nil {
 			return Result{}, err
 		}
+		result.Whole = l.whole(result.Whole)
 	case err == nil:
 		return Result{}, errUnreadable
 	case !x.sent.Load():

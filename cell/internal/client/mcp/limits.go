@@ -8,6 +8,7 @@ const (
 	maxDigits    = 1000 // in a number, and the size of its exponent: checking one expands it
 
 	maxResult  = 256 << 10 // the mark of a cut included
+	maxWhole   = 2 << 20   // of a result or a definition that is passed on; no string in it has been cut
 	maxString  = 2 << 20   // on the wire; even at six bytes a character, more than maxResult
 	maxMessage = 32 << 20  // once its strings are cut
 

@@ -19,6 +19,7 @@ import (
 type Tool struct {
 	Name, Description string
 	Schema            []byte // of its arguments, with the server's own numbers and order
+	Whole             []byte // its definition, without secrets; nil past 2 MiB
 	Digest            string // SHA-256 in hex of the whole definition, whatever its order or spacing
 	ReadOnly          bool   // as the server marks it
 	Unusable          string // why it can never be called, if so
@@ -117,6 +118,7 @@ func (l *Link) readTool(definition []byte) (Tool, error) {
 	hints, _ := t.Annotations.(map[string]any) // whatever is not plainly true promises nothing
 	return Tool{
 		Name: t.Name, Description: l.secrets.redact(t.Description), Schema: t.InputSchema, Digest: hex.EncodeToString(sum[:]),
+		Whole:      l.whole(definition),
 		Unusable:   l.unusable(sum, t.InputSchema),
 		ReadOnly:   hints["readOnlyHint"] == true,
 		Repeatable: hints["readOnlyHint"] == true || hints["idempotentHint"] == true,

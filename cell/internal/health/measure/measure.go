@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cellward/cellward/cell/internal/agent/body"
 	"github.com/cellward/cellward/cell/internal/agent/mind"
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/window"
@@ -91,7 +92,7 @@ func allowance(edge string) time.Duration {
 // tally counts an ask that has ended. The asks that share an entry of the log share
 // one write of one small row.
 func tally(tx *raftstore.Tx, a *ask.Ask) {
-	if !a.Served() || onTrial(a) {
+	if !a.Served() || onTrial(a) || body.IsToolset(a.Body) { // a tool's result is not the cell's work, nor for a grader
 		return
 	}
 	t := tallies.At(tx, tx.Now())

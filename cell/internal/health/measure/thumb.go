@@ -3,6 +3,7 @@ package measure
 import (
 	"time"
 
+	"github.com/cellward/cellward/cell/internal/agent/body"
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
@@ -20,7 +21,7 @@ const (
 // thumb gives a reply a thumb, which takes the place of any that it had, in the
 // counts too. by is the chain of who gave it.
 func (s *service) thumb(tx *raftstore.Tx, a *ask.Ask, thumb string, by []string) error {
-	if !a.Served() {
+	if !a.Served() || body.IsToolset(a.Body) {
 		return rpc.Conflict("ask %s has no reply from a body, so there is nothing to give a thumb to", a.Id)
 	}
 	if thumb == none {

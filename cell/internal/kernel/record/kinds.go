@@ -69,6 +69,8 @@ var FactKinds = []FactKind{
 	{"tool.called", "One try at a routine call outside the cell, with its `arguments` attached"},
 	{"tool.returned", "That call gave its `result`, which is attached"},
 	{"tool.forbidden", "Policies kept a call from being made, whose `arguments` are attached"},
+	{"toolset.set", "A toolset was added or replaced, with its tools"},
+	{"toolset.removed", "It was taken away"},
 	{"policy.set", "A policy was added or replaced, with its entry"},
 	{"policy.removed", "It was taken away"},
 	{"notifier.set", "A notifier was added or replaced, with its entry"},

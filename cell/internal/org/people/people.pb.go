@@ -320,6 +320,8 @@ type Seat struct {
 	// The hash of the code of its one-time link, until that is used, and when the link lapses.
 	LinkHash      string `protobuf:"bytes,10,opt,name=link_hash,json=linkHash,proto3" json:"link_hash,omitempty"`
 	LinkExpiresAt int64  `protobuf:"varint,11,opt,name=link_expires_at,json=linkExpiresAt,proto3" json:"link_expires_at,omitempty"`
+	// The one toolset that it calls, if it is a delegation.
+	Toolset       string `protobuf:"bytes,12,opt,name=toolset,proto3" json:"toolset,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -431,6 +433,13 @@ func (x *Seat) GetLinkExpiresAt() int64 {
 	return 0
 }
 
+func (x *Seat) GetToolset() string {
+	if x != nil {
+		return x.Toolset
+	}
+	return ""
+}
+
 var File_cell_internal_org_people_people_proto protoreflect.FileDescriptor
 
 const file_cell_internal_org_people_people_proto_rawDesc = "" +
@@ -457,7 +466,7 @@ const file_cell_internal_org_people_people_proto_rawDesc = "" +
 	"\aguesses\x18\x02 \x01(\v2\x1f.cellward.stored.people.GuessesR\aguesses\"C\n" +
 	"\bNewcomer\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12#\n" +
-	"\rsealed_secret\x18\x02 \x01(\fR\fsealedSecret\"\xa1\x02\n" +
+	"\rsealed_secret\x18\x02 \x01(\fR\fsealedSecret\"\xbb\x02\n" +
 	"\x04Seat\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06person\x18\x02 \x01(\tR\x06person\x12\x12\n" +
@@ -471,7 +480,8 @@ const file_cell_internal_org_people_people_proto_rawDesc = "" +
 	"\tby_secret\x18\t \x01(\bR\bbySecret\x12\x1b\n" +
 	"\tlink_hash\x18\n" +
 	" \x01(\tR\blinkHash\x12&\n" +
-	"\x0flink_expires_at\x18\v \x01(\x03R\rlinkExpiresAtB7Z5github.com/cellward/cellward/cell/internal/org/peopleb\x06proto3"
+	"\x0flink_expires_at\x18\v \x01(\x03R\rlinkExpiresAt\x12\x18\n" +
+	"\atoolset\x18\f \x01(\tR\atoolsetB7Z5github.com/cellward/cellward/cell/internal/org/peopleb\x06proto3"
 
 var (
 	file_cell_internal_org_people_people_proto_rawDescOnce sync.Once

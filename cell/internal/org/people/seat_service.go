@@ -10,6 +10,7 @@ import (
 
 	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
+	"github.com/cellward/cellward/cell/internal/kernel/identity"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/did/token"
@@ -99,21 +100,32 @@ func (s *SeatService) CreateToken(
 		if err != nil {
 			return nil, err
 		}
-		t, grants, err := narrow(call.Seat, scope, req, tx.Now())
-		if err != nil {
+		t, grants, err := newToken(tx, cell, call, scope, req)
+		if t == nil {
 			return nil, err
 		}
-		if len(slices.Collect(live(tx, t.Person))) >= maxTokens {
-			return nil, rpc.Conflict("%s has %d seats and tokens; revoke some first", t.Person, maxTokens)
-		}
-		if t.Parent == "" {
-			if right, err := passes(checkSeatedCode(tx, cell, lookUp(tx, t.Person), req.Code)); !right {
-				return nil, err
-			}
-		}
-		t.Id = strings.TrimSuffix(epochPrefix(cell), "-") + rpc.ScriptMark + rpc.NewID()
 		return t.issue(tx, cell, grants, "narrowed seat "+call.Seat.ID)
 	})
+}
+
+// newToken returns the token that a person asks for, or nil if that needs a code and theirs is wrong.
+func newToken(
+	tx *raftstore.Tx, cell *identity.Cell, call *rpc.Call, scope token.Scope, req *cellwardv1.CreateTokenRequest,
+) (*Seat, []token.Grant, error) {
+	t, grants, err := narrow(call.Seat, scope, req, tx.Now())
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(slices.Collect(live(tx, t.Person))) >= maxTokens {
+		return nil, nil, rpc.Conflict("%s has %d seats and tokens; revoke some first", t.Person, maxTokens)
+	}
+	if t.Parent == "" {
+		if right, err := passes(checkSeatedCode(tx, cell, lookUp(tx, t.Person), req.Code)); !right {
+			return nil, nil, err
+		}
+	}
+	t.Id = strings.TrimSuffix(epochPrefix(cell), "-") + rpc.ScriptMark + rpc.NewID()
+	return t, grants, nil
 }
 
 // narrow returns the token that a seat asks for at a scope within its own.

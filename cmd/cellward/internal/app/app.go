@@ -58,6 +58,7 @@ func newRoot(version string) *cobra.Command {
 			cli.NewApply(), cli.NewDraft(), cli.NewExperiment(), cli.NewBody(), cli.NewMind(), cli.NewServer(), cli.NewTool(),
 			cli.NewPolicy(),
 		}},
+		{"Serve tools to other agents:", []*cobra.Command{cli.NewToolset(), cli.NewMCP()}},
 		{"Watch a cell:", []*cobra.Command{cli.NewWatch(), cli.NewMeasurements(), cli.NewThumb(), cli.NewGrading()}},
 		{"Look after a cell:", []*cobra.Command{
 			cli.NewEnroll(), cli.NewPerson(), cli.NewLevel(), cli.NewWebhook(), cli.NewAllowance(), cli.NewPeer(),

@@ -176,7 +176,9 @@ func (c caller) status(m protoreflect.MethodDescriptor) string {
 }
 
 func accessTable() string {
-	use := []cellwardv1.Access{cellwardv1.Access_ACCESS_RETRIEVE, cellwardv1.Access_ACCESS_WRITE}
+	use := []cellwardv1.Access{
+		cellwardv1.Access_ACCESS_RETRIEVE, cellwardv1.Access_ACCESS_WRITE, cellwardv1.Access_ACCESS_TOOLS,
+	}
 	govern := slices.Concat(use, []cellwardv1.Access{cellwardv1.Access_ACCESS_GOVERN})
 	callers := []caller{
 		{name: "Owner", opens: govern},

@@ -115,6 +115,15 @@ func (w *whereFlags) connect(out *command.Printer) (Session, error) {
 	return Session{c, out, w, readClaims(seat)}, err
 }
 
+// dialAs returns a client of the same cell, with another seat.
+func (w *whereFlags) dialAs(seat string) (*client.Client, error) {
+	where, err := w.resolve()
+	if err != nil {
+		return nil, err
+	}
+	return dial(where, seat)
+}
+
 func dial(where SavedCell, seat string) (*client.Client, error) {
 	cfg := client.Config{URLs: where.URLs, Seat: seat, Patience: patience}
 	if where.CAFile != "" {

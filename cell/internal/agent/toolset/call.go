@@ -1,0 +1,183 @@
+package toolset
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/cellward/cellward/cell/internal/agent/body"
+	"github.com/cellward/cellward/cell/internal/agent/run"
+	"github.com/cellward/cellward/cell/internal/kernel/ask"
+	"github.com/cellward/cellward/cell/internal/kernel/hold"
+	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/cell/internal/kernel/wait"
+	"github.com/cellward/cellward/cell/internal/manifest"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+	"github.com/cellward/cellward/raftstore"
+)
+
+// joinedMark follows an ask's id in the receipt of a request that joined it.
+const joinedMark = " joined"
+
+// CallToolset implements cellwardv1.ToolsetServiceServer.
+func (s *Service) CallToolset(
+	ctx context.Context, req *cellwardv1.CallToolsetRequest,
+) (*cellwardv1.ToolsetCall, error) {
+	if len(req.Key) > keyBytes {
+		return nil, rpc.Invalid("the call was not made: its key takes at most %d bytes", keyBytes)
+	}
+	call := rpc.From(ctx)
+	var set *body.Body
+	var a *ask.Ask
+	var joined bool
+	err := s.Store.Update(ctx, func(tx *raftstore.Tx) (err error) {
+		set, err = FindFor(tx, s.Cell(), call, req.Name)
+		if err != nil {
+			return err
+		}
+		id, err := call.Once(tx, func() (string, error) { return s.beginOrJoin(tx, call, set, req) })
+		if err != nil {
+			return err
+		}
+		id, joined = strings.CutSuffix(id, joinedMark)
+		a, err = ask.Find(tx, id)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	// A call that needs nobody is waited for as its own server would be.
+	if err := s.await(ctx, a.Seq, manifest.LongestWait, func(a *ask.Ask) bool { return a.HoldId != "" }); err != nil {
+		return nil, err
+	}
+	shown, err := s.collect(ctx, a.Seq, waitOf(set))
+	if err != nil {
+		return nil, err
+	}
+	shown.Joined = joined
+	return shown, nil
+}
+
+func (s *Service) beginOrJoin(
+	tx *raftstore.Tx, call *rpc.Call, set *body.Body, req *cellwardv1.CallToolsetRequest,
+) (receipt string, err error) {
+	tool := set.Toolset().Tool(req.Tool)
+	if tool == "" {
+		return "", run.NoSuchTool(set, req.Tool)
+	}
+	join := newJoin(call, req)
+	a, err := join.earlier(tx)
+	if a != nil || err != nil {
+		return a.GetId() + joinedMark, err
+	}
+	a, err = s.runner.BeginCall(tx, call.Principal(), set, &run.Call{Id: "1", Tool: tool, Arguments: req.Arguments})
+	if err != nil {
+		return "", err
+	}
+	if !a.Ended() || join.takesRepeats(a) {
+		join.Ask = a.Seq
+		joins.Put(tx, join)
+	}
+	return a.Id, nil
+}
+
+// AwaitToolsetCall implements cellwardv1.ToolsetServiceServer.
+func (s *Service) AwaitToolsetCall(
+	ctx context.Context, req *cellwardv1.AwaitToolsetCallRequest,
+) (*cellwardv1.ToolsetCall, error) {
+	call := rpc.From(ctx)
+	var set *body.Body
+	var a *ask.Ask
+	err := s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {
+		set, err = FindFor(tx, s.Cell(), call, req.Name)
+		if err != nil {
+			return err
+		}
+		a, err = findCall(tx, strings.TrimSpace(req.Id))
+		if errors.Is(err, raftstore.ErrNotFound) ||
+			err == nil && (a.Body != set.Name || a.AskedBy != call.Caller() || !call.Sees(a.Scope)) {
+			return rpc.Invalid("no call of yours to toolset %s has the id %s", req.Name, rpc.Quote(req.Id))
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.collect(ctx, a.Seq, waitOf(set))
+}
+
+// findCall returns the ask with an id or, given a hold's, the outermost ask that waits for that.
+func findCall(tx *raftstore.Tx, id string) (*ask.Ask, error) {
+	h, err := hold.Find(tx, id)
+	if err != nil { // any fault but a missing row is kept by the transaction
+		return ask.Find(tx, id)
+	}
+	a, err := ask.Get(tx, h.Ask)
+	for err == nil && a.Blocks != 0 {
+		a, err = ask.Get(tx, a.Blocks)
+	}
+	return a, err
+}
+
+// await returns once an ask has ended, or enough says so, or the request is so old.
+func (s *Service) await(ctx context.Context, seq uint64, age time.Duration, enough func(*ask.Ask) bool) error {
+	return wait.UntilOr(ctx, s.Store, rpc.From(ctx).Began.Add(age), func(tx *raftstore.Tx) (bool, error) {
+		a, err := ask.Get(tx, seq)
+		return err == nil && (a.Ended() || enough(a)), err
+	}, ask.Topic(seq))
+}
+
+// collect gives a call as it stands once it has ended, or the request is so old.
+func (s *Service) collect(ctx context.Context, seq uint64, age time.Duration) (*cellwardv1.ToolsetCall, error) {
+	if err := s.await(ctx, seq, age, func(*ask.Ask) bool { return false }); err != nil {
+		return nil, err
+	}
+	var shown *cellwardv1.ToolsetCall
+	var news bool
+	err := s.Store.Peek(func(tx *raftstore.Tx) error {
+		a, err := ask.Get(tx, seq)
+		if err != nil {
+			return err
+		}
+		shown = s.showCall(tx, a)
+		news = findJoin(tx, a).isNews(a) || !a.Ended() // only an ending is sure to be the latest word
+		return nil
+	})
+	if err != nil || !news {
+		return shown, err
+	}
+	err = s.Store.Update(ctx, func(tx *raftstore.Tx) error {
+		a, err := ask.Get(tx, seq)
+		if err != nil {
+			return err
+		}
+		shown = s.showCall(tx, a)
+		told(tx, a)
+		return nil
+	})
+	return shown, err
+}
+
+func (s *Service) showCall(tx *raftstore.Tx, a *ask.Ask) *cellwardv1.ToolsetCall {
+	shown := &cellwardv1.ToolsetCall{AskId: a.Id, Ended: a.Ended()}
+	h, err := hold.Find(tx, a.HoldId)
+	if err == nil { // any fault but a missing row is kept by the transaction
+		shown.HoldId = h.Id
+		shown.Link = s.pageURL + "/#/holds/" + h.Id
+	}
+	switch {
+	case a.Ended():
+		outcome := run.OutcomeOf(tx, a)
+		shown.Text = outcome.Text
+		shown.IsError = outcome.IsError
+		shown.Result = string(outcome.Whole)
+	case h.GetStatus() == hold.Open:
+		shown.Text = "The call has not run yet: it waits for a person's approval."
+	case h.GetStatus() == hold.Unknown:
+		shown.Text = "The call may have run: it was cut off, and waits for a person to find out."
+	default:
+		shown.Text = "The call is under way."
+	}
+	return shown
+}
