@@ -8,10 +8,11 @@ npm=(
 )
 # Python's SDK, each with a pydantic that it can import.
 sdks=("1.6.0 pydantic==2.11.7" "1.9.2 pydantic==2.11.7" "2.4.1 pydantic")
-# Agents, each in an environment of its own.
+# Agents, and readers of OpenAPI, each in an environment of its own.
 agents=(
 	"openai openai-agents==0.30.0" "pydantic pydantic-ai-slim[mcp,openai]==2.85.0"
 	"langchain langchain-mcp-adapters==0.3.2"
+	"generator openapi-python-client==0.29.1" "schemathesis schemathesis==4.32.5"
 )
 
 export CELLWARD_SERVERS

@@ -29,6 +29,15 @@ func ImportServers(text string) (m *Manifest, needs map[string]string, err error
 	return &Manifest{imported.Manifest}, imported.Needs, nil
 }
 
+// AddToolset adds a toolset that has every tool of the manifest's servers.
+func (m *Manifest) AddToolset(name string) {
+	set := manifest.Toolset{Name: name}
+	for _, server := range m.m.Servers {
+		set.Tools = append(set.Tools, server.Name+"/*")
+	}
+	m.m.Toolsets = append(m.m.Toolsets, set)
+}
+
 // MarshalJSON returns the manifest in a form that ParseManifest reads back.
 func (m *Manifest) MarshalJSON() ([]byte, error) { return json.Marshal(m.m) }
 

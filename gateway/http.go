@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -14,8 +13,6 @@ import (
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-
-	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
 // newHandler returns everything that the door serves over HTTP.
@@ -127,32 +124,4 @@ func writeError(w http.ResponseWriter, err error) {
 	w.Header().Set("Content-Length", strconv.Itoa(len(body))) // so that it is whole when it is flushed
 	w.WriteHeader(code)
 	_, _ = io.WriteString(w, body)
-}
-
-// describeREST adds to the generated description what the gateway does for
-// every door: the shape of an error, and the Idempotency-Key of a POST.
-func describeREST() (string, error) {
-	var doc object
-	if err := json.Unmarshal([]byte(cellwardv1.OpenAPI), &doc); err != nil {
-		return "", fmt.Errorf("read the REST description: %w", err)
-	}
-	doc["definitions"].(object)["Error"] = object{
-		"type": "object", "required": []string{"error"}, "properties": object{"error": object{"type": "string"}},
-	}
-	for _, path := range doc["paths"].(object) {
-		for verb, operation := range path.(object) {
-			op := operation.(object)
-			op["responses"].(object)["default"] = object{
-				"description": "An error, in plain words.", "schema": object{"$ref": "#/definitions/Error"},
-			}
-			if verb == "post" {
-				op["parameters"] = append(op["parameters"].([]any), object{
-					"name": "Idempotency-Key", "in": "header", "type": "string", "maxLength": keyBytes,
-					"description": "The same key and body give the same thing again, for at least 24 hours.",
-				})
-			}
-		}
-	}
-	b, err := json.MarshalIndent(doc, "", "  ")
-	return string(b) + "\n", err
 }

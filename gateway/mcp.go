@@ -53,6 +53,11 @@ func (s *Server) serveToolset(w http.ResponseWriter, r *http.Request) {
 		writeError(w, err)
 		return
 	}
+	if r.Method != http.MethodPost {
+		w.Header().Set("Allow", http.MethodPost)
+		writeError(w, status.Error(codes.Unimplemented, "a toolset keeps no session and no stream, and takes only POST"))
+		return
+	}
 	server := toolserver.New(cellwardv1.NewToolsetServiceClient(mcpConn{restConn{s}, adm}), name)
 	// The door has checked the Host and the Origin by its own rules.
 	options := &mcp.StreamableHTTPOptions{Stateless: true, DisableLocalhostProtection: true}

@@ -39,11 +39,7 @@ func (s *Server) newMounts() (*mounts, error) {
 	if err != nil {
 		return nil, err
 	}
-	description, err := describeREST()
-	if err != nil {
-		return nil, err
-	}
-	serveDescription := serveText("application/json", description)
+	serveDescription := s.descriptionServer()
 	declared := map[route]mount{
 		{"", "/healthz"}:                           {probe, serveHealthy},
 		{"", "/readyz"}:                            {probe, s.serveReady},

@@ -1,4 +1,4 @@
-# What the REST description says beyond the .proto files.
+# What the REST description says of itself. gateway/openapi.go adds what the gateway does for each door.
 openapiOptions:
   file:
     - file: cellward/v1/asks.proto
@@ -11,24 +11,3 @@ openapiOptions:
             Every error is `{"error": "plain words"}`.
           license:
             name: Apache-2.0
-        securityDefinitions:
-          security:
-            seat:
-              type: TYPE_API_KEY
-              in: IN_HEADER
-              name: Authorization
-              description: "`Bearer TOKEN`"
-        security:
-          - securityRequirement:
-              seat: {}
-  method:
-    - method: cellward.v1.SeatService.ClaimOwnerSeat
-      option:
-        security:
-          - {}
-    - method: cellward.v1.FactService.Feed
-      option:
-        produces: [text/event-stream]
-    - method: cellward.v1.CellService.Backup
-      option:
-        produces: [application/octet-stream]

@@ -97,7 +97,7 @@ func TestAConsentEnds(t *testing.T) {
 func TestAConsentWithACodeOutlastsTheSeatButNotThePerson(t *testing.T) {
 	t.Parallel()
 	c := harness.NewAgentCell(t, 1, harness.Obey, twoDesks)
-	owner := c.EnrolledOwner()
+	owner := c.Owner()
 	ada := owner.Enrol("ada", "").Login()
 	wrong := ada.Node.BeginOAuth("desk").Request()
 	wrong["code"] = "00000a"
@@ -107,7 +107,7 @@ func TestAConsentWithACodeOutlastsTheSeatButNotThePerson(t *testing.T) {
 	ada.Do("POST /v1/seats/"+ada.SeatID+":revoke", nil)
 	s.tokens = harness.Must(s.refresh(s.tokens.RefreshToken))
 	s.caller().Do("GET /v1/toolsets/desk", nil)
-	owner.Yes(owner.Do("POST /v1/people/ada:revoke", nil).Text("id"), owner.App.Code(), "confirmed")
+	owner.Do("POST /v1/people/ada:revoke", nil)
 	s.wantEnded()
 }
 

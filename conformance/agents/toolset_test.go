@@ -169,7 +169,27 @@ func TestProgressIsSentAndADisconnectLeavesTheHold(t *testing.T) {
 	harness.WantWords(t, fmt.Sprint(err), "context canceled")
 
 	h := c.NextHold(c.Asks("held")[0], "open")
+	harness.Eventually(t, "the hold says that its caller has gone", func() bool { return c.HoldNow(h).CallerLeftAt != nil })
 	c.Agree(h, nil)
 	agent.Gets("paid", "bank__pay", to("ada"))
 	harness.WantCount(t, "payments", len(c.Calls("pay")), 1)
+}
+
+func TestAClientThatOpensLinksIsOfferedTheHoldsAndItsAnswerIsNoYes(t *testing.T) {
+	t.Parallel()
+	c, script := newDesk(t, 1, "")
+	var links []string
+	opensLinks := &mcp.ElicitationCapabilities{URL: &mcp.URLElicitationCapabilities{}}
+	agent := script.Agent("desk", &mcp.ClientOptions{
+		Capabilities: &mcp.ClientCapabilities{Elicitation: opensLinks},
+		ElicitationHandler: func(_ context.Context, req *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+			links = append(links, req.Params.URL)
+			return &mcp.ElicitResult{Action: "accept"}, nil
+		},
+	})
+	held := agent.Fails(waitsForApproval, "bank__pay", to("ada"))
+	harness.WantCount(t, "links", len(links), 1)
+	harness.WantWords(t, links[0], "/#/holds/"+held.HoldID)
+	harness.WantCount(t, "holds", len(c.Facts("hold.opened")), 1)
+	c.Want("the hold", c.Owner().Hold(held.HoldID).Status, "open")
 }

@@ -58,7 +58,10 @@ func TestEveryDoorThatIsNotOpenRefusesTheUnseated(t *testing.T) {
 	owner := c.EnrolledOwner()
 	owner.Yes(owner.Held("stop intention security"), owner.App.Code(), "confirmed")
 	before, closed := settledFacts(c), 0
-	open := []string{"ClaimOwnerSeat", "ClaimLinkedSeat", "CreateSeat", "Join", "GetKeys"}
+	open := []string{
+		"ClaimOwnerSeat", "ClaimLinkedSeat", "CreateSeat", "Join", "GetKeys",
+		"RegisterClient", "RedeemConsent", "EndConsent",
+	}
 
 	for _, n := range []*harness.Node{leader, followers[0]} {
 		conn := dialGRPC(n)
@@ -92,7 +95,7 @@ func TestEveryDoorThatIsNotOpenRefusesTheUnseated(t *testing.T) {
 func TestEveryDoorIsServedAndDescribed(t *testing.T) {
 	t.Parallel()
 	n := harness.NewCell(t, 1).Nodes[0]
-	paths := n.Expect(200, `"swagger"`, "GET /openapi.json", "", "Authorization", "").JSON["paths"].(map[string]any)
+	paths := n.Expect(200, `"openapi": "3.0`, "GET /openapi.json", "", "Authorization", "").JSON["paths"].(map[string]any)
 
 	reflection := harness.Must(reflectionv1.NewServerReflectionClient(dialGRPC(n)).ServerReflectionInfo(t.Context()))
 	harness.Check(t, reflection.Send(&reflectionv1.ServerReflectionRequest{

@@ -23,47 +23,57 @@ type cell struct {
 	web   *web
 }
 
-func startCellward(ctx context.Context, s *site) (*running, error) {
+// startCell takes more flags for its nodes.
+func startCell(ctx context.Context, s *site, flags ...string) (c *cell, leader int, err error) {
 	addresses, err := freeAddresses(3 * nodes)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	doors, clusters, seams := addresses[:nodes], addresses[nodes:2*nodes], addresses[2*nodes:]
 	secret, secretFile := did.NewSecret(), filepath.Join(s.dir, "cell.secret")
 	if err := os.WriteFile(secretFile, secret.Text(), 0o600); err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	c := &cell{web: newWeb(s)}
+	c = &cell{web: newWeb(s)}
 	for i := range nodes {
 		name := fmt.Sprint("n", i)
-		if err := s.serve(ctx, nil, "cellward", "serve", "--dir", name, "--node", name,
-			"--secret-file", secretFile, "--knock-rate", "0",
-			"--http", doors[i], "--cluster", clusters[i], "--seam", seams[i], "--join",
-			strings.Join(clusters, ",")); err != nil {
-			return nil, err
+		args := []string{
+			"serve", "--dir", name, "--node", name, "--secret-file", secretFile, "--knock-rate", "0",
+			"--http", doors[i], "--cluster", clusters[i], "--seam", seams[i], "--join", strings.Join(clusters, ","),
+		}
+		if err := s.serve(ctx, nil, "cellward", append(args, flags...)...); err != nil {
+			return nil, 0, err
 		}
 		c.urls = append(c.urls, "http://"+doors[i])
 	}
 	if out, err := s.command(ctx, nil, "cellward", "init", clusters[0], "--secret-file",
 		secretFile).CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("found the cell: %w: %s", err, out)
+		return nil, 0, fmt.Errorf("found the cell: %w: %s", err, out)
 	}
 	if err := s.await(ctx, func(ctx context.Context) error { return c.login(ctx, secret) }); err != nil {
-		return nil, fmt.Errorf("take a seat: %w", err)
+		return nil, 0, fmt.Errorf("take a seat: %w", err)
 	}
 	for _, url := range c.urls {
 		door, err := client.New(client.Config{URLs: []string{url}, Seat: c.seat})
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 		s.onClose(func() { _ = door.Close() })
 		c.doors = append(c.doors, door)
 	}
-	ask, restAsk := nodeOperation(c.ask), nodeOperation(c.restAsk)
-	var leader int
-	if err := s.await(ctx, func(ctx context.Context) (err error) { leader, err = c.leader(ctx); return err }); err != nil {
+	err = s.await(ctx, func(ctx context.Context) (err error) {
+		leader, err = c.leader(ctx)
+		return err
+	})
+	return c, leader, err
+}
+
+func startCellward(ctx context.Context, s *site) (*running, error) {
+	c, leader, err := startCell(ctx, s)
+	if err != nil {
 		return nil, err
 	}
+	ask, restAsk := nodeOperation(c.ask), nodeOperation(c.restAsk)
 	return &running{
 		loads: []namedLoad{
 			{name: report.Asks, do: ask.at(leader)},

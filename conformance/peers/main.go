@@ -37,6 +37,7 @@ type plan struct {
 	failover      bool
 	dir, root     string
 	write, redraw bool
+	gateways      bool
 }
 
 func main() {
@@ -73,6 +74,8 @@ func parse(args []string) (*plan, error) {
 	f.BoolVar(&p.redraw, "redraw", false, "measure nothing; rewrite the chart and the figures from results.json")
 	f.StringVar(&p.root, "root", ".", "the repository")
 	f.Lookup("root").Hidden = true // the script gives it
+	f.BoolVar(&p.gateways, "gateways", false, "measure MCP gateways, and not --systems")
+	f.Lookup("gateways").Hidden = true // run-gateways gives it
 	if err := f.Parse(args); err != nil {
 		return nil, err
 	}
@@ -84,6 +87,9 @@ func parse(args []string) (*plan, error) {
 		if !slices.ContainsFunc(p.systems, func(sys system) bool { return sys.name == known[i] }) {
 			p.systems = append(p.systems, systems[i])
 		}
+	}
+	if p.gateways {
+		p.systems = gateways
 	}
 	var err error
 	if p.dir, err = filepath.Abs(p.dir); err != nil { // servers run in directories of their own
@@ -123,6 +129,10 @@ func (p *plan) run() error {
 	results, err := p.measure(ctx)
 	if err != nil {
 		return err
+	}
+	if p.gateways {
+		fmt.Print("\n", results.RatesTable())
+		return nil
 	}
 	fmt.Print("\n", results.Tables())
 	if p.write {

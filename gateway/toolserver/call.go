@@ -19,6 +19,8 @@ const (
 	awaitTool    = "await_hold"
 	keyMeta      = "cellward/key"
 	progressPace = time.Second
+
+	statelessRevision = "2026-07-28"
 )
 
 var awaitDefinition = &mcp.Tool{
@@ -55,6 +57,9 @@ func (s server) call(ctx context.Context, req *mcp.CallToolRequest) (mcp.Result,
 	call, err := do(ctx, req.Params)
 	switch status.Code(err) {
 	case codes.OK:
+		if !awaits && call.Held && !call.Joined && takesLinks(req) {
+			return offerLink(call), nil
+		}
 		return resultOf(call, awaits), nil
 	case codes.InvalidArgument, codes.FailedPrecondition: // which a model can mend, if it is told
 		return textResult(status.Convert(err).Message(), true), nil
@@ -103,6 +108,20 @@ func resultOf(call *cellwardv1.ToolsetCall, awaits bool) *result {
 		"ask_id": call.AskId, "hold_id": call.HoldId, "ended": call.Ended, "joined": call.Joined,
 	}
 	return res
+}
+
+// takesLinks reports whether a client can be given a link to open, as a result, and has not been given one yet.
+func takesLinks(req *mcp.CallToolRequest) bool {
+	can := req.ClientCapabilities()
+	return req.ProtocolVersion() >= statelessRevision && req.Params.InputResponses == nil &&
+		can != nil && can.Elicitation != nil && can.Elicitation.URL != nil
+}
+
+// offerLink has the client show its person the hold, and then repeat the call, which joins that. What the person
+// answers there is never read: a Yes is said only at the cell.
+func offerLink(call *cellwardv1.ToolsetCall) *mcp.CallToolResult {
+	link := &mcp.ElicitParams{Mode: "url", URL: call.Link, Message: call.Text + " Open its hold?"}
+	return &mcp.CallToolResult{Content: []mcp.Content{}, InputRequests: mcp.InputRequestMap{"hold": link}}
 }
 
 func waitingWords(call *cellwardv1.ToolsetCall) string {

@@ -5,6 +5,8 @@ package toolserver
 import (
 	"context"
 	"encoding/json"
+	"slices"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -19,6 +21,9 @@ const instructions = "Some calls need a person's approval. Such a call answers t
 
 // toolsAPage is as many as a cell gives, since some clients read only the first page.
 const toolsAPage = 1000
+
+// undeclared are the parts of MCP that the SDK would answer for, though a toolset does not have them.
+var undeclared = []string{"prompts", "resources", "completion", "logging"}
 
 type server struct {
 	cell cellwardv1.ToolsetServiceClient
@@ -43,6 +48,9 @@ func (s server) answer(next mcp.MethodHandler) mcp.MethodHandler {
 			return s.list(ctx, req)
 		case *mcp.CallToolRequest:
 			return s.call(ctx, req)
+		}
+		if area, _, _ := strings.Cut(method, "/"); slices.Contains(undeclared, area) {
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "a toolset has only tools"}
 		}
 		return next(ctx, method, req)
 	}

@@ -17,6 +17,9 @@ func (r *Results) Tables() string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
 }
 
+// RatesTable returns the conditions and the rates alone.
+func (r *Results) RatesTable() string { return r.conditions() + "\n" + r.rateTable() }
+
 func (r *Results) busy() bool { return r.OtherWork >= busyShare }
 
 func (r *Results) conditions() string {

@@ -64,8 +64,8 @@ export function Seating() {
         </button>
       </form>
       <p class="quiet">
-        No authenticator yet? Ask a master to enrol you. If this is your cell, <code>cellward page</code> prints a link that seats you,
-        in this tab too.
+        No authenticator yet? Ask a master to enrol you. If this is your cell, <code>cellward page</code> prints a link that seats you, in
+        this tab too.
       </p>
     </main>
   );

@@ -1,5 +1,8 @@
-// Minds, MCP servers, policies and notifiers in Chromium. The tests share their cells, and run in order.
+// Minds, MCP servers, policies, notifiers and consents in Chromium. The tests share their cells, and run in order.
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { after, afterEach, before, test } from "node:test";
 import { button, openBrowser, sees, show } from "./browser.js";
 import { eventually, openHouse } from "./house.js";
@@ -79,4 +82,26 @@ test("a policy is set, tried and named by its holds, and a notifier that fails s
   await show(page, "house/notifiers");
   await sees(row("chat"), "it answered with status 404");
   await inspect(page, "notifiers");
+});
+
+test("MCP's own SDK is given only a toolset's URL, and signs in once the owner has taken a seat and consented", async (t) => {
+  house.cellward("toolset", "set", "--yes", "desk", "ask");
+  const sdk = spawn("python", [join(import.meta.dirname, "consent.py"), `${house.nodes[1].url}/mcp/desk`], {
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  t.after(() => sdk.kill());
+  const lines = createInterface(sdk.stdout)[Symbol.asyncIterator]();
+  const tab = await browser.visit((await lines.next()).value);
+  await sees(tab, "Take a seat");
+  await tab.goto(await house.link(house.nodes[1]));
+  await sees(tab, "An agent that calls itself “<b>Editor</b>” asks to use toolset desk as owner");
+  await sees(tab, "a program on this computer");
+  await inspect(tab, "consent");
+
+  await button(tab, "Allow").click();
+  assert.equal((await lines.next()).value, "signed in");
+  await sees(tab, "All done.");
+  assert.match(house.cellward("seat", "ls"), /desk/);
+  const strayed = browser.faults.splice(0).filter((fault) => !/^a request for http:..127.0.0.1:\d+.(back|favicon)/.test(fault));
+  assert.deepEqual(strayed, []);
 });

@@ -63,7 +63,9 @@ type Hold struct {
 	// Those that made a call hold.
 	Policies []string `protobuf:"bytes,22,rep,name=policies,proto3" json:"policies,omitempty"`
 	// Its server is declared idempotent, so a retry cannot act twice.
-	SafeToRetry   bool `protobuf:"varint,23,opt,name=safe_to_retry,json=safeToRetry,proto3" json:"safe_to_retry,omitempty"`
+	SafeToRetry bool `protobuf:"varint,23,opt,name=safe_to_retry,json=safeToRetry,proto3" json:"safe_to_retry,omitempty"`
+	// For a call to a toolset: about when its agent last stopped waiting. It may never come back for the result.
+	CallerLeftAt  *timestamppb.Timestamp `protobuf:"bytes,24,opt,name=caller_left_at,json=callerLeftAt,proto3" json:"caller_left_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -257,6 +259,13 @@ func (x *Hold) GetSafeToRetry() bool {
 		return x.SafeToRetry
 	}
 	return false
+}
+
+func (x *Hold) GetCallerLeftAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.CallerLeftAt
+	}
+	return nil
 }
 
 type Need struct {
@@ -1154,7 +1163,7 @@ var File_cellward_v1_holds_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_holds_proto_rawDesc = "" +
 	"\n" +
-	"\x17cellward/v1/holds.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc3\x05\n" +
+	"\x17cellward/v1/holds.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x85\x06\n" +
 	"\x04Hold\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x15\n" +
 	"\x06ask_id\x18\x02 \x01(\tR\x05askId\x12\x14\n" +
@@ -1184,7 +1193,8 @@ const file_cellward_v1_holds_proto_rawDesc = "" +
 	"initiators\x18\x15 \x03(\tR\n" +
 	"initiators\x12\x1a\n" +
 	"\bpolicies\x18\x16 \x03(\tR\bpolicies\x12\"\n" +
-	"\rsafe_to_retry\x18\x17 \x01(\bR\vsafeToRetry\"D\n" +
+	"\rsafe_to_retry\x18\x17 \x01(\bR\vsafeToRetry\x12@\n" +
+	"\x0ecaller_left_at\x18\x18 \x01(\v2\x1a.google.protobuf.TimestampR\fcallerLeftAt\"D\n" +
 	"\x04Need\x12\x12\n" +
 	"\x04what\x18\x01 \x01(\tR\x04what\x12\x12\n" +
 	"\x04from\x18\x02 \x03(\tR\x04from\x12\x14\n" +
@@ -1291,33 +1301,34 @@ var file_cellward_v1_holds_proto_depIdxs = []int32{
 	17, // 1: cellward.v1.Hold.decided_at:type_name -> google.protobuf.Timestamp
 	17, // 2: cellward.v1.Hold.opened_at:type_name -> google.protobuf.Timestamp
 	1,  // 3: cellward.v1.Hold.needs:type_name -> cellward.v1.Need
-	3,  // 4: cellward.v1.Impact.touches:type_name -> cellward.v1.Touch
-	0,  // 5: cellward.v1.ListHoldsResponse.holds:type_name -> cellward.v1.Hold
-	11, // 6: cellward.v1.ConfirmHoldsRequest.holds:type_name -> cellward.v1.SeenHold
-	0,  // 7: cellward.v1.ConfirmHoldsResponse.holds:type_name -> cellward.v1.Hold
-	5,  // 8: cellward.v1.HoldService.ListHolds:input_type -> cellward.v1.ListHoldsRequest
-	7,  // 9: cellward.v1.HoldService.GetHold:input_type -> cellward.v1.GetHoldRequest
-	8,  // 10: cellward.v1.HoldService.GetImpact:input_type -> cellward.v1.GetImpactRequest
-	9,  // 11: cellward.v1.HoldService.ConfirmHold:input_type -> cellward.v1.ConfirmHoldRequest
-	10, // 12: cellward.v1.HoldService.ConfirmHolds:input_type -> cellward.v1.ConfirmHoldsRequest
-	13, // 13: cellward.v1.HoldService.CancelHold:input_type -> cellward.v1.CancelHoldRequest
-	14, // 14: cellward.v1.HoldService.ResolveHold:input_type -> cellward.v1.ResolveHoldRequest
-	15, // 15: cellward.v1.HoldService.SetWebhook:input_type -> cellward.v1.SetWebhookRequest
-	16, // 16: cellward.v1.HoldService.GetWebhook:input_type -> cellward.v1.GetWebhookRequest
-	6,  // 17: cellward.v1.HoldService.ListHolds:output_type -> cellward.v1.ListHoldsResponse
-	0,  // 18: cellward.v1.HoldService.GetHold:output_type -> cellward.v1.Hold
-	2,  // 19: cellward.v1.HoldService.GetImpact:output_type -> cellward.v1.Impact
-	0,  // 20: cellward.v1.HoldService.ConfirmHold:output_type -> cellward.v1.Hold
-	12, // 21: cellward.v1.HoldService.ConfirmHolds:output_type -> cellward.v1.ConfirmHoldsResponse
-	0,  // 22: cellward.v1.HoldService.CancelHold:output_type -> cellward.v1.Hold
-	0,  // 23: cellward.v1.HoldService.ResolveHold:output_type -> cellward.v1.Hold
-	0,  // 24: cellward.v1.HoldService.SetWebhook:output_type -> cellward.v1.Hold
-	4,  // 25: cellward.v1.HoldService.GetWebhook:output_type -> cellward.v1.Webhook
-	17, // [17:26] is the sub-list for method output_type
-	8,  // [8:17] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	17, // 4: cellward.v1.Hold.caller_left_at:type_name -> google.protobuf.Timestamp
+	3,  // 5: cellward.v1.Impact.touches:type_name -> cellward.v1.Touch
+	0,  // 6: cellward.v1.ListHoldsResponse.holds:type_name -> cellward.v1.Hold
+	11, // 7: cellward.v1.ConfirmHoldsRequest.holds:type_name -> cellward.v1.SeenHold
+	0,  // 8: cellward.v1.ConfirmHoldsResponse.holds:type_name -> cellward.v1.Hold
+	5,  // 9: cellward.v1.HoldService.ListHolds:input_type -> cellward.v1.ListHoldsRequest
+	7,  // 10: cellward.v1.HoldService.GetHold:input_type -> cellward.v1.GetHoldRequest
+	8,  // 11: cellward.v1.HoldService.GetImpact:input_type -> cellward.v1.GetImpactRequest
+	9,  // 12: cellward.v1.HoldService.ConfirmHold:input_type -> cellward.v1.ConfirmHoldRequest
+	10, // 13: cellward.v1.HoldService.ConfirmHolds:input_type -> cellward.v1.ConfirmHoldsRequest
+	13, // 14: cellward.v1.HoldService.CancelHold:input_type -> cellward.v1.CancelHoldRequest
+	14, // 15: cellward.v1.HoldService.ResolveHold:input_type -> cellward.v1.ResolveHoldRequest
+	15, // 16: cellward.v1.HoldService.SetWebhook:input_type -> cellward.v1.SetWebhookRequest
+	16, // 17: cellward.v1.HoldService.GetWebhook:input_type -> cellward.v1.GetWebhookRequest
+	6,  // 18: cellward.v1.HoldService.ListHolds:output_type -> cellward.v1.ListHoldsResponse
+	0,  // 19: cellward.v1.HoldService.GetHold:output_type -> cellward.v1.Hold
+	2,  // 20: cellward.v1.HoldService.GetImpact:output_type -> cellward.v1.Impact
+	0,  // 21: cellward.v1.HoldService.ConfirmHold:output_type -> cellward.v1.Hold
+	12, // 22: cellward.v1.HoldService.ConfirmHolds:output_type -> cellward.v1.ConfirmHoldsResponse
+	0,  // 23: cellward.v1.HoldService.CancelHold:output_type -> cellward.v1.Hold
+	0,  // 24: cellward.v1.HoldService.ResolveHold:output_type -> cellward.v1.Hold
+	0,  // 25: cellward.v1.HoldService.SetWebhook:output_type -> cellward.v1.Hold
+	4,  // 26: cellward.v1.HoldService.GetWebhook:output_type -> cellward.v1.Webhook
+	18, // [18:27] is the sub-list for method output_type
+	9,  // [9:18] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_holds_proto_init() }

@@ -4,7 +4,7 @@ package cellwardv1
 
 import _ "embed"
 
-// OpenAPI describes the REST doors, as Swagger 2.0 in JSON.
+// OpenAPI describes the REST doors, as grpc-gateway does: in Swagger 2.0, from which a node makes its OpenAPI 3.
 //
 //go:embed doors.swagger.json
 var OpenAPI string

@@ -655,7 +655,9 @@ type ToolsetCall struct {
 	// MCP's object for the result, as JSON, if a server gave one.
 	Result string `protobuf:"bytes,7,opt,name=result,proto3" json:"result,omitempty"`
 	// The request was the same as an earlier one, and made no call of its own.
-	Joined        bool `protobuf:"varint,8,opt,name=joined,proto3" json:"joined,omitempty"`
+	Joined bool `protobuf:"varint,8,opt,name=joined,proto3" json:"joined,omitempty"`
+	// Its hold is open.
+	Held          bool `protobuf:"varint,9,opt,name=held,proto3" json:"held,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -746,6 +748,13 @@ func (x *ToolsetCall) GetJoined() bool {
 	return false
 }
 
+func (x *ToolsetCall) GetHeld() bool {
+	if x != nil {
+		return x.Held
+	}
+	return false
+}
+
 var File_cellward_v1_toolsets_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_toolsets_proto_rawDesc = "" +
@@ -792,7 +801,7 @@ const file_cellward_v1_toolsets_proto_rawDesc = "" +
 	"\x03key\x18\x04 \x01(\tR\x03key\"=\n" +
 	"\x17AwaitToolsetCallRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
-	"\x02id\x18\x02 \x01(\tR\x02id\"\xc6\x01\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\"\xda\x01\n" +
 	"\vToolsetCall\x12\x15\n" +
 	"\x06ask_id\x18\x01 \x01(\tR\x05askId\x12\x17\n" +
 	"\ahold_id\x18\x02 \x01(\tR\x06holdId\x12\x12\n" +
@@ -801,7 +810,8 @@ const file_cellward_v1_toolsets_proto_rawDesc = "" +
 	"\x04text\x18\x05 \x01(\tR\x04text\x12\x19\n" +
 	"\bis_error\x18\x06 \x01(\bR\aisError\x12\x16\n" +
 	"\x06result\x18\a \x01(\tR\x06result\x12\x16\n" +
-	"\x06joined\x18\b \x01(\bR\x06joined2\xae\x06\n" +
+	"\x06joined\x18\b \x01(\bR\x06joined\x12\x12\n" +
+	"\x04held\x18\t \x01(\bR\x04held2\xae\x06\n" +
 	"\x0eToolsetService\x12m\n" +
 	"\fListToolsets\x12 .cellward.v1.ListToolsetsRequest\x1a!.cellward.v1.ListToolsetsResponse\"\x18\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\x0e\x12\f/v1/toolsets\x12\\\n" +
 	"\n" +

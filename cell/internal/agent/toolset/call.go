@@ -131,6 +131,7 @@ func (s *Service) await(ctx context.Context, seq uint64, age time.Duration, enou
 // collect gives a call as it stands once it has ended, or the request is so old.
 func (s *Service) collect(ctx context.Context, seq uint64, age time.Duration) (*cellwardv1.ToolsetCall, error) {
 	if err := s.await(ctx, seq, age, func(*ask.Ask) bool { return false }); err != nil {
+		s.hungUp(ctx, seq)
 		return nil, err
 	}
 	var shown *cellwardv1.ToolsetCall
@@ -154,9 +155,29 @@ func (s *Service) collect(ctx context.Context, seq uint64, age time.Duration) (*
 		}
 		shown = s.showCall(tx, a)
 		told(tx, a)
+		noteLeft(tx, a)
 		return nil
 	})
 	return shown, err
+}
+
+func noteLeft(tx *raftstore.Tx, a *ask.Ask) {
+	if h, err := hold.Find(tx, a.HoldId); err == nil { // any fault but a missing row is kept by the transaction
+		h.NoteCallerLeft(tx)
+	}
+}
+
+// hungUp notes a request that was cut off. If that was by the end of the lead, it goes on at the next leader.
+func (s *Service) hungUp(ctx context.Context, seq uint64) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	_ = s.Store.Update(ctx, func(tx *raftstore.Tx) error {
+		a, err := ask.Get(tx, seq)
+		if err == nil {
+			noteLeft(tx, a)
+		}
+		return err
+	})
 }
 
 func (s *Service) showCall(tx *raftstore.Tx, a *ask.Ask) *cellwardv1.ToolsetCall {
@@ -173,6 +194,7 @@ func (s *Service) showCall(tx *raftstore.Tx, a *ask.Ask) *cellwardv1.ToolsetCall
 		shown.IsError = outcome.IsError
 		shown.Result = string(outcome.Whole)
 	case h.GetStatus() == hold.Open:
+		shown.Held = true
 		shown.Text = "The call has not run yet: it waits for a person's approval."
 	case h.GetStatus() == hold.Unknown:
 		shown.Text = "The call may have run: it was cut off, and waits for a person to find out."

@@ -6,6 +6,7 @@ package hold
 import (
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/cellward/cellward/cell/internal/kernel/alarm"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
@@ -142,7 +143,7 @@ func (h *Hold) show(masters []string) *cellwardv1.Hold {
 		Status: h.Status, ExpiresAt: rpc.Time(h.ExpiresAt), DecidedBy: h.DecidedBy, DecidedAt: rpc.Time(h.DecidedAt),
 		Scope: h.Scope, AskedBy: h.AskedBy, Marker: h.Marker, OpenedAt: rpc.Time(h.OpenedAt),
 		Why: h.Why, ConfirmedBy: h.Yeses, Outcome: h.Outcome, RetryId: h.RetryId, Initiators: h.Initiators,
-		Policies: h.Policies, SafeToRetry: h.Idempotent,
+		Policies: h.Policies, SafeToRetry: h.Idempotent, CallerLeftAt: rpc.Time(h.CallerLeftAt),
 	}
 	if h.Status == Open {
 		needs := h.needs(masters)
@@ -152,4 +153,14 @@ func (h *Hold) show(masters []string) *cellwardv1.Hold {
 		}
 	}
 	return shown
+}
+
+// NoteCallerLeft tells an open hold's approvers that a request has stopped waiting for it.
+// A caller that keeps coming back is noted only now and then.
+func (h *Hold) NoteCallerLeft(tx *raftstore.Tx) {
+	const pace = 15 * time.Second
+	if now := tx.Now().UnixNano(); h.Status == Open && now-h.CallerLeftAt >= int64(pace) {
+		h.CallerLeftAt = now
+		holds.Put(tx, h)
+	}
 }

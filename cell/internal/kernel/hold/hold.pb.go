@@ -123,9 +123,11 @@ type Hold struct {
 	ArgumentsCommitment string `protobuf:"bytes,34,opt,name=arguments_commitment,json=argumentsCommitment,proto3" json:"arguments_commitment,omitempty"`
 	WordsCommitment     string `protobuf:"bytes,35,opt,name=words_commitment,json=wordsCommitment,proto3" json:"words_commitment,omitempty"`
 	// As in Terms.
-	Policies      []string `protobuf:"bytes,36,rep,name=policies,proto3" json:"policies,omitempty"`
-	CallId        string   `protobuf:"bytes,37,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
-	Idempotent    bool     `protobuf:"varint,38,opt,name=idempotent,proto3" json:"idempotent,omitempty"`
+	Policies   []string `protobuf:"bytes,36,rep,name=policies,proto3" json:"policies,omitempty"`
+	CallId     string   `protobuf:"bytes,37,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	Idempotent bool     `protobuf:"varint,38,opt,name=idempotent,proto3" json:"idempotent,omitempty"`
+	// When the agent outside the cell that made its call last stopped waiting for it, in Unix nanoseconds, or 0.
+	CallerLeftAt  int64 `protobuf:"varint,39,opt,name=caller_left_at,json=callerLeftAt,proto3" json:"caller_left_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -426,6 +428,13 @@ func (x *Hold) GetIdempotent() bool {
 	return false
 }
 
+func (x *Hold) GetCallerLeftAt() int64 {
+	if x != nil {
+		return x.CallerLeftAt
+	}
+	return 0
+}
+
 // Share is one of a hold's changes, as the approvers of a level that it concerns are shown it.
 type Share struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -600,7 +609,7 @@ var File_cell_internal_kernel_hold_hold_proto protoreflect.FileDescriptor
 
 const file_cell_internal_kernel_hold_hold_proto_rawDesc = "" +
 	"\n" +
-	"$cell/internal/kernel/hold/hold.proto\x12\x14cellward.stored.hold\"\xe9\b\n" +
+	"$cell/internal/kernel/hold/hold.proto\x12\x14cellward.stored.hold\"\x8f\t\n" +
 	"\x04Hold\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x10\n" +
@@ -648,7 +657,8 @@ const file_cell_internal_kernel_hold_hold_proto_rawDesc = "" +
 	"\acall_id\x18% \x01(\tR\x06callId\x12\x1e\n" +
 	"\n" +
 	"idempotent\x18& \x01(\bR\n" +
-	"idempotent\"3\n" +
+	"idempotent\x12$\n" +
+	"\x0ecaller_left_at\x18' \x01(\x03R\fcallerLeftAt\"3\n" +
 	"\x05Share\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x14\n" +
 	"\x05words\x18\x02 \x01(\tR\x05words\"e\n" +

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -42,6 +41,10 @@ func followThrough(req scripted.Request) scripted.Reply {
 	return scripted.Reply{Text: last}
 }
 
+func (sh *shell) agentToken() string {
+	return regexp.MustCompile(`cw1\.\S+`).FindString(sh.ok("", "seat token --grants write"))
+}
+
 func TestOtherPeoplesAgentsGetAHeldCallsResultAfterASlowYes(t *testing.T) {
 	sh, installed := newWideShell(t), os.Getenv("CELLWARD_SERVERS")
 	sh.env = append(sh.env, "NODE_PATH="+installed+"/node_modules", "PYTHONUNBUFFERED=1",
@@ -50,15 +53,15 @@ func TestOtherPeoplesAgentsGetAHeldCallsResultAfterASlowYes(t *testing.T) {
 	sh.put("m.yaml", "mcp_servers: [{name: bank, url: 'http://"+sh.addr(300)+"/mcp', classes: {balance: routine}}]\n"+
 		"toolsets: [{name: desk, tools: [bank/*]}]")
 	sh.start(fmt.Sprint("up --cells one --manifest m.yaml --port ", sh.port)).awaits("Try:")
-	token := regexp.MustCompile(`cw1\.\S+`).FindString(sh.ok("", "seat token --grants write"))
-	url, model := "http://"+sh.addr(0)+"/mcp/desk", serveHTTP(t, scripted.NewModel(followThrough))
+	token := sh.agentToken()
+	url, model := "http://"+sh.addr(0)+"/mcp/desk", serveHTTP(t, scripted.NewModel(followThrough))+"/v1"
 
 	agents := map[string]*job{
 		"python":     sh.other(python("2.4.1"), script("clients/agent.py"), "python", url, token, model),
 		"typescript": sh.other("node", script("clients/agent.cjs"), "typescript", url, token),
 	}
 	for _, name := range []string{"openai", "pydantic", "langchain"} {
-		agents[name] = sh.other(filepath.Join(installed, name, "bin/python"), script("clients/agent.py"),
+		agents[name] = sh.other(installedProgram(name, "python"), script("clients/agent.py"),
 			name, url, token, model)
 	}
 	for _, agent := range agents {

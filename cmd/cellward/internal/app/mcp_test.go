@@ -17,9 +17,11 @@ import (
 func TestAClientRunsTheBlockThatMCPPrintsPastANodeThatIsDown(t *testing.T) {
 	t.Parallel()
 	sh, bank := newShell(t), scripted.NewMCP(scripted.Tool{Name: "pay"})
-	sh.put("m.yaml", "mcp_servers: [{name: bank, url: '"+serveHTTP(t, bank)+"'}]")
-	sh.start(fmt.Sprint("up --cells one --nodes 1 --manifest m.yaml --port ", sh.port)).awaits("Try:")
+	sh.put("client.json", `{"mcpServers": {"bank": {"url": "`+serveHTTP(t, bank)+`"}}}`)
+	sh.start(fmt.Sprint("up --cells one --nodes 1 --port ", sh.port)).awaits("Try:")
 	sh.fails(exitFailed, "there is no toolset named", "mcp desk --config")
+	sh.ok("tools: bank/*", "server import client.json --toolset desk --yes")
+	eventually(t, "the bank has listed its tools", func() bool { return strings.Contains(sh.ok("", "tool ls"), "bank/pay") })
 	sh.fails(exitFailed, "has no such tool", "toolset set desk bank/pya")
 	sh.ok("", "yes "+holdIn(t, sh.ok("Set toolset desk", "toolset set desk bank/*,ask --wait 50ms")))
 	sh.ok("http://"+sh.addr(0)+"/mcp/desk", "toolset ls")
@@ -43,6 +45,7 @@ func TestAClientRunsTheBlockThatMCPPrintsPastANodeThatIsDown(t *testing.T) {
 
 	call, _ := pay().Meta["cellward/call"].(map[string]any)
 	sh.ok("toolset:desk calls bank/pay", "holds")
+	sh.ok("stopped waiting at", "holds")
 	sh.ok("", fmt.Sprint("yes ", call["hold_id"]))
 	eventually(t, "the call has its result", func() bool { return !pay().IsError })
 	if len(bank.Calls()) != 1 {

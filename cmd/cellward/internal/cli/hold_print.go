@@ -54,6 +54,9 @@ func (s Session) printHold(w io.Writer, h *cellwardv1.Hold) {
 	line("arguments", h.Arguments)
 	line("digest", h.Digest)
 	line("policies", strings.Join(h.Policies, ", "))
+	if h.Status == HoldOpen && h.CallerLeftAt != nil {
+		line("its agent", "stopped waiting at "+command.LocalTime(h.CallerLeftAt)+"; a Yes runs the call all the same")
+	}
 	line("yes from", strings.Join(h.ConfirmedBy, ", "))
 	if h.Status != HoldOpen {
 		line("why", h.Why)

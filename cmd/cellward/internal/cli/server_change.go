@@ -179,6 +179,7 @@ func keysOf(req *cellwardv1.AddServerRequest) (map[string]any, error) {
 
 func newServerImport() *cobra.Command {
 	var req cellwardv1.ApplyManifestRequest
+	var toolset string
 	cmd := &cobra.Command{
 		Use: "import FILE", Short: "Add the servers of another client's mcpServers block",
 		Long: "Add the servers of an mcpServers block, as one hold. No secret in the file is sent: " +
@@ -187,6 +188,7 @@ func newServerImport() *cobra.Command {
 	}
 	flags := newYesFlags(cmd)
 	cmd.Flags().BoolVar(&req.DryRun, "dry-run", false, "show the changes, and file nothing")
+	cmd.Flags().StringVar(&toolset, "toolset", "", "also set a toolset of this name, with all their tools")
 	return withSession(cmd, func(ctx context.Context, s Session, args []string) error {
 		text, err := readText(args[0], cmd.InOrStdin())
 		if err != nil {
@@ -195,6 +197,9 @@ func newServerImport() *cobra.Command {
 		m, needs, err := cell.ImportServers(text)
 		if err != nil {
 			return fmt.Errorf("%s: %w", args[0], err)
+		}
+		if toolset != "" {
+			m.AddToolset(toolset)
 		}
 		written, err := m.MarshalJSON()
 		if err != nil {

@@ -100,6 +100,7 @@ func Check(h History, contents []Contents) Verdict {
 		rest := v.checkCalls(slices.DeleteFunc(slices.Clone(h.Calls), elsewhere), cell, l)
 		if i == 0 {
 			rest = v.checkSpends(h.Spends, rest, l)
+			rest = v.checkRepeats(h.Repeats, rest, l)
 		}
 		v.checkHolds(holds, rest, l)
 		v.checkLeftovers(l)

@@ -19,11 +19,11 @@ type Drill struct {
 	Name, About string
 
 	cells         int
-	snapshotBytes int  // zero for serve's default
-	tools         bool // the cells have a model and a tool
-	gate          bool // their nodes report each labelled point of a held call
-	limit         bool // or a till, and a limit on it
-	stalls        bool // their nodes can be held at their disks
+	snapshotBytes int    // zero for serve's default
+	tools         bool   // the cells have a model and a tool
+	gate          bool   // their nodes report each labelled point of a held call
+	till          string // or a till, in this manifest
+	stalls        bool   // their nodes can be held at their disks
 	script        script
 }
 
@@ -83,7 +83,10 @@ var Drills = []Drill{
 		cells: 1, tools: true, gate: true, script: inOneCell(heldCall),
 	}, {
 		Name: "limit", About: "200 payments are asked for at once under a limit, and the leader is killed",
-		cells: 1, limit: true, script: inOneCell(overspend),
+		cells: 1, till: spendingManifest, script: inOneCell(overspend),
+	}, {
+		Name: "toolset", About: "MCP clients repeat held calls at any node, while leaders are killed",
+		cells: 1, till: repeatsManifest, script: inOneCell(repeatHeldCalls),
 	}, {
 		Name: Storm, About: "faults of nodes, disks and networks at random, overlapping, in three cells",
 		cells: 3, snapshotBytes: 256 << 10, tools: true, stalls: true, script: storm,

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 )
@@ -22,11 +23,12 @@ const (
 // A History is what the clients did and were told, and when the faults came.
 // Its times count from the start of the drill; zero is never.
 type History struct {
-	Asks   []Ask
-	Holds  []Hold // all in the first cell
-	Calls  []Call
-	Timers []Timer
-	Spends []Spend // all in the first cell
+	Asks    []Ask
+	Holds   []Hold // all in the first cell
+	Calls   []Call
+	Timers  []Timer
+	Spends  []Spend // all in the first cell
+	Repeats []Spend // likewise
 	// Rollback is nil unless a cell was restored.
 	Rollback *Rollback
 	Marks    []Mark
@@ -225,7 +227,7 @@ func (h History) write(path string) error {
 	for _, t := range h.Timers {
 		_ = lines.Encode(t)
 	}
-	for _, s := range h.Spends {
+	for _, s := range slices.Concat(h.Spends, h.Repeats) {
 		_ = lines.Encode(s)
 	}
 	if err := errors.Join(w.Flush(), f.Close()); err != nil {

@@ -93,9 +93,9 @@ func (s *setup) open(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if s.drill.limit {
+	if s.drill.till != "" {
 		tool := scripted.Tool{Name: "spend", Run: s.till.spend}
-		if err := s.serveTools(&plan, spendingManifest, s.till.answer, tool); err != nil {
+		if err := s.serveTools(&plan, s.drill.till, s.till.answer, tool); err != nil {
 			return err
 		}
 	}

@@ -43,6 +43,14 @@ type Spend struct {
 	Holds     []string `json:"holds"`
 	Runs      int      `json:"runs"`
 	Refused   bool     `json:"refused"` // the model was told that the limit forbids it
+
+	// These are of a call to a toolset, which is always held: how often it was made, whether a Yes has been sent
+	// for it, whether the bank paid before that, and whether its client was told that it was paid.
+	Held     bool `json:"held,omitempty"`
+	Tries    int  `json:"tries,omitempty"`
+	Decided  bool `json:"decided,omitempty"`
+	Unbidden bool `json:"unbidden,omitempty"`
+	Paid     bool `json:"paid,omitempty"`
 }
 
 // A till is the model and the bank of that drill.
@@ -50,6 +58,12 @@ type till struct {
 	mu     sync.Mutex
 	spends []Spend
 	runs   int
+}
+
+func (t *till) open(all []Spend) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.spends = slices.Clone(all)
 }
 
 func (t *till) change(arguments string, change func(*Spend)) {
@@ -62,10 +76,11 @@ func (t *till) change(arguments string, change func(*Spend)) {
 	change(&t.spends[payment.N])
 }
 
-func (t *till) history() []Spend {
+// history returns the payments that went through a toolset, or the others.
+func (t *till) history(held bool) []Spend {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return slices.Clone(t.spends)
+	return slices.DeleteFunc(slices.Clone(t.spends), func(s Spend) bool { return s.Held != held })
 }
 
 func (t *till) answer(req scripted.Request) scripted.Reply {
@@ -84,6 +99,7 @@ func (t *till) answer(req scripted.Request) scripted.Reply {
 func (t *till) spend(ctx context.Context, arguments []byte) (string, error) {
 	t.change(string(arguments), func(s *Spend) {
 		s.Runs++
+		s.Unbidden = s.Held && !s.Decided
 		t.runs++
 	})
 	return "paid", sleep(ctx, 100*time.Millisecond)
@@ -101,9 +117,7 @@ func overspend(ctx context.Context, s *setup, c *cell, rng *rand.Rand) error {
 		cents := 1 + rng.Int64N(4*limitCents/spends)
 		all[n] = Spend{Arguments: fmt.Sprintf(`{"n":%d,"usd":%s}`, n, decimal.New(cents, -2)), Cents: cents}
 	}
-	s.till.mu.Lock()
-	s.till.spends = slices.Clone(all)
-	s.till.mu.Unlock()
+	s.till.open(all)
 	old, err := s.awaitLeader(ctx, c.nodes)
 	if err != nil {
 		return err
@@ -129,7 +143,7 @@ func overspend(ctx context.Context, s *setup, c *cell, rng *rand.Rand) error {
 		return s.rejoin(ctx, old, end)
 	})
 	err = running.Wait()
-	paid, refused := addUp(s.till.history())
+	paid, refused := addUp(s.till.history(false))
 	s.say("$%s was paid, and the limit refused %d payments", decimal.New(paid, -2).StringFixed(2), refused)
 	return err
 }
@@ -212,7 +226,11 @@ func (v *Verdict) checkSpends(spends []Spend, h Contents, l *index) Contents {
 	case len(spends) > 0 && refused == 0:
 		v.breach("the fault did not bite: the limit refused nothing")
 	}
-	h.Holds = slices.DeleteFunc(slices.Clone(h.Holds), func(hold ListedHold) bool { return theirs[hold.ID] })
-	h.Record = slices.DeleteFunc(slices.Clone(h.Record), func(f Fact) bool { return theirs[f.ID] })
+	return h.withoutHolds(theirs)
+}
+
+func (h Contents) withoutHolds(ids map[string]bool) Contents {
+	h.Holds = slices.DeleteFunc(slices.Clone(h.Holds), func(hold ListedHold) bool { return ids[hold.ID] })
+	h.Record = slices.DeleteFunc(slices.Clone(h.Record), func(f Fact) bool { return ids[f.ID] })
 	return h
 }

@@ -48,6 +48,7 @@ export type Hold = {
   confirmed_by: string[];
   needs: { what: string; from: string[]; count: number }[];
   policies: string[];
+  caller_left_at: Time | null;
   opened_at: Time;
   expires_at: Time;
   outcome: string;

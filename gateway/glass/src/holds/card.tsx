@@ -39,6 +39,11 @@ export function HoldCard({ hold, place = "", takesFocus = false }: { hold: Hold;
           <Exact text={hold.arguments} />
         </pre>
       </div>
+      {hold.status === "open" && hold.caller_left_at && (
+        <p class="quiet">
+          The agent that made this call stopped waiting <When at={hold.caller_left_at} />. A Yes runs it whether or not that comes back.
+        </p>
+      )}
       {hold.policies.length > 0 && <p class="quiet">Held by policy {hold.policies.join(" and ")}.</p>}
       {waits && <ExpectedImpact id={hold.id} />}
       {hold.status === "open" && <Decide hold={hold} place={place} takesFocus={takesFocus} />}
