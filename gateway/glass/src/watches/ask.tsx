@@ -6,8 +6,8 @@ import { go } from "../route";
 
 /** Posts to a door, and goes to the hold that it answers with or names, if there is one. */
 export async function askFor(door: string, body: object = {}): Promise<void> {
-  const { id, hold_id } = await post<{ id?: string; hold_id?: string }>(door, body);
-  const hold = hold_id ?? id;
+  const answer = await post<{ id?: string; hold_id?: string; hold?: { id: string } | null }>(door, body);
+  const hold = answer.hold?.id ?? answer.hold_id ?? answer.id;
   if (hold) go("holds", hold);
 }
 
