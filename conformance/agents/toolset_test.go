@@ -169,7 +169,7 @@ func TestProgressIsSentAndADisconnectLeavesTheHold(t *testing.T) {
 	harness.WantWords(t, fmt.Sprint(err), "context canceled")
 
 	h := c.NextHold(c.Asks("held")[0], "open")
-	harness.Eventually(t, "the hold says that its caller has gone", func() bool { return c.HoldNow(h).CallerLeftAt != nil })
+	harness.Eventually(t, "the hold says that its caller left", func() bool { return c.HoldNow(h).CallerLeftAt != nil })
 	c.Agree(h, nil)
 	agent.Gets("paid", "bank__pay", to("ada"))
 	harness.WantCount(t, "payments", len(c.Calls("pay")), 1)

@@ -102,6 +102,7 @@ test("MCP's own SDK is given only a toolset's URL, and signs in once the owner h
   assert.equal((await lines.next()).value, "signed in");
   await sees(tab, "All done.");
   assert.match(house.cellward("seat", "ls"), /desk/);
-  const strayed = browser.faults.splice(0).filter((fault) => !/^a request for http:..127.0.0.1:\d+.(back|favicon)/.test(fault));
+  const expected = ["/oauth/authorize", "/back", "/favicon.ico"]; // A client's id is JSON, and so looks like a token.
+  const strayed = browser.faults.splice(0).filter((fault) => !expected.some((path) => fault.split("?")[0].endsWith(path)));
   assert.deepEqual(strayed, []);
 });

@@ -21,7 +21,7 @@ func TestAClientRunsTheBlockThatMCPPrintsPastANodeThatIsDown(t *testing.T) {
 	sh.start(fmt.Sprint("up --cells one --nodes 1 --port ", sh.port)).awaits("Try:")
 	sh.fails(exitFailed, "there is no toolset named", "mcp desk --config")
 	sh.ok("tools: bank/*", "server import client.json --toolset desk --yes")
-	eventually(t, "the bank has listed its tools", func() bool { return strings.Contains(sh.ok("", "tool ls"), "bank/pay") })
+	eventually(t, "the bank has its tools", func() bool { return strings.Contains(sh.ok("", "tool ls"), "bank/pay") })
 	sh.fails(exitFailed, "has no such tool", "toolset set desk bank/pya")
 	sh.ok("", "yes "+holdIn(t, sh.ok("Set toolset desk", "toolset set desk bank/*,ask --wait 50ms")))
 	sh.ok("http://"+sh.addr(0)+"/mcp/desk", "toolset ls")
