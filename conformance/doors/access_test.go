@@ -459,7 +459,7 @@ func TestEveryPostTakesEffectOnceForItsKey(t *testing.T) {
 	keepsNoKey := []string{
 		"POST /v1/asks:read", "POST /v1/bodies:join", "POST /v1/work/{ask_id}:renew", "POST /v1/minds/{name}:check",
 		"POST /v1/servers/{name}:login", "POST /v1/servers:finish-login", "POST /v1/policies:test",
-		"POST /v1/clients", "POST /v1/consents:read", "POST /v1/consents:end",
+		"POST /v1/clients", "POST /v1/consents:read", "POST /v1/consents:end", "POST /v1/toolsets/{name}:await",
 	}
 	_, rows := accessTable(t)
 	h := newAccessCell(t)

@@ -102,6 +102,7 @@ func New(
 func (ap *Applier) Module() kernel.Module {
 	return kernel.Module{
 		Name:  "apply",
+		Needs: []string{"toolset"},
 		Deeds: []hold.Definition{ap.deed, ap.mindDoors.set, ap.mindDoors.remove},
 		Doors: func(r grpc.ServiceRegistrar) {
 			cellwardv1.RegisterManifestServiceServer(r, ap)

@@ -40,7 +40,9 @@ func New(env *kernel.Env, runner *run.Runner, pageURL string) *Service {
 
 // Module returns what toolsets add to a cell.
 func (*Service) Module() kernel.Module {
-	return kernel.Module{Name: "toolset", Needs: []string{"run", "apply"}, Listeners: []ask.Listener{dropJoin}}
+	return kernel.Module{
+		Name: "toolset", Needs: []string{"run", "consent", "apply"}, Listeners: []ask.Listener{dropJoin},
+	}
 }
 
 // Find returns a toolset that stands, or a 404.

@@ -61,7 +61,7 @@ func (l *Link) Call(ctx context.Context, tool string, arguments []byte, meta map
 		if result, err = readResult(response.Result); err != nil {
 			return Result{}, err
 		}
-		result.Whole = l.whole(result.Whole)
+		result.Whole = l.whole(response.Result)
 	case err == nil:
 		return Result{}, errUnreadable
 	case !x.sent.Load():

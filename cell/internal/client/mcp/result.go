@@ -34,7 +34,7 @@ func readResult(raw []byte) (Result, error) {
 	default:
 		return Result{}, errUnreadable // It may stand for work that goes on.
 	}
-	result := Result{IsError: r.IsError, Whole: raw}
+	result := Result{IsError: r.IsError}
 	var parts []string
 	for _, c := range r.Content {
 		parts = append(parts, result.take(c))

@@ -138,7 +138,7 @@ func TestTheProbeIsNeverAnsweredFromACache(t *testing.T) {
 
 func TestADigestCoversTheWholeDefinition(t *testing.T) {
 	digest := func(definition string) string {
-		tool, err := new(Link).readTool([]byte(definition))
+		tool, err := (&Link{wire: new(stdio)}).readTool([]byte(definition))
 		equal(t, err, nil)
 		return tool.Digest
 	}

@@ -41,6 +41,12 @@ func followThrough(req scripted.Request) scripted.Reply {
 	return scripted.Reply{Text: last}
 }
 
+func unstreamed(req scripted.Request) scripted.Reply {
+	reply := followThrough(req)
+	reply.Plain = true
+	return reply
+}
+
 func (sh *shell) agentToken() string {
 	return regexp.MustCompile(`cw1\.\S+`).FindString(sh.ok("", "seat token --grants write"))
 }
@@ -54,7 +60,7 @@ func TestOtherPeoplesAgentsGetAHeldCallsResultAfterASlowYes(t *testing.T) {
 		"toolsets: [{name: desk, tools: [bank/*]}]")
 	sh.start(fmt.Sprint("up --cells one --manifest m.yaml --port ", sh.port)).awaits("Try:")
 	token := sh.agentToken()
-	url, model := "http://"+sh.addr(0)+"/mcp/desk", serveHTTP(t, scripted.NewModel(followThrough))+"/v1"
+	url, model := "http://"+sh.addr(0)+"/mcp/desk", serveHTTP(t, scripted.NewModel(unstreamed))+"/v1"
 
 	agents := map[string]*job{
 		"python":     sh.other(python("2.4.1"), script("clients/agent.py"), "python", url, token, model),
