@@ -66,10 +66,10 @@ func TestAPathIsClosedUnlessItIsDeclaredOpen(t *testing.T) {
 		stranger.Do(line, nil)
 	}
 	for _, line := range []string{
-		"GET /mcp/desk", "POST /mcp/desk", "GET /v2/asks", "GET /v1", "GET //v1/asks", "GET /V1/asks", "GET /metrics",
+		"GET /mcp/desk/tools", "POST /mcp/desk", "GET /v2/asks", "GET /v1", "GET //v1/asks", "GET /V1/asks", "GET /metrics",
 		"GET /debug/pprof/", "POST /", "POST /openapi.json", "GET /healthz/", "GET /v1/seats:owner", "POST /v1/seats/",
 	} {
 		stranger.Expect(401, "not seated", line, nil)
 	}
-	c.Owner().Expect(404, "no such door", "GET /mcp/desk", nil)
+	c.Owner().Expect(404, "no such door", "GET /mcp/desk/tools", nil)
 }
