@@ -18,6 +18,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/cellward/cellward/conformance/peers/load"
+	"github.com/cellward/cellward/conformance/peers/report"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
@@ -126,7 +127,7 @@ func startToolset(ctx context.Context, s *site) (*running, error) {
 	if err != nil {
 		return nil, err
 	}
-	return awaitEcho(ctx, s, "Cellward toolset", callEcho(ctx, s, c.urls[leader]+"/mcp/desk", issued.Token, "up__echo"))
+	return awaitEcho(ctx, s, report.ToolsetCalls, callEcho(ctx, s, c.urls[leader]+"/mcp/desk", issued.Token, "up__echo"))
 }
 
 // contextForgeSettings turn off all that it would record, limit or report.
@@ -161,6 +162,7 @@ func startContextForge(ctx context.Context, s *site) (*running, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.onClose(s.servers[0].stop) // or its workers would outlive it
 	printed, err := s.command(ctx, env, "python", "-m", "mcpgateway.utils.create_jwt_token",
 		"-u", "admin@example.com", "--admin", "-e", "600").Output()
 	if err != nil {
@@ -174,5 +176,5 @@ func startContextForge(ctx context.Context, s *site) (*running, error) {
 	if err != nil {
 		return nil, fmt.Errorf("register the echo server: %w", err)
 	}
-	return awaitEcho(ctx, s, "ContextForge", callEcho(ctx, s, url+"/mcp/", token, "up-echo"))
+	return awaitEcho(ctx, s, report.ContextForgeCalls, callEcho(ctx, s, url+"/mcp/", token, "up-echo"))
 }

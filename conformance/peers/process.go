@@ -61,6 +61,15 @@ func (p *server) kill() {
 	<-p.exited
 }
 
+// stop lets a server end what it started.
+func (p *server) stop() {
+	_ = p.cmd.Process.Signal(syscall.SIGTERM) // fails only if it has ended
+	select {
+	case <-p.exited:
+	case <-time.After(time.Minute):
+	}
+}
+
 // await tries something until it works, a server ends or a minute has passed.
 func (s *site) await(ctx context.Context, try func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)

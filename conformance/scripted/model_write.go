@@ -111,10 +111,15 @@ func (r *responder) wholeOpenAI() object {
 			"id": c.ID, "type": "function", "function": object{"name": c.Tool, "arguments": c.Arguments},
 		})
 	}
-	return object{"usage": r.usage("prompt_tokens", "completion_tokens"), "choices": []object{{
+	choice := object{
+		"index":         0,
 		"message":       object{"role": "assistant", "content": r.Text, "tool_calls": calls},
 		"finish_reason": r.reason("stop", "tool_calls", "length"),
-	}}}
+	}
+	return object{
+		"id": "chatcmpl-1", "object": "chat.completion", "created": 1, "model": "scripted",
+		"usage": r.usage("prompt_tokens", "completion_tokens"), "choices": []object{choice},
+	}
 }
 
 func (r *responder) streamOpenAI() {

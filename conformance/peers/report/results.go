@@ -21,6 +21,9 @@ const (
 	SpreadAsks  = "Cellward asks, gRPC, at every node"
 	SpreadPuts  = "etcd puts, gRPC, at every node"
 	RestateStep = "Restate workflows with a step"
+
+	ToolsetCalls      = "Cellward MCP calls"
+	ContextForgeCalls = "ContextForge MCP calls"
 )
 
 // A row is how a load is shown.
@@ -41,6 +44,8 @@ var rows = []row{
 	{SpreadAsks, 3, "", false},
 	{SpreadPuts, 3, SpreadAsks, false},
 	{RestateStep, 1, Asks, false},
+	{ToolsetCalls, 3, "", false},
+	{ContextForgeCalls, 1, ToolsetCalls, false},
 }
 
 // Results are all that one run measured.

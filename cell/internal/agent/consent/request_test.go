@@ -13,7 +13,7 @@ func TestWhereACodeMayBeSent(t *testing.T) {
 
 		"http://agent.example/back": false, "http://localhost.example/": false, "https:///back": false,
 		"https://a@agent.example/": false, "https://agent.example/#x": false, `https://agent.example\@b/`: false,
-		"JavaScript:alert(1)": false, " javascript:alert(1)": false, "java\nscript:alert(1)": false,
+		"JavaScript:alert(1)": false, "\x01javascript:alert(1)": false, "java\nscript:alert(1)": false,
 		"data:text/html,x": false, "/back": false, "//agent.example/": false, "": false,
 	} {
 		if got := (client{Redirects: []string{redirect}}).check() == nil; got != want {

@@ -82,7 +82,7 @@ func (s *Service) ListToolsets(
 ) (*cellwardv1.ListToolsetsResponse, error) {
 	page := &cellwardv1.ListToolsetsResponse{}
 	key := func(set *body.Body) raftstore.Key { return raftstore.Text(set.Name) }
-	ifReached := func(set *body.Body) (*cellwardv1.Toolset, error) {
+	ifReached := func(set *body.Body) (*cellwardv1.Toolset, error) { //nolint:unparam // PageRows takes it
 		if !set.Reaches(rpc.From(ctx).Seat.Audience) {
 			return nil, nil
 		}
