@@ -44,6 +44,7 @@ func followThrough(req scripted.Request) scripted.Reply {
 func unstreamed(req scripted.Request) scripted.Reply {
 	reply := followThrough(req)
 	reply.Plain = true
+	reply.TokensIn, reply.TokensOut = 0, 0 // Pydantic AI would want their total
 	return reply
 }
 
@@ -92,5 +93,5 @@ func TestOtherPeoplesAgentsGetAHeldCallsResultAfterASlowYes(t *testing.T) {
 			t.Errorf("%s was paid %d times: %s", name, payments, agent)
 		}
 	}
-	sh.ok("No holds", "holds")
+	sh.ok("No hold waits", "holds")
 }

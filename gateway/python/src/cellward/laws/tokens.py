@@ -11,7 +11,7 @@ _PREFIX = "cw1"
 _MAX_LINKS = 8
 _MAX_LENGTH = 4096
 _YEAR_10000 = 253402300800000
-_GRANTS = {"govern", "retrieve", "write"}
+_GRANTS = {"govern", "retrieve", "tools", "write"}
 _LINK, _CLOSING = "token/v1", "token-closing/v1"
 _MALFORMED = "this is not a token"
 
