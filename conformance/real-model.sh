@@ -88,9 +88,9 @@ for api in openai anthropic responses; do
 	step "an ask through a cell, by the $api adapter"
 	export XDG_CONFIG_HOME=$work/$api-config
 	"$work/cellward" up --dir "$work/$api" --cells one --nodes 1 --port $((port + 1000)) \
-		--mind "$url" --model smollm2 --mind-api $api </dev/null >"$work/up.log" 2>&1 &
+		--mind "$url" --model smollm2 --mind-api $api </dev/null >"$work/$api.log" 2>&1 &
 	pids=($! "${pids[@]}")
-	await "$work/up.log" grep -q Try: "$work/up.log"
+	await "$work/$api.log" grep -q Try: "$work/$api.log"
 	"$work/cellward" ask --timeout 2m 'What is the capital of France?' | tee "$work/reply"
 	"$work/cellward" mind ls
 	grep -q Paris "$work/reply" || { echo "the reply does not name Paris" >&2 && exit 1; }
