@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 
+	"github.com/cellward/cellward/cell/internal/agent/body"
 	"github.com/cellward/cellward/cell/internal/agent/calls"
 	"github.com/cellward/cellward/cell/internal/agent/policy"
 	"github.com/cellward/cellward/cell/internal/agent/shelf"
@@ -160,6 +161,9 @@ func (c *Runner) callWithReceipt(
 	meta, err := entry.Meta(c.Cell().Key, arguments, offer.Timeout())
 	if err != nil {
 		return mcp.Result{}, fmt.Errorf("%w: sign its receipt: %w", mcp.ErrNotSent, err)
+	}
+	if body.IsToolset(entry.Body) {
+		return link.CallWhole(ctx, offer.Name, arguments, meta)
 	}
 	return link.Call(ctx, offer.Name, arguments, meta)
 }

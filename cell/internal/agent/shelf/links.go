@@ -41,6 +41,13 @@ func (l *Link) Call(ctx context.Context, tool string, arguments []byte, meta map
 	return l.Link.Call(ctx, tool, arguments, meta)
 }
 
+// CallWhole counts the call as Call does.
+func (l *Link) CallWhole(ctx context.Context, tool string, arguments []byte, meta map[string]any) (mcp.Result, error) {
+	l.calls.Add(1)
+	defer l.calls.Add(-1)
+	return l.Link.CallWhole(ctx, tool, arguments, meta)
+}
+
 // probe lists the server's tools. A server that does one thing at a time cannot answer
 // during a call, and to close its link then would lose that call's outcome. So a
 // failure counts only once no call is in flight.

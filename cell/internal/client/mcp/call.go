@@ -22,7 +22,7 @@ type Result struct {
 	Text    string  // valid UTF-8 without secrets, of at most 256 KiB; it names each image in its place
 	IsError bool    // the tool failed, or the server refused the call
 	Images  []Image // at most 8, of 2 MiB in all
-	Whole   []byte  // MCP's object for it, without secrets; nil past 2 MiB, or if the server refused the call
+	Whole   []byte  // from CallWhole: MCP's object for it, without secrets; nil past 2 MiB, or for a refusal
 }
 
 // An Image is a PNG, JPEG, GIF or WebP file of at most 1.5 MiB.
@@ -35,6 +35,17 @@ type Image struct {
 // waits for as long as ctx allows. After any error but ErrNotSent the outcome
 // is unknown: the tool may have run, and may still be running.
 func (l *Link) Call(ctx context.Context, tool string, arguments []byte, meta map[string]any) (Result, error) {
+	return l.call(ctx, tool, arguments, meta, false)
+}
+
+// CallWhole is Call for a result that is to be passed on. That is a second copy of it, which a model has no use for.
+func (l *Link) CallWhole(ctx context.Context, tool string, arguments []byte, meta map[string]any) (Result, error) {
+	return l.call(ctx, tool, arguments, meta, true)
+}
+
+func (l *Link) call(
+	ctx context.Context, tool string, arguments []byte, meta map[string]any, whole bool,
+) (Result, error) {
 	// The SDK compacts what it sends and changes nothing else, so compact bytes go as they are.
 	var compact bytes.Buffer
 	if json.Compact(&compact, arguments) != nil || !bytes.Equal(compact.Bytes(), arguments) || arguments[0] != '{' {
@@ -61,7 +72,9 @@ func (l *Link) Call(ctx context.Context, tool string, arguments []byte, meta map
 		if result, err = readResult(response.Result); err != nil {
 			return Result{}, err
 		}
-		result.Whole = l.whole(response.Result)
+		if whole {
+			result.Whole = l.whole(response.Result)
+		}
 	case err == nil:
 		return Result{}, errUnreadable
 	case !x.sent.Load():

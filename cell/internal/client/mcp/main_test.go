@@ -3,7 +3,6 @@ package mcp
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -113,14 +112,12 @@ func eachWire(t *testing.T, test func(t *testing.T, l *Link)) {
 	t.Run("stateless", func(t *testing.T) { test(t, open(t, serve(t, newServer(t.Context()).Stateless()))) })
 }
 
-// call returns what a model is shown. Whole differs with the server's revision.
 func call(t *testing.T, l *Link, tool, arguments string) Result {
 	t.Helper()
 	r, err := l.Call(t.Context(), tool, []byte(arguments), nil)
-	if err != nil || r.Whole != nil && !json.Valid(r.Whole) {
-		t.Fatalf("%s, %v", r.Whole, err)
+	if err != nil {
+		t.Fatal(err)
 	}
-	r.Whole = nil
 	return r
 }
 
