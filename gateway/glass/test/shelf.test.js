@@ -84,6 +84,36 @@ test("a policy is set, tried and named by its holds, and a notifier that fails s
   await inspect(page, "notifiers");
 });
 
+test("a toolset is added, changed and taken away, and its block works as it is pasted", async () => {
+  await show(page, "house/toolsets");
+  await page.getByLabel("Name").fill("till");
+  await page.getByLabel("Tools").fill("ask,");
+  await button(page, "Set it").click();
+  await sayYes("house/toolsets");
+  await button(page, "Change till").click();
+  await sees(page, "Change toolset till");
+  assert.equal(await page.getByLabel("Tools").inputValue(), "ask");
+  await page.getByLabel("Tools").fill("ask, bank/*");
+  await button(page, "Set it").click();
+  await sayYes("house/toolsets");
+
+  await row("till").getByText("Connect a client").click();
+  await button(page, "Add a token").click();
+  await sees(row("till"), "Bearer");
+  await inspect(page, "toolsets");
+  const { url, headers } = JSON.parse(await row("till").locator("pre").textContent()).mcpServers.till;
+  const listed = await fetch(url, {
+    method: "POST",
+    headers: { ...headers, "Content-Type": "application/json", Accept: "application/json, text/event-stream" },
+    body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/list" }),
+  });
+  assert.match(await listed.text(), /bank__pay/);
+
+  await button(page, "Take away till").click();
+  await sayYes("house/toolsets");
+  await sees(page, "No toolsets.");
+});
+
 test("MCP's own SDK is given only a toolset's URL, and signs in once the owner has taken a seat and consented", async (t) => {
   house.cellward("toolset", "set", "--yes", "desk", "ask");
   const sdk = spawn("python", [join(import.meta.dirname, "consent.py"), `${house.nodes[1].url}/mcp/desk`], {

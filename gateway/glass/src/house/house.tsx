@@ -8,12 +8,14 @@ import { People } from "./people";
 import { Policies } from "./policies";
 import { TheRecord } from "./record";
 import { Shelf } from "./shelf";
+import { Toolsets } from "./toolsets";
 
 const parts = [
   { id: "", label: "Levels", Draw: Levels },
   { id: "people", label: "People", Draw: People },
   { id: "crew", label: "Crew", Draw: Crew },
   { id: "shelf", label: "Shelf", Draw: Shelf },
+  { id: "toolsets", label: "Toolsets", Draw: Toolsets },
   { id: "policies", label: "Policies", Draw: Policies },
   { id: "notifiers", label: "Notifiers", Draw: Notifiers },
   { id: "minds", label: "Minds", Draw: Minds },
