@@ -45,5 +45,6 @@ plugins:
       - merge_file_name=doors
       - json_names_for_fields=false
       - simple_operation_ids=true
+      - proto3_optional_nullable=true
       - disable_default_errors=true
       - openapi_configuration=proto/openapi.yaml

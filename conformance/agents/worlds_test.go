@@ -163,8 +163,13 @@ func TestAPersonPlaysTheirOwnTurnsAndCanStopTheWorld(t *testing.T) {
 	ada.Expect(400, "not one of place or pass", play, harness.Fields{"action": "resign"})
 	ada.Expect(400, "must be a JSON object", play, harness.Fields{"action": "place", "parameters": "5"})
 	ada.Expect(409, "still running", "GET /v1/worlds/"+w.Id+"/recording", nil)
-	ada.Do(play, harness.Fields{"action": "Place", "parameters": `{"cell": 5}`})
+	first := harness.Fields{"action": "Place", "parameters": `{"cell": 5}`, "turn": w.Turns[0].AskId}
+	ada.Do(play, first)
 	due(1)
+	ada.Expect(409, "that turn has been played", play, first)
+	frames := harness.Must(c.ListFrames(t.Context(), &cellwardv1.ListFramesRequest{Id: w.Id})).Frames
+	board := frames[len(frames)-1].Boards[0]
+	c.Want("the board", harness.List(board.Columns, board.Cells[4], strings.Join(frames[0].Boards[0].Cells, "")), "[3 X ]")
 
 	c.Stop()
 	c.Start()
@@ -180,6 +185,16 @@ func TestAPersonPlaysTheirOwnTurnsAndCanStopTheWorld(t *testing.T) {
 	harness.WantWords(t, harness.Must(c.ExportWorld(t.Context(), &cellwardv1.ExportWorldRequest{Id: w.Id})).Recording,
 		`"parameters":{"cell":5}`)
 	replayed(c, w)
+}
+
+func TestADryRunGivesLintsWarningsAndStartsNothing(t *testing.T) {
+	t.Parallel()
+	c := harness.NewCell(t, 1)
+	misspelt := strings.Replace(harness.ExampleWorld("race"), `"actions"`, `"actoins"`, 1)
+	w := harness.Must(c.StartWorld(t.Context(), &cellwardv1.StartWorldRequest{Template: misspelt, DryRun: true}))
+	harness.WantWords(t, strings.Join(w.Warnings, "\n"), "actoins")
+	harness.WantWords(t, strings.Join(w.Numbers, " "), "alice.distance")
+	c.Want("worlds", len(harness.Must(c.ListWorlds(t.Context(), &cellwardv1.ListWorldsRequest{})).Worlds), "0")
 }
 
 func TestABadWorldIsRefusedOrStoppedAndStallsNothing(t *testing.T) {

@@ -178,6 +178,7 @@ var doorCalls = map[string]func(visit) doorCall{
 
 	"GET /v1/holds/{id}":          visit.hold,
 	"GET /v1/holds/{id}/impact":   visit.hold,
+	"GET /v1/holds/{id}/call":     visit.hold,
 	"POST /v1/holds/{id}:confirm": visit.hold,
 	"POST /v1/holds/{id}:cancel":  visit.hold,
 	"POST /v1/holds/{id}:resolve": func(v visit) doorCall {

@@ -74,6 +74,22 @@ func TestResiliencyRestartsAServerThatWasKilled(t *testing.T) {
 	harness.WantWords(t, harness.Journey(c.Owner().Ask(r.AskId)), "since it is the catalogue's first match")
 }
 
+func TestTwoWatchesOnOneMetricBothSayThatALeverCuredIt(t *testing.T) {
+	t.Parallel()
+	c, server := planWeather(t, 1)
+	c.Found()
+	c.Agree(c.SetWatch(t.Context(), &cellwardv1.SetWatchRequest{
+		Name: "twin", Metric: "unhealthy-tools", Comparison: "above", Threshold: new(0.0),
+	}))
+	c.AwaitServer("weather", "healthy")
+	harness.Check(t, server.Kill())
+	for _, name := range []string{"unhealthy-tools", "twin"} {
+		r := c.AwaitRemedy(name, "cured")
+		harness.WantWords(t, r.Words, "Cured by “restart server weather”")
+		c.Want("it says when it recovered", r.RecoveredAt != nil, "true")
+	}
+}
+
 func TestALeverIsPulledOnceWhereverTheLeaderIsLost(t *testing.T) {
 	t.Parallel()
 	for _, point := range []string{"watch.red", "remedy.opened", "lever.pulled"} {

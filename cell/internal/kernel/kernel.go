@@ -145,6 +145,7 @@ func ownModule(env *Env) Module {
 		NodeServices: func(r grpc.ServiceRegistrar) { record.RegisterCopyServiceServer(r, copies) },
 		LeaderLoops: Loops{
 			"holds":    env.Holds.LoopExpire,
+			"inboxes":  env.Holds.LoopInboxes,
 			"receipts": func(ctx context.Context) error { return rpc.LoopSweep(ctx, env.Store) },
 		},
 	}

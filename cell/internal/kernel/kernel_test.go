@@ -48,7 +48,7 @@ func TestOpenGathersWhatTheModulesDo(t *testing.T) {
 	}
 
 	loops := fmt.Sprint(slices.Sorted(maps.Keys(k.LeaderLoops)), slices.Sorted(maps.Keys(k.NodeLoops)))
-	if loops != "[desk/sweep kernel/holds kernel/receipts] [desk/count]" {
+	if loops != "[desk/sweep kernel/holds kernel/inboxes kernel/receipts] [desk/count]" {
 		t.Errorf("the loops are %s", loops)
 	}
 	doors, internal := grpc.NewServer(), grpc.NewServer()

@@ -436,9 +436,11 @@ func (x *Spend) GetUsd() float64 {
 
 // One step of an ask's journey.
 type Step struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	At            *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=at,proto3" json:"at,omitempty"`
-	Words         string                 `protobuf:"bytes,2,opt,name=words,proto3" json:"words,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	At    *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=at,proto3" json:"at,omitempty"`
+	Words string                 `protobuf:"bytes,2,opt,name=words,proto3" json:"words,omitempty"`
+	// `held`, `routed` or `parked`, if the ask was that until this step.
+	After         *string `protobuf:"bytes,3,opt,name=after,proto3,oneof" json:"after,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -483,6 +485,13 @@ func (x *Step) GetAt() *timestamppb.Timestamp {
 func (x *Step) GetWords() string {
 	if x != nil {
 		return x.Words
+	}
+	return ""
+}
+
+func (x *Step) GetAfter() string {
+	if x != nil && x.After != nil {
+		return *x.After
 	}
 	return ""
 }
@@ -665,7 +674,9 @@ type ListAsksRequest struct {
 	PageSize  int32  `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	PageToken string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// Only the asks of this session.
-	Session       string `protobuf:"bytes,5,opt,name=session,proto3" json:"session,omitempty"`
+	Session string `protobuf:"bytes,5,opt,name=session,proto3" json:"session,omitempty"`
+	// Only those with which the caller began a session in person.
+	MySessions    bool `protobuf:"varint,6,opt,name=my_sessions,json=mySessions,proto3" json:"my_sessions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -733,6 +744,13 @@ func (x *ListAsksRequest) GetSession() string {
 		return x.Session
 	}
 	return ""
+}
+
+func (x *ListAsksRequest) GetMySessions() bool {
+	if x != nil {
+		return x.MySessions
+	}
+	return false
 }
 
 type ListAsksResponse struct {
@@ -1195,10 +1213,12 @@ const file_cellward_v1_asks_proto_rawDesc = "" +
 	"\ttokens_in\x18\x01 \x01(\x04R\btokensIn\x12\x1d\n" +
 	"\n" +
 	"tokens_out\x18\x02 \x01(\x04R\ttokensOut\x12\x10\n" +
-	"\x03usd\x18\x03 \x01(\x01R\x03usd\"H\n" +
+	"\x03usd\x18\x03 \x01(\x01R\x03usd\"m\n" +
 	"\x04Step\x12*\n" +
 	"\x02at\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x14\n" +
-	"\x05words\x18\x02 \x01(\tR\x05words\"\x82\x02\n" +
+	"\x05words\x18\x02 \x01(\tR\x05words\x12\x19\n" +
+	"\x05after\x18\x03 \x01(\tH\x00R\x05after\x88\x01\x01B\b\n" +
+	"\x06_after\"\x82\x02\n" +
 	"\x10CreateAskRequest\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x14\n" +
@@ -1215,14 +1235,16 @@ const file_cellward_v1_asks_proto_rawDesc = "" +
 	"seen_steps\x18\x03 \x01(\x05R\tseenSteps\x12\"\n" +
 	"\n" +
 	"seen_draft\x18\x04 \x01(\x05H\x00R\tseenDraft\x88\x01\x01B\r\n" +
-	"\v_seen_draft\"\x95\x01\n" +
+	"\v_seen_draft\"\xb6\x01\n" +
 	"\x0fListAsksRequest\x12\x16\n" +
 	"\x06status\x18\x01 \x01(\tR\x06status\x12\x14\n" +
 	"\x05scope\x18\x02 \x01(\tR\x05scope\x12\x1b\n" +
 	"\tpage_size\x18\x03 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\x12\x18\n" +
-	"\asession\x18\x05 \x01(\tR\asession\"`\n" +
+	"\asession\x18\x05 \x01(\tR\asession\x12\x1f\n" +
+	"\vmy_sessions\x18\x06 \x01(\bR\n" +
+	"mySessions\"`\n" +
 	"\x10ListAsksResponse\x12$\n" +
 	"\x04asks\x18\x01 \x03(\v2\x10.cellward.v1.AskR\x04asks\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\" \n" +
@@ -1333,6 +1355,7 @@ func file_cellward_v1_asks_proto_init() {
 	}
 	file_cellward_v1_access_proto_init()
 	file_cellward_v1_asks_proto_msgTypes[1].OneofWrappers = []any{}
+	file_cellward_v1_asks_proto_msgTypes[3].OneofWrappers = []any{}
 	file_cellward_v1_asks_proto_msgTypes[4].OneofWrappers = []any{}
 	file_cellward_v1_asks_proto_msgTypes[5].OneofWrappers = []any{}
 	file_cellward_v1_asks_proto_msgTypes[10].OneofWrappers = []any{}

@@ -229,7 +229,9 @@ type Hop struct {
 	// The call gave no result, and may have run. It is an error too.
 	Unknown bool `protobuf:"varint,10,opt,name=unknown,proto3" json:"unknown,omitempty"`
 	// Those of a result. Its text names each in its place.
-	Images        []*Image `protobuf:"bytes,11,rep,name=images,proto3" json:"images,omitempty"`
+	Images []*Image `protobuf:"bytes,11,rep,name=images,proto3" json:"images,omitempty"`
+	// What an answer cost.
+	Spend         *Spend `protobuf:"bytes,12,opt,name=spend,proto3" json:"spend,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -337,6 +339,13 @@ func (x *Hop) GetUnknown() bool {
 func (x *Hop) GetImages() []*Image {
 	if x != nil {
 		return x.Images
+	}
+	return nil
+}
+
+func (x *Hop) GetSpend() *Spend {
+	if x != nil {
+		return x.Spend
 	}
 	return nil
 }
@@ -980,7 +989,7 @@ const file_cellward_v1_bodies_proto_rawDesc = "" +
 	"\ftokens_today\x18\x11 \x01(\x04H\x01R\vtokensToday\x88\x01\x01B\f\n" +
 	"\n" +
 	"_usd_todayB\x0f\n" +
-	"\r_tokens_today\"\xb7\x02\n" +
+	"\r_tokens_today\"\xe1\x02\n" +
 	"\x03Hop\x12\f\n" +
 	"\x01n\x18\x01 \x01(\rR\x01n\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12*\n" +
@@ -993,7 +1002,8 @@ const file_cellward_v1_bodies_proto_rawDesc = "" +
 	"\bwithheld\x18\t \x01(\bR\bwithheld\x12\x18\n" +
 	"\aunknown\x18\n" +
 	" \x01(\bR\aunknown\x12*\n" +
-	"\x06images\x18\v \x03(\v2\x12.cellward.v1.ImageR\x06images\"8\n" +
+	"\x06images\x18\v \x03(\v2\x12.cellward.v1.ImageR\x06images\x12(\n" +
+	"\x05spend\x18\f \x01(\v2\x12.cellward.v1.SpendR\x05spend\"8\n" +
 	"\x05Image\x12\x1b\n" +
 	"\tmime_type\x18\x01 \x01(\tR\bmimeType\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"L\n" +
@@ -1085,25 +1095,26 @@ var file_cellward_v1_bodies_proto_depIdxs = []int32{
 	14, // 2: cellward.v1.Hop.at:type_name -> google.protobuf.Timestamp
 	3,  // 3: cellward.v1.Hop.calls:type_name -> cellward.v1.ToolCall
 	2,  // 4: cellward.v1.Hop.images:type_name -> cellward.v1.Image
-	6,  // 5: cellward.v1.Allowances.peers:type_name -> cellward.v1.PeerSpend
-	13, // 6: cellward.v1.PeerSpend.spend_today:type_name -> cellward.v1.Spend
-	1,  // 7: cellward.v1.ListHopsResponse.hops:type_name -> cellward.v1.Hop
-	0,  // 8: cellward.v1.ListBodiesResponse.bodies:type_name -> cellward.v1.Body
-	11, // 9: cellward.v1.BodyService.ListBodies:input_type -> cellward.v1.ListBodiesRequest
-	4,  // 10: cellward.v1.BodyService.RefillBody:input_type -> cellward.v1.RefillBodyRequest
-	7,  // 11: cellward.v1.BodyService.GetAllowances:input_type -> cellward.v1.GetAllowancesRequest
-	8,  // 12: cellward.v1.BodyService.SetAllowances:input_type -> cellward.v1.SetAllowancesRequest
-	9,  // 13: cellward.v1.BodyService.ListHops:input_type -> cellward.v1.ListHopsRequest
-	12, // 14: cellward.v1.BodyService.ListBodies:output_type -> cellward.v1.ListBodiesResponse
-	15, // 15: cellward.v1.BodyService.RefillBody:output_type -> cellward.v1.Hold
-	5,  // 16: cellward.v1.BodyService.GetAllowances:output_type -> cellward.v1.Allowances
-	15, // 17: cellward.v1.BodyService.SetAllowances:output_type -> cellward.v1.Hold
-	10, // 18: cellward.v1.BodyService.ListHops:output_type -> cellward.v1.ListHopsResponse
-	14, // [14:19] is the sub-list for method output_type
-	9,  // [9:14] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	13, // 5: cellward.v1.Hop.spend:type_name -> cellward.v1.Spend
+	6,  // 6: cellward.v1.Allowances.peers:type_name -> cellward.v1.PeerSpend
+	13, // 7: cellward.v1.PeerSpend.spend_today:type_name -> cellward.v1.Spend
+	1,  // 8: cellward.v1.ListHopsResponse.hops:type_name -> cellward.v1.Hop
+	0,  // 9: cellward.v1.ListBodiesResponse.bodies:type_name -> cellward.v1.Body
+	11, // 10: cellward.v1.BodyService.ListBodies:input_type -> cellward.v1.ListBodiesRequest
+	4,  // 11: cellward.v1.BodyService.RefillBody:input_type -> cellward.v1.RefillBodyRequest
+	7,  // 12: cellward.v1.BodyService.GetAllowances:input_type -> cellward.v1.GetAllowancesRequest
+	8,  // 13: cellward.v1.BodyService.SetAllowances:input_type -> cellward.v1.SetAllowancesRequest
+	9,  // 14: cellward.v1.BodyService.ListHops:input_type -> cellward.v1.ListHopsRequest
+	12, // 15: cellward.v1.BodyService.ListBodies:output_type -> cellward.v1.ListBodiesResponse
+	15, // 16: cellward.v1.BodyService.RefillBody:output_type -> cellward.v1.Hold
+	5,  // 17: cellward.v1.BodyService.GetAllowances:output_type -> cellward.v1.Allowances
+	15, // 18: cellward.v1.BodyService.SetAllowances:output_type -> cellward.v1.Hold
+	10, // 19: cellward.v1.BodyService.ListHops:output_type -> cellward.v1.ListHopsResponse
+	15, // [15:20] is the sub-list for method output_type
+	10, // [10:15] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_bodies_proto_init() }

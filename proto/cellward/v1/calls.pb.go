@@ -191,9 +191,11 @@ type ListCallsRequest struct {
 	// A condition in CEL, as a policy's `when`.
 	Where string `protobuf:"bytes,5,opt,name=where,proto3" json:"where,omitempty"`
 	// Only calls within this scope.
-	Scope         string `protobuf:"bytes,6,opt,name=scope,proto3" json:"scope,omitempty"`
-	PageSize      int32  `protobuf:"varint,7,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string `protobuf:"bytes,8,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	Scope     string `protobuf:"bytes,6,opt,name=scope,proto3" json:"scope,omitempty"`
+	PageSize  int32  `protobuf:"varint,7,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken string `protobuf:"bytes,8,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// The whole of any one argument, in any case, such as `acme` or `12,000`. Unlike `where`, it is indexed.
+	Value         string `protobuf:"bytes,9,opt,name=value,proto3" json:"value,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -284,6 +286,13 @@ func (x *ListCallsRequest) GetPageToken() string {
 	return ""
 }
 
+func (x *ListCallsRequest) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
+}
+
 type ListCallsResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Calls         []*Call                `protobuf:"bytes,1,rep,name=calls,proto3" json:"calls,omitempty"`
@@ -336,6 +345,229 @@ func (x *ListCallsResponse) GetNextPageToken() string {
 	return ""
 }
 
+type GetHeldCallRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The hold's.
+	Id            string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetHeldCallRequest) Reset() {
+	*x = GetHeldCallRequest{}
+	mi := &file_cellward_v1_calls_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetHeldCallRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetHeldCallRequest) ProtoMessage() {}
+
+func (x *GetHeldCallRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_calls_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetHeldCallRequest.ProtoReflect.Descriptor instead.
+func (*GetHeldCallRequest) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_calls_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *GetHeldCallRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+// It is empty for a hold whose act is no tool call.
+type HeldCall struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The body that makes it.
+	Body string `protobuf:"bytes,1,opt,name=body,proto3" json:"body,omitempty"`
+	// The tool's, as they now are. The schema is JSON text.
+	Description string `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
+	Schema      string `protobuf:"bytes,3,opt,name=schema,proto3" json:"schema,omitempty"`
+	// Those that it would count towards, while its hold is open. Only its approvers and seats at the universe are told.
+	Limits []*LimitUse `protobuf:"bytes,4,rep,name=limits,proto3" json:"limits,omitempty"`
+	// A few other calls of the tool, those that share most arguments first.
+	Similar []*Call `protobuf:"bytes,5,rep,name=similar,proto3" json:"similar,omitempty"`
+	// Set once it has been begun.
+	Call          *Call `protobuf:"bytes,6,opt,name=call,proto3" json:"call,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HeldCall) Reset() {
+	*x = HeldCall{}
+	mi := &file_cellward_v1_calls_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HeldCall) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HeldCall) ProtoMessage() {}
+
+func (x *HeldCall) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_calls_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HeldCall.ProtoReflect.Descriptor instead.
+func (*HeldCall) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_calls_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *HeldCall) GetBody() string {
+	if x != nil {
+		return x.Body
+	}
+	return ""
+}
+
+func (x *HeldCall) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *HeldCall) GetSchema() string {
+	if x != nil {
+		return x.Schema
+	}
+	return ""
+}
+
+func (x *HeldCall) GetLimits() []*LimitUse {
+	if x != nil {
+		return x.Limits
+	}
+	return nil
+}
+
+func (x *HeldCall) GetSimilar() []*Call {
+	if x != nil {
+		return x.Similar
+	}
+	return nil
+}
+
+func (x *HeldCall) GetCall() *Call {
+	if x != nil {
+		return x.Call
+	}
+	return nil
+}
+
+// The numbers are decimals.
+type LimitUse struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Policy string                 `protobuf:"bytes,1,opt,name=policy,proto3" json:"policy,omitempty"`
+	// What a call that passes it becomes.
+	Class string `protobuf:"bytes,2,opt,name=class,proto3" json:"class,omitempty"`
+	// What it counts, in words.
+	Words  string `protobuf:"bytes,3,opt,name=words,proto3" json:"words,omitempty"`
+	AtMost string `protobuf:"bytes,4,opt,name=at_most,json=atMost,proto3" json:"at_most,omitempty"`
+	Used   string `protobuf:"bytes,5,opt,name=used,proto3" json:"used,omitempty"`
+	// What is left once this call counts too. It is negative if this call passes the limit.
+	Left          string `protobuf:"bytes,6,opt,name=left,proto3" json:"left,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LimitUse) Reset() {
+	*x = LimitUse{}
+	mi := &file_cellward_v1_calls_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LimitUse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LimitUse) ProtoMessage() {}
+
+func (x *LimitUse) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_calls_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LimitUse.ProtoReflect.Descriptor instead.
+func (*LimitUse) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_calls_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *LimitUse) GetPolicy() string {
+	if x != nil {
+		return x.Policy
+	}
+	return ""
+}
+
+func (x *LimitUse) GetClass() string {
+	if x != nil {
+		return x.Class
+	}
+	return ""
+}
+
+func (x *LimitUse) GetWords() string {
+	if x != nil {
+		return x.Words
+	}
+	return ""
+}
+
+func (x *LimitUse) GetAtMost() string {
+	if x != nil {
+		return x.AtMost
+	}
+	return ""
+}
+
+func (x *LimitUse) GetUsed() string {
+	if x != nil {
+		return x.Used
+	}
+	return ""
+}
+
+func (x *LimitUse) GetLeft() string {
+	if x != nil {
+		return x.Left
+	}
+	return ""
+}
+
 type GetKeysRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -344,7 +576,7 @@ type GetKeysRequest struct {
 
 func (x *GetKeysRequest) Reset() {
 	*x = GetKeysRequest{}
-	mi := &file_cellward_v1_calls_proto_msgTypes[3]
+	mi := &file_cellward_v1_calls_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -356,7 +588,7 @@ func (x *GetKeysRequest) String() string {
 func (*GetKeysRequest) ProtoMessage() {}
 
 func (x *GetKeysRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_calls_proto_msgTypes[3]
+	mi := &file_cellward_v1_calls_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -369,7 +601,7 @@ func (x *GetKeysRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetKeysRequest.ProtoReflect.Descriptor instead.
 func (*GetKeysRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_calls_proto_rawDescGZIP(), []int{3}
+	return file_cellward_v1_calls_proto_rawDescGZIP(), []int{6}
 }
 
 type KeySet struct {
@@ -381,7 +613,7 @@ type KeySet struct {
 
 func (x *KeySet) Reset() {
 	*x = KeySet{}
-	mi := &file_cellward_v1_calls_proto_msgTypes[4]
+	mi := &file_cellward_v1_calls_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -393,7 +625,7 @@ func (x *KeySet) String() string {
 func (*KeySet) ProtoMessage() {}
 
 func (x *KeySet) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_calls_proto_msgTypes[4]
+	mi := &file_cellward_v1_calls_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -406,7 +638,7 @@ func (x *KeySet) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeySet.ProtoReflect.Descriptor instead.
 func (*KeySet) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_calls_proto_rawDescGZIP(), []int{4}
+	return file_cellward_v1_calls_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *KeySet) GetKeys() []*PublicKey {
@@ -432,7 +664,7 @@ type PublicKey struct {
 
 func (x *PublicKey) Reset() {
 	*x = PublicKey{}
-	mi := &file_cellward_v1_calls_proto_msgTypes[5]
+	mi := &file_cellward_v1_calls_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -444,7 +676,7 @@ func (x *PublicKey) String() string {
 func (*PublicKey) ProtoMessage() {}
 
 func (x *PublicKey) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_calls_proto_msgTypes[5]
+	mi := &file_cellward_v1_calls_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -457,7 +689,7 @@ func (x *PublicKey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PublicKey.ProtoReflect.Descriptor instead.
 func (*PublicKey) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_calls_proto_rawDescGZIP(), []int{5}
+	return file_cellward_v1_calls_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *PublicKey) GetKty() string {
@@ -522,7 +754,7 @@ const file_cellward_v1_calls_proto_rawDesc = "" +
 	"\x04body\x18\v \x01(\tR\x04body\x12\x14\n" +
 	"\x05scope\x18\f \x01(\tR\x05scope\x12\x1a\n" +
 	"\bpolicies\x18\r \x03(\tR\bpolicies\x12\x12\n" +
-	"\x04note\x18\x0e \x01(\tR\x04note\"\x8a\x02\n" +
+	"\x04note\x18\x0e \x01(\tR\x04note\"\xa0\x02\n" +
 	"\x10ListCallsRequest\x12\x12\n" +
 	"\x04tool\x18\x01 \x01(\tR\x04tool\x120\n" +
 	"\x05since\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
@@ -532,10 +764,27 @@ const file_cellward_v1_calls_proto_rawDesc = "" +
 	"\x05scope\x18\x06 \x01(\tR\x05scope\x12\x1b\n" +
 	"\tpage_size\x18\a \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\b \x01(\tR\tpageToken\"d\n" +
+	"page_token\x18\b \x01(\tR\tpageToken\x12\x14\n" +
+	"\x05value\x18\t \x01(\tR\x05value\"d\n" +
 	"\x11ListCallsResponse\x12'\n" +
 	"\x05calls\x18\x01 \x03(\v2\x11.cellward.v1.CallR\x05calls\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x10\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"$\n" +
+	"\x12GetHeldCallRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"\xdb\x01\n" +
+	"\bHeldCall\x12\x12\n" +
+	"\x04body\x18\x01 \x01(\tR\x04body\x12 \n" +
+	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x16\n" +
+	"\x06schema\x18\x03 \x01(\tR\x06schema\x12-\n" +
+	"\x06limits\x18\x04 \x03(\v2\x15.cellward.v1.LimitUseR\x06limits\x12+\n" +
+	"\asimilar\x18\x05 \x03(\v2\x11.cellward.v1.CallR\asimilar\x12%\n" +
+	"\x04call\x18\x06 \x01(\v2\x11.cellward.v1.CallR\x04call\"\x8f\x01\n" +
+	"\bLimitUse\x12\x16\n" +
+	"\x06policy\x18\x01 \x01(\tR\x06policy\x12\x14\n" +
+	"\x05class\x18\x02 \x01(\tR\x05class\x12\x14\n" +
+	"\x05words\x18\x03 \x01(\tR\x05words\x12\x17\n" +
+	"\aat_most\x18\x04 \x01(\tR\x06atMost\x12\x12\n" +
+	"\x04used\x18\x05 \x01(\tR\x04used\x12\x12\n" +
+	"\x04left\x18\x06 \x01(\tR\x04left\"\x10\n" +
 	"\x0eGetKeysRequest\"4\n" +
 	"\x06KeySet\x12*\n" +
 	"\x04keys\x18\x01 \x03(\v2\x16.cellward.v1.PublicKeyR\x04keys\"s\n" +
@@ -545,9 +794,10 @@ const file_cellward_v1_calls_proto_rawDesc = "" +
 	"\x01x\x18\x03 \x01(\tR\x01x\x12\x10\n" +
 	"\x03kid\x18\x04 \x01(\tR\x03kid\x12\x10\n" +
 	"\x03alg\x18\x05 \x01(\tR\x03alg\x12\x10\n" +
-	"\x03use\x18\x06 \x01(\tR\x03use2\xd1\x01\n" +
+	"\x03use\x18\x06 \x01(\tR\x03use2\xb9\x02\n" +
 	"\vCallService\x12a\n" +
-	"\tListCalls\x12\x1d.cellward.v1.ListCallsRequest\x1a\x1e.cellward.v1.ListCallsResponse\"\x15\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\v\x12\t/v1/calls\x12_\n" +
+	"\tListCalls\x12\x1d.cellward.v1.ListCallsRequest\x1a\x1e.cellward.v1.ListCallsResponse\"\x15\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\v\x12\t/v1/calls\x12f\n" +
+	"\vGetHeldCall\x12\x1f.cellward.v1.GetHeldCallRequest\x1a\x15.cellward.v1.HeldCall\"\x1f\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\x15\x12\x13/v1/holds/{id}/call\x12_\n" +
 	"\aGetKeys\x12\x1b.cellward.v1.GetKeysRequest\x1a\x13.cellward.v1.KeySet\"\"\xc0\xd4\x1a\x01\x82\xd3\xe4\x93\x02\x18\x12\x16/.well-known/jwks.jsonB;Z9github.com/cellward/cellward/proto/cellward/v1;cellwardv1b\x06proto3"
 
 var (
@@ -562,31 +812,39 @@ func file_cellward_v1_calls_proto_rawDescGZIP() []byte {
 	return file_cellward_v1_calls_proto_rawDescData
 }
 
-var file_cellward_v1_calls_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_cellward_v1_calls_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_cellward_v1_calls_proto_goTypes = []any{
 	(*Call)(nil),                  // 0: cellward.v1.Call
 	(*ListCallsRequest)(nil),      // 1: cellward.v1.ListCallsRequest
 	(*ListCallsResponse)(nil),     // 2: cellward.v1.ListCallsResponse
-	(*GetKeysRequest)(nil),        // 3: cellward.v1.GetKeysRequest
-	(*KeySet)(nil),                // 4: cellward.v1.KeySet
-	(*PublicKey)(nil),             // 5: cellward.v1.PublicKey
-	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
+	(*GetHeldCallRequest)(nil),    // 3: cellward.v1.GetHeldCallRequest
+	(*HeldCall)(nil),              // 4: cellward.v1.HeldCall
+	(*LimitUse)(nil),              // 5: cellward.v1.LimitUse
+	(*GetKeysRequest)(nil),        // 6: cellward.v1.GetKeysRequest
+	(*KeySet)(nil),                // 7: cellward.v1.KeySet
+	(*PublicKey)(nil),             // 8: cellward.v1.PublicKey
+	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
 }
 var file_cellward_v1_calls_proto_depIdxs = []int32{
-	6, // 0: cellward.v1.Call.at:type_name -> google.protobuf.Timestamp
-	6, // 1: cellward.v1.ListCallsRequest.since:type_name -> google.protobuf.Timestamp
-	6, // 2: cellward.v1.ListCallsRequest.until:type_name -> google.protobuf.Timestamp
-	0, // 3: cellward.v1.ListCallsResponse.calls:type_name -> cellward.v1.Call
-	5, // 4: cellward.v1.KeySet.keys:type_name -> cellward.v1.PublicKey
-	1, // 5: cellward.v1.CallService.ListCalls:input_type -> cellward.v1.ListCallsRequest
-	3, // 6: cellward.v1.CallService.GetKeys:input_type -> cellward.v1.GetKeysRequest
-	2, // 7: cellward.v1.CallService.ListCalls:output_type -> cellward.v1.ListCallsResponse
-	4, // 8: cellward.v1.CallService.GetKeys:output_type -> cellward.v1.KeySet
-	7, // [7:9] is the sub-list for method output_type
-	5, // [5:7] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	9,  // 0: cellward.v1.Call.at:type_name -> google.protobuf.Timestamp
+	9,  // 1: cellward.v1.ListCallsRequest.since:type_name -> google.protobuf.Timestamp
+	9,  // 2: cellward.v1.ListCallsRequest.until:type_name -> google.protobuf.Timestamp
+	0,  // 3: cellward.v1.ListCallsResponse.calls:type_name -> cellward.v1.Call
+	5,  // 4: cellward.v1.HeldCall.limits:type_name -> cellward.v1.LimitUse
+	0,  // 5: cellward.v1.HeldCall.similar:type_name -> cellward.v1.Call
+	0,  // 6: cellward.v1.HeldCall.call:type_name -> cellward.v1.Call
+	8,  // 7: cellward.v1.KeySet.keys:type_name -> cellward.v1.PublicKey
+	1,  // 8: cellward.v1.CallService.ListCalls:input_type -> cellward.v1.ListCallsRequest
+	3,  // 9: cellward.v1.CallService.GetHeldCall:input_type -> cellward.v1.GetHeldCallRequest
+	6,  // 10: cellward.v1.CallService.GetKeys:input_type -> cellward.v1.GetKeysRequest
+	2,  // 11: cellward.v1.CallService.ListCalls:output_type -> cellward.v1.ListCallsResponse
+	4,  // 12: cellward.v1.CallService.GetHeldCall:output_type -> cellward.v1.HeldCall
+	7,  // 13: cellward.v1.CallService.GetKeys:output_type -> cellward.v1.KeySet
+	11, // [11:14] is the sub-list for method output_type
+	8,  // [8:11] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_calls_proto_init() }
@@ -601,7 +859,7 @@ func file_cellward_v1_calls_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_v1_calls_proto_rawDesc), len(file_cellward_v1_calls_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,8 +19,9 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	CallService_ListCalls_FullMethodName = "/cellward.v1.CallService/ListCalls"
-	CallService_GetKeys_FullMethodName   = "/cellward.v1.CallService/GetKeys"
+	CallService_ListCalls_FullMethodName   = "/cellward.v1.CallService/ListCalls"
+	CallService_GetHeldCall_FullMethodName = "/cellward.v1.CallService/GetHeldCall"
+	CallService_GetKeys_FullMethodName     = "/cellward.v1.CallService/GetKeys"
 )
 
 // CallServiceClient is the client API for CallService service.
@@ -31,6 +32,8 @@ const (
 type CallServiceClient interface {
 	// Searches the calls, newest first. A page may be short, or empty, and still have a next.
 	ListCalls(ctx context.Context, in *ListCallsRequest, opts ...grpc.CallOption) (*ListCallsResponse, error)
+	// Gives what an approver weighs a held call by, and then what came of it.
+	GetHeldCall(ctx context.Context, in *GetHeldCallRequest, opts ...grpc.CallOption) (*HeldCall, error)
 	// Gives the key that signs receipts, as a JWKS.
 	GetKeys(ctx context.Context, in *GetKeysRequest, opts ...grpc.CallOption) (*KeySet, error)
 }
@@ -47,6 +50,16 @@ func (c *callServiceClient) ListCalls(ctx context.Context, in *ListCallsRequest,
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListCallsResponse)
 	err := c.cc.Invoke(ctx, CallService_ListCalls_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *callServiceClient) GetHeldCall(ctx context.Context, in *GetHeldCallRequest, opts ...grpc.CallOption) (*HeldCall, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(HeldCall)
+	err := c.cc.Invoke(ctx, CallService_GetHeldCall_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -71,6 +84,8 @@ func (c *callServiceClient) GetKeys(ctx context.Context, in *GetKeysRequest, opt
 type CallServiceServer interface {
 	// Searches the calls, newest first. A page may be short, or empty, and still have a next.
 	ListCalls(context.Context, *ListCallsRequest) (*ListCallsResponse, error)
+	// Gives what an approver weighs a held call by, and then what came of it.
+	GetHeldCall(context.Context, *GetHeldCallRequest) (*HeldCall, error)
 	// Gives the key that signs receipts, as a JWKS.
 	GetKeys(context.Context, *GetKeysRequest) (*KeySet, error)
 	mustEmbedUnimplementedCallServiceServer()
@@ -85,6 +100,9 @@ type UnimplementedCallServiceServer struct{}
 
 func (UnimplementedCallServiceServer) ListCalls(context.Context, *ListCallsRequest) (*ListCallsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListCalls not implemented")
+}
+func (UnimplementedCallServiceServer) GetHeldCall(context.Context, *GetHeldCallRequest) (*HeldCall, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetHeldCall not implemented")
 }
 func (UnimplementedCallServiceServer) GetKeys(context.Context, *GetKeysRequest) (*KeySet, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetKeys not implemented")
@@ -128,6 +146,24 @@ func _CallService_ListCalls_Handler(srv interface{}, ctx context.Context, dec fu
 	return interceptor(ctx, in, info, handler)
 }
 
+func _CallService_GetHeldCall_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetHeldCallRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CallServiceServer).GetHeldCall(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CallService_GetHeldCall_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CallServiceServer).GetHeldCall(ctx, req.(*GetHeldCallRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _CallService_GetKeys_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(GetKeysRequest)
 	if err := dec(in); err != nil {
@@ -156,6 +192,10 @@ var CallService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListCalls",
 			Handler:    _CallService_ListCalls_Handler,
+		},
+		{
+			MethodName: "GetHeldCall",
+			Handler:    _CallService_GetHeldCall_Handler,
 		},
 		{
 			MethodName: "GetKeys",

@@ -65,7 +65,11 @@ type Hold struct {
 	// Its server is declared idempotent, so a retry cannot act twice.
 	SafeToRetry bool `protobuf:"varint,23,opt,name=safe_to_retry,json=safeToRetry,proto3" json:"safe_to_retry,omitempty"`
 	// For a call to a toolset: about when its agent last stopped waiting. It may never come back for the result.
-	CallerLeftAt  *timestamppb.Timestamp `protobuf:"bytes,24,opt,name=caller_left_at,json=callerLeftAt,proto3" json:"caller_left_at,omitempty"`
+	CallerLeftAt *timestamppb.Timestamp `protobuf:"bytes,24,opt,name=caller_left_at,json=callerLeftAt,proto3" json:"caller_left_at,omitempty"`
+	// Those of `confirmed_by`, with their times.
+	Yeses []*Yes `protobuf:"bytes,25,rep,name=yeses,proto3" json:"yeses,omitempty"`
+	// The person who asked has since left, or been revoked or suspended.
+	AskerGone     bool `protobuf:"varint,26,opt,name=asker_gone,json=askerGone,proto3" json:"asker_gone,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -268,6 +272,73 @@ func (x *Hold) GetCallerLeftAt() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Hold) GetYeses() []*Yes {
+	if x != nil {
+		return x.Yeses
+	}
+	return nil
+}
+
+func (x *Hold) GetAskerGone() bool {
+	if x != nil {
+		return x.AskerGone
+	}
+	return false
+}
+
+type Yes struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Person string                 `protobuf:"bytes,1,opt,name=person,proto3" json:"person,omitempty"`
+	// Unset if an earlier release took it.
+	At            *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=at,proto3" json:"at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Yes) Reset() {
+	*x = Yes{}
+	mi := &file_cellward_v1_holds_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Yes) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Yes) ProtoMessage() {}
+
+func (x *Yes) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_holds_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Yes.ProtoReflect.Descriptor instead.
+func (*Yes) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Yes) GetPerson() string {
+	if x != nil {
+		return x.Person
+	}
+	return ""
+}
+
+func (x *Yes) GetAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.At
+	}
+	return nil
+}
+
 type Need struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// `code`, `click` or `yes`.
@@ -282,7 +353,7 @@ type Need struct {
 
 func (x *Need) Reset() {
 	*x = Need{}
-	mi := &file_cellward_v1_holds_proto_msgTypes[1]
+	mi := &file_cellward_v1_holds_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -294,7 +365,7 @@ func (x *Need) String() string {
 func (*Need) ProtoMessage() {}
 
 func (x *Need) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_holds_proto_msgTypes[1]
+	mi := &file_cellward_v1_holds_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -307,7 +378,7 @@ func (x *Need) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Need.ProtoReflect.Descriptor instead.
 func (*Need) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{1}
+	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Need) GetWhat() string {
@@ -343,7 +414,7 @@ type Impact struct {
 
 func (x *Impact) Reset() {
 	*x = Impact{}
-	mi := &file_cellward_v1_holds_proto_msgTypes[2]
+	mi := &file_cellward_v1_holds_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -355,7 +426,7 @@ func (x *Impact) String() string {
 func (*Impact) ProtoMessage() {}
 
 func (x *Impact) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_holds_proto_msgTypes[2]
+	mi := &file_cellward_v1_holds_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -368,7 +439,7 @@ func (x *Impact) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Impact.ProtoReflect.Descriptor instead.
 func (*Impact) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{2}
+	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Impact) GetHoldId() string {
@@ -405,7 +476,7 @@ type Touch struct {
 
 func (x *Touch) Reset() {
 	*x = Touch{}
-	mi := &file_cellward_v1_holds_proto_msgTypes[3]
+	mi := &file_cellward_v1_holds_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -417,7 +488,7 @@ func (x *Touch) String() string {
 func (*Touch) ProtoMessage() {}
 
 func (x *Touch) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_holds_proto_msgTypes[3]
+	mi := &file_cellward_v1_holds_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -430,7 +501,7 @@ func (x *Touch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Touch.ProtoReflect.Descriptor instead.
 func (*Touch) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{3}
+	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Touch) GetKind() string {
@@ -469,7 +540,7 @@ type Webhook struct {
 
 func (x *Webhook) Reset() {
 	*x = Webhook{}
-	mi := &file_cellward_v1_holds_proto_msgTypes[4]
+	mi := &file_cellward_v1_holds_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -481,7 +552,7 @@ func (x *Webhook) String() string {
 func (*Webhook) ProtoMessage() {}
 
 func (x *Webhook) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_holds_proto_msgTypes[4]
+	mi := &file_cellward_v1_holds_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -494,7 +565,7 @@ func (x *Webhook) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Webhook.ProtoReflect.Descriptor instead.
 func (*Webhook) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{4}
+	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Webhook) GetUrl() string {
@@ -533,14 +604,24 @@ type ListHoldsRequest struct {
 	PageSize  int32  `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	PageToken string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// Only those that the caller's Yes, code or resolution would advance: unknown ones first, then open ones.
-	ForMe         bool `protobuf:"varint,5,opt,name=for_me,json=forMe,proto3" json:"for_me,omitempty"`
+	ForMe bool `protobuf:"varint,5,opt,name=for_me,json=forMe,proto3" json:"for_me,omitempty"`
+	// The rest search as those of ListCalls do, and then a page may be short, or empty, and still have a next.
+	// An act, such as `level.open` or `bank/pay`, or `SERVER/*`.
+	Act string `protobuf:"bytes,6,opt,name=act,proto3" json:"act,omitempty"`
+	// Who asked, said Yes or decided.
+	Person string `protobuf:"bytes,7,opt,name=person,proto3" json:"person,omitempty"`
+	// Holds opened at or after one time, and before another.
+	Since         *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=since,proto3" json:"since,omitempty"`
+	Until         *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=until,proto3" json:"until,omitempty"`
+	Value         string                 `protobuf:"bytes,10,opt,name=value,proto3" json:"value,omitempty"`
+	Where         string                 `protobuf:"bytes,11,opt,name=where,proto3" json:"where,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListHoldsRequest) Reset() {
 	*x = ListHoldsRequest{}
-	mi := &file_cellward_v1_holds_proto_msgTypes[5]
+	mi := &file_cellward_v1_holds_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -552,7 +633,7 @@ func (x *ListHoldsRequest) String() string {
 func (*ListHoldsRequest) ProtoMessage() {}
 
 func (x *ListHoldsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_holds_proto_msgTypes[5]
+	mi := &file_cellward_v1_holds_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -565,7 +646,7 @@ func (x *ListHoldsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListHoldsRequest.ProtoReflect.Descriptor instead.
 func (*ListHoldsRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{5}
+	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ListHoldsRequest) GetStatus() string {
@@ -603,6 +684,48 @@ func (x *ListHoldsRequest) GetForMe() bool {
 	return false
 }
 
+func (x *ListHoldsRequest) GetAct() string {
+	if x != nil {
+		return x.Act
+	}
+	return ""
+}
+
+func (x *ListHoldsRequest) GetPerson() string {
+	if x != nil {
+		return x.Person
+	}
+	return ""
+}
+
+func (x *ListHoldsRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+func (x *ListHoldsRequest) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+func (x *ListHoldsRequest) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
+}
+
+func (x *ListHoldsRequest) GetWhere() string {
+	if x != nil {
+		return x.Where
+	}
+	return ""
+}
+
 type ListHoldsResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Holds         []*Hold                `protobuf:"bytes,1,rep,name=holds,proto3" json:"holds,omitempty"`
@@ -613,7 +736,7 @@ type ListHoldsResponse struct {
 
 func (x *ListHoldsResponse) Reset() {
 	*x = ListHoldsResponse{}
-	mi := &file_cellward_v1_holds_proto_msgTypes[6]
+	mi := &file_cellward_v1_holds_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -625,7 +748,7 @@ func (x *ListHoldsResponse) String() string {
 func (*ListHoldsResponse) ProtoMessage() {}
 
 func (x *ListHoldsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_holds_proto_msgTypes[6]
+	mi := &file_cellward_v1_holds_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -638,7 +761,7 @@ func (x *ListHoldsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListHoldsResponse.ProtoReflect.Descriptor instead.
 func (*ListHoldsResponse) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{6}
+	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ListHoldsResponse) GetHolds() []*Hold {
@@ -664,7 +787,7 @@ type GetHoldRequest struct {
 
 func (x *GetHoldRequest) Reset() {
 	*x = GetHoldRequest{}
-	mi := &file_cellward_v1_holds_proto_msgTypes[7]
+	mi := &file_cellward_v1_holds_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -676,7 +799,7 @@ func (x *GetHoldRequest) String() string {
 func (*GetHoldRequest) ProtoMessage() {}
 
 func (x *GetHoldRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_holds_proto_msgTypes[7]
+	mi := &file_cellward_v1_holds_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -689,7 +812,7 @@ func (x *GetHoldRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetHoldRequest.ProtoReflect.Descriptor instead.
 func (*GetHoldRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{7}
+	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *GetHoldRequest) GetId() string {
@@ -708,7 +831,7 @@ type GetImpactRequest struct {
 
 func (x *GetImpactRequest) Reset() {
 	*x = GetImpactRequest{}
-	mi := &file_cellward_v1_holds_proto_msgTypes[8]
+	mi := &file_cellward_v1_holds_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -720,7 +843,7 @@ func (x *GetImpactRequest) String() string {
 func (*GetImpactRequest) ProtoMessage() {}
 
 func (x *GetImpactRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_holds_proto_msgTypes[8]
+	mi := &file_cellward_v1_holds_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -733,7 +856,7 @@ func (x *GetImpactRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetImpactRequest.ProtoReflect.Descriptor instead.
 func (*GetImpactRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{8}
+	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *GetImpactRequest) GetId() string {
@@ -754,7 +877,7 @@ type ConfirmHoldRequest struct {
 
 func (x *ConfirmHoldRequest) Reset() {
 	*x = ConfirmHoldRequest{}
-	mi := &file_cellward_v1_holds_proto_msgTypes[9]
+	mi := &file_cellward_v1_holds_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -766,7 +889,7 @@ func (x *ConfirmHoldRequest) String() string {
 func (*ConfirmHoldRequest) ProtoMessage() {}
 
 func (x *ConfirmHoldRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_holds_proto_msgTypes[9]
+	mi := &file_cellward_v1_holds_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -779,7 +902,7 @@ func (x *ConfirmHoldRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfirmHoldRequest.ProtoReflect.Descriptor instead.
 func (*ConfirmHoldRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{9}
+	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ConfirmHoldRequest) GetId() string {
@@ -807,7 +930,7 @@ type ConfirmHoldsRequest struct {
 
 func (x *ConfirmHoldsRequest) Reset() {
 	*x = ConfirmHoldsRequest{}
-	mi := &file_cellward_v1_holds_proto_msgTypes[10]
+	mi := &file_cellward_v1_holds_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -819,7 +942,7 @@ func (x *ConfirmHoldsRequest) String() string {
 func (*ConfirmHoldsRequest) ProtoMessage() {}
 
 func (x *ConfirmHoldsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_holds_proto_msgTypes[10]
+	mi := &file_cellward_v1_holds_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -832,7 +955,7 @@ func (x *ConfirmHoldsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfirmHoldsRequest.ProtoReflect.Descriptor instead.
 func (*ConfirmHoldsRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{10}
+	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ConfirmHoldsRequest) GetHolds() []*SeenHold {
@@ -859,7 +982,7 @@ type SeenHold struct {
 
 func (x *SeenHold) Reset() {
 	*x = SeenHold{}
-	mi := &file_cellward_v1_holds_proto_msgTypes[11]
+	mi := &file_cellward_v1_holds_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -871,7 +994,7 @@ func (x *SeenHold) String() string {
 func (*SeenHold) ProtoMessage() {}
 
 func (x *SeenHold) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_holds_proto_msgTypes[11]
+	mi := &file_cellward_v1_holds_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -884,7 +1007,7 @@ func (x *SeenHold) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SeenHold.ProtoReflect.Descriptor instead.
 func (*SeenHold) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{11}
+	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *SeenHold) GetId() string {
@@ -913,7 +1036,7 @@ type ConfirmHoldsResponse struct {
 
 func (x *ConfirmHoldsResponse) Reset() {
 	*x = ConfirmHoldsResponse{}
-	mi := &file_cellward_v1_holds_proto_msgTypes[12]
+	mi := &file_cellward_v1_holds_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -925,7 +1048,7 @@ func (x *ConfirmHoldsResponse) String() string {
 func (*ConfirmHoldsResponse) ProtoMessage() {}
 
 func (x *ConfirmHoldsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_holds_proto_msgTypes[12]
+	mi := &file_cellward_v1_holds_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -938,7 +1061,7 @@ func (x *ConfirmHoldsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfirmHoldsResponse.ProtoReflect.Descriptor instead.
 func (*ConfirmHoldsResponse) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{12}
+	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ConfirmHoldsResponse) GetHolds() []*Hold {
@@ -968,7 +1091,7 @@ type CancelHoldRequest struct {
 
 func (x *CancelHoldRequest) Reset() {
 	*x = CancelHoldRequest{}
-	mi := &file_cellward_v1_holds_proto_msgTypes[13]
+	mi := &file_cellward_v1_holds_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -980,7 +1103,7 @@ func (x *CancelHoldRequest) String() string {
 func (*CancelHoldRequest) ProtoMessage() {}
 
 func (x *CancelHoldRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_holds_proto_msgTypes[13]
+	mi := &file_cellward_v1_holds_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -993,7 +1116,7 @@ func (x *CancelHoldRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelHoldRequest.ProtoReflect.Descriptor instead.
 func (*CancelHoldRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{13}
+	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *CancelHoldRequest) GetId() string {
@@ -1028,7 +1151,7 @@ type ResolveHoldRequest struct {
 
 func (x *ResolveHoldRequest) Reset() {
 	*x = ResolveHoldRequest{}
-	mi := &file_cellward_v1_holds_proto_msgTypes[14]
+	mi := &file_cellward_v1_holds_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1040,7 +1163,7 @@ func (x *ResolveHoldRequest) String() string {
 func (*ResolveHoldRequest) ProtoMessage() {}
 
 func (x *ResolveHoldRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_holds_proto_msgTypes[14]
+	mi := &file_cellward_v1_holds_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1053,7 +1176,7 @@ func (x *ResolveHoldRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveHoldRequest.ProtoReflect.Descriptor instead.
 func (*ResolveHoldRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{14}
+	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ResolveHoldRequest) GetId() string {
@@ -1081,7 +1204,7 @@ type SetWebhookRequest struct {
 
 func (x *SetWebhookRequest) Reset() {
 	*x = SetWebhookRequest{}
-	mi := &file_cellward_v1_holds_proto_msgTypes[15]
+	mi := &file_cellward_v1_holds_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1093,7 +1216,7 @@ func (x *SetWebhookRequest) String() string {
 func (*SetWebhookRequest) ProtoMessage() {}
 
 func (x *SetWebhookRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_holds_proto_msgTypes[15]
+	mi := &file_cellward_v1_holds_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1106,7 +1229,7 @@ func (x *SetWebhookRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetWebhookRequest.ProtoReflect.Descriptor instead.
 func (*SetWebhookRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{15}
+	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *SetWebhookRequest) GetUrl() string {
@@ -1131,7 +1254,7 @@ type GetWebhookRequest struct {
 
 func (x *GetWebhookRequest) Reset() {
 	*x = GetWebhookRequest{}
-	mi := &file_cellward_v1_holds_proto_msgTypes[16]
+	mi := &file_cellward_v1_holds_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1143,7 +1266,7 @@ func (x *GetWebhookRequest) String() string {
 func (*GetWebhookRequest) ProtoMessage() {}
 
 func (x *GetWebhookRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_holds_proto_msgTypes[16]
+	mi := &file_cellward_v1_holds_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1156,14 +1279,14 @@ func (x *GetWebhookRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetWebhookRequest.ProtoReflect.Descriptor instead.
 func (*GetWebhookRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{16}
+	return file_cellward_v1_holds_proto_rawDescGZIP(), []int{17}
 }
 
 var File_cellward_v1_holds_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_holds_proto_rawDesc = "" +
 	"\n" +
-	"\x17cellward/v1/holds.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x85\x06\n" +
+	"\x17cellward/v1/holds.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xcc\x06\n" +
 	"\x04Hold\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x15\n" +
 	"\x06ask_id\x18\x02 \x01(\tR\x05askId\x12\x14\n" +
@@ -1194,7 +1317,13 @@ const file_cellward_v1_holds_proto_rawDesc = "" +
 	"initiators\x12\x1a\n" +
 	"\bpolicies\x18\x16 \x03(\tR\bpolicies\x12\"\n" +
 	"\rsafe_to_retry\x18\x17 \x01(\bR\vsafeToRetry\x12@\n" +
-	"\x0ecaller_left_at\x18\x18 \x01(\v2\x1a.google.protobuf.TimestampR\fcallerLeftAt\"D\n" +
+	"\x0ecaller_left_at\x18\x18 \x01(\v2\x1a.google.protobuf.TimestampR\fcallerLeftAt\x12&\n" +
+	"\x05yeses\x18\x19 \x03(\v2\x10.cellward.v1.YesR\x05yeses\x12\x1d\n" +
+	"\n" +
+	"asker_gone\x18\x1a \x01(\bR\taskerGone\"I\n" +
+	"\x03Yes\x12\x16\n" +
+	"\x06person\x18\x01 \x01(\tR\x06person\x12*\n" +
+	"\x02at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"D\n" +
 	"\x04Need\x12\x12\n" +
 	"\x04what\x18\x01 \x01(\tR\x04what\x12\x12\n" +
 	"\x04from\x18\x02 \x03(\tR\x04from\x12\x14\n" +
@@ -1211,14 +1340,21 @@ const file_cellward_v1_holds_proto_rawDesc = "" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x17\n" +
 	"\aurl_env\x18\x02 \x01(\tR\x06urlEnv\x12\x12\n" +
 	"\x04owed\x18\x03 \x01(\x05R\x04owed\x12\x14\n" +
-	"\x05error\x18\x04 \x01(\tR\x05error\"\x93\x01\n" +
+	"\x05error\x18\x04 \x01(\tR\x05error\"\xcd\x02\n" +
 	"\x10ListHoldsRequest\x12\x16\n" +
 	"\x06status\x18\x01 \x01(\tR\x06status\x12\x14\n" +
 	"\x05scope\x18\x02 \x01(\tR\x05scope\x12\x1b\n" +
 	"\tpage_size\x18\x03 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\x12\x15\n" +
-	"\x06for_me\x18\x05 \x01(\bR\x05forMe\"d\n" +
+	"\x06for_me\x18\x05 \x01(\bR\x05forMe\x12\x10\n" +
+	"\x03act\x18\x06 \x01(\tR\x03act\x12\x16\n" +
+	"\x06person\x18\a \x01(\tR\x06person\x120\n" +
+	"\x05since\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
+	"\x05until\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x14\n" +
+	"\x05value\x18\n" +
+	" \x01(\tR\x05value\x12\x14\n" +
+	"\x05where\x18\v \x01(\tR\x05where\"d\n" +
 	"\x11ListHoldsResponse\x12'\n" +
 	"\x05holds\x18\x01 \x03(\v2\x11.cellward.v1.HoldR\x05holds\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\" \n" +
@@ -1275,60 +1411,65 @@ func file_cellward_v1_holds_proto_rawDescGZIP() []byte {
 	return file_cellward_v1_holds_proto_rawDescData
 }
 
-var file_cellward_v1_holds_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_cellward_v1_holds_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_cellward_v1_holds_proto_goTypes = []any{
 	(*Hold)(nil),                  // 0: cellward.v1.Hold
-	(*Need)(nil),                  // 1: cellward.v1.Need
-	(*Impact)(nil),                // 2: cellward.v1.Impact
-	(*Touch)(nil),                 // 3: cellward.v1.Touch
-	(*Webhook)(nil),               // 4: cellward.v1.Webhook
-	(*ListHoldsRequest)(nil),      // 5: cellward.v1.ListHoldsRequest
-	(*ListHoldsResponse)(nil),     // 6: cellward.v1.ListHoldsResponse
-	(*GetHoldRequest)(nil),        // 7: cellward.v1.GetHoldRequest
-	(*GetImpactRequest)(nil),      // 8: cellward.v1.GetImpactRequest
-	(*ConfirmHoldRequest)(nil),    // 9: cellward.v1.ConfirmHoldRequest
-	(*ConfirmHoldsRequest)(nil),   // 10: cellward.v1.ConfirmHoldsRequest
-	(*SeenHold)(nil),              // 11: cellward.v1.SeenHold
-	(*ConfirmHoldsResponse)(nil),  // 12: cellward.v1.ConfirmHoldsResponse
-	(*CancelHoldRequest)(nil),     // 13: cellward.v1.CancelHoldRequest
-	(*ResolveHoldRequest)(nil),    // 14: cellward.v1.ResolveHoldRequest
-	(*SetWebhookRequest)(nil),     // 15: cellward.v1.SetWebhookRequest
-	(*GetWebhookRequest)(nil),     // 16: cellward.v1.GetWebhookRequest
-	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
+	(*Yes)(nil),                   // 1: cellward.v1.Yes
+	(*Need)(nil),                  // 2: cellward.v1.Need
+	(*Impact)(nil),                // 3: cellward.v1.Impact
+	(*Touch)(nil),                 // 4: cellward.v1.Touch
+	(*Webhook)(nil),               // 5: cellward.v1.Webhook
+	(*ListHoldsRequest)(nil),      // 6: cellward.v1.ListHoldsRequest
+	(*ListHoldsResponse)(nil),     // 7: cellward.v1.ListHoldsResponse
+	(*GetHoldRequest)(nil),        // 8: cellward.v1.GetHoldRequest
+	(*GetImpactRequest)(nil),      // 9: cellward.v1.GetImpactRequest
+	(*ConfirmHoldRequest)(nil),    // 10: cellward.v1.ConfirmHoldRequest
+	(*ConfirmHoldsRequest)(nil),   // 11: cellward.v1.ConfirmHoldsRequest
+	(*SeenHold)(nil),              // 12: cellward.v1.SeenHold
+	(*ConfirmHoldsResponse)(nil),  // 13: cellward.v1.ConfirmHoldsResponse
+	(*CancelHoldRequest)(nil),     // 14: cellward.v1.CancelHoldRequest
+	(*ResolveHoldRequest)(nil),    // 15: cellward.v1.ResolveHoldRequest
+	(*SetWebhookRequest)(nil),     // 16: cellward.v1.SetWebhookRequest
+	(*GetWebhookRequest)(nil),     // 17: cellward.v1.GetWebhookRequest
+	(*timestamppb.Timestamp)(nil), // 18: google.protobuf.Timestamp
 }
 var file_cellward_v1_holds_proto_depIdxs = []int32{
-	17, // 0: cellward.v1.Hold.expires_at:type_name -> google.protobuf.Timestamp
-	17, // 1: cellward.v1.Hold.decided_at:type_name -> google.protobuf.Timestamp
-	17, // 2: cellward.v1.Hold.opened_at:type_name -> google.protobuf.Timestamp
-	1,  // 3: cellward.v1.Hold.needs:type_name -> cellward.v1.Need
-	17, // 4: cellward.v1.Hold.caller_left_at:type_name -> google.protobuf.Timestamp
-	3,  // 5: cellward.v1.Impact.touches:type_name -> cellward.v1.Touch
-	0,  // 6: cellward.v1.ListHoldsResponse.holds:type_name -> cellward.v1.Hold
-	11, // 7: cellward.v1.ConfirmHoldsRequest.holds:type_name -> cellward.v1.SeenHold
-	0,  // 8: cellward.v1.ConfirmHoldsResponse.holds:type_name -> cellward.v1.Hold
-	5,  // 9: cellward.v1.HoldService.ListHolds:input_type -> cellward.v1.ListHoldsRequest
-	7,  // 10: cellward.v1.HoldService.GetHold:input_type -> cellward.v1.GetHoldRequest
-	8,  // 11: cellward.v1.HoldService.GetImpact:input_type -> cellward.v1.GetImpactRequest
-	9,  // 12: cellward.v1.HoldService.ConfirmHold:input_type -> cellward.v1.ConfirmHoldRequest
-	10, // 13: cellward.v1.HoldService.ConfirmHolds:input_type -> cellward.v1.ConfirmHoldsRequest
-	13, // 14: cellward.v1.HoldService.CancelHold:input_type -> cellward.v1.CancelHoldRequest
-	14, // 15: cellward.v1.HoldService.ResolveHold:input_type -> cellward.v1.ResolveHoldRequest
-	15, // 16: cellward.v1.HoldService.SetWebhook:input_type -> cellward.v1.SetWebhookRequest
-	16, // 17: cellward.v1.HoldService.GetWebhook:input_type -> cellward.v1.GetWebhookRequest
-	6,  // 18: cellward.v1.HoldService.ListHolds:output_type -> cellward.v1.ListHoldsResponse
-	0,  // 19: cellward.v1.HoldService.GetHold:output_type -> cellward.v1.Hold
-	2,  // 20: cellward.v1.HoldService.GetImpact:output_type -> cellward.v1.Impact
-	0,  // 21: cellward.v1.HoldService.ConfirmHold:output_type -> cellward.v1.Hold
-	12, // 22: cellward.v1.HoldService.ConfirmHolds:output_type -> cellward.v1.ConfirmHoldsResponse
-	0,  // 23: cellward.v1.HoldService.CancelHold:output_type -> cellward.v1.Hold
-	0,  // 24: cellward.v1.HoldService.ResolveHold:output_type -> cellward.v1.Hold
-	0,  // 25: cellward.v1.HoldService.SetWebhook:output_type -> cellward.v1.Hold
-	4,  // 26: cellward.v1.HoldService.GetWebhook:output_type -> cellward.v1.Webhook
-	18, // [18:27] is the sub-list for method output_type
-	9,  // [9:18] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	18, // 0: cellward.v1.Hold.expires_at:type_name -> google.protobuf.Timestamp
+	18, // 1: cellward.v1.Hold.decided_at:type_name -> google.protobuf.Timestamp
+	18, // 2: cellward.v1.Hold.opened_at:type_name -> google.protobuf.Timestamp
+	2,  // 3: cellward.v1.Hold.needs:type_name -> cellward.v1.Need
+	18, // 4: cellward.v1.Hold.caller_left_at:type_name -> google.protobuf.Timestamp
+	1,  // 5: cellward.v1.Hold.yeses:type_name -> cellward.v1.Yes
+	18, // 6: cellward.v1.Yes.at:type_name -> google.protobuf.Timestamp
+	4,  // 7: cellward.v1.Impact.touches:type_name -> cellward.v1.Touch
+	18, // 8: cellward.v1.ListHoldsRequest.since:type_name -> google.protobuf.Timestamp
+	18, // 9: cellward.v1.ListHoldsRequest.until:type_name -> google.protobuf.Timestamp
+	0,  // 10: cellward.v1.ListHoldsResponse.holds:type_name -> cellward.v1.Hold
+	12, // 11: cellward.v1.ConfirmHoldsRequest.holds:type_name -> cellward.v1.SeenHold
+	0,  // 12: cellward.v1.ConfirmHoldsResponse.holds:type_name -> cellward.v1.Hold
+	6,  // 13: cellward.v1.HoldService.ListHolds:input_type -> cellward.v1.ListHoldsRequest
+	8,  // 14: cellward.v1.HoldService.GetHold:input_type -> cellward.v1.GetHoldRequest
+	9,  // 15: cellward.v1.HoldService.GetImpact:input_type -> cellward.v1.GetImpactRequest
+	10, // 16: cellward.v1.HoldService.ConfirmHold:input_type -> cellward.v1.ConfirmHoldRequest
+	11, // 17: cellward.v1.HoldService.ConfirmHolds:input_type -> cellward.v1.ConfirmHoldsRequest
+	14, // 18: cellward.v1.HoldService.CancelHold:input_type -> cellward.v1.CancelHoldRequest
+	15, // 19: cellward.v1.HoldService.ResolveHold:input_type -> cellward.v1.ResolveHoldRequest
+	16, // 20: cellward.v1.HoldService.SetWebhook:input_type -> cellward.v1.SetWebhookRequest
+	17, // 21: cellward.v1.HoldService.GetWebhook:input_type -> cellward.v1.GetWebhookRequest
+	7,  // 22: cellward.v1.HoldService.ListHolds:output_type -> cellward.v1.ListHoldsResponse
+	0,  // 23: cellward.v1.HoldService.GetHold:output_type -> cellward.v1.Hold
+	3,  // 24: cellward.v1.HoldService.GetImpact:output_type -> cellward.v1.Impact
+	0,  // 25: cellward.v1.HoldService.ConfirmHold:output_type -> cellward.v1.Hold
+	13, // 26: cellward.v1.HoldService.ConfirmHolds:output_type -> cellward.v1.ConfirmHoldsResponse
+	0,  // 27: cellward.v1.HoldService.CancelHold:output_type -> cellward.v1.Hold
+	0,  // 28: cellward.v1.HoldService.ResolveHold:output_type -> cellward.v1.Hold
+	0,  // 29: cellward.v1.HoldService.SetWebhook:output_type -> cellward.v1.Hold
+	5,  // 30: cellward.v1.HoldService.GetWebhook:output_type -> cellward.v1.Webhook
+	22, // [22:31] is the sub-list for method output_type
+	13, // [13:22] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_holds_proto_init() }
@@ -1343,7 +1484,7 @@ func file_cellward_v1_holds_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_v1_holds_proto_rawDesc), len(file_cellward_v1_holds_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   17,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -42,7 +42,9 @@ type Marker struct {
 	// The newest of those beneath it, oldest first.
 	Children []*Marker `protobuf:"bytes,11,rep,name=children,proto3" json:"children,omitempty"`
 	// There are others beneath it: list them with this marker as `parent`.
-	More          bool `protobuf:"varint,12,opt,name=more,proto3" json:"more,omitempty"`
+	More bool `protobuf:"varint,12,opt,name=more,proto3" json:"more,omitempty"`
+	// Those of its ask, if that ended without a reply.
+	Acts          []*Act `protobuf:"bytes,13,rep,name=acts,proto3" json:"acts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -159,6 +161,13 @@ func (x *Marker) GetMore() bool {
 		return x.More
 	}
 	return false
+}
+
+func (x *Marker) GetActs() []*Act {
+	if x != nil {
+		return x.Acts
+	}
+	return nil
 }
 
 type MarkerKind struct {
@@ -625,7 +634,7 @@ var File_cellward_v1_markers_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_markers_proto_rawDesc = "" +
 	"\n" +
-	"\x19cellward/v1/markers.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xaf\x02\n" +
+	"\x19cellward/v1/markers.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x16cellward/v1/asks.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd5\x02\n" +
 	"\x06Marker\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x16\n" +
@@ -639,7 +648,8 @@ const file_cellward_v1_markers_proto_rawDesc = "" +
 	"\x04stop\x18\n" +
 	" \x01(\tR\x04stop\x12/\n" +
 	"\bchildren\x18\v \x03(\v2\x13.cellward.v1.MarkerR\bchildren\x12\x12\n" +
-	"\x04more\x18\f \x01(\bR\x04more\"R\n" +
+	"\x04more\x18\f \x01(\bR\x04more\x12$\n" +
+	"\x04acts\x18\r \x03(\v2\x10.cellward.v1.ActR\x04acts\"R\n" +
 	"\n" +
 	"MarkerKind\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
@@ -704,27 +714,29 @@ var file_cellward_v1_markers_proto_goTypes = []any{
 	(*ListMarkerKindsResponse)(nil),  // 7: cellward.v1.ListMarkerKindsResponse
 	(*DeclareMarkerKindRequest)(nil), // 8: cellward.v1.DeclareMarkerKindRequest
 	(*timestamppb.Timestamp)(nil),    // 9: google.protobuf.Timestamp
+	(*Act)(nil),                      // 10: cellward.v1.Act
 }
 var file_cellward_v1_markers_proto_depIdxs = []int32{
-	9, // 0: cellward.v1.Marker.at:type_name -> google.protobuf.Timestamp
-	0, // 1: cellward.v1.Marker.children:type_name -> cellward.v1.Marker
-	0, // 2: cellward.v1.GetTreeResponse.markers:type_name -> cellward.v1.Marker
-	1, // 3: cellward.v1.ListMarkerKindsResponse.kinds:type_name -> cellward.v1.MarkerKind
-	2, // 4: cellward.v1.MarkerService.GetTree:input_type -> cellward.v1.GetTreeRequest
-	4, // 5: cellward.v1.MarkerService.CreateMarker:input_type -> cellward.v1.CreateMarkerRequest
-	5, // 6: cellward.v1.MarkerService.GetMarker:input_type -> cellward.v1.GetMarkerRequest
-	6, // 7: cellward.v1.MarkerService.ListMarkerKinds:input_type -> cellward.v1.ListMarkerKindsRequest
-	8, // 8: cellward.v1.MarkerService.DeclareMarkerKind:input_type -> cellward.v1.DeclareMarkerKindRequest
-	3, // 9: cellward.v1.MarkerService.GetTree:output_type -> cellward.v1.GetTreeResponse
-	0, // 10: cellward.v1.MarkerService.CreateMarker:output_type -> cellward.v1.Marker
-	0, // 11: cellward.v1.MarkerService.GetMarker:output_type -> cellward.v1.Marker
-	7, // 12: cellward.v1.MarkerService.ListMarkerKinds:output_type -> cellward.v1.ListMarkerKindsResponse
-	1, // 13: cellward.v1.MarkerService.DeclareMarkerKind:output_type -> cellward.v1.MarkerKind
-	9, // [9:14] is the sub-list for method output_type
-	4, // [4:9] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	9,  // 0: cellward.v1.Marker.at:type_name -> google.protobuf.Timestamp
+	0,  // 1: cellward.v1.Marker.children:type_name -> cellward.v1.Marker
+	10, // 2: cellward.v1.Marker.acts:type_name -> cellward.v1.Act
+	0,  // 3: cellward.v1.GetTreeResponse.markers:type_name -> cellward.v1.Marker
+	1,  // 4: cellward.v1.ListMarkerKindsResponse.kinds:type_name -> cellward.v1.MarkerKind
+	2,  // 5: cellward.v1.MarkerService.GetTree:input_type -> cellward.v1.GetTreeRequest
+	4,  // 6: cellward.v1.MarkerService.CreateMarker:input_type -> cellward.v1.CreateMarkerRequest
+	5,  // 7: cellward.v1.MarkerService.GetMarker:input_type -> cellward.v1.GetMarkerRequest
+	6,  // 8: cellward.v1.MarkerService.ListMarkerKinds:input_type -> cellward.v1.ListMarkerKindsRequest
+	8,  // 9: cellward.v1.MarkerService.DeclareMarkerKind:input_type -> cellward.v1.DeclareMarkerKindRequest
+	3,  // 10: cellward.v1.MarkerService.GetTree:output_type -> cellward.v1.GetTreeResponse
+	0,  // 11: cellward.v1.MarkerService.CreateMarker:output_type -> cellward.v1.Marker
+	0,  // 12: cellward.v1.MarkerService.GetMarker:output_type -> cellward.v1.Marker
+	7,  // 13: cellward.v1.MarkerService.ListMarkerKinds:output_type -> cellward.v1.ListMarkerKindsResponse
+	1,  // 14: cellward.v1.MarkerService.DeclareMarkerKind:output_type -> cellward.v1.MarkerKind
+	10, // [10:15] is the sub-list for method output_type
+	5,  // [5:10] is the sub-list for method input_type
+	5,  // [5:5] is the sub-list for extension type_name
+	5,  // [5:5] is the sub-list for extension extendee
+	0,  // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_markers_proto_init() }
@@ -733,6 +745,7 @@ func file_cellward_v1_markers_proto_init() {
 		return
 	}
 	file_cellward_v1_access_proto_init()
+	file_cellward_v1_asks_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -204,8 +204,12 @@ type Draft struct {
 	// The agent's latest experiment, if it has had one.
 	ExperimentId     string `protobuf:"bytes,9,opt,name=experiment_id,json=experimentId,proto3" json:"experiment_id,omitempty"`
 	ExperimentStatus string `protobuf:"bytes,10,opt,name=experiment_status,json=experimentStatus,proto3" json:"experiment_status,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// That experiment is of this very template.
+	Tried bool `protobuf:"varint,11,opt,name=tried,proto3" json:"tried,omitempty"`
+	// The text as its author put it, with any comments. Lists leave it out, and one past 256 KiB is not kept.
+	Source        string `protobuf:"bytes,12,opt,name=source,proto3" json:"source,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Draft) Reset() {
@@ -304,6 +308,20 @@ func (x *Draft) GetExperimentId() string {
 func (x *Draft) GetExperimentStatus() string {
 	if x != nil {
 		return x.ExperimentStatus
+	}
+	return ""
+}
+
+func (x *Draft) GetTried() bool {
+	if x != nil {
+		return x.Tried
+	}
+	return false
+}
+
+func (x *Draft) GetSource() string {
+	if x != nil {
+		return x.Source
 	}
 	return ""
 }
@@ -765,7 +783,9 @@ type PutDraftRequest struct {
 	// The text of each world that it names, by `file`. One that an earlier revision had may be left out.
 	Files map[string]string `protobuf:"bytes,2,rep,name=files,proto3" json:"files,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// The level of a new agent's draft; by default, the seat's own.
-	Scope         string `protobuf:"bytes,3,opt,name=scope,proto3" json:"scope,omitempty"`
+	Scope string `protobuf:"bytes,3,opt,name=scope,proto3" json:"scope,omitempty"`
+	// The revision that was edited, or 0 for a new draft. If the latest is another, the door gives 409.
+	BaseRevision  *uint32 `protobuf:"varint,4,opt,name=base_revision,json=baseRevision,proto3,oneof" json:"base_revision,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -819,6 +839,13 @@ func (x *PutDraftRequest) GetScope() string {
 		return x.Scope
 	}
 	return ""
+}
+
+func (x *PutDraftRequest) GetBaseRevision() uint32 {
+	if x != nil && x.BaseRevision != nil {
+		return *x.BaseRevision
+	}
+	return 0
 }
 
 type ListDraftsRequest struct {
@@ -1687,7 +1714,7 @@ const file_cellward_v1_studio_proto_rawDesc = "" +
 	"\tGraphNode\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04next\x18\x02 \x03(\tR\x04next\x12\x14\n" +
-	"\x05tools\x18\x03 \x03(\tR\x05tools\"\xd8\x02\n" +
+	"\x05tools\x18\x03 \x03(\tR\x05tools\"\x86\x03\n" +
 	"\x05Draft\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\rR\brevision\x12\x14\n" +
@@ -1700,7 +1727,9 @@ const file_cellward_v1_studio_proto_rawDesc = "" +
 	"differs_in\x18\b \x03(\tR\tdiffersIn\x12#\n" +
 	"\rexperiment_id\x18\t \x01(\tR\fexperimentId\x12+\n" +
 	"\x11experiment_status\x18\n" +
-	" \x01(\tR\x10experimentStatus\"\xc4\x01\n" +
+	" \x01(\tR\x10experimentStatus\x12\x14\n" +
+	"\x05tried\x18\v \x01(\bR\x05tried\x12\x16\n" +
+	"\x06source\x18\f \x01(\tR\x06source\"\xc4\x01\n" +
 	"\vBodyVersion\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12\x0e\n" +
 	"\x02by\x18\x02 \x01(\tR\x02by\x12*\n" +
@@ -1746,15 +1775,17 @@ const file_cellward_v1_studio_proto_rawDesc = "" +
 	"\breviewer\x18\x01 \x01(\tR\breviewer\x12\x18\n" +
 	"\averdict\x18\x02 \x01(\tR\averdict\x12\x14\n" +
 	"\x05words\x18\x03 \x01(\tR\x05words\x12\x15\n" +
-	"\x06ask_id\x18\x04 \x01(\tR\x05askId\"\xbc\x01\n" +
+	"\x06ask_id\x18\x04 \x01(\tR\x05askId\"\xf8\x01\n" +
 	"\x0fPutDraftRequest\x12\x1a\n" +
 	"\btemplate\x18\x01 \x01(\tR\btemplate\x12=\n" +
 	"\x05files\x18\x02 \x03(\v2'.cellward.v1.PutDraftRequest.FilesEntryR\x05files\x12\x14\n" +
-	"\x05scope\x18\x03 \x01(\tR\x05scope\x1a8\n" +
+	"\x05scope\x18\x03 \x01(\tR\x05scope\x12(\n" +
+	"\rbase_revision\x18\x04 \x01(\rH\x00R\fbaseRevision\x88\x01\x01\x1a8\n" +
 	"\n" +
 	"FilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"O\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\x10\n" +
+	"\x0e_base_revision\"O\n" +
 	"\x11ListDraftsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
@@ -1927,6 +1958,7 @@ func file_cellward_v1_studio_proto_init() {
 	file_cellward_v1_access_proto_init()
 	file_cellward_v1_holds_proto_init()
 	file_cellward_v1_studio_proto_msgTypes[5].OneofWrappers = []any{}
+	file_cellward_v1_studio_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -248,8 +248,10 @@ type Remedy struct {
 	AskId  string `protobuf:"bytes,5,opt,name=ask_id,json=askId,proto3" json:"ask_id,omitempty"`
 	HoldId string `protobuf:"bytes,6,opt,name=hold_id,json=holdId,proto3" json:"hold_id,omitempty"`
 	// The `watch-red` marker that it lies beneath.
-	Marker        string                 `protobuf:"bytes,7,opt,name=marker,proto3" json:"marker,omitempty"`
-	BeganAt       *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=began_at,json=beganAt,proto3" json:"began_at,omitempty"`
+	Marker  string                 `protobuf:"bytes,7,opt,name=marker,proto3" json:"marker,omitempty"`
+	BeganAt *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=began_at,json=beganAt,proto3" json:"began_at,omitempty"`
+	// When its red cleared, if it has.
+	RecoveredAt   *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=recovered_at,json=recoveredAt,proto3" json:"recovered_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -336,6 +338,13 @@ func (x *Remedy) GetMarker() string {
 func (x *Remedy) GetBeganAt() *timestamppb.Timestamp {
 	if x != nil {
 		return x.BeganAt
+	}
+	return nil
+}
+
+func (x *Remedy) GetRecoveredAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.RecoveredAt
 	}
 	return nil
 }
@@ -765,7 +774,7 @@ const file_cellward_v1_watches_proto_rawDesc = "" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x14\n" +
 	"\x05words\x18\x02 \x01(\tR\x05words\x12\x16\n" +
 	"\x06marker\x18\x03 \x01(\tR\x06marker\x120\n" +
-	"\x05since\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\"\xe7\x01\n" +
+	"\x05since\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\"\xa6\x02\n" +
 	"\x06Remedy\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x16\n" +
@@ -774,7 +783,8 @@ const file_cellward_v1_watches_proto_rawDesc = "" +
 	"\x06ask_id\x18\x05 \x01(\tR\x05askId\x12\x17\n" +
 	"\ahold_id\x18\x06 \x01(\tR\x06holdId\x12\x16\n" +
 	"\x06marker\x18\a \x01(\tR\x06marker\x125\n" +
-	"\bbegan_at\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\abeganAt\"r\n" +
+	"\bbegan_at\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\abeganAt\x12=\n" +
+	"\frecovered_at\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\vrecoveredAt\"r\n" +
 	"\vWatchMetric\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05about\x18\x02 \x01(\tR\x05about\x12\x19\n" +
@@ -847,22 +857,23 @@ var file_cellward_v1_watches_proto_depIdxs = []int32{
 	2,  // 2: cellward.v1.Watch.remedies:type_name -> cellward.v1.Remedy
 	11, // 3: cellward.v1.Red.since:type_name -> google.protobuf.Timestamp
 	11, // 4: cellward.v1.Remedy.began_at:type_name -> google.protobuf.Timestamp
-	0,  // 5: cellward.v1.ListWatchesResponse.watches:type_name -> cellward.v1.Watch
-	10, // 6: cellward.v1.SetWatchRequest.grace:type_name -> google.protobuf.Duration
-	3,  // 7: cellward.v1.ListWatchMetricsResponse.metrics:type_name -> cellward.v1.WatchMetric
-	4,  // 8: cellward.v1.WatchService.ListWatches:input_type -> cellward.v1.ListWatchesRequest
-	6,  // 9: cellward.v1.WatchService.SetWatch:input_type -> cellward.v1.SetWatchRequest
-	7,  // 10: cellward.v1.WatchService.RemoveWatch:input_type -> cellward.v1.RemoveWatchRequest
-	8,  // 11: cellward.v1.WatchService.ListWatchMetrics:input_type -> cellward.v1.ListWatchMetricsRequest
-	5,  // 12: cellward.v1.WatchService.ListWatches:output_type -> cellward.v1.ListWatchesResponse
-	12, // 13: cellward.v1.WatchService.SetWatch:output_type -> cellward.v1.Hold
-	12, // 14: cellward.v1.WatchService.RemoveWatch:output_type -> cellward.v1.Hold
-	9,  // 15: cellward.v1.WatchService.ListWatchMetrics:output_type -> cellward.v1.ListWatchMetricsResponse
-	12, // [12:16] is the sub-list for method output_type
-	8,  // [8:12] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	11, // 5: cellward.v1.Remedy.recovered_at:type_name -> google.protobuf.Timestamp
+	0,  // 6: cellward.v1.ListWatchesResponse.watches:type_name -> cellward.v1.Watch
+	10, // 7: cellward.v1.SetWatchRequest.grace:type_name -> google.protobuf.Duration
+	3,  // 8: cellward.v1.ListWatchMetricsResponse.metrics:type_name -> cellward.v1.WatchMetric
+	4,  // 9: cellward.v1.WatchService.ListWatches:input_type -> cellward.v1.ListWatchesRequest
+	6,  // 10: cellward.v1.WatchService.SetWatch:input_type -> cellward.v1.SetWatchRequest
+	7,  // 11: cellward.v1.WatchService.RemoveWatch:input_type -> cellward.v1.RemoveWatchRequest
+	8,  // 12: cellward.v1.WatchService.ListWatchMetrics:input_type -> cellward.v1.ListWatchMetricsRequest
+	5,  // 13: cellward.v1.WatchService.ListWatches:output_type -> cellward.v1.ListWatchesResponse
+	12, // 14: cellward.v1.WatchService.SetWatch:output_type -> cellward.v1.Hold
+	12, // 15: cellward.v1.WatchService.RemoveWatch:output_type -> cellward.v1.Hold
+	9,  // 16: cellward.v1.WatchService.ListWatchMetrics:output_type -> cellward.v1.ListWatchMetricsResponse
+	13, // [13:17] is the sub-list for method output_type
+	9,  // [9:13] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_watches_proto_init() }

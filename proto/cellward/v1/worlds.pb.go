@@ -52,7 +52,10 @@ type World struct {
 	WinnerId     string `protobuf:"bytes,15,opt,name=winner_id,json=winnerId,proto3" json:"winner_id,omitempty"`
 	StateHash    string `protobuf:"bytes,16,opt,name=state_hash,json=stateHash,proto3" json:"state_hash,omitempty"`
 	// How it ended, in words.
-	Summary       string `protobuf:"bytes,17,opt,name=summary,proto3" json:"summary,omitempty"`
+	Summary string `protobuf:"bytes,17,opt,name=summary,proto3" json:"summary,omitempty"`
+	// What lint warns of in its template, and the names that `variables` could have. Only StartWorld gives them.
+	Warnings      []string `protobuf:"bytes,18,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Numbers       []string `protobuf:"bytes,19,rep,name=numbers,proto3" json:"numbers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -206,6 +209,20 @@ func (x *World) GetSummary() string {
 	return ""
 }
 
+func (x *World) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
+func (x *World) GetNumbers() []string {
+	if x != nil {
+		return x.Numbers
+	}
+	return nil
+}
+
 type WorldTurn struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Entity string                 `protobuf:"bytes,1,opt,name=entity,proto3" json:"entity,omitempty"`
@@ -301,7 +318,9 @@ type StartWorldRequest struct {
 	// The least time that a step takes, for those who watch: up to 1 minute.
 	Pace *durationpb.Duration `protobuf:"bytes,7,opt,name=pace,proto3" json:"pace,omitempty"`
 	// What its frames are to have: names of the physics, or ENTITY.PROPERTY. By default, the first few.
-	Variables     []string `protobuf:"bytes,8,rep,name=variables,proto3" json:"variables,omitempty"`
+	Variables []string `protobuf:"bytes,8,rep,name=variables,proto3" json:"variables,omitempty"`
+	// Loads the template, and starts nothing.
+	DryRun        bool `protobuf:"varint,9,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -390,6 +409,13 @@ func (x *StartWorldRequest) GetVariables() []string {
 		return x.Variables
 	}
 	return nil
+}
+
+func (x *StartWorldRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
 }
 
 type GetWorldRequest struct {
@@ -566,7 +592,9 @@ type PlayTurnRequest struct {
 	Action string `protobuf:"bytes,3,opt,name=action,proto3" json:"action,omitempty"`
 	Target string `protobuf:"bytes,4,opt,name=target,proto3" json:"target,omitempty"`
 	// A JSON object, as text.
-	Parameters    string `protobuf:"bytes,5,opt,name=parameters,proto3" json:"parameters,omitempty"`
+	Parameters string `protobuf:"bytes,5,opt,name=parameters,proto3" json:"parameters,omitempty"`
+	// The `ask_id` of the turn that is meant. If that has passed, the door gives 409.
+	Turn          string `protobuf:"bytes,6,opt,name=turn,proto3" json:"turn,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -632,6 +660,13 @@ func (x *PlayTurnRequest) GetTarget() string {
 func (x *PlayTurnRequest) GetParameters() string {
 	if x != nil {
 		return x.Parameters
+	}
+	return ""
+}
+
+func (x *PlayTurnRequest) GetTurn() string {
+	if x != nil {
+		return x.Turn
 	}
 	return ""
 }
@@ -766,7 +801,9 @@ type Frame struct {
 	Time   float64            `protobuf:"fixed64,3,opt,name=time,proto3" json:"time,omitempty"`
 	Values map[string]float64 `protobuf:"bytes,4,rep,name=values,proto3" json:"values,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
 	// The first few things that happened in the step, in words.
-	Events        []string `protobuf:"bytes,5,rep,name=events,proto3" json:"events,omitempty"`
+	Events []string `protobuf:"bytes,5,rep,name=events,proto3" json:"events,omitempty"`
+	// The world's grids, of up to 400 cells each, as a spectator sees them.
+	Boards        []*Board `protobuf:"bytes,6,rep,name=boards,proto3" json:"boards,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -836,6 +873,66 @@ func (x *Frame) GetEvents() []string {
 	return nil
 }
 
+func (x *Frame) GetBoards() []*Board {
+	if x != nil {
+		return x.Boards
+	}
+	return nil
+}
+
+type Board struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Columns uint32                 `protobuf:"varint,1,opt,name=columns,proto3" json:"columns,omitempty"`
+	// The mark on each cell, row by row; empty for none.
+	Cells         []string `protobuf:"bytes,2,rep,name=cells,proto3" json:"cells,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Board) Reset() {
+	*x = Board{}
+	mi := &file_cellward_v1_worlds_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Board) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Board) ProtoMessage() {}
+
+func (x *Board) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_worlds_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Board.ProtoReflect.Descriptor instead.
+func (*Board) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_worlds_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Board) GetColumns() uint32 {
+	if x != nil {
+		return x.Columns
+	}
+	return 0
+}
+
+func (x *Board) GetCells() []string {
+	if x != nil {
+		return x.Cells
+	}
+	return nil
+}
+
 type ExportWorldRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -845,7 +942,7 @@ type ExportWorldRequest struct {
 
 func (x *ExportWorldRequest) Reset() {
 	*x = ExportWorldRequest{}
-	mi := &file_cellward_v1_worlds_proto_msgTypes[10]
+	mi := &file_cellward_v1_worlds_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -857,7 +954,7 @@ func (x *ExportWorldRequest) String() string {
 func (*ExportWorldRequest) ProtoMessage() {}
 
 func (x *ExportWorldRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_worlds_proto_msgTypes[10]
+	mi := &file_cellward_v1_worlds_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -870,7 +967,7 @@ func (x *ExportWorldRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportWorldRequest.ProtoReflect.Descriptor instead.
 func (*ExportWorldRequest) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_worlds_proto_rawDescGZIP(), []int{10}
+	return file_cellward_v1_worlds_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ExportWorldRequest) GetId() string {
@@ -891,7 +988,7 @@ type ExportWorldResponse struct {
 
 func (x *ExportWorldResponse) Reset() {
 	*x = ExportWorldResponse{}
-	mi := &file_cellward_v1_worlds_proto_msgTypes[11]
+	mi := &file_cellward_v1_worlds_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -903,7 +1000,7 @@ func (x *ExportWorldResponse) String() string {
 func (*ExportWorldResponse) ProtoMessage() {}
 
 func (x *ExportWorldResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_v1_worlds_proto_msgTypes[11]
+	mi := &file_cellward_v1_worlds_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -916,7 +1013,7 @@ func (x *ExportWorldResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportWorldResponse.ProtoReflect.Descriptor instead.
 func (*ExportWorldResponse) Descriptor() ([]byte, []int) {
-	return file_cellward_v1_worlds_proto_rawDescGZIP(), []int{11}
+	return file_cellward_v1_worlds_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ExportWorldResponse) GetRecording() string {
@@ -937,7 +1034,7 @@ var File_cellward_v1_worlds_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_worlds_proto_rawDesc = "" +
 	"\n" +
-	"\x18cellward/v1/worlds.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc1\x04\n" +
+	"\x18cellward/v1/worlds.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf7\x04\n" +
 	"\x05World\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
@@ -959,7 +1056,9 @@ const file_cellward_v1_worlds_proto_rawDesc = "" +
 	"\twinner_id\x18\x0f \x01(\tR\bwinnerId\x12\x1d\n" +
 	"\n" +
 	"state_hash\x18\x10 \x01(\tR\tstateHash\x12\x18\n" +
-	"\asummary\x18\x11 \x01(\tR\asummary\x1a8\n" +
+	"\asummary\x18\x11 \x01(\tR\asummary\x12\x1a\n" +
+	"\bwarnings\x18\x12 \x03(\tR\bwarnings\x12\x18\n" +
+	"\anumbers\x18\x13 \x03(\tR\anumbers\x1a8\n" +
 	"\n" +
 	"SeatsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
@@ -969,7 +1068,7 @@ const file_cellward_v1_worlds_proto_rawDesc = "" +
 	"\x06player\x18\x02 \x01(\tR\x06player\x12\x15\n" +
 	"\x06ask_id\x18\x03 \x01(\tR\x05askId\x12#\n" +
 	"\rvalid_actions\x18\x04 \x03(\tR\fvalidActions\x121\n" +
-	"\x06due_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x05dueAt\"\xfe\x02\n" +
+	"\x06due_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x05dueAt\"\x97\x03\n" +
 	"\x11StartWorldRequest\x12\x1a\n" +
 	"\btemplate\x18\x01 \x01(\tR\btemplate\x12\x14\n" +
 	"\x05scope\x18\x02 \x01(\tR\x05scope\x12\x12\n" +
@@ -979,7 +1078,8 @@ const file_cellward_v1_worlds_proto_rawDesc = "" +
 	"\x05seats\x18\x05 \x03(\v2).cellward.v1.StartWorldRequest.SeatsEntryR\x05seats\x12<\n" +
 	"\fturn_timeout\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\vturnTimeout\x12-\n" +
 	"\x04pace\x18\a \x01(\v2\x19.google.protobuf.DurationR\x04pace\x12\x1c\n" +
-	"\tvariables\x18\b \x03(\tR\tvariables\x1a8\n" +
+	"\tvariables\x18\b \x03(\tR\tvariables\x12\x17\n" +
+	"\adry_run\x18\t \x01(\bR\x06dryRun\x1a8\n" +
 	"\n" +
 	"SeatsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
@@ -994,7 +1094,7 @@ const file_cellward_v1_worlds_proto_rawDesc = "" +
 	"page_token\x18\x03 \x01(\tR\tpageToken\"h\n" +
 	"\x12ListWorldsResponse\x12*\n" +
 	"\x06worlds\x18\x01 \x03(\v2\x12.cellward.v1.WorldR\x06worlds\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x89\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x9d\x01\n" +
 	"\x0fPlayTurnRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06entity\x18\x02 \x01(\tR\x06entity\x12\x16\n" +
@@ -1002,7 +1102,8 @@ const file_cellward_v1_worlds_proto_rawDesc = "" +
 	"\x06target\x18\x04 \x01(\tR\x06target\x12\x1e\n" +
 	"\n" +
 	"parameters\x18\x05 \x01(\tR\n" +
-	"parameters\"s\n" +
+	"parameters\x12\x12\n" +
+	"\x04turn\x18\x06 \x01(\tR\x04turn\"s\n" +
 	"\x11ListFramesRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\rR\x04from\x12\x1b\n" +
@@ -1011,16 +1112,20 @@ const file_cellward_v1_worlds_proto_rawDesc = "" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\"h\n" +
 	"\x12ListFramesResponse\x12*\n" +
 	"\x06frames\x18\x01 \x03(\v2\x12.cellward.v1.FrameR\x06frames\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xd0\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xfc\x01\n" +
 	"\x05Frame\x12\x12\n" +
 	"\x04step\x18\x01 \x01(\rR\x04step\x12\x14\n" +
 	"\x05round\x18\x02 \x01(\rR\x05round\x12\x12\n" +
 	"\x04time\x18\x03 \x01(\x01R\x04time\x126\n" +
 	"\x06values\x18\x04 \x03(\v2\x1e.cellward.v1.Frame.ValuesEntryR\x06values\x12\x16\n" +
-	"\x06events\x18\x05 \x03(\tR\x06events\x1a9\n" +
+	"\x06events\x18\x05 \x03(\tR\x06events\x12*\n" +
+	"\x06boards\x18\x06 \x03(\v2\x12.cellward.v1.BoardR\x06boards\x1a9\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01\"$\n" +
+	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01\"7\n" +
+	"\x05Board\x12\x18\n" +
+	"\acolumns\x18\x01 \x01(\rR\acolumns\x12\x14\n" +
+	"\x05cells\x18\x02 \x03(\tR\x05cells\"$\n" +
 	"\x12ExportWorldRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"R\n" +
 	"\x13ExportWorldResponse\x12\x1c\n" +
@@ -1052,7 +1157,7 @@ func file_cellward_v1_worlds_proto_rawDescGZIP() []byte {
 	return file_cellward_v1_worlds_proto_rawDescData
 }
 
-var file_cellward_v1_worlds_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_cellward_v1_worlds_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_cellward_v1_worlds_proto_goTypes = []any{
 	(*World)(nil),                 // 0: cellward.v1.World
 	(*WorldTurn)(nil),             // 1: cellward.v1.WorldTurn
@@ -1064,43 +1169,45 @@ var file_cellward_v1_worlds_proto_goTypes = []any{
 	(*ListFramesRequest)(nil),     // 7: cellward.v1.ListFramesRequest
 	(*ListFramesResponse)(nil),    // 8: cellward.v1.ListFramesResponse
 	(*Frame)(nil),                 // 9: cellward.v1.Frame
-	(*ExportWorldRequest)(nil),    // 10: cellward.v1.ExportWorldRequest
-	(*ExportWorldResponse)(nil),   // 11: cellward.v1.ExportWorldResponse
-	nil,                           // 12: cellward.v1.World.SeatsEntry
-	nil,                           // 13: cellward.v1.StartWorldRequest.SeatsEntry
-	nil,                           // 14: cellward.v1.Frame.ValuesEntry
-	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 16: google.protobuf.Duration
+	(*Board)(nil),                 // 10: cellward.v1.Board
+	(*ExportWorldRequest)(nil),    // 11: cellward.v1.ExportWorldRequest
+	(*ExportWorldResponse)(nil),   // 12: cellward.v1.ExportWorldResponse
+	nil,                           // 13: cellward.v1.World.SeatsEntry
+	nil,                           // 14: cellward.v1.StartWorldRequest.SeatsEntry
+	nil,                           // 15: cellward.v1.Frame.ValuesEntry
+	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 17: google.protobuf.Duration
 }
 var file_cellward_v1_worlds_proto_depIdxs = []int32{
-	15, // 0: cellward.v1.World.started_at:type_name -> google.protobuf.Timestamp
-	12, // 1: cellward.v1.World.seats:type_name -> cellward.v1.World.SeatsEntry
+	16, // 0: cellward.v1.World.started_at:type_name -> google.protobuf.Timestamp
+	13, // 1: cellward.v1.World.seats:type_name -> cellward.v1.World.SeatsEntry
 	1,  // 2: cellward.v1.World.turns:type_name -> cellward.v1.WorldTurn
-	15, // 3: cellward.v1.WorldTurn.due_at:type_name -> google.protobuf.Timestamp
-	13, // 4: cellward.v1.StartWorldRequest.seats:type_name -> cellward.v1.StartWorldRequest.SeatsEntry
-	16, // 5: cellward.v1.StartWorldRequest.turn_timeout:type_name -> google.protobuf.Duration
-	16, // 6: cellward.v1.StartWorldRequest.pace:type_name -> google.protobuf.Duration
-	16, // 7: cellward.v1.GetWorldRequest.wait:type_name -> google.protobuf.Duration
+	16, // 3: cellward.v1.WorldTurn.due_at:type_name -> google.protobuf.Timestamp
+	14, // 4: cellward.v1.StartWorldRequest.seats:type_name -> cellward.v1.StartWorldRequest.SeatsEntry
+	17, // 5: cellward.v1.StartWorldRequest.turn_timeout:type_name -> google.protobuf.Duration
+	17, // 6: cellward.v1.StartWorldRequest.pace:type_name -> google.protobuf.Duration
+	17, // 7: cellward.v1.GetWorldRequest.wait:type_name -> google.protobuf.Duration
 	0,  // 8: cellward.v1.ListWorldsResponse.worlds:type_name -> cellward.v1.World
 	9,  // 9: cellward.v1.ListFramesResponse.frames:type_name -> cellward.v1.Frame
-	14, // 10: cellward.v1.Frame.values:type_name -> cellward.v1.Frame.ValuesEntry
-	2,  // 11: cellward.v1.WorldService.StartWorld:input_type -> cellward.v1.StartWorldRequest
-	3,  // 12: cellward.v1.WorldService.GetWorld:input_type -> cellward.v1.GetWorldRequest
-	4,  // 13: cellward.v1.WorldService.ListWorlds:input_type -> cellward.v1.ListWorldsRequest
-	6,  // 14: cellward.v1.WorldService.PlayTurn:input_type -> cellward.v1.PlayTurnRequest
-	7,  // 15: cellward.v1.WorldService.ListFrames:input_type -> cellward.v1.ListFramesRequest
-	10, // 16: cellward.v1.WorldService.ExportWorld:input_type -> cellward.v1.ExportWorldRequest
-	0,  // 17: cellward.v1.WorldService.StartWorld:output_type -> cellward.v1.World
-	0,  // 18: cellward.v1.WorldService.GetWorld:output_type -> cellward.v1.World
-	5,  // 19: cellward.v1.WorldService.ListWorlds:output_type -> cellward.v1.ListWorldsResponse
-	0,  // 20: cellward.v1.WorldService.PlayTurn:output_type -> cellward.v1.World
-	8,  // 21: cellward.v1.WorldService.ListFrames:output_type -> cellward.v1.ListFramesResponse
-	11, // 22: cellward.v1.WorldService.ExportWorld:output_type -> cellward.v1.ExportWorldResponse
-	17, // [17:23] is the sub-list for method output_type
-	11, // [11:17] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	15, // 10: cellward.v1.Frame.values:type_name -> cellward.v1.Frame.ValuesEntry
+	10, // 11: cellward.v1.Frame.boards:type_name -> cellward.v1.Board
+	2,  // 12: cellward.v1.WorldService.StartWorld:input_type -> cellward.v1.StartWorldRequest
+	3,  // 13: cellward.v1.WorldService.GetWorld:input_type -> cellward.v1.GetWorldRequest
+	4,  // 14: cellward.v1.WorldService.ListWorlds:input_type -> cellward.v1.ListWorldsRequest
+	6,  // 15: cellward.v1.WorldService.PlayTurn:input_type -> cellward.v1.PlayTurnRequest
+	7,  // 16: cellward.v1.WorldService.ListFrames:input_type -> cellward.v1.ListFramesRequest
+	11, // 17: cellward.v1.WorldService.ExportWorld:input_type -> cellward.v1.ExportWorldRequest
+	0,  // 18: cellward.v1.WorldService.StartWorld:output_type -> cellward.v1.World
+	0,  // 19: cellward.v1.WorldService.GetWorld:output_type -> cellward.v1.World
+	5,  // 20: cellward.v1.WorldService.ListWorlds:output_type -> cellward.v1.ListWorldsResponse
+	0,  // 21: cellward.v1.WorldService.PlayTurn:output_type -> cellward.v1.World
+	8,  // 22: cellward.v1.WorldService.ListFrames:output_type -> cellward.v1.ListFramesResponse
+	12, // 23: cellward.v1.WorldService.ExportWorld:output_type -> cellward.v1.ExportWorldResponse
+	18, // [18:24] is the sub-list for method output_type
+	12, // [12:18] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_worlds_proto_init() }
@@ -1115,7 +1222,7 @@ func file_cellward_v1_worlds_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_v1_worlds_proto_rawDesc), len(file_cellward_v1_worlds_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   15,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

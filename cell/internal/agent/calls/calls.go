@@ -3,7 +3,6 @@
 package calls
 
 import (
-	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -43,6 +42,7 @@ func Find(tx *raftstore.Tx, id string) *Call {
 func (c *Call) Begin(tx *raftstore.Tx) {
 	if c.Seq == 0 {
 		c.At, c.Seq = tx.Now().UnixNano(), begun.Add(tx, "", 1)
+		c.putMentions(tx)
 	}
 	c.Tries++
 	c.Outcome, c.NotRun = ask.ActUnknown, false
@@ -71,27 +71,4 @@ func Latest(tx *raftstore.Tx, since time.Time, most int) (latest []*Call) {
 	}
 	slices.Reverse(latest)
 	return latest
-}
-
-// newestFirst yields the calls before a key, from the shortest list that has all those of a tool and of a person.
-func newestFirst(tx *raftstore.Tx, tool, person string, before raftstore.Key) iter.Seq[*Call] {
-	within := func(prefix raftstore.Key) raftstore.Range {
-		return raftstore.Range{Prefix: prefix, After: prefix + before, Reverse: true}
-	}
-	switch server, whole := strings.CutSuffix(tool, "/*"); {
-	case whole:
-		return byServer.Scan(tx, within(raftstore.Text(server)))
-	case tool != "":
-		return byTool.Scan(tx, within(raftstore.Text(tool)))
-	case person == "":
-		return calls.Scan(tx, within(""))
-	}
-	return func(yield func(*Call) bool) {
-		for p := range parts.Scan(tx, within(raftstore.Text(person))) {
-			c, err := calls.Get(tx, p.callKey()) // any fault but a missing row is kept by the transaction
-			if err == nil && !yield(c) {
-				return
-			}
-		}
-	}
 }

@@ -268,6 +268,68 @@ func (x *Part) GetSeq() uint64 {
 	return 0
 }
 
+// Mention says that a call may have a value among its arguments.
+type Mention struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A short hash of the value, or 0 if the call has too many values to list.
+	Hash          uint32 `protobuf:"varint,1,opt,name=hash,proto3" json:"hash,omitempty"`
+	At            int64  `protobuf:"varint,2,opt,name=at,proto3" json:"at,omitempty"`
+	Seq           uint64 `protobuf:"varint,3,opt,name=seq,proto3" json:"seq,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Mention) Reset() {
+	*x = Mention{}
+	mi := &file_cell_internal_agent_calls_calls_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Mention) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Mention) ProtoMessage() {}
+
+func (x *Mention) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_agent_calls_calls_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Mention.ProtoReflect.Descriptor instead.
+func (*Mention) Descriptor() ([]byte, []int) {
+	return file_cell_internal_agent_calls_calls_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Mention) GetHash() uint32 {
+	if x != nil {
+		return x.Hash
+	}
+	return 0
+}
+
+func (x *Mention) GetAt() int64 {
+	if x != nil {
+		return x.At
+	}
+	return 0
+}
+
+func (x *Mention) GetSeq() uint64 {
+	if x != nil {
+		return x.Seq
+	}
+	return 0
+}
+
 var File_cell_internal_agent_calls_calls_proto protoreflect.FileDescriptor
 
 const file_cell_internal_agent_calls_calls_proto_rawDesc = "" +
@@ -296,6 +358,10 @@ const file_cell_internal_agent_calls_calls_proto_rawDesc = "" +
 	"\x04Part\x12\x16\n" +
 	"\x06person\x18\x01 \x01(\tR\x06person\x12\x0e\n" +
 	"\x02at\x18\x02 \x01(\x03R\x02at\x12\x10\n" +
+	"\x03seq\x18\x03 \x01(\x04R\x03seq\"?\n" +
+	"\aMention\x12\x12\n" +
+	"\x04hash\x18\x01 \x01(\rR\x04hash\x12\x0e\n" +
+	"\x02at\x18\x02 \x01(\x03R\x02at\x12\x10\n" +
 	"\x03seq\x18\x03 \x01(\x04R\x03seqB8Z6github.com/cellward/cellward/cell/internal/agent/callsb\x06proto3"
 
 var (
@@ -310,10 +376,11 @@ func file_cell_internal_agent_calls_calls_proto_rawDescGZIP() []byte {
 	return file_cell_internal_agent_calls_calls_proto_rawDescData
 }
 
-var file_cell_internal_agent_calls_calls_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_cell_internal_agent_calls_calls_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_cell_internal_agent_calls_calls_proto_goTypes = []any{
-	(*Call)(nil), // 0: cellward.stored.calls.Call
-	(*Part)(nil), // 1: cellward.stored.calls.Part
+	(*Call)(nil),    // 0: cellward.stored.calls.Call
+	(*Part)(nil),    // 1: cellward.stored.calls.Part
+	(*Mention)(nil), // 2: cellward.stored.calls.Mention
 }
 var file_cell_internal_agent_calls_calls_proto_depIdxs = []int32{
 	0, // [0:0] is the sub-list for method output_type
@@ -334,7 +401,7 @@ func file_cell_internal_agent_calls_calls_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_agent_calls_calls_proto_rawDesc), len(file_cell_internal_agent_calls_calls_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   2,
+			NumMessages:   3,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

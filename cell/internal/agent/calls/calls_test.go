@@ -1,12 +1,17 @@
 package calls
 
 import (
+	"encoding/json"
 	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/cell/internal/kernel/search"
 	"github.com/cellward/cellward/cell/internal/kernel/storetest"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
@@ -32,9 +37,9 @@ func fill(t testing.TB, store *raftstore.Store, batches, size int) {
 
 func pageOf(t testing.TB, store *raftstore.Store, req *cellwardv1.ListCallsRequest) *cellwardv1.ListCallsResponse {
 	var page *cellwardv1.ListCallsResponse
-	q, err := readSearch(req)
+	read, err := search.Read(req.Tool, req)
 	if err == nil {
-		q.level = "u:one"
+		q := query{read, "u:one"}
 		err = store.View(t.Context(), func(tx *raftstore.Tx) error {
 			page, err = q.page(tx, req)
 			return err
@@ -62,6 +67,51 @@ func TestPagesGiveEachCallOnceNewestFirst(t *testing.T) {
 		}
 		if got != "50}40}30}20}|10}0}|" {
 			t.Errorf("%v gives %s", req, got)
+		}
+	}
+}
+
+func TestEverySearchFindsWhatAScanWould(t *testing.T) {
+	store, rng := storetest.Open(t), rand.New(rand.NewPCG(2, 1))
+	tools, people := []string{"bank/pay", "bank/balance", "files/read"}, []string{"ada", "lin", "max"}
+	type entered struct {
+		*Call
+		to int
+	}
+	var all []entered
+	storetest.Update(t, store, func(tx *raftstore.Tx) error {
+		for range 300 {
+			c := entered{&Call{Id: rpc.NewID(), Scope: "u:one"}, rng.IntN(4)}
+			c.Tool, c.AskedBy = tools[rng.IntN(3)], people[rng.IntN(3)]
+			lines, _ := json.Marshal(rng.Perm(mostMentions * rng.IntN(2))) // half have too many values to list
+			c.Arguments = record.Attach(tx, fmt.Sprintf(`{"to":"V%d","lines":%s}`, c.to, lines))
+			c.Begin(tx)
+			all = append(all, c)
+		}
+		return nil
+	})
+	for _, tool := range []string{"", "bank/pay", "bank/*"} {
+		for _, person := range []string{"", "ada", "eve"} {
+			for to, value := range map[int]string{-1: "", 2: " v2", 9: "v9"} {
+				var got, want []string
+				for _, c := range slices.Backward(all) {
+					named := strings.HasPrefix(c.Tool, strings.TrimSuffix(tool, "*"))
+					if named && (person == "" || person == c.AskedBy) && (value == "" || to == c.to) {
+						want = append(want, c.Id)
+					}
+				}
+				req := &cellwardv1.ListCallsRequest{Tool: tool, Person: person, Value: value, PageSize: 7}
+				for more := true; more; more = req.PageToken != "" {
+					page := pageOf(t, store, req)
+					for _, c := range page.Calls {
+						got = append(got, c.Id)
+					}
+					req.PageToken = page.NextPageToken
+				}
+				if !slices.Equal(got, want) {
+					t.Errorf("%v finds %d calls, and should find %d", req, len(got), len(want))
+				}
+			}
 		}
 	}
 }

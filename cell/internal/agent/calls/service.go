@@ -3,27 +3,22 @@ package calls
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
 	"google.golang.org/grpc"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/cellward/cellward/cell/internal/agent/shelf"
 	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/cell/internal/kernel/search"
 	"github.com/cellward/cellward/cell/internal/text/celexpr"
 	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
-
-// longestSearch is how long one page is looked for. The next goes on from there.
-const longestSearch = 500 * time.Millisecond
 
 // Service is the doors to calls.
 type Service struct {
@@ -39,19 +34,18 @@ func Module(env *kernel.Env) kernel.Module {
 	}
 }
 
-// A search is a request, read.
-type search struct {
-	tool, person string
-	since, until int64
-	where        *celexpr.Expr // nil for all
-	level        token.Scope
+// A query is for calls within a level.
+type query struct {
+	search.Query
+	level token.Scope
 }
 
 // ListCalls implements cellwardv1.CallServiceServer.
 func (s *Service) ListCalls(
 	ctx context.Context, req *cellwardv1.ListCallsRequest,
 ) (page *cellwardv1.ListCallsResponse, err error) {
-	q, err := readSearch(req)
+	var q query
+	q.Query, err = search.Read(req.Tool, req)
 	if err != nil {
 		return nil, err
 	}
@@ -69,63 +63,39 @@ func (s *Service) ListCalls(
 	return page, err
 }
 
-func readSearch(req *cellwardv1.ListCallsRequest) (q search, err error) {
-	q = search{
-		tool: strings.TrimSpace(req.Tool), person: rpc.Name(req.Person),
-		since: nanosOf(req.Since, 0), until: nanosOf(req.Until, math.MaxInt64),
-	}
-	if req.Since != nil && req.Until != nil && !req.Since.AsTime().Before(req.Until.AsTime()) {
-		return q, rpc.Invalid("the period is empty: since must come before until")
-	}
-	if strings.TrimSpace(req.Where) != "" {
-		q.where, err = celexpr.Compile(req.Where, celexpr.Condition)
-		if err != nil {
-			return q, rpc.Invalid("where: %v", err)
-		}
-	}
-	return q, nil
-}
-
-func nanosOf(t *timestamppb.Timestamp, none int64) int64 {
-	if t == nil {
-		return none
-	}
-	return max(int64(t.AsTime().Sub(time.Unix(0, 0))), 0) // which does not overflow
-}
+// endOfTime comes after the key of every call.
+var endOfTime = raftstore.Num(math.MaxUint64)
 
 // checkNames refuses a misspelt tool or field, since an empty list would pass for an answer.
-func (q search) checkNames(tx *raftstore.Tx, where string) error {
-	if q.tool == "" {
+func (q query) checkNames(tx *raftstore.Tx, where string) error {
+	if q.Act == "" {
 		return nil
 	}
-	var newest *Call
-	for newest = range newestFirst(tx, q.tool, "", raftstore.Num(math.MaxUint64)) {
-		break
-	}
-	server, name, ok := strings.Cut(q.tool, "/")
+	newest := listFor(tx, search.Query{Act: q.Act}).first(endOfTime)
+	server, name, ok := strings.Cut(q.Act, "/")
 	switch {
-	case newest != nil, q.tool == "weather":
+	case newest != nil, q.Act == "weather":
 	case !ok:
 		return rpc.Invalid("tool is SERVER/TOOL or SERVER/*")
 	case name == "*":
 		_, err := shelf.FindServer(tx, server)
 		return err
 	default:
-		_, err := shelf.Find(tx, q.tool)
+		_, err := shelf.Find(tx, q.Act)
 		return err
 	}
-	if why := shelf.MisreadField(tx, q.tool, where); why != "" {
+	if why := shelf.MisreadField(tx, q.Act, where); why != "" {
 		return rpc.Invalid("%s", why)
 	}
 	return nil
 }
 
-func (q search) page(tx *raftstore.Tx, req rpc.PageRequest) (*cellwardv1.ListCallsResponse, error) {
+func (q query) page(tx *raftstore.Tx, req rpc.PageRequest) (*cellwardv1.ListCallsResponse, error) {
 	var unread error
 	began := time.Now()
 	list := func(after raftstore.Key, add func(raftstore.Key, *cellwardv1.Call) bool) (gaveUpAt raftstore.Key) {
-		for c := range newestFirst(tx, q.tool, q.person, cmp.Or(after, raftstore.Num(uint64(q.until)))) {
-			if c.At < q.since {
+		for c := range listFor(tx, q.Query)(cmp.Or(after, raftstore.Num(uint64(q.Until)))) {
+			if c.At < q.Since {
 				break
 			}
 			var shown *cellwardv1.Call
@@ -133,7 +103,7 @@ func (q search) page(tx *raftstore.Tx, req rpc.PageRequest) (*cellwardv1.ListCal
 			if unread != nil || shown != nil && !add(c.key(), shown) {
 				break
 			}
-			if time.Since(began) > longestSearch {
+			if time.Since(began) > search.Longest {
 				return c.key()
 			}
 		}
@@ -143,32 +113,24 @@ func (q search) page(tx *raftstore.Tx, req rpc.PageRequest) (*cellwardv1.ListCal
 	return &cellwardv1.ListCallsResponse{Calls: found, NextPageToken: next}, cmp.Or(err, unread)
 }
 
-// show returns nil for a call that is not among those sought. One that where cannot judge is shown, with why,
-// unless it only lacks a field.
-func (q search) show(tx *raftstore.Tx, c *Call) (*cellwardv1.Call, error) {
-	if !q.level.Contains(token.Scope(c.Scope)) || q.person != "" && !slices.Contains(c.people(), q.person) {
+// show returns nil for a call that is not among those sought.
+func (q query) show(tx *raftstore.Tx, c *Call) (*cellwardv1.Call, error) {
+	if !q.level.Contains(token.Scope(c.Scope)) || !q.Matches(c.Tool, c.people(), c.At) {
 		return nil, nil
 	}
 	arguments, err := record.AttachedText(tx, c.Arguments)
 	if err != nil {
 		return nil, err
 	}
+	about := celexpr.Call{Tool: c.Tool, Body: c.Body, Asker: c.AskedBy, Scope: c.Scope, Now: time.Unix(0, c.At)}
+	matches, note := q.MatchesArguments(about, arguments)
+	if !matches {
+		return nil, nil
+	}
 	shown := &cellwardv1.Call{
 		Id: c.Id, AskId: c.AskId, Tool: c.Tool, Arguments: string(arguments), AskedBy: c.AskedBy,
 		ConfirmedBy: c.ConfirmedBy, Outcome: c.Outcome, At: rpc.Time(c.At),
-		HoldId: c.HoldId, Body: c.Body, Scope: c.Scope, Policies: c.Policies,
-	}
-	if q.where != nil {
-		holds, err := q.where.Holds(&celexpr.Call{
-			Args: celexpr.ReadArgs(arguments), Tool: c.Tool, Body: c.Body, Asker: c.AskedBy, Scope: c.Scope,
-			Now: time.Unix(0, c.At),
-		})
-		if errors.Is(err, celexpr.ErrNoField) || err == nil && !holds {
-			return nil, nil
-		}
-		if err != nil {
-			shown.Note = "where cannot be evaluated: " + err.Error()
-		}
+		HoldId: c.HoldId, Body: c.Body, Scope: c.Scope, Policies: c.Policies, Note: note,
 	}
 	if c.Result == "" {
 		return shown, nil

@@ -113,6 +113,10 @@ func Describe(spec manifest.Policy) string {
 }
 
 func describeLimit(l *manifest.Limit) string {
+	return fmt.Sprintf("%s past %s in %s", describeTotal(l), l.AtMost, l.Per)
+}
+
+func describeTotal(l *manifest.Limit) string {
 	total := "the count"
 	if !l.Count {
 		total = "the sum of `" + l.Sum + "`"
@@ -120,7 +124,7 @@ func describeLimit(l *manifest.Limit) string {
 	if l.By != "" {
 		total += " for its `" + l.By + "`"
 	}
-	return fmt.Sprintf("%s past %s in %s", total, l.AtMost, l.Per)
+	return total
 }
 
 // Show returns the policy as the doors give it.

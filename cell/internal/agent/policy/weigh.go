@@ -206,3 +206,16 @@ func (v Verdict) Show() (shown []*cellwardv1.PolicyFinding) {
 	}
 	return shown
 }
+
+// Limits returns how the call stands against each limit that it would count towards.
+func (v Verdict) Limits() (uses []*cellwardv1.LimitUse) {
+	for _, f := range v.findings {
+		if f.charges {
+			uses = append(uses, &cellwardv1.LimitUse{
+				Policy: f.Name, Class: f.Class, Words: fmt.Sprintf("%s in %s", describeTotal(f.Limit), f.Limit.Per),
+				AtMost: f.atMost.String(), Used: f.used.String(), Left: f.atMost.Sub(f.used).Sub(f.amount).String(),
+			})
+		}
+	}
+	return uses
+}

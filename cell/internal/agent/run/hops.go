@@ -37,6 +37,9 @@ func (h *Hop) show() *cellwardv1.Hop {
 		N: h.N, Kind: h.Kind, At: rpc.Time(h.At), Node: h.Node, Text: h.Text, IsError: h.IsError, Withheld: h.Withheld,
 	}
 	shown.Unknown = h.Unknown
+	if h.TokensIn+h.TokensOut > 0 {
+		shown.Spend = &cellwardv1.Spend{TokensIn: h.TokensIn, TokensOut: h.TokensOut, Usd: float64(h.Nanos) / 1e9}
+	}
 	if h.Kind == hopStep {
 		shown.Key = h.Key
 	}

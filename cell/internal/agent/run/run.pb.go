@@ -534,7 +534,11 @@ type Hop struct {
 	// It is the result of a call that a policy forbade.
 	Forbidden bool `protobuf:"varint,16,opt,name=forbidden,proto3" json:"forbidden,omitempty"`
 	// A toolset's result, as MCP's object for it.
-	Whole         []byte `protobuf:"bytes,17,opt,name=whole,proto3" json:"whole,omitempty"`
+	Whole []byte `protobuf:"bytes,17,opt,name=whole,proto3" json:"whole,omitempty"`
+	// What an answer cost, with the price in billionths of a dollar.
+	TokensIn      uint64 `protobuf:"varint,20,opt,name=tokens_in,json=tokensIn,proto3" json:"tokens_in,omitempty"`
+	TokensOut     uint64 `protobuf:"varint,21,opt,name=tokens_out,json=tokensOut,proto3" json:"tokens_out,omitempty"`
+	Nanos         uint64 `protobuf:"varint,22,opt,name=nanos,proto3" json:"nanos,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -686,6 +690,27 @@ func (x *Hop) GetWhole() []byte {
 		return x.Whole
 	}
 	return nil
+}
+
+func (x *Hop) GetTokensIn() uint64 {
+	if x != nil {
+		return x.TokensIn
+	}
+	return 0
+}
+
+func (x *Hop) GetTokensOut() uint64 {
+	if x != nil {
+		return x.TokensOut
+	}
+	return 0
+}
+
+func (x *Hop) GetNanos() uint64 {
+	if x != nil {
+		return x.Nanos
+	}
+	return 0
 }
 
 type Image struct {
@@ -844,7 +869,7 @@ const file_cell_internal_agent_run_run_proto_rawDesc = "" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x12\x1c\n" +
 	"\targuments\x18\x03 \x01(\tR\targuments\x12\x16\n" +
-	"\x06result\x18\x04 \x01(\tR\x06result\"\xb9\x03\n" +
+	"\x06result\x18\x04 \x01(\tR\x06result\"\x8b\x04\n" +
 	"\x03Hop\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\f\n" +
 	"\x01n\x18\x02 \x01(\rR\x01n\x12\x12\n" +
@@ -863,7 +888,11 @@ const file_cell_internal_agent_run_run_proto_rawDesc = "" +
 	"\x05state\x18\x0e \x01(\fR\x05state\x122\n" +
 	"\x06images\x18\x0f \x03(\v2\x1a.cellward.stored.run.ImageR\x06images\x12\x1c\n" +
 	"\tforbidden\x18\x10 \x01(\bR\tforbidden\x12\x14\n" +
-	"\x05whole\x18\x11 \x01(\fR\x05whole\"/\n" +
+	"\x05whole\x18\x11 \x01(\fR\x05whole\x12\x1b\n" +
+	"\ttokens_in\x18\x14 \x01(\x04R\btokensIn\x12\x1d\n" +
+	"\n" +
+	"tokens_out\x18\x15 \x01(\x04R\ttokensOut\x12\x14\n" +
+	"\x05nanos\x18\x16 \x01(\x04R\x05nanos\"/\n" +
 	"\x05Image\x12\x12\n" +
 	"\x04mime\x18\x01 \x01(\tR\x04mime\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"1\n" +

@@ -90,7 +90,7 @@ func (r *run) settle(tx *raftstore.Tx, with manifest.Mind, answer llm.Answer, fa
 	subject["estimated"] = answer.Estimated
 	switch {
 	case failure == nil && r.Run != nil:
-		return r.answered(tx, with, answer, subject)
+		return r.answered(tx, with, answer, charge, subject)
 	case charge == mind.Charge{}:
 		return nil
 	}
@@ -99,7 +99,9 @@ func (r *run) settle(tx *raftstore.Tx, with manifest.Mind, answer llm.Answer, fa
 }
 
 // answered keeps a model's answer, and goes where that leads.
-func (r *run) answered(tx *raftstore.Tx, with manifest.Mind, answer llm.Answer, subject record.Subject) error {
+func (r *run) answered(
+	tx *raftstore.Tx, with manifest.Mind, answer llm.Answer, charge mind.Charge, subject record.Subject,
+) error {
 	a := r.ask
 	for _, note := range answer.Notes {
 		note = rpc.Brief(note, 300)
@@ -116,6 +118,7 @@ func (r *run) answered(tx *raftstore.Tx, with manifest.Mind, answer llm.Answer, 
 	}
 	r.Rounds, r.points = r.Rounds+1, append(r.points, "mind.kept")
 	h := &Hop{Kind: hopAnswer, Text: answer.Text, Calls: r.Calls}
+	h.TokensIn, h.TokensOut, h.Nanos = charge.TokensIn, charge.TokensOut, charge.Nanos
 	if len(r.Calls) > 0 || a.HasReplySchema { // no other answer is ever sent back
 		h.State = answer.State
 	}

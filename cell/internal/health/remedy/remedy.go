@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"iter"
 
+	"github.com/cellward/cellward/cell/internal/health/watch"
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
@@ -88,6 +89,7 @@ func (r *Remedy) show(tx *raftstore.Tx) *cellwardv1.Remedy {
 	shown := &cellwardv1.Remedy{
 		Subject: r.Subject, Status: cmp.Or(r.Outcome, ask.Working), Words: r.Words,
 		Marker: r.Marker, BeganAt: rpc.Time(r.BeganAt),
+		RecoveredAt: rpc.Time(watch.Find(tx, r.Watch).RecoveredAt(r.Marker)),
 	}
 	for _, p := range r.Pulls {
 		shown.Levers = append(shown.Levers, p.Words)

@@ -55,6 +55,10 @@ func (j *job) next() step {
 	case !j.present(j.watched) && j.JudgeAt != 0:
 		return end(cured, fmt.Sprintf("Cured by “%s”: %s.", j.lastPull().Words, j.noLonger()))
 	case !j.present(j.watched):
+		if other := j.curer(); other != nil {
+			return end(cured, fmt.Sprintf("Cured by “%s”, which was pulled for watch %s: %s.",
+				other.lastPull().Words, other.Watch, j.noLonger()))
+		}
 		return end(healed, "Healed by itself: "+j.noLonger()+".")
 	case j.Owner != "" && intent.Own(j.tx, j.Owner) == nil:
 		return end(stopped, "Intention "+j.Owner+" was rested.")
@@ -79,6 +83,22 @@ func (j *job) next() step {
 		return step{until: j.NotBefore}
 	}
 	return step{choices: open}
+}
+
+// curer returns another watch's remedy for the same fault, if its lever was at work when this red cleared.
+func (j *job) curer() *Remedy {
+	for _, w := range watch.All(j.tx) {
+		if w.Name == j.Watch || w.Metric != j.watched.Metric {
+			continue
+		}
+		for r := range history(j.tx, w.Name) {
+			atWork := r.JudgeAt != 0 || r.Outcome == cured && w.RecoveredAt(r.Marker) >= j.BeganAt
+			if r.Subject == j.Subject && len(r.Pulls) > 0 && atWork {
+				return r
+			}
+		}
+	}
+	return nil
 }
 
 func (j *job) noLonger() string {

@@ -131,6 +131,8 @@ func (s *Service) Read(tx *raftstore.Tx, name string) (*Watch, error) {
 	}
 	for _, was := range cleared {
 		w.Reds = slices.DeleteFunc(w.Reds, func(other *Red) bool { return other == was })
+		w.Recoveries = append(w.Recoveries, &Recovery{Marker: was.Marker, At: tx.Now().UnixNano()})
+		w.Recoveries = w.Recoveries[max(len(w.Recoveries)-maxReds, 0):]
 		kind := "watch." + w.colour(r)
 		if len(w.Reds) > 0 {
 			kind = "watch.eased"
@@ -156,6 +158,16 @@ func (s *Service) turnRed(tx *raftstore.Tx, w *Watch, r reading, subject string)
 	}
 	w.Reds = append(w.Reds, &Red{Subject: subject, Words: words, Marker: cause.Marker, Since: tx.Now().UnixNano()})
 	return cause.Append(tx, "watch.red", w.Ref(), record.Subject{"subject": subject, "reading": r.words, "rule": w.rule()})
+}
+
+// RecoveredAt returns when the red with a marker cleared, or 0 if it has not lately. The watch may be nil.
+func (w *Watch) RecoveredAt(marker string) int64 {
+	for _, r := range w.GetRecoveries() {
+		if r.Marker == marker {
+			return r.At
+		}
+	}
+	return 0
 }
 
 // Parts returns the kind and the name of a subject.

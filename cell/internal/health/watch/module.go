@@ -203,7 +203,8 @@ func (s *Service) impact(tx *raftstore.Tx, given setting) ([]*hold.Touch, error)
 
 func (s *Service) runSet(tx *raftstore.Tx, on hold.Occasion, given setting) error {
 	w := given.watch()
-	w.Reds = Find(tx, given.Name).GetReds()
+	was := Find(tx, given.Name)
+	w.Reds, w.Recoveries = was.GetReds(), was.GetRecoveries()
 	watches.Put(tx, w)
 	now := newGauge(tx, s.stats.Last()).read(w.Metric).words
 	if err := on.Append(tx, "watch.set", w.Ref(), record.Subject{"rule": w.rule()}); err != nil {

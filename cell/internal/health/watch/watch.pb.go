@@ -31,7 +31,9 @@ type Watch struct {
 	Threshold  float64                `protobuf:"fixed64,4,opt,name=threshold,proto3" json:"threshold,omitempty"`
 	Grace      int64                  `protobuf:"varint,5,opt,name=grace,proto3" json:"grace,omitempty"`
 	// It is red while it has any.
-	Reds          []*Red `protobuf:"bytes,6,rep,name=reds,proto3" json:"reds,omitempty"`
+	Reds []*Red `protobuf:"bytes,6,rep,name=reds,proto3" json:"reds,omitempty"`
+	// When its latest reds cleared, oldest first.
+	Recoveries    []*Recovery `protobuf:"bytes,7,rep,name=recoveries,proto3" json:"recoveries,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -108,6 +110,66 @@ func (x *Watch) GetReds() []*Red {
 	return nil
 }
 
+func (x *Watch) GetRecoveries() []*Recovery {
+	if x != nil {
+		return x.Recoveries
+	}
+	return nil
+}
+
+type Recovery struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The red's.
+	Marker        string `protobuf:"bytes,1,opt,name=marker,proto3" json:"marker,omitempty"`
+	At            int64  `protobuf:"varint,2,opt,name=at,proto3" json:"at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Recovery) Reset() {
+	*x = Recovery{}
+	mi := &file_cell_internal_health_watch_watch_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Recovery) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Recovery) ProtoMessage() {}
+
+func (x *Recovery) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_health_watch_watch_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Recovery.ProtoReflect.Descriptor instead.
+func (*Recovery) Descriptor() ([]byte, []int) {
+	return file_cell_internal_health_watch_watch_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Recovery) GetMarker() string {
+	if x != nil {
+		return x.Marker
+	}
+	return ""
+}
+
+func (x *Recovery) GetAt() int64 {
+	if x != nil {
+		return x.At
+	}
+	return 0
+}
+
 // Red is one thing that a watch is red for.
 type Red struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -122,7 +184,7 @@ type Red struct {
 
 func (x *Red) Reset() {
 	*x = Red{}
-	mi := &file_cell_internal_health_watch_watch_proto_msgTypes[1]
+	mi := &file_cell_internal_health_watch_watch_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -134,7 +196,7 @@ func (x *Red) String() string {
 func (*Red) ProtoMessage() {}
 
 func (x *Red) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_health_watch_watch_proto_msgTypes[1]
+	mi := &file_cell_internal_health_watch_watch_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -147,7 +209,7 @@ func (x *Red) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Red.ProtoReflect.Descriptor instead.
 func (*Red) Descriptor() ([]byte, []int) {
-	return file_cell_internal_health_watch_watch_proto_rawDescGZIP(), []int{1}
+	return file_cell_internal_health_watch_watch_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Red) GetSubject() string {
@@ -182,7 +244,7 @@ var File_cell_internal_health_watch_watch_proto protoreflect.FileDescriptor
 
 const file_cell_internal_health_watch_watch_proto_rawDesc = "" +
 	"\n" +
-	"&cell/internal/health/watch/watch.proto\x12\x15cellward.stored.watch\"\xb7\x01\n" +
+	"&cell/internal/health/watch/watch.proto\x12\x15cellward.stored.watch\"\xf8\x01\n" +
 	"\x05Watch\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06metric\x18\x02 \x01(\tR\x06metric\x12\x1e\n" +
@@ -191,7 +253,13 @@ const file_cell_internal_health_watch_watch_proto_rawDesc = "" +
 	"comparison\x12\x1c\n" +
 	"\tthreshold\x18\x04 \x01(\x01R\tthreshold\x12\x14\n" +
 	"\x05grace\x18\x05 \x01(\x03R\x05grace\x12.\n" +
-	"\x04reds\x18\x06 \x03(\v2\x1a.cellward.stored.watch.RedR\x04reds\"c\n" +
+	"\x04reds\x18\x06 \x03(\v2\x1a.cellward.stored.watch.RedR\x04reds\x12?\n" +
+	"\n" +
+	"recoveries\x18\a \x03(\v2\x1f.cellward.stored.watch.RecoveryR\n" +
+	"recoveries\"2\n" +
+	"\bRecovery\x12\x16\n" +
+	"\x06marker\x18\x01 \x01(\tR\x06marker\x12\x0e\n" +
+	"\x02at\x18\x02 \x01(\x03R\x02at\"c\n" +
 	"\x03Red\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x14\n" +
 	"\x05words\x18\x02 \x01(\tR\x05words\x12\x16\n" +
@@ -210,18 +278,20 @@ func file_cell_internal_health_watch_watch_proto_rawDescGZIP() []byte {
 	return file_cell_internal_health_watch_watch_proto_rawDescData
 }
 
-var file_cell_internal_health_watch_watch_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_cell_internal_health_watch_watch_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_cell_internal_health_watch_watch_proto_goTypes = []any{
-	(*Watch)(nil), // 0: cellward.stored.watch.Watch
-	(*Red)(nil),   // 1: cellward.stored.watch.Red
+	(*Watch)(nil),    // 0: cellward.stored.watch.Watch
+	(*Recovery)(nil), // 1: cellward.stored.watch.Recovery
+	(*Red)(nil),      // 2: cellward.stored.watch.Red
 }
 var file_cell_internal_health_watch_watch_proto_depIdxs = []int32{
-	1, // 0: cellward.stored.watch.Watch.reds:type_name -> cellward.stored.watch.Red
-	1, // [1:1] is the sub-list for method output_type
-	1, // [1:1] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	2, // 0: cellward.stored.watch.Watch.reds:type_name -> cellward.stored.watch.Red
+	1, // 1: cellward.stored.watch.Watch.recoveries:type_name -> cellward.stored.watch.Recovery
+	2, // [2:2] is the sub-list for method output_type
+	2, // [2:2] is the sub-list for method input_type
+	2, // [2:2] is the sub-list for extension type_name
+	2, // [2:2] is the sub-list for extension extendee
+	0, // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_cell_internal_health_watch_watch_proto_init() }
@@ -235,7 +305,7 @@ func file_cell_internal_health_watch_watch_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_health_watch_watch_proto_rawDesc), len(file_cell_internal_health_watch_watch_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   2,
+			NumMessages:   3,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -230,3 +230,11 @@ func (a *Ask) Thread(tx *raftstore.Tx) (string, error) {
 	}
 	return a.Id, nil
 }
+
+// ShowActs returns the ask's acts as the doors give them.
+func (a *Ask) ShowActs(tx *raftstore.Tx) (shown []*cellwardv1.Act) {
+	for _, act := range a.Acts(tx) {
+		shown = append(shown, act.show())
+	}
+	return shown
+}

@@ -76,6 +76,12 @@ var (
 		}
 		return raftstore.Text(a.Session).Num(a.Seq)
 	})
+	byOpener = asks.Index("ask.opener", func(a *Ask) raftstore.Key {
+		if !a.OpensSession {
+			return ""
+		}
+		return raftstore.Text(a.AskedBy).Num(a.Seq)
+	})
 	texts  = raftstore.NewSeries("ask.text", func(t *Text) raftstore.Key { return raftstore.Num(t.Seq) })
 	counts = raftstore.NewCounter("ask#")
 )
@@ -251,11 +257,9 @@ func (a *Ask) Show(tx *raftstore.Tx) (*cellwardv1.Ask, error) {
 	if a.ServedBy != "" && a.ServedAs == "" {
 		shown.ServedAs = a.Id
 	}
-	for _, act := range a.Acts(tx) {
-		shown.Acts = append(shown.Acts, act.show())
-	}
+	shown.Acts = a.ShowActs(tx)
 	for step := range a.Steps(tx) {
-		shown.Journey = append(shown.Journey, &cellwardv1.Step{At: rpc.Time(step.At), Words: step.Words})
+		shown.Journey = append(shown.Journey, &cellwardv1.Step{At: rpc.Time(step.At), Words: step.Words, After: step.After})
 	}
 	return shown, nil
 }

@@ -105,8 +105,10 @@ type Ask struct {
 	Share string `protobuf:"bytes,51,opt,name=share,proto3" json:"share,omitempty"`
 	// Its Text has one.
 	HasReplySchema bool `protobuf:"varint,52,opt,name=has_reply_schema,json=hasReplySchema,proto3" json:"has_reply_schema,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// A person began a session with it, in person.
+	OpensSession  bool `protobuf:"varint,60,opt,name=opens_session,json=opensSession,proto3" json:"opens_session,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Ask) Reset() {
@@ -503,6 +505,13 @@ func (x *Ask) GetHasReplySchema() bool {
 	return false
 }
 
+func (x *Ask) GetOpensSession() bool {
+	if x != nil {
+		return x.OpensSession
+	}
+	return false
+}
+
 // EarlyStep is a step of a long journey, which is kept apart so that it is written only once.
 type EarlyStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -748,9 +757,11 @@ func (x *Origin) GetThread() string {
 }
 
 type Step struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	At            int64                  `protobuf:"varint,1,opt,name=at,proto3" json:"at,omitempty"`
-	Words         string                 `protobuf:"bytes,2,opt,name=words,proto3" json:"words,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	At    int64                  `protobuf:"varint,1,opt,name=at,proto3" json:"at,omitempty"`
+	Words string                 `protobuf:"bytes,2,opt,name=words,proto3" json:"words,omitempty"`
+	// The status that the ask had until then, if in that it waited on a person or a peer.
+	After         *string `protobuf:"bytes,3,opt,name=after,proto3,oneof" json:"after,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -795,6 +806,13 @@ func (x *Step) GetAt() int64 {
 func (x *Step) GetWords() string {
 	if x != nil {
 		return x.Words
+	}
+	return ""
+}
+
+func (x *Step) GetAfter() string {
+	if x != nil && x.After != nil {
+		return *x.After
 	}
 	return ""
 }
@@ -873,7 +891,7 @@ var File_cell_internal_kernel_ask_ask_proto protoreflect.FileDescriptor
 
 const file_cell_internal_kernel_ask_ask_proto_rawDesc = "" +
 	"\n" +
-	"\"cell/internal/kernel/ask/ask.proto\x12\x13cellward.stored.ask\x1a.cell/internal/kernel/principal/principal.proto\"\xd0\v\n" +
+	"\"cell/internal/kernel/ask/ask.proto\x12\x13cellward.stored.ask\x1a.cell/internal/kernel/principal/principal.proto\"\xf5\v\n" +
 	"\x03Ask\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -934,7 +952,8 @@ const file_cell_internal_kernel_ask_ask_proto_rawDesc = "" +
 	"\vearly_steps\x182 \x01(\rR\n" +
 	"earlySteps\x12\x14\n" +
 	"\x05share\x183 \x01(\tR\x05share\x12(\n" +
-	"\x10has_reply_schema\x184 \x01(\bR\x0ehasReplySchemaB\a\n" +
+	"\x10has_reply_schema\x184 \x01(\bR\x0ehasReplySchema\x12#\n" +
+	"\ropens_session\x18< \x01(\bR\fopensSessionB\a\n" +
 	"\x05_loan\"Z\n" +
 	"\tEarlyStep\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\f\n" +
@@ -954,10 +973,12 @@ const file_cell_internal_kernel_ask_ask_proto_rawDesc = "" +
 	"\x04cell\x18\x01 \x01(\tR\x04cell\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x15\n" +
 	"\x06ask_id\x18\x03 \x01(\tR\x05askId\x12\x16\n" +
-	"\x06thread\x18\x04 \x01(\tR\x06thread\",\n" +
+	"\x06thread\x18\x04 \x01(\tR\x06thread\"Q\n" +
 	"\x04Step\x12\x0e\n" +
 	"\x02at\x18\x01 \x01(\x03R\x02at\x12\x14\n" +
-	"\x05words\x18\x02 \x01(\tR\x05words\"j\n" +
+	"\x05words\x18\x02 \x01(\tR\x05words\x12\x19\n" +
+	"\x05after\x18\x03 \x01(\tH\x00R\x05after\x88\x01\x01B\b\n" +
+	"\x06_after\"j\n" +
 	"\x04Text\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x19\n" +
@@ -1004,6 +1025,7 @@ func file_cell_internal_kernel_ask_ask_proto_init() {
 		return
 	}
 	file_cell_internal_kernel_ask_ask_proto_msgTypes[0].OneofWrappers = []any{}
+	file_cell_internal_kernel_ask_ask_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

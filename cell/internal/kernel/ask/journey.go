@@ -15,7 +15,11 @@ var earlySteps = raftstore.NewTable("ask.step", func(s *EarlyStep) raftstore.Key
 
 // Tell adds a step to the journey. It is kept when the ask next changes status.
 func (a *Ask) Tell(at time.Time, words string) {
-	a.Journey = append(a.Journey, &Step{At: at.UnixNano(), Words: words})
+	step := &Step{At: at.UnixNano(), Words: words}
+	if a.Status == Held || a.Status == Routed || a.Status == Parked {
+		step.After = new(a.Status)
+	}
+	a.Journey = append(a.Journey, step)
 }
 
 // Steps yields the whole journey.

@@ -194,8 +194,8 @@ func (m *Manager) unblock(tx *raftstore.Tx, a *Ask) error {
 
 // Hold marks an ask, and any that it blocks, as waiting on a hold. The hold's own fact tells of it.
 func (m *Manager) Hold(tx *raftstore.Tx, a *Ask, id, words string) error {
-	a.Status, a.HoldId = Held, id
 	a.Tell(tx.Now(), words)
+	a.Status, a.HoldId = Held, id
 	a.put(tx)
 	above, err := a.blocked(tx)
 	if err != nil {

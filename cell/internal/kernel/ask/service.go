@@ -149,6 +149,10 @@ func (s *Service) ListAsks(ctx context.Context, req *cellwardv1.ListAsksRequest)
 		// Most asks are replied to, so any other status narrows a list more than a level does.
 		scan, prefix := asks.Scan, raftstore.Key("")
 		switch steps := strings.Count(string(level), "/"); {
+		case req.MySessions && req.Session != "":
+			return rpc.Invalid("give session or my_sessions, not both")
+		case req.MySessions:
+			scan, prefix = byOpener.Scan, raftstore.Text(rpc.From(ctx).Caller())
 		case req.Session != "":
 			scan, prefix = scanSession(req.Session), raftstore.Text(req.Session)
 		case req.Status != "" && (req.Status != Replied || steps == 0):

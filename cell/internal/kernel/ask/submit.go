@@ -99,6 +99,7 @@ func (m *Manager) Admit(tx *raftstore.Tx, req Request) (*Ask, error) {
 	a := New(req.From, h.Kind, h.Body, h.Scope)
 	a.Home, a.Office, a.Session = h.Cell, h.Office, cmp.Or(req.Session, a.Session)
 	a.Depth, a.Cause, a.Waiter, a.Edge = req.Depth, req.Cause, req.Waiter, cmp.Or(req.Edge, a.Edge)
+	a.OpensSession = req.Session == "" && req.Edge == "" && req.From.InPerson()
 	if p := req.Parent; p != nil {
 		a.Parent, a.Depth, a.Crossed, req.Marker = p.Id, p.Depth+1, p.Crossed, p.Marker
 		if req.Waiter != "" {

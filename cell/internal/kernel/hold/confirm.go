@@ -59,7 +59,7 @@ func (s *Service) ConfirmHolds(
 		given := &code{digits: req.Code}
 		var refused []string
 		for _, seen := range req.Holds {
-			h, err := m.find(tx, call, seen.Id)
+			h, err := m.FindFor(tx, call, seen.Id)
 			if err != nil {
 				return "", err
 			}
@@ -76,7 +76,7 @@ func (s *Service) ConfirmHolds(
 	show := func(tx *raftstore.Tx, refused string) (*cellwardv1.ConfirmHoldsResponse, error) {
 		res := &cellwardv1.ConfirmHoldsResponse{Refused: strings.Fields(refused)}
 		for _, seen := range req.Holds {
-			h, err := m.find(tx, call, seen.Id)
+			h, err := m.FindFor(tx, call, seen.Id)
 			if err != nil {
 				return nil, err
 			}
@@ -91,7 +91,7 @@ func (s *Service) ConfirmHolds(
 func (m *Manager) checkSeen(tx *raftstore.Tx, call *rpc.Call, all []*cellwardv1.SeenHold) error {
 	bytes := 0
 	for _, seen := range all {
-		h, err := m.find(tx, call, seen.Id)
+		h, err := m.FindFor(tx, call, seen.Id)
 		if err != nil {
 			return err
 		}

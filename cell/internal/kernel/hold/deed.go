@@ -1,6 +1,7 @@
 package hold
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -51,6 +52,9 @@ type Deed[A any] struct {
 	Weigh  func(tx *raftstore.Tx, args A) (Terms, error)
 	Impact func(tx *raftstore.Tx, args A) ([]*Touch, error)
 	Run    func(tx *raftstore.Tx, on Occasion, args A) error
+	// Joins is set if doing the deed twice could never be meant. Its door then gives
+	// a caller their own hold for it again, while that is open.
+	Joins bool
 
 	holds *Manager
 }
@@ -95,6 +99,7 @@ func (d *Deed[A]) define(m *Manager) Act {
 			if err != nil {
 				return err
 			}
+			counts.Add(tx, deedsDone, 1)
 			cause := m.Asks.Cause(a)
 			cause.Scope, cause.Marker = h.Scope, h.Marker
 			return d.Run(tx, Occasion{cause, a, m.Asks}, args)
@@ -112,15 +117,40 @@ func (d *Deed[A]) Ask(tx *raftstore.Tx, a *ask.Ask, args A) error {
 	if terms.Class == Routine {
 		return d.Now(tx, a, args)
 	}
-	text, err := json.Marshal(args)
-	if err == nil {
-		text, err = canon.FromJSON(text)
-	}
+	text, err := textOf(args)
 	if err != nil {
 		return err
 	}
 	_, err = d.holds.Open(tx, a, d.Kind, text, terms)
 	return err
+}
+
+func textOf(args any) ([]byte, error) {
+	text, err := json.Marshal(args)
+	if err != nil {
+		return nil, err
+	}
+	return canon.FromJSON(text)
+}
+
+// joined returns the id of a caller's recent hold that a request for the deed joins, or "".
+func (d *Deed[A]) joined(tx *raftstore.Tx, call *rpc.Call, args A) string {
+	if !d.Joins {
+		return ""
+	}
+	text, _ := textOf(args) // Ask reports a fault
+	scanned := 0
+	for h := range byStatus.Scan(tx, raftstore.Range{Prefix: raftstore.Text(Open), Reverse: true}) {
+		own := h.AskedBy == call.Caller() && h.InPerson == call.InPerson()
+		if own && h.Kind == d.Kind && bytes.Equal(h.Arguments, text) && d.holds.stands(tx, h) {
+			return h.Id
+		}
+		scanned++
+		if scanned == holdsScanned {
+			break
+		}
+	}
+	return ""
 }
 
 // Now does the deed for an ask whose asker needs nobody's Yes for it.
@@ -154,11 +184,14 @@ func (d *Deed[A]) AtDoor(ctx context.Context, build func(*raftstore.Tx) (A, erro
 		if err != nil {
 			return "", err
 		}
+		if id := d.joined(tx, call, args); id != "" {
+			return id, nil
+		}
 		a, err := d.Begin(tx, call, args)
 		return a.GetHoldId(), err
 	}
 	return rpc.DoAndShow(ctx, d.holds.Store, begin, func(tx *raftstore.Tx, id string) (*cellwardv1.Hold, error) {
-		h, err := d.holds.find(tx, call, id)
+		h, err := d.holds.FindFor(tx, call, id)
 		if err != nil {
 			return nil, err
 		}

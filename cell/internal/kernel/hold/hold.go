@@ -145,6 +145,9 @@ func (h *Hold) show(masters []string) *cellwardv1.Hold {
 		Why: h.Why, ConfirmedBy: h.Yeses, Outcome: h.Outcome, RetryId: h.RetryId, Initiators: h.Initiators,
 		Policies: h.Policies, SafeToRetry: h.Idempotent, CallerLeftAt: rpc.Time(h.CallerLeftAt),
 	}
+	for _, person := range h.Yeses {
+		shown.Yeses = append(shown.Yeses, &cellwardv1.Yes{Person: person, At: rpc.Time(h.yesTime(person))})
+	}
 	if h.Status == Open {
 		needs := h.needs(masters)
 		shown.Why = "it waits for " + describe(needs)
@@ -153,6 +156,16 @@ func (h *Hold) show(masters []string) *cellwardv1.Hold {
 		}
 	}
 	return shown
+}
+
+// yesTime returns when a person last said Yes, or 0 if that was not kept.
+func (h *Hold) yesTime(person string) int64 {
+	for _, yes := range slices.Backward(h.YesTimes) {
+		if yes.Person == person {
+			return yes.At
+		}
+	}
+	return 0
 }
 
 // NoteCallerLeft tells an open hold's approvers that a request has stopped waiting for it.

@@ -127,7 +127,9 @@ type Hold struct {
 	CallId     string   `protobuf:"bytes,37,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
 	Idempotent bool     `protobuf:"varint,38,opt,name=idempotent,proto3" json:"idempotent,omitempty"`
 	// When the agent outside the cell that made its call last stopped waiting for it, in Unix nanoseconds, or 0.
-	CallerLeftAt  int64 `protobuf:"varint,39,opt,name=caller_left_at,json=callerLeftAt,proto3" json:"caller_left_at,omitempty"`
+	CallerLeftAt int64 `protobuf:"varint,39,opt,name=caller_left_at,json=callerLeftAt,proto3" json:"caller_left_at,omitempty"`
+	// When each of yeses was given.
+	YesTimes      []*Yes `protobuf:"bytes,40,rep,name=yes_times,json=yesTimes,proto3" json:"yes_times,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -435,6 +437,65 @@ func (x *Hold) GetCallerLeftAt() int64 {
 	return 0
 }
 
+func (x *Hold) GetYesTimes() []*Yes {
+	if x != nil {
+		return x.YesTimes
+	}
+	return nil
+}
+
+type Yes struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Person        string                 `protobuf:"bytes,1,opt,name=person,proto3" json:"person,omitempty"`
+	At            int64                  `protobuf:"varint,2,opt,name=at,proto3" json:"at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Yes) Reset() {
+	*x = Yes{}
+	mi := &file_cell_internal_kernel_hold_hold_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Yes) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Yes) ProtoMessage() {}
+
+func (x *Yes) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_kernel_hold_hold_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Yes.ProtoReflect.Descriptor instead.
+func (*Yes) Descriptor() ([]byte, []int) {
+	return file_cell_internal_kernel_hold_hold_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Yes) GetPerson() string {
+	if x != nil {
+		return x.Person
+	}
+	return ""
+}
+
+func (x *Yes) GetAt() int64 {
+	if x != nil {
+		return x.At
+	}
+	return 0
+}
+
 // Share is one of a hold's changes, as the approvers of a level that it concerns are shown it.
 type Share struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -446,7 +507,7 @@ type Share struct {
 
 func (x *Share) Reset() {
 	*x = Share{}
-	mi := &file_cell_internal_kernel_hold_hold_proto_msgTypes[1]
+	mi := &file_cell_internal_kernel_hold_hold_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -458,7 +519,7 @@ func (x *Share) String() string {
 func (*Share) ProtoMessage() {}
 
 func (x *Share) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_kernel_hold_hold_proto_msgTypes[1]
+	mi := &file_cell_internal_kernel_hold_hold_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -471,7 +532,7 @@ func (x *Share) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Share.ProtoReflect.Descriptor instead.
 func (*Share) Descriptor() ([]byte, []int) {
-	return file_cell_internal_kernel_hold_hold_proto_rawDescGZIP(), []int{1}
+	return file_cell_internal_kernel_hold_hold_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Share) GetLevel() string {
@@ -501,7 +562,7 @@ type Consent struct {
 
 func (x *Consent) Reset() {
 	*x = Consent{}
-	mi := &file_cell_internal_kernel_hold_hold_proto_msgTypes[2]
+	mi := &file_cell_internal_kernel_hold_hold_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -513,7 +574,7 @@ func (x *Consent) String() string {
 func (*Consent) ProtoMessage() {}
 
 func (x *Consent) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_kernel_hold_hold_proto_msgTypes[2]
+	mi := &file_cell_internal_kernel_hold_hold_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -526,7 +587,7 @@ func (x *Consent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Consent.ProtoReflect.Descriptor instead.
 func (*Consent) Descriptor() ([]byte, []int) {
-	return file_cell_internal_kernel_hold_hold_proto_rawDescGZIP(), []int{2}
+	return file_cell_internal_kernel_hold_hold_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Consent) GetApprovers() []*Approvers {
@@ -556,7 +617,7 @@ type Approvers struct {
 
 func (x *Approvers) Reset() {
 	*x = Approvers{}
-	mi := &file_cell_internal_kernel_hold_hold_proto_msgTypes[3]
+	mi := &file_cell_internal_kernel_hold_hold_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -568,7 +629,7 @@ func (x *Approvers) String() string {
 func (*Approvers) ProtoMessage() {}
 
 func (x *Approvers) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_kernel_hold_hold_proto_msgTypes[3]
+	mi := &file_cell_internal_kernel_hold_hold_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -581,7 +642,7 @@ func (x *Approvers) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Approvers.ProtoReflect.Descriptor instead.
 func (*Approvers) Descriptor() ([]byte, []int) {
-	return file_cell_internal_kernel_hold_hold_proto_rawDescGZIP(), []int{3}
+	return file_cell_internal_kernel_hold_hold_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Approvers) GetNames() []string {
@@ -609,7 +670,7 @@ var File_cell_internal_kernel_hold_hold_proto protoreflect.FileDescriptor
 
 const file_cell_internal_kernel_hold_hold_proto_rawDesc = "" +
 	"\n" +
-	"$cell/internal/kernel/hold/hold.proto\x12\x14cellward.stored.hold\"\x8f\t\n" +
+	"$cell/internal/kernel/hold/hold.proto\x12\x14cellward.stored.hold\"\xc7\t\n" +
 	"\x04Hold\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x10\n" +
@@ -658,7 +719,11 @@ const file_cell_internal_kernel_hold_hold_proto_rawDesc = "" +
 	"\n" +
 	"idempotent\x18& \x01(\bR\n" +
 	"idempotent\x12$\n" +
-	"\x0ecaller_left_at\x18' \x01(\x03R\fcallerLeftAt\"3\n" +
+	"\x0ecaller_left_at\x18' \x01(\x03R\fcallerLeftAt\x126\n" +
+	"\tyes_times\x18( \x03(\v2\x19.cellward.stored.hold.YesR\byesTimes\"-\n" +
+	"\x03Yes\x12\x16\n" +
+	"\x06person\x18\x01 \x01(\tR\x06person\x12\x0e\n" +
+	"\x02at\x18\x02 \x01(\x03R\x02at\"3\n" +
 	"\x05Share\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x14\n" +
 	"\x05words\x18\x02 \x01(\tR\x05words\"e\n" +
@@ -687,25 +752,27 @@ func file_cell_internal_kernel_hold_hold_proto_rawDescGZIP() []byte {
 }
 
 var file_cell_internal_kernel_hold_hold_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_cell_internal_kernel_hold_hold_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_cell_internal_kernel_hold_hold_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_cell_internal_kernel_hold_hold_proto_goTypes = []any{
 	(Attempt)(0),      // 0: cellward.stored.hold.Attempt
 	(*Hold)(nil),      // 1: cellward.stored.hold.Hold
-	(*Share)(nil),     // 2: cellward.stored.hold.Share
-	(*Consent)(nil),   // 3: cellward.stored.hold.Consent
-	(*Approvers)(nil), // 4: cellward.stored.hold.Approvers
+	(*Yes)(nil),       // 2: cellward.stored.hold.Yes
+	(*Share)(nil),     // 3: cellward.stored.hold.Share
+	(*Consent)(nil),   // 4: cellward.stored.hold.Consent
+	(*Approvers)(nil), // 5: cellward.stored.hold.Approvers
 }
 var file_cell_internal_kernel_hold_hold_proto_depIdxs = []int32{
-	4, // 0: cellward.stored.hold.Hold.approvers:type_name -> cellward.stored.hold.Approvers
+	5, // 0: cellward.stored.hold.Hold.approvers:type_name -> cellward.stored.hold.Approvers
 	0, // 1: cellward.stored.hold.Hold.attempt:type_name -> cellward.stored.hold.Attempt
-	3, // 2: cellward.stored.hold.Hold.further:type_name -> cellward.stored.hold.Consent
-	2, // 3: cellward.stored.hold.Hold.shares:type_name -> cellward.stored.hold.Share
-	4, // 4: cellward.stored.hold.Consent.approvers:type_name -> cellward.stored.hold.Approvers
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	4, // 2: cellward.stored.hold.Hold.further:type_name -> cellward.stored.hold.Consent
+	3, // 3: cellward.stored.hold.Hold.shares:type_name -> cellward.stored.hold.Share
+	2, // 4: cellward.stored.hold.Hold.yes_times:type_name -> cellward.stored.hold.Yes
+	5, // 5: cellward.stored.hold.Consent.approvers:type_name -> cellward.stored.hold.Approvers
+	6, // [6:6] is the sub-list for method output_type
+	6, // [6:6] is the sub-list for method input_type
+	6, // [6:6] is the sub-list for extension type_name
+	6, // [6:6] is the sub-list for extension extendee
+	0, // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_cell_internal_kernel_hold_hold_proto_init() }
@@ -719,7 +786,7 @@ func file_cell_internal_kernel_hold_hold_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_kernel_hold_hold_proto_rawDesc), len(file_cell_internal_kernel_hold_hold_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   4,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -59,7 +59,8 @@ type Manager struct {
 	Config
 	Asks *ask.Manager
 
-	acts map[string]Act
+	acts    map[string]Act
+	inboxes inboxes
 }
 
 // NewManager returns the manager of holds, and makes that of asks with it, since each
@@ -78,7 +79,14 @@ func NewManager(cfg Config, asks ask.Config) *Manager {
 
 // Show returns a hold as the doors give it.
 func (m *Manager) Show(tx *raftstore.Tx, h *Hold) *cellwardv1.Hold {
-	return m.current(tx, h).show(m.People.Masters(tx))
+	shown := m.current(tx, h).show(m.People.Masters(tx))
+	shown.AskerGone = slices.Contains(h.Initiators, h.AskedBy) && !m.People.IsMember(tx, h.AskedBy)
+	return shown
+}
+
+// Names reports whether a person is now among a hold's approvers.
+func (m *Manager) Names(tx *raftstore.Tx, h *Hold, person string) bool {
+	return m.current(tx, h).names(person)
 }
 
 // current returns a hold under the rules that its next Yes will find, and writes
@@ -167,6 +175,12 @@ func (m *Manager) reweigh(tx *raftstore.Tx, h *Hold) (open bool, err error) {
 	return false, m.close(tx, h, Cancelled, "void: "+why, cell.Chain())
 }
 
+// stands reports whether an open hold's act is still what it was, so that a Yes would not find it void.
+func (m *Manager) stands(tx *raftstore.Tx, h *Hold) bool {
+	terms, err := m.acts[h.Kind].Weigh(tx, h)
+	return err == nil && terms.Binding == h.Binding && Rank(terms.Class) <= Rank(h.Class)
+}
+
 // A code is what a person gave with one Yes, which may be for several holds. It is checked once at most.
 type code struct {
 	digits  string
@@ -202,6 +216,7 @@ func (m *Manager) yes(tx *raftstore.Tx, h *Hold, person string, code *code) (tak
 	switch repeated := slices.Contains(h.Yeses, person); {
 	case what != "":
 		h.take(person, what)
+		h.YesTimes = append(h.YesTimes, &Yes{Person: person, At: tx.Now().UnixNano()})
 	case !repeated:
 		return false, nil
 	}

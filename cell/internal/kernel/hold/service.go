@@ -18,8 +18,8 @@ type Service struct {
 
 func viewerOf(call *rpc.Call) viewer { return viewer{call.Caller(), call.Seat.Audience} }
 
-// find returns a hold that the caller may see.
-func (m *Manager) find(tx *raftstore.Tx, call *rpc.Call, id string) (*Hold, error) {
+// FindFor returns a hold that the caller may see.
+func (m *Manager) FindFor(tx *raftstore.Tx, call *rpc.Call, id string) (*Hold, error) {
 	h, err := Find(tx, id)
 	if errors.Is(err, raftstore.ErrNotFound) || err == nil && !m.sees(tx, viewerOf(call), h) {
 		if a, err := ask.Find(tx, id); err == nil && a.HoldId != "" && call.Sees(a.Scope) {
@@ -30,45 +30,10 @@ func (m *Manager) find(tx *raftstore.Tx, call *rpc.Call, id string) (*Hold, erro
 	return h, err
 }
 
-// ListHolds implements cellwardv1.HoldServiceServer.
-func (s *Service) ListHolds(
-	ctx context.Context, req *cellwardv1.ListHoldsRequest,
-) (*cellwardv1.ListHoldsResponse, error) {
-	scan, r, key := holds.Scan, raftstore.Range{Reverse: true}, (*Hold).key
-	switch {
-	case req.Status != "":
-		if err := rpc.OneOf("status", req.Status, Open, Confirmed, Cancelled, Expired, Unknown, Resolved); err != nil {
-			return nil, err
-		}
-		scan, r.Prefix = byStatus.Scan, raftstore.Text(req.Status)
-	case req.ForMe:
-		scan, key = Pending, (*Hold).statusKey
-	}
-	call := rpc.From(ctx)
-	m, page := s.Holds, &cellwardv1.ListHoldsResponse{}
-	return page, m.Store.View(ctx, func(tx *raftstore.Tx) error {
-		level, err := m.Asks.Level(tx, call.Seat.Audience, req.Scope)
-		if err != nil {
-			return err
-		}
-		v := viewer{call.Caller(), level}
-		page.Holds, page.NextPageToken, err = rpc.PageRows(req, tx, scan, r, key, func(h *Hold) (*cellwardv1.Hold, error) {
-			if !m.sees(tx, v, h) {
-				return nil, nil
-			}
-			if req.ForMe && (!call.InPerson() || !m.WaitsFor(tx, h, call.Caller())) {
-				return nil, nil
-			}
-			return m.showTo(tx, viewerOf(call), h), nil
-		})
-		return err
-	})
-}
-
 // GetHold implements cellwardv1.HoldServiceServer.
 func (s *Service) GetHold(ctx context.Context, req *cellwardv1.GetHoldRequest) (shown *cellwardv1.Hold, err error) {
 	err = s.Holds.Store.View(ctx, func(tx *raftstore.Tx) error {
-		h, err := s.Holds.find(tx, rpc.From(ctx), req.Id)
+		h, err := s.Holds.FindFor(tx, rpc.From(ctx), req.Id)
 		if err == nil {
 			shown = s.Holds.showTo(tx, viewerOf(rpc.From(ctx)), h)
 		}
@@ -82,7 +47,7 @@ func (s *Service) GetImpact(
 	ctx context.Context, req *cellwardv1.GetImpactRequest,
 ) (impact *cellwardv1.Impact, err error) {
 	err = s.Holds.Store.View(ctx, func(tx *raftstore.Tx) error {
-		h, err := s.Holds.find(tx, rpc.From(ctx), req.Id)
+		h, err := s.Holds.FindFor(tx, rpc.From(ctx), req.Id)
 		if err != nil {
 			return err
 		}
@@ -111,7 +76,7 @@ func (s *Service) decide(
 ) (*cellwardv1.Hold, error) {
 	call, came := rpc.From(ctx), decided
 	change := func(tx *raftstore.Tx) (string, error) {
-		h, err := s.Holds.find(tx, call, id)
+		h, err := s.Holds.FindFor(tx, call, id)
 		if err != nil {
 			return "", err
 		}
@@ -120,7 +85,7 @@ func (s *Service) decide(
 	shown, err := rpc.DoAndShow(ctx, s.Holds.Store, change,
 		func(tx *raftstore.Tx, result string) (*cellwardv1.Hold, error) {
 			came = result
-			h, err := s.Holds.find(tx, call, id)
+			h, err := s.Holds.FindFor(tx, call, id)
 			if err != nil {
 				return nil, err
 			}

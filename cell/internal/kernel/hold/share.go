@@ -46,7 +46,7 @@ func (v viewer) seesWhole(h *Hold) bool { return v.level.Contains(token.Scope(h.
 
 // sees reports whether a viewer may see a hold, or a share of it.
 func (m *Manager) sees(tx *raftstore.Tx, v viewer, h *Hold) bool {
-	return v.seesWhole(h) || h.share(v.level) != "" && m.current(tx, h).names(v.person)
+	return v.seesWhole(h) || h.share(v.level) != "" && m.Names(tx, h, v.person)
 }
 
 // showTo returns as much of a hold as a viewer sees.

@@ -4,6 +4,15 @@ import "time"
 
 // A template is anyone's, so all that it can cost a cell is bounded here.
 const (
+	// A frame has so many boards, of so many cells.
+	frameBoards = 2
+	boardCells  = 400
+	markRunes   = 8
+
+	// The start of a world tells of so many.
+	mostWarnings = 20
+	mostNumbers  = 200
+
 	maxRunning = 32
 	maxSeats   = 256
 	maxSteps   = 10_000

@@ -522,6 +522,7 @@ type Frame struct {
 	Time          float64                `protobuf:"fixed64,4,opt,name=time,proto3" json:"time,omitempty"`
 	Values        map[string]float64     `protobuf:"bytes,5,rep,name=values,proto3" json:"values,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
 	Events        []string               `protobuf:"bytes,6,rep,name=events,proto3" json:"events,omitempty"`
+	Boards        []*Board               `protobuf:"bytes,7,rep,name=boards,proto3" json:"boards,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -598,6 +599,65 @@ func (x *Frame) GetEvents() []string {
 	return nil
 }
 
+func (x *Frame) GetBoards() []*Board {
+	if x != nil {
+		return x.Boards
+	}
+	return nil
+}
+
+type Board struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Columns       uint32                 `protobuf:"varint,1,opt,name=columns,proto3" json:"columns,omitempty"`
+	Cells         []string               `protobuf:"bytes,2,rep,name=cells,proto3" json:"cells,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Board) Reset() {
+	*x = Board{}
+	mi := &file_cell_internal_lab_play_play_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Board) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Board) ProtoMessage() {}
+
+func (x *Board) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_lab_play_play_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Board.ProtoReflect.Descriptor instead.
+func (*Board) Descriptor() ([]byte, []int) {
+	return file_cell_internal_lab_play_play_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Board) GetColumns() uint32 {
+	if x != nil {
+		return x.Columns
+	}
+	return 0
+}
+
+func (x *Board) GetCells() []string {
+	if x != nil {
+		return x.Cells
+	}
+	return nil
+}
+
 var File_cell_internal_lab_play_play_proto protoreflect.FileDescriptor
 
 const file_cell_internal_lab_play_play_proto_rawDesc = "" +
@@ -655,17 +715,21 @@ const file_cell_internal_lab_play_play_proto_rawDesc = "" +
 	"\x04game\x18\x01 \x01(\x04R\x04game\x12\x14\n" +
 	"\x05moves\x18\x02 \x01(\x04R\x05moves\x12\x14\n" +
 	"\x05steps\x18\x03 \x01(\rR\x05steps\x12\x14\n" +
-	"\x05state\x18\x04 \x01(\fR\x05state\"\xed\x01\n" +
+	"\x05state\x18\x04 \x01(\fR\x05state\"\xa2\x02\n" +
 	"\x05Frame\x12\x12\n" +
 	"\x04game\x18\x01 \x01(\x04R\x04game\x12\x12\n" +
 	"\x04step\x18\x02 \x01(\rR\x04step\x12\x14\n" +
 	"\x05round\x18\x03 \x01(\rR\x05round\x12\x12\n" +
 	"\x04time\x18\x04 \x01(\x01R\x04time\x12?\n" +
 	"\x06values\x18\x05 \x03(\v2'.cellward.stored.play.Frame.ValuesEntryR\x06values\x12\x16\n" +
-	"\x06events\x18\x06 \x03(\tR\x06events\x1a9\n" +
+	"\x06events\x18\x06 \x03(\tR\x06events\x123\n" +
+	"\x06boards\x18\a \x03(\v2\x1b.cellward.stored.play.BoardR\x06boards\x1a9\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B5Z3github.com/cellward/cellward/cell/internal/lab/playb\x06proto3"
+	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01\"7\n" +
+	"\x05Board\x12\x18\n" +
+	"\acolumns\x18\x01 \x01(\rR\acolumns\x12\x14\n" +
+	"\x05cells\x18\x02 \x03(\tR\x05cellsB5Z3github.com/cellward/cellward/cell/internal/lab/playb\x06proto3"
 
 var (
 	file_cell_internal_lab_play_play_proto_rawDescOnce sync.Once
@@ -679,7 +743,7 @@ func file_cell_internal_lab_play_play_proto_rawDescGZIP() []byte {
 	return file_cell_internal_lab_play_play_proto_rawDescData
 }
 
-var file_cell_internal_lab_play_play_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_cell_internal_lab_play_play_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_cell_internal_lab_play_play_proto_goTypes = []any{
 	(*Game)(nil),     // 0: cellward.stored.play.Game
 	(*Due)(nil),      // 1: cellward.stored.play.Due
@@ -687,18 +751,20 @@ var file_cell_internal_lab_play_play_proto_goTypes = []any{
 	(*Move)(nil),     // 3: cellward.stored.play.Move
 	(*Snapshot)(nil), // 4: cellward.stored.play.Snapshot
 	(*Frame)(nil),    // 5: cellward.stored.play.Frame
-	nil,              // 6: cellward.stored.play.Game.SeatsEntry
-	nil,              // 7: cellward.stored.play.Frame.ValuesEntry
+	(*Board)(nil),    // 6: cellward.stored.play.Board
+	nil,              // 7: cellward.stored.play.Game.SeatsEntry
+	nil,              // 8: cellward.stored.play.Frame.ValuesEntry
 }
 var file_cell_internal_lab_play_play_proto_depIdxs = []int32{
-	6, // 0: cellward.stored.play.Game.seats:type_name -> cellward.stored.play.Game.SeatsEntry
+	7, // 0: cellward.stored.play.Game.seats:type_name -> cellward.stored.play.Game.SeatsEntry
 	1, // 1: cellward.stored.play.Game.due:type_name -> cellward.stored.play.Due
-	7, // 2: cellward.stored.play.Frame.values:type_name -> cellward.stored.play.Frame.ValuesEntry
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	8, // 2: cellward.stored.play.Frame.values:type_name -> cellward.stored.play.Frame.ValuesEntry
+	6, // 3: cellward.stored.play.Frame.boards:type_name -> cellward.stored.play.Board
+	4, // [4:4] is the sub-list for method output_type
+	4, // [4:4] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_cell_internal_lab_play_play_proto_init() }
@@ -712,7 +778,7 @@ func file_cell_internal_lab_play_play_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_lab_play_play_proto_rawDesc), len(file_cell_internal_lab_play_play_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -72,7 +72,7 @@ func (s *Service) ListFrames(
 		key := func(f *Frame) raftstore.Key { return raftstore.Num(uint64(f.Step)) }
 		page.Frames, page.NextPageToken, err = rpc.PageRows(req, tx, frames.Scan, r,
 			key, func(f *Frame) (*cellwardv1.Frame, error) {
-				return &cellwardv1.Frame{Step: f.Step, Round: f.Round, Time: f.Time, Values: f.Values, Events: f.Events}, nil
+				return f.show(), nil
 			})
 		return err
 	})
@@ -95,7 +95,7 @@ func (s *Service) PlayTurn(ctx context.Context, req *cellwardv1.PlayTurnRequest)
 		if err != nil {
 			return "", err
 		}
-		due, a, err := g.turnOf(tx, call.Caller(), req.Entity)
+		due, a, err := g.turnOf(tx, call.Caller(), req.Entity, req.Turn)
 		if err != nil {
 			return "", err
 		}
@@ -120,8 +120,8 @@ func show(tx *raftstore.Tx, call *rpc.Call, id string) (*cellwardv1.World, error
 	return g.show(), nil
 }
 
-// turnOf returns the turn that waits for a person, of an entity if they name one.
-func (g *Game) turnOf(tx *raftstore.Tx, person, entity string) (due *Due, a *ask.Ask, err error) {
+// turnOf returns the turn that waits for a person, of an entity and with an ask's id if they name those.
+func (g *Game) turnOf(tx *raftstore.Tx, person, entity, turn string) (due *Due, a *ask.Ask, err error) {
 	player := personMark + person
 	if entity != "" && g.Seats[entity] != player || !slices.Contains(slices.Collect(maps.Values(g.Seats)), player) {
 		return nil, nil, rpc.ErrNotConfirmed
@@ -134,13 +134,16 @@ func (g *Game) turnOf(tx *raftstore.Tx, person, entity string) (due *Due, a *ask
 		switch {
 		case err != nil:
 			return nil, nil, err
-		case waiting.Ended():
+		case waiting.Ended(), turn != "" && waiting.Id != turn:
 		case due != nil:
 			return nil, nil, rpc.Invalid("you have more than one turn due; name the entity, such as %s or %s",
 				due.Entity, d.Entity)
 		default:
 			due, a = d, waiting
 		}
+	}
+	if due == nil && turn != "" {
+		return nil, nil, rpc.Conflict("that turn has been played, or has passed")
 	}
 	if due == nil {
 		return nil, nil, rpc.Conflict("world %s is %s, and no turn of yours is due", g.Id, g.Status)

@@ -15,6 +15,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/kernel/principal"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/cell/world"
 	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
@@ -25,6 +26,29 @@ type Ready struct {
 	game     *Game
 	first    *Frame
 	template string
+
+	warnings, numbers []string
+}
+
+// told returns a world with what loading it found.
+func (r *Ready) told(w *cellwardv1.World) *cellwardv1.World {
+	w.Warnings, w.Numbers = r.warnings, r.numbers
+	return w
+}
+
+func (r *Ready) look(w *world.World) {
+	issues := w.Template().Warnings()
+	for _, issue := range issues[:min(len(issues), mostWarnings)] {
+		r.warnings = append(r.warnings, rpc.Brief(issue.String(), 500))
+	}
+	for name := range w.Variables() {
+		if len(r.numbers) == mostNumbers {
+			break
+		}
+		if len(name) <= eventRunes {
+			r.numbers = append(r.numbers, name)
+		}
+	}
 }
 
 // Prepare loads a world. It is called before the transaction that starts it, which must never wait on the engine.
@@ -40,6 +64,7 @@ func (s *Service) Prepare(ctx context.Context, req *cellwardv1.StartWorldRequest
 			return err
 		}
 		r.first = t.frame()
+		r.look(t.world)
 		return nil
 	})
 	if ctx.Err() != nil {
@@ -56,6 +81,9 @@ func (s *Service) StartWorld(ctx context.Context, req *cellwardv1.StartWorldRequ
 	if err != nil {
 		return nil, err
 	}
+	if req.DryRun {
+		return ready.told(&cellwardv1.World{Name: ready.game.Name, Variables: ready.game.Variables}), nil
+	}
 	call := rpc.From(ctx)
 	start := func(tx *raftstore.Tx) (string, error) {
 		scope, err := s.Asks.Level(tx, call.Seat.Audience, req.Scope)
@@ -68,7 +96,11 @@ func (s *Service) StartWorld(ctx context.Context, req *cellwardv1.StartWorldRequ
 		return a.GetId(), err
 	}
 	return rpc.DoAndShow(ctx, s.Store, start, func(tx *raftstore.Tx, id string) (*cellwardv1.World, error) {
-		return show(tx, call, id)
+		w, err := show(tx, call, id)
+		if err != nil {
+			return nil, err
+		}
+		return ready.told(w), nil
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/cell/world"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
 // A simulation is a game as the leader has it in memory: the engine, and what that has
@@ -132,6 +133,10 @@ func (t *simulation) frame() *Frame {
 		Values: make(map[string]float64), Events: t.events,
 	}
 	t.events = nil
+	grids := t.world.Boards(boardCells)
+	for _, rows := range grids[:min(len(grids), frameBoards)] {
+		f.Boards = append(f.Boards, boardOf(rows))
+	}
 	for name, x := range t.world.Variables() {
 		if slices.Contains(t.game.Variables, name) {
 			f.Values[name] = x
@@ -141,4 +146,26 @@ func (t *simulation) frame() *Frame {
 		}
 	}
 	return f
+}
+
+func boardOf(rows [][]any) *Board {
+	b := &Board{}
+	for _, row := range rows {
+		b.Columns = uint32(len(row))
+		for _, mark := range row {
+			if mark == nil {
+				mark = ""
+			}
+			b.Cells = append(b.Cells, rpc.Brief(fmt.Sprint(mark), markRunes))
+		}
+	}
+	return b
+}
+
+func (f *Frame) show() *cellwardv1.Frame {
+	shown := &cellwardv1.Frame{Step: f.Step, Round: f.Round, Time: f.Time, Values: f.Values, Events: f.Events}
+	for _, b := range f.Boards {
+		shown.Boards = append(shown.Boards, &cellwardv1.Board{Columns: b.Columns, Cells: b.Cells})
+	}
+	return shown
 }

@@ -82,7 +82,10 @@ func findTemplate(tx *raftstore.Tx, within token.Scope, name string, revision ui
 // A proposal is a template that has been read, with any files that came with it.
 type proposal struct {
 	manifest.Member
-	given map[string]string // by the name that a world has for it
+	given  map[string]string // by the name that a world has for it
+	source string
+	// base is the revision that an editor began from, if it says. Its comments count as a change.
+	base *uint32
 }
 
 func readProposal(text string, given map[string]string) (proposal, error) {
@@ -95,7 +98,10 @@ func readProposal(text string, given map[string]string) (proposal, error) {
 			return proposal{}, rpc.Invalid("the file %s was given, and no world of the draft names it", rpc.Quote(name))
 		}
 	}
-	return proposal{*spec, given}, nil
+	if len(text) > sourceBytes {
+		text = ""
+	}
+	return proposal{Member: *spec, given: given, source: text}, nil
 }
 
 // check returns a refusal unless an author at a level may put the sketch on the bench.
@@ -142,7 +148,7 @@ func (k proposal) put(tx *raftstore.Tx, cause record.Cause, by string, at token.
 	if err != nil {
 		return nil, err
 	}
-	d := &Draft{Name: k.Name, By: by, At: tx.Now().UnixNano()}
+	d := &Draft{Name: k.Name, By: by, At: tx.Now().UnixNano(), Source: k.source}
 	k.Worlds = slices.Clone(k.Worlds)
 	for i, text := range texts {
 		k.Worlds[i].SHA256 = record.Hash(text)
@@ -152,8 +158,12 @@ func (k proposal) put(tx *raftstore.Tx, cause record.Cause, by string, at token.
 	if err != nil {
 		return nil, err
 	}
-	if latest, err := findDraft(tx, at, k.Name, 0); err == nil && string(latest.Template) == string(d.Template) {
+	latest, _ := findDraft(tx, at, k.Name, 0)
+	switch same := string(latest.GetTemplate()) == string(d.Template); {
+	case same && (k.base == nil || latest.Source == d.Source):
 		return latest, nil
+	case k.base != nil && *k.base != latest.GetRevision():
+		return nil, errOvertaken(k.Name, *k.base, latest)
 	}
 	if known := home(tx, k.Name); known != "" {
 		at = known
@@ -178,6 +188,16 @@ func (k proposal) put(tx *raftstore.Tx, cause record.Cause, by string, at token.
 	return d, cause.Append(tx, "draft.put", draftRef(k.Name), record.Subject{
 		"revision": uint64(d.Revision), "template_sha256": record.Hash(d.Template),
 	})
+}
+
+func errOvertaken(name string, base uint32, latest *Draft) error {
+	switch {
+	case latest == nil:
+		return rpc.Conflict("the draft of %s has been discarded since revision %d", name, base)
+	case base == 0:
+		return rpc.Conflict("there is a draft named %s already, by %s; open that, or choose another name", name, latest.By)
+	}
+	return rpc.Conflict("%s has saved revision %d of %s since you began from %d", latest.By, latest.Revision, name, base)
 }
 
 func draftRef(name string) string { return "drafts/" + name }

@@ -156,7 +156,7 @@ func (c cut) cuts(l layout) (all []*hold.Touch) {
 func (s *Service) cutDeed() *hold.Deed[cut] {
 	lay := func(tx *raftstore.Tx, c cut) (layout, error) { return c.lay(tx, s.Cell().Scope) }
 	return &hold.Deed[cut]{
-		Kind: "draft.put-to-work",
+		Kind: "draft.put-to-work", Joins: true,
 		Weigh: func(tx *raftstore.Tx, c cut) (hold.Terms, error) {
 			l, err := lay(tx, c)
 			if err != nil {

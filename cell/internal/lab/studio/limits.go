@@ -3,6 +3,8 @@ package studio
 import "time"
 
 const (
+	sourceBytes = 256 << 10 // of a draft's text, for it to be kept as it was written
+
 	maxBenches    = 1000
 	keptRevisions = 20
 

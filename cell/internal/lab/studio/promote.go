@@ -143,6 +143,7 @@ func (m placement) impact(tx *raftstore.Tx) (touches []*hold.Touch) {
 func (s *Service) placeDeed() *hold.Deed[placement] {
 	return &hold.Deed[placement]{
 		Kind:   "body.seat",
+		Joins:  true,
 		Weigh:  func(tx *raftstore.Tx, m placement) (hold.Terms, error) { return m.weigh(tx) },
 		Impact: func(tx *raftstore.Tx, m placement) ([]*hold.Touch, error) { return m.impact(tx), nil },
 		Run: func(tx *raftstore.Tx, on hold.Occasion, m placement) error {

@@ -23,6 +23,7 @@ func (s *Service) PutDraft(ctx context.Context, req *cellwardv1.PutDraftRequest)
 	if err != nil {
 		return nil, err
 	}
+	k.base = req.BaseRevision
 	var at token.Scope
 	var texts []string
 	err = s.Store.View(ctx, func(tx *raftstore.Tx) (err error) {

@@ -33,6 +33,10 @@ func (d *Draft) show(tx *raftstore.Tx, whole bool) *cellwardv1.Draft {
 		Name: d.Name, Revision: d.Revision, Scope: string(home(tx, d.Name)), By: d.By, At: rpc.Time(d.At),
 		Template: showTemplate(d.spec(), whole), ExperimentId: e.GetId(), ExperimentStatus: e.GetStatus(),
 	}
+	shown.Tried = e != nil && len(manifest.Differing(e.spec(tx), d.spec())) == 0
+	if whole {
+		shown.Source = d.Source
+	}
 	if v := standing(tx, d.Name); v != nil {
 		shown.StandingVersion, shown.DiffersIn = v.N, manifest.Differing(v.Spec(), d.spec())
 	}

@@ -94,7 +94,9 @@ type Draft struct {
 	By       string `protobuf:"bytes,4,opt,name=by,proto3" json:"by,omitempty"`
 	At       int64  `protobuf:"varint,5,opt,name=at,proto3" json:"at,omitempty"`
 	// The hashes of its worlds' files.
-	Files         []string `protobuf:"bytes,6,rep,name=files,proto3" json:"files,omitempty"`
+	Files []string `protobuf:"bytes,6,rep,name=files,proto3" json:"files,omitempty"`
+	// As it was written.
+	Source        string `protobuf:"bytes,7,opt,name=source,proto3" json:"source,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -169,6 +171,13 @@ func (x *Draft) GetFiles() []string {
 		return x.Files
 	}
 	return nil
+}
+
+func (x *Draft) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
 }
 
 // File is a world's template, which drafts with a name know by its hash.
@@ -691,14 +700,15 @@ const file_cell_internal_lab_studio_studio_proto_rawDesc = "" +
 	"\x05Bench\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05scope\x18\x02 \x01(\tR\x05scope\x12\x1a\n" +
-	"\brevision\x18\x03 \x01(\rR\brevision\"\x89\x01\n" +
+	"\brevision\x18\x03 \x01(\rR\brevision\"\xa1\x01\n" +
 	"\x05Draft\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\rR\brevision\x12\x1a\n" +
 	"\btemplate\x18\x03 \x01(\fR\btemplate\x12\x0e\n" +
 	"\x02by\x18\x04 \x01(\tR\x02by\x12\x0e\n" +
 	"\x02at\x18\x05 \x01(\x03R\x02at\x12\x14\n" +
-	"\x05files\x18\x06 \x03(\tR\x05files\"F\n" +
+	"\x05files\x18\x06 \x03(\tR\x05files\x12\x16\n" +
+	"\x06source\x18\a \x01(\tR\x06source\"F\n" +
 	"\x04File\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06sha256\x18\x02 \x01(\tR\x06sha256\x12\x12\n" +

@@ -3,7 +3,6 @@
 package marker
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -86,14 +85,21 @@ func describe(tx *raftstore.Tx, m *record.Marker) (*cellwardv1.Marker, error) {
 		shown.Words, shown.Status, shown.By, shown.At = text.Text, a.Status, a.AskedBy, rpc.Time(a.AskedAt)
 		if !a.Ended() {
 			shown.Stop = "cellward stop " + a.Id
+		} else if a.Status != ask.Replied {
+			shown.Acts = a.ShowActs(tx)
 		}
 	case kind == "holds":
 		h, err := hold.Find(tx, id)
 		if err != nil {
 			return nil, fmt.Errorf("read the hold of marker %s: %w", shown.Id, err)
 		}
-		shown.Words, shown.Status, shown.By, shown.At = h.Words, h.Status,
-			cmp.Or(h.DecidedBy, h.AskedBy), rpc.Time(h.OpenedAt)
+		shown.Words, shown.Status, shown.By, shown.At = h.Words, h.Status, h.AskedBy, rpc.Time(h.OpenedAt)
+		if h.DecidedBy != "" {
+			shown.By, shown.At = h.DecidedBy, rpc.Time(h.DecidedAt)
+		}
+		if h.Status == hold.Confirmed {
+			shown.By = rpc.Series(h.Yeses, "and")
+		}
 		if h.Status == hold.Open {
 			shown.Stop = "cellward cancel " + h.Id
 		}

@@ -44,6 +44,7 @@ A time is written as for "cellward record export".`,
 	f := cmd.Flags()
 	f.StringVar(&req.Tool, "tool", "", "only calls to SERVER/TOOL, or to SERVER/*")
 	f.StringVar(&req.Person, "person", "", "only those that this person asked for or approved")
+	f.StringVar(&req.Value, "value", "", "only those with an argument that is this, in any case")
 	f.StringVar(&req.Where, "where", "", "only those of which this is true, as a policy's when")
 	f.StringVar(&req.Scope, "scope", "", "only those within this level")
 	f.StringVar(&since, "since", "", "only those begun at or after this time")
