@@ -42,21 +42,25 @@ func ParseScript(text []byte) (Script, error) {
 	for id, steps := range root.Members() {
 		script[id] = []*Decision{}
 		for step := range steps.Items() {
-			var d *Decision
-			if step.Present() {
-				d = &Decision{
-					Action: step.Get("action", "action_name").Name(), Actor: step.Get("actor_id").Text(""),
-					Target: step.Get("target", "target_id").Text(""), Parameters: parameters(step.Get("parameters")),
-					Reasoning: step.Get("reasoning").Prose(), Speech: step.Get("speech").Prose(),
-				}
-			}
-			script[id] = append(script[id], d)
+			script[id] = append(script[id], readDecision(step))
 		}
 	}
 	if issues := doc.Issues(root); len(issues) > 0 {
 		return nil, &LoadError{issues}
 	}
 	return script, nil
+}
+
+// readDecision returns nil for null.
+func readDecision(step doc.Node) *Decision {
+	if !step.Present() {
+		return nil
+	}
+	return &Decision{
+		Action: step.Get("action", "action_name").Name(), Actor: step.Get("actor_id").Text(""),
+		Target: step.Get("target", "target_id").Text(""), Parameters: parameters(step.Get("parameters")),
+		Reasoning: step.Get("reasoning").Prose(), Speech: step.Get("speech").Prose(),
+	}
 }
 
 func parameters(n doc.Node) map[string]any {

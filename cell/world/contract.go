@@ -23,13 +23,14 @@ func (k Kernel) Contract() Contract {
 			"effects": r.Effects.Names(), "preconditions": r.Preconditions.Names(), "resolutions": r.Resolutions.Names(),
 			"phases": r.Phases.Names(), "terminations": r.Terminations.Names(), "modules": r.Modules.Names(),
 			"target_selectors": r.TargetSelectors.Names(), "triggers": r.Triggers.Names(),
-			"functions": expr.Functions(), "rate_functions": physics.Functions(),
+			"sections": r.Sections.Names(), "functions": expr.Functions(), "rate_functions": physics.Functions(),
 		},
 		Limits: map[string]int{
 			"template_bytes": limits.TemplateBytes, "expression_bytes": limits.ExpressionBytes, "name_bytes": limits.NameBytes,
 			"nesting": limits.Nesting, "value_bytes": limits.ValueBytes, "value_nesting": limits.ValueNesting,
 			"work_units": limits.Work, "state_bytes": limits.StateBytes, "log_bytes": limits.LogBytes,
 			"board_cells": limits.BoardCells, "trigger_depth": limits.TriggerDepth, "queue_events": limits.QueueEvents,
+			"cards": limits.Cards, "transfers": limits.Transfers,
 		},
 	}
 }

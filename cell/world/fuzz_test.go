@@ -3,9 +3,13 @@ package world_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"regexp"
+	"slices"
 	"testing"
 
 	"github.com/cellward/cellward/cell/world"
+	"github.com/cellward/cellward/cell/world/internal/generate"
 )
 
 // exercise loads a template and, if it loads, plays a little of it. The engine
@@ -49,6 +53,9 @@ func FuzzLoad(f *testing.F) {
 			f.Add(staged(f, s.Template))
 		}
 	}
+	for n := range uint64(40) {
+		f.Add(generate.New(n).Template)
+	}
 	f.Fuzz(exercise)
 }
 
@@ -60,9 +67,10 @@ func FuzzExpressions(f *testing.F) {
 		`$len($within_range($actor.location_id, 2)) not in (1, 2)`,
 		`$random_choice([a, {"b": 1}]).b`, `$shortest_path(a, c)[1]`,
 		`clamp(x // k, 0, 1) if 0 < t <= pi else log(x, 2)`,
+		`$avg(0.1, 3 ** -2) % 0.07 + $len($legal_moves(k, "1,1")) / $poker_score(["A♠", "Ah"], ["2d"])`,
 		`$state.entities[$find_first(foe, ill)].properties`, `‘a’ == $max(b, c)`,
 	} {
-		for language := range uint8(4) {
+		for language := range uint8(5) {
 			f.Add(src, language)
 		}
 	}
@@ -73,8 +81,11 @@ func FuzzExpressions(f *testing.F) {
 			town + `, "do": [{"operation": "set", "field": "out", "value": {"expr": ` + text + `}}]`,
 			town + `, "do": [{"operation": "emit_event", "value": ` + text + `}]`,
 			`"physics": {"params": {"k": 2}, "variables": [{"name": "x", "value": 3, "rate": ` + text + `}]}`,
+			`"actions": [{"name": "go", "actor_type": "hero", "transfers": [{"target": "bob", "field": "hp", "amount": {"expr": ` +
+				text + `}}]}], "domain_modules": [{"name": "board", "params": {"rows": 3, "cols": 3,
+				"pieces": {"k": {"moves": ["king_step", "line_diag", "castling"]}}}}]`,
 		}
-		exercise(t, staged(t, []byte("{"+sections[language%4]+"}")))
+		exercise(t, staged(t, []byte("{"+sections[language%5]+"}")))
 	})
 }
 
@@ -89,5 +100,53 @@ func FuzzScript(f *testing.F) {
 		w, err := world.Kernel{Agent: script.Agent(nil), MaxRounds: 3}.Load([]byte(race))
 		must(t, err)
 		must(t, w.Run(t.Context()))
+	})
+}
+
+// FuzzParts bends the numbers of a generated template, which has far more of the format's
+// parts than a fuzzer would find by changing bytes.
+func FuzzParts(f *testing.F) {
+	f.Add(uint64(1), uint16(3), -1.0, uint16(40), 1e308)
+	number := regexp.MustCompile(`[:\[,]-?[0-9][0-9.e-]*`)
+	f.Fuzz(func(t *testing.T, n uint64, i uint16, x float64, j uint16, y float64) {
+		template := generate.New(n).Template
+		for _, bend := range []struct {
+			at uint16
+			to float64
+		}{{i, x}, {j, y}} {
+			found := number.FindAllIndex(template, -1)
+			at := found[int(bend.at)%len(found)]
+			template = slices.Concat(template[:at[0]+1], fmt.Append(nil, bend.to), template[at[1]:])
+		}
+		exercise(t, template)
+	})
+}
+
+// FuzzDecisions gives the parameters of a bid or an offer to whoever's turn it is.
+func FuzzDecisions(f *testing.F) {
+	f.Add([]byte(`{"action": "bid", "parameters": {"bid": 12}}`))
+	f.Add([]byte(`{"action": "propose_trade", "target": "p1", "parameters": {"give_money": 1.5, "want_properties": ["hut1"],
+		"give_tokens": {"gem": 1}, "want_resources": {"wood": 2}}}`))
+	templates := [][]byte{bazaar(), auctionOf("sealed_second"), auctionOf("english"), auctionOf("dutch")}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		d, err := world.ParseDecision(text)
+		if _, refused := errors.AsType[*world.LoadError](err); refused {
+			return
+		}
+		must(t, err)
+		agent := func(_ context.Context, _ string, _ *world.Perception, valid []string) (*world.Decision, error) {
+			if slices.Contains(valid, "accept_trade") {
+				return &world.Decision{Action: "accept_trade"}, nil
+			}
+			return d, nil
+		}
+		for _, template := range templates {
+			w, err := world.Kernel{Agent: agent, MaxRounds: 2}.Load(template)
+			must(t, err)
+			before := wealth(w)
+			must(t, w.Run(t.Context()))
+			wantWealth(t, w, before)
+			hashOf(t, w)
+		}
 	})
 }

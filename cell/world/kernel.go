@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/cellward/cellward/cell/world/internal/engine"
 	"github.com/cellward/cellward/cell/world/internal/limits"
@@ -52,6 +53,15 @@ type Kernel struct {
 
 	// Record keeps the decisions, for World.Recording.
 	Record bool
+
+	// OneAtATime asks the Agent for the decisions of a simultaneous phase in turn order, and
+	// not concurrently. They are still made on the same state.
+	OneAtATime bool
+
+	// Edition is the version of the rules of play that a new run follows. If 0 it is
+	// NewestEdition. A host that stores a template and its decisions stores this too.
+	// Snapshots and recordings carry their own.
+	Edition Edition
 }
 
 // Simulate plays the template at path to its end, with seed 0 and the random
@@ -94,9 +104,12 @@ func (k Kernel) open(t *Template, from *snapshot, create func(engine.Options) (*
 	if t == nil || t.compiled == nil {
 		return nil, errors.New("the template has not been compiled")
 	}
-	w := &World{template: t, agent: k.Agent}
+	w := &World{template: t, agent: k.Agent, oneAtATime: k.OneAtATime}
+	if k.Edition < 0 || k.Edition > NewestEdition {
+		return nil, fmt.Errorf("the run follows edition %d of the rules; use a newer release", k.Edition)
+	}
 	opts := engine.Options{
-		Seed: k.Seed, MaxRounds: t.compiled.MaxRounds(),
+		Edition: cmp.Or(k.Edition, NewestEdition), Seed: k.Seed, MaxRounds: t.compiled.MaxRounds(),
 		Work: cmp.Or(k.Work, limits.Work), LogBytes: cmp.Or(k.LogBytes, limits.LogBytes),
 		StateBytes: cmp.Or(k.StateBytes, limits.StateBytes),
 		Forget:     k.ForgetEvents, Blind: k.Blind, OnEvent: k.OnEvent,

@@ -47,6 +47,17 @@ func TestRunawayTemplatesStopWithPathAndCause(t *testing.T) {
 		"large values": {`"tables": {"t": {"k": "` + strings.Repeat("x", 2<<20) +
 			`"}}, "do": [{"operation": "set", "field": "v", "value": "$lookup(t, k)"}]`,
 			"actions[0].effects_on_success[0]", work},
+		"drawing": {`"do": [{"operation": "draw_to_hand", "value": 1e15}], "domain_modules": [{"name": "hand", "params": {
+			"card_catalog": [{"id": "a"}], "starting_deck": ["a"], "max_hand_size": 0}}]`,
+			"actions[0].effects_on_success[0]", work},
+		"a card that draws itself": {`"do": [{"operation": "draw_from_deck"}], "domain_modules": [{"name": "deck", "params": {
+			"cards": [{"effects": [{"operation": "draw_from_deck"}]}]}}]`, "domain_modules[0].params.cards[0]", "64 deep"},
+		"breeding": {`"property_dynamics": {"spawn_rules": [{"name": "s", "spawn_type": "foe", "spawn_count": 1e15,
+			"condition_params": {"threshold": 9}}]}`, "property_dynamics", work},
+		"levels": {`"skill_definitions": [{"name": "s", "max_level": 1e300}],
+			"do": [{"operation": "award_xp", "field": "s", "value": 1e300}]`, "actions[0].effects_on_success[0]", work},
+		"a long line": {`"do": [{"field": "v", "value": "$line_clear([0, 0], [0, 2e9])"}],
+			"domain_modules": [{"name": "board", "params": {"rows": 1, "cols": 1}}]`, "actions[0].effects_on_success[0]", work},
 		"endless": {`"rounds": 1e18`, "temporal", "event log"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -33,8 +33,6 @@ func TestLoadErrors(t *testing.T) {
 			"entities[0].properties.hp", "float"},
 		{`"entities": [{"id": "a", "entity_type": "hero", "properties": {"hp": "$lookup(runtime, x)"}}]`,
 			"entities[0].properties.hp", "finds nothing"},
-		{`"entity_types": [{"name": "a", "properties": [{"name": "p", "type": "odd", "default": "x"}]}]`,
-			"entity_types[0].properties[0].default", "float"},
 		{`"actions": [{"name": "a", "actor_type": "elf"}]`, "actions[0].actor_type", "elf"},
 		{`"actions": [{"name": "a", "target_type": "elf"}]`, "actions[0].target_type", "elf"},
 		{`"actions": [{"name": "a", "resolution_archetype": "luck"}]`, "actions[0].resolution_archetype", "luck"},
@@ -42,12 +40,10 @@ func TestLoadErrors(t *testing.T) {
 			"actions[0].preconditions[0].operator", "near"},
 		{`"do": [{"operation": "kill", "target": "owner"}]`, effect + ".target", "owner"},
 		{`"do": [{"operation": "transfer_resource", "resource": "gold"}]`, effect + ".resource", "gold"},
-		{`"do": [{"operation": "set_relation", "relation_type": "love", "value": 1}]`, effect + ".relation_type", "love"},
 		{`"do": [{"operation": "kill", "condition": {"operator": "about"}}]`, effect + ".condition.operator", "about"},
 		{`"do": [{"operation": "conditional", "value": {"if_expr": "true", "else": [{"operation": "zap"}]}}]`,
 			effect + ".value.else[0].operation", "zap"},
 		{`"resource_holdings": [{"resource": "gold", "entity_id": "ann"}]`, "resource_holdings[0].resource", "gold"},
-		{`"initial_relations": [{"from": "ann", "to": "bob", "type": "love"}]`, "initial_relations[0].type", "love"},
 		{`"until": {"check_type": "sudden"}`, "termination_conditions[0].check_type", "sudden"},
 		{`"until": {"check_type": "compound_or", "sub_conditions": [{"check_type": "all_dead", "params": {"entity_type": "elf"}}]}`,
 			"termination_conditions[0].sub_conditions[0].params.entity_type", "elf"},
@@ -75,25 +71,42 @@ func TestLoadErrors(t *testing.T) {
 		{`"physics": {"variables": [{"name": "x", "min": 2, "max": 1}]}`, "physics.variables[0].min", "above the max"},
 		{`"physics": {"variables": [{"name": "x", "min": 2}]}`, "physics.variables[0].value", "bounds"},
 
+		// What could only make a run wrong.
+		{`"fg_env": "1", "entities": {"a": {}}, "stages": []`, "fg_env", "newer format"},
+		{`"do": [{"operation": "add", "field": "hp", "value": "lots"}]`, effect + ".value", "not a number"},
+		{`"do": [{"operation": "add", "field": "hp", "value": null}]`, effect + ".value", "null is not"},
+		{`"do": [{"field": "hp", "value": {"expr": "1", "times": 2}}]`, effect + ".value.times", "unknown key"},
+		{`"do": [{"field": "n", "value": 1.5}]`, effect + ".value", "declared int"},
+		{`"do": [{"target": "$actor", "field": "flag", "value": "no"}]`, effect + ".value", "declared bool"},
+		{`"do": [{"op": "add", "operation": "set", "field": "n", "value": 1}]`, effect + ".op", "disagree"},
+		{`"triggers": [{"effects": [{"operation": "kill"}]}]`, "triggers[0].when", "no when"},
+		{`"triggers": [{"when": "$actor.hp < 1", "effects": [{"operation": "kill"}]}]`, "triggers[0].when", "not a type of event"},
+		{`"triggers": [{"when": "round_end"}]`, "triggers[0].effect", "no effects"},
+		{`"triggers": [{"when": "round_end", "condition": "false", "effects": [{"operation": "kill"}]}]`,
+			"triggers[0].condition", "unknown key"},
+		{`"entity_types": [{"name": "a", "properties": [{"name": "p", "type": "enum", "enum_values": ["x"], "default": "y"}]}]`,
+			"entity_types[0].properties[0].default", "enum_values"},
+		{`"actions": [{"name": "a", "actor_type": "hero", "transfers": [{"field": "tag", "amount": 1}]}]`,
+			"actions[0].transfers[0].source", "no numeric property"},
+		{`"actions": [{"name": "a", "transfers": [{"field": "hp", "amount": -1}]}]`, "actions[0].transfers[0].amount", "0 or above"},
+		{`"goals": [{"id": "g", "owner_id": "ann", "conditions": [{"check_type": "rich"}]}]`,
+			"goals[0].conditions[0].check_type", "rich"},
+		{`"property_dynamics": {"drift": []}`, "property_dynamics", "no rules"},
+		{`"domain_modules": [{"name": "hand", "params": {"card_catalog": [{"id": "a"}], "starting_deck": ["a×99999999"]}}]`,
+			"domain_modules[0].params.starting_deck[0]", "65536 cards"},
+		{`"domain_modules": [{"name": "hidden_state", "params": {"rules": [{"property": "hp", "visible": ["self"]}]}}]`,
+			"domain_modules[0].params.rules[0].visible", "unknown key"},
+
 		// What the format has and the engine lacks is refused by name.
-		{`"goals": [{}]`, "goals", "goals"},
-		{`"property_dynamics": {"drift_rules": [{}]}`, "property_dynamics", "property_dynamics"},
+		{`"connectors": [{}]`, "connectors", "connectors"},
+		{`"cognitive_config": {"enabled": true}`, "cognitive_config", "cognitive_config"},
+		{`"physics": {"variables": [{"name": "x", "rate": "0", "noise": "1"}]}`, "physics.variables[0].noise", "noise"},
+		{`"until": {"check_type": "property_threshold", "params": {"property": "hp", "scope": "world"}}`,
+			"termination_conditions[0].params.scope", "scope"},
 		{`"spatial": {"type": "continuous_2d"}`, "spatial.type", "continuous_2d"},
-		{`"temporal": {"sim_start_iso": "2030-01-01"}`, "temporal.sim_start_iso", "sim_start_iso"},
-		{`"temporal": {"phases": [{"handler": "card_deal"}]}`, "temporal.phases[0].handler", "card_deal"},
-		{`"actions": [{"name": "a", "sequence_rounds": 2}]`, "actions[0].sequence_rounds", "sequence_rounds"},
-		{`"actions": [{"name": "a", "transfers": [{}]}]`, "actions[0].transfers", "transfers"},
-		{`"actions": [{"name": "a", "resolution_archetype": "auction_dutch"}]`,
-			"actions[0].resolution_archetype", "auction_dutch is not supported"},
-		{`"actions": [{"name": "a", "preconditions": [{"operator": "has_item"}]}]`,
-			"actions[0].preconditions[0].operator", "has_item is not supported"},
-		{`"do": [{"operation": "grant_token"}]`, effect + ".operation", "grant_token is not supported"},
-		{guard(`$piece_at(1)`), effect + ".condition.expr", "piece_at is not supported"},
-		{`"until": {"check_type": "checkmate"}`, "termination_conditions[0].check_type", "checkmate is not supported"},
-		{`"domain_modules": [{"name": "deck"}]`, "domain_modules[0].name", "deck is not supported"},
+		{`"do": [{"operation": "apply_status"}]`, effect + ".operation", "apply_status is not supported"},
+		{`"domain_modules": [{"name": "economic"}]`, "domain_modules[0].name", "economic is not supported"},
 		{`"domain_modules": [{"name": "board", "params": {"kind": "hex"}}]`, "domain_modules[0].params.kind", "hex"},
-		{`"domain_modules": [{"name": "board", "params": {"rows": 1, "cols": 1, "pieces": {"pawn": {}}}}]`,
-			"domain_modules[0].params.pieces", "pieces"},
 	} {
 		t.Run(test.mentions, func(t *testing.T) {
 			_, err := world.Kernel{}.Load(staged(t, []byte("{"+test.sections+"}")))
@@ -139,7 +152,8 @@ func TestUnreadableTemplates(t *testing.T) {
 func TestLintListsEveryFault(t *testing.T) {
 	template := staged(t, []byte(`{"colour": 1, "goals": [], "viz": {"any": 1}, "actions": [
 		{"name": "a", "actor_type": "elf", "resolution_archetype": "luck"},
-		{"name": "b", "actor_type": "hero", "preconditions": [{"expr": "actor.hp > $event.x"}], "effects_on_success": [{"operation": "add", "field": "hq"}]}]}`))
+		{"name": "b", "actor_type": "hero", "preconditions": [{"expr": "actor.hp > $event.x"}],
+			"effects_on_success": [{"operation": "add", "field": "hq"}]}]}`))
 	var got []string
 	for _, issue := range (world.Kernel{}).Lint(template) {
 		got = append(got, issue.Severity+" "+issue.Path)

@@ -10,7 +10,7 @@ import (
 	"hash"
 )
 
-var recordingHeader = header{"cellward.world.recording", 1}
+var recordingHeader = header{"cellward.world.recording", NewestEdition}
 
 // A recording is a run's template and decisions, with enough about what came of
 // them to tell where another run first differs.
@@ -98,7 +98,7 @@ func (w *World) Recording() ([]byte, error) {
 	}
 	opts := w.engine.Options()
 	return json.Marshal(recording{
-		recordingHeader, w.template.text, opts.Seed, opts.MaxRounds, r.from, r.start, r.steps, end,
+		w.header(recordingHeader), w.template.text, opts.Seed, opts.MaxRounds, r.from, r.start, r.steps, end,
 	})
 }
 
@@ -119,6 +119,7 @@ func (d *Divergence) Error() string {
 func (k Kernel) Replay(ctx context.Context, recorded []byte, t *Template) (*World, error) {
 	var rec recording
 	err := recordingHeader.decode(recorded, &rec)
+	k.Edition = rec.Version
 	if err == nil && t == nil {
 		t, err = k.Compile(rec.Template)
 	}

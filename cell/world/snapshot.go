@@ -12,13 +12,13 @@ import (
 	"github.com/cellward/cellward/cell/world/internal/engine"
 )
 
-// A header opens each file that the package writes.
+// A header opens each file that the package writes. Its version is the edition of the run.
 type header struct {
-	Format  string `json:"format"`
-	Version int    `json:"version"`
+	Format  string  `json:"format"`
+	Version Edition `json:"version"`
 }
 
-var snapshotHeader = header{"cellward.world.snapshot", 1}
+var snapshotHeader = header{"cellward.world.snapshot", NewestEdition}
 
 // decode reads a file of h's format into v, and refuses a newer version than h's.
 func (h header) decode(text []byte, v any) error {
@@ -41,6 +41,21 @@ func (h header) decode(text []byte, v any) error {
 			found.Version, h.Version)
 	}
 	return json.Unmarshal(text, v)
+}
+
+// header returns the header of one of the run's files.
+func (w *World) header(of header) header { return header{of.Format, w.engine.Options().Edition} }
+
+// EditionOf returns the edition of a snapshot or a recording, or 0 if it is neither.
+// The template of an older run is compiled with that as Kernel.Edition.
+func EditionOf(saved []byte) Edition {
+	for _, format := range []header{snapshotHeader, recordingHeader} {
+		var found header
+		if format.decode(saved, &found) == nil {
+			return found.Version
+		}
+	}
+	return 0
 }
 
 type snapshot struct {
@@ -74,7 +89,7 @@ func (w *World) Snapshot() ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("snapshot: %w", err)
 	}
-	return json.Marshal(snapshot{snapshotHeader, w.template.digest(), digest(run), run, policy})
+	return json.Marshal(snapshot{w.header(snapshotHeader), w.template.digest(), digest(run), run, policy})
 }
 
 // Resume continues a run of t from a snapshot, exactly as it would have gone on.
@@ -88,6 +103,7 @@ func (k Kernel) Resume(t *Template, saved []byte) (*World, error) {
 }
 
 func (k Kernel) resume(t *Template, s *snapshot) (*World, error) {
+	k.Edition = s.Version
 	w, err := k.open(t, s, func(opts engine.Options) (*engine.Engine, error) {
 		switch {
 		case s.Template != t.digest():

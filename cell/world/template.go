@@ -38,14 +38,14 @@ func (e *LoadError) Error() string {
 
 // Lint returns every fault in a template: its errors, then its warnings.
 func (k Kernel) Lint(template []byte) []Issue {
-	_, issues := engine.Compile(template, k.registry())
+	_, issues := engine.Compile(template, k.registry(), k.Edition)
 	return issues
 }
 
 // Compile checks a template and compiles its expressions. A faulty one gives a
 // *LoadError.
 func (k Kernel) Compile(template []byte) (*Template, error) {
-	compiled, issues := engine.Compile(template, k.registry())
+	compiled, issues := engine.Compile(template, k.registry(), k.Edition)
 	if compiled == nil || k.Strict && len(issues) > 0 {
 		return nil, &LoadError{slices.DeleteFunc(issues, func(i Issue) bool { return i.Severity != doc.Error && !k.Strict })}
 	}

@@ -40,7 +40,7 @@ func TestTerminations(t *testing.T) {
 		{"property_threshold", `"entity_type": "foe", "property": "hp", "operator": "<="`, "2"},
 		{"property_threshold", `"entity_type": "foe", "property": "nope"`, "1"},
 		{"count_property", `"entity_type": "foe", "property": "score", "operator": "eq", "value": 2, "min_count": 2`, "2"},
-		{"count_property", `"entity_type": "foe", "property": "hp", "value": 1, "max_count": 1`, "2"},
+		{"count_property", `"entity_type": "foe", "property": "hp", "value": 1, "max_count": 1`, "2 b"},
 		{"count_property", `"entity_type": "foe", "property": "hp", "value": 6`, never},
 		{"entity_property_count", `"entity_type": "foe", "property": "hp", "expected_value": 1, "max_count": 0`, "2"},
 		{"resource_exhausted", `"resource": "none"`, "1"},

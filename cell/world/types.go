@@ -40,6 +40,14 @@ type (
 	Issue = doc.Issue
 	// A LimitError says which limit stopped a run, and where in the template.
 	LimitError = limits.Error
+	// An Edition is one version of the rules of play.
+	Edition = engine.Edition
+)
+
+// The editions. Runs that the first release stored follow the first.
+const (
+	FirstEdition  = engine.FirstEdition
+	NewestEdition = engine.NewestEdition
 )
 
 // What extensions are made of.
@@ -72,6 +80,8 @@ type (
 	Module = engine.Module
 	// BaseModule is a Module that does nothing, for embedding.
 	BaseModule = engine.BaseModule
+	// A Part is the state of a section of the template in one run.
+	Part = engine.Part
 )
 
 // DefaultRegistry returns the registry that a Kernel uses unless given another.

@@ -19,6 +19,8 @@ type World struct {
 	engine   *engine.Engine
 	agent    Agent
 	recorder *recorder // nil unless recording
+
+	oneAtATime bool
 }
 
 // Run plays to the end. If ctx ends first, Run returns its error and can be
@@ -80,8 +82,11 @@ func (w *World) askAll(ctx context.Context, turns []Turn) ([]*Decision, error) {
 	var group errgroup.Group
 	group.SetLimit(limits.Deciders)
 	for i, turn := range turns {
-		if w.agent == nil { // the random policy waits for nothing
+		if w.agent == nil || w.oneAtATime { // the random policy waits for nothing
 			decisions[i], failures[i] = w.ask(ctx, turn)
+			if failures[i] != nil {
+				break
+			}
 			continue
 		}
 		group.Go(func() error {

@@ -180,7 +180,7 @@ func TestResumeRefuses(t *testing.T) {
 	saved, err := w.Snapshot()
 	must(t, err)
 	for mentions, text := range map[string]string{
-		"format version 2":   strings.Replace(string(saved), `"version":1`, `"version":2`, 1),
+		"format version 3":   strings.Replace(string(saved), `"version":2`, `"version":3`, 1),
 		"damaged":            strings.Replace(string(saved), `"distance":2`, `"distance":9`, 1),
 		"unexpected end":     string(saved[:len(saved)/2]),
 		"not a cellward.wor": race,
@@ -232,8 +232,8 @@ func TestReplayNamesTheFirstStepThatDiffers(t *testing.T) {
 		}
 	}
 	_, err = world.Kernel{}.Replay(t.Context(),
-		bytes.Replace(recording, []byte(`"version":1`), []byte(`"version":2`), 1), nil)
-	wantError(t, err, "format version 2")
+		bytes.Replace(recording, []byte(`"version":2`), []byte(`"version":3`), 1), nil)
+	wantError(t, err, "format version 3")
 }
 
 func TestSmoke(t *testing.T) {

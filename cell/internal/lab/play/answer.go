@@ -18,24 +18,18 @@ import (
 const pass = "pass"
 
 // question returns the words of a turn's ask: one JSON object, for programs and models alike.
-func question(w *world.World, turn world.Turn) (string, error) {
-	actions := slices.DeleteFunc(slices.Clone(w.Template().Actions()), func(a world.Action) bool {
-		return !slices.Contains(turn.Valid, a.Name)
-	})
+func question(t *world.Template, turn world.Turn) (string, error) {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(struct {
-		Task       string            `json:"task"`
-		World      string            `json:"world"`
-		Entity     string            `json:"entity"`
-		Valid      []string          `json:"valid_actions"`
-		Actions    []world.Action    `json:"actions"`
-		Perception *world.Perception `json:"perception"`
+		Task string `json:"task"`
+		world.Question
 	}{
 		"It is your turn in a simulated world. Answer with one JSON object that has action, " +
-			"which is one of valid_actions or pass, and target and parameters if the action takes them.",
-		w.Template().Name(), turn.Entity, turn.Valid, actions, turn.Perception,
+			"which is one of valid_actions or pass, and target and parameters if the action takes them. " +
+			"What you say aloud goes in speech.",
+		t.Question(turn),
 	})
 	return strings.TrimSpace(text.String()), err
 }

@@ -44,13 +44,15 @@ type Game struct {
 	MoveBytes uint64 `protobuf:"varint,16,opt,name=move_bytes,json=moveBytes,proto3" json:"move_bytes,omitempty"`
 	Round     uint32 `protobuf:"varint,17,opt,name=round,proto3" json:"round,omitempty"`
 	// The turns of the next move that wait for a body or a person.
-	Due           []*Due `protobuf:"bytes,18,rep,name=due,proto3" json:"due,omitempty"`
-	DueAt         int64  `protobuf:"varint,19,opt,name=due_at,json=dueAt,proto3" json:"due_at,omitempty"`
-	Passed        uint32 `protobuf:"varint,20,opt,name=passed,proto3" json:"passed,omitempty"`
-	TerminatedBy  string `protobuf:"bytes,21,opt,name=terminated_by,json=terminatedBy,proto3" json:"terminated_by,omitempty"`
-	Winner        string `protobuf:"bytes,22,opt,name=winner,proto3" json:"winner,omitempty"`
-	StateHash     string `protobuf:"bytes,23,opt,name=state_hash,json=stateHash,proto3" json:"state_hash,omitempty"`
-	Summary       string `protobuf:"bytes,24,opt,name=summary,proto3" json:"summary,omitempty"`
+	Due          []*Due `protobuf:"bytes,18,rep,name=due,proto3" json:"due,omitempty"`
+	DueAt        int64  `protobuf:"varint,19,opt,name=due_at,json=dueAt,proto3" json:"due_at,omitempty"`
+	Passed       uint32 `protobuf:"varint,20,opt,name=passed,proto3" json:"passed,omitempty"`
+	TerminatedBy string `protobuf:"bytes,21,opt,name=terminated_by,json=terminatedBy,proto3" json:"terminated_by,omitempty"`
+	Winner       string `protobuf:"bytes,22,opt,name=winner,proto3" json:"winner,omitempty"`
+	StateHash    string `protobuf:"bytes,23,opt,name=state_hash,json=stateHash,proto3" json:"state_hash,omitempty"`
+	Summary      string `protobuf:"bytes,24,opt,name=summary,proto3" json:"summary,omitempty"`
+	// The engine's edition of the rules. A game that the first release stored has none.
+	Edition       uint32 `protobuf:"varint,25,opt,name=edition,proto3" json:"edition,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -251,6 +253,13 @@ func (x *Game) GetSummary() string {
 		return x.Summary
 	}
 	return ""
+}
+
+func (x *Game) GetEdition() uint32 {
+	if x != nil {
+		return x.Edition
+	}
+	return 0
 }
 
 type Due struct {
@@ -662,7 +671,7 @@ var File_cell_internal_lab_play_play_proto protoreflect.FileDescriptor
 
 const file_cell_internal_lab_play_play_proto_rawDesc = "" +
 	"\n" +
-	"!cell/internal/lab/play/play.proto\x12\x14cellward.stored.play\"\xda\x05\n" +
+	"!cell/internal/lab/play/play.proto\x12\x14cellward.stored.play\"\xf4\x05\n" +
 	"\x04Game\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -693,7 +702,8 @@ const file_cell_internal_lab_play_play_proto_rawDesc = "" +
 	"\x06winner\x18\x16 \x01(\tR\x06winner\x12\x1d\n" +
 	"\n" +
 	"state_hash\x18\x17 \x01(\tR\tstateHash\x12\x18\n" +
-	"\asummary\x18\x18 \x01(\tR\asummary\x1a8\n" +
+	"\asummary\x18\x18 \x01(\tR\asummary\x12\x18\n" +
+	"\aedition\x18\x19 \x01(\rR\aedition\x1a8\n" +
 	"\n" +
 	"SeatsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +

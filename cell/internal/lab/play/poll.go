@@ -22,7 +22,7 @@ func (s *Service) poll(ctx context.Context, t *simulation, snapshot *Snapshot, t
 	err := s.withEngine(ctx, func() (err error) {
 		for i, turn := range turns {
 			if t.game.asks(turn.Entity) {
-				questions[i], err = question(t.world, turn)
+				questions[i], err = question(t.world.Template(), turn)
 				if err != nil {
 					return err
 				}

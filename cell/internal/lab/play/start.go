@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
+	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/principal"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
@@ -116,7 +117,7 @@ func (s *Service) Open(tx *raftstore.Tx, r *Ready, from principal.Principal, par
 func settings(req *cellwardv1.StartWorldRequest) (*Game, error) {
 	g := &Game{
 		Status: running, Seed: req.Seed, MaxRounds: req.MaxRounds, Seats: make(map[string]string),
-		Pace: int64(req.Pace.AsDuration()),
+		Pace: int64(req.Pace.AsDuration()), Edition: uint32(world.NewestEdition),
 	}
 	timeout := bodyTimeout
 	for entity, typed := range req.Seats {
@@ -207,6 +208,9 @@ func (s *Service) start(
 	}
 	a.Waiter = waiter + "/" + a.Id
 	g.Ask, g.Id, g.Scope, g.StartedBy, g.StartedAt, first.Game = a.Seq, a.Id, a.Scope, a.AskedBy, a.AskedAt, a.Seq
+	if hold.CheckUpgraded(tx, "the newest rules") != nil { // any node may come to lead the game
+		g.Edition = uint32(world.FirstEdition)
+	}
 	games.Put(tx, g)
 	frames.Put(tx, first)
 	sources.Put(tx, &Source{Game: a.Seq, Template: []byte(r.template)})

@@ -31,6 +31,7 @@ type simulation struct {
 func (g *Game) kernel() world.Kernel {
 	return world.Kernel{
 		Seed: g.Seed, MaxRounds: int(g.MaxRounds), Work: workUnits, StateBytes: stateBytes, ForgetEvents: true,
+		Edition: max(world.Edition(g.Edition), world.FirstEdition),
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package board is the board module: a grid or a ring of cells that take marks,
-// with the effects that play on it and the termination that looks for a line.
+// with the effects that play on it, the moves of its pieces, and its terminations.
 package board
 
 import (
@@ -21,6 +21,8 @@ func Register(r *engine.Registry) error {
 		r.Effects.Register("place_on_board", place),
 		r.Effects.Register("reset_board", reset),
 		r.Terminations.Register("board_pattern", patternEnding),
+		r.Terminations.Register("checkmate", checkmate),
+		r.Phases.Register("setup_placement", setupPlacement),
 	)
 }
 
@@ -33,6 +35,9 @@ type layout struct {
 	patterns         []pattern
 	positionProperty string
 	pieceProperty    string
+	sideProperty     string
+	pieces           map[string]*piece // by type
+	cells            []any             // what stands on each cell of a ring from the start
 }
 
 type board struct {
@@ -44,12 +49,13 @@ type board struct {
 }
 
 func compile(p engine.Spec) func() engine.Module {
-	p.Refuse("pieces", "cells", "zones", "side_property")
+	p.Ignore("zones")
 	l := &layout{
 		id:               p.Get("id").Text("main"),
 		patterns:         readPatterns(p.Get("win_patterns")),
 		positionProperty: p.Get("position_property").Text("position"),
 		pieceProperty:    p.Get("piece_property").Text("piece_type"),
+		sideProperty:     p.Get("side_property").Text("side"),
 	}
 	for mark := range p.Get("auto_marks").Items() {
 		l.autoMarks = append(l.autoMarks, mark.Stored())
@@ -63,6 +69,15 @@ func compile(p engine.Spec) func() engine.Module {
 		p.Get("kind").Unbuilt("a " + kind + " board")
 	default:
 		p.Get("kind").Unknown("kind of board", kind, []string{"grid", "linear_ring"})
+	}
+	l.pieces = readPieces(p, l.ring)
+	for cell := range p.Get("cells").Items() {
+		fields, _ := cell.Stored().(map[string]any)
+		stands := fields["piece"]
+		if !value.Truthy(stands) {
+			stands = fields["mark"]
+		}
+		l.cells = append(l.cells, stands)
 	}
 	if float64(l.rows)*float64(l.cols) > limits.BoardCells {
 		p.Fail("Use a smaller board.", "a board cannot have more than %d cells", limits.BoardCells)
@@ -152,37 +167,60 @@ func (b *board) marked(m *limits.Meter) grid {
 	return slices.Collect(slices.Chunk(cells, b.cols))
 }
 
-// snapshot returns the marks and the agents that stand on unmarked cells. An
-// agent's hidden properties count as absent unless knows accepts the agent.
-func (b *board) snapshot(s *state.State, knows func(*state.Entity) bool) grid {
+// A reader gives an entity's property, or nil if that is not to be seen.
+type reader func(e *state.Entity, property string) any
+
+// everything is the reader of the rules themselves.
+var everything reader = (*state.Entity).Get
+
+// seenBy returns the reader of an observer, which may be nil for the public.
+func seenBy(s *state.State, observer *state.Entity) reader {
+	return func(e *state.Entity, property string) any {
+		if !s.Knows(observer, e, property) {
+			return nil
+		}
+		return e.Get(property)
+	}
+}
+
+// snapshot returns the marks and the agents that stand on unmarked cells.
+func (b *board) snapshot(s *state.State, get reader) grid {
 	g := b.marked(s.Meter)
 	for _, e := range s.Agents() {
-		get := func(property string) any {
-			if e.Type().Hides(property) && !knows(e) {
-				return nil
-			}
-			return e.Get(property)
-		}
-		row, col, ok := pair(get(b.positionProperty))
+		row, col, ok := pair(get(e, b.positionProperty))
 		if !ok || !b.holds(row, col) || g[row][col] != nil {
 			continue
 		}
-		looks := []any{get("mark"), get("side"), get(b.pieceProperty), e.ID()}
+		looks := []any{get(e, "mark"), get(e, "side"), get(e, b.pieceProperty), e.ID()}
 		g[row][col] = looks[slices.IndexFunc(looks, value.Truthy)]
 	}
 	return g
 }
 
 func (b *board) Perceive(c *engine.Context, _ *engine.Perception) map[string]any {
+	data := b.describe(c)
+	if len(b.pieces) == 0 {
+		return data
+	}
+	seen := b.position(c.State, seenBy(c.State, c.Actor))
+	if i := slices.IndexFunc(seen.men, func(m man) bool { return m.entity == c.Actor }); i >= 0 {
+		if moves := b.spell(seen.moves(seen.men[i])); len(moves) > 0 {
+			data["your_legal_moves"] = moves
+		}
+	}
+	return data
+}
+
+func (b *board) describe(c *engine.Context) map[string]any {
 	if b.ring {
 		var position any
-		if _, col, ok := b.locate(c.Actor.Get(b.positionProperty)); ok {
+		if _, col, ok := b.locate(seenBy(c.State, c.Actor)(c.Actor, b.positionProperty)); ok {
 			position = float64(col)
 		}
 		return map[string]any{"board_id": b.id, "kind": "linear_ring", "spaces": b.cols, "your_position": position}
 	}
 	var rows []any
-	for _, row := range b.snapshot(c.State, func(e *state.Entity) bool { return e == c.Actor }) {
+	for _, row := range b.snapshot(c.State, seenBy(c.State, c.Actor)) {
 		rows = append(rows, row)
 	}
 	return map[string]any{"board_id": b.id, "kind": "grid", "rows": b.rows, "cols": b.cols, "snapshot": rows}

@@ -143,7 +143,7 @@ func patternEnding(s engine.Spec) engine.Termination {
 			if b.ring {
 				continue
 			}
-			if g := b.snapshot(c.State, func(*state.Entity) bool { return true }); g.find(m, patterns, only) != nil {
+			if g := b.snapshot(c.State, everything); g.find(m, patterns, only) != nil {
 				return b.victory(c.State, g.find(m, patterns, nil))
 			}
 		}
@@ -167,7 +167,7 @@ func (b *board) victory(s *state.State, l *line) *engine.Ending {
 		return nil
 	}
 	ending := &engine.Ending{}
-	if public := b.snapshot(s, func(*state.Entity) bool { return false }); value.Equal(public.at(l.row, l.col), l.mark) {
+	if public := b.snapshot(s, seenBy(s, nil)); value.Equal(public.at(l.row, l.col), l.mark) {
 		ending.Data = map[string]any{"winning_mark": l.mark}
 	}
 	for _, e := range s.Agents() {

@@ -3,7 +3,6 @@ package board
 import (
 	"github.com/cellward/cellward/cell/world/internal/engine"
 	"github.com/cellward/cellward/cell/world/internal/limits"
-	"github.com/cellward/cellward/cell/world/internal/state"
 )
 
 // Public returns the rows of each grid of up to so many cells, as someone who plays no agent sees them.
@@ -16,7 +15,7 @@ func Public(e *engine.Engine, mostCells int) (grids [][][]any) {
 		}
 		own := s.Meter
 		s.Meter = limits.NewMeter(limits.Work) // or looking would change the run
-		grids = append(grids, b.snapshot(s, func(*state.Entity) bool { return false }))
+		grids = append(grids, b.snapshot(s, seenBy(s, nil)))
 		s.Meter = own
 	}
 	return grids

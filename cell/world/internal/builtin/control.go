@@ -13,6 +13,7 @@ import (
 // The operations that run other effects.
 
 func conditional(s engine.Spec) engine.Effect {
+	s.Aimless()
 	v := s.Get("value")
 	holds, then, otherwise := clause(v), v.Get("then").Effects(), v.Get("else").Effects()
 	return func(c *engine.Context, _ engine.Target) error {
@@ -46,10 +47,23 @@ func clause(v engine.Spec) func(*engine.Context) bool {
 	return func(c *engine.Context) bool { return test.Holds(&c.Scope) }
 }
 
+// brancher returns a function that makes the context of the effects inside one. They take its
+// target as the action's, unless that is just the actor and the action has a target of its own.
+func brancher(s engine.Spec) func(*engine.Context, engine.Target) *engine.Context {
+	named := !slices.Contains([]string{"", "actor"}, s.Get("target").Text(""))
+	return func(c *engine.Context, on engine.Target) *engine.Context {
+		inner := c.Branch()
+		if on.Entity != nil && (named || c.Target == nil) && c.Edition() > engine.FirstEdition {
+			inner.Target = on.Entity
+		}
+		return inner
+	}
+}
+
 func forEach(s engine.Spec) engine.Effect {
-	v := s.Get("value")
+	v, branch := s.Get("value"), brancher(s)
 	list, name, body := v.Get("in").Reference(), v.Get("as").Text("it"), v.Get("effects").Effects()
-	return func(c *engine.Context, _ engine.Target) error {
+	return func(c *engine.Context, on engine.Target) error {
 		found, err := list.Eval(&c.Scope)
 		if err != nil {
 			return err
@@ -58,7 +72,7 @@ func forEach(s engine.Spec) engine.Effect {
 		if !ok {
 			return errors.New("for_each needs a list to go through")
 		}
-		inner := c.Branch()
+		inner := branch(c, on)
 		for _, item := range items {
 			if !c.State.Meter.Spend(limits.EffectCost) {
 				break
@@ -71,26 +85,26 @@ func forEach(s engine.Spec) engine.Effect {
 }
 
 func invokeAction(s engine.Spec) engine.Effect {
-	v := s.Get("value")
-	body, actor, target := v.Get("action_name").Action(), standIn(v.Get("actor")), standIn(v.Get("target"))
+	v, branch := s.Get("value"), brancher(s)
+	body, actor, target := v.Get("action_name").Invocation(), standIn(v.Get("actor")), standIn(v.Get("target"))
 	var names []string
 	var values []expr.Expr
 	for name, n := range v.Get("params").Members() {
 		names, values = append(names, name), append(values, expr.Reference(n))
 	}
-	return func(c *engine.Context, _ engine.Target) error {
+	return func(c *engine.Context, on engine.Target) error {
 		if body == nil {
 			return &engine.Drop{Reason: "unknown_action", Detail: "there is no action of that name to invoke"}
 		}
-		inner := c.Branch()
-		inner.Actor, inner.Target = actor(c, c.Actor), target(c, c.Target)
+		inner := branch(c, on)
+		inner.Actor, inner.Target = actor(c, c.Actor), target(c, inner.Target)
 		if !c.State.Meter.Spend(2 * len(names)) {
 			return nil
 		}
 		for i, name := range names {
 			inner.Params[name], _ = values[i].Eval(&c.Scope) // what is missing stays missing
 		}
-		inner.Run(*body)
+		body(inner)
 		return nil
 	}
 }
@@ -120,8 +134,9 @@ func sequence(s engine.Spec) engine.Effect {
 		}
 		names, bodies = append(names, step.Get("name").Text("")), append(bodies, body.Effects())
 	}
-	return func(c *engine.Context, _ engine.Target) error {
-		inner, outcomes := c.Branch(), map[string]any{}
+	branch := brancher(s)
+	return func(c *engine.Context, on engine.Target) error {
+		inner, outcomes := branch(c, on), map[string]any{}
 		inner.Params["_seq"] = outcomes
 		for i, body := range bodies {
 			if !c.State.Meter.Spend(limits.EffectCost) {

@@ -2,12 +2,10 @@ package builtin
 
 import (
 	"errors"
-	"maps"
 	"strings"
 
 	"github.com/cellward/cellward/cell/world/internal/engine"
 	"github.com/cellward/cellward/cell/world/internal/event"
-	"github.com/cellward/cellward/cell/world/internal/limits"
 	"github.com/cellward/cellward/cell/world/internal/state"
 	"github.com/cellward/cellward/cell/world/internal/value"
 )
@@ -26,6 +24,9 @@ var effects = map[string]func(engine.Spec) engine.Effect{
 	"despawn_entity":    despawn,
 	"spawn_entity":      spawn,
 	"emit_event":        emitEvent,
+	"grant_token":       grantToken,
+	"consume_token":     consumeToken,
+	"advance_track":     advanceTrack,
 
 	"conditional":   conditional,
 	"for_each":      forEach,
@@ -33,21 +34,9 @@ var effects = map[string]func(engine.Spec) engine.Effect{
 	"sequence":      sequence,
 }
 
-var errNoEntity = &engine.Drop{Reason: "target_not_found", Detail: "the target is not an entity in the world"}
-
-// onEntity makes an effect of an operation that needs an entity to work on.
-func onEntity(apply func(*engine.Context, *state.Entity) error) engine.Effect {
-	return func(c *engine.Context, on engine.Target) error {
-		if on.Entity == nil {
-			return errNoEntity
-		}
-		return apply(c, on.Entity)
-	}
-}
-
 // dropping returns an effect that can never apply, and warns of it now.
 func dropping(at engine.Spec, hint, why string) engine.Effect {
-	at.Warn(hint, "%s, so the effect is always dropped", why)
+	at.Reject(hint, "%s, so the effect could never apply", why)
 	err := errors.New(why)
 	return func(*engine.Context, engine.Target) error { return err }
 }
@@ -94,16 +83,23 @@ func relate(relative bool) func(engine.Spec) engine.Effect {
 		}
 		return func(c *engine.Context, _ engine.Target) error {
 			if c.Actor == nil || c.Target == nil {
-				return &engine.Drop{Reason: errNoEntity.Reason, Detail: "a relation needs an actor and the action's target"}
+				return &engine.Drop{Reason: engine.ErrNoEntity.Reason, Detail: "a relation needs an actor and the action's target"}
 			}
 			from, to, v := c.Actor.ID(), c.Target.ID(), x
 			if relative {
 				v += c.State.Related(relation, from, to)
 			}
 			c.State.Relate(relation, from, to, v)
-			c.Note(map[string]any{
-				"relation": relation.Name, "from": from, "to": to, "value": c.State.Related(relation, from, to),
-			})
+			change := map[string]any{"from": from, "to": to}
+			switch {
+			case c.Edition() == engine.FirstEdition:
+				change["relation"], change["value"] = relation.Name, c.State.Related(relation, from, to)
+			case relative:
+				change["relation_modify"], change["delta"] = relation.Name, x
+			default:
+				change["relation"], change["value"] = relation.Name, x
+			}
+			c.Note(change)
 			return nil
 		}
 	}
@@ -115,8 +111,9 @@ func moveTo(s engine.Spec) engine.Effect {
 		s.Get("value").Warn("Use a conditional for each destination.",
 			"move_to takes its value literally, as the name of a location")
 	}
-	return onEntity(func(c *engine.Context, e *state.Entity) error {
-		if from := e.Location(); from == "" || c.State.Schema.Space.Leads(c.State.Meter, from, to) {
+	return engine.OnEntity(func(c *engine.Context, e *state.Entity) error {
+		from := e.Location()
+		if (from == "" || c.State.Schema.Space.Leads(c.State.Meter, from, to)) && c.Admits(e, to) {
 			c.State.Move(e, to)
 			c.Note(map[string]any{"entity": e.ID(), "moved_from": value.OrNull(from), "moved_to": to})
 		}
@@ -125,7 +122,7 @@ func moveTo(s engine.Spec) engine.Effect {
 }
 
 func kill(engine.Spec) engine.Effect {
-	return onEntity(func(c *engine.Context, e *state.Entity) error {
+	return engine.OnEntity(func(c *engine.Context, e *state.Entity) error {
 		c.State.Kill(e)
 		c.Note(map[string]any{"entity": e.ID(), "killed": true})
 		return nil
@@ -133,8 +130,8 @@ func kill(engine.Spec) engine.Effect {
 }
 
 func despawn(engine.Spec) engine.Effect {
-	return onEntity(func(c *engine.Context, e *state.Entity) error {
-		if c.State.Despawn(e) {
+	return engine.OnEntity(func(c *engine.Context, e *state.Entity) error {
+		if c.Despawn(e) {
 			c.Note(map[string]any{"entity": e.ID(), "despawned": true})
 			c.Emit(event.Event{
 				Type: "entity_despawned", ActorID: state.ID(c.Actor), TargetID: e.ID(),
@@ -159,16 +156,9 @@ func spawn(s engine.Spec) engine.Effect {
 		if kind == nil {
 			return &engine.Drop{Reason: "unknown_entity_type", Detail: "there is no entity type of that name to spawn"}
 		}
-		if !c.State.Meter.Spend(limits.EffectCost * (len(kind.Properties) + len(overrides))) {
+		if c.State.Breed(id, name, kind, location, overrides) == nil {
 			return nil
 		}
-		properties := maps.Clone(overrides)
-		for key := range kind.Properties {
-			if _, given := properties[key]; !given && !kind.Defaults.Has(key) {
-				properties[key] = 0.0
-			}
-		}
-		c.State.Spawn(id, name, kind, location, properties)
 		c.Note(map[string]any{"entity": id, "spawned": true, "template": kind.Name})
 		c.Emit(event.Event{
 			Type: "entity_spawned", ActorID: state.ID(c.Actor),

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cellward/cellward/cell/world/internal/engine"
 	"github.com/cellward/cellward/cell/world/internal/event"
+	"github.com/cellward/cellward/cell/world/internal/expr"
 	"github.com/cellward/cellward/cell/world/internal/state"
 	"github.com/cellward/cellward/cell/world/internal/value"
 )
@@ -28,22 +29,42 @@ func demands(p *state.Property, v any) bool {
 	return p != nil && (p.Numeric() || p.Kind == state.Bool) && !p.Fits(v)
 }
 
+// evalFor works out the value to write to a target. It does so even if there is no such
+// target, so that the draws are the same whoever is gone.
+func evalFor(c *engine.Context, on engine.Target, formula expr.Expr) (any, error) {
+	missing := on.Entity == nil && !on.Physics
+	if missing && c.Edition() == engine.FirstEdition {
+		return nil, engine.ErrNoEntity
+	}
+	v, err := formula.Eval(&c.Scope)
+	if missing && err == nil {
+		return nil, engine.ErrNoEntity
+	}
+	return v, err
+}
+
 func set(s engine.Spec) engine.Effect {
 	field, declared := s.Get("field").Field()
 	formula := s.Get("value").Formula()
 	if v, ok := formula.Literal(); ok && demands(declared, v) {
-		s.Get("value").Warn("Write a value of that type.",
-			"the property is declared %s and the value is not, so the effect is dropped", declared.Kind)
-	}
-	operand := s.Operand(formula)
-	return func(c *engine.Context, on engine.Target) error {
-		if on.Entity == nil && !on.Physics {
-			return errNoEntity
+		report := s.Get("value").Reject
+		if declared.Guessed {
+			report = s.Get("value").Warn
 		}
-		v, err := operand(c)
+		report("Write a value of that type.",
+			"the property is declared %s and the value is not, so the effect could never apply", declared.Kind)
+	} else if ok && declared != nil && v != nil {
+		engine.CheckChoice(s.Get("value").Node, field, declared, v)
+	} else if _, isNumber := v.(float64); ok && !isNumber && s.Get("target").Text("") == "physics" {
+		s.Get("value").Reject("Write a number.", "the value is not a number, so the effect could never apply")
+	}
+	scale := s.Scale()
+	return func(c *engine.Context, on engine.Target) error {
+		v, err := evalFor(c, on, formula)
 		if err != nil {
 			return err
 		}
+		v = scale(c, v)
 		if on.Physics {
 			return changePhysics(c, field, v, func(_, x float64) float64 { return x })
 		}
@@ -71,14 +92,14 @@ func arithmetic(
 		formula, declaration := s.Get("value").Formula(), engine.Declaration(s, field)
 		name, scale := engine.Known(s, field), s.Scale()
 		literal, isLiteral := formula.Literal()
+		if s.Has("value") && !s.Get("value").Present() {
+			s.Get("value").Reject("Write a number, or leave the key out for the default.", "null is not a number")
+		}
 		if _, ok := finiteNumber(literal); isLiteral && literal != nil && !ok {
 			return dropping(s.Get("value"), `Write a number, a $ reference or {"expr": "..."}.`, "the value is not a number")
 		}
 		return func(c *engine.Context, on engine.Target) error {
-			if on.Entity == nil && !on.Physics {
-				return errNoEntity
-			}
-			v, err := formula.Eval(&c.Scope)
+			v, err := evalFor(c, on, formula)
 			if err != nil {
 				return err
 			}
@@ -107,7 +128,7 @@ func changeProperty(
 	}
 	if p != nil {
 		switch {
-		case !p.Numeric():
+		case !p.Numeric() && p.Kind != state.JSON:
 			return fmt.Errorf("the property is declared %s, which is not a number", p.Kind)
 		case p.Kind == state.Int && !value.Whole(result):
 			return errNotWhole
@@ -118,7 +139,7 @@ func changeProperty(
 		}
 	}
 	c.State.SetNumber(e, field.Text, result)
-	engine.RecordNumber(c, e, field, old, result, p != nil && p.Hidden)
+	engine.RecordNumber(c, e, field, old, result, e.Type().Hides(field.Text))
 	return nil
 }
 

@@ -45,6 +45,12 @@ var preconditions = map[string]func(engine.Spec) engine.Precondition{
 	"same_faction": func(engine.Spec) engine.Precondition {
 		return onPair(func(c *engine.Context) bool { return c.State.Allied(c.Actor, c.Target) })
 	},
+	"same_org": func(engine.Spec) engine.Precondition {
+		return onPair(func(c *engine.Context) bool {
+			own := c.State.Organization(c.Actor)
+			return own != "" && own == c.State.Organization(c.Target)
+		})
+	},
 	"different_faction": func(engine.Spec) engine.Precondition {
 		return onPair(func(c *engine.Context) bool { return !c.State.Allied(c.Actor, c.Target) })
 	},
@@ -77,6 +83,6 @@ func onSubject(s engine.Spec, test func(c *engine.Context, e *state.Entity, want
 // onPair makes a precondition of a test between the actor and the target.
 func onPair(test func(*engine.Context) bool) engine.Precondition {
 	return engine.Precondition{
-		NeedsChoice: true, Holds: func(c *engine.Context) bool { return c.Target != nil && test(c) },
+		NeedsChoice: true, Holds: func(c *engine.Context) bool { return c.Actor != nil && c.Target != nil && test(c) },
 	}
 }

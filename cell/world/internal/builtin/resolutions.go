@@ -17,7 +17,13 @@ var resolutions = map[string]func(engine.Spec) engine.Resolution{
 	},
 	"deterministic_math": func(s engine.Spec) engine.Resolution {
 		amount := s.Get("amount").Number(1)
-		return func(c *engine.Context) expr.Result { return certain(value.NumberOr(c.Params["amount"], amount)) }
+		return func(c *engine.Context) expr.Result {
+			result := certain(value.NumberOr(c.Params["amount"], amount))
+			if c.Edition() > engine.FirstEdition {
+				result.Details = map[string]any{"amount": result.Magnitude}
+			}
+			return result
+		}
 	},
 	"skill_check":    skillCheck,
 	"contest":        contest,

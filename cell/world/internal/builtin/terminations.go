@@ -30,6 +30,12 @@ var terminations = map[string]func(engine.Spec) engine.Termination{
 	"event_triggered":       eventTriggered,
 	"rounds_idle":           roundsIdle,
 	"faction_win":           factionWin,
+
+	"vote_threshold":           overType(voteThreshold),
+	"property_stable":          propertyStable,
+	"cooperative_win":          worldTest(cooperativeWin),
+	"cooperative_loss":         worldTest(cooperativeLoss),
+	"world_property_threshold": worldTest(worldThreshold),
 }
 
 // endIf returns an ending with no winner, or nil.
@@ -183,26 +189,29 @@ func scoreAfterRounds(s engine.Spec) engine.Termination {
 	}
 }
 
-// passing reads a comparison of one property, and returns a function that counts
-// the entities that pass it. A missing property reads 0.
-func passing(p engine.Spec) func(*engine.Context, []*state.Entity) int {
+// passing reads a comparison of one property, and returns a function that narrows a
+// list to the entities that pass it. A missing property reads 0.
+func passing(p engine.Spec) func(*engine.Context, []*state.Entity) []*state.Entity {
 	property, comparison, want := p.Get("property").Name(), p.Get("operator").Comparison("gte"), p.Get("value").Stored()
 	if want == nil {
 		want = 0.0
 	}
-	return func(c *engine.Context, entities []*state.Entity) int {
-		return len(where(entities, func(e *state.Entity) bool {
+	return func(c *engine.Context, entities []*state.Entity) []*state.Entity {
+		return where(entities, func(e *state.Entity) bool {
 			if have := e.Get(property); have != nil {
 				return c.Compare(have, comparison, want)
 			}
 			return c.Compare(0.0, comparison, want)
-		}))
+		})
 	}
 }
 
 func propertyThreshold(p engine.Spec) populationTest {
-	count := passing(p)
-	return func(c *engine.Context, _, living []*state.Entity) *engine.Ending { return endIf(count(c, living) > 0) }
+	p.RejectUnbuilt("scope")
+	pass := passing(p)
+	return func(c *engine.Context, _, living []*state.Entity) *engine.Ending {
+		return endIf(len(pass(c, living)) > 0)
+	}
 }
 
 // countRange reads min_count and max_count. With neither, any count above 0 will do.
@@ -216,9 +225,18 @@ func countRange(p engine.Spec) func(n int) bool {
 }
 
 func countProperty(p engine.Spec) populationTest {
-	count, enough := passing(p), countRange(p)
+	pass, enough := passing(p), countRange(p)
 	return func(c *engine.Context, _, living []*state.Entity) *engine.Ending {
-		return endIf(enough(count(c, living)))
+		matches := pass(c, living)
+		switch {
+		case !enough(len(matches)):
+			return nil
+		case c.Edition() == engine.FirstEdition:
+			return &engine.Ending{}
+		case len(matches) == 1:
+			return soleWinner(matches)
+		}
+		return &engine.Ending{Data: map[string]any{"match_count": len(matches), "match_ids": value.List(state.IDs(matches))}}
 	}
 }
 

@@ -35,6 +35,7 @@ type document struct {
 	errors, warnings []Issue
 	faulted          map[string]bool // paths that have an error
 	opened           []Node          // objects read key by key
+	tolerant         bool            // Reject only warns
 }
 
 // Fail reports an error at n. Only the first at each path is kept, and none
@@ -59,6 +60,29 @@ func (n Node) Fail(hint, format string, args ...any) {
 func (n Node) Warn(hint, format string, args ...any) {
 	if d := n.doc; len(d.warnings) < limits.Issues {
 		d.warnings = append(d.warnings, Issue{Warning, n.Path(), fmt.Sprintf(format, args...), hint})
+	}
+}
+
+// Reject is Fail for a fault that the first release let pass. In the template of a run
+// that was stored then, it is Warn.
+func (n Node) Reject(hint, format string, args ...any) {
+	if n.doc.tolerant {
+		n.Warn(hint, format, args...)
+	} else {
+		n.Fail(hint, format, args...)
+	}
+}
+
+// Tolerate has Reject only warn, in the document that root is of.
+func Tolerate(root Node) { root.doc.tolerant = true }
+
+// Only rejects each key of an object that is not listed, for objects in which a key
+// that had no effect would make a run wrong.
+func (n Node) Only(keys ...string) {
+	for key, member := range n.Members() {
+		if key != "description" && !slices.Contains(keys, key) {
+			member.Reject(suggest(key, keys), "unknown key %s", Quote(key))
+		}
 	}
 }
 
@@ -89,6 +113,21 @@ func (n Node) Refuse(keys ...string) {
 			member.Unbuilt(key)
 		}
 	}
+}
+
+// RejectUnbuilt is Refuse for a key that the first release let pass.
+func (n Node) RejectUnbuilt(key string) {
+	if member := n.Get(key); member.Used() {
+		member.Reject("Remove it.", "%s is not supported", key)
+	}
+}
+
+// RefuseIfEnabled reports a section as Unbuilt if its key enabled is set.
+func (n Node) RefuseIfEnabled() {
+	if n.Get("enabled").Used() {
+		n.Unbuilt(n.Path())
+	}
+	n.Value()
 }
 
 // Issues finishes reading: it warns of keys that nobody asked for, then returns

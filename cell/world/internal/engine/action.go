@@ -36,8 +36,14 @@ type action struct {
 	required        bool // another action requires this one, so doing it is remembered
 	unlocks, locks  []string
 
-	message, broadcast bool
-	duration           float64 // on the continuous clock
+	message  bool
+	audience event.Audience // of its events
+
+	transfers     []transfer
+	rounds        int // of work before it resolves; 0 for none
+	interruptible bool
+
+	duration float64 // on the continuous clock
 }
 
 type precondition struct {
@@ -87,8 +93,11 @@ func (c *compiler) actions(list Spec) {
 }
 
 func (c *compiler) action(a *action, s Spec) {
-	s.Ignore("range", "interruptible")
-	s.Refuse("sequence_rounds", "transfers")
+	s.Ignore("range")
+	s.action = a
+	if !s.Get("broadcast").Bool(true) {
+		a.audience = event.Parties
+	}
 	s.actor, s.target = s.Get("actor_type").EntityType(), s.Get("target_type").EntityType()
 	a.Description = s.Get("description").Prose()
 	a.ActorType, a.TargetType = s.Get("actor_type").Text(""), s.Get("target_type").Text("")
@@ -114,7 +123,9 @@ func (c *compiler) action(a *action, s Spec) {
 		needed.required = true
 	}
 	a.unlocks, a.locks = actionNames(s.Get("unlocks_actions")), actionNames(s.Get("locks_actions"))
-	a.message, a.broadcast = s.Get("message_action").Bool(false), s.Get("broadcast").Bool(true)
+	a.message = s.Get("message_action").Bool(false)
+	a.transfers = readTransfers(s.Get("transfers"))
+	a.rounds, a.interruptible = s.Get("sequence_rounds").Int(0), s.Get("interruptible").Bool(true)
 	a.duration = s.Get("duration").Number(c.t.timing.duration(a.Name))
 }
 

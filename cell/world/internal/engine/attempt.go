@@ -22,7 +22,7 @@ type refusal struct {
 	details any
 }
 
-// act plays one decision and returns its action, or nil if it was refused.
+// act plays one decision and returns its action, or nil if nothing came of it.
 func (e *Engine) act(actor *state.Entity, memory *agentMemory, d *Decision) *action {
 	c, card := e.reusedContext(actor), state.CardOf(actor)
 	t := &attempt{actor: actor, memory: memory}
@@ -31,10 +31,14 @@ func (e *Engine) act(actor *state.Entity, memory *agentMemory, d *Decision) *act
 	if no := e.check(c, t, d); no != nil {
 		e.emit(t.event("action_failed", c.Action, actor.Name()+"'s action was refused: "+no.reason+".",
 			map[string]any{"reason": no.reason, "details": no.details}))
+		e.cancelSequence(actor, memory, "action_invalidated")
 		return nil
 	}
 	a := t.action
-	t.Action, t.Private = a.name, !a.broadcast
+	if a.rounds > 0 && !e.work(t) {
+		return nil
+	}
+	t.Action, t.Audience = a.name, a.audience
 	if size := t.Size(); e.affords(size) {
 		e.log.Attempt(e.now(), &t.Attempt)
 		e.publish(size)
@@ -42,39 +46,47 @@ func (e *Engine) act(actor *state.Entity, memory *agentMemory, d *Decision) *act
 
 	e.eachModule(func(_ int, m Module) { m.BeforeResolution(c) })
 	e.meter.At = a.path
-	e.resolve(c, t)
-	e.eachModule(func(_ int, m Module) { m.AfterResolution(c) })
-
-	before := memory.size()
-	if e.meter.Spend(limits.EffectCost * (len(a.unlocks) + len(a.locks))) {
-		memory.remember(a, e.state.Round, e.result.Success)
+	e.result = a.resolve(c)
+	c.Result = &e.result
+	if !e.result.Pending {
+		e.changes.Reset()
+		e.apply(c, a, &t.Act, &e.changes)
 	}
-	e.state.Grow(memory.size() - before)
+	e.eachModule(func(_ int, m Module) { m.AfterResolution(c) })
+	if !e.result.Pending {
+		e.remember(memory, a, e.result.Success)
+	}
 	if a.message {
 		e.post(t)
 	}
 	return a
 }
 
-// resolve rolls for the action, applies the effects of what comes up and logs them.
-func (e *Engine) resolve(c *Context, t *attempt) {
-	a, r := t.action, &e.result
-	*r = a.resolve(c)
-	outcome := event.Outcome{
-		Act: &t.Act, Success: r.Success, Partial: r.Partial, Magnitude: r.Magnitude,
-		Changes: &e.changes, Details: r.Details, SecretDetails: r.Secret,
+func (e *Engine) remember(memory *agentMemory, a *action, success bool) {
+	before := memory.size()
+	if e.meter.Spend(limits.EffectCost * (len(a.unlocks) + len(a.locks))) {
+		memory.remember(a, e.state.Round, success)
 	}
-	e.changes.Reset()
-	c.Result, c.changes = r, &e.changes
+	e.state.Grow(memory.size() - before)
+}
+
+// apply runs the effects that c.Result calls for, and logs the outcome.
+func (e *Engine) apply(c *Context, a *action, act *event.Act, changes *event.Changes) {
+	r := c.Result
+	c.changes = changes
 	switch {
 	case r.Success:
-		c.Run(a.onSuccess)
+		c.succeed(a)
 	case r.Partial && len(a.onPartial.list) > 0:
 		c.Run(a.onPartial)
 	default:
 		c.Run(a.onFailure)
 	}
 	c.changes = nil
+	outcome := event.Outcome{
+		Act: act, Success: r.Success, Partial: r.Partial, Magnitude: r.Magnitude,
+		Changes: changes, Details: r.Details, SecretDetails: r.Secret,
+	}
 	if size := outcome.Size(); e.affords(size) {
 		e.log.Resolve(e.now(), &outcome)
 		e.publish(size)
@@ -95,10 +107,11 @@ func (e *Engine) check(c *Context, t *attempt, d *Decision) *refusal {
 	}
 	a := t.action
 	c.Action, e.meter.At = a.Name, a.path
-	if d.Actor != "" && d.Actor != t.actor.ID() || a.ActorType != t.actor.Type().Name {
+	if d.Actor != "" && d.Actor != t.actor.ID() || a.ActorType != t.actor.Type().Name || !t.actor.Alive() {
 		return &refusal{reason: "unauthorized_actor"}
 	}
-	if !t.memory.allows(a, e.state.Round) || !e.modulesAllow(c) {
+	first := e.opts.Edition == FirstEdition // which asks the modules before it looks at the decision
+	if !t.memory.allows(a, e.state.Round) || first && !e.modulesAllow(c) {
 		return &refusal{reason: "action_unavailable"}
 	}
 
@@ -119,6 +132,9 @@ func (e *Engine) check(c *Context, t *attempt, d *Decision) *refusal {
 	}
 	if path := e.unmet(c, a, true); path != "" {
 		return &refusal{"preconditions_not_met", path}
+	}
+	if !first && !e.modulesAllow(c) {
+		return &refusal{reason: "action_unavailable"}
 	}
 	var no *refusal
 	e.eachModule(func(_ int, m Module) {
@@ -171,8 +187,8 @@ func (t *attempt) event(eventType, action, narrative string, data map[string]any
 	e := event.Event{
 		Type: eventType, ActorID: t.actor.ID(), TargetID: t.Target.Text, Action: action, Data: data, Narrative: narrative,
 	}
-	if t.action != nil && !t.action.broadcast {
-		e.Restrict()
+	if t.action != nil {
+		e.Restrict(t.action.audience)
 	}
 	return e
 }

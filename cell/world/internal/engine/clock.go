@@ -85,7 +85,9 @@ func (e *Engine) runQueued() {
 		e.at.order, e.at.Stage = []*agentMemory{e.memoryOf(next.Entity)}, takingTurns
 		return
 	}
-	e.tickPhysics(c.Now - c.LastTick)
+	notify(e, e.hooks.phaseClosers, nil, PhaseCloser.ClosePhase)
+	notify(e, e.hooks.roundClosers, nil, RoundCloser.CloseRound)
+	e.tickEnvironment(c.Now - c.LastTick)
 	c.LastTick = c.Now
 	e.schedule(c.Now+e.t.timing.tickInterval, "")
 	e.at.Stage = closingStep

@@ -21,8 +21,12 @@ type effect struct {
 	condition func(*Context) bool // nil if there is none
 	aim       func(*Context) (Target, error)
 	group     Selector // set instead of aim
+	aimless   bool     // the operation ignores its target
 	apply     Effect
 }
+
+// Empty reports whether there are no effects.
+func (e Effects) Empty() bool { return len(e.list) == 0 }
 
 // Effects compiles a list of effects. One effect alone counts as a list of one.
 func (s Spec) Effects() Effects {
@@ -38,20 +42,33 @@ func (s Spec) Effects() Effects {
 
 func (s Spec) effect() *effect {
 	s.Ignore("value", "scale_by_magnitude")
+	operation := s.Get("operation", "op")
+	if other := s.Get("op"); other.Present() && other.Keyword("") != operation.Keyword("") {
+		other.Reject("Remove one of the two.", "op and operation disagree")
+	}
 	e := &effect{
 		path:      s.Path(),
-		operation: s.Get("operation").Keyword("set"),
+		operation: operation.Keyword("set"),
 		target:    s.Get("target").Text("actor"),
 		field:     s.Get("field").Text(""),
 	}
 	declared(s.Get("resource"), "resource", s.c.schema.Resources)
-	declared(s.Get("relation_type"), "relation type", s.c.schema.Relations)
+	s.Get("relation_type").Text("")
 	if condition := s.Get("condition"); condition.Used() {
 		e.condition = condition.Condition("gte")
 	}
-	s.subject = e.compileTarget(s.Get("target"))
-	e.apply = s.c.registry.Effects.build("operation", s.Get("operation"), "set", s)
+	s.subject, s.within = e.compileTarget(s.Get("target")), e
+	e.apply = s.c.registry.Effects.build("operation", operation, "set", s)
 	return e
+}
+
+// Aimless says that the effect being read runs once, whatever its target.
+func (s Spec) Aimless() {
+	s.within.aimless = true
+	if s.within.group != nil {
+		s.Get("target").Warn("Use for_each, or give each effect inside it that target.",
+			"a %s runs once, and ignores its target", s.within.operation)
+	}
 }
 
 var errNoTarget = &Drop{"unresolved_target_expr", "the target reference names no entity"}
@@ -81,7 +98,7 @@ func (e *effect) compileTarget(s Spec) *state.Type {
 			}
 			return Target{Entity: c.Resolve(v)}, nil
 		}
-		return nil
+		return map[string]*state.Type{"$actor": s.actor, "$target": s.target}[e.target]
 	case selector != nil && (!isEntity || head == normalize(head)):
 		e.group = selector(s)
 		return nil
@@ -143,12 +160,20 @@ func (e *effect) run(c *Context) {
 	if !e.allowed(c) {
 		return
 	}
+	if e.aimless && c.Edition() > FirstEdition {
+		e.report(c, e.target, e.apply(c, Target{}))
+		return
+	}
 	if e.group == nil {
 		on, err := e.aim(c)
 		if err == nil {
 			err = e.apply(c, on)
 		}
-		e.report(c, e.target, err)
+		target := e.target
+		if err != nil && on.Entity != nil && strings.HasPrefix(target, "$") && c.Edition() > FirstEdition {
+			target = on.Entity.ID()
+		}
+		e.report(c, target, err)
 		return
 	}
 	for _, member := range e.group(c) {

@@ -52,6 +52,9 @@ func (e *Engine) checkEndings(earlyOnly bool) {
 func (e *Engine) terminate(end *ending, how *Ending) {
 	e.at.Terminated, e.at.TerminatedBy = true, end.name
 	data, narrative := end.data, end.narrative
+	if how.Settle != nil {
+		how = how.Settle(e.context(nil))
+	}
 	if !e.t.timing.continuous && (how.Winner != nil || how.Data != nil) { // the continuous clock names no winner
 		data = maps.Clone(data)
 		maps.Copy(data, how.Data)

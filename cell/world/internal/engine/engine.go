@@ -14,8 +14,9 @@ import (
 	"github.com/cellward/cellward/cell/world/internal/value"
 )
 
-// Options are the settings of one run. Only Seed and MaxRounds affect its course.
+// Options are the settings of one run. Only the first three affect its course.
 type Options struct {
+	Edition    Edition
 	Seed       int64
 	MaxRounds  int
 	Work       int  // units between two returns to the caller
@@ -36,6 +37,7 @@ type progress struct {
 
 	order   []*agentMemory // agents yet to take their turn in this phase
 	waiting []*agentMemory // agents whose decisions are due
+	playing []*agentMemory // those and, in their places, any whose sequences go on unasked; nil if there are none
 
 	Memories map[string]*agentMemory `json:"careers"`
 	Triggers []map[string]int        `json:"triggers"` // for each, the round it last fired in, by actor
@@ -55,6 +57,8 @@ type Engine struct {
 	log     *event.Log
 	rand    *pyrand.Rand
 	modules []Module
+	parts   []Part
+	hooks   hooks
 	at      progress
 	policy  policy
 
@@ -91,8 +95,19 @@ func assemble(t *Template, opts Options, img *state.Image, tally event.Tally) (*
 	if e.state, err = state.Restore(t.schema, e.meter, opts.StateBytes, img); err != nil {
 		return nil, err
 	}
-	for _, m := range t.modules {
-		e.modules = append(e.modules, m.newFunc())
+	e.state.Run = e
+	for _, spec := range t.modules {
+		m := spec.newFunc()
+		e.modules = append(e.modules, m)
+		e.hooks.add(spec.path, m)
+		if board, ok := m.(state.Board); ok && e.state.Board == nil {
+			e.state.Board = board
+		}
+	}
+	for _, spec := range t.parts {
+		p := spec.newFunc()
+		e.parts = append(e.parts, p)
+		e.hooks.add(spec.path, p)
 	}
 	return e, nil
 }
@@ -191,6 +206,7 @@ func (e *Engine) Advance(ctx context.Context) (turns []Turn, err error) {
 }
 
 func (e *Engine) begin() {
+	notify(e, e.hooks.starters, nil, Starter.Start)
 	e.emit(event.Event{Type: "simulation_start", Narrative: "Simulation started."})
 	if e.t.timing.continuous {
 		e.startClock()

@@ -22,6 +22,8 @@ type image struct {
 	Rand      *pyrand.Rand      `json:"generator"`
 	Log       event.Tally       `json:"log"`
 	Modules   []json.RawMessage `json:"modules"`
+	Playing   []string          `json:"playing,omitempty"`
+	Parts     []json.RawMessage `json:"parts,omitempty"`
 }
 
 // Save returns the run as JSON. Two runs that have had the same decisions give
@@ -35,7 +37,7 @@ func (e *Engine) Save() ([]byte, error) {
 	}
 	img := image{
 		e.opts.Seed, e.opts.MaxRounds, e.state.Image(), e.at, idsOf(e.at.order),
-		idsOf(e.at.waiting), e.rand, e.log.Tally(), nil,
+		idsOf(e.at.waiting), e.rand, e.log.Tally(), nil, idsOf(e.at.playing), nil,
 	}
 	for i, m := range e.modules {
 		saved, err := json.Marshal(m)
@@ -43,6 +45,13 @@ func (e *Engine) Save() ([]byte, error) {
 			return nil, fmt.Errorf("%s: %w", e.t.modules[i].path, err)
 		}
 		img.Modules = append(img.Modules, saved)
+	}
+	for i, p := range e.parts {
+		saved, err := json.Marshal(p)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", e.t.parts[i].path, err)
+		}
+		img.Parts = append(img.Parts, saved)
 	}
 	return json.Marshal(img)
 }
@@ -71,9 +80,12 @@ func Restore(t *Template, opts Options, run, policy []byte) (*Engine, error) {
 	}
 	e.rand, e.at = img.Rand, img.Progress
 	e.at.order, e.at.waiting = e.memoriesOf(img.Order), e.memoriesOf(img.Waiting)
+	if img.Playing != nil {
+		e.at.playing = e.memoriesOf(img.Playing)
+	}
 	for id, c := range e.at.Memories {
 		c.id = id
-		e.state.Grow(c.size() + inboxSize(c.Inbox...))
+		e.state.Grow(c.size() + inboxSize(c.Inbox...) + c.Sequence.size())
 	}
 	for _, spent := range e.at.Rules {
 		for subject := range spent {
@@ -81,11 +93,13 @@ func Restore(t *Template, opts Options, run, policy []byte) (*Engine, error) {
 		}
 	}
 	for i, m := range e.modules {
-		if err := json.Unmarshal(img.Modules[i], m); err != nil {
+		if err := e.restorePart(img.Modules[i], m); err != nil {
 			return nil, fmt.Errorf("%s: %w", t.modules[i].path, err)
 		}
-		if grown, ok := m.(interface{ Size() int }); ok { // it has counted that much with State.Grow
-			e.state.Grow(grown.Size())
+	}
+	for i, p := range e.parts {
+		if err := e.restorePart(img.Parts[i], p); err != nil {
+			return nil, fmt.Errorf("%s: %w", t.parts[i].path, err)
 		}
 	}
 	if err := json.Unmarshal(policy, &e.policy.streams); err != nil {
@@ -94,15 +108,28 @@ func Restore(t *Template, opts Options, run, policy []byte) (*Engine, error) {
 	return e, e.Err()
 }
 
+func (e *Engine) restorePart(saved []byte, p Part) error {
+	if p == nil {
+		return nil
+	}
+	if err := json.Unmarshal(saved, p); err != nil {
+		return err
+	}
+	if grown, ok := p.(Sizer); ok {
+		e.state.Grow(grown.Size())
+	}
+	return nil
+}
+
 func (img *image) fits(t *Template) bool {
 	p := &img.Progress
 	for _, c := range p.Memories {
-		if c == nil {
+		if c == nil || c.Sequence != nil && t.actionsByName[c.Sequence.Action] == nil {
 			return false
 		}
 	}
 	return img.State != nil && img.Rand != nil && p.Memories != nil && len(img.Modules) == len(t.modules) &&
-		len(p.Triggers) == t.triggerCount && len(p.Rules) == len(t.rules) &&
+		len(img.Parts) == len(t.parts) && len(p.Triggers) == t.triggerCount && len(p.Rules) == len(t.rules) &&
 		p.Phase >= 0 && p.Phase < len(t.timing.phases)
 }
 

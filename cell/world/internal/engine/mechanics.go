@@ -50,6 +50,10 @@ type Termination func(c *Context) *Ending
 type Ending struct {
 	Winner *state.Entity
 	Data   map[string]any
+
+	// Settle, if set, gives the ending once it is certain that the run ends by it. It
+	// is the place for a draw, which must not disturb a run that goes on.
+	Settle func(c *Context) *Ending
 }
 
 // A Selector returns the members of a group that an effect targets.
@@ -187,4 +191,53 @@ func (c *Context) Bind(name string, item any) *state.Entity {
 // Compare is Comparison.Holds, paid for.
 func (c *Context) Compare(a any, how value.Comparison, b any) bool {
 	return c.State.Meter.Spend(value.Size(b)/limits.BytesPerUnit) && how.Holds(a, b)
+}
+
+// ErrNoEntity drops an effect whose target is not an entity.
+var ErrNoEntity = &Drop{Reason: "target_not_found", Detail: "the target is not an entity in the world"}
+
+// OnEntity makes an effect of an operation that needs an entity to work on.
+func OnEntity(apply func(*Context, *state.Entity) error) Effect {
+	return func(c *Context, on Target) error {
+		if on.Entity == nil {
+			return ErrNoEntity
+		}
+		return apply(c, on.Entity)
+	}
+}
+
+// Argument compiles an effect's value as a literal or one reference, which is nil if
+// it finds nothing.
+func (s Spec) Argument() func(*Context) any {
+	operand := s.Operand(s.Get("value").Reference())
+	return func(c *Context) any {
+		v, _ := operand(c)
+		return v
+	}
+}
+
+// Find returns the first of the run's modules that is an M and that is accepted.
+func Find[M Module](c *Context, accepts func(M) bool) (found M, ok bool) {
+	for _, m := range c.Modules() {
+		if m, ok := m.(M); ok && accepts(m) {
+			return m, true
+		}
+	}
+	return found, false
+}
+
+// Tell logs an event that an entity, which may be nil, is the actor of.
+func (c *Context) Tell(eventType string, actor *state.Entity, narrative string, data map[string]any) {
+	c.Emit(event.Event{Type: eventType, ActorID: state.ID(actor), Data: data, Narrative: narrative})
+}
+
+// Withhold takes the values of a property out of an event's data, if it is hidden.
+func Withhold(data map[string]any, e *state.Entity, property string, keys ...string) map[string]any {
+	if e.Type().Hides(property) {
+		for _, key := range keys {
+			delete(data, key)
+		}
+		data["hidden"] = true
+	}
+	return data
 }

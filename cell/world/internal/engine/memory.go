@@ -12,6 +12,8 @@ type agentMemory struct {
 	Actions map[string]actionState `json:"standing,omitempty"` // by action
 	Recent  history                `json:"recent,omitzero"`
 	Inbox   []Message              `json:"inbox,omitempty"`
+
+	Sequence *sequence `json:"sequence,omitempty"`
 }
 
 type actionState struct {

@@ -45,6 +45,12 @@ func (e *Engine) post(t *attempt) {
 	}
 	ev := t.event("agent_message", t.action.Name, m.Sender+" speaks.",
 		map[string]any{"sender_name": m.Sender, "content": content, "message_type": m.Type})
+	if e.opts.Edition > FirstEdition {
+		ev.Data["recipient_name"] = nil
+		if target := e.state.Entity(t.Target.Text); target != nil {
+			ev.Data["recipient_name"] = target.Name()
+		}
+	}
 	if m.Type != "broadcast" {
 		ev.Data["visible_to"] = audience
 	}

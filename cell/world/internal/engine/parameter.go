@@ -44,6 +44,9 @@ func readParameter(s Spec) *parameter {
 	if s.Get("type").Keyword("") == "enum" && len(p.choices) > 0 {
 		p.kind = "" // the choices say what is allowed, and may be numbers
 	}
+	if _, err := p.settle(nil); err != nil && p.fallback != nil {
+		s.Get("default").Warn("Give it a value that the parameter takes.", "the default %v", err)
+	}
 	p.cost = limits.EffectCost + (value.Size(p.choices)+value.Size(p.fallback))/limits.BytesPerUnit
 	return p
 }

@@ -21,18 +21,45 @@ type Perception struct {
 	past       history
 	phase      *phase
 	round      int
-	progress   float64 // from 0 to 1
+	now, end   float64 // the time, and when it runs out
 	extras     *extras // nil if there are none
 }
 
 // extras is the parts of a perception that only some worlds have.
 type extras struct {
-	faction    string
-	holdings   Holdings
-	relations  []state.Edge
-	messages   []Message
-	domainData map[string]any
+	faction   string
+	holdings  Holdings
+	relations []state.Edge
+	messages  []Message
+	shown     []shown
+	few       [2]shown // room for the first of those
 }
+
+// shown is what one mechanic adds to a perception.
+type shown struct {
+	key   string
+	build func() any
+}
+
+// A Glimpser is a Module that puts off building its domain data until that is read.
+// Glimpse takes the place of Perceive. It returns nil, or a function fit for Perception.Show.
+type Glimpser interface {
+	Glimpse(c *Context, p *Perception) func() any
+}
+
+// Show adds a key to the perception, or to its domain data if the format has no such
+// key. build is called whenever the perception is spelled out, perhaps much later and on
+// another goroutine, so it must read only what never changes, and return a new plain value.
+func (p *Perception) Show(key string, build func() any) {
+	x := p.extra()
+	if x.shown == nil {
+		x.shown = x.few[:0]
+	}
+	x.shown = append(x.shown, shown{key, build})
+}
+
+// HideAll takes every other entity out of sight. It is for a Module.
+func (p *Perception) HideAll() { p.others = nil }
 
 // Round returns the round of the turn.
 func (p *Perception) Round() int { return p.round }
@@ -64,16 +91,12 @@ func (p *Perception) extra() *extras {
 	return p.extras
 }
 
-// progress returns how much of the run's time has passed.
-func (e *Engine) progress() float64 {
-	end := float64(e.opts.MaxRounds)
+// end returns when the run's time is up.
+func (e *Engine) end() float64 {
 	if e.t.timing.continuous {
-		end = e.t.timing.maxTime
+		return e.t.timing.maxTime
 	}
-	if end <= 0 {
-		return 0
-	}
-	return e.Time() / end
+	return float64(e.opts.MaxRounds)
 }
 
 func (e *Engine) perceive(c *Context, memory *agentMemory) *Perception {
@@ -84,7 +107,10 @@ func (e *Engine) perceive(c *Context, memory *agentMemory) *Perception {
 	p := &e.slabs.perceptions.take(1)[0]
 	p.others = rule.look(s, agent, &e.slabs.sightings)
 	p.card, p.properties, p.past = state.CardOf(agent), agent.Properties(), memory.Recent
-	p.phase, p.round, p.progress = e.t.timing.phases[e.at.Phase], s.Round, e.progress()
+	p.phase, p.round, p.now, p.end = e.t.timing.phases[e.at.Phase], s.Round, e.Time(), e.end()
+	if len(agent.Type().Secrets) > 0 {
+		p.properties = disclose(s, agent, agent, p.properties, nil)
+	}
 	if faction := s.Faction(agent); faction != "" {
 		p.extra().faction = s.Schema.Factions[faction]
 	}
@@ -99,16 +125,29 @@ func (e *Engine) perceive(c *Context, memory *agentMemory) *Perception {
 	if len(memory.Inbox) > 0 && e.meter.Spend(len(memory.Inbox)) {
 		p.extra().messages = slices.Clone(memory.Inbox)
 	}
+	if memory.Sequence != nil {
+		e.showSequence(memory.Sequence, p)
+	}
 	e.eachModule(func(i int, m Module) {
-		data := m.Perceive(c, p)
-		if data == nil || !e.meter.Spend(value.Size(data)/limits.BytesPerUnit) {
-			return
+		if build := glimpse(c, m, p); build != nil {
+			p.Show(e.t.modules[i].key, build)
 		}
-		x := p.extra()
-		if x.domainData == nil {
-			x.domainData = map[string]any{}
-		}
-		x.domainData[e.t.modules[i].key] = value.CopyMap(data)
 	})
+	if len(e.hooks.informers) > 0 {
+		visit(e, e.hooks.informers, func(h Informer) { h.Inform(c, p) })
+	}
 	return p
+}
+
+// glimpse returns a function that builds a module's domain data, or nil if it has none.
+func glimpse(c *Context, m Module, p *Perception) func() any {
+	if g, ok := m.(Glimpser); ok {
+		return g.Glimpse(c, p)
+	}
+	data := m.Perceive(c, p)
+	if data == nil || !c.State.Meter.Spend(value.Size(data)/limits.BytesPerUnit) {
+		return nil
+	}
+	kept := value.Copy(data)
+	return func() any { return kept }
 }

@@ -21,6 +21,7 @@ type Registry struct {
 	Modules         Namespace[func() Module] // by name; it reads params
 	TargetSelectors Namespace[Selector]      // by a target's text up to any colon; it reads the target
 	Triggers        Namespace[Handler]       // by a trigger's handler; it reads handler_params
+	Sections        Namespace[func() Part]   // by a key of the template itself; it reads what is there
 }
 
 // Fork returns a registry that falls back to r. What is registered in the fork
@@ -35,6 +36,7 @@ func (r *Registry) Fork() *Registry {
 	fork.Modules.parent = &r.Modules
 	fork.TargetSelectors.parent = &r.TargetSelectors
 	fork.Triggers.parent = &r.Triggers
+	fork.Sections.parent = &r.Sections
 	return fork
 }
 
@@ -116,23 +118,18 @@ func (n *Namespace[T]) build(kind string, name Spec, fallback string, from Spec)
 	return built
 }
 
-// unbuilt lists the names that the format defines and no built-in implements.
+// RegisterAll adds several builders, by name.
+func (n *Namespace[T]) RegisterAll(builders map[string]func(Spec) T) error {
+	for name, build := range builders {
+		if err := n.Register(name, build); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unbuilt lists the names that the format has and that do nothing in its first engine.
 var unbuilt = map[string][]string{
-	"operation": {
-		"grant_token", "consume_token", "advance_track", "apply_status", "remove_status",
-		"give_item", "take_item", "drop_item", "pickup_item", "craft_item", "award_xp",
-		"post_content", "share_content", "react_content", "follow_entity", "unfollow_entity",
-		"draw_from_deck", "use_held_card", "draw_to_hand", "discard_from_hand", "play_card", "pass_card",
-		"claim_slot", "release_slot",
-	},
-	"operator":  {"has_item", "has_item_type", "inventory_not_full", "skill_gte", "has_recipe"},
-	"archetype": {"market_impact", "auction_sealed_first", "auction_sealed_second", "auction_english", "auction_dutch"},
-	"check type": {
-		"vote_threshold", "property_stable", "all_goals_complete", "checkmate",
-		"cooperative_win", "cooperative_loss", "world_property_threshold",
-	},
-	"module": {
-		"deck", "hand", "slots", "trade", "hidden_state", "state_machine", "securities_trading",
-		"economic", "political", "ecological", "health",
-	},
+	"operation": {"apply_status", "remove_status"},
+	"module":    {"economic", "political", "ecological", "health"},
 }

@@ -25,6 +25,7 @@ type phase struct {
 	name         event.Name
 	path         string
 	brief        *Brief          // the template's, here so that a perception needs one pointer for both
+	calendar     *calendar       // likewise
 	roles        map[string]bool // nil for all
 	initiative   string
 	property     string
@@ -34,7 +35,7 @@ type phase struct {
 }
 
 func (c *compiler) timing(s Spec) {
-	s.Refuse("round_duration_seconds", "sim_start_iso", "time_unit_label")
+	calendar := readCalendar(s)
 	clock := s.Get("continuous")
 	clock.Ignore("default_turn_interval")
 	t := timing{
@@ -54,7 +55,7 @@ func (c *compiler) timing(s Spec) {
 		t.phases = []*phase{{name: c.schema.Glossary.Add("action"), path: "temporal", initiative: "fixed"}}
 	}
 	for _, p := range t.phases {
-		p.brief = &c.t.Brief
+		p.brief, p.calendar = &c.t.Brief, calendar
 	}
 	c.t.timing = t
 }
@@ -116,10 +117,12 @@ func (e *Engine) openRound() {
 		e.at.Stage = closingStep
 		return
 	}
-	e.tickPhysics(1)
+	notify(e, e.hooks.roundOpeners, nil, RoundOpener.OpenRound)
+	e.tickEnvironment(1)
 }
 
-func (e *Engine) tickPhysics(dt float64) {
+func (e *Engine) tickEnvironment(dt float64) {
+	notify(e, e.hooks.environment, nil, EnvironmentTicker.TickEnvironment)
 	for _, data := range e.t.Physics.Tick(e.state, dt) {
 		narrative := "Physics stood still after a numeric error."
 		if name, ok := data["variable"].(string); ok {
@@ -132,6 +135,7 @@ func (e *Engine) tickPhysics(dt float64) {
 func (e *Engine) openPhase() {
 	p := e.t.timing.phases[e.at.Phase]
 	e.meter.At = p.path
+	notify(e, e.hooks.phaseOpeners, nil, func(h PhaseOpener, c *Context) { h.OpenPhase(c, p.name.Text) })
 	if p.handler != nil {
 		e.handle(p.handler, e.context(nil), p.path)
 	}
@@ -186,13 +190,10 @@ func SortByProperty(entities []*state.Entity, property string, descending bool) 
 }
 
 // nextTurns offers a turn to the next agent, or to all in a simultaneous phase.
-// When none is left it moves on to the next phase or the end of the step.
+// When none is left it closes the phase.
 func (e *Engine) nextTurns() []Turn {
 	if len(e.at.order) == 0 {
-		e.at.Stage = closingStep
-		if !e.t.timing.continuous && e.at.Phase+1 < len(e.t.timing.phases) {
-			e.at.Phase, e.at.Stage = e.at.Phase+1, openingPhase
-		}
+		e.closePhase()
 		return nil
 	}
 	due := e.at.order[:1]
@@ -200,11 +201,39 @@ func (e *Engine) nextTurns() []Turn {
 		due = e.at.order
 	}
 	e.at.order = e.at.order[len(due):]
+	if len(e.hooks.turnOpeners) > 0 {
+		e.openTurns(due)
+	}
 	turns := e.offer(due)
-	if len(turns) == 0 && due[0].agent(e.state) != nil {
+	e.at.playing = e.players(due)
+	switch {
+	case len(turns) > 0:
+	case e.at.playing != nil:
+		e.play(nil)
+	case due[0].agent(e.state) != nil:
 		e.scheduleNextTurn(due[0].id, nil)
 	}
 	return turns
+}
+
+func (e *Engine) openTurns(due []*agentMemory) {
+	for _, memory := range due {
+		if agent := memory.agent(e.state); agent != nil {
+			notify(e, e.hooks.turnOpeners, agent, TurnOpener.OpenTurn)
+		}
+	}
+}
+
+// closePhase moves on to the next phase, or to the end of the step.
+func (e *Engine) closePhase() {
+	e.at.Stage = closingStep
+	if e.t.timing.continuous {
+		return
+	}
+	notify(e, e.hooks.phaseClosers, nil, PhaseCloser.ClosePhase)
+	if e.at.Phase+1 < len(e.t.timing.phases) {
+		e.at.Phase, e.at.Stage = e.at.Phase+1, openingPhase
+	}
 }
 
 func (e *Engine) simultaneous() bool {
@@ -213,6 +242,7 @@ func (e *Engine) simultaneous() bool {
 
 func (e *Engine) closeRound() {
 	if !e.at.Terminated {
+		notify(e, e.hooks.roundClosers, nil, RoundCloser.CloseRound)
 		e.derive()
 		e.checkEndings(false)
 	}

@@ -28,6 +28,9 @@ func (c *compiler) rules(list Spec) {
 		if !s.Get("when").Present() {
 			s.Get("when").Warn(`Write "when": "true" to fire every round.`, "the rule has no when, so it never fires")
 		}
+		if r.then.Empty() {
+			s.Get("then").Warn("List at least one under then.", "the rule has no effects")
+		}
 		if each := s.Get("for_each"); each.Used() {
 			r.each = new(each.Reference())
 		}

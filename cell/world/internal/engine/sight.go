@@ -152,6 +152,9 @@ func (r *sightRule) notices(agent, e *state.Entity) bool {
 func (r *sightRule) sight(s *state.State, agent *state.Entity, g state.Nearby, to *heldSighting) {
 	e := g.Entity
 	to.card, to.properties, to.ally = state.CardOf(e), r.shown(s, e), s.Allied(agent, e)
+	if kind := e.Type(); len(kind.Secrets) > 0 {
+		to.properties = disclose(s, agent, e, to.properties, r.properties[kind.Name])
+	}
 	switch {
 	case agent.Location() == "" || e.Location() == "" || e.Location() == agent.Location():
 		to.confidence = certain
@@ -175,7 +178,31 @@ func (r *sightRule) shown(s *state.State, e *state.Entity) state.Properties {
 	if !s.Meter.Spend(2 * all.Len()) {
 		return state.Properties{}
 	}
-	return all.Only(func(name string) bool { return !kind.Hides(name) && (listed == nil || listed[name]) })
+	if listed == nil {
+		return e.Public()
+	}
+	return e.Public().Only(func(name string) bool { return listed[name] })
+}
+
+// disclose puts each of an owner's secrets among the properties that an observer is
+// shown: its value if the observer may see that, and otherwise its mask.
+func disclose(
+	s *state.State, observer, owner *state.Entity, shown state.Properties, listed map[string]bool,
+) state.Properties {
+	for _, secret := range owner.Type().Secrets {
+		v := owner.Get(secret.Property)
+		if !secret.Declared && v == nil || listed != nil && !listed[secret.Property] {
+			continue
+		}
+		if !s.Meter.Spend(secret.Cost + shown.Len()/4) {
+			break
+		}
+		if !secret.Sees(s, observer, owner) {
+			v = secret.Mask
+		}
+		shown = shown.With(secret.Property, v)
+	}
+	return shown
 }
 
 // holdings returns the agent's own amounts of the resources that the rule lists,

@@ -8,6 +8,7 @@ import (
 	"github.com/cellward/cellward/cell/world/internal/doc"
 	"github.com/cellward/cellward/cell/world/internal/event"
 	"github.com/cellward/cellward/cell/world/internal/expr"
+	"github.com/cellward/cellward/cell/world/internal/limits"
 	"github.com/cellward/cellward/cell/world/internal/state"
 	"github.com/cellward/cellward/cell/world/internal/value"
 )
@@ -22,6 +23,9 @@ type Spec struct {
 	// What is known at load of the types of the actor, the action's target and
 	// the effect's target. Any may be nil.
 	actor, target, subject *state.Type
+
+	action *action // that it is a part of, or nil
+	within *effect // likewise
 }
 
 func (s Spec) at(n doc.Node) Spec {
@@ -44,7 +48,19 @@ func (s Spec) Items() iter.Seq[Spec] {
 }
 
 // Predicate compiles a test.
-func (s Spec) Predicate() expr.Expr { return expr.Predicate(s.Node) }
+func (s Spec) Predicate() expr.Expr { return expr.Predicate(s.Node, s.leaf) }
+
+// leaf lets a predicate's tree use any precondition.
+func (s Spec) leaf(n doc.Node, op string) (holds func(*expr.Scope) bool, needsChoice bool) {
+	build := s.c.registry.Preconditions.find(op)
+	if build == nil {
+		return nil, false
+	}
+	p := build(s.at(n))
+	return func(scope *expr.Scope) bool {
+		return p.Holds(&Context{Scope: *scope, engine: scope.State.Run.(*Engine)})
+	}, p.NeedsChoice
+}
 
 // Formula compiles a value that may compute with operators.
 func (s Spec) Formula() expr.Expr { return expr.Value(s.Node) }
@@ -115,10 +131,55 @@ func (s Spec) Resource() *state.Resource {
 	return declared(s, "resource", s.c.schema.Resources)
 }
 
-// Relation reads the name of a declared relation type, which is required.
+// Relation reads the name of a relation type, which is required. One that is not
+// declared has no bounds, goes one way, and is 0 where there is no edge.
 func (s Spec) Relation() *state.Relation {
-	s.Name()
-	return declared(s, "relation type", s.c.schema.Relations)
+	name := s.Name()
+	if r := s.c.schema.Relations[name]; r != nil {
+		return r
+	}
+	if name != "" {
+		s.Doubt("relation type", name, someKeys(s.c, "relation type", s.c.schema.Relations))
+	}
+	return &state.Relation{Name: name, Bounds: value.Unbounded}
+}
+
+// Start returns the state that every run starts from. It must not be changed.
+func (s Spec) Start() *state.State { return s.c.state }
+
+// Choice reads one of a few words, of which the first is the default. Any other is an error.
+func (s Spec) Choice(kind string, words ...string) string {
+	word := s.Keyword(words[0])
+	if !slices.Contains(words, word) {
+		s.Unknown(kind, word, words)
+	}
+	return word
+}
+
+// TypeName reads the name of an entity type, and warns unless it is declared or absent.
+func (s Spec) TypeName() string {
+	name := s.Text("")
+	if name != "" {
+		s.KnownType(name)
+	}
+	return name
+}
+
+// EntityID reads an id, which is required, and warns unless some entity can have it.
+func (s Spec) EntityID() string { return s.c.entityID(s) }
+
+// ActionNames reads a list of actions, and warns of any that is not declared.
+func (s Spec) ActionNames() []string { return actionNames(s) }
+
+// Entries yields the members of an object in the order written.
+func (s Spec) Entries() iter.Seq2[string, Spec] {
+	return func(yield func(string, Spec) bool) {
+		for key, n := range s.Members() {
+			if !yield(key, s.at(n)) {
+				return
+			}
+		}
+	}
 }
 
 // Field reads the name of the property that an effect writes. If the target's
@@ -193,15 +254,16 @@ func (s Spec) Comparison(fallback string) value.Comparison {
 
 // Subject reads "actor", "target" or an entity's id, and returns a function that
 // finds that entity or nil.
-func (s Spec) Subject() func(*Context) *state.Entity {
-	switch name := s.Text(""); name {
+func (s Spec) Subject() func(*Context) *state.Entity { return subject(s.Text("")) }
+
+func subject(name string) func(*Context) *state.Entity {
+	switch name {
 	case "", "actor":
 		return func(c *Context) *state.Entity { return c.Actor }
 	case "target":
 		return func(c *Context) *state.Entity { return c.Target }
-	default:
-		return func(c *Context) *state.Entity { return c.State.Entity(name) }
 	}
+	return func(c *Context) *state.Entity { return c.State.Entity(name) }
 }
 
 // Condition compiles an effect's guard: a predicate, or a test of one entity.
@@ -257,7 +319,7 @@ func (s Spec) Termination() Termination {
 	guard := s.Get("params").Get("expr", "predicate")
 	s.Get("params").Get("entity_type").EntityType()
 	check := s.c.registry.Terminations.build("check type", s.Get("check_type"), "expr", s)
-	if !isPredicate(guard) {
+	if !isPredicate(guard) || s.c.compared[guard.Path()] {
 		return check
 	}
 	holds := guard.Predicate()
@@ -268,3 +330,13 @@ func (s Spec) Termination() Termination {
 		return check(c)
 	}
 }
+
+// Measure compiles a termination's params.expr as a quantity to compare, so that it is no guard.
+func (s Spec) Measure() expr.Expr {
+	s.c.compared[s.Path()] = true
+	return s.Predicate()
+}
+
+// Affords pays for work at load that may grow faster than the template does. If it
+// reports false, the template will not load.
+func (s Spec) Affords(steps int) bool { return s.c.state.Meter.Spend(limits.EventCost * steps) }

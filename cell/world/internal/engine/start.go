@@ -22,9 +22,12 @@ func (c *compiler) startingState(root Spec) {
 	c.resources(root)
 	c.relations(root)
 	for s := range root.Get("factions").Items() {
-		s.Ignore("parent", "properties")
+		s.Ignore("properties")
 		id := fresh(s.Get("id"), "faction", c.schema.Factions)
 		c.schema.Factions[id] = s.Get("name").Text(id)
+		if parent, ok := s.Get("parent").AsText(); ok {
+			c.schema.Parents[id] = parent
+		}
 		for member := range s.Get("member_ids").Items() {
 			c.state.SetFaction(c.entityID(member), id)
 		}
@@ -62,7 +65,7 @@ func choice(s Spec, kind string, words ...string) string {
 	return word
 }
 
-var propertyKinds = []string{state.Float, state.Int, state.String, state.Bool, state.Enum, state.List}
+var propertyKinds = []string{state.Float, state.Int, state.String, state.Bool, state.Enum, state.List, state.JSON}
 
 func (c *compiler) entityType(s Spec) {
 	kind := &state.Type{
@@ -73,7 +76,7 @@ func (c *compiler) entityType(s Spec) {
 	}
 	defaults := map[string]any{}
 	for p := range s.Get("properties").Items() {
-		p.Ignore("enum_values")
+
 		name := fresh(p.Get("name"), "property", kind.Properties)
 		property := &state.Property{
 			Kind:   choice(p.Get("type"), "property type", propertyKinds...),
@@ -81,7 +84,10 @@ func (c *compiler) entityType(s Spec) {
 			Hidden: p.Get("hidden").Bool(false),
 		}
 		if !slices.Contains(propertyKinds, property.Kind) {
-			property.Kind = state.Float
+			property.Kind, property.Guessed = state.Float, true
+		}
+		if choices := p.Get("enum_values"); choices.IsList() {
+			property.Choices, _ = choices.Stored().([]any)
 		}
 		kind.Properties[name] = property
 		kind.Secretive = kind.Secretive || property.Hidden
@@ -96,11 +102,33 @@ func (c *compiler) entityType(s Spec) {
 
 func startingValue(n doc.Node, name string, property *state.Property) any {
 	v := n.Stored()
-	if v != nil && property != nil && !property.Fits(v) {
-		n.Fail("Write a value of that type, or change the property's type.",
+	if v == nil || property == nil {
+		return v
+	}
+	// Arithmetic and tests rely on numbers and booleans being what they are declared.
+	report := n.Warn
+	if !property.Guessed && (property.Numeric() || property.Kind == state.Bool) {
+		report = n.Fail
+	}
+	if !property.Fits(v) {
+		report("Write a value of that type, or change the property's type.",
 			"%s is declared %s, and its initial value is not", doc.Quote(name), property.Kind)
 	}
+	CheckChoice(n, name, property, v)
 	return v
+}
+
+// CheckChoice reports a literal that is not among a property's enum_values.
+func CheckChoice(at doc.Node, name string, property *state.Property, v any) {
+	if property.Allows(v) {
+		return
+	}
+	report := at.Warn
+	if property.Kind == state.Enum {
+		report = at.Reject
+	}
+	report("Write one of them, or add this one to the list.",
+		"the value is not among the enum_values of %s", doc.Quote(name))
 }
 
 // Properties reads the starting properties of an entity of a type.

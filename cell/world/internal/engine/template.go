@@ -39,6 +39,7 @@ type Template struct {
 	rules         []*rule
 	endings       []*ending
 	modules       []moduleSpec
+	parts         []partSpec
 	timing        timing
 }
 
@@ -61,6 +62,9 @@ func (t *Template) Continuous() bool { return t.timing.continuous }
 func (t *Template) MaxRounds() int { return t.timing.maxRounds }
 
 type compiler struct {
+	root     Spec
+	parts    map[string]int  // indexes into t.parts, by key
+	compared map[string]bool // the paths that Spec.Measure has read
 	t        *Template
 	registry *Registry
 	schema   *state.Schema
@@ -74,8 +78,11 @@ type compiler struct {
 
 // Compile reads a template and reports every fault that it finds. The template
 // is nil if any of them is an error.
-func Compile(text []byte, registry *Registry) (*Template, []doc.Issue) {
+func Compile(text []byte, registry *Registry, edition Edition) (*Template, []doc.Issue) {
 	root, ok := doc.Parse(text)
+	if edition == FirstEdition {
+		doc.Tolerate(root)
+	}
 	if ok && !root.IsObject() {
 		root.Fail("Start the file with {.", "a template is a JSON object")
 		ok = false
@@ -85,13 +92,14 @@ func Compile(text []byte, registry *Registry) (*Template, []doc.Issue) {
 	}
 	schema := &state.Schema{
 		Types: map[string]*state.Type{}, Resources: map[string]*state.Resource{}, Relations: map[string]*state.Relation{},
-		Factions: map[string]string{}, Quantities: map[string]*state.Quantity{},
+		Factions: map[string]string{}, Parents: map[string]string{}, Quantities: map[string]*state.Quantity{},
 	}
 	c := &compiler{
 		t: &Template{schema: schema}, registry: registry, schema: schema,
 		entities: map[string]*state.Type{}, hints: map[string][]string{}, rand: pyrand.New(0),
 	}
-	c.template(Spec{Node: root, c: c})
+	c.root, c.parts, c.compared = Spec{Node: root, c: c}, map[string]int{}, map[string]bool{}
+	c.template(c.root)
 	issues := doc.Issues(root)
 	if len(issues) > 0 && issues[0].Severity == doc.Error {
 		return nil, issues
@@ -100,6 +108,12 @@ func Compile(text []byte, registry *Registry) (*Template, []doc.Issue) {
 }
 
 func (c *compiler) template(root Spec) {
+	if root.Has("fg_env") {
+		root.Get("fg_env").Fail("Write it as a template, with entity_types, entities and actions; see `cellward world contract`.",
+			"the file is a contract in fg-env's newer format, and this engine reads only its template format")
+		root.Value()
+		return
+	}
 	if version := root.Get("contract_version"); !Understood(version.Text(ContractVersion)) {
 		version.Fail("Use a newer release of Cellward.", "version %s of the format is not supported; the newest known is %s",
 			doc.Quote(version.Text("")), ContractVersion)
@@ -107,20 +121,23 @@ func (c *compiler) template(root Spec) {
 		return
 	}
 	root.Ignore("viz")
-	root.Refuse("location_definitions", "goals", "skill_definitions", "initial_skills", "recipes", "connectors",
-		"property_dynamics", "cognitive_config", "social_config", "crowd_config")
-	c.t.Brief = Brief{root.Get("name").Text("untitled_world"), root.Get("description").Prose(), root.Get("rules").Prose()}
+	root.Refuse("connectors")
+	root.Get("cognitive_config").RefuseIfEnabled()
+	root.Get("crowd_config").RefuseIfEnabled()
 
 	c.schema.Space = space.Compile(root.Get("spatial").Node, root.Get("adjacency").Node)
 	c.state = state.New(c.schema, limits.NewMeter(limits.Work), 0)
 	c.tables(root)
 	c.startingState(root)
+
+	c.sections()
 	c.timing(root.Get("temporal"))
 	c.actions(root.Get("actions"))
 	c.modules(root.Get("domain_modules"))
 	c.triggers(root.Get("triggers"))
 	c.rules(root.Get("derived_rules"))
 	c.endings(root.Get("termination_conditions"))
+	c.brief(root)
 	c.sight(root.Get("visibility_rules"))
 	for _, check := range c.atEnd {
 		check()
@@ -131,6 +148,21 @@ func (c *compiler) template(root Spec) {
 		root.Fail("Use fewer or smaller entities.", "the starting state is too large: %v", limit)
 	}
 	c.t.start = c.state.Image()
+}
+
+// brief reads what every agent is told. A participant_briefing stands in for the
+// rules, and in a world with secrets for the description too.
+func (c *compiler) brief(root Spec) {
+	b := Brief{root.Get("name").Text("untitled_world"), root.Get("description").Prose(), root.Get("rules").Prose()}
+	if briefing := root.Get("participant_briefing"); briefing.Present() {
+		b.Rules = briefing.Prose()
+		for _, kind := range c.schema.Types {
+			if kind.Secretive {
+				b.Description = ""
+			}
+		}
+	}
+	c.t.Brief = b
 }
 
 // Understood reports whether a contract_version is one that this engine reads.

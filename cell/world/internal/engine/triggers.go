@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"strings"
+
+	"github.com/cellward/cellward/cell/world/internal/doc"
 	"github.com/cellward/cellward/cell/world/internal/event"
 	"github.com/cellward/cellward/cell/world/internal/limits"
 	"github.com/cellward/cellward/cell/world/internal/value"
@@ -20,6 +23,7 @@ type trigger struct {
 func (c *compiler) triggers(list Spec) {
 	c.t.triggers = map[string][]*trigger{}
 	for s := range list.Items() {
+		s.Only("name", "when", "effect", "effects", "filter", "cooldown_rounds", "once", "handler", "handler_params")
 		s.Ignore("name")
 		effects := s.Get("effect")
 		if alias := s.Get("effects"); !effects.Used() && alias.Present() {
@@ -36,8 +40,18 @@ func (c *compiler) triggers(list Spec) {
 		t.cost = value.Size(t.filter) / limits.BytesPerUnit
 		c.t.triggerCount++
 		when := s.Get("when").Text("")
-		if when == "" {
-			s.Get("when").Warn("Name a type of event, such as round_end.", "the trigger has no when, so it never fires")
+		switch {
+		case strings.TrimSpace(when) == "":
+			s.Get("when").Reject("Name a type of event, such as round_end.", "the trigger has no when, so it never fires")
+		case strings.ContainsAny(when, "$<>= "):
+			s.Get("when").Reject("Name a type of event, such as round_end. For a test, use a derived rule.",
+				"%s is not a type of event, so the trigger never fires", doc.Quote(when))
+		}
+		if t.effects.Empty() && !s.Get("handler").Used() {
+			effects.Reject("List at least one.", "the trigger has no effects")
+		}
+		if t.cooldown < 0 {
+			s.Get("cooldown_rounds").Reject("Write 0 for none.", "a cooldown cannot be negative")
 		}
 		c.t.triggers[when] = append(c.t.triggers[when], t)
 	}

@@ -95,7 +95,7 @@ func (e *Engine) offer(due []*agentMemory) []Turn {
 	e.turns = e.turns[:0]
 	for _, memory := range due {
 		agent := memory.agent(e.state)
-		if agent == nil || !e.meter.Spend(limits.EffectCost) {
+		if agent == nil || e.committed(memory) || !e.meter.Spend(limits.EffectCost) {
 			continue
 		}
 		c := e.listingContext(agent)
@@ -165,18 +165,67 @@ func (e *Engine) Decide(ctx context.Context, decisions []*Decision) (err error) 
 	for _, memory := range due {
 		e.emptyInbox(memory)
 	}
-	for i, memory := range due {
-		var took *action
-		switch agent := memory.agent(e.state); {
-		case agent == nil: // killed by an earlier decision of the same phase
-		case decisions[i] != nil:
-			took = e.act(agent, memory, decisions[i])
-		case !e.simultaneous():
-			e.emit(event.Event{Type: "action_skipped", ActorID: memory.id, Narrative: agent.Name() + " passes."})
-		}
-		e.scheduleNextTurn(memory.id, took)
+	e.play(decisions)
+	return nil
+}
+
+// players returns those of due who were offered a turn or are in a sequence. It is
+// nil if all of those were offered one.
+func (e *Engine) players(due []*agentMemory) []*agentMemory {
+	if len(due) == len(e.at.waiting) {
+		return nil
 	}
-	e.at.waiting = e.at.waiting[:0]
+	var players []*agentMemory
+	asked := e.at.waiting
+	for _, memory := range due {
+		switch {
+		case len(asked) > 0 && asked[0] == memory:
+			asked = asked[1:]
+		case memory.Sequence == nil || memory.agent(e.state) == nil:
+			continue
+		}
+		players = append(players, memory)
+	}
+	if len(players) == len(e.at.waiting) {
+		return nil
+	}
+	return players
+}
+
+// play takes the turns that are due. decisions are those of the agents that were asked.
+func (e *Engine) play(decisions []*Decision) {
+	players, asked := e.at.playing, e.at.waiting
+	if players == nil {
+		players = asked
+	}
+	for _, memory := range players {
+		var d *Decision
+		if len(asked) > 0 && asked[0] == memory {
+			d, decisions, asked = decisions[0], decisions[1:], asked[1:]
+		}
+		e.scheduleNextTurn(memory.id, e.takeTurn(memory, d))
+	}
+	e.at.waiting, e.at.playing = e.at.waiting[:0], nil
+}
+
+// takeTurn plays a decision or a pass, and returns the action that came of it, or nil.
+func (e *Engine) takeTurn(memory *agentMemory, d *Decision) *action {
+	first, agent := e.opts.Edition == FirstEdition, memory.agent(e.state)
+	if agent == nil && !first { // killed by an earlier decision of the same phase, so its own is refused
+		agent = memory.entity
+	}
+	if agent == nil {
+		return nil
+	}
+	if memory.Sequence != nil {
+		d = e.carryOn(agent, memory, d)
+	}
+	if d != nil {
+		return e.act(agent, memory, d)
+	}
+	if !first || !e.simultaneous() {
+		e.emit(event.Event{Type: "action_skipped", ActorID: memory.id, Narrative: agent.Name() + " passes."})
+	}
 	return nil
 }
 

@@ -3,7 +3,6 @@ package engine
 import (
 	"encoding/json"
 	"slices"
-	"strconv"
 
 	"github.com/cellward/cellward/cell/world/internal/state"
 	"github.com/cellward/cellward/cell/world/internal/value"
@@ -25,6 +24,16 @@ type View struct {
 	TimeContext       TimeContext      `json:"time_context"`
 	Messages          []Message        `json:"incoming_messages,omitempty"`
 	DomainData        map[string]any   `json:"domain_data,omitempty"`
+
+	// These are plain values, as encoding/json decodes them, and nil in worlds that have none.
+	CurrentSequence  any `json:"current_sequence,omitempty"`
+	LocationInfo     any `json:"location_info,omitempty"`
+	Inventory        any `json:"inventory,omitempty"`
+	GroundItems      any `json:"ground_items,omitempty"`
+	Goals            any `json:"goals,omitempty"`
+	Skills           any `json:"skills,omitempty"`
+	AvailableRecipes any `json:"available_recipes,omitempty"`
+	SocialData       any `json:"social_data,omitempty"`
 }
 
 // noEvents is the format's list of world events, which nothing here starts.
@@ -53,12 +62,6 @@ type Brief struct {
 	Rules       string `json:"rules"`
 }
 
-// A TimeContext says how far along the run is.
-type TimeContext struct {
-	CurrentLabel string  `json:"current_label"`
-	ProgressPct  float64 `json:"progress_pct"`
-}
-
 // A Sighting is another entity as an agent sees it.
 type Sighting struct {
 	ID         string           `json:"id"`
@@ -79,14 +82,43 @@ func (p *Perception) View() View {
 		VisibleRelations: []state.Edge{},
 		WorldBrief:       *p.phase.brief,
 		RecentActions:    p.past.outcomes(),
-		TimeContext:      TimeContext{"Round " + strconv.Itoa(p.round), value.Round(p.progress*100, 1)},
+		TimeContext:      p.phase.calendar.timeContext(p.round, p.now, p.end),
 	}
 	if x := p.extras; x != nil {
 		v.Faction, v.VisibleResources, v.VisibleRelations = value.Nullable(x.faction),
 			x.holdings, append(v.VisibleRelations, x.relations...)
-		v.Messages, v.DomainData = x.messages, x.domainData
+		v.Messages = x.messages
+		for _, s := range x.shown {
+			v.put(s.key, s.build())
+		}
 	}
 	return v
+}
+
+func (v *View) put(key string, data any) {
+	switch key {
+	case "current_sequence":
+		v.CurrentSequence = data
+	case "location_info":
+		v.LocationInfo = data
+	case "inventory":
+		v.Inventory = data
+	case "ground_items":
+		v.GroundItems = data
+	case "goals":
+		v.Goals = data
+	case "skills":
+		v.Skills = data
+	case "available_recipes":
+		v.AvailableRecipes = data
+	case "social_data":
+		v.SocialData = data
+	default:
+		if v.DomainData == nil {
+			v.DomainData = map[string]any{}
+		}
+		v.DomainData[key] = data
+	}
 }
 
 // MarshalJSON writes the perception's View.

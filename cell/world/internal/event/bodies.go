@@ -98,10 +98,26 @@ func readFact(r *reader, e *Event, secrets bool) {
 	e.Data, e.Narrative = readChange(r, secrets), "A derived rule changed the world."
 }
 
-// Restrict marks an event as being for its actor and its target alone.
-func (e *Event) Restrict() {
-	audience := []any{e.ActorID}
-	if e.TargetID != "" {
+// An Audience is who may be shown the events of an action.
+type Audience byte
+
+// The audiences.
+const (
+	Everyone   Audience = iota
+	Parties             // its actor and its target
+	ActorAlone          // as for a sealed bid
+)
+
+// Restrict marks an event as being for an audience.
+func (e *Event) Restrict(to Audience) {
+	if to == Everyone {
+		return
+	}
+	audience := []any{}
+	if e.ActorID != "" {
+		audience = append(audience, e.ActorID)
+	}
+	if e.TargetID != "" && to == Parties {
 		audience = append(audience, e.TargetID)
 	}
 	e.Data["visible_to"] = audience
@@ -110,18 +126,18 @@ func (e *Event) Restrict() {
 // An Act is who does what to whom.
 type Act struct {
 	Actor, Target, Action Name
-	Private               bool
+	Audience              Audience
 }
 
 func (a *Act) size() int { return len(a.Actor.Text) + len(a.Target.Text) + len(a.Action.Text) }
 
 func (a *Act) put(b []byte) []byte {
-	return putBool(putName(putName(putName(b, a.Actor), a.Target), a.Action), a.Private)
+	return append(putName(putName(putName(b, a.Actor), a.Target), a.Action), byte(a.Audience))
 }
 
-func readAct(r *reader, e *Event) (private bool) {
+func readAct(r *reader, e *Event) Audience {
 	e.ActorID, e.TargetID, e.Action = r.text(), r.text(), r.text()
-	return r.bool()
+	return Audience(r.byte())
 }
 
 // An Attempt is the body of action_attempted.
@@ -144,12 +160,10 @@ func (l *Log) Attempt(at Moment, a *Attempt) {
 }
 
 func readAttempt(r *reader, e *Event, _ bool) {
-	private := readAct(r, e)
+	audience := readAct(r, e)
 	e.Narrative = r.text() + " attempts " + e.Action + "."
 	e.Data = map[string]any{"parameters": r.object(), "reasoning": r.text(), "speech": r.text()}
-	if private {
-		e.Restrict()
-	}
+	e.Restrict(audience)
 }
 
 // An Outcome is the body of action_resolved.
@@ -174,7 +188,7 @@ func (l *Log) Resolve(at Moment, o *Outcome) {
 }
 
 func readOutcome(r *reader, e *Event, secrets bool) {
-	private, success, partial, magnitude := readAct(r, e), r.bool(), r.bool(), r.value()
+	audience, success, partial, magnitude := readAct(r, e), r.bool(), r.bool(), r.value()
 	changes := make([]any, r.count())
 	for i := range changes {
 		changes[i] = readChange(r, secrets)
@@ -185,9 +199,7 @@ func readOutcome(r *reader, e *Event, secrets bool) {
 	}
 	e.Data = map[string]any{"success": success, "magnitude": magnitude, "state_changes": changes, "details": details}
 	e.Narrative = Verdict(success, partial)
-	if private {
-		e.Restrict()
-	}
+	e.Restrict(audience)
 }
 
 // Verdict returns the narrative of an action_resolved event. It names nobody,

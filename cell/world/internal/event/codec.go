@@ -80,6 +80,8 @@ func putValue(b []byte, v any) []byte {
 		return putBool(b, x)
 	case float64:
 		return putNumber(b, x)
+	case int:
+		return putNumber(b, float64(x))
 	case string:
 		return putText(append(b, tagText), x)
 	case []any:

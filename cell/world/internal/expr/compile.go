@@ -57,6 +57,7 @@ func (e Expr) Holds(s *Scope) bool {
 type compiler struct {
 	at     doc.Node
 	strict bool // the language is that of values, not of predicates
+	leaves Leaves
 	out    Expr
 }
 
@@ -65,30 +66,42 @@ func (c *compiler) finish(eval term) Expr {
 	return c.out
 }
 
-func (c *compiler) source(parse func(string) (*syntax.Node, error), src, hint string) term {
-	n, err := parse(src)
+// parse gives null in place of a text that it cannot read.
+func (c *compiler) parse(read func(string) (*syntax.Node, error), src, hint string) *syntax.Node {
+	n, err := read(src)
 	if err != nil {
 		c.at.Fail(hint, "cannot read %s: %v", doc.Quote(src), err)
-		return constant(nil)
+		return &syntax.Node{Kind: syntax.Literal}
 	}
 	c.out.cost += len(src) / hashedPerUnit
-	return c.term(n)
+	return n
 }
+
+func (c *compiler) source(read func(string) (*syntax.Node, error), src, hint string) term {
+	return c.term(c.parse(read, src, hint))
+}
+
+const valueHint = "Values use + - * / % **, comparisons, in, and, or, not; they have no &&, ||, ! or ^."
 
 // Value compiles the value of set, add, subtract or multiply.
 func Value(n doc.Node) Expr {
-	src, _ := n.AsText()
-	src = strings.TrimSpace(src)
-	switch {
-	case n.Has("expr"):
-		n = n.Get("expr")
-		src = n.Prose()
-	case !strings.Contains(src, "$") || !strings.ContainsAny(src[:1], "$(+-"):
+	at, src, computed := valueSource(n)
+	if !computed {
 		return Expr{literal: n.Value()}
 	}
-	c := compiler{at: n, strict: true}
-	const hint = "Values use + - * / % **, comparisons, in, and, or, not; they have no &&, ||, ! or ^."
-	return c.finish(c.source(syntax.Value, src, hint))
+	c := compiler{at: at, strict: true}
+	return c.finish(c.source(syntax.Value, src, valueHint))
+}
+
+// valueSource finds the text of a value that is to be computed.
+func valueSource(n doc.Node) (at doc.Node, src string, computed bool) {
+	if n.Has("expr") {
+		n.Only("expr")
+		return n.Get("expr"), n.Get("expr").Prose(), true
+	}
+	src, _ = n.AsText()
+	src = strings.TrimSpace(src)
+	return n, src, strings.Contains(src, "$") && strings.ContainsAny(src[:1], "$(+-")
 }
 
 // Reference compiles text that is one $ reference or call. Anything else is
@@ -233,8 +246,7 @@ func literals(nodes []*syntax.Node) []any {
 func (c *compiler) call(n *syntax.Node) term {
 	fn, known := functions[n.Name]
 	switch {
-	case slices.Contains(unbuiltFunctions, n.Name):
-		c.at.Unbuilt("$" + n.Name)
+
 	case !known:
 		c.at.Doubt("function", n.Name, Functions())
 	case len(n.Args) < fn.required:

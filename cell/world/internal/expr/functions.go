@@ -6,6 +6,8 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/cellward/cellward/cell/world/internal/limits"
+	"github.com/cellward/cellward/cell/world/internal/poker"
 	"github.com/cellward/cellward/cell/world/internal/value"
 )
 
@@ -59,11 +61,34 @@ var functions = map[string]function{
 	"path_exists":         {2, false, func(s *Scope, args []any) any { return len(route(s, args)) > 0 }},
 	"shortest_path":       {2, false, func(s *Scope, args []any) any { return route(s, args) }},
 	"connected_component": {1, false, connectedComponent},
+
+	"poker_score":     {1, false, pokerScore},
+	"legal_moves":     onBoard("legal_moves", 2, []any{}),
+	"is_threatened":   onBoard("is_threatened", 2, false),
+	"is_in_check":     onBoard("is_in_check", 1, false),
+	"is_in_checkmate": onBoard("is_in_checkmate", 1, false),
+	"line_clear":      onBoard("line_clear", 2, true),
+	"piece_at":        onBoard("piece_at", 1, nil),
+	"square_empty":    onBoard("square_empty", 1, true),
 }
 
-var unbuiltFunctions = []string{
-	"poker_score", "legal_moves", "is_threatened", "is_in_check", "is_in_checkmate",
-	"line_clear", "piece_at", "square_empty",
+// onBoard makes a function that the run's first board answers.
+func onBoard(name string, required int, withNoBoard any) function {
+	return function{required, false, func(s *Scope, args []any) any {
+		if s.State.Board == nil {
+			return withNoBoard
+		}
+		return s.State.Board.Answer(s.State, name, args)
+	}}
+}
+
+func pokerScore(s *Scope, args []any) any {
+	hole, _ := args[0].([]any)
+	shared, _ := member(args, 1.0).([]any)
+	if !s.spend(limits.EventCost + len(hole) + len(shared)) {
+		return nil
+	}
+	return poker.Score(hole, shared)
 }
 
 // Functions returns the names of the $ functions, sorted.

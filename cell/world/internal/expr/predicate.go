@@ -24,8 +24,8 @@ var (
 const predicateHint = "Check the operators and brackets; equality is ==, and a reference starts with $."
 
 // Predicate compiles a test, written as text or as a tree. An absent one is false.
-func Predicate(n doc.Node) Expr {
-	var c compiler
+func Predicate(n doc.Node, leaves Leaves) Expr {
+	c := compiler{leaves: leaves}
 	return c.finish(c.predicate(n))
 }
 
@@ -72,7 +72,7 @@ func (c *compiler) tree(n doc.Node) term {
 	case "not", "!":
 		return looseOperator("not", []term{c.predicate(n.Get("child"))})
 	case "defined":
-		operand := c.operand(n.Get("value"))
+		operand := c.operand(n.Get("value", "left"))
 		return func(s *Scope) any {
 			earlier := s.fault
 			s.fault = nil
@@ -81,14 +81,22 @@ func (c *compiler) tree(n doc.Node) term {
 			return defined
 		}
 	}
+	if leaf := c.leaf(n, op.Keyword("")); leaf != nil {
+		return leaf
+	}
 	return c.comparison(n.Get("left"), op, n.Get("right"))
 }
 
 var memberships = []string{"in", "not_in", "contains"}
 
+func compares(op string) bool {
+	_, ok := value.Comparisons[op]
+	return ok || slices.Contains(memberships, op)
+}
+
 func (c *compiler) comparison(left, op, right doc.Node) term {
 	name := op.Keyword("")
-	if _, ok := value.Comparisons[name]; !ok && !slices.Contains(memberships, name) {
+	if !compares(name) {
 		op.Unknown("operator", name, append(slices.Sorted(maps.Keys(value.Comparisons)), memberships...))
 	}
 	return looseOperator(name, []term{c.operand(left), c.operand(right)})

@@ -74,6 +74,9 @@ type Result struct {
 	// Secret says that Details would give away a hidden property, so only the
 	// template's own rules may see them.
 	Secret bool
+
+	// Pending says that the outcome is given apart, so this result runs no effects.
+	Pending bool
 }
 
 // Field implements value.Object for $result.
@@ -93,13 +96,17 @@ func (r *Result) Field(name string) any {
 	return nil
 }
 
+// Claimer is the parameter that $claimer reads: whoever has claimed a slot.
+const Claimer = "_claimer"
+
 // roots gives the value of each $name.
 var roots = map[string]func(*Scope) any{
-	"actor":  func(s *Scope) any { return orNull(s.Actor) },
-	"target": func(s *Scope) any { return orNull(s.Target) },
-	"params": func(s *Scope) any { return s.Params },
-	"state":  func(s *Scope) any { return stateView{s.State} },
-	"result": func(s *Scope) any { return orNull(s.Result) },
+	"actor":   func(s *Scope) any { return orNull(s.Actor) },
+	"target":  func(s *Scope) any { return orNull(s.Target) },
+	"params":  func(s *Scope) any { return s.Params },
+	"state":   func(s *Scope) any { return stateView{s.State} },
+	"result":  func(s *Scope) any { return orNull(s.Result) },
+	"claimer": func(s *Scope) any { return s.Params[Claimer] },
 	"last_event": func(s *Scope) any {
 		if s.LastEvent == nil || !s.spend(limits.EventCost+len(s.LastEvent)) {
 			return nil

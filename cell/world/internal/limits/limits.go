@@ -16,6 +16,9 @@ const (
 	Nesting         = 64       // JSON, expressions, and effects that run effects
 	Issues          = 1000     // faults reported for one template
 	BoardCells      = 1 << 20
+	Cards           = 1 << 16  // in one deck
+	Transfers       = 100      // of one action
+	ExactBits       = 8192     // of an amount that is being worked out exactly
 	PackBytes       = 64 << 20 // all the files of a pack, unpacked
 	PackFiles       = 10_000
 )
@@ -27,6 +30,7 @@ const (
 	LogBytes      = 512 << 20  // default size of the events that a world keeps
 	StateBytes    = 256 << 20  // estimated size of entities, edges and unread messages
 	ValueBytes    = 1 << 20    // one property, or one decision
+	OfferBytes    = 16 << 10   // the terms of a trade
 	ValueNesting  = 32         // leaves room for a snapshot around the value
 	TriggerDepth  = 4
 	QueueEvents   = 1_000_000 // turns and ticks of a continuous run

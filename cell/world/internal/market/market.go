@@ -1,5 +1,6 @@
-// Package market is the prediction_market module and the cpmm resolution: a
-// constant-product market in shares of yes and no.
+// Package market holds two markets, each a module with a resolution. prediction_market
+// and cpmm are a constant-product market in shares of yes and no. securities_trading and
+// market_impact are one security, whose price each trade moves.
 //
 // Products are wrapped in float64 so that no processor fuses them with sums.
 package market
@@ -18,12 +19,14 @@ import (
 	"github.com/cellward/cellward/cell/world/internal/value"
 )
 
-// Register adds the module and its resolution to a registry.
+// Register adds the modules and their resolutions to a registry.
 func Register(r *engine.Registry) error {
-	if err := r.Modules.Register("prediction_market", compile); err != nil {
-		return err
-	}
-	return r.Resolutions.Register("cpmm", cpmm)
+	return errors.Join(
+		r.Modules.Register("prediction_market", compile),
+		r.Resolutions.Register("cpmm", cpmm),
+		r.Modules.Register("securities_trading", compileExchange),
+		r.Resolutions.Register("market_impact", marketImpact),
+	)
 }
 
 const (

@@ -82,6 +82,7 @@ func readVariable(spec doc.Node, schema *state.Schema) (v *variable, start float
 		source:    readBinding(spec.Get("source"), schema, "reduce", "sum", "avg", "mean", "min", "max", "count"),
 		writeback: readBinding(spec.Get("writeback"), schema, "mode", "broadcast", "distribute"),
 	}
+	spec.RejectUnbuilt("noise")
 	start = spec.Get("value").Number(0)
 	switch {
 	case v.source != nil && spec.Get("rate").Present():

@@ -64,8 +64,13 @@ func (s *Space) Neighbors(location string) []string { return s.adjacency[locatio
 // Leads reports whether one may go from a location straight to another. In a
 // world with no adjacency at all, one may go anywhere.
 func (s *Space) Leads(m *limits.Meter, from, to string) bool {
+	return len(s.adjacency) == 0 || s.Adjoins(m, from, to)
+}
+
+// Adjoins reports whether the adjacency has a way from a location straight to another.
+func (s *Space) Adjoins(m *limits.Meter, from, to string) bool {
 	next := s.adjacency[from]
-	return len(s.adjacency) == 0 || m.Spend(len(next)) && slices.Contains(next, to)
+	return m.Spend(len(next)) && slices.Contains(next, to)
 }
 
 // A Hop is a location found by Explore.

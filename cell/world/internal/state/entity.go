@@ -1,6 +1,8 @@
 package state
 
 import (
+	"maps"
+
 	"github.com/cellward/cellward/cell/world/internal/event"
 	"github.com/cellward/cellward/cell/world/internal/space"
 	"github.com/cellward/cellward/cell/world/internal/value"
@@ -10,7 +12,8 @@ import (
 type Entity struct {
 	card       *Card
 	properties Properties
-	rank       int // its place in declaration order
+	public     Properties // those that are not hidden, once they have been asked for
+	rank       int        // its place in declaration order
 	alive      bool
 	gone       bool // despawned or overwritten; an effect may still hold it
 }
@@ -53,8 +56,28 @@ func (e *Entity) Location() string { return e.card.Location }
 // Properties returns all the entity's properties, hidden ones included.
 func (e *Entity) Properties() Properties { return e.properties }
 
+// Public returns the entity's properties that are not hidden.
+func (e *Entity) Public() Properties {
+	kind := e.Type()
+	if !kind.Secretive {
+		return e.properties
+	}
+	if e.public.sorted == nil {
+		e.public = e.properties.Only(func(name string) bool { return !kind.Hides(name) })
+	}
+	return e.public
+}
+
 // Get returns a property, or nil. A list or map must not be modified.
 func (e *Entity) Get(property string) any { return e.properties.shared(property) }
+
+// GetOrZero is Get with 0 in place of nil.
+func (e *Entity) GetOrZero(property string) any {
+	if v := e.Get(property); v != nil {
+		return v
+	}
+	return 0.0
+}
 
 // Number returns a property as a number, or 0 if it is not one.
 func (e *Entity) Number(property string) float64 { return e.properties.Number(property) }
@@ -114,4 +137,17 @@ func ID(e *Entity) string {
 		return ""
 	}
 	return e.ID()
+}
+
+// TokensProperty is where an entity keeps its tokens, as counts by kind.
+const TokensProperty = "_tokens"
+
+// Tokens returns a copy of an entity's tokens, which is never nil.
+func (s *State) Tokens(e *Entity) map[string]any {
+	held, _ := e.Get(TokensProperty).(map[string]any)
+	tokens := make(map[string]any, len(held)+1)
+	if s.Meter.Spend(2 * len(held)) {
+		maps.Copy(tokens, held)
+	}
+	return tokens
 }

@@ -95,13 +95,19 @@ func (p Properties) All() iter.Seq2[string, any] {
 
 // Only returns the properties whose names keep accepts.
 func (p Properties) Only(keep func(name string) bool) Properties {
-	var kept []property
+	kept := make([]property, 0, len(p.sorted))
 	for _, prop := range p.sorted {
 		if keep(prop.name) {
 			kept = append(kept, prop)
 		}
 	}
 	return Properties{kept}
+}
+
+// With returns the set with one plain value written.
+func (p Properties) With(name string, v any) Properties {
+	p, _ = p.with(name, v)
+	return p
 }
 
 // with returns the set with one value written, and the value that it had.

@@ -130,3 +130,8 @@ func (s *State) Edges() []Edge {
 	}
 	return all
 }
+
+// Joined reports whether there is an edge of a relation from one entity to another.
+func (s *State) Joined(r *Relation, from, to string) bool {
+	return s.edges.byKey[edgeKey{from, to, r.Name}] != nil
+}

@@ -51,7 +51,7 @@ func (s *State) openPool(resource string) *Pool {
 	return s.pools[resource]
 }
 
-// Endow sets a starting holding. A conserved resource comes out of the
+// Endow sets a holding. A conserved resource comes out of the
 // unallocated supply, even if that goes negative.
 func (s *State) Endow(r *Resource, id string, amount float64) {
 	pool := s.pools[r.Name]

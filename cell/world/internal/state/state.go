@@ -17,6 +17,8 @@ import (
 type State struct {
 	Schema *Schema
 	Meter  *limits.Meter
+	Board  Board // the run's first; nil if it has none
+	Run    any   // the engine, for the preconditions that a predicate uses
 
 	Round       int
 	Quantities  []float64 // physics variables and params, by Quantity.Slot
@@ -37,6 +39,11 @@ type State struct {
 	factions map[string]string // faction id, by entity id
 
 	bytes, MostBytes int
+}
+
+// A Board answers the functions that expressions have for boards, such as $piece_at.
+type Board interface {
+	Answer(s *State, function string, args []any) any
 }
 
 // New returns a state with nothing in it, and room for some entities.
@@ -157,6 +164,22 @@ func (s *State) Spawn(id, name string, kind *Type, location string, properties m
 	return e
 }
 
+// Breed is Spawn during a run, where a property with no default starts at 0. It returns
+// nil if the meter stops.
+func (s *State) Breed(id, name string, kind *Type, location string, overrides map[string]any) *Entity {
+	if !s.Meter.Spend(limits.EffectCost * (len(kind.Properties) + len(overrides))) {
+		return nil
+	}
+	properties := make(map[string]any, len(kind.Properties))
+	for key := range kind.Properties {
+		if !kind.Defaults.Has(key) {
+			properties[key] = 0.0
+		}
+	}
+	maps.Copy(properties, overrides)
+	return s.Spawn(id, name, kind, location, properties)
+}
+
 // add indexes e and returns its size.
 func (s *State) add(e *Entity) int {
 	if old := s.byID[e.ID()]; old != nil {
@@ -232,6 +255,9 @@ func (s *State) SetNumber(e *Entity, property string, x float64) { s.write(e, pr
 func (s *State) write(e *Entity, property string, v any) (old any) {
 	before := e.properties.Len()
 	e.properties, old = e.properties.with(property, v)
+	if e.public.sorted != nil {
+		e.public = Properties{}
+	}
 	size := value.Size(v)
 	s.Meter.Spend(before / 4)
 	if e.properties.Len() > before {
@@ -259,6 +285,20 @@ func (s *State) SetFaction(id, faction string) {
 		s.factions = map[string]string{}
 	}
 	s.factions[id] = faction
+}
+
+// Organization returns the id of the topmost ancestor of an entity's faction, or "". Where
+// the parents form a loop, it is the faction itself.
+func (s *State) Organization(e *Entity) string {
+	top := s.Faction(e)
+	for range len(s.Schema.Parents) + 1 {
+		parent, ok := s.Schema.Parents[top]
+		if !ok || !s.Meter.Spend(1) {
+			return top
+		}
+		top = parent
+	}
+	return s.Faction(e)
 }
 
 // Allied reports whether two entities are in one faction.

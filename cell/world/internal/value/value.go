@@ -26,8 +26,8 @@ func Finite(x float64) bool { return x-x == 0 }
 // Whole reports whether x has no fraction.
 func Whole(x float64) bool { return x == math.Trunc(x) }
 
-// numeric reads a number or a boolean, which counts as 1 or 0.
-func numeric(v any) (float64, bool) {
+// Numeric reads a number or a boolean, which counts as 1 or 0.
+func Numeric(v any) (float64, bool) {
 	switch v := v.(type) {
 	case float64:
 		return v, true
@@ -51,7 +51,7 @@ func Number(v any) (float64, bool) {
 func coerce(v any) (float64, bool) {
 	s, ok := v.(string)
 	if !ok {
-		return numeric(v)
+		return Numeric(v)
 	}
 	const longest = 400 // more than any float64 needs
 	if len(s) > longest {
@@ -137,8 +137,8 @@ func Equal(a, b any) bool {
 
 // Order compares two numbers or two texts. Nothing else has an order.
 func Order(a, b any) (int, bool) {
-	if x, ok := numeric(a); ok {
-		y, ok := numeric(b)
+	if x, ok := Numeric(a); ok {
+		y, ok := Numeric(b)
 		return cmp.Compare(x, y), ok
 	}
 	s, ok1 := a.(string)
@@ -291,4 +291,12 @@ func Of(x float64) any {
 		return small[i]
 	}
 	return x
+}
+
+// Count reads a number or a boolean as a whole number within 32 bits.
+func Count(v any, fallback int) int {
+	if x, ok := Numeric(v); ok && Finite(x) {
+		return int(max(-math.MaxInt32, min(math.MaxInt32, x)))
+	}
+	return fallback
 }
