@@ -35,6 +35,8 @@ const (
 	frameEvents      = 8
 	eventRunes       = 200
 
+	turnsRecalled = 6 // by a model that plays with no cell
+
 	bodyTimeout   = time.Minute
 	personTimeout = time.Hour
 	shortestTurn  = time.Second

@@ -26,7 +26,7 @@ events of each step and the final state against the recording.`,
 			if err != nil {
 				return err
 			}
-			k := world.Kernel{ForgetEvents: !asJSON}
+			k := world.Kernel{ForgetEvents: !asJSON, Edition: world.EditionOf(recording)}
 			var t *world.Template
 			if template != "" {
 				if t, err = compile(cmd, k, template); err != nil {

@@ -23,6 +23,7 @@ type runFlags struct {
 	plot                     string
 	vars                     []string
 	events, strict, json     bool
+	outsider                 outsiderFlags
 }
 
 func newRun() *cobra.Command {
@@ -34,7 +35,9 @@ func newRun() *cobra.Command {
   cellward world run race.json --seeds 1..1000
   cellward world run predator-prey.json --plot cycles.svg --vars hares,lynxes
   cellward world run race.json --steps 3 --snapshot half.json
-  cellward world run race.json --resume half.json`,
+  cellward world run race.json --resume half.json
+  cellward world run haggle.json --mind http://127.0.0.1:11434 --model qwen3 --entity buyer
+  cellward world run auction.json --agent 'python3 bidder.py' --record run.json`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
@@ -53,13 +56,16 @@ func newRun() *cobra.Command {
 	flags.StringVar(&f.resume, "resume", "", "carry on from a snapshot `file`")
 	flags.BoolVar(&f.events, "events", false, "print each event as it happens")
 	flags.BoolVar(&f.strict, "strict", false, "refuse a template that has warnings")
+	f.outsider.declare(flags)
 	addJSONFlag(cmd, &f.json)
 	return cmd
 }
 
 // conflicts lists, for a flag, those that cannot go with it.
 var conflicts = map[string][]string{
-	"seeds":  {"seed", "plot", "record", "snapshot", "resume", "steps", "events"},
+	"seeds":  {"seed", "plot", "record", "snapshot", "resume", "steps", "events", "agent", "mind"},
+	"agent":  {"mind", "script"},
+	"mind":   {"script"},
 	"resume": {"seed", "max-rounds"},
 }
 
@@ -69,6 +75,9 @@ func (f *runFlags) validate(cmd *cobra.Command, path string) error {
 		if i := slices.IndexFunc(conflicts[name], given); given(name) && i >= 0 {
 			return command.Usagef("--%s cannot go with --%s", name, conflicts[name][i])
 		}
+	}
+	if err := f.outsider.validate(given); err != nil {
+		return err
 	}
 	switch {
 	case f.policy != "random" && f.policy != "first-valid":
@@ -92,25 +101,36 @@ func (f *runFlags) run(cmd *cobra.Command, path string) error {
 	p := &player{
 		kernel: world.Kernel{
 			MaxRounds: f.maxRounds, Strict: f.strict, Record: f.record != "",
-			Blind: true, ForgetEvents: !f.json || cmd.Flags().Changed("seeds"),
+			Blind: !f.outsider.given(), OneAtATime: f.outsider.command != "",
+			ForgetEvents: !f.json || cmd.Flags().Changed("seeds"),
 		},
 		firstValid: f.policy == "first-valid", policyGiven: cmd.Flags().Changed("policy"),
 	}
-	var err error
+	err := p.readFiles(f.script, f.resume)
+	if err != nil {
+		return err
+	}
+	p.kernel.Edition = world.EditionOf(p.snapshot)
 	if p.template, err = compile(cmd, p.kernel, path); err != nil {
 		return err
 	}
 	if f.maxRounds > 0 && p.template.Continuous() {
 		fmt.Fprintln(cmd.ErrOrStderr(), "warning: a continuous world has no limit on rounds; use --steps, or its max_time")
 	}
-	if err := p.readFiles(f.script, f.resume); err != nil {
-		return err
-	}
+
 	if cmd.Flags().Changed("seeds") {
 		return f.sweep(cmd, p)
 	}
 	if f.events && !f.json {
 		p.kernel.OnEvent = func(e world.Event) { printEvent(cmd.OutOrStdout(), e) }
+	}
+	if f.outsider.given() {
+		agent, end, err := f.outsider.open(cmd, p.template)
+		if err != nil {
+			return err
+		}
+		defer end()
+		p.seat = func(others world.Agent) world.Agent { return f.outsider.seat(agent, others) }
 	}
 	return f.runOne(cmd, p)
 }
@@ -118,6 +138,9 @@ func (f *runFlags) run(cmd *cobra.Command, path string) error {
 func (f *runFlags) runOne(cmd *cobra.Command, p *player) error {
 	w, err := p.start(f.seed)
 	if err != nil {
+		return err
+	}
+	if err := f.outsider.checkEntities(w); err != nil {
 		return err
 	}
 	var chart *chart
@@ -179,6 +202,8 @@ type player struct {
 	firstValid, policyGiven bool
 	script                  world.Script // nil if there is none
 	snapshot                []byte
+	// seat, if set, gives some turns to a model or a program, and the rest to others.
+	seat func(others world.Agent) world.Agent
 }
 
 func (p *player) readFiles(script, snapshot string) (err error) {
@@ -203,13 +228,16 @@ func (p *player) start(seed int64) (w *world.World, err error) {
 	switch {
 	case p.firstValid:
 		k.Agent = world.FirstValid
-	case p.script != nil && p.policyGiven:
+	case p.script != nil && p.policyGiven, p.seat != nil:
 		k.Agent = func(ctx context.Context, id string, seen *world.Perception, valid []string) (*world.Decision, error) {
 			return w.RandomPolicy(ctx, id, seen, valid)
 		}
 	}
 	if p.script != nil {
 		k.Agent = p.script.Agent(k.Agent)
+	}
+	if p.seat != nil {
+		k.Agent = p.seat(k.Agent)
 	}
 	if p.snapshot != nil {
 		return k.Resume(p.template, p.snapshot)

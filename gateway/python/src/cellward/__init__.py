@@ -1,4 +1,4 @@
-"""Cellward for Python: a client of a cell, and bodies that live outside one.
+"""Cellward for Python: a client of a cell, bodies that live outside one, and worlds to play.
 
 The rules that a cell keeps are in cellward.laws.
 """
@@ -7,6 +7,7 @@ from ._body import Body
 from ._client import Client
 from ._errors import CellError, Stopped, ToolError
 from ._keyfile import load_key
+from ._simulate import Run, WorldError, simulate
 from ._task import AsyncTask, Task
 from ._types import Ask, Hold, Notice
 
@@ -18,8 +19,11 @@ __all__ = [
     "Client",
     "Hold",
     "Notice",
+    "Run",
     "Stopped",
     "Task",
     "ToolError",
+    "WorldError",
     "load_key",
+    "simulate",
 ]
