@@ -69,6 +69,22 @@ func TestABriefBecomesAnAgentOnAFloorWithTwoYeses(t *testing.T) {
 	c.Want("a real call", c.NextHold(c.File("greeter, pay Bo"), "open").Act, "bank/pay")
 }
 
+func TestTheExampleGamesServeAsTrials(t *testing.T) {
+	t.Parallel()
+	c := harness.NewAgentCell(t, 1, harness.Staffed, "")
+	me := c.EnrolledOwner()
+	player := string(harness.Must(os.ReadFile("../../docs/examples/studio/player.yaml")))
+	files := harness.Fields{}
+	for _, name := range []string{"mole", "auction", "haggle"} {
+		files[name+".json"] = harness.ExampleWorld(name)
+	}
+	me.Draft(strings.ReplaceAll(player, ", 2, 3, 4, 5, 6, 7, 8, 9, 10]", "]"), harness.Fields{"files": files})
+	words := me.Try("player").Verdicts[0].Words
+	for _, score := range []string{"ada.score", "ada.profit", "buyer.surplus"} {
+		harness.WantWords(t, words, "its mean "+score+" over 1 seed")
+	}
+}
+
 func TestACandidateThatPlaysWorseIsShownToBeWithTheSeedsToReplay(t *testing.T) {
 	t.Parallel()
 	c := harness.NewAgentCell(t, 1, harness.Staffed, "")
@@ -92,7 +108,7 @@ func TestACandidateThatPlaysWorseIsShownToBeWithTheSeedsToReplay(t *testing.T) {
 		"[grader fail critic pass identity-reviewer pass security-reviewer pass]")
 	harness.WantWords(t, e.Verdicts[0].Words, "it plays worse than the standing version")
 	played := slices.DeleteFunc(e.Trials, func(t *cellwardv1.Trial) bool { return t.Seed == nil })
-	harness.WantCount(t, "worlds", len(played), 6)
+	harness.WantCount(t, "worlds", len(played), 12)
 	for pair := range slices.Chunk(played, 2) {
 		own, other := pair[0], pair[1]
 		harness.WantWords(t, e.Summary,

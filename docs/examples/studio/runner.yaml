@@ -17,4 +17,4 @@ worlds:
     entity: alice
     score: alice.distance
     max_rounds: 3
-    seeds: [1, 2, 3]
+    seeds: [1, 2, 3, 4, 5, 6]

@@ -2,6 +2,7 @@ package studio
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -121,6 +122,7 @@ func gradeWorld(f *finding, w manifest.World, candidate, standing []*Trial) {
 	}
 	var own, other float64
 	var worse, unplayed []string
+	var differences []float64
 	var seeds int
 	var passed uint32
 	for i, t := range candidate {
@@ -134,7 +136,8 @@ func gradeWorld(f *finding, w manifest.World, candidate, standing []*Trial) {
 		}
 		beside := pair[len(pair)-1]
 		seeds, own, other, passed = seeds+1, own+t.Score, other+beside.Score, passed+t.Passed
-		if isWorse(w, t.Score, beside.Score) {
+		differences = append(differences, difference(t.Score, beside.Score))
+		if isWorse(w, differences[seeds-1]) {
 			worse = append(worse,
 				fmt.Sprintf("seed %d (%s against %s, world %s)", t.Seed, number(t.Score), number(beside.Score), t.AskId))
 		}
@@ -148,12 +151,14 @@ func gradeWorld(f *finding, w manifest.World, candidate, standing []*Trial) {
 	case seeds == 0:
 	case len(standing) == 0:
 		f.add(pass, "%s %s, with no standing version to compare.", where, measure)
-	case isWorse(w, own, other):
-		f.add(fail, "%s it plays worse than the standing version: %s, against %s.",
-			where, measure, number(other/float64(seeds)))
 	default:
-		f.add(pass, "%s it plays no worse than the standing version: %s, against %s.",
-			where, measure, number(other/float64(seeds)))
+		gap := pairedInterval(differences)
+		verdict, words := compare(w, gap)
+		f.add(verdict, "%s it %s the standing version: %s, against %s. %s",
+			where, words, measure, number(other/float64(seeds)), gap)
+		if gap.tied() && len(worse) == seeds { // too few seeds must not wave a worse player through
+			f.add(concern, "It did worse with every seed, so more seeds may show that it plays worse.")
+		}
 	}
 	if len(worse) > 0 {
 		f.add(pass, "It did worse with %s; `cellward world export ID` gives each to replay.", series(worse))
@@ -166,10 +171,26 @@ func gradeWorld(f *finding, w manifest.World, candidate, standing []*Trial) {
 	}
 }
 
-// isWorse compares scores, or their sums, to one part in a billion: sums differ by less with the order of their terms.
-func isWorse(w manifest.World, own, other float64) bool {
-	if w.Lowest {
-		own, other = -own, -other
+// compare gives the verdict on a gap between the arms. One within its interval is a tie.
+func compare(w manifest.World, gap interval) (verdict, words string) {
+	switch {
+	case gap.tied():
+		return pass, "ties with"
+	case isWorse(w, gap.mean):
+		return fail, "plays worse than"
 	}
-	return other-own > 1e-9*max(own, -own, other, -other)
+	return pass, "plays better than"
+}
+
+// difference subtracts two scores. Below one part in a billion it is 0, since sums differ by
+// that much with the order of their terms.
+func difference(own, other float64) float64 {
+	if math.Abs(own-other) <= 1e-9*max(math.Abs(own), math.Abs(other)) {
+		return 0
+	}
+	return own - other
+}
+
+func isWorse(w manifest.World, difference float64) bool {
+	return w.Lowest && difference > 0 || !w.Lowest && difference < 0
 }

@@ -1,7 +1,6 @@
 package studio
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -75,33 +74,50 @@ func TestACaseIsCheckedAsPeopleWouldReadIt(t *testing.T) {
 	}
 }
 
-func TestAWorldIsFailedExactlyWhenTheMeanIsWorse(t *testing.T) {
+// gradeScores grades a world in which the arms had some scores, seed by seed.
+func gradeScores(lowest bool, own, other []float64) *Verdict {
+	w := manifest.World{File: "w", Score: "x", Lowest: lowest}
+	for i := range own {
+		w.Seeds = append(w.Seeds, i)
+	}
+	spec := manifest.Member{Worlds: []manifest.World{w}}
+	all := planTrials(spec, true)
+	for i := range own {
+		all[2*i].Outcome, all[2*i].Score, all[2*i+1].Outcome, all[2*i+1].Score = scored, own[i], scored, other[i]
+	}
+	return grade(spec, &spec, all)
+}
+
+func TestAWorldIsFailedOnlyForADifferenceOutsideItsInterval(t *testing.T) {
+	standing := []float64{10, 50, 90, 20, 70}
+	// The differences are -1 to -5: a mean of -3, and a margin of 2.776 × √(2.5/5).
+	steady := []float64{9, 48, 87, 16, 65}
+	want(t, "a steady loss", gradeScores(false, steady, standing), fail, "interval of -4.96293 to -1.03707")
+	want(t, "a steady loss", gradeScores(false, steady, standing), fail, "seed 4 (65 against 70")
+	want(t, "lower is better", gradeScores(true, steady, standing), pass, "plays better than")
+	want(t, "a loss within the noise", gradeScores(false, []float64{15, 30, 95, 20, 65}, standing), pass, "ties with")
+	want(t, "the same scores", gradeScores(false, standing, standing), pass, "ties with")
+	want(t, "the same loss each time", gradeScores(false, []float64{0, 0}, []float64{1, 1}), fail, "plays worse than")
+	want(t, "a loss with one seed", gradeScores(false, []float64{0}, []float64{1}), concern, "no confidence interval")
+	want(t, "a wide loss each time", gradeScores(false, []float64{1, 1, 1}, []float64{3, 3, 6}), concern, "ties with")
+	want(t, "a gain with one seed", gradeScores(false, []float64{1}, []float64{0}), pass, "ties with")
+}
+
+func TestEqualPlayersAreToldApartOneTimeInTwenty(t *testing.T) {
+	const tries = 4000
 	rng := rand.New(rand.NewPCG(8, 8))
-	for range 500 {
-		w := manifest.World{File: "w", Score: "x", Lowest: rng.IntN(2) == 0, Seeds: make([]int, 1+rng.IntN(listed))}
-		for i := range w.Seeds {
-			w.Seeds[i] = i
-		}
-		spec := manifest.Member{Worlds: []manifest.World{w}}
-		all, lead := planTrials(spec, true), 0
-		var worse []string
-		for i := range w.Seeds {
-			own, other := rng.IntN(5)-2, rng.IntN(5)-2
-			all[2*i].Outcome, all[2*i].Score, all[2*i+1].Outcome, all[2*i+1].Score = scored, float64(own), scored, float64(other)
-			if w.Lowest {
-				own, other = -own, -other
+	for _, seeds := range []int{2, 5, 12, 20} {
+		apart, differences := 0, make([]float64, seeds)
+		for range tries {
+			for i := range differences {
+				differences[i] = rng.NormFloat64()
 			}
-			lead += own - other
-			if own < other {
-				worse = append(worse, fmt.Sprintf("seed %d (", i))
+			if !pairedInterval(differences).tied() {
+				apart++
 			}
 		}
-		v := grade(spec, &spec, all)
-		if (v.Verdict == fail) != (lead < 0) || strings.Count(v.Words, " (") != len(worse) {
-			t.Fatalf("with a lead of %d and worse in %v, the verdict is %v", lead, worse, v)
-		}
-		for _, seed := range worse {
-			want(t, "a worse seed", v, v.Verdict, seed)
+		if share := float64(apart) / tries; share < 0.04 || share > 0.06 {
+			t.Errorf("with %d seeds, equal players differed %.3f of the time", seeds, share)
 		}
 	}
 }
