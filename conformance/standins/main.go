@@ -2,7 +2,8 @@
 // the page's tests and docs/first-hour.md, until its input ends. It prints its URL.
 //
 // The model says its words back, or for "pay ARGUMENTS" calls bank/pay. A reply
-// to "slowly …" stays unfinished until POST /finish. GET /calls lists the bank's calls.
+// to "slowly …", or after a payment to "slow", stays unfinished until POST /finish.
+// The bank turns down a payment to "declined". GET /calls lists its calls.
 // At /guarded is the bank again, for those who have logged in with OAuth.
 // As the workshop it drafts a teller and puts that to work, and as a reviewer it passes everything.
 package main
@@ -10,6 +11,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -65,6 +67,9 @@ func main() {
 		reply := scripted.Reply{Text: req.Asked(), TokensIn: 420, TokensOut: 64}
 		if results := req.Results(); len(results) > 0 {
 			reply.Text = "The bank says: **" + results[0].Text + "**."
+			if strings.Contains(req.Asked(), `"slow"`) {
+				reply.Pause = finish
+			}
 		} else if arguments, ok := strings.CutPrefix(req.Asked(), "pay "); ok && len(req.Tools) > 0 {
 			reply.Text, reply.Calls = "", []scripted.Call{{Tool: "bank/pay", Arguments: arguments}}
 		} else if words, ok := strings.CutPrefix(req.Asked(), "slowly "); ok {
@@ -76,6 +81,12 @@ func main() {
 		Run: func(ctx context.Context, arguments []byte) (string, error) {
 			if strings.Contains(string(arguments), `"nobody"`) { // so that its outcome can be made unknown
 				<-ctx.Done()
+			}
+			if strings.Contains(string(arguments), `"declined"`) {
+				return "", errors.New("no funds")
+			}
+			if strings.Contains(string(arguments), `"=1+1"`) { // which a spreadsheet would take for a formula
+				return "=1+1 is paid", nil
 			}
 			return "paid", nil
 		}})

@@ -9,7 +9,9 @@ import (
 	"embed"
 	"fmt"
 	"net/http"
+	"path"
 	"regexp"
+	"strings"
 	"sync"
 	"time"
 )
@@ -17,15 +19,28 @@ import (
 //go:embed dist
 var dist embed.FS
 
-var files = map[string]http.Handler{
-	"/":          newFile("index.html", "text/html; charset=utf-8"),
-	"/glass.js":  newFile("glass.js", "text/javascript; charset=utf-8"),
-	"/glass.css": newFile("glass.css", "text/css; charset=utf-8"),
-	"/icon.svg":  newFile("icon.svg", "image/svg+xml"),
+var contentTypes = map[string]string{
+	".html": "text/html; charset=utf-8",
+	".js":   "text/javascript; charset=utf-8",
+	".css":  "text/css; charset=utf-8",
+	".txt":  "text/plain; charset=utf-8",
+	".svg":  "image/svg+xml",
+}
+
+var files = listFiles()
+
+func listFiles() map[string]http.Handler {
+	entries, _ := dist.ReadDir("dist") // It is embedded.
+	byPath := make(map[string]http.Handler)
+	for _, entry := range entries {
+		name := entry.Name()
+		byPath["/"+strings.TrimSuffix(name, "index.html")] = newFile(name, contentTypes[path.Ext(name)])
+	}
+	return byPath
 }
 
 // File returns the handler of the page's file at a path, or nil if it has none there.
-func File(path string) http.Handler { return files[path] }
+func File(at string) http.Handler { return files[at] }
 
 // A form is a file's bytes in one encoding.
 type form struct {

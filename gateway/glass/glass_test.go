@@ -22,6 +22,9 @@ func TestEveryFileIsServedZippedAndOnlyOnce(t *testing.T) {
 	for path := range files {
 		plain, zipped := get(t, path, "br, gzip;q=0.0", ""), get(t, path, "deflate, gzip;q=0.5, br", "")
 		size += zipped.Body.Len()
+		if plain.Header().Get("Content-Type") == "" {
+			t.Errorf("%s has no type", path)
+		}
 		unzipper, err := gzip.NewReader(zipped.Body)
 		if err != nil {
 			t.Fatalf("%s: %v", path, err)

@@ -8,11 +8,16 @@ import hashlib
 import json
 import sys
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
 import jwt
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from pydantic import Field
+
+# An approver sees these titles beside the arguments.
+Vendor = Annotated[str, Field(title="Vendor")]
+Dollars = Annotated[float, Field(title="Amount")]
 
 
 def check(keys: jwt.PyJWKClient, meta: Mapping[str, Any], tool: str, arguments: object) -> dict[str, Any]:
@@ -31,7 +36,7 @@ def serve(cell: str, port: int) -> None:
     paid: dict[str, str] = {}  # A real bank keeps this in the transaction that pays.
 
     @bank.tool()
-    def pay(to: str, usd: float, context: Context) -> str:
+    def pay(to: Vendor, usd: Dollars, context: Context) -> str:
         """Pays a vendor."""
         claims = check(keys, context.request_context.meta or {}, "bank/pay", {"to": to, "usd": usd})
         approvers = " and ".join(claims["confirmed_by"]) or "nobody"

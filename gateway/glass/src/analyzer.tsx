@@ -1,9 +1,13 @@
-import { get, post, query } from "./door/call";
-import type { Ask, Marker } from "./door/types";
-import { useAction, useDoor, useList } from "./door/use";
-import { Act, Failure, Heading, Paged, Status, Tabs, Waiting, When } from "./parts/parts";
+import { AskStatus } from "./chat/acts";
+import { linkTo } from "./chat/timeline";
+import { query } from "./door/call";
+import type { Marker } from "./door/types";
+import { useDoor, useList } from "./door/use";
+import { Holding } from "./holds/filed";
+import { Act } from "./parts/button";
+import { Heading, Paged, Tabs, Waiting, When } from "./parts/parts";
 import { gist } from "./parts/words";
-import { go, href } from "./route";
+import { href } from "./route";
 
 const topics = "ask hold marker intention tool";
 const tabs: [string, string][] = [
@@ -83,7 +87,7 @@ function Twig({ marker }: { marker: Marker }) {
         <div>
           <p>{gist(marker.words, marker.parent) || marker.ref}</p>
           <div class="line quiet">
-            <Status of={marker.status} />
+            <AskStatus {...marker} />
             <span>
               {marker.by && `${marker.by} · `}
               {marker.scope} · <When at={marker.at} />
@@ -110,41 +114,27 @@ function Twig({ marker }: { marker: Marker }) {
 
 /** The way to what a marker stands for, and its stop. */
 function Levers({ marker: { ref, stop, status, words } }: { marker: Marker }) {
-  const [what, id = ""] = ref.split("/");
-  const { run, error } = useAction();
-  if (what === "holds") return <a href={href("holds", id)}>{stop ? "Decide" : "Open"}</a>;
+  const [what] = ref.split("/");
+  if (what === "holds") return <a href={linkTo(ref)}>{stop ? "Decide" : "Open"}</a>;
   if (what === "asks") {
     return (
       <>
-        <button
-          type="button"
-          class="link"
-          aria-label={`Open: ${words}`}
-          onClick={() => run(async () => go("chat", (await get<Ask>(ref)).session))}
-        >
+        <a href={linkTo(ref)} aria-label={`Open: ${words}`}>
           Open
-        </button>
+        </a>
         {stop && (
           <Act door={`${ref}:stop`} label={`Stop: ${words}`}>
             Stop
           </Act>
         )}
-        <Failure error={error} />
       </>
     );
   }
   if (what !== "intentions" || status === "done") return null;
   const verb = status === "standing" ? "Rest" : "Restart";
-  const turn = async () => {
-    const { hold_id } = await post<{ hold_id: string }>(`${ref}:${verb.toLowerCase()}`);
-    if (hold_id) go("holds", hold_id); // It is another's.
-  };
   return (
-    <>
-      <button type="button" class="small" aria-label={`${verb}: ${words}`} onClick={() => run(turn)}>
-        {verb}
-      </button>
-      <Failure error={error} />
-    </>
+    <Holding door={`${ref}:${verb.toLowerCase()}`} label={`${verb}: ${words}`}>
+      {verb}
+    </Holding>
   );
 }

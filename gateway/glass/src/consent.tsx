@@ -1,10 +1,11 @@
 import { useEffect, useState } from "preact/hooks";
 import { asRefusal, post, type Refusal } from "./door/call";
+import type { ReadConsentResponse as Asked } from "./door/types";
 import { useAction } from "./door/use";
 import { useHere } from "./here";
-import { Failure, Heading, submits, Waiting } from "./parts/parts";
-
-type Asked = { client_name: string; redirect_uri: string; decline_url: string; toolset: { name: string; tools: string[] } };
+import { Button } from "./parts/button";
+import { submits } from "./parts/form";
+import { Failure, Heading, Waiting } from "./parts/parts";
 
 /** Says where the code will go, which is all that is sure about a client. */
 function destination(redirect: string): string {
@@ -30,28 +31,28 @@ export function Consent({ id }: { id: string }) {
 
   const allow = async (code: string) => location.assign((await post<{ url: string }>("consents", { ...request, code })).url);
   return (
-    <>
+    <div class="view">
       <Heading title="Let an agent use your tools?" about="Allow it only if you have just asked that agent to connect to this cell." />
       <form class="card stack" onSubmit={submits((field) => run(() => allow(field("code"))))}>
         <p>
-          An agent that calls itself “<bdi>{asked.client_name || "nothing"}</bdi>” asks to use toolset <strong>{asked.toolset.name}</strong>{" "}
-          as {seat.person}. Your answer goes to <strong>{destination(asked.redirect_uri)}</strong>.
+          An agent that calls itself “<bdi>{asked.client_name || "nothing"}</bdi>” asks to use toolset{" "}
+          <strong>{asked.toolset?.name}</strong> as {seat.person}. Your answer goes to <strong>{destination(asked.redirect_uri)}</strong>.
         </p>
         <p>
-          It could call <code>{asked.toolset.tools.join(", ")}</code>. Policies and holds apply to each call, and it can never say Yes.
+          It could call <code>{asked.toolset?.tools.join(", ")}</code>. Policies and holds apply to each call, and it can never say Yes.
         </p>
         <label>
           Code from your authenticator, to allow it for 30 days and not only while this seat lasts
           <input name="code" autocomplete="one-time-code" inputMode="numeric" />
         </label>
         <Failure error={error} barred="Check the code, and wait for a new one." />
-        <button type="submit" class="primary" aria-disabled={busy}>
+        <Button submits look="primary" off={busy}>
           Allow
-        </button>
-        <button type="button" onClick={() => location.assign(asked.decline_url)}>
+        </Button>
+        <Button look="" act={() => location.assign(asked.decline_url)}>
           Decline
-        </button>
+        </Button>
       </form>
-    </>
+    </div>
   );
 }

@@ -1,5 +1,6 @@
 import { render } from "preact";
 import { asRefusal, token, unseated } from "./door/call";
+import { receiveSeat } from "./door/carry";
 import { finishLogin } from "./house/login";
 import { route, takeLinkCode } from "./route";
 import { Seating, takeSeat } from "./seating";
@@ -7,6 +8,12 @@ import { Shell } from "./shell";
 import { Store, useStore } from "./store";
 
 const claiming = new Store(false);
+
+async function carryOn() {
+  claiming.set(true);
+  await receiveSeat();
+  claiming.set(false);
+}
 
 async function followLink() {
   const code = takeLinkCode();
@@ -28,7 +35,7 @@ function Glass() {
   return seat ? <Shell key={seat} /> : <Seating />;
 }
 
-void followLink();
+void carryOn().then(followLink);
 void finishLogin();
 route.watch(followLink);
 render(<Glass />, document.getElementById("glass") ?? document.body);

@@ -25,11 +25,11 @@ export function parseRoute(path: string): { view: string; id: string } {
   }
 }
 
-/** Takes a one-time link's code out of the address bar and the tab's history, and returns it. A consent that waited goes on. */
+/** Takes a one-time link's code out of the address bar and the tab's history, and returns it. The tab goes on to where it was bound. */
 export function takeLinkCode(): string | undefined {
   const code = /^link=(\w*)/.exec(route.value)?.[1];
   if (code !== undefined) {
-    history.replaceState(null, "", before.startsWith("consent/") ? `#/${before}` : href("chat"));
+    history.replaceState(null, "", `#/${before.startsWith("link=") ? "" : before}`);
     route.set(read());
   }
   return code;

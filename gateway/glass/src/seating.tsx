@@ -1,21 +1,18 @@
 import { post, token, unseated } from "./door/call";
+import type { IssuedSeat } from "./door/types";
 import { useAction } from "./door/use";
+import { Button } from "./parts/button";
+import { submits } from "./parts/form";
 import { Icon } from "./parts/icon";
-import { Failure, submits } from "./parts/parts";
-import { kept, type Store, useStore } from "./store";
-
-const deviceKeys = new Map<string, Store<string>>();
+import { Failure } from "./parts/parts";
+import { route } from "./route";
+import { kept, useStore } from "./store";
 
 /** The key of a person's last login in this browser, with which a stranger's wrong codes cannot lock them out of it. */
-function deviceKey(person: string): Store<string> {
-  const name = person.normalize("NFKC").trim().toLowerCase();
-  const key = deviceKeys.get(name) ?? kept("localStorage", `cellward.device.${name}`);
-  deviceKeys.set(name, key);
-  return key;
-}
+const deviceKey = (person: string) => kept("localStorage", `cellward.device.${person.normalize("NFKC").trim().toLowerCase()}`);
 
 export async function takeSeat(door: string, proof: object) {
-  const seat = await post<{ token: string; person: string; device_key: string }>(door, proof);
+  const seat = await post<IssuedSeat>(door, proof);
   if (seat.device_key) deviceKey(seat.person).set(seat.device_key);
   token.set(seat.token);
   unseated.set("");
@@ -34,6 +31,7 @@ export function Seating() {
       </p>
       <form class="card stack" onSubmit={submits((field) => run(() => logIn(field)))}>
         <h1>Take a seat</h1>
+        {useStore(route).startsWith("holds/") && <p class="quiet">The hold that you were sent opens next.</p>}
         {why && (
           <p class="note" role="status">
             {why}
@@ -50,8 +48,8 @@ export function Seating() {
         <details>
           <summary>Locked out of a new browser?</summary>
           <p class="quiet">
-            Wrong codes, yours or a stranger’s, lock out browsers that you have not used before. A master can give you a key, with{" "}
-            <code>cellward person device-key NAME</code>.
+            Wrong codes, yours or a stranger’s, lock out browsers that you have not used before. A master can give you a key, under House,
+            People.
           </p>
           <label>
             Device key
@@ -59,9 +57,9 @@ export function Seating() {
           </label>
         </details>
         <Failure error={error} barred="Check the name, and wait for a new code. After a restore, a master must reinstate you first." />
-        <button type="submit" class="primary" aria-disabled={busy}>
+        <Button submits look="primary" off={busy}>
           Take a seat
-        </button>
+        </Button>
       </form>
       <p class="quiet">
         No authenticator yet? Ask a master to enrol you. If this is your cell, <code>cellward page</code> prints a link that seats you, in

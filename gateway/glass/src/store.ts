@@ -34,14 +34,22 @@ export function useStore<T>(store: Store<T>): T {
   return store.value;
 }
 
+const keptStores = new Map<string, Store<string>>();
+
 /** A text that the browser keeps. Where it refuses to, the text lasts as long as the page. */
 export function kept(storage: "sessionStorage" | "localStorage", key: string): Store<string> {
+  const known = keptStores.get(key);
+  if (known) return known;
   const store = new Store("");
-  try {
-    const shelf = window[storage];
-    store.set(shelf.getItem(key) ?? "");
-    store.watch(() => (store.value ? shelf.setItem(key, store.value) : shelf.removeItem(key)));
-    addEventListener("storage", (event) => event.key === key && store.set(shelf.getItem(key) ?? ""));
-  } catch {}
+  keptStores.set(key, store);
+  const ifAllowed = (use: (shelf: Storage) => void) => () => {
+    try {
+      use(window[storage]);
+    } catch {}
+  };
+  const read = ifAllowed((shelf) => store.set(shelf.getItem(key) ?? ""));
+  read();
+  store.watch(ifAllowed((shelf) => (store.value ? shelf.setItem(key, store.value) : shelf.removeItem(key))));
+  addEventListener("storage", (event) => event.key === key && read());
   return store;
 }

@@ -8,7 +8,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const manifest = (url) => `
+export const clerkAndBank = (url) => `
 levels:
   - {scope: f:ops, mode: prod}
 minds:
@@ -18,6 +18,8 @@ mcp_servers:
 crew:
   - {name: clerk, prompt: You pay invoices., tools: [bank/pay], usd_per_day: 5}
 `;
+
+export const oneNode = ["--cells", "one", "--nodes", "1"];
 
 /** Returns what check gives, once that is truthy. */
 export async function eventually(what, check) {
@@ -49,7 +51,8 @@ function build(dir, name, path) {
   return join(dir, name);
 }
 
-export async function openHouse() {
+/** Two cells of three nodes, unless flags of `up` say otherwise. manifest is given the URL of the stand-ins. */
+export async function openHouse({ flags = [], manifest = clerkAndBank } = {}) {
   const dir = mkdtempSync(join(tmpdir(), "glass-"));
   const binary = process.env.CELLWARD_BIN ?? build(dir, "cellward", "./cmd/cellward");
   const where = { cwd: dir, env: { ...process.env, XDG_CONFIG_HOME: join(dir, "config") } };
@@ -71,10 +74,11 @@ export async function openHouse() {
 
   const standIns = start(build(dir, "standins", "./conformance/standins"), []);
   const outside = await eventually("the stand-ins listen", () => standIns.out.trim());
-  writeFileSync(join(dir, "manifest.yaml"), manifest(outside));
+  if (manifest) writeFileSync(join(dir, "manifest.yaml"), manifest(outside));
+  const given = manifest ? [...flags, "--manifest", "manifest.yaml"] : flags;
   let cells;
   while (!cells) {
-    const up = start(binary, ["up", "--json", "--manifest", "manifest.yaml", "--port", String(randomInt(20_000, 30_000))]);
+    const up = start(binary, ["up", "--json", ...given, "--port", String(randomInt(20_000, 30_000))]);
     ({ cells } = await eventually("the cells are up", () => (up.child.exitCode === null ? JSON.parse(up.out) : {})));
     if (!cells) assert.match(up.err, /is in use/);
   }
@@ -86,15 +90,24 @@ export async function openHouse() {
     outside,
     firstLink: one.page,
     cellward: (...args) => execFileSync(binary, args, { ...where, encoding: "utf8", stdio: "pipe" }).trim(),
-    /** Asks a door as the owner. */
-    async door(path, body, node = one.nodes[0]) {
-      const seat = readFileSync(join(dir, ".cellward/one/owner.seat"), "utf8").trim();
+    start,
+    /** Asks a door, by default as the owner. */
+    async door(path, body, node = one.nodes[0], seat = readFileSync(join(dir, ".cellward/one/owner.seat"), "utf8").trim()) {
       const init = { method: body ? "POST" : "GET", body: JSON.stringify(body), headers: { Authorization: `Bearer ${seat}` } };
       const response = await fetch(`${node.url}/v1/${path}`, init);
       assert.equal(response.status, 200, await response.clone().text());
       return response.json();
     },
     link: async (node = one.nodes[0]) => `${node.url}/#link=${(await house.door("links", {})).code}`,
+    /** Enrols a person, and returns their next code, and a way to a door as them. */
+    async enrol(name, scope) {
+      const code = authenticator(new URL((await house.door("people", { name, scope })).otpauth_uri).searchParams.get("secret"));
+      const { token } = await house.door("seats", { person: name, code: code() });
+      const door = (path, body) => house.door(path, body, one.nodes[0], token);
+      return { code, token, door, link: async () => `${one.nodes[0].url}/#link=${(await door("links", {})).code}` };
+    },
+    /** Files an ask, and returns it once it has ended or is held. */
+    ask: (text, door = house.door) => door("asks", { text, wait: "20s" }),
     bankCalls: async () => (await (await fetch(`${outside}/calls`)).json()).map((call) => call.Arguments),
     finishReply: () => fetch(`${outside}/finish`, { method: "POST" }),
     /** Kills a node, and returns a function that starts it again. */

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import axe from "axe-core";
+import { laptop, phone } from "./browser.js";
 
 /**
  * Checks what a page now shows, in both themes, on a laptop and a phone: axe-core finds nothing, nothing is wider than
@@ -9,22 +10,26 @@ import axe from "axe-core";
 export async function inspect(page, name) {
   await page.locator(".loading").first().waitFor({ state: "detached" });
   if (await page.evaluate(() => !window.axe)) await page.evaluate(axe.source);
-  for (const [width, height] of [
-    [390, 844],
-    [1280, 800],
-  ]) {
+  const own = page.viewportSize();
+  for (const { width, height } of own.width === phone.width ? [laptop, phone] : [phone, laptop]) {
     await page.setViewportSize({ width, height });
     for (const colorScheme of ["dark", "light"]) {
       await page.emulateMedia({ colorScheme });
       const view = `${name}-${width}-${colorScheme}`;
       if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${view}.png`) });
-      const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"], preload: false }));
+      // Only contrast differs between the themes.
+      const options = {
+        resultTypes: ["violations"],
+        preload: false,
+        ...(colorScheme === "dark" && { runOnly: ["color-contrast", "link-in-text-block"] }),
+      };
+      const { violations } = await page.evaluate((given) => window.axe.run(given), options);
       assert.deepEqual(
         violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${view}: ${id}: ${html}`)),
         [],
       );
     }
-    const tooWide = await page.$$eval("html, main, .thread", (all) =>
+    const tooWide = await page.$$eval("html, main, .thread, dialog", (all) =>
       all.filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.tagName),
     );
     assert.deepEqual(tooWide, [], `${name} scrolls sideways at ${width}`);

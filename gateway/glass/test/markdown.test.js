@@ -78,6 +78,8 @@ test("Markdown is drawn, and what is not Markdown is kept", () => {
   assert.equal(body("**a** `<b>` 1 < 2 & \\*"), "<p><strong>a</strong> <code>&lt;b></code> 1 &lt; 2 &amp; *</p>");
   assert.equal(body("3. a\r\n4. b"), '<ol start="3"><li>a</li><li>b</li></ol>');
   assert.equal(body("![a](x.png) [b](/v1/backup)"), "<p>![a](x.png) [b](/v1/backup)</p>");
+  assert.equal(body("2*3*4 in __init__.py, *and* so"), "<p>2*3*4 in __init__.py, <em>and</em> so</p>");
+  assert.equal(body("[1]: hello"), "<p>[1]: hello</p>");
   const wideTable = `${"a|".repeat(5000)}\n${"-|".repeat(5000)}\n${"a\n".repeat(2000)}`;
   for (const tangle of [
     wideTable,

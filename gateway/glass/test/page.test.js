@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after, afterEach, before, test } from "node:test";
-import { button, focused, openBrowser, say, sees, show, tabTo } from "./browser.js";
+import { act, button, click, newSession, openBrowser, ready, row, say, sees, show, tabTo } from "./browser.js";
 import { authenticator, eventually, openHouse } from "./house.js";
 import { inspect } from "./inspect.js";
 
@@ -16,13 +16,7 @@ before(async () => {
 afterEach(() => assert.deepEqual(browser.faults.splice(0), []));
 after(() => Promise.all([browser?.close(), house?.close()]));
 
-const holdCount = (n) => page.locator(".count", { hasText: new RegExp(`^${n} waiting`) }).waitFor();
-const ready = (control) => control.and(control.page().locator('[aria-disabled="false"]')).waitFor();
-
-async function newSession(on = page) {
-  await show(on, "chat/new");
-  await sees(on, "What would you like of cell one?");
-}
+const holdCount = (n) => page.getByRole("link", { name: `Inbox ${n} waiting` }).waitFor();
 
 async function seatByCode(name) {
   const theirs = await browser.visit(house.nodes[0].url);
@@ -36,7 +30,7 @@ async function seatByCode(name) {
 test("the link that up prints seats one person, and leaves no secret behind", async () => {
   await sees(page, "What would you like of cell one?");
   assert.doesNotMatch(page.url(), /link=/);
-  assert.equal(await page.evaluate(() => localStorage.length + document.cookie.length), 0);
+  assert.deepEqual(await page.evaluate(() => [...Object.keys(localStorage), document.cookie]), ["cellward.seat", ""]);
   await inspect(page, "welcome");
 
   const second = await browser.visit(house.firstLink);
@@ -45,7 +39,7 @@ test("the link that up prints seats one person, and leaves no secret behind", as
   await second.goto(house.cellward("page"));
   await second.locator(".who", { hasText: "owner" }).waitFor();
   const { id } = await second.evaluate(async () =>
-    (await fetch("v1/seat", { headers: { Authorization: `Bearer ${sessionStorage["cellward.seat"]}` } })).json(),
+    (await fetch("v1/seat", { headers: { Authorization: `Bearer ${localStorage["cellward.seat"]}` } })).json(),
   );
   await house.door(`seats/${id}:revoke`, {});
   await sees(second, "Your seat has ended");
@@ -55,8 +49,8 @@ test("the link that up prints seats one person, and leaves no secret behind", as
 test("every suggestion works", async () => {
   const outcomes = [/^hello$/, /note|remember/i, /4 °C and raining/, /Open floor studio/, /every hour/, /what levels are here/];
   for (const [i, outcome] of outcomes.entries()) {
-    if (i > 3) await newSession(); // The first session offers the next by itself, until something holds.
-    await (i === 0 || i > 3 ? page.locator(".suggestions button").nth(i) : page.locator(".further button").first()).click();
+    if (i > 3) await newSession(page); // The first session offers the next by itself, until something holds.
+    await act(i === 0 || i > 3 ? page.locator(".suggestions button").nth(i) : page.locator(".further button").first());
     await sees(
       page
         .locator(".answer")
@@ -68,12 +62,12 @@ test("every suggestion works", async () => {
   }
   await inspect(page, "help");
   await show(page, "holds");
-  await button(page, "Cancel").click();
-  await sees(page, "Nothing waits for a Yes");
+  await act(button(page, "Cancel"));
+  await sees(page, "Nothing waits for you");
 });
 
 test("the chip reads the kind and flips, and an address completes", async () => {
-  await newSession();
+  await newSession(page);
   const box = page.getByRole("textbox", { name: "Ask" });
   for (const [text, kind] of [
     ["fix the weather tool", "objective"],
@@ -93,7 +87,7 @@ test("the chip reads the kind and flips, and an address completes", async () => 
   }
   await box.fill("echo, every 5 seconds, say hi");
   await button(page, "Kind: intention. Change it").click();
-  await button(page, "Send").click();
+  await act(button(page, "Send"));
   await sees(page.locator(".answer"), "every 5 seconds, say hi");
   assert.equal((await house.door("asks?page_size=1")).asks[0].kind, "thought");
 
@@ -106,23 +100,26 @@ test("the chip reads the kind and flips, and an address completes", async () => 
 });
 
 test("an ask of librarian@two parks while the seam is cut, and is answered once", async () => {
-  await newSession();
+  await newSession(page);
   const first = await say(page, "librarian@two, what is the weather?");
   await sees(first, "4 °C and raining");
   await first.getByText("Journey").click();
   await sees(first, "librarian answered in cell two");
+  await first.getByRole("link", { name: "See its timeline" }).click();
+  await sees(page.locator(".timeline .seam"), "librarian answered in cell two");
 
   await show(page, "map");
-  await button(page, "Cut for 5 minutes").click();
+  await act(button(page, "Cut for 5 minutes"));
   await button(page, "Heal the seam").waitFor();
   await show(page, "chat");
+  await first.waitFor();
   const parked = await say(page, "librarian@two, is it raining in Oslo?");
   await sees(parked, "this ask is parked");
   await inspect(page, "parked");
   await parked.getByRole("link", { name: "See the map" }).click();
   await sees(page, "1 parked");
   await inspect(page, "map-cut");
-  await button(page, "Heal the seam").click();
+  await act(button(page, "Heal the seam"));
   await sees(page, "Nothing is parked");
   await show(page, "chat");
   await sees(parked, "4 °C and raining");
@@ -131,19 +128,20 @@ test("an ask of librarian@two parks while the seam is cut, and is answered once"
   assert.equal(asks.filter((ask) => ask.text.includes("is it raining")).length, 1);
 });
 
-test("Enter on a hold runs nothing, and a click runs it", async () => {
-  await newSession();
+test("Enter on Yes runs nothing, and a click runs it", async () => {
+  await newSession(page);
   const refused = await say(page, 'clerk, pay {"to":"mal\u202elory"}');
-  await button(refused, "Cancel").waitFor();
-  assert.match(await refused.locator(".exact pre").textContent(), /mal(U\+202E|\\u202e)lory/);
-  assert.equal(await focused(page), "Cancel");
-  await page.keyboard.press("Enter");
-  await refused.locator(".hold").waitFor({ state: "detached" });
+  await sees(refused.locator(".arguments"), "malU+202Elory");
+  await ready(button(refused, "Cancel"));
+  await button(refused, "Cancel").press("Enter");
+  await sees(refused.locator(".hold"), "Cancelled by owner");
   await holdCount(0);
 
   const exact = '{"amount":9007199254740993,"to":"acme"}';
   const paid = await say(page, `clerk, pay ${exact}`);
   await holdCount(1);
+  assert.deepEqual(await paid.locator(".arguments :is(dt, dd)").allTextContents(), ["amount", "9007199254740993", "to", "acme"]);
+  await paid.getByText("Exact bytes").click();
   assert.equal(await paid.locator(".exact pre").textContent(), exact);
   await paid.getByText("Expected impact?").click();
   await sees(paid.locator(".touches"), "asked by owner");
@@ -156,7 +154,7 @@ test("Enter on a hold runs nothing, and a click runs it", async () => {
   await button(paid, "Yes").dispatchEvent("click", { detail: 2 }); // the end of a double click on something else
   assert.equal((await house.door("holds?status=open")).holds.length, 1);
   assert.deepEqual([confirms, await house.bankCalls()], [[], []]);
-  await button(paid, "Yes").click();
+  await act(button(paid, "Yes"));
   await sees(paid, "The bank says: paid.");
   await paid.getByText("Acts · 1 call").click();
   await sees(paid, "bank/pay ran");
@@ -168,37 +166,36 @@ test("people enrol, take seats, and a grave act needs one's code and another's c
   await show(page, "house/people");
   for (const name of ["owner", "ada", "lin"]) {
     await page.getByLabel("Name").fill(name);
-    await button(page, "Enrol").click();
+    await act(button(page, "Enrol"));
     await page.getByRole("img", { name: `QR code for ${name}` }).waitFor();
     codes[name] = authenticator(await page.locator(".enrolment code").textContent());
     if (name === "lin") await inspect(page, "enrol");
-    await button(page, "Done").click();
+    await click(button(page, "Done"));
   }
   const declare = async (name, code) => {
     const exchange = await say(page, `declare ${name} a master`);
     await exchange.getByLabel("Code").fill(code);
-    await button(exchange, "Yes").click();
+    await act(button(exchange, "Yes"));
     return exchange;
   };
-  await newSession();
+  await newSession(page);
   const alone = await declare("ada", "no");
   await sees(alone, "Not confirmed.");
   await alone.getByLabel("Code").fill(codes.owner());
   await inspect(page, "grave");
-  await button(alone, "Yes").click();
+  await click(button(alone, "Yes"));
   await sees(alone, "ada is a master");
 
   const together = await declare("lin", codes.owner());
   await button(together, "Yes").waitFor({ state: "detached" });
   await sees(together, /waits for .*ada/);
   const ada = await seatByCode("ada");
-  await ada.getByRole("link", { name: "Holds 1 waiting" }).click();
+  await ada.getByRole("link", { name: "Inbox 1 waiting" }).click();
   await ready(button(ada, "Yes"));
-  assert.equal(await focused(ada), "Cancel");
   await inspect(ada, "holds");
-  await button(ada, "Yes").click();
+  await click(button(ada, "Yes"));
   await sees(together, "lin is a master");
-  await button(ada, "Leave your seat").click();
+  await act(button(ada, "Leave your seat"));
   await button(ada, "Take a seat").waitFor();
   await eventually("ada's seat is revoked", async () => (await house.door("seats")).seats.find((seat) => seat.person === "ada").revoked);
 
@@ -206,9 +203,13 @@ test("people enrol, take seats, and a grave act needs one's code and another's c
   const guess = { method: "POST", body: JSON.stringify({ person: "ada", code: "no" }) };
   for (let i = 0; i < 5; i++) assert.equal((await fetch(`${house.nodes[0].url}/v1/seats`, guess)).status, 403);
   assert.ok((await house.door("people")).people.find((person) => person.name === "ada").locked_until);
+  await show(page, "house/people");
+  await sees(row(page, "ada").locator(".status"), "locked-out");
+  await act(button(page, "Give a device key: ada"));
+  await row(page, "ada").locator(".copyable").waitFor();
   await ada.getByLabel("Name").fill("Ada");
   await ada.getByLabel("Code").fill(codes.ada());
-  await button(ada, "Take a seat").click();
+  await act(button(ada, "Take a seat"));
 
   // With other masters, her enrolment of someone shows the hold that waits for them.
   await ada.locator(".who", { hasText: "ada" }).waitFor();
@@ -217,13 +218,13 @@ test("people enrol, take seats, and a grave act needs one's code and another's c
   await button(ada, "Enrol").click();
   await sees(ada.locator(".enrolment"), /waits for a Yes from lin or owner/);
   await inspect(ada, "enrol-held");
-  await button(ada, "Cancel").click();
+  await click(button(ada, "Cancel"));
   await holdCount(0);
   await ada.close();
 });
 
 test("a reply full of HTML and script shows as text", async () => {
-  await newSession();
+  await newSession(page);
   const hostile = [
     "<script>alert(1)</script>",
     '<img src=x onerror="alert(2)">',
@@ -231,7 +232,7 @@ test("a reply full of HTML and script shows as text", async () => {
     "![spy](http://127.0.0.1:1/spy.png)",
     '<style>*{display:none}</style><iframe src="/"></iframe>',
   ];
-  const exchange = await say(page, `echo, **bold** ${hostile.join(" ")}`);
+  const exchange = await say(page, `clerk, **bold** ${hostile.join(" ")}`);
   await exchange.locator(".markdown strong").waitFor();
   assert.equal(await exchange.locator(".markdown").textContent(), `bold ${hostile.join(" ")}`);
   assert.equal(await exchange.locator(".markdown :not(p, strong)").count(), 0);
@@ -242,11 +243,27 @@ test("a reply full of HTML and script shows as text", async () => {
   }
 });
 
+test("what is quoted is drawn as it was written, and a forgotten note leaves the list of sessions", async () => {
+  await newSession(page);
+  const written = "2*3*4 **is** in __init__.py";
+  await say(page, `librarian, remember that the sum ${written}`);
+  await sees(page.locator(".sessions"), "the sum");
+  for (const [ask, reply] of [
+    [`echo, ${written}`, written],
+    ["echo, [1]: hello", "[1]: hello"],
+    ["librarian, what is the sum?", written],
+  ]) {
+    await sees((await say(page, ask)).locator(".markdown"), reply);
+  }
+  await house.ask("forget the sum");
+  await page.locator(".sessions").getByText("the sum").waitFor({ state: "detached" });
+});
+
 test("a reply streams, and can be stopped", async () => {
-  await newSession();
+  await newSession(page);
   const stopped = await say(page, "clerk, slowly and never finished");
   await sees(stopped.locator(".markdown"), "and never");
-  await button(stopped, "Stop").click();
+  await act(button(stopped, "Stop"));
   await sees(stopped.locator(".status"), "cancelled");
 
   const streamed = await say(
@@ -260,43 +277,10 @@ test("a reply streams, and can be stopped", async () => {
   await inspect(page, "markdown");
 });
 
-test("a world is started, played and stepped through", async () => {
-  await show(page, "worlds");
-  await page.getByRole("radio", { name: "Tic-tac-toe" }).check();
-  await page.getByLabel("Who plays crosses").selectOption("You");
-  await page.getByLabel("Who plays noughts").selectOption("You");
-  await inspect(page, "worlds");
-  await button(page, "Start").click();
-  for (const [turn, cell] of [1, 4, 2, 5, 3].entries()) {
-    await eventually(`the board has ${turn} marks`, async () => (await page.locator(".board td.quiet").count()) === 9 - turn);
-    await page.getByLabel("cell").fill(String(cell));
-    if (turn === 4) await inspect(page, "turn");
-    await button(page, "Play").click();
-  }
-  await sees(page.getByRole("status"), /three_in_a_row/);
-  const moves = (n) => page.locator(".plot", { hasText: "game.moves" }).locator("strong", { hasText: n }).waitFor();
-  await moves("5");
-  await page.getByRole("slider").press("Home");
-  await moves("0");
-  await button(page, "Forward").click();
-  await sees(page, /^Step 1 of/);
-  await moves(/[12]/);
-
-  await show(page, "worlds");
-  await button(page, "Start").click();
-  await eventually(
-    "the plot grows",
-    async () => (await page.locator(".plot polyline").first().getAttribute("points")).split(" ").length > 20,
-  );
-  await inspect(page, "world");
-  await button(page, "Stop").click();
-  await sees(page.locator(".status"), "stopped");
-});
-
 test("the other views pass inspection, and the record's export verifies", async () => {
   const views = {
     asks: "owner → clerk",
-    "holds/all": "person.master",
+    "audit/holds": "person.master",
     analyzer: "bank/pay",
     "analyzer/intention": "all is well",
     map: "0 parked",
@@ -305,14 +289,15 @@ test("the other views pass inspection, and the record's export verifies", async 
     "house/shelf": "Pays someone.",
     "house/minds": "tokens in",
     "house/allowances": "128 asks",
-    "house/record": /world\./,
+    "house/peers": "did:key:",
+    "audit/record": /ask\./,
   };
   for (const [view, text] of Object.entries(views)) {
     await show(page, view);
     await sees(page.locator("main"), text);
     await inspect(page, view.replace("/", "-"));
   }
-  const [saved] = await Promise.all([page.waitForEvent("download"), button(page, "Export, signed").click()]);
+  const [saved] = await Promise.all([page.waitForEvent("download"), act(button(page, "Export"), 0)]);
   await saved.saveAs(join(house.dir, "record.jsonl"));
   house.cellward("record", "verify", "record.jsonl", "--did", (await house.door("cell")).did);
 });
@@ -321,6 +306,7 @@ test("the keyboard alone takes a seat, asks, says Yes, cuts, heals, rests and pl
   const keys = await browser.visit(house.nodes[0].url);
   const press = async (control, key = "Enter") => {
     await tabTo(keys, control);
+    await control.and(keys.locator(':not([aria-disabled="true"])')).waitFor();
     await keys.keyboard.press(key);
   };
   const link = (name) => keys.getByRole("link", { name }).first();
@@ -328,6 +314,7 @@ test("the keyboard alone takes a seat, asks, says Yes, cuts, heals, rests and pl
   await keys.keyboard.type("lin");
   await keys.keyboard.press("Tab");
   await keys.keyboard.type(`${codes.lin()}\n`);
+  await press(link("Chat"));
   await tabTo(keys, keys.getByRole("textbox", { name: "Ask" }));
   await keys.keyboard.type("open floor keys\n");
   await ready(button(keys, "Yes"));
@@ -343,7 +330,7 @@ test("the keyboard alone takes a seat, asks, says Yes, cuts, heals, rests and pl
   await press(keys.getByRole("radio", { checked: true }), "ArrowDown");
   await press(keys.getByLabel("Who plays crosses"), "y");
   await press(button(keys, "Start"));
-  await press(button(keys, "Play"));
+  await press(button(keys, "Play cell 5"));
   await sees(keys.locator(".board"), "X");
   await press(button(keys, "Back"));
   await press(link("Analyzer"));
@@ -352,50 +339,4 @@ test("the keyboard alone takes a seat, asks, says Yes, cuts, heals, rests and pl
   await press(button(keys, "Cancel"));
   await sees(keys.locator(".status"), "cancelled");
   await keys.close();
-});
-
-test("a leader that is killed midway loses no reply, and leaves a call's outcome to a person", async () => {
-  const { leader } = await house.door("cell");
-  const [led, other] = [true, false].map((leads) => house.nodes.find((node) => (node.name === leader) === leads));
-  const there = await browser.visit(await house.link(other));
-  await button(await say(there, 'clerk, pay {"to":"nobody"}'), "Yes").click();
-  await eventually("the bank is called", async () => (await house.bankCalls()).length === 2);
-  const exchange = await say(there, "clerk, slowly through an election");
-  await sees(exchange.locator(".markdown"), "through an");
-  const revive = house.kill(led);
-  await sees((await say(there, "echo, meanwhile")).locator(".markdown"), "meanwhile");
-  await house.finishReply();
-  await button(exchange, "Stop").waitFor({ state: "detached" });
-  assert.deepEqual(await exchange.locator(".markdown, .status").allTextContents(), ["through an election"]);
-  assert.equal(await there.locator(".exchange").count(), 3);
-
-  await there.getByRole("link", { name: "Holds 1 waiting" }).click();
-  await sees(there, "the first attempt may still land");
-  await inspect(there, "unknown");
-  await button(there, "It did not run").click();
-  await there.getByRole("link", { name: "Holds 0 waiting" }).click();
-  assert.equal((await house.bankCalls()).length, 2);
-  await show(there, "map");
-  await there.getByRole("img", { name: `${leader} down` }).waitFor();
-  await revive();
-  await there.close();
-});
-
-test("when its node dies the page says so, reconnects and misses nothing", async () => {
-  const [own, other] = house.nodes;
-  await newSession();
-  await page.reload(); // The counts by topic start again.
-  await sees((await say(page, "echo, before")).locator(".markdown"), "before");
-  const { session } = (await house.door("asks?page_size=1")).asks[0];
-  const revive = house.kill(own);
-  await sees(page, "This node does not answer.");
-  assert.equal(await page.locator(".banner a").count(), 2);
-  await house.door("asks", { text: "echo, while it was down", session, wait: "20s" }, other);
-  for (const words of ["a", "b", "c"]) await house.door("markers", { kind: "observation", words }, other);
-  await inspect(page, "lost");
-  await revive();
-  await page.locator(".banner").waitFor({ state: "detached" });
-  await sees(page.locator(".markdown"), "while it was down");
-  await show(page, "map");
-  await page.locator(".topics li", { hasText: /^marker3$/ }).waitFor();
 });

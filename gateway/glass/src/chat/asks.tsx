@@ -4,6 +4,7 @@ import { useList } from "../door/use";
 import { Heading, Paged, Row, Tabs, When } from "../parts/parts";
 import { brief, capital, gist } from "../parts/words";
 import { href } from "../route";
+import { AskStatus } from "./acts";
 
 const statuses = ["working", "held", "parked", "replied", "refused", "failed", "cancelled"];
 
@@ -13,11 +14,10 @@ export function AskRows({ asks }: { asks: Ask[] }) {
       {asks.map((ask) => (
         <Row
           key={ask.id}
-          name={<a href={href("chat", ask.session)}>{brief(gist(ask.text, ask.parent), 120)}</a>}
-          states={[ask.status]}
+          name={<a href={href("ask", ask.id)}>{brief(gist(ask.text, ask.parent), 120)}</a>}
           side={<When at={ask.asked_at} />}
         >
-          {ask.asked_by} → {ask.target}
+          <AskStatus {...ask} /> {ask.asked_by} → {ask.target}
           {ask.reply && `: ${brief(ask.reply, 120)}`}
         </Row>
       ))}
@@ -27,10 +27,10 @@ export function AskRows({ asks }: { asks: Ask[] }) {
 
 /** Every ask within the seat's level; id is a status to narrow them to. */
 export function Asks({ id }: { id: string }) {
-  const list = useList<Ask>(query("asks", { status: id }), "asks", "ask");
+  const list = useList<Ask>(query("asks", { status: id }), "asks", "ask note");
   return (
     <div class="view">
-      <Heading title="All asks" about="Everyone’s, within your level, newest first. Each opens its session." />
+      <Heading title="All asks" about="Everyone’s, within your level, newest first." />
       <Tabs view="asks" current={id} tabs={[["", "All"], ...statuses.map((status): [string, string] => [status, capital(status)])]} />
       <Paged
         list={list}

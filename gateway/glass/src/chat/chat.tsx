@@ -38,8 +38,11 @@ function useEndInView(session: string) {
 /** The session with an id, the latest for none, or a new one for "new". */
 export function Chat({ id }: { id: string }) {
   const sessions = useSessions();
-  const session = id === "new" ? "" : id || sessions.ids[0] || "";
-  const asks = useList<Ask>(session ? query("asks", { session }) : undefined, "asks", "ask hold", 30);
+  const latest = useRef<string>(undefined); // It does not change under someone who is reading it.
+  latest.current = id ? undefined : (latest.current ?? (sessions.data && (sessions.data[0]?.session ?? "")));
+  const session = id === "new" ? "" : id || latest.current || "";
+  const undecided = !id && latest.current === undefined;
+  const asks = useList<Ask>(session ? query("asks", { session }) : undefined, "asks", "ask hold note", 30);
   const bodies = useList<Body>("bodies", "bodies", "body", 1000);
   const { run, busy, error } = useAction();
   const { thread, follows } = useEndInView(session);
@@ -56,10 +59,7 @@ export function Chat({ id }: { id: string }) {
       follows.current = true;
       sent();
       asks.first();
-      if (!session) {
-        sessions.began(ask.session);
-        go("chat", ask.session);
-      }
+      if (!session) go("chat", ask.session);
     });
 
   const newestFirst = asks.data ?? [];
@@ -71,11 +71,15 @@ export function Chat({ id }: { id: string }) {
       .reverse()
       .map((ask) => [ask.hold_id, ask]),
   );
-  const guided = sessions.ids.join() === session && newestFirst.length < 8 && hasEnded(newestFirst[0]?.status ?? "");
+  const guided =
+    sessions.data?.length === 1 &&
+    sessions.data[0]?.session === session &&
+    newestFirst.length < 8 &&
+    hasEnded(newestFirst[0]?.status ?? "");
   return (
     <div class="chat">
       <h1 class="unseen">Chat</h1>
-      <Sessions current={session} />
+      <Sessions list={sessions} current={session} />
       <div class="thread" ref={thread}>
         <div class="column">
           {asks.next && (
@@ -83,15 +87,10 @@ export function Chat({ id }: { id: string }) {
               Earlier asks
             </button>
           )}
-          {session && !asks.data && <Waiting error={asks.error} />}
-          {(!session || asks.data?.length === 0) && <Suggestions say={send} />}
+          {(undecided || (session && !asks.data)) && <Waiting error={asks.error ?? sessions.error} />}
+          {((!session && !undecided) || asks.data?.length === 0) && <Suggestions say={send} />}
           {newestFirst.toReversed().map((ask) => (
-            <Exchange
-              key={ask.id}
-              ask={ask}
-              streams={ask === streaming}
-              holdPlace={holders.get(ask.hold_id) === ask ? [...holders.keys()].join() : undefined}
-            />
+            <Exchange key={ask.id} ask={ask} streams={ask === streaming} showsHold={holders.get(ask.hold_id) === ask} />
           ))}
           {guided && <Further say={send} said={newestFirst.map((ask) => ask.text)} />}
           {asks.back && (
@@ -103,7 +102,7 @@ export function Chat({ id }: { id: string }) {
       </div>
       <div class="column foot">
         <Failure error={error} />
-        <Composer bodies={bodies.data ?? []} busy={busy} held={holders.size > 0} send={send} />
+        <Composer bodies={bodies.data ?? []} busy={busy} send={send} />
       </div>
     </div>
   );

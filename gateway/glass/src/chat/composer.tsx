@@ -1,10 +1,9 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { asRefusal, knock, token } from "../door/call";
-import type { Body, Reading } from "../door/types";
+import { asRefusal, inquire } from "../door/call";
+import type { Body, ReadAskResponse as Reading } from "../door/types";
 import type { Read } from "../door/use";
-import { useHere } from "../here";
+import { useHere, useUnsent } from "../here";
 import { sentence } from "../parts/words";
-import { Store, useStore } from "../store";
 import { completions } from "./address";
 
 const meanings: Record<string, string> = {
@@ -22,8 +21,7 @@ function useReading(text: string, kind: string): Read<Reading> {
     const typedOn = new AbortController();
     const pause = setTimeout(async () => {
       try {
-        const answer = await knock("asks:read", { method: "POST", body: JSON.stringify({ text, kind }), signal: typedOn.signal });
-        setRead({ data: await answer.json() });
+        setRead({ data: await inquire("asks:read", { text, kind }, typedOn.signal) });
       } catch (error) {
         if (!typedOn.signal.aborted) setRead({ error: asRefusal(error) });
       }
@@ -36,15 +34,11 @@ function useReading(text: string, kind: string): Read<Reading> {
   return read;
 }
 
-/** What is typed and not yet sent outlasts a look at another view, and not the seat. */
-const unsent = new Store("");
-token.watch(() => unsent.set(""));
+type Props = { bodies: Body[]; busy: boolean; send: (text: string, kind: string, sent: () => void) => void };
 
-type Props = { bodies: Body[]; busy: boolean; held: boolean; send: (text: string, kind: string, sent: () => void) => void };
-
-export function Composer({ bodies, busy, held, send }: Props) {
+export function Composer({ bodies, busy, send }: Props) {
   const { cell } = useHere();
-  const text = useStore(unsent);
+  const [text, unsent] = useUnsent("chat");
   const [flipped, flip] = useState("");
   const [picked, pick] = useState(-1);
   const [dismissed, dismiss] = useState(false);
@@ -60,10 +54,9 @@ export function Composer({ bodies, busy, held, send }: Props) {
         cell.peers.map((peer) => peer.name),
       );
 
-  // A hold borrows the focus, and this takes it back.
   useLayoutEffect(() => {
-    if (!held && matchMedia("(pointer: fine)").matches) box.current?.focus(); // On a phone this would raise the keyboard.
-  }, [held]);
+    if (matchMedia("(pointer: fine)").matches) box.current?.focus(); // On a phone this would raise the keyboard.
+  }, []);
 
   const write = (next: string) => {
     unsent.set(next);
@@ -133,7 +126,7 @@ export function Composer({ bodies, busy, held, send }: Props) {
           {kind}
         </button>
         <span class={misread ? "hint misread" : "hint quiet"}>{misread || (reading?.note ? sentence(reading.note) : meaning)}</span>
-        <button type="submit" class="primary" aria-disabled={busy || !text.trim()}>
+        <button type="submit" class={busy || !text.trim() ? "primary off" : "primary"} aria-disabled={busy || !text.trim()}>
           {busy ? "Sending…" : "Send"}
         </button>
       </div>

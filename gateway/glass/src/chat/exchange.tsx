@@ -1,30 +1,46 @@
+import { useRef } from "preact/hooks";
 import type { Ask } from "../door/types";
 import { useHere } from "../here";
 import { HoldById } from "../holds/card";
+import { Act } from "../parts/button";
 import { Markdown } from "../parts/markdown";
-import { Act, Status, When } from "../parts/parts";
-import { brief, hasEnded, sentence, some, spent } from "../parts/words";
+import { When } from "../parts/parts";
+import { brief, duration, hasEnded, sentence, some, spent } from "../parts/words";
 import { href } from "../route";
+import { Acts, AskStatus } from "./acts";
 import { useDraft } from "./draft";
 import { Thumbs } from "./thumbs";
 
-/** One ask, and what has come of it. Its hold is shown if it is given a place. */
-export function Exchange({ ask, streams, holdPlace }: { ask: Ask; streams: boolean; holdPlace?: string }) {
+/** The cell's own bodies and offices, here or in a peer. Unless one has used a model, it quotes people, or speaks plainly. */
+const quoting = /^(echo|librarian|kernel|planner|toolkeeper)(@|$)|^(toolset|person):/;
+
+/** Whether a reply is a model's or an agent's own writing, and so Markdown. */
+const isComposed = ({ target, status, spend }: Ask) =>
+  (status === "replied" || !hasEnded(status)) && (spend !== null || !quoting.test(target));
+
+/** showsHold is unset for an ask that waits on another's hold. whole shows all its words, and leaves its steps to a timeline. */
+type Props = { ask: Ask; streams: boolean; showsHold?: boolean; whole?: boolean };
+
+/** One ask, and what has come of it. A hold that was seen waiting stays, with its outcome. */
+export function Exchange({ ask, streams, showsHold = true, whole }: Props) {
   const { seat, cell, governs } = useHere();
   const draft = useDraft(ask.id, streams);
+  const hold = useRef("");
+  if (ask.status === "held") hold.current = showsHold ? ask.hold_id : "";
   const mine = ask.asked_by === seat.person;
   const direct = mine && !ask.through.length;
+  const reply = ask.reply || draft;
   return (
     <article class="exchange">
       <div class={direct ? "said" : "said other"}>
         {!direct && <span class="label">{[ask.asked_by, ...ask.through].join(" → ")}</span>}
-        {direct ? ask.text : brief(ask.text, 400)}
+        {direct || whole ? ask.text : brief(ask.text, 400)}
       </div>
       <div class="answer">
         <div class="line">
           <span class="name">{ask.target}</span>
           {ask.kind !== "thought" && <span class={`chip ${ask.kind}`}>{ask.kind}</span>}
-          {ask.status !== "replied" && <Status of={ask.status} />}
+          {ask.status !== "replied" && <AskStatus {...ask} />}
           <span class="quiet">
             <When at={ask.asked_at} />
           </span>
@@ -36,12 +52,12 @@ export function Exchange({ ask, streams, holdPlace }: { ask: Ask; streams: boole
           {!hasEnded(ask.status) && (mine || governs) && <Act door={`asks/${ask.id}:stop`}>Stop</Act>}
           {ask.served_by && ask.served_by !== cell.did && (mine || governs) && <Thumbs ask={ask} />}
         </div>
+        {hold.current && <HoldById key={hold.current} id={hold.current} besideAsk />}
         <div aria-live="polite" aria-busy={ask.status === "working"}>
-          {ask.reply || draft ? <Markdown text={ask.reply || draft} /> : <Progress ask={ask} />}
+          {!reply ? <Progress ask={ask} /> : isComposed(ask) ? <Markdown text={reply} /> : <p class="markdown">{reply}</p>}
         </div>
         <Acts ask={ask} />
-        {holdPlace && <HoldById key={ask.hold_id} id={ask.hold_id} place={holdPlace} takesFocus={mine} />}
-        <Journey ask={ask} />
+        {!whole && <Journey ask={ask} />}
       </div>
     </article>
   );
@@ -58,47 +74,21 @@ function Progress({ ask }: { ask: Ask }) {
   );
 }
 
-const outcomes = { ran: "ran", error: "did not succeed", unknown: "may have run: its outcome is unknown" };
-
-/** The calls outside the cell. They are laid open if the reply is not the whole story. */
-function Acts({ ask }: { ask: Ask }) {
-  if (!ask.acts.length) return null;
-  const ended = hasEnded(ask.status);
-  const unknown = ask.acts.filter((act) => act.outcome === "unknown").length;
-  return (
-    <details class="journey" open={ended && (unknown > 0 || ask.status !== "replied")}>
-      <summary>
-        Acts · {some(ask.acts.length, "call")}
-        {unknown > 0 && `, ${unknown} with no known outcome`}
-      </summary>
-      <ol>
-        {ask.acts.map(({ act, hold_id, outcome, cell }, n) => (
-          <li key={n}>
-            {hold_id && !cell ? <a href={href("holds", hold_id)}>{act}</a> : act}
-            {cell && ` in cell ${cell}`} {outcomes[outcome]}
-          </li>
-        ))}
-      </ol>
-    </details>
-  );
-}
-
 function Journey({ ask }: { ask: Ask }) {
   const began = Date.parse(ask.asked_at ?? "");
-  const since = (ms: number) => (ms < 1000 ? `${ms} ms` : ms < 120_000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.round(ms / 60_000)} min`);
   return (
     <details class="journey">
       <summary>Journey · {some(ask.journey.length, "step")}</summary>
       <ol>
         {ask.journey.map(({ at, words }) => (
           <li key={`${at}${words}`}>
-            {words} <span class="after">+{since(Math.max(0, Date.parse(at ?? "") - began))}</span>
+            {words} <span class="after">+{duration(Math.max(0, Date.parse(at ?? "") - began))}</span>
           </li>
         ))}
       </ol>
       <p>
         {ask.spend && `${spent(ask.spend)} · `}
-        <a href={href("analyzer", ask.marker)}>See it in the Analyzer</a>
+        <a href={href("ask", ask.id)}>See its timeline</a>
       </p>
     </details>
   );

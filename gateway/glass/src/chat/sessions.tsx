@@ -1,42 +1,12 @@
-import { useEffect, useState } from "preact/hooks";
-import { get } from "../door/call";
 import type { Ask } from "../door/types";
-import { useHere } from "../here";
+import { type List, useList } from "../door/use";
 import { brief } from "../parts/words";
 import { href } from "../route";
-import { kept, type Store, useStore } from "../store";
 
-const mostKept = 15;
-const stores = new Map<string, Store<string>>();
+/** The asks with which this person began sessions, on any device, newest first. */
+export const useSessions = () => useList<Ask>("asks?my_sessions=true", "asks", "ask note", 15);
 
-/** The sessions that this person began in this browser, newest first. Only their ids are kept here. */
-export function useSessions() {
-  const { cell, seat } = useHere();
-  const key = `cellward.sessions ${cell.did} ${seat.person}`;
-  const store = stores.get(key) ?? kept("localStorage", key);
-  stores.set(key, store);
-  const ids = useStore(store).split(" ").filter(Boolean);
-  return { ids, began: (id: string) => store.set([id, ...ids].slice(0, mostKept).join(" ")) };
-}
-
-/** A session has the id of its first ask, whose words name it. */
-function Session({ id, current }: { id: string; current: boolean }) {
-  const [title, setTitle] = useState("…");
-  useEffect(() => {
-    get<Ask>(`asks/${id}`).then(
-      (ask) => setTitle(brief(ask.text, 80)),
-      () => setTitle("An earlier session"),
-    );
-  }, [id]);
-  return (
-    <a href={href("chat", id)} aria-current={current ? "page" : undefined}>
-      {title}
-    </a>
-  );
-}
-
-export function Sessions({ current }: { current: string }) {
-  const { ids } = useSessions();
+export function Sessions({ list, current }: { list: List<Ask>; current: string }) {
   return (
     <nav class="sessions" aria-label="Sessions">
       <a class="button" href={href("chat", "new")}>
@@ -45,10 +15,22 @@ export function Sessions({ current }: { current: string }) {
       <a class="button" href={href("asks")}>
         All asks
       </a>
-      {ids.length > 0 && <p class="label">Your sessions</p>}
-      {ids.map((id) => (
-        <Session key={id} id={id} current={id === current} />
+      {Boolean(list.data?.length) && <p class="label">Your sessions</p>}
+      {list.back && (
+        <button type="button" class="small" onClick={list.back}>
+          Newer
+        </button>
+      )}
+      {list.data?.map(({ session, text }) => (
+        <a key={session} href={href("chat", session)} aria-current={session === current ? "page" : undefined}>
+          {brief(text, 80)}
+        </a>
       ))}
+      {list.next && (
+        <button type="button" class="small" onClick={list.next}>
+          Older
+        </button>
+      )}
     </nav>
   );
 }

@@ -1,4 +1,6 @@
 import { useHere } from "../here";
+import { Button } from "../parts/button";
+import { FirstSteps } from "../steps";
 
 /** First things to say. Each works in a new cell, with no model. */
 function useSuggestions() {
@@ -26,9 +28,9 @@ export function Further({ say, said }: Props & { said: string[] }) {
     <div class="further">
       <span class="label">Try</span>
       {unsaid.slice(0, 2).map(([does, text]) => (
-        <button key={does} type="button" class="small" title={does} onClick={() => say(text)}>
+        <Button key={does} act={() => say(text)}>
           {text}
-        </button>
+        </Button>
       ))}
     </div>
   );
@@ -41,12 +43,13 @@ export function Suggestions({ say }: Props) {
     <div class="welcome">
       <h2>What would you like of cell {cell.name}?</h2>
       <p class="quiet">Ask in plain words. Anything with consequences waits for a person’s Yes.</p>
+      <FirstSteps />
       <div class="suggestions">
         {suggestions.map(([does, text]) => (
-          <button key={does} type="button" onClick={() => say(text)}>
+          <Button key={does} look="" act={() => say(text)}>
             <span class="label">{does}</span>
             {text}
-          </button>
+          </Button>
         ))}
       </div>
     </div>

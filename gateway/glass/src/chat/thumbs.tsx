@@ -1,6 +1,7 @@
 import { post } from "../door/call";
 import type { Ask } from "../door/types";
 import { useAction } from "../door/use";
+import { Button } from "../parts/button";
 import { Icon } from "../parts/icon";
 import { Failure } from "../parts/parts";
 
@@ -10,17 +11,15 @@ export function Thumbs({ ask }: { ask: Ask }) {
   return (
     <span class="thumbs">
       {(["up", "down"] as const).map((thumb) => (
-        <button
+        <Button
           key={thumb}
-          type="button"
-          class={`bare ${thumb}`}
-          aria-label={`Thumbs ${thumb}`}
-          title={`Thumbs ${thumb}`}
-          aria-pressed={ask.thumb === thumb}
-          onClick={() => run(() => post(`asks/${ask.id}:thumb`, { thumb: ask.thumb === thumb ? "none" : thumb }))}
+          look={`bare ${thumb}`}
+          label={`Thumbs ${thumb}`}
+          pressed={ask.thumb === thumb}
+          act={() => run(() => post(`asks/${ask.id}:thumb`, { thumb: ask.thumb === thumb ? "none" : thumb }))}
         >
           <Icon name="thumb" />
-        </button>
+        </Button>
       ))}
       <Failure error={error} />
     </span>

@@ -1,7 +1,7 @@
 import { kept, Store } from "../store";
 
-/** The seat's token. It stays in this tab, and travels only in the Authorization header. */
-export const token = kept("sessionStorage", "cellward.seat");
+/** The seat's token. This browser's tabs share it, and it reaches a door only in the Authorization header. */
+export const token = kept("localStorage", "cellward.seat");
 
 /** Why the person has to take a seat, when that is news to them. */
 export const unseated = new Store("");
@@ -30,7 +30,7 @@ export class Refusal extends Error {
 
 const silence = () => new Refusal(0, "this node does not answer");
 export const asRefusal = (error: unknown) => (error instanceof Refusal ? error : silence());
-export const sleep = (ms: number) => new Promise((wake) => setTimeout(wake, ms));
+export const sleep = (ms: number) => new Promise<undefined>((wake) => setTimeout(wake, ms));
 export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 /** Returns a path with those of the parameters that are set. */
@@ -58,6 +58,11 @@ export async function knock(path: string, init: RequestInit = {}, headers: Recor
 
 export async function get<T>(path: string, signal?: AbortSignal): Promise<T> {
   return (await knock(path, { signal })).json();
+}
+
+/** Asks a question at a door that takes a POST, and changes nothing. */
+export async function inquire<T>(path: string, body: object, signal?: AbortSignal): Promise<T> {
+  return (await knock(path, { method: "POST", body: JSON.stringify(body), signal })).json();
 }
 
 /** Sends a change until it is answered. Every try has the same key, so it takes effect once. */

@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { asRefusal, changes, get, query, type Refusal, sleep } from "./call";
+import { Store } from "../store";
+import { asRefusal, changes, get, query, Refusal, sleep } from "./call";
 import { listen } from "./feed";
-import type { Page } from "./types";
 
 /** However many facts come, a door is read no more often than this. A person has 100 requests a second. */
 const pace = 300;
@@ -52,23 +52,50 @@ export function useDoor<T>(path: string | undefined, topics = "", every = 15_000
   return read.path === path ? read : {};
 }
 
+export type Page<Name extends string, Item> = Record<Name, Item[]> & { next_page_token: string };
 export type List<Item> = Read<Item[]> & { number: number; first: () => void; back?: () => void; next?: () => void };
 
-/** Reads a list one page at a time, so that it costs the same however long it is. */
+/** The tokens of the pages that a person has turned. They are kept with the tab's history, so a reload keeps the page. */
+export function useTurned(path = ""): [string[], (tokens: string[]) => void] {
+  const stored = (): string[] => history.state?.[path] ?? [];
+  const [turned, setTurned] = useState({ path, tokens: stored() });
+  const turn = (tokens: string[]) => {
+    history.replaceState({ ...history.state, [path]: tokens }, "");
+    setTurned({ path, tokens });
+  };
+  return [turned.path === path ? turned.tokens : stored(), turn];
+}
+
+/** Reads a list one page at a time, so that it costs the same however long it is. A page that empties gives way to the last. */
 export function useList<Item>(path: string | undefined, name: string, topics: string, size = 25): List<Item> {
-  const [turned, turn] = useState({ path, tokens: [] as string[] });
-  const tokens = turned.path === path ? turned.tokens : [];
-  const { data, error } = useDoor<Page<string, Item>>(path && query(path, { page_size: size, page_token: tokens.at(-1) }), topics);
+  const sized = path && query(path, { page_size: size });
+  const [tokens, turn] = useTurned(sized);
+  const { data, error } = useDoor<Page<string, Item>>(sized && query(sized, { page_token: tokens.at(-1) }), topics);
   const next = data?.next_page_token;
+  const back = tokens.length ? () => turn(tokens.slice(0, -1)) : undefined;
+  const emptied = back && data?.[name]?.length === 0 && !next;
+  useEffect(() => {
+    if (emptied) back();
+  }, [emptied, data]);
   return {
-    data: data?.[name],
+    data: emptied ? undefined : data?.[name],
     error,
     number: tokens.length + 1,
-    first: () => turn({ path, tokens: [] }),
-    back: tokens.length ? () => turn({ path, tokens: tokens.slice(0, -1) }) : undefined,
-    next: next ? () => turn({ path, tokens: [...tokens, next] }) : undefined,
+    first: () => turn([]),
+    back,
+    next: next ? () => turn([...tokens, next]) : undefined,
   };
 }
+
+/** All of a list that the cell keeps short. */
+export const useAll = <Item>(name: string | undefined, topics: string) => useList<Item>(name, name ?? "", topics, 1000).data;
+
+/** Longer than the gap in a double click. */
+const coolingTime = 500;
+
+/** Set just after an act begins. Whatever has come under the pointer by its second click must not act too. */
+export const cooling = new Store(false);
+let coolingTimer = 0;
 
 /** Runs what a person asked for, one thing at a time, and keeps its failure to show them. */
 export function useAction() {
@@ -77,8 +104,16 @@ export function useAction() {
   const run = async (action: () => Promise<unknown>) => {
     if (running.current) return;
     running.current = true;
+    cooling.set(true);
+    clearTimeout(coolingTimer);
+    coolingTimer = setTimeout(() => cooling.set(false), coolingTime);
     setState({ busy: true });
-    const error = await action().then(() => undefined, asRefusal);
+    let error: Refusal | undefined;
+    try {
+      await action();
+    } catch (thrown) {
+      error = thrown instanceof Refusal ? thrown : new Refusal(400, (thrown as Error).message);
+    }
     running.current = false;
     setState({ busy: false, error });
   };

@@ -1,61 +1,161 @@
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import type { Hold, Impact } from "../door/types";
+import type { Ask, HeldCall, Hold, Impact } from "../door/types";
 import { useDoor } from "../door/use";
 import { Status, Waiting, When } from "../parts/parts";
-import { sentence } from "../parts/words";
+import { brief, hasEnded, sentence, series } from "../parts/words";
+import { href } from "../route";
+import { Arguments, Bytes } from "./arguments";
+import { Limits, Similar } from "./context";
 import { Decide, Resolve } from "./decide";
 import { Exact } from "./exact";
 
-/** place is anything that changes when the card moves on the screen. */
-export function HoldCard({ hold, place = "", takesFocus = false }: { hold: Hold; place?: string; takesFocus?: boolean }) {
-  const waits = hold.status === "open" || hold.status === "unknown";
+/** Parts the words of a tool call's hold into its caller and whatever follows its arguments. It gives nothing for any other act. */
+export function readCall({ words, act, arguments: text }: Hold): { caller: string; warning: string } | undefined {
+  const caller = words.slice(0, words.indexOf(" "));
+  const long = `${new TextEncoder().encode(text).length} bytes of arguments, which the hold shows in full`;
+  const said = [text, long].map((told) => `${caller} calls ${act} with ${told}.`).find((start) => words.startsWith(start));
+  return said ? { caller, warning: words.slice(said.length).trim() } : undefined;
+}
+
+/** besideAsk is set where its ask's words and reply are on the screen already. */
+type Props = { besideAsk?: boolean; children?: ComponentChildren };
+
+/** A request, all that an approver weighs it by, and then what came of it. */
+export function HoldCard({ hold, besideAsk, children }: Props & { hold: Hold }) {
+  const { id, ask_id, status } = hold;
+  const call = readCall(hold);
+  const held = useDoor<HeldCall>(call && `holds/${id}/call`, `holds/${id}`).data;
+  const ask = useDoor<Ask>(besideAsk ? undefined : `asks/${ask_id}`, `asks/${ask_id}`, 60_000).data;
+  const waits = status === "open" || status === "unknown";
   return (
-    <article class={`card stack hold ${waits ? hold.class : ""}`} aria-label={`Hold on ${hold.act}`}>
+    <article class={`card stack hold ${waits ? hold.class : "decided"}`} aria-label={`Hold on ${hold.act}`} tabIndex={-1}>
       <div class="line">
-        <Status of={hold.class} />
-        {hold.status !== "open" && <Status of={hold.status} />}
+        <Status of={status === "open" ? hold.class : status} />
         <span class="quiet">
-          Asked by {hold.asked_by} at {hold.scope} ·{" "}
-          {hold.status === "open" ? (
+          {hold.scope} · <When at={hold.opened_at} />
+          {status === "open" && (
             <>
-              expires <When at={hold.expires_at} />
+              {" "}
+              · expires <When at={hold.expires_at} />
             </>
-          ) : (
-            <When at={hold.opened_at} />
           )}
         </span>
       </div>
       <p class="words">
-        <Exact text={hold.words} />
+        <Exact text={call ? `${call.caller} ${status === "open" ? "asks" : "asked"} to call ${hold.act}` : hold.words} />
+        {held?.description && <span class="about">{brief(held.description, 200)}</span>}
       </p>
-      <div class="exact">
-        <p>
-          <code>{hold.act}</code>{" "}
-          <span class="quiet" title={hold.digest}>
-            SHA-256 {hold.digest.slice(0, 12)}…
-          </span>
-        </p>
-        <pre>
-          <Exact text={hold.arguments} />
-        </pre>
+      {call && <Arguments text={hold.arguments} schema={held?.schema} />}
+      {call?.warning && <p class="note">{call.warning}</p>}
+      <Asker hold={hold} ask={ask} />
+      {hold.policies.length > 0 && <p class="quiet">Held by policy {series(hold.policies)}.</p>}
+      {status === "open" && held && <Limits uses={held.limits} />}
+      <div class="folds">
+        {waits && held && <Similar calls={held.similar} />}
+        <ExactBytes hold={hold} />
+        {waits && <ExpectedImpact id={id} />}
       </div>
+      <div class="stack" aria-live="polite">
+        <Yeses hold={hold} />
+        {hold.why && <p class={status === "unknown" ? "note" : "standing"}>{sentence(hold.why)}</p>}
+        {!waits && <Outcome hold={hold} held={held} reply={!call && ask && hasEnded(ask.status) ? ask.reply : ""} />}
+      </div>
+      {status === "open" && <Decide hold={hold} />}
+      {status === "unknown" && <Resolve hold={hold} />}
+      <div class="line apart">
+        <a class="quiet" href={href("ask", ask_id)}>
+          Its ask, step by step
+        </a>
+        {children}
+      </div>
+    </article>
+  );
+}
+
+export function HoldById({ id, ...rest }: Props & { id: string }) {
+  const { data, error } = useDoor<Hold>(`holds/${encodeURIComponent(id)}`, `holds/${id} person`);
+  return data ? <HoldCard hold={data} {...rest} /> : <Waiting error={error} />;
+}
+
+function Asker({ hold, ask }: { hold: Hold; ask?: Ask }) {
+  const said = ask && !hold.words.startsWith(ask.text) ? ask.text : "";
+  return (
+    <>
+      <p class="asker">
+        <span class="quiet">
+          Asked by <strong>{hold.asked_by}</strong>
+          {ask?.through.length ? `, through ${series(ask.through)}` : ""}
+          {said && ": "}
+        </span>
+        {said && (
+          <q>
+            <Exact text={brief(said, 400)} />
+          </q>
+        )}
+      </p>
+      {hold.asker_gone && <p class="note">Since asking, {hold.asked_by} has left the cell, or been revoked or suspended.</p>}
       {hold.status === "open" && hold.caller_left_at && (
         <p class="quiet">
           The agent that made this call stopped waiting <When at={hold.caller_left_at} />. A Yes runs it whether or not that comes back.
         </p>
       )}
-      {hold.policies.length > 0 && <p class="quiet">Held by policy {hold.policies.join(" and ")}.</p>}
-      {waits && <ExpectedImpact id={hold.id} />}
-      {hold.status === "open" && <Decide hold={hold} place={place} takesFocus={takesFocus} />}
-      {hold.status === "unknown" && <Resolve hold={hold} place={place} />}
-      {!waits && <p class="quiet">{sentence(hold.why || `${hold.status} by ${hold.decided_by || "the cell"}`)}</p>}
-    </article>
+    </>
   );
 }
 
-export function HoldById({ id, place, takesFocus }: { id: string; place?: string; takesFocus: boolean }) {
-  const { data, error } = useDoor<Hold>(`holds/${encodeURIComponent(id)}`, `holds/${id}`);
-  return data ? <HoldCard hold={data} place={place} takesFocus={takesFocus} /> : <Waiting error={error} />;
+function Yeses({ hold }: { hold: Hold }) {
+  if (!hold.yeses.length) return null;
+  return (
+    <ul class="yeses" aria-label="Yeses">
+      {hold.yeses.map(({ person, at }) => (
+        <li key={person}>
+          <strong>{person}</strong> said Yes{" "}
+          <span class="quiet">
+            <When at={at} exact />
+          </span>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+const endings: Record<string, string> = {
+  ran: "It ran.",
+  error: "It did not succeed.",
+  unknown: "It has been sent, and has no answer yet.",
+};
+
+/** A Yes is not a payment, so this says what the tool made of the call. */
+function Outcome({ hold, held, reply }: { hold: Hold; held?: HeldCall; reply: string }) {
+  const call = held?.call;
+  if (hold.retry_id) return <a href={href("holds", hold.retry_id)}>See the next attempt</a>;
+  if (hold.status !== "confirmed") return null;
+  if (!call) return reply ? <p class="result">{reply}</p> : null;
+  return (
+    <div class={`result ${call.outcome}`}>
+      <strong>{endings[call.outcome]}</strong>
+      {call.result && (
+        <p>
+          <span class="quiet">The tool answered: </span>
+          {brief(call.result, 2000)}
+        </p>
+      )}
+    </div>
+  );
+}
+
+function ExactBytes({ hold }: { hold: Hold }) {
+  const [open, setOpen] = useState(false);
+  return (
+    <details class="exact" onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>Exact bytes</summary>
+      {open && <Bytes text={hold.arguments} />}
+      <p class="quiet">
+        <code>{hold.act}</code>, SHA-256 <code>{hold.digest}</code>
+      </p>
+    </details>
+  );
 }
 
 function ExpectedImpact({ id }: { id: string }) {

@@ -1,68 +1,73 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { post } from "../door/call";
 import type { Hold } from "../door/types";
 import { useAction } from "../door/use";
 import { useHere } from "../here";
+import { Deliberate } from "../parts/button";
 import { Failure } from "../parts/parts";
-import { sentence } from "../parts/words";
 import { href } from "../route";
-import { Deliberate } from "./deliberate";
 
-/** Whether the person is in the middle of typing, so that their next key is not meant for a hold. */
-function isTyping() {
-  const { activeElement: at } = document;
-  return (at instanceof HTMLTextAreaElement || at instanceof HTMLInputElement) && at.value !== "";
+/** What an open hold wants of a person now: "code", another kind of need, or nothing. A click counts only after the code. */
+export function wants({ needs }: Hold, person: string): string {
+  const code = needs.find((need) => need.what === "code");
+  return (code ? [code] : needs).find((need) => need.from.includes(person))?.what ?? "";
 }
 
-/** Cancel and Yes, for a hold that is open. */
-export function Decide({ hold, place, takesFocus }: { hold: Hold; place: string; takesFocus: boolean }) {
+type ChoiceProps = {
+  needsCode: boolean;
+  words: { cancel: string; yes?: string };
+  cancel: (reason: string) => Promise<unknown>;
+  confirm: (code: string) => Promise<unknown>;
+};
+
+/** Cancel and Yes. Cancel comes first, and neither takes the focus: no key decides anything until a person tabs to one. */
+export function Choice({ needsCode, words, cancel, confirm }: ChoiceProps) {
   const { seat } = useHere();
   const { run, busy, error } = useAction();
   const [code, setCode] = useState("");
-  const cancel = useRef<HTMLButtonElement>(null);
-  useLayoutEffect(() => {
-    if (takesFocus && !isTyping()) cancel.current?.focus();
-  }, [takesFocus]);
-
-  // A master's click counts only once the code has been given.
-  const codeDue = hold.needs.some((need) => need.what === "code");
-  const mine = hold.needs.filter((need) => need.from.includes(seat.person) && !(need.what === "click" && codeDue));
-  const needsCode = mine.some((need) => need.what === "code");
-  const confirm = () => run(() => post(`holds/${hold.id}:confirm`, needsCode ? { code: code.trim() } : {}).finally(() => setCode("")));
+  const [reason, setReason] = useState("");
+  const choice = useRef<HTMLDivElement>(null);
+  const decide = (action: () => Promise<unknown>) => () => {
+    choice.current?.closest<HTMLElement>("[tabindex]")?.focus({ preventScroll: true }); // The buttons are about to go.
+    run(action);
+  };
   return (
-    <>
-      <p>
-        {hold.confirmed_by.length > 0 && `It has the Yes of ${hold.confirmed_by.join(" and ")}. `}
-        {sentence(hold.why)}
-      </p>
-      {needsCode && (
-        <label class="code">
-          Code from your authenticator
-          <input value={code} onInput={(event) => setCode(event.currentTarget.value)} inputMode="numeric" autocomplete="one-time-code" />
+    <div class="stack choice" ref={choice}>
+      <div class="fields">
+        {needsCode && (
+          <label>
+            Code from your authenticator
+            <input value={code} onInput={(event) => setCode(event.currentTarget.value)} inputMode="numeric" autocomplete="one-time-code" />
+          </label>
+        )}
+        <label class="wide">
+          <span class="unseen">Reason</span>
+          <input
+            value={reason}
+            onInput={(event) => setReason(event.currentTarget.value)}
+            placeholder="Why, if you cancel"
+            autocomplete="off"
+          />
         </label>
-      )}
+      </div>
       {needsCode && seat.role === "owner" && (
         <p class="quiet">
           No authenticator yet? <a href={href("house", "people")}>Enrol the name owner</a> first.
         </p>
       )}
-      <div class="line">
-        <button
-          ref={cancel}
-          type="button"
-          class="primary"
-          aria-disabled={busy}
-          onKeyDown={(event) => event.repeat && event.key !== "Tab" && event.preventDefault()}
-          onClick={() => run(() => post(`holds/${hold.id}:cancel`))}
-        >
-          Cancel
-        </button>
-        {mine.length > 0 && (
-          <Deliberate place={place} off={busy || (needsCode && !code.trim())} act={confirm}>
-            Yes
+      <div class="line verdicts">
+        <Deliberate look="" takesReturn off={busy} act={decide(() => cancel(reason.trim()))}>
+          {words.cancel}
+        </Deliberate>
+        {words.yes && (
+          <Deliberate
+            look="primary"
+            off={busy || (needsCode && !code.trim())}
+            act={decide(() => confirm(code.trim()).finally(() => setCode("")))}
+          >
+            {words.yes}
           </Deliberate>
         )}
-        {mine.length > 0 && <span class="quiet keys">Yes takes a click or the space bar, never Return.</span>}
       </div>
       <Failure
         error={error}
@@ -72,24 +77,36 @@ export function Decide({ hold, place, takesFocus }: { hold: Hold; place: string;
             : "Only its asker, an approver or a master may decide it."
         }
       />
-    </>
+    </div>
   );
 }
 
+export function Decide({ hold }: { hold: Hold }) {
+  const wanted = wants(hold, useHere().seat.person);
+  return (
+    <Choice
+      needsCode={wanted === "code"}
+      words={{ cancel: "Cancel", yes: wanted && "Yes" }}
+      cancel={(reason) => post(`holds/${hold.id}:cancel`, { reason })}
+      confirm={(code) => post(`holds/${hold.id}:confirm`, { code })}
+    />
+  );
+}
+
+const outcomes = [
+  ["ran", "It ran"],
+  ["not-run", "It did not run"],
+  ["retry", "Try it again"],
+];
+
 /** The three things that can be said of an act whose outcome is unknown. */
-export function Resolve({ hold, place }: { hold: Hold; place: string }) {
+export function Resolve({ hold }: { hold: Hold }) {
   const { run, busy, error } = useAction();
-  const outcomes = [
-    ["ran", "It ran"],
-    ["not-run", "It did not run"],
-    ["retry", "Try it again"],
-  ];
   return (
     <>
-      <p class="note">{sentence(hold.why)}</p>
       <div class="line">
         {outcomes.map(([outcome, label]) => (
-          <Deliberate key={outcome} place={place} off={busy} act={() => run(() => post(`holds/${hold.id}:resolve`, { outcome }))}>
+          <Deliberate key={outcome} off={busy} act={() => run(() => post(`holds/${hold.id}:resolve`, { outcome }))}>
             {label}
           </Deliberate>
         ))}

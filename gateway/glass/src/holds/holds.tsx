@@ -1,87 +1,64 @@
-import { useRef } from "preact/hooks";
-import type { Hold } from "../door/types";
-import { useList } from "../door/use";
-import { Heading, Paged, Tabs } from "../parts/parts";
+import { Timeline } from "../chat/timeline";
+import type { Ask, Hold, ListHoldsResponse } from "../door/types";
+import { useDoor } from "../door/use";
+import { Heading, Tabs, Waiting } from "../parts/parts";
 import { href } from "../route";
-import { HoldById, HoldCard } from "./card";
+import { FirstSteps } from "../steps";
+import { HoldCard } from "./card";
+import { Queue } from "./queue";
 
 const mostCounted = 99;
 
-/** How many holds wait on a person, or "" if none does. */
-export function useHoldCount(): string {
-  const lists = [
-    useList<Hold>("holds?status=open", "holds", "hold", mostCounted),
-    useList<Hold>("holds?status=unknown", "holds", "hold", mostCounted),
-  ];
-  const n = lists.reduce((sum, list) => sum + (list.data?.length ?? 0), 0);
-  return n ? `${n}${lists.some((list) => list.next) ? "+" : ""}` : "";
+/** How many holds wait for this person, as text. It is undefined until that is known. */
+export function useHoldCount(): string | undefined {
+  const { data } = useDoor<ListHoldsResponse>(`holds?for_me=true&page_size=${mostCounted}`, "hold person");
+  return data && `${data.holds.length}${data.next_page_token && "+"}`;
 }
 
-/** The holds that wait, or with an id "all" of them or that one. */
-export function Holds({ id }: { id: string }) {
+const tabs: [string, string][] = [
+  ["", "For me"],
+  ["all", "Everyone’s"],
+];
+
+/** The holds that wait for this person, or with an id "all" that wait, or that one. */
+export function Inbox({ id }: { id: string }) {
   return (
-    <div class="view" key={id}>
-      <Heading title="Holds" about="An act with consequences waits here until the right people say Yes." />
-      <Tabs
-        view="holds"
-        current={id}
-        tabs={[
-          ["", "Waiting"],
-          ["all", "History"],
-        ]}
-      />
-      {id === "" ? <WaitingHolds /> : id === "all" ? <History /> : <HoldById id={id} takesFocus />}
+    <div class="view inbox" key={id}>
+      <Heading title="Inbox" about="An act with consequences waits here until the right people say Yes." />
+      <Tabs view="holds" current={id} tabs={tabs} />
+      {id === "" && (
+        <>
+          <Queue
+            path="holds?for_me=true"
+            empty={
+              <>
+                Nothing waits for you. What has been decided is in <a href={href("audit", "holds")}>Audit</a>.
+              </>
+            }
+          />
+          <FirstSteps />
+        </>
+      )}
+      {id === "all" && (
+        <>
+          <Queue path="holds?status=unknown" />
+          <Queue path="holds?status=open" empty="Nothing waits for a Yes." />
+        </>
+      )}
+      {id !== "" && id !== "all" && <Story id={id} />}
     </div>
   );
 }
 
-function WaitingHolds() {
-  const unknown = useList<Hold>("holds?status=unknown", "holds", "hold", 10);
-  const open = useList<Hold>("holds?status=open", "holds", "hold", 10);
-  // Only the first hold that is shown takes the focus, or one key would go on to cancel the next.
-  const first = useRef("");
-  first.current ||= open.data?.[0]?.id ?? "";
-  const above = unknown.data?.length ?? 0;
-  const order = [...(unknown.data ?? []), ...(open.data ?? [])].map((hold) => hold.id);
-  const cards = (holds: Hold[]) =>
-    holds.map((hold) => (
-      <HoldCard key={hold.id} hold={hold} place={order.slice(0, order.indexOf(hold.id)).join()} takesFocus={hold.id === first.current} />
-    ));
+/** One hold, and all that its ask has been through. */
+function Story({ id }: { id: string }) {
+  const { data: hold, error } = useDoor<Hold>(`holds/${encodeURIComponent(id)}`, `holds/${id} person`);
+  const ask = useDoor<Ask>(hold && `asks/${hold.ask_id}`, `holds/${id} asks/${hold?.ask_id}`).data;
+  if (!hold) return <Waiting error={error} />;
   return (
     <>
-      {(above > 0 || unknown.back) && (
-        <Paged list={unknown} empty="There are no more of unknown outcome.">
-          {cards}
-        </Paged>
-      )}
-      {(!above || open.data?.length !== 0 || open.back) && (
-        <Paged
-          list={open}
-          empty={
-            <>
-              Nothing waits for a Yes. To see a hold, say “open floor ops” in <a href={href("chat")}>the chat</a>.
-            </>
-          }
-        >
-          {cards}
-        </Paged>
-      )}
+      <HoldCard hold={hold} />
+      {ask && <Timeline ask={ask} />}
     </>
-  );
-}
-
-function History() {
-  const list = useList<Hold>("holds", "holds", "hold", 10);
-  return (
-    <Paged
-      list={list}
-      empty={
-        <>
-          Nothing has been held yet. To see a hold, say “open floor ops” in <a href={href("chat")}>the chat</a>.
-        </>
-      }
-    >
-      {(holds) => holds.map((hold) => <HoldCard key={hold.id} hold={hold} place={holds[0]?.id} />)}
-    </Paged>
   );
 }

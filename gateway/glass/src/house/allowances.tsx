@@ -1,15 +1,14 @@
-import type { Spend } from "../door/types";
-import { useAction, useDoor } from "../door/use";
+import type { Allowances as Limits } from "../door/types";
+import { useDoor } from "../door/use";
 import { useHere } from "../here";
-import { Failure, Row, submits, Waiting } from "../parts/parts";
+import { askFor } from "../holds/filed";
+import { Field, type Fields, Form } from "../parts/form";
+import { Row, Waiting } from "../parts/parts";
 import { some, spent, usd } from "../parts/words";
-import { askFor } from "../watches/ask";
-
-type Limits = { asks_per_root: number; peer_tokens_per_day: number; peer_usd_per_day: number };
 
 export function Allowances() {
   const { governs } = useHere();
-  const { data, error } = useDoor<Limits & { peers: { name: string; spend_today: Spend }[] }>("allowances", "allowances peer hop");
+  const { data, error } = useDoor<Limits>("allowances", "allowances peer hop");
   if (!data) return <Waiting error={error} />;
   return (
     <>
@@ -39,28 +38,23 @@ const fields = [
 
 /** Sends only what was changed, so that it cannot undo what another has set meanwhile. */
 function SetAllowances({ limits }: { limits: Limits }) {
-  const { run, busy, error } = useAction();
-  const send = (field: (name: string) => string) => {
+  const send = (field: Fields) => {
     const given = fields.map(({ name }) => [name, Number(field(name))] as const);
     const changed = given.filter(([name, value]) => value !== limits[name]);
-    run(() => askFor("allowances", Object.fromEntries(changed.length ? changed : given)));
+    return askFor("allowances", Object.fromEntries(changed.length ? changed : given));
   };
   return (
-    <form class="card stack" onSubmit={submits(send)}>
-      <h2>Change the allowances</h2>
-      <p class="quiet">It holds for a Yes. Raising one is grave.</p>
-      <div class="fields">
-        {fields.map(({ name, label, step }) => (
-          <label key={`${name} ${limits[name]}`}>
-            {label}
-            <input name={name} type="number" min="0" step={step} required defaultValue={String(limits[name])} />
-          </label>
-        ))}
-        <button type="submit" class="primary" aria-disabled={busy}>
-          Change them
-        </button>
-      </div>
-      <Failure error={error} />
-    </form>
+    <Form title="Change the allowances" about="It holds for a Yes. Raising one is grave." verb="Change them" send={send}>
+      {fields.map((field) => (
+        <Field
+          key={`${field.name} ${limits[field.name]}`}
+          {...field}
+          type="number"
+          min="0"
+          required
+          defaultValue={String(limits[field.name])}
+        />
+      ))}
+    </Form>
   );
 }

@@ -1,6 +1,5 @@
 import { asRefusal, post, token } from "../door/call";
-import { useAction } from "../door/use";
-import { Failure } from "../parts/parts";
+import { Do } from "../parts/button";
 import { go } from "../route";
 import { Store, useStore } from "../store";
 
@@ -9,19 +8,15 @@ import { Store, useStore } from "../store";
 const outcome = new Store("");
 
 export function LogIn({ server }: { server: string }) {
-  const { run, busy, error } = useAction();
   const leave = async () => {
     const redirect_url = `${location.origin}${location.pathname}`;
     const { url } = await post<{ url: string }>(`servers/${encodeURIComponent(server)}:login`, { redirect_url });
     location.assign(url);
   };
   return (
-    <>
-      <button type="button" class="small" aria-label={`Log in to ${server}`} aria-disabled={busy} onClick={() => run(leave)}>
-        Log in
-      </button>
-      <Failure error={error} />
-    </>
+    <Do label={`Log in to ${server}`} action={leave}>
+      Log in
+    </Do>
   );
 }
 

@@ -1,29 +1,21 @@
 import { useState } from "preact/hooks";
 import { post } from "../door/call";
-import type { Mind } from "../door/types";
-import { useAction, useList } from "../door/use";
+import type { CheckMindResponse, Mind, MindFinding } from "../door/types";
+import { useList } from "../door/use";
 import { useHere } from "../here";
-import { Failure, Paged, Row, submits } from "../parts/parts";
+import { askFor, Holding } from "../holds/filed";
+import { Do } from "../parts/button";
+import { Field, type Fields, Form } from "../parts/form";
+import { Paged, Row } from "../parts/parts";
 import { spent } from "../parts/words";
-import { askFor, Holding } from "../watches/ask";
 import { where } from "./shelf";
-
-type Finding = { name: string; outcome: string; words: string };
 
 export function Minds() {
   const { governs } = useHere();
   const list = useList<Mind>("minds", "minds", "mind hop");
   return (
     <>
-      <Paged
-        list={list}
-        empty={
-          <>
-            This cell has no mind, so only bodies that need no model can answer. Give it one with{" "}
-            <code>cellward mind add NAME URL MODEL</code>, or in the manifest.
-          </>
-        }
-      >
+      <Paged list={list} empty="This cell has no model, so only bodies that need none can answer.">
         {(minds) => (
           <ul class="rows">
             {minds.map(({ name, api, model, url, url_env, spend, why, stand_in }) => (
@@ -43,16 +35,15 @@ export function Minds() {
 }
 
 function Governing({ mind }: { mind: string }) {
-  const { run, busy, error } = useAction();
-  const [findings, setFindings] = useState<Finding[]>([]);
+  const [findings, setFindings] = useState<MindFinding[]>([]);
   const door = `minds/${encodeURIComponent(mind)}`;
-  const check = async () => setFindings((await post<{ findings: Finding[] }>(`${door}:check`)).findings);
+  const check = async () => setFindings((await post<CheckMindResponse>(`${door}:check`)).findings);
   return (
     <>
-      <p>
-        <button type="button" class="small" aria-label={`Check ${mind}`} aria-disabled={busy} onClick={() => run(check)}>
+      <p class="line levers">
+        <Do label={`Check ${mind}`} action={check}>
           Check
-        </button>{" "}
+        </Do>
         <Holding door={`${door}:remove`} label={`Take away ${mind}`}>
           Take away
         </Holding>
@@ -64,38 +55,34 @@ function Governing({ mind }: { mind: string }) {
           </p>
         ))}
       </div>
-      <Failure error={error} />
     </>
   );
 }
 
-const fields = [
-  { name: "name", label: "Name", required: true },
-  { name: "url", label: "Its server’s URL", required: true },
-  { name: "model", label: "Model", required: true },
-  { name: "key_env", label: "The variable that has its key", required: false },
-];
+const add = (field: Fields) =>
+  askFor("minds", {
+    name: field("name"),
+    url: field("url"),
+    model: field("model"),
+    key_env: field("key_env"),
+    usd_per_mtok_in: Number(field("in")),
+    usd_per_mtok_out: Number(field("out")),
+  });
 
 function AddMind() {
-  const { run, busy, error } = useAction();
-  const send = (field: (name: string) => string) =>
-    run(() => askFor("minds", Object.fromEntries(fields.map(({ name }) => [name, field(name).trim()]))));
   return (
-    <form class="card stack" onSubmit={submits(send)}>
-      <h2>Add a mind</h2>
-      <p class="quiet">It holds for a Yes.</p>
-      <div class="fields">
-        {fields.map(({ name, label, required }) => (
-          <label key={name}>
-            {label}
-            <input name={name} required={required} autocapitalize="off" />
-          </label>
-        ))}
-        <button type="submit" class="primary" aria-disabled={busy}>
-          Add it
-        </button>
-      </div>
-      <Failure error={error} />
-    </form>
+    <Form
+      title="Add a model"
+      about="It holds for a Yes. A key stays in the nodes’ environment, and never passes through here."
+      verb="Add it"
+      send={add}
+    >
+      <Field label="Name" name="name" required placeholder="local" />
+      <Field label="Its server’s URL" name="url" required placeholder="http://127.0.0.1:11434" wide />
+      <Field label="Model" name="model" required placeholder="qwen3" />
+      <Field label="The variable that has its key" name="key_env" wide />
+      <Field label="$ a million tokens in" name="in" type="number" min="0" step="any" />
+      <Field label="$ a million tokens out" name="out" type="number" min="0" step="any" />
+    </Form>
   );
 }

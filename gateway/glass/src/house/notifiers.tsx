@@ -1,11 +1,10 @@
+import type { Notifier } from "../door/types";
 import { useDoor } from "../door/use";
 import { useHere } from "../here";
+import { Holding } from "../holds/filed";
 import { Row, Waiting } from "../parts/parts";
 import { some } from "../parts/words";
-import { askFor, Holding } from "../watches/ask";
 import { EntryForm } from "./entry";
-
-type Notifier = { name: string; kind: string; words: string; owed: number; error: string };
 
 export function Notifiers() {
   const { governs } = useHere();
@@ -29,7 +28,7 @@ export function Notifiers() {
       <EntryForm
         title="Set a notifier"
         example={"name: finance\nkind: slack\nurl_env: FINANCE_SLACK\npolicies: [large]"}
-        send={(entry) => askFor("manifest:apply", { manifest: `notifiers:\n${entry}` })}
+        section="notifiers"
       />
     </>
   );

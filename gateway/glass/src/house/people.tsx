@@ -1,70 +1,98 @@
 import { useState } from "preact/hooks";
 import { post } from "../door/call";
-import type { Enrolment, Person } from "../door/types";
-import { useAction, useList } from "../door/use";
+import type { DeviceKey, Enrolment, Person } from "../door/types";
+import { useList } from "../door/use";
 import { useHere } from "../here";
 import { HoldById } from "../holds/card";
-import { Failure, Paged, Row, submits } from "../parts/parts";
+import { askFor, Holding } from "../holds/filed";
+import { Deliberate, Do, Sure } from "../parts/button";
+import { Copyable } from "../parts/copy";
+import { Field, type Fields, Form, LevelField, takeFocus } from "../parts/form";
+import { Paged, Row, When } from "../parts/parts";
 import { QR } from "../parts/qr";
-import { useHeldActs } from "../studio/acts";
+import { Seats } from "./seats";
 
 export function People() {
   const { governs } = useHere();
-  const list = useList<Person>("people", "people", "person");
-  const acts = useHeldActs();
+  const list = useList<Person>("people", "people", "person seat");
   return (
     <>
       <Paged list={list} empty="Nobody is enrolled at your level.">
         {(people) => (
           <ul class="rows">
-            {people.map(({ name, role, scope, status }) => (
-              <Row
-                key={name}
-                name={name}
-                states={[status]}
-                side={governs && status === "suspended" && acts.button("people:reinstate", `Reinstate ${name}`, { names: [name] })}
-              >
-                {role} at {scope}
+            {people.map((person) => (
+              <Row key={person.name} name={person.name} states={[person.locked_until ? "locked-out" : person.status]}>
+                <p>
+                  {person.role} at {person.scope}
+                </p>
+                {person.locked_until && (
+                  <p>
+                    After too many wrong codes, a new device cannot log in until <When at={person.locked_until} /> without a device key.
+                  </p>
+                )}
+                {governs && <Governing person={person} />}
               </Row>
             ))}
           </ul>
         )}
       </Paged>
-      {acts.shown}
       {governs ? <Enrol /> : <p class="quiet">A master can enrol more people.</p>}
+      <Seats />
+    </>
+  );
+}
+
+function Governing({ person: { name, role, status, locked_until } }: { person: Person }) {
+  const [key, setKey] = useState<DeviceKey>();
+  const door = `people/${encodeURIComponent(name)}`;
+  const belongs = status === "enrolled" || status === "suspended";
+  return (
+    <>
+      <p class="line levers">
+        {status === "suspended" && (
+          <Holding door="people:reinstate" body={{ names: [name] }} label={`Reinstate ${name}`}>
+            Reinstate
+          </Holding>
+        )}
+        {status === "enrolled" && role === "person" && (
+          <Holding door={`${door}:master`} label={`Make a master: ${name}`}>
+            Make a master
+          </Holding>
+        )}
+        {locked_until && (
+          <Do label={`Give a device key: ${name}`} action={async () => setKey(await post("device-keys", { person: name }))}>
+            Give a device key
+          </Do>
+        )}
+        {belongs && role !== "owner" && (
+          <Sure
+            label={`Revoke ${name}`}
+            warning={`It ends the seats and tokens of ${name}, and rests their intentions.`}
+            action={() => askFor(`${door}:revoke`)}
+          >
+            Revoke
+          </Sure>
+        )}
+      </p>
+      {key && <Copyable label={`the device key of ${name}`} text={key.device_key} />}
     </>
   );
 }
 
 function Enrol() {
-  const { run, busy, error } = useAction();
   const [enrolment, show] = useState<Enrolment>();
   if (enrolment) return <Authenticator enrolment={enrolment} done={() => show(undefined)} />;
+  const send = async (field: Fields) => show(await post("people", { name: field("name"), scope: field("scope") }));
   return (
-    <form
-      class="card stack"
-      onSubmit={submits((field) => run(async () => show(await post("people", { name: field("name"), scope: field("scope") }))))}
+    <Form
+      title="Enrol a person"
+      about="They get a QR code for their authenticator app. Enrol the name owner before your first grave act."
+      verb="Enrol"
+      send={send}
     >
-      <h2>Enrol a person</h2>
-      <p class="quiet">
-        They get a QR code for their authenticator app. Enrol the name owner before your first grave act. To make a master, say “declare ada
-        a master” in the chat.
-      </p>
-      <div class="fields">
-        <label>
-          Name
-          <input name="name" required autocomplete="off" autocapitalize="none" spellcheck={false} />
-        </label>
-        <label>
-          Level, if only one
-          <input name="scope" placeholder="f:ops" autocomplete="off" autocapitalize="none" spellcheck={false} />
-        </label>
-        <button type="submit" class="primary" aria-disabled={busy}>
-          Enrol
-        </button>
-      </div>
-      <Failure error={error} />
-    </form>
+      <Field label="Name" name="name" required />
+      <LevelField />
+    </Form>
   );
 }
 
@@ -73,7 +101,7 @@ function Authenticator({ enrolment: { name, otpauth_uri, hold_id }, done }: { en
     <section class="card enrolment">
       <QR text={otpauth_uri} label={`QR code for ${name}’s authenticator`} />
       <div class="stack">
-        <h2 tabIndex={-1} ref={focusOnce}>
+        <h2 tabIndex={-1} ref={takeFocus}>
           Scan this with {name}’s authenticator
         </h2>
         <p>It is shown this once. Whoever sees it can be {name}.</p>
@@ -83,15 +111,13 @@ function Authenticator({ enrolment: { name, otpauth_uri, hold_id }, done }: { en
         {hold_id && (
           <>
             <p class="note">It works only once this hold is confirmed. Scan it first.</p>
-            <HoldById id={hold_id} place="people" takesFocus={false} />
+            <HoldById id={hold_id} />
           </>
         )}
-        <button type="button" onClick={done}>
+        <Deliberate look="" takesReturn act={done}>
           Done
-        </button>
+        </Deliberate>
       </div>
     </section>
   );
 }
-
-const focusOnce = (element: HTMLElement | null) => element?.focus();

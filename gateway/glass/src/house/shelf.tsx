@@ -1,9 +1,12 @@
+import { useState } from "preact/hooks";
 import type { Server, Tool } from "../door/types";
 import { useList } from "../door/use";
+import { useHere } from "../here";
+import { Holding } from "../holds/filed";
 import { Paged, Row } from "../parts/parts";
 import { brief } from "../parts/words";
-import { href } from "../route";
 import { LogIn, LoginOutcome } from "./login";
+import { AddServer, MendServer } from "./server";
 
 /** Says where a server or a mind is: at a URL, or at the one that a variable has. */
 export const where = (url: string, variable: string) => (variable ? `the URL in $${variable}` : url);
@@ -15,52 +18,85 @@ function confinement(sandbox: Server["sandbox"]) {
   return `It reads ${list(sandbox.read)}, writes ${list(sandbox.write)}, and has ${sandbox.network ? "the" : "no"} network.`;
 }
 
-function ServerRow({ server }: { server: Server }) {
+function ServerRow({ server, mend }: { server: Server; mend: () => void }) {
+  const { governs } = useHere();
   const { name, rung, why, url, url_env, command, set_aside, sandbox, oauth, logged_in } = server;
   const takesLogin = oauth ? oauth.grant !== "client_credentials" : logged_in || why.includes("it wants a login");
+  const verb = rung === "retired" ? "Restore" : "Retire";
   return (
-    <Row name={name} states={[rung, logged_in ? "logged in" : ""]} side={takesLogin && rung !== "retired" && <LogIn server={name} />}>
+    <Row name={name} states={[rung, logged_in ? "logged in" : ""]}>
       <p>{where(url, url_env) || command.join(" ")}</p>
       <p>{confinement(sandbox) || (oauth?.issuer && `Its tokens come from ${oauth.issuer}.`)}</p>
       <p>{why}</p>
       {set_aside.map((tool) => (
         <p key={tool}>Set aside: {tool}</p>
       ))}
+      {governs && (
+        <p class="line levers">
+          {takesLogin && rung !== "retired" && <LogIn server={name} />}
+          {rung !== "retired" && (
+            <button type="button" class="small" aria-label={`Change ${name}`} onClick={mend}>
+              Change
+            </button>
+          )}
+          <Holding door={`servers/${name}:${verb.toLowerCase()}`} label={`${verb} ${name}`}>
+            {verb}
+          </Holding>
+        </p>
+      )}
+    </Row>
+  );
+}
+
+const classes = ["routine", "consequential", "grave"];
+
+function ToolRow({ tool }: { tool: Tool }) {
+  const { governs } = useHere();
+  return (
+    <Row name={tool.name} states={[tool.class, tool.rung]}>
+      <p>{brief(tool.description, 300)}</p>
+      {governs && tool.rung !== "retired" && (
+        <p class="line levers">
+          {classes
+            .filter((to) => to !== tool.class)
+            .map((to) => (
+              <Holding key={to} door="tools:class" body={{ tool: tool.name, class: to }} label={`Make it ${to}: ${tool.name}`}>
+                Make it {to}
+              </Holding>
+            ))}
+        </p>
+      )}
     </Row>
   );
 }
 
 export function Shelf() {
+  const { governs } = useHere();
   const servers = useList<Server>("servers", "servers", "server");
   const tools = useList<Tool>("tools", "tools", "server tool");
+  const [mending, mend] = useState("");
+  const was = servers.data?.find(({ name, rung }) => name === mending && rung !== "retired");
   return (
     <>
       <h2>MCP servers</h2>
       <LoginOutcome />
-      <Paged
-        list={servers}
-        empty={
-          <>
-            The shelf is empty. A master can say “toolkeeper, add the MCP server at URL” in <a href={href("chat")}>the chat</a>.
-          </>
-        }
-      >
+      <Paged list={servers} empty="The shelf is empty.">
         {(page) => (
           <ul class="rows">
             {page.map((server) => (
-              <ServerRow key={server.name} server={server} />
+              <ServerRow key={server.name} server={server} mend={() => mend(server.name)} />
             ))}
           </ul>
         )}
       </Paged>
+      {was && <MendServer key={was.name} was={was} />}
+      {governs && <AddServer />}
       <h2>Tools</h2>
       <Paged list={tools} empty="A server’s tools appear here once it has answered.">
         {(page) => (
           <ul class="rows">
             {page.map((tool) => (
-              <Row key={tool.name} name={tool.name} states={[tool.class, tool.rung]}>
-                {brief(tool.description, 300)}
-              </Row>
+              <ToolRow key={tool.name} tool={tool} />
             ))}
           </ul>
         )}

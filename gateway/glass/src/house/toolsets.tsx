@@ -1,13 +1,13 @@
 import { useState } from "preact/hooks";
 import { post } from "../door/call";
-import type { Level, Time } from "../door/types";
-import { useAction, useList } from "../door/use";
+import type { IssuedSeat, Toolset } from "../door/types";
+import { useList } from "../door/use";
 import { useHere } from "../here";
+import { askFor, Holding } from "../holds/filed";
+import { Do } from "../parts/button";
 import { Copyable } from "../parts/copy";
-import { Failure, Paged, Row, submits, When } from "../parts/parts";
-import { askFor, Holding } from "../watches/ask";
-
-type Toolset = { name: string; scope: string; tools: string[]; wait: string | null };
+import { Field, type Fields, Form, LevelField, namesIn } from "../parts/form";
+import { Paged, Row, When } from "../parts/parts";
 
 export function Toolsets() {
   const { governs } = useHere();
@@ -25,7 +25,7 @@ export function Toolsets() {
                 </p>
                 <Connecting set={set} />
                 {governs && (
-                  <p class="line">
+                  <p class="line levers">
                     <button type="button" class="small" aria-label={`Change ${set.name}`} onClick={() => change(set)}>
                       Change
                     </button>
@@ -46,8 +46,7 @@ export function Toolsets() {
 
 /** The block for a client's settings. It has the URL alone, with which a client signs in, until a token is made. */
 function Connecting({ set }: { set: Toolset }) {
-  const { run, busy, error } = useAction();
-  const [issued, setIssued] = useState<{ token: string; expires_at: Time }>();
+  const [issued, setIssued] = useState<IssuedSeat>();
   const url = new URL(`mcp/${encodeURIComponent(set.name)}`, document.baseURI).href;
   const server = { type: "http", url, headers: issued && { Authorization: `Bearer ${issued.token}` } };
   const issue = async () => setIssued(await post("tokens", { label: "mcp", grants: ["write"] }));
@@ -63,72 +62,31 @@ function Connecting({ set }: { set: Toolset }) {
         ) : (
           <p class="line">
             The client sends you here to consent. If it cannot sign in:
-            <button type="button" class="small" aria-disabled={busy} onClick={() => run(issue)}>
-              Add a token
-            </button>
+            <Do action={issue}>Add a token</Do>
           </p>
         )}
-        <Failure error={error} />
       </div>
     </details>
   );
 }
 
+const send = (field: Fields) =>
+  askFor("toolsets", { name: field("name"), scope: field("scope"), tools: namesIn(field("tools")), wait: `${Number(field("wait"))}s` });
+
 function SetToolset({ was }: { was?: Toolset }) {
-  const { run, busy, error } = useAction();
-  const levels = useList<Level>("levels", "levels", "level", 1000).data?.filter((level) => !level.experiment);
-  const send = (field: (name: string) => string) =>
-    run(() =>
-      askFor("toolsets", {
-        name: field("name"),
-        scope: field("scope"),
-        tools: field("tools")
-          .split(/[\s,]+/)
-          .filter(Boolean),
-        wait: `${field("wait")}s`,
-      }),
-    );
-  if (!levels) return null;
+  const wait = String(Number.parseFloat(was?.wait ?? "3"));
   return (
-    <form class="card stack" onSubmit={submits(send)}>
-      <h2>{was ? `Change toolset ${was.name}` : "Add a toolset"}</h2>
-      <p class="quiet">It holds for a Yes, and replaces any of its name.</p>
-      <div class="fields">
-        <label>
-          Name
-          <input name="name" required defaultValue={was?.name} autocapitalize="off" autocomplete="off" />
-        </label>
-        <label>
-          Tools
-          <input name="tools" required defaultValue={was?.tools.join(", ")} placeholder="bank/*, ask" autocapitalize="off" />
-        </label>
-        <label>
-          Level
-          <select name="scope">
-            {levels.map(({ scope }) => (
-              <option key={scope} selected={scope === was?.scope}>
-                {scope}
-              </option>
-            ))}
-          </select>
-        </label>
-        <label>
-          Seconds to wait for a Yes
-          <input
-            name="wait"
-            type="number"
-            required
-            min="0"
-            max="50"
-            step="any"
-            defaultValue={String(Number.parseFloat(was?.wait ?? "3"))}
-          />
-        </label>
-        <button type="submit" class="primary" aria-disabled={busy}>
-          Set it
-        </button>
-      </div>
-      <Failure error={error} />
-    </form>
+    <Form
+      title={was ? `Change toolset ${was.name}` : "Add a toolset"}
+      about="It holds for a Yes, and replaces any of its name."
+      verb="Set it"
+      send={send}
+      focused={Boolean(was)}
+    >
+      <Field label="Name" name="name" required defaultValue={was?.name} placeholder="desk" />
+      <Field label="Tools" name="tools" required defaultValue={was?.tools.join(", ")} placeholder="bank/*, ask" />
+      <LevelField was={was?.scope} />
+      <Field label="Seconds to wait for a Yes" name="wait" type="number" required min="0" max="50" step="any" defaultValue={wait} />
+    </Form>
   );
 }

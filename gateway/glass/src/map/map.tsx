@@ -3,6 +3,7 @@ import type { Ask } from "../door/types";
 import { useList } from "../door/use";
 import { useHere } from "../here";
 import { Empty, Heading, Paged, Status } from "../parts/parts";
+import { href } from "../route";
 import { Nodes } from "./nodes";
 import { Seam } from "./seam";
 import { Topics } from "./topics";
@@ -29,7 +30,7 @@ export function CellMap() {
           ))}
           {!cell.peers.length && (
             <Empty>
-              This cell has no peers. <code>cellward peer add</code> opens a seam to one.
+              This cell has no peers. <a href={href("house", "peers")}>Add one</a> to open a seam.
             </Empty>
           )}
         </div>

@@ -1,18 +1,28 @@
-import type { Node, Page } from "../door/types";
+import { ownNode } from "../door/carry";
+import { contact } from "../door/feed";
+import type { ListNodesResponse, Node } from "../door/types";
 import { useDoor } from "../door/use";
 import { useHere } from "../here";
+import { Warnings } from "../parts/parts";
 import { brief } from "../parts/words";
+import { useStore } from "../store";
 
-/** The cell's nodes in a ring. Only a governing seat is told which of them are down. */
+/** The cell's nodes in a ring. While the page has lost its cell, it knows only whether its own node answers. */
 export function Nodes() {
   const { cell, governs } = useHere();
-  const health = useDoor<Page<"nodes", { node: Node; up: boolean }>>(governs ? "nodes" : undefined, "node", 2000).data?.nodes;
+  const state = useStore(contact);
+  const health = useDoor<ListNodesResponse>(governs ? "nodes" : undefined, "node", 2000).data?.nodes; // which is the fresher
+  const roleOf = (node: Node) => {
+    if (state !== "live" && node !== ownNode(cell)) return "unknown";
+    if (state !== "live") return state === "silent" ? "down" : "cut off";
+    if (node.name === cell.leader) return "leader";
+    const up = health?.find((h) => h.node?.name === node.name)?.up ?? !node.down;
+    return !up ? "down" : node.voter ? "follower" : "joining";
+  };
   const reach = cell.nodes.length > 1 ? 76 : 0;
   const placed = cell.nodes.map((node, i) => {
     const angle = (2 * Math.PI * i) / cell.nodes.length;
-    const down = health?.some((h) => h.node.name === node.name && !h.up);
-    const role = node.name === cell.leader ? "leader" : down ? "down" : node.voter ? "follower" : "joining";
-    return { name: node.name, role, x: reach * Math.sin(angle), y: -reach * Math.cos(angle) };
+    return { name: node.name, role: roleOf(node), x: reach * Math.sin(angle), y: -reach * Math.cos(angle) };
   });
   const leader = placed.find(({ role }) => role === "leader");
   const size = cell.nodes.length > 5 ? 26 : 34;
@@ -45,11 +55,7 @@ export function Nodes() {
             </p>
           ),
       )}
-      {cell.warnings.map((warning) => (
-        <p key={warning} class="note">
-          {warning}
-        </p>
-      ))}
+      <Warnings of={cell.warnings} />
     </>
   );
 }

@@ -1,13 +1,16 @@
+import { contact } from "../door/feed";
 import type { Peer } from "../door/types";
 import { useHere } from "../here";
-import { Act, Status, When } from "../parts/parts";
+import { Act } from "../parts/button";
+import { Status, When } from "../parts/parts";
 import { count, sentence } from "../parts/words";
+import { useStore } from "../store";
 
 /** The seam to one peer. A cut ends by itself, so that a forgotten one does no lasting harm. */
 export function Seam({ peer }: { peer: Peer }) {
   const { governs } = useHere();
   const cut = Date.parse(peer.cut_until ?? "") > 0 && peer.state !== "up";
-  const state = cut ? "cut" : peer.state;
+  const state = useStore(contact) !== "live" ? "unknown" : cut ? "cut" : peer.state;
   return (
     <section class={`seam ${state}`} aria-label={`Seam to ${peer.name}`}>
       <div class="strand">

@@ -14,13 +14,20 @@ function safeURL(written: string): string | undefined {
   }
 }
 
-const draw = (tokens: Token[] = []): ComponentChildren => tokens.map((token) => drawOne(token as MarkedToken));
+/** Whether marks that Markdown reads as emphasis are more likely a part of the text, as in 2*3*4 and __init__.py. */
+function isLiteral({ type, raw }: Token, before?: Token): boolean {
+  return (type === "em" || type === "strong") && (/^__\w+__$/.test(raw) || /[a-z\d]$/i.test(before?.raw ?? ""));
+}
+
+const draw = (tokens: Token[] = []): ComponentChildren =>
+  tokens.map((token, i) => (isLiteral(token, tokens[i - 1]) ? token.raw : drawOne(token as MarkedToken)));
 
 function drawOne(token: MarkedToken): ComponentChildren {
   switch (token.type) {
     case "space":
-    case "def":
       return null;
+    case "def":
+      return <p>{token.raw.trimEnd()}</p>;
     case "paragraph":
       return <p>{draw(token.tokens)}</p>;
     case "heading": // A reply has no place in the page's own outline.

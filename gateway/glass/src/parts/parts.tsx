@@ -1,17 +1,16 @@
 import type { ComponentChildren } from "preact";
-import { post, type Refusal } from "../door/call";
-import type { Time } from "../door/types";
-import { type List, useAction } from "../door/use";
+import type { Refusal } from "../door/call";
+import type { List } from "../door/use";
 import { href } from "../route";
 import { sentence } from "./words";
 
 type Children = { children?: ComponentChildren };
 
 const tones = {
-  good: "pass promoted replied confirmed up healthy active standing enrolled finished routine green cured healed",
+  good: "pass promoted replied confirmed up healthy active standing enrolled finished routine green cured healed ran",
   busy: "waiting working routed running",
   wary: "concern missing ungraded unscored judged held parked open unknown consequential cut unseen unenrolled prod",
-  bad: "fail refused failed down unhealthy grave revoked suspended red handed-over",
+  bad: "fail refused failed down unhealthy grave revoked suspended red handed-over error forbidden locked-out",
 };
 
 /** A state, as a word in its colour. */
@@ -20,13 +19,18 @@ export function Status({ of }: { of: string }) {
   return of ? <span class={`status ${tone}`}>{of}</span> : null;
 }
 
-export function When({ at }: { at: Time }) {
+const halfYear = 183 * 24 * 3600 * 1000;
+
+export function When({ at, exact }: { at: string | null | undefined; exact?: boolean }) {
   if (!at) return null;
-  const date = new Date(at);
-  const today = date.toDateString() === new Date().toDateString();
+  const [date, now] = [new Date(at), new Date()];
+  const shown: Intl.DateTimeFormatOptions = { hour: "numeric", minute: "2-digit" };
+  if (exact) shown.second = "2-digit";
+  if (exact || date.toDateString() !== now.toDateString()) Object.assign(shown, { month: "short", day: "numeric" });
+  if (Math.abs(date.getTime() - now.getTime()) > halfYear) shown.year = "numeric";
   return (
-    <time dateTime={at} title={date.toLocaleString()}>
-      {date.toLocaleString(undefined, { hour: "numeric", minute: "2-digit", ...(today ? {} : { month: "short", day: "numeric" }) })}
+    <time dateTime={at} title={date.toString()}>
+      {date.toLocaleString(undefined, shown)}
     </time>
   );
 }
@@ -62,10 +66,32 @@ export function Failure({ error, barred = "Your seat may not do this. Ask a mast
   const next = error.passing
     ? "Try again in a moment."
     : { 403: barred, 404: "Check the address, or look for it in the list." }[error.status];
+  const lines = error.message.split("\n");
+  if (lines.length > 1)
+    return (
+      <span class="failure" role="alert">
+        {lines.map((line) => (
+          <span key={line} class="fault">
+            {line}
+          </span>
+        ))}
+      </span>
+    );
   return (
-    <p class="failure" role="alert">
+    <span class="failure" role="alert">
       {sentence(error.message)} {next}
-    </p>
+    </span>
+  );
+}
+
+export function Warnings({ of = [] }: { of?: string[] }) {
+  if (!of.length) return null;
+  return (
+    <ul class="note warnings" aria-label="Warnings">
+      {of.map((warning) => (
+        <li key={warning}>{warning}</li>
+      ))}
+    </ul>
   );
 }
 
@@ -74,40 +100,33 @@ export function Empty({ children }: Children) {
 }
 
 export function Waiting({ error }: { error?: Refusal }) {
-  return error && !error.passing ? <Failure error={error} /> : <p class="empty loading">{error ? "Waiting for the cell…" : "Loading…"}</p>;
+  if (!error) return <p class="empty loading">Loading…</p>;
+  return error.passing ? <Empty>Waiting for the cell…</Empty> : <Failure error={error} />;
 }
 
 /** One page of a list, or what to do about there being none, with the way to the other pages. */
 export function Paged<Item>(props: { list: List<Item>; empty: ComponentChildren; children: (items: Item[]) => ComponentChildren }) {
-  const { data, error, number, back, next } = props.list;
+  const { data, error } = props.list;
   return (
     <>
       {!data ? <Waiting error={error} /> : data.length ? props.children(data) : <Empty>{props.empty}</Empty>}
-      {(back || next) && (
-        <div class="pager">
-          <button type="button" aria-disabled={!back} onClick={back}>
-            Previous
-          </button>
-          <span class="quiet">Page {number}</span>
-          <button type="button" aria-disabled={!next} onClick={next}>
-            Next
-          </button>
-        </div>
-      )}
+      <Pager {...props.list} />
     </>
   );
 }
 
-/** A button that posts to a door, and shows its refusal. */
-export function Act({ door, body, label, children }: { door: string; body?: object; label?: string } & Children) {
-  const { run, busy, error } = useAction();
+export function Pager({ number, back, next }: Pick<List<unknown>, "number" | "back" | "next">) {
+  if (!back && !next) return null;
   return (
-    <>
-      <button type="button" class="small" aria-label={label} aria-disabled={busy} onClick={() => run(() => post(door, body))}>
-        {children}
+    <div class="pager">
+      <button type="button" class={back ? "" : "off"} aria-disabled={!back} onClick={back}>
+        Previous
       </button>
-      <Failure error={error} />
-    </>
+      <span class="quiet">Page {number}</span>
+      <button type="button" class={next ? "" : "off"} aria-disabled={!next} onClick={next}>
+        Next
+      </button>
+    </div>
   );
 }
 
@@ -130,11 +149,3 @@ export function Row({ name, states = [], side, depth = 0, children }: RowProps) 
     </li>
   );
 }
-
-/** Has a form run a function of its fields, in place of leaving the page. */
-export const submits = (handle: (field: (name: string) => string, form: HTMLFormElement) => void) => (event: Event) => {
-  event.preventDefault();
-  const form = event.currentTarget as HTMLFormElement;
-  const fields = new FormData(form);
-  handle((name) => String(fields.get(name) ?? "").trim(), form);
-};

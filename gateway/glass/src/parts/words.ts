@@ -1,4 +1,6 @@
-import type { Int64, Spend } from "../door/types";
+import type { Spend } from "../door/types";
+
+type Int64 = string;
 
 export const count = (n: number | Int64) => BigInt(n).toLocaleString("en");
 export const some = (n: number | Int64, thing: string) => `${count(n)} ${thing}${String(n) === "1" ? "" : "s"}`;
@@ -6,7 +8,16 @@ export const usd = (n: number) => `$${n.toFixed(n > 0 && n < 0.1 ? 4 : 2)}`;
 export const figure = (n: number) => n.toLocaleString("en", { maximumSignificantDigits: Math.abs(n) < 1000 ? 4 : 7 });
 export const brief = (text: string, most: number) => (text.length > most ? `${text.slice(0, most)}…` : text);
 export const capital = (words: string) => words.replace(/^./, (first) => first.toUpperCase());
-export const sentence = (words: string) => capital(words) + (/[.?!]$/.test(words) ? "" : ".");
+export const series = (names: string[]) => new Intl.ListFormat("en-GB").format(names);
+
+/** Words as a sentence. A key or a path that leads them keeps its spelling. */
+export const sentence = (words: string) => (/^[a-z’']+,?( |$)/.test(words) ? capital(words) : words) + (/[.?!]”?$/.test(words) ? "" : ".");
+
+export function duration(ms: number): string {
+  if (ms < 1000) return `${Math.round(ms)} ms`;
+  if (ms < 120_000) return `${(ms / 1000).toFixed(1)} s`;
+  return ms < 7_200_000 ? `${Math.round(ms / 60_000)} min` : `${(ms / 3_600_000).toFixed(1)} h`;
+}
 
 export const spent = (spend: Spend | null) =>
   spend ? `${usd(spend.usd)} · ${count(spend.tokens_in)} tokens in, ${count(spend.tokens_out)} out` : "nothing";

@@ -1,14 +1,15 @@
 import { useState } from "preact/hooks";
 import { query } from "../door/call";
-import type { Level } from "../door/types";
+import type { BodyVersion, Experiment, Trial } from "../door/types";
 import { useDoor, useList } from "../door/use";
 import { useHere } from "../here";
-import { Act, Heading, Paged, Row, Status, submits, Waiting, When } from "../parts/parts";
+import { askFor } from "../holds/filed";
+import { Act } from "../parts/button";
+import { Form, LevelField } from "../parts/form";
+import { Heading, Paged, Row, Status, Waiting, When } from "../parts/parts";
 import { figure, sentence } from "../parts/words";
 import { href } from "../route";
-import { useHeldActs } from "./acts";
 import { Hops, Hull, useRun } from "./hull";
-import type { Experiment, Trial, Version } from "./types";
 
 function title({ body, harness, candidate_version, standing_version }: Experiment): string {
   return `${body}, version ${candidate_version}${harness ? " in the harness" : standing_version ? ` beside ${standing_version}` : ""}`;
@@ -42,7 +43,7 @@ export function ExperimentView({ id }: { id: string }) {
   const own = cases.filter(({ arm }) => arm === "candidate");
   const shown = cases.find(({ ask_id }) => ask_id === chosen) ?? own.find(({ outcome }) => !outcome) ?? own.at(-1);
   const { ask, hops } = useRun(shown?.ask_id);
-  const versions = useList<Version>(shown?.arm === "standing" ? `bodies/${e?.body}/versions` : undefined, "versions", "", 100).data;
+  const versions = useList<BodyVersion>(shown?.arm === "standing" ? `bodies/${e?.body}/versions` : undefined, "versions", "", 100).data;
   if (!e) return <Waiting error={error} />;
 
   const template = shown?.arm === "standing" ? versions?.find(({ version }) => version === e.standing_version)?.template : e.template;
@@ -72,11 +73,11 @@ export function ExperimentView({ id }: { id: string }) {
         </ul>
       )}
       {(e.status === "stopped" || e.status === "failed") && <p class="card">{sentence(e.summary)}</p>}
-      {governs && !e.harness && <Promote experiment={e} />}
+      {governs && !e.harness && e.status === "judged" && <Promote body={e.body} />}
       <div class="pair trials">
         <ul class="rows" aria-label="Trials">
           {e.trials.map((trial, i) => (
-            <TrialRow key={i} trial={trial} shown={trial === shown} show={() => choose(trial.ask_id)} />
+            <TrialRow key={i} trial={trial} live={e.status === "running"} shown={trial === shown} show={() => choose(trial.ask_id)} />
           ))}
         </ul>
         <section class="card stack" aria-label="In the hull">
@@ -89,22 +90,28 @@ export function ExperimentView({ id }: { id: string }) {
   );
 }
 
-function TrialRow({ trial, shown, show }: { trial: Trial; shown: boolean; show: () => void }) {
+function TrialRow({ trial, live, shown, show }: { trial: Trial; live: boolean; shown: boolean; show: () => void }) {
   const { arm, name, seed, ask_id, outcome, why, score, withheld } = trial;
   const look =
     seed === undefined ? (
-      <button type="button" class="small" aria-pressed={shown} aria-label={`Hops of the ${arm} on ${name}`} onClick={show}>
-        Hops
-      </button>
+      <span class="line">
+        <button type="button" class="small" aria-pressed={shown} aria-label={`Hops of the ${arm} on ${name}`} onClick={show}>
+          Hops
+        </button>
+        <a href={href("ask", ask_id)} aria-label={`Read the ${arm} on ${name}`}>
+          Read
+        </a>
+      </span>
     ) : (
       <a href={href("worlds", ask_id)} aria-label={`Replay the ${arm} in ${name}, seed ${seed}`}>
         Replay
       </a>
     );
+  const unended = live ? (ask_id ? "running" : "waiting") : ask_id ? "stopped" : "not run";
   return (
     <Row
       name={seed === undefined ? name : `${name}, seed ${seed}`}
-      states={[score === undefined ? outcome || (ask_id ? "running" : "waiting") : `scored ${figure(score)}`]}
+      states={[score === undefined ? outcome || unended : `scored ${figure(score)}`]}
       side={ask_id && look}
     >
       {[arm, why, withheld.length && `withheld: ${withheld.join(", ")}`].filter(Boolean).join(" · ")}
@@ -112,30 +119,10 @@ function TrialRow({ trial, shown, show }: { trial: Trial; shown: boolean; show: 
   );
 }
 
-function Promote({ experiment: { body, status } }: { experiment: Experiment }) {
-  const acts = useHeldActs();
-  const levels = useList<Level>("levels", "levels", "level", 1000).data?.filter((level) => !level.experiment) ?? [];
+function Promote({ body }: { body: string }) {
   return (
-    <>
-      {status === "judged" && (
-        <form class="card fields" onSubmit={submits((field) => acts.ask(`bodies/${body}:promote`, { scope: field("scope") }))}>
-          <label class="wide">
-            Where it is to stand
-            <select name="scope">
-              <option value="">Where it stands now, or else the universe</option>
-              {levels.map(({ scope, mode }) => (
-                <option key={scope} value={scope}>
-                  {scope} ({mode})
-                </option>
-              ))}
-            </select>
-          </label>
-          <button type="submit" class="primary">
-            Promote
-          </button>
-        </form>
-      )}
-      {acts.shown}
-    </>
+    <Form title="Promote the candidate" verb="Promote" send={(field) => askFor(`bodies/${body}:promote`, { scope: field("scope") })}>
+      <LevelField label="Where it is to stand" none="Where it stands now, or the universe" />
+    </Form>
   );
 }

@@ -1,6 +1,7 @@
-import type { GraphNode } from "./types";
+import type { GraphNode } from "../door/types";
 
 export const box = { width: 116, height: 34, across: 132, down: 64 };
+const mostAcross = 3; // which a phone can still read
 export type Placed = GraphNode & { x: number; y: number };
 
 /** Gives each node of a graph its centre, a row below the last that leads to it. A graph only runs forward. */
@@ -12,10 +13,11 @@ export function layOut(graph: GraphNode[]): { nodes: Placed[]; width: number; he
     rows[row] = [...(rows[row] ?? []), node];
     for (const next of node.next) rowOf.set(next, Math.max(rowOf.get(next) ?? 0, row + 1));
   }
-  const nodes = rows.flatMap((row, y) =>
-    row.map((node, x) => ({ ...node, x: (x - (row.length - 1) / 2) * box.across, y: (y - (rows.length - 1) / 2) * box.down })),
+  const lines = rows.flatMap((row) => row.flatMap((_, i) => (i % mostAcross ? [] : [row.slice(i, i + mostAcross)])));
+  const nodes = lines.flatMap((line, y) =>
+    line.map((node, x) => ({ ...node, x: (x - (line.length - 1) / 2) * box.across, y: (y - (lines.length - 1) / 2) * box.down })),
   );
-  return { nodes, width: Math.max(...rows.map((row) => row.length)) * box.across, height: rows.length * box.down };
+  return { nodes, width: Math.max(...lines.map((line) => line.length)) * box.across, height: lines.length * box.down };
 }
 
 /** The path from one node to another. One that skips a row bows out, to clear the nodes between. */

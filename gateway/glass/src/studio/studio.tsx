@@ -1,12 +1,13 @@
 import { post } from "../door/call";
-import type { Ask, Body } from "../door/types";
+import type { Ask, Body, Draft } from "../door/types";
 import { useAction, useList } from "../door/use";
-import { Empty, Failure, Heading, Paged, Row, submits, Waiting, When } from "../parts/parts";
+import { Button } from "../parts/button";
+import { submits } from "../parts/form";
+import { Empty, Failure, Heading, Paged, Row, Waiting, When } from "../parts/parts";
 import { go, href } from "../route";
 import { Agent, describeDraft } from "./agent";
-import { Editor, starter } from "./editor";
+import { Editor } from "./editor";
 import { Experiments, ExperimentView } from "./experiment";
-import type { Draft } from "./types";
 
 /** The Studio, or in it "new", "agent:NAME" or an experiment's id. */
 export function Studio({ id }: { id: string }) {
@@ -22,7 +23,7 @@ export function Studio({ id }: { id: string }) {
       ) : id === "new" ? (
         <>
           <Heading title="A new draft" about="One entry of a manifest's crew, with golden cases. Nothing runs until it is put to work." />
-          <Editor text={starter} />
+          <Editor />
         </>
       ) : id.startsWith("agent:") ? (
         <Agent name={id.slice("agent:".length)} />
@@ -50,9 +51,9 @@ function Overview() {
             Brief the workshop
             <input name="brief" required autocomplete="off" placeholder="Make an agent that greets visitors by name" />
           </label>
-          <button type="submit" class="primary" aria-disabled={busy}>
+          <Button submits look="primary" off={busy}>
             Send
-          </button>
+          </Button>
           <a class="button" href={href("studio", "new")}>
             Write one by hand
           </a>
@@ -64,7 +65,12 @@ function Overview() {
         {(all) => (
           <ul class="rows">
             {all.map((draft) => (
-              <Row key={draft.name} name={link(draft.name)} states={[draft.experiment_status]} side={<When at={draft.at} />}>
+              <Row
+                key={draft.name}
+                name={link(draft.name)}
+                states={[draft.tried ? draft.experiment_status : "untried"]}
+                side={<When at={draft.at} />}
+              >
                 {describeDraft(draft)}
               </Row>
             ))}

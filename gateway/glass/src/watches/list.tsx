@@ -1,14 +1,17 @@
+import type { Red, Remedy, Watch } from "../door/types";
 import { useHere } from "../here";
-import { Act, Row, Status, When } from "../parts/parts";
+import { Holding } from "../holds/filed";
+import { Act } from "../parts/button";
+import { Row, Status, When } from "../parts/parts";
 import { sentence } from "../parts/words";
 import { href } from "../route";
-import { Holding } from "./ask";
-import type { Red, Remedy, Watch } from "./types";
 
 export function WatchRow({ watch }: { watch: Watch }) {
   const { governs } = useHere();
   const { name, metric, comparison, threshold, grace, reds, remedies } = watch;
-  const past = remedies.filter(({ marker }) => !reds.some((red) => red.marker === marker));
+  // A red that was tried again has several remedies, of which the newest tells of it.
+  const newest = remedies.filter((remedy) => remedy === remedies.find(({ marker }) => marker === remedy.marker));
+  const past = newest.filter(({ marker }) => !reds.some((red) => red.marker === marker));
   const removal = governs && !watch.built_in && (
     <Holding door={`watches/${name}:remove`} label={`Remove watch ${name}`}>
       Remove
@@ -53,7 +56,7 @@ function Trouble({ watch, red, remedy }: { watch: string; red: Red; remedy?: Rem
   );
 }
 
-function Outcome({ remedy: { status, words, levers, hold_id, marker, began_at } }: { remedy: Remedy }) {
+function Outcome({ remedy: { status, words, levers, hold_id, marker, began_at, recovered_at } }: { remedy: Remedy }) {
   return (
     <div class="line outcome">
       <When at={began_at} />
@@ -61,6 +64,11 @@ function Outcome({ remedy: { status, words, levers, hold_id, marker, began_at } 
       <span>
         {words} {status !== "cured" && levers.length > 0 && `Tried: ${levers.join("; ")}.`}
       </span>
+      {recovered_at && (
+        <span>
+          It recovered <When at={recovered_at} />.
+        </span>
+      )}
       {hold_id && <a href={href("holds", hold_id)}>Decide its lever</a>}
       <a href={href("analyzer", marker)}>See the chain</a>
     </div>

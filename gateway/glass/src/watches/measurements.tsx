@@ -1,9 +1,9 @@
+import type { Grading, Measurement, Watch } from "../door/types";
 import { useDoor } from "../door/use";
 import { useHere } from "../here";
+import { Holding } from "../holds/filed";
 import { Waiting } from "../parts/parts";
 import { capital, sentence, spent, usd } from "../parts/words";
-import { Holding } from "./ask";
-import type { Grading, Measurement, Watch } from "./types";
 
 /** It rounds down, so that only a perfect score reads 100%. */
 const percent = (share: number) => `${Math.floor(share * 100 + 1e-9)}%`;

@@ -1,34 +1,19 @@
-import type { Seat } from "../door/types";
+import type { Intention } from "../door/types";
 import { useDoor } from "../door/use";
 import { useHere } from "../here";
+import { Holding } from "../holds/filed";
 import { Empty, Heading, Row, Tabs, Waiting } from "../parts/parts";
 import { capital, sentence, some } from "../parts/words";
 import { href } from "../route";
-import { Holding } from "./ask";
+import { seesAll, useWatches } from "./count";
 import { SetWatch } from "./form";
 import { WatchRow } from "./list";
 import { Measurements } from "./measurements";
-import type { Purpose, Watch } from "./types";
 
 const tabs: [string, string][] = [
   ["", "How it stands"],
   ["kernel", "The kernel’s intentions"],
 ];
-
-const seesAll = (seat?: Seat) => seat !== undefined && !seat.scope.includes("/");
-const useWatches = (seat: Seat | undefined, every?: number) =>
-  useDoor<{ watches: Watch[] }>(seesAll(seat) ? "watches?page_size=1000" : undefined, "watch remedy lever", every);
-
-/** How many watches are red, beside the name of the view. */
-export function RedCount({ seat }: { seat?: Seat }) {
-  const reds = useWatches(seat).data?.watches.filter(({ state }) => state === "red").length;
-  return (
-    <span aria-live="polite" class={reds ? "count red" : "unseen"}>
-      {reds || 0}
-      <span class="unseen"> red</span>
-    </span>
-  );
-}
 
 export function Watches({ id }: { id: string }) {
   const { seat } = useHere();
@@ -67,7 +52,7 @@ function Standing() {
 }
 
 function Purposes() {
-  const { data, error } = useDoor<{ intentions: Purpose[] }>("intentions?kind=kernel", "intention watch record", 5000);
+  const { data, error } = useDoor<{ intentions: Intention[] }>("intentions?kind=kernel", "intention watch record", 5000);
   if (!data) return <Waiting error={error} />;
   return (
     <ul class="rows">

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { get, query } from "../door/call";
-import type { Frame, Page, World } from "../door/types";
+import type { Frame, ListFramesResponse, World } from "../door/types";
 
 /** A world's frames so far. They never change, so each reading of the world fetches only those that are new. */
 export function useFrames(world?: World): Frame[] {
@@ -11,7 +11,7 @@ export function useFrames(world?: World): Frame[] {
     const from = (frames.at(-1)?.step ?? -1) + 1;
     if (!world || fetching || world === fruitless || from > world.steps) return;
     setFetching(true);
-    get<Page<"frames", Frame>>(query(`worlds/${world.id}/frames`, { from, page_size: 1000 }))
+    get<ListFramesResponse>(query(`worlds/${world.id}/frames`, { from, page_size: 1000 }))
       .then(
         (page) => page.frames,
         () => [],

@@ -1,4 +1,5 @@
 import { figure } from "../parts/words";
+import { Board } from "./board";
 
 type Entity = { id: string; name: string; type?: string; properties: Record<string, unknown> | null };
 
@@ -10,11 +11,20 @@ export type Perception = {
 };
 
 const mostShown = 12;
+const mostCells = 400;
 
 const show = (value: unknown) => (typeof value === "number" ? figure(value) : typeof value === "string" ? value : JSON.stringify(value));
 
+const isGrid = (rows: unknown): rows is unknown[][] => Array.isArray(rows) && rows.every(Array.isArray) && rows.flat().length <= mostCells;
+
+const boardsOf = ({ domain_data = {} }: Perception) =>
+  Object.values(domain_data)
+    .map((data) => data?.snapshot)
+    .filter(isGrid)
+    .map((rows) => rows.map((row) => row.map((mark) => (mark === null ? "" : show(mark)))));
+
 /** What a player perceives on their turn. */
-export function Sight({ perception }: { perception: Perception }) {
+export function Sight({ perception, off, play }: { perception: Perception; off: boolean; play?: (cell: number) => void }) {
   const { self, visible_entities, world_brief } = perception;
   return (
     <>
@@ -22,8 +32,8 @@ export function Sight({ perception }: { perception: Perception }) {
         {world_brief.description} {world_brief.rules}
       </p>
       <div class="sight">
-        {Object.entries(perception.domain_data ?? {}).map(([name, data]) => (
-          <Board key={name} rows={data?.snapshot} />
+        {boardsOf(perception).map((rows, i, all) => (
+          <Board key={i} rows={rows} off={off} play={all.length === 1 ? play : undefined} />
         ))}
         <ul class="touches">
           {[self, ...(visible_entities ?? []).slice(0, mostShown)].map((entity) => (
@@ -44,26 +54,5 @@ export function Sight({ perception }: { perception: Perception }) {
         <pre>{JSON.stringify(perception, null, 2)}</pre>
       </details>
     </>
-  );
-}
-
-/** A grid of the board module. A free cell shows its number, row by row. */
-function Board({ rows }: { rows: unknown }) {
-  if (!Array.isArray(rows) || !rows.every(Array.isArray) || rows.length > mostShown) return null;
-  const cells = rows.map((row, y) => row.map((mark, x) => ({ n: y * row.length + x + 1, mark: mark && mark !== "." ? show(mark) : "" })));
-  return (
-    <table class="board" aria-label="The board">
-      <tbody>
-        {cells.map((row) => (
-          <tr key={row[0]?.n}>
-            {row.map(({ n, mark }) => (
-              <td key={n} class={mark ? "" : "quiet"}>
-                {mark || n}
-              </td>
-            ))}
-          </tr>
-        ))}
-      </tbody>
-    </table>
   );
 }

@@ -1,33 +1,53 @@
-import { useState } from "preact/hooks";
-import { post } from "../door/call";
+import { useEffect, useState } from "preact/hooks";
+import { asRefusal, inquire, post } from "../door/call";
 import type { Body, World } from "../door/types";
-import { useAction, useList } from "../door/use";
+import { type Read, useAction, useAll } from "../door/use";
 import { useHere } from "../here";
-import { Failure, submits } from "../parts/parts";
+import { Button } from "../parts/button";
+import { type Chosen, type Fields, FileField, submits } from "../parts/form";
+import { Failure, Warnings } from "../parts/parts";
 import { go } from "../route";
 import { examples, outline, type Template } from "./examples";
 
 const mostSeatsOffered = 12;
+
+/** What the cell makes of a template, before it is started. */
+function useLoaded(template?: Template): Read<World> {
+  const [read, setRead] = useState<Read<World> & { of?: Template }>({});
+  useEffect(() => {
+    const left = new AbortController();
+    inquire<World>("worlds", { template: template?.text, dry_run: true }, left.signal).then(
+      (data) => setRead({ of: template, data }),
+      (thrown) => left.signal.aborted || setRead({ of: template, error: asRefusal(thrown) }),
+    );
+    return () => left.abort();
+  }, [template]);
+  return read.of === template ? read : {};
+}
 
 export function Start() {
   const { seat } = useHere();
   const [own, setOwn] = useState<Template>();
   const [chosen, choose] = useState(examples[0]);
   const { run, busy, error } = useAction();
-  const thinkers =
-    useList<Body>("bodies", "bodies", "body", 1000).data?.filter((body) => body.rung === "active" && (body.mind || body.outside)) ?? [];
+  const loaded = useLoaded(chosen);
+  const thinkers = useAll<Body>("bodies", "body")?.filter((body) => body.rung === "active" && (body.mind || body.outside)) ?? [];
   const agents = chosen?.agents.slice(0, mostSeatsOffered) ?? [];
 
-  const open = async (file?: File) => {
+  const open = ([file]: Chosen[]) => {
     if (!file) return;
-    const template = outline(await file.text(), file.name);
+    const template = outline(file.text, file.name);
     setOwn(template);
     choose(template);
   };
-  const start = (field: (name: string) => string) =>
+  const start = (field: Fields) =>
     run(async () => {
       const seats = Object.fromEntries(agents.map((agent) => [agent, field(`seat ${agent}`)]));
-      go("worlds", (await post<World>("worlds", { template: chosen?.text, seats, seed: field("seed") || "0", pace: field("pace") })).id);
+      const variables = loaded.data?.numbers.filter((name) => field(`plot ${name}`));
+      go(
+        "worlds",
+        (await post<World>("worlds", { template: chosen?.text, seats, variables, seed: field("seed") || "0", pace: field("pace") })).id,
+      );
     });
 
   return (
@@ -43,11 +63,12 @@ export function Start() {
             <span class="quiet">{template.description}</span>
           </label>
         ))}
-        <label>
-          <span class="name">Your own template</span>
-          <input type="file" accept=".json,application/json" onChange={(event) => open(event.currentTarget.files?.[0])} />
-        </label>
       </fieldset>
+      <div class="line">
+        <FileField label="Your own template" accept=".json,application/json" take={open} />
+      </div>
+      <Warnings of={loaded.data?.warnings} />
+      {loaded.data && <Plotted key={chosen?.text} world={loaded.data} />}
       <div class="fields">
         {agents.map((agent) => (
           <label key={agent}>
@@ -76,11 +97,28 @@ export function Start() {
           Seed
           <input name="seed" placeholder="0" inputMode="numeric" pattern="\s*-?\d*\s*" autocomplete="off" />
         </label>
-        <button type="submit" class="primary" aria-disabled={busy}>
-          Start
-        </button>
+        <Button submits look="primary" off={busy || !(loaded.data || loaded.error?.passing)}>
+          {loaded.data?.warnings.length ? "Start all the same" : "Start"}
+        </Button>
       </div>
-      <Failure error={error} />
+      <Failure error={loaded.error ?? error} />
     </form>
+  );
+}
+
+function Plotted({ world: { numbers, variables } }: { world: World }) {
+  if (numbers.length < 2) return null;
+  return (
+    <details>
+      <summary>Choose what is plotted</summary>
+      <div class="line">
+        {numbers.map((name) => (
+          <label key={name} class="tick">
+            <input type="checkbox" name={`plot ${name}`} defaultChecked={variables.includes(name)} />
+            {name}
+          </label>
+        ))}
+      </div>
+    </details>
   );
 }

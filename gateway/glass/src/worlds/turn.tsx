@@ -1,8 +1,10 @@
 import { useState } from "preact/hooks";
 import { post } from "../door/call";
-import type { Ask, Turn } from "../door/types";
+import type { Ask, WorldTurn } from "../door/types";
 import { useAction, useDoor } from "../door/use";
-import { Failure, submits, Waiting, When } from "../parts/parts";
+import { Button } from "../parts/button";
+import { type Fields, submits } from "../parts/form";
+import { Failure, Waiting, When } from "../parts/parts";
 import { type Perception, Sight } from "./sight";
 
 type Parameter = { name: string; type?: string; min?: number; max?: number; required?: boolean };
@@ -21,7 +23,7 @@ function readQuestion(text: string): Question | undefined {
 
 const isNumber = ({ type }: Parameter) => type === "int" || type === "float";
 
-export function YourTurn({ world, turn }: { world: string; turn: Turn }) {
+export function YourTurn({ world, turn }: { world: string; turn: WorldTurn }) {
   const { data: ask, error: unread } = useDoor<Ask>(`asks/${turn.ask_id}`);
   const [name, choose] = useState(turn.valid_actions[0] ?? "pass");
   const { run, busy, error } = useAction();
@@ -31,24 +33,31 @@ export function YourTurn({ world, turn }: { world: string; turn: Turn }) {
   const action = question?.actions?.find((a) => a.name === name);
   const parameters = action?.parameters ?? [];
   const seen = question?.perception.visible_entities ?? [];
-  const play = (field: (name: string) => string) => {
-    const given = parameters.map((p) => [p, field(`parameter ${p.name}`)] as const).filter(([, text]) => text);
-    const values = Object.fromEntries(
-      given.map(([p, text]) => [p.name, isNumber(p) ? Number(text) : p.type === "bool" ? text === "true" : text]),
-    );
+  const play = (target: string, values: object) =>
     run(() =>
-      post(`worlds/${world}:play`, { entity: turn.entity, action: name, target: field("target"), parameters: JSON.stringify(values) }),
+      post(`worlds/${world}:play`, { turn: turn.ask_id, entity: turn.entity, action: name, target, parameters: JSON.stringify(values) }),
+    );
+  const playFields = (field: Fields) => {
+    const given = parameters.map((p) => [p, field(`parameter ${p.name}`)] as const).filter(([, text]) => text);
+    play(
+      field("target"),
+      Object.fromEntries(given.map(([p, text]) => [p.name, isNumber(p) ? Number(text) : p.type === "bool" ? text === "true" : text])),
     );
   };
+  // A cell is a whole move only for an action that takes nothing else.
+  const [sole] = parameters;
+  const takesCell = sole && parameters.length === 1 && !action?.target_type && /^(cell|position|square)$/.test(sole.name);
   return (
-    <form class="card stack yours" onSubmit={submits(play)}>
+    <form class="card stack yours" onSubmit={submits(playFields)}>
       <h2>
         Your turn, as {turn.entity}{" "}
         <span class="quiet">
           until <When at={turn.due_at} />
         </span>
       </h2>
-      {question && <Sight perception={question.perception} />}
+      {question && (
+        <Sight perception={question.perception} off={busy} play={takesCell ? (cell) => play("", { [sole.name]: cell }) : undefined} />
+      )}
       <div class="fields">
         <label>
           Action
@@ -74,9 +83,9 @@ export function YourTurn({ world, turn }: { world: string; turn: Turn }) {
         {parameters.map((p) => (
           <Field key={`${name} ${p.name}`} parameter={p} />
         ))}
-        <button type="submit" class="primary" aria-disabled={busy}>
+        <Button submits look="primary" off={busy}>
           Play
-        </button>
+        </Button>
       </div>
       {action?.description && <p class="quiet">{action.description}</p>}
       <Failure error={error} />

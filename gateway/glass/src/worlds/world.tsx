@@ -2,11 +2,13 @@ import { useState } from "preact/hooks";
 import { get } from "../door/call";
 import { download } from "../door/download";
 import type { Frame, World } from "../door/types";
-import { useAction, useDoor } from "../door/use";
+import { useDoor } from "../door/use";
 import { useHere } from "../here";
-import { Act, Failure, Heading, Status, Waiting } from "../parts/parts";
+import { Act, Do } from "../parts/button";
+import { Heading, Status, Waiting } from "../parts/parts";
 import { figure } from "../parts/words";
 import { href } from "../route";
+import { Board } from "./board";
 import { isContinuous, useFrames } from "./frames";
 import { Plot } from "./plot";
 import { YourTurn } from "./turn";
@@ -18,7 +20,6 @@ export function WorldView({ id }: { id: string }) {
   const { data: world, error } = useDoor<World>(`worlds/${encodeURIComponent(id)}`, `worlds/${id}`, ended ? 60_000 : 400);
   const frames = useFrames(world);
   const [stepped, step] = useState<number>(); // Unset, the view follows the latest frame.
-  const saving = useAction();
   const back = (
     <p>
       <a href={href("worlds")}>All worlds</a>
@@ -35,6 +36,7 @@ export function WorldView({ id }: { id: string }) {
   const running = world.status === "running";
   if (ended === running) setEnded(!running);
   const at = stepped ?? frames.length - 1;
+  const playing = world.turns.some(({ player }) => player === `person:${seat.person}`); // A turn has its own board.
   const players = Object.entries(world.seats).map(([entity, player]) => ` · ${entity}: ${player.replace(/^(person|policy):/, "")}`);
   const save = async () => download(`${id}.json`, new Blob([(await get<{ recording: string }>(`worlds/${id}/recording`)).recording]));
   return (
@@ -44,14 +46,9 @@ export function WorldView({ id }: { id: string }) {
         <div class="line">
           <Status of={world.status} />
           {running && (governs || world.started_by === seat.person) && <Act door={`asks/${id}:stop`}>Stop</Act>}
-          {!running && (
-            <button type="button" class="small" onClick={() => saving.run(save)}>
-              Save the recording
-            </button>
-          )}
+          {!running && <Do action={save}>Save the recording</Do>}
         </div>
       </Heading>
-      <Failure error={saving.error} />
       {world.summary && (
         <p class="card" role="status">
           {world.summary}
@@ -66,17 +63,22 @@ export function WorldView({ id }: { id: string }) {
           </p>
         ),
       )}
+      <Replay
+        frames={frames}
+        at={at}
+        step={(to) => step(to >= frames.length - 1 ? undefined : Math.max(0, to))}
+        showsBoards={!playing || stepped !== undefined}
+      />
       <div class="plots">
         {world.variables.map((name) => (
           <Plot key={name} name={name} frames={frames} at={at} />
         ))}
       </div>
-      <Replay frames={frames} at={at} step={(to) => step(to >= frames.length - 1 ? undefined : Math.max(0, to))} />
     </>
   );
 }
 
-function Replay({ frames, at, step }: { frames: Frame[]; at: number; step: (to: number) => void }) {
+function Replay({ frames, at, step, showsBoards }: { frames: Frame[]; at: number; showsBoards: boolean; step: (to: number) => void }) {
   const [frame, last] = [frames[at], frames.length - 1];
   if (!frame) return <Waiting />;
   return (
@@ -85,12 +87,19 @@ function Replay({ frames, at, step }: { frames: Frame[]; at: number; step: (to: 
         Step {frame.step} of {frames[last]?.step}{" "}
         <span class="quiet">{isContinuous(frames) ? `time ${figure(frame.time)}` : `round ${frame.round}`}</span>
       </h2>
+      {showsBoards && frame.boards.length > 0 && (
+        <div class="sight">
+          {frame.boards.map(({ columns, cells }, i) => (
+            <Board key={i} rows={cells.flatMap((_, n) => (n % columns ? [] : [cells.slice(n, n + columns)]))} />
+          ))}
+        </div>
+      )}
       <div class="replay">
-        <button type="button" aria-disabled={at === 0} onClick={() => step(at - 1)}>
+        <button type="button" class={at === 0 ? "off" : ""} aria-disabled={at === 0} onClick={() => step(at - 1)}>
           Back
         </button>
         <input type="range" aria-label="Step" min={0} max={last} value={at} onInput={(event) => step(event.currentTarget.valueAsNumber)} />
-        <button type="button" aria-disabled={at === last} onClick={() => step(at + 1)}>
+        <button type="button" class={at === last ? "off" : ""} aria-disabled={at === last} onClick={() => step(at + 1)}>
           Forward
         </button>
       </div>
