@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	"github.com/cellward/cellward/cell/internal/agent/toolset"
 	"github.com/cellward/cellward/cell/internal/kernel/identity"
 	"github.com/cellward/cellward/cell/internal/kernel/principal"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
@@ -52,6 +53,15 @@ func (n *Node) Seat(signed string) (*token.Seat, error) {
 
 // InPerson reports whether a seat is a person's own.
 func (n *Node) InPerson(seat *token.Seat) bool { return n.kindOf(seat) == principal.Person }
+
+// ServesToolset reports whether this node is ready, and knows of a toolset that the seat may use.
+func (n *Node) ServesToolset(seat *token.Seat, name string) bool {
+	err := n.store.Peek(func(tx *raftstore.Tx) error {
+		_, err := toolset.FindFor(tx, n.env.Cell(), &rpc.Call{Seat: seat}, name)
+		return err
+	})
+	return err == nil && n.store.Ready()
+}
 
 // CountRequest counts a request at this node's door.
 func (n *Node) CountRequest(remote string, err error, took time.Duration) {

@@ -29,6 +29,8 @@ type Kernel interface {
 	Seat(token string) (*token.Seat, error)
 	// InPerson reports whether a seat is a person's own, and not a token or a lease.
 	InPerson(*token.Seat) bool
+	// ServesToolset reports whether this node is ready, and knows of a toolset that the seat may use.
+	ServesToolset(seat *token.Seat, name string) bool
 	// CountRequest is told how each request from an address came out, and how long that
 	// took. The time is 0 if it was turned away at once, or asked to wait.
 	CountRequest(remote string, err error, took time.Duration)

@@ -15,6 +15,11 @@ import (
 
 var errBodyCut = status.Error(codes.InvalidArgument, "the request body did not arrive whole and in time")
 
+// A wholeBody is a request's body once readBody has it all.
+type wholeBody struct{ *bytes.Buffer }
+
+func (wholeBody) Close() error { return nil }
+
 // readBody reads a request's body whole, within the limits of its size and the caller's share.
 // The read deadline has been set.
 func (s *Server) readBody(w http.ResponseWriter, r *http.Request, adm *admission) error {
@@ -46,7 +51,7 @@ func (s *Server) readBody(w http.ResponseWriter, r *http.Request, adm *admission
 		return err
 	}
 	_ = http.NewResponseController(w).SetReadDeadline(time.Time{})
-	r.Body = io.NopCloser(body)
+	r.Body = wholeBody{body}
 	return nil
 }
 

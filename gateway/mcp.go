@@ -1,10 +1,12 @@
 package gateway
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"google.golang.org/grpc"
@@ -47,8 +49,7 @@ func (s *Server) serveToolset(w http.ResponseWriter, r *http.Request) {
 		refuseUnread(w, r, err)
 		return
 	}
-	getToolset := s.methods.byName[cellwardv1.ToolsetService_GetToolset_FullMethodName]
-	if _, err := s.call(r.Context(), getToolset, adm.admission, &cellwardv1.GetToolsetRequest{Name: name}); err != nil {
+	if err := s.checkToolset(r.Context(), adm.admission, name); err != nil {
 		s.pointToResource(w, r, err)
 		writeError(w, err)
 		return
@@ -58,21 +59,48 @@ func (s *Server) serveToolset(w http.ResponseWriter, r *http.Request) {
 		writeError(w, status.Error(codes.Unimplemented, "a toolset keeps no session and no stream, and takes only POST"))
 		return
 	}
-	server := toolserver.New(cellwardv1.NewToolsetServiceClient(mcpConn{restConn{s}, adm}), name)
+	server := toolserver.New(cellwardv1.NewToolsetServiceClient(&mcpConn{restConn: restConn{s}, outer: adm}), name)
 	// The door has checked the Host and the Origin by its own rules.
 	options := &mcp.StreamableHTTPOptions{Stateless: true, DisableLocalhostProtection: true}
+	options.JSONResponse = !mayWantProgress(r)
 	mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, options).ServeHTTP(w, r)
+}
+
+// mayWantProgress reports whether a request may ask for notices of progress, which alone need a stream.
+func mayWantProgress(r *http.Request) bool {
+	body, ok := r.Body.(wholeBody)
+	return ok && bytes.Contains(body.Bytes(), []byte("progressToken"))
+}
+
+// checkToolset refuses a request for a set that its seat cannot use. Only a refusal needs the leader's word,
+// since the leader checks each call that the request goes on to make.
+func (s *Server) checkToolset(ctx context.Context, adm *admission, name string) error {
+	getToolset := s.methods.byName[cellwardv1.ToolsetService_GetToolset_FullMethodName]
+	if getToolset.allows(adm.seat) && s.kernel.ServesToolset(adm.seat, name) {
+		return nil
+	}
+	_, err := s.call(ctx, getToolset, adm, &cellwardv1.GetToolsetRequest{Name: name})
+	return err
 }
 
 // mcpConn takes the calls of one MCP request down the same path as gRPC's own.
 type mcpConn struct {
 	restConn
-	outer *admittedRequest
+	outer   *admittedRequest
+	counted atomic.Bool // a call has been made on the request's own admission
 }
 
-// Invoke admits each call by itself, since one request may be a batch of many.
-func (c mcpConn) Invoke(ctx context.Context, name string, req, reply any, _ ...grpc.CallOption) error {
-	adm, err := c.s.admit(c.outer.request.Header.Values, false, c.outer.conn)
+// admit counts each call but the first against the caller's limits, since one request may be a batch of many.
+func (c *mcpConn) admit() (*admission, error) {
+	if c.counted.Swap(true) {
+		return c.s.admit(c.outer.request.Header.Values, false, c.outer.conn)
+	}
+	o := c.outer.admission
+	return &admission{token: o.token, began: o.began, seat: o.seat, caller: o.caller, conn: o.conn, remote: o.remote}, nil
+}
+
+func (c *mcpConn) Invoke(ctx context.Context, name string, req, reply any, _ ...grpc.CallOption) error {
+	adm, err := c.admit()
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ type echoed struct {
 func serveEcho(s *site) (url string, err error) {
 	server := mcp.NewServer(&mcp.Implementation{Name: "up", Version: "1"}, nil)
 	tool := &mcp.Tool{
-		Name: "echo", Description: "Gives the text back.",
+		Name: "echo", Description: "Gives the text back.", Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true},
 		InputSchema: json.RawMessage(`{"type":"object","properties":{"text":{"type":"string"}}}`),
 	}
 	server.AddTool(tool, func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {

@@ -91,7 +91,7 @@ func (r *run) admit(tx *raftstore.Tx, offer shelf.Offer, arguments []byte) (effe
 	case v.Class != hold.Routine:
 		return nil, r.hold(tx, offer, arguments, v)
 	}
-	return r.reachRoutine(offer, arguments), nil
+	return r.beginRoutine(tx, offer, arguments, v)
 }
 
 // result keeps what the first of the run's calls came to, and moves on to the next.

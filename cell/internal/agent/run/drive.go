@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/cellward/cellward/cell/internal/agent/body"
+	"github.com/cellward/cellward/cell/internal/client/mcp"
 	"github.com/cellward/cellward/cell/internal/kernel/wait"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -21,6 +22,7 @@ type lane struct {
 // loopRuns gives each run that can go further a goroutine, until it has ended or
 // waits for others. A run that waits has none, and costs only its rows. It runs on the leader.
 func (c *Runner) loopRuns(ctx context.Context) error {
+	defer c.handover.clear()
 	var drivers sync.WaitGroup
 	defer drivers.Wait()
 	ctx, cancel := context.WithCancel(ctx)
@@ -60,32 +62,47 @@ func (c *Runner) loopRuns(ctx context.Context) error {
 
 // drive takes one run as far as it will go.
 func (c *Runner) drive(ctx context.Context, job *Job) {
-	for keep := commit(nil); ; {
-		var next effect
-		var passed []string
-		err := c.Store.Update(ctx, func(tx *raftstore.Tx) error {
-			r, err := c.load(tx, job.Ask)
-			if err == nil {
-				next, err = r.step(tx, keep)
-				passed = r.points
-			}
-			return err
-		})
-		if err != nil {
-			c.recoverRun(ctx, job, err)
-			return
-		}
-		for _, point := range passed {
-			c.At(point)
-		}
-		if next == nil {
-			return
-		}
-		keep = next(ctx)
-		if ctx.Err() != nil {
-			return // what came back may be only the end of the lead
-		}
+	c.handover.inHand.Add(1)
+	defer c.handover.inHand.Add(-1)
+	next := c.handover.take(job.Handover)
+	if next == nil {
+		next = c.advance(ctx, job, nil)
 	}
+	for next != nil {
+		next = c.perform(ctx, job, next)
+	}
+}
+
+// perform does one piece of I/O, keeps what came of it, and returns the next.
+func (c *Runner) perform(ctx context.Context, job *Job, e effect) effect {
+	inRoom, leave := mcp.WithRoom(ctx)
+	defer leave()
+	keep := e(inRoom)
+	if ctx.Err() != nil {
+		return nil // what came back may be only the end of the lead
+	}
+	return c.advance(ctx, job, keep)
+}
+
+// advance commits one step of a run.
+func (c *Runner) advance(ctx context.Context, job *Job, keep commit) (next effect) {
+	var passed []string
+	err := c.Store.Update(ctx, func(tx *raftstore.Tx) error {
+		r, err := c.load(tx, job.Ask)
+		if err == nil {
+			next, err = r.step(tx, keep)
+			passed = r.points
+		}
+		return err
+	})
+	if err != nil {
+		c.recoverRun(ctx, job, err)
+		return nil
+	}
+	for _, point := range passed {
+		c.At(point)
+	}
+	return next
 }
 
 // recoverRun deals with a transaction of a run that failed. If the lead was lost, the

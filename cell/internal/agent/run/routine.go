@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cellward/cellward/cell/internal/agent/body"
 	"github.com/cellward/cellward/cell/internal/agent/calls"
 	"github.com/cellward/cellward/cell/internal/agent/policy"
 	"github.com/cellward/cellward/cell/internal/agent/shelf"
 	"github.com/cellward/cellward/cell/internal/client/mcp"
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
-	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/cell/internal/kernel/wait"
 	"github.com/cellward/cellward/raftstore"
@@ -28,45 +28,46 @@ type routineCall struct {
 	send       func(context.Context, *calls.Call) (mcp.Result, error)
 }
 
-// reachRoutine waits for the tool's server before it begins the call, so that a
-// leader that is lost meanwhile leaves nothing in doubt.
-func (r *run) reachRoutine(was shelf.Offer, arguments []byte) effect {
-	c, seq := r.runner, r.ask.Seq
+// beginRoutine begins a call only once its server is there, so that a leader that is lost meanwhile leaves nothing
+// in doubt. Until then it returns a wait, after which the run looks at the call afresh.
+func (r *run) beginRoutine(tx *raftstore.Tx, offer shelf.Offer, arguments []byte, v policy.Verdict) (effect, error) {
+	c := r.runner
+	link := c.Links.Live(offer.Server)
+	switch {
+	case c.leaving.Load(), r.undriven:
+		return awaitNextLeader, nil
+	case link == nil:
+		return c.awaitServer(r.ask.Seq, offer.Server), nil
+	case !offer.Repeatable && r.ask.Epoch != c.Cell().Epoch:
+		// It may have run after the backup that the cell was restored from, which a person can find out.
+		return nil, r.hold(tx, offer, arguments, v)
+	}
+	repeatable := offer.Repeatable || offer.Spec.Idempotent
+	send := func(ctx context.Context, entry *calls.Call) (mcp.Result, error) {
+		ctx, cancel := context.WithTimeout(ctx, offer.Timeout())
+		defer cancel()
+		if repeatable {
+			ctx = mcp.Repeatable(ctx)
+		}
+		result, err := c.callWithReceipt(ctx, link, offer, entry, arguments)
+		if err != nil && ctx.Err() != nil && !errors.Is(err, mcp.ErrNotSent) {
+			err = fmt.Errorf("no result came within %s", offer.Timeout())
+		}
+		return result, err
+	}
+	return r.routine(tx, routineCall{arguments: arguments, repeatable: repeatable, verdict: v, send: send})
+}
+
+func (c *Runner) awaitServer(seq uint64, s *shelf.Server) effect {
 	return func(ctx context.Context) commit {
 		ctx, cancel := c.whileWanted(ctx, seq)
 		defer cancel()
-		link, unreachable := c.Links.Await(ctx, was.Server)
+		_, unreachable := c.Links.Await(ctx, s)
 		return func(tx *raftstore.Tx, r *run) (effect, error) {
-			offer, gone := shelf.Find(tx, was.FullName())
-			switch {
-			case r.Run == nil:
+			if r.Run == nil || unreachable == nil {
 				return nil, nil
-			case unreachable != nil:
-				return nil, r.result(tx, unreachable.Error(), true)
-			case gone != nil || offer.Binding() != was.Binding():
-				return nil, nil //nolint:nilerr // the run looks at the call afresh
-			case c.leaving.Load():
-				return awaitNextLeader, nil
 			}
-			v, err := weigh(tx, r.ask, offer, arguments, r.callID(arguments))
-			switch {
-			case err != nil || v.Class != hold.Routine:
-				return nil, err // likewise
-			case !offer.Repeatable && r.ask.Epoch != c.Cell().Epoch:
-				// It may have run after the backup that the cell was restored from, which a person can find out.
-				return nil, r.hold(tx, offer, arguments, v)
-			}
-			send := func(ctx context.Context, entry *calls.Call) (mcp.Result, error) {
-				ctx, cancel := context.WithTimeout(ctx, offer.Timeout())
-				defer cancel()
-				result, err := c.callWithReceipt(ctx, link, offer, entry, arguments)
-				if err != nil && ctx.Err() != nil && !errors.Is(err, mcp.ErrNotSent) {
-					err = fmt.Errorf("no result came within %s", offer.Timeout())
-				}
-				return result, err
-			}
-			repeatable := offer.Repeatable || offer.Spec.Idempotent
-			return r.routine(tx, routineCall{arguments: arguments, repeatable: repeatable, verdict: v, send: send})
+			return nil, r.result(tx, unreachable.Error(), true)
 		}
 	}
 }
@@ -130,7 +131,9 @@ func (r *run) routine(tx *raftstore.Tx, call routineCall) (effect, error) {
 func (r *run) beginAct(tx *raftstore.Tx, arguments []byte) (string, error) {
 	if r.ActKey == "" {
 		r.ActKey = fmt.Sprintf("after hop %d", r.Hops)
-		keepCall(tx, r.ask.Seq, r.ActKey, arguments)
+		if !body.IsToolset(r.body.Name) { // which has no later turns
+			keepCall(tx, r.ask.Seq, r.ActKey, arguments)
+		}
 	}
 	act := &ask.Act{Key: r.ActKey, Name: r.Calls[0].Tool, Outcome: ask.ActUnknown}
 	return r.ActKey, r.runner.Asks.SetActs(tx, r.ask, act)

@@ -55,7 +55,8 @@ type run struct {
 	*Run // nil once the ask has ended
 	spec manifest.Member
 
-	points []string // the labelled points that are passed once the transaction commits
+	undriven bool     // nobody will perform the effect that its step returns, so it begins no call
+	points   []string // the labelled points that are passed once the transaction commits
 }
 
 // An effect is one piece of I/O, and returns how to keep what came of it.

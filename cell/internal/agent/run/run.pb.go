@@ -23,8 +23,10 @@ const (
 
 // Job is an ask that waits for a body, by its place.
 type Job struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Ask           uint64                 `protobuf:"varint,1,opt,name=ask,proto3" json:"ask,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Ask   uint64                 `protobuf:"varint,1,opt,name=ask,proto3" json:"ask,omitempty"`
+	// Names the effect that the leader which filed it has in memory, if any.
+	Handover      string `protobuf:"bytes,2,opt,name=handover,proto3" json:"handover,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -64,6 +66,13 @@ func (x *Job) GetAsk() uint64 {
 		return x.Ask
 	}
 	return 0
+}
+
+func (x *Job) GetHandover() string {
+	if x != nil {
+		return x.Handover
+	}
+	return ""
 }
 
 // Run is how far a body has got with an ask that needs I/O. It lasts until the ask ends.
@@ -822,9 +831,10 @@ var File_cell_internal_agent_run_run_proto protoreflect.FileDescriptor
 
 const file_cell_internal_agent_run_run_proto_rawDesc = "" +
 	"\n" +
-	"!cell/internal/agent/run/run.proto\x12\x13cellward.stored.run\"\x17\n" +
+	"!cell/internal/agent/run/run.proto\x12\x13cellward.stored.run\"3\n" +
 	"\x03Job\x12\x10\n" +
-	"\x03ask\x18\x01 \x01(\x04R\x03ask\"\xe7\x04\n" +
+	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x1a\n" +
+	"\bhandover\x18\x02 \x01(\tR\bhandover\"\xe7\x04\n" +
 	"\x03Run\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x12\n" +
 	"\x04body\x18\x02 \x01(\tR\x04body\x12\x16\n" +

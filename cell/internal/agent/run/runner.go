@@ -53,10 +53,11 @@ type Runner struct {
 	Config
 	roles map[string]Role
 
-	caller  mind.Caller
-	memory  *memoryPool
-	leaving atomic.Bool
-	queues  sync.Map // chan struct{} by queueKey, which the first that waits for those budgets has filled
+	caller   mind.Caller
+	memory   *memoryPool
+	leaving  atomic.Bool
+	handover handover
+	queues   sync.Map // chan struct{} by queueKey, which the first that waits for those budgets has filled
 }
 
 // New returns the runner of a cell.

@@ -24,7 +24,8 @@ func AskDefinition() []byte {
 	return mcp.Define(AskTool, builtIns[AskTool].about, []byte(builtIns[AskTool].schema))
 }
 
-// BeginCall files the ask of one call to a toolset's tool. A call that needs a Yes is held by the time that it returns.
+// BeginCall files the ask of one call to a toolset's tool. A call that needs a Yes is held by the time that it returns,
+// and as a rule one that needs none has been begun.
 // It writes nothing if the tool is not on offer, or the arguments do not fit.
 func (c *Runner) BeginCall(tx *raftstore.Tx, from principal.Principal, set *body.Body, call *Call) (*ask.Ask, error) {
 	arguments, err := prepare(tx, set, call)
@@ -42,10 +43,14 @@ func (c *Runner) BeginCall(tx *raftstore.Tx, from principal.Principal, set *body
 	if err := c.Asks.Work(tx, a); err != nil {
 		return nil, err
 	}
-	r := &run{turn: turn{c, set, a, text.Text}, spec: set.Spec()}
+	r := &run{turn: turn{c, set, a, text.Text}, spec: set.Spec(), undriven: !c.handover.hasRoom()}
 	r.Run = &Run{Ask: a.Seq, Body: set.Name, Calls: []*Call{call}}
-	r.wake(tx)
-	_, err = r.step(tx, nil) // no I/O has been begun, and the leader's loop will come to the same
+	job := &Job{Ask: a.Seq, Handover: rpc.NewID()}
+	r.Ticket = steps.Push(tx, raftstore.Text(r.Body), job)
+	next, err := r.step(tx, nil)
+	if next != nil && err == nil && !r.undriven {
+		c.handover.put(job.Handover, next)
+	}
 	return r.ask, err
 }
 

@@ -241,6 +241,16 @@ func (l *Links) publish(id string, link *Link) {
 	}
 }
 
+// Live returns the link to a server, or nil unless there is one that has not ended. It does not wait.
+func (l *Links) Live(s *Server) *Link {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if link := l.live[s.Did]; link != nil && link.Err() == nil {
+		return link
+	}
+	return nil
+}
+
 // Await returns the link to a server once there is one that has not ended.
 func (l *Links) Await(ctx context.Context, s *Server) (*Link, error) {
 	for late := time.After(linkPatience); ; {

@@ -15,8 +15,10 @@ type body struct {
 	release    func()
 	events     bool
 	onResponse func(*jsonrpc.Response) bool // reports whether it was the one awaited; may be nil
+	awaitTurn  func() (endTurn func(), err error)
 
 	message []byte // so far
+	endTurn func() // nil unless it is large
 	unread  []byte
 	err     error
 }
@@ -34,6 +36,14 @@ func (b *body) Read(p []byte) (int, error) {
 	return n, nil
 }
 
+// growing stops reading a message that has become large, until it has a turn.
+func (b *body) growing(lineBytes int) (err error) {
+	if b.endTurn == nil && len(b.message)+lineBytes > smallMessage {
+		b.endTurn, err = b.awaitTurn()
+	}
+	return err
+}
+
 func (b *body) take(line []byte) {
 	if data, ok := bytes.CutPrefix(line, []byte("data:")); ok || !b.events {
 		b.message = append(b.message, data...)
@@ -49,6 +59,10 @@ func (b *body) take(line []byte) {
 	b.message = nil
 	if response, ok := msg.(*jsonrpc.Response); ok && b.onResponse != nil && b.onResponse(response) {
 		b.err = io.EOF // The SDK would drain the stream, for as long as the server left it open.
+	}
+	if b.err == nil && b.endTurn != nil { // It was only a notice, and the call may go on for long.
+		b.endTurn()
+		b.endTurn = nil
 	}
 }
 

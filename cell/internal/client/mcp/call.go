@@ -31,6 +31,14 @@ type Image struct {
 	Data []byte
 }
 
+type repeatableKey struct{}
+
+// Repeatable returns the context of a call that is harmless to make again. That may go over a connection which has
+// been used before, and if the server has meanwhile closed it, its outcome is unknown.
+func Repeatable(ctx context.Context) context.Context {
+	return context.WithValue(ctx, repeatableKey{}, true)
+}
+
 // Call sends a call at most once, with the arguments that Prepare returned, and any _meta. It
 // waits for as long as ctx allows. After any error but ErrNotSent the outcome
 // is unknown: the tool may have run, and may still be running.
@@ -57,6 +65,7 @@ func (l *Link) call(
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel() // The wire forgets the exchange then.
 	ctx, x := withExchange(ctx)
+	x.room = roomOf(ctx)
 	_, err := l.session.CallTool(ctx, &sdk.CallToolParams{Meta: meta, Name: tool, Arguments: json.RawMessage(arguments)})
 
 	var result Result

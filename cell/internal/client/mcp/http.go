@@ -16,6 +16,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/cellward/cellward/cell/internal/client/web"
 )
@@ -28,6 +29,7 @@ type httpWire struct {
 	tokens   Tokens
 	life     context.Context
 	end      context.CancelFunc
+	turns    *semaphore.Weighted // for large results
 
 	legacy  bool
 	waiting sync.Map // jsonrpc.ID to *exchange, for the answers that come on its one stream
@@ -51,6 +53,7 @@ func newHTTPWire(spec Spec, legacy bool) (*httpWire, error) {
 		return nil, errors.New("an MCP server's URL should look like http://127.0.0.1:9000/mcp")
 	}
 	w := &httpWire{endpoint: u, headers: spec.Headers, tokens: spec.Tokens, legacy: legacy}
+	w.turns = semaphore.NewWeighted(linkLargeResults)
 	w.life, w.end = context.WithCancel(context.Background())
 	client := web.Client(w, 0)
 	w.Transport = &sdk.StreamableClientTransport{Endpoint: u.String(), MaxEventSize: maxMessage, HTTPClient: client}
@@ -125,6 +128,8 @@ func (w *httpWire) RoundTrip(req *http.Request) (*http.Response, error) {
 	b := &body{closer: resp.Body, release: release, lines: newLineReader(resp.Body)}
 	b.events = strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), "text/event-stream")
 	b.onResponse = w.listener(req, resp.StatusCode, x)
+	b.awaitTurn = func() (func(), error) { return x.room.awaitTurn(ctx, w.turns) }
+	b.lines.growing = b.growing
 	resp.Body = b
 	return resp, nil
 }
@@ -205,7 +210,11 @@ func (w *httpWire) send(given *http.Request, token string) (*http.Response, erro
 		for name, value := range w.headers {
 			req.Header.Set(name, strings.TrimSpace(value))
 		}
-		resp, err := web.Fresh.RoundTrip(req)
+		by := web.Fresh
+		if req.Context().Value(repeatableKey{}) != nil {
+			by = web.Warm
+		}
+		resp, err := by.RoundTrip(req)
 		if err != nil || w.inSession.Load() || redirects == maxRedirects || !isRedirect(resp.StatusCode) {
 			return resp, err
 		}
@@ -234,7 +243,7 @@ func (w *httpWire) listener(req *http.Request, code int, x *exchange) func(*json
 	case code < 300 && w.legacy:
 		return func(r *jsonrpc.Response) bool {
 			if asked, ok := w.waiting.LoadAndDelete(r.ID); ok {
-				asked.(*exchange).response.Store(r)
+				asked.(*exchange).answerInTurn(r, w.turns)
 			}
 			return false
 		}

@@ -115,6 +115,10 @@ var shortEscapes = map[rune]string{'"': `\"`, '\\': `\\`, '\n': `\n`, '\r': `\r`
 func appendString(b []byte, s string) []byte {
 	b = append(b, '"')
 	for _, r := range s {
+		if ' ' <= r && r <= '~' && r != '"' && r != '\\' {
+			b = append(b, byte(r))
+			continue
+		}
 		switch escape, short := shortEscapes[r]; {
 		case short:
 			b = append(b, escape...)

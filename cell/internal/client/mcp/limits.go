@@ -12,6 +12,10 @@ const (
 	maxString  = 2 << 20   // on the wire; even at six bytes a character, more than maxResult
 	maxMessage = 32 << 20  // once its strings are cut
 
+	smallMessage     = 16 << 10 // which is read with no turn
+	largeResults     = 24       // in hand at once
+	linkLargeResults = 8        // of those, from one server
+
 	maxImages     = 8       // of one result
 	maxImageBytes = 2 << 20 // of them all; maxString bounds each
 

@@ -48,6 +48,9 @@ func (s secrets) longest() int {
 }
 
 func (s secrets) redact(text string) string {
+	if len(s) == 0 {
+		return text
+	}
 	var pairs []string
 	for _, secret := range s {
 		pairs = append(pairs, secret, redacted)

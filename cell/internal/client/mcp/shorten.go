@@ -15,10 +15,11 @@ var errTooLarge = fmt.Errorf("it sent a message of more than %d MiB", maxMessage
 type lineReader struct {
 	r         *bufio.Reader
 	maxString int
+	growing   func(bytes int) error // is told how long the line is so far; may be nil
 }
 
 func newLineReader(r io.Reader) *lineReader {
-	return &lineReader{bufio.NewReader(r), maxString}
+	return &lineReader{r: bufio.NewReader(r), maxString: maxString}
 }
 
 // next returns a line with its newline. The last may have none, and comes with an error.
@@ -30,6 +31,11 @@ func (l *lineReader) next() ([]byte, error) {
 		line = s.append(line, chunk)
 		if len(line) > maxMessage {
 			return nil, errTooLarge
+		}
+		if l.growing != nil {
+			if err := l.growing(len(line)); err != nil {
+				return nil, err
+			}
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {
 			return line, err

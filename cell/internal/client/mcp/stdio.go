@@ -11,6 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/sync/semaphore"
 )
 
 // stdio is the wire to a child process. The SDK's own ends the session at a
@@ -20,7 +21,8 @@ type stdio struct {
 	lines    *lineReader
 	writing  chan struct{} // holds a token during a write
 	stopping sync.Once
-	waiting  sync.Map // jsonrpc.ID to *exchange
+	waiting  sync.Map            // jsonrpc.ID to *exchange
+	turns    *semaphore.Weighted // for large results
 
 	wrote, heard atomic.Bool // any message at all
 	tookInput    atomic.Bool // it was seen to have read what was written
@@ -32,7 +34,8 @@ func newStdio(spec Spec, s secrets) (*stdio, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &stdio{process: p, lines: newLineReader(p.stdout), writing: make(chan struct{}, 1)}, nil
+	turns := semaphore.NewWeighted(linkLargeResults)
+	return &stdio{process: p, lines: newLineReader(p.stdout), writing: make(chan struct{}, 1), turns: turns}, nil
 }
 
 func (s *stdio) Connect(context.Context) (sdk.Connection, error) { return s, nil }
@@ -95,7 +98,7 @@ func (s *stdio) Read(context.Context) (jsonrpc.Message, error) {
 			s.heard.Store(true)
 			if response, ok := msg.(*jsonrpc.Response); ok {
 				if x, ok := s.waiting.LoadAndDelete(response.ID); ok {
-					x.(*exchange).response.Store(response)
+					x.(*exchange).answerInTurn(response, s.turns)
 				}
 			}
 			return msg, nil

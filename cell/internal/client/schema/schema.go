@@ -5,6 +5,7 @@ package schema
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
@@ -144,8 +146,23 @@ func (noLoader) Load(string) (any, error) {
 // A Tool is the schema of a tool's arguments. What cannot be checked here is left to its server.
 type Tool struct{ compiled *jsonschema.Schema }
 
+// tools has the schemas that were last read, since each call to a tool needs its own.
+var tools, _ = lru.New[[sha256.Size]byte, Tool](128) // It fails only for a size of 0.
+
 // OfTool reads the schema of a tool.
 func OfTool(text []byte) (Tool, error) {
+	key := sha256.Sum256(text)
+	if t, ok := tools.Get(key); ok {
+		return t, nil
+	}
+	t, err := readTool(text)
+	if err == nil {
+		tools.Add(key, t)
+	}
+	return t, err
+}
+
+func readTool(text []byte) (Tool, error) {
 	root, err := Parse(text)
 	if err != nil {
 		return Tool{}, err

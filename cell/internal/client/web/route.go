@@ -44,7 +44,7 @@ func (r Route) Use() error {
 	if trust != nil {
 		authorities = trust.RootCAs
 	}
-	for _, t := range []*http.Transport{Pooled, Fresh} {
+	for _, t := range []*http.Transport{Pooled, Fresh, Warm} {
 		t.Proxy = proxy
 		t.TLSClientConfig = trust.Clone() // a transport adds its protocols to it
 	}

@@ -17,9 +17,9 @@ import (
 // use gives the test transports of its own, which reach each name at the address listed and no other.
 func use(t *testing.T, r Route, hosts map[string]string) {
 	t.Helper()
-	pooled, fresh, dial := Pooled, Fresh, Dial
-	t.Cleanup(func() { Pooled, Fresh, Dial = pooled, fresh, dial })
-	Pooled, Fresh = newTransport(true), newTransport(false)
+	pooled, fresh, warm, dial := Pooled, Fresh, Warm, Dial
+	t.Cleanup(func() { Pooled, Fresh, Warm, Dial = pooled, fresh, warm, dial })
+	Pooled, Fresh, Warm = newTransport(true), newTransport(false), newWarmTransport()
 	Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
 		if hosts[address] == "" {
 			return nil, fmt.Errorf("%s is not one of the test's servers", address)
@@ -66,7 +66,7 @@ func TestOnlyAConfiguredProxyIsUsed(t *testing.T) {
 	for address, want := range map[string]string{
 		"http://far.test": "proxy Basic YWRhOnB3", "http://a.near.test": "origin", origin.URL: "origin",
 	} {
-		for _, by := range []http.RoundTripper{Pooled, Fresh} {
+		for _, by := range []http.RoundTripper{Pooled, Fresh, Warm} {
 			if got := get(by, address); got != want {
 				t.Errorf("%s gives %q, want %q", address, got, want)
 			}
@@ -92,7 +92,7 @@ func TestAnAuthorityOfOnesOwn(t *testing.T) {
 		t.Fatal(err)
 	}
 	use(t, Route{CAFile: file}, hosts)
-	for _, by := range []http.RoundTripper{Pooled, Fresh} {
+	for _, by := range []http.RoundTripper{Pooled, Fresh, Warm} {
 		if got := get(by, "https://example.com"); got != "origin" {
 			t.Errorf("with the CA file, got %q", got)
 		}

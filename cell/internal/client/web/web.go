@@ -18,6 +18,8 @@ const (
 	connectTimeout = 10 * time.Second // for the dial, and again for TLS
 	idleTimeout    = 30 * time.Second
 	idlePerHost    = 16
+	warmTimeout    = time.Second
+	warmPerHost    = 256
 )
 
 // Dial opens each connection. A test may replace it before the first request.
@@ -30,7 +32,18 @@ var (
 	// Fresh gives each request a new HTTP/1 connection, so none is ever sent twice. A server that is
 	// gone fails the dial, which proves that nothing was sent, where a stale connection would leave that unknown.
 	Fresh = newTransport(false)
+
+	// Warm is Fresh, but keeps its connections for less time than any server does.
+	Warm = newWarmTransport()
 )
+
+func newWarmTransport() *http.Transport {
+	t := newTransport(false)
+	t.DisableKeepAlives = false
+	t.IdleConnTimeout = warmTimeout
+	t.MaxIdleConnsPerHost = warmPerHost
+	return t
+}
 
 func newTransport(reuse bool) *http.Transport {
 	return &http.Transport{
@@ -45,7 +58,7 @@ func newTransport(reuse bool) *http.Transport {
 	}
 }
 
-// Client returns a client that sends by way of a transport, which is Pooled or Fresh or wraps one.
+// Client returns a client that sends by way of a transport, which is one of those above or wraps one.
 // The timeout is for a whole exchange, and zero is none.
 func Client(by http.RoundTripper, timeout time.Duration) *http.Client {
 	return &http.Client{
