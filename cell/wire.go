@@ -50,7 +50,7 @@ func (n *Node) modules(cfg Config) []kernel.Module {
 	toolsets := toolset.New(env, n.runner, cfg.pageURL())
 	applier := apply.New(env, minds, bodies, intentions, toolsets)
 	n.router = peer.New(env, peer.Config{
-		Host: n.host, Bodies: bodies, Forgets: librarian.Forgets, Advertised: node.SeamAddresses,
+		Host: n.host, Bodies: bodies, Tools: n.runner, Forgets: librarian.Forgets, Advertised: node.SeamAddresses,
 	})
 	n.manager = node.New(env, node.Config{
 		Name: cfg.Cell, Node: cfg.Node, Secret: n.secret, Manifest: cfg.Manifest.parsed(), KeepSeat: cfg.keepSeat,

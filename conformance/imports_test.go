@@ -14,7 +14,7 @@ const module = "github.com/cellward/cellward/"
 
 // mayImport says which top-level folders each may use, besides itself.
 var mayImport = map[string][]string{
-	"cmd":       {"gateway", "cell", "did", "proto"},
+	"cmd":       {"gateway", "cell", "seam", "did", "proto"},
 	"cell":      {"raftstore", "seam", "did", "proto"},
 	"gateway":   {"did", "proto"},
 	"seam":      {"did", "proto"},

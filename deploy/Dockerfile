@@ -21,6 +21,6 @@ ENV HOME=/var/lib/cellward CELLWARD_DIR=/var/lib/cellward/data
 USER 65532:65532
 WORKDIR /var/lib/cellward
 VOLUME /var/lib/cellward
-EXPOSE 4600 4700 4800/udp
+EXPOSE 4600 4700 4800 4800/udp
 ENTRYPOINT ["cellward"]
 CMD ["serve"]

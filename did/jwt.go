@@ -1,6 +1,7 @@
 package did
 
 import (
+	"encoding/json"
 	"maps"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -14,4 +15,18 @@ func (k *Key) SignJWT(claims map[string]any) (string, error) {
 	token := jwt.NewWithClaims(jwt.SigningMethodEdDSA, all)
 	token.Header["kid"] = string(k.did)
 	return token.SignedString(k.private())
+}
+
+// ReadJWT decodes the claims of a JWS that d's key signed. It checks none of them, not even its expiry.
+func (d DID) ReadJWT(signed string, claims any) error {
+	key := func(*jwt.Token) (any, error) { return d.PublicKey() }
+	token, err := jwt.Parse(signed, key, jwt.WithValidMethods([]string{"EdDSA"}), jwt.WithoutClaimsValidation())
+	if err != nil {
+		return err
+	}
+	text, err := json.Marshal(token.Claims)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, claims)
 }

@@ -6,7 +6,11 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 )
+
+// RelayScheme comes before the HOST:PORT of a relay at which a peer is met.
+const RelayScheme = "relay://"
 
 var hostName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,253}$`)
 
@@ -34,11 +38,13 @@ func namesOneHost(address string) bool {
 	return hostName.MatchString(host)
 }
 
-// candidates returns every address at which we may dial a peer. Until it is
-// pinned, those are only the ones that an operator gave.
+// candidates returns every address at which we may dial a peer. Until it is pinned, those are only the ones that an
+// operator gave. So they are for a peer that was given none of its own: what it advertises is behind its firewall,
+// and here would be some other machine.
 func candidates(peer Peer) []string {
 	addresses := slices.Clone(peer.Addresses)
-	if peer.DID != "" {
+	isDirect := func(address string) bool { return !strings.HasPrefix(address, RelayScheme) }
+	if peer.DID != "" && slices.ContainsFunc(addresses, isDirect) {
 		addresses = append(addresses, advertisable(peer.Advertised)...)
 	}
 	slices.Sort(addresses)

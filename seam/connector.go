@@ -1,6 +1,7 @@
 package seam
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -10,20 +11,12 @@ import (
 )
 
 // A connector is the one goroutine that dials for a link and chooses its session.
-// Each address is tried on its own schedule, so a dark one delays no other.
+// Each way is tried on its own schedule, so a dark one delays no other.
 type connector struct {
 	link     *Link
 	timing   timing
-	routes   map[string]*route // by address
+	routes   map[way]*route
 	attempts chan attempt
-}
-
-// A route is our progress with one address.
-type route struct {
-	dialling bool
-	started  time.Time     // of the last dial
-	backoff  time.Duration // from then until the next
-	fault    *fault        // of the last dial since the link was Up
 }
 
 // An attempt is a dial that has been answered, or has failed.
@@ -34,7 +27,7 @@ type attempt struct {
 }
 
 func newConnector(l *Link) *connector {
-	return &connector{link: l, timing: l.host.timing, routes: map[string]*route{}, attempts: make(chan attempt)}
+	return &connector{link: l, timing: l.host.timing, routes: map[way]*route{}, attempts: make(chan attempt)}
 }
 
 func (c *connector) run(ctx context.Context) {
@@ -65,41 +58,52 @@ func (c *connector) review(ctx context.Context) {
 }
 
 // dialDue starts the dials that are due and returns the time until the next.
-// None is due while the link is on the peer's leader.
+// None is due that could not better the link's session.
 func (c *connector) dialDue(ctx context.Context) time.Duration {
 	_, _, peer, f := c.link.parties()
 	if f != nil {
-		clear(c.routes)
+		c.setRoutes(ctx, nil)
 		c.link.stayDown(f)
 		return c.timing.retryMin
 	}
-	addresses := candidates(peer)
-	maps.DeleteFunc(c.routes, func(address string, _ *route) bool { return !slices.Contains(addresses, address) })
+	c.setRoutes(ctx, c.link.host.ways(peer))
+	if len(c.routes) == 0 {
+		c.link.stayDown(c.verdict())
+	}
 	next, current := c.timing.retryMax, c.link.session()
-	for _, address := range addresses {
-		r := c.routes[address]
-		if r == nil {
-			r = &route{}
-			c.routes[address] = r
-		}
-		if r.dialling || current != nil && (current.address == address || current.onLeader()) {
+	for _, r := range c.routes {
+		if r.dialling || current != nil && (current.way == r.way || current.rank() >= rank(true, r.relayed())) {
 			continue
 		}
 		if wait := max(r.backoff, c.timing.retryMin) - time.Since(r.started); wait > 0 {
 			next = min(next, wait)
 			continue
 		}
-		c.dial(ctx, address, r)
+		c.dial(ctx, r)
 	}
 	return next
 }
 
-func (c *connector) dial(ctx context.Context, address string, r *route) {
+func (c *connector) setRoutes(ctx context.Context, ways []way) {
+	for w, r := range c.routes {
+		if !slices.Contains(ways, w) {
+			r.end()
+			delete(c.routes, w)
+		}
+	}
+	for _, w := range ways {
+		if c.routes[w] == nil {
+			c.routes[w] = c.link.newRoute(ctx, w)
+		}
+	}
+}
+
+func (c *connector) dial(ctx context.Context, r *route) {
 	r.dialling, r.started = true, time.Now()
 	r.backoff = min(max(2*r.backoff, c.timing.retryMin), c.timing.retryMax)
-	s := newSession(ctx, c.link, address)
+	s, dial := newSession(ctx, c.link, r.way), r.dialler(c.link.host)
 	c.link.host.spawn(func() {
-		s.run(func(f *fault) {
+		s.run(dial, func(f *fault) {
 			select {
 			case c.attempts <- attempt{r, s, f}:
 			case <-ctx.Done():
@@ -108,12 +112,12 @@ func (c *connector) dial(ctx context.Context, address string, r *route) {
 	})
 }
 
-// settle takes the first session that is accepted, and gives up a follower's for
-// a leader's.
+// settle takes the first session that is accepted, and gives it up for one of a higher rank.
 func (c *connector) settle(ctx context.Context, a attempt) {
 	a.route.dialling = false
+	a.route.conn = cmp.Or(a.session.conn, a.route.conn)
 	s, current := a.session, c.link.session()
-	if current != nil && (a.fault != nil || !s.onLeader() || current.onLeader()) {
+	if current != nil && (a.fault != nil || s.rank() <= current.rank()) {
 		s.end(nil)
 		return
 	}
@@ -137,18 +141,20 @@ func (c *connector) settle(ctx context.Context, a attempt) {
 	}
 }
 
-// verdict returns the most telling fault, once every address has one.
+// verdict returns the most telling fault, once every address has one. That a connection which
+// the peer dialled has gone tells nothing.
 func (c *connector) verdict() (best *fault) {
-	for _, address := range slices.Sorted(maps.Keys(c.routes)) {
-		f := c.routes[address].fault
-		if f == nil {
+	byAddress := func(a, b *route) int { return cmp.Compare(a.address, b.address) }
+	for _, r := range slices.SortedFunc(maps.Values(c.routes), byAddress) {
+		switch f := r.fault; {
+		case r.joined != nil && (f == nil || f.kind == unreachable):
+		case f == nil:
 			return nil
-		}
-		if best == nil || f.kind > best.kind {
+		case best == nil || f.kind > best.kind:
 			best = f
 		}
 	}
-	return best
+	return cmp.Or(best, notDialled(c.link.peer))
 }
 
 // meet tells the cell what a session has proved, if that is news or the link is

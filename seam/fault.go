@@ -16,6 +16,7 @@ import (
 type fault struct {
 	kind    faultKind
 	why     string
+	silent  bool    // nothing answered
 	refusal Refusal // for our own record, when distrusted
 }
 
@@ -26,7 +27,7 @@ const (
 	unreachable faultKind = iota
 	distrusted            // what answered is not the peer
 	peerBusy
-	peerMeeting // busy until its own dial has pinned us
+	peerMeeting // the two have yet to find each other, or it to pin us
 	peerRefuses
 	local // the trouble is on our side
 )
@@ -128,6 +129,13 @@ func faultOf(peer, address string, err error) *fault {
 }
 
 func noAnswer(peer, address string) *fault {
-	return faultf(unreachable,
-		"no answer from %s at %s: check that it is running and that UDP can reach its seam", peer, address)
+	f := faultf(unreachable,
+		"no answer from %s at %s: check that it is running, and that UDP or TCP can reach that port", peer, address)
+	f.silent = true
+	return f
+}
+
+func notDialled(peer string) *fault {
+	return faultf(peerMeeting, "%s has no address here, and has not dialled this cell's leader: "+
+		"check that it is running, and can reach the seam of each of our nodes", peer)
 }

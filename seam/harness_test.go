@@ -12,6 +12,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/cellward/cellward/did"
+	"github.com/cellward/cellward/seam/internal/p2p"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -22,7 +23,9 @@ const patience = 20 * time.Second
 // brisk retries and beats often, and takes a slow machine for neither silence
 // nor a failed dial.
 var brisk = timing{
+	find:         patience,
 	dial:         patience,
+	relayPoll:    patience,
 	retryMin:     10 * time.Millisecond,
 	retryMax:     50 * time.Millisecond,
 	firstVerdict: patience,
@@ -168,10 +171,11 @@ func (c *memCell) startAt(t testing.TB, timing timing, address string) *Host {
 type pair struct {
 	one, two         *memCell
 	hostOne, hostTwo *Host
+	over             p2p.Transport // of what a test dials for itself
 }
 
 func newPair(t testing.TB, timing timing) pair {
-	p := pair{one: newCell("one"), two: newCell("two")}
+	p := pair{one: newCell("one"), two: newCell("two"), over: p2p.QUIC}
 	p.hostOne, p.hostTwo = p.one.start(t, timing), p.two.start(t, timing)
 	p.one.pin(p.two, p.hostTwo.Addr())
 	p.two.pin(p.one, p.hostOne.Addr())

@@ -15,7 +15,7 @@ import (
 
 // Config is what a Host needs before there is a cell to serve.
 type Config struct {
-	Listen  string       // UDP HOST:PORT; port 0 picks a free one
+	Listen  string       // HOST:PORT, for QUIC and TCP; port 0 picks a free one
 	NodeKey *did.Key     // the node's libp2p identity, never shared
 	Logger  *slog.Logger // optional
 }
@@ -25,7 +25,6 @@ type Host struct {
 	endpoint *p2p.Endpoint
 	timing   timing
 	cell     atomic.Pointer[Cell] // nil until Serve
-	pending  pendingConns
 	refusals *refusalFilter
 
 	ctx     context.Context // ends at Close
@@ -48,21 +47,34 @@ func listen(cfg Config, t timing) (*Host, error) {
 	if cfg.NodeKey == nil {
 		return nil, errors.New("open seam: no node key")
 	}
-	endpoint, err := p2p.Listen(cfg.Listen, cfg.NodeKey.Seed())
+	h := &Host{timing: t, refusals: newRefusalFilter(), links: map[*Link]struct{}{}}
+	h.ctx, h.cancel = context.WithCancel(context.Background())
+	h.close = sync.OnceValue(h.shutDown)
+	var err error
+	h.endpoint, err = p2p.Listen(p2p.Config{
+		Listen: cfg.Listen, Seed: cfg.NodeKey.Seed(), Protocol: protocol, Serve: h.takeStream, Idle: t.idle, Named: h.wake,
+	})
 	if err != nil {
+		h.cancel()
 		return nil, fmt.Errorf("open seam: %w", err)
 	}
-	if cfg.Logger != nil && p2p.BufferIsCapped() {
+	if cfg.Logger != nil {
+		h.advise(cfg.Logger)
+	}
+	return h, nil
+}
+
+// advise logs what the operator could do better.
+func (h *Host) advise(log *slog.Logger) {
+	if err := h.endpoint.NoTCP(); err != nil {
+		log.Warn("the seam does not have its TCP port, so peers that cannot send it UDP cannot dial it", "error", err)
+	}
+	if p2p.BufferIsCapped() {
 		adviseOnBuffer.Do(func() {
-			cfg.Logger.Info("the system caps UDP buffers, which can slow a fast seam",
+			log.Info("the system caps UDP buffers, which can slow a fast seam",
 				"fix", fmt.Sprintf("sysctl -w net.core.rmem_max=%d net.core.wmem_max=%[1]d", p2p.WantedBuffer))
 		})
 	}
-	h := &Host{endpoint: endpoint, timing: t, refusals: newRefusalFilter(), links: map[*Link]struct{}{}}
-	h.ctx, h.cancel = context.WithCancel(context.Background())
-	h.close = sync.OnceValue(h.shutDown)
-	h.spawn(h.acceptConns)
-	return h, nil
 }
 
 // Addr returns the HOST:PORT that the Host is bound to.
@@ -79,8 +91,9 @@ func (h *Host) shutDown() error {
 	h.mu.Lock()
 	h.cancel()
 	h.mu.Unlock()
+	err := h.endpoint.Close()
 	h.running.Wait()
-	return h.endpoint.Close()
+	return err
 }
 
 // Keep keeps a link to a peer until ctx ends or the Host closes.
@@ -116,6 +129,17 @@ func (h *Host) heardFrom(peer string) {
 	defer h.mu.Unlock()
 	for l := range h.links {
 		if status, _ := l.Status(); l.peer == peer && status.State != Up {
+			l.wakeConnector()
+		}
+	}
+}
+
+// wake has our own link to a peer look at a connection that it did not dial.
+func (h *Host) wake(peer string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for l := range h.links {
+		if l.peer == peer {
 			l.wakeConnector()
 		}
 	}

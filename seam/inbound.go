@@ -1,7 +1,6 @@
 package seam
 
 import (
-	"context"
 	"time"
 
 	"github.com/cellward/cellward/did"
@@ -9,49 +8,23 @@ import (
 	"github.com/cellward/cellward/seam/internal/p2p"
 )
 
-// An inbound is a connection that another node dialled.
+// An inbound is a stream that another node opened.
 type inbound struct {
-	host         *Host
-	conn         *p2p.Conn
-	idle         *time.Timer // closes the connection; an accepted envelope puts it off
-	leavePending func()
+	host   *Host
+	stream *p2p.Stream
 }
 
-func (h *Host) acceptConns() {
-	for {
-		conn, err := h.endpoint.Accept(h.ctx)
-		if err != nil {
-			return
-		}
-		if !h.spawn(func() { h.serveConn(conn) }) {
-			conn.Close()
-		}
+func (h *Host) takeStream(stream *p2p.Stream) {
+	if !h.spawn(inbound{h, stream}.serve) {
+		stream.Reset()
 	}
 }
 
-func (h *Host) serveConn(conn *p2p.Conn) {
-	defer conn.Close()
-	ctx, drop := context.WithCancel(h.ctx)
-	defer drop()
-	in := &inbound{host: h, conn: conn, idle: time.AfterFunc(h.timing.idle, drop), leavePending: h.pending.enter(drop)}
-	defer in.idle.Stop()
-	defer in.leavePending()
-	for {
-		stream, err := conn.Accept(ctx)
-		if err != nil || !h.spawn(func() { in.serveStream(stream) }) {
-			return
-		}
-	}
-}
-
-// serveStream answers envelopes until one is refused, a hello is not accepted,
-// or the stream ends.
-func (in *inbound) serveStream(stream *p2p.Stream) {
+// serve answers envelopes until one is refused, a hello is not accepted, or the stream ends.
+func (in inbound) serve() {
+	stream := in.stream
 	defer stream.Close()
-	if stream.Negotiate(protocol) != nil {
-		return
-	}
-	c, err := converse(stream, in.conn.LocalID, in.conn.RemoteID, false)
+	c, err := converse(stream, stream.Conn.LocalID, stream.Conn.RemoteID, false)
 	if err != nil {
 		if cause := frameCause(err); cause != "" {
 			in.report(Refusal{Cause: cause})
@@ -59,7 +32,7 @@ func (in *inbound) serveStream(stream *p2p.Stream) {
 		return
 	}
 	for ; ; c.nonce++ {
-		ack, err := in.answer(stream.Context(), c)
+		ack, err := in.answer(c)
 		if err != nil {
 			return
 		}
@@ -73,7 +46,7 @@ func (in *inbound) serveStream(stream *p2p.Stream) {
 }
 
 // answer reads one envelope, acts on it, and returns its ack.
-func (in *inbound) answer(ctx context.Context, c *conversation) (*seamv1.Ack, error) {
+func (in inbound) answer(c *conversation) (*seamv1.Ack, error) {
 	e := &seamv1.Envelope{}
 	frame, err := readFrame(c.stream, c.limit(), e)
 	verdict, refusal := refused, Refusal{Cause: frameCause(err)}
@@ -97,18 +70,18 @@ func (in *inbound) answer(ctx context.Context, c *conversation) (*seamv1.Ack, er
 	case refused:
 		in.report(refusal)
 	case accepted:
-		in.leavePending()
-		in.idle.Reset(in.host.timing.idle)
-		verdict, answer = deliver(ctx, cell, e)
+		in.stream.Conn.Keep(e.From)
+		verdict, answer = in.deliver(cell, e)
 	}
 	return c.ack(self, frame, verdict, answer, time.Now())
 }
 
 // deliver hands the batch of an accepted envelope to the cell.
-func deliver(ctx context.Context, cell Cell, e *seamv1.Envelope) (seamv1.Verdict, []byte) {
+func (in inbound) deliver(cell Cell, e *seamv1.Envelope) (seamv1.Verdict, []byte) {
 	if len(e.Messages) == 0 {
 		return accepted, nil
 	}
+	ctx := in.stream.WhileAwaited(in.host.ctx)
 	answer, err := cell.Receive(ctx, Verified{Cell: e.From, DID: did.DID(e.Did), Epoch: e.Epoch}, e.Messages)
 	if err != nil || len(answer) > MaxBatchBytes {
 		return busyTryAgain, nil
@@ -116,7 +89,7 @@ func deliver(ctx context.Context, cell Cell, e *seamv1.Envelope) (seamv1.Verdict
 	return accepted, answer
 }
 
-func (in *inbound) report(r Refusal) {
-	r.Remote = in.conn.RemoteAddr()
+func (in inbound) report(r Refusal) {
+	r.Remote = in.stream.Conn.RemoteAddr()
 	in.host.report(r)
 }

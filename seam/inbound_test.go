@@ -2,7 +2,6 @@ package seam
 
 import (
 	"bytes"
-	"context"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -25,7 +24,7 @@ type caller struct {
 
 func (p pair) dial(t *testing.T) *p2p.Conn {
 	t.Helper()
-	conn, err := p.hostOne.endpoint.Dial(t.Context(), p.hostTwo.Addr())
+	conn, err := p.hostOne.dialler(p.hostTwo.Addr(), p.over)(t.Context())
 	check(t, err)
 	t.Cleanup(conn.Close)
 	return conn
@@ -97,10 +96,17 @@ func (c caller) readAck(body []byte, verdict seamv1.Verdict) {
 	}
 }
 
+func onEachTransport(t *testing.T, test func(*testing.T, p2p.Transport)) {
+	for _, over := range []p2p.Transport{p2p.QUIC, p2p.TCP} {
+		t.Run(string(over), func(t *testing.T) { test(t, over) })
+	}
+}
+
 // guarded returns a pair in which two has an address to keep from strangers, and
 // checks at the end how many messages it received.
-func guarded(t *testing.T, messages int) pair {
+func guarded(t *testing.T, over p2p.Transport, messages int) pair {
 	p := newPair(t, brisk)
+	p.over = over
 	p.two.with(func() { p.two.self.Addresses = []string{p.hostTwo.Addr()} })
 	t.Cleanup(func() {
 		if got := p.two.deliveries(); len(got) != messages {
@@ -111,6 +117,10 @@ func guarded(t *testing.T, messages int) pair {
 }
 
 func TestEveryCauseGetsTheSameRefusal(t *testing.T) {
+	onEachTransport(t, testEveryCauseGetsTheSameRefusal)
+}
+
+func testEveryCauseGetsTheSameRefusal(t *testing.T, over p2p.Transport) {
 	const minutes = 60_000
 	for name, c := range map[string]struct {
 		cause    Cause
@@ -129,7 +139,7 @@ func TestEveryCauseGetsTheSameRefusal(t *testing.T) {
 		"unsigned extras": {Malformed, false, func(e *seamv1.Envelope) { e.ProtoReflect().SetUnknown([]byte{15 << 3, 1}) }},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := guarded(t, 0)
+			p := guarded(t, over, 0)
 			key, conn := p.one.self.Key, p.dial(t)
 			if c.impostor {
 				key = did.NewKey()
@@ -142,8 +152,10 @@ func TestEveryCauseGetsTheSameRefusal(t *testing.T) {
 	}
 }
 
-func TestReplay(t *testing.T) {
-	p := guarded(t, 2)
+func TestReplay(t *testing.T) { onEachTransport(t, testReplay) }
+
+func testReplay(t *testing.T, over p2p.Transport) {
+	p := guarded(t, over, 2)
 	conn := p.dial(t)
 	c := p.caller(t, conn)
 	hello := c.honest()
@@ -156,9 +168,11 @@ func TestReplay(t *testing.T) {
 	p.two.awaitRefusal(t, Replay)
 }
 
-func TestEachChangedByteIsRefused(t *testing.T) {
+func TestEachChangedByteIsRefused(t *testing.T) { onEachTransport(t, testEachChangedByteIsRefused) }
+
+func testEachChangedByteIsRefused(t *testing.T, over p2p.Transport) {
 	t.Parallel()
-	p := guarded(t, 0)
+	p := guarded(t, over, 0)
 	conn := p.dial(t)
 	for i := range p.caller(t, conn).greet().honest() {
 		c := p.caller(t, conn).greet()
@@ -168,8 +182,10 @@ func TestEachChangedByteIsRefused(t *testing.T) {
 	}
 }
 
-func TestBadFrames(t *testing.T) {
-	p := guarded(t, 0)
+func TestBadFrames(t *testing.T) { onEachTransport(t, testBadFrames) }
+
+func testBadFrames(t *testing.T, over p2p.Transport) {
+	p := guarded(t, over, 0)
 	conn := p.dial(t)
 	p.caller(t, conn).expect([]byte("\xff not protobuf"), refused)
 	p.caller(t, conn).expect(nil, refused)
@@ -190,7 +206,11 @@ func TestBadFrames(t *testing.T) {
 }
 
 func TestBusyTellsNothingAndDeliversNothing(t *testing.T) {
-	p := guarded(t, 0)
+	onEachTransport(t, testBusyTellsNothingAndDeliversNothing)
+}
+
+func testBusyTellsNothingAndDeliversNothing(t *testing.T, over p2p.Transport) {
+	p := guarded(t, over, 0)
 	c := p.caller(t, p.dial(t)).greet()
 	p.two.with(func() { p.two.peers["one"].Closed = true })
 	c.expect(c.honest(), busyClosed)
@@ -199,33 +219,34 @@ func TestBusyTellsNothingAndDeliversNothing(t *testing.T) {
 }
 
 func TestConnectionWithoutHelloIsClosed(t *testing.T) {
+	onEachTransport(t, testConnectionWithoutHelloIsClosed)
+}
+
+func testConnectionWithoutHelloIsClosed(t *testing.T, over p2p.Transport) {
 	short := brisk
 	short.idle = 50 * time.Millisecond
-	conn := newPair(t, short).dial(t)
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	defer cancel()
-	_, _ = conn.Accept(ctx)
-	if ctx.Err() != nil { // returns when the connection ends
-		t.Error("the connection stayed open")
-	}
+	p := newPair(t, brisk)
+	p.over = over
+	p.hostTwo = p.two.start(t, short)
+	eventually(t, "the connection to close", p.dial(t).Closed)
 }
 
 func TestTooManyPendingConnsDropStrangersAndNotPeers(t *testing.T) {
+	onEachTransport(t, testTooManyPendingConnsDropStrangersAndNotPeers)
+}
+
+func testTooManyPendingConnsDropStrangersAndNotPeers(t *testing.T, over p2p.Transport) {
 	t.Parallel()
 	p := newPair(t, brisk)
+	p.over = over
 	l := p.link(t)
 	defer staysUp(t, l)()
 	oldest := p.dial(t)
 	p.caller(t, oldest) // it is pending once it is answered
-	for range maxPending {
+	for range p2p.MaxStrangers {
 		p.dial(t)
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	defer cancel()
-	_, _ = oldest.Accept(ctx)
-	if ctx.Err() != nil {
-		t.Error("the oldest stranger stayed")
-	}
+	eventually(t, "the oldest stranger to be dropped", oldest.Closed)
 	send(t, l, "kept")
 	send(t, p.link(t), "let in")
 }

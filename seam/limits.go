@@ -20,8 +20,6 @@ const (
 
 	// pieceBytes of a frame must leave within timing.stall, so no slower path carries batches.
 	pieceBytes = 8 << 10
-	// silentTrips are added to the wait for a heartbeat, which on a long path may be lost and sent again.
-	silentTrips = 8
 
 	maxAdvertised = 16
 	maxClaimed    = 48
@@ -30,9 +28,6 @@ const (
 	// maxSends is how many Sends a link runs at once. The streams left over are
 	// for the heartbeat, and for abandoned ones that the peer has yet to close.
 	maxSends = p2p.MaxStreams / 2
-
-	// maxPending is how many connections may wait for an accepted hello.
-	maxPending = 256
 
 	// The same refusal is reported once in refusalQuiet. Different ones are
 	// reported in a burst, then one in refusalEvery.
@@ -43,7 +38,9 @@ const (
 
 // timing is a Host's intervals, which tests shorten.
 type timing struct {
-	dial         time.Duration // for a handshake, and again for its hello
+	find         time.Duration // for any answer at an address
+	dial         time.Duration // for a handshake after that, and again for its hello, beside some round trips
+	relayPoll    time.Duration // for a relay's answer, likewise; it may wait behind circuits
 	retryMin     time.Duration // between the starts of dials to one address, at first
 	retryMax     time.Duration // and after doubling
 	firstVerdict time.Duration // a link that is still Connecting goes Down
@@ -55,7 +52,9 @@ type timing struct {
 }
 
 var defaultTiming = timing{
+	find:         4 * time.Second,
 	dial:         time.Second,
+	relayPoll:    3 * time.Second,
 	retryMin:     100 * time.Millisecond,
 	retryMax:     time.Second,
 	firstVerdict: 1500 * time.Millisecond,
@@ -63,5 +62,7 @@ var defaultTiming = timing{
 	beat:         200 * time.Millisecond,
 	silentBeats:  7,
 	stall:        15 * time.Second, // long enough for the peer to hold an election
-	idle:         5 * time.Second,
+	idle:         15 * time.Second,
 }
+
+func (t timing) patience() p2p.Patience { return p2p.Patience{Find: t.find, Base: t.dial} }

@@ -189,8 +189,6 @@ func (l *Link) parties() (Cell, Self, Peer, *fault) {
 		f = faultf(local, "%s is not a peer of this cell: add it", l.peer)
 	case peer.Closed:
 		f = faultf(local, "the link to %s was cut here: heal it to resume", l.peer)
-	case len(peer.Addresses) == 0 && len(candidates(peer)) == 0:
-		f = faultf(local, "%s has no address: add it again with one", l.peer)
 	}
 	return cell, self, peer, f
 }

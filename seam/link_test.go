@@ -85,7 +85,9 @@ func TestBatchLimits(t *testing.T) {
 
 func TestSlowBatchDelaysNothingElse(t *testing.T) {
 	t.Parallel()
-	p := newPair(t, defaultTiming)
+	short := defaultTiming
+	short.idle = 5 * time.Second
+	p := newPair(t, short)
 	l := p.link(t)
 	defer staysUp(t, l)()
 	entered, release := p.two.stall()
@@ -93,7 +95,7 @@ func TestSlowBatchDelaysNothingElse(t *testing.T) {
 	<-entered
 	send(t, l, "quick")
 	s := l.session()
-	for range defaultTiming.idle/defaultTiming.beat + 1 { // past every deadline
+	for range short.idle/short.beat + 1 { // past every deadline
 		last := s.latest.Load()
 		eventually(t, "a heartbeat", func() bool { return s.latest.Load() != last })
 	}
@@ -103,7 +105,10 @@ func TestSlowBatchDelaysNothingElse(t *testing.T) {
 
 func TestAbandonedSendsFreeTheirStreams(t *testing.T) {
 	p := newPair(t, brisk)
-	l := p.link(t)
+	abandonSends(t, p, p.link(t))
+}
+
+func abandonSends(t *testing.T, p pair, l *Link) {
 	defer staysUp(t, l)()
 	entered, _ := p.two.stall()
 	for range 4 * maxSends {
@@ -153,9 +158,9 @@ func TestTenThousandMessagesArriveOnce(t *testing.T) {
 func TestSilenceAndHeal(t *testing.T) {
 	t.Parallel()
 	short := defaultTiming
-	short.dial, short.retryMax = 250*time.Millisecond, 250*time.Millisecond
+	short.find, short.retryMax = 250*time.Millisecond, 250*time.Millisecond
 	p := newPair(t, short)
-	r := newRelay(t, p.hostTwo.Addr())
+	r := newProxy(t, p.hostTwo.Addr())
 	p.one.pin(p.two, r.addr())
 	l := p.link(t)
 	entered, _ := p.two.stall()
@@ -169,8 +174,8 @@ func TestSilenceAndHeal(t *testing.T) {
 	if status, _ := l.Status(); status.State != Down || !strings.Contains(status.Why, "no answer from two at "+r.addr()) {
 		t.Errorf("the link is %v", status)
 	}
-	before := r.dials.Load()
-	eventually(t, "20 failed dials", func() bool { return r.dials.Load() > before+20 })
+	before := r.heard.Load()
+	eventually(t, "many failed dials", func() bool { return r.heard.Load() > before+80 })
 	r.cut.Store(false)
 	await(t, l, Up, "")
 	send(t, l, "healed")
@@ -236,7 +241,9 @@ func TestFirstVerdictDoesNotWaitForDials(t *testing.T) {
 
 func TestMisconfiguredPeersAreExplained(t *testing.T) {
 	one := newCell("one")
-	h := one.start(t, brisk)
+	short := brisk
+	short.firstVerdict = defaultTiming.firstVerdict
+	h := one.start(t, short)
 	one.configure("portless", "127.0.0.1")
 	one.configure("homeless")
 	for peer, words := range map[string]string{

@@ -81,14 +81,14 @@ func TestDiallerDistrustsTheWrongCell(t *testing.T) {
 
 func TestAdvertisedAddressGivesNoPin(t *testing.T) {
 	hasty := brisk
-	hasty.dial = hasty.retryMax
+	hasty.find = hasty.retryMax
 	p := newPair(t, hasty)
-	advertised := newRelay(t, p.hostTwo.Addr())
+	advertised := newProxy(t, p.hostTwo.Addr())
 	p.one.configure("two", dark(t))
 	p.one.with(func() { p.one.peers["two"].Advertised = []string{advertised.addr()} })
 	await(t, p.hostOne.Keep(t.Context(), "two"), Down, "no answer from two")
-	if n := advertised.dials.Load(); n > 0 {
-		t.Errorf("the advertised address was dialled %d times", n)
+	if n := advertised.heard.Load(); n > 0 {
+		t.Errorf("the advertised address was sent %d datagrams", n)
 	}
 }
 

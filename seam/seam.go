@@ -1,11 +1,10 @@
 // Package seam carries signed batches of opaque messages between cells, over
-// libp2p's QUIC. It knows nothing of what the messages mean or how a cell
-// commits them.
+// libp2p. It knows nothing of what the messages mean or how a cell commits them.
 //
 // Every node runs a Host, which answers envelopes on behalf of its Cell. A node
-// that sends keeps a Link to each peer. A Link carries one direction, so two
-// cells dial each other. Delivery is at least once: a batch whose Send failed
-// may have been committed. docs/seam.md describes the wire.
+// that sends keeps a Link to each peer, on a connection that either of them
+// dialled, or through a Relay. Delivery is at least once: a batch whose Send
+// failed may have been committed. docs/seam.md describes the wire.
 package seam
 
 import (
@@ -54,12 +53,12 @@ type Peer struct {
 	Name       string
 	DID        did.DID  // empty until pinned
 	Epoch      uint64   // the highest seen
-	Addresses  []string // configured; only these can give a pin
+	Addresses  []string // configured; only these can give a pin, and not a relay's
 	Advertised []string // from the last Sighting
 	Closed     bool     // cut by an operator
 }
 
-// A Sighting is what a peer has proved on a connection that we dialled.
+// A Sighting is what a peer has proved in answer to our hello.
 type Sighting struct {
 	Name  string
 	DID   did.DID
@@ -82,7 +81,7 @@ type Refusal struct {
 	DID     did.DID // empty unless a signature proved it
 	Cause   Cause
 	Remote  string // HOST:PORT
-	Dialled bool   // it was an ack, on a connection that we dialled
+	Dialled bool   // it was an ack, to an envelope of ours
 }
 
 // A Cause is why something was refused. The other side is never told.

@@ -2,6 +2,7 @@ package seam
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -12,14 +13,14 @@ import (
 	"github.com/cellward/cellward/seam/internal/p2p"
 )
 
-// A session is a connection that we dialled to one node of a peer. The heartbeat
-// and each Send in progress have a stream of their own, so none waits for another.
+// A session is a link's use of one connection to a node of its peer. The heartbeat and each
+// Send in progress have a stream of their own, so none waits for another.
 type session struct {
-	link    *Link
-	address string
-	conn    *p2p.Conn
+	link *Link
+	way  way
+	conn *p2p.Conn // which the peer's link may be using too
 
-	ctx context.Context // the connection closes when it ends
+	ctx context.Context // its streams are reset when it ends
 	end context.CancelCauseFunc
 
 	// latest is the last ack to the hello or a heartbeat. Its DID never changes.
@@ -33,33 +34,25 @@ type session struct {
 type openStream struct {
 	stream *p2p.Stream
 	*conversation
+	forget func() bool // takes it from those that the session's end resets
 }
 
-func newSession(ctx context.Context, l *Link, address string) *session {
-	s := &session{link: l, address: address, slots: make(chan struct{}, maxSends), spare: make(chan *openStream, maxSends)}
+func (st *openStream) reset() {
+	st.forget()
+	st.stream.Reset()
+}
+
+func newSession(ctx context.Context, l *Link, w way) *session {
+	s := &session{link: l, way: w, slots: make(chan struct{}, maxSends), spare: make(chan *openStream, maxSends)}
 	s.ctx, s.end = context.WithCancelCause(ctx)
 	return s
 }
 
 // run dials, says hello and tells greeted how that went. If the hello was
 // accepted, it keeps the heartbeat until the session ends.
-func (s *session) run(greeted func(*fault)) {
+func (s *session) run(dial dialler, greeted func(*fault)) {
 	defer s.end(nil)
-	timing := s.link.host.timing
-	ctx, cancel := context.WithTimeout(s.ctx, timing.dial)
-	conn, err := s.link.host.endpoint.Dial(ctx, s.address)
-	cancel()
-	if err != nil {
-		greeted(s.fault(err))
-		return
-	}
-	s.conn = conn
-	defer conn.Close()
-
-	ctx, cancel = context.WithTimeout(s.ctx, timing.dial)
-	st, ack, err := s.open(ctx)
-	cancel()
-	s.latest.Store(ack)
+	st, err := s.greet(dial)
 	if err != nil {
 		greeted(s.fault(err))
 		return
@@ -67,6 +60,27 @@ func (s *session) run(greeted func(*fault)) {
 	// The connector may be slow to take the news, and the heartbeat must not wait.
 	s.link.host.spawn(func() { greeted(nil) })
 	_ = s.link.becomeDown(s, s.keepBeating(st)) // the error is for Sends
+}
+
+// greet dials, and says the first hello.
+func (s *session) greet(dial dialler) (_ *openStream, err error) {
+	s.conn, err = dial(s.ctx)
+	if err != nil {
+		return nil, err
+	}
+	timing := s.link.host.timing
+	patience := s.conn.Allow(timing.dial)
+	if s.way.joined != nil { // its round trip may not be known yet
+		patience = timing.stall
+	}
+	ctx, cancel := context.WithTimeout(s.ctx, patience)
+	defer cancel()
+	st, ack, err := s.open(ctx)
+	s.latest.Store(ack)
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) && err != nil && s.way.joined == nil {
+		s.conn.Close() // so that the route dials afresh
+	}
+	return st, err
 }
 
 // keepBeating returns why the session cannot go on. It counts ticks rather than
@@ -91,8 +105,9 @@ func (s *session) keepBeating(st *openStream) *fault {
 				s.link.host.spawn(func() { answered <- s.beat(st) })
 			}
 			waited++
-			if waited > timing.silentBeats+int(silentTrips*s.conn.RoundTrip()/timing.beat) {
-				return noAnswer(s.link.peer, s.address)
+			if waited > timing.silentBeats+int(s.conn.Allow(0)/timing.beat) {
+				s.link.host.spawn(s.conn.Close)
+				return noAnswer(s.link.peer, s.way.String())
 			}
 		}
 	}
@@ -110,8 +125,10 @@ func (s *session) beat(st *openStream) error {
 	return nil
 }
 
-// onLeader reports whether the node of an accepted session last said that it leads.
-func (s *session) onLeader() bool { return s.latest.Load().Role == leader }
+// rank is that of an accepted session, by what its node last said.
+func (s *session) rank() int {
+	return rank(s.latest.Load().Role == leader, s.conn.Transport == p2p.Circuit)
+}
 
 func (s *session) send(ctx context.Context, messages [][]byte) ([]byte, error) {
 	if err := ctx.Err(); err != nil {
@@ -141,7 +158,7 @@ func (s *session) send(ctx context.Context, messages [][]byte) ([]byte, error) {
 	if stop() && ack != nil && ack.Verdict != refused {
 		s.spare <- st
 	} else {
-		st.stream.Reset()
+		st.reset()
 	}
 	if err != nil {
 		return nil, err
@@ -157,7 +174,7 @@ func (s *session) open(ctx context.Context) (_ *openStream, ack *seamv1.Ack, err
 		return nil, nil, err
 	}
 	stop := context.AfterFunc(ctx, stream.Reset)
-	st := &openStream{stream: stream}
+	st := &openStream{stream: stream, forget: context.AfterFunc(s.ctx, stream.Reset)}
 	st.conversation, err = converse(pacedStream{stream, s.link.host.timing.stall}, s.conn.LocalID, s.conn.RemoteID, true)
 	if err == nil {
 		ack, err = s.call(st, nil)
@@ -166,7 +183,7 @@ func (s *session) open(ctx context.Context) (_ *openStream, ack *seamv1.Ack, err
 		err = ctx.Err()
 	}
 	if err != nil {
-		stream.Reset()
+		st.reset()
 		return nil, ack, err
 	}
 	return st, ack, nil
@@ -183,9 +200,13 @@ func (s *session) call(st *openStream, messages [][]byte) (*seamv1.Ack, error) {
 	if err != nil {
 		return nil, faultf(local, "this cell cannot sign an envelope: %v", err)
 	}
+	began := time.Now()
 	ack, err := st.call(e)
 	if err != nil {
 		return nil, err
+	}
+	if len(messages) == 0 {
+		s.conn.Measured(time.Since(began))
 	}
 	if f := s.checkPeer(peer, ack); f != nil {
 		return nil, f
@@ -193,6 +214,7 @@ func (s *session) call(st *openStream, messages [][]byte) (*seamv1.Ack, error) {
 	if f := verdictFault(s.link.peer, ack, time.Now()); f != nil {
 		return ack, f
 	}
+	s.conn.Keep(s.link.peer)
 	return ack, nil
 }
 
@@ -210,8 +232,8 @@ func (s *session) checkPeer(peer Peer, ack *seamv1.Ack) *fault {
 	if r.Cause != "" {
 		return distrust(s.link.peer, r)
 	}
-	if !slices.Contains(peer.Addresses, s.address) && !slices.Contains(candidates(peer), s.address) {
-		return faultf(unreachable, "%s is no longer an address of %s: dialling the others", s.address, s.link.peer)
+	if !s.way.leadsTo(peer) {
+		return faultf(unreachable, "%s is no longer an address of %s: dialling the others", s.way, s.link.peer)
 	}
 	return nil
 }
@@ -219,9 +241,9 @@ func (s *session) checkPeer(peer Peer, ack *seamv1.Ack) *fault {
 // fault puts an error of this session into words, and reports an ack that we
 // would not trust to the cell.
 func (s *session) fault(err error) *fault {
-	f := faultOf(s.link.peer, s.address, err)
+	f := faultOf(s.link.peer, s.way.String(), err)
 	if r := f.refusal; f.kind == distrusted {
-		r.Remote, r.Dialled = s.address, true
+		r.Remote, r.Dialled = s.way.String(), true
 		s.link.host.report(r)
 	}
 	return f

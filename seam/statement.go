@@ -11,11 +11,13 @@ import (
 )
 
 const (
-	protocol    = "/cellward/seam/1"
-	wireVersion = 1
+	protocol      = "/cellward/seam/1"
+	relayProtocol = "/cellward/relay/1"
+	wireVersion   = 1
 
 	envelopePurpose = "seam-envelope/v1"
 	ackPurpose      = "seam-ack/v1"
+	relayPurpose    = "seam-relay/v1"
 )
 
 // A statement is what a signature covers: canonical JSON, because protobuf has
@@ -53,6 +55,10 @@ func ackStatement(a *seamv1.Ack) statement {
 		"addresses": a.Addresses,
 		"answer":    hex.EncodeToString(digest(a.Answer)),
 	}}
+}
+
+func relayStatement(h *seamv1.RelayHello, binding []byte) statement {
+	return statement{relayPurpose, map[string]any{"did": h.Did, "peer": h.Peer, "binding": hex.EncodeToString(binding)}}
 }
 
 func (s statement) sign(key *did.Key) ([]byte, error) {

@@ -288,9 +288,14 @@ var doorCalls = map[string]func(visit) doorCall{
 		return doorCall{id: "two", body: harness.Fields{"did": did.NewKey().DID()}}
 	},
 	"POST /v1/peers/{name}:remove": peerTwo,
-	"POST /v1/peers/{name}:cut":    peerTwo,
-	"POST /v1/peers/{name}:heal":   peerTwo,
-	"POST /v1/nodes:transfer":      with(nil),
+	"POST /v1/peers/{name}:drill": func(v visit) doorCall {
+		v.c.Heal("two")
+		return peerTwo(v)
+	},
+	"GET /v1/peers/{name}/paths": peerTwo,
+	"POST /v1/peers/{name}:cut":  peerTwo,
+	"POST /v1/peers/{name}:heal": peerTwo,
+	"POST /v1/nodes:transfer":    with(nil),
 	"POST /v1/nodes/{name}:remove": func(v visit) doorCall {
 		nodes := v.c.Status().Nodes
 		return doorCall{id: nodes[len(nodes)-1].Name}

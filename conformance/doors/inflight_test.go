@@ -10,7 +10,10 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -141,11 +144,20 @@ func TestATokenHasACeilingOfItsOwn(t *testing.T) {
 	harness.WantWords(t, loop(scripts[0]), "past the rate limit of 5 requests")
 	scripts[1].Do("GET /v1/seat", nil)
 
-	turn := 0
+	// They ask all at once, or a busy machine might keep them under their rate.
 	harness.Eventually(t, "the tokens are refused together", func() bool {
-		turn++
-		return strings.Contains(loop(scripts[turn%len(scripts)]).Body,
-			"the tokens of owner are together past their rate limit of 20")
+		var together atomic.Bool
+		var asking sync.WaitGroup
+		for _, script := range slices.Repeat(scripts, 5) {
+			asking.Go(func() {
+				answer := n.Rest("GET /v1/seat", "", script.Headers()...)
+				if strings.Contains(answer.Body, "the tokens of owner are together past their rate limit of 20") {
+					together.Store(true)
+				}
+			})
+		}
+		asking.Wait()
+		return together.Load()
 	})
 	owner.Yes(held, "", "confirmed")
 }

@@ -192,6 +192,7 @@ func (c *termsCell) cellRows() []termsRow {
 		row("peer.add", plain,
 			c.byCall("/v1/peers", harness.Fields{"name": "three", "addresses": []string{harness.FreeAddr(c.T)}})),
 		row("peer.accept", plain, c.byCall("/v1/peers/two:accept", harness.Fields{"did": string(did.NewKey().DID())})),
+		row("peer.drill", plain, c.byCall("/v1/peers/two:drill", nil)),
 		row("peer.remove", plain, c.byCall("/v1/peers/two:remove", nil)),
 		row("person.master", byMasters,
 			c.byWords("declare sam a master"),

@@ -5,6 +5,7 @@ package netns
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -19,7 +20,7 @@ type status struct {
 
 // cellward runs a command with --json, and decodes its result.
 func (h *host) cellward(result any, args ...string) error {
-	out, err := h.try(append([]string{"cellward", args[0], "--json"}, args[1:]...)...)
+	out, err := h.try(slices.Concat([]string{"cellward"}, args, []string{"--json"})...)
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ type host struct {
 func (n *network) newHost(name string, as account) *host {
 	t := n.t
 	h := &host{namespace: newNamespace(t), account: as, name: name, root: newDir(t, 0, 0, 0o755)}
-	h.address = n.plug(h.namespace)
+	h.address = n.plug(h.namespace, "eth0")
 	n.name(name, h.address)
 
 	h.admin("mount", "--bind", "--read-only", h.root, h.root)

@@ -39,14 +39,16 @@ func (ns namespace) enter(ctx context.Context, args ...string) *exec.Cmd {
 	return exec.CommandContext(ctx, "nsenter", append([]string{"--target", ns.pid, "--net", "--mount"}, args...)...)
 }
 
-// admin runs a command in the namespace as root, with the machine's own files.
-func (ns namespace) admin(args ...string) {
+// admin runs a command in the namespace as root, with the machine's own files, and returns what it printed.
+func (ns namespace) admin(args ...string) []byte {
 	ns.t.Helper()
 	ctx, cancel := context.WithTimeout(ns.t.Context(), patience)
 	defer cancel()
-	if out, err := ns.enter(ctx, args...).CombinedOutput(); err != nil {
+	out, err := ns.enter(ctx, args...).CombinedOutput()
+	if err != nil {
 		ns.t.Fatalf("%q: %v\n%s", args, err, out)
 	}
+	return out
 }
 
 func (ns namespace) ip(format string, args ...any) {
@@ -57,27 +59,31 @@ func (ns namespace) ip(format string, args ...any) {
 // A network is a bridge with no way out, and the names of the hosts on it.
 type network struct {
 	namespace
+	subnet    string // the first three numbers of its addresses
 	hostsFile string
 	addresses map[string]string // by name
 	plugged   int
 }
 
-func newNetwork(t *testing.T) *network {
+func newNetwork(t *testing.T) *network { return newSubnet(t, "10.77.0") }
+
+func newSubnet(t *testing.T, subnet string) *network {
 	n := &network{
-		namespace: newNamespace(t), hostsFile: filepath.Join(t.TempDir(), "hosts"), addresses: map[string]string{},
+		namespace: newNamespace(t), subnet: subnet, hostsFile: filepath.Join(t.TempDir(), "hosts"),
+		addresses: map[string]string{},
 	}
 	n.ip("link add name switch up type bridge")
 	n.name("localhost", "127.0.0.1")
 	return n
 }
 
-// plug joins a namespace to the network, and returns the address that it got.
-func (n *network) plug(ns namespace) string {
+// plug joins a namespace to the network by a new device, and returns the address that it got.
+func (n *network) plug(ns namespace, device string) string {
 	n.plugged++
-	address := fmt.Sprintf("10.77.0.%d", n.plugged)
-	n.ip("link add name port%d master switch up type veth peer name eth0 netns %s", n.plugged, ns.pid)
-	ns.ip("address add %s/24 dev eth0", address)
-	ns.ip("link set eth0 up")
+	address := fmt.Sprintf("%s.%d", n.subnet, n.plugged)
+	n.ip("link add name port%d master switch up type veth peer name %s netns %s", n.plugged, device, ns.pid)
+	ns.ip("address add %s/24 dev %s", address, device)
+	ns.ip("link set %s up", device)
 	ns.ip("link set lo up")
 	return address
 }

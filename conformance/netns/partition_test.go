@@ -7,9 +7,13 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
+
+// ofTheTest is in the words of each ask that a partition is judged by.
+const ofTheTest = "under the cut"
 
 type ask struct {
 	ID, Text, Status, Reply string
@@ -18,7 +22,7 @@ type ask struct {
 func (h *host) asks(status string) ([]ask, error) {
 	var page struct{ Asks []ask }
 	err := h.cellward(&page, "asks", "--limit=0", "--status="+status)
-	return page.Asks, err
+	return slices.DeleteFunc(page.Asks, func(a ask) bool { return !strings.Contains(a.Text, ofTheTest) }), err
 }
 
 func (h *host) awaitAsks(status string, want int) (asks []ask) {
@@ -93,21 +97,24 @@ func TestPartition(t *testing.T) {
 }
 
 func testPartition(t *testing.T, oneWay bool) {
-	const each = 20
 	s := newStack(t)
 	s.up()
-	cells := map[string]*host{"one": s.login("one-b"), "two": s.login("two-b")}
-	other := map[string]string{"one": "two", "two": "one"}
-	for _, h := range cells {
-		h.awaitWhole()
-	}
+	one, two := s.login("one-b"), s.login("two-b")
+	one.awaitWhole()
+	two.awaitWhole()
+	parkAndResume(t, one, two, s.cut(oneWay))
+}
 
-	// The first asks are filed before the silence is noticed, and are in flight.
-	heal := s.cut(oneWay)
+// parkAndResume has two cells that have just been cut apart ask each other, heals them, and wants each ask taken up
+// and answered once. The first asks are filed before the silence is noticed, and are in flight.
+func parkAndResume(t *testing.T, one, two *host, heal func()) {
+	const each = 20
+	cells := map[string]*host{"one": one, "two": two}
+	other := map[string]string{"one": "two", "two": "one"}
 	replies := map[string]string{} // by the words of the ask
 	for i := range each {
 		for name, h := range cells {
-			reply := fmt.Sprintf("number %d from %s", i, name)
+			reply := fmt.Sprintf("number %d from %s %s", i, name, ofTheTest)
 			words := "echo@" + other[name] + ", " + reply
 			replies[words] = reply
 			h.run("cellward", "ask", "--no-wait", words)
@@ -115,8 +122,8 @@ func testPartition(t *testing.T, oneWay bool) {
 	}
 	for _, h := range cells {
 		h.awaitAsks("parked", each)
-		replies["echo, still here"] = "still here"
-		h.run("cellward", "ask", "echo, still here")
+		replies["echo, "+ofTheTest] = ofTheTest
+		h.run("cellward", "ask", "echo, "+ofTheTest)
 	}
 
 	heal()

@@ -178,9 +178,12 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	reply.Calls = slices.Clone(reply.Calls)
 	for i, c := range reply.Calls {
 		reply.Calls[i] = Call{
-			cmp.Or(c.ID, fmt.Sprintf("call_%d_%d", req.N, i)), strings.ReplaceAll(c.Tool, "/", "__"), c.Arguments,
+			cmp.Or(c.ID, fmt.Sprintf("call_%d_%d", req.N, i)), onWire.Replace(c.Tool), c.Arguments,
 		}
 	}
 	out := &responder{w: w, gone: r.Context().Done(), Reply: reply, maker: m.maker, req: &req}
 	out.respond(api)
 }
+
+// onWire spells a tool's name as a model is given it.
+var onWire = strings.NewReplacer("/", "__", "@", "__at__")

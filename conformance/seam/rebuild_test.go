@@ -35,47 +35,31 @@ func TestABackupAndTheSecretBringTheCellBack(t *testing.T) {
 
 func TestWhatAPeerTookAndLostFailsAsUnknown(t *testing.T) {
 	t.Parallel()
-	one, two := harness.PlanCell(t, "one", 1), harness.PlanCell(t, "two", 1)
-	one.Knows(two)
+	one := harness.PlanCell(t, "one", 1)
+	two := harness.PlanAgentCell(t, "two", 1, harness.Obey, "  - {name: payer, tools: [bank/pay], expose: [one]}\n")
+	one.Knows(two.Cell)
 	two.Knows(one)
 	one.Found()
 	two.Found()
-	one.AwaitPeer("two", "up")
-	// Two can take asks but not answer, since it now looks for one where nobody is.
-	nowhere := []string{harness.FreeAddr(t)}
-	one.Stop()
-	one.Nodes[0].Config.AdvertiseSeam = nowhere[0]
-	two.Agree(two.AddPeer(t.Context(), &cellwardv1.AddPeerRequest{Name: "one", Addresses: nowhere}))
-	one.Start()
-	taken := func(text string) *cellwardv1.Ask {
-		count := len(two.Asks("replied"))
-		a := one.File(text)
-		harness.Eventually(t, "two serves it", func() bool { return len(two.Asks("replied")) > count })
+	taken := func(to string) *cellwardv1.Ask {
+		a := one.File("payer@two, " + harness.Pay(to))
+		harness.Eventually(t, "one knows that two holds it", func() bool {
+			return strings.Contains(harness.Journey(one.Get(a)), "held")
+		})
 		return a
 	}
-	kept := taken("echo@two, in the backup")
+	kept := taken("acme")
 	file := two.TakeBackup()
-	lost := taken("echo@two, after the backup")
-	// A lane sends a batch only once the one before is acknowledged, and has that
-	// committed before it sends the next but one.
-	taken("echo@two, later")
-	taken("echo@two, later still")
-	taken("echo@two, last")
+	lost := taken("birch")
+	one.AskAndWait("echo@two, later") // so the acknowledgement of the last has been committed
 
 	two.Restore(file)
-	two.Agree(two.AddPeer(t.Context(),
-		&cellwardv1.AddPeerRequest{Name: "one", Addresses: []string{one.Nodes[0].Config.Seam}}))
-	if a := one.Ended(kept); a.Reply != "in the backup" {
-		t.Fatal(a)
-	}
-	if a := one.Ended(lost); a.Status != "failed" || !strings.HasPrefix(a.Reply, "outcome unknown") {
-		t.Fatal(a)
-	}
-	for _, a := range two.Asks("") {
-		if a.Reply == "after the backup" {
-			t.Fatal("it was served a second time")
-		}
-	}
+	one.WantEnd(lost, "failed", "outcome unknown")
+	doubted := harness.Must(two.ListHolds(t.Context(), &cellwardv1.ListHoldsRequest{Status: "unknown"})).Holds
+	two.Resolve(doubted[0], "retry")
+	one.WantEnd(kept, "replied", "paid")
+	two.Want("the asks that it has", len(two.Asks("")), "1")
+	two.Want("what the bank ran", two.Calls("pay"), `[{"to":"acme"}]`)
 }
 
 func TestARestoredOriginGetsItsRepliesAgain(t *testing.T) {

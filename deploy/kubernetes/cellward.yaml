@@ -15,6 +15,7 @@ spec:
   ports:
     - {name: cluster, port: 4700, targetPort: cluster}
     - {name: seam, port: 4800, targetPort: seam, protocol: UDP}
+    - {name: seam-tcp, port: 4800, targetPort: seam-tcp}
     - {name: metrics, port: 4900, targetPort: metrics}
 ---
 # For clients, as https://cellward.NAMESPACE.svc:4600.
@@ -105,6 +106,7 @@ spec:
             - {name: door, containerPort: 4600}
             - {name: cluster, containerPort: 4700}
             - {name: seam, containerPort: 4800, protocol: UDP}
+            - {name: seam-tcp, containerPort: 4800}
             - {name: metrics, containerPort: 4900}
           # Liveness asks for no leader: restarting a node would not bring one.
           startupProbe:

@@ -34,13 +34,6 @@ func proofVectors(t *testing.T) (f proofFixture) {
 	return f
 }
 
-func hashesOf(proof []hexHash) (hashes []tlog.Hash) {
-	for _, h := range proof {
-		hashes = append(hashes, tlog.Hash(h))
-	}
-	return hashes
-}
-
 func TestProofFixtures(t *testing.T) {
 	f := proofVectors(t)
 	roots := hashesOf(f.Roots)

@@ -5,6 +5,8 @@ const (
 	formatVersion = 2
 	// attachedSince is the first format whose facts have attached texts.
 	attachedSince = 2
+	// cosignedSince is the first whose header has cosignatures.
+	cosignedSince = 2
 
 	// maxLine bounds what a verifier holds in memory.
 	maxLine = 64 << 20

@@ -24,17 +24,26 @@ type Header struct {
 	At         string // when it was exported, as Time writes it
 	Selection  Selection
 	Checkpoint Checkpoint
+	Cosigned   []Cosigned
 
 	format uint64
 }
 
 // The header has a signature of its own, so that a change to it is not blamed on a fact.
 func (h Header) statement() statement {
-	return statement{"export-header/v1", map[string]any{
+	fields := map[string]any{
 		"cellward_record": h.format, "cell": h.Cell, "did": string(h.DID),
 		"at": h.At, "checkpoint": h.Checkpoint.Subject(),
 		"scope": string(h.Selection.Scope), "since": h.Selection.Since, "until": h.Selection.Until,
-	}}
+	}
+	if h.format >= cosignedSince {
+		cosigned := []any{}
+		for _, c := range h.Cosigned {
+			cosigned = append(cosigned, c.object())
+		}
+		fields["cosigned"] = cosigned
+	}
+	return statement{"export-header/v1", fields}
 }
 
 func (h Header) line(signature []byte) ([]byte, error) {
@@ -63,13 +72,21 @@ func readHeader(line []byte) (h Header, signature []byte, ok bool) {
 			Root        hexHash
 			Signature   []byte
 		}
+		Cosigned []struct {
+			Witness did.DID
+			Note    string
+			Proof   []hexHash
+		}
 	}
 	if json.Unmarshal(line, &o) != nil {
 		return h, nil, false
 	}
 	c := o.Checkpoint
 	checkpoint := Checkpoint{c.Epoch, c.Size, tlog.Hash(c.Root), c.Signature}
-	h = Header{o.Cell, o.DID, o.At, o.Selection, checkpoint, versionOf(line)}
+	h = Header{o.Cell, o.DID, o.At, o.Selection, checkpoint, nil, versionOf(line)}
+	for _, c := range o.Cosigned {
+		h.Cosigned = append(h.Cosigned, Cosigned{c.Witness, c.Note, hashesOf(c.Proof)})
+	}
 	again, err := h.line(o.Signature)
 	return h, o.Signature, err == nil && bytes.Equal(again, line) && c.Size <= maxSize
 }
@@ -87,12 +104,8 @@ const subjectKey = `,"subject":`
 
 // front returns the line up to subjectKey.
 func (e entry) front(format uint64) ([]byte, error) {
-	proof := make([]string, len(e.proof))
-	for i, h := range e.proof {
-		proof[i] = hex.EncodeToString(h[:])
-	}
 	object := e.object()
-	object["prev"], object["proof"] = e.prev, proof
+	object["prev"], object["proof"] = e.prev, hexHashes(e.proof)
 	if format >= attachedSince {
 		object[AttachedKey] = e.attachedObject()
 	}
@@ -118,9 +131,7 @@ func readEntry(line []byte, format uint64) (e entry, ok bool) {
 	}
 	e = entry{Fact: o.Fact, prev: o.Prev}
 	e.Subject = subject
-	for _, h := range o.Proof {
-		e.proof = append(e.proof, tlog.Hash(h))
-	}
+	e.proof = hashesOf(o.Proof)
 	again, err := e.front(format)
 	return e, err == nil && bytes.Equal(again, front)
 }
@@ -172,4 +183,11 @@ func (h *hexHash) UnmarshalText(text []byte) error {
 	b, err := hex.AppendDecode(nil, text)
 	copy(h[:], b) // one of another length is spelt differently when written again
 	return err
+}
+
+func hashesOf(spelt []hexHash) (hashes []tlog.Hash) {
+	for _, h := range spelt {
+		hashes = append(hashes, tlog.Hash(h))
+	}
+	return hashes
 }

@@ -18,6 +18,10 @@ type Report struct {
 	Header
 	Facts  uint64 // how many it has
 	Erased uint64 // texts that those commit to, and that it does not have
+	// Witnessed is what each of its cosignatures says. None counts for anything until it is Required.
+	Witnessed []Witnessed
+
+	last uint64 // the latest fact that has passed
 }
 
 // A Fault is the first thing that is wrong with an export.
@@ -61,7 +65,6 @@ func Verify(r io.Reader, cell did.DID) (Report, error) {
 type verifier struct {
 	Report
 	lines *scanner
-	last  uint64 // the latest fact that has passed
 
 	// ahead is, in a whole export, the hashes of the subtrees that hold all the
 	// facts still to come, nearest last. Each has been proved against the signed
@@ -97,6 +100,13 @@ func (v *verifier) checkHeader(cell did.DID) error {
 		return v.fault(0, "the header was changed, or is not signed by the key that it names")
 	case cell != "" && h.DID != cell:
 		return v.fault(0, "it is signed by another cell's key, %s, and not by %s", h.DID, cell)
+	}
+	for _, c := range h.Cosigned {
+		w, err := c.check(h)
+		if err != nil {
+			return v.fault(0, "%v", err)
+		}
+		v.Witnessed = append(v.Witnessed, w)
 	}
 	v.Header, v.ahead = h, []tlog.Hash{h.Checkpoint.Root}
 	return nil

@@ -96,7 +96,7 @@ func Open(env *Env, opts Options, modules []Module) (*Kernel, error) {
 	env.Asks = env.Holds.Asks
 
 	k := &Kernel{LeaderLoops: make(Loops), NodeLoops: make(Loops)}
-	k.add(ownModule(env))
+	k.add(ownModule(env, parts.Witnesses))
 	for _, m := range modules {
 		k.add(m)
 	}
@@ -132,9 +132,9 @@ func (k *Kernel) add(m Module) {
 }
 
 // ownModule is the doors and loops of asks, holds and the record.
-func ownModule(env *Env) Module {
+func ownModule(env *Env, witnesses record.Witnesses) Module {
 	copies := record.NewCopies(env.Store, env.Identity, env.Cluster)
-	exporter := &record.Exporter{Store: env.Store, Identity: env.Identity, Begin: copies.Begin}
+	exporter := &record.Exporter{Store: env.Store, Identity: env.Identity, Witnesses: witnesses, Begin: copies.Begin}
 	return Module{
 		Name: "kernel",
 		Doors: func(r grpc.ServiceRegistrar) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
+	"github.com/cellward/cellward/cell/internal/kernel/record"
 )
 
 // A Module is all that one package adds to a cell.
@@ -33,12 +34,13 @@ type Module struct {
 	LeaderLoops, NodeLoops Loops
 }
 
-// Parts are what asks and holds need of later groups. One module gives each.
+// Parts are what asks, holds and the record need of later groups. One module gives each.
 type Parts struct {
 	ask.Targets
-	Levels Levels
-	People hold.People
-	Disks  ask.Disks
+	Levels    Levels
+	People    hold.People
+	Disks     ask.Disks
+	Witnesses record.Witnesses
 }
 
 // Levels says which floors and rooms there are, and their rules.
@@ -56,6 +58,7 @@ func (p *Parts) take(given Parts) {
 	p.Levels = cmp.Or(p.Levels, given.Levels)
 	p.People = cmp.Or(p.People, given.People)
 	p.Disks = cmp.Or(p.Disks, given.Disks)
+	p.Witnesses = cmp.Or(p.Witnesses, given.Witnesses)
 }
 
 // Loops are work that goes on until its context ends, by name.

@@ -120,7 +120,8 @@ func (c checker) cases(path string, m *Member) {
 			}
 		}
 		for _, tool := range slices.Sorted(maps.Keys(k.Results)) {
-			if len(m.Tools) <= maxTools && (!Matches(m.Tools, tool) || !isToolName(tool)) {
+			atHome, _ := AtPeer(tool)
+			if len(m.Tools) <= maxTools && (!Matches(m.Tools, tool) || !isToolName(atHome)) {
 				c.fault(field(at+".results", shown(tool)), "name one of the agent's tools")
 			}
 		}

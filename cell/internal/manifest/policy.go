@@ -64,6 +64,9 @@ func (c checker) policyTools(path string, tools []string) {
 		if !strings.Contains(tool, "/") {
 			c.fault(item(path, i), "write SERVER/TOOL or SERVER/*")
 		}
+		if _, cell := AtPeer(tool); cell != "" {
+			c.fault(item(path, i), "a call to a peer's tool is under that cell's policies, and not under this one's")
+		}
 	}
 	c.tools(path, tools)
 }

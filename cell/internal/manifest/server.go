@@ -27,6 +27,8 @@ type Server struct {
 	Timeout   Duration          `json:"timeout,omitempty"`
 	// Idempotent says that it acts once for each jti of a receipt, however often that is sent.
 	Idempotent bool `json:"idempotent,omitempty"`
+	// Expose has the peers that may call its tools.
+	Expose []string `json:"expose,omitempty"`
 }
 
 // Address returns where the server is, unless it is a command.
@@ -88,6 +90,7 @@ func (c checker) server(path string, s *Server) string {
 	c.environment(path+".env", s.Env)
 	c.headers(path+".headers_env", s.Headers)
 	c.each(path+".approvers", s.Approvers, c.name)
+	c.each(path+".expose", s.Expose, c.name)
 	c.quorum(path, s.Quorum, s.Approvers)
 	for _, tool := range slices.Sorted(maps.Keys(s.Classes)) {
 		at := field(path+".classes", shown(tool))

@@ -9,7 +9,7 @@ import (
 // LongestWait is the most that a request waits for a toolset's call. The TypeScript SDK gives up after a minute.
 const LongestWait = 50 * time.Second
 
-const outerSlash = "__"
+const outerSlash, outerAt = "__", "__at__"
 
 // A Toolset is some tools that agents outside the cell may call.
 type Toolset struct {
@@ -62,7 +62,13 @@ func (t Toolset) servers() (names []string) {
 }
 
 // OuterName returns what a tool is called outside the cell, where models take no slash in a name.
-func OuterName(tool string) string { return strings.Replace(tool, "/", outerSlash, 1) }
+func OuterName(tool string) string {
+	tool, cell := AtPeer(tool)
+	if cell != "" {
+		tool += outerAt + cell
+	}
+	return strings.Replace(tool, "/", outerSlash, 1)
+}
 
 // Tool returns the toolset's tool that has a name outside the cell, or "" if it can have none.
 func (t Toolset) Tool(outerName string) string {
@@ -70,6 +76,11 @@ func (t Toolset) Tool(outerName string) string {
 	for _, server := range t.servers() {
 		if rest, ok := strings.CutPrefix(outerName, server+outerSlash); ok {
 			tool = server + "/" + rest
+		}
+	}
+	for _, cell := range PeersOf(t.Tools) {
+		if atHome, ok := strings.CutSuffix(tool, outerAt+cell); ok {
+			tool = atHome + "@" + cell
 		}
 	}
 	if OuterName(tool) != outerName || !Matches(t.Tools, tool) {

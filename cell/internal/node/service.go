@@ -151,7 +151,7 @@ func refusal(err error) error {
 func (s *service) Backup(
 	_ *cellwardv1.BackupRequest, stream grpc.ServerStreamingServer[cellwardv1.BackupResponse],
 ) error {
-	if err := s.copies.Begin(stream.Context(), "backup.taken", map[string]string{"node": s.Node}); err != nil {
+	if _, err := s.copies.Begin(stream.Context(), "backup.taken", map[string]string{"node": s.Node}); err != nil {
 		return err
 	}
 	w := bufio.NewWriterSize(chunker{stream}, chunkBytes)

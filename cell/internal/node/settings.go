@@ -90,7 +90,10 @@ func (s *Setting) apply(tx *raftstore.Tx, cell *identity.Cell) error {
 	by := s.by()
 	if name, ok := strings.CutPrefix(s.Name, peerLabel); ok {
 		pin, addresses, _ := strings.Cut(s.Value, "@")
-		given := peer.Given{Name: name, DID: pin, Addresses: strings.Split(addresses, ",")}
+		given := peer.Given{Name: name, DID: pin}
+		if addresses != "" {
+			given.Addresses = strings.Split(addresses, ",")
+		}
 		return given.Configure(tx, func() record.Cause {
 			return record.DirectCause(tx, cell, by, "peers/"+name, "--peer "+name)
 		})

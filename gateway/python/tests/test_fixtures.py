@@ -194,6 +194,21 @@ def test_changed_exports(c):
     assert (raised.value.line, raised.value.fact) == (c["line"], c["fact"])
 
 
+@each("record-witnesses", "cases")
+def test_witnessed_exports(c):
+    given = load("record-witnesses")
+
+    def report(witnesses, allow_loss):
+        try:
+            return record.verify_export(io.BytesIO("".join(c["lines"]).encode()), given["did"], witnesses, allow_loss)
+        except record.Fault:
+            return None
+
+    reports = [report([], False), report([given["witness"]], True), report([given["witness"]], False)]
+    assert ["refused", "unwitnessed", "lost", "witnessed"][sum(r is not None for r in reports)] == c["verdict"]
+    assert reports[-1] is None or reports[-1].witnessed[0]["time"] == c["time"]
+
+
 @each("outside-bodies", "joins")
 def test_join_signatures(c):
     given = load("outside-bodies")

@@ -76,7 +76,9 @@ type Ask struct {
 	// The people of this cell whose words or markers led to it.
 	Initiators []string `protobuf:"bytes,26,rep,name=initiators,proto3" json:"initiators,omitempty"`
 	// Each call outside the cell that was begun for it or beneath it, oldest first.
-	Acts          []*Act `protobuf:"bytes,27,rep,name=acts,proto3" json:"acts,omitempty"`
+	Acts []*Act `protobuf:"bytes,27,rep,name=acts,proto3" json:"acts,omitempty"`
+	// If a peer served it: what that says its models cost for it. The peer pays.
+	PeerSpend     *Spend `protobuf:"bytes,28,opt,name=peer_spend,json=peerSpend,proto3" json:"peer_spend,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -296,6 +298,13 @@ func (x *Ask) GetInitiators() []string {
 func (x *Ask) GetActs() []*Act {
 	if x != nil {
 		return x.Acts
+	}
+	return nil
+}
+
+func (x *Ask) GetPeerSpend() *Spend {
+	if x != nil {
+		return x.PeerSpend
 	}
 	return nil
 }
@@ -1170,7 +1179,7 @@ var File_cellward_v1_asks_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_asks_proto_rawDesc = "" +
 	"\n" +
-	"\x16cellward/v1/asks.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x91\x06\n" +
+	"\x16cellward/v1/asks.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc4\x06\n" +
 	"\x03Ask\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x12\n" +
@@ -1202,7 +1211,9 @@ const file_cellward_v1_asks_proto_rawDesc = "" +
 	"\n" +
 	"initiators\x18\x1a \x03(\tR\n" +
 	"initiators\x12$\n" +
-	"\x04acts\x18\x1b \x03(\v2\x10.cellward.v1.ActR\x04acts\"l\n" +
+	"\x04acts\x18\x1b \x03(\v2\x10.cellward.v1.ActR\x04acts\x121\n" +
+	"\n" +
+	"peer_spend\x18\x1c \x01(\v2\x12.cellward.v1.SpendR\tpeerSpend\"l\n" +
 	"\x03Act\x12\x10\n" +
 	"\x03act\x18\x01 \x01(\tR\x03act\x12\x17\n" +
 	"\ahold_id\x18\x02 \x01(\tR\x06holdId\x12\x18\n" +
@@ -1323,29 +1334,30 @@ var file_cellward_v1_asks_proto_depIdxs = []int32{
 	14, // 2: cellward.v1.Ask.replied_at:type_name -> google.protobuf.Timestamp
 	2,  // 3: cellward.v1.Ask.spend:type_name -> cellward.v1.Spend
 	1,  // 4: cellward.v1.Ask.acts:type_name -> cellward.v1.Act
-	14, // 5: cellward.v1.Step.at:type_name -> google.protobuf.Timestamp
-	15, // 6: cellward.v1.CreateAskRequest.wait:type_name -> google.protobuf.Duration
-	16, // 7: cellward.v1.CreateAskRequest.reply_schema:type_name -> google.protobuf.Value
-	15, // 8: cellward.v1.GetAskRequest.wait:type_name -> google.protobuf.Duration
-	0,  // 9: cellward.v1.ListAsksResponse.asks:type_name -> cellward.v1.Ask
-	13, // 10: cellward.v1.ListPhrasesResponse.phrases:type_name -> cellward.v1.Phrase
-	4,  // 11: cellward.v1.AskService.CreateAsk:input_type -> cellward.v1.CreateAskRequest
-	5,  // 12: cellward.v1.AskService.GetAsk:input_type -> cellward.v1.GetAskRequest
-	6,  // 13: cellward.v1.AskService.ListAsks:input_type -> cellward.v1.ListAsksRequest
-	8,  // 14: cellward.v1.AskService.StopAsk:input_type -> cellward.v1.StopAskRequest
-	9,  // 15: cellward.v1.AskService.ReadAsk:input_type -> cellward.v1.ReadAskRequest
-	11, // 16: cellward.v1.AskService.ListPhrases:input_type -> cellward.v1.ListPhrasesRequest
-	0,  // 17: cellward.v1.AskService.CreateAsk:output_type -> cellward.v1.Ask
-	0,  // 18: cellward.v1.AskService.GetAsk:output_type -> cellward.v1.Ask
-	7,  // 19: cellward.v1.AskService.ListAsks:output_type -> cellward.v1.ListAsksResponse
-	0,  // 20: cellward.v1.AskService.StopAsk:output_type -> cellward.v1.Ask
-	10, // 21: cellward.v1.AskService.ReadAsk:output_type -> cellward.v1.ReadAskResponse
-	12, // 22: cellward.v1.AskService.ListPhrases:output_type -> cellward.v1.ListPhrasesResponse
-	17, // [17:23] is the sub-list for method output_type
-	11, // [11:17] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	2,  // 5: cellward.v1.Ask.peer_spend:type_name -> cellward.v1.Spend
+	14, // 6: cellward.v1.Step.at:type_name -> google.protobuf.Timestamp
+	15, // 7: cellward.v1.CreateAskRequest.wait:type_name -> google.protobuf.Duration
+	16, // 8: cellward.v1.CreateAskRequest.reply_schema:type_name -> google.protobuf.Value
+	15, // 9: cellward.v1.GetAskRequest.wait:type_name -> google.protobuf.Duration
+	0,  // 10: cellward.v1.ListAsksResponse.asks:type_name -> cellward.v1.Ask
+	13, // 11: cellward.v1.ListPhrasesResponse.phrases:type_name -> cellward.v1.Phrase
+	4,  // 12: cellward.v1.AskService.CreateAsk:input_type -> cellward.v1.CreateAskRequest
+	5,  // 13: cellward.v1.AskService.GetAsk:input_type -> cellward.v1.GetAskRequest
+	6,  // 14: cellward.v1.AskService.ListAsks:input_type -> cellward.v1.ListAsksRequest
+	8,  // 15: cellward.v1.AskService.StopAsk:input_type -> cellward.v1.StopAskRequest
+	9,  // 16: cellward.v1.AskService.ReadAsk:input_type -> cellward.v1.ReadAskRequest
+	11, // 17: cellward.v1.AskService.ListPhrases:input_type -> cellward.v1.ListPhrasesRequest
+	0,  // 18: cellward.v1.AskService.CreateAsk:output_type -> cellward.v1.Ask
+	0,  // 19: cellward.v1.AskService.GetAsk:output_type -> cellward.v1.Ask
+	7,  // 20: cellward.v1.AskService.ListAsks:output_type -> cellward.v1.ListAsksResponse
+	0,  // 21: cellward.v1.AskService.StopAsk:output_type -> cellward.v1.Ask
+	10, // 22: cellward.v1.AskService.ReadAsk:output_type -> cellward.v1.ReadAskResponse
+	12, // 23: cellward.v1.AskService.ListPhrases:output_type -> cellward.v1.ListPhrasesResponse
+	18, // [18:24] is the sub-list for method output_type
+	12, // [12:18] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_asks_proto_init() }

@@ -217,8 +217,13 @@ type Checkpoint struct {
 	// How many facts it covers.
 	Size uint64 `protobuf:"varint,4,opt,name=size,proto3" json:"size,omitempty"`
 	// Their RFC 6962 tree hash, in hex.
-	Root          string `protobuf:"bytes,5,opt,name=root,proto3" json:"root,omitempty"`
-	Signature     []byte `protobuf:"bytes,6,opt,name=signature,proto3" json:"signature,omitempty"`
+	Root      string `protobuf:"bytes,5,opt,name=root,proto3" json:"root,omitempty"`
+	Signature []byte `protobuf:"bytes,6,opt,name=signature,proto3" json:"signature,omitempty"`
+	// The same as a C2SP signed note, and the key that opens it.
+	Note        string `protobuf:"bytes,7,opt,name=note,proto3" json:"note,omitempty"`
+	VerifierKey string `protobuf:"bytes,8,opt,name=verifier_key,json=verifierKey,proto3" json:"verifier_key,omitempty"`
+	// The latest note of this epoch that each peer has cosigned.
+	Cosigned      []string `protobuf:"bytes,9,rep,name=cosigned,proto3" json:"cosigned,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -291,6 +296,27 @@ func (x *Checkpoint) GetRoot() string {
 func (x *Checkpoint) GetSignature() []byte {
 	if x != nil {
 		return x.Signature
+	}
+	return nil
+}
+
+func (x *Checkpoint) GetNote() string {
+	if x != nil {
+		return x.Note
+	}
+	return ""
+}
+
+func (x *Checkpoint) GetVerifierKey() string {
+	if x != nil {
+		return x.VerifierKey
+	}
+	return ""
+}
+
+func (x *Checkpoint) GetCosigned() []string {
+	if x != nil {
+		return x.Cosigned
 	}
 	return nil
 }
@@ -624,7 +650,7 @@ const file_cellward_v1_facts_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\v2\x19.cellward.v1.AttachedTextR\x05value:\x028\x01\"6\n" +
 	"\fAttachedText\x12\x12\n" +
 	"\x04salt\x18\x01 \x01(\tR\x04salt\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04text\"\x8e\x01\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"\xe1\x01\n" +
 	"\n" +
 	"Checkpoint\x12\x12\n" +
 	"\x04cell\x18\x01 \x01(\tR\x04cell\x12\x10\n" +
@@ -632,7 +658,10 @@ const file_cellward_v1_facts_proto_rawDesc = "" +
 	"\x05epoch\x18\x03 \x01(\x04R\x05epoch\x12\x12\n" +
 	"\x04size\x18\x04 \x01(\x04R\x04size\x12\x12\n" +
 	"\x04root\x18\x05 \x01(\tR\x04root\x12\x1c\n" +
-	"\tsignature\x18\x06 \x01(\fR\tsignature\"P\n" +
+	"\tsignature\x18\x06 \x01(\fR\tsignature\x12\x12\n" +
+	"\x04note\x18\a \x01(\tR\x04note\x12!\n" +
+	"\fverifier_key\x18\b \x01(\tR\vverifierKey\x12\x1a\n" +
+	"\bcosigned\x18\t \x03(\tR\bcosigned\"P\n" +
 	"\x06Notice\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x0e\n" +

@@ -45,7 +45,9 @@ type Peer struct {
 	// How many of its facts the latest checkpoint that we hold covers.
 	Witnessed uint64 `protobuf:"varint,11,opt,name=witnessed,proto3" json:"witnessed,omitempty"`
 	// Not empty if its record contradicts a checkpoint that it signed.
-	Alarm         string `protobuf:"bytes,12,opt,name=alarm,proto3" json:"alarm,omitempty"`
+	Alarm string `protobuf:"bytes,12,opt,name=alarm,proto3" json:"alarm,omitempty"`
+	// The tools that it offers this cell, as `SERVER/TOOL@CELL`.
+	Tools         []string `protobuf:"bytes,13,rep,name=tools,proto3" json:"tools,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -164,6 +166,13 @@ func (x *Peer) GetAlarm() string {
 	return ""
 }
 
+func (x *Peer) GetTools() []string {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
 type ListPeersRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	PageSize      int32                  `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
@@ -271,9 +280,9 @@ func (x *ListPeersResponse) GetNextPageToken() string {
 type AddPeerRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// HOST:PORT of the seam of one or more of its nodes.
+	// HOST:PORT of the seam of its nodes, or `relay://HOST:PORT`. With none, it must dial this cell.
 	Addresses []string `protobuf:"bytes,2,rep,name=addresses,proto3" json:"addresses,omitempty"`
-	// Pins its key beforehand. By default the key is pinned on first sight.
+	// Pins its key beforehand. By default the key is pinned on first sight, which takes a node's own address.
 	Did           string `protobuf:"bytes,3,opt,name=did,proto3" json:"did,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -523,11 +532,267 @@ func (x *HealPeerRequest) GetName() string {
 	return ""
 }
 
+type DrillPeerRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The longest that the cut lasts: 30 s by default, 10 minutes at most.
+	Duration *durationpb.Duration `protobuf:"bytes,2,opt,name=duration,proto3" json:"duration,omitempty"`
+	// How many asks the drill will file, for the approver to see. At most 1,000.
+	Asks          uint32 `protobuf:"varint,3,opt,name=asks,proto3" json:"asks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DrillPeerRequest) Reset() {
+	*x = DrillPeerRequest{}
+	mi := &file_cellward_v1_peers_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DrillPeerRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DrillPeerRequest) ProtoMessage() {}
+
+func (x *DrillPeerRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_peers_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DrillPeerRequest.ProtoReflect.Descriptor instead.
+func (*DrillPeerRequest) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_peers_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *DrillPeerRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *DrillPeerRequest) GetDuration() *durationpb.Duration {
+	if x != nil {
+		return x.Duration
+	}
+	return nil
+}
+
+func (x *DrillPeerRequest) GetAsks() uint32 {
+	if x != nil {
+		return x.Asks
+	}
+	return 0
+}
+
+type CheckPeerRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CheckPeerRequest) Reset() {
+	*x = CheckPeerRequest{}
+	mi := &file_cellward_v1_peers_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CheckPeerRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CheckPeerRequest) ProtoMessage() {}
+
+func (x *CheckPeerRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_peers_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CheckPeerRequest.ProtoReflect.Descriptor instead.
+func (*CheckPeerRequest) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_peers_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *CheckPeerRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type CheckPeerResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Paths []*PeerPath            `protobuf:"bytes,1,rep,name=paths,proto3" json:"paths,omitempty"`
+	// What to do, if no path works.
+	Advice        string `protobuf:"bytes,2,opt,name=advice,proto3" json:"advice,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CheckPeerResponse) Reset() {
+	*x = CheckPeerResponse{}
+	mi := &file_cellward_v1_peers_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CheckPeerResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CheckPeerResponse) ProtoMessage() {}
+
+func (x *CheckPeerResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_peers_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CheckPeerResponse.ProtoReflect.Descriptor instead.
+func (*CheckPeerResponse) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_peers_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *CheckPeerResponse) GetPaths() []*PeerPath {
+	if x != nil {
+		return x.Paths
+	}
+	return nil
+}
+
+func (x *CheckPeerResponse) GetAdvice() string {
+	if x != nil {
+		return x.Advice
+	}
+	return ""
+}
+
+// One way to a peer, and what came of a hello along it.
+type PeerPath struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Address string                 `protobuf:"bytes,1,opt,name=address,proto3" json:"address,omitempty"`
+	// `quic`, `tcp` or `relay`.
+	Transport string `protobuf:"bytes,2,opt,name=transport,proto3" json:"transport,omitempty"`
+	// It is a connection that was open already: the peer dialled it, or it leads through a relay or a punched hole.
+	Joined bool `protobuf:"varint,3,opt,name=joined,proto3" json:"joined,omitempty"`
+	Works  bool `protobuf:"varint,4,opt,name=works,proto3" json:"works,omitempty"`
+	// Why it does not.
+	Why string `protobuf:"bytes,5,opt,name=why,proto3" json:"why,omitempty"`
+	// Both are unset unless the peer answered. The skew is how far its clock is ahead of ours.
+	RoundTrip     *durationpb.Duration `protobuf:"bytes,6,opt,name=round_trip,json=roundTrip,proto3" json:"round_trip,omitempty"`
+	ClockSkew     *durationpb.Duration `protobuf:"bytes,7,opt,name=clock_skew,json=clockSkew,proto3" json:"clock_skew,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PeerPath) Reset() {
+	*x = PeerPath{}
+	mi := &file_cellward_v1_peers_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PeerPath) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PeerPath) ProtoMessage() {}
+
+func (x *PeerPath) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_peers_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PeerPath.ProtoReflect.Descriptor instead.
+func (*PeerPath) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_peers_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *PeerPath) GetAddress() string {
+	if x != nil {
+		return x.Address
+	}
+	return ""
+}
+
+func (x *PeerPath) GetTransport() string {
+	if x != nil {
+		return x.Transport
+	}
+	return ""
+}
+
+func (x *PeerPath) GetJoined() bool {
+	if x != nil {
+		return x.Joined
+	}
+	return false
+}
+
+func (x *PeerPath) GetWorks() bool {
+	if x != nil {
+		return x.Works
+	}
+	return false
+}
+
+func (x *PeerPath) GetWhy() string {
+	if x != nil {
+		return x.Why
+	}
+	return ""
+}
+
+func (x *PeerPath) GetRoundTrip() *durationpb.Duration {
+	if x != nil {
+		return x.RoundTrip
+	}
+	return nil
+}
+
+func (x *PeerPath) GetClockSkew() *durationpb.Duration {
+	if x != nil {
+		return x.ClockSkew
+	}
+	return nil
+}
+
 var File_cellward_v1_peers_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_peers_proto_rawDesc = "" +
 	"\n" +
-	"\x17cellward/v1/peers.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xce\x02\n" +
+	"\x17cellward/v1/peers.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe4\x02\n" +
 	"\x04Peer\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x14\n" +
@@ -544,7 +809,8 @@ const file_cellward_v1_peers_proto_rawDesc = "" +
 	" \x01(\tR\n" +
 	"offeredDid\x12\x1c\n" +
 	"\twitnessed\x18\v \x01(\x04R\twitnessed\x12\x14\n" +
-	"\x05alarm\x18\f \x01(\tR\x05alarm\"N\n" +
+	"\x05alarm\x18\f \x01(\tR\x05alarm\x12\x14\n" +
+	"\x05tools\x18\r \x03(\tR\x05tools\"N\n" +
 	"\x10ListPeersRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
@@ -565,7 +831,26 @@ const file_cellward_v1_peers_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x125\n" +
 	"\bduration\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\bduration\"%\n" +
 	"\x0fHealPeerRequest\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name2\xda\x04\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"q\n" +
+	"\x10DrillPeerRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x125\n" +
+	"\bduration\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\bduration\x12\x12\n" +
+	"\x04asks\x18\x03 \x01(\rR\x04asks\"&\n" +
+	"\x10CheckPeerRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"X\n" +
+	"\x11CheckPeerResponse\x12+\n" +
+	"\x05paths\x18\x01 \x03(\v2\x15.cellward.v1.PeerPathR\x05paths\x12\x16\n" +
+	"\x06advice\x18\x02 \x01(\tR\x06advice\"\xf6\x01\n" +
+	"\bPeerPath\x12\x18\n" +
+	"\aaddress\x18\x01 \x01(\tR\aaddress\x12\x1c\n" +
+	"\ttransport\x18\x02 \x01(\tR\ttransport\x12\x16\n" +
+	"\x06joined\x18\x03 \x01(\bR\x06joined\x12\x14\n" +
+	"\x05works\x18\x04 \x01(\bR\x05works\x12\x10\n" +
+	"\x03why\x18\x05 \x01(\tR\x03why\x128\n" +
+	"\n" +
+	"round_trip\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\troundTrip\x128\n" +
+	"\n" +
+	"clock_skew\x18\a \x01(\v2\x19.google.protobuf.DurationR\tclockSkew2\xb0\x06\n" +
 	"\vPeerService\x12a\n" +
 	"\tListPeers\x12\x1d.cellward.v1.ListPeersRequest\x1a\x1e.cellward.v1.ListPeersResponse\"\x15\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\v\x12\t/v1/peers\x12S\n" +
 	"\aAddPeer\x12\x1b.cellward.v1.AddPeerRequest\x1a\x11.cellward.v1.Hold\"\x18\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x0e:\x01*\"\t/v1/peers\x12g\n" +
@@ -573,7 +858,9 @@ const file_cellward_v1_peers_proto_rawDesc = "" +
 	"RemovePeer\x12\x1e.cellward.v1.RemovePeerRequest\x1a\x11.cellward.v1.Hold\"&\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1c:\x01*\"\x17/v1/peers/{name}:remove\x12g\n" +
 	"\n" +
 	"AcceptPeer\x12\x1e.cellward.v1.AcceptPeerRequest\x1a\x11.cellward.v1.Hold\"&\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1c:\x01*\"\x17/v1/peers/{name}:accept\x12^\n" +
-	"\aCutPeer\x12\x1b.cellward.v1.CutPeerRequest\x1a\x11.cellward.v1.Peer\"#\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x19:\x01*\"\x14/v1/peers/{name}:cut\x12a\n" +
+	"\aCutPeer\x12\x1b.cellward.v1.CutPeerRequest\x1a\x11.cellward.v1.Peer\"#\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x19:\x01*\"\x14/v1/peers/{name}:cut\x12d\n" +
+	"\tDrillPeer\x12\x1d.cellward.v1.DrillPeerRequest\x1a\x11.cellward.v1.Hold\"%\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1b:\x01*\"\x16/v1/peers/{name}:drill\x12n\n" +
+	"\tCheckPeer\x12\x1d.cellward.v1.CheckPeerRequest\x1a\x1e.cellward.v1.CheckPeerResponse\"\"\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x18\x12\x16/v1/peers/{name}/paths\x12a\n" +
 	"\bHealPeer\x12\x1c.cellward.v1.HealPeerRequest\x1a\x11.cellward.v1.Peer\"$\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x1a:\x01*\"\x15/v1/peers/{name}:healB;Z9github.com/cellward/cellward/proto/cellward/v1;cellwardv1b\x06proto3"
 
 var (
@@ -588,7 +875,7 @@ func file_cellward_v1_peers_proto_rawDescGZIP() []byte {
 	return file_cellward_v1_peers_proto_rawDescData
 }
 
-var file_cellward_v1_peers_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_cellward_v1_peers_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_cellward_v1_peers_proto_goTypes = []any{
 	(*Peer)(nil),                  // 0: cellward.v1.Peer
 	(*ListPeersRequest)(nil),      // 1: cellward.v1.ListPeersRequest
@@ -598,31 +885,43 @@ var file_cellward_v1_peers_proto_goTypes = []any{
 	(*AcceptPeerRequest)(nil),     // 5: cellward.v1.AcceptPeerRequest
 	(*CutPeerRequest)(nil),        // 6: cellward.v1.CutPeerRequest
 	(*HealPeerRequest)(nil),       // 7: cellward.v1.HealPeerRequest
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 9: google.protobuf.Duration
-	(*Hold)(nil),                  // 10: cellward.v1.Hold
+	(*DrillPeerRequest)(nil),      // 8: cellward.v1.DrillPeerRequest
+	(*CheckPeerRequest)(nil),      // 9: cellward.v1.CheckPeerRequest
+	(*CheckPeerResponse)(nil),     // 10: cellward.v1.CheckPeerResponse
+	(*PeerPath)(nil),              // 11: cellward.v1.PeerPath
+	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 13: google.protobuf.Duration
+	(*Hold)(nil),                  // 14: cellward.v1.Hold
 }
 var file_cellward_v1_peers_proto_depIdxs = []int32{
-	8,  // 0: cellward.v1.Peer.cut_until:type_name -> google.protobuf.Timestamp
+	12, // 0: cellward.v1.Peer.cut_until:type_name -> google.protobuf.Timestamp
 	0,  // 1: cellward.v1.ListPeersResponse.peers:type_name -> cellward.v1.Peer
-	9,  // 2: cellward.v1.CutPeerRequest.duration:type_name -> google.protobuf.Duration
-	1,  // 3: cellward.v1.PeerService.ListPeers:input_type -> cellward.v1.ListPeersRequest
-	3,  // 4: cellward.v1.PeerService.AddPeer:input_type -> cellward.v1.AddPeerRequest
-	4,  // 5: cellward.v1.PeerService.RemovePeer:input_type -> cellward.v1.RemovePeerRequest
-	5,  // 6: cellward.v1.PeerService.AcceptPeer:input_type -> cellward.v1.AcceptPeerRequest
-	6,  // 7: cellward.v1.PeerService.CutPeer:input_type -> cellward.v1.CutPeerRequest
-	7,  // 8: cellward.v1.PeerService.HealPeer:input_type -> cellward.v1.HealPeerRequest
-	2,  // 9: cellward.v1.PeerService.ListPeers:output_type -> cellward.v1.ListPeersResponse
-	10, // 10: cellward.v1.PeerService.AddPeer:output_type -> cellward.v1.Hold
-	10, // 11: cellward.v1.PeerService.RemovePeer:output_type -> cellward.v1.Hold
-	10, // 12: cellward.v1.PeerService.AcceptPeer:output_type -> cellward.v1.Hold
-	0,  // 13: cellward.v1.PeerService.CutPeer:output_type -> cellward.v1.Peer
-	0,  // 14: cellward.v1.PeerService.HealPeer:output_type -> cellward.v1.Peer
-	9,  // [9:15] is the sub-list for method output_type
-	3,  // [3:9] is the sub-list for method input_type
-	3,  // [3:3] is the sub-list for extension type_name
-	3,  // [3:3] is the sub-list for extension extendee
-	0,  // [0:3] is the sub-list for field type_name
+	13, // 2: cellward.v1.CutPeerRequest.duration:type_name -> google.protobuf.Duration
+	13, // 3: cellward.v1.DrillPeerRequest.duration:type_name -> google.protobuf.Duration
+	11, // 4: cellward.v1.CheckPeerResponse.paths:type_name -> cellward.v1.PeerPath
+	13, // 5: cellward.v1.PeerPath.round_trip:type_name -> google.protobuf.Duration
+	13, // 6: cellward.v1.PeerPath.clock_skew:type_name -> google.protobuf.Duration
+	1,  // 7: cellward.v1.PeerService.ListPeers:input_type -> cellward.v1.ListPeersRequest
+	3,  // 8: cellward.v1.PeerService.AddPeer:input_type -> cellward.v1.AddPeerRequest
+	4,  // 9: cellward.v1.PeerService.RemovePeer:input_type -> cellward.v1.RemovePeerRequest
+	5,  // 10: cellward.v1.PeerService.AcceptPeer:input_type -> cellward.v1.AcceptPeerRequest
+	6,  // 11: cellward.v1.PeerService.CutPeer:input_type -> cellward.v1.CutPeerRequest
+	8,  // 12: cellward.v1.PeerService.DrillPeer:input_type -> cellward.v1.DrillPeerRequest
+	9,  // 13: cellward.v1.PeerService.CheckPeer:input_type -> cellward.v1.CheckPeerRequest
+	7,  // 14: cellward.v1.PeerService.HealPeer:input_type -> cellward.v1.HealPeerRequest
+	2,  // 15: cellward.v1.PeerService.ListPeers:output_type -> cellward.v1.ListPeersResponse
+	14, // 16: cellward.v1.PeerService.AddPeer:output_type -> cellward.v1.Hold
+	14, // 17: cellward.v1.PeerService.RemovePeer:output_type -> cellward.v1.Hold
+	14, // 18: cellward.v1.PeerService.AcceptPeer:output_type -> cellward.v1.Hold
+	0,  // 19: cellward.v1.PeerService.CutPeer:output_type -> cellward.v1.Peer
+	14, // 20: cellward.v1.PeerService.DrillPeer:output_type -> cellward.v1.Hold
+	10, // 21: cellward.v1.PeerService.CheckPeer:output_type -> cellward.v1.CheckPeerResponse
+	0,  // 22: cellward.v1.PeerService.HealPeer:output_type -> cellward.v1.Peer
+	15, // [15:23] is the sub-list for method output_type
+	7,  // [7:15] is the sub-list for method input_type
+	7,  // [7:7] is the sub-list for extension type_name
+	7,  // [7:7] is the sub-list for extension extendee
+	0,  // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_peers_proto_init() }
@@ -638,7 +937,7 @@ func file_cellward_v1_peers_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_v1_peers_proto_rawDesc), len(file_cellward_v1_peers_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

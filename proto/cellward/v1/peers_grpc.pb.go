@@ -24,6 +24,8 @@ const (
 	PeerService_RemovePeer_FullMethodName = "/cellward.v1.PeerService/RemovePeer"
 	PeerService_AcceptPeer_FullMethodName = "/cellward.v1.PeerService/AcceptPeer"
 	PeerService_CutPeer_FullMethodName    = "/cellward.v1.PeerService/CutPeer"
+	PeerService_DrillPeer_FullMethodName  = "/cellward.v1.PeerService/DrillPeer"
+	PeerService_CheckPeer_FullMethodName  = "/cellward.v1.PeerService/CheckPeer"
 	PeerService_HealPeer_FullMethodName   = "/cellward.v1.PeerService/HealPeer"
 )
 
@@ -43,6 +45,10 @@ type PeerServiceClient interface {
 	AcceptPeer(ctx context.Context, in *AcceptPeerRequest, opts ...grpc.CallOption) (*Hold, error)
 	// Closes the seam to a peer, both ways, for a time. Asks park meanwhile.
 	CutPeer(ctx context.Context, in *CutPeerRequest, opts ...grpc.CallOption) (*Peer, error)
+	// Asks to drill a partition from a peer. The Yes makes a cut, which ends by itself; `cellward drill --peer` does the rest.
+	DrillPeer(ctx context.Context, in *DrillPeerRequest, opts ...grpc.CallOption) (*Hold, error)
+	// Says hello to a peer along every path, from the leader. That takes up to 8 seconds, and changes nothing.
+	CheckPeer(ctx context.Context, in *CheckPeerRequest, opts ...grpc.CallOption) (*CheckPeerResponse, error)
 	// Ends a cut early.
 	HealPeer(ctx context.Context, in *HealPeerRequest, opts ...grpc.CallOption) (*Peer, error)
 }
@@ -105,6 +111,26 @@ func (c *peerServiceClient) CutPeer(ctx context.Context, in *CutPeerRequest, opt
 	return out, nil
 }
 
+func (c *peerServiceClient) DrillPeer(ctx context.Context, in *DrillPeerRequest, opts ...grpc.CallOption) (*Hold, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Hold)
+	err := c.cc.Invoke(ctx, PeerService_DrillPeer_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *peerServiceClient) CheckPeer(ctx context.Context, in *CheckPeerRequest, opts ...grpc.CallOption) (*CheckPeerResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CheckPeerResponse)
+	err := c.cc.Invoke(ctx, PeerService_CheckPeer_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *peerServiceClient) HealPeer(ctx context.Context, in *HealPeerRequest, opts ...grpc.CallOption) (*Peer, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Peer)
@@ -131,6 +157,10 @@ type PeerServiceServer interface {
 	AcceptPeer(context.Context, *AcceptPeerRequest) (*Hold, error)
 	// Closes the seam to a peer, both ways, for a time. Asks park meanwhile.
 	CutPeer(context.Context, *CutPeerRequest) (*Peer, error)
+	// Asks to drill a partition from a peer. The Yes makes a cut, which ends by itself; `cellward drill --peer` does the rest.
+	DrillPeer(context.Context, *DrillPeerRequest) (*Hold, error)
+	// Says hello to a peer along every path, from the leader. That takes up to 8 seconds, and changes nothing.
+	CheckPeer(context.Context, *CheckPeerRequest) (*CheckPeerResponse, error)
 	// Ends a cut early.
 	HealPeer(context.Context, *HealPeerRequest) (*Peer, error)
 	mustEmbedUnimplementedPeerServiceServer()
@@ -157,6 +187,12 @@ func (UnimplementedPeerServiceServer) AcceptPeer(context.Context, *AcceptPeerReq
 }
 func (UnimplementedPeerServiceServer) CutPeer(context.Context, *CutPeerRequest) (*Peer, error) {
 	return nil, status.Error(codes.Unimplemented, "method CutPeer not implemented")
+}
+func (UnimplementedPeerServiceServer) DrillPeer(context.Context, *DrillPeerRequest) (*Hold, error) {
+	return nil, status.Error(codes.Unimplemented, "method DrillPeer not implemented")
+}
+func (UnimplementedPeerServiceServer) CheckPeer(context.Context, *CheckPeerRequest) (*CheckPeerResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CheckPeer not implemented")
 }
 func (UnimplementedPeerServiceServer) HealPeer(context.Context, *HealPeerRequest) (*Peer, error) {
 	return nil, status.Error(codes.Unimplemented, "method HealPeer not implemented")
@@ -272,6 +308,42 @@ func _PeerService_CutPeer_Handler(srv interface{}, ctx context.Context, dec func
 	return interceptor(ctx, in, info, handler)
 }
 
+func _PeerService_DrillPeer_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DrillPeerRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PeerServiceServer).DrillPeer(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PeerService_DrillPeer_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PeerServiceServer).DrillPeer(ctx, req.(*DrillPeerRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PeerService_CheckPeer_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CheckPeerRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PeerServiceServer).CheckPeer(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PeerService_CheckPeer_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PeerServiceServer).CheckPeer(ctx, req.(*CheckPeerRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _PeerService_HealPeer_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(HealPeerRequest)
 	if err := dec(in); err != nil {
@@ -316,6 +388,14 @@ var PeerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "CutPeer",
 			Handler:    _PeerService_CutPeer_Handler,
+		},
+		{
+			MethodName: "DrillPeer",
+			Handler:    _PeerService_DrillPeer_Handler,
+		},
+		{
+			MethodName: "CheckPeer",
+			Handler:    _PeerService_CheckPeer_Handler,
 		},
 		{
 			MethodName: "HealPeer",

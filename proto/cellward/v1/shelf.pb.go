@@ -48,7 +48,9 @@ type Server struct {
 	// How many of its approvers must say Yes, if more than one.
 	Quorum uint32 `protobuf:"varint,16,opt,name=quorum,proto3" json:"quorum,omitempty"`
 	// It acts once for each `jti` of a receipt.
-	Idempotent    bool `protobuf:"varint,17,opt,name=idempotent,proto3" json:"idempotent,omitempty"`
+	Idempotent bool `protobuf:"varint,17,opt,name=idempotent,proto3" json:"idempotent,omitempty"`
+	// The peers that may call its tools.
+	Expose        []string `protobuf:"bytes,18,rep,name=expose,proto3" json:"expose,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -200,6 +202,13 @@ func (x *Server) GetIdempotent() bool {
 		return x.Idempotent
 	}
 	return false
+}
+
+func (x *Server) GetExpose() []string {
+	if x != nil {
+		return x.Expose
+	}
+	return nil
 }
 
 // Narrows a command to some paths and no network, or is off. With none, it is only kept from the cell's own files.
@@ -1168,7 +1177,7 @@ var File_cellward_v1_shelf_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_shelf_proto_rawDesc = "" +
 	"\n" +
-	"\x17cellward/v1/shelf.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xb7\x04\n" +
+	"\x17cellward/v1/shelf.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xcf\x04\n" +
 	"\x06Server\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x12\n" +
@@ -1190,7 +1199,8 @@ const file_cellward_v1_shelf_proto_rawDesc = "" +
 	"\x06quorum\x18\x10 \x01(\rR\x06quorum\x12\x1e\n" +
 	"\n" +
 	"idempotent\x18\x11 \x01(\bR\n" +
-	"idempotent\x1a=\n" +
+	"idempotent\x12\x16\n" +
+	"\x06expose\x18\x12 \x03(\tR\x06expose\x1a=\n" +
 	"\x0fHeadersEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"_\n" +

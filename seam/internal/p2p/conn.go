@@ -2,101 +2,100 @@ package p2p
 
 import (
 	"context"
-	"io"
+	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/libp2p/go-libp2p/core/peer"
-	p2ptls "github.com/libp2p/go-libp2p/p2p/security/tls"
+	"github.com/libp2p/go-libp2p/core/network"
+	manet "github.com/multiformats/go-multiaddr/net"
 	"github.com/multiformats/go-multistream"
 	"github.com/quic-go/quic-go"
 )
 
-// A Conn is a connection to a peer that has proved its ID. Only the side that
-// dialled opens streams.
+// A Conn is a connection to a node that has proved its ID. Either side opens streams. It closes by itself
+// unless it is kept.
 type Conn struct {
 	LocalID, RemoteID string // libp2p peer IDs, in base58
+	Transport         Transport
 
-	quic      *quic.Conn
-	transport *quic.Transport // a dialled connection's own; nil if accepted
+	conn    network.Conn
+	set     *connSet
+	quic    *quic.Conn // nil on another transport
+	dialled bool       // by Dial
+	trip    atomic.Int64
+	idle    *time.Timer
+
+	settled chan struct{} // closed once it has been kept, or has ended
+	settle  func()
+
+	// These are guarded by the set's lock.
+	kept bool
+	cell string
 }
 
-// newConn takes over qc and transport, and closes them if it fails.
-func (e *Endpoint) newConn(qc *quic.Conn, transport *quic.Transport) (*Conn, error) {
-	c := &Conn{LocalID: e.id.String(), quic: qc, transport: transport}
-	key, err := p2ptls.PubKeyFromCertChain(qc.ConnectionState().TLS.PeerCertificates)
-	var remote peer.ID
-	if err == nil {
-		remote, err = peer.IDFromPublicKey(key)
+func newConn(set *connSet, nc network.Conn) *Conn {
+	c := &Conn{
+		LocalID: nc.LocalPeer().String(), RemoteID: nc.RemotePeer().String(), Transport: transportOf(nc.RemoteMultiaddr()),
+		conn: nc, set: set, dialled: adoptionOf(nc) != nil, settled: make(chan struct{}),
 	}
-	if err != nil {
-		c.Close()
-		return nil, err
+	if c.Transport == QUIC {
+		nc.As(&c.quic)
 	}
-	c.RemoteID = remote.String()
-	return c, nil
+	c.settle = sync.OnceFunc(func() { close(c.settled) })
+	return c
 }
 
-// RemoteAddr returns the peer's IP address and port.
-func (c *Conn) RemoteAddr() string { return c.quic.RemoteAddr().String() }
+// Keep puts off the connection's end, since it has just been of use with a cell, or with no cell, "".
+func (c *Conn) Keep(cell string) { c.set.keep(c, cell) }
 
-// RoundTrip returns the time that a packet and its acknowledgement have lately taken.
-func (c *Conn) RoundTrip() time.Duration { return c.quic.ConnectionStats().SmoothedRTT }
+func (c *Conn) isKept() bool {
+	c.set.mu.Lock()
+	defer c.set.mu.Unlock()
+	return c.kept
+}
+
+// RemoteAddr returns the node's IP address and port, or else says that it is behind a relay.
+func (c *Conn) RemoteAddr() string {
+	address, err := manet.ToNetAddr(c.conn.RemoteMultiaddr()[:2])
+	if err != nil || c.Transport == Circuit {
+		return "a relay"
+	}
+	return address.String()
+}
+
+// RoundTrip returns the time that a message and its answer have lately taken, or 0 if that is not known.
+func (c *Conn) RoundTrip() time.Duration {
+	// On a long path QUIC sends its handshake again, measures nothing by it, and gives a guess for a while.
+	if c.quic != nil && (!c.dialled || c.isKept()) {
+		return c.quic.ConnectionStats().SmoothedRTT
+	}
+	return time.Duration(c.trip.Load())
+}
+
+// Measured takes a round trip, for the transports that do not say. The estimate rises at once, and falls slowly.
+func (c *Conn) Measured(trip time.Duration) {
+	was := c.trip.Load()
+	c.trip.Store(max(int64(trip), was-was/8))
+}
+
+// Allow returns how long to wait on this path for what would be given some time on a short one.
+func (c *Conn) Allow(base time.Duration) time.Duration { return base + slowTrips*c.RoundTrip() }
 
 // Close ends the connection and its streams. It may be called more than once.
 func (c *Conn) Close() {
-	_ = c.quic.CloseWithError(0, "") // always nil
-	if c.transport != nil {
-		_ = closeTransport(c.transport) // fails only when closed already
-	}
+	_ = c.conn.Close() // it is gone either way
+	c.set.forget(c.conn)
 }
+
+// Closed reports whether either side has ended the connection.
+func (c *Conn) Closed() bool { return c.conn.IsClosed() }
 
 // Open opens a stream for a protocol. The proposal travels with the first write,
-// so a peer that lacks the protocol fails the first read.
+// so a node that lacks the protocol fails the first read.
 func (c *Conn) Open(ctx context.Context, protocol string) (*Stream, error) {
-	qs, err := c.quic.OpenStreamSync(ctx)
+	s, err := c.conn.NewStream(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &Stream{ReadWriter: multistream.NewMSSelect(qs, protocol), quic: qs}, nil
-}
-
-// Accept returns the next stream that the peer opens. Call Negotiate on it first.
-func (c *Conn) Accept(ctx context.Context) (*Stream, error) {
-	qs, err := c.quic.AcceptStream(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return &Stream{ReadWriter: qs, quic: qs}, nil
-}
-
-// A Stream is one ordered exchange of bytes. A stalled one delays no other.
-type Stream struct {
-	io.ReadWriter
-	quic *quic.Stream
-}
-
-// Negotiate declines the peer's proposals until it proposes this protocol.
-func (s *Stream) Negotiate(protocol string) error {
-	mux := multistream.NewMultistreamMuxer[string]()
-	mux.AddHandler(protocol, nil)
-	_, _, err := mux.Negotiate(s.quic)
-	return err
-}
-
-// Context ends when nothing more can be written to the peer.
-func (s *Stream) Context() context.Context { return s.quic.Context() }
-
-// SetDeadline fails the reads and writes that have not ended by a time.
-func (s *Stream) SetDeadline(t time.Time) { _ = s.quic.SetDeadline(t) } // always nil
-
-// Close stops reading, and still delivers what was written.
-func (s *Stream) Close() {
-	s.quic.CancelRead(0)
-	_ = s.quic.Close() // fails only after a reset
-}
-
-// Reset abandons the stream, failing any read or write in progress.
-func (s *Stream) Reset() {
-	s.quic.CancelRead(0)
-	s.quic.CancelWrite(0)
+	return newStream(c, s, multistream.NewMSSelect(s, protocol)), nil
 }

@@ -1,156 +1,190 @@
-// Package p2p is the part of libp2p that the seam needs: QUIC connections whose
-// TLS certificates prove peer IDs, and streams that name their protocol with
-// multistream-select. Any libp2p host can talk to it.
-//
-// It does without libp2p's swarm, which keeps connections by peer ID and would
-// answer a dial with one that the other side had opened. The seam must know
-// that a connection is one it dialled, and to which address. With no swarm there
-// is also no identify, address book, dial backoff or resource manager.
+// Package p2p is the seam's libp2p host: QUIC and TCP on one port number, circuits through a relay, and hole
+// punching. It is built from libp2p's parts, and has no identify, discovery or NAT service. It dials only
+// what it is told to, and keeps a connection only while its owner finds that of use.
 package p2p
 
 import (
 	"context"
 	"crypto/ed25519"
-	"crypto/sha256"
-	"crypto/tls"
 	"errors"
-	"fmt"
-	"net"
+	"io"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/crypto"
+	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
-	p2ptls "github.com/libp2p/go-libp2p/p2p/security/tls"
-	"github.com/quic-go/quic-go"
-	"golang.org/x/time/rate"
+	"github.com/libp2p/go-libp2p/core/protocol"
+	blankhost "github.com/libp2p/go-libp2p/p2p/host/blank"
+	"github.com/libp2p/go-libp2p/p2p/host/eventbus"
+	"github.com/libp2p/go-libp2p/p2p/host/peerstore/pstoremem"
+	"github.com/libp2p/go-libp2p/p2p/net/swarm"
+	ma "github.com/multiformats/go-multiaddr"
 )
 
-const (
-	// MaxStreams is how many streams a dialler may have open on a connection.
-	MaxStreams = 64
+// A Config describes an Endpoint.
+type Config struct {
+	Listen string // HOST:PORT; port 0 picks a free one
+	Seed   []byte // of the node's Ed25519 key
 
-	// Handshakes a second: past the first figure a dialler must prove its
-	// address, and past the second it is turned away.
-	unprovenHandshakeRate = 100
-	handshakeRate         = 1000
-)
-
-// An Endpoint is one node's identity and listening socket.
-type Endpoint struct {
-	id        peer.ID
-	identity  *p2ptls.Identity
-	transport *quic.Transport
-	listener  *quic.Listener
+	// Protocol is the only one that a stranger may speak, and Serve takes each stream of it.
+	Protocol string
+	Serve    func(*Stream)
+	// Idle is how long a connection lasts after it was made, or last kept.
+	Idle time.Duration
+	// Named is told when a connection that was not dialled here is first known to be some cell's. It may be nil.
+	Named func(cell string)
 }
 
-// Listen binds a UDP HOST:PORT under the identity of an Ed25519 seed.
-func Listen(address string, seed []byte) (*Endpoint, error) {
-	silenceBufferWarning()
-	e, err := newEndpoint(seed)
-	if err != nil {
-		return nil, err
-	}
-	socket, err := bind(address)
-	if err != nil {
-		return nil, err
-	}
-	// With a key that survives a restart, the node resets its old connections
-	// at their next packet, and peers need not wait for silence.
-	resetKey := quic.StatelessResetKey(sha256.Sum256(append([]byte("cellward/quic-reset/v1\n"), seed...)))
-	unproven := rate.NewLimiter(unprovenHandshakeRate, unprovenHandshakeRate)
-	handshakes := rate.NewLimiter(handshakeRate, handshakeRate)
-	e.transport = &quic.Transport{
-		Conn:                socket,
-		StatelessResetKey:   &resetKey,
-		VerifySourceAddress: func(net.Addr) bool { return !unproven.Allow() },
-		ConnContext: func(ctx context.Context, _ *quic.ClientInfo) (context.Context, error) {
-			if !handshakes.Allow() {
-				return nil, errors.New("too many handshakes")
-			}
-			return ctx, nil
-		},
-	}
-	e.listener, err = e.transport.Listen(&tls.Config{
-		SessionTicketsDisabled: true,
-		GetConfigForClient:     func(*tls.ClientHelloInfo) (*tls.Config, error) { return e.tlsConfig(), nil },
-	}, quicConfig(MaxStreams))
-	if err != nil {
-		return nil, errors.Join(err, closeTransport(e.transport))
+// An Endpoint is one node's host.
+type Endpoint struct {
+	cfg     Config
+	host    host
+	swarm   *swarm.Swarm
+	socket  *socket
+	gater   *gater
+	adopter *adopter
+	conns   *connSet
+	puncher *puncher
+	noTCP   error
+
+	closers []io.Closer // in the order in which they were opened
+	close   func() error
+}
+
+// host is libp2p's smallest, but that it dials as hole punching needs.
+type host struct{ *blankhost.BlankHost }
+
+// Connect leaves it to the swarm whether a connection that it has will do.
+func (h host) Connect(ctx context.Context, to peer.AddrInfo) error {
+	h.Peerstore().AddAddrs(to.ID, to.Addrs, addressLife)
+	_, err := h.Network().DialPeer(ctx, to.ID)
+	return err
+}
+
+// Listen binds the port, and begins to serve.
+func Listen(cfg Config) (*Endpoint, error) {
+	e := &Endpoint{cfg: cfg, gater: newGater(), adopter: newAdopter()}
+	e.conns = newConnSet(cfg)
+	e.close = sync.OnceValue(e.closeParts)
+	if err := e.open(); err != nil {
+		return nil, errors.Join(err, e.Close())
 	}
 	return e, nil
 }
 
-func newEndpoint(seed []byte) (*Endpoint, error) {
-	key, err := crypto.UnmarshalEd25519PrivateKey(ed25519.NewKeyFromSeed(seed))
+func (e *Endpoint) open() error {
+	key, err := crypto.UnmarshalEd25519PrivateKey(ed25519.NewKeyFromSeed(e.cfg.Seed))
 	if err != nil {
-		return nil, err
+		return err
 	}
+	e.socket, err = bind(e.cfg.Listen, e.cfg.Seed)
+	if err != nil {
+		return err
+	}
+	e.closers = append(e.closers, e.socket)
+	if err := e.openHost(key); err != nil {
+		return err
+	}
+	if err := e.addTransports(key); err != nil {
+		return err
+	}
+	e.puncher = &puncher{endpoint: e}
+	e.closers = append(e.closers, e.host, e.puncher)
+	return e.listen()
+}
+
+func (e *Endpoint) openHost(key crypto.PrivKey) error {
 	id, err := peer.IDFromPrivateKey(key)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	identity, err := p2ptls.NewIdentity(key)
+	peers, err := pstoremem.NewPeerstore()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return &Endpoint{id: id, identity: identity}, nil
-}
-
-func bind(address string) (*net.UDPConn, error) {
-	if address == "" {
-		return nil, errors.New("no address: write HOST:PORT")
+	e.closers = append(e.closers, peers)
+	if err := peers.AddPrivKey(id, key); err != nil {
+		return err
 	}
-	local, err := net.ResolveUDPAddr("udp", address)
+	resources, err := newResourceManager()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if local.IP.To4() != nil {
-		return net.ListenUDP("udp4", local) // or 0.0.0.0 would take IPv6 too
+	e.closers = append(e.closers, resources)
+
+	bus := eventbus.NewBus()
+	e.swarm, err = swarm.NewSwarm(id, peers, bus,
+		swarm.WithConnectionGater(e.gater), swarm.WithResourceManager(resources),
+		swarm.WithDialRanker(swarm.NoDelayDialRanker), swarm.WithDialTimeoutLocal(circuitTimeout),
+		swarm.WithUDPBlackHoleSuccessCounter(nil), swarm.WithIPv6BlackHoleSuccessCounter(nil))
+	if err != nil {
+		return err
 	}
-	return net.ListenUDP("udp", local)
+	e.host = host{blankhost.NewBlankHost(e.swarm, blankhost.WithEventBus(bus))}
+	e.host.SetStreamHandler(protocol.ID(e.cfg.Protocol), func(s network.Stream) {
+		e.cfg.Serve(newStream(e.conns.track(s.Conn()), s, s))
+	})
+	e.swarm.SetStreamHandler(e.admit)
+	e.swarm.Notify(&network.NotifyBundle{ConnectedF: e.connected, DisconnectedF: e.disconnected})
+	return nil
 }
 
-// tlsConfig is good for one handshake, with whichever peer proves its ID.
-func (e *Endpoint) tlsConfig() *tls.Config {
-	config, _ := e.identity.ConfigForPeer("")
-	return config
+// admit gives a stream to its protocol's handler. A stranger has only a few, and those of another protocol
+// wait until its connection is kept.
+func (e *Endpoint) admit(s network.Stream) {
+	c := e.conns.track(s.Conn())
+	if !c.isKept() && s.Conn().Stat().NumStreams > strangerStreams {
+		_ = s.Reset() // it has no further use
+		return
+	}
+	id, handle, err := e.host.Mux().Negotiate(s)
+	if err == nil && string(id) != e.cfg.Protocol {
+		<-c.settled
+	}
+	if err != nil || c.Closed() {
+		_ = s.Reset() // likewise
+		return
+	}
+	_ = handle(id, s) // the host's handlers return nil
 }
 
-func quicConfig(incomingStreams int64) *quic.Config {
-	return &quic.Config{
-		Versions:              []quic.Version{quic.Version1},
-		HandshakeIdleTimeout:  2 * time.Second,
-		MaxIncomingStreams:    incomingStreams,
-		MaxIncomingUniStreams: -1,
-		InitialPacketSize:     1200, // the default does not fit a tunnel whose MTU is 1280
-		// Windows grow only as we read, so these bound what a stranger can park here.
-		InitialStreamReceiveWindow:     128 << 10,
-		InitialConnectionReceiveWindow: 256 << 10,
+func (e *Endpoint) connected(_ network.Network, nc network.Conn) {
+	c := e.conns.track(nc)
+	if a := adoptionOf(nc); a != nil {
+		a.joined <- c
+	}
+}
+
+// disconnected forgets a node with its last connection, or strangers would fill the peer store.
+func (e *Endpoint) disconnected(n network.Network, nc network.Conn) {
+	e.conns.forget(nc)
+	if id := nc.RemotePeer(); id != n.LocalPeer() && len(n.ConnsToPeer(id)) == 0 {
+		n.Peerstore().RemovePeer(id)
 	}
 }
 
 // Addr returns the HOST:PORT that the endpoint is bound to.
-func (e *Endpoint) Addr() string { return e.transport.Conn.LocalAddr().String() }
+func (e *Endpoint) Addr() string { return e.socket.local.String() }
 
-// Accept returns the next connection whose handshake is done.
-func (e *Endpoint) Accept(ctx context.Context) (*Conn, error) {
-	for {
-		qc, err := e.listener.Accept(ctx)
-		if err != nil {
-			return nil, fmt.Errorf("accept: %w", err)
-		}
-		if conn, err := e.newConn(qc, nil); err == nil {
-			return conn, nil
-		}
+// NoTCP returns why the endpoint listens only for QUIC, or nil.
+func (e *Endpoint) NoTCP() error { return e.noTCP }
+
+// ConnsOf returns the connections to a cell's nodes, but for those that Dial made.
+func (e *Endpoint) ConnsOf(cell string) []*Conn { return e.conns.of(cell) }
+
+// Close ends every connection, and frees the port.
+func (e *Endpoint) Close() error { return e.close() }
+
+func (e *Endpoint) closeParts() error {
+	var failures []error
+	for _, part := range slices.Backward(e.closers) {
+		failures = append(failures, part.Close())
 	}
+	return errors.Join(failures...)
 }
 
-// Close frees the socket. Close accepted connections first, or their peers are
-// not told.
-func (e *Endpoint) Close() error {
-	return errors.Join(e.listener.Close(), closeTransport(e.transport))
-}
-
-func closeTransport(t *quic.Transport) error {
-	return errors.Join(t.Close(), t.Conn.Close())
+func has(address ma.Multiaddr, code int) bool {
+	return slices.ContainsFunc(address, func(c ma.Component) bool { return c.Code() == code })
 }

@@ -2,7 +2,6 @@ package body
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/identity"
@@ -19,8 +18,8 @@ func (b *Body) Cause(cell *identity.Cell, a *ask.Ask) record.Cause {
 // Of returns the body that an ask is for.
 func Of(tx *raftstore.Tx, a *ask.Ask) (*Body, error) {
 	b := Find(tx, a.Body)
-	if name, ok := strings.CutPrefix(a.Body, toolsetPrefix); ok {
-		b = FindToolset(tx, name)
+	if IsToolset(a.Body) {
+		b, _ = toolsets.Get(tx, raftstore.Text(a.Body)) // any fault but a missing row is kept by the transaction
 	}
 	if b == nil {
 		return nil, fmt.Errorf("ask %s is for %s, which was never a body", a.Id, a.Body)

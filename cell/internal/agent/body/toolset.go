@@ -18,10 +18,38 @@ import (
 // toolsetPrefix begins the name that asks, holds and policies have for a toolset. No body's name has a colon.
 const toolsetPrefix = "toolset:"
 
+// peerPrefix likewise begins that of the set which stands for one peer's calls.
+const peerPrefix = "peer:"
+
 var toolsets = raftstore.NewTable("toolset", (*Body).key)
 
-// IsToolset reports whether the body of an ask, by its name, is a toolset.
-func IsToolset(name string) bool { return strings.HasPrefix(name, toolsetPrefix) }
+// IsToolset reports whether the body of an ask, by its name, is a toolset or a peer's set.
+func IsToolset(name string) bool {
+	return strings.HasPrefix(name, toolsetPrefix) || strings.HasPrefix(name, peerPrefix)
+}
+
+// PeerOf returns the peer whose set has a name, if it is a peer's.
+func PeerOf(name string) (peer string, ok bool) { return strings.CutPrefix(name, peerPrefix) }
+
+// EnsurePeerSet returns the set that stands for a peer's calls, and has the key that signs their replies.
+// It lists no tools, since each server says whether it is exposed.
+func (r *Registry) EnsurePeerSet(tx *raftstore.Tx, peer string) *Body {
+	b, err := toolsets.Get(tx, raftstore.Text(peerPrefix+peer))
+	if err != nil { // any fault but a missing row is kept by the transaction
+		b = &Body{Name: peerPrefix + peer, Scope: string(r.Cell().Scope), Rung: Active, Version: 1}
+		r.ensureSetKey(b)
+		toolsets.Put(tx, b)
+	}
+	return b
+}
+
+func (r *Registry) ensureSetKey(b *Body) {
+	if b.SealedSeed == nil {
+		key := did.NewKey()
+		b.Did = string(key.DID())
+		b.SealedSeed = r.Cell().Vault.Seal(seedLabel(b.Name), key.Seed())
+	}
+}
 
 // Toolset returns a toolset as a manifest declares it.
 func (b *Body) Toolset() (spec manifest.Toolset) {
@@ -39,7 +67,7 @@ func FindToolset(tx *raftstore.Tx, name string) *Body {
 func Toolsets(tx *raftstore.Tx, r raftstore.Range) iter.Seq[*Body] {
 	return func(yield func(*Body) bool) {
 		for b := range toolsets.Scan(tx, r) {
-			if b.IsActive() && !yield(b) {
+			if _, isPeers := PeerOf(b.Name); !isPeers && b.IsActive() && !yield(b) {
 				return
 			}
 		}
@@ -49,11 +77,7 @@ func Toolsets(tx *raftstore.Tx, r raftstore.Range) iter.Seq[*Body] {
 // PutToolset adds a toolset, whose scope is whole, or replaces the one of its name.
 func (r *Registry) PutToolset(tx *raftstore.Tx, cause record.Cause, spec manifest.Toolset) (err error) {
 	b := cmp.Or(FindToolset(tx, spec.Name), &Body{Name: toolsetPrefix + spec.Name})
-	if b.SealedSeed == nil {
-		key := did.NewKey()
-		b.Did = string(key.DID())
-		b.SealedSeed = r.Cell().Vault.Seal(seedLabel(b.Name), key.Seed())
-	}
+	r.ensureSetKey(b)
 	b.Template, err = json.Marshal(spec)
 	if err != nil {
 		return err

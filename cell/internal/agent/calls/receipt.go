@@ -20,17 +20,32 @@ const (
 // Meta returns the _meta of a try at the call: its receipt, and the exact text of its arguments, which most
 // servers' libraries give a tool only parsed.
 func (c *Call) Meta(key *did.Key, arguments []byte, timeout time.Duration) (map[string]any, error) {
-	receipt, err := key.SignJWT(map[string]any{
-		"jti": c.Jti, "exp": time.Now().Add(timeout + receiptSlack).Unix(),
-		"tool": c.Tool, "arguments_sha256": record.Hash(arguments),
-		"asked_by": c.AskedBy, "confirmed_by": append([]string{}, c.ConfirmedBy...),
-		"hold_id": c.HoldId, "ask_id": c.AskId,
-	})
+	receipt, err := key.SignJWT(c.claims(arguments, time.Now().Add(timeout+receiptSlack)))
 	meta := map[string]any{"cellward/receipt": receipt}
 	if len(arguments) <= repeatedBytes {
 		meta["cellward/arguments"] = string(arguments)
 	}
 	return meta, err
+}
+
+// SpentReceipt returns the receipt for the peer that asked for the call. It has always expired, so that
+// the peer cannot show it to the tool's server.
+func (c *Call) SpentReceipt(key *did.Key, arguments []byte) (string, error) {
+	return key.SignJWT(c.claims(arguments, time.Unix(1, 0)))
+}
+
+func (c *Call) claims(arguments []byte, expires time.Time) map[string]any {
+	claims := map[string]any{
+		"jti": c.Jti, "exp": expires.Unix(),
+		"tool": c.Tool, "arguments_sha256": record.Hash(arguments),
+		"asked_by": c.AskedBy, "confirmed_by": append([]string{}, c.ConfirmedBy...),
+		"hold_id": c.HoldId, "ask_id": c.AskId,
+	}
+	if c.Origin != "" {
+		claims["origin"] = c.Origin
+		claims["origin_ask_id"] = c.OriginAskId
+	}
+	return claims
 }
 
 // GetKeys implements cellwardv1.CallServiceServer.

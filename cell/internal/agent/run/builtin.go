@@ -229,6 +229,10 @@ func (r *run) afterChild(tx *raftstore.Tx) (waits bool, err error) {
 			return false, err
 		}
 	}
+	r.ask.AddSpent(child)
+	if child.IsCall() {
+		return false, r.afterAbroad(tx, child)
+	}
 	if child.Status != ask.Replied {
 		return false, r.result(tx, "the ask was "+child.Status+": "+child.Reply, true)
 	}

@@ -6,11 +6,14 @@ import (
 	"strings"
 
 	"github.com/cellward/cellward/cell/internal/agent/body"
+	"github.com/cellward/cellward/cell/internal/agent/calls"
 	"github.com/cellward/cellward/cell/internal/agent/shelf"
 	"github.com/cellward/cellward/cell/internal/client/mcp"
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/cell/internal/manifest"
+	"github.com/cellward/cellward/cell/internal/org/peer"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -28,12 +31,18 @@ func (r *run) tools(tx *raftstore.Tx) (all []*cellwardv1.Tool) {
 			all = append(all, offer.Show())
 		}
 	}
+	for _, t := range peer.Offers(tx, r.spec.Tools) {
+		if r.mayCall(t.FullName()) {
+			all = append(all, &cellwardv1.Tool{Name: t.FullName(), Description: t.Description, Schema: string(t.Schema)})
+		}
+	}
 	return all
 }
 
 // lacking says which of the tools that the body's template names are not on offer, and why, or "".
 func (r *run) lacking(tx *raftstore.Tx) string {
-	return rpc.Brief(strings.Join(shelf.Lacking(tx, r.spec.Tools), "; "), 300)
+	reasons := append(shelf.Lacking(tx, r.spec.Tools), peer.Lacking(tx, r.spec.Tools)...)
+	return rpc.Brief(strings.Join(reasons, "; "), 300)
 }
 
 // call takes the first of a run's calls one step further: to its result, to some
@@ -57,6 +66,9 @@ func (r *run) call(tx *raftstore.Tx, call *Call) (next effect, waits bool, err e
 			Text:    "there is no tool named " + rpc.Quote(call.Tool) + " for you to call",
 			IsError: true, Denied: !r.mayCall(call.Tool),
 		})
+	}
+	if _, cell := manifest.AtPeer(call.Tool); cell != "" {
+		return nil, false, r.callAbroad(tx, call)
 	}
 	offer, err := shelf.Find(tx, call.Tool)
 	if why, refused := rpc.Refusal(err); refused {
@@ -99,9 +111,14 @@ func (r *run) result(tx *raftstore.Tx, text string, isError bool) error {
 	return r.keepResult(tx, &Hop{Text: text, IsError: isError})
 }
 
-// served keeps the result that a server gave.
-func (r *run) served(tx *raftstore.Tx, result mcp.Result) error {
+// served keeps the result that a server gave to a call with some arguments, or that stands for one if entry is nil.
+func (r *run) served(tx *raftstore.Tx, entry *calls.Call, arguments []byte, result mcp.Result) (err error) {
 	h := &Hop{Text: result.Text, IsError: result.IsError}
+	if entry.GetOrigin() != "" {
+		if h.Receipt, err = entry.SpentReceipt(r.runner.Cell().Key, arguments); err != nil {
+			return err
+		}
+	}
 	for _, image := range result.Images {
 		h.Images = append(h.Images, &Image{Mime: image.MIME, Data: image.Data})
 	}
@@ -142,6 +159,7 @@ func (r *Run) nextCall() {
 	r.CallsDone++
 	r.Held = false
 	r.Child = 0
+	r.ChildResult = nil
 	r.Tries = 0
 	r.ActKey = ""
 	r.InDoubt = false

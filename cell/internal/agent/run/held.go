@@ -68,7 +68,7 @@ func weighTool(tx *raftstore.Tx, h *hold.Hold) (hold.Terms, error) {
 	if err != nil {
 		return hold.Terms{}, err
 	}
-	if !b.IsActive() || !manifest.Matches(b.Spec().Tools, h.Act) {
+	if !b.IsActive() || !manifest.Matches(specOf(tx, b).Tools, h.Act) {
 		return hold.Terms{}, rpc.Conflict("%s may no longer call %s", a.Body, h.Act)
 	}
 	offer, err := shelf.Find(tx, h.Act)
@@ -240,7 +240,10 @@ func (c *Runner) attempt(link *shelf.Link, offer shelf.Offer, begun *hold.Hold, 
 				return nil, err
 			}
 			r.points = append(r.points, "tool.kept")
-			return nil, r.served(tx, result)
+			if !sent {
+				entry = nil
+			}
+			return nil, r.served(tx, entry, begun.Arguments, result)
 		}
 	}
 }

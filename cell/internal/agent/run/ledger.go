@@ -47,7 +47,11 @@ func (r *run) forbid(tx *raftstore.Tx, v policy.Verdict, arguments []byte) error
 	if r.ask.Origin == nil { // A cell's policies are not for its peers to read.
 		r.ask.Tell(tx.Now(), r.body.Name+"'s call to "+tool+" was refused: "+v.Refusal())
 	}
-	text := "The call was not made: " + v.Refusal() + ". Do not try to get round that; tell the asker."
+	why := v.Refusal()
+	if _, isPeers := body.PeerOf(r.body.Name); isPeers {
+		why = "the policies of cell " + r.runner.Cell().Name + " forbid it"
+	}
+	text := "The call was not made: " + why + ". Do not try to get round that; tell the asker."
 	return r.keepResult(tx, &Hop{Text: text, IsError: true, Forbidden: true})
 }
 
@@ -56,10 +60,14 @@ func entryOf(tx *raftstore.Tx, a *ask.Ask, id, tool string, v policy.Verdict) *c
 	if entry := calls.Find(tx, id); entry != nil {
 		return entry
 	}
-	return &calls.Call{
+	entry := &calls.Call{
 		Id: id, Jti: id, Tool: tool, AskId: a.Id, Body: a.Body, Scope: string(a.Level()), AskedBy: a.Principal().Name,
 		Verdict: v.Describe(), Policies: v.Policies(hold.Routine, hold.Consequential, hold.Grave),
 	}
+	if _, isPeers := body.PeerOf(a.Body); isPeers {
+		entry.Origin, entry.OriginAskId = a.Origin.Did, a.Origin.AskId
+	}
+	return entry
 }
 
 // endEntry stores how a call came out. One that certainly did not run has no result, and is charged to no limit.

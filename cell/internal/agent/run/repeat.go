@@ -11,6 +11,8 @@ import (
 // A call that a person cancelled, or that may have run, is barred for the rest of its ask.
 // The bar is kept under the ask's thread, so it binds the asks above and beneath it too.
 
+const madeBefore = "the same call was made before, and its outcome is unknown"
+
 var bars = raftstore.NewTable("call.bar", (*Bar).key)
 
 func (b *Bar) key() raftstore.Key { return raftstore.Text(b.Thread).Text(b.Call) }

@@ -117,7 +117,7 @@ func (r *run) routine(tx *raftstore.Tx, call routineCall) (effect, error) {
 			r.InDoubt = act.Outcome == ask.ActUnknown
 			r.MayRepeat = r.MayRepeat || unsent
 			if failure == nil {
-				return nil, r.served(tx, result)
+				return nil, r.served(tx, entry, call.arguments, result)
 			}
 			if r.mayTry() {
 				return nil, nil
@@ -159,7 +159,7 @@ func (r *run) noResult(tx *raftstore.Tx, how string) error {
 	if _, err := r.beginAct(tx, []byte(call.Arguments)); err != nil { // a leader of an earlier release kept no act
 		return err
 	}
-	err := r.barRepeats(tx, call.Tool, call.Arguments, "the same call was made before, and its outcome is unknown")
+	err := r.barRepeats(tx, call.Tool, call.Arguments, madeBefore)
 	if err != nil {
 		return err
 	}

@@ -79,7 +79,7 @@ func (c *Runner) load(tx *raftstore.Tx, seq uint64) (*run, error) {
 	if errors.Is(err, raftstore.ErrNotFound) {
 		stored, err = nil, nil
 	}
-	return &run{turn: t, Run: stored, spec: t.body.Spec()}, err
+	return &run{turn: t, Run: stored, spec: specOf(tx, t.body)}, err
 }
 
 // begin recalls for an ask, and starts its run.

@@ -114,7 +114,9 @@ type Run struct {
 	// Answers that did not fit the reply's schema.
 	Repairs uint32 `protobuf:"varint,23,opt,name=repairs,proto3" json:"repairs,omitempty"`
 	// Calls that have their results.
-	CallsDone     uint32 `protobuf:"varint,24,opt,name=calls_done,json=callsDone,proto3" json:"calls_done,omitempty"`
+	CallsDone uint32 `protobuf:"varint,24,opt,name=calls_done,json=callsDone,proto3" json:"calls_done,omitempty"`
+	// MCP's object for the result of its child, which is a toolset's call to a peer's tool.
+	ChildResult   []byte `protobuf:"bytes,25,opt,name=child_result,json=childResult,proto3" json:"child_result,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -315,6 +317,13 @@ func (x *Run) GetCallsDone() uint32 {
 		return x.CallsDone
 	}
 	return 0
+}
+
+func (x *Run) GetChildResult() []byte {
+	if x != nil {
+		return x.ChildResult
+	}
+	return nil
 }
 
 type Call struct {
@@ -544,6 +553,8 @@ type Hop struct {
 	Forbidden bool `protobuf:"varint,16,opt,name=forbidden,proto3" json:"forbidden,omitempty"`
 	// A toolset's result, as MCP's object for it.
 	Whole []byte `protobuf:"bytes,17,opt,name=whole,proto3" json:"whole,omitempty"`
+	// The receipt that goes back with the result of a peer's call.
+	Receipt string `protobuf:"bytes,18,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// What an answer cost, with the price in billionths of a dollar.
 	TokensIn      uint64 `protobuf:"varint,20,opt,name=tokens_in,json=tokensIn,proto3" json:"tokens_in,omitempty"`
 	TokensOut     uint64 `protobuf:"varint,21,opt,name=tokens_out,json=tokensOut,proto3" json:"tokens_out,omitempty"`
@@ -701,6 +712,13 @@ func (x *Hop) GetWhole() []byte {
 	return nil
 }
 
+func (x *Hop) GetReceipt() string {
+	if x != nil {
+		return x.Receipt
+	}
+	return ""
+}
+
 func (x *Hop) GetTokensIn() uint64 {
 	if x != nil {
 		return x.TokensIn
@@ -834,7 +852,7 @@ const file_cell_internal_agent_run_run_proto_rawDesc = "" +
 	"!cell/internal/agent/run/run.proto\x12\x13cellward.stored.run\"3\n" +
 	"\x03Job\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x1a\n" +
-	"\bhandover\x18\x02 \x01(\tR\bhandover\"\xe7\x04\n" +
+	"\bhandover\x18\x02 \x01(\tR\bhandover\"\x8a\x05\n" +
 	"\x03Run\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x12\n" +
 	"\x04body\x18\x02 \x01(\tR\x04body\x12\x16\n" +
@@ -865,7 +883,8 @@ const file_cell_internal_agent_run_run_proto_rawDesc = "" +
 	"step_bytes\x18\x13 \x01(\rR\tstepBytes\x12\x18\n" +
 	"\arepairs\x18\x17 \x01(\rR\arepairs\x12\x1d\n" +
 	"\n" +
-	"calls_done\x18\x18 \x01(\rR\tcallsDone\"H\n" +
+	"calls_done\x18\x18 \x01(\rR\tcallsDone\x12!\n" +
+	"\fchild_result\x18\x19 \x01(\fR\vchildResult\"H\n" +
 	"\x04Call\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x1c\n" +
@@ -879,7 +898,7 @@ const file_cell_internal_agent_run_run_proto_rawDesc = "" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x12\x1c\n" +
 	"\targuments\x18\x03 \x01(\tR\targuments\x12\x16\n" +
-	"\x06result\x18\x04 \x01(\tR\x06result\"\x8b\x04\n" +
+	"\x06result\x18\x04 \x01(\tR\x06result\"\xa5\x04\n" +
 	"\x03Hop\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\f\n" +
 	"\x01n\x18\x02 \x01(\rR\x01n\x12\x12\n" +
@@ -898,7 +917,8 @@ const file_cell_internal_agent_run_run_proto_rawDesc = "" +
 	"\x05state\x18\x0e \x01(\fR\x05state\x122\n" +
 	"\x06images\x18\x0f \x03(\v2\x1a.cellward.stored.run.ImageR\x06images\x12\x1c\n" +
 	"\tforbidden\x18\x10 \x01(\bR\tforbidden\x12\x14\n" +
-	"\x05whole\x18\x11 \x01(\fR\x05whole\x12\x1b\n" +
+	"\x05whole\x18\x11 \x01(\fR\x05whole\x12\x18\n" +
+	"\areceipt\x18\x12 \x01(\tR\areceipt\x12\x1b\n" +
 	"\ttokens_in\x18\x14 \x01(\x04R\btokensIn\x12\x1d\n" +
 	"\n" +
 	"tokens_out\x18\x15 \x01(\x04R\ttokensOut\x12\x14\n" +

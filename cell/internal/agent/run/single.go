@@ -11,6 +11,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/kernel/principal"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/cell/internal/manifest"
+	"github.com/cellward/cellward/cell/internal/org/peer"
 	"github.com/cellward/cellward/raftstore"
 )
 
@@ -34,17 +35,27 @@ func (c *Runner) BeginCall(tx *raftstore.Tx, from principal.Principal, set *body
 	}
 	a := ask.New(from, ask.Thought, set.Name, set.LevelFor(from.Level))
 	a.Edge = ask.Work
-	a.Delivered = true
 	a.Tell(tx.Now(), "an agent outside the cell called "+call.Tool+" of "+set.Name)
-	text := &ask.Text{Text: fmt.Sprintf("call %s with %s", call.Tool, describeArguments(arguments))}
+	text := describeCall(call.Tool, arguments)
 	if err := c.Asks.File(tx, a, ask.Filing{Text: text, AtDoor: true}, ""); err != nil {
 		return nil, err
 	}
+	return c.beginSingle(tx, turn{c, set, a, text.Text}, call)
+}
+
+func describeCall(tool string, arguments []byte) *ask.Text {
+	return &ask.Text{Text: fmt.Sprintf("call %s with %s", tool, describeArguments(arguments))}
+}
+
+// beginSingle takes a set's ask that has just been filed as far as it can go, and returns it as it then is.
+func (c *Runner) beginSingle(tx *raftstore.Tx, t turn, call *Call) (*ask.Ask, error) {
+	a := t.ask
+	a.Delivered = true
 	if err := c.Asks.Work(tx, a); err != nil {
 		return nil, err
 	}
-	r := &run{turn: turn{c, set, a, text.Text}, spec: set.Spec(), undriven: !c.handover.hasRoom()}
-	r.Run = &Run{Ask: a.Seq, Body: set.Name, Calls: []*Call{call}}
+	r := &run{turn: t, spec: specOf(tx, t.body), undriven: !c.handover.hasRoom()}
+	r.Run = &Run{Ask: a.Seq, Body: t.body.Name, Calls: []*Call{call}}
 	job := &Job{Ask: a.Seq, Handover: rpc.NewID()}
 	r.Ticket = steps.Push(tx, raftstore.Text(r.Body), job)
 	next, err := r.step(tx, nil)
@@ -55,19 +66,27 @@ func (c *Runner) BeginCall(tx *raftstore.Tx, from principal.Principal, set *body
 }
 
 func prepare(tx *raftstore.Tx, set *body.Body, call *Call) ([]byte, error) {
-	schema := []byte(builtIns[AskTool].schema)
-	if call.Tool != AskTool {
-		offer, err := shelf.Find(tx, call.Tool)
-		if err != nil {
-			return nil, NoSuchTool(set, manifest.OuterName(call.Tool)) // the shelf's words could name one outside the set
-		}
-		schema = offer.Schema
+	schema, err := schemaOf(tx, call.Tool)
+	if err != nil {
+		return nil, NoSuchTool(set, manifest.OuterName(call.Tool)) // the shelf's words could name one outside the set
 	}
 	arguments, misfit := mcp.Prepare(schema, call.Arguments)
 	if misfit != nil {
 		return nil, rpc.Invalid("the call was not made: %v", misfit)
 	}
 	return arguments, nil
+}
+
+func schemaOf(tx *raftstore.Tx, tool string) ([]byte, error) {
+	if tool == AskTool {
+		return []byte(builtIns[AskTool].schema), nil
+	}
+	if _, cell := manifest.AtPeer(tool); cell != "" {
+		t, err := peer.FindTool(tx, tool)
+		return t.GetSchema(), err
+	}
+	offer, err := shelf.Find(tx, tool)
+	return offer.GetSchema(), err
 }
 
 // NoSuchTool returns the 404 of a toolset's tool.

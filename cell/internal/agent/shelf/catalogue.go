@@ -50,7 +50,7 @@ func (s *Server) toolNames(tx *raftstore.Tx) []string {
 func (c Catalogue) Missing(who string, patterns []string) (misses []spell.Miss) {
 	for _, pattern := range patterns {
 		server, tool, onShelf := strings.Cut(pattern, "/")
-		if !onShelf {
+		if _, peer := manifest.AtPeer(pattern); !onShelf || peer != "" {
 			continue
 		}
 		if why, sure := c.lacks(server, tool); why != "" {

@@ -162,6 +162,8 @@ func sortOut(listed []mcp.Tool) (l listing) {
 		switch unprintable := func(r rune) bool { return !unicode.IsGraphic(r) || r == utf8.RuneError }; {
 		case len(t.Name) > toolNameBytes, strings.ContainsFunc(t.Name, unprintable):
 			why = "its name is too long, or cannot be printed"
+		case strings.Contains(t.Name, "@"):
+			why = "its name has an @, which would make it a peer's"
 		case size > definitionBytes, total+size > listBytes:
 			why = "its definition is too large, alone or with the others"
 		}

@@ -62,6 +62,9 @@ func Compare(tx *raftstore.Tx, spec manifest.Server) (all []Difference) {
 	} else if was.Idempotent && !spec.Idempotent {
 		add(hold.Terms{Class: hold.Consequential, Words: "Take server " + spec.Name + " to be idempotent no longer."})
 	}
+	if terms, differs := exposingTerms(was, spec); differs {
+		add(terms)
+	}
 	classed := slices.Concat(slices.Collect(maps.Keys(was.Classes)), slices.Collect(maps.Keys(spec.Classes)))
 	for _, tool := range slices.Compact(slices.Sorted(slices.Values(classed))) {
 		before, after := ClassOf(was, tool), ClassOf(spec, tool)

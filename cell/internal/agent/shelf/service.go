@@ -22,7 +22,7 @@ func (s *Service) ListServers(
 			spec := server.Spec()
 			shown := &cellwardv1.Server{
 				Name: server.Name, Did: server.Did, Rung: server.Rung, Approvers: spec.Approvers, FourEyes: spec.FourEyes,
-				Quorum: uint32(spec.Quorum), Idempotent: spec.Idempotent,
+				Quorum: uint32(spec.Quorum), Idempotent: spec.Idempotent, Expose: spec.Expose,
 			}
 			all = append(all, shown)
 			if call.Governs() {

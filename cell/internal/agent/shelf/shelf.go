@@ -143,7 +143,7 @@ func Offers(tx *raftstore.Tx, patterns []string) (offers []Offer) {
 func Lacking(tx *raftstore.Tx, patterns []string) (reasons []string) {
 	for _, pattern := range patterns {
 		name, tool, onShelf := strings.Cut(pattern, "/")
-		if !onShelf {
+		if _, peer := manifest.AtPeer(pattern); !onShelf || peer != "" {
 			continue
 		}
 		s, err := FindServer(tx, name) // any fault but a missing row is kept by the transaction
@@ -166,6 +166,16 @@ func Lacking(tx *raftstore.Tx, patterns []string) (reasons []string) {
 	}
 	slices.Sort(reasons)
 	return slices.Compact(reasons)
+}
+
+// ExposedTo returns a pattern for each server whose tools a peer may call.
+func ExposedTo(tx *raftstore.Tx, peer string) (patterns []string) {
+	for s := range Servers(tx) {
+		if s.Rung != Retired && slices.Contains(s.Spec().Expose, peer) {
+			patterns = append(patterns, s.Name+"/*")
+		}
+	}
+	return patterns
 }
 
 // Known returns every tool that is on offer, or will be when its server is healthy.

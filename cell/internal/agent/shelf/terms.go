@@ -2,8 +2,10 @@ package shelf
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
+	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -36,4 +38,19 @@ func ClassingTerms(before, after, words string) hold.Terms {
 		words += " It will run with nobody's Yes."
 	}
 	return hold.Terms{Class: hold.GraveIf(hold.Rank(after) < hold.Rank(before)), Words: words}
+}
+
+// exposingTerms weighs a change to the peers that may call a server's tools. To add one is grave, since people
+// whom this cell does not know can then run its routine tools.
+func exposingTerms(was, now manifest.Server) (terms hold.Terms, differs bool) {
+	lacksOneOf := func(list, others []string) bool {
+		return slices.ContainsFunc(others, func(peer string) bool { return !slices.Contains(list, peer) })
+	}
+	words := "Let no peer call the tools of " + now.Name + "."
+	if len(now.Expose) > 0 {
+		words = "Let cell " + rpc.Series(now.Expose, "and") + " call the tools of " + now.Name +
+			", under this cell's classes, policies and people."
+	}
+	widens := lacksOneOf(was.Expose, now.Expose)
+	return hold.Terms{Class: hold.GraveIf(widens), Words: words}, widens || lacksOneOf(now.Expose, was.Expose)
 }

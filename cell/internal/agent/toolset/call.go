@@ -47,8 +47,10 @@ func (s *Service) CallToolset(
 	if err != nil {
 		return nil, err
 	}
-	// A call that needs nobody is waited for as its own server would be.
-	if err := s.await(ctx, a.Seq, manifest.LongestWait, func(a *ask.Ask) bool { return a.HoldId != "" }); err != nil {
+	// A call that needs nobody is waited for as its own server would be. Only a peer knows that of its own tools.
+	abroad := isAbroad(set.Toolset().Tool(req.Tool))
+	err = s.await(ctx, a.Seq, manifest.LongestWait, func(a *ask.Ask) bool { return abroad || a.HoldId != "" })
+	if err != nil {
 		return nil, err
 	}
 	shown, err := s.collect(ctx, a.Seq, waitOf(set))
@@ -59,6 +61,11 @@ func (s *Service) CallToolset(
 	return shown, nil
 }
 
+func isAbroad(tool string) bool {
+	_, cell := manifest.AtPeer(tool)
+	return cell != ""
+}
+
 func (s *Service) beginOrJoin(
 	tx *raftstore.Tx, call *rpc.Call, set *body.Body, req *cellwardv1.CallToolsetRequest,
 ) (receipt string, err error) {
@@ -67,6 +74,7 @@ func (s *Service) beginOrJoin(
 		return "", run.NoSuchTool(set, req.Tool)
 	}
 	join := newJoin(call, req)
+	join.Abroad = isAbroad(tool)
 	a, err := join.earlier(tx)
 	if a != nil || err != nil {
 		return a.GetId() + joinedMark, err
@@ -173,10 +181,14 @@ func (s *Service) hungUp(ctx context.Context, seq uint64) {
 	defer cancel()
 	_ = s.Store.Update(ctx, func(tx *raftstore.Tx) error {
 		a, err := ask.Get(tx, seq)
-		if err == nil {
-			noteLeft(tx, a)
+		if err != nil {
+			return err
 		}
-		return err
+		noteLeft(tx, a)
+		if findJoin(tx, a).GetAbroad() && !a.Ended() { // so that a repeat finds its result
+			told(tx, a)
+		}
+		return nil
 	})
 }
 
@@ -198,6 +210,8 @@ func (s *Service) showCall(tx *raftstore.Tx, a *ask.Ask) *cellwardv1.ToolsetCall
 		shown.Text = "The call has not run yet: it waits for a person's approval."
 	case h.GetStatus() == hold.Unknown:
 		shown.Text = "The call may have run: it was cut off, and waits for a person to find out."
+	case findJoin(tx, a).GetAbroad():
+		shown.Text = "The call has no result yet: it is with another cell, where it may wait for a person's approval."
 	default:
 		shown.Text = "The call is under way."
 	}

@@ -32,7 +32,11 @@ func newJoin(call *rpc.Call, req *cellwardv1.CallToolsetRequest) *Join {
 }
 
 // takesRepeats reports whether a repeat joins the call, whose ask this is.
-func (j *Join) takesRepeats(a *ask.Ask) bool { return j.Named || j.Deferred || a.HoldId != "" }
+func (j *Join) takesRepeats(a *ask.Ask) bool {
+	return j.Named || j.hasWaited(a) || j.Abroad && !a.Ended()
+}
+
+func (j *Join) hasWaited(a *ask.Ask) bool { return j.Deferred || a.HoldId != "" }
 
 func (j *Join) lapsed(now time.Time) bool {
 	return !j.Named && j.CollectedAt != 0 && now.Sub(time.Unix(0, j.CollectedAt)) >= keptFor
@@ -80,7 +84,7 @@ func (j *Join) isNews(a *ask.Ask) bool {
 	case a.Ended():
 		return j.CollectedAt == 0
 	}
-	return !j.takesRepeats(a)
+	return !j.hasWaited(a)
 }
 
 // told notes that a caller is being told of the ask as it is.

@@ -19,6 +19,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/kernel/identity"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/cell/internal/manifest"
+	"github.com/cellward/cellward/cell/internal/org/peer"
 	"github.com/cellward/cellward/cell/internal/org/people"
 	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
@@ -131,6 +132,9 @@ func definitions(tx *raftstore.Tx, set *body.Body) (all []*cellwardv1.ToolDefini
 	for _, offer := range shelf.Offers(tx, named) {
 		name := manifest.OuterName(offer.FullName())
 		all = append(all, &cellwardv1.ToolDefinition{Name: name, Definition: string(offer.Define())})
+	}
+	for _, t := range peer.Offers(tx, named) {
+		all = append(all, &cellwardv1.ToolDefinition{Name: manifest.OuterName(t.FullName()), Definition: string(t.Definition)})
 	}
 	slices.SortFunc(all, func(a, b *cellwardv1.ToolDefinition) int { return cmp.Compare(a.Name, b.Name) })
 	return all

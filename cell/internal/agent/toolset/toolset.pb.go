@@ -34,7 +34,9 @@ type Join struct {
 	// Its caller has been told that it has yet to end.
 	Deferred bool `protobuf:"varint,5,opt,name=deferred,proto3" json:"deferred,omitempty"`
 	// When its result was first given out, in Unix nanoseconds, or 0.
-	CollectedAt   int64 `protobuf:"varint,6,opt,name=collected_at,json=collectedAt,proto3" json:"collected_at,omitempty"`
+	CollectedAt int64 `protobuf:"varint,6,opt,name=collected_at,json=collectedAt,proto3" json:"collected_at,omitempty"`
+	// Its tool is a peer's, so it may be held there with no sign of that here.
+	Abroad        bool `protobuf:"varint,7,opt,name=abroad,proto3" json:"abroad,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -111,18 +113,26 @@ func (x *Join) GetCollectedAt() int64 {
 	return 0
 }
 
+func (x *Join) GetAbroad() bool {
+	if x != nil {
+		return x.Abroad
+	}
+	return false
+}
+
 var File_cell_internal_agent_toolset_toolset_proto protoreflect.FileDescriptor
 
 const file_cell_internal_agent_toolset_toolset_proto_rawDesc = "" +
 	"\n" +
-	")cell/internal/agent/toolset/toolset.proto\x12\x17cellward.stored.toolset\"\x95\x01\n" +
+	")cell/internal/agent/toolset/toolset.proto\x12\x17cellward.stored.toolset\"\xad\x01\n" +
 	"\x04Join\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x12\n" +
 	"\x04same\x18\x02 \x01(\tR\x04same\x12\x12\n" +
 	"\x04call\x18\x03 \x01(\tR\x04call\x12\x14\n" +
 	"\x05named\x18\x04 \x01(\bR\x05named\x12\x1a\n" +
 	"\bdeferred\x18\x05 \x01(\bR\bdeferred\x12!\n" +
-	"\fcollected_at\x18\x06 \x01(\x03R\vcollectedAtB:Z8github.com/cellward/cellward/cell/internal/agent/toolsetb\x06proto3"
+	"\fcollected_at\x18\x06 \x01(\x03R\vcollectedAt\x12\x16\n" +
+	"\x06abroad\x18\a \x01(\bR\x06abroadB:Z8github.com/cellward/cellward/cell/internal/agent/toolsetb\x06proto3"
 
 var (
 	file_cell_internal_agent_toolset_toolset_proto_rawDescOnce sync.Once

@@ -119,8 +119,10 @@ func wireSafe(name string) bool {
 	return name != "" && len(name) <= maxName && !unsafeOnWire.MatchString(name)
 }
 
+var spelling = strings.NewReplacer("/", "__", "@", "__at__")
+
 func plainName(own string) string {
-	return unsafeOnWire.ReplaceAllString(strings.ReplaceAll(own, "/", "__"), "_")
+	return unsafeOnWire.ReplaceAllString(spelling.Replace(own), "_")
 }
 
 func hashedName(own string) string {

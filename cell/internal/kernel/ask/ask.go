@@ -254,6 +254,9 @@ func (a *Ask) Show(tx *raftstore.Tx) (*cellwardv1.Ask, error) {
 	if a.TokensIn+a.TokensOut > 0 {
 		shown.Spend = &cellwardv1.Spend{TokensIn: a.TokensIn, TokensOut: a.TokensOut, Usd: float64(a.Nanos) / 1e9}
 	}
+	if s := a.SpentBeneath; s != nil && a.Away() {
+		shown.PeerSpend = &cellwardv1.Spend{TokensIn: s.TokensIn, TokensOut: s.TokensOut, Usd: float64(s.Nanos) / 1e9}
+	}
 	if a.ServedBy != "" && a.ServedAs == "" {
 		shown.ServedAs = a.Id
 	}

@@ -105,6 +105,8 @@ type Ask struct {
 	Share string `protobuf:"bytes,51,opt,name=share,proto3" json:"share,omitempty"`
 	// Its Text has one.
 	HasReplySchema bool `protobuf:"varint,52,opt,name=has_reply_schema,json=hasReplySchema,proto3" json:"has_reply_schema,omitempty"`
+	// What the asks that it waited for have cost or, if it is away, what its home says that it did there.
+	SpentBeneath *Spend `protobuf:"bytes,53,opt,name=spent_beneath,json=spentBeneath,proto3" json:"spent_beneath,omitempty"`
 	// A person began a session with it, in person.
 	OpensSession  bool `protobuf:"varint,60,opt,name=opens_session,json=opensSession,proto3" json:"opens_session,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -505,6 +507,13 @@ func (x *Ask) GetHasReplySchema() bool {
 	return false
 }
 
+func (x *Ask) GetSpentBeneath() *Spend {
+	if x != nil {
+		return x.SpentBeneath
+	}
+	return nil
+}
+
 func (x *Ask) GetOpensSession() bool {
 	if x != nil {
 		return x.OpensSession
@@ -687,6 +696,66 @@ func (x *Act) GetIsAsk() bool {
 	return false
 }
 
+type Spend struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	TokensIn      uint64                 `protobuf:"varint,1,opt,name=tokens_in,json=tokensIn,proto3" json:"tokens_in,omitempty"`
+	TokensOut     uint64                 `protobuf:"varint,2,opt,name=tokens_out,json=tokensOut,proto3" json:"tokens_out,omitempty"`
+	Nanos         uint64                 `protobuf:"varint,3,opt,name=nanos,proto3" json:"nanos,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Spend) Reset() {
+	*x = Spend{}
+	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Spend) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Spend) ProtoMessage() {}
+
+func (x *Spend) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Spend.ProtoReflect.Descriptor instead.
+func (*Spend) Descriptor() ([]byte, []int) {
+	return file_cell_internal_kernel_ask_ask_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Spend) GetTokensIn() uint64 {
+	if x != nil {
+		return x.TokensIn
+	}
+	return 0
+}
+
+func (x *Spend) GetTokensOut() uint64 {
+	if x != nil {
+		return x.TokensOut
+	}
+	return 0
+}
+
+func (x *Spend) GetNanos() uint64 {
+	if x != nil {
+		return x.Nanos
+	}
+	return 0
+}
+
 type Origin struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Cell  string                 `protobuf:"bytes,1,opt,name=cell,proto3" json:"cell,omitempty"`
@@ -700,7 +769,7 @@ type Origin struct {
 
 func (x *Origin) Reset() {
 	*x = Origin{}
-	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[3]
+	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -712,7 +781,7 @@ func (x *Origin) String() string {
 func (*Origin) ProtoMessage() {}
 
 func (x *Origin) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[3]
+	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -725,7 +794,7 @@ func (x *Origin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Origin.ProtoReflect.Descriptor instead.
 func (*Origin) Descriptor() ([]byte, []int) {
-	return file_cell_internal_kernel_ask_ask_proto_rawDescGZIP(), []int{3}
+	return file_cell_internal_kernel_ask_ask_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Origin) GetCell() string {
@@ -768,7 +837,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[4]
+	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -780,7 +849,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[4]
+	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -793,7 +862,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_cell_internal_kernel_ask_ask_proto_rawDescGZIP(), []int{4}
+	return file_cell_internal_kernel_ask_ask_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Step) GetAt() int64 {
@@ -831,7 +900,7 @@ type Text struct {
 
 func (x *Text) Reset() {
 	*x = Text{}
-	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[5]
+	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -843,7 +912,7 @@ func (x *Text) String() string {
 func (*Text) ProtoMessage() {}
 
 func (x *Text) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[5]
+	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -856,7 +925,7 @@ func (x *Text) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Text.ProtoReflect.Descriptor instead.
 func (*Text) Descriptor() ([]byte, []int) {
-	return file_cell_internal_kernel_ask_ask_proto_rawDescGZIP(), []int{5}
+	return file_cell_internal_kernel_ask_ask_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Text) GetSeq() uint64 {
@@ -891,7 +960,7 @@ var File_cell_internal_kernel_ask_ask_proto protoreflect.FileDescriptor
 
 const file_cell_internal_kernel_ask_ask_proto_rawDesc = "" +
 	"\n" +
-	"\"cell/internal/kernel/ask/ask.proto\x12\x13cellward.stored.ask\x1a.cell/internal/kernel/principal/principal.proto\"\xf5\v\n" +
+	"\"cell/internal/kernel/ask/ask.proto\x12\x13cellward.stored.ask\x1a.cell/internal/kernel/principal/principal.proto\"\xb6\f\n" +
 	"\x03Ask\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -952,7 +1021,8 @@ const file_cell_internal_kernel_ask_ask_proto_rawDesc = "" +
 	"\vearly_steps\x182 \x01(\rR\n" +
 	"earlySteps\x12\x14\n" +
 	"\x05share\x183 \x01(\tR\x05share\x12(\n" +
-	"\x10has_reply_schema\x184 \x01(\bR\x0ehasReplySchema\x12#\n" +
+	"\x10has_reply_schema\x184 \x01(\bR\x0ehasReplySchema\x12?\n" +
+	"\rspent_beneath\x185 \x01(\v2\x1a.cellward.stored.ask.SpendR\fspentBeneath\x12#\n" +
 	"\ropens_session\x18< \x01(\bR\fopensSessionB\a\n" +
 	"\x05_loan\"Z\n" +
 	"\tEarlyStep\x12\x10\n" +
@@ -968,7 +1038,12 @@ const file_cell_internal_kernel_ask_ask_proto_rawDesc = "" +
 	"\ahold_id\x18\x06 \x01(\tR\x06holdId\x12\x18\n" +
 	"\aoutcome\x18\a \x01(\tR\aoutcome\x12\x12\n" +
 	"\x04cell\x18\b \x01(\tR\x04cell\x12\x15\n" +
-	"\x06is_ask\x18\t \x01(\bR\x05isAsk\"]\n" +
+	"\x06is_ask\x18\t \x01(\bR\x05isAsk\"Y\n" +
+	"\x05Spend\x12\x1b\n" +
+	"\ttokens_in\x18\x01 \x01(\x04R\btokensIn\x12\x1d\n" +
+	"\n" +
+	"tokens_out\x18\x02 \x01(\x04R\ttokensOut\x12\x14\n" +
+	"\x05nanos\x18\x03 \x01(\x04R\x05nanos\"]\n" +
 	"\x06Origin\x12\x12\n" +
 	"\x04cell\x18\x01 \x01(\tR\x04cell\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x15\n" +
@@ -997,26 +1072,28 @@ func file_cell_internal_kernel_ask_ask_proto_rawDescGZIP() []byte {
 	return file_cell_internal_kernel_ask_ask_proto_rawDescData
 }
 
-var file_cell_internal_kernel_ask_ask_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_cell_internal_kernel_ask_ask_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_cell_internal_kernel_ask_ask_proto_goTypes = []any{
 	(*Ask)(nil),               // 0: cellward.stored.ask.Ask
 	(*EarlyStep)(nil),         // 1: cellward.stored.ask.EarlyStep
 	(*Act)(nil),               // 2: cellward.stored.ask.Act
-	(*Origin)(nil),            // 3: cellward.stored.ask.Origin
-	(*Step)(nil),              // 4: cellward.stored.ask.Step
-	(*Text)(nil),              // 5: cellward.stored.ask.Text
-	(*principal.Lineage)(nil), // 6: cellward.stored.principal.Lineage
+	(*Spend)(nil),             // 3: cellward.stored.ask.Spend
+	(*Origin)(nil),            // 4: cellward.stored.ask.Origin
+	(*Step)(nil),              // 5: cellward.stored.ask.Step
+	(*Text)(nil),              // 6: cellward.stored.ask.Text
+	(*principal.Lineage)(nil), // 7: cellward.stored.principal.Lineage
 }
 var file_cell_internal_kernel_ask_ask_proto_depIdxs = []int32{
-	3, // 0: cellward.stored.ask.Ask.origin:type_name -> cellward.stored.ask.Origin
-	4, // 1: cellward.stored.ask.Ask.journey:type_name -> cellward.stored.ask.Step
-	6, // 2: cellward.stored.ask.Ask.lineage:type_name -> cellward.stored.principal.Lineage
-	4, // 3: cellward.stored.ask.EarlyStep.step:type_name -> cellward.stored.ask.Step
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	4, // 0: cellward.stored.ask.Ask.origin:type_name -> cellward.stored.ask.Origin
+	5, // 1: cellward.stored.ask.Ask.journey:type_name -> cellward.stored.ask.Step
+	7, // 2: cellward.stored.ask.Ask.lineage:type_name -> cellward.stored.principal.Lineage
+	3, // 3: cellward.stored.ask.Ask.spent_beneath:type_name -> cellward.stored.ask.Spend
+	5, // 4: cellward.stored.ask.EarlyStep.step:type_name -> cellward.stored.ask.Step
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_cell_internal_kernel_ask_ask_proto_init() }
@@ -1025,14 +1102,14 @@ func file_cell_internal_kernel_ask_ask_proto_init() {
 		return
 	}
 	file_cell_internal_kernel_ask_ask_proto_msgTypes[0].OneofWrappers = []any{}
-	file_cell_internal_kernel_ask_ask_proto_msgTypes[4].OneofWrappers = []any{}
+	file_cell_internal_kernel_ask_ask_proto_msgTypes[5].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_kernel_ask_ask_proto_rawDesc), len(file_cell_internal_kernel_ask_ask_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

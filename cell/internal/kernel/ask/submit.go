@@ -134,6 +134,27 @@ func (m *Manager) Admit(tx *raftstore.Tx, req Request) (*Ask, error) {
 	return a, m.File(tx, a, filing, cmp.Or(spent, refusal))
 }
 
+// IsCall reports whether the ask is a call that crosses the seam: its body is a tool, and its words are the arguments.
+func (a *Ask) IsCall() bool { return strings.Contains(a.Body, "/") }
+
+// SubmitCall files a call to a peer's tool, which the request's parent waits for, and hands it to the seam.
+func (m *Manager) SubmitCall(tx *raftstore.Tx, req Request, tool, cell string) (*Ask, error) {
+	p := req.Parent
+	a := New(req.From, Thought, tool, req.From.Level)
+	a.Home, a.Edge, a.Waiter = cell, req.Edge, req.Waiter
+	a.Parent, a.Depth, a.Crossed, a.Blocks = p.Id, p.Depth+1, p.Crossed+1, p.Seq
+	a.Tell(tx.Now(), "heard as a call to "+a.Target())
+	spent, err := m.charge(tx, a)
+	if err != nil {
+		return nil, err
+	}
+	err = m.File(tx, a, Filing{Text: &Text{Text: req.Text}, Under: p.Marker}, cmp.Or(spent, Objection(a)))
+	if err != nil || a.Ended() {
+		return a, err
+	}
+	return a, m.Deliver(tx, a)
+}
+
 // Begin files the ask that stands for a call at a structured door, so that the act
 // has a journey and a marker like any other. The caller must hold it or end it.
 func (m *Manager) Begin(

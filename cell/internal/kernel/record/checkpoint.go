@@ -15,8 +15,12 @@ type Checkpoint = audit.Checkpoint
 
 // Sign returns the checkpoint of the record in tx, which must be a read-only
 // transaction: an update sees facts that may yet be dropped.
-func Sign(tx *raftstore.Tx, cell *identity.Cell) (c Checkpoint, err error) {
-	c = Checkpoint{Epoch: cell.Epoch, Size: Size(tx)}
+func Sign(tx *raftstore.Tx, cell *identity.Cell) (Checkpoint, error) {
+	return signAt(tx, cell, Size(tx))
+}
+
+func signAt(tx *raftstore.Tx, cell *identity.Cell, size uint64) (c Checkpoint, err error) {
+	c = Checkpoint{Epoch: cell.Epoch, Size: size}
 	c.Root, err = tlog.TreeHash(int64(c.Size), hashReader{tx})
 	if err != nil {
 		return c, fmt.Errorf("sign checkpoint: %w", err)

@@ -26,12 +26,12 @@ func NewCopies(store *raftstore.Store, loader *identity.Loader, nodes *cluster.C
 	return &Copies{store: store, identity: loader, cluster: nodes}
 }
 
-// Begin commits the fact that ctx's caller takes a copy. It returns once this node
-// has that fact, and so all that was acknowledged before the call.
-func (c *Copies) Begin(ctx context.Context, kind string, subject map[string]string) error {
+// Begin commits the fact that ctx's caller takes a copy. It returns a size of the record that has that
+// fact, and so all that was acknowledged before the call, once this node has as much.
+func (c *Copies) Begin(ctx context.Context, kind string, subject map[string]string) (size uint64, err error) {
 	req := &RecordCopyRequest{Key: rand.Text(), Who: rpc.From(ctx).Who(), Kind: kind, Subject: subject}
 	var recorded *RecordCopyResponse
-	err := c.cluster.AtLeader(ctx, func(ctx context.Context) (err error) {
+	err = c.cluster.AtLeader(ctx, func(ctx context.Context) (err error) {
 		recorded, err = c.record(ctx, req)
 		return err
 	}, func(ctx context.Context, leader grpc.ClientConnInterface) (err error) {
@@ -39,9 +39,9 @@ func (c *Copies) Begin(ctx context.Context, kind string, subject map[string]stri
 		return err
 	})
 	if err != nil {
-		return err
+		return 0, err
 	}
-	return Await(ctx, c.store, recorded.Size)
+	return recorded.Size, Await(ctx, c.store, recorded.Size)
 }
 
 // RecordCopy implements CopyServiceServer.
@@ -63,6 +63,9 @@ func (c *Copies) record(ctx context.Context, req *RecordCopyRequest) (*RecordCop
 		return "", AppendBy(tx, c.identity.Cell(), req.Who, req.Kind, "cell", subject)
 	}
 	return rpc.DoAndShow(ctx, c.store, keep, func(tx *raftstore.Tx, _ string) (*RecordCopyResponse, error) {
+		if req.Kind == exported {
+			wishes.Put(tx, &Wish{Size: Size(tx)})
+		}
 		return &RecordCopyResponse{Size: Size(tx)}, nil
 	})
 }

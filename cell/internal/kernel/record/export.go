@@ -25,15 +25,18 @@ const (
 	// One read of an export ends at whichever of these it reaches first.
 	exportFacts = 4096
 	exportBytes = 256 << 10
+
+	exported = "record.exported"
 )
 
 // Exporter is the door through which the record leaves as a file.
 type Exporter struct {
 	cellwardv1.UnimplementedRecordServiceServer
-	Store    *raftstore.Store
-	Identity *identity.Loader
+	Store     *raftstore.Store
+	Identity  *identity.Loader
+	Witnesses Witnesses
 	// Begin is that of Copies.
-	Begin func(ctx context.Context, kind string, subject map[string]string) error
+	Begin func(ctx context.Context, kind string, subject map[string]string) (size uint64, err error)
 }
 
 // A factWriter writes an export in one format.
@@ -61,16 +64,25 @@ func (s *Exporter) ExportRecord(
 	if format != "jsonl" && format != "csv" {
 		return rpc.Invalid("%s is not a format: use jsonl or csv", rpc.Quote(req.Format))
 	}
-	err = s.Begin(ctx, "record.exported", map[string]string{
+	size, err := s.Begin(ctx, exported, map[string]string{
 		"format": format, "scope": string(cmp.Or(header.Selection.Scope, cell.Scope)),
 		"since": header.Selection.Since, "until": header.Selection.Until,
 	})
 	if err != nil {
 		return err
 	}
+	if format == "jsonl" {
+		if err := s.awaitWitnesses(ctx, cell, size); err != nil {
+			return err
+		}
+	}
 	err = s.Store.Peek(func(tx *raftstore.Tx) (err error) {
 		header.At = audit.Time(tx.Now())
-		header.Checkpoint, err = Sign(tx, cell)
+		header.Checkpoint, err = signAt(tx, cell, size)
+		if err != nil {
+			return err
+		}
+		header.Cosigned, err = cosignedFor(tx, header.Checkpoint)
 		return err
 	})
 	if err != nil {

@@ -39,7 +39,7 @@ func newExportRig(t *testing.T) *exportRig {
 		identity.Table.Put(tx, sealed)
 		return nil
 	})
-	exporter := &Exporter{Begin: unrecorded, Store: store, Identity: identity.NewLoader(store, secret)}
+	exporter := &Exporter{Begin: unrecorded(store), Store: store, Identity: identity.NewLoader(store, secret)}
 	r := &exportRig{Exporter: exporter, t: t, onSend: func() {}}
 	r.call.Seated = func(*raftstore.Tx) error { return nil }
 	return r
@@ -151,4 +151,12 @@ func TestCSVSaysWhoAskedAndWhoSaidYesToWhat(t *testing.T) {
 }
 
 // unrecorded leaves the record as the test made it.
-func unrecorded(context.Context, string, map[string]string) error { return nil }
+func unrecorded(store *raftstore.Store) func(context.Context, string, map[string]string) (uint64, error) {
+	return func(context.Context, string, map[string]string) (size uint64, err error) {
+		err = store.Peek(func(tx *raftstore.Tx) error {
+			size = Size(tx)
+			return nil
+		})
+		return size, err
+	}
+}

@@ -67,7 +67,7 @@ var FactKinds = []FactKind{
 	{"tool.retired", "The tool is out of use, with the same"},
 	{"tool.restored", "The tool is back, with the same"},
 	{"tool.called", "One try at a routine call outside the cell, with its `arguments` attached"},
-	{"tool.returned", "That call gave its `result`, which is attached"},
+	{"tool.returned", "That call gave its `result`, which is attached, as is the `receipt` of a peer's tool"},
 	{"tool.forbidden", "Policies kept a call from being made, whose `arguments` are attached"},
 	{"toolset.set", "A toolset was added or replaced, with its tools"},
 	{"toolset.removed", "It was taken away"},
@@ -152,6 +152,7 @@ var FactKinds = []FactKind{
 	{"peer.unseen", "It has no link, and has never been met"},
 	{"peer.rebuilt", "Its epoch rose"},
 	{"peer.alarm", "Its record contradicts a checkpoint that it signed"},
+	{"peer.tools", "It offers this cell other tools than it did"},
 	{"peer.ask-barred", "One of its asks will never be taken up, and why"},
 	{"seam.refused", "The cell refused a caller at the seam"},
 

@@ -485,6 +485,121 @@ func (x *Wake) GetAfter() uint64 {
 	return 0
 }
 
+// Cosignature is the latest note of this record that a witness has cosigned.
+type Cosignature struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its DID.
+	Witness       string `protobuf:"bytes,1,opt,name=witness,proto3" json:"witness,omitempty"`
+	Epoch         uint64 `protobuf:"varint,2,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	Size          uint64 `protobuf:"varint,3,opt,name=size,proto3" json:"size,omitempty"`
+	Note          string `protobuf:"bytes,4,opt,name=note,proto3" json:"note,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Cosignature) Reset() {
+	*x = Cosignature{}
+	mi := &file_cell_internal_kernel_record_record_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Cosignature) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Cosignature) ProtoMessage() {}
+
+func (x *Cosignature) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_kernel_record_record_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Cosignature.ProtoReflect.Descriptor instead.
+func (*Cosignature) Descriptor() ([]byte, []int) {
+	return file_cell_internal_kernel_record_record_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Cosignature) GetWitness() string {
+	if x != nil {
+		return x.Witness
+	}
+	return ""
+}
+
+func (x *Cosignature) GetEpoch() uint64 {
+	if x != nil {
+		return x.Epoch
+	}
+	return 0
+}
+
+func (x *Cosignature) GetSize() uint64 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+func (x *Cosignature) GetNote() string {
+	if x != nil {
+		return x.Note
+	}
+	return ""
+}
+
+// Wish is that the record be witnessed, as it was when it was last exported.
+type Wish struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Size          uint64                 `protobuf:"varint,1,opt,name=size,proto3" json:"size,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Wish) Reset() {
+	*x = Wish{}
+	mi := &file_cell_internal_kernel_record_record_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Wish) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Wish) ProtoMessage() {}
+
+func (x *Wish) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_kernel_record_record_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Wish.ProtoReflect.Descriptor instead.
+func (*Wish) Descriptor() ([]byte, []int) {
+	return file_cell_internal_kernel_record_record_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Wish) GetSize() uint64 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
 var File_cell_internal_kernel_record_record_proto protoreflect.FileDescriptor
 
 const file_cell_internal_kernel_record_record_proto_rawDesc = "" +
@@ -527,7 +642,14 @@ const file_cell_internal_kernel_record_record_proto_rawDesc = "" +
 	"\x05about\x18\x02 \x01(\tR\x05about\"4\n" +
 	"\x04Wake\x12\x16\n" +
 	"\x06marker\x18\x01 \x01(\x04R\x06marker\x12\x14\n" +
-	"\x05after\x18\x02 \x01(\x04R\x05afterB:Z8github.com/cellward/cellward/cell/internal/kernel/recordb\x06proto3"
+	"\x05after\x18\x02 \x01(\x04R\x05after\"e\n" +
+	"\vCosignature\x12\x18\n" +
+	"\awitness\x18\x01 \x01(\tR\awitness\x12\x14\n" +
+	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x12\n" +
+	"\x04size\x18\x03 \x01(\x04R\x04size\x12\x12\n" +
+	"\x04note\x18\x04 \x01(\tR\x04note\"\x1a\n" +
+	"\x04Wish\x12\x12\n" +
+	"\x04size\x18\x01 \x01(\x04R\x04sizeB:Z8github.com/cellward/cellward/cell/internal/kernel/recordb\x06proto3"
 
 var (
 	file_cell_internal_kernel_record_record_proto_rawDescOnce sync.Once
@@ -541,7 +663,7 @@ func file_cell_internal_kernel_record_record_proto_rawDescGZIP() []byte {
 	return file_cell_internal_kernel_record_record_proto_rawDescData
 }
 
-var file_cell_internal_kernel_record_record_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_cell_internal_kernel_record_record_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_cell_internal_kernel_record_record_proto_goTypes = []any{
 	(*Entry)(nil),             // 0: cellward.stored.record.Entry
 	(*Hashes)(nil),            // 1: cellward.stored.record.Hashes
@@ -549,10 +671,12 @@ var file_cell_internal_kernel_record_record_proto_goTypes = []any{
 	(*Marker)(nil),            // 3: cellward.stored.record.Marker
 	(*Kind)(nil),              // 4: cellward.stored.record.Kind
 	(*Wake)(nil),              // 5: cellward.stored.record.Wake
-	(*principal.Lineage)(nil), // 6: cellward.stored.principal.Lineage
+	(*Cosignature)(nil),       // 6: cellward.stored.record.Cosignature
+	(*Wish)(nil),              // 7: cellward.stored.record.Wish
+	(*principal.Lineage)(nil), // 8: cellward.stored.principal.Lineage
 }
 var file_cell_internal_kernel_record_record_proto_depIdxs = []int32{
-	6, // 0: cellward.stored.record.Marker.lineage:type_name -> cellward.stored.principal.Lineage
+	8, // 0: cellward.stored.record.Marker.lineage:type_name -> cellward.stored.principal.Lineage
 	1, // [1:1] is the sub-list for method output_type
 	1, // [1:1] is the sub-list for method input_type
 	1, // [1:1] is the sub-list for extension type_name
@@ -571,7 +695,7 @@ func file_cell_internal_kernel_record_record_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_kernel_record_record_proto_rawDesc), len(file_cell_internal_kernel_record_record_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cellward/cellward/cell/internal/kernel/identity"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/did/audit"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -68,10 +69,18 @@ func (s *Service) GetCheckpoint(
 	cell := s.Identity.Cell()
 	err = s.Store.View(ctx, func(tx *raftstore.Tx) error {
 		c, err := Sign(tx, cell)
+		if err != nil {
+			return err
+		}
 		shown = &cellwardv1.Checkpoint{
 			Cell: cell.Name, Did: string(cell.Key.DID()), Epoch: c.Epoch,
 			Size: c.Size, Root: hex.EncodeToString(c.Root[:]), Signature: c.Signature,
 		}
+		shown.Note, shown.Cosigned, err = publish(tx, cell, c)
+		if err != nil {
+			return err
+		}
+		shown.VerifierKey, err = audit.VerifierKey(cell.Key.DID(), c.Epoch)
 		return err
 	})
 	return shown, err

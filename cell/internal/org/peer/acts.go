@@ -27,7 +27,7 @@ func (r *Router) weighAdd(tx *raftstore.Tx, g Given) (string, error) {
 	if err := CheckConfig(r.Cell().Name, g.Name, g.DID, g.Addresses); err != nil {
 		return "", rpc.Invalid("%v", err)
 	}
-	at := strings.Join(g.Addresses, ", ")
+	at := describeAddresses(g.Addresses)
 	p, _ := peers.Get(tx, raftstore.Text(g.Name)) // any fault but a missing row is kept by the transaction
 	switch {
 	case p.GetDid() == "" && !p.GetRemoved():
@@ -39,6 +39,10 @@ func (r *Router) weighAdd(tx *raftstore.Tx, g Given) (string, error) {
 		return "", rpc.Conflict("peer %s is pinned to %s; to trust another key, accept it", p.Name, p.Did)
 	}
 	return fmt.Sprintf("Reach peer %s at %s from now on. Its key stays pinned.", g.Name, at), nil
+}
+
+func describeAddresses(addresses []string) string {
+	return cmp.Or(strings.Join(addresses, ", "), "whichever address it dials from")
 }
 
 func add(tx *raftstore.Tx, on hold.Occasion, g Given) error {
@@ -59,6 +63,7 @@ func remove(tx *raftstore.Tx, on hold.Occasion, g Given) error {
 		return err
 	}
 	p.Removed, p.State, p.Why = true, down, "it was removed"
+	p.forgetTools(tx)
 	p.revise(tx)
 	if err := on.Append(tx, "peer.removed", p.ref(), record.Subject{"did": p.Did}); err != nil {
 		return err
@@ -82,8 +87,11 @@ func accept(tx *raftstore.Tx, on hold.Occasion, g Given) error {
 	}
 	subject := record.Subject{"did": g.DID, "was": p.Did, "alarm": p.Alarm}
 	if p.Did != g.DID {
-		p.repin(g.DID)
+		p.repin(tx, g.DID)
 	} else if p.Alarm != "" {
+		if held := p.held(); held.Size > 0 {
+			p.Lost = answerOf(held, nil)
+		}
 		p.Checkpoint = nil
 		p.Era++ // it may have lost asks along with its record
 	}
@@ -99,7 +107,7 @@ func (r *Router) impact(tx *raftstore.Tx, g Given) ([]*hold.Touch, error) {
 	touches := []*hold.Touch{{Kind: "peer", Name: g.Name, Words: "is not a peer now"}}
 	if p, err := find(tx, g.Name); err == nil {
 		touches[0].Words = fmt.Sprintf("is now %s, as %s at %s",
-			p.State, cmp.Or(p.Did, "no key yet"), strings.Join(p.Addresses, ", "))
+			p.State, cmp.Or(p.Did, "no key yet"), describeAddresses(p.Addresses))
 		touches = append(touches, &hold.Touch{
 			Kind: "asks", Name: g.Name,
 			Words: rpc.Count(awayCount.Get(tx, raftstore.Text(g.Name)), "ask") + " of this cell, not yet answered by it",
@@ -107,6 +115,9 @@ func (r *Router) impact(tx *raftstore.Tx, g Given) ([]*hold.Touch, error) {
 	}
 	for _, name := range r.Bodies.Exposed(tx, g.Name) {
 		touches = append(touches, &hold.Touch{Kind: "body", Name: name, Words: "answers a peer of that name"})
+	}
+	for _, t := range r.Tools.Offered(tx, g.Name) {
+		touches = append(touches, &hold.Touch{Kind: "tool", Name: t.Name, Words: "may be called by a peer of that name"})
 	}
 	return touches, nil
 }

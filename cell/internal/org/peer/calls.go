@@ -53,8 +53,8 @@ func label(text string, most int) string {
 	return strings.Join(strings.Fields(text), " ")
 }
 
-// takeActs keeps the acts that a reply tells of. A reply that leaves some untold cannot
-// vouch that an ask with no answer did nothing.
+// takeActs keeps the acts and the spend that a reply tells of. A reply that leaves some acts untold
+// cannot vouch that an ask with no answer did nothing.
 func (r *Router) takeActs(tx *raftstore.Tx, from *Peer, a *ask.Ask, reply checkedReply) error {
 	acts := actsTold(from, reply.Acts)
 	switch {
@@ -70,7 +70,13 @@ func (r *Router) takeActs(tx *raftstore.Tx, from *Peer, a *ask.Ask, reply checke
 		served.Outcome = ask.ActRan
 		acts = append(acts, served)
 	}
-	return r.Asks.SetActs(tx, a, acts...)
+	if s := reply.Spend; s != nil {
+		a.SpentBeneath = &ask.Spend{TokensIn: s.TokensIn, TokensOut: s.TokensOut, Nanos: s.Nanos}
+	}
+	if err := r.Asks.SetActs(tx, a, acts...); err != nil {
+		return err
+	}
+	return r.takeResult(tx, from, a, reply)
 }
 
 // takeLateActs keeps a reply to an ask that has ended here: the first news of one that was

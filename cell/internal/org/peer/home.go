@@ -10,6 +10,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/principal"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
+	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/did"
 	"github.com/cellward/cellward/did/token"
 	seamv1 "github.com/cellward/cellward/proto/cellward/seam/v1"
@@ -65,6 +66,9 @@ func (r *Router) takeAsk(tx *raftstore.Tx, from *Peer, m *seamv1.Ask) error {
 	}
 	a.Tell(tx.Now(), "cell "+cell.Name+" took it from "+a.AskedBy)
 	refusal := ask.Objection(a)
+	if a.IsCall() {
+		return r.Tools.TakeCall(tx, a, m.Text, refusal)
+	}
 	switch seat := r.Bodies.LevelOf(tx, m.Body); {
 	case !r.Bodies.Exposes(tx, m.Body, from.Name):
 		// A body that is hidden and one that does not exist get the same words.
@@ -89,7 +93,8 @@ func wellFormed(m *seamv1.Ask) bool {
 			return false
 		}
 	}
-	return (m.Kind == ask.Thought || m.Kind == ask.Objective) && token.CheckName(m.Body) == nil &&
+	return (m.Kind == ask.Thought || m.Kind == ask.Objective) &&
+		(token.CheckName(m.Body) == nil || manifest.IsToolName(m.Body)) &&
 		(m.Space == "" || spacePattern.MatchString(m.Space)) &&
 		m.AskedBy != "" && len(m.AskedBy) <= ask.LabelBytes && len(m.Session) <= ask.LabelBytes &&
 		len(m.Thread) <= ask.LabelBytes &&

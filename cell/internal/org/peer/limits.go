@@ -18,9 +18,19 @@ const (
 	peerHoldBytes   = 64
 	lateAnswerRunes = 2000
 
+	// Each of these leaves room in a batch for the rest of its message.
+	mostTools    = 500
+	toolsBytes   = 1 << 20
+	resultBytes  = 1 << 20
+	receiptBytes = 8 << 10
+	noteBytes    = 2 << 10
+
 	retryAfter   = 250 * time.Millisecond
 	witnessEvery = 5 * time.Second
 
 	defaultCut = 30 * time.Second
 	longestCut = 24 * time.Hour
+
+	longestDrill = 10 * time.Minute
+	drillAsks    = 1000
 )

@@ -23,6 +23,7 @@ type Bodies interface {
 type Config struct {
 	Host   *seam.Host
 	Bodies Bodies
+	Tools  Tools
 	// Forgets reports whether some words to a body ask it to erase a note.
 	Forgets func(body, words string) bool
 	// Advertised lists the seam addresses of the nodes of this cell, whose store it is given.
@@ -39,12 +40,13 @@ func (r *Router) Module() kernel.Module {
 		add:    r.deed("peer.add", r.weighAdd, add),
 		remove: r.deed("peer.remove", r.weighRemove, remove),
 		accept: r.deed("peer.accept", r.weighAccept, accept),
+		drill:  r.drillDeed(),
 	}
 	return kernel.Module{
 		Name:         "peer",
-		Needs:        []string{"body"},
-		Deeds:        []hold.Definition{s.add, s.remove, s.accept},
-		Parts:        kernel.Parts{Targets: ask.Targets{Peers: r}},
+		Needs:        []string{"body", "run"},
+		Deeds:        []hold.Definition{s.add, s.remove, s.accept, s.drill},
+		Parts:        kernel.Parts{Targets: ask.Targets{Peers: r}, Witnesses: r},
 		Doors:        func(at grpc.ServiceRegistrar) { cellwardv1.RegisterPeerServiceServer(at, s) },
 		NodeServices: func(at grpc.ServiceRegistrar) { RegisterRelayServiceServer(at, &Inbound{Router: r}) },
 		LeaderLoops:  kernel.Loops{"peers": r.loopPeers},

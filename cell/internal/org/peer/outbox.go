@@ -6,7 +6,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
-	"github.com/cellward/cellward/cell/internal/kernel/identity"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	seamv1 "github.com/cellward/cellward/proto/cellward/seam/v1"
 	"github.com/cellward/cellward/raftstore"
@@ -51,15 +50,13 @@ type batch struct {
 }
 
 // nextBatch reads the letters of a lane that come after a number: one, and as many more as fit in a size.
-func nextBatch(
-	tx *raftstore.Tx, cell *identity.Cell, name string, l lane, after uint64, size batchSize,
-) (b batch, err error) {
+func (r *Router) nextBatch(tx *raftstore.Tx, name string, l lane, after uint64, size batchSize) (b batch, err error) {
 	b.peer, err = peers.Get(tx, raftstore.Text(name))
 	if err != nil {
 		return b, err
 	}
 	for n, letter := range outbox.Scan(tx, l.key(name), after) {
-		message, err := letter.open(tx, cell, b.peer)
+		message, err := r.open(tx, letter, b.peer)
 		full := b.bytes > 0 && b.bytes+len(message) > int(size) || len(b.letters) == batchLetters
 		if err != nil || full {
 			return b, err
@@ -77,7 +74,7 @@ func nextBatch(
 }
 
 // open returns the message that a letter stands for, or nil if it must not go.
-func (l *Letter) open(tx *raftstore.Tx, cell *identity.Cell, to *Peer) ([]byte, error) {
+func (r *Router) open(tx *raftstore.Tx, l *Letter, to *Peer) ([]byte, error) {
 	switch kind := l.Kind.(type) {
 	case *Letter_Ask:
 		a, err := ask.Get(tx, kind.Ask)
@@ -98,7 +95,7 @@ func (l *Letter) open(tx *raftstore.Tx, cell *identity.Cell, to *Peer) ([]byte, 
 			return nil, err
 		}
 		m.Thread = record.Hash(thread)
-		m.Trails, err = trailsOf(cell, a.Principal())
+		m.Trails, err = trailsOf(r.Cell(), a.Principal())
 		if err != nil {
 			return nil, err
 		}
@@ -109,13 +106,13 @@ func (l *Letter) open(tx *raftstore.Tx, cell *identity.Cell, to *Peer) ([]byte, 
 		if err != nil || a.Origin.Did != to.Did { // another cell has the name now
 			return nil, err
 		}
-		return proto.Marshal(news(tx, a))
+		return proto.Marshal(r.news(tx, a))
 	}
 	return l.GetMessage(), nil
 }
 
 // news returns the message that tells a peer how its ask stands.
-func news(tx *raftstore.Tx, a *ask.Ask) *seamv1.Message {
+func (r *Router) news(tx *raftstore.Tx, a *ask.Ask) *seamv1.Message {
 	var journey []*seamv1.Step
 	for step := range a.Steps(tx) {
 		if len(journey) == peerSteps {
@@ -135,6 +132,13 @@ func news(tx *raftstore.Tx, a *ask.Ask) *seamv1.Message {
 	reply.Acts = actsToSend(tx, a)
 	reply.AllActs = true
 	reply.ActsBytes = uint32(len(a.Reply) - len(a.Reason()))
+	if spent := a.SpentInAll(); spent != nil {
+		reply.Spend = &seamv1.Spend{TokensIn: spent.TokensIn, TokensOut: spent.TokensOut, Nanos: spent.Nanos}
+	}
+	reply.Result, reply.Receipt = r.Tools.ResultOf(tx, a)
+	if len(reply.Result) > resultBytes || a.ReplyErased {
+		reply.Result = nil
+	}
 	if a.ReplyErased { // its signature is of words that are gone
 		reply.Status, reply.Text = ask.Failed, "it was answered, and the answer has since been forgotten"
 	}

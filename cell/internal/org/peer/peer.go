@@ -9,6 +9,8 @@ import (
 	"net"
 	"slices"
 	"strconv"
+	"strings"
+	"sync"
 
 	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
@@ -17,6 +19,7 @@ import (
 	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
+	"github.com/cellward/cellward/seam"
 )
 
 // The states of a peer.
@@ -36,6 +39,7 @@ type Router struct {
 	Config
 
 	Repeats Repeats
+	wishes  sync.Map // chan struct{} by a peer's name
 }
 
 // find returns a peer that has not been removed, or raftstore.ErrNotFound.
@@ -75,11 +79,17 @@ func CheckConfig(cell, name, pin string, addresses []string) error {
 	switch {
 	case name == cell:
 		return fmt.Errorf("%s is this cell's own name; a peer needs another", name)
-	case len(addresses) == 0 || len(addresses) > maxAddresses:
-		return fmt.Errorf("a peer needs 1 to %d addresses, each the HOST:PORT of a node's seam", maxAddresses)
+	case len(addresses) > maxAddresses:
+		return fmt.Errorf("a peer has at most %d addresses, each the HOST:PORT of a node's seam", maxAddresses)
+	case len(addresses) == 0 && pin == "":
+		return errors.New("a peer needs the HOST:PORT of a node's seam or, if it is to dial this cell, its DID")
 	}
 	for _, address := range addresses {
-		host, port, err := net.SplitHostPort(address)
+		at, isRelay := strings.CutPrefix(address, seam.RelayScheme)
+		if isRelay && pin == "" {
+			return errors.New("a peer that is met at a relay needs its DID, which `cellward peer invite` gives there")
+		}
+		host, port, err := net.SplitHostPort(at)
 		if n, _ := strconv.Atoi(port); err != nil || host == "" || n < 1 || n > 65535 || len(address) > 260 {
 			return fmt.Errorf("the address %s is not HOST:PORT", rpc.Quote(address))
 		}
@@ -119,16 +129,18 @@ func (g Given) Configure(tx *raftstore.Tx, cause func() record.Cause) error {
 	}
 	p.Addresses, p.Advertised = g.Addresses, nil
 	if g.DID != "" && g.DID != p.Did {
-		p.repin(g.DID)
+		p.repin(tx, g.DID)
 	}
 	p.revise(tx)
-	return cause().Append(tx, kind, p.ref(), record.Subject{"addresses": g.Addresses, "did": p.Did})
+	return cause().Append(tx, kind, p.ref(), record.Subject{"addresses": append([]string{}, g.Addresses...), "did": p.Did})
 }
 
 // repin makes the peer another cell under the same name. What the old one took
 // is asked after, and so ends as outcome unknown.
-func (p *Peer) repin(pin string) {
+func (p *Peer) repin(tx *raftstore.Tx, pin string) {
 	p.Did, p.Epoch, p.Advertised, p.OfferedDid, p.Checkpoint = pin, 0, nil, "", nil
+	p.Follows, p.Lost = nil, nil
+	p.forgetTools(tx)
 	p.State = unseen
 	p.Era++
 }
@@ -163,6 +175,7 @@ func (p *Peer) show(tx *raftstore.Tx) *cellwardv1.Peer {
 		Name: p.Name, Did: p.Did, State: p.State, Why: p.trouble(), Addresses: p.Addresses, Epoch: p.Epoch,
 		Unanswered: int32(awayCount.Get(tx, raftstore.Text(p.Name))),
 		Parked:     int32(parkedCount.Get(tx, raftstore.Text(p.Name))),
-		CutUntil:   rpc.Time(p.CutUntil), OfferedDid: p.OfferedDid, Witnessed: p.witnessed().Size, Alarm: p.Alarm,
+		CutUntil:   rpc.Time(p.CutUntil), OfferedDid: p.OfferedDid, Witnessed: p.witnessed(), Alarm: p.Alarm,
+		Tools: toolNames(tx, p.Name),
 	}
 }

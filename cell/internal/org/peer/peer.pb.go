@@ -7,6 +7,7 @@
 package peer
 
 import (
+	v1 "github.com/cellward/cellward/proto/cellward/seam/v1"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
@@ -50,7 +51,12 @@ type Peer struct {
 	Checkpoint []byte `protobuf:"bytes,14,opt,name=checkpoint,proto3" json:"checkpoint,omitempty"`
 	Alarm      string `protobuf:"bytes,15,opt,name=alarm,proto3" json:"alarm,omitempty"`
 	// Why the last batch of a lane was not taken though the link was up, by lane.
-	Stuck         map[string]string `protobuf:"bytes,16,rep,name=stuck,proto3" json:"stuck,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Stuck map[string]string `protobuf:"bytes,16,rep,name=stuck,proto3" json:"stuck,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The last checkpoint that we held of an earlier epoch, and the last that its record did not go on from.
+	Follows *v1.Answer `protobuf:"bytes,17,opt,name=follows,proto3" json:"follows,omitempty"`
+	Lost    *v1.Answer `protobuf:"bytes,18,opt,name=lost,proto3" json:"lost,omitempty"`
+	// Names the list of its Tools.
+	ToolsDigest   string `protobuf:"bytes,19,opt,name=tools_digest,json=toolsDigest,proto3" json:"tools_digest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -197,6 +203,105 @@ func (x *Peer) GetStuck() map[string]string {
 	return nil
 }
 
+func (x *Peer) GetFollows() *v1.Answer {
+	if x != nil {
+		return x.Follows
+	}
+	return nil
+}
+
+func (x *Peer) GetLost() *v1.Answer {
+	if x != nil {
+		return x.Lost
+	}
+	return nil
+}
+
+func (x *Peer) GetToolsDigest() string {
+	if x != nil {
+		return x.ToolsDigest
+	}
+	return ""
+}
+
+// Tool is one that a peer lets this cell call, as it last said.
+type Tool struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Peer  string                 `protobuf:"bytes,1,opt,name=peer,proto3" json:"peer,omitempty"`
+	// SERVER/TOOL.
+	Name          string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	Description   string `protobuf:"bytes,3,opt,name=description,proto3" json:"description,omitempty"`
+	Schema        []byte `protobuf:"bytes,4,opt,name=schema,proto3" json:"schema,omitempty"`
+	Definition    []byte `protobuf:"bytes,5,opt,name=definition,proto3" json:"definition,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Tool) Reset() {
+	*x = Tool{}
+	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Tool) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Tool) ProtoMessage() {}
+
+func (x *Tool) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Tool.ProtoReflect.Descriptor instead.
+func (*Tool) Descriptor() ([]byte, []int) {
+	return file_cell_internal_org_peer_peer_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Tool) GetPeer() string {
+	if x != nil {
+		return x.Peer
+	}
+	return ""
+}
+
+func (x *Tool) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Tool) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *Tool) GetSchema() []byte {
+	if x != nil {
+		return x.Schema
+	}
+	return nil
+}
+
+func (x *Tool) GetDefinition() []byte {
+	if x != nil {
+		return x.Definition
+	}
+	return nil
+}
+
 // Away is one of our asks that a peer has yet to answer.
 type Away struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -215,7 +320,7 @@ type Away struct {
 
 func (x *Away) Reset() {
 	*x = Away{}
-	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[1]
+	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -227,7 +332,7 @@ func (x *Away) String() string {
 func (*Away) ProtoMessage() {}
 
 func (x *Away) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[1]
+	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -240,7 +345,7 @@ func (x *Away) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Away.ProtoReflect.Descriptor instead.
 func (*Away) Descriptor() ([]byte, []int) {
-	return file_cell_internal_org_peer_peer_proto_rawDescGZIP(), []int{1}
+	return file_cell_internal_org_peer_peer_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Away) GetPeer() string {
@@ -300,7 +405,7 @@ type Letter struct {
 
 func (x *Letter) Reset() {
 	*x = Letter{}
-	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[2]
+	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -312,7 +417,7 @@ func (x *Letter) String() string {
 func (*Letter) ProtoMessage() {}
 
 func (x *Letter) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[2]
+	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -325,7 +430,7 @@ func (x *Letter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Letter.ProtoReflect.Descriptor instead.
 func (*Letter) Descriptor() ([]byte, []int) {
-	return file_cell_internal_org_peer_peer_proto_rawDescGZIP(), []int{2}
+	return file_cell_internal_org_peer_peer_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Letter) GetKind() isLetter_Kind {
@@ -397,7 +502,7 @@ type Tombstone struct {
 
 func (x *Tombstone) Reset() {
 	*x = Tombstone{}
-	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[3]
+	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -409,7 +514,7 @@ func (x *Tombstone) String() string {
 func (*Tombstone) ProtoMessage() {}
 
 func (x *Tombstone) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[3]
+	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -422,7 +527,7 @@ func (x *Tombstone) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tombstone.ProtoReflect.Descriptor instead.
 func (*Tombstone) Descriptor() ([]byte, []int) {
-	return file_cell_internal_org_peer_peer_proto_rawDescGZIP(), []int{3}
+	return file_cell_internal_org_peer_peer_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Tombstone) GetId() string {
@@ -445,7 +550,7 @@ type DeliverRequest struct {
 
 func (x *DeliverRequest) Reset() {
 	*x = DeliverRequest{}
-	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[4]
+	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -457,7 +562,7 @@ func (x *DeliverRequest) String() string {
 func (*DeliverRequest) ProtoMessage() {}
 
 func (x *DeliverRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[4]
+	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -470,7 +575,7 @@ func (x *DeliverRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeliverRequest.ProtoReflect.Descriptor instead.
 func (*DeliverRequest) Descriptor() ([]byte, []int) {
-	return file_cell_internal_org_peer_peer_proto_rawDescGZIP(), []int{4}
+	return file_cell_internal_org_peer_peer_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *DeliverRequest) GetCell() string {
@@ -510,7 +615,7 @@ type DeliverResponse struct {
 
 func (x *DeliverResponse) Reset() {
 	*x = DeliverResponse{}
-	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[5]
+	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -522,7 +627,7 @@ func (x *DeliverResponse) String() string {
 func (*DeliverResponse) ProtoMessage() {}
 
 func (x *DeliverResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[5]
+	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -535,7 +640,7 @@ func (x *DeliverResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeliverResponse.ProtoReflect.Descriptor instead.
 func (*DeliverResponse) Descriptor() ([]byte, []int) {
-	return file_cell_internal_org_peer_peer_proto_rawDescGZIP(), []int{5}
+	return file_cell_internal_org_peer_peer_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *DeliverResponse) GetAnswer() []byte {
@@ -559,7 +664,7 @@ type ReportRequest struct {
 
 func (x *ReportRequest) Reset() {
 	*x = ReportRequest{}
-	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[6]
+	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -571,7 +676,7 @@ func (x *ReportRequest) String() string {
 func (*ReportRequest) ProtoMessage() {}
 
 func (x *ReportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[6]
+	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -584,7 +689,7 @@ func (x *ReportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportRequest.ProtoReflect.Descriptor instead.
 func (*ReportRequest) Descriptor() ([]byte, []int) {
-	return file_cell_internal_org_peer_peer_proto_rawDescGZIP(), []int{6}
+	return file_cell_internal_org_peer_peer_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ReportRequest) GetClaimed() string {
@@ -630,7 +735,7 @@ type ReportResponse struct {
 
 func (x *ReportResponse) Reset() {
 	*x = ReportResponse{}
-	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[7]
+	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -642,7 +747,7 @@ func (x *ReportResponse) String() string {
 func (*ReportResponse) ProtoMessage() {}
 
 func (x *ReportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[7]
+	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -655,7 +760,7 @@ func (x *ReportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportResponse.ProtoReflect.Descriptor instead.
 func (*ReportResponse) Descriptor() ([]byte, []int) {
-	return file_cell_internal_org_peer_peer_proto_rawDescGZIP(), []int{7}
+	return file_cell_internal_org_peer_peer_proto_rawDescGZIP(), []int{8}
 }
 
 // Departure is what this cell seals in a trail.
@@ -670,7 +775,7 @@ type Departure struct {
 
 func (x *Departure) Reset() {
 	*x = Departure{}
-	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[8]
+	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -682,7 +787,7 @@ func (x *Departure) String() string {
 func (*Departure) ProtoMessage() {}
 
 func (x *Departure) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[8]
+	mi := &file_cell_internal_org_peer_peer_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -695,7 +800,7 @@ func (x *Departure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Departure.ProtoReflect.Descriptor instead.
 func (*Departure) Descriptor() ([]byte, []int) {
-	return file_cell_internal_org_peer_peer_proto_rawDescGZIP(), []int{8}
+	return file_cell_internal_org_peer_peer_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Departure) GetInitiators() []string {
@@ -716,7 +821,7 @@ var File_cell_internal_org_peer_peer_proto protoreflect.FileDescriptor
 
 const file_cell_internal_org_peer_peer_proto_rawDesc = "" +
 	"\n" +
-	"!cell/internal/org/peer/peer.proto\x12\x14cellward.stored.peer\"\xef\x03\n" +
+	"!cell/internal/org/peer/peer.proto\x12\x14cellward.stored.peer\x1a\x1fcellward/seam/v1/messages.proto\"\xf4\x04\n" +
 	"\x04Peer\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x14\n" +
@@ -739,11 +844,22 @@ const file_cell_internal_org_peer_peer_proto_rawDesc = "" +
 	"checkpoint\x18\x0e \x01(\fR\n" +
 	"checkpoint\x12\x14\n" +
 	"\x05alarm\x18\x0f \x01(\tR\x05alarm\x12;\n" +
-	"\x05stuck\x18\x10 \x03(\v2%.cellward.stored.peer.Peer.StuckEntryR\x05stuck\x1a8\n" +
+	"\x05stuck\x18\x10 \x03(\v2%.cellward.stored.peer.Peer.StuckEntryR\x05stuck\x122\n" +
+	"\afollows\x18\x11 \x01(\v2\x18.cellward.seam.v1.AnswerR\afollows\x12,\n" +
+	"\x04lost\x18\x12 \x01(\v2\x18.cellward.seam.v1.AnswerR\x04lost\x12!\n" +
+	"\ftools_digest\x18\x13 \x01(\tR\vtoolsDigest\x1a8\n" +
 	"\n" +
 	"StuckEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x82\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x88\x01\n" +
+	"\x04Tool\x12\x12\n" +
+	"\x04peer\x18\x01 \x01(\tR\x04peer\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12 \n" +
+	"\vdescription\x18\x03 \x01(\tR\vdescription\x12\x16\n" +
+	"\x06schema\x18\x04 \x01(\fR\x06schema\x12\x1e\n" +
+	"\n" +
+	"definition\x18\x05 \x01(\fR\n" +
+	"definition\"\x82\x01\n" +
 	"\x04Away\x12\x12\n" +
 	"\x04peer\x18\x01 \x01(\tR\x04peer\x12\x10\n" +
 	"\x03ask\x18\x02 \x01(\x04R\x03ask\x12\x16\n" +
@@ -793,30 +909,34 @@ func file_cell_internal_org_peer_peer_proto_rawDescGZIP() []byte {
 	return file_cell_internal_org_peer_peer_proto_rawDescData
 }
 
-var file_cell_internal_org_peer_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_cell_internal_org_peer_peer_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_cell_internal_org_peer_peer_proto_goTypes = []any{
 	(*Peer)(nil),            // 0: cellward.stored.peer.Peer
-	(*Away)(nil),            // 1: cellward.stored.peer.Away
-	(*Letter)(nil),          // 2: cellward.stored.peer.Letter
-	(*Tombstone)(nil),       // 3: cellward.stored.peer.Tombstone
-	(*DeliverRequest)(nil),  // 4: cellward.stored.peer.DeliverRequest
-	(*DeliverResponse)(nil), // 5: cellward.stored.peer.DeliverResponse
-	(*ReportRequest)(nil),   // 6: cellward.stored.peer.ReportRequest
-	(*ReportResponse)(nil),  // 7: cellward.stored.peer.ReportResponse
-	(*Departure)(nil),       // 8: cellward.stored.peer.Departure
-	nil,                     // 9: cellward.stored.peer.Peer.StuckEntry
+	(*Tool)(nil),            // 1: cellward.stored.peer.Tool
+	(*Away)(nil),            // 2: cellward.stored.peer.Away
+	(*Letter)(nil),          // 3: cellward.stored.peer.Letter
+	(*Tombstone)(nil),       // 4: cellward.stored.peer.Tombstone
+	(*DeliverRequest)(nil),  // 5: cellward.stored.peer.DeliverRequest
+	(*DeliverResponse)(nil), // 6: cellward.stored.peer.DeliverResponse
+	(*ReportRequest)(nil),   // 7: cellward.stored.peer.ReportRequest
+	(*ReportResponse)(nil),  // 8: cellward.stored.peer.ReportResponse
+	(*Departure)(nil),       // 9: cellward.stored.peer.Departure
+	nil,                     // 10: cellward.stored.peer.Peer.StuckEntry
+	(*v1.Answer)(nil),       // 11: cellward.seam.v1.Answer
 }
 var file_cell_internal_org_peer_peer_proto_depIdxs = []int32{
-	9, // 0: cellward.stored.peer.Peer.stuck:type_name -> cellward.stored.peer.Peer.StuckEntry
-	4, // 1: cellward.stored.peer.RelayService.Deliver:input_type -> cellward.stored.peer.DeliverRequest
-	6, // 2: cellward.stored.peer.RelayService.Report:input_type -> cellward.stored.peer.ReportRequest
-	5, // 3: cellward.stored.peer.RelayService.Deliver:output_type -> cellward.stored.peer.DeliverResponse
-	7, // 4: cellward.stored.peer.RelayService.Report:output_type -> cellward.stored.peer.ReportResponse
-	3, // [3:5] is the sub-list for method output_type
-	1, // [1:3] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	10, // 0: cellward.stored.peer.Peer.stuck:type_name -> cellward.stored.peer.Peer.StuckEntry
+	11, // 1: cellward.stored.peer.Peer.follows:type_name -> cellward.seam.v1.Answer
+	11, // 2: cellward.stored.peer.Peer.lost:type_name -> cellward.seam.v1.Answer
+	5,  // 3: cellward.stored.peer.RelayService.Deliver:input_type -> cellward.stored.peer.DeliverRequest
+	7,  // 4: cellward.stored.peer.RelayService.Report:input_type -> cellward.stored.peer.ReportRequest
+	6,  // 5: cellward.stored.peer.RelayService.Deliver:output_type -> cellward.stored.peer.DeliverResponse
+	8,  // 6: cellward.stored.peer.RelayService.Report:output_type -> cellward.stored.peer.ReportResponse
+	5,  // [5:7] is the sub-list for method output_type
+	3,  // [3:5] is the sub-list for method input_type
+	3,  // [3:3] is the sub-list for extension type_name
+	3,  // [3:3] is the sub-list for extension extendee
+	0,  // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_cell_internal_org_peer_peer_proto_init() }
@@ -824,7 +944,7 @@ func file_cell_internal_org_peer_peer_proto_init() {
 	if File_cell_internal_org_peer_peer_proto != nil {
 		return
 	}
-	file_cell_internal_org_peer_peer_proto_msgTypes[2].OneofWrappers = []any{
+	file_cell_internal_org_peer_peer_proto_msgTypes[3].OneofWrappers = []any{
 		(*Letter_Ask)(nil),
 		(*Letter_Reply)(nil),
 		(*Letter_Message)(nil),
@@ -835,7 +955,7 @@ func file_cell_internal_org_peer_peer_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_org_peer_peer_proto_rawDesc), len(file_cell_internal_org_peer_peer_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -28,7 +28,7 @@ func (r *Router) receive(ctx context.Context, batch *DeliverRequest) (answer []b
 			r.Log.Warn("a peer sent a message that cannot be read", "peer", batch.Cell)
 		} else if w := m.GetWitness(); w != nil {
 			witness = w
-		} else if e := r.effectOf(batch.Cell, &m); e != nil {
+		} else if e := r.effectOf(batch, &m); e != nil {
 			effects = append(effects, e)
 		}
 	}
@@ -57,16 +57,19 @@ func (r *Router) receive(ctx context.Context, batch *DeliverRequest) (answer []b
 	if err != nil || witness == nil {
 		return nil, err
 	}
+	if witness.AskBack {
+		r.wish(batch.Cell)
+	}
 	// The update has just shown that this node leads, so its state is the latest.
 	err = r.Store.Peek(func(tx *raftstore.Tx) (err error) {
-		answer, err = proveRecord(tx, r.Cell(), witness)
+		answer, err = r.answerWitness(tx, batch, witness)
 		return err
 	})
 	return answer, err
 }
 
 // effectOf returns nil for a message with no usable id, or of a later release.
-func (r *Router) effectOf(from string, m *seamv1.Message) effect {
+func (r *Router) effectOf(from *DeliverRequest, m *seamv1.Message) effect {
 	usable := func(id string) bool { return id != "" && len(id) <= ask.LabelBytes }
 	switch {
 	case usable(m.GetAsk().GetId()):
@@ -78,8 +81,10 @@ func (r *Router) effectOf(from string, m *seamv1.Message) effect {
 	case usable(m.GetProgress().GetId()):
 		return func(tx *raftstore.Tx, p *Peer) error { return r.takeProgress(tx, p, m.GetProgress()) }
 	case usable(m.GetReply().GetId()):
-		reply := checkReply(r.Cell().Key.DID(), from, m.GetReply())
+		reply := checkReply(r.Cell().Key.DID(), from.Cell, m.GetReply())
 		return func(tx *raftstore.Tx, p *Peer) error { return r.takeReply(tx, p, reply) }
+	case m.GetCosignature() != nil:
+		return r.cosignatureEffect(from, m.GetCosignature().Note)
 	}
 	return nil
 }

@@ -25,7 +25,7 @@ func (r *Router) loopSend(ctx context.Context, name string, l lane, link *seam.L
 		}
 		var b batch
 		err := r.Store.Peek(func(tx *raftstore.Tx) (err error) {
-			b, err = nextBatch(tx, r.Cell(), name, l, sent, size)
+			b, err = r.nextBatch(tx, name, l, sent, size)
 			return err
 		})
 		if err != nil {

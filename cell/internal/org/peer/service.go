@@ -19,6 +19,7 @@ type service struct {
 	Router *Router
 
 	add, remove, accept *hold.Deed[Given]
+	drill               *hold.Deed[drill]
 }
 
 // ListPeers implements cellwardv1.PeerServiceServer.
@@ -57,11 +58,16 @@ func (s *service) CutPeer(ctx context.Context, req *cellwardv1.CutPeerRequest) (
 		return nil, rpc.Invalid("duration must be above zero and at most 24 hours")
 	}
 	return s.act(ctx, req.Name, "peer.cut", func(tx *raftstore.Tx, p *Peer) record.Subject {
-		until := tx.Now().Add(length)
-		p.CutUntil, p.State, p.Why = until.UnixNano(), down, "the seam was cut here on purpose"
-		p.revise(tx)
-		return record.Subject{"until": until.UTC().Format(time.RFC3339)}
+		return p.cut(tx, length)
 	})
+}
+
+// cut closes the seam to the peer for a time, and returns the subject of that fact.
+func (p *Peer) cut(tx *raftstore.Tx, length time.Duration) record.Subject {
+	until := tx.Now().Add(length)
+	p.CutUntil, p.State, p.Why = until.UnixNano(), down, "the seam was cut here on purpose"
+	p.revise(tx)
+	return record.Subject{"until": until.UTC().Format(time.RFC3339)}
 }
 
 // HealPeer implements cellwardv1.PeerServiceServer.

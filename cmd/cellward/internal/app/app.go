@@ -48,7 +48,7 @@ func newRoot(version string) *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Run cells:", []*cobra.Command{up.NewCommand(), serve.NewCommand(version), cli.NewInit()}},
+		{"Run cells:", []*cobra.Command{up.NewCommand(), serve.NewCommand(version), cli.NewInit(), serve.NewRelayCommand()}},
 		{"Use a cell:", []*cobra.Command{
 			cli.NewAsk(), cli.NewAsks(), cli.NewShow(), cli.NewStop(), cli.NewIntention(), cli.NewMark(),
 			cli.NewTree(), cli.NewStatus(), cli.NewFeed(), cli.NewLogin(), cli.NewPage(),

@@ -53,10 +53,13 @@ func startSides(t *testing.T) (one, two *side) {
 	return one, two
 }
 
-// takes sets what happens to envelopes on their way to this cell, and to its acknowledgements.
-func (s *side) takes(envelopes, acks relay.Fault) {
-	for _, r := range s.relays {
-		r.Set(envelopes, acks)
+// carry sets what happens to all that goes each way between two cells, whichever of them dialled.
+func carry(one, two *side, there, back relay.Fault) {
+	for _, r := range two.relays {
+		r.Set(there, back)
+	}
+	for _, r := range one.relays {
+		r.Set(back, there)
 	}
 }
 
@@ -170,8 +173,7 @@ func killLeaders(sides ...*side) {
 }
 
 func healAndCheck(one, two *side, total int) {
-	one.takes(whole, whole)
-	two.takes(whole, whole)
+	carry(one, two, whole, whole)
 	eventually(one.t, "every ask is answered", func() bool { return one.peer().Unanswered == 0 })
 	one.hasEachOnce(total)
 	two.hasEachOnce(total)
@@ -183,8 +185,7 @@ func TestAThousandAsksOutlastACutAndBothLeaders(t *testing.T) {
 	progress, stop := one.askLocally()
 	defer stop()
 
-	one.takes(severed, severed)
-	two.takes(severed, severed)
+	carry(one, two, severed, severed)
 	cut := time.Now()
 	one.file(0, total)
 	eventually(t, "they park", func() bool { return one.peer().Parked == total })
@@ -224,8 +225,7 @@ func TestAThousandAsksOutlastLostAcknowledgements(t *testing.T) {
 	// so should this one fall before any has gone, as in an election, there is another round.
 	filed := 0
 	for {
-		one.takes(severed, severed)
-		two.takes(whole, severed)
+		carry(one, two, whole, severed)
 		one.file(filed, filed+total/2)
 		eventually(t, "all park", func() bool { return one.peer().Parked == total/2 })
 		filed += total / 2
@@ -239,7 +239,7 @@ func TestAThousandAsksOutlastLostAcknowledgements(t *testing.T) {
 	}
 	killLeaders(one, two)
 	progress()
-	two.takes(whole, whole)
+	carry(one, two, whole, whole)
 	eventually(t, "all are served", func() bool { return served() == filed })
 	if two.repeats("ask") == 0 {
 		t.Fatal("no ask was delivered twice")
@@ -253,8 +253,8 @@ func TestAThousandAsksOutlastLostAcknowledgements(t *testing.T) {
 			t.Fatal("no reply was delivered twice")
 		}
 		awaitSeam(one, two)
-		one.takes(whole, severed)
 		one.file(filed, filed+total/2)
+		carry(one, two, severed, whole) // while the last of them are being answered
 		eventually(t, "two gives the link up", func() bool { return two.peer().State == "down" })
 		progress()
 		healAndCheck(one, two, filed+total/2)

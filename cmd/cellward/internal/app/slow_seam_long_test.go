@@ -23,15 +23,14 @@ func TestABacklogCrossesASlowSeam(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			one, two := startSides(t)
-			two.takes(severed, severed)
+			carry(one, two, severed, severed)
 			text := "echo@two, " + strings.Repeat("x", path.askBytes)
 			for range asks {
 				must(one.door.CreateAsk(t.Context(), &cellwardv1.CreateAskRequest{Text: text}))
 			}
 			eventually(t, "all are parked", func() bool { return one.peer().Parked == asks })
 
-			one.takes(path.Fault, path.Fault)
-			two.takes(path.Fault, path.Fault)
+			carry(one, two, path.Fault, path.Fault)
 			began := time.Now()
 			for left := int32(asks); left > 0; {
 				was := left

@@ -17,8 +17,8 @@ import (
 
 // NewPeer returns `cellward peer`.
 func NewPeer() *cobra.Command {
-	return command.NewGroup("peer", "List, add, remove, cut and heal the cells that this one speaks with",
-		newPeerLs(), newPeerAdd(), newPeerRm(), newPeerAccept(), newPeerCut(), newPeerHeal())
+	return command.NewGroup("peer", "List, invite, add, check and cut the cells that this one speaks with",
+		newPeerLs(), newPeerInvite(), newPeerAdd(), newPeerCheck(), newPeerRm(), newPeerAccept(), newPeerCut(), newPeerHeal())
 }
 
 func newPeerLs() *cobra.Command {
@@ -48,6 +48,9 @@ func (s Session) printPeers(w io.Writer, peers []*cellwardv1.Peer) {
 		} else if p.Why != "" && p.OfferedDid == "" {
 			notes = append(notes, p.Name+": "+terminal.OneLine(p.Why))
 		}
+		if len(p.Tools) > 0 {
+			notes = append(notes, p.Name+" offers "+terminal.OneLine(strings.Join(p.Tools, ", ")))
+		}
 		if p.OfferedDid != "" {
 			notes = append(notes, fmt.Sprintf("%s: another key answers at its address. If its operator confirms it: `%s`",
 				p.Name, s.where.command("peer", "accept", p.Name, p.OfferedDid)))
@@ -67,8 +70,8 @@ func newPeerAdd() *cobra.Command {
 	return holding(&cobra.Command{
 		Use:   "add NAME=[DID@]HOST:PORT[,…]",
 		Short: "Add a peer, or change its addresses",
-		Long: "Add a peer by the seam addresses of its nodes. Without a DID, its key is pinned on first sight. " +
-			"The other cell must add this one too.",
+		Long: "Add a peer by the line that `peer invite` printed there, or by the seam addresses of its nodes. Without " +
+			"a DID, its key is pinned on first sight. With only a DID, it must dial this cell. It must add this one too.",
 		Args: cobra.RangeArgs(1, 2),
 	}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
 		given, err := command.ParsePeer(strings.Join(args, "="))

@@ -106,12 +106,12 @@ func newServerAdd() *cobra.Command {
 
 func newServerSet() *cobra.Command {
 	var (
-		way                  wayFlags
-		approvers, unset     []string
-		fourEyes, idempotent bool
-		quorum               uint32
-		timeout              time.Duration
-		keys                 map[string]any
+		way                      wayFlags
+		approvers, unset, expose []string
+		fourEyes, idempotent     bool
+		quorum                   uint32
+		timeout                  time.Duration
+		keys                     map[string]any
 	)
 	cmd := holding(&cobra.Command{
 		Use: "set NAME [URL | -- COMMAND…]", Short: "Change a server; what is not given stays",
@@ -130,7 +130,7 @@ func newServerSet() *cobra.Command {
 			}
 			given := map[string]any{
 				"approvers": approvers, "quorum": quorum, "four-eyes": fourEyes, "timeout": timeout.String(),
-				"idempotent": idempotent,
+				"idempotent": idempotent, "expose": expose,
 			}
 			for flag, value := range given {
 				if cmd.Flags().Changed(flag) {
@@ -159,6 +159,7 @@ func newServerSet() *cobra.Command {
 	f.BoolVar(&fourEyes, "four-eyes", false, "never take the Yes of whoever led to a call")
 	f.Uint32Var(&quorum, "quorum", 0, quorumUsage)
 	f.BoolVar(&idempotent, "idempotent", false, "it acts once for each jti of a receipt, so a call may be sent again")
+	f.StringSliceVar(&expose, "expose", nil, "the peers that may call its tools")
 	f.DurationVar(&timeout, "timeout", 0, "how long a call may take")
 	f.StringSliceVar(&unset, "unset", nil, "keys of its entry to remove, such as env, sandbox or oauth")
 	return cmd

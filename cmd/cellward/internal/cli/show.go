@@ -107,6 +107,7 @@ func printAsk(w io.Writer, a *cellwardv1.Ask) {
 		{"scope", a.Scope}, {"asked by", a.AskedBy}, {"through", strings.Join(a.Through, ", ")},
 		{"asked at", command.LocalTime(a.AskedAt)}, {"served by", a.ServedBy},
 		{"marker", a.Marker}, {"parent", a.Parent}, {"spent", describeSpend(a.Spend)},
+		{"its peer spent", describeSpend(a.PeerSpend)},
 	}, func(row []string) bool { return row[1] == "" }))
 	printBlock(w, "text", a.Text)
 	var journey []string

@@ -3,20 +3,21 @@ package command
 import (
 	"net"
 	"strings"
+	"unicode"
 
 	"github.com/cellward/cellward/cell"
 )
 
 // SplitList parts a list at its commas and spaces.
 func SplitList(list string) []string {
-	items := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
+	items := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 	if len(items) == 0 {
 		return nil
 	}
 	return items
 }
 
-// ParsePeer reads NAME=HOST:PORT[,…] or NAME=DID@HOST:PORT[,…].
+// ParsePeer reads NAME=HOST:PORT[,…], NAME=DID@HOST:PORT[,…] or NAME=DID.
 func ParsePeer(text string) (cell.Peer, error) {
 	name, addresses, ok := strings.Cut(text, "=")
 	if !ok {
@@ -24,13 +25,15 @@ func ParsePeer(text string) (cell.Peer, error) {
 	}
 	p := cell.Peer{Name: strings.TrimSpace(name)}
 	for _, address := range SplitList(addresses) {
-		if pin, rest, pinned := strings.Cut(address, "@"); pinned {
+		if pin, rest, pinned := strings.Cut(address, "@"); pinned || strings.HasPrefix(pin, "did:key:") {
 			if p.DID != "" && p.DID != pin {
 				return p, Usagef("the peer %s is given two DIDs", p.Name)
 			}
 			p.DID, address = pin, rest
 		}
-		p.Addresses = append(p.Addresses, address)
+		if address != "" {
+			p.Addresses = append(p.Addresses, address)
+		}
 	}
 	return p, nil
 }

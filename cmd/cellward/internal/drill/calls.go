@@ -91,15 +91,11 @@ func (cl *callClient) note(change func(*Call)) { cl.recorder.note(cl.words, chan
 
 // interrupt kills or pauses the node that comes to the gate, and brings it back once another leads.
 func (cl *callClient) interrupt(ctx context.Context, caught <-chan catch) error {
-	var at catch
-	select {
-	case at = <-caught:
-		defer at.Close()
-	case <-time.After(cl.stepTimeout):
-		return fmt.Errorf("waited %v for a node to come there", cl.stepTimeout)
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	at, err := cl.awaitCatch(ctx, caught)
+	if err != nil {
+		return err
 	}
+	defer at.Close()
 	n, out := cl.cell.nodes[slices.IndexFunc(cl.cell.nodes, func(n *node) bool { return n.Name == at.node })], killed
 	if cl.Pause {
 		out = paused
@@ -120,6 +116,17 @@ func (cl *callClient) interrupt(ctx context.Context, caught <-chan catch) error 
 	}
 	close(cl.mended)
 	return nil
+}
+
+func (cl *callClient) awaitCatch(ctx context.Context, caught <-chan catch) (catch, error) {
+	select {
+	case at := <-caught:
+		return at, nil
+	case <-time.After(cl.stepTimeout):
+		return catch{}, fmt.Errorf("waited %v for a node to come there", cl.stepTimeout)
+	case <-ctx.Done():
+		return catch{}, context.Cause(ctx)
+	}
 }
 
 // complete asks, decides each hold that the ask meets, and reads the hops that were kept.

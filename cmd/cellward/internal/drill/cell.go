@@ -96,16 +96,6 @@ func (s *setup) awaitLeader(ctx context.Context, among []*node) (leader *node, e
 	return leader, err
 }
 
-// sees returns the state that the cell gives for a peer, or "" if it does not answer.
-func (c *cell) sees(ctx context.Context, peer *cell) string {
-	for _, p := range describe(ctx, c.nodes).GetPeers() {
-		if p.Name == peer.Name {
-			return p.State
-		}
-	}
-	return ""
-}
-
 var scraper = &http.Client{Timeout: callTimeout, Transport: &http.Transport{DisableKeepAlives: true}}
 
 // metric returns the sum of a node's series of one name, or 0 if it does not answer.

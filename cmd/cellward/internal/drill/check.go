@@ -89,6 +89,9 @@ func Check(h History, contents []Contents) Verdict {
 			v.checkTimer(t, cells[t.From], cells[t.To])
 		}
 	}
+	if h.CallsCross && len(contents) > 0 {
+		v.checkPeerCalls(h.Calls, cells[contents[0].Cell], cells[contents[1].Cell])
+	}
 	// The first cell answers for the holds, and for any call that reached the tool though nobody made it.
 	for i, cell := range contents {
 		var holds []Hold
@@ -97,7 +100,8 @@ func Check(h History, contents []Contents) Verdict {
 		}
 		elsewhere := func(c Call) bool { return cmp.Or(c.Cell, contents[0].Cell) != cell.Cell }
 		l := cells[cell.Cell]
-		rest := v.checkCalls(slices.DeleteFunc(slices.Clone(h.Calls), elsewhere), cell, l)
+		v.checkCalls(slices.DeleteFunc(slices.Clone(h.Calls), elsewhere), l)
+		rest := withoutHoldsOf(h.Calls, cell)
 		if i == 0 {
 			rest = v.checkSpends(h.Spends, rest, l)
 			rest = v.checkRepeats(h.Repeats, rest, l)

@@ -3,9 +3,8 @@ package drill
 import "slices"
 
 // checkCalls holds what reached the model and the tool against what people said,
-// and takes the calls' asks out of the index. It returns the contents without their holds.
-func (v *Verdict) checkCalls(calls []Call, h Contents, l *index) Contents {
-	theirs := make(map[string]bool)
+// and takes the calls' asks out of the index.
+func (v *Verdict) checkCalls(calls []Call, l *index) {
 	for _, c := range calls {
 		fs := judgeRuns(c)
 		if c.Error != "" {
@@ -25,17 +24,26 @@ func (v *Verdict) checkCalls(calls []Call, h Contents, l *index) Contents {
 		delete(l.asks, "clerk, "+c.Words)
 		delete(l.facts, c.AskID)
 		for _, hold := range c.Holds {
-			theirs[hold.ID] = true
 			v.Holds += one(hold.Status == open)
 			v.Unknown += one(hold.Status == unknown)
-		}
-		for _, id := range c.RetryIDs {
-			theirs[id] = true
 		}
 		v.Calls += one(len(c.Holds) > 0)
 		v.Holds += len(c.RetryIDs)
 		v.Confirmed += c.Yeses
 		v.report(c.Words+", "+c.String(), fs)
+	}
+}
+
+// withoutHoldsOf returns a cell's contents without the holds of some calls.
+func withoutHoldsOf(calls []Call, h Contents) Contents {
+	theirs := make(map[string]bool)
+	for _, c := range calls {
+		for _, hold := range c.Holds {
+			theirs[hold.ID] = true
+		}
+		for _, id := range c.RetryIDs {
+			theirs[id] = true
+		}
 	}
 	h.Holds = slices.DeleteFunc(slices.Clone(h.Holds), func(hold ListedHold) bool { return theirs[hold.ID] })
 	h.Record = slices.DeleteFunc(slices.Clone(h.Record), func(f Fact) bool { return f.ID != "" && theirs[f.ID] })
@@ -62,14 +70,14 @@ func judgeHolds(c Call) (fs findings) {
 	want, met := []string{open}, []string{}
 	switch c.Point {
 	case toolBegun, toolReturned, atBackup:
-		want = append(want, unknown)
+		want = append(want, slices.Repeat([]string{unknown}, one(!c.Elsewhere))...)
 	case "": // a fault may have met the attempt that each Yes began
 		want = append(want, slices.Repeat([]string{unknown}, min(c.Yeses, max(len(c.Holds)-1, 0)))...)
 	}
 	for _, h := range c.Holds {
 		met = append(met, h.Status)
 	}
-	switch neverCalled := c.Point == toolBegun && !c.Pause; {
+	switch neverCalled := c.Point == toolBegun && !c.Pause && !c.Elsewhere; {
 	case !slices.Equal(met, want):
 		fs.add(wrong, "its hold waited on a person as %q, and should have as %q", met, want)
 	case neverCalled && len(c.Runs) > 0 && c.Runs[0].Yeses == 1:

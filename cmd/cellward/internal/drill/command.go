@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"github.com/cellward/cellward/cmd/cellward/internal/cli"
 	"github.com/cellward/cellward/cmd/cellward/internal/command"
 	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 )
@@ -42,9 +44,12 @@ func NewCommand() *cobra.Command {
 check that every acknowledged ask was taken up once and answered once, and that a held
 act runs once, and only on its Yes. With no names, every drill runs but storm and,
 without --from, upgrade. One that fails keeps its logs and history, and says where.
+
+With --peer it starts nothing, and drills your own running cell: after a Yes it cuts the
+seam to that peer, files marked asks for its echo, moves the lead, heals and checks.
 ` + list.String(),
 		Example: "  cellward drill\n  cellward drill leader-kill --seed 1 --runs 10\n  cellward drill storm --for 10m\n" +
-			"  cellward drill upgrade --from /usr/local/bin/cellward",
+			"  cellward drill upgrade --from /usr/local/bin/cellward\n  cellward drill --peer two",
 		ValidArgs: names,
 	}
 	out := command.NewPrinter(cmd)
@@ -52,15 +57,22 @@ without --from, upgrade. One that fails keeps its logs and history, and says whe
 	f := cmd.Flags()
 	f.Uint64Var(&flags.plan.Seed, "seed", 0, "chooses the faults and the asks (default: a random one, which is printed)")
 	f.IntVar(&flags.runs, "runs", 1, "how often each drill runs, with seeds that count up")
-	f.DurationVar(&flags.plan.For, "for", time.Minute, "how long storm lasts")
-	f.IntVar(&flags.plan.Asks, "asks", 0, "end storm after this many asks, and not after a time")
+	f.DurationVar(&flags.plan.For, "for", time.Minute, "how long storm lasts; with --peer, the most that the cut does")
+	f.IntVar(&flags.plan.Asks, "asks", 0, "end storm after this many asks, and not after a time; with --peer, 20")
 	f.IntVar(&flags.plan.Rate, "rate", 0, "the most asks that storm begins in a second (default 120)")
 	f.DurationVar(&flags.plan.ElectionTimeout, "election-timeout", 0,
 		"for storm's nodes, as for serve; raise it on a busy machine (default 400ms)")
 	f.StringVar(&flags.plan.From, "from", "", "the older binary that upgrade starts from")
 	f.StringVar(&flags.plan.Dir, "dir", "", "where each drill makes its directory (default: the temporary one)")
 	f.BoolVar(&flags.plan.Keep, "keep", false, "keep the logs, data and history of drills that pass, too")
+	own := cli.NewPeerDrillFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := checkKind(f, len(args) > 0); err != nil {
+			return command.WrongUsage(err)
+		}
+		if f.Changed("peer") {
+			return own.Run(cmd.Context(), out, cmp.Or(flags.plan.Asks, peerAsks), flags.plan.For)
+		}
 		if !f.Changed("seed") {
 			flags.plan.Seed = rand.Uint64N(1_000_000)
 		}
@@ -73,7 +85,23 @@ without --from, upgrade. One that fails keeps its logs and history, and says whe
 	return cmd
 }
 
-const mostRuns = 10_000
+const (
+	mostRuns = 10_000
+	peerAsks = 20
+)
+
+// checkKind refuses a mix of the flags for the user's own cell and those for cells that are started.
+func checkKind(f *pflag.FlagSet, named bool) error {
+	forStarted := []string{"seed", "runs", "rate", "election-timeout", "from", "dir", "keep"}
+	forOwn := []string{"url", "cell", "seat-file", "ca-file", "yes", "code", "also-from"}
+	if i := slices.IndexFunc(forOwn, f.Changed); i >= 0 && !f.Changed("peer") {
+		return fmt.Errorf("--%s goes with --peer; other drills start cells of their own", forOwn[i])
+	}
+	if f.Changed("peer") && (named || slices.ContainsFunc(forStarted, f.Changed)) {
+		return errors.New("--peer drills your own cell, and takes no drill's name, nor the flags of one")
+	}
+	return nil
+}
 
 // plans returns one plan for each run of each named drill.
 func (f commandFlags) plans(names []string, timed bool) (plans []Plan, err error) {

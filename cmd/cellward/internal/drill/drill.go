@@ -146,7 +146,8 @@ func (s *setup) run(ctx context.Context) (v Verdict) {
 	s.load.finish(ctx, s.stepTimeout)
 	history := History{
 		Asks: s.load.asks, Holds: s.holds, Calls: s.recorder.history(), Timers: s.timers,
-		Marks: s.marks, Rollback: s.rollback, Spends: s.till.history(false), Repeats: s.till.history(true),
+		CallsCross: s.drill.peerTool,
+		Marks:      s.marks, Rollback: s.rollback, Spends: s.till.history(false), Repeats: s.till.history(true),
 	}
 	contents, unread := s.audit(ctx)
 	if unread != nil {

@@ -21,6 +21,7 @@ type Drill struct {
 	cells         int
 	snapshotBytes int    // zero for serve's default
 	tools         bool   // the cells have a model and a tool
+	peerTool      bool   // which is the second cell's, for a body of the first
 	gate          bool   // their nodes report each labelled point of a held call
 	till          string // or a till, in this manifest
 	stalls        bool   // their nodes can be held at their disks
@@ -81,6 +82,9 @@ var Drills = []Drill{
 	}, {
 		Name: "held-call", About: "a leader is killed, and paused, at each step of a held tool call",
 		cells: 1, tools: true, gate: true, script: inOneCell(heldCall),
+	}, {
+		Name: "peer-call", About: "the seam is cut, and either leader killed, at each step of a held call to a peer's tool",
+		cells: 2, tools: true, peerTool: true, gate: true, script: peerCall,
 	}, {
 		Name: "limit", About: "200 payments are asked for at once under a limit, and the leader is killed",
 		cells: 1, till: spendingManifest, script: inOneCell(overspend),

@@ -13,36 +13,30 @@ import (
 // partition cuts every cell from every other.
 func partition(ctx context.Context, s *setup, rng *rand.Rand) error {
 	s.say("the seam is cut between all cells")
-	return s.cutSeam(ctx, rng, s.cells, relay.Cut, nil)
-}
-
-// loseAcks lets all reach one cell, but nothing come back on the links that
-// others dial. It takes what they send, and they must send it again.
-func loseAcks(ctx context.Context, s *setup, rng *rand.Rand) error {
-	i := rng.IntN(len(s.cells))
-	c, peer := s.cells[i], s.cells[(i+1)%len(s.cells)]
-	s.say("what is sent to cell %s arrives, but its acknowledgements are lost", c.Name)
-	return s.cutSeam(ctx, rng, []*cell{c}, good, func() error {
-		err := s.await(ctx, "the seam to be down one way only", func() bool {
-			return peer.sees(ctx, c) == "down" && c.sees(ctx, peer) == "up"
-		})
-		if err == nil {
-			s.say("cell %s has %s down, while %[2]s has %[1]s up", peer.Name, c.Name)
-		}
-		return err
-	})
-}
-
-// cutSeam lets nothing back on the links to some cells, and sets the fault of the
-// way in. It heals them once asks have parked and the other evidence, if any, is
-// in, and then waits for those asks to resume.
-func (s *setup) cutSeam(
-	ctx context.Context, rng *rand.Rand, cells []*cell, in relay.Fault, evidence func() error,
-) error {
-	linger := between(rng, 500*time.Millisecond, 2*time.Second)
-	for _, c := range cells {
-		c.setSeam(in, relay.Cut)
+	for _, c := range s.cells {
+		c.setSeam(relay.Cut, relay.Cut)
 	}
+	return s.parkAndResume(ctx, rng, s.cells)
+}
+
+// loseAcks lets all reach one cell, but nothing come back, whichever side dialled.
+// It takes what they send, and they must send it again.
+func loseAcks(ctx context.Context, s *setup, rng *rand.Rand) error {
+	mute := pick(rng, s.cells)
+	s.say("what is sent to cell %s arrives, but its acknowledgements are lost", mute.Name)
+	for _, c := range s.cells {
+		if c == mute {
+			c.setSeam(good, relay.Cut)
+		} else {
+			c.setSeam(relay.Cut, good)
+		}
+	}
+	return s.parkAndResume(ctx, rng, []*cell{mute})
+}
+
+// parkAndResume heals the seam once asks for some cells have parked, and then waits for those asks to resume.
+func (s *setup) parkAndResume(ctx context.Context, rng *rand.Rand, cells []*cell) error {
+	linger := between(rng, 500*time.Millisecond, 2*time.Second)
 	since := s.now()
 	for _, c := range cells {
 		waiting := func(a *Ask) bool { return a.To == c.Name && a.Status == parked && !a.StopSent }
@@ -50,11 +44,6 @@ func (s *setup) cutSeam(
 			return err
 		}
 		s.say("asks for cell %s are parked", c.Name)
-	}
-	if evidence != nil {
-		if err := evidence(); err != nil {
-			return err
-		}
 	}
 	if err := sleep(ctx, linger); err != nil {
 		return err
@@ -64,6 +53,8 @@ func (s *setup) cutSeam(
 	var marks []Mark
 	for _, c := range cells {
 		marks = append(marks, s.mark(SeamHealed, c))
+	}
+	for _, c := range s.cells {
 		c.setSeam(good, good)
 	}
 	for _, m := range marks {

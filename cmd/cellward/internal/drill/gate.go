@@ -2,6 +2,7 @@ package drill
 
 import (
 	"fmt"
+	"io"
 	"net"
 	"sync"
 )
@@ -29,7 +30,7 @@ type gate struct {
 
 // A catch is a node that waits at the gate until it is closed.
 type catch struct {
-	net.Conn
+	io.Closer
 	node string
 }
 

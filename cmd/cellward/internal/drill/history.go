@@ -23,12 +23,14 @@ const (
 // A History is what the clients did and were told, and when the faults came.
 // Its times count from the start of the drill; zero is never.
 type History struct {
-	Asks    []Ask
-	Holds   []Hold // all in the first cell
-	Calls   []Call
-	Timers  []Timer
-	Spends  []Spend // all in the first cell
-	Repeats []Spend // likewise
+	Asks   []Ask
+	Holds  []Hold // all in the first cell
+	Calls  []Call
+	Timers []Timer
+	// CallsCross says that each of Calls is from the first cell to a tool of the second.
+	CallsCross bool
+	Spends     []Spend // all in the first cell
+	Repeats    []Spend // likewise
 	// Rollback is nil unless a cell was restored.
 	Rollback *Rollback
 	Marks    []Mark
@@ -92,10 +94,11 @@ type Hold struct {
 
 // A Scenario is one way to take the leader from a held tool call.
 type Scenario struct {
-	Point      string `json:"point"`      // empty if the call meets whatever faults come
-	Pause      bool   `json:"pause"`      // or else it is killed
-	Decision   string `json:"decision"`   // of the open hold
-	Resolution string `json:"resolution"` // of the unknown outcome, where there must be one
+	Point      string `json:"point"`               // empty if the call meets whatever faults come
+	Pause      bool   `json:"pause"`               // or else it is killed
+	Elsewhere  bool   `json:"elsewhere,omitempty"` // it is the other cell's leader, and not the one at the point
+	Decision   string `json:"decision"`            // of the open hold
+	Resolution string `json:"resolution"`          // of the unknown outcome, where there must be one
 }
 
 func (t Scenario) String() string {
@@ -104,6 +107,8 @@ func (t Scenario) String() string {
 		return "at no chosen point"
 	case t.Point == atBackup:
 		return "open at the backup"
+	case t.Elsewhere:
+		return "the other cell's leader killed at " + t.Point
 	case t.Pause:
 		return "paused at " + t.Point
 	}
@@ -129,6 +134,11 @@ type Call struct {
 	Undone bool `json:"undone,omitempty"`
 	// Error is why the person gave up.
 	Error string `json:"error,omitempty"`
+
+	// If its tool is a peer's: its own ask in each cell, and the outcomes that its origin shows.
+	SentID string   `json:"sent_id,omitempty"`
+	HomeID string   `json:"home_id,omitempty"`
+	Told   []string `json:"told,omitempty"`
 
 	Runs []ToolRun `json:"runs"`
 	// Answers are all that the model gave before the tool's result, and after it.

@@ -23,7 +23,8 @@ crew: [{name: clerk, prompt: You pay invoices., tools: [bank/pay]}]
 // A recorder is the model and the MCP server of a cell. It notes what reaches them
 // in the Call that it belongs to, so none of that rests on the cell's own word.
 type recorder struct {
-	gate *gate // nil unless the drill has one
+	gate *gate  // nil unless the drill has one
+	tool string // that the model calls
 
 	mu      sync.Mutex
 	calls   []*Call
@@ -32,7 +33,11 @@ type recorder struct {
 
 // startRecorder starts the recorder, and has the plan's nodes use it.
 func (s *setup) startRecorder(plan *local.Plan) (err error) {
-	r := &recorder{byWords: make(map[string]*Call)}
+	r := &recorder{tool: "bank/pay", byWords: make(map[string]*Call)}
+	manifest := clerkManifest
+	if s.drill.peerTool {
+		r.tool, manifest = peerTool, peerClerkManifest
+	}
 	s.recorder = r
 	if s.drill.gate {
 		if r.gate, err = newGate(); err != nil {
@@ -41,7 +46,7 @@ func (s *setup) startRecorder(plan *local.Plan) (err error) {
 		s.closers = append(s.closers, r.gate)
 		plan.Args = append(plan.Args, "--drill-gate", r.gate.Addr().String())
 	}
-	return s.serveTools(plan, clerkManifest, r.answer, scripted.Tool{Name: "pay", Run: r.pay})
+	return s.serveTools(plan, manifest, r.answer, scripted.Tool{Name: "pay", Run: r.pay})
 }
 
 // serveTools serves a model and a tool, and gives the plan's nodes a manifest with their URLs in it.
@@ -98,7 +103,7 @@ func (r *recorder) answer(req scripted.Request) scripted.Reply {
 		// An amount that no float holds, and text that an encoder would escape.
 		arguments := fmt.Sprintf(`{"invoice": %q, "amount": 9007199254740993, "to": "<Åse & Søn>", "answer": %d}`,
 			req.Asked(), req.N)
-		reply.Calls = []scripted.Call{{Tool: "bank/pay", Arguments: arguments}}
+		reply.Calls = []scripted.Call{{Tool: r.tool, Arguments: arguments}}
 	}
 	r.note(req.Asked(), func(c *Call) { c.Answers[round] = append(c.Answers[round], reply.Text) })
 	return reply

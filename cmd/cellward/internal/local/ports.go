@@ -50,7 +50,7 @@ func ClaimPorts(usable func(first int) error) (first int, claim io.Closer, err e
 // checkPorts returns an error that names the first of the deployment's ports that is in use.
 func (d *Deployment) checkPorts() error {
 	for _, n := range d.Nodes() {
-		if err := CheckPorts(n.HTTP, n.Cluster, n.Metrics); err != nil {
+		if err := CheckPorts(n.HTTP, n.Cluster, n.Seam, n.Metrics); err != nil {
 			return err
 		}
 		conn, err := net.ListenPacket("udp", n.Seam)

@@ -47,7 +47,7 @@ func (s *flagValues) declare(f *pflag.FlagSet) {
 	f.StringVar(&s.node.Node, "node", "", "this node's name (default: the one it had, or the host name)")
 	f.StringVar(&s.http, "http", command.DefaultHTTP, "the door: REST, gRPC and the feed")
 	f.StringVar(&s.node.Cluster, "cluster", "127.0.0.1:4700", "between the nodes of this cell")
-	f.StringVar(&s.node.Seam, "seam", "127.0.0.1:4800", "between cells (UDP)")
+	f.StringVar(&s.node.Seam, "seam", "127.0.0.1:4800", "between cells (UDP and TCP)")
 	f.StringVar(&s.node.AdvertiseHTTP, "advertise-http", "", "the door as others dial it (default: --http)")
 	f.StringVar(&s.node.AdvertiseCluster, "advertise-cluster", "",
 		"the cluster port as others dial it (default: --cluster)")

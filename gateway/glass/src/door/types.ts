@@ -113,6 +113,7 @@ export interface Ask {
   grade: string;
   initiators: string[];
   acts: Act[];
+  peer_spend: Spend | null;
 }
 export interface Step {
   at: string | null;
@@ -250,6 +251,7 @@ export interface Peer {
   offered_did: string;
   witnessed: string;
   alarm: string;
+  tools: string[];
 }
 export interface CheckMindResponse {
   works: boolean;
@@ -260,6 +262,19 @@ export interface MindFinding {
   outcome: string;
   words: string;
 }
+export interface CheckPeerResponse {
+  paths: PeerPath[];
+  advice: string;
+}
+export interface PeerPath {
+  address: string;
+  transport: string;
+  joined: boolean;
+  works: boolean;
+  why: string;
+  round_trip: string;
+  clock_skew: string;
+}
 export interface Checkpoint {
   cell: string;
   did: string;
@@ -267,6 +282,9 @@ export interface Checkpoint {
   size: string;
   root: string;
   signature: string;
+  note: string;
+  verifier_key: string;
+  cosigned: string[];
 }
 export interface ConfirmHoldsResponse {
   holds: Hold[];
@@ -679,6 +697,7 @@ export interface Server {
   logged_in: boolean;
   quorum: number;
   idempotent: boolean;
+  expose: string[];
 }
 export interface Sandbox {
   read: string[];

@@ -35,6 +35,7 @@ type Message struct {
 	//	*Message_Query
 	//	*Message_Witness
 	//	*Message_Progress
+	//	*Message_Cosignature
 	Kind          isMessage_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -131,6 +132,15 @@ func (x *Message) GetProgress() *Progress {
 	return nil
 }
 
+func (x *Message) GetCosignature() *Cosignature {
+	if x != nil {
+		if x, ok := x.Kind.(*Message_Cosignature); ok {
+			return x.Cosignature
+		}
+	}
+	return nil
+}
+
 type isMessage_Kind interface {
 	isMessage_Kind()
 }
@@ -159,6 +169,10 @@ type Message_Progress struct {
 	Progress *Progress `protobuf:"bytes,6,opt,name=progress,proto3,oneof"`
 }
 
+type Message_Cosignature struct {
+	Cosignature *Cosignature `protobuf:"bytes,7,opt,name=cosignature,proto3,oneof"`
+}
+
 func (*Message_Ask) isMessage_Kind() {}
 
 func (*Message_Reply) isMessage_Kind() {}
@@ -171,12 +185,14 @@ func (*Message_Witness) isMessage_Kind() {}
 
 func (*Message_Progress) isMessage_Kind() {}
 
+func (*Message_Cosignature) isMessage_Kind() {}
+
 // Ask goes from the origin to the home cell, whose body is to answer it.
 type Ask struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The origin's id for it.
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	// The name of a body of the home cell.
+	// The name of a body of the home cell. Or it is `SERVER/TOOL`, and `text` is the arguments of a call to that.
 	Body string `protobuf:"bytes,2,opt,name=body,proto3" json:"body,omitempty"`
 	// As it was typed, address and all.
 	Text string `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
@@ -410,7 +426,12 @@ type Reply struct {
 	Acts    []*Act `protobuf:"bytes,9,rep,name=acts,proto3" json:"acts,omitempty"`
 	AllActs bool   `protobuf:"varint,10,opt,name=all_acts,json=allActs,proto3" json:"all_acts,omitempty"`
 	// The length of the line at the end of `text` that names those calls, if it has one.
-	ActsBytes     uint32 `protobuf:"varint,11,opt,name=acts_bytes,json=actsBytes,proto3" json:"acts_bytes,omitempty"`
+	ActsBytes uint32 `protobuf:"varint,11,opt,name=acts_bytes,json=actsBytes,proto3" json:"acts_bytes,omitempty"`
+	// What the home's models cost for it, and for the asks that it waited for.
+	Spend *Spend `protobuf:"bytes,12,opt,name=spend,proto3" json:"spend,omitempty"`
+	// If it was a call that reached its tool: MCP's object for the result, unless that is past 1 MiB, and the receipt.
+	Result        []byte `protobuf:"bytes,13,opt,name=result,proto3" json:"result,omitempty"`
+	Receipt       string `protobuf:"bytes,14,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -522,6 +543,88 @@ func (x *Reply) GetActsBytes() uint32 {
 	return 0
 }
 
+func (x *Reply) GetSpend() *Spend {
+	if x != nil {
+		return x.Spend
+	}
+	return nil
+}
+
+func (x *Reply) GetResult() []byte {
+	if x != nil {
+		return x.Result
+	}
+	return nil
+}
+
+func (x *Reply) GetReceipt() string {
+	if x != nil {
+		return x.Receipt
+	}
+	return ""
+}
+
+type Spend struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	TokensIn  uint64                 `protobuf:"varint,1,opt,name=tokens_in,json=tokensIn,proto3" json:"tokens_in,omitempty"`
+	TokensOut uint64                 `protobuf:"varint,2,opt,name=tokens_out,json=tokensOut,proto3" json:"tokens_out,omitempty"`
+	// Billionths of a dollar.
+	Nanos         uint64 `protobuf:"varint,3,opt,name=nanos,proto3" json:"nanos,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Spend) Reset() {
+	*x = Spend{}
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Spend) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Spend) ProtoMessage() {}
+
+func (x *Spend) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Spend.ProtoReflect.Descriptor instead.
+func (*Spend) Descriptor() ([]byte, []int) {
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Spend) GetTokensIn() uint64 {
+	if x != nil {
+		return x.TokensIn
+	}
+	return 0
+}
+
+func (x *Spend) GetTokensOut() uint64 {
+	if x != nil {
+		return x.TokensOut
+	}
+	return 0
+}
+
+func (x *Spend) GetNanos() uint64 {
+	if x != nil {
+		return x.Nanos
+	}
+	return 0
+}
+
 // Act is a call outside the home cell. The origin keeps the first 1,024.
 type Act struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -535,7 +638,7 @@ type Act struct {
 
 func (x *Act) Reset() {
 	*x = Act{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[4]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -547,7 +650,7 @@ func (x *Act) String() string {
 func (*Act) ProtoMessage() {}
 
 func (x *Act) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[4]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -560,7 +663,7 @@ func (x *Act) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Act.ProtoReflect.Descriptor instead.
 func (*Act) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{4}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Act) GetAct() string {
@@ -597,7 +700,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[5]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -609,7 +712,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[5]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -622,7 +725,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{5}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Progress) GetId() string {
@@ -657,7 +760,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[6]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -669,7 +772,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[6]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -682,7 +785,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{6}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Step) GetAt() int64 {
@@ -709,7 +812,7 @@ type Stop struct {
 
 func (x *Stop) Reset() {
 	*x = Stop{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[7]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -721,7 +824,7 @@ func (x *Stop) String() string {
 func (*Stop) ProtoMessage() {}
 
 func (x *Stop) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[7]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -734,7 +837,7 @@ func (x *Stop) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stop.ProtoReflect.Descriptor instead.
 func (*Stop) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{7}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Stop) GetId() string {
@@ -755,7 +858,7 @@ type Query struct {
 
 func (x *Query) Reset() {
 	*x = Query{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[8]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -767,7 +870,7 @@ func (x *Query) String() string {
 func (*Query) ProtoMessage() {}
 
 func (x *Query) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[8]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -780,7 +883,7 @@ func (x *Query) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Query.ProtoReflect.Descriptor instead.
 func (*Query) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{8}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Query) GetId() string {
@@ -793,15 +896,23 @@ func (x *Query) GetId() string {
 // Witness asks for the receiver's checkpoint, which comes in the Answer.
 type Witness struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The size of the last checkpoint that the sender holds of this epoch, or 0.
-	Size          uint64 `protobuf:"varint,1,opt,name=size,proto3" json:"size,omitempty"`
+	// The size of the last checkpoint that the sender holds, or 0.
+	Size uint64 `protobuf:"varint,1,opt,name=size,proto3" json:"size,omitempty"`
+	// Signed checkpoints that the note is to name: the last that the sender holds of an earlier
+	// epoch, and the last that the record did not go on from.
+	Follows *Answer `protobuf:"bytes,2,opt,name=follows,proto3" json:"follows,omitempty"`
+	Lost    *Answer `protobuf:"bytes,3,opt,name=lost,proto3" json:"lost,omitempty"`
+	// The sender would be witnessed in turn, now.
+	AskBack bool `protobuf:"varint,4,opt,name=ask_back,json=askBack,proto3" json:"ask_back,omitempty"`
+	// That of the list of tools that the sender has.
+	ToolsDigest   string `protobuf:"bytes,5,opt,name=tools_digest,json=toolsDigest,proto3" json:"tools_digest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Witness) Reset() {
 	*x = Witness{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[9]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -813,7 +924,7 @@ func (x *Witness) String() string {
 func (*Witness) ProtoMessage() {}
 
 func (x *Witness) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[9]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -826,7 +937,7 @@ func (x *Witness) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Witness.ProtoReflect.Descriptor instead.
 func (*Witness) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{9}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Witness) GetSize() uint64 {
@@ -834,6 +945,79 @@ func (x *Witness) GetSize() uint64 {
 		return x.Size
 	}
 	return 0
+}
+
+func (x *Witness) GetFollows() *Answer {
+	if x != nil {
+		return x.Follows
+	}
+	return nil
+}
+
+func (x *Witness) GetLost() *Answer {
+	if x != nil {
+		return x.Lost
+	}
+	return nil
+}
+
+func (x *Witness) GetAskBack() bool {
+	if x != nil {
+		return x.AskBack
+	}
+	return false
+}
+
+func (x *Witness) GetToolsDigest() string {
+	if x != nil {
+		return x.ToolsDigest
+	}
+	return ""
+}
+
+// Cosignature gives a note back, with the witness's signature after the cell's.
+type Cosignature struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Note          string                 `protobuf:"bytes,1,opt,name=note,proto3" json:"note,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Cosignature) Reset() {
+	*x = Cosignature{}
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Cosignature) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Cosignature) ProtoMessage() {}
+
+func (x *Cosignature) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Cosignature.ProtoReflect.Descriptor instead.
+func (*Cosignature) Descriptor() ([]byte, []int) {
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Cosignature) GetNote() string {
+	if x != nil {
+		return x.Note
+	}
+	return ""
 }
 
 // Answer is what the ack of a batch with a Witness carries.
@@ -845,14 +1029,20 @@ type Answer struct {
 	// The cell's signature of the checkpoint.
 	Signature []byte `protobuf:"bytes,4,opt,name=signature,proto3" json:"signature,omitempty"`
 	// The RFC 6962 proof that the record at `size` extends the one at Witness.size.
-	Proof         [][]byte `protobuf:"bytes,5,rep,name=proof,proto3" json:"proof,omitempty"`
+	Proof [][]byte `protobuf:"bytes,5,rep,name=proof,proto3" json:"proof,omitempty"`
+	// The checkpoint as a signed note, and the size of the last that the sender has cosigned.
+	Note     string `protobuf:"bytes,6,opt,name=note,proto3" json:"note,omitempty"`
+	Cosigned uint64 `protobuf:"varint,7,opt,name=cosigned,proto3" json:"cosigned,omitempty"`
+	// Names the list of the tools that the sender may call; empty if there are none. The list comes only if it is new.
+	ToolsDigest   string  `protobuf:"bytes,8,opt,name=tools_digest,json=toolsDigest,proto3" json:"tools_digest,omitempty"`
+	Tools         []*Tool `protobuf:"bytes,9,rep,name=tools,proto3" json:"tools,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[10]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -864,7 +1054,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_cellward_seam_v1_messages_proto_msgTypes[10]
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -877,7 +1067,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{10}
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Answer) GetEpoch() uint64 {
@@ -915,18 +1105,117 @@ func (x *Answer) GetProof() [][]byte {
 	return nil
 }
 
+func (x *Answer) GetNote() string {
+	if x != nil {
+		return x.Note
+	}
+	return ""
+}
+
+func (x *Answer) GetCosigned() uint64 {
+	if x != nil {
+		return x.Cosigned
+	}
+	return 0
+}
+
+func (x *Answer) GetToolsDigest() string {
+	if x != nil {
+		return x.ToolsDigest
+	}
+	return ""
+}
+
+func (x *Answer) GetTools() []*Tool {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+type Tool struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// SERVER/TOOL.
+	Name        string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Description string `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
+	// The JSON Schema of its arguments, and MCP's whole object for it.
+	Schema        []byte `protobuf:"bytes,3,opt,name=schema,proto3" json:"schema,omitempty"`
+	Definition    []byte `protobuf:"bytes,4,opt,name=definition,proto3" json:"definition,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Tool) Reset() {
+	*x = Tool{}
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Tool) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Tool) ProtoMessage() {}
+
+func (x *Tool) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Tool.ProtoReflect.Descriptor instead.
+func (*Tool) Descriptor() ([]byte, []int) {
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *Tool) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Tool) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *Tool) GetSchema() []byte {
+	if x != nil {
+		return x.Schema
+	}
+	return nil
+}
+
+func (x *Tool) GetDefinition() []byte {
+	if x != nil {
+		return x.Definition
+	}
+	return nil
+}
+
 var File_cellward_seam_v1_messages_proto protoreflect.FileDescriptor
 
 const file_cellward_seam_v1_messages_proto_rawDesc = "" +
 	"\n" +
-	"\x1fcellward/seam/v1/messages.proto\x12\x10cellward.seam.v1\"\xbd\x02\n" +
+	"\x1fcellward/seam/v1/messages.proto\x12\x10cellward.seam.v1\"\x80\x03\n" +
 	"\aMessage\x12)\n" +
 	"\x03ask\x18\x01 \x01(\v2\x15.cellward.seam.v1.AskH\x00R\x03ask\x12/\n" +
 	"\x05reply\x18\x02 \x01(\v2\x17.cellward.seam.v1.ReplyH\x00R\x05reply\x12,\n" +
 	"\x04stop\x18\x03 \x01(\v2\x16.cellward.seam.v1.StopH\x00R\x04stop\x12/\n" +
 	"\x05query\x18\x04 \x01(\v2\x17.cellward.seam.v1.QueryH\x00R\x05query\x125\n" +
 	"\awitness\x18\x05 \x01(\v2\x19.cellward.seam.v1.WitnessH\x00R\awitness\x128\n" +
-	"\bprogress\x18\x06 \x01(\v2\x1a.cellward.seam.v1.ProgressH\x00R\bprogressB\x06\n" +
+	"\bprogress\x18\x06 \x01(\v2\x1a.cellward.seam.v1.ProgressH\x00R\bprogress\x12A\n" +
+	"\vcosignature\x18\a \x01(\v2\x1d.cellward.seam.v1.CosignatureH\x00R\vcosignatureB\x06\n" +
 	"\x04kind\"\x82\x03\n" +
 	"\x03Ask\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
@@ -948,7 +1237,7 @@ const file_cellward_seam_v1_messages_proto_rawDesc = "" +
 	"_allowance\"1\n" +
 	"\x05Trail\x12\x10\n" +
 	"\x03did\x18\x01 \x01(\tR\x03did\x12\x16\n" +
-	"\x06sealed\x18\x02 \x01(\fR\x06sealed\"\xd4\x02\n" +
+	"\x06sealed\x18\x02 \x01(\fR\x06sealed\"\xb5\x03\n" +
 	"\x05Reply\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x12\n" +
@@ -962,7 +1251,15 @@ const file_cellward_seam_v1_messages_proto_rawDesc = "" +
 	"\ball_acts\x18\n" +
 	" \x01(\bR\aallActs\x12\x1d\n" +
 	"\n" +
-	"acts_bytes\x18\v \x01(\rR\tactsBytes\"J\n" +
+	"acts_bytes\x18\v \x01(\rR\tactsBytes\x12-\n" +
+	"\x05spend\x18\f \x01(\v2\x17.cellward.seam.v1.SpendR\x05spend\x12\x16\n" +
+	"\x06result\x18\r \x01(\fR\x06result\x12\x18\n" +
+	"\areceipt\x18\x0e \x01(\tR\areceipt\"Y\n" +
+	"\x05Spend\x12\x1b\n" +
+	"\ttokens_in\x18\x01 \x01(\x04R\btokensIn\x12\x1d\n" +
+	"\n" +
+	"tokens_out\x18\x02 \x01(\x04R\ttokensOut\x12\x14\n" +
+	"\x05nanos\x18\x03 \x01(\x04R\x05nanos\"J\n" +
 	"\x03Act\x12\x10\n" +
 	"\x03act\x18\x01 \x01(\tR\x03act\x12\x17\n" +
 	"\ahold_id\x18\x02 \x01(\tR\x06holdId\x12\x18\n" +
@@ -977,15 +1274,32 @@ const file_cellward_seam_v1_messages_proto_rawDesc = "" +
 	"\x04Stop\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"\x17\n" +
 	"\x05Query\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\"\x1d\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"\xbd\x01\n" +
 	"\aWitness\x12\x12\n" +
-	"\x04size\x18\x01 \x01(\x04R\x04size\"z\n" +
+	"\x04size\x18\x01 \x01(\x04R\x04size\x122\n" +
+	"\afollows\x18\x02 \x01(\v2\x18.cellward.seam.v1.AnswerR\afollows\x12,\n" +
+	"\x04lost\x18\x03 \x01(\v2\x18.cellward.seam.v1.AnswerR\x04lost\x12\x19\n" +
+	"\bask_back\x18\x04 \x01(\bR\aaskBack\x12!\n" +
+	"\ftools_digest\x18\x05 \x01(\tR\vtoolsDigest\"!\n" +
+	"\vCosignature\x12\x12\n" +
+	"\x04note\x18\x01 \x01(\tR\x04note\"\xfb\x01\n" +
 	"\x06Answer\x12\x14\n" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x04R\x04size\x12\x12\n" +
 	"\x04root\x18\x03 \x01(\fR\x04root\x12\x1c\n" +
 	"\tsignature\x18\x04 \x01(\fR\tsignature\x12\x14\n" +
-	"\x05proof\x18\x05 \x03(\fR\x05proofB<Z:github.com/cellward/cellward/proto/cellward/seam/v1;seamv1b\x06proto3"
+	"\x05proof\x18\x05 \x03(\fR\x05proof\x12\x12\n" +
+	"\x04note\x18\x06 \x01(\tR\x04note\x12\x1a\n" +
+	"\bcosigned\x18\a \x01(\x04R\bcosigned\x12!\n" +
+	"\ftools_digest\x18\b \x01(\tR\vtoolsDigest\x12,\n" +
+	"\x05tools\x18\t \x03(\v2\x16.cellward.seam.v1.ToolR\x05tools\"t\n" +
+	"\x04Tool\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
+	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x16\n" +
+	"\x06schema\x18\x03 \x01(\fR\x06schema\x12\x1e\n" +
+	"\n" +
+	"definition\x18\x04 \x01(\fR\n" +
+	"definitionB<Z:github.com/cellward/cellward/proto/cellward/seam/v1;seamv1b\x06proto3"
 
 var (
 	file_cellward_seam_v1_messages_proto_rawDescOnce sync.Once
@@ -999,37 +1313,45 @@ func file_cellward_seam_v1_messages_proto_rawDescGZIP() []byte {
 	return file_cellward_seam_v1_messages_proto_rawDescData
 }
 
-var file_cellward_seam_v1_messages_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_cellward_seam_v1_messages_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_cellward_seam_v1_messages_proto_goTypes = []any{
-	(*Message)(nil),  // 0: cellward.seam.v1.Message
-	(*Ask)(nil),      // 1: cellward.seam.v1.Ask
-	(*Trail)(nil),    // 2: cellward.seam.v1.Trail
-	(*Reply)(nil),    // 3: cellward.seam.v1.Reply
-	(*Act)(nil),      // 4: cellward.seam.v1.Act
-	(*Progress)(nil), // 5: cellward.seam.v1.Progress
-	(*Step)(nil),     // 6: cellward.seam.v1.Step
-	(*Stop)(nil),     // 7: cellward.seam.v1.Stop
-	(*Query)(nil),    // 8: cellward.seam.v1.Query
-	(*Witness)(nil),  // 9: cellward.seam.v1.Witness
-	(*Answer)(nil),   // 10: cellward.seam.v1.Answer
+	(*Message)(nil),     // 0: cellward.seam.v1.Message
+	(*Ask)(nil),         // 1: cellward.seam.v1.Ask
+	(*Trail)(nil),       // 2: cellward.seam.v1.Trail
+	(*Reply)(nil),       // 3: cellward.seam.v1.Reply
+	(*Spend)(nil),       // 4: cellward.seam.v1.Spend
+	(*Act)(nil),         // 5: cellward.seam.v1.Act
+	(*Progress)(nil),    // 6: cellward.seam.v1.Progress
+	(*Step)(nil),        // 7: cellward.seam.v1.Step
+	(*Stop)(nil),        // 8: cellward.seam.v1.Stop
+	(*Query)(nil),       // 9: cellward.seam.v1.Query
+	(*Witness)(nil),     // 10: cellward.seam.v1.Witness
+	(*Cosignature)(nil), // 11: cellward.seam.v1.Cosignature
+	(*Answer)(nil),      // 12: cellward.seam.v1.Answer
+	(*Tool)(nil),        // 13: cellward.seam.v1.Tool
 }
 var file_cellward_seam_v1_messages_proto_depIdxs = []int32{
 	1,  // 0: cellward.seam.v1.Message.ask:type_name -> cellward.seam.v1.Ask
 	3,  // 1: cellward.seam.v1.Message.reply:type_name -> cellward.seam.v1.Reply
-	7,  // 2: cellward.seam.v1.Message.stop:type_name -> cellward.seam.v1.Stop
-	8,  // 3: cellward.seam.v1.Message.query:type_name -> cellward.seam.v1.Query
-	9,  // 4: cellward.seam.v1.Message.witness:type_name -> cellward.seam.v1.Witness
-	5,  // 5: cellward.seam.v1.Message.progress:type_name -> cellward.seam.v1.Progress
-	2,  // 6: cellward.seam.v1.Ask.trails:type_name -> cellward.seam.v1.Trail
-	6,  // 7: cellward.seam.v1.Reply.journey:type_name -> cellward.seam.v1.Step
-	4,  // 8: cellward.seam.v1.Reply.acts:type_name -> cellward.seam.v1.Act
-	6,  // 9: cellward.seam.v1.Progress.journey:type_name -> cellward.seam.v1.Step
-	4,  // 10: cellward.seam.v1.Progress.acts:type_name -> cellward.seam.v1.Act
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	8,  // 2: cellward.seam.v1.Message.stop:type_name -> cellward.seam.v1.Stop
+	9,  // 3: cellward.seam.v1.Message.query:type_name -> cellward.seam.v1.Query
+	10, // 4: cellward.seam.v1.Message.witness:type_name -> cellward.seam.v1.Witness
+	6,  // 5: cellward.seam.v1.Message.progress:type_name -> cellward.seam.v1.Progress
+	11, // 6: cellward.seam.v1.Message.cosignature:type_name -> cellward.seam.v1.Cosignature
+	2,  // 7: cellward.seam.v1.Ask.trails:type_name -> cellward.seam.v1.Trail
+	7,  // 8: cellward.seam.v1.Reply.journey:type_name -> cellward.seam.v1.Step
+	5,  // 9: cellward.seam.v1.Reply.acts:type_name -> cellward.seam.v1.Act
+	4,  // 10: cellward.seam.v1.Reply.spend:type_name -> cellward.seam.v1.Spend
+	7,  // 11: cellward.seam.v1.Progress.journey:type_name -> cellward.seam.v1.Step
+	5,  // 12: cellward.seam.v1.Progress.acts:type_name -> cellward.seam.v1.Act
+	12, // 13: cellward.seam.v1.Witness.follows:type_name -> cellward.seam.v1.Answer
+	12, // 14: cellward.seam.v1.Witness.lost:type_name -> cellward.seam.v1.Answer
+	13, // 15: cellward.seam.v1.Answer.tools:type_name -> cellward.seam.v1.Tool
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_cellward_seam_v1_messages_proto_init() }
@@ -1044,6 +1366,7 @@ func file_cellward_seam_v1_messages_proto_init() {
 		(*Message_Query)(nil),
 		(*Message_Witness)(nil),
 		(*Message_Progress)(nil),
+		(*Message_Cosignature)(nil),
 	}
 	file_cellward_seam_v1_messages_proto_msgTypes[1].OneofWrappers = []any{}
 	type x struct{}
@@ -1052,7 +1375,7 @@ func file_cellward_seam_v1_messages_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_seam_v1_messages_proto_rawDesc), len(file_cellward_seam_v1_messages_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

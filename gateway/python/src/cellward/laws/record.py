@@ -3,11 +3,11 @@
 import base64
 import hashlib
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
-from . import canon, keys, merkle, scopes
+from . import canon, keys, merkle, notes, scopes
 from ._errors import Refused
 from ._shapes import Check, is_base64, is_hash, is_number, is_text, list_of, map_of, object_of, read
 
@@ -17,16 +17,17 @@ _MAX_LINE = 64 << 20
 _MAX_SIZE = 1 << 62
 
 _SELECTION = ("scope", "since", "until")
+_WITNESSED = ("witness", "time", "size", "lost_epoch", "lost_size")
 _LEAF: dict[str, Check] = {"seq": is_number, "chain": list_of(is_text)}
 _LEAF |= dict.fromkeys(("kind", "at", "scope", "marker", "ref"), is_text)
 _LINE = _LEAF | {"prev": is_number, "proof": list_of(is_hash)}
 _TEXTS = map_of(object_of({"salt": is_text, "text": is_text}))
 _FACT = {1: object_of(_LINE), 2: object_of(_LINE | {"attached": _TEXTS})}
 _CHECKPOINT = object_of({"epoch": is_number, "size": is_number, "root": is_hash, "signature": is_base64})
-_HEADER = object_of(
-    {"cellward_record": is_number, "checkpoint": _CHECKPOINT, "signature": is_base64}
-    | dict.fromkeys(("at", "cell", "did", *_SELECTION), is_text)
-)
+_HEAD: dict[str, Check] = {"cellward_record": is_number, "checkpoint": _CHECKPOINT, "signature": is_base64}
+_HEAD |= dict.fromkeys(("at", "cell", "did", *_SELECTION), is_text)
+_COSIGNED = list_of(object_of({"witness": is_text, "note": is_text, "proof": list_of(is_hash)}))
+_HEADER = {1: object_of(_HEAD), 2: object_of(_HEAD | {"cosigned": _COSIGNED})}
 _TRAILER = object_of({"count": is_number, "sha256": is_hash, "signature": is_base64})
 
 
@@ -56,6 +57,7 @@ class Report:
     root: str
     facts: int
     erased: int = 0
+    witnessed: list[dict[str, Any]] = field(default_factory=list)
 
 
 def leaf(fact: Mapping[str, Any], subject: bytes) -> bytes:
@@ -63,16 +65,18 @@ def leaf(fact: Mapping[str, Any], subject: bytes) -> bytes:
     return canon.dumps({name: fact[name] for name in _LEAF} | {"subject_sha256": hashlib.sha256(subject).hexdigest()})
 
 
-def verify_export(file: BinaryIO, did: str | None) -> Report:
+def verify_export(file: BinaryIO, did: str | None, witnesses: Sequence[str] = (), allow_loss: bool = False) -> Report:
     """Checks every byte of a JSON Lines export, a line at a time, and raises Fault at the first that is wrong.
 
     The cell with that DID must have signed it. Given None any key will do, and the
-    result means nothing until the caller has compared the report's did.
+    result means nothing until the caller has compared the report's did. Each of witnesses
+    must have cosigned every fact and, unless allow_loss, never have seen the record lose any.
     """
     if did is not None:
         keys.public_key(did)
     line = file.readline(_MAX_LINE + 1)
     h, digest = _check_header(line, did), hashlib.sha256(line)
+    witnessed = [_check_cosigned(h, cosigned) for cosigned in h.get("cosigned", [])]
     facts = _Facts(h)
     while True:
         number, line = facts.count + 2, file.readline(_MAX_LINE + 1)
@@ -91,9 +95,12 @@ def verify_export(file: BinaryIO, did: str | None) -> Report:
         raise Fault(number, 0, "the lines before the trailer are not the ones that the cell signed")
     if file.read(1):
         raise Fault(number + 1, 0, "something was added after the trailer")
+    for witness in witnesses:
+        _require(witnessed, witness, facts.last, allow_loss)
+    seen = [{name: getattr(w, name) for name in _WITNESSED} for w in witnessed]
     checkpoint = {name: h["checkpoint"][name] for name in ("epoch", "size", "root")}
     header = {name: h[name] for name in ("cell", "did", "at")}
-    return Report(facts=facts.count, erased=facts.erased, **header, **selection, **checkpoint)
+    return Report(facts=facts.count, erased=facts.erased, witnessed=seen, **header, **selection, **checkpoint)
 
 
 def _strip(line: bytes, number: int, due: int) -> bytes:
@@ -122,7 +129,7 @@ def _check_header(line: bytes, did: str | None) -> Any:
     if h["cellward_record"] > _FORMAT:
         raise Fault(1, 0, f"the export has format {h['cellward_record']}; use a newer cellward package")
     if not (
-        _HEADER(h)
+        _HEADER[h["cellward_record"]](h)
         and h["checkpoint"]["size"] <= _MAX_SIZE
         and _is_signed(h["did"], "export-header/v1", h)
         and _is_signed(h["did"], "checkpoint/v1", h["checkpoint"] | {"did": h["did"]})
@@ -131,6 +138,31 @@ def _check_header(line: bytes, did: str | None) -> Any:
     if did not in (None, h["did"]):
         raise Fault(1, 0, f"it is signed by another cell's key, {h['did']}, and not by {did}")
     return h
+
+
+def _check_cosigned(header: Mapping[str, Any], cosigned: Mapping[str, Any]) -> notes.Witnessed:
+    try:
+        seen = notes.open_cosigned(cosigned["note"], header["did"], cosigned["witness"])
+    except Refused:
+        raise Fault(1, 0, "a cosignature was changed, or is not of this cell") from None
+    checkpoint = header["checkpoint"]
+    heads = sorted([(seen.size, seen.root), (checkpoint["size"], bytes.fromhex(checkpoint["root"]))])
+    (earlier_size, earlier_root), (size, root) = heads
+    proof = [bytes.fromhex(h) for h in cosigned["proof"]]
+    agree = size <= _MAX_SIZE and merkle.extends(root, size, earlier_root, earlier_size, proof)
+    if seen.epoch != checkpoint["epoch"] or not agree:
+        raise Fault(1, 0, f"the record was rewritten: it is not the one that {seen.witness} witnessed")
+    return seen
+
+
+def _require(witnessed: Sequence[notes.Witnessed], witness: str, last: int, allow_loss: bool) -> None:
+    seen = next((w for w in witnessed if w.witness == witness), None)
+    if seen is None:
+        raise Fault(1, 0, f"it has no cosignature of {witness}")
+    if seen.size < last:
+        raise Fault(1, 0, f"{witness} has witnessed only facts 1 to {seen.size}, and it goes on to fact {last}")
+    if seen.lost_size and not allow_loss:
+        raise Fault(1, 0, f"{witness} witnessed facts in epoch {seen.lost_epoch} that this record does not begin with")
 
 
 def _commitment(salt: str, text: str) -> str:
