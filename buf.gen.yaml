@@ -21,6 +21,7 @@ plugins:
       - cellward.v1.CallService
       - cellward.v1.CellService
       - cellward.v1.ConsentService
+      - cellward.v1.ErasureService
       - cellward.v1.FactService
       - cellward.v1.HoldService
       - cellward.v1.IntentionService
@@ -33,6 +34,7 @@ plugins:
       - cellward.v1.PersonService
       - cellward.v1.PolicyService
       - cellward.v1.RecordService
+      - cellward.v1.RotationService
       - cellward.v1.SeatService
       - cellward.v1.ShelfService
       - cellward.v1.StudioService

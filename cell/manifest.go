@@ -47,3 +47,6 @@ func (m *Manifest) parsed() *manifest.Manifest {
 	}
 	return m.m
 }
+
+// A Duration is a length of time as a manifest writes it.
+type Duration = manifest.Duration

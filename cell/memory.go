@@ -16,13 +16,26 @@ import (
 // A Memory stands in for the directory of a cell of one node, in tests. That node has the whole kernel,
 // but no file and no socket, so it can run in a bubble of testing/synctest. It reaches no peer.
 type Memory struct {
-	secret did.Secret
-	store  *raftstore.Memory
-	seat   atomic.Pointer[string]
+	secrets *secretInMemory
+	store   *raftstore.Memory
+	seat    atomic.Pointer[string]
 }
 
 // NewMemory returns the Memory of a cell that has yet to be founded.
-func NewMemory() *Memory { return &Memory{secret: did.NewSecret(), store: raftstore.NewMemory()} }
+func NewMemory() *Memory {
+	m := &Memory{secrets: &secretInMemory{}, store: raftstore.NewMemory()}
+	m.secrets.Store(new(did.NewSecret()))
+	return m
+}
+
+type secretInMemory struct{ atomic.Pointer[did.Secret] }
+
+func (s *secretInMemory) Read() (did.Secret, error) { return *s.Load(), nil }
+
+func (s *secretInMemory) Replace(next did.Secret) error {
+	s.Store(&next)
+	return nil
+}
 
 // Open starts the node: the first time it founds the cell, and after a Close it carries on.
 // The files, addresses and DiskSpace of cfg are not used.
@@ -45,7 +58,8 @@ func (m *Memory) bind(cfg Config) (*Node, Config, error) {
 	cfg.memory = m
 	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
 	store, err := m.store.Open(raftstore.Config{
-		Cell: cfg.Cell, Node: cfg.Node, Labels: cfg.labels(), Logger: cfg.Logger, At: cfg.At,
+		Cell: cfg.Cell, Node: cfg.Node, Key: m.Secret().ClusterKey(),
+		Labels: cfg.labels(), Logger: cfg.Logger, At: cfg.At,
 	})
 	if err != nil {
 		return nil, cfg, err
@@ -54,11 +68,11 @@ func (m *Memory) bind(cfg Config) (*Node, Config, error) {
 	cfg.DiskSpace = func(string) (used, free uint64, err error) {
 		return 0, 1 << 40, store.Peek(func(*raftstore.Tx) error { return nil })
 	}
-	return &Node{log: cfg.Logger, secret: m.secret, store: store, host: seam.Unbound()}, cfg, nil
+	return &Node{log: cfg.Logger, secret: m.Secret(), store: store, host: seam.Unbound()}, cfg, nil
 }
 
 // Secret returns the cell's secret.
-func (m *Memory) Secret() did.Secret { return m.secret }
+func (m *Memory) Secret() did.Secret { return *m.secrets.Load() }
 
 // Seat returns the owner's first seat, or "" until the node has been ready.
 func (m *Memory) Seat() string {

@@ -32,7 +32,7 @@ import (
 // A Node is one running member of a cell.
 type Node struct {
 	log    *slog.Logger
-	secret did.Secret
+	secret did.Secret // as the node started with it
 	store  *raftstore.Store
 	host   *seam.Host
 
@@ -99,7 +99,7 @@ func (n *Node) bind(cfg Config) (err error) {
 	}
 	cfg.AdvertiseSeam = advertised(cfg.AdvertiseSeam, cfg.Seam, n.host.Addr())
 	n.store, err = raftstore.Open(raftstore.Config{
-		Dir: cfg.Dir, OwnFiles: cfg.ownFiles(), Cell: cfg.Cell, Node: cfg.Node, Key: clusterKey(n.secret),
+		Dir: cfg.Dir, OwnFiles: cfg.ownFiles(), Cell: cfg.Cell, Node: cfg.Node, Key: n.secret.ClusterKey(),
 		Listener: port, Advertise: advertised(cfg.AdvertiseCluster, cfg.Cluster, port.Addr().String()),
 		Join: cfg.Join, Labels: cfg.labels(), ElectionTimeout: cfg.ElectionTimeout, SnapshotBytes: cfg.SnapshotBytes,
 		Logger: cfg.Logger, At: cfg.At,

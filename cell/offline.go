@@ -6,6 +6,10 @@ import (
 	"io"
 	"os"
 
+	"google.golang.org/protobuf/proto"
+
+	"github.com/cellward/cellward/cell/internal/kernel/identity"
+	"github.com/cellward/cellward/did"
 	"github.com/cellward/cellward/raftstore"
 )
 
@@ -26,15 +30,42 @@ func foundAt(ctx context.Context, addr, secretFile string, alone bool) (cell str
 	if err != nil {
 		return "", nil, err
 	}
-	return raftstore.FoundAt(ctx, addr, clusterKey(secret), alone)
+	return raftstore.FoundAt(ctx, addr, secret.ClusterKey(), alone)
 }
 
 // Inspect returns the names of the cell and the node that dir belongs to. They
 // are empty if it has none yet.
 func Inspect(dir string) (cell, node string, err error) { return raftstore.Inspect(dir) }
 
-// CheckBackup reads a backup to its end and says whether it is whole.
-func CheckBackup(r io.Reader) error { return raftstore.CheckBackup(r) }
+// A BackupReport describes a backup that is whole.
+type BackupReport struct {
+	Cell      string `json:"cell"`
+	DID       string `json:"did"`
+	Epoch     uint64 `json:"epoch"`
+	Encrypted bool   `json:"encrypted"`
+	Rows      uint64 `json:"rows"`
+}
+
+// VerifyBackup reads a backup to its end, and checks that it is whole and that the secret opens the cell's key
+// in it. It passes each key and value to use, which must not keep them.
+func VerifyBackup(r io.Reader, secret did.Secret, use func(key, value []byte)) (report BackupReport, err error) {
+	var sealed identity.Sealed
+	header, err := raftstore.ReadBackup(r, secret.ClusterKey(), func(key, value []byte) error {
+		report.Rows++
+		use(key, value)
+		if raftstore.Topic(key) != identity.Table.Row("") {
+			return nil
+		}
+		return proto.Unmarshal(value, &sealed)
+	})
+	if err != nil {
+		return report, err
+	}
+	if _, err := sealed.Unseal(secret); err != nil {
+		return report, err
+	}
+	return BackupReport{header.Cell, sealed.Did, header.Epoch, header.Encrypted(), report.Rows}, nil
+}
 
 // Restore rebuilds a cell of one node in an empty directory, and returns its
 // name. A torn backup or a wrong secret is refused before anything is written.
@@ -49,7 +80,7 @@ func Restore(backup, dir, secretFile string) (string, error) {
 		return "", fmt.Errorf("read the backup: %w", err)
 	}
 	defer f.Close()
-	name, err := raftstore.Restore(dir, cfg.ownFiles(), clusterKey(secret), f)
+	name, err := raftstore.Restore(dir, cfg.ownFiles(), secret.ClusterKey(), f)
 	if err != nil {
 		return "", fmt.Errorf("restore %s: %w", backup, err)
 	}
@@ -63,5 +94,5 @@ func Recover(dir, secretFile string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return raftstore.Recover(dir, clusterKey(secret))
+	return raftstore.Recover(dir, secret.ClusterKey())
 }

@@ -2,15 +2,17 @@ package cell
 
 import (
 	"context"
-	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"time"
 
+	"github.com/cellward/cellward/cell/internal/node/rotation"
 	"github.com/cellward/cellward/did"
+	"github.com/cellward/cellward/did/atomicfile"
 	"github.com/cellward/cellward/raftstore"
 )
 
@@ -40,9 +42,29 @@ func ReadSecret(path string) (did.Secret, error) {
 	return secret, nil
 }
 
-// clusterKey is what nodes of one cell know each other by.
-func clusterKey(secret did.Secret) ed25519.PrivateKey {
-	return ed25519.NewKeyFromSeed(secret.Key("cluster/v1").Seed())
+// A secretFile is the rotation.Keeper of a node with files.
+type secretFile struct{ path, dir string }
+
+func (f secretFile) Read() (did.Secret, error) { return ReadSecret(f.path) }
+
+// Replace keeps the old secret in the node's directory, since the backups that were taken under it need it.
+func (f secretFile) Replace(next did.Secret) error {
+	old, err := f.Read()
+	if err != nil || old.Fingerprint() == next.Fingerprint() {
+		return err
+	}
+	retired := filepath.Join(f.dir, SecretFile+".retired-"+old.Fingerprint()[:8])
+	if err := atomicfile.WritePrivate(retired, old.Text()); err != nil {
+		return err
+	}
+	return atomicfile.WritePrivate(f.path, next.Text())
+}
+
+func (cfg Config) secretStore() rotation.Keeper {
+	if cfg.memory != nil {
+		return cfg.memory.secrets
+	}
+	return secretFile{cfg.secretPath(), cfg.Dir}
 }
 
 // findSecret returns the cell's secret. A node founds a cell only when it has

@@ -20,6 +20,9 @@ import (
 	"github.com/cellward/cellward/cell/internal/lab/play"
 	"github.com/cellward/cellward/cell/internal/lab/studio"
 	"github.com/cellward/cellward/cell/internal/node"
+	"github.com/cellward/cellward/cell/internal/node/erasure"
+	"github.com/cellward/cellward/cell/internal/node/retention"
+	"github.com/cellward/cellward/cell/internal/node/rotation"
 	"github.com/cellward/cellward/cell/internal/org/level"
 	"github.com/cellward/cellward/cell/internal/org/notify"
 	"github.com/cellward/cellward/cell/internal/org/peer"
@@ -27,7 +30,6 @@ import (
 	"github.com/cellward/cellward/cell/internal/work/intent"
 	"github.com/cellward/cellward/cell/internal/work/marker"
 	"github.com/cellward/cellward/cell/internal/work/plan"
-	"github.com/cellward/cellward/did/token"
 )
 
 // modules lists all that a cell is made of. Each is given what it needs of the others when
@@ -49,17 +51,19 @@ func (n *Node) modules(cfg Config) []kernel.Module {
 	n.runner = run.New(env, run.Config{Bodies: bodies, Librarian: notes, Links: tools.Links, Planner: planner, Staff: lab})
 	toolsets := toolset.New(env, n.runner, cfg.pageURL())
 	applier := apply.New(env, minds, bodies, intentions, toolsets)
+	erasures := erasure.New(env)
 	n.router = peer.New(env, peer.Config{
 		Host: n.host, Bodies: bodies, Tools: n.runner, Forgets: librarian.Forgets, Advertised: node.SeamAddresses,
+		Erase: erasures.TakeFromPeer,
 	})
 	n.manager = node.New(env, node.Config{
-		Name: cfg.Cell, Node: cfg.Node, Secret: n.secret, Manifest: cfg.Manifest.parsed(), KeepSeat: cfg.keepSeat,
+		Name: cfg.Cell, Node: cfg.Node, Manifest: cfg.Manifest.parsed(), KeepSeat: cfg.keepSeat,
 		Applier: applier, Stats: n.stats,
 	})
 
 	return []kernel.Module{
 		level.New(env, census).Module(),
-		people.New(env, token.NewSecretChecker(n.secret), intentions).Module(),
+		people.New(env, intentions).Module(),
 		n.router.Module(),
 		notify.New(env, cfg.pageURL()).Module(),
 
@@ -88,5 +92,8 @@ func (n *Node) modules(cfg Config) []kernel.Module {
 
 		applier.Module(),
 		n.manager.Module(),
+		rotation.New(env, cfg.secretStore()).Module(),
+		erasures.Module(),
+		retention.Module(env),
 	}
 }

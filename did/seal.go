@@ -5,6 +5,7 @@ import (
 	"crypto/cipher"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 const (
@@ -19,7 +20,7 @@ var errUnsealed = errors.New("it was sealed under another key or label, or has b
 // so the secret can change without sealing everything again. It is safe for
 // concurrent use.
 type DataKey struct {
-	raw func() []byte
+	raw func() []byte // the key that seals, and then each that it has replaced
 }
 
 // NewDataKey returns a random data key.
@@ -29,10 +30,13 @@ func dataKeyOf(raw []byte) *DataKey {
 	return &DataKey{raw: func() []byte { return raw }}
 }
 
+// Renew returns a key that opens all that k does, and seals what k cannot open.
+func (k *DataKey) Renew() *DataKey { return dataKeyOf(append(random(dataKeySize), k.raw()...)) }
+
 // Seal encrypts plain. The label says what the value is and whose, so that one
 // sealed value cannot be put in another's place.
 func (k *DataKey) Seal(label string, plain []byte) []byte {
-	return k.aead().Seal([]byte{sealVersion}, nil, plain, []byte(label))
+	return aead(k.raw()[:dataKeySize]).Seal([]byte{sealVersion}, nil, plain, []byte(label))
 }
 
 // Open decrypts what Seal returned for the same label.
@@ -43,15 +47,16 @@ func (k *DataKey) Open(label string, sealed []byte) ([]byte, error) {
 	if sealed[0] != sealVersion {
 		return nil, fmt.Errorf("open %q: format %d is unknown, so it is damaged or from a newer release", label, sealed[0])
 	}
-	plain, err := k.aead().Open(nil, nil, sealed[1:], []byte(label))
-	if err != nil {
-		return nil, fmt.Errorf("open %q: %w", label, errUnsealed)
+	for key := range slices.Chunk(k.raw(), dataKeySize) {
+		if plain, err := aead(key).Open(nil, nil, sealed[1:], []byte(label)); err == nil {
+			return plain, nil
+		}
 	}
-	return plain, nil
+	return nil, fmt.Errorf("open %q: %w", label, errUnsealed)
 }
 
 func (k *DataKey) String() string { return "a data key" }
 
-func (k *DataKey) aead() cipher.AEAD {
-	return must(cipher.NewGCMWithRandomNonce(must(aes.NewCipher(k.raw()))))
+func aead(key []byte) cipher.AEAD {
+	return must(cipher.NewGCMWithRandomNonce(must(aes.NewCipher(key))))
 }

@@ -1,7 +1,10 @@
 package did
 
 import (
+	"crypto/ecdh"
+	"crypto/ed25519"
 	"crypto/hkdf"
+	"crypto/hpke"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -70,12 +73,49 @@ func (s Secret) Wrap(k *DataKey) []byte {
 func (s Secret) Unwrap(wrapped []byte) (*DataKey, error) {
 	raw, err := s.wrappingKey().Open(wrapLabel, wrapped)
 	switch {
-	case errors.Is(err, errUnsealed), err == nil && len(raw) != dataKeySize:
+	case errors.Is(err, errUnsealed), err == nil && !isDataKey(raw):
 		return nil, ErrWrongSecret
 	case err != nil:
 		return nil, fmt.Errorf("unwrap data key: %w", err)
 	}
 	return dataKeyOf(raw), nil
+}
+
+func isDataKey(raw []byte) bool { return len(raw) > 0 && len(raw)%dataKeySize == 0 }
+
+var recipientKEM = hpke.DHKEM(ecdh.X25519())
+
+// Recipient returns a public key, with which a data key can be wrapped for s by someone who does not have s.
+func (s Secret) Recipient() []byte { return s.recipientKey().PublicKey().Bytes() }
+
+func (s Secret) recipientKey() hpke.PrivateKey {
+	return must(recipientKEM.DeriveKeyPair(s.derive("recipient/v1")))
+}
+
+// WrapFor seals a data key for the secret that has a Recipient.
+func WrapFor(recipient []byte, k *DataKey) ([]byte, error) {
+	public, err := recipientKEM.NewPublicKey(recipient)
+	if err != nil {
+		return nil, err
+	}
+	return hpke.Seal(public, hpke.HKDFSHA256(), hpke.AES256GCM(), []byte(wrapLabel), k.raw())
+}
+
+// UnwrapSent is Unwrap for what WrapFor returned.
+func (s Secret) UnwrapSent(wrapped []byte) (*DataKey, error) {
+	raw, err := hpke.Open(s.recipientKey(), hpke.HKDFSHA256(), hpke.AES256GCM(), []byte(wrapLabel), wrapped)
+	if err != nil || !isDataKey(raw) {
+		return nil, ErrWrongSecret
+	}
+	return dataKeyOf(raw), nil
+}
+
+// ClusterKey returns what the nodes that have s know each other by.
+func (s Secret) ClusterKey() ed25519.PrivateKey { return s.Key("cluster/v1").private() }
+
+// Fingerprint names s, and gives nothing of it away. It is the public half of its ClusterKey, in hex.
+func (s Secret) Fingerprint() string {
+	return hex.EncodeToString(s.ClusterKey().Public().(ed25519.PublicKey))
 }
 
 func (s Secret) String() string { return "a cell's secret" }

@@ -55,6 +55,8 @@ func (s *Server) newREST() (http.HandlerFunc, error) {
 		cellwardv1.RegisterMeasurementServiceHandlerClient(ctx, mux, cellwardv1.NewMeasurementServiceClient(conn)),
 		cellwardv1.RegisterMindServiceHandlerClient(ctx, mux, cellwardv1.NewMindServiceClient(conn)),
 		cellwardv1.RegisterPeerServiceHandlerClient(ctx, mux, cellwardv1.NewPeerServiceClient(conn)),
+		cellwardv1.RegisterErasureServiceHandlerClient(ctx, mux, cellwardv1.NewErasureServiceClient(conn)),
+		cellwardv1.RegisterRotationServiceHandlerClient(ctx, mux, cellwardv1.NewRotationServiceClient(conn)),
 		cellwardv1.RegisterPersonServiceHandlerClient(ctx, mux, cellwardv1.NewPersonServiceClient(conn)),
 		cellwardv1.RegisterPolicyServiceHandlerClient(ctx, mux, cellwardv1.NewPolicyServiceClient(conn)),
 		cellwardv1.RegisterSeatServiceHandlerClient(ctx, mux, cellwardv1.NewSeatServiceClient(conn)),

@@ -72,7 +72,7 @@ func (c abruptTLS) Close() error { return c.NetConn().Close() }
 // A connSet closes many connections at once, and any that come later.
 type connSet struct {
 	mu     sync.Mutex
-	open   map[net.Conn]struct{}
+	open   map[net.Conn]string // to the key at the other end, once that is known
 	closed bool
 }
 
@@ -89,9 +89,9 @@ func (cs *connSet) track(conn net.Conn) net.Conn {
 		return conn
 	}
 	if cs.open == nil {
-		cs.open = make(map[net.Conn]struct{})
+		cs.open = make(map[net.Conn]string)
 	}
-	cs.open[conn] = struct{}{}
+	cs.open[conn] = ""
 	return trackedConn{conn, cs}
 }
 
@@ -100,6 +100,26 @@ func (c trackedConn) Close() error {
 	delete(c.set.open, c.Conn)
 	c.set.mu.Unlock()
 	return c.Conn.Close()
+}
+
+// noteKey keeps the key that a tracked connection has shown in its handshake.
+func (cs *connSet) noteKey(conn abruptTLS) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	tracked, _ := conn.NetConn().(trackedConn)
+	if _, open := cs.open[tracked.Conn]; open {
+		cs.open[tracked.Conn] = peerKey(conn.ConnectionState())
+	}
+}
+
+func (cs *connSet) closeIf(unwanted func(key string) bool) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	for conn, key := range cs.open {
+		if unwanted(key) {
+			_ = conn.Close()
+		}
+	}
 }
 
 func (cs *connSet) closeAll() {

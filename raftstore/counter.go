@@ -12,6 +12,9 @@ type Counter struct{ prefix string }
 // NewCounter declares a counter. The name follows the rule of [NewTable].
 func NewCounter(name string) *Counter { return &Counter{prefix: declare(name)} }
 
+// All is the topic of every number of the counter.
+func (c *Counter) All() Topic { return Topic(c.prefix) }
+
 // Get returns the number under key.
 func (c *Counter) Get(tx *Tx, key Key) (n uint64) {
 	// Any fault but a missing key is kept by the transaction.

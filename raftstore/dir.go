@@ -1,9 +1,7 @@
 package raftstore
 
 import (
-	"crypto/ed25519"
 	"crypto/rand"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -30,6 +28,10 @@ type identity struct {
 	Epoch   uint64 `json:"epoch,omitempty"`   // rises when the cell is rebuilt
 	Key     string `json:"key,omitempty"`     // the public half of Config.Key
 	Addr    string `json:"addr,omitempty"`    // advertised when the node last ran
+	Keys    Keys   `json:"keys,omitzero"`
+
+	// Scrubbed is the last Scrub that has reached these files.
+	Scrubbed uint64 `json:"scrubbed,omitempty"`
 
 	// Rebuilt marks a state from Restore or Recover that has no Raft log yet.
 	Rebuilt bool `json:"rebuilt,omitempty"`
@@ -42,16 +44,12 @@ func (id identity) member() bool { return id.Cluster != "" }
 
 func newID() string { return strings.ToLower(rand.Text()[:16]) }
 
-func publicText(key ed25519.PrivateKey) string {
-	return hex.EncodeToString(key.Public().(ed25519.PublicKey))
-}
-
 // check says why a node configured as cfg may not use this directory.
 func (id identity) check(cfg Config) error {
 	switch {
 	case !id.member():
 		return nil
-	case id.Key != publicText(cfg.Key):
+	case !id.admits(cfg.Key):
 		return fmt.Errorf("%w: %s belongs to cell %s, which has another; point --secret-file at that cell's secret",
 			ErrWrongKey, cfg.Dir, id.Cell)
 	case id.Recovering:

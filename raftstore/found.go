@@ -5,6 +5,7 @@ import (
 	"crypto/ed25519"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"time"
 )
@@ -66,15 +67,14 @@ func (s *Store) becomeMember(cluster string, epoch uint64) error {
 	old := s.identity()
 	id := identity{
 		Format: formatVersion, ID: old.ID, Cell: s.cfg.Cell, Name: s.cfg.Node,
-		Cluster: cluster, Epoch: epoch, Key: publicText(s.cfg.Key), Addr: s.cfg.Advertise,
+		Cluster: cluster, Epoch: epoch, Key: publicText(s.credentials.key()), Addr: s.cfg.Advertise,
+		Keys: old.Keys, Scrubbed: old.Scrubbed,
 	}
-	if id != old {
-		if err := id.write(s.cfg.Dir); err != nil {
-			s.failDisk(err)
+	if !reflect.DeepEqual(id, old) {
+		if err := s.keepIdentity(id); err != nil {
 			return err
 		}
 	}
-	s.id.Store(&id)
 	close(s.joined)
 	return nil
 }

@@ -28,6 +28,8 @@ type nodeInfo struct {
 	Founding  bool `json:"founding,omitempty"`
 	Slow      bool `json:"slow,omitempty"`      // its disk is late in answering
 	Withdrawn bool `json:"withdrawn,omitempty"` // for that reason, it takes no part in Raft
+
+	Scrubbed uint64 `json:"scrubbed,omitempty"`
 }
 
 // A hello is the first message on a connection, once TLS has shown that both

@@ -40,6 +40,12 @@ const (
 	// workTurn is how long a queue's worker may run updates before others have a turn.
 	workTurn = time.Millisecond
 
+	// A scrub leaves the log for scrubGrace, so that followers which lag a little still find what they need.
+	scrubGrace    = time.Second
+	scrubLook     = 20 * time.Millisecond
+	scrubPatience = 30 * time.Second
+	scrubRetry    = time.Second
+
 	// lostAfter is how long a node goes without a leader before it asks the
 	// others where they are, and whether it is still a member.
 	lostAfter = 2 * time.Second

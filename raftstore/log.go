@@ -33,8 +33,8 @@ type raftLog struct {
 	stale chan struct{}
 
 	writing sync.Mutex // held for each change to the file, and taken before mu
-	file    *logFile
-	broken  error // a file that has failed once cannot be trusted again
+	file    *logFile   // replaced under both locks
+	broken  error      // a file that has failed once cannot be trusted again
 
 	mu      sync.RWMutex
 	held    span          // with the pending entries
@@ -201,6 +201,8 @@ func (l *raftLog) DeleteRange(first, last uint64) error {
 
 // Get does not return from a value that is damaged, on which Raft would panic.
 func (l *raftLog) Get(key []byte) ([]byte, error) {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
 	value, err := l.file.get(string(key))
 	if err != nil {
 		l.stopAsDamaged(err)

@@ -41,13 +41,15 @@ type logFile struct {
 }
 
 // createLogFile makes an empty file, in place of any that is there.
-func createLogFile(d *disk) (*logFile, error) {
-	path := filepath.Join(d.dir, logFileName)
+func createLogFile(d *disk) (*logFile, error) { return createLogFileAs(d, logFileName) }
+
+func createLogFileAs(d *disk, name string) (*logFile, error) {
+	path := filepath.Join(d.dir, name)
 	if err := os.RemoveAll(path); err != nil {
 		return nil, err
 	}
 	f := &logFile{}
-	if err := f.openForWriting(d); err != nil {
+	if err := f.openForWriting(d, name); err != nil {
 		return nil, fmt.Errorf("create %s: %w", path, err)
 	}
 	if err := f.initialize(); err != nil {
@@ -74,7 +76,7 @@ func openLogFile(d *disk) (*logFile, error) {
 	}
 	f := &logFile{held: held}
 	if err == nil {
-		err = f.openForWriting(d)
+		err = f.openForWriting(d, logFileName)
 	}
 	if err != nil {
 		return nil, damaged(d.dir, fmt.Errorf("open %s: %w", logFileName, err))
@@ -84,9 +86,9 @@ func openLogFile(d *disk) (*logFile, error) {
 
 // openForWriting also syncs the file, by the commit that raft-boltdb begins with, and its
 // directory. A process that was killed may have left changes in the page cache alone.
-func (f *logFile) openForWriting(d *disk) (err error) {
+func (f *logFile) openForWriting(d *disk, name string) (err error) {
 	f.bolt, err = raftboltdb.New(raftboltdb.Options{
-		Path:                    filepath.Join(d.dir, logFileName),
+		Path:                    filepath.Join(d.dir, name),
 		MsgpackUseNewTimeFormat: true,
 		BoltOptions: &bbolt.Options{
 			Timeout:  time.Second,

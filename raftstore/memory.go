@@ -26,7 +26,7 @@ func NewMemory() *Memory {
 }
 
 // Open returns a store with all that earlier ones committed here. Those must have been closed.
-// Of cfg it uses Cell, Node, Labels, Logger and At.
+// Of cfg it uses Cell, Node, Key, Labels, Logger and At.
 func (m *Memory) Open(cfg Config) (*Store, error) {
 	cfg.Listener = noListener{}
 	s := newStore(cfg.withDefaults())
@@ -35,6 +35,7 @@ func (m *Memory) Open(cfg Config) (*Store, error) {
 	id := m.id
 	id.Cell, id.Name = cfg.Cell, cfg.Node
 	s.id.Store(&id)
+	s.credentials.private = cfg.Key
 
 	d := &disk{fs: m.fs, log: s.cfg.Logger, fail: s.failDisk, at: s.cfg.At, compactions: atOnce{}}
 	opened, err := openState(d, &s.watches, true)

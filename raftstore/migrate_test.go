@@ -231,7 +231,8 @@ func TestWhatNodesSendIsReadableByTheReleaseAndWhatTheyKeepIsNot(t *testing.T) {
 	}
 	var backup bytes.Buffer
 	check(t, n.open().Backup(&backup))
-	kept, backedUp := must(readIdentity(n.dir)).Format, must(readBackupHeader(&backup)).Format
+	header := must(ReadBackup(&backup, testKey(1), func(_, _ []byte) error { return nil }))
+	kept, backedUp := must(readIdentity(n.dir)).Format, header.Format
 	if kept != 2 || backedUp != 2 {
 		t.Errorf("a directory has format %d and a backup %d", kept, backedUp)
 	}

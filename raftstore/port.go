@@ -75,7 +75,7 @@ func (p *port) greet(raw net.Conn) {
 	conn := abruptTLS{tls.Server(raw, p.tls)}
 	_ = conn.SetDeadline(time.Now().Add(handshakeTimeout))
 	var h hello
-	if err := readFrame(conn, &h); err != nil {
+	if err := p.receive(conn, &h); err != nil {
 		_ = conn.Close()
 		return
 	}
@@ -96,6 +96,16 @@ func (p *port) greet(raw net.Conn) {
 	serve(conn, h.From)
 }
 
+// receive reads a connection's first frame. It checks the other end's key again once that is noted, so that a key
+// which is dropped during the handshake is either refused here or found by SetKeys.
+func (p *port) receive(conn abruptTLS, v any) error {
+	if err := readFrame(conn, v); err != nil {
+		return err
+	}
+	p.conns.noteKey(conn)
+	return p.tls.VerifyConnection(conn.ConnectionState())
+}
+
 // dial opens a channel to the node at addr, which must have the ID to if that is
 // given. It returns the node's info if it got that far, even with an error.
 func (p *port) dial(ctx context.Context, addr, channel, to string) (net.Conn, nodeInfo, error) {
@@ -110,7 +120,7 @@ func (p *port) dial(ctx context.Context, addr, channel, to string) (net.Conn, no
 	self := p.self()
 	var w helloReply
 	if err = writeFrame(conn, hello{Channel: channel, From: self, To: to}); err == nil {
-		err = readFrame(conn, &w)
+		err = p.receive(conn, &w)
 	}
 	var notTLS tls.RecordHeaderError
 	switch {

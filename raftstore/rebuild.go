@@ -19,77 +19,12 @@ import (
 // directory. The state is kept and all else starts again: a new log, a new
 // node ID, no other members, and a higher epoch, which fences the old copy.
 
-// backupHeader precedes the dump in a backup.
-type backupHeader struct {
-	Format  int    `json:"format"`
-	Cell    string `json:"cell"`
-	Cluster string `json:"cluster"`
-	Epoch   uint64 `json:"epoch"`
-	Key     string `json:"key"`
-}
-
-const backupMagic = "cellward backup\n"
-
-// Backup writes all that this node has applied to w, as of one instant. It
-// holds up no transaction.
-func (s *Store) Backup(w io.Writer) error {
-	return s.Peek(func(tx *Tx) error {
-		id := s.identity()
-		if _, err := io.WriteString(w, backupMagic); err != nil {
-			return err
-		}
-		header := backupHeader{formatVersion, id.Cell, id.Cluster, id.Epoch, id.Key}
-		if err := writeFrame(w, header); err != nil {
-			return err
-		}
-		return writeDump(w, tx.base, header.seed())
-	})
-}
-
-// seed ties the header to the dump's checksum.
-func (h backupHeader) seed() []byte {
-	return fmt.Appendf(nil, "%d %s %s %d %s", h.Format, h.Cell, h.Cluster, h.Epoch, h.Key)
-}
-
-func readBackupHeader(r io.Reader) (h backupHeader, err error) {
-	magic := make([]byte, len(backupMagic))
-	if _, err := io.ReadFull(r, magic); err != nil || string(magic) != backupMagic {
-		return h, errors.New("this is not a cellward backup")
-	}
-	if err := readFrame(r, &h); err != nil {
-		return h, errTornDump
-	}
-	if h.Format > formatVersion {
-		return h, fmt.Errorf("the backup has format %d and this build reads up to %d; use a newer cellward",
-			h.Format, formatVersion)
-	}
-	return h, nil
-}
-
-// CheckBackup reads a backup to its end and says whether it is whole.
-func CheckBackup(r io.Reader) error {
-	_, err := checkBackup(r)
-	return err
-}
-
-func checkBackup(r io.Reader) (backupHeader, error) {
-	h, err := readBackupHeader(r)
-	if err != nil {
-		return h, err
-	}
-	return h, readDump(r, h.seed(), func(_, _ []byte) error { return nil })
-}
-
 // Restore rebuilds a cell in dir, which must be vacant, as Config.Dir describes.
 // The backup and the key are checked before anything is written. It returns the
 // cell's name.
 func Restore(dir string, ownFiles []string, key ed25519.PrivateKey, backup io.ReadSeeker) (cell string, err error) {
-	h, err := checkBackup(backup)
-	if err != nil {
+	if _, err := ReadBackup(backup, key, func(_, _ []byte) error { return nil }); err != nil {
 		return "", err
-	}
-	if h.Key != publicText(key) {
-		return "", fmt.Errorf("%w: the backup is of cell %s, which has another", ErrWrongKey, h.Cell)
 	}
 	lock, err := lockDir(dir)
 	if err != nil {
@@ -105,7 +40,8 @@ func Restore(dir string, ownFiles []string, key ed25519.PrivateKey, backup io.Re
 	if _, err := backup.Seek(0, io.SeekStart); err != nil {
 		return "", err
 	}
-	if _, err := readBackupHeader(backup); err != nil {
+	h, dump, err := openBackup(backup, key)
+	if err != nil {
 		return "", err
 	}
 	old := identity{Cell: h.Cell, Cluster: h.Cluster, Epoch: h.Epoch, Key: h.Key}
@@ -114,7 +50,7 @@ func Restore(dir string, ownFiles []string, key ed25519.PrivateKey, backup io.Re
 		if err != nil {
 			return err
 		}
-		if err := loadDump(db, backup, h.seed()); err != nil {
+		if err := loadDump(db, dump, h.seed()); err != nil {
 			db.retire()
 			return err
 		}
@@ -149,7 +85,7 @@ func Recover(dir string, key ed25519.PrivateKey) (cell string, err error) {
 		if err := migrate(d); err != nil {
 			return err
 		}
-		id.Format = formatVersion
+		id.Format, id.Key = formatVersion, publicText(key)
 		ss, err := openState(d, &watchSet{}, false)
 		if err != nil {
 			return err

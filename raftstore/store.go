@@ -25,7 +25,7 @@ type Config struct {
 	OwnFiles []string
 
 	Cell, Node string
-	// Key is the same on every node of the cell, and is what makes it one of them.
+	// Key is the same on every node of the cell, and is what makes it one of them. See [Store.SetKeys].
 	Key ed25519.PrivateKey
 
 	// Listener is the cluster port, which the store takes over. Advertise is the
@@ -46,7 +46,7 @@ type Config struct {
 
 	// At, if set, is called at labelled points, so that a test can delay or fail
 	// one exact step: "log-append", "log-sync", "apply-due", "apply", "disk-probe", "snapshot-flushed",
-	// "snapshot-received", "snapshot-marked", and those that begin with "migrate-".
+	// "snapshot-received", "snapshot-marked", "log-copied", and those that begin with "migrate-".
 	At func(point string)
 
 	fs       vfs.FS // holds the state; the identity and the log are always on disk
@@ -94,8 +94,10 @@ type Store struct {
 	raft      atomic.Pointer[raft.Raft] // nil until the node is a member
 	memory    *Memory                   // if set, the store has no lock, log, snapshots or Raft
 
+	credentials credentials
+
 	id       atomic.Pointer[identity]
-	joining  sync.Mutex // held while founding or joining changes id
+	joining  sync.Mutex // held while id changes
 	founding atomic.Bool
 	joined   chan struct{}       // closed once id is a member's
 	settled  atomic.Bool         // a leader has seen this node caught up and voting
@@ -113,12 +115,10 @@ type Store struct {
 func Open(cfg Config) (_ *Store, err error) {
 	cfg = cfg.withDefaults()
 	s := newStore(cfg)
-	tlsConfig, err := clusterTLS(cfg.Key, cfg.Node)
-	s.port = newPort(cfg.Listener, tlsConfig, cfg.dial, s.info)
-	if err == nil {
-		if err = s.unlessStuck(s.openDir); errors.Is(err, errStuck) {
-			return nil, s.Err()
-		}
+	s.port = newPort(cfg.Listener, s.credentials.config(cfg.Node), cfg.dial, s.info)
+	err = s.unlessStuck(s.openDir)
+	if errors.Is(err, errStuck) {
+		return nil, s.Err()
 	}
 	if err != nil {
 		s.stop(err)
@@ -129,7 +129,8 @@ func Open(cfg Config) (_ *Store, err error) {
 	s.port.handle(channelJoin, answering(s.answerJoin))
 	s.port.handle(channelFound, answering(s.answerFound))
 	s.loops.Go(s.port.loopAccept)
-	for _, loop := range []func(context.Context){s.loopRaft, s.loopAnnounce, s.loopCompact, s.loopStall, s.loopProbe} {
+	loops := []func(context.Context){s.loopRaft, s.loopAnnounce, s.loopCompact, s.loopScrub, s.loopStall, s.loopProbe}
+	for _, loop := range loops {
 		s.loops.Go(func() { loop(s.ctx) })
 	}
 	return s, nil
@@ -161,6 +162,9 @@ func (s *Store) openDir() (err error) {
 		return err
 	}
 	s.id.Store(&id)
+	if err := s.credentials.set(s.cfg.Key, id.Keys.Accepted); err != nil {
+		return err
+	}
 	if err := s.refuseCopy(id); err != nil {
 		return err
 	}
@@ -200,7 +204,7 @@ func (s *Store) info() nodeInfo {
 	return nodeInfo{
 		Cell: s.cfg.Cell, Cluster: id.Cluster, Epoch: id.Epoch, ID: id.ID,
 		Name: s.cfg.Node, Addr: s.cfg.Advertise, Run: s.run, Founding: s.founding.Load(),
-		Slow: s.slow(), Withdrawn: s.stall.withdrawn.Load(),
+		Slow: s.slow(), Withdrawn: s.stall.withdrawn.Load(), Scrubbed: id.Scrubbed,
 	}
 }
 

@@ -170,10 +170,12 @@ func (c *connector) meet(ctx context.Context, s *session, goingUp bool) *fault {
 	}
 	known := advertisable(peer.Advertised)
 	seen := Sighting{Name: c.link.peer, DID: did.DID(ack.Did), Epoch: ack.Epoch, Advertised: known}
+	seen.Keys = did.Lineage(ack.Lineage).Recent().Keys(seen.DID)
 	if ack.Verdict == accepted {
 		seen.Advertised = advertisable(ack.Addresses)
 	}
-	if !goingUp && seen.DID == peer.DID && seen.Epoch == peer.Epoch && slices.Equal(seen.Advertised, known) {
+	same := seen.DID == peer.DID && seen.Epoch == peer.Epoch && slices.Equal(seen.Advertised, known)
+	if same && !goingUp && !peer.Unmet {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.timing.met)

@@ -60,6 +60,7 @@ func (c *conversation) envelope(
 		Nonce:    c.nonce,
 		Binding:  c.binding,
 		Messages: messages,
+		Lineage:  self.Lineage.Recent(),
 	}
 	e.Signature, err = envelopeStatement(e).sign(self.Key)
 	return e, err
@@ -79,6 +80,7 @@ func (c *conversation) ack(
 		Binding:  c.binding,
 		Envelope: digest(frame),
 		Verdict:  verdict,
+		Lineage:  self.Lineage.Recent(),
 	}
 	if verdict == accepted {
 		a.Role, a.Addresses, a.Answer = follower, advertisable(self.Addresses), answer

@@ -73,6 +73,10 @@ func (in inbound) answer(c *conversation) (*seamv1.Ack, error) {
 		in.stream.Conn.Keep(e.From)
 		verdict, answer = in.deliver(cell, e)
 	}
+	if len(self.Lineage) > 0 {
+		peer, _ := cell.Peer(e.From)
+		self = self.shownTo(peer)
+	}
 	return c.ack(self, frame, verdict, answer, time.Now())
 }
 

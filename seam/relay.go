@@ -36,8 +36,8 @@ type Relay struct {
 // A member is a node of a cell that the relay serves, which is here to meet another.
 type member struct {
 	conn       *p2p.Conn
-	cell, peer did.DID
-	reserved   bool // so circuits can reach it
+	cell, peer []did.DID // the present key of each, and then earlier ones
+	reserved   bool      // so circuits can reach it
 }
 
 // ListenRelay starts a relay.
@@ -102,17 +102,20 @@ func (r *Relay) admit(stream *p2p.Stream) (*member, error) {
 	hello := &seamv1.RelayHello{}
 	_, err = readFrame(stream, smallFrame, hello)
 	refusal := Refusal{Cause: frameCause(err)}
-	m := &member{conn: stream.Conn, cell: did.DID(hello.Did), peer: did.DID(hello.Peer)}
+	m := &member{conn: stream.Conn, cell: did.Lineage(hello.Lineage).Recent().Trusted(did.DID(hello.Did))}
+	for _, key := range append([]string{hello.Peer}, hello.PeerWas...) {
+		m.peer = append(m.peer, did.DID(key))
+	}
 	switch {
 	case refusal.Cause != "":
 	case err != nil:
 		return nil, err
 	case !relayStatement(hello, c.binding).signedBy(hello.Did, hello.Signature):
 		refusal.Cause = BadSignature
-	case !slices.Contains(r.cfg.Cells, m.cell):
-		refusal = Refusal{Cause: Stranger, DID: m.cell}
-	case !slices.Contains(r.cfg.Cells, m.peer):
-		refusal = Refusal{Cause: WrongRecipient, DID: m.cell}
+	case !overlap(r.cfg.Cells, m.cell):
+		refusal = Refusal{Cause: Stranger, DID: m.cell[0]}
+	case !overlap(r.cfg.Cells, m.peer):
+		refusal = Refusal{Cause: WrongRecipient, DID: m.cell[0]}
 	default:
 		return m, nil
 	}
@@ -123,14 +126,14 @@ func (r *Relay) admit(stream *p2p.Stream) (*member, error) {
 }
 
 func (r *Relay) join(m *member) {
-	r.cfg.Logger.Info("a node has come", "did", m.cell, "for", m.peer, "remote", m.conn.RemoteAddr())
+	r.cfg.Logger.Info("a node has come", "did", m.cell[0], "for", m.peer[0], "remote", m.conn.RemoteAddr())
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.members = append(r.members, m)
 }
 
 func (r *Relay) leave(m *member) {
-	r.cfg.Logger.Info("a node has gone", "did", m.cell, "for", m.peer, "remote", m.conn.RemoteAddr())
+	r.cfg.Logger.Info("a node has gone", "did", m.cell[0], "for", m.peer[0], "remote", m.conn.RemoteAddr())
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.members = slices.DeleteFunc(r.members, func(other *member) bool { return other == m })
@@ -152,7 +155,13 @@ func (r *Relay) news(m *member, polled bool) *seamv1.RelayNews {
 	return news
 }
 
-func (m *member) meets(other *member) bool { return m.peer == other.cell && other.peer == m.cell }
+func (m *member) meets(other *member) bool {
+	return slices.Contains(other.cell, m.peer[0]) && slices.Contains(m.cell, other.peer[0])
+}
+
+func overlap(a, b []did.DID) bool {
+	return slices.ContainsFunc(a, func(key did.DID) bool { return slices.Contains(b, key) })
+}
 
 func (m *member) seenAt() string {
 	if m.conn.Transport != p2p.QUIC {

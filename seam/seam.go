@@ -25,7 +25,7 @@ type Cell interface {
 	Peer(name string) (Peer, bool)
 
 	// Met commits what a dial proved about a peer, pinning its DID if it has
-	// none. It is called before a link goes up, and whenever the peer shows a
+	// none, or that has named a successor. It is called before a link goes up, and whenever the peer shows a
 	// first key, a higher epoch or other addresses. An error keeps the link down.
 	Met(ctx context.Context, s Sighting) error
 
@@ -43,25 +43,39 @@ type Cell interface {
 type Self struct {
 	Name      string
 	Key       *did.Key // the cell's
+	Lineage   did.Lineage
 	Epoch     uint64
 	Addresses []string // HOST:PORT that the cell's nodes advertise
 	Leads     bool     // this node is the cell's leader
 }
 
+// shownTo returns s as a peer can take it.
+func (s Self) shownTo(p Peer) Self {
+	if !p.Follows {
+		s.Lineage = nil
+	}
+	return s
+}
+
 // A Peer is another cell that an operator has configured.
 type Peer struct {
 	Name       string
-	DID        did.DID  // empty until pinned
-	Epoch      uint64   // the highest seen
-	Addresses  []string // configured; only these can give a pin, and not a relay's
-	Advertised []string // from the last Sighting
-	Closed     bool     // cut by an operator
+	DID        did.DID   // empty until pinned
+	Was        []did.DID // its earlier pins
+	Follows    bool      // it reads a lineage. The first release refuses a frame that has one.
+	Unmet      bool      // its pin has changed by hand, and nothing of its is taken before a Sighting
+	Epoch      uint64    // the highest seen
+	Addresses  []string  // configured; only these can give a pin, and not a relay's
+	Advertised []string  // from the last Sighting
+	Closed     bool      // cut by an operator
 }
 
 // A Sighting is what a peer has proved in answer to our hello.
 type Sighting struct {
-	Name  string
-	DID   did.DID
+	Name string
+	DID  did.DID
+	// Keys is DID, and those that its lineage shows the peer to have had before, stolen or not.
+	Keys  []did.DID
 	Epoch uint64
 	// Advertised is sorted and valid. A peer that did not accept us tells no
 	// addresses, and this repeats Peer.Advertised.

@@ -196,7 +196,7 @@ func (s *session) call(st *openStream, messages [][]byte) (*seamv1.Ack, error) {
 	if f != nil {
 		return nil, f
 	}
-	e, err := st.envelope(self, s.link.peer, messages, time.Now())
+	e, err := st.envelope(self.shownTo(peer), s.link.peer, messages, time.Now())
 	if err != nil {
 		return nil, faultf(local, "this cell cannot sign an envelope: %v", err)
 	}
@@ -222,10 +222,12 @@ func (s *session) call(st *openStream, messages [][]byte) (*seamv1.Ack, error) {
 // may look for it.
 func (s *session) checkPeer(peer Peer, ack *seamv1.Ack) *fault {
 	r := Refusal{Claimed: sanitise(ack.From), DID: did.DID(ack.Did)}
-	r.Cause = checkPin(peer, r.DID, ack.Epoch)
+	r.Cause = checkPin(peer, r.DID, ack.Lineage, ack.Epoch)
 	switch known := s.latest.Load(); {
 	case ack.From != s.link.peer:
 		r.Cause = WrongRecipient
+	case known != nil && known.Did != ack.Did && r.Cause == "" && peer.DID != "":
+		return faultf(peerMeeting, "%s has a new key: dialling it again", s.link.peer)
 	case known != nil && known.Did != ack.Did:
 		r.Cause = OtherKey
 	}

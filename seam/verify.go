@@ -63,11 +63,11 @@ func checkAck(a *seamv1.Ack, binding, frame []byte) Cause {
 }
 
 // checkPin checks a proven signer against what is pinned for a peer, if anything is.
-func checkPin(peer Peer, signer did.DID, epoch uint64) Cause {
+func checkPin(peer Peer, signer did.DID, lineage did.Lineage, epoch uint64) Cause {
 	switch {
 	case peer.DID == "":
 		return ""
-	case signer != peer.DID:
+	case !lineage.Recent().Leads(peer.DID, signer):
 		return OtherKey
 	case epoch < peer.Epoch:
 		return LowerEpoch
@@ -92,12 +92,12 @@ func verify(
 	peer, known := peers(e.From)
 	r.Cause = Stranger
 	if known {
-		r.Cause = checkPin(peer, r.DID, e.Epoch)
+		r.Cause = checkPin(peer, r.DID, e.Lineage, e.Epoch)
 	}
 	switch {
 	case r.Cause != "":
 		return refused, r
-	case peer.DID == "":
+	case peer.DID != r.DID, peer.Unmet:
 		return busyUnpinned, Refusal{}
 	case peer.Closed:
 		return busyClosed, Refusal{}

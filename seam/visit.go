@@ -113,7 +113,10 @@ func (v *visit) greet(stream *p2p.Stream) (*seamv1.RelayNews, error) {
 	if err != nil {
 		return nil, err
 	}
-	hello := &seamv1.RelayHello{Did: string(self.Key.DID()), Peer: string(peer.DID)}
+	hello := &seamv1.RelayHello{Did: string(self.Key.DID()), Peer: string(peer.DID), Lineage: self.Lineage.Recent()}
+	for _, key := range peer.Was {
+		hello.PeerWas = append(hello.PeerWas, string(key))
+	}
 	hello.Signature, err = relayStatement(hello, c.binding).sign(self.Key)
 	if err != nil {
 		return nil, err

@@ -1,9 +1,7 @@
 package agents
 
 import (
-	"bytes"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -63,7 +61,7 @@ func TestForgettingReachesTheHopsAndStopsAnAskThatHasTheWords(t *testing.T) {
 	c.WantEnd(c.File("librarian, forget the vault code"), "replied", "I forgot 1 note")
 	c.WantEnd(living, "cancelled", "")
 	c.Want("the text", c.Get(told).Text, "[forgotten]")
-	if bytes.Contains(harness.Must(os.ReadFile(c.TakeBackup())), []byte("code is 7741")) {
+	if c.RowsWith("code is 7741") != nil {
 		t.Fatal("the words are still in the store")
 	}
 }

@@ -60,10 +60,9 @@ func TestForgettingReachesAProvidersState(t *testing.T) {
 	me := c.Owner()
 	me.Say("remember that the heron is grey", "replied", "Noted")
 	me.Say("clerk, what of the heron?\ncall now {}", "replied", "done")
-	backup := func() string { return me.Do("GET /v1/backup", nil).Body }
-	harness.WantWords(t, backup(), "reasoning_content")
+	harness.WantWords(t, c.Stored(), "reasoning_content")
 	me.Say("forget the heron", "replied", "I forgot 1 note")
-	c.Want("the state is left", strings.Contains(backup(), "reasoning_content"), "false")
+	c.Want("the state is left", strings.Contains(c.Stored(), "reasoning_content"), "false")
 }
 
 func TestCachedTokensHaveTheirOwnPrice(t *testing.T) {

@@ -111,7 +111,7 @@ func TestALoginIsSealedAndRenewedAndOutlivesItsLeader(t *testing.T) {
 		c.Start()
 	}
 	harness.WantCount(t, "calls", len(c.Calls("balance")), 2)
-	kept := owner.Do("GET /v1/backup", nil).Body + owner.Do("GET /v1/record", nil).Body
+	kept := c.Stored() + owner.Do("GET /v1/record", nil).Body
 	for _, token := range issuer.Issued() {
 		c.Want("a token is in clear", strings.Contains(kept, token), "false")
 	}

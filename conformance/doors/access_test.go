@@ -295,7 +295,17 @@ var doorCalls = map[string]func(visit) doorCall{
 	"GET /v1/peers/{name}/paths": peerTwo,
 	"POST /v1/peers/{name}:cut":  peerTwo,
 	"POST /v1/peers/{name}:heal": peerTwo,
-	"POST /v1/nodes:transfer":    with(nil),
+	"POST /v1/erasures":          with(harness.Fields{"words": "12 Elm Street"}),
+	"POST /v1/levels:retain":     with(harness.Fields{"scope": "f:ops", "words": "3600s"}),
+	"POST /v1/key:rotate":        with(nil),
+	"POST /v1/secret:rotate": func(visit) doorCall {
+		next := did.NewSecret()
+		return doorCall{body: harness.Fields{"fingerprint": next.Fingerprint(), "recipient": next.Recipient()}}
+	},
+	"POST /v1/secret:deliver": func(v visit) doorCall {
+		return doorCall{body: harness.Fields{"secret": string(v.c.Secret.Text())}}
+	},
+	"POST /v1/nodes:transfer": with(nil),
 	"POST /v1/nodes/{name}:remove": func(v visit) doorCall {
 		nodes := v.c.Status().Nodes
 		return doorCall{id: nodes[len(nodes)-1].Name}
@@ -466,6 +476,7 @@ func TestEveryPostTakesEffectOnceForItsKey(t *testing.T) {
 		"POST /v1/asks:read", "POST /v1/bodies:join", "POST /v1/work/{ask_id}:renew", "POST /v1/minds/{name}:check",
 		"POST /v1/servers/{name}:login", "POST /v1/servers:finish-login", "POST /v1/policies:test",
 		"POST /v1/clients", "POST /v1/consents:read", "POST /v1/consents:end", "POST /v1/toolsets/{name}:await",
+		"POST /v1/secret:deliver",
 	}
 	_, rows := accessTable(t)
 	h := newAccessCell(t)
@@ -482,6 +493,9 @@ func TestEveryPostTakesEffectOnceForItsKey(t *testing.T) {
 		who, otherLine, other := h.callers["Master"], "POST /v1/markers", harness.Fields{"kind": "improvement"}
 		if strings.HasPrefix(door, "POST /v1/work") {
 			who, otherLine, other = h.scout.Caller, "POST /v1/work:take", harness.Fields{"wait": "0.001s"}
+		}
+		if door == "POST /v1/secret:rotate" {
+			who = h.callers["Owner"]
 		}
 		if door == "POST /v1/work:take" {
 			h.File("scout, look")

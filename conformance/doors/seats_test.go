@@ -93,7 +93,8 @@ func TestNoSecretIsInClearInTheStoreABackupOrTheLog(t *testing.T) {
 	c.Found()
 	c.AskAndWait("echo, a needle")
 	second := harness.Must(c.Login(t.Context(), c.Secret)).Token
-	kept := []byte(n.Expect(200, "a needle", "GET /v1/backup", "").Body)
+	kept := []byte(c.Stored())
+	harness.WantWords(t, string(kept), "a needle")
 	signer := harness.Must(did.DID(harness.Must(c.GetCell(t.Context(), &cellwardv1.GetCellRequest{})).Did).PublicKey())
 
 	// Any 32 bytes that were the cell's seed would give its DID.

@@ -86,7 +86,7 @@ crew: [{name: clerk, tools: [bank/pay, weather]}, {name: lost, mind: wrong}]
 	harness.WantWords(t, c.Status().Nodes[0].Lacks, "server test_unset: neither TEST_UNSET_URL")
 	owner.Expect(200, `"url_env":"TEST_BANK_URL"`, "GET /v1/servers", nil)
 	owner.Expect(200, `"url_env":"TEST_MIND_URL"`, "GET /v1/minds", nil)
-	if strings.Contains(owner.Do("GET /v1/backup", nil).Body, urlSecret) {
+	if strings.Contains(c.Stored(), urlSecret) {
 		t.Error("the cell has kept the secret")
 	}
 }

@@ -3,6 +3,7 @@ package harness
 import (
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/cellward/cellward/cell"
 )
@@ -26,3 +27,16 @@ func (c *Cell) Restore(file string) {
 	c.Nodes[0].Open()
 	c.TakeSeat()
 }
+
+// Decrypted returns the keys and values of a backup, run together.
+func (c *Cell) Decrypted(backup string) string {
+	var rows strings.Builder
+	Must(cell.VerifyBackup(strings.NewReader(backup), Must(cell.ReadSecret(c.SecretFile)), func(key, value []byte) {
+		rows.Write(key)
+		rows.Write(value)
+	}))
+	return rows.String()
+}
+
+// Stored returns all that the cell's store has now.
+func (c *Cell) Stored() string { return c.Decrypted(string(Must(os.ReadFile(c.TakeBackup())))) }

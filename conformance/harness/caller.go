@@ -170,6 +170,13 @@ func (w *Caller) Yes(id, code, status string) *cellwardv1.Hold {
 	return Decode[cellwardv1.Hold](w.Expect(200, `"status":"`+status+`"`, Confirm(id), Fields{"code": code}))
 }
 
+// Grave asks for a grave act at a door, and gives it the caller's Yes and code.
+func (w *Caller) Grave(line string, body Fields) *cellwardv1.Hold {
+	w.Node.Cell.T.Helper()
+	id := w.Expect(200, `"class":"grave"`, line, body).Text("id")
+	return w.Yes(id, w.App.Code(), "confirmed")
+}
+
 // Confirm returns the request line of a Yes to a hold.
 func Confirm(id string) string { return "POST /v1/holds/" + id + ":confirm" }
 

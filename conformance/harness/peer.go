@@ -78,6 +78,8 @@ func (p *FakePeer) Say(things ...any) {
 			m.Kind = &seamv1.Message_Reply{Reply: thing}
 		case *seamv1.Stop:
 			m.Kind = &seamv1.Message_Stop{Stop: thing}
+		case *seamv1.Query:
+			m.Kind = &seamv1.Message_Query{Query: thing}
 		case []byte:
 			m.ProtoReflect().SetUnknown(thing)
 		}

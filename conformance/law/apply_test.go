@@ -1,7 +1,6 @@
 package law
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -57,7 +56,7 @@ crew: [{name: clerk}, {name: sage, mind: far}]
 	harness.Eventually(t, "every node says what it lacks", func() bool {
 		return !slices.ContainsFunc(c.Status().Nodes, func(n *cellwardv1.Node) bool { return len(n.Lacks) != 2 })
 	})
-	if bytes.Contains(harness.Must(os.ReadFile(c.TakeBackup())), []byte(key)) {
+	if c.RowsWith(key) != nil {
 		t.Fatal("the key is in the store")
 	}
 }

@@ -23,7 +23,7 @@ func TestWhatAGoverningTokenDoesIsHeldOrRecorded(t *testing.T) {
 
 	// Each copy has its own fact in it, so that was committed before any byte left.
 	for i, n := range c.Nodes {
-		backup := script.At(n).Do("GET /v1/backup", nil).Body
+		backup := c.Decrypted(script.At(n).Do("GET /v1/backup", nil).Body)
 		harness.WantCount(t, "backups", len(c.Facts("backup.taken")), i+1)
 		c.Want("who took it", lastFact("backup.taken").Chain[1:], "[owner token "+script.SeatID+"]")
 		c.Want("its fact is in it", strings.Contains(backup, `{"node":"`+n.Config.Node+`"}`), "true")

@@ -1,9 +1,7 @@
 package law
 
 import (
-	"bytes"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
@@ -110,8 +108,11 @@ func TestAFloorsSeatSeesNothingOfAnotherFloor(t *testing.T) {
 // lacks fails the test if a word is anywhere that the cell shows or backs up.
 func lacks(c *harness.Cell, word string) {
 	c.T.Helper()
-	for _, path := range []string{"asks?page_size=1000", "holds", "tree?page_size=1000", "record", "backup"} {
-		shown := c.Owner().Do("GET /v1/"+path, nil).Body
+	answers := map[string]string{"backup": c.Stored()}
+	for _, path := range []string{"asks?page_size=1000", "holds", "tree?page_size=1000", "record"} {
+		answers[path] = c.Owner().Do("GET /v1/"+path, nil).Body
+	}
+	for path, shown := range answers {
 		if at := strings.Index(shown, word); at >= 0 {
 			c.T.Errorf("/v1/%s of cell %s still has %q", path, c.Name, shown[max(0, at-80):min(len(shown), at+40)])
 		}
@@ -159,7 +160,7 @@ func TestWhatAFloorTellsAPeerIsNotRecalledSideways(t *testing.T) {
 	owner.SayAt("f:lab", "librarian@two, where is the safe?", "replied", "I know nothing")
 	owner.SayAt("", "librarian@two, where is the safe?", "replied", "I know nothing")
 	owner.SayAt("f:lab", "librarian@two, the canteen?", "replied", "opens at nine")
-	if bytes.Contains(harness.Must(os.ReadFile(two.TakeBackup())), []byte("f:ops")) {
+	if two.RowsWith("f:ops") != nil {
 		t.Fatal("the peer has learnt the name of a floor")
 	}
 }

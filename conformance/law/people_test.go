@@ -24,7 +24,9 @@ func TestNoAuthenticatorOrTokenIsKeptInClear(t *testing.T) {
 	ada := owner.Master("ada")
 	script, waiting := ada.Script(), harness.NewAuthenticator(owner.Do("POST /v1/people", harness.Fields{"name": "ada"}))
 	ada.RefusedAtLogin(ada.App.Wrong())
-	kept := owner.Expect(200, "person.reenrol", "GET /v1/backup", nil).Body + owner.Do("GET /v1/record", nil).Body
+	kept := c.Stored()
+	harness.WantWords(t, kept, "person.reenrol")
+	kept += owner.Do("GET /v1/record", nil).Body
 	c.Stop()
 	kept += string(harness.Must(os.ReadFile(log.Name())))
 	kept += string(harness.Must(os.ReadFile(filepath.Join(c.Nodes[0].Config.Dir, "raft.db"))))

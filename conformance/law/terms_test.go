@@ -124,6 +124,7 @@ func (c *termsCell) placeRows(p place) []termsRow {
 func (p place) own() []string { return p.approvers[max(len(p.approvers)-1, 0):] }
 
 func (c *termsCell) cellRows() []termsRow {
+	next := did.NewSecret()
 	plain, grave := c.needs(false), c.needs(true)
 	return []termsRow{
 		row("level.open", plain,
@@ -194,6 +195,13 @@ func (c *termsCell) cellRows() []termsRow {
 		row("peer.accept", plain, c.byCall("/v1/peers/two:accept", harness.Fields{"did": string(did.NewKey().DID())})),
 		row("peer.drill", plain, c.byCall("/v1/peers/two:drill", nil)),
 		row("peer.remove", plain, c.byCall("/v1/peers/two:remove", nil)),
+		row("words.erase", byMasters, c.byCall("/v1/erasures", harness.Fields{"words": "12 Elm Street"})),
+		row("key.rotate", byMasters, c.byCall("/v1/key:rotate", nil)),
+		row("secret.rotate", byMasters,
+			c.byCall("/v1/secret:rotate", harness.Fields{"fingerprint": next.Fingerprint(), "recipient": next.Recipient()})),
+		row("level.retain", grave,
+			c.byCall("/v1/levels:retain", harness.Fields{"scope": "u:one", "words": "7776000s"}),
+			c.byManifest("retention: {words: 90d}")),
 		row("person.master", byMasters,
 			c.byWords("declare sam a master"),
 			c.byCall("/v1/people/sam:master", nil)),

@@ -119,9 +119,9 @@ func TestAHoldsArgumentsAreNotStoredAgainForEachOfItsFacts(t *testing.T) {
 	c.Agree(h, nil)
 	c.WantEnd(a, "replied", "")
 
-	copies := func(path string) int { return strings.Count(c.Owner().Do("GET "+path, nil).Body, payee) }
-	harness.WantCount(t, "facts that have them", copies("/v1/record"), 2)
-	harness.WantCount(t, "copies: one for the hold and its facts, and one in each of two hops", copies("/v1/backup"), 3)
+	harness.WantCount(t, "facts that have them", strings.Count(c.Owner().Do("GET /v1/record", nil).Body, payee), 2)
+	harness.WantCount(t, "copies: one for the hold and its facts, and one in each of two hops",
+		strings.Count(c.Stored(), payee), 3)
 	c.Restore(c.TakeBackup())
 	c.Want("the arguments after a restore", c.HoldNow(h).Arguments == h.Arguments, "true")
 }

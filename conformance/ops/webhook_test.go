@@ -83,7 +83,7 @@ func TestAWebhookThatIsASecretIsKeptByName(t *testing.T) {
 	owner.Held("open floor ops")
 	harness.Eventually(t, "it is told", func() bool {
 		shown := owner.Do("GET /v1/webhook", nil).Body
-		if strings.Contains(shown+owner.Do("GET /v1/backup", nil).Body, "xyzzy") {
+		if strings.Contains(shown+c.Stored(), "xyzzy") {
 			t.Fatalf("the URL is in the store: %s", shown)
 		}
 		return len(c.Facts("hold.announced")) == 1

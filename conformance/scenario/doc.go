@@ -55,7 +55,7 @@
 //
 //	-> class needs.0.from      these fields; "#" is a list's length, and a field that holds JSON can be entered
 //	-> people: name status     these fields of each item of a list
-//	-> has WORDS | WORDS       whether the answer has each of these anywhere
+//	-> has WORDS | WORDS       whether the answer has each of these anywhere; a backup is decrypted first
 //	-> as NAME                 nothing; NAME bears the answer's token from now on
 //
 // # The model, at http://model.test

@@ -93,7 +93,19 @@ func (n *node) call(seat, method, path string, body object, headers ...string) (
 	}
 	defer res.Body.Close()
 	got, err := io.ReadAll(res.Body)
+	if err == nil && path == "/v1/backup" && res.StatusCode == http.StatusOK {
+		got, err = n.decrypt(got)
+	}
 	return answer{res.StatusCode, string(got), decode(got)}, err
+}
+
+// decrypt returns the keys and values of a backup, run together.
+func (n *node) decrypt(backup []byte) (rows []byte, err error) {
+	_, err = cell.VerifyBackup(bytes.NewReader(backup), n.memory.Secret(), func(key, value []byte) {
+		rows = append(rows, key...)
+		rows = append(rows, value...)
+	})
+	return rows, err
 }
 
 // decode returns nil for what is not JSON.

@@ -51,6 +51,8 @@ type Selection struct {
 	Scope token.Scope `json:"scope"` // at or below this level
 	Since string      `json:"since"` // at or after this Time
 	Until string      `json:"until"` // before this Time
+	// Pruned is how many facts the cell has deleted for their age, whatever their scope and time.
+	Pruned uint64 `json:"pruned"`
 }
 
 // Whole reports whether s is the whole record.

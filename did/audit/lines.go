@@ -25,6 +25,7 @@ type Header struct {
 	Selection  Selection
 	Checkpoint Checkpoint
 	Cosigned   []Cosigned
+	Lineage    did.Lineage
 
 	format uint64
 }
@@ -42,6 +43,12 @@ func (h Header) statement() statement {
 			cosigned = append(cosigned, c.object())
 		}
 		fields["cosigned"] = cosigned
+	}
+	if len(h.Lineage) > 0 {
+		fields["lineage"] = []string(h.Lineage)
+	}
+	if h.Selection.Pruned > 0 {
+		fields["pruned"] = h.Selection.Pruned
 	}
 	return statement{"export-header/v1", fields}
 }
@@ -66,6 +73,7 @@ func readHeader(line []byte) (h Header, signature []byte, ok bool) {
 		Selection
 		Cell, At   string
 		DID        did.DID
+		Lineage    did.Lineage
 		Signature  []byte
 		Checkpoint struct {
 			Epoch, Size uint64
@@ -83,7 +91,7 @@ func readHeader(line []byte) (h Header, signature []byte, ok bool) {
 	}
 	c := o.Checkpoint
 	checkpoint := Checkpoint{c.Epoch, c.Size, tlog.Hash(c.Root), c.Signature}
-	h = Header{o.Cell, o.DID, o.At, o.Selection, checkpoint, nil, versionOf(line)}
+	h = Header{o.Cell, o.DID, o.At, o.Selection, checkpoint, nil, o.Lineage, versionOf(line)}
 	for _, c := range o.Cosigned {
 		h.Cosigned = append(h.Cosigned, Cosigned{c.Witness, c.Note, hashesOf(c.Proof)})
 	}

@@ -36,7 +36,7 @@ func (f *Fault) Error() string { return fmt.Sprintf("line %d: %s", f.Line, f.Cau
 // Verify reads an export to its end, a line at a time, and checks every byte.
 // The error is a *Fault unless r fails.
 //
-// The export must be signed by cell. If that is empty any key will do, and the
+// The export must be signed by cell, or by a key that its lineage leads to from that. If that is empty any key will do, and the
 // result means nothing until the caller has compared the report's DID.
 func Verify(r io.Reader, cell did.DID) (Report, error) {
 	v := &verifier{lines: newScanner(r)}
@@ -98,7 +98,11 @@ func (v *verifier) checkHeader(cell did.DID) error {
 			version, formatVersion)
 	case !ok || h.statement().verify(h.DID, signature) != nil || h.Checkpoint.Verify(h.DID) != nil:
 		return v.fault(0, "the header was changed, or is not signed by the key that it names")
-	case cell != "" && h.DID != cell:
+	case cell == "" || h.Lineage.Leads(cell, h.DID):
+	case slices.Contains(h.Lineage.Keys(h.DID), cell):
+		return v.fault(0, "it is signed by %s, and says that %s was stolen; get the cell's new DID from its people",
+			h.DID, cell)
+	default:
 		return v.fault(0, "it is signed by another cell's key, %s, and not by %s", h.DID, cell)
 	}
 	for _, c := range h.Cosigned {

@@ -22,17 +22,9 @@ func ProveSecret(secret did.Secret, now time.Time) (string, error) {
 	})
 }
 
-// A SecretChecker checks what ProveSecret gives.
-type SecretChecker struct{ verifier *Verifier }
-
-// NewSecretChecker returns a checker of proofs of secret.
-func NewSecretChecker(secret did.Secret) *SecretChecker {
-	return &SecretChecker{NewVerifier(secret.Key(proofKeyPurpose).DID())}
-}
-
-// Check returns the id of a good proof, by which the caller must refuse a second use.
-func (c *SecretChecker) Check(proof string, now time.Time) (id string, err error) {
-	seat, err := c.verifier.Verify(proof, now)
+// CheckProof returns the id of a good proof of a secret, by which the caller must refuse a second use.
+func CheckProof(secret did.Secret, proof string, now time.Time) (id string, err error) {
+	seat, err := NewVerifier(secret.Key(proofKeyPurpose).DID()).Verify(proof, now)
 	if err != nil {
 		return "", err
 	}

@@ -67,7 +67,7 @@ func TestFixtures(t *testing.T) {
 	for _, c := range f.Verify {
 		var want *Seat
 		if c.Seat != nil {
-			want = &Seat{Claims: must(readClaims(*c.Seat)), Chain: c.Chain}
+			want = &Seat{Claims: must(readClaims(*c.Seat)), Issuer: f.Cell, Chain: c.Chain}
 		}
 		if got, err := NewVerifier(f.Cell).Verify(c.Token,
 			time.UnixMilli(c.Now)); !reflect.DeepEqual(got, want) || (err == nil) != (want != nil) {
@@ -80,7 +80,7 @@ func TestSeatIsTheLastLinkUntilItExpires(t *testing.T) {
 	v := NewVerifier(cell.DID())
 	for range 2 { // the second time from the cache
 		seat, err := v.Verify(leaseToken, narrow.Expires.Add(-time.Nanosecond))
-		if want := (&Seat{narrow, []string{"root", "lease"}}); err != nil || !reflect.DeepEqual(seat, want) {
+		if want := (&Seat{narrow, cell.DID(), []string{"root", "lease"}}); err != nil || !reflect.DeepEqual(seat, want) {
 			t.Fatalf("got %+v, %v; want %+v", seat, err, want)
 		}
 		if !seat.Allows(Retrieve) || seat.Allows(Write) {

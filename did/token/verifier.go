@@ -15,7 +15,8 @@ const cacheSize = 8192
 
 // A Seat is a verified token. Callers share it and must not change it.
 type Seat struct {
-	Claims          // of the last link, which is the narrowest
+	Claims // of the last link, which is the narrowest
+	Issuer did.DID
 	Chain  []string // every link's ID, root first; revoking any ends the seat
 }
 
@@ -25,18 +26,18 @@ func (s *Seat) Allows(g Grant) bool { return slices.Contains(s.Grants, g) }
 // IsLease reports whether the token is an outside body's, which alone is issued with no grant.
 func (s *Seat) IsLease() bool { return len(s.Chain) == 1 && len(s.Grants) == 0 }
 
-// A Verifier checks tokens against one cell's key. It knows nothing of
+// A Verifier checks tokens against one cell's keys. It knows nothing of
 // revocation. It is safe for concurrent use.
 type Verifier struct {
-	cell did.DID
+	keys []did.DID
 
 	mu    sync.RWMutex
 	seats map[string]*Seat // only tokens that passed, so forgeries evict nothing
 }
 
-// NewVerifier returns a Verifier of the tokens that this cell issued.
-func NewVerifier(cell did.DID) *Verifier {
-	return &Verifier{cell: cell, seats: map[string]*Seat{}}
+// NewVerifier returns a Verifier of the tokens that a cell issued, with its present key or with earlier ones.
+func NewVerifier(present did.DID, earlier ...did.DID) *Verifier {
+	return &Verifier{keys: append([]did.DID{present}, earlier...), seats: map[string]*Seat{}}
 }
 
 // Verify returns the seat that tok gives at this time.
@@ -46,7 +47,7 @@ func (v *Verifier) Verify(tok string, now time.Time) (*Seat, error) {
 	v.mu.RUnlock()
 	if !cached {
 		var err error
-		if seat, err = verify(tok, v.cell); err != nil {
+		if seat, err = v.verify(tok); err != nil {
 			return nil, fmt.Errorf("verify token: %w", err)
 		}
 	}
@@ -59,12 +60,22 @@ func (v *Verifier) Verify(tok string, now time.Time) (*Seat, error) {
 	return seat, nil
 }
 
-func verify(tok string, signer did.DID) (*Seat, error) {
+func (v *Verifier) verify(tok string) (seat *Seat, err error) {
 	ch, err := parse(tok)
 	if err != nil {
 		return nil, err
 	}
-	seat := &Seat{Claims: ch.last().Claims}
+	for _, key := range v.keys {
+		seat, err = ch.verify(key)
+		if err == nil {
+			break
+		}
+	}
+	return seat, err
+}
+
+func (ch chain) verify(signer did.DID) (*Seat, error) {
+	seat := &Seat{Claims: ch.last().Claims, Issuer: signer}
 	for i, l := range ch.links {
 		if signer == "" {
 			return nil, fmt.Errorf("link %d: no key may sign it", i+1)

@@ -63,6 +63,8 @@ type Client struct {
 	cellwardv1.MeasurementServiceClient
 	cellwardv1.MindServiceClient
 	cellwardv1.PeerServiceClient
+	cellwardv1.ErasureServiceClient
+	cellwardv1.RotationServiceClient
 	cellwardv1.PersonServiceClient
 	cellwardv1.PolicyServiceClient
 	cellwardv1.RecordServiceClient
@@ -106,6 +108,8 @@ func New(cfg Config) (*Client, error) {
 		cellwardv1.NewMeasurementServiceClient(f),
 		cellwardv1.NewMindServiceClient(f),
 		cellwardv1.NewPeerServiceClient(f),
+		cellwardv1.NewErasureServiceClient(f),
+		cellwardv1.NewRotationServiceClient(f),
 		cellwardv1.NewPersonServiceClient(f),
 		cellwardv1.NewPolicyServiceClient(f),
 		cellwardv1.NewRecordServiceClient(f),

@@ -65,7 +65,7 @@ func (s *server) join(ctx context.Context) (string, error) {
 		switch {
 		case err != nil:
 			return "", err
-		case s.Cell != "" && res.CellDid != string(s.Cell):
+		case s.Cell != "" && !did.Lineage(res.CellLineage).Leads(s.Cell, did.DID(res.CellDid)):
 			return "", fmt.Errorf("the door is of cell %s, and the body is pinned to %s", res.CellDid, s.Cell)
 		case res.Status == "admitted":
 			// Anyone can state a DID, but only the cell can sign a lease with it.

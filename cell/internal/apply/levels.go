@@ -47,6 +47,14 @@ func (d *diff) levels() error {
 		}
 		given[scope] = entry
 	}
+	if d.Manifest.Retention != nil {
+		universe := given[d.cell.Scope]
+		if universe.Retention != nil {
+			return rpc.Invalid("the universe has a retention both at the top of the manifest and under levels; keep one")
+		}
+		universe.Retention = d.Manifest.Retention
+		given[d.cell.Scope] = universe
+	}
 	for _, scope := range slices.Collect(maps.Keys(given)) {
 		for above := scope.Parent(); above != ""; above = above.Parent() {
 			include(above)
@@ -58,8 +66,10 @@ func (d *diff) levels() error {
 		}
 	}
 	for _, scope := range slices.Sorted(maps.Keys(given)) { // a level sorts before those within it
-		if err := cmp.Or(d.level(scope, given[scope]), d.rule(scope, given[scope])); err != nil {
-			return err
+		for _, compare := range []func(token.Scope, manifest.Level) error{d.level, d.rule, d.retention} {
+			if err := compare(scope, given[scope]); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -114,6 +124,22 @@ func (d *diff) rule(scope token.Scope, entry manifest.Level) error {
 	if was := l.Ruling(); err == nil && !r.Equal(was) {
 		d.add("levels/"+string(scope), r.TermsAfter(was), r.Set)
 	}
+	return err
+}
+
+// retention keeps that of a level for which the manifest gives none, unless it prunes.
+func (d *diff) retention(scope token.Scope, entry manifest.Level) error {
+	if entry.Retention == nil && !d.Prune {
+		return nil
+	}
+	given := cmp.Or(entry.Retention, &manifest.Retention{})
+	r, err := level.NewRetention(scope, time.Duration(given.Words), time.Duration(given.Facts))
+	was := d.planned[scope].Retention()
+	if err != nil || r == was {
+		return err
+	}
+	terms, err := r.TermsAfter(d.tx, was)
+	d.add("levels/"+string(scope), terms, r.Set)
 	return err
 }
 

@@ -42,7 +42,7 @@ func (ap *Applier) replay(tx *raftstore.Tx, o order) (*cellwardv1.Replay, error)
 		if err != nil {
 			return nil, err
 		}
-		if !strings.Contains(c.Tool, "/") { // it is built in
+		if !strings.Contains(c.Tool, "/") || string(arguments) == record.Forgotten { // it is built in, or erased
 			continue
 		}
 		if classes[c.Tool] == "" {

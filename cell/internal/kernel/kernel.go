@@ -12,8 +12,10 @@ import (
 
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/cluster"
+	"github.com/cellward/cellward/cell/internal/kernel/erase"
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/identity"
+	"github.com/cellward/cellward/cell/internal/kernel/prune"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
@@ -32,6 +34,9 @@ type Env struct {
 
 	Asks  *ask.Manager
 	Holds *hold.Manager
+	// Open gathers these too.
+	Places []erase.Place
+	Series []prune.Series
 }
 
 // Cell returns the cell's name and keys. Doors and the leader's loops run only once it has them.
@@ -88,17 +93,20 @@ func Open(env *Env, opts Options, modules []Module) (*Kernel, error) {
 		holds.Listeners = append(holds.Listeners, m.HoldListeners...)
 		asks.Phrases = append(asks.Phrases, m.Phrases...)
 		asks.Listeners = append(asks.Listeners, m.Listeners...)
+		asks.Annexes = append(asks.Annexes, m.Annexes...)
 		maps.Copy(asks.Waiters, m.Waiters)
 	}
 	asks.Targets, asks.Levels, asks.Disks = parts.Targets, parts.Levels, parts.Disks
 	holds.Rules, holds.People = parts.Levels, parts.People
+	asks.Annexes = append(asks.Annexes, hold.Annex)
 	env.Holds = hold.NewManager(holds, asks)
 	env.Asks = env.Holds.Asks
 
 	k := &Kernel{LeaderLoops: make(Loops), NodeLoops: make(Loops)}
-	k.add(ownModule(env, parts.Witnesses))
-	for _, m := range modules {
+	for _, m := range append([]Module{ownModule(env, parts.Witnesses)}, modules...) {
 		k.add(m)
+		env.Places = append(env.Places, m.Places...)
+		env.Series = append(env.Series, m.Series...)
 	}
 	return k, nil
 }
@@ -136,7 +144,9 @@ func ownModule(env *Env, witnesses record.Witnesses) Module {
 	copies := record.NewCopies(env.Store, env.Identity, env.Cluster)
 	exporter := &record.Exporter{Store: env.Store, Identity: env.Identity, Witnesses: witnesses, Begin: copies.Begin}
 	return Module{
-		Name: "kernel",
+		Name:   "kernel",
+		Places: append(env.Asks.Places(), env.Holds.Place(), erase.Markers(), erase.Texts(), erase.Facts()),
+		Series: []prune.Series{env.Asks.Series(), env.Holds.Series()},
 		Doors: func(r grpc.ServiceRegistrar) {
 			cellwardv1.RegisterAskServiceServer(r, &ask.Service{Store: env.Store, Asks: env.Asks})
 			cellwardv1.RegisterFactServiceServer(r, &record.Service{Store: env.Store, Identity: env.Identity})

@@ -7,7 +7,9 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
+	"github.com/cellward/cellward/cell/internal/kernel/erase"
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
+	"github.com/cellward/cellward/cell/internal/kernel/prune"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 )
 
@@ -26,6 +28,10 @@ type Module struct {
 	Listeners []ask.Listener
 	// HoldListeners are told of each hold's every status.
 	HoldListeners []hold.Listener
+	// Annexes are its rows that belong to asks, Places its other tables with people's words, and Series those that age.
+	Annexes []ask.Annex
+	Places  []erase.Place
+	Series  []prune.Series
 	Parts
 
 	// Doors are served to callers, and NodeServices to the cell's other nodes.

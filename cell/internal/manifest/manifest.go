@@ -23,6 +23,7 @@ type Manifest struct {
 	Weather     *Weather    `json:"weather,omitempty"`
 	Webhook     *Webhook    `json:"webhook,omitempty"`
 	Allowances  *Allowances `json:"allowances,omitempty"`
+	Retention   *Retention  `json:"retention,omitempty"` // the universe's
 }
 
 // Allowances bound what one root, and one peer, may cause. Nil is not given.
@@ -43,6 +44,14 @@ type Level struct {
 	Quorum     int      `json:"quorum,omitempty"`
 	FourEyes   bool     `json:"four_eyes,omitempty"`
 	HoldFor    Duration `json:"hold_for,omitempty"`
+
+	Retention *Retention `json:"retention,omitempty"`
+}
+
+// A Retention is how long a level keeps what has ended.
+type Retention struct {
+	Words Duration `json:"words,omitempty"`
+	Facts Duration `json:"facts,omitempty"`
 }
 
 // A Member is one body of the crew.

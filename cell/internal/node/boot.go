@@ -64,13 +64,13 @@ func (m *Manager) Boot(ctx context.Context) error {
 func (m *Manager) identity(tx *raftstore.Tx) (*identity.Sealed, *identity.Cell, error) {
 	sealed, err := identity.Table.Get(tx, "")
 	if errors.Is(err, raftstore.ErrNotFound) {
-		sealed = identity.NewSealed(m.Name, m.Secret)
+		sealed = identity.NewSealed(m.Name, m.Identity.Secret())
 	} else if err != nil {
 		return nil, nil, err
 	}
 	was := sealed.Epoch
 	sealed.Epoch = m.Store.Epoch()
-	cell, err := sealed.Unseal(m.Secret)
+	cell, err := sealed.Unseal(m.Identity.Secret())
 	if err != nil || was == sealed.Epoch {
 		return sealed, cell, err
 	}

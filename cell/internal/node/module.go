@@ -11,14 +11,12 @@ import (
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/manifest"
-	"github.com/cellward/cellward/did"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
 // A Config describes this node to its Manager.
 type Config struct {
-	Name, Node string // of the cell, and of this node
-	Secret     did.Secret
+	Name, Node string             // of the cell, and of this node
 	Manifest   *manifest.Manifest // this node's; nil if it has none
 	// KeepSeat puts the owner's seat where the operator will find it.
 	KeepSeat func(token string) error
@@ -48,7 +46,7 @@ func (m *Manager) Module() kernel.Module {
 	s := &service{Manager: m, copies: record.NewCopies(m.Store, m.Identity, m.Cluster)}
 	return kernel.Module{
 		Name:  "node",
-		Needs: []string{"apply", "nodestat"},
+		Needs: []string{"apply", "nodestat", "rotation", "erasure", "retention"},
 		Deeds: []hold.Definition{m.remove},
 		Doors: func(r grpc.ServiceRegistrar) {
 			cellwardv1.RegisterCellServiceServer(r, s)

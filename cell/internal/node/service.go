@@ -31,7 +31,7 @@ func (s *service) GetCell(ctx context.Context, _ *cellwardv1.GetCellRequest) (sh
 		universe, err := level.Get(tx, cell.Scope)
 		shown = &cellwardv1.Cell{
 			Name: cell.Name, Did: string(cell.Key.DID()), Scope: string(cell.Scope),
-			Mode: universe.GetMode(), Epoch: cell.Epoch, Peers: peer.List(tx),
+			Mode: universe.GetMode(), Epoch: cell.Epoch, Peers: peer.List(tx), Lineage: cell.Lineage,
 		}
 		if rpc.From(ctx).Governs() {
 			shown.Warnings = s.Applier.Warnings(tx)

@@ -34,7 +34,7 @@ type CallServiceClient interface {
 	ListCalls(ctx context.Context, in *ListCallsRequest, opts ...grpc.CallOption) (*ListCallsResponse, error)
 	// Gives what an approver weighs a held call by, and then what came of it.
 	GetHeldCall(ctx context.Context, in *GetHeldCallRequest, opts ...grpc.CallOption) (*HeldCall, error)
-	// Gives the key that signs receipts, as a JWKS.
+	// Gives the key that signs receipts, and then the earlier ones that were not stolen, as a JWKS.
 	GetKeys(ctx context.Context, in *GetKeysRequest, opts ...grpc.CallOption) (*KeySet, error)
 }
 
@@ -86,7 +86,7 @@ type CallServiceServer interface {
 	ListCalls(context.Context, *ListCallsRequest) (*ListCallsResponse, error)
 	// Gives what an approver weighs a held call by, and then what came of it.
 	GetHeldCall(context.Context, *GetHeldCallRequest) (*HeldCall, error)
-	// Gives the key that signs receipts, as a JWKS.
+	// Gives the key that signs receipts, and then the earlier ones that were not stolen, as a JWKS.
 	GetKeys(context.Context, *GetKeysRequest) (*KeySet, error)
 	mustEmbedUnimplementedCallServiceServer()
 }

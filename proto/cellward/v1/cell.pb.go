@@ -38,7 +38,9 @@ type Cell struct {
 	// The hold that the removal just asked for waits on.
 	HoldId string `protobuf:"bytes,9,opt,name=hold_id,json=holdId,proto3" json:"hold_id,omitempty"`
 	// The tools and approvers that the cell's settings name, and that match nothing. Only a governing seat is told.
-	Warnings      []string `protobuf:"bytes,10,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Warnings []string `protobuf:"bytes,10,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// For each of its earlier keys, oldest first, a JWS by that key whose `successor` is the next.
+	Lineage       []string `protobuf:"bytes,11,rep,name=lineage,proto3" json:"lineage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -139,6 +141,13 @@ func (x *Cell) GetHoldId() string {
 func (x *Cell) GetWarnings() []string {
 	if x != nil {
 		return x.Warnings
+	}
+	return nil
+}
+
+func (x *Cell) GetLineage() []string {
+	if x != nil {
+		return x.Lineage
 	}
 	return nil
 }
@@ -613,7 +622,7 @@ var File_cellward_v1_cell_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_cell_proto_rawDesc = "" +
 	"\n" +
-	"\x16cellward/v1/cell.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x17cellward/v1/peers.proto\x1a\x1cgoogle/api/annotations.proto\"\x8b\x02\n" +
+	"\x16cellward/v1/cell.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x17cellward/v1/peers.proto\x1a\x1cgoogle/api/annotations.proto\"\xa5\x02\n" +
 	"\x04Cell\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x14\n" +
@@ -625,7 +634,8 @@ const file_cellward_v1_cell_proto_rawDesc = "" +
 	"\x05peers\x18\b \x03(\v2\x11.cellward.v1.PeerR\x05peers\x12\x17\n" +
 	"\ahold_id\x18\t \x01(\tR\x06holdId\x12\x1a\n" +
 	"\bwarnings\x18\n" +
-	" \x03(\tR\bwarnings\"\x9c\x01\n" +
+	" \x03(\tR\bwarnings\x12\x18\n" +
+	"\alineage\x18\v \x03(\tR\alineage\"\x9c\x01\n" +
 	"\x04Node\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04http\x18\x02 \x01(\tR\x04http\x12\x14\n" +

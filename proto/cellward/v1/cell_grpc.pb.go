@@ -41,7 +41,7 @@ type CellServiceClient interface {
 	RemoveNode(ctx context.Context, in *RemoveNodeRequest, opts ...grpc.CallOption) (*Cell, error)
 	// Hands the lead to another node.
 	TransferLead(ctx context.Context, in *TransferLeadRequest, opts ...grpc.CallOption) (*Cell, error)
-	// Streams the whole cell as of one instant, with its secrets still sealed. Taking it is a fact.
+	// Streams the whole cell as of one instant, encrypted under its secret. Taking it is a fact.
 	//
 	// Over REST the response is the file itself.
 	Backup(ctx context.Context, in *BackupRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[BackupResponse], error)
@@ -129,7 +129,7 @@ type CellServiceServer interface {
 	RemoveNode(context.Context, *RemoveNodeRequest) (*Cell, error)
 	// Hands the lead to another node.
 	TransferLead(context.Context, *TransferLeadRequest) (*Cell, error)
-	// Streams the whole cell as of one instant, with its secrets still sealed. Taking it is a fact.
+	// Streams the whole cell as of one instant, encrypted under its secret. Taking it is a fact.
 	//
 	// Over REST the response is the file itself.
 	Backup(*BackupRequest, grpc.ServerStreamingServer[BackupResponse]) error

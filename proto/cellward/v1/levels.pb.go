@@ -37,6 +37,9 @@ type Level struct {
 	HoldFor   *durationpb.Duration `protobuf:"bytes,6,opt,name=hold_for,json=holdFor,proto3" json:"hold_for,omitempty"`
 	// How many of its approvers must say Yes, if more than one.
 	Quorum uint32 `protobuf:"varint,11,opt,name=quorum,proto3" json:"quorum,omitempty"`
+	// Its own retention, where it has one.
+	KeepWords *durationpb.Duration `protobuf:"bytes,20,opt,name=keep_words,json=keepWords,proto3" json:"keep_words,omitempty"`
+	KeepFacts *durationpb.Duration `protobuf:"bytes,21,opt,name=keep_facts,json=keepFacts,proto3" json:"keep_facts,omitempty"`
 	// Who is seated on it.
 	Bodies []string `protobuf:"bytes,7,rep,name=bodies,proto3" json:"bodies,omitempty"`
 	People []string `protobuf:"bytes,8,rep,name=people,proto3" json:"people,omitempty"`
@@ -124,6 +127,20 @@ func (x *Level) GetQuorum() uint32 {
 		return x.Quorum
 	}
 	return 0
+}
+
+func (x *Level) GetKeepWords() *durationpb.Duration {
+	if x != nil {
+		return x.KeepWords
+	}
+	return nil
+}
+
+func (x *Level) GetKeepFacts() *durationpb.Duration {
+	if x != nil {
+		return x.KeepFacts
+	}
+	return nil
 }
 
 func (x *Level) GetBodies() []string {
@@ -453,11 +470,72 @@ func (x *RuleLevelRequest) GetQuorum() uint32 {
 	return 0
 }
 
+// What is left out is kept for as long as the level above keeps it, and at the universe for ever.
+type RetainLevelRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Scope         string                 `protobuf:"bytes,1,opt,name=scope,proto3" json:"scope,omitempty"`
+	Words         *durationpb.Duration   `protobuf:"bytes,2,opt,name=words,proto3" json:"words,omitempty"`
+	Facts         *durationpb.Duration   `protobuf:"bytes,3,opt,name=facts,proto3" json:"facts,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RetainLevelRequest) Reset() {
+	*x = RetainLevelRequest{}
+	mi := &file_cellward_v1_levels_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RetainLevelRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RetainLevelRequest) ProtoMessage() {}
+
+func (x *RetainLevelRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_v1_levels_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RetainLevelRequest.ProtoReflect.Descriptor instead.
+func (*RetainLevelRequest) Descriptor() ([]byte, []int) {
+	return file_cellward_v1_levels_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *RetainLevelRequest) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+func (x *RetainLevelRequest) GetWords() *durationpb.Duration {
+	if x != nil {
+		return x.Words
+	}
+	return nil
+}
+
+func (x *RetainLevelRequest) GetFacts() *durationpb.Duration {
+	if x != nil {
+		return x.Facts
+	}
+	return nil
+}
+
 var File_cellward_v1_levels_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_levels_proto_rawDesc = "" +
 	"\n" +
-	"\x18cellward/v1/levels.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\"\xbe\x02\n" +
+	"\x18cellward/v1/levels.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\"\xb2\x03\n" +
 	"\x05Level\x12\x14\n" +
 	"\x05scope\x18\x01 \x01(\tR\x05scope\x12\x12\n" +
 	"\x04mode\x18\x02 \x01(\tR\x04mode\x12\x1e\n" +
@@ -467,7 +545,11 @@ const file_cellward_v1_levels_proto_rawDesc = "" +
 	"\tapprovers\x18\x04 \x03(\tR\tapprovers\x12\x1b\n" +
 	"\tfour_eyes\x18\x05 \x01(\bR\bfourEyes\x124\n" +
 	"\bhold_for\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\aholdFor\x12\x16\n" +
-	"\x06quorum\x18\v \x01(\rR\x06quorum\x12\x16\n" +
+	"\x06quorum\x18\v \x01(\rR\x06quorum\x128\n" +
+	"\n" +
+	"keep_words\x18\x14 \x01(\v2\x19.google.protobuf.DurationR\tkeepWords\x128\n" +
+	"\n" +
+	"keep_facts\x18\x15 \x01(\v2\x19.google.protobuf.DurationR\tkeepFacts\x12\x16\n" +
 	"\x06bodies\x18\a \x03(\tR\x06bodies\x12\x16\n" +
 	"\x06people\x18\b \x03(\tR\x06people\x12\x12\n" +
 	"\x04asks\x18\t \x01(\x04R\x04asks\x12\x1e\n" +
@@ -496,7 +578,11 @@ const file_cellward_v1_levels_proto_rawDesc = "" +
 	"\tapprovers\x18\x02 \x03(\tR\tapprovers\x12\x1b\n" +
 	"\tfour_eyes\x18\x03 \x01(\bR\bfourEyes\x124\n" +
 	"\bhold_for\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\aholdFor\x12\x16\n" +
-	"\x06quorum\x18\x05 \x01(\rR\x06quorum2\x96\x03\n" +
+	"\x06quorum\x18\x05 \x01(\rR\x06quorum\"\x8c\x01\n" +
+	"\x12RetainLevelRequest\x12\x14\n" +
+	"\x05scope\x18\x01 \x01(\tR\x05scope\x12/\n" +
+	"\x05words\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05words\x12/\n" +
+	"\x05facts\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x05facts2\xfb\x03\n" +
 	"\fLevelService\x12e\n" +
 	"\n" +
 	"ListLevels\x12\x1e.cellward.v1.ListLevelsRequest\x1a\x1f.cellward.v1.ListLevelsResponse\"\x16\xc0\xd4\x1a\x02\x82\xd3\xe4\x93\x02\f\x12\n" +
@@ -504,7 +590,8 @@ const file_cellward_v1_levels_proto_rawDesc = "" +
 	"\tOpenLevel\x12\x1d.cellward.v1.OpenLevelRequest\x1a\x11.cellward.v1.Hold\"\x19\xc0\xd4\x1a\x03\x82\xd3\xe4\x93\x02\x0f:\x01*\"\n" +
 	"/v1/levels\x12f\n" +
 	"\fTightenLevel\x12 .cellward.v1.TightenLevelRequest\x1a\x11.cellward.v1.Hold\"!\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x17:\x01*\"\x12/v1/levels:tighten\x12]\n" +
-	"\tRuleLevel\x12\x1d.cellward.v1.RuleLevelRequest\x1a\x11.cellward.v1.Hold\"\x1e\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x14:\x01*\"\x0f/v1/levels:ruleB;Z9github.com/cellward/cellward/proto/cellward/v1;cellwardv1b\x06proto3"
+	"\tRuleLevel\x12\x1d.cellward.v1.RuleLevelRequest\x1a\x11.cellward.v1.Hold\"\x1e\xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x14:\x01*\"\x0f/v1/levels:rule\x12c\n" +
+	"\vRetainLevel\x12\x1f.cellward.v1.RetainLevelRequest\x1a\x11.cellward.v1.Hold\" \xc0\xd4\x1a\x04\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/levels:retainB;Z9github.com/cellward/cellward/proto/cellward/v1;cellwardv1b\x06proto3"
 
 var (
 	file_cellward_v1_levels_proto_rawDescOnce sync.Once
@@ -518,7 +605,7 @@ func file_cellward_v1_levels_proto_rawDescGZIP() []byte {
 	return file_cellward_v1_levels_proto_rawDescData
 }
 
-var file_cellward_v1_levels_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_cellward_v1_levels_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_cellward_v1_levels_proto_goTypes = []any{
 	(*Level)(nil),               // 0: cellward.v1.Level
 	(*ListLevelsRequest)(nil),   // 1: cellward.v1.ListLevelsRequest
@@ -526,26 +613,33 @@ var file_cellward_v1_levels_proto_goTypes = []any{
 	(*OpenLevelRequest)(nil),    // 3: cellward.v1.OpenLevelRequest
 	(*TightenLevelRequest)(nil), // 4: cellward.v1.TightenLevelRequest
 	(*RuleLevelRequest)(nil),    // 5: cellward.v1.RuleLevelRequest
-	(*durationpb.Duration)(nil), // 6: google.protobuf.Duration
-	(*Hold)(nil),                // 7: cellward.v1.Hold
+	(*RetainLevelRequest)(nil),  // 6: cellward.v1.RetainLevelRequest
+	(*durationpb.Duration)(nil), // 7: google.protobuf.Duration
+	(*Hold)(nil),                // 8: cellward.v1.Hold
 }
 var file_cellward_v1_levels_proto_depIdxs = []int32{
-	6, // 0: cellward.v1.Level.hold_for:type_name -> google.protobuf.Duration
-	0, // 1: cellward.v1.ListLevelsResponse.levels:type_name -> cellward.v1.Level
-	6, // 2: cellward.v1.RuleLevelRequest.hold_for:type_name -> google.protobuf.Duration
-	1, // 3: cellward.v1.LevelService.ListLevels:input_type -> cellward.v1.ListLevelsRequest
-	3, // 4: cellward.v1.LevelService.OpenLevel:input_type -> cellward.v1.OpenLevelRequest
-	4, // 5: cellward.v1.LevelService.TightenLevel:input_type -> cellward.v1.TightenLevelRequest
-	5, // 6: cellward.v1.LevelService.RuleLevel:input_type -> cellward.v1.RuleLevelRequest
-	2, // 7: cellward.v1.LevelService.ListLevels:output_type -> cellward.v1.ListLevelsResponse
-	7, // 8: cellward.v1.LevelService.OpenLevel:output_type -> cellward.v1.Hold
-	7, // 9: cellward.v1.LevelService.TightenLevel:output_type -> cellward.v1.Hold
-	7, // 10: cellward.v1.LevelService.RuleLevel:output_type -> cellward.v1.Hold
-	7, // [7:11] is the sub-list for method output_type
-	3, // [3:7] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	7,  // 0: cellward.v1.Level.hold_for:type_name -> google.protobuf.Duration
+	7,  // 1: cellward.v1.Level.keep_words:type_name -> google.protobuf.Duration
+	7,  // 2: cellward.v1.Level.keep_facts:type_name -> google.protobuf.Duration
+	0,  // 3: cellward.v1.ListLevelsResponse.levels:type_name -> cellward.v1.Level
+	7,  // 4: cellward.v1.RuleLevelRequest.hold_for:type_name -> google.protobuf.Duration
+	7,  // 5: cellward.v1.RetainLevelRequest.words:type_name -> google.protobuf.Duration
+	7,  // 6: cellward.v1.RetainLevelRequest.facts:type_name -> google.protobuf.Duration
+	1,  // 7: cellward.v1.LevelService.ListLevels:input_type -> cellward.v1.ListLevelsRequest
+	3,  // 8: cellward.v1.LevelService.OpenLevel:input_type -> cellward.v1.OpenLevelRequest
+	4,  // 9: cellward.v1.LevelService.TightenLevel:input_type -> cellward.v1.TightenLevelRequest
+	5,  // 10: cellward.v1.LevelService.RuleLevel:input_type -> cellward.v1.RuleLevelRequest
+	6,  // 11: cellward.v1.LevelService.RetainLevel:input_type -> cellward.v1.RetainLevelRequest
+	2,  // 12: cellward.v1.LevelService.ListLevels:output_type -> cellward.v1.ListLevelsResponse
+	8,  // 13: cellward.v1.LevelService.OpenLevel:output_type -> cellward.v1.Hold
+	8,  // 14: cellward.v1.LevelService.TightenLevel:output_type -> cellward.v1.Hold
+	8,  // 15: cellward.v1.LevelService.RuleLevel:output_type -> cellward.v1.Hold
+	8,  // 16: cellward.v1.LevelService.RetainLevel:output_type -> cellward.v1.Hold
+	12, // [12:17] is the sub-list for method output_type
+	7,  // [7:12] is the sub-list for method input_type
+	7,  // [7:7] is the sub-list for extension type_name
+	7,  // [7:7] is the sub-list for extension extendee
+	0,  // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_levels_proto_init() }
@@ -561,7 +655,7 @@ func file_cellward_v1_levels_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_v1_levels_proto_rawDesc), len(file_cellward_v1_levels_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

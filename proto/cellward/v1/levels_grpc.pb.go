@@ -23,6 +23,7 @@ const (
 	LevelService_OpenLevel_FullMethodName    = "/cellward.v1.LevelService/OpenLevel"
 	LevelService_TightenLevel_FullMethodName = "/cellward.v1.LevelService/TightenLevel"
 	LevelService_RuleLevel_FullMethodName    = "/cellward.v1.LevelService/RuleLevel"
+	LevelService_RetainLevel_FullMethodName  = "/cellward.v1.LevelService/RetainLevel"
 )
 
 // LevelServiceClient is the client API for LevelService service.
@@ -39,6 +40,8 @@ type LevelServiceClient interface {
 	TightenLevel(ctx context.Context, in *TightenLevelRequest, opts ...grpc.CallOption) (*Hold, error)
 	// Asks to replace a level's rule on who says Yes. Loosening it is grave.
 	RuleLevel(ctx context.Context, in *RuleLevelRequest, opts ...grpc.CallOption) (*Hold, error)
+	// Asks to replace how long a level keeps words and facts. Keeping either for less long is grave.
+	RetainLevel(ctx context.Context, in *RetainLevelRequest, opts ...grpc.CallOption) (*Hold, error)
 }
 
 type levelServiceClient struct {
@@ -89,6 +92,16 @@ func (c *levelServiceClient) RuleLevel(ctx context.Context, in *RuleLevelRequest
 	return out, nil
 }
 
+func (c *levelServiceClient) RetainLevel(ctx context.Context, in *RetainLevelRequest, opts ...grpc.CallOption) (*Hold, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Hold)
+	err := c.cc.Invoke(ctx, LevelService_RetainLevel_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // LevelServiceServer is the server API for LevelService service.
 // All implementations must embed UnimplementedLevelServiceServer
 // for forward compatibility.
@@ -103,6 +116,8 @@ type LevelServiceServer interface {
 	TightenLevel(context.Context, *TightenLevelRequest) (*Hold, error)
 	// Asks to replace a level's rule on who says Yes. Loosening it is grave.
 	RuleLevel(context.Context, *RuleLevelRequest) (*Hold, error)
+	// Asks to replace how long a level keeps words and facts. Keeping either for less long is grave.
+	RetainLevel(context.Context, *RetainLevelRequest) (*Hold, error)
 	mustEmbedUnimplementedLevelServiceServer()
 }
 
@@ -124,6 +139,9 @@ func (UnimplementedLevelServiceServer) TightenLevel(context.Context, *TightenLev
 }
 func (UnimplementedLevelServiceServer) RuleLevel(context.Context, *RuleLevelRequest) (*Hold, error) {
 	return nil, status.Error(codes.Unimplemented, "method RuleLevel not implemented")
+}
+func (UnimplementedLevelServiceServer) RetainLevel(context.Context, *RetainLevelRequest) (*Hold, error) {
+	return nil, status.Error(codes.Unimplemented, "method RetainLevel not implemented")
 }
 func (UnimplementedLevelServiceServer) mustEmbedUnimplementedLevelServiceServer() {}
 func (UnimplementedLevelServiceServer) testEmbeddedByValue()                      {}
@@ -218,6 +236,24 @@ func _LevelService_RuleLevel_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _LevelService_RetainLevel_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RetainLevelRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LevelServiceServer).RetainLevel(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LevelService_RetainLevel_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LevelServiceServer).RetainLevel(ctx, req.(*RetainLevelRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // LevelService_ServiceDesc is the grpc.ServiceDesc for LevelService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -240,6 +276,10 @@ var LevelService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RuleLevel",
 			Handler:    _LevelService_RuleLevel_Handler,
+		},
+		{
+			MethodName: "RetainLevel",
+			Handler:    _LevelService_RetainLevel_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

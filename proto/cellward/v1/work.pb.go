@@ -149,8 +149,10 @@ type JoinResponse struct {
 	// Why it was refused.
 	Why string `protobuf:"bytes,5,opt,name=why,proto3" json:"why,omitempty"`
 	// Sent as `Authorization: Bearer LEASE`. Join again for another.
-	Lease         string                 `protobuf:"bytes,6,opt,name=lease,proto3" json:"lease,omitempty"`
-	ExpiresAt     *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
+	Lease     string                 `protobuf:"bytes,6,opt,name=lease,proto3" json:"lease,omitempty"`
+	ExpiresAt *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
+	// How the cell came by its key, if it has had another.
+	CellLineage   []string `protobuf:"bytes,8,rep,name=cell_lineage,json=cellLineage,proto3" json:"cell_lineage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -230,6 +232,13 @@ func (x *JoinResponse) GetLease() string {
 func (x *JoinResponse) GetExpiresAt() *timestamppb.Timestamp {
 	if x != nil {
 		return x.ExpiresAt
+	}
+	return nil
+}
+
+func (x *JoinResponse) GetCellLineage() []string {
+	if x != nil {
+		return x.CellLineage
 	}
 	return nil
 }
@@ -1058,7 +1067,7 @@ const file_cellward_v1_work_proto_rawDesc = "" +
 	"\x06expose\x18\x06 \x03(\tR\x06expose\x12\x1c\n" +
 	"\tchallenge\x18\a \x01(\tR\tchallenge\x12\x1c\n" +
 	"\tsignature\x18\b \x01(\fR\tsignature\x12-\n" +
-	"\x04wait\x18\t \x01(\v2\x19.google.protobuf.DurationR\x04wait\"\xdb\x01\n" +
+	"\x04wait\x18\t \x01(\v2\x19.google.protobuf.DurationR\x04wait\"\xfe\x01\n" +
 	"\fJoinResponse\x12\x16\n" +
 	"\x06status\x18\x01 \x01(\tR\x06status\x12\x19\n" +
 	"\bcell_did\x18\x02 \x01(\tR\acellDid\x12\x1c\n" +
@@ -1067,7 +1076,8 @@ const file_cellward_v1_work_proto_rawDesc = "" +
 	"\x03why\x18\x05 \x01(\tR\x03why\x12\x14\n" +
 	"\x05lease\x18\x06 \x01(\tR\x05lease\x129\n" +
 	"\n" +
-	"expires_at\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\"@\n" +
+	"expires_at\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\x12!\n" +
+	"\fcell_lineage\x18\b \x03(\tR\vcellLineage\"@\n" +
 	"\x0fTakeWorkRequest\x12-\n" +
 	"\x04wait\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x04wait\"9\n" +
 	"\x10TakeWorkResponse\x12%\n" +

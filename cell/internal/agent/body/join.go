@@ -189,7 +189,7 @@ func (r *Registry) admitDeed() *hold.Deed[admission] {
 func (r *Registry) Join(ctx context.Context, req *cellwardv1.JoinRequest) (*cellwardv1.JoinResponse, error) {
 	call := *rpc.From(ctx)
 	cell := r.Cell()
-	res := &cellwardv1.JoinResponse{Status: joinChallenged, CellDid: string(cell.Key.DID())}
+	res := &cellwardv1.JoinResponse{Status: joinChallenged, CellDid: string(cell.Key.DID()), CellLineage: cell.Lineage}
 	defer func() { res.Challenge = newChallenge(cell, time.Now()) }()
 	if len(req.Signature) == 0 {
 		return res, nil

@@ -48,8 +48,10 @@ type Call struct {
 	NotRun bool   `protobuf:"varint,17,opt,name=not_run,json=notRun,proto3" json:"not_run,omitempty"`
 	Tries  uint32 `protobuf:"varint,18,opt,name=tries,proto3" json:"tries,omitempty"`
 	// If it is a peer's call: that cell's DID, and its id for the call.
-	Origin        string `protobuf:"bytes,19,opt,name=origin,proto3" json:"origin,omitempty"`
-	OriginAskId   string `protobuf:"bytes,20,opt,name=origin_ask_id,json=originAskId,proto3" json:"origin_ask_id,omitempty"`
+	Origin      string `protobuf:"bytes,19,opt,name=origin,proto3" json:"origin,omitempty"`
+	OriginAskId string `protobuf:"bytes,20,opt,name=origin_ask_id,json=originAskId,proto3" json:"origin_ask_id,omitempty"`
+	// The hashes of its Mentions, which must be found when its arguments are gone.
+	Mentions      []uint32 `protobuf:"varint,21,rep,packed,name=mentions,proto3" json:"mentions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -224,6 +226,13 @@ func (x *Call) GetOriginAskId() string {
 	return ""
 }
 
+func (x *Call) GetMentions() []uint32 {
+	if x != nil {
+		return x.Mentions
+	}
+	return nil
+}
+
 // Part says that a person asked for a call, or approved it.
 type Part struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -351,7 +360,7 @@ var File_cell_internal_agent_calls_calls_proto protoreflect.FileDescriptor
 
 const file_cell_internal_agent_calls_calls_proto_rawDesc = "" +
 	"\n" +
-	"%cell/internal/agent/calls/calls.proto\x12\x15cellward.stored.calls\"\xe7\x03\n" +
+	"%cell/internal/agent/calls/calls.proto\x12\x15cellward.stored.calls\"\x83\x04\n" +
 	"\x04Call\x12\x0e\n" +
 	"\x02at\x18\x01 \x01(\x03R\x02at\x12\x10\n" +
 	"\x03seq\x18\x02 \x01(\x04R\x03seq\x12\x0e\n" +
@@ -373,7 +382,8 @@ const file_cell_internal_agent_calls_calls_proto_rawDesc = "" +
 	"\anot_run\x18\x11 \x01(\bR\x06notRun\x12\x14\n" +
 	"\x05tries\x18\x12 \x01(\rR\x05tries\x12\x16\n" +
 	"\x06origin\x18\x13 \x01(\tR\x06origin\x12\"\n" +
-	"\rorigin_ask_id\x18\x14 \x01(\tR\voriginAskId\"@\n" +
+	"\rorigin_ask_id\x18\x14 \x01(\tR\voriginAskId\x12\x1a\n" +
+	"\bmentions\x18\x15 \x03(\rR\bmentions\"@\n" +
 	"\x04Part\x12\x16\n" +
 	"\x06person\x18\x01 \x01(\tR\x06person\x12\x0e\n" +
 	"\x02at\x18\x02 \x01(\x03R\x02at\x12\x10\n" +

@@ -34,11 +34,14 @@ func (c *Call) putMentions(tx *raftstore.Tx) {
 	arguments, _ := record.AttachedText(tx, c.Arguments) // any fault but a missing row is kept by the transaction
 	values := argvalue.Of(arguments)
 	if len(values) > mostMentions {
-		mentions.Put(tx, &Mention{Hash: manyValues, At: c.At, Seq: c.Seq})
-		return
+		c.Mentions = []uint32{manyValues}
+		values = nil
 	}
 	for _, value := range values {
-		mentions.Put(tx, &Mention{Hash: hashOf(value), At: c.At, Seq: c.Seq})
+		c.Mentions = append(c.Mentions, hashOf(value))
+	}
+	for _, hash := range c.Mentions {
+		mentions.Put(tx, &Mention{Hash: hash, At: c.At, Seq: c.Seq})
 	}
 }
 

@@ -11,6 +11,8 @@ import (
 
 	"github.com/cellward/cellward/cell/internal/agent/shelf"
 	"github.com/cellward/cellward/cell/internal/kernel"
+	"github.com/cellward/cellward/cell/internal/kernel/erase"
+	"github.com/cellward/cellward/cell/internal/kernel/prune"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/cell/internal/kernel/search"
@@ -29,8 +31,10 @@ type Service struct {
 // Module returns what calls add to a cell.
 func Module(env *kernel.Env) kernel.Module {
 	return kernel.Module{
-		Name:  "calls",
-		Doors: func(r grpc.ServiceRegistrar) { cellwardv1.RegisterCallServiceServer(r, &Service{Env: env}) },
+		Name:   "calls",
+		Places: []erase.Place{place},
+		Series: []prune.Series{series(env)},
+		Doors:  func(r grpc.ServiceRegistrar) { cellwardv1.RegisterCallServiceServer(r, &Service{Env: env}) },
 	}
 }
 

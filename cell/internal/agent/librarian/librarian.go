@@ -40,6 +40,8 @@ func (l *Librarian) Module() kernel.Module {
 		Needs:   []string{"body", "run"},
 		Deeds:   []hold.Definition{l.forgetting},
 		Phrases: phrases(),
+		Annexes: []ask.Annex{{Prune: func(tx *raftstore.Tx, a *ask.Ask) { notes.DropCarrier(tx, a.Seq) }}},
+		Places:  notes.Places(),
 		LeaderLoops: kernel.Loops{
 			"erasures": l.loopErase,
 			"index":    func(ctx context.Context) error { return notes.LoopMigrate(ctx, l.Store) },

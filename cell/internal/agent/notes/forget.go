@@ -3,7 +3,11 @@ package notes
 import (
 	"iter"
 	"slices"
+	"strconv"
 
+	"github.com/cellward/cellward/cell/internal/kernel/erase"
+	"github.com/cellward/cellward/cell/internal/kernel/record"
+	"github.com/cellward/cellward/cell/internal/text/sought"
 	"github.com/cellward/cellward/raftstore"
 )
 
@@ -11,12 +15,28 @@ var carriers = raftstore.NewTable("note.carrier", func(c *Carrier) raftstore.Key
 	return raftstore.Key(c.Note).Num(c.Ask)
 })
 
+// Those that were stored before there was this index are not in it, and outlast their asks.
+var carriersByAsk = carriers.Index("note.carrier.ask", func(c *Carrier) raftstore.Key {
+	if !c.Indexed {
+		return ""
+	}
+	return raftstore.Num(c.Ask) + raftstore.Key(c.Note)
+})
+
+// DropCarrier forgets which notes an ask carried.
+func DropCarrier(tx *raftstore.Tx, ask uint64) {
+	for c := range carriersByAsk.Scan(tx, raftstore.Range{Prefix: raftstore.Num(ask)}) {
+		c.Drop(tx)
+	}
+}
+
 // Trace names the note's words without them, so that their carriers can be found when it is gone.
 func (n *Note) Trace() []byte { return []byte(n.textKey()) }
 
 // Carry notes that an ask has a note's words in its reply and, if told, in its text.
 func Carry(tx *raftstore.Tx, n *Note, ask uint64, told bool) {
-	if c := (&Carrier{Note: n.Trace(), Ask: ask, Told: told}); told || !carriers.Has(tx, n.textKey().Num(ask)) {
+	c := &Carrier{Note: n.Trace(), Ask: ask, Told: told, Indexed: tx.Format() >= partsFormat}
+	if told || !carriers.Has(tx, n.textKey().Num(ask)) {
 		carriers.Put(tx, c)
 	}
 }
@@ -41,6 +61,25 @@ func Forget(tx *raftstore.Tx, n *Note) {
 			termNotes.Add(tx, key, -1)
 		}
 	}
+}
+
+// Places returns where notes keep words. The asks that carried a note have the words too, and are found by those.
+func Places() []erase.Place {
+	look := func(_ *raftstore.Tx, n *Note, w sought.Words) *erase.Found {
+		if !w.InAny(n.Text) {
+			return nil
+		}
+		found := &erase.Found{Kind: "note", Name: strconv.FormatUint(n.Seq, 10), For: n.Space}
+		found.Erase = func(tx *raftstore.Tx, _ record.Cause) error {
+			for c := range Carriers(tx, n.Trace()) {
+				c.Drop(tx)
+			}
+			Forget(tx, n)
+			return nil
+		}
+		return found
+	}
+	return []erase.Place{erase.In(notes, look), erase.Derived(postings.All())}
 }
 
 // Matching returns at most so many of the notes in some spaces that have every

@@ -106,7 +106,9 @@ type Carrier struct {
 	Note []byte `protobuf:"bytes,1,opt,name=note,proto3" json:"note,omitempty"`
 	Ask  uint64 `protobuf:"varint,2,opt,name=ask,proto3" json:"ask,omitempty"`
 	// Its text has them, and not only its reply.
-	Told          bool `protobuf:"varint,3,opt,name=told,proto3" json:"told,omitempty"`
+	Told bool `protobuf:"varint,3,opt,name=told,proto3" json:"told,omitempty"`
+	// It can be found by its ask.
+	Indexed       bool `protobuf:"varint,4,opt,name=indexed,proto3" json:"indexed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -158,6 +160,13 @@ func (x *Carrier) GetAsk() uint64 {
 func (x *Carrier) GetTold() bool {
 	if x != nil {
 		return x.Told
+	}
+	return false
+}
+
+func (x *Carrier) GetIndexed() bool {
+	if x != nil {
+		return x.Indexed
 	}
 	return false
 }
@@ -250,11 +259,12 @@ const file_cell_internal_agent_notes_notes_proto_rawDesc = "" +
 	"\x05space\x18\x02 \x01(\tR\x05space\x12\x12\n" +
 	"\x04text\x18\x03 \x01(\tR\x04text\x12%\n" +
 	"\x0epartly_indexed\x18\x04 \x01(\bR\rpartlyIndexed\x12\x0e\n" +
-	"\x02by\x18\x05 \x01(\tR\x02by\"C\n" +
+	"\x02by\x18\x05 \x01(\tR\x02by\"]\n" +
 	"\aCarrier\x12\x12\n" +
 	"\x04note\x18\x01 \x01(\fR\x04note\x12\x10\n" +
 	"\x03ask\x18\x02 \x01(\x04R\x03ask\x12\x12\n" +
-	"\x04told\x18\x03 \x01(\bR\x04told\"u\n" +
+	"\x04told\x18\x03 \x01(\bR\x04told\x12\x18\n" +
+	"\aindexed\x18\x04 \x01(\bR\aindexed\"u\n" +
 	"\aPosting\x12\x14\n" +
 	"\x05space\x18\x01 \x01(\tR\x05space\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\tR\x04term\x12\x12\n" +

@@ -77,6 +77,14 @@ func (v Verdict) Charge(tx *raftstore.Tx, call string) {
 	}
 }
 
+// Charged reports whether a call is still in the window of a limit.
+func Charged(tx *raftstore.Tx, call string) bool {
+	for range charges.Scan(tx, raftstore.Range{Prefix: raftstore.Text(call)}) {
+		return true
+	}
+	return false
+}
+
 // Release takes back the charges of a call that did not run.
 func Release(tx *raftstore.Tx, call string) {
 	for c := range charges.Scan(tx, raftstore.Range{Prefix: raftstore.Text(call)}) {

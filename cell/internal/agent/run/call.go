@@ -115,7 +115,7 @@ func (r *run) result(tx *raftstore.Tx, text string, isError bool) error {
 func (r *run) served(tx *raftstore.Tx, entry *calls.Call, arguments []byte, result mcp.Result) (err error) {
 	h := &Hop{Text: result.Text, IsError: result.IsError}
 	if entry.GetOrigin() != "" {
-		if h.Receipt, err = entry.SpentReceipt(r.runner.Cell().Key, arguments); err != nil {
+		if h.Receipt, err = entry.SpentReceipt(r.runner.Cell(), arguments); err != nil {
 			return err
 		}
 	}

@@ -166,7 +166,7 @@ func enterDoubt(tx *raftstore.Tx, h *hold.Hold) error {
 func (c *Runner) callWithReceipt(
 	ctx context.Context, link *shelf.Link, offer shelf.Offer, entry *calls.Call, arguments []byte,
 ) (mcp.Result, error) {
-	meta, err := entry.Meta(c.Cell().Key, arguments, offer.Timeout())
+	meta, err := entry.Meta(c.Cell(), arguments, offer.Timeout())
 	if err != nil {
 		return mcp.Result{}, fmt.Errorf("%w: sign its receipt: %w", mcp.ErrNotSent, err)
 	}

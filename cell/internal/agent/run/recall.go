@@ -60,11 +60,9 @@ func (r *run) memory(tx *raftstore.Tx) (m memory, err error) {
 	}
 	switch {
 	case r.ask.Cause != "":
-		marker, err := record.FindMarker(tx, r.ask.Cause)
-		if err != nil {
-			return m, err
+		if marker, err := record.FindMarker(tx, r.ask.Cause); err == nil { // it may have been pruned
+			m.occasion = fmt.Sprintf("A marker of kind %s has landed, set by %s: %s", marker.Kind, marker.By, marker.Words)
 		}
-		m.occasion = fmt.Sprintf("A marker of kind %s has landed, set by %s: %s", marker.Kind, marker.By, marker.Words)
 	case r.ask.Blocks != 0:
 		above, text, err := askAndText(tx, r.ask.Blocks)
 		if err != nil {

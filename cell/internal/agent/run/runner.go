@@ -71,6 +71,8 @@ func (c *Runner) Module() kernel.Module {
 		Name:    "run",
 		Needs:   []string{"body", "librarian", "mind", "shelf", "policy", "calls", "plan", "studio"},
 		Deeds:   []hold.Definition{c.toolAct()},
+		Annexes: []ask.Annex{annex},
+		Places:  c.places(),
 		Waiters: map[string]ask.Waiter{waiter: childEnded},
 		Parts:   kernel.Parts{Targets: ask.Targets{Runner: c}},
 		Doors: func(r grpc.ServiceRegistrar) {

@@ -124,6 +124,9 @@ func OutcomeOf(tx *raftstore.Tx, a *ask.Ask) Outcome {
 		return Outcome{Text: "The call was " + a.Status + ": " + a.Reply, IsError: true}
 	}
 	// A client throws at a result that lacks what its tool's schema promises, unless that is an error.
+	if a.Forgotten {
+		return Outcome{Text: "The call has ended, and its result has since been erased.", IsError: true}
+	}
 	if h.Whole == nil && !h.IsError && h.Calls[0].Tool != AskTool {
 		return Outcome{Text: "The call ran, but its result cannot be given whole. " + h.Text, IsError: true}
 	}

@@ -76,6 +76,12 @@ func dropJoin(tx *raftstore.Tx, a *ask.Ask) {
 	}
 }
 
+func pruneJoin(tx *raftstore.Tx, a *ask.Ask) {
+	if body.IsToolset(a.Body) {
+		joins.Delete(tx, raftstore.Num(a.Seq))
+	}
+}
+
 // isNews reports whether to tell a caller of the ask as it is would change how repeats are taken.
 func (j *Join) isNews(a *ask.Ask) bool {
 	switch {

@@ -43,6 +43,7 @@ func New(env *kernel.Env, runner *run.Runner, pageURL string) *Service {
 func (*Service) Module() kernel.Module {
 	return kernel.Module{
 		Name: "toolset", Needs: []string{"run", "consent", "apply"}, Listeners: []ask.Listener{dropJoin},
+		Annexes: []ask.Annex{{Prune: pruneJoin}},
 	}
 }
 

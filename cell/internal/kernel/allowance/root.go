@@ -120,6 +120,13 @@ func Settle(tx *raftstore.Tx, root principal.Root) (kept uint32) {
 	return b.limit - returned
 }
 
+// Close forgets the account of a root that is being pruned, if it has one.
+func Close(tx *raftstore.Tx, root string) {
+	if key := raftstore.Text(root); accounts.Has(tx, key) {
+		accounts.Delete(tx, key)
+	}
+}
+
 // SpentSince returns the markers of the roots that have run out since a time, oldest first.
 func SpentSince(tx *raftstore.Tx, since time.Time) (roots []string) {
 	for a := range bySpent.Scan(tx, raftstore.Range{After: raftstore.Num(uint64(since.UnixNano()))}) {

@@ -3,6 +3,7 @@
 package ask
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -87,13 +88,17 @@ var (
 )
 
 const (
-	filedCount raftstore.Key = "filed"
-	liveCount  raftstore.Key = "live"
+	filedCount   raftstore.Key = "filed"
+	liveCount    raftstore.Key = "live"
+	latestPruned raftstore.Key = "pruned"
 )
 
-// Get returns the ask at a place.
+// Get returns the ask at a place, or a stand-in if that has been pruned.
 func Get(tx *raftstore.Tx, seq uint64) (*Ask, error) {
 	a, err := asks.Get(tx, raftstore.Num(seq))
+	if errors.Is(err, raftstore.ErrNotFound) && seq != 0 && seq <= counts.Get(tx, latestPruned) {
+		return standIn(seq), nil
+	}
 	if err != nil {
 		return nil, fmt.Errorf("read ask %d: %w", seq, err)
 	}
@@ -186,6 +191,9 @@ func (a *Ask) Took() time.Duration { return time.Duration(a.EndedAt - a.AskedAt 
 
 // put stores the ask, and keeps count of its time held or parked.
 func (a *Ask) put(tx *raftstore.Tx) {
+	if a.Pruned() {
+		return
+	}
 	switch aside := a.Status == Held || a.Status == Parked; {
 	case aside && a.AsideSince == 0:
 		a.AsideSince = tx.Now().UnixNano()
@@ -205,6 +213,9 @@ func (a *Ask) Target() string {
 
 // Text returns what was asked.
 func (a *Ask) Text(tx *raftstore.Tx) (*Text, error) {
+	if a.Pruned() {
+		return &Text{Seq: a.Seq, Text: Forgotten}, nil
+	}
 	text, err := texts.Get(tx, a.key())
 	if err != nil {
 		return nil, fmt.Errorf("read the text of ask %s: %w", a.Id, err)

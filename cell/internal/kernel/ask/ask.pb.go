@@ -107,6 +107,8 @@ type Ask struct {
 	HasReplySchema bool `protobuf:"varint,52,opt,name=has_reply_schema,json=hasReplySchema,proto3" json:"has_reply_schema,omitempty"`
 	// What the asks that it waited for have cost or, if it is away, what its home says that it did there.
 	SpentBeneath *Spend `protobuf:"bytes,53,opt,name=spent_beneath,json=spentBeneath,proto3" json:"spent_beneath,omitempty"`
+	// All of its words have been erased, here and in its annexes.
+	Forgotten bool `protobuf:"varint,54,opt,name=forgotten,proto3" json:"forgotten,omitempty"`
 	// A person began a session with it, in person.
 	OpensSession  bool `protobuf:"varint,60,opt,name=opens_session,json=opensSession,proto3" json:"opens_session,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -512,6 +514,13 @@ func (x *Ask) GetSpentBeneath() *Spend {
 		return x.SpentBeneath
 	}
 	return nil
+}
+
+func (x *Ask) GetForgotten() bool {
+	if x != nil {
+		return x.Forgotten
+	}
+	return false
 }
 
 func (x *Ask) GetOpensSession() bool {
@@ -960,7 +969,7 @@ var File_cell_internal_kernel_ask_ask_proto protoreflect.FileDescriptor
 
 const file_cell_internal_kernel_ask_ask_proto_rawDesc = "" +
 	"\n" +
-	"\"cell/internal/kernel/ask/ask.proto\x12\x13cellward.stored.ask\x1a.cell/internal/kernel/principal/principal.proto\"\xb6\f\n" +
+	"\"cell/internal/kernel/ask/ask.proto\x12\x13cellward.stored.ask\x1a.cell/internal/kernel/principal/principal.proto\"\xd4\f\n" +
 	"\x03Ask\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -1022,7 +1031,8 @@ const file_cell_internal_kernel_ask_ask_proto_rawDesc = "" +
 	"earlySteps\x12\x14\n" +
 	"\x05share\x183 \x01(\tR\x05share\x12(\n" +
 	"\x10has_reply_schema\x184 \x01(\bR\x0ehasReplySchema\x12?\n" +
-	"\rspent_beneath\x185 \x01(\v2\x1a.cellward.stored.ask.SpendR\fspentBeneath\x12#\n" +
+	"\rspent_beneath\x185 \x01(\v2\x1a.cellward.stored.ask.SpendR\fspentBeneath\x12\x1c\n" +
+	"\tforgotten\x186 \x01(\bR\tforgotten\x12#\n" +
 	"\ropens_session\x18< \x01(\bR\fopensSessionB\a\n" +
 	"\x05_loan\"Z\n" +
 	"\tEarlyStep\x12\x10\n" +

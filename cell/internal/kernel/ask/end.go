@@ -123,7 +123,7 @@ func (m *Manager) Stop(tx *raftstore.Tx, a *Ask, by []string) error {
 }
 
 // Forgotten stands in place of words that have been erased.
-const Forgotten = "[forgotten]"
+const Forgotten = record.Forgotten
 
 // Erase takes the words out of an ask's text, its reply or both. Their hashes
 // stay in the record. It reports whether there was anything left to take.

@@ -22,6 +22,7 @@ type Config struct {
 	Phrases   []Phrase
 	Waiters   map[string]Waiter
 	Listeners []Listener
+	Annexes   []Annex
 	// Withdraw is told when an ask that has had a hold is being cancelled.
 	Withdraw func(tx *raftstore.Tx, a *Ask, by []string) error
 

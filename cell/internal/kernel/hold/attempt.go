@@ -162,6 +162,9 @@ func (m *Manager) resolve(tx *raftstore.Tx, h *Hold, person, outcome string) err
 	if err != nil {
 		return err
 	}
+	if h.Erased() {
+		return rpc.Conflict("its arguments have been erased, so it cannot be tried again; resolve it as ran or not-run")
+	}
 	retry := proto.CloneOf(h)
 	retry.Status = Open // so that it is weighed as a further attempt
 	terms, err := m.acts[h.Kind].Weigh(tx, retry)

@@ -6,6 +6,7 @@ package hold
 import (
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cellward/cellward/cell/internal/kernel/alarm"
@@ -89,7 +90,15 @@ func (h *Hold) statusKey() raftstore.Key { return raftstore.Text(h.Status).Num(h
 func (h *Hold) Ref() string { return "holds/" + h.Id }
 
 // Digest returns the hash of the bytes that a Yes is for.
-func (h *Hold) Digest() string { return record.Hash(h.Arguments) }
+func (h *Hold) Digest() string {
+	if h.Erased() {
+		return h.ErasedDigest
+	}
+	return record.Hash(h.Arguments)
+}
+
+// reasonOpens comes before a person's own words in why a hold was closed.
+const reasonOpens = ", who said “"
 
 // setStatus gives the hold a status, stores it and records that. by is the chain of
 // who decided, which is the cell alone if nobody did.
@@ -107,6 +116,10 @@ func (m *Manager) setStatus(tx *raftstore.Tx, h *Hold, status, why string, by []
 		}
 	}
 	h.AttachTexts(tx)
+	why, reason, given := strings.Cut(why, reasonOpens)
+	if given {
+		h.ReasonCommitment = record.Attach(tx, strings.TrimSuffix(reason, "”"))
+	}
 	holds.Put(tx, h)
 	for _, listen := range m.Listeners {
 		listen(tx, h)
@@ -127,6 +140,9 @@ func (m *Manager) setStatus(tx *raftstore.Tx, h *Hold, status, why string, by []
 		subject["outcome"] = h.Outcome
 	default:
 		subject["why"] = why
+		if given {
+			subject = record.With(subject, "reason", h.ReasonCommitment)
+		}
 	}
 	return h.record(tx, kind, by, subject)
 }

@@ -129,9 +129,13 @@ type Hold struct {
 	// When the agent outside the cell that made its call last stopped waiting for it, in Unix nanoseconds, or 0.
 	CallerLeftAt int64 `protobuf:"varint,39,opt,name=caller_left_at,json=callerLeftAt,proto3" json:"caller_left_at,omitempty"`
 	// When each of yeses was given.
-	YesTimes      []*Yes `protobuf:"bytes,40,rep,name=yes_times,json=yesTimes,proto3" json:"yes_times,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	YesTimes []*Yes `protobuf:"bytes,40,rep,name=yes_times,json=yesTimes,proto3" json:"yes_times,omitempty"`
+	// Once its words and arguments have been erased, the digest that those had.
+	ErasedDigest string `protobuf:"bytes,50,opt,name=erased_digest,json=erasedDigest,proto3" json:"erased_digest,omitempty"`
+	// That of the reason for which a person cancelled it.
+	ReasonCommitment string `protobuf:"bytes,51,opt,name=reason_commitment,json=reasonCommitment,proto3" json:"reason_commitment,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Hold) Reset() {
@@ -444,6 +448,20 @@ func (x *Hold) GetYesTimes() []*Yes {
 	return nil
 }
 
+func (x *Hold) GetErasedDigest() string {
+	if x != nil {
+		return x.ErasedDigest
+	}
+	return ""
+}
+
+func (x *Hold) GetReasonCommitment() string {
+	if x != nil {
+		return x.ReasonCommitment
+	}
+	return ""
+}
+
 type Yes struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Person        string                 `protobuf:"bytes,1,opt,name=person,proto3" json:"person,omitempty"`
@@ -670,7 +688,8 @@ var File_cell_internal_kernel_hold_hold_proto protoreflect.FileDescriptor
 
 const file_cell_internal_kernel_hold_hold_proto_rawDesc = "" +
 	"\n" +
-	"$cell/internal/kernel/hold/hold.proto\x12\x14cellward.stored.hold\"\xc7\t\n" +
+	"$cell/internal/kernel/hold/hold.proto\x12\x14cellward.stored.hold\"\x99\n" +
+	"\n" +
 	"\x04Hold\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x10\n" +
@@ -720,7 +739,9 @@ const file_cell_internal_kernel_hold_hold_proto_rawDesc = "" +
 	"idempotent\x18& \x01(\bR\n" +
 	"idempotent\x12$\n" +
 	"\x0ecaller_left_at\x18' \x01(\x03R\fcallerLeftAt\x126\n" +
-	"\tyes_times\x18( \x03(\v2\x19.cellward.stored.hold.YesR\byesTimes\"-\n" +
+	"\tyes_times\x18( \x03(\v2\x19.cellward.stored.hold.YesR\byesTimes\x12#\n" +
+	"\rerased_digest\x182 \x01(\tR\ferasedDigest\x12+\n" +
+	"\x11reason_commitment\x183 \x01(\tR\x10reasonCommitment\"-\n" +
 	"\x03Yes\x12\x16\n" +
 	"\x06person\x18\x01 \x01(\tR\x06person\x12\x0e\n" +
 	"\x02at\x18\x02 \x01(\x03R\x02at\"3\n" +

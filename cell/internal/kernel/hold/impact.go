@@ -9,11 +9,17 @@ import (
 	"github.com/cellward/cellward/raftstore"
 )
 
-// NoteTouch is the kind of Touch whose words are about to be forgotten, and so must not be copied.
-const NoteTouch = "note"
+// These kinds of Touch have words that are about to be forgotten, and so must not be copied.
+const (
+	NoteTouch  = "note"
+	WordsTouch = "words"
+)
 
 // impact lists who and what a hold's act would touch, as the cell now stands.
 func (m *Manager) impact(tx *raftstore.Tx, h *Hold) ([]*Touch, error) {
+	if h.Erased() {
+		return []*Touch{{Kind: "nothing", Words: "its words have been erased"}}, nil
+	}
 	touches, err := m.acts[h.Kind].Impact(tx, h)
 	if why, refused := rpc.Refusal(err); refused {
 		touches, err = []*Touch{{Kind: "nothing", Words: why}}, nil
@@ -38,7 +44,7 @@ func (m *Manager) impactPhrase() ask.Phrase {
 			}
 			lines := []string{"Hold " + h.Id + ": " + h.Words}
 			for _, t := range touches {
-				if t.Kind == NoteTouch {
+				if t.Kind == NoteTouch || t.Kind == WordsTouch {
 					t.Words = "`cellward impact " + h.Id + "` shows its words"
 				}
 				lines = append(lines, "- "+strings.TrimSpace(t.Kind+" "+t.Name)+": "+t.Words)

@@ -125,7 +125,7 @@ func (s *Service) CancelHold(ctx context.Context, req *cellwardv1.CancelHoldRequ
 		}
 		why := "cancelled by " + call.Caller()
 		if reason := rpc.Brief(req.Reason, reasonBytes); reason != "" {
-			why += ", who said “" + reason + "”"
+			why += reasonOpens + reason + "”"
 		}
 		return decided, m.close(tx, h, Cancelled, why, m.Asks.Identity.Cell().Chain(call.Who()...))
 	})

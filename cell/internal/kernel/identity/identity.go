@@ -4,8 +4,8 @@ package identity
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/cellward/cellward/did"
 	"github.com/cellward/cellward/did/token"
@@ -26,7 +26,7 @@ const seedLabel = "cell key"
 // ErrNotBooted means that this node's state has no cell of the present epoch yet.
 var ErrNotBooted = errors.New("the cell has not finished starting")
 
-// A Cell is a Sealed with its keys opened. It does not change while a node runs.
+// A Cell is a Sealed with its keys opened. It never changes: a rotation gives another.
 type Cell struct {
 	Name  string
 	Scope token.Scope
@@ -34,7 +34,14 @@ type Cell struct {
 	Key   *did.Key
 	Vault *did.DataKey // seals what must not be in the store in clear
 	Seats *token.Verifier
+
+	Lineage did.Lineage
+	// Keys is the DID of Key, and then each that the cell had before. Trusted leaves out those that were stolen.
+	Keys, Trusted []did.DID
 }
+
+// HasBeen reports whether a DID is the cell's, or once was.
+func (c *Cell) HasBeen(text string) bool { return slices.Contains(c.Keys, did.DID(text)) }
 
 // Chain says who acted: the cell, then the person or body under it, if any.
 func (c *Cell) Chain(who ...string) []string {
@@ -61,7 +68,7 @@ func NewSealed(name string, secret did.Secret) *Sealed {
 
 // Unseal returns the cell with its keys opened.
 func (c *Sealed) Unseal(secret did.Secret) (*Cell, error) {
-	vault, err := secret.Unwrap(c.WrappedKey)
+	vault, err := c.unwrap(secret)
 	if err != nil {
 		return nil, fmt.Errorf("unwrap the data key: %w", err)
 	}
@@ -69,10 +76,22 @@ func (c *Sealed) Unseal(secret did.Secret) (*Cell, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Cell{
-		Name: c.Name, Scope: token.Universe(c.Name), Epoch: c.Epoch,
-		Key: key, Vault: vault, Seats: token.NewVerifier(key.DID()),
-	}, nil
+	cell := &Cell{
+		Name: c.Name, Scope: token.Universe(c.Name), Epoch: c.Epoch, Key: key, Vault: vault, Lineage: c.Lineage,
+	}
+	cell.Keys = cell.Lineage.Keys(key.DID())
+	cell.Trusted = cell.Lineage.Trusted(key.DID())
+	cell.Seats = token.NewVerifier(key.DID(), cell.Trusted[1:]...)
+	return cell, nil
+}
+
+func (c *Sealed) unwrap(secret did.Secret) (*did.DataKey, error) {
+	for _, s := range c.Secrets {
+		if s.SentKey != nil && s.Fingerprint == secret.Fingerprint() {
+			return secret.UnwrapSent(s.SentKey)
+		}
+	}
+	return secret.Unwrap(c.WrappedKey)
 }
 
 // UnsealKey returns the key whose seed was sealed under label.
@@ -83,39 +102,3 @@ func UnsealKey(vault *did.DataKey, label string, sealed []byte) (*did.Key, error
 	}
 	return did.KeyFromSeed(seed)
 }
-
-// A Loader gives out a node's Cell once the cell has booted.
-type Loader struct {
-	store  *raftstore.Store
-	secret did.Secret
-	cell   atomic.Pointer[Cell]
-}
-
-// NewLoader returns a loader of the cell in store.
-func NewLoader(store *raftstore.Store, secret did.Secret) *Loader {
-	return &Loader{store: store, secret: secret}
-}
-
-// Load returns the Cell, or ErrNotBooted. It reads committed state alone, so a
-// founding that was lost with its leader is never remembered.
-func (l *Loader) Load() (*Cell, error) {
-	if cell := l.cell.Load(); cell != nil {
-		return cell, nil
-	}
-	err := l.store.Peek(func(tx *raftstore.Tx) error {
-		sealed, err := Table.Get(tx, "")
-		if errors.Is(err, raftstore.ErrNotFound) || err == nil && sealed.Epoch != l.store.Epoch() {
-			return ErrNotBooted
-		} else if err != nil {
-			return err
-		}
-		cell, err := sealed.Unseal(l.secret)
-		l.cell.CompareAndSwap(nil, cell)
-		return err
-	})
-	return l.cell.Load(), err
-}
-
-// Cell returns the Cell that Load has returned before. Doors and leader loops
-// run only after that.
-func (l *Loader) Cell() *Cell { return l.cell.Load() }

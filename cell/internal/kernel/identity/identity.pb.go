@@ -34,7 +34,14 @@ type Sealed struct {
 	// cell was rebuilt and must boot again before it serves.
 	Epoch uint64 `protobuf:"varint,5,opt,name=epoch,proto3" json:"epoch,omitempty"`
 	// The cell was founded or rebuilt, and no node has written its owner's seat yet.
-	SeatOwed      bool `protobuf:"varint,6,opt,name=seat_owed,json=seatOwed,proto3" json:"seat_owed,omitempty"`
+	SeatOwed bool `protobuf:"varint,6,opt,name=seat_owed,json=seatOwed,proto3" json:"seat_owed,omitempty"`
+	// A did.Lineage.
+	Lineage []string `protobuf:"bytes,7,rep,name=lineage,proto3" json:"lineage,omitempty"`
+	// Empty until the secret is first rotated. While it is, these are all that a node may have, and the last is
+	// the one that each is to have. Afterwards that one is left.
+	Secrets []*Secret `protobuf:"bytes,8,rep,name=secrets,proto3" json:"secrets,omitempty"`
+	// Rises with each change to secrets.
+	Generation    uint64 `protobuf:"varint,9,opt,name=generation,proto3" json:"generation,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -111,11 +118,86 @@ func (x *Sealed) GetSeatOwed() bool {
 	return false
 }
 
+func (x *Sealed) GetLineage() []string {
+	if x != nil {
+		return x.Lineage
+	}
+	return nil
+}
+
+func (x *Sealed) GetSecrets() []*Secret {
+	if x != nil {
+		return x.Secrets
+	}
+	return nil
+}
+
+func (x *Sealed) GetGeneration() uint64 {
+	if x != nil {
+		return x.Generation
+	}
+	return 0
+}
+
+// Secret is what is public of one.
+type Secret struct {
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Fingerprint string                 `protobuf:"bytes,1,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
+	// The data key, wrapped for it, unless wrapped_key is under it.
+	SentKey       []byte `protobuf:"bytes,2,opt,name=sent_key,json=sentKey,proto3" json:"sent_key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Secret) Reset() {
+	*x = Secret{}
+	mi := &file_cell_internal_kernel_identity_identity_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Secret) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Secret) ProtoMessage() {}
+
+func (x *Secret) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_kernel_identity_identity_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Secret.ProtoReflect.Descriptor instead.
+func (*Secret) Descriptor() ([]byte, []int) {
+	return file_cell_internal_kernel_identity_identity_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Secret) GetFingerprint() string {
+	if x != nil {
+		return x.Fingerprint
+	}
+	return ""
+}
+
+func (x *Secret) GetSentKey() []byte {
+	if x != nil {
+		return x.SentKey
+	}
+	return nil
+}
+
 var File_cell_internal_kernel_identity_identity_proto protoreflect.FileDescriptor
 
 const file_cell_internal_kernel_identity_identity_proto_rawDesc = "" +
 	"\n" +
-	",cell/internal/kernel/identity/identity.proto\x12\x18cellward.stored.identity\"\xa3\x01\n" +
+	",cell/internal/kernel/identity/identity.proto\x12\x18cellward.stored.identity\"\x99\x02\n" +
 	"\x06Sealed\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x1f\n" +
@@ -124,7 +206,15 @@ const file_cell_internal_kernel_identity_identity_proto_rawDesc = "" +
 	"\vsealed_seed\x18\x04 \x01(\fR\n" +
 	"sealedSeed\x12\x14\n" +
 	"\x05epoch\x18\x05 \x01(\x04R\x05epoch\x12\x1b\n" +
-	"\tseat_owed\x18\x06 \x01(\bR\bseatOwedB<Z:github.com/cellward/cellward/cell/internal/kernel/identityb\x06proto3"
+	"\tseat_owed\x18\x06 \x01(\bR\bseatOwed\x12\x18\n" +
+	"\alineage\x18\a \x03(\tR\alineage\x12:\n" +
+	"\asecrets\x18\b \x03(\v2 .cellward.stored.identity.SecretR\asecrets\x12\x1e\n" +
+	"\n" +
+	"generation\x18\t \x01(\x04R\n" +
+	"generation\"E\n" +
+	"\x06Secret\x12 \n" +
+	"\vfingerprint\x18\x01 \x01(\tR\vfingerprint\x12\x19\n" +
+	"\bsent_key\x18\x02 \x01(\fR\asentKeyB<Z:github.com/cellward/cellward/cell/internal/kernel/identityb\x06proto3"
 
 var (
 	file_cell_internal_kernel_identity_identity_proto_rawDescOnce sync.Once
@@ -138,16 +228,18 @@ func file_cell_internal_kernel_identity_identity_proto_rawDescGZIP() []byte {
 	return file_cell_internal_kernel_identity_identity_proto_rawDescData
 }
 
-var file_cell_internal_kernel_identity_identity_proto_msgTypes = make([]protoimpl.MessageInfo, 1)
+var file_cell_internal_kernel_identity_identity_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
 var file_cell_internal_kernel_identity_identity_proto_goTypes = []any{
 	(*Sealed)(nil), // 0: cellward.stored.identity.Sealed
+	(*Secret)(nil), // 1: cellward.stored.identity.Secret
 }
 var file_cell_internal_kernel_identity_identity_proto_depIdxs = []int32{
-	0, // [0:0] is the sub-list for method output_type
-	0, // [0:0] is the sub-list for method input_type
-	0, // [0:0] is the sub-list for extension type_name
-	0, // [0:0] is the sub-list for extension extendee
-	0, // [0:0] is the sub-list for field type_name
+	1, // 0: cellward.stored.identity.Sealed.secrets:type_name -> cellward.stored.identity.Secret
+	1, // [1:1] is the sub-list for method output_type
+	1, // [1:1] is the sub-list for method input_type
+	1, // [1:1] is the sub-list for extension type_name
+	1, // [1:1] is the sub-list for extension extendee
+	0, // [0:1] is the sub-list for field type_name
 }
 
 func init() { file_cell_internal_kernel_identity_identity_proto_init() }
@@ -161,7 +253,7 @@ func file_cell_internal_kernel_identity_identity_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_kernel_identity_identity_proto_rawDesc), len(file_cell_internal_kernel_identity_identity_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   1,
+			NumMessages:   2,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -30,9 +30,10 @@ func signAt(tx *raftstore.Tx, cell *identity.Cell, size uint64) (c Checkpoint, e
 }
 
 // ProveGrowth returns the proof that the record extends what it was at an
-// earlier size. There is none for a size of zero, or one that it has not reached.
+// earlier size. There is none for a size of zero, one that it has not reached, or one that
+// has been pruned away.
 func ProveGrowth(tx *raftstore.Tx, earlier uint64) (tlog.TreeProof, error) {
-	if earlier == 0 || earlier > Size(tx) {
+	if earlier == 0 || earlier > Size(tx) || !provable(tx, earlier) {
 		return nil, nil
 	}
 	return tlog.ProveTree(int64(Size(tx)), int64(earlier), hashReader{tx})

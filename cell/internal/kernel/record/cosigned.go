@@ -35,23 +35,28 @@ type Witnesses interface {
 
 // KeepCosigned keeps a witness's latest note of this record.
 func KeepCosigned(tx *raftstore.Tx, cell did.DID, w audit.Witnessed, note string) error {
-	if w.Cell != cell || w.Size > Size(tx) {
+	if w.Cell != cell || w.Size > Size(tx) || !provable(tx, w.Size) {
 		return errors.New("the note is not of this record")
 	}
 	if root, err := tlog.TreeHash(int64(w.Size), hashReader{tx}); err != nil || root != w.Root {
 		return cmp.Or(err, errors.New("the note is not of this record"))
 	}
-	cosignatures.Put(tx, &Cosignature{Witness: string(w.By), Epoch: w.Epoch, Size: w.Size, Note: note})
+	cosignatures.Put(tx, &Cosignature{Witness: string(w.By), Epoch: w.Epoch, Size: w.Size, Note: note, Cell: string(cell)})
 	return nil
 }
 
 // CosignedSize returns how much of the record a witness has cosigned in this epoch.
 func CosignedSize(tx *raftstore.Tx, cell *identity.Cell, witness did.DID) uint64 {
 	c, _ := cosignatures.Get(tx, raftstore.Text(string(witness))) // any fault but a missing row is kept by the transaction
-	if c.GetEpoch() != cell.Epoch {
+	if !c.isOf(cell) {
 		return 0
 	}
 	return c.Size
+}
+
+// isOf reports whether the note is of the cell's present epoch and key.
+func (c *Cosignature) isOf(cell *identity.Cell) bool {
+	return c.GetEpoch() == cell.Epoch && c.Cell == string(cell.Key.DID())
 }
 
 // publish returns a checkpoint as a note, which names the last head that any witness saw before this epoch,
@@ -59,10 +64,10 @@ func CosignedSize(tx *raftstore.Tx, cell *identity.Cell, witness did.DID) uint64
 func publish(tx *raftstore.Tx, cell *identity.Cell, c Checkpoint) (signed string, cosigned []string, err error) {
 	n := audit.Note{Cell: cell.Key.DID(), Head: c.Head()}
 	for row := range cosignatures.Scan(tx, raftstore.Range{}) {
-		seen := audit.ReadNote(n.Cell, row.Note)
-		if seen.Epoch == c.Epoch {
+		seen := audit.ReadNote(did.DID(row.Cell), row.Note)
+		if row.isOf(cell) {
 			cosigned = append(cosigned, row.Note)
-		} else {
+		} else if seen.Epoch != c.Epoch {
 			seen.Follows = seen.Head
 		}
 		n.Follows = latest(n.Follows, seen.Follows)
@@ -83,7 +88,7 @@ func latest(a, b audit.Head) audit.Head {
 func (s *Exporter) awaitWitnesses(ctx context.Context, cell *identity.Cell, size uint64) error {
 	return wait.UntilOr(ctx, s.Store, time.Now().Add(cosignPatience), func(tx *raftstore.Tx) (bool, error) {
 		for c := range cosignatures.Scan(tx, raftstore.Range{}) {
-			if (c.Epoch != cell.Epoch || c.Size < size) && s.Witnesses.Reachable(tx, did.DID(c.Witness)) {
+			if (!c.isOf(cell) || c.Size < size) && s.Witnesses.Reachable(tx, did.DID(c.Witness)) {
 				return false, nil
 			}
 		}
@@ -92,9 +97,9 @@ func (s *Exporter) awaitWitnesses(ctx context.Context, cell *identity.Cell, size
 }
 
 // cosignedFor returns each witness's note of a checkpoint's epoch, with the proof that the two agree.
-func cosignedFor(tx *raftstore.Tx, checkpoint Checkpoint) (all []audit.Cosigned, err error) {
+func cosignedFor(tx *raftstore.Tx, cell *identity.Cell, checkpoint Checkpoint) (all []audit.Cosigned, err error) {
 	for c := range cosignatures.Scan(tx, raftstore.Range{}) {
-		if c.Epoch != checkpoint.Epoch {
+		if !c.isOf(cell) || !provable(tx, c.Size) {
 			continue
 		}
 		earlier, later := min(c.Size, checkpoint.Size), max(c.Size, checkpoint.Size)

@@ -55,7 +55,7 @@ func (s *Exporter) ExportRecord(
 	if err != nil {
 		return err
 	}
-	header := audit.Header{Cell: cell.Name, DID: cell.Key.DID()}
+	header := audit.Header{Cell: cell.Name, DID: cell.Key.DID(), Lineage: cell.Lineage}
 	header.Selection, err = selectionOf(req, cell.Scope, call.Seat.Audience)
 	if err != nil {
 		return err
@@ -78,11 +78,12 @@ func (s *Exporter) ExportRecord(
 	}
 	err = s.Store.Peek(func(tx *raftstore.Tx) (err error) {
 		header.At = audit.Time(tx.Now())
+		header.Selection.Pruned = pruned.Get(tx, prunedCount)
 		header.Checkpoint, err = signAt(tx, cell, size)
 		if err != nil {
 			return err
 		}
-		header.Cosigned, err = cosignedFor(tx, header.Checkpoint)
+		header.Cosigned, err = cosignedFor(tx, cell, header.Checkpoint)
 		return err
 	})
 	if err != nil {
@@ -180,6 +181,13 @@ func (x *export) read(tx *raftstore.Tx) error {
 	log := cachedHashes{hashReader{tx}, map[int64]tlog.Hash{}}
 	end := min(x.last+exportFacts, x.header.Checkpoint.Size)
 	for e := range entries.Scan(tx, raftstore.Range{After: raftstore.Num(x.last)}) {
+		if e.Seq != x.last+1 && x.header.Selection.Pruned == 0 {
+			break
+		}
+		if e.Seq > x.header.Checkpoint.Size {
+			x.last = e.Seq
+			return nil
+		}
 		if x.header.Selection.Has(e.fact()) {
 			if err := x.writer.Add(e.factWithTexts(tx), log); err != nil {
 				return err
@@ -189,6 +197,9 @@ func (x *export) read(tx *raftstore.Tx) error {
 		if x.last >= end || x.unsent.Len() >= exportBytes {
 			return nil
 		}
+	}
+	if mayBePruned(tx, x.last+1) {
+		return rpc.Conflict("the record began to be pruned while it was exported; export it again")
 	}
 	return fmt.Errorf("export the record: fact %d is missing", x.last+1)
 }

@@ -45,7 +45,7 @@ func (s *Service) Feed(req *cellwardv1.FeedRequest, stream grpc.ServerStreamingS
 		return err
 	}
 	return wait.Loop(ctx, s.Store, func() (wait.Next, error) {
-		notices, read, err := s.notices(call, last)
+		notices, read, more, err := s.notices(call, last)
 		if err != nil {
 			return wait.Done, err
 		}
@@ -54,8 +54,8 @@ func (s *Service) Feed(req *cellwardv1.FeedRequest, stream grpc.ServerStreamingS
 				return wait.Done, err
 			}
 		}
-		last += read
-		if read == feedBatch {
+		last = read
+		if more {
 			return wait.Now, nil
 		}
 		return nextLook(s.Store)
@@ -63,8 +63,11 @@ func (s *Service) Feed(req *cellwardv1.FeedRequest, stream grpc.ServerStreamingS
 }
 
 // notices reads the seat and the facts from one state, so a seat is never shown
-// a fact that comes after its revocation.
-func (s *Service) notices(call *rpc.Call, after uint64) (notices []*cellwardv1.Notice, read uint64, err error) {
+// a fact that comes after its revocation. It returns the last that it has read.
+func (s *Service) notices(
+	call *rpc.Call, after uint64,
+) (notices []*cellwardv1.Notice, last uint64, more bool, err error) {
+	last, read := after, 0
 	err = s.Store.Peek(func(tx *raftstore.Tx) error {
 		if err := call.Seated(tx); err != nil {
 			return err
@@ -73,6 +76,7 @@ func (s *Service) notices(call *rpc.Call, after uint64) (notices []*cellwardv1.N
 			if call.Sees(e.Scope) {
 				notices = append(notices, &cellwardv1.Notice{Seq: e.Seq, Kind: e.Kind, Id: path.Base(e.Ref), Ref: e.Ref})
 			}
+			last = e.Seq
 			read++
 			if read == feedBatch {
 				break
@@ -80,7 +84,7 @@ func (s *Service) notices(call *rpc.Call, after uint64) (notices []*cellwardv1.N
 		}
 		return nil
 	})
-	return notices, read, err
+	return notices, last, read == feedBatch, err
 }
 
 // Await returns once this node has applied the first n facts.

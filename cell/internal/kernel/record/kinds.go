@@ -126,6 +126,7 @@ var FactKinds = []FactKind{
 	{"level.opened", "A floor or a room was opened"},
 	{"level.mode-set", "A level, or the universe, has another mode"},
 	{"level.ruled", "It has another rule on who says Yes"},
+	{"level.retention-set", "How long it keeps words and facts"},
 
 	{"person.enrolled", "A person got an authenticator"},
 	{"person.declared", "They were made a master"},
@@ -146,6 +147,7 @@ var FactKinds = []FactKind{
 	{"peer.cut", "An operator closed the seam to it"},
 	{"peer.healed", "An operator ended a cut"},
 	{"peer.pinned", "The cell pinned its key"},
+	{"peer.rotated", "Its key named a successor, which is pinned in its place"},
 	{"peer.up", "Its link is up"},
 	{"peer.down", "Its link is down"},
 	{"peer.refused", "Its link is refused"},
@@ -163,6 +165,9 @@ var FactKinds = []FactKind{
 
 	{"cell.founded", "The cell began"},
 	{"cell.rebuilt", "It was restored or recovered"},
+	{"cell.key-rotated", "It took a new key: `did`, `was` and `stolen`"},
+	{"cell.secret-announced", "Its nodes may change to the secret with this `fingerprint`"},
+	{"cell.secret-rotated", "They all have, and no other secret serves"},
 	{"manifest.refused", "A node's `--manifest` was not applied"},
 	{"webhook.set", "The webhook was named or taken away"},
 	{"weather.set", "The weather tool was set"},
@@ -171,6 +176,9 @@ var FactKinds = []FactKind{
 	{"allowance.spent", "A root has used up its allowance of asks"},
 	{"backup.taken", "A backup, before any of it is sent, with the node that served it"},
 	{"record.exported", "An export, before any of it is sent, with its format and selection"},
+	{"words.erased", "An erasure took some words out of what is listed, by kind. Its chain says who asked, and its `hold` who agreed."},
+	{"words.erasure-done", "It has ended, with how many of each kind were `erased`, and how many `remain`"},
+	{"record.pruned", "So many rows of each kind lost their words, or were deleted, for their age"},
 	{"record.checked", "The record was checked against its hashes"},
 }
 

@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 
 	"github.com/cellward/cellward/raftstore"
@@ -12,6 +13,9 @@ import (
 func Recheck(tx *raftstore.Tx, first, last uint64) error {
 	for seq := first; seq <= last; seq++ {
 		e, err := entries.Get(tx, raftstore.Num(seq))
+		if errors.Is(err, raftstore.ErrNotFound) && mayBePruned(tx, seq) {
+			continue
+		}
 		if err == nil {
 			_, err = e.factWithTexts(tx).CheckAttached()
 		}

@@ -489,10 +489,12 @@ func (x *Wake) GetAfter() uint64 {
 type Cosignature struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its DID.
-	Witness       string `protobuf:"bytes,1,opt,name=witness,proto3" json:"witness,omitempty"`
-	Epoch         uint64 `protobuf:"varint,2,opt,name=epoch,proto3" json:"epoch,omitempty"`
-	Size          uint64 `protobuf:"varint,3,opt,name=size,proto3" json:"size,omitempty"`
-	Note          string `protobuf:"bytes,4,opt,name=note,proto3" json:"note,omitempty"`
+	Witness string `protobuf:"bytes,1,opt,name=witness,proto3" json:"witness,omitempty"`
+	Epoch   uint64 `protobuf:"varint,2,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	Size    uint64 `protobuf:"varint,3,opt,name=size,proto3" json:"size,omitempty"`
+	Note    string `protobuf:"bytes,4,opt,name=note,proto3" json:"note,omitempty"`
+	// This cell's DID, as the note names it.
+	Cell          string `protobuf:"bytes,5,opt,name=cell,proto3" json:"cell,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -551,6 +553,13 @@ func (x *Cosignature) GetSize() uint64 {
 func (x *Cosignature) GetNote() string {
 	if x != nil {
 		return x.Note
+	}
+	return ""
+}
+
+func (x *Cosignature) GetCell() string {
+	if x != nil {
+		return x.Cell
 	}
 	return ""
 }
@@ -642,12 +651,13 @@ const file_cell_internal_kernel_record_record_proto_rawDesc = "" +
 	"\x05about\x18\x02 \x01(\tR\x05about\"4\n" +
 	"\x04Wake\x12\x16\n" +
 	"\x06marker\x18\x01 \x01(\x04R\x06marker\x12\x14\n" +
-	"\x05after\x18\x02 \x01(\x04R\x05after\"e\n" +
+	"\x05after\x18\x02 \x01(\x04R\x05after\"y\n" +
 	"\vCosignature\x12\x18\n" +
 	"\awitness\x18\x01 \x01(\tR\awitness\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x12\n" +
 	"\x04size\x18\x03 \x01(\x04R\x04size\x12\x12\n" +
-	"\x04note\x18\x04 \x01(\tR\x04note\"\x1a\n" +
+	"\x04note\x18\x04 \x01(\tR\x04note\x12\x12\n" +
+	"\x04cell\x18\x05 \x01(\tR\x04cell\"\x1a\n" +
 	"\x04Wish\x12\x12\n" +
 	"\x04size\x18\x01 \x01(\x04R\x04sizeB:Z8github.com/cellward/cellward/cell/internal/kernel/recordb\x06proto3"
 

@@ -25,6 +25,9 @@ func (s *Service) GetFact(ctx context.Context, req *cellwardv1.GetFactRequest) (
 	err = s.Store.View(ctx, func(tx *raftstore.Tx) error {
 		e, err := entries.Get(tx, raftstore.Num(req.Seq))
 		switch call := rpc.From(ctx); {
+		case errors.Is(err, raftstore.ErrNotFound) && call.Seat.Audience.Parent() == "" && req.Seq > 0 &&
+			mayBePruned(tx, req.Seq):
+			return rpc.Missing("fact %d has been pruned for its age", req.Seq)
 		case errors.Is(err, raftstore.ErrNotFound) && call.Seat.Audience.Parent() == "":
 			return rpc.Missing("there is no fact %d; the record runs from 1 to %d", req.Seq, Size(tx))
 		case errors.Is(err, raftstore.ErrNotFound), err == nil && !call.Sees(e.Scope):

@@ -3,7 +3,7 @@ package record
 import (
 	"crypto/rand"
 	"encoding/hex"
-	"fmt"
+	"errors"
 
 	"github.com/cellward/cellward/did/audit"
 	"github.com/cellward/cellward/raftstore"
@@ -39,14 +39,25 @@ func With(subject Subject, name, commitment string) Subject {
 	return subject
 }
 
-// AttachedText returns the text for which Attach gave a commitment.
+// AttachedText returns the text for which Attach gave a commitment, or Forgotten.
 func AttachedText(tx *raftstore.Tx, commitment string) ([]byte, error) {
 	t, err := texts.Get(tx, raftstore.Text(commitment))
-	if err != nil {
-		// It does not wrap ErrNotFound, which would say that the row with the commitment does not exist.
-		return nil, fmt.Errorf("the text %s cannot be read: %s", commitment, err.Error())
+	if errors.Is(err, raftstore.ErrNotFound) {
+		return []byte(Forgotten), nil
 	}
-	return t.Bytes, nil
+	return t.GetBytes(), err
+}
+
+// Forgotten stands in place of words that have been erased.
+const Forgotten = "[forgotten]"
+
+// Detach deletes texts, and their salts. The facts that commit to them still verify.
+func Detach(tx *raftstore.Tx, commitments ...string) {
+	for _, commitment := range commitments {
+		if key := raftstore.Text(commitment); texts.Has(tx, key) {
+			texts.Delete(tx, key)
+		}
+	}
 }
 
 // factWithTexts returns the fact with as many of its texts as the store has.

@@ -33,7 +33,10 @@ type Level struct {
 	// Nanoseconds; 0 if it sets none.
 	HoldFor int64 `protobuf:"varint,6,opt,name=hold_for,json=holdFor,proto3" json:"hold_for,omitempty"`
 	// How many of its approvers must say Yes, if more than one.
-	Quorum        uint32 `protobuf:"varint,7,opt,name=quorum,proto3" json:"quorum,omitempty"`
+	Quorum uint32 `protobuf:"varint,7,opt,name=quorum,proto3" json:"quorum,omitempty"`
+	// How long it keeps words and facts, in seconds; 0 for as long as the level above does.
+	KeepWords     int64 `protobuf:"varint,20,opt,name=keep_words,json=keepWords,proto3" json:"keep_words,omitempty"`
+	KeepFacts     int64 `protobuf:"varint,21,opt,name=keep_facts,json=keepFacts,proto3" json:"keep_facts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -117,11 +120,25 @@ func (x *Level) GetQuorum() uint32 {
 	return 0
 }
 
+func (x *Level) GetKeepWords() int64 {
+	if x != nil {
+		return x.KeepWords
+	}
+	return 0
+}
+
+func (x *Level) GetKeepFacts() int64 {
+	if x != nil {
+		return x.KeepFacts
+	}
+	return 0
+}
+
 var File_cell_internal_org_level_level_proto protoreflect.FileDescriptor
 
 const file_cell_internal_org_level_level_proto_rawDesc = "" +
 	"\n" +
-	"#cell/internal/org/level/level.proto\x12\x15cellward.stored.level\"\xbf\x01\n" +
+	"#cell/internal/org/level/level.proto\x12\x15cellward.stored.level\"\xfd\x01\n" +
 	"\x05Level\x12\x14\n" +
 	"\x05scope\x18\x01 \x01(\tR\x05scope\x12\x12\n" +
 	"\x04mode\x18\x02 \x01(\tR\x04mode\x12\x1e\n" +
@@ -131,7 +148,11 @@ const file_cell_internal_org_level_level_proto_rawDesc = "" +
 	"\tapprovers\x18\x04 \x03(\tR\tapprovers\x12\x1b\n" +
 	"\tfour_eyes\x18\x05 \x01(\bR\bfourEyes\x12\x19\n" +
 	"\bhold_for\x18\x06 \x01(\x03R\aholdFor\x12\x16\n" +
-	"\x06quorum\x18\a \x01(\rR\x06quorumB6Z4github.com/cellward/cellward/cell/internal/org/levelb\x06proto3"
+	"\x06quorum\x18\a \x01(\rR\x06quorum\x12\x1d\n" +
+	"\n" +
+	"keep_words\x18\x14 \x01(\x03R\tkeepWords\x12\x1d\n" +
+	"\n" +
+	"keep_facts\x18\x15 \x01(\x03R\tkeepFactsB6Z4github.com/cellward/cellward/cell/internal/org/levelb\x06proto3"
 
 var (
 	file_cell_internal_org_level_level_proto_rawDescOnce sync.Once

@@ -35,6 +35,7 @@ type Service struct {
 	open    *hold.Deed[Opening]
 	tighten *hold.Deed[place]
 	rule    *hold.Deed[Ruling]
+	retain  *hold.Deed[Retention]
 }
 
 type place struct {
@@ -44,6 +45,7 @@ type place struct {
 // New returns the levels of a cell.
 func New(env *kernel.Env, census Census) *Service {
 	s := &Service{Env: env, census: census}
+	s.retain = s.retainDeed()
 	s.open = &hold.Deed[Opening]{
 		Kind: "level.open",
 		Weigh: func(tx *raftstore.Tx, o Opening) (hold.Terms, error) {
@@ -117,7 +119,7 @@ func New(env *kernel.Env, census Census) *Service {
 func (s *Service) Module() kernel.Module {
 	return kernel.Module{
 		Name:    "level",
-		Deeds:   []hold.Definition{s.open, s.tighten, s.rule},
+		Deeds:   []hold.Definition{s.open, s.tighten, s.rule, s.retain},
 		Phrases: s.phrases(),
 		Parts:   kernel.Parts{Levels: s},
 		Doors: func(r grpc.ServiceRegistrar) {
@@ -166,7 +168,7 @@ func (s *Service) presenter(tx *raftstore.Tx) func(*Level) *cellwardv1.Level {
 	return func(l *Level) *cellwardv1.Level {
 		shown := &cellwardv1.Level{
 			Scope: l.Scope, Mode: l.Mode, Experiment: l.Experiment, Approvers: l.Approvers, FourEyes: l.FourEyes,
-			Quorum: l.Quorum,
+			Quorum: l.Quorum, KeepWords: showSeconds(l.KeepWords), KeepFacts: showSeconds(l.KeepFacts),
 			Bodies: bodies[l.Path()], People: people[l.Path()],
 			Asks: ask.CountWithin(tx, l.Path()), Intentions: s.census.Intentions(tx, l.Path()),
 		}

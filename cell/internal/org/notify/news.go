@@ -59,10 +59,14 @@ func (n news) statement() ([]byte, error) {
 	if h.Arguments != "" {
 		about["arguments"] = h.Arguments
 	}
-	return canon.Marshal(map[string]any{
+	event := map[string]any{
 		"event": "hold." + n.event, "cell": n.cell.Name, "did": string(n.cell.Key.DID()), "sent_at": stamp(n.at),
 		"hold": about,
-	})
+	}
+	if len(n.cell.Lineage) > 0 {
+		event["lineage"] = []string(n.cell.Lineage.Recent())
+	}
+	return canon.Marshal(event)
 }
 
 // message returns what people are sent. Each line is one line, so that no text can pass for another's label.

@@ -97,7 +97,9 @@ func (s *Service) prepare(n *Notice) (d delivery, err error) {
 	d.Notice = n
 	err = s.Store.Peek(func(tx *raftstore.Tx) error {
 		d.about, err = hold.Get(tx, n.Hold)
-		if err != nil {
+		if errors.Is(err, raftstore.ErrNotFound) { // it has been pruned
+			return nil
+		} else if err != nil {
 			return err
 		}
 		d.to, d.wanted = Find(tx, n.Notifier)

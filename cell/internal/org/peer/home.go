@@ -23,7 +23,7 @@ var tombstones = raftstore.NewTable("tombstone", func(t *Tombstone) raftstore.Ke
 
 // guest returns the home id of a peer's ask, and the ask if we have it.
 func guest(tx *raftstore.Tx, from *Peer, originID string) (id string, a *ask.Ask, err error) {
-	id = homeID(did.DID(from.Did), originID)
+	id = homeID(did.DID(from.first()), originID)
 	if a, err = ask.Find(tx, id); errors.Is(err, raftstore.ErrNotFound) {
 		return id, nil, nil
 	}
@@ -42,14 +42,17 @@ func (r *Router) takeAsk(tx *raftstore.Tx, from *Peer, m *seamv1.Ask) error {
 	case earlier != nil && earlier.Ended():
 		// The origin may have been restored to before it had the reply.
 		return r.SendBack(tx, earlier)
-	case earlier != nil, tombstones.Has(tx, raftstore.Text(id)):
+	case earlier != nil:
 		return nil
+	case tombstones.Has(tx, raftstore.Text(id)):
+		_, err := r.answerPruned(tx, from, id, m.Id)
+		return err
 	}
 
 	cell := r.Cell()
 	asker := principal.Principal{
 		Kind: principal.Peer, Name: m.AskedBy + "@" + from.Name, Level: cell.Scope,
-		Peer: from.Did + "/" + cmp.Or(m.Space, ownSpace), Root: principal.Root{Grant: m.Allowance},
+		Peer: from.first() + "/" + cmp.Or(m.Space, ownSpace), Root: principal.Root{Grant: m.Allowance},
 	}
 	if !wellFormed(m) || !followTrails(cell, &asker, m.Trails) {
 		return postReply(tx, from, m.Id, ask.Refused,
@@ -57,8 +60,8 @@ func (r *Router) takeAsk(tx *raftstore.Tx, from *Peer, m *seamv1.Ask) error {
 	}
 	a := ask.New(asker, m.Kind, m.Body, asker.Level)
 	a.Id = id
-	a.Session = homeID(did.DID(from.Did), cmp.Or(m.Session, m.Id))
-	a.Origin = &ask.Origin{Cell: from.Name, Did: from.Did, AskId: m.Id, Thread: m.Thread}
+	a.Session = homeID(did.DID(from.first()), cmp.Or(m.Session, m.Id))
+	a.Origin = &ask.Origin{Cell: from.Name, Did: from.first(), AskId: m.Id, Thread: m.Thread}
 	a.Crossed = m.Crossed
 	a.Edge = ask.Chat
 	if m.Edge == ask.Work || m.Edge == ask.Event {
@@ -119,6 +122,9 @@ func (r *Router) takeStop(tx *raftstore.Tx, from *Peer, m *seamv1.Stop) error {
 // barStopped buries an ask that we do not have, and tells its origin that nothing was
 // done for it. A cell that has been rebuilt cannot know that, and so says nothing.
 func (r *Router) barStopped(tx *raftstore.Tx, from *Peer, id, originID string) error {
+	if pruned, err := r.answerPruned(tx, from, id, originID); pruned {
+		return err
+	}
 	if err := r.leaveTombstone(tx, from, id, "stopped"); err != nil || r.Cell().Epoch > 1 {
 		return err
 	}
@@ -135,6 +141,9 @@ func (r *Router) takeQuery(tx *raftstore.Tx, from *Peer, m *seamv1.Query) error 
 	case err != nil:
 		return err
 	case a == nil:
+		if pruned, err := r.answerPruned(tx, from, id, m.Id); pruned {
+			return err
+		}
 		why := "outcome unknown: cell " + r.Cell().Name +
 			" took this ask and has since been rebuilt without it; it may have been served"
 		if err := r.leaveTombstone(tx, from, id, "lost"); err != nil {

@@ -34,7 +34,8 @@ func (in *Inbound) Self() (seam.Self, bool) {
 		return seam.Self{}, false
 	}
 	return seam.Self{
-		Name: cell.Name, Key: cell.Key, Epoch: cell.Epoch, Addresses: r.Advertised(r.Store), Leads: leader.Here,
+		Name: cell.Name, Key: cell.Key, Lineage: cell.Lineage, Epoch: cell.Epoch,
+		Addresses: r.Advertised(r.Store), Leads: leader.Here,
 	}, true
 }
 
@@ -44,7 +45,8 @@ func (in *Inbound) Peer(name string) (known seam.Peer, ok bool) {
 		p, err := find(tx, name)
 		if err == nil {
 			known = seam.Peer{
-				Name: p.Name, DID: did.DID(p.Did), Epoch: p.Epoch,
+				Name: p.Name, DID: did.DID(p.Did), Was: p.earlierKeys(), Unmet: p.Unmet, Follows: p.FollowsKeys,
+				Epoch:     p.Epoch,
 				Addresses: p.Addresses, Advertised: p.Advertised, Closed: p.CutUntil != 0,
 			}
 		}

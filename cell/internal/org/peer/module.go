@@ -26,6 +26,8 @@ type Config struct {
 	Tools  Tools
 	// Forgets reports whether some words to a body ask it to erase a note.
 	Forgets func(body, words string) bool
+	// Erase is told that a peer asks for an erasure.
+	Erase func(*raftstore.Tx, ErasureAsked) error
 	// Advertised lists the seam addresses of the nodes of this cell, whose store it is given.
 	Advertised func(*raftstore.Store) []string
 }
@@ -46,6 +48,7 @@ func (r *Router) Module() kernel.Module {
 		Name:         "peer",
 		Needs:        []string{"body", "run"},
 		Deeds:        []hold.Definition{s.add, s.remove, s.accept, s.drill},
+		Annexes:      []ask.Annex{annex},
 		Parts:        kernel.Parts{Targets: ask.Targets{Peers: r}, Witnesses: r},
 		Doors:        func(at grpc.ServiceRegistrar) { cellwardv1.RegisterPeerServiceServer(at, s) },
 		NodeServices: func(at grpc.ServiceRegistrar) { RegisterRelayServiceServer(at, &Inbound{Router: r}) },

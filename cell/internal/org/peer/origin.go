@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -166,20 +167,23 @@ func postQuery(tx *raftstore.Tx, p *Peer, away *Away) error {
 
 // A checkedReply is a reply that is well formed and, if a body gave it, bears
 // that body's signature.
-type checkedReply struct{ *seamv1.Reply }
+type checkedReply struct {
+	*seamv1.Reply
+	servedAs string
+}
 
 // checkReply runs outside the transaction, since a signature takes a while. A
 // reply that fails becomes the ask's failure: a retry would bring the same bytes.
-func checkReply(origin did.DID, from string, reply *seamv1.Reply) checkedReply {
-	fault := ""
+func checkReply(origin []did.DID, from string, reply *seamv1.Reply) checkedReply {
+	var fault, servedAs string
 	switch {
 	case !ask.IsEnding(reply.Status) || len(reply.Text) > ask.TextBytes:
 		fault = "is malformed"
 	case reply.Status != ask.Replied:
 		reply.ServedBy, reply.Signature = "", nil
 	default:
-		statement, err := ask.ReplyStatement(homeID(origin, reply.Id), reply.Text)
-		if err != nil || did.DID(reply.ServedBy).Verify(ask.ReplyPurpose, statement, reply.Signature) != nil {
+		servedAs = signedID(origin, reply)
+		if servedAs == "" {
 			fault = "does not bear its body's signature"
 		}
 	}
@@ -188,7 +192,19 @@ func checkReply(origin did.DID, from string, reply *seamv1.Reply) checkedReply {
 			Id: reply.Id, Status: ask.Failed, Text: "the answer from cell " + from + " " + fault, AllowanceUsed: math.MaxUint32,
 		}
 	}
-	return checkedReply{reply}
+	return checkedReply{reply, servedAs}
+}
+
+// signedID returns the id under which a reply was signed, or "". Its home knows this cell by one of its keys.
+func signedID(origin []did.DID, reply *seamv1.Reply) string {
+	for _, key := range slices.Backward(origin) {
+		id := homeID(key, reply.Id)
+		statement, err := ask.ReplyStatement(id, reply.Text)
+		if err == nil && did.DID(reply.ServedBy).Verify(ask.ReplyPurpose, statement, reply.Signature) == nil {
+			return id
+		}
+	}
+	return ""
 }
 
 // takeProgress adds to an ask's journey what its home cell has done so far.
@@ -256,7 +272,7 @@ func (r *Router) takeReply(tx *raftstore.Tx, from *Peer, reply checkedReply) err
 	if reply.ServedBy != "" {
 		ending.By = append(ending.By, reply.ServedBy)
 		ending.ServedBy, ending.Signature = reply.ServedBy, reply.Signature
-		ending.ServedAs = homeID(r.Cell().Key.DID(), a.Id)
+		ending.ServedAs = reply.servedAs
 	}
 	return r.Asks.End(tx, a, ending)
 }

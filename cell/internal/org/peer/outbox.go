@@ -78,7 +78,7 @@ func (r *Router) open(tx *raftstore.Tx, l *Letter, to *Peer) ([]byte, error) {
 	switch kind := l.Kind.(type) {
 	case *Letter_Ask:
 		a, err := ask.Get(tx, kind.Ask)
-		if err != nil {
+		if err != nil || a.Forgotten || a.Pruned() {
 			return nil, err
 		}
 		text, err := a.Text(tx)
@@ -101,9 +101,12 @@ func (r *Router) open(tx *raftstore.Tx, l *Letter, to *Peer) ([]byte, error) {
 		}
 		return proto.Marshal(&seamv1.Message{Kind: &seamv1.Message_Ask{Ask: m}})
 
+	case *Letter_Sealed:
+		return r.Cell().Vault.Open(letterLabel, kind.Sealed)
+
 	case *Letter_Reply:
 		a, err := ask.Get(tx, kind.Reply)
-		if err != nil || a.Origin.Did != to.Did { // another cell has the name now
+		if err != nil || a.Origin.GetDid() != to.first() { // another cell has the name now
 			return nil, err
 		}
 		return proto.Marshal(r.news(tx, a))

@@ -124,21 +124,26 @@ func (g Given) Configure(tx *raftstore.Tx, cause func() record.Cause) error {
 		return err
 	case p.Removed:
 		return ErrBeingRemoved
-	case slices.Equal(p.Addresses, g.Addresses) && (g.DID == "" || g.DID == p.Did):
+	}
+	// A flag or a manifest may still name a key that the peer has since replaced.
+	samePin := g.DID == "" || g.DID == p.Did || !p.Unmet && slices.Contains(p.Was, g.DID)
+	if err == nil && samePin && slices.Equal(p.Addresses, g.Addresses) {
 		return nil
 	}
 	p.Addresses, p.Advertised = g.Addresses, nil
-	if g.DID != "" && g.DID != p.Did {
+	if !samePin {
 		p.repin(tx, g.DID)
 	}
 	p.revise(tx)
 	return cause().Append(tx, kind, p.ref(), record.Subject{"addresses": append([]string{}, g.Addresses...), "did": p.Did})
 }
 
-// repin makes the peer another cell under the same name. What the old one took
-// is asked after, and so ends as outcome unknown.
+// repin takes the peer for another cell under the same name, until it shows that it has only changed its key.
+// What the old one took is asked after, and so ends as outcome unknown if this one does not have it.
 func (p *Peer) repin(tx *raftstore.Tx, pin string) {
-	p.Did, p.Epoch, p.Advertised, p.OfferedDid, p.Checkpoint = pin, 0, nil, "", nil
+	p.movePin(pin)
+	p.Unmet = len(p.Was) > 0
+	p.Epoch, p.Advertised, p.OfferedDid, p.Checkpoint = 0, nil, "", nil
 	p.Follows, p.Lost = nil, nil
 	p.forgetTools(tx)
 	p.State = unseen

@@ -56,7 +56,13 @@ type Peer struct {
 	Follows *v1.Answer `protobuf:"bytes,17,opt,name=follows,proto3" json:"follows,omitempty"`
 	Lost    *v1.Answer `protobuf:"bytes,18,opt,name=lost,proto3" json:"lost,omitempty"`
 	// Names the list of its Tools.
-	ToolsDigest   string `protobuf:"bytes,19,opt,name=tools_digest,json=toolsDigest,proto3" json:"tools_digest,omitempty"`
+	ToolsDigest string `protobuf:"bytes,19,opt,name=tools_digest,json=toolsDigest,proto3" json:"tools_digest,omitempty"`
+	// Its earlier pins, oldest first. Its asks and notes here are kept under the first.
+	Was []string `protobuf:"bytes,20,rep,name=was,proto3" json:"was,omitempty"`
+	// Its pin was changed by hand, and it has yet to show whether it is the cell that had those.
+	Unmet bool `protobuf:"varint,21,opt,name=unmet,proto3" json:"unmet,omitempty"`
+	// It has shown that it runs a release which can follow a change of key.
+	FollowsKeys   bool `protobuf:"varint,22,opt,name=follows_keys,json=followsKeys,proto3" json:"follows_keys,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -222,6 +228,27 @@ func (x *Peer) GetToolsDigest() string {
 		return x.ToolsDigest
 	}
 	return ""
+}
+
+func (x *Peer) GetWas() []string {
+	if x != nil {
+		return x.Was
+	}
+	return nil
+}
+
+func (x *Peer) GetUnmet() bool {
+	if x != nil {
+		return x.Unmet
+	}
+	return false
+}
+
+func (x *Peer) GetFollowsKeys() bool {
+	if x != nil {
+		return x.FollowsKeys
+	}
+	return false
 }
 
 // Tool is one that a peer lets this cell call, as it last said.
@@ -398,6 +425,7 @@ type Letter struct {
 	//	*Letter_Ask
 	//	*Letter_Reply
 	//	*Letter_Message
+	//	*Letter_Sealed
 	Kind          isLetter_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -467,6 +495,15 @@ func (x *Letter) GetMessage() []byte {
 	return nil
 }
 
+func (x *Letter) GetSealed() []byte {
+	if x != nil {
+		if x, ok := x.Kind.(*Letter_Sealed); ok {
+			return x.Sealed
+		}
+	}
+	return nil
+}
+
 type isLetter_Kind interface {
 	isLetter_Kind()
 }
@@ -486,16 +523,24 @@ type Letter_Message struct {
 	Message []byte `protobuf:"bytes,3,opt,name=message,proto3,oneof"`
 }
 
+type Letter_Sealed struct {
+	// The same, sealed, since it has words that are being erased.
+	Sealed []byte `protobuf:"bytes,4,opt,name=sealed,proto3,oneof"`
+}
+
 func (*Letter_Ask) isLetter_Kind() {}
 
 func (*Letter_Reply) isLetter_Kind() {}
 
 func (*Letter_Message) isLetter_Kind() {}
 
-// Tombstone keeps an ask that was stopped before it came from being taken up.
+func (*Letter_Sealed) isLetter_Kind() {}
+
+// Tombstone keeps an ask from being taken up: one that was stopped before it came, was lost, or has been pruned.
 type Tombstone struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Pruned        bool                   `protobuf:"varint,2,opt,name=pruned,proto3" json:"pruned,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -535,6 +580,13 @@ func (x *Tombstone) GetId() string {
 		return x.Id
 	}
 	return ""
+}
+
+func (x *Tombstone) GetPruned() bool {
+	if x != nil {
+		return x.Pruned
+	}
+	return false
 }
 
 // A batch whose envelope the follower verified.
@@ -821,7 +873,7 @@ var File_cell_internal_org_peer_peer_proto protoreflect.FileDescriptor
 
 const file_cell_internal_org_peer_peer_proto_rawDesc = "" +
 	"\n" +
-	"!cell/internal/org/peer/peer.proto\x12\x14cellward.stored.peer\x1a\x1fcellward/seam/v1/messages.proto\"\xf4\x04\n" +
+	"!cell/internal/org/peer/peer.proto\x12\x14cellward.stored.peer\x1a\x1fcellward/seam/v1/messages.proto\"\xbf\x05\n" +
 	"\x04Peer\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x14\n" +
@@ -847,7 +899,10 @@ const file_cell_internal_org_peer_peer_proto_rawDesc = "" +
 	"\x05stuck\x18\x10 \x03(\v2%.cellward.stored.peer.Peer.StuckEntryR\x05stuck\x122\n" +
 	"\afollows\x18\x11 \x01(\v2\x18.cellward.seam.v1.AnswerR\afollows\x12,\n" +
 	"\x04lost\x18\x12 \x01(\v2\x18.cellward.seam.v1.AnswerR\x04lost\x12!\n" +
-	"\ftools_digest\x18\x13 \x01(\tR\vtoolsDigest\x1a8\n" +
+	"\ftools_digest\x18\x13 \x01(\tR\vtoolsDigest\x12\x10\n" +
+	"\x03was\x18\x14 \x03(\tR\x03was\x12\x14\n" +
+	"\x05unmet\x18\x15 \x01(\bR\x05unmet\x12!\n" +
+	"\ffollows_keys\x18\x16 \x01(\bR\vfollowsKeys\x1a8\n" +
 	"\n" +
 	"StuckEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
@@ -866,14 +921,16 @@ const file_cell_internal_org_peer_peer_proto_rawDesc = "" +
 	"\x06letter\x18\x03 \x01(\x04R\x06letter\x12\x10\n" +
 	"\x03era\x18\x04 \x01(\x04R\x03era\x12\x16\n" +
 	"\x06parked\x18\x05 \x01(\bR\x06parked\x12\x12\n" +
-	"\x04told\x18\x06 \x01(\rR\x04told\"X\n" +
+	"\x04told\x18\x06 \x01(\rR\x04told\"r\n" +
 	"\x06Letter\x12\x12\n" +
 	"\x03ask\x18\x01 \x01(\x04H\x00R\x03ask\x12\x16\n" +
 	"\x05reply\x18\x02 \x01(\x04H\x00R\x05reply\x12\x1a\n" +
-	"\amessage\x18\x03 \x01(\fH\x00R\amessageB\x06\n" +
-	"\x04kind\"\x1b\n" +
+	"\amessage\x18\x03 \x01(\fH\x00R\amessage\x12\x18\n" +
+	"\x06sealed\x18\x04 \x01(\fH\x00R\x06sealedB\x06\n" +
+	"\x04kind\"3\n" +
 	"\tTombstone\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\"h\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
+	"\x06pruned\x18\x02 \x01(\bR\x06pruned\"h\n" +
 	"\x0eDeliverRequest\x12\x12\n" +
 	"\x04cell\x18\x01 \x01(\tR\x04cell\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x14\n" +
@@ -948,6 +1005,7 @@ func file_cell_internal_org_peer_peer_proto_init() {
 		(*Letter_Ask)(nil),
 		(*Letter_Reply)(nil),
 		(*Letter_Message)(nil),
+		(*Letter_Sealed)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
+	"github.com/cellward/cellward/did"
 	seamv1 "github.com/cellward/cellward/proto/cellward/seam/v1"
 	"github.com/cellward/cellward/raftstore"
 	"github.com/cellward/cellward/seam"
@@ -38,7 +40,7 @@ func (r *Router) receive(ctx context.Context, batch *DeliverRequest) (answer []b
 		if err != nil {
 			return err
 		}
-		if from.Did != batch.Did || from.Epoch > batch.Epoch || from.CutUntil != 0 {
+		if from.Did != batch.Did || from.Unmet || from.Epoch > batch.Epoch || from.CutUntil != 0 {
 			return fmt.Errorf("peer %s has changed since its envelope was checked", from.Name)
 		}
 		if from.Epoch < batch.Epoch {
@@ -81,8 +83,10 @@ func (r *Router) effectOf(from *DeliverRequest, m *seamv1.Message) effect {
 	case usable(m.GetProgress().GetId()):
 		return func(tx *raftstore.Tx, p *Peer) error { return r.takeProgress(tx, p, m.GetProgress()) }
 	case usable(m.GetReply().GetId()):
-		reply := checkReply(r.Cell().Key.DID(), from.Cell, m.GetReply())
+		reply := checkReply(r.Cell().Keys, from.Cell, m.GetReply())
 		return func(tx *raftstore.Tx, p *Peer) error { return r.takeReply(tx, p, reply) }
+	case usable(m.GetErase().GetId()):
+		return func(tx *raftstore.Tx, p *Peer) error { return r.takeErase(tx, p, m.GetErase()) }
 	case m.GetCosignature() != nil:
 		return r.cosignatureEffect(from, m.GetCosignature().Note)
 	}
@@ -102,14 +106,11 @@ func (r *Router) raiseEpoch(tx *raftstore.Tx, p *Peer, epoch uint64) error {
 
 // noteSighting commits what our own dial proved about a peer.
 func (r *Router) noteSighting(tx *raftstore.Tx, p *Peer, s seam.Sighting) error {
-	if p.Did != "" && p.Did != string(s.DID) || p.Epoch > s.Epoch {
+	if p.Did != "" && !slices.Contains(s.Keys, did.DID(p.Did)) || p.Epoch > s.Epoch {
 		return errors.New("the peer has changed since it was dialled")
 	}
-	if p.Did == "" {
-		p.Did = string(s.DID)
-		if err := record.AppendOwn(tx, r.Cell(), "peer.pinned", p.ref(), record.Subject{"did": p.Did}); err != nil {
-			return err
-		}
+	if err := r.noteKeys(tx, p, s); err != nil {
+		return err
 	}
 	p.Advertised = s.Advertised
 	if p.Epoch < s.Epoch {

@@ -168,7 +168,7 @@ func (r *Router) takeResult(tx *raftstore.Tx, from *Peer, a *ask.Ask, reply chec
 		ConfirmedBy []string `json:"confirmed_by"`
 	}
 	if len(reply.Receipt) <= receiptBytes && did.DID(from.Did).ReadJWT(reply.Receipt, &claims) == nil &&
-		claims.Origin == string(r.Cell().Key.DID()) && claims.Ask == a.Id {
+		r.Cell().HasBeen(claims.Origin) && claims.Ask == a.Id {
 		result.Receipt = reply.Receipt
 		for _, person := range claims.ConfirmedBy {
 			result.ConfirmedBy = append(result.ConfirmedBy, strings.ToLower(label(person, peerHoldBytes))+"@"+from.Name)

@@ -47,7 +47,7 @@ func followTrails(cell *identity.Cell, p *principal.Principal, trails []*seamv1.
 		return false
 	}
 	for _, t := range trails {
-		if t.Did != string(cell.Key.DID()) {
+		if !cell.HasBeen(t.Did) {
 			p.Trails = append(p.Trails, &principal.Trail{Did: t.Did, Sealed: t.Sealed})
 			continue
 		}

@@ -76,6 +76,12 @@ func (r *Router) witness(ctx context.Context, name string, link *seam.Link, askB
 	if proto.Unmarshal(reply, answer) != nil {
 		answer.Reset() // and so its checkpoint is malformed
 	}
+	if err := r.noteRelease(ctx, p, answer); err != nil {
+		return err
+	}
+	if answer.Did != "" && answer.Did != p.Did {
+		return nil // it is changing its key, and the next round is under the new one
+	}
 	if err := r.keepTools(ctx, p, answer); err != nil || p.Alarm != "" {
 		return err
 	}
@@ -112,7 +118,7 @@ func (r *Router) keepCheckpoint(ctx context.Context, before *Peer, answer *seamv
 	}
 	err = r.change(ctx, before.Name, func(tx *raftstore.Tx, p *Peer) (err error) {
 		switch {
-		case p.Era != before.Era || p.Revision != before.Revision:
+		case p.Era != before.Era || p.Revision != before.Revision || p.Did != before.Did:
 			return nil // it is another history by now
 		case fault == nil && latest.Epoch != p.Epoch:
 			fault = errors.New("its checkpoint is not of the epoch that it speaks in")

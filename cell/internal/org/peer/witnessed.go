@@ -1,6 +1,8 @@
 package peer
 
 import (
+	"slices"
+
 	"google.golang.org/protobuf/proto"
 
 	"github.com/cellward/cellward/cell/internal/kernel/record"
@@ -24,8 +26,11 @@ func (r *Router) answerWitness(tx *raftstore.Tx, from *DeliverRequest, m *seamv1
 		return nil, err
 	}
 	answer := answerOf(c, proof)
-	own := cell.Key.DID()
-	n := audit.Note{Cell: own, Head: c.Head(), Follows: headSignedBy(own, m.Follows), Lost: headSignedBy(own, m.Lost)}
+	answer.Did = string(cell.Key.DID())
+	n := audit.Note{
+		Cell: cell.Key.DID(), Head: c.Head(),
+		Follows: headSignedBy(cell.Keys, m.Follows), Lost: headSignedBy(cell.Keys, m.Lost),
+	}
 	answer.Note, err = n.Sign(cell.Key)
 	if err != nil {
 		return nil, err
@@ -38,8 +43,9 @@ func (r *Router) answerWitness(tx *raftstore.Tx, from *DeliverRequest, m *seamv1
 }
 
 // headSignedBy keeps a witness from having us name a head that was never ours.
-func headSignedBy(cell did.DID, a *seamv1.Answer) audit.Head {
-	if c := checkpointOf(a); a != nil && c.Verify(cell) == nil {
+func headSignedBy(cell []did.DID, a *seamv1.Answer) audit.Head {
+	c := checkpointOf(a)
+	if a != nil && slices.ContainsFunc(cell, func(key did.DID) bool { return c.Verify(key) == nil }) {
 		return c.Head()
 	}
 	return audit.Head{}

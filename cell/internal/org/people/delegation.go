@@ -35,7 +35,9 @@ func FindDelegation(tx *raftstore.Tx, cell *identity.Cell, id string) *Seat {
 	if err != nil || s.Toolset == "" {
 		return nil
 	}
-	whole := &token.Seat{Claims: token.Claims{Expires: time.Unix(0, s.ExpiresAt)}, Chain: []string{id}}
+	whole := &token.Seat{
+		Claims: token.Claims{Expires: time.Unix(0, s.ExpiresAt)}, Issuer: cell.Key.DID(), Chain: []string{id},
+	}
 	if CheckSeat(tx, cell, whole) != nil {
 		return nil
 	}

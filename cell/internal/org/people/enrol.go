@@ -143,7 +143,7 @@ func (s *Service) EnrollPerson(
 		return nil, rpc.Invalid("the name %s is the kernel's own; choose another", name)
 	}
 	if req.Proof != "" {
-		key, err := s.secret.Check(req.Proof, call.Began)
+		key, err := token.CheckProof(s.Identity.Secret(), req.Proof, call.Began)
 		if err != nil {
 			return nil, rpc.ErrNotConfirmed
 		}

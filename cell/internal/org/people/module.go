@@ -10,7 +10,6 @@ import (
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
-	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -19,7 +18,6 @@ import (
 type Service struct {
 	cellwardv1.UnimplementedPersonServiceServer
 	*kernel.Env
-	secret *token.SecretChecker
 	owners Owners
 
 	admit           *hold.Deed[firstEnrolment]
@@ -48,8 +46,8 @@ func grave(format string, args ...any) hold.Terms {
 
 // New returns the people of a cell. The acts on them are the masters' business, whatever
 // approvers a level names.
-func New(env *kernel.Env, secret *token.SecretChecker, owners Owners) *Service {
-	s := &Service{Env: env, secret: secret, owners: owners}
+func New(env *kernel.Env, owners Owners) *Service {
+	s := &Service{Env: env, owners: owners}
 	s.admit = s.admitDeed()
 	s.reenrol = s.reenrolDeed()
 	s.reinstate = s.reinstateDeed()
@@ -134,7 +132,7 @@ func (s *Service) Module() kernel.Module {
 		Parts:   kernel.Parts{People: Directory{Identity: s.Identity}},
 		Doors: func(r grpc.ServiceRegistrar) {
 			cellwardv1.RegisterPersonServiceServer(r, s)
-			cellwardv1.RegisterSeatServiceServer(r, &SeatService{Env: s.Env, Secret: s.secret})
+			cellwardv1.RegisterSeatServiceServer(r, &SeatService{Env: s.Env})
 		},
 	}
 }

@@ -159,10 +159,15 @@ func prune(tx *raftstore.Tx) {
 }
 
 // CheckSeat returns rpc.ErrNotSeated if a seat has expired or been ended. A seat
-// that tx does not know stands: a follower may not have heard of it yet.
+// that tx does not know stands, since a follower may not have heard of it yet, unless an earlier key signed it.
 func CheckSeat(tx *raftstore.Tx, cell *identity.Cell, seat *token.Seat) error {
 	if !tx.Now().Before(seat.Expires) || !strings.HasPrefix(seat.Chain[0], epochPrefix(cell)) {
 		return rpc.ErrNotSeated
+	}
+	if seat.Issuer != cell.Key.DID() {
+		if !slices.Contains(cell.Trusted, seat.Issuer) || !seats.Has(tx, raftstore.Text(seat.Chain[0])) {
+			return rpc.ErrNotSeated
+		}
 	}
 	for _, id := range seat.Chain {
 		link, err := seats.Get(tx, raftstore.Text(id))

@@ -25,7 +25,7 @@ type SeatChecker struct {
 
 // NewSeatChecker returns a checker of the seats in store.
 func NewSeatChecker(store *raftstore.Store) *SeatChecker {
-	return &SeatChecker{store: store, changed: store.Watch(seats.All()), standing: make(map[string]bool)}
+	return &SeatChecker{store: store, changed: store.Watch(seats.All(), identity.Table.All()), standing: make(map[string]bool)}
 }
 
 // Check returns the seat that a token stands for, or rpc.ErrNotSeated.

@@ -22,7 +22,6 @@ import (
 type SeatService struct {
 	cellwardv1.UnimplementedSeatServiceServer
 	*kernel.Env
-	Secret *token.SecretChecker
 }
 
 // ClaimOwnerSeat implements cellwardv1.SeatServiceServer. The proof's own id is
@@ -31,7 +30,7 @@ func (s *SeatService) ClaimOwnerSeat(
 	ctx context.Context, req *cellwardv1.ClaimOwnerSeatRequest,
 ) (*cellwardv1.IssuedSeat, error) {
 	call := *rpc.From(ctx)
-	key, err := s.Secret.Check(req.Proof, call.Began)
+	key, err := token.CheckProof(s.Identity.Secret(), req.Proof, call.Began)
 	if err != nil {
 		return nil, rpc.ErrNotConfirmed
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
+	"github.com/cellward/cellward/cell/internal/kernel/erase"
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
@@ -54,6 +55,7 @@ func (s *Service) Module() kernel.Module {
 		Needs:   []string{"marker"},
 		Deeds:   []hold.Definition{s.rest, s.restart, s.gate},
 		Phrases: s.phrases(),
+		Places:  []erase.Place{erase.In(intentions, s.look)},
 		Waiters: map[string]ask.Waiter{waiter: s.runEnded},
 		Parts:   kernel.Parts{Targets: ask.Targets{Intentions: s}},
 		Doors: func(r grpc.ServiceRegistrar) {
@@ -236,6 +238,9 @@ func (s *Service) Orphan(tx *raftstore.Tx, cause record.Cause, person string) er
 
 // checkRestart says why a rested intention cannot stand again, if it cannot.
 func (s *Service) checkRestart(tx *raftstore.Tx, in *Intention) error {
+	if in.Text == ask.Forgotten {
+		return rpc.Conflict("the words of intention %s have been erased; declare another", in.Id)
+	}
 	if err := s.checkOwner(tx, in); err != nil {
 		return err
 	}

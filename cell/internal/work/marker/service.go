@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/cellward/cellward/cell/internal/kernel"
+	"github.com/cellward/cellward/cell/internal/kernel/prune"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/did/token"
@@ -27,6 +28,7 @@ func Module(env *kernel.Env) kernel.Module {
 	return kernel.Module{
 		Name:    "marker",
 		Phrases: s.phrases(),
+		Series:  []prune.Series{series},
 		Doors: func(r grpc.ServiceRegistrar) {
 			cellwardv1.RegisterMarkerServiceServer(r, s)
 		},
@@ -70,8 +72,8 @@ func (s *service) GetTree(ctx context.Context, req *cellwardv1.GetTreeRequest) (
 					return nil, nil
 				}
 				if req.Parent == "" && m.Parent != "" {
-					if parent, err := record.FindMarker(tx, m.Parent); err != nil || within.Contains(token.Scope(parent.Scope)) {
-						return nil, err
+					if parent, err := record.FindMarker(tx, m.Parent); err == nil && within.Contains(token.Scope(parent.Scope)) {
+						return nil, nil
 					}
 				}
 				return tree(tx, m, within)

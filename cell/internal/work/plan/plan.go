@@ -12,9 +12,11 @@ import (
 	"github.com/cellward/cellward/cell/internal/agent/mind"
 	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
+	"github.com/cellward/cellward/cell/internal/kernel/erase"
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/principal"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/cell/internal/text/sought"
 	"github.com/cellward/cellward/did/token"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -61,12 +63,17 @@ func New(env *kernel.Env, bodies *body.Registry, remedies func(*raftstore.Tx, st
 	return p
 }
 
+func (p *Planner) look(tx *raftstore.Tx, plan *Plan, w sought.Words) *erase.Found {
+	return p.Asks.FoundIf(tx, plan.Ask, w.InAny(plan.Steps...))
+}
+
 // Module returns what objectives add to a cell.
 func (p *Planner) Module() kernel.Module {
 	return kernel.Module{
 		Name:        "plan",
 		Needs:       []string{"run"},
 		Deeds:       []hold.Definition{p.start},
+		Places:      []erase.Place{erase.In(plans, p.look)},
 		Waiters:     map[string]ask.Waiter{waiter: stepEnded},
 		Parts:       kernel.Parts{Targets: ask.Targets{Planner: p}},
 		LeaderLoops: kernel.Loops{"steps": p.loopSteps},

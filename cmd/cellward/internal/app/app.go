@@ -63,6 +63,7 @@ func newRoot(version string) *cobra.Command {
 		{"Look after a cell:", []*cobra.Command{
 			cli.NewEnroll(), cli.NewPerson(), cli.NewLevel(), cli.NewWebhook(), cli.NewAllowance(), cli.NewPeer(),
 			cli.NewNode(), cli.NewSeat(), cli.NewNotifier(), cli.NewCalls(), cli.NewRecord(), cli.NewBackup(), cli.NewRestore(),
+			cli.NewSecret(), cli.NewKey(), cli.NewErase(),
 		}},
 		{"Work without a cell:", []*cobra.Command{
 			drill.NewCommand(), bench.NewCommand(), cli.NewWorld(), cli.NewCanon(), newVersion(version),

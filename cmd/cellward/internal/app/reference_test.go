@@ -167,7 +167,8 @@ func (c caller) status(m protoreflect.MethodDescriptor) string {
 		return "401"
 	case !slices.Contains(c.opens, access),
 		limit == cellwardv1.Limit_LIMIT_PERSON && c.isToken,
-		limit == cellwardv1.Limit_LIMIT_UNIVERSE && c.confined:
+		limit == cellwardv1.Limit_LIMIT_UNIVERSE && c.confined,
+		m.Name() == "RotateSecret" && c.name != "Owner":
 		return "403"
 	case c.name == "Owner" && m.Name() == "Leave":
 		return "409"

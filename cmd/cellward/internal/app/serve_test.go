@@ -11,8 +11,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/cellward/cellward/cell"
 )
 
 func (sh *shell) get(url string) (status int, body string) {
@@ -181,7 +179,16 @@ func TestAnOperatorsBadDay(t *testing.T) {
 	sh.awaitReady(0)
 	sh.ok(did, "status --url "+sh.addr(0))
 	sh.ok("Wrote backup", "backup backup")
-	check(t, cell.CheckBackup(strings.NewReader(sh.ok("", "backup -"))))
+	piped := sh.ok("", "backup -")
+	sh.write("piped", piped)
+	sh.ok("a whole backup of cell one ("+did, "backup verify piped --secret-file secret")
+	sh.write("torn", piped[:len(piped)-1])
+	sh.fails(exitFailed, "cut short or damaged", "backup verify torn --secret-file secret")
+	sh.write("wrong", strings.Repeat("x", 32))
+	sh.fails(exitFailed, "wrong secret", "backup verify piped --secret-file wrong")
+	if strings.Contains(piped, "boiler") {
+		t.Error("the backup has a note in clear")
+	}
 	sh.ok("Noted", "ask remember that the fuse box is upstairs --url "+sh.addr(2))
 
 	// Two of three are lost for good.
@@ -198,9 +205,6 @@ func TestAnOperatorsBadDay(t *testing.T) {
 	recovered.interrupt()
 
 	// Then so is the last.
-	whole := sh.read("backup")
-	sh.write("torn", whole[:len(whole)-1])
-	sh.write("wrong", "not the secret of that cell")
 	sh.fails(exitFailed, "cut short or damaged", "restore torn --dir new --secret-file secret")
 	sh.fails(exitFailed, "wrong secret", "restore backup --dir new --secret-file wrong")
 	sh.fails(exitFailed, "not a cellward backup", "restore wrong --dir new --secret-file secret")

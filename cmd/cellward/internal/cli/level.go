@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cellward/cellward/cell"
 	"github.com/cellward/cellward/cmd/cellward/internal/command"
 	"github.com/cellward/cellward/cmd/cellward/internal/terminal"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
@@ -23,8 +24,8 @@ func NewLevel() *cobra.Command {
 	}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
 		return s.TightenLevel(ctx, &cellwardv1.TightenLevelRequest{Scope: args[0]})
 	})
-	return command.NewGroup("level", "List, open, tighten and rule floors and rooms",
-		newLevelLs(), newLevelOpen(), tighten, newLevelRule())
+	return command.NewGroup("level", "List, open, tighten and rule floors and rooms, and say how long they keep things",
+		newLevelLs(), newLevelOpen(), tighten, newLevelRule(), newLevelRetain())
 }
 
 func newLevelLs() *cobra.Command {
@@ -71,6 +72,12 @@ func rule(l *cellwardv1.Level) string {
 	if l.HoldFor != nil {
 		parts = append(parts, "holds for "+l.HoldFor.AsDuration().String())
 	}
+	if l.KeepWords != nil {
+		parts = append(parts, "keeps words "+cell.Duration(l.KeepWords.AsDuration()).InDays())
+	}
+	if l.KeepFacts != nil {
+		parts = append(parts, "keeps facts "+cell.Duration(l.KeepFacts.AsDuration()).InDays())
+	}
 	return strings.Join(parts, "; ")
 }
 
@@ -109,5 +116,23 @@ func newLevelRule() *cobra.Command {
 	f.Uint32Var(&req.Quorum, "quorum", 0, quorumUsage)
 	f.BoolVar(&req.FourEyes, "four-eyes", false, "the asker's own Yes does not count")
 	f.Var(span{&req.HoldFor}, "hold-for", "how long a hold stays open, from 1s to 30d (default 24h)")
+	return cmd
+}
+
+func newLevelRetain() *cobra.Command {
+	var req cellwardv1.RetainLevelRequest
+	cmd := holding(&cobra.Command{
+		Use:   "retain SCOPE",
+		Short: "Replace how long a level keeps words and facts",
+		Long: "Replace how long a level keeps what has ended. What the flags leave out is kept as the level above " +
+			"keeps it, and at the universe for ever. Keeping either for less long is grave.",
+		Example: "  cellward level retain u:one --words 90d --facts 7y",
+		Args:    command.Takes(aScope),
+	}, func(ctx context.Context, s Session, args []string) (*cellwardv1.Hold, error) {
+		req.Scope = args[0]
+		return s.RetainLevel(ctx, &req)
+	})
+	cmd.Flags().Var(span{&req.Words}, "words", "how long it keeps texts, replies, arguments and results")
+	cmd.Flags().Var(span{&req.Facts}, "facts", "how long it keeps asks, holds, calls, markers and facts")
 	return cmd
 }

@@ -58,7 +58,7 @@ With --witness, a peer must have cosigned all of it, which shows that not even t
 		Args: command.Takes("a file to check"),
 	}
 	out := command.NewPrinter(cmd)
-	given := cmd.Flags().String("did", "", "the cell's DID, which must have signed the file")
+	given := cmd.Flags().String("did", "", "the cell's DID, which must have signed the file, or named the key that did")
 	named := cmd.Flags().StringArray("witness", nil, "a peer's DID, which must have cosigned every fact; may be repeated")
 	allowLoss := cmd.Flags().Bool("allow-loss", false,
 		"with --witness, pass a record that has lost facts which a witness saw, as a restore from a backup does")
@@ -92,7 +92,7 @@ With --witness, a peer must have cosigned all of it, which shows that not even t
 		} else if err != nil {
 			return err
 		}
-		return printReport(out, report, signer != "", witnesses)
+		return printReport(out, report, signer, witnesses)
 	}
 	return cmd
 }
@@ -125,7 +125,7 @@ func verifyExport(ctx context.Context, from io.Reader, signer did.DID) (audit.Re
 	}
 }
 
-func printReport(out *command.Printer, r audit.Report, didChecked bool, required []did.DID) error {
+func printReport(out *command.Printer, r audit.Report, given did.DID, required []did.DID) error {
 	c, s := r.Checkpoint, r.Selection
 	witnessed := []map[string]any{}
 	for _, w := range r.Witnessed {
@@ -134,20 +134,27 @@ func printReport(out *command.Printer, r audit.Report, didChecked bool, required
 		})
 	}
 	return out.Result(map[string]any{
-		"ok": true, "cell": r.Cell, "did": r.DID, "did_checked": didChecked, "at": r.At, "facts": r.Facts,
+		"ok": true, "cell": r.Cell, "did": r.DID, "did_checked": given != "", "at": r.At, "facts": r.Facts,
 		"epoch": c.Epoch, "size": c.Size, "root": hex.EncodeToString(c.Root[:]),
 		"scope": s.Scope, "since": s.Since, "until": s.Until, "erased": r.Erased, "witnessed": witnessed,
+		"pruned": s.Pruned,
 	}, func(w io.Writer) {
 		fmt.Fprintf(w, "Verified: %s.\nExported at %s, in epoch %d.\n",
 			terminal.OneLine(describeExport(r)), terminal.OneLine(r.At), c.Epoch)
 		if r.Erased > 0 {
 			fmt.Fprintf(w, "It lacks %d of the texts that its facts commit to.\n", r.Erased)
 		}
-		if didChecked {
+		if s.Pruned > 0 {
+			fmt.Fprintf(w, "The cell says that it has pruned %s for their age.\n", countFacts(s.Pruned))
+		}
+		switch given {
+		case r.DID:
 			fmt.Fprintf(w, "Signed by %s, the key that you gave.\n", r.DID)
-		} else {
+		case "":
 			fmt.Fprintf(w, "Signed by %s.\nThat key comes from the file itself. Compare it with the cell's DID, "+
 				"from `cellward status` or someone you trust, or give that as --did.\n", r.DID)
+		default:
+			fmt.Fprintf(w, "Signed by %s, which has succeeded the key that you gave.\n", r.DID)
 		}
 		for _, seen := range r.Witnessed {
 			printWitnessed(w, seen, slices.Contains(required, seen.By))

@@ -2,14 +2,14 @@ package cli
 
 import (
 	"errors"
-	"strconv"
-	"strings"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/cellward/cellward/cell"
 )
 
-// A span is a flag for a door's duration, which may be given in whole days too.
+// A span is a flag for a door's duration, which may be given in days and years too.
 type span struct{ to **durationpb.Duration }
 
 func (span) Type() string { return "duration" }
@@ -22,13 +22,10 @@ func (s span) String() string {
 }
 
 func (s span) Set(text string) error {
-	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
-		text = strconv.FormatUint(24*days, 10) + "h"
+	var d cell.Duration
+	if err := d.UnmarshalText([]byte(text)); err != nil {
+		return errors.New("give a length such as 90s, 12h, 30d or 7y")
 	}
-	d, err := time.ParseDuration(text)
-	if err != nil {
-		return errors.New("give a length such as 90s, 12h or 30d")
-	}
-	*s.to = durationpb.New(d)
+	*s.to = durationpb.New(time.Duration(d))
 	return nil
 }

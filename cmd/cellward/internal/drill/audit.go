@@ -60,6 +60,10 @@ func (s *setup) read(ctx context.Context, c *cell) (h Contents, err error) {
 		return h, err
 	}
 
+	for _, hold := range c.governed {
+		h.setAside(hold)
+	}
+
 	// A feed that falls short is the checker's to report.
 	h.Cell, h.Feeds = c.Name, make(map[string][]Fact)
 	h.Feeds["the feed followed through the drill"], err = c.follower.upTo(ctx, len(h.Record), s.stepTimeout)
@@ -93,7 +97,7 @@ func (s *setup) readOnce(ctx context.Context, door *client.Client) (h Contents, 
 		}
 		for _, a := range page.Asks {
 			if strings.HasPrefix(a.Text, remedyWords) {
-				h.Remedies = append(h.Remedies, a.Id)
+				h.Aside = append(h.Aside, a.Id)
 			} else {
 				h.Asks = append(h.Asks, ListedAsk{a.Id, a.Text, a.Status, a.Reply})
 			}
@@ -115,10 +119,16 @@ func (s *setup) readOnce(ctx context.Context, door *client.Client) (h Contents, 
 	}
 	living := slices.ContainsFunc(h.Asks, func(a ListedAsk) bool { return !isEnding(a.Status) && a.Status != onHold })
 	changed := slices.ContainsFunc(h.Record, func(f Fact) bool {
-		return f.Seq > before.Size && !slices.Contains(h.Remedies, f.ID) &&
+		return f.Seq > before.Size && !slices.Contains(h.Aside, f.ID) &&
 			(strings.HasPrefix(f.Kind, "ask.") || strings.HasPrefix(f.Kind, "hold."))
 	})
 	return h, !living && !changed && before.Size <= uint64(len(h.Record)), nil
+}
+
+func (h *Contents) setAside(hold *pb.Hold) {
+	h.Aside = append(h.Aside, hold.Id, hold.AskId)
+	h.Holds = slices.DeleteFunc(h.Holds, func(l ListedHold) bool { return l.ID == hold.Id })
+	h.Asks = slices.DeleteFunc(h.Asks, func(l ListedAsk) bool { return l.ID == hold.AskId })
 }
 
 // readHolds lists a cell's holds, and the floors that they may have opened.

@@ -26,6 +26,8 @@ type cell struct {
 	*local.Cell
 	nodes    []*node
 	follower *follower
+	masters  [2]*master   // the owner and another, if the drill needs them
+	governed []*pb.Hold   // what they agreed to
 	turn     atomic.Int32 // spreads calls over the doors
 }
 

@@ -193,7 +193,7 @@ func newIndex(h Contents) *index {
 			l.facts[f.ID] = append(l.facts[f.ID], what)
 		}
 	}
-	for _, id := range h.Remedies {
+	for _, id := range h.Aside {
 		delete(l.facts, id)
 	}
 	return l

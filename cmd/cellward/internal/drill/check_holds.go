@@ -44,6 +44,9 @@ func (v *Verdict) checkHolds(holds []Hold, h Contents, l *index) {
 			facts[f.ID] = append(facts[f.ID], f)
 		}
 	}
+	for _, id := range h.Aside {
+		delete(facts, id)
+	}
 	for _, hold := range holds {
 		story := slices.Concat(facts[hold.ID], facts[hold.Floor])
 		slices.SortFunc(story, func(a, b Fact) int { return int(a.Seq) - int(b.Seq) })

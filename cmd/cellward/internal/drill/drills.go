@@ -25,6 +25,7 @@ type Drill struct {
 	gate          bool   // their nodes report each labelled point of a held call
 	till          string // or a till, in this manifest
 	stalls        bool   // their nodes can be held at their disks
+	mastered      bool   // the clients have a master's seat, since the owner's will end
 	script        script
 }
 
@@ -76,6 +77,9 @@ var Drills = []Drill{
 	}, {
 		Name: Upgrade, About: "a cell is rolled from the binary given as --from to this one, and its peer is not",
 		cells: 2, snapshotBytes: 64 << 10, script: inOneCell(upgrade),
+	}, {
+		Name: "rotate", About: "a loaded cell changes its key and its secret, and loses its leader halfway",
+		cells: 2, mastered: true, script: inOneCell(rotate),
 	}, {
 		Name: "hold-failover", About: "holds are decided while a leader, and then every node, is killed",
 		cells: 1, snapshotBytes: 64 << 10, script: inOneCell(holdFailover),

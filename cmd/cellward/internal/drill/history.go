@@ -253,8 +253,9 @@ type Contents struct {
 	Holds  []ListedHold
 	Floors []string
 	Record []Fact
-	// Remedies are the ids of the kernel's own asks, which Asks leaves out.
-	Remedies []string
+	// Aside has the ids of asks and holds that are no part of the load, which Asks and Holds leave out:
+	// the kernel's own, and those of the drill's masters.
+	Aside []string
 	// Feeds are other readings of the record, by who read or served them.
 	Feeds map[string][]Fact
 	// States has a hash of each node's whole state, all as of one entry of the log.

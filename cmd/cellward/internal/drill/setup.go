@@ -121,6 +121,12 @@ func (s *setup) open(ctx context.Context) (err error) {
 		return err
 	}
 	for _, c := range s.cells {
+		if s.drill.mastered {
+			if err := c.seatMaster(ctx); err != nil {
+				return err
+			}
+			s.closers = append(s.closers, c.masters[0], c.masters[1])
+		}
 		if err := s.connect(ctx, c); err != nil {
 			return err
 		}

@@ -13,7 +13,7 @@ from . import _limits
 from ._doors import Doors
 from ._errors import CellError
 from ._life import Life
-from .laws import Refused, canon, tokens
+from .laws import Refused, canon, lineage, tokens
 from .laws.keys import Key
 
 log = logging.getLogger("cellward")
@@ -97,7 +97,7 @@ class Lease:
             # Until the user has been told of the hold, a wait would keep it from them.
             answer = self._persist(life, "/v1/bodies:join", request, _limits.POLL_WAIT if told else 0, "")
             cell, status = answer["cell_did"], answer["status"]
-            if self._cell and cell != self._cell:
+            if self._cell and not lineage.leads(answer.get("cell_lineage", []), self._cell, cell):
                 raise CellError(403, f"the door is of cell {cell}, and the body is pinned to {self._cell}")
             if status == "admitted":
                 return _checked(answer["lease"], cell, answer["expires_at"])

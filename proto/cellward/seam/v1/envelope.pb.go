@@ -210,7 +210,9 @@ type Envelope struct {
 	// The batch.
 	Messages [][]byte `protobuf:"bytes,9,rep,name=messages,proto3" json:"messages,omitempty"`
 	// Covers all of the above.
-	Signature     []byte `protobuf:"bytes,10,opt,name=signature,proto3" json:"signature,omitempty"`
+	Signature []byte `protobuf:"bytes,10,opt,name=signature,proto3" json:"signature,omitempty"`
+	// How the cell came by its key, if it has had another. Each succession is signed for itself.
+	Lineage       []string `protobuf:"bytes,11,rep,name=lineage,proto3" json:"lineage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -315,6 +317,13 @@ func (x *Envelope) GetSignature() []byte {
 	return nil
 }
 
+func (x *Envelope) GetLineage() []string {
+	if x != nil {
+		return x.Lineage
+	}
+	return nil
+}
+
 // Ack answers one envelope. A node that is not ready sends only the version
 // and VERDICT_BUSY_NOT_READY, since it may have no key to sign with.
 type Ack struct {
@@ -342,7 +351,9 @@ type Ack struct {
 	// What the cell has to say about the batch. Only when accepted.
 	Answer []byte `protobuf:"bytes,11,opt,name=answer,proto3" json:"answer,omitempty"`
 	// Covers all of the above.
-	Signature     []byte `protobuf:"bytes,12,opt,name=signature,proto3" json:"signature,omitempty"`
+	Signature []byte `protobuf:"bytes,12,opt,name=signature,proto3" json:"signature,omitempty"`
+	// As in an envelope.
+	Lineage       []string `protobuf:"bytes,13,rep,name=lineage,proto3" json:"lineage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -461,13 +472,20 @@ func (x *Ack) GetSignature() []byte {
 	return nil
 }
 
+func (x *Ack) GetLineage() []string {
+	if x != nil {
+		return x.Lineage
+	}
+	return nil
+}
+
 var File_cellward_seam_v1_envelope_proto protoreflect.FileDescriptor
 
 const file_cellward_seam_v1_envelope_proto_rawDesc = "" +
 	"\n" +
 	"\x1fcellward/seam/v1/envelope.proto\x12\x10cellward.seam.v1\"!\n" +
 	"\aOpening\x12\x16\n" +
-	"\x06random\x18\x01 \x01(\fR\x06random\"\xee\x01\n" +
+	"\x06random\x18\x01 \x01(\fR\x06random\"\x88\x02\n" +
 	"\bEnvelope\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12\x0e\n" +
@@ -479,7 +497,8 @@ const file_cellward_seam_v1_envelope_proto_rawDesc = "" +
 	"\abinding\x18\b \x01(\fR\abinding\x12\x1a\n" +
 	"\bmessages\x18\t \x03(\fR\bmessages\x12\x1c\n" +
 	"\tsignature\x18\n" +
-	" \x01(\fR\tsignature\"\xde\x02\n" +
+	" \x01(\fR\tsignature\x12\x18\n" +
+	"\alineage\x18\v \x03(\tR\alineage\"\xf8\x02\n" +
 	"\x03Ack\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12\x10\n" +
@@ -493,7 +512,8 @@ const file_cellward_seam_v1_envelope_proto_rawDesc = "" +
 	"\taddresses\x18\n" +
 	" \x03(\tR\taddresses\x12\x16\n" +
 	"\x06answer\x18\v \x01(\fR\x06answer\x12\x1c\n" +
-	"\tsignature\x18\f \x01(\fR\tsignature*S\n" +
+	"\tsignature\x18\f \x01(\fR\tsignature\x12\x18\n" +
+	"\alineage\x18\r \x03(\tR\alineage*S\n" +
 	"\bNodeRole\x12\x19\n" +
 	"\x15NODE_ROLE_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12NODE_ROLE_FOLLOWER\x10\x01\x12\x14\n" +

@@ -36,6 +36,7 @@ type Message struct {
 	//	*Message_Witness
 	//	*Message_Progress
 	//	*Message_Cosignature
+	//	*Message_Erase
 	Kind          isMessage_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -141,6 +142,15 @@ func (x *Message) GetCosignature() *Cosignature {
 	return nil
 }
 
+func (x *Message) GetErase() *Erase {
+	if x != nil {
+		if x, ok := x.Kind.(*Message_Erase); ok {
+			return x.Erase
+		}
+	}
+	return nil
+}
+
 type isMessage_Kind interface {
 	isMessage_Kind()
 }
@@ -173,6 +183,10 @@ type Message_Cosignature struct {
 	Cosignature *Cosignature `protobuf:"bytes,7,opt,name=cosignature,proto3,oneof"`
 }
 
+type Message_Erase struct {
+	Erase *Erase `protobuf:"bytes,8,opt,name=erase,proto3,oneof"`
+}
+
 func (*Message_Ask) isMessage_Kind() {}
 
 func (*Message_Reply) isMessage_Kind() {}
@@ -186,6 +200,8 @@ func (*Message_Witness) isMessage_Kind() {}
 func (*Message_Progress) isMessage_Kind() {}
 
 func (*Message_Cosignature) isMessage_Kind() {}
+
+func (*Message_Erase) isMessage_Kind() {}
 
 // Ask goes from the origin to the home cell, whose body is to answer it.
 type Ask struct {
@@ -1034,8 +1050,10 @@ type Answer struct {
 	Note     string `protobuf:"bytes,6,opt,name=note,proto3" json:"note,omitempty"`
 	Cosigned uint64 `protobuf:"varint,7,opt,name=cosigned,proto3" json:"cosigned,omitempty"`
 	// Names the list of the tools that the sender may call; empty if there are none. The list comes only if it is new.
-	ToolsDigest   string  `protobuf:"bytes,8,opt,name=tools_digest,json=toolsDigest,proto3" json:"tools_digest,omitempty"`
-	Tools         []*Tool `protobuf:"bytes,9,rep,name=tools,proto3" json:"tools,omitempty"`
+	ToolsDigest string  `protobuf:"bytes,8,opt,name=tools_digest,json=toolsDigest,proto3" json:"tools_digest,omitempty"`
+	Tools       []*Tool `protobuf:"bytes,9,rep,name=tools,proto3" json:"tools,omitempty"`
+	// The key that signed the checkpoint. Around a rotation, that of the ack may be another.
+	Did           string `protobuf:"bytes,10,opt,name=did,proto3" json:"did,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1133,6 +1151,13 @@ func (x *Answer) GetTools() []*Tool {
 	return nil
 }
 
+func (x *Answer) GetDid() string {
+	if x != nil {
+		return x.Did
+	}
+	return ""
+}
+
 type Tool struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// SERVER/TOOL.
@@ -1203,11 +1228,65 @@ func (x *Tool) GetDefinition() []byte {
 	return nil
 }
 
+// Erase asks the peer to erase some words from what the sender has sent it.
+type Erase struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The same each time that it is sent.
+	Id            string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Words         string `protobuf:"bytes,2,opt,name=words,proto3" json:"words,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Erase) Reset() {
+	*x = Erase{}
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Erase) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Erase) ProtoMessage() {}
+
+func (x *Erase) ProtoReflect() protoreflect.Message {
+	mi := &file_cellward_seam_v1_messages_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Erase.ProtoReflect.Descriptor instead.
+func (*Erase) Descriptor() ([]byte, []int) {
+	return file_cellward_seam_v1_messages_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Erase) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Erase) GetWords() string {
+	if x != nil {
+		return x.Words
+	}
+	return ""
+}
+
 var File_cellward_seam_v1_messages_proto protoreflect.FileDescriptor
 
 const file_cellward_seam_v1_messages_proto_rawDesc = "" +
 	"\n" +
-	"\x1fcellward/seam/v1/messages.proto\x12\x10cellward.seam.v1\"\x80\x03\n" +
+	"\x1fcellward/seam/v1/messages.proto\x12\x10cellward.seam.v1\"\xb1\x03\n" +
 	"\aMessage\x12)\n" +
 	"\x03ask\x18\x01 \x01(\v2\x15.cellward.seam.v1.AskH\x00R\x03ask\x12/\n" +
 	"\x05reply\x18\x02 \x01(\v2\x17.cellward.seam.v1.ReplyH\x00R\x05reply\x12,\n" +
@@ -1215,7 +1294,8 @@ const file_cellward_seam_v1_messages_proto_rawDesc = "" +
 	"\x05query\x18\x04 \x01(\v2\x17.cellward.seam.v1.QueryH\x00R\x05query\x125\n" +
 	"\awitness\x18\x05 \x01(\v2\x19.cellward.seam.v1.WitnessH\x00R\awitness\x128\n" +
 	"\bprogress\x18\x06 \x01(\v2\x1a.cellward.seam.v1.ProgressH\x00R\bprogress\x12A\n" +
-	"\vcosignature\x18\a \x01(\v2\x1d.cellward.seam.v1.CosignatureH\x00R\vcosignatureB\x06\n" +
+	"\vcosignature\x18\a \x01(\v2\x1d.cellward.seam.v1.CosignatureH\x00R\vcosignature\x12/\n" +
+	"\x05erase\x18\b \x01(\v2\x17.cellward.seam.v1.EraseH\x00R\x05eraseB\x06\n" +
 	"\x04kind\"\x82\x03\n" +
 	"\x03Ask\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
@@ -1282,7 +1362,7 @@ const file_cellward_seam_v1_messages_proto_rawDesc = "" +
 	"\bask_back\x18\x04 \x01(\bR\aaskBack\x12!\n" +
 	"\ftools_digest\x18\x05 \x01(\tR\vtoolsDigest\"!\n" +
 	"\vCosignature\x12\x12\n" +
-	"\x04note\x18\x01 \x01(\tR\x04note\"\xfb\x01\n" +
+	"\x04note\x18\x01 \x01(\tR\x04note\"\x8d\x02\n" +
 	"\x06Answer\x12\x14\n" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x04R\x04size\x12\x12\n" +
@@ -1292,14 +1372,19 @@ const file_cellward_seam_v1_messages_proto_rawDesc = "" +
 	"\x04note\x18\x06 \x01(\tR\x04note\x12\x1a\n" +
 	"\bcosigned\x18\a \x01(\x04R\bcosigned\x12!\n" +
 	"\ftools_digest\x18\b \x01(\tR\vtoolsDigest\x12,\n" +
-	"\x05tools\x18\t \x03(\v2\x16.cellward.seam.v1.ToolR\x05tools\"t\n" +
+	"\x05tools\x18\t \x03(\v2\x16.cellward.seam.v1.ToolR\x05tools\x12\x10\n" +
+	"\x03did\x18\n" +
+	" \x01(\tR\x03did\"t\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x16\n" +
 	"\x06schema\x18\x03 \x01(\fR\x06schema\x12\x1e\n" +
 	"\n" +
 	"definition\x18\x04 \x01(\fR\n" +
-	"definitionB<Z:github.com/cellward/cellward/proto/cellward/seam/v1;seamv1b\x06proto3"
+	"definition\"-\n" +
+	"\x05Erase\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
+	"\x05words\x18\x02 \x01(\tR\x05wordsB<Z:github.com/cellward/cellward/proto/cellward/seam/v1;seamv1b\x06proto3"
 
 var (
 	file_cellward_seam_v1_messages_proto_rawDescOnce sync.Once
@@ -1313,7 +1398,7 @@ func file_cellward_seam_v1_messages_proto_rawDescGZIP() []byte {
 	return file_cellward_seam_v1_messages_proto_rawDescData
 }
 
-var file_cellward_seam_v1_messages_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_cellward_seam_v1_messages_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_cellward_seam_v1_messages_proto_goTypes = []any{
 	(*Message)(nil),     // 0: cellward.seam.v1.Message
 	(*Ask)(nil),         // 1: cellward.seam.v1.Ask
@@ -1329,6 +1414,7 @@ var file_cellward_seam_v1_messages_proto_goTypes = []any{
 	(*Cosignature)(nil), // 11: cellward.seam.v1.Cosignature
 	(*Answer)(nil),      // 12: cellward.seam.v1.Answer
 	(*Tool)(nil),        // 13: cellward.seam.v1.Tool
+	(*Erase)(nil),       // 14: cellward.seam.v1.Erase
 }
 var file_cellward_seam_v1_messages_proto_depIdxs = []int32{
 	1,  // 0: cellward.seam.v1.Message.ask:type_name -> cellward.seam.v1.Ask
@@ -1338,20 +1424,21 @@ var file_cellward_seam_v1_messages_proto_depIdxs = []int32{
 	10, // 4: cellward.seam.v1.Message.witness:type_name -> cellward.seam.v1.Witness
 	6,  // 5: cellward.seam.v1.Message.progress:type_name -> cellward.seam.v1.Progress
 	11, // 6: cellward.seam.v1.Message.cosignature:type_name -> cellward.seam.v1.Cosignature
-	2,  // 7: cellward.seam.v1.Ask.trails:type_name -> cellward.seam.v1.Trail
-	7,  // 8: cellward.seam.v1.Reply.journey:type_name -> cellward.seam.v1.Step
-	5,  // 9: cellward.seam.v1.Reply.acts:type_name -> cellward.seam.v1.Act
-	4,  // 10: cellward.seam.v1.Reply.spend:type_name -> cellward.seam.v1.Spend
-	7,  // 11: cellward.seam.v1.Progress.journey:type_name -> cellward.seam.v1.Step
-	5,  // 12: cellward.seam.v1.Progress.acts:type_name -> cellward.seam.v1.Act
-	12, // 13: cellward.seam.v1.Witness.follows:type_name -> cellward.seam.v1.Answer
-	12, // 14: cellward.seam.v1.Witness.lost:type_name -> cellward.seam.v1.Answer
-	13, // 15: cellward.seam.v1.Answer.tools:type_name -> cellward.seam.v1.Tool
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	14, // 7: cellward.seam.v1.Message.erase:type_name -> cellward.seam.v1.Erase
+	2,  // 8: cellward.seam.v1.Ask.trails:type_name -> cellward.seam.v1.Trail
+	7,  // 9: cellward.seam.v1.Reply.journey:type_name -> cellward.seam.v1.Step
+	5,  // 10: cellward.seam.v1.Reply.acts:type_name -> cellward.seam.v1.Act
+	4,  // 11: cellward.seam.v1.Reply.spend:type_name -> cellward.seam.v1.Spend
+	7,  // 12: cellward.seam.v1.Progress.journey:type_name -> cellward.seam.v1.Step
+	5,  // 13: cellward.seam.v1.Progress.acts:type_name -> cellward.seam.v1.Act
+	12, // 14: cellward.seam.v1.Witness.follows:type_name -> cellward.seam.v1.Answer
+	12, // 15: cellward.seam.v1.Witness.lost:type_name -> cellward.seam.v1.Answer
+	13, // 16: cellward.seam.v1.Answer.tools:type_name -> cellward.seam.v1.Tool
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_cellward_seam_v1_messages_proto_init() }
@@ -1367,6 +1454,7 @@ func file_cellward_seam_v1_messages_proto_init() {
 		(*Message_Witness)(nil),
 		(*Message_Progress)(nil),
 		(*Message_Cosignature)(nil),
+		(*Message_Erase)(nil),
 	}
 	file_cellward_seam_v1_messages_proto_msgTypes[1].OneofWrappers = []any{}
 	type x struct{}
@@ -1375,7 +1463,7 @@ func file_cellward_seam_v1_messages_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cellward_seam_v1_messages_proto_rawDesc), len(file_cellward_seam_v1_messages_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

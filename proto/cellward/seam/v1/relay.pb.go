@@ -31,7 +31,10 @@ type RelayHello struct {
 	// The other cell.
 	Peer string `protobuf:"bytes,2,opt,name=peer,proto3" json:"peer,omitempty"`
 	// Covers both, and the stream's binding.
-	Signature     []byte `protobuf:"bytes,3,opt,name=signature,proto3" json:"signature,omitempty"`
+	Signature []byte `protobuf:"bytes,3,opt,name=signature,proto3" json:"signature,omitempty"`
+	// As in an envelope, and the earlier keys of the other cell. A relay may know either by those.
+	Lineage       []string `protobuf:"bytes,4,rep,name=lineage,proto3" json:"lineage,omitempty"`
+	PeerWas       []string `protobuf:"bytes,5,rep,name=peer_was,json=peerWas,proto3" json:"peer_was,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -83,6 +86,20 @@ func (x *RelayHello) GetPeer() string {
 func (x *RelayHello) GetSignature() []byte {
 	if x != nil {
 		return x.Signature
+	}
+	return nil
+}
+
+func (x *RelayHello) GetLineage() []string {
+	if x != nil {
+		return x.Lineage
+	}
+	return nil
+}
+
+func (x *RelayHello) GetPeerWas() []string {
+	if x != nil {
+		return x.PeerWas
 	}
 	return nil
 }
@@ -200,12 +217,14 @@ var File_cellward_seam_v1_relay_proto protoreflect.FileDescriptor
 
 const file_cellward_seam_v1_relay_proto_rawDesc = "" +
 	"\n" +
-	"\x1ccellward/seam/v1/relay.proto\x12\x10cellward.seam.v1\"P\n" +
+	"\x1ccellward/seam/v1/relay.proto\x12\x10cellward.seam.v1\"\x85\x01\n" +
 	"\n" +
 	"RelayHello\x12\x10\n" +
 	"\x03did\x18\x01 \x01(\tR\x03did\x12\x12\n" +
 	"\x04peer\x18\x02 \x01(\tR\x04peer\x12\x1c\n" +
-	"\tsignature\x18\x03 \x01(\fR\tsignature\"\v\n" +
+	"\tsignature\x18\x03 \x01(\fR\tsignature\x12\x18\n" +
+	"\alineage\x18\x04 \x03(\tR\alineage\x12\x19\n" +
+	"\bpeer_was\x18\x05 \x03(\tR\apeerWas\"\v\n" +
 	"\tRelayPoll\"t\n" +
 	"\tRelayNews\x12\x18\n" +
 	"\arefused\x18\x01 \x01(\bR\arefused\x12\x17\n" +

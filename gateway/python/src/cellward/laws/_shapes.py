@@ -38,11 +38,12 @@ def map_of(check: Check) -> Check:
     return lambda value: isinstance(value, dict) and all(map(check, value.values()))
 
 
-def object_of(fields: Mapping[str, Check]) -> Check:
+def object_of(fields: Mapping[str, Check], optional: Mapping[str, Check] | None = None) -> Check:
+    known = {**fields, **(optional or {})}
     return lambda value: (
         isinstance(value, dict)
-        and value.keys() == fields.keys()
-        and all(check(value[name]) for name, check in fields.items())
+        and fields.keys() <= value.keys() <= known.keys()
+        and all(known[name](field) for name, field in value.items())
     )
 
 

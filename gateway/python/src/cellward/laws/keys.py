@@ -52,8 +52,13 @@ def public_key(did: str) -> bytes:
 
 def is_signed(did: str, purpose: str, canonical: bytes, signature: bytes) -> bool:
     """Reports whether the key that did names, if it names one, signed these bytes for this purpose."""
+    return verifies(did, _covered(purpose, canonical), signature)
+
+
+def verifies(did: str, covered: bytes, signature: bytes) -> bool:
+    """Is is_signed for bytes that name no purpose, as those of a JWS."""
     try:
-        Ed25519PublicKey.from_public_bytes(public_key(did)).verify(signature, _covered(purpose, canonical))
+        Ed25519PublicKey.from_public_bytes(public_key(did)).verify(signature, covered)
     except (InvalidSignature, Refused):
         return False
     return True

@@ -25,7 +25,7 @@ _TIME_BYTES = 8
 
 @dataclass(frozen=True)
 class Witnessed:
-    """What a witness has cosigned. If lost_size is not 0, it saw a record of that size which this does not go on from."""
+    """What a witness has cosigned. A lost_size other than 0 is that of a record which this does not go on from."""
 
     witness: str
     time: int

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
-from . import canon, keys, merkle, notes, scopes
+from . import canon, keys, lineage, merkle, notes, scopes
 from ._errors import Refused
 from ._shapes import Check, is_base64, is_hash, is_number, is_text, list_of, map_of, object_of, read
 
@@ -27,7 +27,8 @@ _CHECKPOINT = object_of({"epoch": is_number, "size": is_number, "root": is_hash,
 _HEAD: dict[str, Check] = {"cellward_record": is_number, "checkpoint": _CHECKPOINT, "signature": is_base64}
 _HEAD |= dict.fromkeys(("at", "cell", "did", *_SELECTION), is_text)
 _COSIGNED = list_of(object_of({"witness": is_text, "note": is_text, "proof": list_of(is_hash)}))
-_HEADER = {1: object_of(_HEAD), 2: object_of(_HEAD | {"cosigned": _COSIGNED})}
+_SELDOM = {"lineage": list_of(is_text), "pruned": is_number}
+_HEADER = {1: object_of(_HEAD), 2: object_of(_HEAD | {"cosigned": _COSIGNED}, _SELDOM)}
 _TRAILER = object_of({"count": is_number, "sha256": is_hash, "signature": is_base64})
 
 
@@ -57,6 +58,7 @@ class Report:
     root: str
     facts: int
     erased: int = 0
+    pruned: int = 0
     witnessed: list[dict[str, Any]] = field(default_factory=list)
 
 
@@ -68,7 +70,7 @@ def leaf(fact: Mapping[str, Any], subject: bytes) -> bytes:
 def verify_export(file: BinaryIO, did: str | None, witnesses: Sequence[str] = (), allow_loss: bool = False) -> Report:
     """Checks every byte of a JSON Lines export, a line at a time, and raises Fault at the first that is wrong.
 
-    The cell with that DID must have signed it. Given None any key will do, and the
+    The cell with that DID must have signed it, or named the key that did. Given None any key will do, and the
     result means nothing until the caller has compared the report's did. Each of witnesses
     must have cosigned every fact and, unless allow_loss, never have seen the record lose any.
     """
@@ -99,7 +101,7 @@ def verify_export(file: BinaryIO, did: str | None, witnesses: Sequence[str] = ()
         _require(witnessed, witness, facts.last, allow_loss)
     seen = [{name: getattr(w, name) for name in _WITNESSED} for w in witnessed]
     checkpoint = {name: h["checkpoint"][name] for name in ("epoch", "size", "root")}
-    header = {name: h[name] for name in ("cell", "did", "at")}
+    header = {name: h[name] for name in ("cell", "did", "at")} | {"pruned": h.get("pruned", 0)}
     return Report(facts=facts.count, erased=facts.erased, witnessed=seen, **header, **selection, **checkpoint)
 
 
@@ -135,7 +137,7 @@ def _check_header(line: bytes, did: str | None) -> Any:
         and _is_signed(h["did"], "checkpoint/v1", h["checkpoint"] | {"did": h["did"]})
     ):
         raise Fault(1, 0, "the header was changed, or is not signed by the key that it names")
-    if did not in (None, h["did"]):
+    if did is not None and not lineage.leads(h.get("lineage", []), did, h["did"]):
         raise Fault(1, 0, f"it is signed by another cell's key, {h['did']}, and not by {did}")
     return h
 
@@ -182,7 +184,7 @@ class _Facts:
 
     def __init__(self, header: Mapping[str, Any]) -> None:
         self.scope, self.since, self.until = (header[name] for name in _SELECTION)
-        self.whole = not (self.scope or self.since or self.until)
+        self.whole = not (self.scope or self.since or self.until or header.get("pruned"))
         self.size, self.root = header["checkpoint"]["size"], bytes.fromhex(header["checkpoint"]["root"])
         self.stack = [self.root]
         self.shape = _FACT[header["cellward_record"]]
