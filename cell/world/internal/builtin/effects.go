@@ -115,7 +115,7 @@ func moveTo(s engine.Spec) engine.Effect {
 		from := e.Location()
 		if (from == "" || c.State.Schema.Space.Leads(c.State.Meter, from, to)) && c.Admits(e, to) {
 			c.State.Move(e, to)
-			c.Note(map[string]any{"entity": e.ID(), "moved_from": value.OrNull(from), "moved_to": to})
+			engine.NoteFields(c, event.Text("entity", e.ID()), event.TextOrNull("moved_from", from), event.Text("moved_to", to))
 		}
 		return nil
 	})

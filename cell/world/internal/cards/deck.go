@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cellward/cellward/cell/world/internal/engine"
+	"github.com/cellward/cellward/cell/world/internal/event"
 	"github.com/cellward/cellward/cell/world/internal/limits"
 	"github.com/cellward/cellward/cell/world/internal/state"
 	"github.com/cellward/cellward/cell/world/internal/value"
@@ -131,10 +132,10 @@ func onDeck(s engine.Spec, take func(c *engine.Context, d *deck, holder string) 
 			c.Note(map[string]any{"deck": id, "drew": nil})
 			return nil
 		}
-		c.Note(map[string]any{"deck": id, "drew": card.idx, "text": card.text})
+		engine.NoteFields(c, event.Text("deck", id), event.Any("drew", card.idx), event.Any("text", card.text))
 		c.Run(card.effects)
-		c.Tell("deck_card_drawn", c.Actor, "A card is turned up.",
-			map[string]any{"deck_id": id, "card_idx": card.idx, "text": card.text, "keep_until_used": kept})
+		engine.TellFields(c, "deck_card_drawn", c.Actor, "A card is turned up.", event.Text("deck_id", id),
+			event.Any("card_idx", card.idx), event.Any("text", card.text), event.Any("keep_until_used", kept))
 		return nil
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cellward/cellward/cell/world/internal/engine"
+	"github.com/cellward/cellward/cell/world/internal/event"
 	"github.com/cellward/cellward/cell/world/internal/limits"
 	"github.com/cellward/cellward/cell/world/internal/state"
 	"github.com/cellward/cellward/cell/world/internal/value"
@@ -15,6 +16,7 @@ import (
 type handCard struct {
 	id      string
 	written map[string]any
+	logged  event.Fields // the same
 	effects engine.Effects
 }
 
@@ -52,6 +54,7 @@ func compileHands(p engine.Spec) func() engine.Module {
 	for s := range p.Get("card_catalog").Items() {
 		card := handCard{id: s.Get("id").Text(strconv.Itoa(len(r.catalog))), effects: cardEffects(s)}
 		card.written, _ = s.Stored().(map[string]any)
+		card.logged = event.FieldsOf(card.written)
 		places[card.id], ids = len(r.catalog), append(ids, card.id)
 		r.catalog = append(r.catalog, card)
 	}

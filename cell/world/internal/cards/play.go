@@ -31,9 +31,9 @@ func drawToHand(s engine.Spec) engine.Effect {
 		for i, card := range drawn {
 			ids[i] = h.catalog[card].written["id"]
 		}
-		c.Note(map[string]any{"entity": e.ID(), "hand_drew": len(drawn)})
-		c.Tell("hand_drew_cards", e, e.Name()+" draws.",
-			map[string]any{"hand_id": h.id, "drew": ids, "visible_to": []any{e.ID()}})
+		engine.NoteFields(c, event.Text("entity", e.ID()), event.Number("hand_drew", float64(len(drawn))))
+		engine.TellFields(c, "hand_drew_cards", e, e.Name()+" draws.",
+			event.Text("hand_id", h.id), event.Any("drew", ids), event.Any("visible_to", []any{e.ID()}))
 	})
 }
 
@@ -45,8 +45,9 @@ func discardFromHand(s engine.Spec) engine.Effect {
 			return
 		}
 		p.Discards = append(p.Discards, card)
-		c.Note(map[string]any{"entity": e.ID(), "discarded": id})
-		c.Tell("hand_discarded", e, e.Name()+" discards "+id+".", map[string]any{"hand_id": h.id, "card_id": id})
+		engine.NoteFields(c, event.Text("entity", e.ID()), event.Text("discarded", id))
+		engine.TellFields(c, "hand_discarded", e, e.Name()+" discards "+id+".",
+			event.Text("hand_id", h.id), event.Text("card_id", id))
 	})
 }
 
@@ -58,9 +59,9 @@ func playCard(s engine.Spec) engine.Effect {
 			return
 		}
 		p.Discards = append(p.Discards, card)
-		c.Note(map[string]any{"entity": e.ID(), "played": id})
-		c.Tell("hand_played_card", e, e.Name()+" plays "+id+".",
-			map[string]any{"hand_id": h.id, "card_id": id, "card": h.catalog[card].written})
+		engine.NoteFields(c, event.Text("entity", e.ID()), event.Text("played", id))
+		engine.TellFields(c, "hand_played_card", e, e.Name()+" plays "+id+".",
+			event.Text("hand_id", h.id), event.Text("card_id", id), event.Object("card", h.catalog[card].logged))
 		c.Run(h.catalog[card].effects)
 	})
 }

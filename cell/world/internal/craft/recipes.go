@@ -1,10 +1,12 @@
 package craft
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/cellward/cellward/cell/world/internal/doc"
 	"github.com/cellward/cellward/cell/world/internal/engine"
+	"github.com/cellward/cellward/cell/world/internal/event"
 	"github.com/cellward/cellward/cell/world/internal/limits"
 	"github.com/cellward/cellward/cell/world/internal/state"
 )
@@ -21,6 +23,7 @@ type recipe struct {
 	resourcesIn, resourcesOut []amount
 	outputs                   []item // each with the prefix of its id
 	location                  string
+	logged                    event.Fields // the part of item_crafted that is always the same
 
 	skill, trains string
 	level, xp     float64
@@ -62,7 +65,20 @@ func readRecipe(s engine.Spec) *recipe {
 			Quantity: readAmount(out.Get("quantity")),
 		})
 	}
+	r.logged = event.Fields{
+		listAmounts("consumed_items", "type", "quantity", r.inputs),
+		listAmounts("consumed_resources", "resource", "amount", r.resourcesIn),
+		listAmounts("produced_resources", "resource", "amount", r.resourcesOut),
+	}
 	return r
+}
+
+func listAmounts(key, of, n string, amounts []amount) event.Field {
+	listed := make([]event.Fields, len(amounts))
+	for i, a := range amounts {
+		listed[i] = event.Fields{event.Text(of, a.of), event.Number(n, a.n)}
+	}
+	return event.List(key, listed)
 }
 
 func readAmount(s engine.Spec) float64 {
@@ -117,7 +133,8 @@ func (w *workshop) canCraft(c *engine.Context, e *state.Entity, r *recipe) bool 
 }
 
 // consume returns a new list, which lacks an amount of the oldest items of a type.
-func consume(items []item, want amount) (left []item) {
+func consume(items []item, want amount) []item {
+	left := make([]item, 0, len(items)) // which usually leaves room for what is made
 	for _, it := range items {
 		switch {
 		case it.Type != want.of || want.n <= 0:
@@ -132,46 +149,46 @@ func consume(items []item, want amount) (left []item) {
 	return left
 }
 
-// craft follows a recipe that the entity can, and returns the data of item_crafted.
-func (w *workshop) craft(c *engine.Context, e *state.Entity, r *recipe) map[string]any {
-	c.State.Meter.Spend(limits.EventCost * (len(r.inputs) + len(r.outputs) + len(r.resourcesIn) + len(r.resourcesOut)))
-	id := e.ID()
-	held, used, made := w.Held[id], []any{}, []any{}
+// craft follows a recipe that the entity can, and returns what it made.
+func (w *workshop) craft(s *state.State, id string, r *recipe) (made []item) {
+	s.Meter.Spend(limits.EventCost * (len(r.inputs) + len(r.outputs) + len(r.resourcesIn) + len(r.resourcesOut)))
+	held := w.Held[id]
 	for _, in := range r.inputs {
 		held = consume(held, in)
-		used = append(used, map[string]any{"type": in.of, "quantity": in.n})
 	}
 	for _, out := range r.outputs {
 		w.Made++
 		out.ID += "_" + strconv.Itoa(w.Made)
 		held = append(held, out)
-		made = append(made, map[string]any{"id": out.ID, "name": out.Name, "type": out.Type})
 	}
-	c.State.Meter.Spend(len(held))
-	c.State.Grow(sizeOf(held) - sizeOf(w.Held[id]))
+	s.Meter.Spend(len(held))
+	s.Grow(sizeOf(held) - sizeOf(w.Held[id]))
 	w.Held.put(id, held)
-
-	data := map[string]any{"recipe": r.name, "entity_id": id, "consumed_items": used, "produced_items": made}
-	data["level_up"] = nil
-	data["consumed_resources"] = endow(c.State, id, r.resourcesIn, -1)
-	data["produced_resources"] = endow(c.State, id, r.resourcesOut, 1)
-	if r.trains == "" {
-		return data
-	}
-	if risen := w.skills(c).award(c.State, id, r.trains, r.xp); risen != nil {
-		data["level_up"] = risen
-	}
-	return data
+	endow(s, id, r.resourcesIn, -1)
+	endow(s, id, r.resourcesOut, 1)
+	return held[len(held)-len(r.outputs):]
 }
 
-// endow adds resources to an entity's holdings or takes them away, and lists them.
-func endow(s *state.State, id string, amounts []amount, sign float64) []any {
-	listed := make([]any, len(amounts))
-	for i, a := range amounts {
+// endow adds resources to an entity's holdings or takes them away.
+func endow(s *state.State, id string, amounts []amount, sign float64) {
+	for _, a := range amounts {
 		s.Endow(s.Schema.Resources[a.of], id, s.Pool(a.of).Holdings[id]+sign*a.n)
-		listed[i] = map[string]any{"resource": a.of, "amount": a.n}
 	}
-	return listed
+}
+
+// report returns the data of item_crafted. risen is that of skill_level_up, or nil.
+func (r *recipe) report(id string, made []item, risen map[string]any) event.Fields {
+	produced := make([]event.Fields, len(made))
+	for i, it := range made {
+		produced[i] = event.Fields{event.Text("id", it.ID), event.Text("name", it.Name), event.Text("type", it.Type)}
+	}
+	level := event.Any("level_up", nil)
+	if risen != nil {
+		level = event.Any("level_up", risen)
+	}
+	return slices.Concat(r.logged, event.Fields{
+		event.Text("recipe", r.name), event.Text("entity_id", id), event.List("produced_items", produced), level,
+	})
 }
 
 func craftItem(s engine.Spec) engine.Effect {
@@ -180,10 +197,15 @@ func craftItem(s engine.Spec) engine.Effect {
 		if r == nil || !w.canCraft(c, e, r) {
 			return
 		}
-		data := w.craft(c, e, r)
-		c.Note(map[string]any{"entity": e.ID(), "crafted": name, "details": data})
-		c.Tell("item_crafted", e, e.Name()+" makes "+name+".", data)
-		if risen, ok := data["level_up"].(map[string]any); ok {
+		made := w.craft(c.State, e.ID(), r)
+		var risen map[string]any
+		if r.trains != "" {
+			risen = w.skills(c).award(c.State, e.ID(), r.trains, r.xp)
+		}
+		data := r.report(e.ID(), made, risen)
+		engine.NoteFields(c, event.Text("entity", e.ID()), event.Text("crafted", name), event.Object("details", data))
+		engine.TellFields(c, "item_crafted", e, e.Name()+" makes "+name+".", data...)
+		if risen != nil {
 			tellOfLevel(c, e, risen)
 		}
 	})

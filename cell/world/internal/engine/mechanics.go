@@ -129,6 +129,13 @@ func (c *Context) Note(data map[string]any) {
 	c.Record(event.Change{Other: data})
 }
 
+// NoteFields is Note for a change that is made on most turns.
+func NoteFields(c *Context, change ...event.Field) {
+	if c.State.Meter.Spend(2*limits.EventCost) && c.changes != nil && c.State.Meter.Spend(limits.EffectCost) {
+		c.changes.AddFields(change)
+	}
+}
+
 // Set writes a property and records the change.
 func (c *Context) Set(e *state.Entity, property string, v any) error {
 	change, err := c.State.Set(e, property, v)
@@ -229,6 +236,15 @@ func Find[M Module](c *Context, accepts func(M) bool) (found M, ok bool) {
 // Tell logs an event that an entity, which may be nil, is the actor of.
 func (c *Context) Tell(eventType string, actor *state.Entity, narrative string, data map[string]any) {
 	c.Emit(event.Event{Type: eventType, ActorID: state.ID(actor), Data: data, Narrative: narrative})
+}
+
+// TellFields is Tell for an event that is logged on most turns.
+func TellFields(c *Context, eventType string, actor *state.Entity, narrative string, data ...event.Field) {
+	e, id := c.engine, state.ID(actor)
+	if size := len(id) + len(narrative) + event.Fields(data).Size(); e.affords(size) {
+		e.log.AppendFields(e.now(), eventType, id, narrative, data)
+		e.publish(size)
+	}
 }
 
 // Withhold takes the values of a property out of an event's data, if it is hidden.

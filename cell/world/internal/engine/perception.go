@@ -54,6 +54,8 @@ func (p *Perception) Show(key string, build func() any) {
 	x := p.extra()
 	if x.shown == nil {
 		x.shown = x.few[:0]
+	} else if len(x.shown) == len(x.few) {
+		x.shown = slices.Grow(x.shown, 2*len(x.few)) // in one step, since a world with three has many
 	}
 	x.shown = append(x.shown, shown{key, build})
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/cellward/cellward/cell/world/internal/engine"
+	"github.com/cellward/cellward/cell/world/internal/event"
 	"github.com/cellward/cellward/cell/world/internal/limits"
 	"github.com/cellward/cellward/cell/world/internal/state"
 	"github.com/cellward/cellward/cell/world/internal/value"
@@ -92,8 +93,13 @@ func (all *locations) OpenTurn(c *engine.Context) {
 	if l == nil || !c.State.Meter.Spend(limits.EffectCost*len(l.ticks)) {
 		return
 	}
-	var changes []map[string]any
-	for _, t := range l.ticks {
+	type change struct {
+		*tick
+		from, to float64
+	}
+	changes := make([]change, 0, 4)
+	for i := range l.ticks {
+		t := &l.ticks[i]
 		from, isNumber := value.Numeric(e.GetOrZero(t.property))
 		to := from + t.amount
 		if p := e.Type().Properties[t.property]; p != nil {
@@ -107,13 +113,18 @@ func (all *locations) OpenTurn(c *engine.Context) {
 		}
 		c.State.SetNumber(e, t.property, to)
 		if to != from {
-			changes = append(changes, engine.Withhold(map[string]any{
-				"entity": e.ID(), "field": t.property, "old": from, "new": to, "location": place, "effect": t.operation,
-			}, e, t.property, "old", "new"))
+			changes = append(changes, change{t, from, to})
 		}
 	}
-	for _, data := range changes {
-		c.Tell("location_effect", e, place+" has its effect on "+e.Name()+".", data)
+	for _, ch := range changes {
+		data := append(make(event.Fields, 0, 6), event.Text("entity", e.ID()), event.Text("field", ch.property),
+			event.Text("location", place), event.Text("effect", ch.operation))
+		if e.Type().Hides(ch.property) {
+			data = append(data, event.Any("hidden", true))
+		} else {
+			data = append(data, event.Number("old", ch.from), event.Number("new", ch.to))
+		}
+		engine.TellFields(c, "location_effect", e, place+" has its effect on "+e.Name()+".", data...)
 	}
 }
 
