@@ -76,6 +76,8 @@ func TestLoadErrors(t *testing.T) {
 		{`"do": [{"operation": "add", "field": "hp", "value": "lots"}]`, effect + ".value", "not a number"},
 		{`"do": [{"operation": "add", "field": "hp", "value": null}]`, effect + ".value", "null is not"},
 		{`"do": [{"field": "hp", "value": {"expr": "1", "times": 2}}]`, effect + ".value.times", "unknown key"},
+		{`"do": [{"operation": "for_each", "value": {"effects": []}}]`, effect + ".value.in", "nothing to go through"},
+		{`"actions": [{"name": "a", "preconditions": [{"field": "hp"}]}]`, "actions[0].preconditions[0].value", "never hold"},
 		{`"do": [{"field": "n", "value": 1.5}]`, effect + ".value", "declared int"},
 		{`"do": [{"target": "$actor", "field": "flag", "value": "no"}]`, effect + ".value", "declared bool"},
 		{`"do": [{"op": "add", "operation": "set", "field": "n", "value": 1}]`, effect + ".op", "disagree"},

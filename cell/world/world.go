@@ -2,6 +2,7 @@ package world
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"iter"
 	"slices"
@@ -274,7 +275,8 @@ func describe(e *Entity) string {
 		case string:
 			words = append(words, fmt.Sprintf("%s=%q", name, v))
 		default:
-			words = append(words, fmt.Sprintf("%s=%v", name, v))
+			text, _ := json.Marshal(v) // a property is a plain value
+			words = append(words, name+"="+string(text))
 		}
 	}
 	return strings.Join(words, " ")

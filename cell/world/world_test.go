@@ -255,3 +255,10 @@ func TestSmoke(t *testing.T) {
 		t.Errorf("round_robin: %+v", each)
 	}
 }
+
+func TestASummaryWritesListsAndObjectsAsJSON(t *testing.T) {
+	w := play(t, `"entities": [{"id": "box", "entity_type": "thing", "properties": {"bag": {"k": [1, "a b"]}}}]`)
+	if want := `box bag={"k":[1,"a b"]}`; !strings.Contains(w.Summary(), want) {
+		t.Errorf("the summary lacks %s:\n%s", want, w.Summary())
+	}
+}

@@ -98,7 +98,7 @@ def main() -> None:
             answer = {"result": jobs[request["job"]](request)}
         except Exception as error:  # noqa: BLE001 - whatever it raises is the answer
             answer = {"error": repr(error)}
-        print(json.dumps(answer), flush=True)
+        print(json.dumps(answer, default=repr), flush=True)
 
 
 main()

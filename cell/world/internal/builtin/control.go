@@ -62,6 +62,9 @@ func brancher(s engine.Spec) func(*engine.Context, engine.Target) *engine.Contex
 
 func forEach(s engine.Spec) engine.Effect {
 	v, branch := s.Get("value"), brancher(s)
+	if !v.Get("in").Present() {
+		v.Get("in").Reject("Name a list, such as $alive_of(TYPE).", "for_each has nothing to go through")
+	}
 	list, name, body := v.Get("in").Reference(), v.Get("as").Text("it"), v.Get("effects").Effects()
 	return func(c *engine.Context, on engine.Target) error {
 		found, err := list.Eval(&c.Scope)

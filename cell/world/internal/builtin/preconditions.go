@@ -62,6 +62,9 @@ var preconditions = map[string]func(engine.Spec) engine.Precondition{
 
 func compareField(s engine.Spec) engine.Precondition {
 	field, comparison := s.Get("field").Name(), s.Get("operator").Comparison("gte")
+	if operator := s.Get("operator").Keyword("gte"); operator != "eq" && operator != "neq" && !s.Get("value").Present() {
+		s.Get("value").Reject("Give it a value to compare with.", "%s has no value, so it could never hold", operator)
+	}
 	return onSubject(s, func(c *engine.Context, e *state.Entity, want any) bool {
 		return c.Compare(e.Get(field), comparison, want)
 	})

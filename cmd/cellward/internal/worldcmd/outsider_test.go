@@ -36,7 +36,7 @@ func TestAProgramPlaysAndItsRunReplays(t *testing.T) {
 }
 
 func TestAProgramThatFailsStopsTheRunAndIsEnded(t *testing.T) {
-	agents(t, map[string]string{"quits": "exit 3", "chats": "echo hello; cat >/dev/null", "hangs": "sleep 600; echo null"})
+	agents(t, map[string]string{"quits": "exit 3", "chats": "echo hello", "hangs": "sleep 600; echo null"})
 	for flags, mentions := range map[string]string{
 		"--agent ./quits":                     "ended without answering",
 		"--agent ./chats":                     `wrote "hello", which is no decision`,

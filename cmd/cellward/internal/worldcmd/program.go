@@ -93,9 +93,7 @@ func (p *program) decide(
 var errEnded = errors.New("the agent ended without answering")
 
 func (p *program) ask(q world.Question) (*world.Decision, error) {
-	if p.turns.Encode(q) != nil {
-		return nil, errEnded
-	}
+	_ = p.turns.Encode(q) // if it has ended, what it wrote first says more than the broken pipe
 	for p.answers.Scan() {
 		line := bytes.TrimSpace(p.answers.Bytes())
 		if len(line) == 0 {
