@@ -30,6 +30,7 @@ plugins:
       - cellward.v1.MarkerService
       - cellward.v1.MeasurementService
       - cellward.v1.MindService
+      - cellward.v1.PasskeyService
       - cellward.v1.PeerService
       - cellward.v1.PersonService
       - cellward.v1.PolicyService
@@ -37,6 +38,7 @@ plugins:
       - cellward.v1.RotationService
       - cellward.v1.SeatService
       - cellward.v1.ShelfService
+      - cellward.v1.SignInService
       - cellward.v1.StudioService
       - cellward.v1.ToolsetService
       - cellward.v1.WatchService

@@ -12,6 +12,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/kernel/identity"
 	"github.com/cellward/cellward/cell/internal/kernel/principal"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/cell/internal/node"
 	"github.com/cellward/cellward/cell/internal/org/people"
 	"github.com/cellward/cellward/did/token"
 	"github.com/cellward/cellward/raftstore"
@@ -109,3 +110,12 @@ func (n *Node) IfLeader(ctx context.Context, call func(context.Context) error) e
 
 // Forwarded returns the listener at which other nodes' calls arrive.
 func (n *Node) Forwarded() net.Listener { return n.doors.Listen() }
+
+// doorAddresses returns the HOST:PORT of each node's door.
+func (n *Node) doorAddresses() (addresses []string, err error) {
+	members, err := n.store.Members()
+	for _, m := range members {
+		addresses = append(addresses, m.Labels[node.HTTPLabel])
+	}
+	return addresses, err
+}

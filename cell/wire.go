@@ -27,6 +27,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/org/notify"
 	"github.com/cellward/cellward/cell/internal/org/peer"
 	"github.com/cellward/cellward/cell/internal/org/people"
+	"github.com/cellward/cellward/cell/internal/org/signin"
 	"github.com/cellward/cellward/cell/internal/work/intent"
 	"github.com/cellward/cellward/cell/internal/work/marker"
 	"github.com/cellward/cellward/cell/internal/work/plan"
@@ -44,13 +45,16 @@ func (n *Node) modules(cfg Config) []kernel.Module {
 	worlds := play.New(env)
 	lab := studio.New(env, bodies, worlds)
 	minds := &mind.Service{Env: env}
-	census := level.Census{Bodies: body.ByLevel, People: people.ByLevel, Intentions: intent.Count}
+	census := level.Census{Bodies: body.ByLevel, People: people.ByLevel, Groups: signin.Groups, Intentions: intent.Count}
+	site := people.Site{PageURL: cfg.pageURL(), Doors: n.doorAddresses}
+	persons := people.New(env, intentions, site)
+	signIns := signin.New(env, persons)
 
 	n.stats = nodestat.New(env, cfg.Dir, cfg.DiskSpace)
 	watches := watch.New(env, n.stats, remedy.List)
 	n.runner = run.New(env, run.Config{Bodies: bodies, Librarian: notes, Links: tools.Links, Planner: planner, Staff: lab})
 	toolsets := toolset.New(env, n.runner, cfg.pageURL())
-	applier := apply.New(env, minds, bodies, intentions, toolsets)
+	applier := apply.New(env, minds, bodies, intentions, toolsets, signIns)
 	erasures := erasure.New(env)
 	n.router = peer.New(env, peer.Config{
 		Host: n.host, Bodies: bodies, Tools: n.runner, Forgets: librarian.Forgets, Advertised: node.SeamAddresses,
@@ -63,7 +67,8 @@ func (n *Node) modules(cfg Config) []kernel.Module {
 
 	return []kernel.Module{
 		level.New(env, census).Module(),
-		people.New(env, intentions).Module(),
+		persons.Module(),
+		signIns.Module(),
 		n.router.Module(),
 		notify.New(env, cfg.pageURL()).Module(),
 

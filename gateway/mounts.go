@@ -46,6 +46,7 @@ func (s *Server) newMounts() (*mounts, error) {
 		{http.MethodGet, "/openapi.json"}:          {needsNone, serveDescription},
 		{http.MethodHead, "/openapi.json"}:         {needsNone, serveDescription},
 		{http.MethodGet, "/.well-known/jwks.json"}: {needsNone, rest},
+		{http.MethodGet, "/v1/sign-in/offer"}:      {needsNone, rest},
 		{http.MethodGet, issuerPath}:               {needsNone, s.serveIssuer},
 		{http.MethodGet, authorizePath}:            {needsNone, serveAuthorize},
 		{http.MethodPost, registerPath}:            {needsNone, s.serveOAuth(register, "invalid_client_metadata")},

@@ -1,6 +1,7 @@
 package doors
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/cellward/cellward/conformance/harness"
+	"github.com/cellward/cellward/conformance/scripted"
 	"github.com/cellward/cellward/did"
 	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
@@ -28,13 +30,16 @@ type doorCall struct {
 
 // A visit is one caller at one door.
 type visit struct {
-	c       *harness.Cell
-	owner   *harness.Caller
-	self    *harness.Caller // makes the caller's own things: the owner, for those who cannot
-	name    string          // used by no other visit
-	unknown string          // a hold of the caller's whose outcome is unknown
-	twin    func() *harness.Caller
-	scout   *harness.OutsideBody // whose lease is the caller Lease
+	c        *harness.Cell
+	owner    *harness.Caller
+	self     *harness.Caller // makes the caller's own things: the owner, for those who cannot
+	name     string          // used by no other visit
+	unknown  string          // a hold of the caller's whose outcome is unknown
+	twin     func() *harness.Caller
+	scout    *harness.OutsideBody // whose lease is the caller Lease
+	inPerson bool
+	issuer   string
+	provider *scripted.Provider
 }
 
 func (v visit) hold() doorCall {
@@ -109,6 +114,27 @@ func with(body harness.Fields) func(visit) doorCall {
 func peerTwo(visit) doorCall { return doorCall{id: "two"} }
 
 func (v visit) consent() doorCall { return doorCall{body: v.owner.Node.BeginOAuth("desk").Request()} }
+
+// keyed returns a new person with a passkey, in place of a caller who is a person.
+func (v visit) keyed() (person, as *harness.Caller) {
+	person = v.owner.Invited(v.name)
+	if v.inPerson {
+		return person, person
+	}
+	return person, nil
+}
+
+func (v visit) newKey() doorCall {
+	person, as := v.keyed()
+	body, _ := person.NewKey()
+	body["passkey"] = person.Proof()
+	return doorCall{body: body, as: as}
+}
+
+func (v visit) arrival() harness.Fields {
+	v.provider.Put(v.name, v.name, "staff")
+	return v.owner.Node.VisitProvider(v.name)
+}
 
 var askEcho = harness.Fields{"tool": "ask", "arguments": `{"text":"echo, hello"}`}
 
@@ -266,6 +292,42 @@ var doorCalls = map[string]func(visit) doorCall{
 	"POST /v1/seats": func(v visit) doorCall {
 		return doorCall{body: harness.Fields{"person": v.name, "code": v.owner.Enrol(v.name, "").App.Code()}}
 	},
+	"POST /v1/invitations": func(v visit) doorCall { return doorCall{body: harness.Fields{"name": v.name}} },
+	"POST /v1/invitations:read": func(v visit) doorCall {
+		return doorCall{body: harness.Fields{"invitation": v.owner.Invite(v.name)}}
+	},
+	"POST /v1/invitations:accept": func(v visit) doorCall {
+		return doorCall{body: v.owner.Node.Acceptance(v.owner.Invite(v.name), v.owner.Node.NewPasskey())}
+	},
+	"POST /v1/passkeys:challenge": with(nil),
+	"POST /v1/passkeys:begin":     with(nil),
+	"POST /v1/passkeys":           visit.newKey,
+	"POST /v1/passkeys/{id}:remove": func(v visit) doorCall {
+		k := v.newKey()
+		if k.as == nil {
+			return doorCall{id: "none"}
+		}
+		return doorCall{id: k.as.Do("POST /v1/passkeys", k.body).Text("id"), as: k.as}
+	},
+	"POST /v1/seats:passkey": func(v visit) doorCall {
+		return doorCall{body: harness.Fields{"passkey": v.owner.Invited(v.name).Proof()}}
+	},
+	"POST /v1/holds:challenge": func(v visit) doorCall {
+		return doorCall{body: harness.Fields{"holds": v.owner.Seen(v.hold().id)}}
+	},
+	"POST /v1/sign-in": func(v visit) doorCall {
+		groups := []harness.Fields{{"name": v.name, "scope": "universe"}}
+		return doorCall{body: harness.Fields{"issuer": v.issuer, "client_id": v.name, "groups": groups}}
+	},
+	"POST /v1/sign-in:remove": with(nil),
+	"POST /v1/sign-in:begin": func(v visit) doorCall {
+		return doorCall{body: harness.Fields{"redirect_uri": v.owner.Node.Origin() + "/"}}
+	},
+	"POST /v1/seats:provider": func(v visit) doorCall { return doorCall{body: v.arrival()} },
+	"POST /v1/sign-in:join": func(v visit) doorCall {
+		_, as := v.keyed()
+		return doorCall{body: harness.Fields{"sign_in": v.arrival()}, as: as}
+	},
 	"POST /v1/links":      with(nil),
 	"POST /v1/seats:link": func(v visit) doorCall { return doorCall{body: harness.Fields{"code": v.owner.Link()}} },
 	"POST /v1/seats:owner": func(v visit) doorCall {
@@ -356,17 +418,22 @@ func accessTable(t testing.TB) (callers []string, rows [][]string) {
 // An accessCell is a restored cell with a floor, a crew, a peer that is not running, and every kind of caller.
 type accessCell struct {
 	*harness.Cell
-	spare   []*harness.Node
-	callers map[string]*harness.Caller
-	visits  map[string]visit
-	scout   *harness.OutsideBody
+	spare    []*harness.Node
+	callers  map[string]*harness.Caller
+	visits   map[string]visit
+	scout    *harness.OutsideBody
+	issuer   string
+	provider *scripted.Provider
 }
 
 func newAccessCell(t testing.TB) *accessCell {
 	agents := harness.PlanAgentCell(t, "one", 4, harness.Obey, "")
 	_, issuerURL, guardedURL := harness.ServeGuarded(t, agents.Bank)
+	provider, providerURL := harness.ServeProvider(t)
 	agents.StartWith(strings.NewReplacer(
-		"minds:", "policies: [{name: idle, tools: [bank/pay], when: 'false'}]\n"+
+		"minds:", "sign_in: {issuer: '"+providerURL+"', client_id: cell, recheck: 15m, "+
+			"groups: [{name: staff, scope: universe}]}\n"+
+			"policies: [{name: idle, tools: [bank/pay], when: 'false'}]\n"+
 			"toolsets: [{name: desk, tools: [ask]}]\n"+
 			"notifiers: [{name: idle, kind: slack, url_env: NO_SUCH_HOOK, policies: [idle]}]\nminds:",
 		"mcp_servers:", "  - {name: spare, url: MODEL, model: scripted}\nmcp_servers:",
@@ -375,7 +442,7 @@ func newAccessCell(t testing.TB) *accessCell {
 	).Replace(harness.AgentManifest))
 	c := agents.Cell
 	c.Knows(harness.PlanCell(t, "two", 1))
-	h := &accessCell{Cell: c, spare: c.Nodes[1:], visits: make(map[string]visit)}
+	h := &accessCell{Cell: c, spare: c.Nodes[1:], visits: make(map[string]visit), issuer: providerURL, provider: provider}
 	c.Nodes, c.Nodes[0].Config.Join = c.Nodes[:1], []string{c.Nodes[0].Config.Cluster}
 	owner := c.Found().EnrolledOwner()
 	owner.Do("POST /v1/servers:finish-login", owner.VisitIssuer("guarded"))
@@ -393,7 +460,7 @@ func newAccessCell(t testing.TB) *accessCell {
 		"Floor": owner.Enrol("flo", "f:ops").Login(),
 	}
 	for name, w := range h.callers {
-		h.visits[name] = visit{self: w, unknown: w.Held("open room " + w.Name + " on floor ops")}
+		h.visits[name] = visit{self: w, inPerson: true, unknown: w.Held("open room " + w.Name + " on floor ops")}
 	}
 	spare := owner.Held("open floor spare")
 	owner.Enrol("sue", "") // who stays suspended
@@ -421,6 +488,7 @@ func newAccessCell(t testing.TB) *accessCell {
 func (h *accessCell) visit(caller, name string) visit {
 	v := h.visits[caller]
 	v.c, v.owner, v.name, v.scout = h.Cell, h.callers["Owner"], name, h.scout
+	v.issuer, v.provider = h.issuer, h.provider
 	return v
 }
 
@@ -470,6 +538,7 @@ func TestEveryPostTakesEffectOnceForItsKey(t *testing.T) {
 	givesASecret := []string{
 		"POST /v1/seats", "POST /v1/seats:owner", "POST /v1/seats:link", "POST /v1/links", "POST /v1/tokens",
 		"POST /v1/people", "POST /v1/consents", "POST /v1/consents:redeem",
+		"POST /v1/invitations", "POST /v1/invitations:accept", "POST /v1/seats:passkey",
 	}
 	// A join's key is its challenge, and a login's its state. A renewal has nothing to double, and a check is a new look.
 	keepsNoKey := []string{
@@ -477,6 +546,9 @@ func TestEveryPostTakesEffectOnceForItsKey(t *testing.T) {
 		"POST /v1/servers/{name}:login", "POST /v1/servers:finish-login", "POST /v1/policies:test",
 		"POST /v1/clients", "POST /v1/consents:read", "POST /v1/consents:end", "POST /v1/toolsets/{name}:await",
 		"POST /v1/secret:deliver",
+		// These change nothing, or have a ticket for their key.
+		"POST /v1/invitations:read", "POST /v1/passkeys:challenge", "POST /v1/passkeys:begin", "POST /v1/holds:challenge",
+		"POST /v1/sign-in:begin", "POST /v1/seats:provider", "POST /v1/sign-in:join",
 	}
 	_, rows := accessTable(t)
 	h := newAccessCell(t)
@@ -497,6 +569,7 @@ func TestEveryPostTakesEffectOnceForItsKey(t *testing.T) {
 		if door == "POST /v1/secret:rotate" {
 			who = h.callers["Owner"]
 		}
+		who = cmp.Or(k.as, who)
 		if door == "POST /v1/work:take" {
 			h.File("scout, look")
 			k.body = harness.Fields{"wait": "20s"}

@@ -61,6 +61,8 @@ func TestEveryDoorThatIsNotOpenRefusesTheUnseated(t *testing.T) {
 	open := []string{
 		"ClaimOwnerSeat", "ClaimLinkedSeat", "CreateSeat", "Join", "GetKeys",
 		"RegisterClient", "RedeemConsent", "EndConsent",
+		"ReadInvitation", "AcceptInvitation", "ChallengeLogin", "ClaimPasskeySeat",
+		"GetSignInOffer", "BeginSignIn", "FinishSignIn",
 	}
 
 	for _, n := range []*harness.Node{leader, followers[0]} {

@@ -18,6 +18,7 @@ type Caller struct {
 	Name         string
 	Seat, SeatID string
 	App          *Authenticator
+	Key          *Passkey
 }
 
 // Fields is a JSON object.
@@ -100,12 +101,18 @@ func (w *Caller) Unseated() {
 func (w *Caller) Enrol(name, scope string) *Caller {
 	w.Node.Cell.T.Helper()
 	enrolment := w.Do("POST /v1/people", Fields{"name": name, "scope": scope})
-	if id := enrolment.Text("hold_id"); id != "" {
-		wanted := w.Hold(id).Needs[0].From[0]
-		masters := append([]*Caller{w.Node.Cell.Owner()}, w.Node.Cell.masters...)
-		masters[slices.IndexFunc(masters, func(m *Caller) bool { return m.Name == wanted })].Yes(id, "", "confirmed")
-	}
+	w.haveSeconded(enrolment.Text("hold_id"))
 	return &Caller{Node: w.Node, Name: name, App: NewAuthenticator(enrolment)}
+}
+
+// haveSeconded has the master that a hold waits for say Yes, unless there is no hold.
+func (w *Caller) haveSeconded(id string) {
+	if id == "" {
+		return
+	}
+	wanted := w.Hold(id).Needs[0].From[0]
+	masters := append([]*Caller{w.Node.Cell.Owner()}, w.Node.Cell.masters...)
+	masters[slices.IndexFunc(masters, func(m *Caller) bool { return m.Name == wanted })].Yes(id, "", "confirmed")
 }
 
 // Login takes a seat, for one of the caller's codes.

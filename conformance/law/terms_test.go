@@ -212,7 +212,14 @@ func (c *termsCell) cellRows() []termsRow {
 		row("allowances.set", plain,
 			c.byCall("/v1/allowances", harness.Fields{"asks_per_root": 50}),
 			c.byManifest("allowances: {asks_per_root: 50}")),
-		row("person.revoke", byMasters, c.byCall("/v1/people/mia:revoke", nil)),
+		row("person.invite", "consequential: yes mia", c.byCall("/v1/invitations", harness.Fields{"name": "eve"})),
+		row("person.invite", byMasters, c.byCall("/v1/invitations", harness.Fields{"name": "sam"})),
+		row("manifest.apply", byMasters,
+			c.byCall("/v1/sign-in", harness.Fields{
+				"issuer": c.BankURL, "client_id": "cell", "groups": []harness.Fields{{"name": "all", "scope": "universe"}},
+			}),
+			c.byManifest("sign_in: {issuer: BANK, client_id: cell, groups: [{name: all, scope: universe}]}")),
+		row("person.revoke", "grave: click owner, code owner", c.byCall("/v1/people/mia:revoke", nil)),
 		row("person.reenrol", byMasters, c.byCall("/v1/people", harness.Fields{"name": "sam"})),
 	}
 }

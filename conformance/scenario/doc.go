@@ -47,6 +47,7 @@
 //	NAME confirms HOLD [BODY]  say Yes; so too "cancels" and "resolves"
 //	NAME applies [BODY]        apply the input as a manifest
 //	NAME logs in [BODY]        with the next code of the authenticator that the cell last showed for NAME
+//	NAME signs in              at the provider
 //	NAME GET PATH              call a door; the input is its headers
 //	NAME POST PATH [BODY]      the same
 //
@@ -78,6 +79,13 @@
 //	bank stalls                calls that arrive get no result, until
 //	bank answers
 //	bank closes                refuse connections
+//
+// # The OpenID Connect provider, at http://localhost:9000
+//
+//	provider has NAME GROUP... add or replace an account
+//	provider removes NAME
+//	provider fails             answer 503, until
+//	provider answers
 //
 // # Names
 //

@@ -28,7 +28,7 @@ type node struct {
 
 func newNode(network *network) *node {
 	return &node{
-		cfg: cell.Config{Cell: "one", Node: "n0"}, memory: cell.NewMemory(),
+		cfg: cell.Config{Cell: "one", Node: "n0", PageURL: pageURL}, memory: cell.NewMemory(),
 		network: network, client: &http.Transport{DialContext: network.dial},
 	}
 }

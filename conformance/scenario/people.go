@@ -50,6 +50,8 @@ func (r *runner) act(p *person, command, wanted string) []string {
 		return r.apply(p, r.body(rest), wanted)
 	case "logs":
 		return r.show(r.logIn(p, r.body(strings.TrimPrefix(rest, "in"))), wanted)
+	case "signs":
+		return r.show(r.signIn(p), wanted)
 	case "GET":
 		return r.show(r.call(p, verb, rest, nil, r.step.input...), wanted)
 	case "POST":

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cellward/cellward/cell"
+	"github.com/cellward/cellward/conformance/scripted"
 )
 
 const (
@@ -26,24 +27,26 @@ type runner struct {
 	path string
 	step *step
 
-	node   *node
-	model  *model
-	bank   *bank
-	people map[string]*person
-	names  names
-	shown  map[string]string // by id, the state in which each ask, hold and intention was last shown
-	said   string            // the words of this step's ask, which need not be shown again
+	node     *node
+	model    *model
+	bank     *bank
+	provider *scripted.Provider
+	people   map[string]*person
+	names    names
+	shown    map[string]string // by id, the state in which each ask, hold and intention was last shown
+	said     string            // the words of this step's ask, which need not be shown again
 }
 
 func newRunner(t *testing.T, path string) *runner {
 	time.Sleep(time.Until(opening))
 	r := &runner{
-		t: t, path: path, model: newModel(), bank: newBank(),
+		t: t, path: path, model: newModel(), bank: newBank(), provider: scripted.NewProvider(),
 		people: make(map[string]*person), names: newNames(), shown: make(map[string]string),
 	}
 	network := newNetwork(t)
 	network.serve("model.test:80", r.model.server)
 	r.bank.listener = network.serve("bank.test:80", r.bank.server.Stateless())
+	network.serve(providerAddress, r.provider)
 	r.node = newNode(network)
 	t.Cleanup(func() {
 		r.check(r.node.close())
@@ -141,6 +144,8 @@ func (r *runner) do(command string) []string {
 		return r.directModel(rest, wanted)
 	case "bank":
 		r.directBank(rest)
+	case "provider":
+		r.directProvider(rest)
 	default:
 		return r.act(r.person(verb), rest, wanted)
 	}

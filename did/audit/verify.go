@@ -20,6 +20,8 @@ type Report struct {
 	Erased uint64 // texts that those commit to, and that it does not have
 	// Witnessed is what each of its cosignatures says. None counts for anything until it is Required.
 	Witnessed []Witnessed
+	// Signed counts the Yeses that each passkey signed. Whose it is, only its holder can confirm.
+	Signed map[Signer]uint64
 
 	last uint64 // the latest fact that has passed
 }
@@ -141,6 +143,9 @@ func (v *verifier) checkFact(line []byte) error {
 	erased, err := e.CheckAttached()
 	if err != nil {
 		return v.fault(e.Seq, "fact %d was changed: %v", e.Seq, err)
+	}
+	if err := v.countSigned(e.Fact); err != nil {
+		return v.fault(e.Seq, "fact %d is no signed Yes: %v", e.Seq, err)
 	}
 	v.Erased += uint64(erased)
 	v.Facts, v.last = v.Facts+1, e.Seq

@@ -62,6 +62,7 @@ type Client struct {
 	cellwardv1.MarkerServiceClient
 	cellwardv1.MeasurementServiceClient
 	cellwardv1.MindServiceClient
+	cellwardv1.PasskeyServiceClient
 	cellwardv1.PeerServiceClient
 	cellwardv1.ErasureServiceClient
 	cellwardv1.RotationServiceClient
@@ -70,6 +71,7 @@ type Client struct {
 	cellwardv1.RecordServiceClient
 	cellwardv1.SeatServiceClient
 	cellwardv1.ShelfServiceClient
+	cellwardv1.SignInServiceClient
 	cellwardv1.StudioServiceClient
 	cellwardv1.ToolsetServiceClient
 	cellwardv1.WatchServiceClient
@@ -107,6 +109,7 @@ func New(cfg Config) (*Client, error) {
 		cellwardv1.NewMarkerServiceClient(f),
 		cellwardv1.NewMeasurementServiceClient(f),
 		cellwardv1.NewMindServiceClient(f),
+		cellwardv1.NewPasskeyServiceClient(f),
 		cellwardv1.NewPeerServiceClient(f),
 		cellwardv1.NewErasureServiceClient(f),
 		cellwardv1.NewRotationServiceClient(f),
@@ -115,6 +118,7 @@ func New(cfg Config) (*Client, error) {
 		cellwardv1.NewRecordServiceClient(f),
 		cellwardv1.NewSeatServiceClient(f),
 		cellwardv1.NewShelfServiceClient(f),
+		cellwardv1.NewSignInServiceClient(f),
 		cellwardv1.NewStudioServiceClient(f),
 		cellwardv1.NewToolsetServiceClient(f),
 		cellwardv1.NewWatchServiceClient(f),

@@ -22,6 +22,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/cell/internal/org/level"
+	"github.com/cellward/cellward/cell/internal/org/signin"
 	"github.com/cellward/cellward/cell/internal/work/intent"
 	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
@@ -39,7 +40,7 @@ type change struct {
 type order struct {
 	Manifest *manifest.Manifest `json:"manifest"`
 	Prune    bool               `json:"prune,omitempty"`
-	// Remove is the ref of one policy, notifier or toolset to take away.
+	// Remove is the ref of one policy, notifier or toolset to take away, or of sign-in.
 	Remove string `json:"remove,omitempty"`
 
 	atStart bool // a node's command line gave it
@@ -52,6 +53,7 @@ type Applier struct {
 	registry   *body.Registry
 	intentions *intent.Service
 	sets       *toolset.Service
+	signIns    *signin.Service
 	deed       *hold.Deed[order]
 	mindDoors  mindService
 }
@@ -59,8 +61,9 @@ type Applier struct {
 // New returns the applier of a cell.
 func New(
 	env *kernel.Env, minds *mind.Service, bodies *body.Registry, intentions *intent.Service, sets *toolset.Service,
+	signIns *signin.Service,
 ) *Applier {
-	ap := &Applier{Env: env, registry: bodies, intentions: intentions, sets: sets}
+	ap := &Applier{Env: env, registry: bodies, intentions: intentions, sets: sets, signIns: signIns}
 	ap.mindDoors = ap.newMindService(minds)
 	ap.deed = &hold.Deed[order]{
 		Kind: "manifest.apply",
@@ -102,13 +105,14 @@ func New(
 func (ap *Applier) Module() kernel.Module {
 	return kernel.Module{
 		Name:  "apply",
-		Needs: []string{"toolset"},
+		Needs: []string{"toolset", "signin"},
 		Deeds: []hold.Definition{ap.deed, ap.mindDoors.set, ap.mindDoors.remove},
 		Doors: func(r grpc.ServiceRegistrar) {
 			cellwardv1.RegisterManifestServiceServer(r, ap)
 			cellwardv1.RegisterMindServiceServer(r, ap.mindDoors)
 			cellwardv1.RegisterPolicyServiceServer(r, policyService{Applier: ap})
 			cellwardv1.RegisterToolsetServiceServer(r, toolsetService{ap.sets, ap})
+			cellwardv1.RegisterSignInServiceServer(r, signInService{ap.signIns, ap.deed})
 		},
 	}
 }
@@ -135,7 +139,7 @@ func (ap *Applier) diff(tx *raftstore.Tx, o order) (*diff, error) {
 	}
 	for _, part := range []func() error{
 		d.levels, d.markerKinds, d.minds, d.servers, d.policies, d.weather, d.webhook, d.notifiers,
-		d.allowances, d.bodies, d.toolsets, d.budgets,
+		d.allowances, d.signIn, d.bodies, d.toolsets, d.budgets,
 	} {
 		if err := part(); err != nil {
 			return nil, err

@@ -14,6 +14,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/org/level"
 	"github.com/cellward/cellward/cell/internal/org/notify"
 	"github.com/cellward/cellward/cell/internal/org/people"
+	"github.com/cellward/cellward/cell/internal/org/signin"
 	"github.com/cellward/cellward/cell/internal/text/spell"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -67,14 +68,15 @@ func (ap *Applier) misses(tx *raftstore.Tx, m *manifest.Manifest) (misses []miss
 	}
 	cell := ap.Cell()
 	seated := people.ByLevel(tx)
+	groups := signin.GroupsOf(cmp.Or(m.SignIn, signin.Current(tx)))
 	catalogue := shelf.NewCatalogue(tx, m.Servers...)
 	for _, l := range m.Levels {
 		if scope, err := cell.ParseScope(cmp.Or(l.Scope, string(cell.Scope))); err == nil { // compare refuses any other
-			note("", level.MissingApprovers(level.Name(scope), l.Approvers, seated)...)
+			note("", level.MissingApprovers(level.Name(scope), l.Approvers, seated, groups)...)
 		}
 	}
 	for _, spec := range m.Servers {
-		note("", level.MissingApprovers("server "+spec.Name, spec.Approvers, seated)...)
+		note("", level.MissingApprovers("server "+spec.Name, spec.Approvers, seated, groups)...)
 		note("", catalogue.MissingClassed(spec)...)
 	}
 	for _, spec := range m.Crew {
@@ -92,7 +94,7 @@ func (ap *Applier) misses(tx *raftstore.Tx, m *manifest.Manifest) (misses []miss
 	for i, spec := range m.Policies {
 		who, path := "policy "+spec.Name, fmt.Sprintf("policies[%d].", i)
 		policies = append(policies, spec.Name)
-		note(path+"approvers", level.MissingApprovers(who, spec.Approvers, seated)...)
+		note(path+"approvers", level.MissingApprovers(who, spec.Approvers, seated, groups)...)
 		note(path+"tools", catalogue.Missing(who+" names the tool", spec.Tools)...)
 		for _, misfit := range policy.Misfits(who, spec, catalogue.Schemas(tx, spec.Tools)) {
 			note(path+misfit.Key, misfit.Miss)

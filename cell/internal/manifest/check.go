@@ -36,6 +36,9 @@ func (c checker) manifest(m *Manifest) {
 	if m.Allowances != nil {
 		c.allowances(m.Allowances)
 	}
+	if m.SignIn != nil {
+		c.signIn("sign_in", m.SignIn)
+	}
 }
 
 func (c checker) allowances(a *Allowances) {
@@ -154,7 +157,7 @@ func (c checker) level(path string, l *Level) string {
 	if l.Experiment && !strings.Contains(l.Scope, "/r:") {
 		c.fault(path+".experiment", "only a room can be an experiment")
 	}
-	c.each(path+".approvers", l.Approvers, c.name)
+	c.each(path+".approvers", l.Approvers, c.approver)
 	c.quorum(path, l.Quorum, l.Approvers)
 	return l.Scope
 }

@@ -24,6 +24,7 @@ type Manifest struct {
 	Webhook     *Webhook    `json:"webhook,omitempty"`
 	Allowances  *Allowances `json:"allowances,omitempty"`
 	Retention   *Retention  `json:"retention,omitempty"` // the universe's
+	SignIn      *SignIn     `json:"sign_in,omitempty"`
 }
 
 // Allowances bound what one root, and one peer, may cause. Nil is not given.

@@ -3,9 +3,11 @@ package manifest
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/cellward/cellward/cell/internal/kernel/principal"
 	"github.com/cellward/cellward/cell/internal/text/celexpr"
 )
 
@@ -45,7 +47,7 @@ func (c checker) policy(path string, p *Policy) string {
 	}
 	p.Class = cmp.Or(p.Class, "consequential")
 	c.oneOf(path+".class", p.Class, "routine", "consequential", "grave", "forbidden")
-	c.each(path+".approvers", p.Approvers, c.name)
+	c.each(path+".approvers", p.Approvers, c.approver)
 	c.quorum(path, p.Quorum, p.Approvers)
 	switch holds := p.Class != "routine" && p.Class != "forbidden"; {
 	case !holds && (len(p.Approvers) > 0 || p.FourEyes):
@@ -100,9 +102,13 @@ func (c checker) limit(path string, l *Limit) {
 	}
 }
 
+func (c checker) approver(path, name string) {
+	c.name(path, strings.TrimPrefix(name, principal.GroupPrefix))
+}
+
 // quorum checks the key of that name in the entry at path.
 func (c checker) quorum(path string, quorum int, approvers []string) {
-	if quorum > 1 && quorum > len(approvers) {
+	if quorum > 1 && quorum > len(approvers) && !slices.ContainsFunc(approvers, principal.IsGroup) {
 		c.fault(path+".quorum", "this takes at least %d approvers beside it, and there are %d", quorum, len(approvers))
 	}
 }

@@ -89,7 +89,7 @@ func (c checker) server(path string, s *Server) string {
 	c.address(path+".url", s.Address())
 	c.environment(path+".env", s.Env)
 	c.headers(path+".headers_env", s.Headers)
-	c.each(path+".approvers", s.Approvers, c.name)
+	c.each(path+".approvers", s.Approvers, c.approver)
 	c.each(path+".expose", s.Expose, c.name)
 	c.quorum(path, s.Quorum, s.Approvers)
 	for _, tool := range slices.Sorted(maps.Keys(s.Classes)) {

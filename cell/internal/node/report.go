@@ -14,6 +14,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/kernel/cluster"
 	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/cell/internal/org/notify"
+	"github.com/cellward/cellward/cell/internal/org/signin"
 	"github.com/cellward/cellward/raftstore"
 )
 
@@ -68,7 +69,7 @@ func (m *Manager) manifestAt(ctx context.Context, member raftstore.Member) (give
 
 // needs returns a check for each thing that the cell needs of any node that may lead.
 func needs(tx *raftstore.Tx) []func() error {
-	return slices.Concat(mind.Needs(tx), shelf.Needs(tx), notify.Needs(tx))
+	return slices.Concat(mind.Needs(tx), shelf.Needs(tx), notify.Needs(tx), signin.Needs(tx))
 }
 
 // lacks lists the secrets and commands that the cell needs and this node does not have.

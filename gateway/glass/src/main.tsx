@@ -1,4 +1,6 @@
 import { render } from "preact";
+import { Invited, invitationIn } from "./access/invitation";
+import { comeBack } from "./access/provider";
 import { asRefusal, token, unseated } from "./door/call";
 import { receiveSeat } from "./door/carry";
 import { finishLogin } from "./house/login";
@@ -11,7 +13,7 @@ const claiming = new Store(false);
 
 async function carryOn() {
   claiming.set(true);
-  await receiveSeat();
+  await Promise.all([comeBack(), receiveSeat()]);
   claiming.set(false);
 }
 
@@ -31,7 +33,9 @@ async function followLink() {
 
 function Glass() {
   const seat = useStore(token);
+  const invitation = invitationIn(useStore(route));
   if (useStore(claiming)) return <main class="seating loading">Taking your seat…</main>;
+  if (invitation !== undefined) return <Invited invitation={invitation} />;
   return seat ? <Shell key={seat} /> : <Seating />;
 }
 

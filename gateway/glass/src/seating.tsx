@@ -1,3 +1,4 @@
+import { Ways } from "./access/ways";
 import { post, token, unseated } from "./door/call";
 import type { IssuedSeat } from "./door/types";
 import { useAction } from "./door/use";
@@ -37,6 +38,7 @@ export function Seating() {
             {why}
           </p>
         )}
+        <Ways takeSeat={takeSeat} />
         <label>
           Name
           <input name="person" required autocomplete="username" autocapitalize="none" spellcheck={false} />
@@ -62,8 +64,8 @@ export function Seating() {
         </Button>
       </form>
       <p class="quiet">
-        No authenticator yet? Ask a master to enrol you. If this is your cell, <code>cellward page</code> prints a link that seats you, in
-        this tab too.
+        No passkey or authenticator yet? Ask a master to invite you. If this is your cell, <code>cellward page</code> prints a link that
+        seats you, in this tab too.
       </p>
     </main>
   );

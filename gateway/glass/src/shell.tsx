@@ -1,5 +1,6 @@
 import type { ComponentType } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { Terminal } from "./access/terminal";
 import { Analyzer } from "./analyzer";
 import { Audit } from "./audit/audit";
 import { Asks } from "./chat/asks";
@@ -47,6 +48,7 @@ const unlisted = new Map<string, View["Draw"]>([
   ["asks", Asks],
   ["ask", AskView],
   ["consent", Consent],
+  ["terminal", Terminal],
 ]);
 
 /** All that surrounds a view, once a person is seated. */

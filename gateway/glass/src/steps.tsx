@@ -24,7 +24,7 @@ function Steps() {
     {
       done: people.some(({ role, status }) => role === "owner" && status === "enrolled"),
       link: <a href={href("house", "people")}>Enrol the name owner</a>,
-      rest: ". Grave acts take the code of an authenticator.",
+      rest: ". Grave acts take a passkey, or the code of an authenticator.",
     },
     {
       done: servers.some(({ rung }) => rung !== "retired"),

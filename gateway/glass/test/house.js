@@ -86,6 +86,7 @@ export async function openHouse({ flags = [], manifest = clerkAndBank } = {}) {
   const [one] = cells;
   const house = {
     dir,
+    binary,
     nodes: one.nodes,
     outside,
     firstLink: one.page,

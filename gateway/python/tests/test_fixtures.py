@@ -182,6 +182,18 @@ def verify(c):
     return record.verify_export(io.BytesIO("".join(c["lines"]).encode()), load("record-exports")["did"])
 
 
+@each("record-passkeys", "accepted")
+def test_signed_yeses(c):
+    assert verify(c).signed == [{"person": c["person"], "passkey": c["passkey"], "yeses": 1}]
+
+
+@each("record-passkeys", "refused")
+def test_forged_yeses(c):
+    with pytest.raises(record.Fault, match="no signed Yes") as raised:
+        verify(c)
+    assert (raised.value.line, raised.value.fact) == (c["line"], c["fact"])
+
+
 @each("record-exports", "accepted")
 def test_exports(c):
     assert verify(c).facts == c["facts"]

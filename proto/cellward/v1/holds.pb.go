@@ -290,7 +290,9 @@ type Yes struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Person string                 `protobuf:"bytes,1,opt,name=person,proto3" json:"person,omitempty"`
 	// Unset if an earlier release took it.
-	At            *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=at,proto3" json:"at,omitempty"`
+	At *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=at,proto3" json:"at,omitempty"`
+	// The id of the passkey that signed it, if one did.
+	Passkey       string `protobuf:"bytes,3,opt,name=passkey,proto3" json:"passkey,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -337,6 +339,13 @@ func (x *Yes) GetAt() *timestamppb.Timestamp {
 		return x.At
 	}
 	return nil
+}
+
+func (x *Yes) GetPasskey() string {
+	if x != nil {
+		return x.Passkey
+	}
+	return ""
 }
 
 type Need struct {
@@ -870,7 +879,9 @@ type ConfirmHoldRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// An authenticator's code, for a grave act.
-	Code          string `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
+	Code string `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
+	// In place of the code, or with any Yes: a passkey's answer to the challenge for this hold.
+	Passkey       *PasskeyAnswer `protobuf:"bytes,3,opt,name=passkey,proto3" json:"passkey,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -919,11 +930,20 @@ func (x *ConfirmHoldRequest) GetCode() string {
 	return ""
 }
 
+func (x *ConfirmHoldRequest) GetPasskey() *PasskeyAnswer {
+	if x != nil {
+		return x.Passkey
+	}
+	return nil
+}
+
 type ConfirmHoldsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Holds []*SeenHold            `protobuf:"bytes,1,rep,name=holds,proto3" json:"holds,omitempty"`
 	// An authenticator's code, if any is grave.
-	Code          string `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
+	Code string `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
+	// In place of the code: a passkey's answer to the challenge for these holds, in this order.
+	Passkey       *PasskeyAnswer `protobuf:"bytes,3,opt,name=passkey,proto3" json:"passkey,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -970,6 +990,13 @@ func (x *ConfirmHoldsRequest) GetCode() string {
 		return x.Code
 	}
 	return ""
+}
+
+func (x *ConfirmHoldsRequest) GetPasskey() *PasskeyAnswer {
+	if x != nil {
+		return x.Passkey
+	}
+	return nil
 }
 
 type SeenHold struct {
@@ -1286,7 +1313,7 @@ var File_cellward_v1_holds_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_holds_proto_rawDesc = "" +
 	"\n" +
-	"\x17cellward/v1/holds.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xcc\x06\n" +
+	"\x17cellward/v1/holds.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1acellward/v1/webauthn.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xcc\x06\n" +
 	"\x04Hold\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x15\n" +
 	"\x06ask_id\x18\x02 \x01(\tR\x05askId\x12\x14\n" +
@@ -1320,10 +1347,11 @@ const file_cellward_v1_holds_proto_rawDesc = "" +
 	"\x0ecaller_left_at\x18\x18 \x01(\v2\x1a.google.protobuf.TimestampR\fcallerLeftAt\x12&\n" +
 	"\x05yeses\x18\x19 \x03(\v2\x10.cellward.v1.YesR\x05yeses\x12\x1d\n" +
 	"\n" +
-	"asker_gone\x18\x1a \x01(\bR\taskerGone\"I\n" +
+	"asker_gone\x18\x1a \x01(\bR\taskerGone\"c\n" +
 	"\x03Yes\x12\x16\n" +
 	"\x06person\x18\x01 \x01(\tR\x06person\x12*\n" +
-	"\x02at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"D\n" +
+	"\x02at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x18\n" +
+	"\apasskey\x18\x03 \x01(\tR\apasskey\"D\n" +
 	"\x04Need\x12\x12\n" +
 	"\x04what\x18\x01 \x01(\tR\x04what\x12\x12\n" +
 	"\x04from\x18\x02 \x03(\tR\x04from\x12\x14\n" +
@@ -1361,13 +1389,15 @@ const file_cellward_v1_holds_proto_rawDesc = "" +
 	"\x0eGetHoldRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"\"\n" +
 	"\x10GetImpactRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\"8\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"n\n" +
 	"\x12ConfirmHoldRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
-	"\x04code\x18\x02 \x01(\tR\x04code\"V\n" +
+	"\x04code\x18\x02 \x01(\tR\x04code\x124\n" +
+	"\apasskey\x18\x03 \x01(\v2\x1a.cellward.v1.PasskeyAnswerR\apasskey\"\x8c\x01\n" +
 	"\x13ConfirmHoldsRequest\x12+\n" +
 	"\x05holds\x18\x01 \x03(\v2\x15.cellward.v1.SeenHoldR\x05holds\x12\x12\n" +
-	"\x04code\x18\x02 \x01(\tR\x04code\"2\n" +
+	"\x04code\x18\x02 \x01(\tR\x04code\x124\n" +
+	"\apasskey\x18\x03 \x01(\v2\x1a.cellward.v1.PasskeyAnswerR\apasskey\"2\n" +
 	"\bSeenHold\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06digest\x18\x02 \x01(\tR\x06digest\"Y\n" +
@@ -1432,6 +1462,7 @@ var file_cellward_v1_holds_proto_goTypes = []any{
 	(*SetWebhookRequest)(nil),     // 16: cellward.v1.SetWebhookRequest
 	(*GetWebhookRequest)(nil),     // 17: cellward.v1.GetWebhookRequest
 	(*timestamppb.Timestamp)(nil), // 18: google.protobuf.Timestamp
+	(*PasskeyAnswer)(nil),         // 19: cellward.v1.PasskeyAnswer
 }
 var file_cellward_v1_holds_proto_depIdxs = []int32{
 	18, // 0: cellward.v1.Hold.expires_at:type_name -> google.protobuf.Timestamp
@@ -1445,31 +1476,33 @@ var file_cellward_v1_holds_proto_depIdxs = []int32{
 	18, // 8: cellward.v1.ListHoldsRequest.since:type_name -> google.protobuf.Timestamp
 	18, // 9: cellward.v1.ListHoldsRequest.until:type_name -> google.protobuf.Timestamp
 	0,  // 10: cellward.v1.ListHoldsResponse.holds:type_name -> cellward.v1.Hold
-	12, // 11: cellward.v1.ConfirmHoldsRequest.holds:type_name -> cellward.v1.SeenHold
-	0,  // 12: cellward.v1.ConfirmHoldsResponse.holds:type_name -> cellward.v1.Hold
-	6,  // 13: cellward.v1.HoldService.ListHolds:input_type -> cellward.v1.ListHoldsRequest
-	8,  // 14: cellward.v1.HoldService.GetHold:input_type -> cellward.v1.GetHoldRequest
-	9,  // 15: cellward.v1.HoldService.GetImpact:input_type -> cellward.v1.GetImpactRequest
-	10, // 16: cellward.v1.HoldService.ConfirmHold:input_type -> cellward.v1.ConfirmHoldRequest
-	11, // 17: cellward.v1.HoldService.ConfirmHolds:input_type -> cellward.v1.ConfirmHoldsRequest
-	14, // 18: cellward.v1.HoldService.CancelHold:input_type -> cellward.v1.CancelHoldRequest
-	15, // 19: cellward.v1.HoldService.ResolveHold:input_type -> cellward.v1.ResolveHoldRequest
-	16, // 20: cellward.v1.HoldService.SetWebhook:input_type -> cellward.v1.SetWebhookRequest
-	17, // 21: cellward.v1.HoldService.GetWebhook:input_type -> cellward.v1.GetWebhookRequest
-	7,  // 22: cellward.v1.HoldService.ListHolds:output_type -> cellward.v1.ListHoldsResponse
-	0,  // 23: cellward.v1.HoldService.GetHold:output_type -> cellward.v1.Hold
-	3,  // 24: cellward.v1.HoldService.GetImpact:output_type -> cellward.v1.Impact
-	0,  // 25: cellward.v1.HoldService.ConfirmHold:output_type -> cellward.v1.Hold
-	13, // 26: cellward.v1.HoldService.ConfirmHolds:output_type -> cellward.v1.ConfirmHoldsResponse
-	0,  // 27: cellward.v1.HoldService.CancelHold:output_type -> cellward.v1.Hold
-	0,  // 28: cellward.v1.HoldService.ResolveHold:output_type -> cellward.v1.Hold
-	0,  // 29: cellward.v1.HoldService.SetWebhook:output_type -> cellward.v1.Hold
-	5,  // 30: cellward.v1.HoldService.GetWebhook:output_type -> cellward.v1.Webhook
-	22, // [22:31] is the sub-list for method output_type
-	13, // [13:22] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	19, // 11: cellward.v1.ConfirmHoldRequest.passkey:type_name -> cellward.v1.PasskeyAnswer
+	12, // 12: cellward.v1.ConfirmHoldsRequest.holds:type_name -> cellward.v1.SeenHold
+	19, // 13: cellward.v1.ConfirmHoldsRequest.passkey:type_name -> cellward.v1.PasskeyAnswer
+	0,  // 14: cellward.v1.ConfirmHoldsResponse.holds:type_name -> cellward.v1.Hold
+	6,  // 15: cellward.v1.HoldService.ListHolds:input_type -> cellward.v1.ListHoldsRequest
+	8,  // 16: cellward.v1.HoldService.GetHold:input_type -> cellward.v1.GetHoldRequest
+	9,  // 17: cellward.v1.HoldService.GetImpact:input_type -> cellward.v1.GetImpactRequest
+	10, // 18: cellward.v1.HoldService.ConfirmHold:input_type -> cellward.v1.ConfirmHoldRequest
+	11, // 19: cellward.v1.HoldService.ConfirmHolds:input_type -> cellward.v1.ConfirmHoldsRequest
+	14, // 20: cellward.v1.HoldService.CancelHold:input_type -> cellward.v1.CancelHoldRequest
+	15, // 21: cellward.v1.HoldService.ResolveHold:input_type -> cellward.v1.ResolveHoldRequest
+	16, // 22: cellward.v1.HoldService.SetWebhook:input_type -> cellward.v1.SetWebhookRequest
+	17, // 23: cellward.v1.HoldService.GetWebhook:input_type -> cellward.v1.GetWebhookRequest
+	7,  // 24: cellward.v1.HoldService.ListHolds:output_type -> cellward.v1.ListHoldsResponse
+	0,  // 25: cellward.v1.HoldService.GetHold:output_type -> cellward.v1.Hold
+	3,  // 26: cellward.v1.HoldService.GetImpact:output_type -> cellward.v1.Impact
+	0,  // 27: cellward.v1.HoldService.ConfirmHold:output_type -> cellward.v1.Hold
+	13, // 28: cellward.v1.HoldService.ConfirmHolds:output_type -> cellward.v1.ConfirmHoldsResponse
+	0,  // 29: cellward.v1.HoldService.CancelHold:output_type -> cellward.v1.Hold
+	0,  // 30: cellward.v1.HoldService.ResolveHold:output_type -> cellward.v1.Hold
+	0,  // 31: cellward.v1.HoldService.SetWebhook:output_type -> cellward.v1.Hold
+	5,  // 32: cellward.v1.HoldService.GetWebhook:output_type -> cellward.v1.Webhook
+	24, // [24:33] is the sub-list for method output_type
+	15, // [15:24] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_holds_proto_init() }
@@ -1478,6 +1511,7 @@ func file_cellward_v1_holds_proto_init() {
 		return
 	}
 	file_cellward_v1_access_proto_init()
+	file_cellward_v1_webauthn_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -30,12 +30,17 @@ type Person struct {
 	Role string `protobuf:"bytes,2,opt,name=role,proto3" json:"role,omitempty"`
 	// The level of their seats.
 	Scope string `protobuf:"bytes,3,opt,name=scope,proto3" json:"scope,omitempty"`
-	// `enrolled`, `suspended`, `left` or `revoked`; the owner is `unenrolled` at first.
+	// `enrolled`, `suspended`, `lapsed`, `left` or `revoked`; the owner is `unenrolled` at first.
 	Status string `protobuf:"bytes,4,opt,name=status,proto3" json:"status,omitempty"`
 	// When they may log in again with no device key, after too many wrong codes.
 	LockedUntil *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=locked_until,json=lockedUntil,proto3" json:"locked_until,omitempty"`
 	// The hold that the change just asked for waits on.
-	HoldId        string `protobuf:"bytes,6,opt,name=hold_id,json=holdId,proto3" json:"hold_id,omitempty"`
+	HoldId string `protobuf:"bytes,6,opt,name=hold_id,json=holdId,proto3" json:"hold_id,omitempty"`
+	// The provider whose account they follow, and their groups there.
+	Issuer string   `protobuf:"bytes,7,opt,name=issuer,proto3" json:"issuer,omitempty"`
+	Groups []string `protobuf:"bytes,8,rep,name=groups,proto3" json:"groups,omitempty"`
+	// How many passkeys they have.
+	Passkeys      int32 `protobuf:"varint,9,opt,name=passkeys,proto3" json:"passkeys,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -110,6 +115,27 @@ func (x *Person) GetHoldId() string {
 		return x.HoldId
 	}
 	return ""
+}
+
+func (x *Person) GetIssuer() string {
+	if x != nil {
+		return x.Issuer
+	}
+	return ""
+}
+
+func (x *Person) GetGroups() []string {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
+}
+
+func (x *Person) GetPasskeys() int32 {
+	if x != nil {
+		return x.Passkeys
+	}
+	return 0
 }
 
 type Enrolment struct {
@@ -521,14 +547,17 @@ var File_cellward_v1_people_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_people_proto_rawDesc = "" +
 	"\n" +
-	"\x18cellward/v1/people.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb6\x01\n" +
+	"\x18cellward/v1/people.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x82\x02\n" +
 	"\x06Person\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04role\x18\x02 \x01(\tR\x04role\x12\x14\n" +
 	"\x05scope\x18\x03 \x01(\tR\x05scope\x12\x16\n" +
 	"\x06status\x18\x04 \x01(\tR\x06status\x12=\n" +
 	"\flocked_until\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\vlockedUntil\x12\x17\n" +
-	"\ahold_id\x18\x06 \x01(\tR\x06holdId\"Y\n" +
+	"\ahold_id\x18\x06 \x01(\tR\x06holdId\x12\x16\n" +
+	"\x06issuer\x18\a \x01(\tR\x06issuer\x12\x16\n" +
+	"\x06groups\x18\b \x03(\tR\x06groups\x12\x1a\n" +
+	"\bpasskeys\x18\t \x01(\x05R\bpasskeys\"Y\n" +
 	"\tEnrolment\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1f\n" +
 	"\votpauth_uri\x18\x02 \x01(\tR\n" +

@@ -34,7 +34,11 @@ type Seat struct {
 	Revoked   bool                   `protobuf:"varint,5,opt,name=revoked,proto3" json:"revoked,omitempty"`
 	Scope     string                 `protobuf:"bytes,6,opt,name=scope,proto3" json:"scope,omitempty"`
 	// What a token is for.
-	Label         string `protobuf:"bytes,7,opt,name=label,proto3" json:"label,omitempty"`
+	Label string `protobuf:"bytes,7,opt,name=label,proto3" json:"label,omitempty"`
+	// These are given only for the caller's own: how its person can prove themselves, and whose account they follow.
+	HasCode       bool     `protobuf:"varint,8,opt,name=has_code,json=hasCode,proto3" json:"has_code,omitempty"`
+	PasskeyHosts  []string `protobuf:"bytes,9,rep,name=passkey_hosts,json=passkeyHosts,proto3" json:"passkey_hosts,omitempty"`
+	Issuer        string   `protobuf:"bytes,10,opt,name=issuer,proto3" json:"issuer,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -114,6 +118,27 @@ func (x *Seat) GetScope() string {
 func (x *Seat) GetLabel() string {
 	if x != nil {
 		return x.Label
+	}
+	return ""
+}
+
+func (x *Seat) GetHasCode() bool {
+	if x != nil {
+		return x.HasCode
+	}
+	return false
+}
+
+func (x *Seat) GetPasskeyHosts() []string {
+	if x != nil {
+		return x.PasskeyHosts
+	}
+	return nil
+}
+
+func (x *Seat) GetIssuer() string {
+	if x != nil {
+		return x.Issuer
 	}
 	return ""
 }
@@ -379,8 +404,10 @@ type CreateTokenRequest struct {
 	// Of `retrieve`, `write` and `govern`. By default, the first two.
 	Grants []string `protobuf:"bytes,3,rep,name=grants,proto3" json:"grants,omitempty"`
 	// By default it ends with the seat. A longer life, up to 366 days, needs `code`.
-	Life          *durationpb.Duration `protobuf:"bytes,4,opt,name=life,proto3" json:"life,omitempty"`
-	Code          string               `protobuf:"bytes,5,opt,name=code,proto3" json:"code,omitempty"`
+	Life *durationpb.Duration `protobuf:"bytes,4,opt,name=life,proto3" json:"life,omitempty"`
+	Code string               `protobuf:"bytes,5,opt,name=code,proto3" json:"code,omitempty"`
+	// In place of `code`, a passkey's answer to a login's challenge.
+	Passkey       *PasskeyAnswer `protobuf:"bytes,6,opt,name=passkey,proto3" json:"passkey,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -450,6 +477,13 @@ func (x *CreateTokenRequest) GetCode() string {
 	return ""
 }
 
+func (x *CreateTokenRequest) GetPasskey() *PasskeyAnswer {
+	if x != nil {
+		return x.Passkey
+	}
+	return nil
+}
+
 type ClaimOwnerSeatRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A short-lived token, good once, signed by a key derived from the secret.
@@ -496,7 +530,9 @@ func (x *ClaimOwnerSeatRequest) GetProof() string {
 }
 
 type CreateLinkRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// An S256 challenge of RFC 7636. The link then works only with its verifier.
+	Challenge     string `protobuf:"bytes,1,opt,name=challenge,proto3" json:"challenge,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -529,6 +565,13 @@ func (x *CreateLinkRequest) ProtoReflect() protoreflect.Message {
 // Deprecated: Use CreateLinkRequest.ProtoReflect.Descriptor instead.
 func (*CreateLinkRequest) Descriptor() ([]byte, []int) {
 	return file_cellward_v1_seats_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *CreateLinkRequest) GetChallenge() string {
+	if x != nil {
+		return x.Challenge
+	}
+	return ""
 }
 
 type Link struct {
@@ -587,6 +630,7 @@ func (x *Link) GetExpiresAt() *timestamppb.Timestamp {
 type ClaimLinkedSeatRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Code          string                 `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
+	Verifier      string                 `protobuf:"bytes,2,opt,name=verifier,proto3" json:"verifier,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -624,6 +668,13 @@ func (*ClaimLinkedSeatRequest) Descriptor() ([]byte, []int) {
 func (x *ClaimLinkedSeatRequest) GetCode() string {
 	if x != nil {
 		return x.Code
+	}
+	return ""
+}
+
+func (x *ClaimLinkedSeatRequest) GetVerifier() string {
+	if x != nil {
+		return x.Verifier
 	}
 	return ""
 }
@@ -816,7 +867,7 @@ var File_cellward_v1_seats_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_seats_proto_rawDesc = "" +
 	"\n" +
-	"\x17cellward/v1/seats.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc3\x01\n" +
+	"\x17cellward/v1/seats.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1acellward/v1/webauthn.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x9b\x02\n" +
 	"\x04Seat\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06person\x18\x02 \x01(\tR\x06person\x12\x12\n" +
@@ -825,7 +876,11 @@ const file_cellward_v1_seats_proto_rawDesc = "" +
 	"expires_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\x12\x18\n" +
 	"\arevoked\x18\x05 \x01(\bR\arevoked\x12\x14\n" +
 	"\x05scope\x18\x06 \x01(\tR\x05scope\x12\x14\n" +
-	"\x05label\x18\a \x01(\tR\x05label\"\xce\x01\n" +
+	"\x05label\x18\a \x01(\tR\x05label\x12\x19\n" +
+	"\bhas_code\x18\b \x01(\bR\ahasCode\x12#\n" +
+	"\rpasskey_hosts\x18\t \x03(\tR\fpasskeyHosts\x12\x16\n" +
+	"\x06issuer\x18\n" +
+	" \x01(\tR\x06issuer\"\xce\x01\n" +
 	"\n" +
 	"IssuedSeat\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x12\n" +
@@ -847,22 +902,25 @@ const file_cellward_v1_seats_proto_rawDesc = "" +
 	"\tDeviceKey\x12\x16\n" +
 	"\x06person\x18\x01 \x01(\tR\x06person\x12\x1d\n" +
 	"\n" +
-	"device_key\x18\x02 \x01(\tR\tdeviceKey\"\x9b\x01\n" +
+	"device_key\x18\x02 \x01(\tR\tdeviceKey\"\xd1\x01\n" +
 	"\x12CreateTokenRequest\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x14\n" +
 	"\x05scope\x18\x02 \x01(\tR\x05scope\x12\x16\n" +
 	"\x06grants\x18\x03 \x03(\tR\x06grants\x12-\n" +
 	"\x04life\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x04life\x12\x12\n" +
-	"\x04code\x18\x05 \x01(\tR\x04code\"-\n" +
+	"\x04code\x18\x05 \x01(\tR\x04code\x124\n" +
+	"\apasskey\x18\x06 \x01(\v2\x1a.cellward.v1.PasskeyAnswerR\apasskey\"-\n" +
 	"\x15ClaimOwnerSeatRequest\x12\x14\n" +
-	"\x05proof\x18\x01 \x01(\tR\x05proof\"\x13\n" +
-	"\x11CreateLinkRequest\"U\n" +
+	"\x05proof\x18\x01 \x01(\tR\x05proof\"1\n" +
+	"\x11CreateLinkRequest\x12\x1c\n" +
+	"\tchallenge\x18\x01 \x01(\tR\tchallenge\"U\n" +
 	"\x04Link\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x129\n" +
 	"\n" +
-	"expires_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\",\n" +
+	"expires_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\"H\n" +
 	"\x16ClaimLinkedSeatRequest\x12\x12\n" +
-	"\x04code\x18\x01 \x01(\tR\x04code\"\x13\n" +
+	"\x04code\x18\x01 \x01(\tR\x04code\x12\x1a\n" +
+	"\bverifier\x18\x02 \x01(\tR\bverifier\"\x13\n" +
 	"\x11GetOwnSeatRequest\"N\n" +
 	"\x10ListSeatsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
@@ -920,36 +978,38 @@ var file_cellward_v1_seats_proto_goTypes = []any{
 	(*RevokeSeatRequest)(nil),      // 13: cellward.v1.RevokeSeatRequest
 	(*timestamppb.Timestamp)(nil),  // 14: google.protobuf.Timestamp
 	(*durationpb.Duration)(nil),    // 15: google.protobuf.Duration
+	(*PasskeyAnswer)(nil),          // 16: cellward.v1.PasskeyAnswer
 }
 var file_cellward_v1_seats_proto_depIdxs = []int32{
 	14, // 0: cellward.v1.Seat.expires_at:type_name -> google.protobuf.Timestamp
 	14, // 1: cellward.v1.IssuedSeat.expires_at:type_name -> google.protobuf.Timestamp
 	15, // 2: cellward.v1.CreateTokenRequest.life:type_name -> google.protobuf.Duration
-	14, // 3: cellward.v1.Link.expires_at:type_name -> google.protobuf.Timestamp
-	0,  // 4: cellward.v1.ListSeatsResponse.seats:type_name -> cellward.v1.Seat
-	2,  // 5: cellward.v1.SeatService.CreateSeat:input_type -> cellward.v1.CreateSeatRequest
-	5,  // 6: cellward.v1.SeatService.CreateToken:input_type -> cellward.v1.CreateTokenRequest
-	6,  // 7: cellward.v1.SeatService.ClaimOwnerSeat:input_type -> cellward.v1.ClaimOwnerSeatRequest
-	7,  // 8: cellward.v1.SeatService.CreateLink:input_type -> cellward.v1.CreateLinkRequest
-	9,  // 9: cellward.v1.SeatService.ClaimLinkedSeat:input_type -> cellward.v1.ClaimLinkedSeatRequest
-	3,  // 10: cellward.v1.SeatService.CreateDeviceKey:input_type -> cellward.v1.CreateDeviceKeyRequest
-	10, // 11: cellward.v1.SeatService.GetOwnSeat:input_type -> cellward.v1.GetOwnSeatRequest
-	11, // 12: cellward.v1.SeatService.ListSeats:input_type -> cellward.v1.ListSeatsRequest
-	13, // 13: cellward.v1.SeatService.RevokeSeat:input_type -> cellward.v1.RevokeSeatRequest
-	1,  // 14: cellward.v1.SeatService.CreateSeat:output_type -> cellward.v1.IssuedSeat
-	1,  // 15: cellward.v1.SeatService.CreateToken:output_type -> cellward.v1.IssuedSeat
-	1,  // 16: cellward.v1.SeatService.ClaimOwnerSeat:output_type -> cellward.v1.IssuedSeat
-	8,  // 17: cellward.v1.SeatService.CreateLink:output_type -> cellward.v1.Link
-	1,  // 18: cellward.v1.SeatService.ClaimLinkedSeat:output_type -> cellward.v1.IssuedSeat
-	4,  // 19: cellward.v1.SeatService.CreateDeviceKey:output_type -> cellward.v1.DeviceKey
-	0,  // 20: cellward.v1.SeatService.GetOwnSeat:output_type -> cellward.v1.Seat
-	12, // 21: cellward.v1.SeatService.ListSeats:output_type -> cellward.v1.ListSeatsResponse
-	0,  // 22: cellward.v1.SeatService.RevokeSeat:output_type -> cellward.v1.Seat
-	14, // [14:23] is the sub-list for method output_type
-	5,  // [5:14] is the sub-list for method input_type
-	5,  // [5:5] is the sub-list for extension type_name
-	5,  // [5:5] is the sub-list for extension extendee
-	0,  // [0:5] is the sub-list for field type_name
+	16, // 3: cellward.v1.CreateTokenRequest.passkey:type_name -> cellward.v1.PasskeyAnswer
+	14, // 4: cellward.v1.Link.expires_at:type_name -> google.protobuf.Timestamp
+	0,  // 5: cellward.v1.ListSeatsResponse.seats:type_name -> cellward.v1.Seat
+	2,  // 6: cellward.v1.SeatService.CreateSeat:input_type -> cellward.v1.CreateSeatRequest
+	5,  // 7: cellward.v1.SeatService.CreateToken:input_type -> cellward.v1.CreateTokenRequest
+	6,  // 8: cellward.v1.SeatService.ClaimOwnerSeat:input_type -> cellward.v1.ClaimOwnerSeatRequest
+	7,  // 9: cellward.v1.SeatService.CreateLink:input_type -> cellward.v1.CreateLinkRequest
+	9,  // 10: cellward.v1.SeatService.ClaimLinkedSeat:input_type -> cellward.v1.ClaimLinkedSeatRequest
+	3,  // 11: cellward.v1.SeatService.CreateDeviceKey:input_type -> cellward.v1.CreateDeviceKeyRequest
+	10, // 12: cellward.v1.SeatService.GetOwnSeat:input_type -> cellward.v1.GetOwnSeatRequest
+	11, // 13: cellward.v1.SeatService.ListSeats:input_type -> cellward.v1.ListSeatsRequest
+	13, // 14: cellward.v1.SeatService.RevokeSeat:input_type -> cellward.v1.RevokeSeatRequest
+	1,  // 15: cellward.v1.SeatService.CreateSeat:output_type -> cellward.v1.IssuedSeat
+	1,  // 16: cellward.v1.SeatService.CreateToken:output_type -> cellward.v1.IssuedSeat
+	1,  // 17: cellward.v1.SeatService.ClaimOwnerSeat:output_type -> cellward.v1.IssuedSeat
+	8,  // 18: cellward.v1.SeatService.CreateLink:output_type -> cellward.v1.Link
+	1,  // 19: cellward.v1.SeatService.ClaimLinkedSeat:output_type -> cellward.v1.IssuedSeat
+	4,  // 20: cellward.v1.SeatService.CreateDeviceKey:output_type -> cellward.v1.DeviceKey
+	0,  // 21: cellward.v1.SeatService.GetOwnSeat:output_type -> cellward.v1.Seat
+	12, // 22: cellward.v1.SeatService.ListSeats:output_type -> cellward.v1.ListSeatsResponse
+	0,  // 23: cellward.v1.SeatService.RevokeSeat:output_type -> cellward.v1.Seat
+	15, // [15:24] is the sub-list for method output_type
+	6,  // [6:15] is the sub-list for method input_type
+	6,  // [6:6] is the sub-list for extension type_name
+	6,  // [6:6] is the sub-list for extension extendee
+	0,  // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_seats_proto_init() }
@@ -958,6 +1018,7 @@ func file_cellward_v1_seats_proto_init() {
 		return
 	}
 	file_cellward_v1_access_proto_init()
+	file_cellward_v1_webauthn_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

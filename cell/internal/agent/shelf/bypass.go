@@ -15,6 +15,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/cell/internal/org/notify"
+	"github.com/cellward/cellward/cell/internal/org/signin"
 	"github.com/cellward/cellward/raftstore"
 )
 
@@ -53,6 +54,9 @@ func trustedHosts(tx *raftstore.Tx) map[string][]string {
 		if variable := cmp.Or(n.PasswordEnv, n.URLEnv); variable != "" {
 			trust(n.Address(), variable)
 		}
+	}
+	if spec := signin.Current(tx); spec != nil && spec.ClientSecretEnv != "" {
+		trust(secrets.Address{URL: spec.Issuer}, spec.ClientSecretEnv)
 	}
 	for m := range mind.All(tx) {
 		trust(m.Spec().Address(), m.Spec().Credentials()...)

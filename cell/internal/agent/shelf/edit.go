@@ -13,6 +13,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/manifest"
 	"github.com/cellward/cellward/cell/internal/org/level"
 	"github.com/cellward/cellward/cell/internal/org/people"
+	"github.com/cellward/cellward/cell/internal/org/signin"
 	"github.com/cellward/cellward/cell/internal/text/spell"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
@@ -92,7 +93,7 @@ func (s *Service) ChangeServer(ctx context.Context, req *cellwardv1.ChangeServer
 // checkNames refuses an entry that brings an approver or a tool which is surely misspelt.
 func checkNames(tx *raftstore.Tx, was, now manifest.Server) error {
 	misses := func(spec manifest.Server) []spell.Miss {
-		approvers := level.MissingApprovers("server "+spec.Name, spec.Approvers, people.ByLevel(tx))
+		approvers := level.MissingApprovers("server "+spec.Name, spec.Approvers, people.ByLevel(tx), signin.Groups(tx))
 		return append(approvers, NewCatalogue(tx, spec).MissingClassed(spec)...)
 	}
 	had := misses(was)

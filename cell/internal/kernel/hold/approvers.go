@@ -3,7 +3,9 @@ package hold
 import (
 	"cmp"
 	"slices"
+	"strings"
 
+	"github.com/cellward/cellward/cell/internal/kernel/principal"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/raftstore"
@@ -16,6 +18,25 @@ func NewApprovers(names []string, quorum int, fourEyes bool) *Approvers {
 		a.Quorum = uint32(quorum)
 	}
 	return a
+}
+
+// withMembers returns a rule with the people who are now in each of its groups, in place of that group.
+func (m *Manager) withMembers(tx *raftstore.Tx, rule *Approvers) *Approvers {
+	if !slices.ContainsFunc(rule.Names, principal.IsGroup) {
+		return rule
+	}
+	list := &Approvers{Quorum: rule.Quorum, FourEyes: rule.FourEyes}
+	for _, name := range rule.Names {
+		if group, ok := strings.CutPrefix(name, principal.GroupPrefix); ok {
+			list.Groups = append(list.Groups, name)
+			list.Names = append(list.Names, m.People.Members(tx, group)...)
+		} else {
+			list.Names = append(list.Names, name)
+		}
+	}
+	slices.Sort(list.Names)
+	list.Names = slices.Compact(list.Names) // someone in two groups counts once
+	return list
 }
 
 // Equal reports whether two rules are the same.
@@ -43,7 +64,7 @@ func (a *Approvers) CheckQuorum(tx *raftstore.Tx) error {
 	switch {
 	case a.Quorum == 0:
 		return nil
-	case int(a.Quorum) > len(a.Names):
+	case int(a.Quorum) > len(a.Names) && !slices.ContainsFunc(a.Names, principal.IsGroup):
 		return rpc.Invalid("a quorum of %d takes as many approvers, and there are %d", a.Quorum, len(a.Names))
 	}
 	return CheckUpgraded(tx, "a quorum")

@@ -17,7 +17,11 @@ func (s *Service) ConfirmHold(ctx context.Context, req *cellwardv1.ConfirmHoldRe
 		return nil, rpc.ErrNotConfirmed
 	}
 	return s.decide(ctx, req.Id, func(tx *raftstore.Tx, call *rpc.Call, h *Hold) (string, error) {
-		return s.Holds.confirm(tx, h, call.Caller(), &code{digits: req.Code})
+		given, err := s.Holds.given(tx, call.Caller(), []string{h.hash()}, req.Code, req.Passkey)
+		if given == nil {
+			return turnedDown, err
+		}
+		return s.Holds.confirm(tx, h, call.Caller(), given)
 	})
 }
 
@@ -46,17 +50,18 @@ func (s *Service) ConfirmHolds(
 	ctx context.Context, req *cellwardv1.ConfirmHoldsRequest,
 ) (*cellwardv1.ConfirmHoldsResponse, error) {
 	m, call := s.Holds, rpc.From(ctx)
-	switch {
-	case !call.InPerson():
+	if !call.InPerson() {
 		return nil, rpc.ErrNotConfirmed
-	case len(req.Holds) == 0 || len(req.Holds) > yesesAtOnce:
-		return nil, rpc.Invalid("holds takes 1 to %d, each with its id and its digest", yesesAtOnce)
 	}
 	confirmAll := func(tx *raftstore.Tx) (string, error) {
-		if err := m.checkSeen(tx, call, req.Holds); err != nil {
+		hashes, err := m.CheckSeen(tx, call, req.Holds)
+		if err != nil {
 			return "", err
 		}
-		given := &code{digits: req.Code}
+		given, err := m.given(tx, call.Caller(), hashes, req.Code, req.Passkey)
+		if given == nil {
+			return turnedDown, err
+		}
 		var refused []string
 		for _, seen := range req.Holds {
 			h, err := m.FindFor(tx, call, seen.Id)
@@ -74,6 +79,9 @@ func (s *Service) ConfirmHolds(
 		return strings.Join(refused, " "), nil
 	}
 	show := func(tx *raftstore.Tx, refused string) (*cellwardv1.ConfirmHoldsResponse, error) {
+		if refused == turnedDown {
+			return nil, nil // the fact of that must commit
+		}
 		res := &cellwardv1.ConfirmHoldsResponse{Refused: strings.Fields(refused)}
 		for _, seen := range req.Holds {
 			h, err := m.FindFor(tx, call, seen.Id)
@@ -84,24 +92,33 @@ func (s *Service) ConfirmHolds(
 		}
 		return res, nil
 	}
-	return rpc.DoAndShow(ctx, m.Store, confirmAll, show)
+	res, err := rpc.DoAndShow(ctx, m.Store, confirmAll, show)
+	if err == nil && res == nil {
+		return nil, rpc.ErrNotConfirmed
+	}
+	return res, err
 }
 
-// checkSeen refuses a Yes for several holds before its code is tried, since a refusal would take back a wrong guess.
-func (m *Manager) checkSeen(tx *raftstore.Tx, call *rpc.Call, all []*cellwardv1.SeenHold) error {
+// CheckSeen refuses a Yes for several holds before its code is tried, since a refusal would take back a wrong guess.
+// It returns what stands for each in a passkey's signature.
+func (m *Manager) CheckSeen(tx *raftstore.Tx, call *rpc.Call, all []*cellwardv1.SeenHold) (hashes []string, _ error) {
+	if len(all) == 0 || len(all) > yesesAtOnce {
+		return nil, rpc.Invalid("holds takes 1 to %d, each with its id and its digest", yesesAtOnce)
+	}
 	bytes := 0
 	for _, seen := range all {
 		h, err := m.FindFor(tx, call, seen.Id)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if seen.Digest != h.Digest() {
-			return rpc.Invalid("that is not the digest of hold %s; read the hold, and give its digest", h.Id)
+			return nil, rpc.Invalid("that is not the digest of hold %s; read the hold, and give its digest", h.Id)
 		}
 		bytes += len(h.Arguments) + len(h.Words)
+		hashes = append(hashes, h.hash())
 	}
 	if bytes > yesesBytes {
-		return rpc.TooLarge("these holds come to more than %d MiB; say Yes to fewer at once", yesesBytes>>20)
+		return nil, rpc.TooLarge("these holds come to more than %d MiB; say Yes to fewer at once", yesesBytes>>20)
 	}
-	return nil
+	return hashes, nil
 }

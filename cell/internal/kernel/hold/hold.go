@@ -162,7 +162,9 @@ func (h *Hold) show(masters []string) *cellwardv1.Hold {
 		Policies: h.Policies, SafeToRetry: h.Idempotent, CallerLeftAt: rpc.Time(h.CallerLeftAt),
 	}
 	for _, person := range h.Yeses {
-		shown.Yeses = append(shown.Yeses, &cellwardv1.Yes{Person: person, At: rpc.Time(h.yesTime(person))})
+		yes := h.lastYes(person)
+		shown.Yeses = append(shown.Yeses,
+			&cellwardv1.Yes{Person: person, At: rpc.Time(yes.GetAt()), Passkey: yes.GetPasskey()})
 	}
 	if h.Status == Open {
 		needs := h.needs(masters)
@@ -174,14 +176,14 @@ func (h *Hold) show(masters []string) *cellwardv1.Hold {
 	return shown
 }
 
-// yesTime returns when a person last said Yes, or 0 if that was not kept.
-func (h *Hold) yesTime(person string) int64 {
+// lastYes returns a person's last Yes, or nil if that was not kept.
+func (h *Hold) lastYes(person string) *Yes {
 	for _, yes := range slices.Backward(h.YesTimes) {
 		if yes.Person == person {
-			return yes.At
+			return yes
 		}
 	}
-	return 0
+	return nil
 }
 
 // NoteCallerLeft tells an open hold's approvers that a request has stopped waiting for it.

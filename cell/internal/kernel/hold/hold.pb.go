@@ -134,8 +134,10 @@ type Hold struct {
 	ErasedDigest string `protobuf:"bytes,50,opt,name=erased_digest,json=erasedDigest,proto3" json:"erased_digest,omitempty"`
 	// That of the reason for which a person cancelled it.
 	ReasonCommitment string `protobuf:"bytes,51,opt,name=reason_commitment,json=reasonCommitment,proto3" json:"reason_commitment,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// As in Terms.
+	Against       string `protobuf:"bytes,45,opt,name=against,proto3" json:"against,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Hold) Reset() {
@@ -462,10 +464,19 @@ func (x *Hold) GetReasonCommitment() string {
 	return ""
 }
 
+func (x *Hold) GetAgainst() string {
+	if x != nil {
+		return x.Against
+	}
+	return ""
+}
+
 type Yes struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Person        string                 `protobuf:"bytes,1,opt,name=person,proto3" json:"person,omitempty"`
-	At            int64                  `protobuf:"varint,2,opt,name=at,proto3" json:"at,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Person string                 `protobuf:"bytes,1,opt,name=person,proto3" json:"person,omitempty"`
+	At     int64                  `protobuf:"varint,2,opt,name=at,proto3" json:"at,omitempty"`
+	// The id of the passkey that signed it.
+	Passkey       string `protobuf:"bytes,3,opt,name=passkey,proto3" json:"passkey,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -512,6 +523,13 @@ func (x *Yes) GetAt() int64 {
 		return x.At
 	}
 	return 0
+}
+
+func (x *Yes) GetPasskey() string {
+	if x != nil {
+		return x.Passkey
+	}
+	return ""
 }
 
 // Share is one of a hold's changes, as the approvers of a level that it concerns are shown it.
@@ -628,7 +646,9 @@ type Approvers struct {
 	// How many of them must say Yes, if more than one.
 	Quorum uint32 `protobuf:"varint,2,opt,name=quorum,proto3" json:"quorum,omitempty"`
 	// No initiator counts towards this list, whatever its Consent says.
-	FourEyes      bool `protobuf:"varint,3,opt,name=four_eyes,json=fourEyes,proto3" json:"four_eyes,omitempty"`
+	FourEyes bool `protobuf:"varint,3,opt,name=four_eyes,json=fourEyes,proto3" json:"four_eyes,omitempty"`
+	// In a hold, the groups that the rule names. Their people are then among names.
+	Groups        []string `protobuf:"bytes,4,rep,name=groups,proto3" json:"groups,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -684,11 +704,18 @@ func (x *Approvers) GetFourEyes() bool {
 	return false
 }
 
+func (x *Approvers) GetGroups() []string {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
+}
+
 var File_cell_internal_kernel_hold_hold_proto protoreflect.FileDescriptor
 
 const file_cell_internal_kernel_hold_hold_proto_rawDesc = "" +
 	"\n" +
-	"$cell/internal/kernel/hold/hold.proto\x12\x14cellward.stored.hold\"\x99\n" +
+	"$cell/internal/kernel/hold/hold.proto\x12\x14cellward.stored.hold\"\xb3\n" +
 	"\n" +
 	"\x04Hold\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x0e\n" +
@@ -741,20 +768,23 @@ const file_cell_internal_kernel_hold_hold_proto_rawDesc = "" +
 	"\x0ecaller_left_at\x18' \x01(\x03R\fcallerLeftAt\x126\n" +
 	"\tyes_times\x18( \x03(\v2\x19.cellward.stored.hold.YesR\byesTimes\x12#\n" +
 	"\rerased_digest\x182 \x01(\tR\ferasedDigest\x12+\n" +
-	"\x11reason_commitment\x183 \x01(\tR\x10reasonCommitment\"-\n" +
+	"\x11reason_commitment\x183 \x01(\tR\x10reasonCommitment\x12\x18\n" +
+	"\aagainst\x18- \x01(\tR\aagainst\"G\n" +
 	"\x03Yes\x12\x16\n" +
 	"\x06person\x18\x01 \x01(\tR\x06person\x12\x0e\n" +
-	"\x02at\x18\x02 \x01(\x03R\x02at\"3\n" +
+	"\x02at\x18\x02 \x01(\x03R\x02at\x12\x18\n" +
+	"\apasskey\x18\x03 \x01(\tR\apasskey\"3\n" +
 	"\x05Share\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\tR\x05level\x12\x14\n" +
 	"\x05words\x18\x02 \x01(\tR\x05words\"e\n" +
 	"\aConsent\x12=\n" +
 	"\tapprovers\x18\x01 \x03(\v2\x1f.cellward.stored.hold.ApproversR\tapprovers\x12\x1b\n" +
-	"\tfour_eyes\x18\x02 \x01(\bR\bfourEyes\"V\n" +
+	"\tfour_eyes\x18\x02 \x01(\bR\bfourEyes\"n\n" +
 	"\tApprovers\x12\x14\n" +
 	"\x05names\x18\x01 \x03(\tR\x05names\x12\x16\n" +
 	"\x06quorum\x18\x02 \x01(\rR\x06quorum\x12\x1b\n" +
-	"\tfour_eyes\x18\x03 \x01(\bR\bfourEyes*G\n" +
+	"\tfour_eyes\x18\x03 \x01(\bR\bfourEyes\x12\x16\n" +
+	"\x06groups\x18\x04 \x03(\tR\x06groups*G\n" +
 	"\aAttempt\x12\x17\n" +
 	"\x13ATTEMPT_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fATTEMPT_OWED\x10\x01\x12\x11\n" +

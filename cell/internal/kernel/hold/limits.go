@@ -12,6 +12,7 @@ const (
 	inboxLife     = 30 * time.Second // of what it found
 	inboxSettle   = 100 * time.Millisecond
 
+	namesSaid   = 64      // in words; a hold's needs list them all
 	wrongCodes  = 3       // cancel a hold
 	reasonBytes = 2000    // of why a person cancels
 	yesesAtOnce = 100     // holds that one Yes is for

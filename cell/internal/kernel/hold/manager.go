@@ -12,6 +12,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/did/audit"
 	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
@@ -33,7 +34,12 @@ type People interface {
 	Masters(tx *raftstore.Tx) []string
 	// IsMember reports whether a person is still of the cell.
 	IsMember(tx *raftstore.Tx, person string) bool
+	// Members lists the people whom the provider now has in a group.
+	Members(tx *raftstore.Tx, group string) []string
 	CheckCode(tx *raftstore.Tx, person, code string) (Verdict, error)
+	// CheckPasskey returns a person's signature of a Yes to some holds, each given as its audit.HoldHash.
+	// If the answer is none, it records that and returns nil.
+	CheckPasskey(tx *raftstore.Tx, person string, holds []string, a *cellwardv1.PasskeyAnswer) (*audit.SignedYes, error)
 }
 
 // Rules gives the rule of a level.
@@ -186,6 +192,7 @@ type code struct {
 	digits  string
 	checked bool
 	right   bool
+	signed  *audit.SignedYes // by a passkey, which is as good as a right code
 }
 
 func (c *code) check(tx *raftstore.Tx, people People, person string) (Verdict, error) {
@@ -216,7 +223,9 @@ func (m *Manager) yes(tx *raftstore.Tx, h *Hold, person string, code *code) (tak
 	switch repeated := slices.Contains(h.Yeses, person); {
 	case what != "":
 		h.take(person, what)
-		h.YesTimes = append(h.YesTimes, &Yes{Person: person, At: tx.Now().UnixNano()})
+		if err := h.noteYes(tx, by, code.signed); err != nil {
+			return false, err
+		}
 	case !repeated:
 		return false, nil
 	}
@@ -280,6 +289,8 @@ func (m *Manager) Withdraw(tx *raftstore.Tx, a *ask.Ask, by []string) error {
 	switch {
 	case err != nil:
 		return fmt.Errorf("read the hold of ask %s: %w", a.Id, err)
+	case h.Status == Open && h.Against != "" && h.Against != h.AskedBy && slices.Contains(by, h.Against):
+		return rpc.ErrNotConfirmed
 	case h.Status == Open, h.Attempt == Attempt_ATTEMPT_OWED:
 		return m.setStatus(tx, h, Cancelled, "its ask was stopped", by)
 	case h.Attempt == Attempt_ATTEMPT_BEGUN, h.Status == Unknown:

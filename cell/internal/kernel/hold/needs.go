@@ -23,11 +23,14 @@ type need struct {
 	what  string
 	from  []string
 	count int
+	// groups are those that the people come from, if any.
+	groups []string
 }
 
 // demands lists all that the hold needs, whether it has it or not. The owner is
 // among the masters, and they are the people who govern.
 func (h *Hold) demands(masters []string) (all []need) {
+	masters = h.impartial(masters)
 	if h.Class == Grave {
 		coders := masters
 		if h.InPerson {
@@ -41,7 +44,7 @@ func (h *Hold) demands(masters []string) (all []need) {
 		if len(clickers) == 0 {
 			clickers = masters
 		}
-		all = append(all, need{needCode, coders, 1}, need{needClick, clickers, 1})
+		all = append(all, need{needCode, coders, 1, nil}, need{needClick, clickers, 1, nil})
 	}
 	for i, c := range h.consents() {
 		for _, yeses := range h.yesesFor(c, masters) {
@@ -52,6 +55,14 @@ func (h *Hold) demands(masters []string) (all []need) {
 		}
 	}
 	return all
+}
+
+// impartial returns the masters but for one whom the act is against.
+func (h *Hold) impartial(masters []string) []string {
+	if h.Against == "" {
+		return masters
+	}
+	return without(masters, h.Against)
 }
 
 // consents lists those of all the changes that the hold is for.
@@ -70,7 +81,7 @@ func (h *Hold) yesesFor(c *Consent, masters []string) (all []need) {
 		if c.FourEyes || list.FourEyes {
 			ruledOut = h.interested()
 		}
-		all = append(all, need{needYes, without(list.Names, ruledOut...), max(int(list.Quorum), 1)})
+		all = append(all, need{needYes, without(list.Names, ruledOut...), max(int(list.Quorum), 1), list.Groups})
 	}
 	return all
 }
@@ -137,7 +148,7 @@ func (h *Hold) names(person string) bool {
 
 // concerns reports whether a person has a part in the hold, and so may cancel it.
 func (h *Hold) concerns(person string, masters []string) bool {
-	return slices.Contains(h.interested(), person) || slices.Contains(masters, person) || h.names(person)
+	return slices.Contains(h.interested(), person) || slices.Contains(h.impartial(masters), person) || h.names(person)
 }
 
 // counts reports whether the hold would take a person's word. Under four eyes it takes
@@ -159,6 +170,8 @@ func describe(needs []need) string {
 	for _, n := range needs {
 		who := someOf(n.from, n.count)
 		switch {
+		case len(n.from) == 0 && len(n.groups) > 0:
+			who = rpc.Series(n.groups, "or") + ", where nobody may give one yet"
 		case len(n.from) == 0:
 			who = "someone other than the asker, and nobody else may give one yet"
 		case len(n.from) < n.count:
@@ -172,6 +185,9 @@ func describe(needs []need) string {
 }
 
 func someOf(people []string, count int) string {
+	if len(people) > namesSaid+1 {
+		people = append(slices.Clone(people[:namesSaid]), rpc.Count(len(people)-namesSaid, "other"))
+	}
 	if count > 1 {
 		return fmt.Sprintf("%d of %s", count, rpc.Series(people, "and"))
 	}

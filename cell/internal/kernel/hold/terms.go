@@ -28,6 +28,9 @@ type Terms struct {
 	Approvers   []string
 	FourEyes    bool
 	AboveLevels bool
+	// Against is a person whom the act takes out of the cell. Unless they asked, it does not wait for them,
+	// and they cannot stop it.
+	Against string
 	// Lists are more approvers, each with its quorum, and Policies name those that made a call hold.
 	Lists    []*Approvers
 	Policies []string
@@ -140,8 +143,14 @@ func (m *Manager) bind(tx *raftstore.Tx, h *Hold, terms Terms) (time.Duration, e
 			all = append(all, c)
 		}
 	}
+	for _, c := range all {
+		for i, list := range c.Approvers {
+			c.Approvers[i] = m.withMembers(tx, list)
+		}
+	}
 	h.Approvers, h.FourEyes, h.Further = all[0].Approvers, all[0].FourEyes, all[1:]
 	h.Policies = terms.Policies
+	h.Against = terms.Against
 
 	// Someone who has left neither says Yes nor can be waited for.
 	h.Yeses = slices.DeleteFunc(h.Yeses, func(person string) bool { return !m.People.IsMember(tx, person) })

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/identity"
+	"github.com/cellward/cellward/cell/internal/kernel/principal"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/did/token"
@@ -108,8 +109,8 @@ func NewRuling(tx *raftstore.Tx, scope token.Scope, who *hold.Approvers, holdFor
 	r = Ruling{Scope: scope, Quorum: int(who.Quorum), FourEyes: who.FourEyes, HoldFor: int64(holdFor / time.Second)}
 	for _, typed := range who.Names {
 		r.Approvers = append(r.Approvers, rpc.Name(typed))
-		if token.CheckName(rpc.Name(typed)) != nil {
-			return r, rpc.Invalid("approvers: %v", token.CheckName(typed))
+		if principal.CheckApprover(rpc.Name(typed)) != nil {
+			return r, rpc.Invalid("approvers: %v", principal.CheckApprover(typed))
 		}
 	}
 	slices.Sort(r.Approvers)

@@ -22,6 +22,8 @@ import (
 type Census struct {
 	// Bodies and People return names by the scope at which they are.
 	Bodies, People func(tx *raftstore.Tx) map[token.Scope][]string
+	// Groups lists the approvers that stand for a group.
+	Groups func(tx *raftstore.Tx) []string
 	// Intentions counts those that stand at a level or within it.
 	Intentions func(tx *raftstore.Tx, scope token.Scope) uint64
 }

@@ -27,6 +27,8 @@ func newAuthenticator(cell *identity.Cell, name string) (uri string, sealed []by
 	return key.URL(), cell.Vault.Seal(secretLabel(name), []byte(key.Secret())), nil
 }
 
+func (p *Person) takesCode() bool { return p.isActive() && len(p.SealedSecret) > 0 }
+
 func secretLabel(name string) string { return "authenticator of " + name }
 
 func stepOf(t time.Time) int64 { return t.Unix() / int64(codeStep/time.Second) }
@@ -92,7 +94,7 @@ func (p *Person) check(tx *raftstore.Tx, cell *identity.Cell, code string, from 
 
 // checkSeatedCode judges a code that is given with a seat. p may be nil.
 func checkSeatedCode(tx *raftstore.Tx, cell *identity.Cell, p *Person, code string) (hold.Verdict, error) {
-	if p.GetStatus() != enrolled {
+	if !p.takesCode() {
 		return hold.CodeUnusable, nil
 	}
 	p.WhenSeated = cmp.Or(p.WhenSeated, &Guesses{})
@@ -102,7 +104,7 @@ func checkSeatedCode(tx *raftstore.Tx, cell *identity.Cell, p *Person, code stri
 // checkLoginCode judges a code that is given for a seat. p may be nil. Whoever has
 // no device key of the person's is a stranger.
 func checkLoginCode(tx *raftstore.Tx, cell *identity.Cell, p *Person, code, deviceKey string) (hold.Verdict, error) {
-	if p.GetStatus() != enrolled {
+	if !p.takesCode() {
 		return hold.CodeUnusable, nil
 	}
 	d := p.device(tx, cell, deviceKey)

@@ -20,7 +20,8 @@ func Delegate(
 	tx *raftstore.Tx, cell *identity.Cell, call *rpc.Call, toolset string, scope token.Scope,
 	req *cellwardv1.CreateTokenRequest,
 ) (*Seat, error) {
-	t, _, err := newToken(tx, cell, call, scope, req)
+	prove := func() (bool, error) { return passes(checkSeatedCode(tx, cell, lookUp(tx, call.Caller()), req.Code)) }
+	t, _, err := newToken(tx, cell, call, scope, req, prove)
 	if t == nil {
 		return nil, err
 	}

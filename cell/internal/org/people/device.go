@@ -22,7 +22,7 @@ func (p *Person) deviceLabel() string {
 }
 
 func (p *Person) deviceKey(cell *identity.Cell, id string) string {
-	if p.Status != enrolled {
+	if !p.takesCode() {
 		return ""
 	}
 	return base64.RawURLEncoding.EncodeToString(cell.Vault.Seal(p.deviceLabel(), []byte(id)))
@@ -59,7 +59,7 @@ func deviceWith(tx *raftstore.Tx, id string) *Device {
 func strangers(tx *raftstore.Tx) *Device { return deviceWith(tx, "strangers") }
 
 // CreateDeviceKey implements cellwardv1.SeatServiceServer.
-func (s *SeatService) CreateDeviceKey(
+func (s SeatService) CreateDeviceKey(
 	ctx context.Context, req *cellwardv1.CreateDeviceKeyRequest,
 ) (*cellwardv1.DeviceKey, error) {
 	call, cell := rpc.From(ctx), s.Cell()
@@ -79,8 +79,8 @@ func (s *SeatService) CreateDeviceKey(
 		if err != nil {
 			return nil, err
 		}
-		if p.Status != enrolled {
-			return nil, rpc.Conflict("%s is %s, and has no code that would log them in", p.Name, p.Status)
+		if !p.takesCode() {
+			return nil, rpc.Conflict("%s is %s, and has no code that would log them in", p.Name, p.shownStatus())
 		}
 		shown.DeviceKey = p.sharedDeviceKey(cell)
 		return shown, nil

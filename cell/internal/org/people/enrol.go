@@ -102,20 +102,25 @@ func named(tx *raftstore.Tx, name string) *Person {
 	return cmp.Or(lookUp(tx, name), &Person{Name: name, Role: person, Status: unenrolled})
 }
 
-// enrol gives a person an authenticator, in place of any that they had.
+// enrol gives a person an authenticator, or with nil none, in place of their old one and their passkeys.
+// Someone who had gone comes back with no account.
 func (p *Person) enrol(tx *raftstore.Tx, cause record.Cause, scope token.Scope, sealed []byte) error {
 	again := p.Status != unenrolled
 	if again {
 		endSeats(tx, p.Name)
 	}
 	if !p.isMember() {
-		p.Role = person
+		p.Role, p.Account = person, nil
 	}
 	if p.Role == person {
 		p.Scope = string(scope)
 	}
 	newcomers.Delete(tx, p.key())
-	persons.Put(tx, &Person{Name: p.Name, Role: p.Role, Scope: p.Scope, Status: enrolled, SealedSecret: sealed})
+	dropPasskeys(tx, p.Name)
+	fresh := &Person{
+		Name: p.Name, Role: p.Role, Scope: p.Scope, Status: enrolled, SealedSecret: sealed, Account: p.Account,
+	}
+	fresh.save(tx)
 	return cause.Append(tx, "person.enrolled", p.ref(), record.Subject{"role": p.Role, "scope": p.Scope, "again": again})
 }
 
@@ -127,6 +132,25 @@ func (s *Service) replace(tx *raftstore.Tx, cause record.Cause, p *Person, scope
 	return p.enrol(tx, cause, scope, sealed)
 }
 
+func checkNewName(name string) error {
+	if err := token.CheckName(name); err != nil {
+		return rpc.Invalid("name: %v", err)
+	}
+	if name == Operator || ask.IsOffice(name) {
+		return rpc.Invalid("the name %s is the kernel's own; choose another", name)
+	}
+	return nil
+}
+
+// levelFor returns the level at which a person is to be enrolled: the one asked for, or else the one that they had.
+func (s *Service) levelFor(tx *raftstore.Tx, p *Person, asked string) (token.Scope, error) {
+	scope, err := s.Asks.Level(tx, s.Cell().Scope, cmp.Or(asked, p.Scope))
+	if err == nil && p.governs() && scope != s.Cell().Scope {
+		return "", rpc.Invalid("%s governs the whole cell, and cannot be confined to %s", p.Name, scope)
+	}
+	return scope, err
+}
+
 // EnrollPerson implements cellwardv1.PersonServiceServer. No script may call it,
 // or it could enrol a person of its own and say Yes as them.
 func (s *Service) EnrollPerson(
@@ -136,11 +160,8 @@ func (s *Service) EnrollPerson(
 	if !call.InPerson() {
 		return nil, rpc.ErrNotConfirmed
 	}
-	if err := token.CheckName(name); err != nil {
-		return nil, rpc.Invalid("name: %v", err)
-	}
-	if name == Operator || ask.IsOffice(name) {
-		return nil, rpc.Invalid("the name %s is the kernel's own; choose another", name)
+	if err := checkNewName(name); err != nil {
+		return nil, err
 	}
 	if req.Proof != "" {
 		key, err := token.CheckProof(s.Identity.Secret(), req.Proof, call.Began)
@@ -166,12 +187,9 @@ func (s *Service) enroll(
 	if req.Proof != "" && !p.governs() {
 		return nil, rpc.ErrNotConfirmed
 	}
-	scope, err := s.Asks.Level(tx, cell.Scope, cmp.Or(req.Scope, p.Scope))
+	scope, err := s.levelFor(tx, p, req.Scope)
 	if err != nil {
 		return nil, err
-	}
-	if p.governs() && scope != cell.Scope {
-		return nil, rpc.Invalid("%s governs the whole cell, and cannot be confined to %s", name, scope)
 	}
 	uri, sealed, err := newAuthenticator(cell, name)
 	if err != nil {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/oauth2"
+
 	"github.com/cellward/cellward/cell/internal/kernel/identity"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
@@ -28,12 +30,22 @@ func (s *Seat) linkStands(cell *identity.Cell, now time.Time) bool {
 	return !s.Revoked && now.UnixNano() < s.LinkExpiresAt && strings.HasPrefix(s.Id, epochPrefix(cell))
 }
 
+func (s *Seat) linkAdmits(verifier string) bool {
+	if verifier == "" {
+		return s.LinkChallenge == ""
+	}
+	return s.LinkChallenge == oauth2.S256ChallengeFromVerifier(verifier)
+}
+
 // CreateLink implements cellwardv1.SeatServiceServer. No script may call it, or it
 // could follow the link itself and say Yes.
-func (s *SeatService) CreateLink(ctx context.Context, _ *cellwardv1.CreateLinkRequest) (*cellwardv1.Link, error) {
+func (s SeatService) CreateLink(ctx context.Context, req *cellwardv1.CreateLinkRequest) (*cellwardv1.Link, error) {
 	call := rpc.From(ctx)
 	if !call.InPerson() {
 		return nil, rpc.ErrNotConfirmed
+	}
+	if req.Challenge != "" && len(req.Challenge) != len(oauth2.S256ChallengeFromVerifier("")) {
+		return nil, rpc.Invalid("challenge is the SHA-256 of a verifier, in base64url with no padding")
 	}
 	return rpc.DoSecret(ctx, s.Store, errNotReplayed, func(tx *raftstore.Tx) (*cellwardv1.Link, error) {
 		seat, err := seats.Get(tx, raftstore.Text(call.Seat.ID))
@@ -44,7 +56,7 @@ func (s *SeatService) CreateLink(ctx context.Context, _ *cellwardv1.CreateLinkRe
 			return nil, rpc.Conflict("%s has %d seats and tokens; revoke some first", seat.Person, maxTokens)
 		}
 		code := rand.Text()
-		seat.LinkHash = record.Hash(code)
+		seat.LinkHash, seat.LinkChallenge = record.Hash(code), req.Challenge
 		seat.LinkExpiresAt = min(tx.Now().Add(linkLife).UnixNano(), seat.ExpiresAt)
 		seats.Put(tx, seat)
 		link := &cellwardv1.Link{Code: code, ExpiresAt: rpc.Time(seat.LinkExpiresAt)}
@@ -55,7 +67,7 @@ func (s *SeatService) CreateLink(ctx context.Context, _ *cellwardv1.CreateLinkRe
 
 // ClaimLinkedSeat implements cellwardv1.SeatServiceServer. The new seat allows no more
 // than the one that made the link, and ends with it, or a stolen seat could be made to last.
-func (s *SeatService) ClaimLinkedSeat(
+func (s SeatService) ClaimLinkedSeat(
 	ctx context.Context, req *cellwardv1.ClaimLinkedSeatRequest,
 ) (*cellwardv1.IssuedSeat, error) {
 	cell := s.Cell()
@@ -64,7 +76,7 @@ func (s *SeatService) ClaimLinkedSeat(
 		if err != nil && !errors.Is(err, raftstore.ErrNotFound) {
 			return nil, err
 		}
-		if err != nil || !maker.linkStands(cell, tx.Now()) {
+		if err != nil || !maker.linkStands(cell, tx.Now()) || !maker.linkAdmits(req.Verifier) {
 			return nil, rpc.ErrNotConfirmed
 		}
 		maker.LinkHash, maker.LinkExpiresAt = "", 0

@@ -20,6 +20,10 @@ type Service struct {
 	*kernel.Env
 	owners Owners
 
+	Site     Site
+	Refusals *Refusals
+
+	invite          *hold.Deed[inviting]
 	admit           *hold.Deed[firstEnrolment]
 	reenrol         *hold.Deed[enrolment]
 	reinstate       *hold.Deed[reinstatement]
@@ -46,8 +50,10 @@ func grave(format string, args ...any) hold.Terms {
 
 // New returns the people of a cell. The acts on them are the masters' business, whatever
 // approvers a level names.
-func New(env *kernel.Env, owners Owners) *Service {
-	s := &Service{Env: env, owners: owners}
+func New(env *kernel.Env, owners Owners, site Site) *Service {
+	s := &Service{Env: env, owners: owners, Site: site}
+	s.Refusals = &Refusals{env: env, paces: make(map[Refusal]*pace)}
+	s.invite = s.inviteDeed()
 	s.admit = s.admitDeed()
 	s.reenrol = s.reenrolDeed()
 	s.reinstate = s.reinstateDeed()
@@ -65,8 +71,12 @@ func New(env *kernel.Env, owners Owners) *Service {
 			if p.Status == suspended {
 				return hold.Terms{}, rpc.Conflict("%s is suspended; reinstate them first", p.Name)
 			}
+			if !p.hasCredential(tx) {
+				return hold.Terms{}, rpc.Conflict("%s has only the provider's word, which never seats a master; "+
+					"have them add a passkey first", p.Name)
+			}
 			terms := grave("Make %s a master, who governs the whole cell and confirms grave acts.", p.Name)
-			terms.Binding = record.Hash(p.SealedSecret)
+			terms.Binding = p.credentials(tx)
 			return terms, nil
 		},
 		Impact: func(tx *raftstore.Tx, w who) ([]*hold.Touch, error) {
@@ -85,6 +95,9 @@ func New(env *kernel.Env, owners Owners) *Service {
 			p := lookUp(tx, w.Person)
 			p.Role, p.Scope = master, on.Scope
 			persons.Put(tx, p)
+			if p.Account != nil {
+				endSeats(tx, p.Name) // or one that the provider gave could click as a master
+			}
 			if err := on.Append(tx, "person.declared", p.ref(), record.Subject{"role": master}); err != nil {
 				return err
 			}
@@ -100,10 +113,11 @@ func New(env *kernel.Env, owners Owners) *Service {
 				return hold.Terms{}, err
 			}
 			terms := grave("Take %s out of the cell, end their seats and tokens, and rest their intentions.", p.Name)
+			terms.Against = p.Name
 			switch p.Role {
 			case Owner:
 				return terms, errOwnerStays
-			case person: // a master is different: one could otherwise make themselves the only one
+			case person: // a master is different, so that a stolen seat cannot make itself the only one
 				terms.Class = hold.Routine
 			}
 			return terms, nil
@@ -127,12 +141,13 @@ func (s *Service) Module() kernel.Module {
 	return kernel.Module{
 		Name:    "people",
 		Needs:   []string{"intent"},
-		Deeds:   []hold.Definition{s.admit, s.reenrol, s.reinstate, s.declare, s.revoke},
+		Deeds:   []hold.Definition{s.admit, s.invite, s.reenrol, s.reinstate, s.declare, s.revoke},
 		Phrases: []ask.Phrase{s.declarePhrase()},
-		Parts:   kernel.Parts{People: Directory{Identity: s.Identity}},
+		Parts:   kernel.Parts{People: Directory{s}},
 		Doors: func(r grpc.ServiceRegistrar) {
 			cellwardv1.RegisterPersonServiceServer(r, s)
-			cellwardv1.RegisterSeatServiceServer(r, &SeatService{Env: s.Env})
+			cellwardv1.RegisterSeatServiceServer(r, SeatService{Service: s})
+			cellwardv1.RegisterPasskeyServiceServer(r, passkeyService{Service: s})
 		},
 	}
 }
@@ -152,7 +167,12 @@ var errOwnerStays = rpc.Conflict("the owner is whoever holds the cell's secret, 
 // remove takes a person out of the cell. Their name stays taken.
 func (s *Service) remove(tx *raftstore.Tx, cause record.Cause, p *Person, status string) error {
 	endSeats(tx, p.Name)
-	persons.Put(tx, &Person{Name: p.Name, Role: p.Role, Scope: p.Scope, Status: status})
+	dropPasskeys(tx, p.Name)
+	gone := &Person{Name: p.Name, Role: p.Role, Scope: p.Scope, Status: status}
+	if a := p.Account; a != nil {
+		gone.Account = &Account{Issuer: a.Issuer, Subject: a.Subject}
+	}
+	gone.save(tx)
 	if err := cause.Append(tx, "person."+status, p.ref(), record.Subject{"role": p.Role}); err != nil {
 		return err
 	}

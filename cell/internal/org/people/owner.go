@@ -7,11 +7,17 @@ import (
 	"github.com/cellward/cellward/raftstore"
 )
 
-// ResetOwner ends all by which anyone is the owner, but for the cell's secret.
+// ResetOwner ends all by which anyone is the owner, but for the cell's secret, and the invitations that the owner made.
 func ResetOwner(tx *raftstore.Tx) {
 	for s := range live(tx, Owner) {
 		s.Revoked = true
 		seats.Put(tx, s)
+	}
+	dropPasskeys(tx, Owner)
+	for i := range invitations.Scan(tx, raftstore.Range{}) {
+		if i.By == Owner && !i.Used {
+			invitations.Delete(tx, raftstore.Text(i.Person))
+		}
 	}
 	was := lookUp(tx, Owner)
 	persons.Put(tx, &Person{Name: Owner, Role: Owner, Scope: was.Scope, Status: unenrolled})

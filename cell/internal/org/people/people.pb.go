@@ -38,6 +38,7 @@ type Person struct {
 	// door take nothing from a person who is seated.
 	AtLogin       *Guesses `protobuf:"bytes,8,opt,name=at_login,json=atLogin,proto3" json:"at_login,omitempty"`
 	WhenSeated    *Guesses `protobuf:"bytes,9,opt,name=when_seated,json=whenSeated,proto3" json:"when_seated,omitempty"`
+	Account       *Account `protobuf:"bytes,10,opt,name=account,proto3" json:"account,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -135,6 +136,395 @@ func (x *Person) GetWhenSeated() *Guesses {
 	return nil
 }
 
+func (x *Person) GetAccount() *Account {
+	if x != nil {
+		return x.Account
+	}
+	return nil
+}
+
+// Account is who a person is at the company's provider. It outlasts them, so that one who was revoked stays out.
+type Account struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Issuer  string                 `protobuf:"bytes,1,opt,name=issuer,proto3" json:"issuer,omitempty"`
+	Subject string                 `protobuf:"bytes,2,opt,name=subject,proto3" json:"subject,omitempty"`
+	// By the cell's names for them.
+	Groups []string `protobuf:"bytes,3,rep,name=groups,proto3" json:"groups,omitempty"`
+	// The provider does not vouch for them now.
+	Lapsed        bool `protobuf:"varint,4,opt,name=lapsed,proto3" json:"lapsed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Account) Reset() {
+	*x = Account{}
+	mi := &file_cell_internal_org_people_people_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Account) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Account) ProtoMessage() {}
+
+func (x *Account) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_org_people_people_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Account.ProtoReflect.Descriptor instead.
+func (*Account) Descriptor() ([]byte, []int) {
+	return file_cell_internal_org_people_people_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Account) GetIssuer() string {
+	if x != nil {
+		return x.Issuer
+	}
+	return ""
+}
+
+func (x *Account) GetSubject() string {
+	if x != nil {
+		return x.Subject
+	}
+	return ""
+}
+
+func (x *Account) GetGroups() []string {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
+}
+
+func (x *Account) GetLapsed() bool {
+	if x != nil {
+		return x.Lapsed
+	}
+	return false
+}
+
+// Membership is there while a person's Yes counts for a group.
+type Membership struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Group         string                 `protobuf:"bytes,1,opt,name=group,proto3" json:"group,omitempty"`
+	Person        string                 `protobuf:"bytes,2,opt,name=person,proto3" json:"person,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Membership) Reset() {
+	*x = Membership{}
+	mi := &file_cell_internal_org_people_people_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Membership) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Membership) ProtoMessage() {}
+
+func (x *Membership) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_org_people_people_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Membership.ProtoReflect.Descriptor instead.
+func (*Membership) Descriptor() ([]byte, []int) {
+	return file_cell_internal_org_people_people_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Membership) GetGroup() string {
+	if x != nil {
+		return x.Group
+	}
+	return ""
+}
+
+func (x *Membership) GetPerson() string {
+	if x != nil {
+		return x.Person
+	}
+	return ""
+}
+
+type Passkey struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The SHA-256 of its public key.
+	Id     string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Person string `protobuf:"bytes,2,opt,name=person,proto3" json:"person,omitempty"`
+	Label  string `protobuf:"bytes,3,opt,name=label,proto3" json:"label,omitempty"`
+	// A passkey.Key, as JSON. It has no secret.
+	Key []byte `protobuf:"bytes,4,opt,name=key,proto3" json:"key,omitempty"`
+	// The SHA-256 of the id that its authenticator gave it.
+	Credential    string `protobuf:"bytes,5,opt,name=credential,proto3" json:"credential,omitempty"`
+	AddedAt       int64  `protobuf:"varint,6,opt,name=added_at,json=addedAt,proto3" json:"added_at,omitempty"`
+	UsedAt        int64  `protobuf:"varint,7,opt,name=used_at,json=usedAt,proto3" json:"used_at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Passkey) Reset() {
+	*x = Passkey{}
+	mi := &file_cell_internal_org_people_people_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Passkey) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Passkey) ProtoMessage() {}
+
+func (x *Passkey) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_org_people_people_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Passkey.ProtoReflect.Descriptor instead.
+func (*Passkey) Descriptor() ([]byte, []int) {
+	return file_cell_internal_org_people_people_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Passkey) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Passkey) GetPerson() string {
+	if x != nil {
+		return x.Person
+	}
+	return ""
+}
+
+func (x *Passkey) GetLabel() string {
+	if x != nil {
+		return x.Label
+	}
+	return ""
+}
+
+func (x *Passkey) GetKey() []byte {
+	if x != nil {
+		return x.Key
+	}
+	return nil
+}
+
+func (x *Passkey) GetCredential() string {
+	if x != nil {
+		return x.Credential
+	}
+	return ""
+}
+
+func (x *Passkey) GetAddedAt() int64 {
+	if x != nil {
+		return x.AddedAt
+	}
+	return 0
+}
+
+func (x *Passkey) GetUsedAt() int64 {
+	if x != nil {
+		return x.UsedAt
+	}
+	return 0
+}
+
+// Invitation is the latest for a name.
+type Invitation struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Person   string                 `protobuf:"bytes,1,opt,name=person,proto3" json:"person,omitempty"`
+	Scope    string                 `protobuf:"bytes,2,opt,name=scope,proto3" json:"scope,omitempty"`
+	CodeHash string                 `protobuf:"bytes,3,opt,name=code_hash,json=codeHash,proto3" json:"code_hash,omitempty"`
+	By       string                 `protobuf:"bytes,4,opt,name=by,proto3" json:"by,omitempty"`
+	// What the name stood for when it was made. It is void once that changes.
+	Standing      string `protobuf:"bytes,5,opt,name=standing,proto3" json:"standing,omitempty"`
+	Epoch         uint64 `protobuf:"varint,6,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	ExpiresAt     int64  `protobuf:"varint,7,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
+	Confirmed     bool   `protobuf:"varint,8,opt,name=confirmed,proto3" json:"confirmed,omitempty"`
+	Used          bool   `protobuf:"varint,9,opt,name=used,proto3" json:"used,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Invitation) Reset() {
+	*x = Invitation{}
+	mi := &file_cell_internal_org_people_people_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Invitation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Invitation) ProtoMessage() {}
+
+func (x *Invitation) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_org_people_people_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Invitation.ProtoReflect.Descriptor instead.
+func (*Invitation) Descriptor() ([]byte, []int) {
+	return file_cell_internal_org_people_people_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Invitation) GetPerson() string {
+	if x != nil {
+		return x.Person
+	}
+	return ""
+}
+
+func (x *Invitation) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+func (x *Invitation) GetCodeHash() string {
+	if x != nil {
+		return x.CodeHash
+	}
+	return ""
+}
+
+func (x *Invitation) GetBy() string {
+	if x != nil {
+		return x.By
+	}
+	return ""
+}
+
+func (x *Invitation) GetStanding() string {
+	if x != nil {
+		return x.Standing
+	}
+	return ""
+}
+
+func (x *Invitation) GetEpoch() uint64 {
+	if x != nil {
+		return x.Epoch
+	}
+	return 0
+}
+
+func (x *Invitation) GetExpiresAt() int64 {
+	if x != nil {
+		return x.ExpiresAt
+	}
+	return 0
+}
+
+func (x *Invitation) GetConfirmed() bool {
+	if x != nil {
+		return x.Confirmed
+	}
+	return false
+}
+
+func (x *Invitation) GetUsed() bool {
+	if x != nil {
+		return x.Used
+	}
+	return false
+}
+
+// SpentTicket is kept until the ticket would have expired.
+type SpentTicket struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ExpiresAt     int64                  `protobuf:"varint,1,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
+	Hash          string                 `protobuf:"bytes,2,opt,name=hash,proto3" json:"hash,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SpentTicket) Reset() {
+	*x = SpentTicket{}
+	mi := &file_cell_internal_org_people_people_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SpentTicket) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SpentTicket) ProtoMessage() {}
+
+func (x *SpentTicket) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_org_people_people_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SpentTicket.ProtoReflect.Descriptor instead.
+func (*SpentTicket) Descriptor() ([]byte, []int) {
+	return file_cell_internal_org_people_people_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *SpentTicket) GetExpiresAt() int64 {
+	if x != nil {
+		return x.ExpiresAt
+	}
+	return 0
+}
+
+func (x *SpentTicket) GetHash() string {
+	if x != nil {
+		return x.Hash
+	}
+	return ""
+}
+
 type Guesses struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// In a row.
@@ -148,7 +538,7 @@ type Guesses struct {
 
 func (x *Guesses) Reset() {
 	*x = Guesses{}
-	mi := &file_cell_internal_org_people_people_proto_msgTypes[1]
+	mi := &file_cell_internal_org_people_people_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -160,7 +550,7 @@ func (x *Guesses) String() string {
 func (*Guesses) ProtoMessage() {}
 
 func (x *Guesses) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_org_people_people_proto_msgTypes[1]
+	mi := &file_cell_internal_org_people_people_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -173,7 +563,7 @@ func (x *Guesses) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Guesses.ProtoReflect.Descriptor instead.
 func (*Guesses) Descriptor() ([]byte, []int) {
-	return file_cell_internal_org_people_people_proto_rawDescGZIP(), []int{1}
+	return file_cell_internal_org_people_people_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Guesses) GetWrong() uint32 {
@@ -208,7 +598,7 @@ type Device struct {
 
 func (x *Device) Reset() {
 	*x = Device{}
-	mi := &file_cell_internal_org_people_people_proto_msgTypes[2]
+	mi := &file_cell_internal_org_people_people_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -220,7 +610,7 @@ func (x *Device) String() string {
 func (*Device) ProtoMessage() {}
 
 func (x *Device) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_org_people_people_proto_msgTypes[2]
+	mi := &file_cell_internal_org_people_people_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -233,7 +623,7 @@ func (x *Device) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Device.ProtoReflect.Descriptor instead.
 func (*Device) Descriptor() ([]byte, []int) {
-	return file_cell_internal_org_people_people_proto_rawDescGZIP(), []int{2}
+	return file_cell_internal_org_people_people_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Device) GetId() string {
@@ -261,7 +651,7 @@ type Newcomer struct {
 
 func (x *Newcomer) Reset() {
 	*x = Newcomer{}
-	mi := &file_cell_internal_org_people_people_proto_msgTypes[3]
+	mi := &file_cell_internal_org_people_people_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -273,7 +663,7 @@ func (x *Newcomer) String() string {
 func (*Newcomer) ProtoMessage() {}
 
 func (x *Newcomer) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_org_people_people_proto_msgTypes[3]
+	mi := &file_cell_internal_org_people_people_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -286,7 +676,7 @@ func (x *Newcomer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Newcomer.ProtoReflect.Descriptor instead.
 func (*Newcomer) Descriptor() ([]byte, []int) {
-	return file_cell_internal_org_people_people_proto_rawDescGZIP(), []int{3}
+	return file_cell_internal_org_people_people_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Newcomer) GetName() string {
@@ -321,14 +711,20 @@ type Seat struct {
 	LinkHash      string `protobuf:"bytes,10,opt,name=link_hash,json=linkHash,proto3" json:"link_hash,omitempty"`
 	LinkExpiresAt int64  `protobuf:"varint,11,opt,name=link_expires_at,json=linkExpiresAt,proto3" json:"link_expires_at,omitempty"`
 	// The one toolset that it calls, if it is a delegation.
-	Toolset       string `protobuf:"bytes,12,opt,name=toolset,proto3" json:"toolset,omitempty"`
+	Toolset string `protobuf:"bytes,12,opt,name=toolset,proto3" json:"toolset,omitempty"`
+	// The id of the passkey that it was given for.
+	Passkey string `protobuf:"bytes,13,opt,name=passkey,proto3" json:"passkey,omitempty"`
+	// When the provider's word gave it, if that did.
+	SignedInAt int64 `protobuf:"varint,14,opt,name=signed_in_at,json=signedInAt,proto3" json:"signed_in_at,omitempty"`
+	// What whoever follows its link must have the verifier of.
+	LinkChallenge string `protobuf:"bytes,15,opt,name=link_challenge,json=linkChallenge,proto3" json:"link_challenge,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Seat) Reset() {
 	*x = Seat{}
-	mi := &file_cell_internal_org_people_people_proto_msgTypes[4]
+	mi := &file_cell_internal_org_people_people_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -340,7 +736,7 @@ func (x *Seat) String() string {
 func (*Seat) ProtoMessage() {}
 
 func (x *Seat) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_org_people_people_proto_msgTypes[4]
+	mi := &file_cell_internal_org_people_people_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -353,7 +749,7 @@ func (x *Seat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Seat.ProtoReflect.Descriptor instead.
 func (*Seat) Descriptor() ([]byte, []int) {
-	return file_cell_internal_org_people_people_proto_rawDescGZIP(), []int{4}
+	return file_cell_internal_org_people_people_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Seat) GetId() string {
@@ -440,11 +836,32 @@ func (x *Seat) GetToolset() string {
 	return ""
 }
 
+func (x *Seat) GetPasskey() string {
+	if x != nil {
+		return x.Passkey
+	}
+	return ""
+}
+
+func (x *Seat) GetSignedInAt() int64 {
+	if x != nil {
+		return x.SignedInAt
+	}
+	return 0
+}
+
+func (x *Seat) GetLinkChallenge() string {
+	if x != nil {
+		return x.LinkChallenge
+	}
+	return ""
+}
+
 var File_cell_internal_org_people_people_proto protoreflect.FileDescriptor
 
 const file_cell_internal_org_people_people_proto_rawDesc = "" +
 	"\n" +
-	"%cell/internal/org/people/people.proto\x12\x16cellward.stored.people\"\xb8\x02\n" +
+	"%cell/internal/org/people/people.proto\x12\x16cellward.stored.people\"\xf3\x02\n" +
 	"\x06Person\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04role\x18\x02 \x01(\tR\x04role\x12\x14\n" +
@@ -456,7 +873,44 @@ const file_cell_internal_org_people_people_proto_rawDesc = "" +
 	"\x05spent\x18\a \x03(\x03R\x05spent\x12:\n" +
 	"\bat_login\x18\b \x01(\v2\x1f.cellward.stored.people.GuessesR\aatLogin\x12@\n" +
 	"\vwhen_seated\x18\t \x01(\v2\x1f.cellward.stored.people.GuessesR\n" +
-	"whenSeated\"]\n" +
+	"whenSeated\x129\n" +
+	"\aaccount\x18\n" +
+	" \x01(\v2\x1f.cellward.stored.people.AccountR\aaccount\"k\n" +
+	"\aAccount\x12\x16\n" +
+	"\x06issuer\x18\x01 \x01(\tR\x06issuer\x12\x18\n" +
+	"\asubject\x18\x02 \x01(\tR\asubject\x12\x16\n" +
+	"\x06groups\x18\x03 \x03(\tR\x06groups\x12\x16\n" +
+	"\x06lapsed\x18\x04 \x01(\bR\x06lapsed\":\n" +
+	"\n" +
+	"Membership\x12\x14\n" +
+	"\x05group\x18\x01 \x01(\tR\x05group\x12\x16\n" +
+	"\x06person\x18\x02 \x01(\tR\x06person\"\xad\x01\n" +
+	"\aPasskey\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
+	"\x06person\x18\x02 \x01(\tR\x06person\x12\x14\n" +
+	"\x05label\x18\x03 \x01(\tR\x05label\x12\x10\n" +
+	"\x03key\x18\x04 \x01(\fR\x03key\x12\x1e\n" +
+	"\n" +
+	"credential\x18\x05 \x01(\tR\n" +
+	"credential\x12\x19\n" +
+	"\badded_at\x18\x06 \x01(\x03R\aaddedAt\x12\x17\n" +
+	"\aused_at\x18\a \x01(\x03R\x06usedAt\"\xea\x01\n" +
+	"\n" +
+	"Invitation\x12\x16\n" +
+	"\x06person\x18\x01 \x01(\tR\x06person\x12\x14\n" +
+	"\x05scope\x18\x02 \x01(\tR\x05scope\x12\x1b\n" +
+	"\tcode_hash\x18\x03 \x01(\tR\bcodeHash\x12\x0e\n" +
+	"\x02by\x18\x04 \x01(\tR\x02by\x12\x1a\n" +
+	"\bstanding\x18\x05 \x01(\tR\bstanding\x12\x14\n" +
+	"\x05epoch\x18\x06 \x01(\x04R\x05epoch\x12\x1d\n" +
+	"\n" +
+	"expires_at\x18\a \x01(\x03R\texpiresAt\x12\x1c\n" +
+	"\tconfirmed\x18\b \x01(\bR\tconfirmed\x12\x12\n" +
+	"\x04used\x18\t \x01(\bR\x04used\"@\n" +
+	"\vSpentTicket\x12\x1d\n" +
+	"\n" +
+	"expires_at\x18\x01 \x01(\x03R\texpiresAt\x12\x12\n" +
+	"\x04hash\x18\x02 \x01(\tR\x04hash\"]\n" +
 	"\aGuesses\x12\x14\n" +
 	"\x05wrong\x18\x01 \x01(\rR\x05wrong\x12!\n" +
 	"\flocked_until\x18\x02 \x01(\x03R\vlockedUntil\x12\x19\n" +
@@ -466,7 +920,7 @@ const file_cell_internal_org_people_people_proto_rawDesc = "" +
 	"\aguesses\x18\x02 \x01(\v2\x1f.cellward.stored.people.GuessesR\aguesses\"C\n" +
 	"\bNewcomer\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12#\n" +
-	"\rsealed_secret\x18\x02 \x01(\fR\fsealedSecret\"\xbb\x02\n" +
+	"\rsealed_secret\x18\x02 \x01(\fR\fsealedSecret\"\x9e\x03\n" +
 	"\x04Seat\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06person\x18\x02 \x01(\tR\x06person\x12\x12\n" +
@@ -481,7 +935,11 @@ const file_cell_internal_org_people_people_proto_rawDesc = "" +
 	"\tlink_hash\x18\n" +
 	" \x01(\tR\blinkHash\x12&\n" +
 	"\x0flink_expires_at\x18\v \x01(\x03R\rlinkExpiresAt\x12\x18\n" +
-	"\atoolset\x18\f \x01(\tR\atoolsetB7Z5github.com/cellward/cellward/cell/internal/org/peopleb\x06proto3"
+	"\atoolset\x18\f \x01(\tR\atoolset\x12\x18\n" +
+	"\apasskey\x18\r \x01(\tR\apasskey\x12 \n" +
+	"\fsigned_in_at\x18\x0e \x01(\x03R\n" +
+	"signedInAt\x12%\n" +
+	"\x0elink_challenge\x18\x0f \x01(\tR\rlinkChallengeB7Z5github.com/cellward/cellward/cell/internal/org/peopleb\x06proto3"
 
 var (
 	file_cell_internal_org_people_people_proto_rawDescOnce sync.Once
@@ -495,23 +953,29 @@ func file_cell_internal_org_people_people_proto_rawDescGZIP() []byte {
 	return file_cell_internal_org_people_people_proto_rawDescData
 }
 
-var file_cell_internal_org_people_people_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_cell_internal_org_people_people_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_cell_internal_org_people_people_proto_goTypes = []any{
-	(*Person)(nil),   // 0: cellward.stored.people.Person
-	(*Guesses)(nil),  // 1: cellward.stored.people.Guesses
-	(*Device)(nil),   // 2: cellward.stored.people.Device
-	(*Newcomer)(nil), // 3: cellward.stored.people.Newcomer
-	(*Seat)(nil),     // 4: cellward.stored.people.Seat
+	(*Person)(nil),      // 0: cellward.stored.people.Person
+	(*Account)(nil),     // 1: cellward.stored.people.Account
+	(*Membership)(nil),  // 2: cellward.stored.people.Membership
+	(*Passkey)(nil),     // 3: cellward.stored.people.Passkey
+	(*Invitation)(nil),  // 4: cellward.stored.people.Invitation
+	(*SpentTicket)(nil), // 5: cellward.stored.people.SpentTicket
+	(*Guesses)(nil),     // 6: cellward.stored.people.Guesses
+	(*Device)(nil),      // 7: cellward.stored.people.Device
+	(*Newcomer)(nil),    // 8: cellward.stored.people.Newcomer
+	(*Seat)(nil),        // 9: cellward.stored.people.Seat
 }
 var file_cell_internal_org_people_people_proto_depIdxs = []int32{
-	1, // 0: cellward.stored.people.Person.at_login:type_name -> cellward.stored.people.Guesses
-	1, // 1: cellward.stored.people.Person.when_seated:type_name -> cellward.stored.people.Guesses
-	1, // 2: cellward.stored.people.Device.guesses:type_name -> cellward.stored.people.Guesses
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	6, // 0: cellward.stored.people.Person.at_login:type_name -> cellward.stored.people.Guesses
+	6, // 1: cellward.stored.people.Person.when_seated:type_name -> cellward.stored.people.Guesses
+	1, // 2: cellward.stored.people.Person.account:type_name -> cellward.stored.people.Account
+	6, // 3: cellward.stored.people.Device.guesses:type_name -> cellward.stored.people.Guesses
+	4, // [4:4] is the sub-list for method output_type
+	4, // [4:4] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_cell_internal_org_people_people_proto_init() }
@@ -525,7 +989,7 @@ func file_cell_internal_org_people_people_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_org_people_people_proto_rawDesc), len(file_cell_internal_org_people_people_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

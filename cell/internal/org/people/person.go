@@ -3,7 +3,6 @@ package people
 
 import (
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
-	"github.com/cellward/cellward/cell/internal/kernel/identity"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
@@ -23,6 +22,7 @@ const (
 	unenrolled = "unenrolled"
 	enrolled   = "enrolled"
 	suspended  = "suspended"
+	lapsed     = "lapsed" // only shown, for one who is enrolled and whose account has lapsed
 	left       = "left"
 	revoked    = "revoked"
 )
@@ -49,6 +49,19 @@ func (p *Person) isMember() bool {
 }
 
 func (p *Person) governs() bool { return p.isMember() && p.Role != person }
+
+// isAway reports whether a person is kept out for now: by a restore, or by their provider.
+func (p *Person) isAway() bool { return p.GetStatus() == suspended || p.GetAccount().GetLapsed() }
+
+// isActive reports whether a person may log in.
+func (p *Person) isActive() bool { return p.GetStatus() == enrolled && !p.isAway() }
+
+func (p *Person) shownStatus() string {
+	if p.Status == enrolled && p.isAway() {
+		return lapsed
+	}
+	return p.Status
+}
 
 // lookUp returns nil if nobody ever had the name.
 func lookUp(tx *raftstore.Tx, name string) *Person {
@@ -82,30 +95,35 @@ func ByLevel(tx *raftstore.Tx) map[token.Scope][]string {
 }
 
 // A Directory is the hold.People of a cell.
-type Directory struct{ Identity *identity.Loader }
+type Directory struct{ service *Service }
 
-// Masters implements hold.People. It leaves out those who are suspended.
+// Masters implements hold.People. It leaves out those who are suspended or lapsed.
 func (Directory) Masters(tx *raftstore.Tx) (names []string) {
 	for p := range byMaster.Scan(tx, raftstore.Range{}) {
-		if p.Status != suspended {
+		if !p.isAway() {
 			names = append(names, p.Name)
 		}
 	}
 	return names
 }
 
-// IsMember implements hold.People.
-func (Directory) IsMember(tx *raftstore.Tx, name string) bool { return lookUp(tx, name).isMember() }
+// IsMember implements hold.People. Someone who has lapsed may well have been dismissed, so is none.
+func (Directory) IsMember(tx *raftstore.Tx, name string) bool {
+	p := lookUp(tx, name)
+	return p.isMember() && !p.Account.GetLapsed()
+}
 
 // CheckCode implements hold.People.
 func (d Directory) CheckCode(tx *raftstore.Tx, name, code string) (hold.Verdict, error) {
-	return checkSeatedCode(tx, d.Identity.Cell(), lookUp(tx, name), code)
+	return checkSeatedCode(tx, d.service.Cell(), lookUp(tx, name), code)
 }
 
 func (p *Person) show(tx *raftstore.Tx) *cellwardv1.Person {
-	shown := &cellwardv1.Person{Name: p.Name, Role: p.Role, Scope: p.Scope, Status: p.Status}
+	shown := &cellwardv1.Person{Name: p.Name, Role: p.Role, Scope: p.Scope, Status: p.shownStatus()}
+	shown.Issuer, shown.Groups = p.Account.GetIssuer(), p.Account.GetGroups()
+	shown.Passkeys = int32(len(passkeysOf(tx, p.Name)))
 	until := max(p.AtLogin.GetLockedUntil(), strangers(tx).Guesses.LockedUntil)
-	if p.Status == enrolled && until > tx.Now().UnixNano() {
+	if p.takesCode() && until > tx.Now().UnixNano() {
 		shown.LockedUntil = rpc.Time(until)
 	}
 	return shown

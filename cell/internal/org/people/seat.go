@@ -130,7 +130,8 @@ func endSeats(tx *raftstore.Tx, name string) {
 	}
 }
 
-// seatsOf lists what endSeats would end: seats before those that were made from them, and the soonest to expire first.
+// seatsOf lists what endSeats would end, and then the person's passkeys. Seats come before those that were made
+// from them, and the soonest to expire first.
 func seatsOf(tx *raftstore.Tx, name string) (touches []*hold.Touch) {
 	order := func(a, b *Seat) int {
 		return cmp.Or(cmp.Compare(a.Parent, b.Parent), cmp.Compare(a.ExpiresAt, b.ExpiresAt))
@@ -141,6 +142,9 @@ func seatsOf(tx *raftstore.Tx, name string) (touches []*hold.Touch) {
 				Kind: "seat", Name: s.Id, Words: "ends: " + cmp.Or(s.Label, "a seat") + " of " + name,
 			})
 		}
+	}
+	for _, k := range passkeysOf(tx, name) {
+		touches = append(touches, &hold.Touch{Kind: "passkey", Name: k.Id, Words: "ends: " + k.Label + " of " + name})
 	}
 	return touches
 }
@@ -158,7 +162,7 @@ func prune(tx *raftstore.Tx) {
 	}
 }
 
-// CheckSeat returns rpc.ErrNotSeated if a seat has expired or been ended. A seat
+// CheckSeat returns rpc.ErrNotSeated if a seat has expired or been ended, or its person has lapsed. A seat
 // that tx does not know stands, since a follower may not have heard of it yet, unless an earlier key signed it.
 func CheckSeat(tx *raftstore.Tx, cell *identity.Cell, seat *token.Seat) error {
 	if !tx.Now().Before(seat.Expires) || !strings.HasPrefix(seat.Chain[0], epochPrefix(cell)) {
@@ -174,7 +178,7 @@ func CheckSeat(tx *raftstore.Tx, cell *identity.Cell, seat *token.Seat) error {
 		if err != nil && !errors.Is(err, raftstore.ErrNotFound) {
 			return err
 		}
-		if link.GetRevoked() {
+		if link.GetRevoked() || link != nil && lookUp(tx, link.Person).GetAccount().GetLapsed() {
 			return rpc.ErrNotSeated
 		}
 	}

@@ -13,7 +13,7 @@ import (
 const seatsRemembered = 4096
 
 // A SeatChecker checks tokens against this node's state. It remembers the seats that
-// stand, and forgets them all when any seat changes. The store signals a change
+// stand, and forgets them all when any seat or person changes. The store signals a change
 // before it acknowledges it, so a revocation still takes effect at once.
 type SeatChecker struct {
 	store   *raftstore.Store
@@ -25,7 +25,8 @@ type SeatChecker struct {
 
 // NewSeatChecker returns a checker of the seats in store.
 func NewSeatChecker(store *raftstore.Store) *SeatChecker {
-	return &SeatChecker{store: store, changed: store.Watch(seats.All(), identity.Table.All()), standing: make(map[string]bool)}
+	changed := store.Watch(seats.All(), persons.All(), identity.Table.All())
+	return &SeatChecker{store: store, changed: changed, standing: make(map[string]bool)}
 }
 
 // Check returns the seat that a token stands for, or rpc.ErrNotSeated.

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/identity"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
@@ -21,12 +20,12 @@ import (
 // SeatService is the doors to seats.
 type SeatService struct {
 	cellwardv1.UnimplementedSeatServiceServer
-	*kernel.Env
+	*Service
 }
 
 // ClaimOwnerSeat implements cellwardv1.SeatServiceServer. The proof's own id is
 // its idempotency key, and a repeat is refused: a seat is never given out twice.
-func (s *SeatService) ClaimOwnerSeat(
+func (s SeatService) ClaimOwnerSeat(
 	ctx context.Context, req *cellwardv1.ClaimOwnerSeatRequest,
 ) (*cellwardv1.IssuedSeat, error) {
 	call := *rpc.From(ctx)
@@ -43,7 +42,7 @@ func (s *SeatService) ClaimOwnerSeat(
 
 // CreateSeat implements cellwardv1.SeatServiceServer. A stranger learns nothing
 // from it: no such person, a wrong or spent code and a lock all give the same error.
-func (s *SeatService) CreateSeat(
+func (s SeatService) CreateSeat(
 	ctx context.Context, req *cellwardv1.CreateSeatRequest,
 ) (*cellwardv1.IssuedSeat, error) {
 	cell := s.Cell()
@@ -67,7 +66,7 @@ func passes(verdict hold.Verdict, err error) (bool, error) {
 
 // issueOnce runs issue for the first call with its key. If that gives no seat and
 // no error, what it wrote commits and the caller is refused.
-func (s *SeatService) issueOnce(
+func (s *Service) issueOnce(
 	ctx context.Context, issue func(*raftstore.Tx) (*cellwardv1.IssuedSeat, error),
 ) (issued *cellwardv1.IssuedSeat, err error) {
 	id, err := rpc.Do(ctx, s.Store, func(tx *raftstore.Tx) (_ string, err error) {
@@ -76,7 +75,7 @@ func (s *SeatService) issueOnce(
 	})
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, s.Refusals.Uniform(ctx, err)
 	case id == "":
 		return nil, rpc.ErrNotConfirmed
 	case issued == nil:
@@ -87,7 +86,7 @@ func (s *SeatService) issueOnce(
 
 // CreateToken implements cellwardv1.SeatServiceServer. A token that outlasts its
 // seat needs a code, or a stolen seat could be made to last.
-func (s *SeatService) CreateToken(
+func (s SeatService) CreateToken(
 	ctx context.Context, req *cellwardv1.CreateTokenRequest,
 ) (*cellwardv1.IssuedSeat, error) {
 	call, cell := rpc.From(ctx), s.Cell()
@@ -99,7 +98,8 @@ func (s *SeatService) CreateToken(
 		if err != nil {
 			return nil, err
 		}
-		t, grants, err := newToken(tx, cell, call, scope, req)
+		prove := func() (bool, error) { return s.prove(tx, call.Caller(), req.Code, req.Passkey) }
+		t, grants, err := newToken(tx, cell, call, scope, req, prove)
 		if t == nil {
 			return nil, err
 		}
@@ -107,9 +107,10 @@ func (s *SeatService) CreateToken(
 	})
 }
 
-// newToken returns the token that a person asks for, or nil if that needs a code and theirs is wrong.
+// newToken returns the token that a person asks for, or nil if that needs them to prove themselves and they fail.
 func newToken(
 	tx *raftstore.Tx, cell *identity.Cell, call *rpc.Call, scope token.Scope, req *cellwardv1.CreateTokenRequest,
+	prove func() (bool, error),
 ) (*Seat, []token.Grant, error) {
 	t, grants, err := narrow(call.Seat, scope, req, tx.Now())
 	if err != nil {
@@ -119,7 +120,7 @@ func newToken(
 		return nil, nil, rpc.Conflict("%s has %d seats and tokens; revoke some first", t.Person, maxTokens)
 	}
 	if t.Parent == "" {
-		if right, err := passes(checkSeatedCode(tx, cell, lookUp(tx, t.Person), req.Code)); !right {
+		if right, err := prove(); !right {
 			return nil, nil, err
 		}
 	}
@@ -173,7 +174,7 @@ func mayEnd(call *rpc.Call, seat *Seat) bool {
 
 // GetOwnSeat implements cellwardv1.SeatServiceServer. It goes by the token, which may
 // have been narrowed since the cell issued it.
-func (s *SeatService) GetOwnSeat(
+func (s SeatService) GetOwnSeat(
 	ctx context.Context, _ *cellwardv1.GetOwnSeatRequest,
 ) (shown *cellwardv1.Seat, err error) {
 	call := rpc.From(ctx)
@@ -188,13 +189,18 @@ func (s *SeatService) GetOwnSeat(
 		if !call.InPerson() {
 			shown.Role = script
 		}
+		p := lookUp(tx, seat.Person)
+		shown.HasCode, shown.Issuer = p.takesCode(), p.GetAccount().GetIssuer()
+		for _, key := range publicKeysOf(tx, seat.Person) {
+			shown.PasskeyHosts = append(shown.PasskeyHosts, key.Host)
+		}
 		return nil
 	})
 	return shown, err
 }
 
 // ListSeats implements cellwardv1.SeatServiceServer.
-func (s *SeatService) ListSeats(
+func (s SeatService) ListSeats(
 	ctx context.Context, req *cellwardv1.ListSeatsRequest,
 ) (*cellwardv1.ListSeatsResponse, error) {
 	call, page := rpc.From(ctx), &cellwardv1.ListSeatsResponse{}
@@ -216,7 +222,7 @@ func (s *SeatService) ListSeats(
 }
 
 // RevokeSeat implements cellwardv1.SeatServiceServer.
-func (s *SeatService) RevokeSeat(ctx context.Context, req *cellwardv1.RevokeSeatRequest) (*cellwardv1.Seat, error) {
+func (s SeatService) RevokeSeat(ctx context.Context, req *cellwardv1.RevokeSeatRequest) (*cellwardv1.Seat, error) {
 	call := rpc.From(ctx)
 	revoke := func(tx *raftstore.Tx) (string, error) {
 		seat, err := endable(tx, call, req.Id)

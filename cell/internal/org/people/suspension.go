@@ -21,15 +21,15 @@ func SuspendAll(tx *raftstore.Tx) (count uint64) {
 	for p := range persons.Scan(tx, raftstore.Range{}) {
 		if p.Status == enrolled && p.Role != Owner {
 			p.Status = suspended
-			persons.Put(tx, p)
+			p.save(tx)
 			count++
 		}
 	}
 	return count
 }
 
-// Suspended reports whether a person waits to be reinstated.
-func Suspended(tx *raftstore.Tx, name string) bool { return lookUp(tx, name).GetStatus() == suspended }
+// Suspended reports whether a person waits to be reinstated, or for their provider to vouch for them.
+func Suspended(tx *raftstore.Tx, name string) bool { return lookUp(tx, name).isAway() }
 
 type reinstatement struct {
 	People []string `json:"people"`
@@ -81,7 +81,7 @@ func (s *Service) reinstateDeed() *hold.Deed[reinstatement] {
 			people := r.pending(tx)
 			for _, p := range people {
 				p.Status = enrolled
-				persons.Put(tx, p)
+				p.save(tx)
 				s.owners.Resume(tx, p.Name)
 				if err := on.Append(tx, "person.reinstated", p.ref(), record.Subject{"role": p.Role}); err != nil {
 					return err

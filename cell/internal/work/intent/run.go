@@ -101,12 +101,12 @@ func (in *Intention) take(now time.Time) (marker string, subject record.Subject,
 
 // fire files one run. The slot is used up in the same transaction, so it fires once.
 func (s *Service) fire(tx *raftstore.Tx, in *Intention) error {
-	if s.checkOwner(tx, in) != nil {
-		return in.rest(tx, s.cause(in))
-	}
 	if in.ownerIsSuspended(tx) {
 		in.postpone(tx)
 		return nil
+	}
+	if s.checkOwner(tx, in) != nil {
+		return in.rest(tx, s.cause(in))
 	}
 	woke, subject, err := in.take(tx.Now())
 	if err != nil {

@@ -61,7 +61,8 @@ func newRoot(version string) *cobra.Command {
 		{"Serve tools to other agents:", []*cobra.Command{cli.NewToolset(), cli.NewMCP()}},
 		{"Watch a cell:", []*cobra.Command{cli.NewWatch(), cli.NewMeasurements(), cli.NewThumb(), cli.NewGrading()}},
 		{"Look after a cell:", []*cobra.Command{
-			cli.NewEnroll(), cli.NewPerson(), cli.NewLevel(), cli.NewWebhook(), cli.NewAllowance(), cli.NewPeer(),
+			cli.NewInvite(), cli.NewEnroll(), cli.NewPerson(), cli.NewPasskey(), cli.NewSignIn(),
+			cli.NewLevel(), cli.NewWebhook(), cli.NewAllowance(), cli.NewPeer(),
 			cli.NewNode(), cli.NewSeat(), cli.NewNotifier(), cli.NewCalls(), cli.NewRecord(), cli.NewBackup(), cli.NewRestore(),
 			cli.NewSecret(), cli.NewKey(), cli.NewErase(),
 		}},

@@ -106,6 +106,8 @@ func (s Session) lacking(ctx context.Context, h *cellwardv1.Hold, code string) s
 	case s.unenrolled(ctx, me):
 		return fmt.Sprintf("a grave act needs an authenticator, and %s has none; run `%s` first",
 			me, s.where.command("enroll", me))
+	case s.lacksCode(ctx):
+		return "a grave act needs your passkey, on the page: " + pageAt(s.CurrentURL(), "/holds/"+h.Id)
 	case code == "":
 		return "a grave act needs your authenticator's code: `" + s.yesCommand(h) + "`"
 	}
@@ -117,6 +119,11 @@ func (s Session) unenrolled(ctx context.Context, name string) bool {
 	return slices.ContainsFunc(people, func(p *cellwardv1.Person) bool {
 		return p.Name == name && p.Status == "unenrolled"
 	})
+}
+
+func (s Session) lacksCode(ctx context.Context) bool {
+	own, err := s.GetOwnSeat(ctx, &cellwardv1.GetOwnSeatRequest{}) // this only improves a message
+	return err == nil && !own.HasCode
 }
 
 // SayHold prints a hold as a command's result.

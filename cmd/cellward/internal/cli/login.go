@@ -24,33 +24,40 @@ import (
 // NewLogin returns `cellward login`.
 func NewLogin() *cobra.Command {
 	var person, code, key, secretFile string
+	var browser bool
 	cmd := &cobra.Command{
-		Use:   "login NAME [--code C] | --secret-file FILE",
+		Use:   "login [--browser] | NAME [--code C] | --secret-file FILE",
 		Short: "Take a seat, and save it for later commands",
-		Long: `Take a seat for 24 hours: a person's, with their authenticator's code, or an owner's, by
-proving the cell's secret, which is not sent. The seat is written to --seat-file, or else
-among your settings, and it and its cell become the default. A device key is kept too,
-so that a stranger's wrong codes cannot lock this machine out.`,
+		Long: `Take a seat for up to 24 hours: in a browser, with the company's provider or a passkey; by
+name, with an authenticator's code; or an owner's, by proving the cell's secret, which is not
+sent. The seat is written to --seat-file, or else among your settings, and it and its cell
+become the default. A device key is kept too, so that a stranger's wrong codes cannot lock
+this machine out.`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	where, out := newWhereFlags(cmd), command.NewPrinter(cmd)
 	f := cmd.Flags()
+	f.BoolVar(&browser, "browser", false, "sign in on the page, as a terminal does if given no name")
 	f.StringVar(&person, "person", "", "the person's name, in place of NAME")
 	f.StringVar(&code, "code", "", "their authenticator's code; a terminal is asked for it")
 	f.StringVar(&key, "device-key", "", "a key from 'person device-key', for a new machine while logins are locked")
 	f.StringVar(&secretFile, "secret-file", "", "the cell's secret")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		name := personName(cmp.Or(strings.Join(args, ""), person))
+		otherwise := name+code+key+secretFile != ""
+		browser = browser || !otherwise && terminal.IsTerminal(cmd.InOrStdin())
 		switch {
+		case browser && otherwise:
+			return command.Usagef("--browser takes no name, code, key or secret: the page says who you are")
 		case person != "" && personName(person) != name:
 			return command.Usagef("login is given two names, %s and %s", name, person)
-		case secretFile == "" && name == "":
-			return command.Usagef("login needs a person's name, or --secret-file")
+		case secretFile == "" && name == "" && !browser:
+			return command.Usagef("login needs a person's name, or --secret-file, or --browser")
 		case secretFile != "" && (code != "" || cmp.Or(name, owner) != owner):
 			return command.Usagef("--secret-file seats the owner, with no code; give it or a person's code, and not both")
 		}
 		name = cmp.Or(name, owner)
-		if err := checkSeatFile(where.seatFile, name); err != nil {
+		if err := checkSeatFile(where.seatFile, name); err != nil && !browser {
 			return err
 		}
 		at, err := where.resolve()
@@ -58,13 +65,22 @@ so that a stranger's wrong codes cannot lock this machine out.`,
 			return err
 		}
 		var seat *cellwardv1.IssuedSeat
-		if secretFile != "" {
+		switch {
+		case browser:
+			seat, err = loginInBrowser(cmd, at)
+		case secretFile != "":
 			seat, err = loginAsOwner(cmd.Context(), at, secretFile)
-		} else {
+		default:
 			seat, err = loginAsPerson(cmd, at, name, code, cmp.Or(key, deviceKey(at, name)))
 		}
 		if err != nil {
 			return err
+		}
+		if browser {
+			name = seat.Person
+			if err := checkSeatFile(where.seatFile, name); err != nil {
+				return err
+			}
 		}
 		at.SeatFile = where.seatFile
 		if at, err = keepSeat(cmd.Context(), at, seat); err != nil {

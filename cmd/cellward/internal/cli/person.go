@@ -31,6 +31,12 @@ func NewPerson() *cobra.Command {
 				if p.LockedUntil != nil {
 					status += ", no login from a new device until " + command.LocalTime(p.LockedUntil)
 				}
+				if p.Issuer != "" {
+					status += ", by the provider"
+				}
+				if len(p.Groups) > 0 {
+					status += ", in " + strings.Join(p.Groups, " ")
+				}
 				rows = append(rows, []string{p.Name, p.Role, p.Scope, status})
 			}
 			terminal.Table(w, rows)

@@ -137,10 +137,11 @@ func printReport(out *command.Printer, r audit.Report, given did.DID, required [
 		"ok": true, "cell": r.Cell, "did": r.DID, "did_checked": given != "", "at": r.At, "facts": r.Facts,
 		"epoch": c.Epoch, "size": c.Size, "root": hex.EncodeToString(c.Root[:]),
 		"scope": s.Scope, "since": s.Since, "until": s.Until, "erased": r.Erased, "witnessed": witnessed,
-		"pruned": s.Pruned,
+		"pruned": s.Pruned, "signed": signersOf(r),
 	}, func(w io.Writer) {
 		fmt.Fprintf(w, "Verified: %s.\nExported at %s, in epoch %d.\n",
 			terminal.OneLine(describeExport(r)), terminal.OneLine(r.At), c.Epoch)
+		printSigners(w, r)
 		if r.Erased > 0 {
 			fmt.Fprintf(w, "It lacks %d of the texts that its facts commit to.\n", r.Erased)
 		}

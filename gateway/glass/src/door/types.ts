@@ -71,6 +71,7 @@ export interface Need {
 export interface Yes {
   person: string;
   at: string | null;
+  passkey: string;
 }
 export interface Replay {
   calls: number;
@@ -126,6 +127,10 @@ export interface AttachedText {
 }
 export interface BackupResponse {
   data: string;
+}
+export interface BeginSignInResponse {
+  url: string;
+  ticket: string;
 }
 export interface Board {
   columns: number;
@@ -228,6 +233,7 @@ export interface Cell {
   peers: Peer[];
   hold_id: string;
   warnings: string[];
+  lineage: string[];
 }
 export interface Node {
   name: string;
@@ -398,6 +404,28 @@ export interface Frame {
   events: string[];
   boards: Board[];
 }
+export interface GetSignInResponse {
+  entry: SetSignInRequest | null;
+  words: string;
+  redirect_uris: string[];
+  error: string;
+}
+export interface SetSignInRequest {
+  issuer: string;
+  client_id: string;
+  client_secret_env: string;
+  groups: SignInGroup[];
+  scopes: string[];
+  name_claim: string;
+  groups_claim: string;
+  prompt: string;
+  recheck: string;
+}
+export interface SignInGroup {
+  name: string;
+  value: string;
+  scope: string;
+}
 export interface GetTreeResponse {
   markers: Marker[];
   next_page_token: string;
@@ -477,6 +505,13 @@ export interface Intention {
   wakes_on: string;
   next: string;
 }
+export interface Invitation {
+  name: string;
+  code: string;
+  url: string;
+  expires_at: string | null;
+  hold_id: string;
+}
 export interface IssuedSeat {
   token: string;
   role: string;
@@ -494,6 +529,7 @@ export interface JoinResponse {
   why: string;
   lease: string;
   expires_at: string | null;
+  cell_lineage: string[];
 }
 export interface KeySet {
   keys: PublicKey[];
@@ -514,6 +550,8 @@ export interface Level {
   four_eyes: boolean;
   hold_for: string;
   quorum: number;
+  keep_words: string;
+  keep_facts: string;
   bodies: string[];
   people: string[];
   asks: string;
@@ -624,6 +662,17 @@ export interface Notifier {
   owed: number;
   error: string;
 }
+export interface ListPasskeysResponse {
+  passkeys: Passkey[];
+  origins: string[];
+}
+export interface Passkey {
+  id: string;
+  label: string;
+  host: string;
+  added_at: string | null;
+  used_at: string | null;
+}
 export interface ListPeersResponse {
   peers: Peer[];
   next_page_token: string;
@@ -639,6 +688,9 @@ export interface Person {
   status: string;
   locked_until: string | null;
   hold_id: string;
+  issuer: string;
+  groups: string[];
+  passkeys: number;
 }
 export interface ListPhrasesResponse {
   phrases: Phrase[];
@@ -672,6 +724,9 @@ export interface Seat {
   revoked: boolean;
   scope: string;
   label: string;
+  has_code: boolean;
+  passkey_hosts: string[];
+  issuer: string;
 }
 export interface ListServersResponse {
   servers: Server[];
@@ -829,11 +884,25 @@ export interface WorldTurn {
 export interface LoginServerResponse {
   url: string;
 }
+export interface NodeSecret {
+  node: string;
+  fingerprint: string;
+  knows: boolean;
+  fault: string;
+}
 export interface Notice {
   seq: string;
   kind: string;
   id: string;
   ref: string;
+}
+export interface PasskeyAnswer {
+  credential: string;
+  ticket: string;
+}
+export interface PasskeyChallenge {
+  options: string;
+  ticket: string;
 }
 export interface PastCall {
   tool: string;
@@ -868,15 +937,33 @@ export interface ReadConsentResponse {
   toolset: Toolset | null;
   decline_url: string;
 }
+export interface ReadInvitationResponse {
+  name: string;
+  scope: string;
+  passkey: PasskeyChallenge | null;
+  otpauth_uri: string;
+  otpauth_ticket: string;
+}
 export interface RegisteredClient {
   client_id: string;
+}
+export interface RemovePasskeyResponse {
+  [k: string]: never;
 }
 export interface RenewClaimResponse {
   [k: string]: never;
 }
+export interface Rotation {
+  fingerprint: string;
+  under_way: boolean;
+  nodes: NodeSecret[];
+}
 export interface SeenHold {
   id: string;
   digest: string;
+}
+export interface SignInOffer {
+  provider: string;
 }
 export interface TakeWorkResponse {
   task: Task | null;

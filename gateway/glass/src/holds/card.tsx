@@ -108,11 +108,12 @@ function Yeses({ hold }: { hold: Hold }) {
   if (!hold.yeses.length) return null;
   return (
     <ul class="yeses" aria-label="Yeses">
-      {hold.yeses.map(({ person, at }) => (
+      {hold.yeses.map(({ person, at, passkey }) => (
         <li key={person}>
           <strong>{person}</strong> said Yes{" "}
           <span class="quiet">
             <When at={at} exact />
+            {passkey && ", signed by passkey"}
           </span>
         </li>
       ))}

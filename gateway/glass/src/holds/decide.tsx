@@ -1,6 +1,7 @@
 import { useRef, useState } from "preact/hooks";
+import { signYes } from "../access/passkey";
 import { post } from "../door/call";
-import type { Hold } from "../door/types";
+import type { Hold, PasskeyAnswer } from "../door/types";
 import { useAction } from "../door/use";
 import { useHere } from "../here";
 import { Deliberate } from "../parts/button";
@@ -13,16 +14,22 @@ export function wants({ needs }: Hold, person: string): string {
   return (code ? [code] : needs).find((need) => need.from.includes(person))?.what ?? "";
 }
 
+/** What comes with a Yes. */
+export type Proof = { code?: string; passkey?: PasskeyAnswer };
+
 type ChoiceProps = {
+  holds: Hold[];
   needsCode: boolean;
   words: { cancel: string; yes?: string };
   cancel: (reason: string) => Promise<unknown>;
-  confirm: (code: string) => Promise<unknown>;
+  confirm: (proof: Proof) => Promise<unknown>;
 };
 
 /** Cancel and Yes. Cancel comes first, and neither takes the focus: no key decides anything until a person tabs to one. */
-export function Choice({ needsCode, words, cancel, confirm }: ChoiceProps) {
+export function Choice({ holds, needsCode, words, cancel, confirm }: ChoiceProps) {
   const { seat } = useHere();
+  const hasPasskey = seat.passkey_hosts.includes(location.hostname);
+  const onlyPasskey = needsCode && hasPasskey && !seat.has_code;
   const { run, busy, error } = useAction();
   const [code, setCode] = useState("");
   const [reason, setReason] = useState("");
@@ -34,7 +41,7 @@ export function Choice({ needsCode, words, cancel, confirm }: ChoiceProps) {
   return (
     <div class="stack choice" ref={choice}>
       <div class="fields">
-        {needsCode && (
+        {needsCode && !onlyPasskey && (
           <label>
             Code from your authenticator
             <input value={code} onInput={(event) => setCode(event.currentTarget.value)} inputMode="numeric" autocomplete="one-time-code" />
@@ -50,34 +57,48 @@ export function Choice({ needsCode, words, cancel, confirm }: ChoiceProps) {
           />
         </label>
       </div>
-      {needsCode && seat.role === "owner" && (
-        <p class="quiet">
-          No authenticator yet? <a href={href("house", "people")}>Enrol the name owner</a> first.
-        </p>
-      )}
+      {needsCode && !hasPasskey && !seat.has_code && <NoProof />}
       <div class="line verdicts">
         <Deliberate look="" takesReturn off={busy} act={decide(() => cancel(reason.trim()))}>
           {words.cancel}
         </Deliberate>
-        {words.yes && (
+        {words.yes && !onlyPasskey && (
           <Deliberate
             look="primary"
             off={busy || (needsCode && !code.trim())}
-            act={decide(() => confirm(code.trim()).finally(() => setCode("")))}
+            act={decide(() => confirm({ code: code.trim() }).finally(() => setCode("")))}
           >
             {words.yes}
+          </Deliberate>
+        )}
+        {words.yes && hasPasskey && (
+          <Deliberate look={needsCode ? "primary" : ""} off={busy} act={decide(async () => confirm({ passkey: await signYes(holds) }))}>
+            {words.yes}, by passkey
           </Deliberate>
         )}
       </div>
       <Failure
         error={error}
         barred={
-          needsCode
-            ? "Wait for a new code and try again. Three wrong codes cancel the hold."
-            : "Only its asker, an approver or a master may decide it."
+          onlyPasskey
+            ? "The cell did not take that passkey’s answer. Its record says why."
+            : needsCode
+              ? "Wait for a new code and try again. Three wrong codes cancel the hold."
+              : "Only its asker, an approver or a master may decide it."
         }
       />
     </div>
+  );
+}
+
+/** What to do, for someone who has neither a code nor a passkey that works at this address. */
+function NoProof() {
+  const { role, passkey_hosts } = useHere().seat;
+  if (passkey_hosts.length) return <p class="quiet">Your passkey works on this page at {passkey_hosts[0]}, and not at this address.</p>;
+  return (
+    <p class="quiet">
+      No authenticator yet? <a href={href("house", "people")}>{role === "owner" ? "Enrol the name owner" : "Add a passkey"}</a> first.
+    </p>
   );
 }
 
@@ -85,10 +106,11 @@ export function Decide({ hold }: { hold: Hold }) {
   const wanted = wants(hold, useHere().seat.person);
   return (
     <Choice
+      holds={[hold]}
       needsCode={wanted === "code"}
       words={{ cancel: "Cancel", yes: wanted && "Yes" }}
       cancel={(reason) => post(`holds/${hold.id}:cancel`, { reason })}
-      confirm={(code) => post(`holds/${hold.id}:confirm`, { code })}
+      confirm={(proof) => post(`holds/${hold.id}:confirm`, proof)}
     />
   );
 }

@@ -7,7 +7,7 @@ import { useHere } from "../here";
 import { Empty, Pager, Waiting } from "../parts/parts";
 import { some } from "../parts/words";
 import { HoldCard } from "./card";
-import { Choice, wants } from "./decide";
+import { Choice, type Proof, wants } from "./decide";
 
 const pageSize = 10;
 const mostShown = 20;
@@ -73,14 +73,19 @@ function Staying({ hold, listed, children }: { hold: Hold; listed: boolean; chil
 /** One decision for holds that were each ticked on their own card. The Yes names the bytes that each showed. */
 function Together({ holds }: { holds: Hold[] }) {
   const { seat } = useHere();
-  const confirm = async (code: string) => {
-    const { refused } = await post<ConfirmHoldsResponse>("holds:confirm", { code, holds: holds.map(({ id, digest }) => ({ id, digest })) });
-    if (refused.length) throw new Error(`${refused.length} of ${holds.length} did not take your Yes${code && "; check the code"}`);
+  const confirm = async (proof: Proof) => {
+    const { refused } = await post<ConfirmHoldsResponse>("holds:confirm", {
+      ...proof,
+      holds: holds.map(({ id, digest }) => ({ id, digest })),
+    });
+    if (refused.length)
+      throw new Error(`${refused.length} of ${holds.length} did not take your Yes${proof.code ? "; check the code" : ""}`);
   };
   const cancel = (reason: string) => Promise.all(holds.map(({ id }) => post(`holds/${id}:cancel`, { reason })));
   return (
     <section class="card together" aria-label="Decide together" tabIndex={-1}>
       <Choice
+        holds={holds}
         needsCode={holds.some((hold) => wants(hold, seat.person) === "code")}
         words={{ cancel: `Cancel ${some(holds.length, "hold")}`, yes: `Yes to ${some(holds.length, "hold")}` }}
         cancel={cancel}

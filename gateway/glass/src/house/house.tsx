@@ -9,11 +9,13 @@ import { Peers } from "./peers";
 import { People } from "./people";
 import { Policies } from "./policies";
 import { Shelf } from "./shelf";
+import { SignIn } from "./signin";
 import { Toolsets } from "./toolsets";
 
 const parts = [
   { id: "", label: "Levels", Draw: Levels },
   { id: "people", label: "People", Draw: People },
+  { id: "sign-in", label: "Sign-in", Draw: SignIn },
   { id: "minds", label: "Minds", Draw: Minds },
   { id: "shelf", label: "Shelf", Draw: Shelf },
   { id: "crew", label: "Crew", Draw: Crew },

@@ -10,6 +10,7 @@ import { Copyable } from "../parts/copy";
 import { Field, type Fields, Form, LevelField, takeFocus } from "../parts/form";
 import { Paged, Row, When } from "../parts/parts";
 import { QR } from "../parts/qr";
+import { Invite, Passkeys } from "./passkeys";
 import { Seats } from "./seats";
 
 export function People() {
@@ -24,6 +25,8 @@ export function People() {
               <Row key={person.name} name={person.name} states={[person.locked_until ? "locked-out" : person.status]}>
                 <p>
                   {person.role} at {person.scope}
+                  {person.issuer && ", by the provider"}
+                  {person.groups.length > 0 && `, in ${person.groups.join(", ")}`}
                 </p>
                 {person.locked_until && (
                   <p>
@@ -36,7 +39,9 @@ export function People() {
           </ul>
         )}
       </Paged>
+      {governs && <Invite />}
       {governs ? <Enrol /> : <p class="quiet">A master can enrol more people.</p>}
+      <Passkeys />
       <Seats />
     </>
   );
@@ -45,7 +50,7 @@ export function People() {
 function Governing({ person: { name, role, status, locked_until } }: { person: Person }) {
   const [key, setKey] = useState<DeviceKey>();
   const door = `people/${encodeURIComponent(name)}`;
-  const belongs = status === "enrolled" || status === "suspended";
+  const belongs = ["enrolled", "suspended", "lapsed"].includes(status);
   return (
     <>
       <p class="line levers">

@@ -10,7 +10,7 @@ const tones = {
   good: "pass promoted replied confirmed up healthy active standing enrolled finished routine green cured healed ran",
   busy: "waiting working routed running",
   wary: "concern missing ungraded unscored judged held parked open unknown consequential cut unseen unenrolled prod",
-  bad: "fail refused failed down unhealthy grave revoked suspended red handed-over error forbidden locked-out",
+  bad: "fail refused failed down unhealthy grave revoked suspended lapsed red handed-over error forbidden locked-out",
 };
 
 /** A state, as a word in its colour. */

@@ -3,11 +3,12 @@
 import base64
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
-from . import canon, keys, lineage, merkle, notes, scopes
+from . import canon, keys, lineage, merkle, notes, passkeys, scopes
 from ._errors import Refused
 from ._shapes import Check, is_base64, is_hash, is_number, is_text, list_of, map_of, object_of, read
 
@@ -60,6 +61,7 @@ class Report:
     erased: int = 0
     pruned: int = 0
     witnessed: list[dict[str, Any]] = field(default_factory=list)
+    signed: list[dict[str, Any]] = field(default_factory=list)
 
 
 def leaf(fact: Mapping[str, Any], subject: bytes) -> bytes:
@@ -102,7 +104,8 @@ def verify_export(file: BinaryIO, did: str | None, witnesses: Sequence[str] = ()
     seen = [{name: getattr(w, name) for name in _WITNESSED} for w in witnessed]
     checkpoint = {name: h["checkpoint"][name] for name in ("epoch", "size", "root")}
     header = {name: h[name] for name in ("cell", "did", "at")} | {"pruned": h.get("pruned", 0)}
-    return Report(facts=facts.count, erased=facts.erased, witnessed=seen, **header, **selection, **checkpoint)
+    counts: dict[str, Any] = {"facts": facts.count, "erased": facts.erased, "signed": facts.signers()}
+    return Report(witnessed=seen, **counts, **header, **selection, **checkpoint)
 
 
 def _strip(line: bytes, number: int, due: int) -> bytes:
@@ -189,6 +192,7 @@ class _Facts:
         self.stack = [self.root]
         self.shape = _FACT[header["cellward_record"]]
         self.count = self.last = self.erased = 0
+        self.signed: Counter[tuple[str, str]] = Counter()
 
     def due(self) -> int:
         """Returns the fact that must come next, or 0 if there is no telling or none is left."""
@@ -215,8 +219,16 @@ class _Facts:
         attached, wanted = fact.get("attached", {}), _commitments(rest[:-1])
         if any(_commitment(**text) != wanted.get(name) for name, text in attached.items()):
             raise Fault(number, seq, f"fact {seq} was changed: an attached text is not the one that it commits to")
+        if fact["kind"] == passkeys.KIND:
+            try:
+                self.signed[passkeys.verify_yes(fact, rest[:-1])] += 1
+            except Refused as cause:
+                raise Fault(number, seq, f"fact {seq} is no signed Yes: {cause}") from None
         self.erased += len(wanted) - len(attached)
         self.count, self.last = self.count + 1, seq
+
+    def signers(self) -> list[dict[str, Any]]:
+        return [{"person": person, "passkey": key, "yeses": n} for (person, key), n in sorted(self.signed.items())]
 
     def _selects(self, scope: str, at: str) -> bool:
         within = not self.scope or scopes.contains(self.scope, scope)
