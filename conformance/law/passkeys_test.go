@@ -11,6 +11,7 @@ import (
 	"github.com/cellward/cellward/conformance/harness"
 	"github.com/cellward/cellward/did"
 	"github.com/cellward/cellward/did/audit"
+	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
 type fields = harness.Fields
@@ -205,6 +206,9 @@ func TestANewSecretEndsTheOwnersPasskeysAndInvitationsAndNobodyElses(t *testing.
 	rotation := fields{"fingerprint": next.Fingerprint(), "recipient": next.Recipient()}
 	id := owner.Do("POST /v1/secret:rotate", rotation).Text("id")
 	owner.Do(harness.Confirm(id), fields{"passkey": owner.SignYes(id)})
+	harness.Eventually(t, "the node has heard of it", func() bool {
+		return harness.Must(c.GetRotation(t.Context(), &cellwardv1.GetRotationRequest{})).Nodes[0].Knows
+	})
 	owner.Do("POST /v1/secret:deliver", fields{"secret": string(next.Text())})
 	harness.Eventually(t, "it is over", func() bool {
 		return c.Rest("GET /v1/cell", "", owner.Headers()...).Status == 401

@@ -73,6 +73,10 @@ func TestAGroupApprovesAsItIsNow(t *testing.T) {
 
 	own := lin.Held("clerk, " + harness.Pay("birch"))
 	lin.Barred(harness.Confirm(own), nil)
+	rule := fields{"scope": "f:a", "approvers": []string{"Group:Finance"}, "quorum": 2}
+	c.owner.Yes(c.owner.Do("POST /v1/levels:rule", rule).Text("id"), "", "confirmed")
+	c.Want("under a level's rule", c.owner.Hold(c.owner.Held("open room x on floor a")).Why,
+		"it waits for a Yes from 2 of lin and mia")
 	c.owner.Expect(400, "did you mean", "POST /v1/levels:rule",
 		fields{"scope": "f:a", "approvers": []string{"group:financ"}})
 	c.owner.Expect(400, "not among the groups", "POST /v1/policies",
