@@ -107,6 +107,7 @@ func FuzzScript(f *testing.F) {
 // parts than a fuzzer would find by changing bytes.
 func FuzzParts(f *testing.F) {
 	f.Add(uint64(1), uint16(3), -1.0, uint16(40), 1e308)
+	f.Add(uint64(199), uint16(34), 1260.0, uint16(222), 1.5e308)
 	number := regexp.MustCompile(`[:\[,]-?[0-9][0-9.e-]*`)
 	f.Fuzz(func(t *testing.T, n uint64, i uint16, x float64, j uint16, y float64) {
 		template := generate.New(n).Template

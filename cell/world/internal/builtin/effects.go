@@ -89,6 +89,9 @@ func relate(relative bool) func(engine.Spec) engine.Effect {
 			if relative {
 				v += c.State.Related(relation, from, to)
 			}
+			if !value.Finite(relation.Bounds.Clamp(v)) { // as that of an undeclared type can be
+				return errNotNumber
+			}
 			c.State.Relate(relation, from, to, v)
 			change := map[string]any{"from": from, "to": to}
 			switch {
