@@ -171,6 +171,30 @@ func TestLintListsEveryFault(t *testing.T) {
 	}
 }
 
+func TestLintDoubtsAPropertyThatAnEndingMisspells(t *testing.T) {
+	const template = `{
+		"entity_types": [{"name": "runner", "properties": [{"name": "distance", "type": "float"}]}],
+		"entities": [{"id": "a", "entity_type": "runner", "properties": {"undeclared": 1}}],
+		"termination_conditions": [{"check_type": %q, "params": {"entity_type": "runner", %q: %q}}]}`
+	for _, ending := range []string{
+		"first_to_score property", "score_after_n_rounds property", "property_threshold property",
+		"count_property property", "entity_property_count property", "property_stable property",
+		"entity_count min_property", "last_one_standing exclude_when", "bankruptcy money_property",
+		"vote_threshold vote_property", "vote_threshold tie_break_property",
+	} {
+		check, key, _ := strings.Cut(ending, " ")
+		for name, want := range map[string]bool{"distnce": true, "distance": false, "undeclared": false} {
+			issues := world.Kernel{}.Lint(fmt.Appendf(nil, template, check, key, name))
+			doubted := slices.ContainsFunc(issues, func(issue world.Issue) bool {
+				return issue.Path == "termination_conditions[0].params."+key && strings.Contains(issue.Hint, `"distance"`)
+			})
+			if doubted != want {
+				t.Errorf("%s %q: %v", ending, name, issues)
+			}
+		}
+	}
+}
+
 func TestStrictRefusesWarnings(t *testing.T) {
 	_, err := world.Kernel{Strict: true}.Load([]byte(stage))
 	wantLoadError(t, err, "termination_conditions", "no termination")

@@ -79,7 +79,7 @@ type steadiness struct {
 
 func propertyStable(s engine.Spec) engine.Termination {
 	p := s.Get("params")
-	property, kind := p.Get("property").Text(""), p.Get("entity_type").Text("")
+	property, kind := propertyAt(p, "property", ""), p.Get("entity_type").Text("")
 	window, threshold := max(1, p.Get("window").Int(3)), p.Get("threshold").Number(0.01)
 	if property == "" {
 		return never(p.Get("property"))

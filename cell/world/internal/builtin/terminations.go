@@ -104,6 +104,15 @@ func overType(build func(params engine.Spec) populationTest) func(engine.Spec) e
 	}
 }
 
+// propertyAt reads a parameter that names a property of the entities that are judged.
+func propertyAt(params engine.Spec, key, fallback string) string {
+	return params.Get(key).PropertyOf(params.Get("entity_type").Text(""), fallback)
+}
+
+func requiredProperty(params engine.Spec) string {
+	return propertyAt(params, "property", params.Get("property").Name())
+}
+
 // where narrows a list in place.
 func where(entities []*state.Entity, keep func(*state.Entity) bool) []*state.Entity {
 	return slices.DeleteFunc(entities, func(e *state.Entity) bool { return !keep(e) })
@@ -116,7 +125,7 @@ func allDead(engine.Spec) populationTest {
 }
 
 func entityCount(p engine.Spec) populationTest {
-	most, property, least := p.Get("count").Int(1), p.Get("min_property").Text(""), p.Get("min_value").Number(1)
+	most, property, least := p.Get("count").Int(1), propertyAt(p, "min_property", ""), p.Get("min_value").Number(1)
 	return func(_ *engine.Context, _, living []*state.Entity) *engine.Ending {
 		return endIf(len(where(living, func(e *state.Entity) bool {
 			return property == "" || e.Number(property) >= least
@@ -133,14 +142,14 @@ func soleWinner(left []*state.Entity) *engine.Ending {
 }
 
 func lastOneStanding(p engine.Spec) populationTest {
-	out := p.Get("exclude_when").Text("eliminated")
+	out := propertyAt(p, "exclude_when", "eliminated")
 	return func(_ *engine.Context, _, living []*state.Entity) *engine.Ending {
 		return soleWinner(where(living, func(e *state.Entity) bool { return !value.Truthy(e.Get(out)) }))
 	}
 }
 
 func bankruptcy(p engine.Spec) populationTest {
-	money, floor := p.Get("money_property").Text("money"), p.Get("min_money").Number(0)
+	money, floor := propertyAt(p, "money_property", "money"), p.Get("min_money").Number(0)
 	return func(_ *engine.Context, all, living []*state.Entity) *engine.Ending {
 		if len(all) < 2 {
 			return nil
@@ -164,7 +173,7 @@ func highest(entities []*state.Entity, property string) *engine.Ending {
 }
 
 func firstToScore(p engine.Spec) populationTest {
-	property, target := p.Get("property").Text("score"), p.Get("target").Reference()
+	property, target := propertyAt(p, "property", "score"), p.Get("target").Reference()
 	if !p.Get("target").Present() {
 		never(p.Get("target"))
 	}
@@ -180,7 +189,8 @@ func firstToScore(p engine.Spec) populationTest {
 
 func scoreAfterRounds(s engine.Spec) engine.Termination {
 	p := s.Get("params")
-	after, kind, property := p.Get("after_rounds").Int(0), p.Get("entity_type").Text(""), p.Get("property").Text("score")
+	after, kind := p.Get("after_rounds").Int(0), p.Get("entity_type").Text("")
+	property := propertyAt(p, "property", "score")
 	return func(c *engine.Context) *engine.Ending {
 		if c.State.Round < after {
 			return nil
@@ -192,7 +202,7 @@ func scoreAfterRounds(s engine.Spec) engine.Termination {
 // passing reads a comparison of one property, and returns a function that narrows a
 // list to the entities that pass it. A missing property reads 0.
 func passing(p engine.Spec) func(*engine.Context, []*state.Entity) []*state.Entity {
-	property, comparison, want := p.Get("property").Name(), p.Get("operator").Comparison("gte"), p.Get("value").Stored()
+	property, comparison, want := requiredProperty(p), p.Get("operator").Comparison("gte"), p.Get("value").Stored()
 	if want == nil {
 		want = 0.0
 	}
@@ -241,7 +251,7 @@ func countProperty(p engine.Spec) populationTest {
 }
 
 func entityPropertyCount(p engine.Spec) populationTest {
-	property, want, enough := p.Get("property").Name(), p.Get("expected_value").Stored(), countRange(p)
+	property, want, enough := requiredProperty(p), p.Get("expected_value").Stored(), countRange(p)
 	if !p.Get("min_count").Present() && !p.Get("max_count").Present() {
 		never(p.Get("min_count"))
 		enough = func(int) bool { return false }

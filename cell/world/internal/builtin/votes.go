@@ -23,11 +23,11 @@ var tieBreaks = []string{"highest_property", "random", "first_alphabetical"}
 
 func voteThreshold(p engine.Spec) populationTest {
 	b := &ballot{
-		property:   p.Get("vote_property").Text("votes_received"),
+		property:   propertyAt(p, "vote_property", "votes_received"),
 		threshold:  p.Get("threshold_pct").Number(50),
 		leastVotes: p.Get("min_total_votes").Int(1),
 		tieBreak:   p.Get("tie_break").Keyword(""),
-		tieProp:    p.Get("tie_break_property").Text(""),
+		tieProp:    propertyAt(p, "tie_break_property", ""),
 	}
 	b.tieGoesOn = p.Get("require_unique_max").Bool(false) && b.tieBreak == ""
 	if b.tieBreak != "" && !slices.Contains(tieBreaks, b.tieBreak) {

@@ -196,6 +196,21 @@ func (s Spec) Field() (string, *state.Property) {
 	return name, declaration
 }
 
+// PropertyOf reads the name of a property that is read from the entities of a type. It warns
+// of one that the type does not declare, and that none of them starts with.
+func (s Spec) PropertyOf(typeName, fallback string) string {
+	name, kind := s.Text(fallback), s.c.schema.Types[typeName]
+	if !s.Present() || name == "" || kind == nil || kind.Properties[name] != nil {
+		return name
+	}
+	entities := s.c.state.OfType(typeName)
+	has := func(e *state.Entity) bool { return e.Get(name) != nil }
+	if s.Affords(len(entities)) && !slices.ContainsFunc(entities, has) {
+		s.Doubt("property", name, someKeys(s.c, "field of "+kind.Name, kind.Properties))
+	}
+	return name
+}
+
 // Declaration returns a function that finds how an entity's type declares a
 // property. For the type that the effect is known to target, it looks nothing up.
 func Declaration(s Spec, property string) func(*state.Entity) *state.Property {
