@@ -113,6 +113,17 @@ func (t *Table[M]) Scan(tx *Tx, r Range) iter.Seq[M] {
 	}
 }
 
+// ScanPacked is Scan, but yields the rows as they are stored, for a caller that passes over most of them.
+func (t *Table[M]) ScanPacked(tx *Tx, r Range) iter.Seq[M] {
+	return func(yield func(M) bool) {
+		for _, row := range scanRows[M](tx, t.prefix, r) {
+			if !yield(row) {
+				return
+			}
+		}
+	}
+}
+
 // All is the topic of every row of the table.
 func (t *Table[M]) All() Topic { return Topic(t.prefix) }
 

@@ -58,7 +58,7 @@ func (m *Manager) Place() erase.Place {
 
 func (h *Hold) forget(tx *raftstore.Tx) {
 	record.Detach(tx, h.ArgumentsCommitment, h.WordsCommitment, h.ReasonCommitment)
-	h.ErasedDigest = h.Digest()
+	h.ErasedDigest, h.Sketch = h.Digest(), 0
 	h.Arguments, h.Words, h.Shares = []byte(ask.Forgotten), ask.Forgotten, nil
 	h.Why, _, _ = strings.Cut(h.Why, reasonOpens)
 	if h.Status == Unknown || h.Status == Cancelled && h.DecidedBy == "" { // the cell may have quoted its act

@@ -119,6 +119,8 @@ type Hold struct {
 	// What the other changes need, where that differs.
 	Further []*Consent `protobuf:"bytes,32,rep,name=further,proto3" json:"further,omitempty"`
 	Shares  []*Share   `protobuf:"bytes,33,rep,name=shares,proto3" json:"shares,omitempty"`
+	// An argvalue.Sketch of its arguments.
+	Sketch uint32 `protobuf:"varint,41,opt,name=sketch,proto3" json:"sketch,omitempty"`
 	// Those of the texts that its facts have. In format 2 they are stored in place of arguments and words.
 	ArgumentsCommitment string `protobuf:"bytes,34,opt,name=arguments_commitment,json=argumentsCommitment,proto3" json:"arguments_commitment,omitempty"`
 	WordsCommitment     string `protobuf:"bytes,35,opt,name=words_commitment,json=wordsCommitment,proto3" json:"words_commitment,omitempty"`
@@ -399,6 +401,13 @@ func (x *Hold) GetShares() []*Share {
 		return x.Shares
 	}
 	return nil
+}
+
+func (x *Hold) GetSketch() uint32 {
+	if x != nil {
+		return x.Sketch
+	}
+	return 0
 }
 
 func (x *Hold) GetArgumentsCommitment() string {
@@ -715,7 +724,7 @@ var File_cell_internal_kernel_hold_hold_proto protoreflect.FileDescriptor
 
 const file_cell_internal_kernel_hold_hold_proto_rawDesc = "" +
 	"\n" +
-	"$cell/internal/kernel/hold/hold.proto\x12\x14cellward.stored.hold\"\xb3\n" +
+	"$cell/internal/kernel/hold/hold.proto\x12\x14cellward.stored.hold\"\xcb\n" +
 	"\n" +
 	"\x04Hold\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x0e\n" +
@@ -757,7 +766,8 @@ const file_cell_internal_kernel_hold_hold_proto_rawDesc = "" +
 	"initiators\x18\x1f \x03(\tR\n" +
 	"initiators\x127\n" +
 	"\afurther\x18  \x03(\v2\x1d.cellward.stored.hold.ConsentR\afurther\x123\n" +
-	"\x06shares\x18! \x03(\v2\x1b.cellward.stored.hold.ShareR\x06shares\x121\n" +
+	"\x06shares\x18! \x03(\v2\x1b.cellward.stored.hold.ShareR\x06shares\x12\x16\n" +
+	"\x06sketch\x18) \x01(\rR\x06sketch\x121\n" +
 	"\x14arguments_commitment\x18\" \x01(\tR\x13argumentsCommitment\x12)\n" +
 	"\x10words_commitment\x18# \x01(\tR\x0fwordsCommitment\x12\x1a\n" +
 	"\bpolicies\x18$ \x03(\tR\bpolicies\x12\x17\n" +

@@ -1,6 +1,7 @@
 package hold
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
 	"github.com/cellward/cellward/cell/internal/kernel/search"
+	"github.com/cellward/cellward/cell/internal/text/argvalue"
 	"github.com/cellward/cellward/cell/internal/text/celexpr"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 	"github.com/cellward/cellward/raftstore"
@@ -34,13 +36,18 @@ func (s *Service) ListHolds(
 			return err
 		}
 		v, began := viewer{call.Caller(), level}, time.Now()
+		var unread error
 		list := func(after raftstore.Key, add func(raftstore.Key, *cellwardv1.Hold) bool) (gaveUpAt raftstore.Key) {
 			for key, h := range m.listed(tx, call, req, after) {
 				if !req.ForMe && h.OpenedAt < q.Since {
 					break
 				}
-				if m.sees(tx, v, h) && h.matches(tx, q, viewerOf(call)) && !add(key, m.showTo(tx, viewerOf(call), h)) {
-					break
+				if h.mayMatch(q) {
+					unread = unpack(tx, h)
+					sought := unread == nil && m.sees(tx, v, h) && h.matchesArguments(tx, q, viewerOf(call))
+					if unread != nil || sought && !add(key, m.showTo(tx, viewerOf(call), h)) {
+						break
+					}
 				}
 				if !q.All() && time.Since(began) > search.Longest {
 					return key
@@ -49,16 +56,17 @@ func (s *Service) ListHolds(
 			return ""
 		}
 		page.Holds, page.NextPageToken, err = rpc.Search(req, list)
-		return err
+		return cmp.Or(err, unread)
 	})
 }
 
 // listed yields the holds of a request's status, or those that wait for its caller, each with its key in that list.
+// They may be packed.
 func (m *Manager) listed(
 	tx *raftstore.Tx, call *rpc.Call, req *cellwardv1.ListHoldsRequest, after raftstore.Key,
 ) iter.Seq2[raftstore.Key, *Hold] {
 	r := raftstore.Range{After: after, Reverse: true}
-	rows, key := holds.Scan(tx, r), (*Hold).key
+	rows, key := holds.ScanPacked(tx, r), (*Hold).key
 	switch {
 	case req.ForMe && !call.InPerson():
 		rows = slices.Values([]*Hold{})
@@ -80,11 +88,14 @@ func (m *Manager) listed(
 	}
 }
 
-// matches reports whether the hold is among those sought. Arguments that a viewer may not see match nothing.
-func (h *Hold) matches(tx *raftstore.Tx, q search.Query, v viewer) bool {
-	if !q.Matches(h.Act, append([]string{h.AskedBy, h.DecidedBy}, h.Yeses...), h.OpenedAt) {
-		return false
-	}
+// mayMatch reports whether the hold is among those sought, as far as its packed row can say.
+func (h *Hold) mayMatch(q search.Query) bool {
+	return (q.Value == "" || argvalue.Sketch(h.Sketch).MayHave(q.Value)) &&
+		q.Matches(h.Act, append([]string{h.AskedBy, h.DecidedBy}, h.Yeses...), h.OpenedAt)
+}
+
+// matchesArguments reports whether its arguments are those sought. Those that a viewer may not see match nothing.
+func (h *Hold) matchesArguments(tx *raftstore.Tx, q search.Query, v viewer) bool {
 	if !q.ReadsArguments() {
 		return true
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/cell/internal/text/argvalue"
 	"github.com/cellward/cellward/did/audit"
 	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
@@ -127,6 +128,7 @@ func (m *Manager) Open(tx *raftstore.Tx, a *ask.Ask, kind string, arguments []by
 	if a.Epoch != cell.Epoch {
 		h.Words += " Take care: the cell was restored since this was asked, so it may have been done already."
 	}
+	h.Sketch = uint32(argvalue.SketchOf(arguments))
 	h.Shares = sharesOf(terms, token.Scope(h.Scope))
 	life, err := m.bind(tx, h, terms)
 	if err != nil {

@@ -4,6 +4,7 @@ package argvalue
 import (
 	"bytes"
 	"encoding/json"
+	"hash/crc32"
 	"regexp"
 	"slices"
 	"strings"
@@ -67,4 +68,28 @@ func collect(values []string, node any) []string {
 		}
 	}
 	return values
+}
+
+// A Sketch rules out most of the values that some arguments lack, and is too short to tell which they have.
+// Zero rules out none.
+type Sketch uint32
+
+// SketchOf returns the sketch of a JSON text.
+func SketchOf(arguments []byte) (s Sketch) {
+	for _, value := range Of(arguments) {
+		s |= bitsOf(value)
+	}
+	return s
+}
+
+// MayHave reports whether a folded value could be among those sketched.
+func (s Sketch) MayHave(value string) bool {
+	bits := bitsOf(value)
+	return s == 0 || s&bits == bits
+}
+
+// bitsOf is stored, so it never changes.
+func bitsOf(value string) Sketch {
+	sum := crc32.ChecksumIEEE([]byte(value))
+	return 1<<(sum%32) | 1<<(sum/32%32)
 }

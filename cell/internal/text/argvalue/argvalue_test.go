@@ -2,6 +2,7 @@ package argvalue
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +17,22 @@ func TestWhatIsTypedFindsWhatWasSent(t *testing.T) {
 		if slices.Contains(values, Fold(typed)) != found {
 			t.Errorf("%q in %q: want %t", typed, values, found)
 		}
+	}
+}
+
+func TestASketchRulesOutOnlyWhatIsNotThere(t *testing.T) {
+	passed := 0
+	for i := range 1000 {
+		s := SketchOf(fmt.Appendf(nil, `{"to": "Vendor%d", "usd": %d.0}`, i, i))
+		if !s.MayHave(fmt.Sprint("vendor", i)) || !s.MayHave(fmt.Sprint(i)) || !Sketch(0).MayHave(fmt.Sprint(i)) {
+			t.Fatalf("the sketch of call %d rules out its own value", i)
+		}
+		if s.MayHave("acme") {
+			passed++
+		}
+	}
+	if passed > 50 {
+		t.Errorf("%d of 1,000 might have a value that none has", passed)
 	}
 }
 
