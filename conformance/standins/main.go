@@ -1,7 +1,7 @@
 // Standins serves a scripted model and an MCP server named bank on loopback, for
 // the page's tests and docs/first-hour.md, until its input ends. It prints its URL.
 //
-// The model says its words back, or for "pay ARGUMENTS" calls bank/pay. A reply
+// The model says its words back, or for "pay ARGUMENTS" calls bank/pay, at cell two if it has that. A reply
 // to "slowly …", or after a payment to "slow", stays unfinished until POST /finish.
 // The bank turns down a payment to "declined". GET /calls lists its calls.
 // At /guarded is the bank again, for those who have logged in with OAuth.
@@ -19,6 +19,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -71,7 +72,11 @@ func main() {
 				reply.Pause = finish
 			}
 		} else if arguments, ok := strings.CutPrefix(req.Asked(), "pay "); ok && len(req.Tools) > 0 {
-			reply.Text, reply.Calls = "", []scripted.Call{{Tool: "bank/pay", Arguments: arguments}}
+			tool := "bank/pay"
+			if slices.Contains(req.Tools, "bank__pay__at__two") {
+				tool += "@two"
+			}
+			reply.Text, reply.Calls = "", []scripted.Call{{Tool: tool, Arguments: arguments}}
 		} else if words, ok := strings.CutPrefix(req.Asked(), "slowly "); ok {
 			reply.Text, reply.Pause = words, finish
 		}

@@ -3,7 +3,7 @@ import { asRefusal, post, type Refusal } from "./door/call";
 import type { ReadConsentResponse as Asked } from "./door/types";
 import { useAction } from "./door/use";
 import { useHere } from "./here";
-import { Button } from "./parts/button";
+import { Deliberate } from "./parts/button";
 import { submits } from "./parts/form";
 import { Failure, Heading, Waiting } from "./parts/parts";
 
@@ -31,7 +31,7 @@ export function Consent({ id }: { id: string }) {
 
   const allow = async (code: string) => location.assign((await post<{ url: string }>("consents", { ...request, code })).url);
   return (
-    <div class="view">
+    <div class="view narrow">
       <Heading title="Let an agent use your tools?" about="Allow it only if you have just asked that agent to connect to this cell." />
       <form class="card stack" onSubmit={submits((field) => run(() => allow(field("code"))))}>
         <p>
@@ -46,12 +46,14 @@ export function Consent({ id }: { id: string }) {
           <input name="code" autocomplete="one-time-code" inputMode="numeric" />
         </label>
         <Failure error={error} barred="Check the code, and wait for a new one." />
-        <Button submits look="primary" off={busy}>
-          Allow
-        </Button>
-        <Button look="" act={() => location.assign(asked.decline_url)}>
-          Decline
-        </Button>
+        <div class="line verdicts">
+          <Deliberate look="" takesReturn act={() => location.assign(asked.decline_url)}>
+            Decline
+          </Deliberate>
+          <Deliberate submits look="primary" takesReturn off={busy}>
+            Allow
+          </Deliberate>
+        </div>
       </form>
     </div>
   );

@@ -1,18 +1,30 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { chromium, firefox } from "playwright-core";
+import { eventually } from "./house.js";
 
 const onPath = (name) =>
   process.env.PATH.split(delimiter)
     .map((dir) => join(dir, name))
     .find(existsSync);
 
-/** Playwright's own settings already turn off each browser's telemetry, updates and other traffic of its own. */
-function launch() {
+/** Playwright turns off the rest of each browser's own traffic. From 1.65 it sends a command that Firefox ESR 153 lacks. */
+const firefoxUserPrefs = {
+  "network.captive-portal-service.enabled": false,
+  "services.settings.server": "data:,#remote-settings-dummy/v1",
+  "dom.push.connection.enabled": false,
+};
+
+function launch(downloadsPath) {
   if (process.env.BROWSER_UNDER_TEST === "firefox")
-    return firefox.launch({ channel: "moz-firefox", executablePath: onPath("firefox-esr") });
-  return chromium.launch({ executablePath: process.env.CHROMIUM ?? onPath("chromium"), args: ["--disable-gpu", "--disable-quic"] });
+    return firefox.launch({ channel: "moz-firefox", executablePath: onPath("firefox-esr"), firefoxUserPrefs, downloadsPath });
+  return chromium.launch({
+    executablePath: process.env.CHROMIUM ?? onPath("chromium"),
+    args: ["--disable-gpu", "--disable-quic"],
+    downloadsPath,
+  });
 }
 
 export const laptop = { width: 1280, height: 800 };
@@ -20,12 +32,18 @@ export const phone = { width: 390, height: 844 };
 
 /** Starts the Chromium that CHROMIUM names, or the one on the PATH, or else Firefox if BROWSER_UNDER_TEST says. */
 export async function openBrowser() {
-  const browser = await launch();
+  const downloads = mkdtempSync(join(tmpdir(), "glass-downloads-"));
+  const browser = await launch(downloads);
   const faults = [];
   return {
     /** What no page may do: throw, break its policy, open a dialog, or ask anything of another origin. */
     faults,
-    close: () => browser.close(),
+    close: () => browser.close().then(() => rmSync(downloads, { recursive: true, force: true })),
+    /** Waits for a saved file that matches a pattern. Firefox tells its driver nothing of one that a page has made. */
+    saved: (pattern) =>
+      eventually(`a file with ${pattern} is saved`, () =>
+        readdirSync(downloads).some((name) => pattern.test(readFileSync(join(downloads, name), "utf8"))),
+      ),
     /** Opens a page that shares nothing with any other. */
     async visit(url, viewport = laptop) {
       const context = await browser.newContext({ viewport });

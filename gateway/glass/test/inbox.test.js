@@ -13,7 +13,7 @@ policies:
   - {name: huge, tools: [bank/pay], when: args.usd == 7, class: grave}
 `;
 
-let house, browser, page, hers, ada, lin, max;
+let house, browser, page, hers, owner, ada, lin, max;
 
 before(async () => {
   [house, browser] = await Promise.all([openHouse({ flags: oneNode, manifest }), openBrowser()]);
@@ -156,7 +156,7 @@ test("several holds are decided together, and only those that were ticked", asyn
 });
 
 test("a Yes that is refused, and a third wrong code, say so on the card", async () => {
-  await house.enrol("owner");
+  owner = await house.enrol("owner");
   await pay("grave", 7);
   const grave = card(page, "grave");
   for (let tries = 0; tries < 3; tries++) {
@@ -223,7 +223,32 @@ test("a payment is found by its argument, its people and its day, and exported a
   await sees(found, "no such invoice");
   await show(page, "audit/record");
   await sees(page.locator(".rows"), /arguments: .*"slow"/);
+  await sees(page.locator(".rows"), "clerk · asks/");
   assert.doesNotMatch(await page.locator(".rows").textContent(), /did:key/);
+});
+
+test("words are erased once their impact is seen, and a level is given a retention", async () => {
+  await show(page, "audit/erase");
+  await fill(page, { Words: "No such invoice" });
+  await act(button(page, "Ask to erase them"));
+  const sheet = page.getByRole("dialog");
+  await sees(sheet.locator(".touches"), "No such invoice");
+  await inspect(page, "erase");
+  await sheet.getByLabel("Code").fill(owner.code());
+  await act(button(sheet, "Yes"));
+  await sheet.locator(".result").waitFor();
+  await button(sheet, "Close").click();
+  assert.equal(await page.getByLabel("Words", { exact: true }).inputValue(), "");
+  await show(page, "audit/holds%3Fperson%3Dada");
+  await sees(page.locator(".found"), "[forgotten]");
+  assert.doesNotMatch(await page.locator(".found").textContent(), /no such invoice/);
+
+  await show(page, "house");
+  await button(page, "Retention: Floor ops").click();
+  await fill(page, { "Days to keep words": "30" });
+  await inspect(page, "retention");
+  await files(button(page, "Set it"), "30");
+  await cancelAll();
 });
 
 test("a seat serves every tab, and sessions are the cell's to list", async () => {

@@ -13,6 +13,7 @@ export async function inspect(page, name) {
   const own = page.viewportSize();
   for (const { width, height } of own.width === phone.width ? [laptop, phone] : [phone, laptop]) {
     await page.setViewportSize({ width, height });
+    if (process.env.SCREENSHOTS) await page.waitForTimeout(700); // A hold's buttons are dim for a moment after they move.
     for (const colorScheme of ["dark", "light"]) {
       await page.emulateMedia({ colorScheme });
       const view = `${name}-${width}-${colorScheme}`;

@@ -10,7 +10,7 @@ let house, browser, page;
 const codes = {};
 
 before(async () => {
-  [house, browser] = await Promise.all([openHouse(), openBrowser()]);
+  [house, browser] = await Promise.all([openHouse({ flags: ["--nodes", "1"] }), openBrowser()]);
   page = await browser.visit(house.firstLink);
 });
 afterEach(() => assert.deepEqual(browser.faults.splice(0), []));
@@ -43,6 +43,12 @@ test("the link that up prints seats one person, and leaves no secret behind", as
   );
   await house.door(`seats/${id}:revoke`, {});
   await sees(second, "Your seat has ended");
+
+  // A browser may still have the seat of an earlier cell at this address.
+  await second.evaluate(() => localStorage.setItem("cellward.seat", "cw1.of.another"));
+  await second.goto("about:blank");
+  await second.goto(house.cellward("page"));
+  await second.locator(".who", { hasText: "owner" }).waitFor();
   await second.close();
 });
 
@@ -289,7 +295,6 @@ test("the other views pass inspection, and the record's export verifies", async 
     "house/shelf": "Pays someone.",
     "house/minds": "tokens in",
     "house/allowances": "128 asks",
-    "house/peers": "did:key:",
     "audit/record": /ask\./,
   };
   for (const [view, text] of Object.entries(views)) {

@@ -97,8 +97,8 @@ test("an auditor finds it, with each Yes and its time, and exports it", async ()
   await button(page, "Search").click();
   const found = page.getByRole("list", { name: "Found" }).locator(".row");
   await eventually("one is found", async () => (await found.count()) === 1);
-  const [saved] = await Promise.all([page.waitForEvent("download"), button(page, "Export these as CSV").click()]);
-  assert.match(readFileSync(await saved.path(), "utf8"), /"owner","ada lin","ran","payment 2/);
+  await act(button(page, "Export these as CSV"), 0);
+  await browser.saved(/"owner","ada lin","ran","payment 2/);
 
   await found.getByRole("link").click();
   await sees(page.locator(".timeline"), "confirmed by ada and lin");

@@ -57,11 +57,6 @@ async function inbox() {
 }
 
 await report("The inbox", inbox);
-await report("The inbox, just after a change to the cell", async (i) => {
-  const { id } = await asOwner("levels", { scope: `f:floor${Date.now()}${i}` });
-  await asOwner(`holds/${id}:confirm`, {});
-  return inbox();
-});
 await report("The inbox, from the start of loading the page", async () => {
   await page.goto("about:blank");
   await page.goto(`${url}/#/holds`, { waitUntil: "commit" });
@@ -86,6 +81,14 @@ await report("Holds by an argument, 1 in 1,000", search("audit/holds", { "An arg
 // No index knows what a condition will match, so this one reads 250,000 calls.
 const rare = search("audit", { Condition: "args.amount > 9989" }, 25);
 await report("Calls by a condition alone, 1 in 10,000", rare, { judged: false, times: 1 });
+
+// Whom each hold waits for may have changed, so all 10,000 are weighed again.
+const afterAChange = async (i) => {
+  const { id } = await asOwner("levels", { scope: `f:floor${Date.now()}${i}` });
+  await asOwner(`holds/${id}:confirm`, {});
+  return inbox();
+};
+await report("The inbox, at once after a change to the cell", afterAChange, { judged: false });
 
 await browser.close();
 assert.deepEqual(browser.faults, []);

@@ -11,7 +11,7 @@ import { inspect } from "./inspect.js";
 let house, browser, page;
 
 before(async () => {
-  [house, browser] = await Promise.all([openHouse(), openBrowser()]);
+  [house, browser] = await Promise.all([openHouse({ flags: ["--nodes", "1"] }), openBrowser()]);
   page = await browser.visit(house.firstLink);
   await sees(page, "What would you like of cell one?");
 });
@@ -64,7 +64,7 @@ test("a server is added, mended, retired and restored, and its tool is classed",
   await files(button(page, "Restore vault"), "vault");
 });
 
-test("levels, agents, peers and allowances are each asked for once", async () => {
+test("levels, agents and allowances are each asked for once", async () => {
   await show(page, "house");
   await fill(page, { Name: "bob" });
   await page.getByLabel("Within").selectOption("Floor ops");
@@ -78,10 +78,6 @@ test("levels, agents, peers and allowances are each asked for once", async () =>
   await show(page, "house/crew");
   await fill(page, { Name: "scribe", Prompt: "You write: briefly.", Tools: "bank/*" });
   await files(button(page, "Add it"), "scribe");
-  await show(page, "house/peers");
-  await fill(page, { "Its cell’s name": "three", "Its seam’s addresses": new URL(house.outside).host });
-  await files(button(page, "Add it"), "three");
-  await files(button(page, "Take away two"), "two");
   await show(page, "house/allowances");
   await fill(page, { "Asks for each root": "64" });
   await act(button(page, "Change them"));
@@ -170,14 +166,14 @@ test("a toolset is added, changed and taken away, and its block works as it is p
 
 test("MCP's own SDK is given only a toolset's URL, and signs in once the owner has taken a seat and consented", async (t) => {
   house.cellward("toolset", "set", "--yes", "desk", "ask");
-  const sdk = spawn("python", [join(import.meta.dirname, "consent.py"), `${house.nodes[1].url}/mcp/desk`], {
+  const sdk = spawn("python", [join(import.meta.dirname, "consent.py"), `${house.nodes[0].url}/mcp/desk`], {
     stdio: ["ignore", "pipe", "inherit"],
   });
   t.after(() => sdk.kill());
   const lines = createInterface(sdk.stdout)[Symbol.asyncIterator]();
   const tab = await browser.visit((await lines.next()).value);
   await sees(tab, "Take a seat");
-  await tab.goto(await house.link(house.nodes[1]));
+  await tab.goto(await house.link(house.nodes[0]));
   await sees(tab, "An agent that calls itself “<b>Editor</b>” asks to use toolset desk as owner");
   await sees(tab, "a program on this computer");
   await inspect(tab, "consent");

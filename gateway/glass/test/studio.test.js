@@ -189,17 +189,16 @@ test("a world is started, played by its cells, watched and stepped through", asy
   await page.getByLabel("Who plays noughts").selectOption("You");
   await inspect(page, "worlds");
   await act(button(page, "Start"));
-  const marks = () => page.locator(".board td:not(.quiet)").allTextContents();
-  for (const [turn, cell] of [1, 4, 2, 5].entries()) {
-    await eventually(`the board has ${turn} marks`, async () => (await marks()).length === turn);
-    await act(button(page, `Play cell ${cell}`));
-  }
-  await eventually("the board has 4 marks", async () => (await marks()).length === 4);
+  const marks = (on = page) => on.locator(".board td:not(.quiet)").allTextContents();
   const spectator = await browser.visit(await (await house.enrol("sam")).link());
-  await spectator.locator(".who").waitFor();
+  await Promise.all([spectator.locator(".who").waitFor(), page.locator(".board").waitFor()]);
   await spectator.goto(page.url());
+  for (const [turn, cell] of [1, 4, 2, 5].entries()) {
+    await act(button(page, `Play cell ${cell}`));
+    for (const on of [page, spectator])
+      await eventually(`move ${turn + 1} is on the board`, async () => (await marks(on)).length === turn + 1);
+  }
   await sees(spectator, "Waiting for owner to play crosses.");
-  await eventually("a spectator sees them", async () => (await spectator.locator(".board td:not(.quiet)").count()) === 4);
   await spectator.close();
   await page.getByLabel("cell", { exact: true }).fill("3");
   await inspect(page, "turn");
@@ -225,9 +224,9 @@ test("a template's warnings come before its start, a mended file is read again, 
     readFileSync(new URL("../../../docs/examples/worlds/predator-prey.json", import.meta.url), "utf8"),
   ];
   await show(page, "worlds");
-  writeFileSync(file, text.replace('"description"', '"descripton"'));
+  writeFileSync(file, text.replace('"actions"', '"actoins"'));
   await page.getByLabel("Your own template").setInputFiles(file);
-  await sees(page.locator(".note"), "descripton");
+  await sees(page.locator(".note"), "actoins");
   await button(page, "Start all the same").waitFor();
   writeFileSync(file, text);
   await page.getByLabel("Your own template").setInputFiles(file);

@@ -8,7 +8,7 @@ import { inspect } from "./inspect.js";
 let house, browser, page;
 
 before(async () => {
-  [house, browser] = await Promise.all([openHouse(), openBrowser()]);
+  [house, browser] = await Promise.all([openHouse({ flags: ["--cells", "one"] }), openBrowser()]);
   page = await browser.visit(house.firstLink);
   await sees(page, "What would you like of cell one?");
 });

@@ -54,8 +54,10 @@ type World struct {
 	// How it ended, in words.
 	Summary string `protobuf:"bytes,17,opt,name=summary,proto3" json:"summary,omitempty"`
 	// What lint warns of in its template, and the names that `variables` could have. Only StartWorld gives them.
-	Warnings      []string `protobuf:"bytes,18,rep,name=warnings,proto3" json:"warnings,omitempty"`
-	Numbers       []string `protobuf:"bytes,19,rep,name=numbers,proto3" json:"numbers,omitempty"`
+	Warnings []string `protobuf:"bytes,18,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Numbers  []string `protobuf:"bytes,19,rep,name=numbers,proto3" json:"numbers,omitempty"`
+	// Its grids part-way through a step, while turns are due. Otherwise the latest frame has them.
+	Boards        []*Board `protobuf:"bytes,20,rep,name=boards,proto3" json:"boards,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -219,6 +221,13 @@ func (x *World) GetWarnings() []string {
 func (x *World) GetNumbers() []string {
 	if x != nil {
 		return x.Numbers
+	}
+	return nil
+}
+
+func (x *World) GetBoards() []*Board {
+	if x != nil {
+		return x.Boards
 	}
 	return nil
 }
@@ -1034,7 +1043,7 @@ var File_cellward_v1_worlds_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_worlds_proto_rawDesc = "" +
 	"\n" +
-	"\x18cellward/v1/worlds.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf7\x04\n" +
+	"\x18cellward/v1/worlds.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa3\x05\n" +
 	"\x05World\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
@@ -1058,7 +1067,8 @@ const file_cellward_v1_worlds_proto_rawDesc = "" +
 	"state_hash\x18\x10 \x01(\tR\tstateHash\x12\x18\n" +
 	"\asummary\x18\x11 \x01(\tR\asummary\x12\x1a\n" +
 	"\bwarnings\x18\x12 \x03(\tR\bwarnings\x12\x18\n" +
-	"\anumbers\x18\x13 \x03(\tR\anumbers\x1a8\n" +
+	"\anumbers\x18\x13 \x03(\tR\anumbers\x12*\n" +
+	"\x06boards\x18\x14 \x03(\v2\x12.cellward.v1.BoardR\x06boards\x1a8\n" +
 	"\n" +
 	"SeatsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
@@ -1182,32 +1192,33 @@ var file_cellward_v1_worlds_proto_depIdxs = []int32{
 	16, // 0: cellward.v1.World.started_at:type_name -> google.protobuf.Timestamp
 	13, // 1: cellward.v1.World.seats:type_name -> cellward.v1.World.SeatsEntry
 	1,  // 2: cellward.v1.World.turns:type_name -> cellward.v1.WorldTurn
-	16, // 3: cellward.v1.WorldTurn.due_at:type_name -> google.protobuf.Timestamp
-	14, // 4: cellward.v1.StartWorldRequest.seats:type_name -> cellward.v1.StartWorldRequest.SeatsEntry
-	17, // 5: cellward.v1.StartWorldRequest.turn_timeout:type_name -> google.protobuf.Duration
-	17, // 6: cellward.v1.StartWorldRequest.pace:type_name -> google.protobuf.Duration
-	17, // 7: cellward.v1.GetWorldRequest.wait:type_name -> google.protobuf.Duration
-	0,  // 8: cellward.v1.ListWorldsResponse.worlds:type_name -> cellward.v1.World
-	9,  // 9: cellward.v1.ListFramesResponse.frames:type_name -> cellward.v1.Frame
-	15, // 10: cellward.v1.Frame.values:type_name -> cellward.v1.Frame.ValuesEntry
-	10, // 11: cellward.v1.Frame.boards:type_name -> cellward.v1.Board
-	2,  // 12: cellward.v1.WorldService.StartWorld:input_type -> cellward.v1.StartWorldRequest
-	3,  // 13: cellward.v1.WorldService.GetWorld:input_type -> cellward.v1.GetWorldRequest
-	4,  // 14: cellward.v1.WorldService.ListWorlds:input_type -> cellward.v1.ListWorldsRequest
-	6,  // 15: cellward.v1.WorldService.PlayTurn:input_type -> cellward.v1.PlayTurnRequest
-	7,  // 16: cellward.v1.WorldService.ListFrames:input_type -> cellward.v1.ListFramesRequest
-	11, // 17: cellward.v1.WorldService.ExportWorld:input_type -> cellward.v1.ExportWorldRequest
-	0,  // 18: cellward.v1.WorldService.StartWorld:output_type -> cellward.v1.World
-	0,  // 19: cellward.v1.WorldService.GetWorld:output_type -> cellward.v1.World
-	5,  // 20: cellward.v1.WorldService.ListWorlds:output_type -> cellward.v1.ListWorldsResponse
-	0,  // 21: cellward.v1.WorldService.PlayTurn:output_type -> cellward.v1.World
-	8,  // 22: cellward.v1.WorldService.ListFrames:output_type -> cellward.v1.ListFramesResponse
-	12, // 23: cellward.v1.WorldService.ExportWorld:output_type -> cellward.v1.ExportWorldResponse
-	18, // [18:24] is the sub-list for method output_type
-	12, // [12:18] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	10, // 3: cellward.v1.World.boards:type_name -> cellward.v1.Board
+	16, // 4: cellward.v1.WorldTurn.due_at:type_name -> google.protobuf.Timestamp
+	14, // 5: cellward.v1.StartWorldRequest.seats:type_name -> cellward.v1.StartWorldRequest.SeatsEntry
+	17, // 6: cellward.v1.StartWorldRequest.turn_timeout:type_name -> google.protobuf.Duration
+	17, // 7: cellward.v1.StartWorldRequest.pace:type_name -> google.protobuf.Duration
+	17, // 8: cellward.v1.GetWorldRequest.wait:type_name -> google.protobuf.Duration
+	0,  // 9: cellward.v1.ListWorldsResponse.worlds:type_name -> cellward.v1.World
+	9,  // 10: cellward.v1.ListFramesResponse.frames:type_name -> cellward.v1.Frame
+	15, // 11: cellward.v1.Frame.values:type_name -> cellward.v1.Frame.ValuesEntry
+	10, // 12: cellward.v1.Frame.boards:type_name -> cellward.v1.Board
+	2,  // 13: cellward.v1.WorldService.StartWorld:input_type -> cellward.v1.StartWorldRequest
+	3,  // 14: cellward.v1.WorldService.GetWorld:input_type -> cellward.v1.GetWorldRequest
+	4,  // 15: cellward.v1.WorldService.ListWorlds:input_type -> cellward.v1.ListWorldsRequest
+	6,  // 16: cellward.v1.WorldService.PlayTurn:input_type -> cellward.v1.PlayTurnRequest
+	7,  // 17: cellward.v1.WorldService.ListFrames:input_type -> cellward.v1.ListFramesRequest
+	11, // 18: cellward.v1.WorldService.ExportWorld:input_type -> cellward.v1.ExportWorldRequest
+	0,  // 19: cellward.v1.WorldService.StartWorld:output_type -> cellward.v1.World
+	0,  // 20: cellward.v1.WorldService.GetWorld:output_type -> cellward.v1.World
+	5,  // 21: cellward.v1.WorldService.ListWorlds:output_type -> cellward.v1.ListWorldsResponse
+	0,  // 22: cellward.v1.WorldService.PlayTurn:output_type -> cellward.v1.World
+	8,  // 23: cellward.v1.WorldService.ListFrames:output_type -> cellward.v1.ListFramesResponse
+	12, // 24: cellward.v1.WorldService.ExportWorld:output_type -> cellward.v1.ExportWorldResponse
+	19, // [19:25] is the sub-list for method output_type
+	13, // [13:19] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_worlds_proto_init() }

@@ -134,6 +134,7 @@ func (g *Game) show() *cellwardv1.World {
 		Id: g.Id, Name: g.Name, Scope: g.Scope, Status: g.Status, StartedBy: g.StartedBy, StartedAt: rpc.Time(g.StartedAt),
 		Seed: g.Seed, Seats: g.Seats, Steps: g.Steps, Round: g.Round, Passed: g.Passed, Variables: g.Variables,
 		TerminatedBy: g.TerminatedBy, WinnerId: g.Winner, StateHash: g.StateHash, Summary: g.Summary,
+		Boards: showBoards(g.Boards),
 	}
 	for _, due := range g.Due {
 		shown.Turns = append(shown.Turns, &cellwardv1.WorldTurn{

@@ -153,7 +153,7 @@ func (s *Service) commit(
 		for _, f := range t.frames {
 			if f.Step > g.Steps {
 				frames.Put(tx, f)
-				g.Steps, g.Round = f.Step, f.Round
+				g.Steps, g.Round, g.Boards = f.Step, f.Round, nil
 			}
 		}
 		games.Put(tx, g)

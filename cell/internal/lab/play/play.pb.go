@@ -52,7 +52,9 @@ type Game struct {
 	StateHash    string `protobuf:"bytes,23,opt,name=state_hash,json=stateHash,proto3" json:"state_hash,omitempty"`
 	Summary      string `protobuf:"bytes,24,opt,name=summary,proto3" json:"summary,omitempty"`
 	// The engine's edition of the rules. A game that the first release stored has none.
-	Edition       uint32 `protobuf:"varint,25,opt,name=edition,proto3" json:"edition,omitempty"`
+	Edition uint32 `protobuf:"varint,25,opt,name=edition,proto3" json:"edition,omitempty"`
+	// As they were when turns were last due, if no step has ended since.
+	Boards        []*Board `protobuf:"bytes,26,rep,name=boards,proto3" json:"boards,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -260,6 +262,13 @@ func (x *Game) GetEdition() uint32 {
 		return x.Edition
 	}
 	return 0
+}
+
+func (x *Game) GetBoards() []*Board {
+	if x != nil {
+		return x.Boards
+	}
+	return nil
 }
 
 type Due struct {
@@ -671,7 +680,7 @@ var File_cell_internal_lab_play_play_proto protoreflect.FileDescriptor
 
 const file_cell_internal_lab_play_play_proto_rawDesc = "" +
 	"\n" +
-	"!cell/internal/lab/play/play.proto\x12\x14cellward.stored.play\"\xf4\x05\n" +
+	"!cell/internal/lab/play/play.proto\x12\x14cellward.stored.play\"\xa9\x06\n" +
 	"\x04Game\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -703,7 +712,8 @@ const file_cell_internal_lab_play_play_proto_rawDesc = "" +
 	"\n" +
 	"state_hash\x18\x17 \x01(\tR\tstateHash\x12\x18\n" +
 	"\asummary\x18\x18 \x01(\tR\asummary\x12\x18\n" +
-	"\aedition\x18\x19 \x01(\rR\aedition\x1a8\n" +
+	"\aedition\x18\x19 \x01(\rR\aedition\x123\n" +
+	"\x06boards\x18\x1a \x03(\v2\x1b.cellward.stored.play.BoardR\x06boards\x1a8\n" +
 	"\n" +
 	"SeatsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
@@ -768,13 +778,14 @@ var file_cell_internal_lab_play_play_proto_goTypes = []any{
 var file_cell_internal_lab_play_play_proto_depIdxs = []int32{
 	7, // 0: cellward.stored.play.Game.seats:type_name -> cellward.stored.play.Game.SeatsEntry
 	1, // 1: cellward.stored.play.Game.due:type_name -> cellward.stored.play.Due
-	8, // 2: cellward.stored.play.Frame.values:type_name -> cellward.stored.play.Frame.ValuesEntry
-	6, // 3: cellward.stored.play.Frame.boards:type_name -> cellward.stored.play.Board
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	6, // 2: cellward.stored.play.Game.boards:type_name -> cellward.stored.play.Board
+	8, // 3: cellward.stored.play.Frame.values:type_name -> cellward.stored.play.Frame.ValuesEntry
+	6, // 4: cellward.stored.play.Frame.boards:type_name -> cellward.stored.play.Board
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_cell_internal_lab_play_play_proto_init() }

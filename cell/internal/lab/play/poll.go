@@ -19,7 +19,9 @@ import (
 // and makes the move when all have answered or their time is up.
 func (s *Service) poll(ctx context.Context, t *simulation, snapshot *Snapshot, turns []world.Turn) error {
 	questions, size := make([]string, len(turns)), 0
+	var boards []*Board
 	err := s.withEngine(ctx, func() (err error) {
+		boards = t.boards()
 		for i, turn := range turns {
 			if t.game.asks(turn.Entity) {
 				questions[i], err = question(t.world.Template(), turn)
@@ -52,7 +54,7 @@ func (s *Service) poll(ctx context.Context, t *simulation, snapshot *Snapshot, t
 			}
 			g.Due = append(g.Due, d)
 		}
-		due, g.DueAt = g.Due, until.UnixNano()
+		due, g.DueAt, g.Boards = g.Due, until.UnixNano(), boards
 		games.Put(tx, g)
 		return s.cause(a).Append(tx, "world.due", g.ref(), record.Subject{
 			"move": g.Moves + 1, "due_at": until.UTC().Format(time.RFC3339),

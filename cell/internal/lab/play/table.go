@@ -131,13 +131,9 @@ func (t *simulation) snapshot() (*Snapshot, error) {
 func (t *simulation) frame() *Frame {
 	f := &Frame{
 		Game: t.game.Ask, Step: t.steps, Round: uint32(t.world.Round()), Time: t.world.Time(),
-		Values: make(map[string]float64), Events: t.events,
+		Values: make(map[string]float64), Events: t.events, Boards: t.boards(),
 	}
 	t.events = nil
-	grids := t.world.Boards(boardCells)
-	for _, rows := range grids[:min(len(grids), frameBoards)] {
-		f.Boards = append(f.Boards, boardOf(rows))
-	}
 	for name, x := range t.world.Variables() {
 		if slices.Contains(t.game.Variables, name) {
 			f.Values[name] = x
@@ -147,6 +143,14 @@ func (t *simulation) frame() *Frame {
 		}
 	}
 	return f
+}
+
+func (t *simulation) boards() (boards []*Board) {
+	grids := t.world.Boards(boardCells)
+	for _, rows := range grids[:min(len(grids), frameBoards)] {
+		boards = append(boards, boardOf(rows))
+	}
+	return boards
 }
 
 func boardOf(rows [][]any) *Board {
@@ -164,9 +168,14 @@ func boardOf(rows [][]any) *Board {
 }
 
 func (f *Frame) show() *cellwardv1.Frame {
-	shown := &cellwardv1.Frame{Step: f.Step, Round: f.Round, Time: f.Time, Values: f.Values, Events: f.Events}
-	for _, b := range f.Boards {
-		shown.Boards = append(shown.Boards, &cellwardv1.Board{Columns: b.Columns, Cells: b.Cells})
+	return &cellwardv1.Frame{
+		Step: f.Step, Round: f.Round, Time: f.Time, Values: f.Values, Events: f.Events, Boards: showBoards(f.Boards),
+	}
+}
+
+func showBoards(boards []*Board) (shown []*cellwardv1.Board) {
+	for _, b := range boards {
+		shown = append(shown, &cellwardv1.Board{Columns: b.Columns, Cells: b.Cells})
 	}
 	return shown
 }

@@ -10,6 +10,7 @@ import { Field, type Fields, submits } from "../parts/form";
 import { Heading, Paged, Tabs } from "../parts/parts";
 import { go } from "../route";
 import { csv } from "./csv";
+import { Erase } from "./erase";
 import { calls, holds, type Kind } from "./kinds";
 import { PeriodFields, period } from "./period";
 import { TheRecord } from "./record";
@@ -19,6 +20,7 @@ const tabs: [string, string][] = [
   ["", "Calls"],
   ["holds", "Holds"],
   ["record", "Record"],
+  ["erase", "Erase"],
 ];
 const mostExported = 100_000;
 
@@ -29,15 +31,16 @@ export function Audit({ id }: { id: string }) {
     <div class="view">
       <Heading title="Audit" about="Every call and every hold, who asked for it, and who said Yes." />
       <Tabs view="audit" current={tab} tabs={tabs} />
-      {tab === "record" ? (
-        <TheRecord />
-      ) : tab === "holds" ? (
-        <Search key={tab} tab={tab} sought={sought} kind={holds} />
-      ) : (
-        <Search key={tab} tab="" sought={sought} kind={calls} />
-      )}
+      <Part tab={tab} sought={sought} />
     </div>
   );
+}
+
+function Part({ tab, sought }: { tab: string; sought: string }) {
+  if (tab === "record") return <TheRecord />;
+  if (tab === "erase") return <Erase />;
+  if (tab === "holds") return <Search key={tab} tab={tab} sought={sought} kind={holds} />;
+  return <Search key={tab} tab="" sought={sought} kind={calls} />;
 }
 
 const fields = ["tool", "person", "value", "from", "to", "where"];
@@ -76,7 +79,10 @@ function Search<Item>({ tab, sought, kind }: { tab: string; sought: string; kind
         <h2>Newest first</h2>
         <Do action={save}>Export these as CSV</Do>
       </div>
-      <Names id="tools" of={useAll<Tool>("tools", "")} />
+      <Names
+        id="tools"
+        of={[...(useAll<Tool>("tools", "") ?? []), ...cell.peers.flatMap(({ tools }) => tools.map((name) => ({ name })))]}
+      />
       <Names id="people" of={useAll<Person>("people", "")} />
       <Found key={searches} path={path} kind={kind} />
     </>

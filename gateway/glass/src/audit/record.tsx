@@ -1,8 +1,9 @@
 import { linkTo } from "../chat/timeline";
 import { knock, query } from "../door/call";
 import { download } from "../door/download";
-import type { Body, Checkpoint, Fact } from "../door/types";
-import { useAll, useDoor, useList } from "../door/use";
+import { useNames } from "../door/names";
+import type { Checkpoint, Fact } from "../door/types";
+import { useDoor, useList } from "../door/use";
 import { useHere } from "../here";
 import { Exact } from "../holds/exact";
 import { type Fields, Form } from "../parts/form";
@@ -14,10 +15,7 @@ export function TheRecord() {
   const { cell } = useHere();
   const checkpoint = useDoor<Checkpoint>("checkpoint", "*").data;
   const facts = useList<Fact>("facts?newest_first=true", "facts", "*", 15);
-  const bodies = useAll<Body>("bodies", "body") ?? [];
-  const names = new Map(
-    [...bodies, ...cell.peers.map(({ did, name }) => ({ did, name: `cell ${name}` }))].map(({ did, name }) => [did, name]),
-  );
+  const nameOf = useNames(facts.data?.flatMap(({ chain }) => chain) ?? []);
   const save = async (field: Fields) => {
     const format = field("format");
     const response = await knock(query("record", { format, ...period(field("from"), field("to")) }));
@@ -48,11 +46,7 @@ export function TheRecord() {
         {(page) => (
           <ul class="rows">
             {page.map((fact) => (
-              <FactRow
-                key={fact.seq}
-                fact={fact}
-                who={fact.chain.filter((link) => link !== cell.did).map((link) => names.get(link) ?? brief(link, 24))}
-              />
+              <FactRow key={fact.seq} fact={fact} who={fact.chain.filter((link) => link !== cell.did).map(nameOf)} />
             ))}
           </ul>
         )}

@@ -1,22 +1,25 @@
 import { useRef } from "preact/hooks";
+import { useNames } from "../door/names";
 import type { Ask } from "../door/types";
 import { useHere } from "../here";
 import { HoldById } from "../holds/card";
 import { Act } from "../parts/button";
 import { Markdown } from "../parts/markdown";
 import { When } from "../parts/parts";
-import { brief, duration, hasEnded, sentence, some, spent } from "../parts/words";
+import { brief, costOf, duration, hasEnded, some } from "../parts/words";
 import { href } from "../route";
 import { Acts, AskStatus } from "./acts";
 import { useDraft } from "./draft";
+import { Listing } from "./listing";
+import { Progress } from "./progress";
 import { Thumbs } from "./thumbs";
 
 /** The cell's own bodies and offices, here or in a peer. Unless one has used a model, it quotes people, or speaks plainly. */
 const quoting = /^(echo|librarian|kernel|planner|toolkeeper)(@|$)|^(toolset|person):/;
 
 /** Whether a reply is a model's or an agent's own writing, and so Markdown. */
-const isComposed = ({ target, status, spend }: Ask) =>
-  (status === "replied" || !hasEnded(status)) && (spend !== null || !quoting.test(target));
+const isComposed = ({ target, status, spend, peer_spend }: Ask) =>
+  (status === "replied" || !hasEnded(status)) && (spend !== null || peer_spend !== null || !quoting.test(target));
 
 /** showsHold is unset for an ask that waits on another's hold. whole shows all its words, and leaves its steps to a timeline. */
 type Props = { ask: Ask; streams: boolean; showsHold?: boolean; whole?: boolean };
@@ -25,6 +28,7 @@ type Props = { ask: Ask; streams: boolean; showsHold?: boolean; whole?: boolean 
 export function Exchange({ ask, streams, showsHold = true, whole }: Props) {
   const { seat, cell, governs } = useHere();
   const draft = useDraft(ask.id, streams);
+  const nameOf = useNames(ask.through);
   const hold = useRef("");
   if (ask.status === "held") hold.current = showsHold ? ask.hold_id : "";
   const mine = ask.asked_by === seat.person;
@@ -33,7 +37,7 @@ export function Exchange({ ask, streams, showsHold = true, whole }: Props) {
   return (
     <article class="exchange">
       <div class={direct ? "said" : "said other"}>
-        {!direct && <span class="label">{[ask.asked_by, ...ask.through].join(" → ")}</span>}
+        {!direct && <span class="label">{[ask.asked_by, ...ask.through.map(nameOf)].join(" → ")}</span>}
         {direct || whole ? ask.text : brief(ask.text, 400)}
       </div>
       <div class="answer">
@@ -54,7 +58,7 @@ export function Exchange({ ask, streams, showsHold = true, whole }: Props) {
         </div>
         {hold.current && <HoldById key={hold.current} id={hold.current} besideAsk />}
         <div aria-live="polite" aria-busy={ask.status === "working"}>
-          {!reply ? <Progress ask={ask} /> : isComposed(ask) ? <Markdown text={reply} /> : <p class="markdown">{reply}</p>}
+          {!reply ? <Progress ask={ask} /> : <Reply ask={ask} text={reply} />}
         </div>
         <Acts ask={ask} />
         {!whole && <Journey ask={ask} />}
@@ -63,15 +67,9 @@ export function Exchange({ ask, streams, showsHold = true, whole }: Props) {
   );
 }
 
-function Progress({ ask }: { ask: Ask }) {
-  if (ask.status === "held") return null;
-  if (ask.status !== "parked") return <p class="quiet">{sentence(ask.journey.at(-1)?.words ?? ask.status)}</p>;
-  return (
-    <p class="note">
-      Cell {ask.target.split("@")[1]} cannot be reached just now, so this ask is parked. It is safe here, and will be answered once when the
-      seam is back. <a href={href("map")}>See the map</a>
-    </p>
-  );
+function Reply({ ask, text }: { ask: Ask; text: string }) {
+  if (isComposed(ask)) return <Markdown text={text} />;
+  return ask.target === "kernel" ? <Listing text={text} /> : <p class="markdown">{text}</p>;
 }
 
 function Journey({ ask }: { ask: Ask }) {
@@ -87,7 +85,7 @@ function Journey({ ask }: { ask: Ask }) {
         ))}
       </ol>
       <p>
-        {ask.spend && `${spent(ask.spend)} · `}
+        {costOf(ask) && `${costOf(ask)} · `}
         <a href={href("ask", ask.id)}>See its timeline</a>
       </p>
     </details>

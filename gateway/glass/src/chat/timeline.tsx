@@ -2,7 +2,7 @@ import type { Ask, Hop, ListHopsResponse, Marker, Spend, Step } from "../door/ty
 import { useDoor } from "../door/use";
 import { Arguments } from "../holds/arguments";
 import { Heading, Row, Waiting, When } from "../parts/parts";
-import { brief, duration, gist, spent } from "../parts/words";
+import { brief, costOf, duration, gist, spent } from "../parts/words";
 import { href } from "../route";
 import { AskStatus } from "./acts";
 import { Exchange } from "./exchange";
@@ -38,7 +38,7 @@ export function Timeline({ ask }: { ask: Ask }) {
         <span class="quiet">
           <When at={ask.asked_at} exact /> · {duration(whole)}
           {!ask.replied_at && " so far"}
-          {ask.spend && ` · ${spent(ask.spend)}`}
+          {costOf(ask) && ` · ${costOf(ask)}`}
         </span>
       </h2>
       <ol class="timeline">

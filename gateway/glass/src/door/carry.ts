@@ -8,7 +8,7 @@ const mark = "carried/";
 const ready = "cellward: ready for a seat";
 
 const portOf = (host: string) => new URL(`${location.protocol}//${host}`).port;
-const isLoopback = (host: string) => /^(localhost|127\.0\.0\.1|\[::1\])(:|$)/.test(host);
+export const isLoopback = (host: string) => /^(localhost|127\.0\.0\.1|\[::1\])(:|$)/.test(host);
 
 const nodeAt = (cell: Cell, host: string) =>
   cell.nodes.find(({ http }) => http === host || (isLoopback(http) && isLoopback(host) && portOf(http) === portOf(host)));

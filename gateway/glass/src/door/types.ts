@@ -873,6 +873,7 @@ export interface World {
   summary: string;
   warnings: string[];
   numbers: string[];
+  boards: Board[];
 }
 export interface WorldTurn {
   entity: string;

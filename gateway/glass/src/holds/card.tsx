@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import { useNames } from "../door/names";
 import type { Ask, HeldCall, Hold, Impact } from "../door/types";
 import { useDoor } from "../door/use";
 import { Status, Waiting, When } from "../parts/parts";
@@ -54,12 +55,12 @@ export function HoldCard({ hold, besideAsk, children }: Props & { hold: Hold }) 
       <div class="folds">
         {waits && held && <Similar calls={held.similar} />}
         <ExactBytes hold={hold} />
-        {waits && <ExpectedImpact id={id} />}
+        {waits && <ExpectedImpact hold={hold} />}
       </div>
       <div class="stack" aria-live="polite">
         <Yeses hold={hold} />
         {hold.why && <p class={status === "unknown" ? "note" : "standing"}>{sentence(hold.why)}</p>}
-        {!waits && <Outcome hold={hold} held={held} reply={!call && ask && hasEnded(ask.status) ? ask.reply : ""} />}
+        {!waits && <Outcome hold={hold} held={held} reply={(!call || held) && ask && hasEnded(ask.status) ? ask.reply : ""} />}
       </div>
       {status === "open" && <Decide hold={hold} />}
       {status === "unknown" && <Resolve hold={hold} />}
@@ -79,13 +80,14 @@ export function HoldById({ id, ...rest }: Props & { id: string }) {
 }
 
 function Asker({ hold, ask }: { hold: Hold; ask?: Ask }) {
+  const nameOf = useNames(ask?.through ?? []);
   const said = ask && !hold.words.startsWith(ask.text) ? ask.text : "";
   return (
     <>
       <p class="asker">
         <span class="quiet">
           Asked by <strong>{hold.asked_by}</strong>
-          {ask?.through.length ? `, through ${series(ask.through)}` : ""}
+          {ask?.through.length ? `, through ${series(ask.through.map(nameOf))}` : ""}
           {said && ": "}
         </span>
         {said && (
@@ -159,11 +161,11 @@ function ExactBytes({ hold }: { hold: Hold }) {
   );
 }
 
-function ExpectedImpact({ id }: { id: string }) {
-  const [open, setOpen] = useState(false);
+function ExpectedImpact({ hold: { id, act } }: { hold: Hold }) {
+  const [open, setOpen] = useState(act === "words.erase"); // Its words do not say what it would erase.
   const { data, error } = useDoor<Impact>(open ? `holds/${id}/impact` : undefined);
   return (
-    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+    <details open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>Expected impact?</summary>
       {open && !data && <Waiting error={error} />}
       <ul class="touches">

@@ -23,7 +23,7 @@ const tabs: [string, string][] = [
 /** The holds that wait for this person, or with an id "all" that wait, or that one. */
 export function Inbox({ id }: { id: string }) {
   return (
-    <div class="view inbox" key={id}>
+    <div class="view narrow inbox" key={id}>
       <Heading title="Inbox" about="An act with consequences waits here until the right people say Yes." />
       <Tabs view="holds" current={id} tabs={tabs} />
       {id === "" && (

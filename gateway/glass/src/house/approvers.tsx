@@ -6,7 +6,7 @@ type Rule = { approvers: string[]; quorum: number; four_eyes: boolean };
 export function ApproverFields({ label, was }: { label: string; was: Rule }) {
   return (
     <>
-      <Field label={label} name="approvers" defaultValue={was.approvers.join(", ")} placeholder="the asker’s, or a master’s" />
+      <Field label={label} name="approvers" defaultValue={was.approvers.join(", ")} placeholder="the asker’s, or a master’s" wide />
       <Field
         label="How many of them"
         name="quorum"

@@ -1,3 +1,4 @@
+import type { ComponentType } from "preact";
 import { useState } from "preact/hooks";
 import type { Level } from "../door/types";
 import { useList } from "../door/use";
@@ -7,8 +8,12 @@ import { Field, type Fields, Form, LevelField, levelName } from "../parts/form";
 import { Paged, Row } from "../parts/parts";
 import { series, some } from "../parts/words";
 import { ApproverFields, readApprovers } from "./approvers";
+import { describeRetention, SetRetention } from "./retention";
 
-function LevelRow({ level, change }: { level: Level; change: () => void }) {
+/** A form that changes something of a level. */
+type Changer = ComponentType<{ was: Level }>;
+
+function LevelRow({ level, change }: { level: Level; change: (Draw: Changer) => void }) {
   const { governs } = useHere();
   const name = levelName(level.scope);
   const path = level.scope.split("/");
@@ -18,6 +23,7 @@ function LevelRow({ level, change }: { level: Level; change: () => void }) {
     ["People", level.people],
     ["Bodies", level.bodies],
     ["Rule", rule.filter(Boolean)],
+    ["Keeps", describeRetention(level)],
   ] as const;
   return (
     <Row
@@ -37,8 +43,11 @@ function LevelRow({ level, change }: { level: Level; change: () => void }) {
       {!level.people.length && !level.bodies.length && <p>Nobody is seated here.</p>}
       {governs && !level.experiment && (
         <p class="line levers">
-          <button type="button" class="small" aria-label={`Change its rule: ${name}`} onClick={change}>
+          <button type="button" class="small" aria-label={`Change its rule: ${name}`} onClick={() => change(SetRule)}>
             Change its rule
+          </button>
+          <button type="button" class="small" aria-label={`Retention: ${name}`} onClick={() => change(SetRetention)}>
+            Retention
           </button>
           {level.mode !== "prod" && (
             <Holding door="levels:tighten" body={{ scope: level.scope }} label={`Make it prod: ${name}`}>
@@ -70,20 +79,20 @@ const open = (field: Fields) => askFor("levels", { scope: field("scope") ? `${fi
 
 export function Levels() {
   const list = useList<Level>("levels", "levels", "level person body intention", 50);
-  const [changing, change] = useState("");
-  const was = list.data?.find(({ scope }) => scope === changing);
+  const [changing, change] = useState<{ scope: string; Draw: Changer }>();
+  const was = list.data?.find(({ scope }) => scope === changing?.scope);
   return (
     <>
       <Paged list={list} empty="There are no more levels.">
         {(levels) => (
           <ul class="rows">
             {levels.map((level) => (
-              <LevelRow key={level.scope} level={level} change={() => change(level.scope)} />
+              <LevelRow key={level.scope} level={level} change={(Draw) => change({ scope: level.scope, Draw })} />
             ))}
           </ul>
         )}
       </Paged>
-      {was && <SetRule key={was.scope} was={was} />}
+      {was && changing && <changing.Draw key={was.scope} was={was} />}
       <Form title="Open a level" about="It holds for a Yes, and stands for ever. Within a floor it is a room." verb="Open it" send={open}>
         <Field label="Name" name="name" required placeholder="ops" />
         <LevelField label="Within" none="The universe" />

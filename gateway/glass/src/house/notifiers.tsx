@@ -19,9 +19,11 @@ export function Notifiers() {
           <Row key={name} name={name} states={[kind, failure && "unhealthy"]} side={owed > 0 && `${some(owed, "notice")} owed`}>
             <p>{words}</p>
             {failure && <p>Its last attempt failed: {failure}</p>}
-            <Holding door={`notifiers/${encodeURIComponent(name)}:remove`} label={`Take away ${name}`}>
-              Take away
-            </Holding>
+            <p class="line levers">
+              <Holding door={`notifiers/${encodeURIComponent(name)}:remove`} label={`Take away ${name}`}>
+                Take away
+              </Holding>
+            </p>
           </Row>
         ))}
       </ul>

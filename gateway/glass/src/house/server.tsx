@@ -1,6 +1,6 @@
 import type { Server } from "../door/types";
 import { askFor } from "../holds/filed";
-import { Field, type Fields, Form } from "../parts/form";
+import { Field, type Fields, Form, namesIn } from "../parts/form";
 import { ApproverFields, readApprovers } from "./approvers";
 
 /** A command line's words. Quotes keep spaces within one, and nothing else is special. */
@@ -52,7 +52,7 @@ export function AddServer() {
 export function MendServer({ was }: { was: Server }) {
   const send = async (field: Fields) => {
     const moved = field("address") !== addressOf(was) && { url: null, url_env: null, command: null, ...readAddress(field("address")) };
-    const given = Object.entries(readApprovers(field));
+    const given = Object.entries({ ...readApprovers(field), expose: namesIn(field("expose")) });
     const changed = given.filter(([key, value]) => String(value) !== String(was[key as keyof Server]));
     if (!moved && !changed.length) throw new Error("nothing has been changed");
     await askFor(`servers/${was.name}:change`, { set: { ...moved, ...Object.fromEntries(changed) } });
@@ -67,6 +67,7 @@ export function MendServer({ was }: { was: Server }) {
     >
       {addressField(was)}
       <ApproverFields label="Whose Yes its calls take" was={was} />
+      <Field label="Peers that may call it" name="expose" defaultValue={was.expose.join(", ")} placeholder="none" />
     </Form>
   );
 }

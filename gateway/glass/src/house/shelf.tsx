@@ -4,7 +4,7 @@ import { useList } from "../door/use";
 import { useHere } from "../here";
 import { Holding } from "../holds/filed";
 import { Paged, Row } from "../parts/parts";
-import { brief } from "../parts/words";
+import { brief, series } from "../parts/words";
 import { LogIn, LoginOutcome } from "./login";
 import { AddServer, MendServer } from "./server";
 
@@ -20,13 +20,14 @@ function confinement(sandbox: Server["sandbox"]) {
 
 function ServerRow({ server, mend }: { server: Server; mend: () => void }) {
   const { governs } = useHere();
-  const { name, rung, why, url, url_env, command, set_aside, sandbox, oauth, logged_in } = server;
+  const { name, rung, why, url, url_env, command, set_aside, sandbox, oauth, logged_in, expose } = server;
   const takesLogin = oauth ? oauth.grant !== "client_credentials" : logged_in || why.includes("it wants a login");
   const verb = rung === "retired" ? "Restore" : "Retire";
   return (
     <Row name={name} states={[rung, logged_in ? "logged in" : ""]}>
       <p>{where(url, url_env) || command.join(" ")}</p>
       <p>{confinement(sandbox) || (oauth?.issuer && `Its tokens come from ${oauth.issuer}.`)}</p>
+      {expose.length > 0 && <p>Cell {series(expose)} may call its tools.</p>}
       <p>{why}</p>
       {set_aside.map((tool) => (
         <p key={tool}>Set aside: {tool}</p>

@@ -1,4 +1,4 @@
-import type { Spend } from "../door/types";
+import type { Ask, Spend } from "../door/types";
 
 type Int64 = string;
 
@@ -21,6 +21,10 @@ export function duration(ms: number): string {
 
 export const spent = (spend: Spend | null) =>
   spend ? `${usd(spend.usd)} · ${count(spend.tokens_in)} tokens in, ${count(spend.tokens_out)} out` : "nothing";
+
+/** What an ask's models cost, here and, by its own word, in a peer. */
+export const costOf = ({ spend, peer_spend }: Ask) =>
+  [spend && spent(spend), peer_spend && `the peer says that it paid ${spent(peer_spend)}`].filter(Boolean).join(" · ");
 
 export const hasEnded = (status: string) => ["replied", "refused", "cancelled", "failed"].includes(status);
 

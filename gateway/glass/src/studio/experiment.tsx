@@ -122,7 +122,7 @@ function TrialRow({ trial, live, shown, show }: { trial: Trial; live: boolean; s
 function Promote({ body }: { body: string }) {
   return (
     <Form title="Promote the candidate" verb="Promote" send={(field) => askFor(`bodies/${body}:promote`, { scope: field("scope") })}>
-      <LevelField label="Where it is to stand" none="Where it stands now, or the universe" />
+      <LevelField label="Where it is to stand" none="As now, or the universe" />
     </Form>
   );
 }

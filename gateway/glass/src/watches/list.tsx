@@ -66,7 +66,7 @@ function Outcome({ remedy: { status, words, levers, hold_id, marker, began_at, r
       </span>
       {recovered_at && (
         <span>
-          It recovered <When at={recovered_at} />.
+          It recovered at <When at={recovered_at} />.
         </span>
       )}
       {hold_id && <a href={href("holds", hold_id)}>Decide its lever</a>}

@@ -1,5 +1,8 @@
+import auction from "../../../../docs/examples/worlds/auction.json";
 import epidemic from "../../../../docs/examples/worlds/epidemic.json";
+import haggle from "../../../../docs/examples/worlds/haggle.json";
 import market from "../../../../docs/examples/worlds/market.json";
+import mole from "../../../../docs/examples/worlds/mole.json";
 import predatorPrey from "../../../../docs/examples/worlds/predator-prey.json";
 import race from "../../../../docs/examples/worlds/race.json";
 import ticTacToe from "../../../../docs/examples/worlds/tic-tac-toe.json";
@@ -25,4 +28,6 @@ export function outline(text: string, fallback: string): Template {
   }
 }
 
-export const examples = [predatorPrey, ticTacToe, epidemic, market, race].map((template) => outline(JSON.stringify(template), ""));
+export const examples = [predatorPrey, ticTacToe, epidemic, market, race, auction, haggle, mole].map((template) =>
+  outline(JSON.stringify(template), ""),
+);

@@ -36,6 +36,7 @@ export function WorldView({ id }: { id: string }) {
   const running = world.status === "running";
   if (ended === running) setEnded(!running);
   const at = stepped ?? frames.length - 1;
+  const framed = frames[at]?.boards ?? [];
   const playing = world.turns.some(({ player }) => player === `person:${seat.person}`); // A turn has its own board.
   const players = Object.entries(world.seats).map(([entity, player]) => ` · ${entity}: ${player.replace(/^(person|policy):/, "")}`);
   const save = async () => download(`${id}.json`, new Blob([(await get<{ recording: string }>(`worlds/${id}/recording`)).recording]));
@@ -67,7 +68,7 @@ export function WorldView({ id }: { id: string }) {
         frames={frames}
         at={at}
         step={(to) => step(to >= frames.length - 1 ? undefined : Math.max(0, to))}
-        showsBoards={!playing || stepped !== undefined}
+        boards={stepped !== undefined ? framed : playing ? [] : world.boards.length ? world.boards : framed}
       />
       <div class="plots">
         {world.variables.map((name) => (
@@ -78,7 +79,7 @@ export function WorldView({ id }: { id: string }) {
   );
 }
 
-function Replay({ frames, at, step, showsBoards }: { frames: Frame[]; at: number; showsBoards: boolean; step: (to: number) => void }) {
+function Replay({ frames, at, step, boards }: { frames: Frame[]; at: number; boards: Frame["boards"]; step: (to: number) => void }) {
   const [frame, last] = [frames[at], frames.length - 1];
   if (!frame) return <Waiting />;
   return (
@@ -87,9 +88,9 @@ function Replay({ frames, at, step, showsBoards }: { frames: Frame[]; at: number
         Step {frame.step} of {frames[last]?.step}{" "}
         <span class="quiet">{isContinuous(frames) ? `time ${figure(frame.time)}` : `round ${frame.round}`}</span>
       </h2>
-      {showsBoards && frame.boards.length > 0 && (
+      {boards.length > 0 && (
         <div class="sight">
-          {frame.boards.map(({ columns, cells }, i) => (
+          {boards.map(({ columns, cells }, i) => (
             <Board key={i} rows={cells.flatMap((_, n) => (n % columns ? [] : [cells.slice(n, n + columns)]))} />
           ))}
         </div>

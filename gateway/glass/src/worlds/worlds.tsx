@@ -32,7 +32,7 @@ function AllWorlds() {
                 states={[world.status]}
                 side={<When at={world.started_at} />}
               >
-                {world.summary ||
+                {world.summary.replace(/\sState hash: \w+$/, "") ||
                   (world.turns.some(({ player }) => player === `person:${seat.person}`) ? "It is your turn." : `Round ${world.round}`)}
               </Row>
             ))}
