@@ -19,9 +19,9 @@ export PATH=$tools/bin:$PATH
 GOLANGCI_LINT_CACHE=${tools%/*}/lint/$(pwd -P | sha256sum | cut -c1-12)
 export GOLANGCI_LINT_CACHE
 
-# Node and MCP's reference servers, for the tests tagged "outside" and the page.
+# Node, for the page; MCP's reference servers, for the tests tagged "outside"; and the Dockerfile's linter.
 node=nodejs=22.22.3
-npm=(@modelcontextprotocol/server-filesystem@2026.8.31 @modelcontextprotocol/server-everything@2026.8.31)
+npm=(@modelcontextprotocol/server-filesystem@2026.8.31 @modelcontextprotocol/server-everything@2026.8.31 dockerfile-utils@0.16.3)
 servers=${tools%/*}/$(echo "$node ${npm[*]}" | sha256sum | cut -c1-12)
 export PATH=$servers/bin:$PATH
 if [ ! -e "$servers/complete" ]; then

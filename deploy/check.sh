@@ -5,7 +5,7 @@
 set -euo pipefail
 
 missing=()
-for tool in go shellcheck docker-compose kubernetes-validate promtool systemd-analyze ip nft busybox curl openssl; do
+for tool in go shellcheck dockerfile-utils docker-compose kubernetes-validate promtool systemd-analyze ip nft busybox curl openssl; do
 	command -v "$tool" >/dev/null || missing+=("$tool")
 done
 if ((${#missing[@]})); then
@@ -34,10 +34,20 @@ verify_unit() {
 	systemd-analyze security --offline=yes --threshold=20 --no-pager "$1" | tail -n 1
 }
 
+# dockerfile-utils exits 0 on a warning.
+lint_dockerfile() {
+	local complaints
+	if ! complaints=$(dockerfile-utils lint "$1") || [[ -n $complaints ]]; then
+		echo "$complaints" >&2
+		return 1
+	fi
+}
+
 [[ -n ${CELLWARD_BIN-} ]] || step go build -o "${CELLWARD_BIN:=$scratch/cellward}" ./cmd/cellward
 export CELLWARD_BIN
 
 step shellcheck deploy/*.sh
+step lint_dockerfile deploy/Dockerfile
 step docker-compose --file deploy/compose.yaml config --quiet
 step kubernetes-validate --strict deploy/kubernetes/cellward.yaml
 step verify_unit deploy/systemd/cellward.service

@@ -13,6 +13,7 @@ x-node: &node
   restart: unless-stopped
   init: true
   read_only: true
+  tmpfs: [/tmp] # for MCP servers that are commands
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   stop_grace_period: 15s # a node takes up to 13 s to stop

@@ -3,6 +3,7 @@
 package netns
 
 import (
+	"io/fs"
 	"maps"
 	"os"
 	"regexp"
@@ -15,11 +16,11 @@ import (
 )
 
 type composeService struct {
-	Entrypoint, Command []string
-	Environment         map[string]string
-	Volumes, Ports      []string
-	Healthcheck         struct{ Test []string }
-	StopGracePeriod     time.Duration `yaml:"stop_grace_period"`
+	Entrypoint, Command   []string
+	Environment           map[string]string
+	Volumes, Ports, Tmpfs []string
+	Healthcheck           struct{ Test []string }
+	StopGracePeriod       time.Duration `yaml:"stop_grace_period"`
 }
 
 // A stack is deploy/compose.yaml, with the part of an engine that it needs.
@@ -45,6 +46,9 @@ func newStack(t *testing.T) *stack {
 			as.env = append(as.env, key+"="+value)
 		}
 		s.hosts[name] = network.newHost(name, as)
+		for _, target := range service.Tmpfs {
+			s.hosts[name].mount(newDir(t, 0, 0, fs.ModeSticky|0o777), target, false)
+		}
 		for _, spec := range service.Volumes {
 			parts := strings.Split(spec, ":")
 			volume, target := parts[0], parts[1]
@@ -89,6 +93,7 @@ func TestCompose(t *testing.T) {
 	s.up()
 	one := s.login("one-a")
 	first := one.awaitWhole()
+	one.run("mktemp") // as an MCP server may
 	one.tell("librarian@two")
 	one.wantSameCell(first, "librarian@two")
 

@@ -45,8 +45,9 @@ type podSpec struct {
 	SecurityContext               struct{ RunAsUser, RunAsGroup, FSGroup int }
 	Containers                    []container
 	Volumes                       []struct {
-		Name   string
-		Secret struct {
+		Name     string
+		EmptyDir *struct{}
+		Secret   struct {
 			SecretName  string
 			DefaultMode fs.FileMode
 		}
@@ -151,6 +152,9 @@ func (c *cluster) makeSecrets() {
 	}
 	must(c.t, os.WriteFile(path.Join(c.secrets["cellward"], "cell.secret"), []byte(rand.Text()+rand.Text()), 0o600))
 	for _, v := range c.pod.Volumes {
+		if v.EmptyDir != nil {
+			continue
+		}
 		files, err := filepath.Glob(path.Join(c.secrets[v.Secret.SecretName], "*"))
 		must(c.t, err)
 		for _, file := range files {
@@ -175,11 +179,15 @@ func (c *cluster) schedule(pod string) *process {
 	return p
 }
 
-// volume returns the Secret or a pod's claim. Root owns both, and their group is fsGroup.
+// volume returns a Secret, an empty directory or a pod's claim. Root owns each, and their group is fsGroup.
 func (c *cluster) volume(name, pod string) string {
 	group := c.pod.SecurityContext.FSGroup
 	for _, v := range c.pod.Volumes {
-		if v.Name == name {
+		switch {
+		case v.Name != name:
+		case v.EmptyDir != nil:
+			return newDir(c.t, 0, group, fs.ModeSetgid|0o777)
+		default:
 			return c.secrets[v.Secret.SecretName]
 		}
 	}
@@ -228,6 +236,7 @@ func TestStatefulSet(t *testing.T) {
 	zero.run("cellward", "login", "--secret-file", secretFile, "--ca-file", certificate)
 	first := zero.awaitWhole()
 	zero.tell("librarian")
+	zero.run("mktemp") // as an MCP server may
 
 	t.Log("the door answers REST under the Service's name")
 	door := c.clients.Spec.Ports[0]

@@ -36,6 +36,8 @@ metadata:
   labels: {app.kubernetes.io/name: cellward}
 spec:
   maxUnavailable: 1
+  # A pod that is not ready serves nobody, and would otherwise block its machine's drain.
+  unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels: {app.kubernetes.io/name: cellward}
 ---
@@ -58,6 +60,7 @@ spec:
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false # their variables would begin with CELLWARD_, as flags do
+      shareProcessNamespace: true # so that the pause container reaps what an MCP server leaves behind
       terminationGracePeriodSeconds: 20 # preStop, and then up to 13 s to stop
       securityContext:
         runAsNonRoot: true
@@ -132,9 +135,12 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: data, mountPath: /var/lib/cellward}
+            - {name: tmp, mountPath: /tmp} # for MCP servers that are commands
             - {name: secret, mountPath: /etc/cellward, readOnly: true}
             - {name: tls, mountPath: /etc/cellward-tls, readOnly: true}
       volumes:
+        - name: tmp
+          emptyDir: {sizeLimit: 1Gi}
         - name: tls
           secret:
             secretName: cellward-tls
