@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cellward/cellward/cell/internal/health/trace"
 	"github.com/cellward/cellward/cell/internal/kernel/identity"
 	"github.com/cellward/cellward/cell/internal/node"
 	"github.com/cellward/cellward/cell/internal/org/peer"
@@ -64,9 +65,13 @@ type Config struct {
 	DiskSpace func(dir string) (used, free uint64, err error)
 
 	Logger *slog.Logger
+	Traces Traces
 
 	memory *Memory // stands in for Dir, if set
 }
+
+// Traces says where a node sends spans, and what is in them.
+type Traces = trace.Config
 
 // A Peer is another cell, as an operator names it.
 type Peer struct {

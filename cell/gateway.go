@@ -71,9 +71,9 @@ func (n *Node) CountRequest(remote string, err error, took time.Duration) {
 
 // WithCall returns the context in which a service answers a call.
 func (n *Node) WithCall(
-	ctx context.Context, seat *token.Seat, from, key string, digest []byte, began time.Time,
+	ctx context.Context, seat *token.Seat, from, key, trace string, digest []byte, began time.Time,
 ) context.Context {
-	call := &rpc.Call{Seat: seat, Kind: n.kindOf(seat), From: from, Key: key, Digest: digest, Began: began}
+	call := &rpc.Call{Seat: seat, Kind: n.kindOf(seat), From: from, Key: key, Digest: digest, Began: began, Trace: trace}
 	return rpc.With(ctx, call)
 }
 

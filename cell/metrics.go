@@ -25,6 +25,7 @@ func (collector) Describe(chan<- *prometheus.Desc) {}
 func (c collector) Collect(ch chan<- prometheus.Metric) {
 	out := samples(ch)
 	c.collectRaft(out)
+	c.n.runner.Metrics().Collect(ch)
 	if disk := c.n.stats.Disk(); disk != nil {
 		out.gauge("disk_used_bytes", "Bytes in use on the file system of the node's directory.", float64(disk.Used))
 		out.gauge("disk_free_bytes", "Bytes that the node can still write there.", float64(disk.Free))

@@ -122,6 +122,7 @@ func (n *Node) start(cfg Config, modules func(Config) []kernel.Module) (err erro
 	loader := identity.NewLoader(n.store, n.secret)
 	n.env = &kernel.Env{
 		Store: n.store, Identity: loader, Cluster: cluster.New(n.store, loader, cluster.Internal), Log: n.log, At: cfg.at,
+		Node: cfg.Node,
 	}
 	n.kernel, err = kernel.Open(n.env, kernel.Options{MaxLiveAsks: cfg.MaxLiveAsks}, modules(cfg))
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/health/measure"
 	"github.com/cellward/cellward/cell/internal/health/nodestat"
 	"github.com/cellward/cellward/cell/internal/health/remedy"
+	"github.com/cellward/cellward/cell/internal/health/trace"
 	"github.com/cellward/cellward/cell/internal/health/watch"
 	"github.com/cellward/cellward/cell/internal/kernel"
 	"github.com/cellward/cellward/cell/internal/lab/play"
@@ -61,7 +62,7 @@ func (n *Node) modules(cfg Config) []kernel.Module {
 		Erase: erasures.TakeFromPeer,
 	})
 	n.manager = node.New(env, node.Config{
-		Name: cfg.Cell, Node: cfg.Node, Manifest: cfg.Manifest.parsed(), KeepSeat: cfg.keepSeat,
+		Name: cfg.Cell, Manifest: cfg.Manifest.parsed(), KeepSeat: cfg.keepSeat,
 		Applier: applier, Stats: n.stats,
 	})
 
@@ -90,6 +91,7 @@ func (n *Node) modules(cfg Config) []kernel.Module {
 		lab.Module(),
 
 		n.stats.Module(),
+		trace.New(env, cfg.Cell, cfg.Traces).Module(),
 		measure.Module(env),
 		inspect.Module(env, n.stats),
 		watches.Module(),

@@ -8,9 +8,10 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/cellward/cellward/did/token"
+	"github.com/cellward/cellward/proto/traceparent"
 )
 
-// The only headers that say anything about a call. The last two are believed
+// The only headers that say anything about a call, besides traceparent. The last two are believed
 // only on the cluster port.
 const (
 	seatHeader   = "authorization"
@@ -23,6 +24,7 @@ const (
 type admission struct {
 	token string
 	key   string
+	trace string
 	began time.Time
 
 	// These are set by admit. seat is nil at an open door.
@@ -42,6 +44,9 @@ func readAdmission(header func(name string) []string) (*admission, error) {
 		if scheme, rest, _ := strings.Cut(strings.TrimSpace(values[0]), " "); strings.EqualFold(scheme, "Bearer") {
 			adm.token = strings.TrimSpace(rest)
 		}
+	}
+	if values := header(traceparent.Key); len(values) == 1 {
+		adm.trace = traceparent.Clean(values[0])
 	}
 	keys := header(keyHeader)
 	if len(keys) > 0 {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/cellward/cellward/did/token"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+	"github.com/cellward/cellward/proto/traceparent"
 )
 
 // allows also keeps governing, which is of the whole cell, from a seat at a floor.
@@ -117,6 +118,9 @@ func (s *Server) atLeader(
 		return tried(err)
 	}, func(ctx context.Context, leader grpc.ClientConnInterface) error {
 		md := metadata.MD{keyHeader: {adm.key}, waitedHeader: {time.Since(adm.began).Truncate(time.Millisecond).String()}}
+		if adm.trace != "" {
+			md[traceparent.Key] = []string{adm.trace}
+		}
 		if m.open() {
 			md[callerHeader] = []string{adm.caller.name}
 		} else {
@@ -156,7 +160,7 @@ func (s *Server) answer(
 		sum := sha256.Sum256(b)
 		digest = sum[:]
 	}
-	reply, err := m.unary(m.service, s.kernel.WithCall(ctx, seat, adm.caller.name, adm.key, digest, adm.began),
+	reply, err := m.unary(m.service, s.kernel.WithCall(ctx, seat, adm.caller.name, adm.key, adm.trace, digest, adm.began),
 		merging(req), nil)
 	if err != nil {
 		return nil, err

@@ -37,8 +37,10 @@ type Kernel interface {
 
 	// WithCall returns the context in which a service answers a call. At an open door, from
 	// names the caller's address. For a POST, key is its idempotency key and digest a hash of its
-	// method and request.
-	WithCall(ctx context.Context, seat *token.Seat, from, key string, digest []byte, began time.Time) context.Context
+	// method and request. trace is the caller's traceparent, or "".
+	WithCall(
+		ctx context.Context, seat *token.Seat, from, key, trace string, digest []byte, began time.Time,
+	) context.Context
 	// WithStream does the same for a stream, which is served where it arrives.
 	// facts is the size of the leader's record when it confirmed the seat.
 	WithStream(ctx context.Context, seat *token.Seat, facts uint64) context.Context
@@ -82,6 +84,7 @@ func (cfg Config) Check() error {
 
 // A Server serves the doors of one node.
 type Server struct {
+	events  eventCache
 	cfg     Config
 	kernel  Kernel
 	methods methodTable

@@ -11,12 +11,14 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/cellward/cellward/did/token"
 	"github.com/cellward/cellward/gateway/toolserver"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+	"github.com/cellward/cellward/proto/traceparent"
 )
 
 const (
@@ -96,7 +98,9 @@ func (c *mcpConn) admit() (*admission, error) {
 		return c.s.admit(c.outer.request.Header.Values, false, c.outer.conn)
 	}
 	o := c.outer.admission
-	return &admission{token: o.token, began: o.began, seat: o.seat, caller: o.caller, conn: o.conn, remote: o.remote}, nil
+	return &admission{
+		token: o.token, trace: o.trace, began: o.began, seat: o.seat, caller: o.caller, conn: o.conn, remote: o.remote,
+	}, nil
 }
 
 func (c *mcpConn) Invoke(ctx context.Context, name string, req, reply any, _ ...grpc.CallOption) error {
@@ -106,6 +110,9 @@ func (c *mcpConn) Invoke(ctx context.Context, name string, req, reply any, _ ...
 	}
 	defer adm.release()
 	adm.key = "" // a client's fixed headers are the same for all its calls
+	if md, _ := metadata.FromOutgoingContext(ctx); len(md[traceparent.Key]) > 0 {
+		adm.trace = md[traceparent.Key][0]
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	forget := context.AfterFunc(c.outer.request.Context(), cancel) // the SDK's outlives the request

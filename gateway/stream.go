@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
@@ -35,15 +36,46 @@ type httpStream struct {
 	mu      sync.Mutex
 	started bool
 	ended   bool
+
+	// gathers is set if messages are small, and come in bursts that are best written at once.
+	gathers  bool
+	gathered []byte
 }
+
+// A burst is written once it has gatherBytes, or else gatherFor after it began.
+const (
+	gatherBytes = 32 << 10
+	gatherFor   = time.Millisecond
+)
 
 func (h *httpStream) Context() context.Context { return h.r.Context() }
 func (h *httpStream) RecvMsg(into any) error   { return merging(h.req)(into) }
-func (h *httpStream) SendMsg(m any) error      { return h.write(h.encode(m), true) }
+
+func (h *httpStream) SendMsg(m any) error {
+	b := h.encode(m)
+	if h.gathers && h.gather(b) {
+		return nil
+	}
+	return h.write(b, true)
+}
+
+// gather reports whether it had room. If the reader has gone, the request's context ends the stream.
+func (h *httpStream) gather(b []byte) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if len(h.gathered)+len(b) > gatherBytes {
+		return false
+	}
+	if len(h.gathered) == 0 {
+		time.AfterFunc(gatherFor, func() { _ = h.write(nil, false) })
+	}
+	h.gathered = append(h.gathered, b...)
+	return true
+}
 
 func (h *httpStream) SendHeader(md metadata.MD) error { return h.write(h.opening(md), true) }
 
-// write sends bytes now. Unless they may start the response, it drops them if
+// write sends bytes now, after any that are gathered. Unless they may start the response, it drops them if
 // nothing has been sent yet.
 func (h *httpStream) write(b []byte, mayStart bool) error {
 	h.mu.Lock()
@@ -55,6 +87,10 @@ func (h *httpStream) write(b []byte, mayStart bool) error {
 		h.started = true
 		h.w.Header().Set("Content-Type", h.contentType)
 		h.w.Header().Set("X-Accel-Buffering", "no")
+	}
+	if len(h.gathered) > 0 {
+		b = append(h.gathered, b...)
+		h.gathered = b[:0]
 	}
 	control := http.NewResponseController(h.w)
 	if _, err := h.w.Write(b); err != nil || control.Flush() != nil {
@@ -109,7 +145,7 @@ func (s *Server) serveFeed(w http.ResponseWriter, r *http.Request) {
 		}
 		req.After = &after
 	}
-	h := &httpStream{w: w, r: r, req: req, contentType: "text/event-stream", encode: encodeEvent}
+	h := &httpStream{w: w, r: r, req: req, contentType: "text/event-stream", encode: s.events.encode, gathers: true}
 	h.opening = func(md metadata.MD) []byte {
 		return fmt.Appendf(nil, ": after %s\n\n", strings.Join(md["after"], ""))
 	}
@@ -129,9 +165,24 @@ func (s *Server) serveFeed(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func encodeEvent(m any) []byte {
+// An eventCache has the latest notices as events, so that each is encoded once for all feeds.
+type eventCache [4096]atomic.Pointer[event]
+
+type event struct {
+	seq  uint64
+	text []byte
+}
+
+func (c *eventCache) encode(m any) []byte {
+	seq := m.(*cellwardv1.Notice).Seq
+	slot := &c[seq%uint64(len(c))]
+	if e := slot.Load(); e != nil && e.seq == seq {
+		return e.text
+	}
 	data, _ := (*jsonCodec).Marshal(nil, m) // a notice holds only text that has been marshalled before
-	return fmt.Appendf(nil, "id: %d\ndata: %s\n", m.(*cellwardv1.Notice).Seq, data)
+	e := &event{seq, fmt.Appendf(nil, "id: %d\ndata: %s\n", seq, data)}
+	slot.Store(e)
+	return e.text
 }
 
 // serveBackup serves a backup as the file itself.

@@ -34,6 +34,11 @@ func (q *Queue[M]) Push(tx *Tx, lane Key, item M) uint64 {
 // Remove takes item n out of a lane, if it is there.
 func (q *Queue[M]) Remove(tx *Tx, lane Key, n uint64) { tx.delete(q.key(lane, n)) }
 
+// Drained reports whether a queue of one lane, whose items are taken in order, is empty.
+func (q *Queue[M]) Drained(tx *Tx, lane Key) bool {
+	return tx.read(q.key(lane, q.pushed.Get(tx, "")), func([]byte) error { return nil }) != nil
+}
+
 // Scan yields a lane's items that come after number after.
 func (q *Queue[M]) Scan(tx *Tx, lane Key, after uint64) iter.Seq2[uint64, M] {
 	return func(yield func(uint64, M) bool) {

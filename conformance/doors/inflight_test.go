@@ -134,31 +134,26 @@ func TestATokenHasACeilingOfItsOwn(t *testing.T) {
 	for range 8 {
 		scripts = append(scripts, owner.Script("retrieve"))
 	}
-	loop := func(script *harness.Caller) (refusal harness.Answer) {
-		harness.Eventually(t, "the token is refused", func() bool {
-			refusal = n.Rest("GET /v1/seat", "", script.Headers()...)
-			return refusal.Status == 429
-		})
-		return refusal
-	}
-	harness.WantWords(t, loop(scripts[0]), "past the rate limit of 5 requests")
-	scripts[1].Do("GET /v1/seat", nil)
-
 	// They ask all at once, or a busy machine might keep them under their rate.
-	harness.Eventually(t, "the tokens are refused together", func() bool {
-		var together atomic.Bool
-		var asking sync.WaitGroup
-		for _, script := range slices.Repeat(scripts, 5) {
-			asking.Go(func() {
-				answer := n.Rest("GET /v1/seat", "", script.Headers()...)
-				if strings.Contains(answer.Body, "the tokens of owner are together past their rate limit of 20") {
-					together.Store(true)
-				}
-			})
-		}
-		asking.Wait()
-		return together.Load()
-	})
+	refuse := func(callers []*harness.Caller, words string) {
+		harness.Eventually(t, "a refusal says "+words, func() bool {
+			var refused atomic.Bool
+			var asking sync.WaitGroup
+			for _, script := range callers {
+				asking.Go(func() {
+					answer := n.Rest("GET /v1/seat", "", script.Headers()...)
+					if answer.Status == 429 && strings.Contains(answer.Body, words) {
+						refused.Store(true)
+					}
+				})
+			}
+			asking.Wait()
+			return refused.Load()
+		})
+	}
+	refuse(slices.Repeat(scripts[:1], 20), "past the rate limit of 5 requests")
+	scripts[1].Do("GET /v1/seat", nil)
+	refuse(slices.Repeat(scripts, 5), "the tokens of owner are together past their rate limit of 20")
 	owner.Yes(held, "", "confirmed")
 }
 

@@ -5,6 +5,7 @@ package netns
 import (
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -28,7 +29,8 @@ func wantMetricsAsDocumented(t *testing.T, scrape string) {
 			t.Errorf("an alert reads %s, which no node exports", name)
 		}
 	}
-	if documented := metricsIn(readRepo(t, "docs/operations.md")); !slices.Equal(documented, exported) {
+	always, _, _ := strings.Cut(readRepo(t, "docs/operations.md"), "A series appears with its first event.")
+	if documented := metricsIn(always); !slices.Equal(documented, exported) {
 		t.Errorf("docs/operations.md has the metrics\n%v\nand a node exports\n%v", documented, exported)
 	}
 }

@@ -17,36 +17,51 @@ import (
 
 // cell is three `serve` processes with their defaults, but for no rate limit.
 type cell struct {
-	urls  []string
-	doors []*client.Client
-	seat  string
-	web   *web
+	urls, monitors []string
+	doors          []*client.Client
+	seat           string
+	web            *web
 }
 
-// startCell takes more flags for its nodes.
-func startCell(ctx context.Context, s *site, flags ...string) (c *cell, leader int, err error) {
-	addresses, err := freeAddresses(3 * nodes)
+const agentManifest = `
+minds: [{name: model, url: %q, model: scripted, concurrency: 64}]
+mcp_servers: [{name: up, url: %q, classes: {echo: routine}}]
+crew: [{name: clerk, tools: [up/echo]}]
+`
+
+// startCell runs a program's nodes, with more lines in their manifest.
+func startCell(ctx context.Context, s *site, program, more string) (c *cell, leader int, err error) {
+	up, err := serveUpstream(s)
 	if err != nil {
 		return nil, 0, err
 	}
-	doors, clusters, seams := addresses[:nodes], addresses[nodes:2*nodes], addresses[2*nodes:]
+	manifest := filepath.Join(s.dir, "manifest.yaml")
+	if err := os.WriteFile(manifest, fmt.Appendf(nil, agentManifest+more, up.modelURL, up.toolURL), 0o600); err != nil {
+		return nil, 0, err
+	}
+	addresses, err := freeAddresses(4 * nodes)
+	if err != nil {
+		return nil, 0, err
+	}
+	doors, clusters, seams := addresses[:nodes], addresses[nodes:2*nodes], addresses[2*nodes:3*nodes]
 	secret, secretFile := did.NewSecret(), filepath.Join(s.dir, "cell.secret")
 	if err := os.WriteFile(secretFile, secret.Text(), 0o600); err != nil {
 		return nil, 0, err
 	}
-	c = &cell{web: newWeb(s)}
+	c = &cell{web: newWeb(s), monitors: addresses[3*nodes:]}
 	for i := range nodes {
 		name := fmt.Sprint("n", i)
 		args := []string{
 			"serve", "--dir", name, "--node", name, "--secret-file", secretFile, "--knock-rate", "0",
 			"--http", doors[i], "--cluster", clusters[i], "--seam", seams[i], "--join", strings.Join(clusters, ","),
+			"--manifest", manifest, "--metrics", c.monitors[i],
 		}
-		if err := s.serve(ctx, nil, "cellward", append(args, flags...)...); err != nil {
+		if err := s.serve(ctx, nil, program, args...); err != nil {
 			return nil, 0, err
 		}
 		c.urls = append(c.urls, "http://"+doors[i])
 	}
-	if out, err := s.command(ctx, nil, "cellward", "init", clusters[0], "--secret-file",
+	if out, err := s.command(ctx, nil, program, "init", clusters[0], "--secret-file",
 		secretFile).CombinedOutput(); err != nil {
 		return nil, 0, fmt.Errorf("found the cell: %w: %s", err, out)
 	}
@@ -65,21 +80,39 @@ func startCell(ctx context.Context, s *site, flags ...string) (c *cell, leader i
 		leader, err = c.leader(ctx)
 		return err
 	})
-	return c, leader, err
+	if err != nil {
+		return nil, 0, err
+	}
+	return c, leader, nodeOperation(c.askAgent).awaitEach(ctx, s)
+}
+
+func startRelease(ctx context.Context, s *site) (*running, error) {
+	c, leader, err := startCell(ctx, s, releasedProgram, "")
+	if err != nil {
+		return nil, err
+	}
+	return &running{loads: []namedLoad{{name: report.ReleasedAgent, do: nodeOperation(c.askAgent).at(leader)}}}, nil
 }
 
 func startCellward(ctx context.Context, s *site) (*running, error) {
-	c, leader, err := startCell(ctx, s)
+	c, leader, err := startCell(ctx, s, "cellward", "toolsets: [{name: desk, tools: [up/echo]}]")
+	if err != nil {
+		return nil, err
+	}
+	issued, err := c.doors[leader].CreateToken(ctx, &cellwardv1.CreateTokenRequest{})
 	if err != nil {
 		return nil, err
 	}
 	ask, restAsk := nodeOperation(c.ask), nodeOperation(c.restAsk)
 	return &running{
 		loads: []namedLoad{
+			{name: report.Agent, do: nodeOperation(c.askAgent).at(leader)},
+			{name: report.ToolsetCalls, do: callEcho(ctx, s, c.urls[leader]+"/mcp/desk", issued.Token, "up__echo")},
 			{name: report.Asks, do: ask.at(leader)},
 			{name: report.RESTAsks, do: restAsk.at(leader)},
 			{name: report.SpreadAsks, do: ask.at(0, 1, 2), variant: true},
 		},
+		costs:    func(ctx context.Context, results *report.Results) error { return c.costs(ctx, s, leader, results) },
 		failover: &failover{report.Asks, c.leader, ask},
 	}, ask.awaitEach(ctx, s)
 }
@@ -114,7 +147,15 @@ func (c *cell) leader(ctx context.Context) (int, error) {
 }
 
 func (c *cell) ask(ctx context.Context, node int, payload string) error {
-	a, err := c.doors[node].Ask(ctx, "echo, "+payload)
+	return c.askBody(ctx, node, "echo", payload)
+}
+
+func (c *cell) askAgent(ctx context.Context, node int, payload string) error {
+	return c.askBody(ctx, node, "clerk", payload)
+}
+
+func (c *cell) askBody(ctx context.Context, node int, body, payload string) error {
+	a, err := c.doors[node].Ask(ctx, body+", "+payload)
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ import (
 var etcdSettings = []string{
 	"--logger", "zap", "--log-level", "error",
 	"--quota-backend-bytes", "8589934592",
-	"--experimental-backend-bbolt-freelist-type", "map",
+	"--backend-bbolt-freelist-type", "map",
 	// Cellward's timeout. With its own default of 1 s, etcd would lose the failover by a setting.
 	"--election-timeout", "400", "--heartbeat-interval", "40", "--pre-vote",
 }

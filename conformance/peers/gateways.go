@@ -3,59 +3,22 @@ package main
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/oauth2"
 
 	"github.com/cellward/cellward/conformance/peers/load"
 	"github.com/cellward/cellward/conformance/peers/report"
-	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
-// gateways stand between MCP clients and one echo server, which lives in this process with the clients.
-var gateways = []system{
-	{"cellward", []string{"cellward", "version"}, startToolset},
-	{"contextforge", []string{"mcpgateway", "--version"}, startContextForge},
-}
-
-type echoed struct {
-	Text string `json:"text"`
-}
-
-func serveEcho(s *site) (url string, err error) {
-	server := mcp.NewServer(&mcp.Implementation{Name: "up", Version: "1"}, nil)
-	tool := &mcp.Tool{
-		Name: "echo", Description: "Gives the text back.", Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true},
-		InputSchema: json.RawMessage(`{"type":"object","properties":{"text":{"type":"string"}}}`),
-	}
-	server.AddTool(tool, func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		var said echoed
-		err := json.Unmarshal(req.Params.Arguments, &said)
-		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: said.Text}}}, err
-	})
-	ln, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	options := &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true}
-	web := &http.Server{
-		Handler:           mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, options),
-		ReadHeaderTimeout: time.Minute,
-	}
-	go func() { _ = web.Serve(ln) }() // until it is closed
-	s.onClose(func() { _ = web.Close() })
-	return "http://" + ln.Addr().String() + "/mcp", nil
-}
+// This file is the systems that stand between MCP clients and the echo server.
 
 // callEcho gives each client a session and a connection of its own, which it keeps.
 func callEcho(life context.Context, s *site, url, token, tool string) load.Operation {
@@ -106,30 +69,6 @@ func awaitEcho(ctx context.Context, s *site, name string, call load.Operation) (
 	return &running{loads: []namedLoad{{name: name, do: call}}}, err
 }
 
-const toolsetManifest = `
-mcp_servers: [{name: up, url: %q, classes: {echo: routine}}]
-toolsets: [{name: desk, tools: [up/echo]}]`
-
-func startToolset(ctx context.Context, s *site) (*running, error) {
-	echo, err := serveEcho(s)
-	if err != nil {
-		return nil, err
-	}
-	manifest := filepath.Join(s.dir, "manifest.yaml")
-	if err := os.WriteFile(manifest, fmt.Appendf(nil, toolsetManifest, echo), 0o600); err != nil {
-		return nil, err
-	}
-	c, leader, err := startCell(ctx, s, "--manifest", manifest)
-	if err != nil {
-		return nil, err
-	}
-	issued, err := c.doors[leader].CreateToken(ctx, &cellwardv1.CreateTokenRequest{})
-	if err != nil {
-		return nil, err
-	}
-	return awaitEcho(ctx, s, report.ToolsetCalls, callEcho(ctx, s, c.urls[leader]+"/mcp/desk", issued.Token, "up__echo"))
-}
-
 // contextForgeSettings turn off all that it would record, limit or report.
 const contextForgeSettings = `HOST=127.0.0.1 DATABASE_URL=sqlite:///cf.db SSRF_ALLOW_LOCALHOST=true
 USE_STATEFUL_SESSIONS=true RATE_LIMITING_ENABLED=false RATE_LIMITING_REDIS_ENABLED=false CACHE_TYPE=memory
@@ -139,7 +78,7 @@ TOKEN_USAGE_LOGGING_ENABLED=false METRICS_AGGREGATION_ENABLED=false PERFORMANCE_
 MCPGATEWAY_CATALOG_ENABLED=false MCPGATEWAY_A2A_ENABLED=false LLMCHAT_ENABLED=false`
 
 func startContextForge(ctx context.Context, s *site) (*running, error) {
-	echo, err := serveEcho(s)
+	up, err := serveUpstream(s)
 	if err != nil {
 		return nil, err
 	}
@@ -169,12 +108,54 @@ func startContextForge(ctx context.Context, s *site) (*running, error) {
 		return nil, fmt.Errorf("make a token: %w", err)
 	}
 	token := strings.TrimSpace(string(printed))
-	web, upstream := newWeb(s), map[string]string{"name": "up", "url": echo, "transport": "STREAMABLEHTTP"}
+	web, server := newWeb(s), map[string]string{"name": "up", "url": up.toolURL, "transport": "STREAMABLEHTTP"}
 	err = s.await(ctx, func(ctx context.Context) error {
-		return web.post(ctx, url+"/gateways", upstream, new(any), "Authorization", "Bearer "+token)
+		return web.post(ctx, url+"/gateways", server, new(any), "Authorization", "Bearer "+token)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("register the echo server: %w", err)
 	}
 	return awaitEcho(ctx, s, report.ContextForgeCalls, callEcho(ctx, s, url+"/mcp/", token, "up-echo"))
+}
+
+const liteLLMSettings = `
+model_list: []
+mcp_servers: {up: {url: %q, transport: http}}
+litellm_settings: {telemetry: false}
+general_settings: {master_key: %q, disable_spend_logs: true}
+`
+
+func startLiteLLM(ctx context.Context, s *site) (*running, error) {
+	up, err := serveUpstream(s)
+	if err != nil {
+		return nil, err
+	}
+	addresses, err := freeAddresses(1)
+	if err != nil {
+		return nil, err
+	}
+	key, settings := "sk-"+rand.Text(), filepath.Join(s.dir, "litellm.yaml")
+	if err := os.WriteFile(settings, fmt.Appendf(nil, liteLLMSettings, up.toolURL, key), 0o600); err != nil {
+		return nil, err
+	}
+	logging := filepath.Join(s.dir, "logging.json") // which has no access log
+	if err := os.WriteFile(logging, []byte(`{"version": 1, "disable_existing_loggers": true}`), 0o600); err != nil {
+		return nil, err
+	}
+	host, port, _ := strings.Cut(addresses[0], ":")
+	err = s.serve(ctx, liteLLMOffline, "litellm", "--config", settings, "--host", host, "--port", port,
+		"--num_workers", "2", "--telemetry", "False", "--keepalive_timeout", "120", "--log_config", logging)
+	if err != nil {
+		return nil, err
+	}
+	s.onClose(s.servers[0].stop) // or its workers would outlive it
+	return awaitEcho(ctx, s, report.LiteLLMCalls, callEcho(ctx, s, "http://"+addresses[0]+"/mcp/", key, "up-echo"))
+}
+
+// liteLLMOffline keeps it from fetching anything as it starts. Whatever else it tries goes to a closed port.
+var liteLLMOffline = []string{
+	"LITELLM_LOG=ERROR", "LITELLM_MODE=PRODUCTION", "LITELLM_LOCAL_MODEL_COST_MAP=True", "LITELLM_LOCAL_BLOG_POSTS=True",
+	"LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS=True", "LITELLM_LOCAL_AUTOROUTER_PRESETS=True",
+	"LITELLM_LOCAL_POLICY_TEMPLATES=True",
+	"HTTPS_PROXY=http://127.0.0.1:1", "NO_PROXY=127.0.0.1",
 }

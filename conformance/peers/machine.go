@@ -28,7 +28,7 @@ var versionNumber = regexp.MustCompile(`(?:.*Server)? v?(\d+\.\d+\.\d+[^\s,)]*)`
 
 func versionOf(ctx context.Context, sys system) (string, error) {
 	cmd := exec.CommandContext(ctx, sys.version[0], sys.version[1:]...)
-	cmd.Env = []string{}
+	cmd.Env = liteLLMOffline // and nothing else
 	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("run %s, which conformance/peers/run installs: %w", sys.version[0], err)
@@ -36,7 +36,7 @@ func versionOf(ctx context.Context, sys system) (string, error) {
 	if m := versionNumber.FindSubmatch(out); m != nil {
 		return sys.name + " " + string(m[1]), nil
 	}
-	return strings.TrimSpace(string(out)), nil
+	return sys.name + " " + strings.Fields(string(out))[1], nil
 }
 
 // cpu is the seconds that the machine's cores have spent: in all, on anyone's

@@ -1,4 +1,4 @@
-// Command peers measures Cellward beside etcd, Restate and Temporal. Start it
+// Command peers measures Cellward beside other systems. Start it
 // with the script `run`, which installs them. docs/performance.md has the method.
 package main
 
@@ -23,21 +23,20 @@ import (
 const (
 	mostClients = 4096
 	// The published figures need at least so many rounds, with these numbers of clients.
-	fullRounds = 5
+	fullRounds = 3
 )
 
-var fullClients = []int{1, report.TargetClients, 256}
+var fullClients = []int{1, report.TargetClients}
 
 // A plan is what the command line asks for.
 type plan struct {
-	systems       []system
-	clients       []int
-	rounds        int
-	length        time.Duration
-	failover      bool
-	dir, root     string
-	write, redraw bool
-	gateways      bool
+	systems        []system
+	clients        []int
+	rounds         int
+	length         time.Duration
+	failover, slow bool
+	dir, root      string
+	write, redraw  bool
 }
 
 func main() {
@@ -68,14 +67,13 @@ func parse(args []string) (*plan, error) {
 	f.IntVar(&p.rounds, "rounds", fullRounds, "how many turns each system has")
 	f.DurationVar(&p.length, "duration", 2*time.Second, "how long each measurement lasts, after its warm-up")
 	f.BoolVar(&p.failover, "failover", true, "end each turn of Cellward and etcd by killing the leader")
+	f.BoolVar(&p.slow, "slow-syncs", true, "give each system that keeps a log a second turn, with 1 ms added to each sync")
 	f.StringVar(&p.dir, "dir", os.TempDir(), "a directory on the disk to measure")
 	f.BoolVar(&p.write, "write", false,
 		"after a full run, rewrite results.json, docs/peers.svg and the figures in docs/performance.md")
 	f.BoolVar(&p.redraw, "redraw", false, "measure nothing; rewrite the chart and the figures from results.json")
 	f.StringVar(&p.root, "root", ".", "the repository")
 	f.Lookup("root").Hidden = true // the script gives it
-	f.BoolVar(&p.gateways, "gateways", false, "measure MCP gateways, and not --systems")
-	f.Lookup("gateways").Hidden = true // run-gateways gives it
 	if err := f.Parse(args); err != nil {
 		return nil, err
 	}
@@ -87,9 +85,6 @@ func parse(args []string) (*plan, error) {
 		if !slices.ContainsFunc(p.systems, func(sys system) bool { return sys.name == known[i] }) {
 			p.systems = append(p.systems, systems[i])
 		}
-	}
-	if p.gateways {
-		p.systems = gateways
 	}
 	var err error
 	if p.dir, err = filepath.Abs(p.dir); err != nil { // servers run in directories of their own
@@ -105,13 +100,15 @@ func parse(args []string) (*plan, error) {
 		return nil, fmt.Errorf("--clients takes numbers from 1 to %d", mostClients)
 	case p.rounds < 1 || p.length <= 0:
 		return nil, errors.New("--rounds and --duration must be above zero")
-	case p.write &&
-		(len(p.systems) < len(systems) || !slices.Equal(p.clients, fullClients) || p.rounds < fullRounds || !p.failover):
-		return nil,
-			fmt.Errorf("--write needs a full run: every system, the default clients, failover and at least %d rounds",
-				fullRounds)
+	case p.write && !p.full():
+		return nil, fmt.Errorf("--write needs a full run: all that is measured by default, in at least %d rounds", fullRounds)
 	}
 	return &p, nil
+}
+
+func (p *plan) full() bool {
+	return len(p.systems) == len(systems) && slices.Equal(p.clients, fullClients) && p.rounds >= fullRounds &&
+		p.failover && p.slow
 }
 
 func (p *plan) run() error {
@@ -129,10 +126,6 @@ func (p *plan) run() error {
 	results, err := p.measure(ctx)
 	if err != nil {
 		return err
-	}
-	if p.gateways {
-		fmt.Print("\n", results.RatesTable())
-		return nil
 	}
 	fmt.Print("\n", results.Tables())
 	if p.write {

@@ -17,6 +17,7 @@ import (
 // A site is where one system runs for one turn: a directory, and what was started in it.
 type site struct {
 	dir     string
+	slow    bool // its servers wait 1 ms more at each sync
 	servers []*server
 	closers []func()
 }
@@ -36,6 +37,12 @@ func (s *site) command(ctx context.Context, env []string, program string, args .
 	return cmd
 }
 
+// slowSyncs are strace's flags. With -D the server is still this process's child, and strace ends with it.
+var slowSyncs = []string{
+	"-D", "-f", "--seccomp-bpf", "-qq", "-o", os.DevNull, "-e", "signal=none",
+	"-e", "trace=fsync,fdatasync", "-e", "inject=fsync,fdatasync:delay_exit=1000",
+}
+
 // serve starts a server, which runs until it is killed or the site closes.
 func (s *site) serve(ctx context.Context, env []string, program string, args ...string) error {
 	log, err := os.Create(filepath.Join(s.dir, fmt.Sprintf("%s-%d.log", program, len(s.servers))))
@@ -43,6 +50,13 @@ func (s *site) serve(ctx context.Context, env []string, program string, args ...
 		return err
 	}
 	defer log.Close()
+	if s.slow {
+		path, err := exec.LookPath(program)
+		if err != nil {
+			return err
+		}
+		program, args = "strace", slices.Concat(slowSyncs, []string{path}, args)
+	}
 	p := &server{cmd: s.command(ctx, env, program, args...), log: log.Name(), exited: make(chan struct{})}
 	p.cmd.Stdout, p.cmd.Stderr = log, log
 	if err := p.cmd.Start(); err != nil {

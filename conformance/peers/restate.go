@@ -67,8 +67,12 @@ func startRestate(ctx context.Context, s *site) (*running, error) {
 		"--no-logo", "--config-file", config); err != nil {
 		return nil, err
 	}
+	up, err := serveUpstream(s)
+	if err != nil {
+		return nil, err
+	}
 	web := newWeb(s)
-	for _, endpoint := range restateEndpoints() {
+	for _, endpoint := range restateEndpoints(up) {
 		url, err := serveEndpoint(s, endpoint)
 		if err != nil {
 			return nil, err
@@ -89,23 +93,25 @@ func startRestate(ctx context.Context, s *site) (*running, error) {
 		}
 	}
 	return &running{loads: []namedLoad{
+		{name: report.RestateAgent, do: run("Agent")},
 		{name: report.Restate, do: run("Echo")},
-		{name: report.RestateStep, do: run("Step"), variant: true},
 	}}, s.await(ctx, func(ctx context.Context) error { return run("Echo")(ctx, 0, load.Payload()) })
 }
 
 // restateEndpoints has each workflow in the mode that is faster for it: one
 // request and response where nothing is journalled, and a stream otherwise.
-func restateEndpoints() []*restateserver.Restate {
+func restateEndpoints(up *upstream) []*restateserver.Restate {
 	echo := func(_ restate.WorkflowContext, words string) (string, error) { return words, nil }
-	step := func(ctx restate.WorkflowContext, words string) (string, error) {
-		return restate.Run(ctx, func(restate.RunContext) (string, error) { return words, nil })
+	agent := func(ctx restate.WorkflowContext, words string) (string, error) {
+		return up.agent(words, func(do func(context.Context) (chatMessage, error)) (chatMessage, error) {
+			return restate.Run(ctx, func(ctx restate.RunContext) (chatMessage, error) { return do(ctx) })
+		})
 	}
 	endpoint := func(name string, stream bool, run restate.WorkflowHandlerFn[string, string]) *restateserver.Restate {
 		return restateserver.NewRestate().WithLogger(slog.DiscardHandler, true).Bidirectional(stream).
 			Bind(restate.NewWorkflow(name).Handler("run", restate.NewWorkflowHandler(run)))
 	}
-	return []*restateserver.Restate{endpoint("Echo", false, echo), endpoint("Step", true, step)}
+	return []*restateserver.Restate{endpoint("Echo", false, echo), endpoint("Agent", true, agent)}
 }
 
 // serveEndpoint serves, from this process, code that Restate calls, and returns its URL.

@@ -34,7 +34,11 @@ func (p *plan) measure(ctx context.Context) (*report.Results, error) {
 		for i := range p.systems {
 			sys := p.systems[(round+i)%len(p.systems)]
 			fmt.Fprintf(os.Stderr, "Round %d of %d: %s\n", round+1, p.rounds, sys.name)
-			if err := p.turn(ctx, sys, results); err != nil {
+			err := p.turn(ctx, sys, false, results)
+			if err == nil && sys.syncs && p.slow {
+				err = p.turn(ctx, sys, true, results)
+			}
+			if err != nil {
 				return nil, fmt.Errorf("%s: %w", sys.name, err)
 			}
 		}
@@ -46,17 +50,20 @@ func (p *plan) measure(ctx context.Context) (*report.Results, error) {
 
 // turn starts a system afresh, measures it and ends it. No two run at once,
 // so none pays for the compactions or queues that another has left behind.
-func (p *plan) turn(ctx context.Context, sys system, results *report.Results) error {
+func (p *plan) turn(ctx context.Context, sys system, slow bool, results *report.Results) error {
 	dir, err := os.MkdirTemp(p.dir, "cellward-peers-")
 	if err != nil {
 		return err
 	}
-	s := &site{dir: dir}
+	s := &site{dir: dir, slow: slow}
 	r, err := sys.start(ctx, s)
 	if err == nil {
-		err = p.rates(ctx, r.loads, results)
+		err = p.rates(ctx, r.loads, slow, results)
 	}
-	if err == nil && r.failover != nil && p.failover {
+	if err == nil && r.costs != nil && !slow {
+		err = r.costs(ctx, results)
+	}
+	if err == nil && r.failover != nil && p.failover && !slow {
 		err = killLeader(ctx, s, r.failover, results)
 	}
 	s.close()
@@ -69,11 +76,14 @@ func (p *plan) turn(ctx context.Context, sys system, results *report.Results) er
 	return ctx.Err()
 }
 
-func (p *plan) rates(ctx context.Context, loads []namedLoad, results *report.Results) error {
+func (p *plan) rates(ctx context.Context, loads []namedLoad, slow bool, results *report.Results) error {
 	for _, clients := range p.clients {
 		for _, l := range loads {
-			if l.variant && clients != report.TargetClients {
+			if l.variant && (slow || clients != report.TargetClients) {
 				continue
+			}
+			if slow {
+				l.name = report.Slow(l.name)
 			}
 			got, err := load.Measure(ctx, l.do, clients, p.length)
 			if err != nil {

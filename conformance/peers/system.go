@@ -5,13 +5,14 @@ import (
 	"fmt"
 
 	"github.com/cellward/cellward/conformance/peers/load"
+	"github.com/cellward/cellward/conformance/peers/report"
 )
 
 // nodes is the size of a system that replicates.
 const nodes = 3
 
-// roomyHeap is for the other servers that are written in Go. Cellward paces its
-// own collector, so they too may spend memory to save time.
+// roomyHeap is for the other servers that are written in Go. Cellward lets its
+// heap grow, so they too may spend memory to save time.
 const roomyHeap = "GOGC=400"
 
 // A system is something to measure.
@@ -19,18 +20,26 @@ type system struct {
 	name    string
 	version []string // the command that prints it
 	start   func(context.Context, *site) (*running, error)
+	syncs   bool // it keeps a log, and so has a second turn on a slower disk
 }
 
+const releasedProgram = "cellward-released"
+
 var systems = []system{
-	{"cellward", []string{"cellward", "version"}, startCellward},
-	{"etcd", []string{"etcd", "--version"}, startEtcd},
-	{"restate", []string{"restate-server", "--version"}, startRestate},
-	{"temporal", []string{"temporal", "--version"}, startTemporal},
+	{"cellward", []string{"cellward", "version"}, startCellward, true},
+	{"release", []string{releasedProgram, "version"}, startRelease, true},
+	{"etcd", []string{"etcd", "--version"}, startEtcd, true},
+	{"restate", []string{"restate-server", "--version"}, startRestate, true},
+	{"temporal", []string{"temporal", "--version"}, startTemporal, true},
+	{"contextforge", []string{"mcpgateway", "--version"}, startContextForge, false},
+	{"litellm", []string{"litellm", "--version"}, startLiteLLM, false},
 }
 
 // running is a system that has started and answered.
 type running struct {
 	loads []namedLoad
+	// costs, if set, measures more than rates.
+	costs func(context.Context, *report.Results) error
 	// failover is nil for a system of one node.
 	failover *failover
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"log/slog"
 	"net"
+	"time"
 
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
@@ -46,18 +47,29 @@ func startTemporal(ctx context.Context, s *site) (*running, error) {
 		return nil, err
 	}
 	s.onClose(c.Close)
-	const name = "echo" // of the queue and the workflow
-	w := worker.New(c, name, worker.Options{MaxConcurrentWorkflowTaskExecutionSize: 2 * mostClients})
-	w.RegisterWorkflowWithOptions(func(_ workflow.Context, words string) (string, error) { return words, nil },
-		workflow.RegisterOptions{Name: name})
+	up, err := serveUpstream(s)
+	if err != nil {
+		return nil, err
+	}
+	const queue = "load"
+	w := worker.New(c, queue, worker.Options{MaxConcurrentWorkflowTaskExecutionSize: 2 * mostClients})
+	// A local activity is Temporal's fastest step: it takes no trip through a queue.
+	agent := func(ctx workflow.Context, words string) (string, error) {
+		ctx = workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{StartToCloseTimeout: time.Minute})
+		return up.agent(words, func(do func(context.Context) (chatMessage, error)) (kept chatMessage, err error) {
+			err = workflow.ExecuteLocalActivity(ctx, do).Get(ctx, &kept)
+			return kept, err
+		})
+	}
+	w.RegisterWorkflowWithOptions(agent, workflow.RegisterOptions{Name: "agent"})
 	if err := w.Start(); err != nil {
 		return nil, err
 	}
 	s.onClose(w.Stop)
 	run := func(ctx context.Context, _ int, payload string) error {
 		started, err := c.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-			ID: rand.Text(), TaskQueue: name, EnableEagerStart: true,
-		}, name, payload)
+			ID: rand.Text(), TaskQueue: queue, EnableEagerStart: true,
+		}, "agent", payload)
 		if err != nil {
 			return err
 		}
@@ -67,6 +79,6 @@ func startTemporal(ctx context.Context, s *site) (*running, error) {
 		}
 		return checkEcho(payload, reply)
 	}
-	return &running{loads: []namedLoad{{name: report.Temporal, do: run}}},
+	return &running{loads: []namedLoad{{name: report.TemporalAgent, do: run}}},
 		s.await(ctx, func(ctx context.Context) error { return run(ctx, 0, load.Payload()) })
 }

@@ -10,9 +10,11 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
+	"github.com/cellward/cellward/proto/traceparent"
 )
 
 const (
@@ -75,6 +77,10 @@ func (s server) begin(ctx context.Context, params *mcp.CallToolParamsRaw) (*cell
 	req := &cellwardv1.CallToolsetRequest{Name: s.set, Tool: params.Name, Key: key}
 	if string(params.Arguments) != "null" {
 		req.Arguments = string(params.Arguments)
+	}
+	given, _ := params.Meta[traceparent.Key].(string)
+	if parent := traceparent.Clean(given); parent != "" {
+		ctx = metadata.AppendToOutgoingContext(ctx, traceparent.Key, parent)
 	}
 	return s.cell.CallToolset(ctx, req)
 }

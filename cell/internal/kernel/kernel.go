@@ -25,6 +25,7 @@ import (
 // An Env is what every module may use. Asks and Holds are made by Open, from what the
 // modules give, so a module keeps the Env while it is built and uses those two only later.
 type Env struct {
+	Node     string // this one's name
 	Store    *raftstore.Store
 	Identity *identity.Loader
 	Cluster  *cluster.Client
@@ -76,7 +77,9 @@ type Options struct {
 
 // needs names the modules that give the kernel its Parts, the one that serves its holds' doors beside the
 // webhook's, and the one that boots a cell.
-var needs = []string{"level", "people", "notify", "peer", "body", "run", "intent", "plan", "nodestat", "node"}
+var needs = []string{
+	"level", "people", "notify", "peer", "body", "run", "intent", "plan", "nodestat", "trace", "node",
+}
 
 // Open makes the Asks and Holds of env, and gathers what the modules do. It fails,
 // with the module's name, if one that is needed is not among them.
@@ -97,6 +100,7 @@ func Open(env *Env, opts Options, modules []Module) (*Kernel, error) {
 		maps.Copy(asks.Waiters, m.Waiters)
 	}
 	asks.Targets, asks.Levels, asks.Disks = parts.Targets, parts.Levels, parts.Disks
+	asks.Tracer = parts.Tracer
 	holds.Rules, holds.People = parts.Levels, parts.People
 	asks.Annexes = append(asks.Annexes, hold.Annex)
 	env.Holds = hold.NewManager(holds, asks)

@@ -47,6 +47,7 @@ type Parts struct {
 	People    hold.People
 	Disks     ask.Disks
 	Witnesses record.Witnesses
+	Tracer    ask.Tracer
 }
 
 // Levels says which floors and rooms there are, and their rules.
@@ -65,6 +66,7 @@ func (p *Parts) take(given Parts) {
 	p.People = cmp.Or(p.People, given.People)
 	p.Disks = cmp.Or(p.Disks, given.Disks)
 	p.Witnesses = cmp.Or(p.Witnesses, given.Witnesses)
+	p.Tracer = cmp.Or(p.Tracer, given.Tracer)
 }
 
 // Loops are work that goes on until its context ends, by name.

@@ -16,8 +16,8 @@ import (
 
 // A Config describes this node to its Manager.
 type Config struct {
-	Name, Node string             // of the cell, and of this node
-	Manifest   *manifest.Manifest // this node's; nil if it has none
+	Name     string             // of the cell
+	Manifest *manifest.Manifest // this node's; nil if it has none
 	// KeepSeat puts the owner's seat where the operator will find it.
 	KeepSeat func(token string) error
 

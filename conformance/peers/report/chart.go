@@ -9,7 +9,7 @@ import (
 
 // The chart's measures, in pixels. Labels stand at the left of one panel for each number of clients.
 const (
-	margin, labelWidth   = 16, 216
+	margin, labelWidth   = 16, 260
 	panelWidth, barWidth = 220, 156
 	firstRow, rowHeight  = 76, 28
 )
@@ -56,8 +56,7 @@ func (r *Results) chart() string {
 		}
 	}
 	text(margin, bottom+24, faint,
-		fmt.Sprintf("Bars are medians of %s, and lines their range. Each panel has its own scale. An ask is two commits, "+
-			"and a put is one.", count(r.Rounds, "round")))
+		fmt.Sprintf("Bars are medians of %s, and lines their range. Each panel has its own scale.", count(r.Rounds, "round")))
 	note := "Servers and load share " + r.Machine + "."
 	if r.busy() {
 		note += " The machine was busy with other work, so the figures are rough."

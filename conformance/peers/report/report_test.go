@@ -38,6 +38,8 @@ func example() *Results {
 		r.AddRound(Asks, 1, 250, 3001*time.Microsecond, 9*time.Millisecond)
 		r.AddRound(Puts, 1, 900, time.Millisecond, 5*time.Millisecond)
 		r.AddFailover(Asks, time.Duration(100*(i+1))*time.Millisecond)
+		r.AddRound(Slow(Asks), 64, 700, 80*time.Millisecond, 90*time.Millisecond)
+		r.AddFigure(Entries, float64(3+i))
 		r.AddFailover(Puts, 400*time.Millisecond)
 	}
 	return r
@@ -82,12 +84,13 @@ func TestFigure(t *testing.T) {
 func TestTablesJudgeOnlyWhatWasMeasured(t *testing.T) {
 	got := strings.Join(strings.Fields(example().Tables()), " ")
 	for _, want := range []string{
-		"64 clients, gRPC | at least 0.5 | 0.50 | 0.25–0.80 | met |",
-		"p50 to etcd's | at most 3 | 3.01 | 3.01–3.01 | **missed** |",
-		"Failover time to etcd's | at most 1 | 0.50 | 0.25–0.75 | met |",
-		"| 64 | Cellward asks, gRPC | 3 | 2,000 | 1,000–3,000 | 25 | 90 | | | 64 | etcd puts, " +
+		"puts, gRPC | at least 0.6 | 0.50 | 0.25–0.80 | **missed** |",
+		"agent ask | at most 5 | 4.00 | 3.00–5.00 | met |",
+		"p50 to etcd's | at most 2.5 | 3.01 | 3.01–3.01 | **missed** |",
+		"Failover time to etcd's | at most 0.77 | 0.50 | 0.25–0.75 | met |",
+		"| 64 | Cellward echo asks, gRPC | 3 | 2,000 | 1,000–3,000 | 25 | 90 | | 700 | | 64 | etcd puts, " +
 			"gRPC | 3 | 4,000 | 2,500–5,000 | 12 | 40 | 0.50 |",
-		"| Cellward asks, gRPC | 200 | 100–300 |",
+		"| Cellward echo asks, gRPC | 200 | 100–300 |",
 	} {
 		if !strings.Contains(got, want) {
 			t.Errorf("no %q in %s", want, got)

@@ -12,18 +12,32 @@ const Format = 1
 
 // The loads, by the names that tables and results.json give them.
 const (
-	Asks        = "Cellward asks, gRPC"
-	Puts        = "etcd puts, gRPC"
-	RESTAsks    = "Cellward asks, REST"
-	RESTPuts    = "etcd puts, REST"
-	Restate     = "Restate workflows"
-	Temporal    = "Temporal workflows"
-	SpreadAsks  = "Cellward asks, gRPC, at every node"
-	SpreadPuts  = "etcd puts, gRPC, at every node"
-	RestateStep = "Restate workflows with a step"
+	Agent         = "Cellward agent asks"
+	ReleasedAgent = "The first release's agent asks"
+	RestateAgent  = "Restate agent workflows"
+	TemporalAgent = "Temporal agent workflows"
 
 	ToolsetCalls      = "Cellward MCP calls"
 	ContextForgeCalls = "ContextForge MCP calls"
+	LiteLLMCalls      = "LiteLLM MCP calls"
+
+	Asks       = "Cellward echo asks, gRPC"
+	Puts       = "etcd puts, gRPC"
+	RESTAsks   = "Cellward echo asks, REST"
+	RESTPuts   = "etcd puts, REST"
+	Restate    = "Restate echo workflows"
+	SpreadAsks = "Cellward echo asks, at every node"
+	SpreadPuts = "etcd puts, at every node"
+)
+
+// Slow names a load as it runs with 1 ms added to each sync.
+func Slow(load string) string { return load + ", 1 ms syncs" }
+
+// The figures that are not rates.
+const (
+	Entries     = "entries_per_agent_ask"
+	TimeAlone   = "processor_ms_per_ask"
+	TimeWatched = "processor_ms_per_ask_with_feeds"
 )
 
 // A row is how a load is shown.
@@ -35,17 +49,20 @@ type row struct {
 }
 
 var rows = []row{
+	{Agent, 3, "", true},
+	{ReleasedAgent, 3, Agent, false},
+	{RestateAgent, 1, Agent, true},
+	{TemporalAgent, 1, Agent, true},
+	{ToolsetCalls, 3, "", true},
+	{ContextForgeCalls, 1, ToolsetCalls, true},
+	{LiteLLMCalls, 1, ToolsetCalls, true},
 	{Asks, 3, "", true},
 	{Puts, 3, Asks, true},
-	{RESTAsks, 3, "", true},
-	{RESTPuts, 3, RESTAsks, true},
-	{Restate, 1, Asks, true},
-	{Temporal, 1, Asks, true},
+	{Restate, 1, Asks, false},
+	{RESTAsks, 3, "", false},
+	{RESTPuts, 3, RESTAsks, false},
 	{SpreadAsks, 3, "", false},
 	{SpreadPuts, 3, SpreadAsks, false},
-	{RestateStep, 1, Asks, false},
-	{ToolsetCalls, 3, "", false},
-	{ContextForgeCalls, 1, ToolsetCalls, false},
 }
 
 // Results are all that one run measured.
@@ -61,6 +78,7 @@ type Results struct {
 	Rates     []*Rate `json:"rates"`
 	// Failovers are the milliseconds from a leader's death to a load's next operation.
 	Failovers map[string]Series `json:"failover_ms"`
+	Figures   map[string]Series `json:"figures"`
 }
 
 // A Rate is one load with one number of clients.
@@ -104,6 +122,14 @@ func (r *Results) AddFailover(load string, took time.Duration) {
 		r.Failovers = make(map[string]Series)
 	}
 	r.Failovers[load] = append(r.Failovers[load], millis(took))
+}
+
+// AddFigure adds one that is not a rate, for the next round.
+func (r *Results) AddFigure(name string, value float64) {
+	if r.Figures == nil {
+		r.Figures = make(map[string]Series)
+	}
+	r.Figures[name] = append(r.Figures[name], value)
 }
 
 // rate returns one with no rounds if it was not measured.

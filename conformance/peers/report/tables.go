@@ -17,9 +17,6 @@ func (r *Results) Tables() string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
 }
 
-// RatesTable returns the conditions and the rates alone.
-func (r *Results) RatesTable() string { return r.conditions() + "\n" + r.rateTable() }
-
 func (r *Results) busy() bool { return r.OtherWork >= busyShare }
 
 func (r *Results) conditions() string {
@@ -32,7 +29,7 @@ func (r *Results) conditions() string {
 }
 
 func (r *Results) targetTable() string {
-	cells := [][]string{{"Ratio", "Target", "Measured", "Range of the rounds", "Verdict"}}
+	cells := [][]string{{"Measure (rates are at 64 clients)", "Target", "Measured", "Range of the rounds", "Verdict"}}
 	for _, t := range r.targets() {
 		side, verdict, rounds := "at least", "**missed**", t.ours.over(t.theirs)
 		if t.atMost {
@@ -50,7 +47,9 @@ func (r *Results) targetTable() string {
 }
 
 func (r *Results) rateTable() string {
-	cells := [][]string{{"Clients", "Load", "Nodes", "A second", "Range", "p50, ms", "p99, ms", "Cellward's rate to it"}}
+	cells := [][]string{{
+		"Clients", "Load", "Nodes", "A second", "Range", "p50, ms", "p99, ms", "Cellward's to it", "A second, 1 ms syncs",
+	}}
 	for _, clients := range r.clients() {
 		for _, row := range rows {
 			rate, ratio := r.rate(row.load, clients), ""
@@ -60,9 +59,13 @@ func (r *Results) rateTable() string {
 			if ours := r.rate(row.ours, clients).PerSecond; len(ours) > 0 {
 				ratio = figure(ours.median() / rate.PerSecond.median())
 			}
+			slow := ""
+			if rounds := r.rate(Slow(row.load), clients).PerSecond; len(rounds) > 0 {
+				slow = figure(rounds.median())
+			}
 			cells = append(cells, []string{
 				strconv.Itoa(clients), row.load, strconv.Itoa(row.nodes), figure(rate.PerSecond.median()), span(rate.PerSecond),
-				figure(rate.P50.median()), figure(rate.P99.median()), ratio,
+				figure(rate.P50.median()), figure(rate.P99.median()), ratio, slow,
 			})
 		}
 	}

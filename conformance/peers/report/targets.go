@@ -1,6 +1,9 @@
 package report
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // TargetClients is the number of clients at which rates have targets.
 const TargetClients = 64
@@ -16,14 +19,20 @@ type target struct {
 // targets returns those that the run measured both sides of.
 func (r *Results) targets() (measured []target) {
 	rate := func(load string) Series { return r.rate(load, TargetClients).PerSecond }
+	p50 := func(load string) Series { return r.rate(load, 1).P50 }
+	entries := r.Figures[Entries]
 	for _, t := range []target{
-		{"Asks a second to etcd's puts, 64 clients, gRPC", rate(Asks), rate(Puts), false, 0.5},
-		{"The same, at every node", rate(SpreadAsks), rate(SpreadPuts), false, 0.5},
-		{"Asks a second to etcd's puts, 64 clients, REST", rate(RESTAsks), rate(RESTPuts), false, 0.7},
-		{"Asks a second to Restate's workflows, 64 clients", rate(Asks), rate(Restate), false, 3},
-		{"The same, to its workflows with a step", rate(Asks), rate(RestateStep), false, 3},
-		{"One client's p50 to etcd's", r.rate(Asks, 1).P50, r.rate(Puts, 1).P50, true, 3},
-		{"Failover time to etcd's", r.Failovers[Asks], r.Failovers[Puts], true, 1},
+		{"Agent asks a second to the first release's", rate(Agent), rate(ReleasedAgent), false, 2},
+		{"The same, to one Restate node's", rate(Agent), rate(RestateAgent), false, 1.5},
+		{"Raft entries for one client's agent ask", entries, slices.Repeat(Series{1}, len(entries)), true, 5},
+		{"MCP calls a second to ContextForge's", rate(ToolsetCalls), rate(ContextForgeCalls), false, 12},
+		{"One client's MCP p50 to ContextForge's", p50(ToolsetCalls), p50(ContextForgeCalls), true, 0.5},
+		{"Echo asks a second to etcd's puts, gRPC", rate(Asks), rate(Puts), false, 0.6},
+		{"The same, over REST", rate(RESTAsks), rate(RESTPuts), false, 0.85},
+		{"One client's echo p50 to etcd's", p50(Asks), p50(Puts), true, 2.5},
+		{"The same, with 1 ms syncs", p50(Slow(Asks)), p50(Slow(Puts)), true, 2.5},
+		{"An ask's processor time with 200 feeds, to none", r.Figures[TimeWatched], r.Figures[TimeAlone], true, 2},
+		{"Failover time to etcd's", r.Failovers[Asks], r.Failovers[Puts], true, 0.77},
 	} {
 		if len(t.ours) > 0 && len(t.theirs) > 0 {
 			measured = append(measured, t)

@@ -10,6 +10,7 @@ import (
 	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -231,7 +232,11 @@ type Hop struct {
 	// Those of a result. Its text names each in its place.
 	Images []*Image `protobuf:"bytes,11,rep,name=images,proto3" json:"images,omitempty"`
 	// What an answer cost.
-	Spend         *Spend `protobuf:"bytes,12,opt,name=spend,proto3" json:"spend,omitempty"`
+	Spend *Spend `protobuf:"bytes,12,opt,name=spend,proto3" json:"spend,omitempty"`
+	// How long the model or the tool took, until `at`. Unset if none was called.
+	Took *durationpb.Duration `protobuf:"bytes,13,opt,name=took,proto3" json:"took,omitempty"`
+	// The mind that gave an answer.
+	Mind          string `protobuf:"bytes,14,opt,name=mind,proto3" json:"mind,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -348,6 +353,20 @@ func (x *Hop) GetSpend() *Spend {
 		return x.Spend
 	}
 	return nil
+}
+
+func (x *Hop) GetTook() *durationpb.Duration {
+	if x != nil {
+		return x.Took
+	}
+	return nil
+}
+
+func (x *Hop) GetMind() string {
+	if x != nil {
+		return x.Mind
+	}
+	return ""
 }
 
 type Image struct {
@@ -966,7 +985,7 @@ var File_cellward_v1_bodies_proto protoreflect.FileDescriptor
 
 const file_cellward_v1_bodies_proto_rawDesc = "" +
 	"\n" +
-	"\x18cellward/v1/bodies.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x16cellward/v1/asks.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8f\x04\n" +
+	"\x18cellward/v1/bodies.proto\x12\vcellward.v1\x1a\x18cellward/v1/access.proto\x1a\x16cellward/v1/asks.proto\x1a\x17cellward/v1/holds.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8f\x04\n" +
 	"\x04Body\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03did\x18\x02 \x01(\tR\x03did\x12\x14\n" +
@@ -989,7 +1008,7 @@ const file_cellward_v1_bodies_proto_rawDesc = "" +
 	"\ftokens_today\x18\x11 \x01(\x04H\x01R\vtokensToday\x88\x01\x01B\f\n" +
 	"\n" +
 	"_usd_todayB\x0f\n" +
-	"\r_tokens_today\"\xe1\x02\n" +
+	"\r_tokens_today\"\xa4\x03\n" +
 	"\x03Hop\x12\f\n" +
 	"\x01n\x18\x01 \x01(\rR\x01n\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12*\n" +
@@ -1003,7 +1022,9 @@ const file_cellward_v1_bodies_proto_rawDesc = "" +
 	"\aunknown\x18\n" +
 	" \x01(\bR\aunknown\x12*\n" +
 	"\x06images\x18\v \x03(\v2\x12.cellward.v1.ImageR\x06images\x12(\n" +
-	"\x05spend\x18\f \x01(\v2\x12.cellward.v1.SpendR\x05spend\"8\n" +
+	"\x05spend\x18\f \x01(\v2\x12.cellward.v1.SpendR\x05spend\x12-\n" +
+	"\x04took\x18\r \x01(\v2\x19.google.protobuf.DurationR\x04took\x12\x12\n" +
+	"\x04mind\x18\x0e \x01(\tR\x04mind\"8\n" +
 	"\x05Image\x12\x1b\n" +
 	"\tmime_type\x18\x01 \x01(\tR\bmimeType\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"L\n" +
@@ -1087,7 +1108,8 @@ var file_cellward_v1_bodies_proto_goTypes = []any{
 	(*ListBodiesResponse)(nil),    // 12: cellward.v1.ListBodiesResponse
 	(*Spend)(nil),                 // 13: cellward.v1.Spend
 	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
-	(*Hold)(nil),                  // 15: cellward.v1.Hold
+	(*durationpb.Duration)(nil),   // 15: google.protobuf.Duration
+	(*Hold)(nil),                  // 16: cellward.v1.Hold
 }
 var file_cellward_v1_bodies_proto_depIdxs = []int32{
 	13, // 0: cellward.v1.Body.spend_today:type_name -> cellward.v1.Spend
@@ -1096,25 +1118,26 @@ var file_cellward_v1_bodies_proto_depIdxs = []int32{
 	3,  // 3: cellward.v1.Hop.calls:type_name -> cellward.v1.ToolCall
 	2,  // 4: cellward.v1.Hop.images:type_name -> cellward.v1.Image
 	13, // 5: cellward.v1.Hop.spend:type_name -> cellward.v1.Spend
-	6,  // 6: cellward.v1.Allowances.peers:type_name -> cellward.v1.PeerSpend
-	13, // 7: cellward.v1.PeerSpend.spend_today:type_name -> cellward.v1.Spend
-	1,  // 8: cellward.v1.ListHopsResponse.hops:type_name -> cellward.v1.Hop
-	0,  // 9: cellward.v1.ListBodiesResponse.bodies:type_name -> cellward.v1.Body
-	11, // 10: cellward.v1.BodyService.ListBodies:input_type -> cellward.v1.ListBodiesRequest
-	4,  // 11: cellward.v1.BodyService.RefillBody:input_type -> cellward.v1.RefillBodyRequest
-	7,  // 12: cellward.v1.BodyService.GetAllowances:input_type -> cellward.v1.GetAllowancesRequest
-	8,  // 13: cellward.v1.BodyService.SetAllowances:input_type -> cellward.v1.SetAllowancesRequest
-	9,  // 14: cellward.v1.BodyService.ListHops:input_type -> cellward.v1.ListHopsRequest
-	12, // 15: cellward.v1.BodyService.ListBodies:output_type -> cellward.v1.ListBodiesResponse
-	15, // 16: cellward.v1.BodyService.RefillBody:output_type -> cellward.v1.Hold
-	5,  // 17: cellward.v1.BodyService.GetAllowances:output_type -> cellward.v1.Allowances
-	15, // 18: cellward.v1.BodyService.SetAllowances:output_type -> cellward.v1.Hold
-	10, // 19: cellward.v1.BodyService.ListHops:output_type -> cellward.v1.ListHopsResponse
-	15, // [15:20] is the sub-list for method output_type
-	10, // [10:15] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	15, // 6: cellward.v1.Hop.took:type_name -> google.protobuf.Duration
+	6,  // 7: cellward.v1.Allowances.peers:type_name -> cellward.v1.PeerSpend
+	13, // 8: cellward.v1.PeerSpend.spend_today:type_name -> cellward.v1.Spend
+	1,  // 9: cellward.v1.ListHopsResponse.hops:type_name -> cellward.v1.Hop
+	0,  // 10: cellward.v1.ListBodiesResponse.bodies:type_name -> cellward.v1.Body
+	11, // 11: cellward.v1.BodyService.ListBodies:input_type -> cellward.v1.ListBodiesRequest
+	4,  // 12: cellward.v1.BodyService.RefillBody:input_type -> cellward.v1.RefillBodyRequest
+	7,  // 13: cellward.v1.BodyService.GetAllowances:input_type -> cellward.v1.GetAllowancesRequest
+	8,  // 14: cellward.v1.BodyService.SetAllowances:input_type -> cellward.v1.SetAllowancesRequest
+	9,  // 15: cellward.v1.BodyService.ListHops:input_type -> cellward.v1.ListHopsRequest
+	12, // 16: cellward.v1.BodyService.ListBodies:output_type -> cellward.v1.ListBodiesResponse
+	16, // 17: cellward.v1.BodyService.RefillBody:output_type -> cellward.v1.Hold
+	5,  // 18: cellward.v1.BodyService.GetAllowances:output_type -> cellward.v1.Allowances
+	16, // 19: cellward.v1.BodyService.SetAllowances:output_type -> cellward.v1.Hold
+	10, // 20: cellward.v1.BodyService.ListHops:output_type -> cellward.v1.ListHopsResponse
+	16, // [16:21] is the sub-list for method output_type
+	11, // [11:16] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_cellward_v1_bodies_proto_init() }

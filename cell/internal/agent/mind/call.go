@@ -20,9 +20,9 @@ type Caller struct {
 	slots map[string]chan struct{} // by mind; each call in flight has a value in it
 }
 
-// Reserve waits until a mind has room for another call.
-func (c *Caller) Reserve(ctx context.Context, spec manifest.Mind) (release func(), err error) {
+func (c *Caller) slotsOf(spec manifest.Mind) chan struct{} {
 	c.mu.Lock()
+	defer c.mu.Unlock()
 	slots, size := c.slots[spec.Name], cmp.Or(spec.Concurrency, defaultConcurrency)
 	if cap(slots) != size {
 		slots = make(chan struct{}, size)
@@ -31,7 +31,29 @@ func (c *Caller) Reserve(ctx context.Context, spec manifest.Mind) (release func(
 		}
 		c.slots[spec.Name] = slots
 	}
-	c.mu.Unlock()
+	return slots
+}
+
+// HasRoom reports whether a mind could take another call just now.
+func (c *Caller) HasRoom(spec manifest.Mind) bool {
+	slots := c.slotsOf(spec)
+	return len(slots) < cap(slots)
+}
+
+// TryReserve is Reserve without the wait. It returns nil if there is no room.
+func (c *Caller) TryReserve(spec manifest.Mind) (release func()) {
+	slots := c.slotsOf(spec)
+	select {
+	case slots <- struct{}{}:
+		return func() { <-slots }
+	default:
+		return nil
+	}
+}
+
+// Reserve waits until a mind has room for another call.
+func (c *Caller) Reserve(ctx context.Context, spec manifest.Mind) (release func(), err error) {
+	slots := c.slotsOf(spec)
 	select {
 	case slots <- struct{}{}:
 		return func() { <-slots }, nil

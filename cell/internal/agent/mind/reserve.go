@@ -86,6 +86,14 @@ func (p Payer) Settle(tx *raftstore.Tx, with manifest.Mind, answer llm.Answer, f
 	return charge
 }
 
+// Cancel ends the payer's reservation, for a call that was never made.
+func (p Payer) Cancel(tx *raftstore.Tx) {
+	if r, err := reservations.Get(tx, p.key()); err == nil { // any fault but a missing row is kept by the transaction
+		reservations.Delete(tx, r.key())
+		r.count(tx, -1)
+	}
+}
+
 // Lose meters the payer's call by estimate, if it has one whose answer will never be kept.
 func (p Payer) Lose(tx *raftstore.Tx, asks *ask.Manager, a *ask.Ask) error {
 	r, err := reservations.Get(tx, p.key())

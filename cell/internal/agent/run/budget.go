@@ -92,3 +92,9 @@ func (c *Runner) enqueue(ctx context.Context, p mind.Payer) (leave func(), err e
 		return nil, context.Cause(ctx)
 	}
 }
+
+// isQueued reports whether a run with the payer's budgets waits for room in them.
+func (c *Runner) isQueued(p mind.Payer) bool {
+	first, ok := c.queues.Load(queueKey{p.Body, p.Peer})
+	return ok && len(first.(chan struct{})) > 0
+}

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -58,6 +59,7 @@ func (r *run) call(tx *raftstore.Tx, call *Call) (next effect, waits bool, err e
 		return nil, false, r.noResult(tx, "the leader was lost during the call")
 	}
 	if t, ok := r.builtIn(tx, call.Tool); ok {
+		r.beginCall(tx)
 		next, err = t.call(tx, r, call)
 		return next, false, err
 	}
@@ -68,6 +70,7 @@ func (r *run) call(tx *raftstore.Tx, call *Call) (next effect, waits bool, err e
 		})
 	}
 	if _, cell := manifest.AtPeer(call.Tool); cell != "" {
+		r.beginCall(tx)
 		return nil, false, r.callAbroad(tx, call)
 	}
 	offer, err := shelf.Find(tx, call.Tool)
@@ -83,6 +86,9 @@ func (r *run) call(tx *raftstore.Tx, call *Call) (next effect, waits bool, err e
 	next, err = r.admit(tx, offer, arguments)
 	return next, false, err
 }
+
+// beginCall notes when the first of the run's calls was first begun.
+func (r *Run) beginCall(tx *raftstore.Tx) { r.CallBegan = cmp.Or(r.CallBegan, tx.Now().UnixNano()) }
 
 // admit refuses a call to a tool of the shelf's, holds it or returns the way to it.
 func (r *run) admit(tx *raftstore.Tx, offer shelf.Offer, arguments []byte) (effect, error) {
@@ -131,8 +137,9 @@ func (r *run) served(tx *raftstore.Tx, entry *calls.Call, arguments []byte, resu
 
 func (r *run) keepResult(tx *raftstore.Tx, h *Hop) error {
 	call := r.Calls[0]
-	h.Kind = hopResult
+	h.Kind = HopResult
 	h.Calls = []*Call{call}
+	h.Began = r.CallBegan
 	if r.Outside {
 		h.Key = call.Id
 	}
@@ -161,6 +168,7 @@ func (r *Run) nextCall() {
 	r.Child = 0
 	r.ChildResult = nil
 	r.Tries = 0
+	r.CallBegan = 0
 	r.ActKey = ""
 	r.InDoubt = false
 	r.MayRepeat = false

@@ -19,16 +19,61 @@ type modelCall struct {
 	with     manifest.Mind
 	payer    mind.Payer
 	budgeted bool
+	span     string // its traceparent, or ""
+
+	// prepared is set if the call's cost was reserved in the transaction that decided on it, at a time.
+	prepared *llm.Request
+	at       time.Time
+}
+
+// prepare spares a call a commit of its own, if its conversation is short and it need wait for nothing.
+func (m *modelCall) prepare(tx *raftstore.Tx, r *run) error {
+	short := r.HopBytes+uint64(len(r.words)) <= preparedBytes
+	if !short || r.undriven || r.hurried || !m.runner.caller.HasRoom(m.with) || m.runner.isQueued(m.payer) || !r.hasRoom(tx) {
+		return nil
+	}
+	req, err := r.request(tx)
+	if err != nil {
+		return err
+	}
+	m.payer.Reserve(tx, m.with, req.Size())
+	m.prepared, m.at = &req, time.Now()
+	return nil
+}
+
+// admitPrepared is admit for a call that is prepared. It waits for nothing, since the commit that proved the
+// lead is by now in the past; if the call cannot be made at once, the run decides afresh.
+func (m modelCall) admitPrepared() (release func()) {
+	if time.Since(m.at) > preparedFor {
+		return nil
+	}
+	leave := m.runner.caller.TryReserve(m.with)
+	if leave == nil {
+		return nil
+	}
+	room := m.runner.memory.try(m.with.Name, m.prepared.Size().Bytes())
+	if room == nil {
+		leave()
+		return nil
+	}
+	return func() { room.free(); leave() }
+}
+
+// A completion is what came of a model call.
+type completion struct {
+	llm.Answer
+	began time.Time
 }
 
 // complete makes the call, unless the run has ended or a budget has been spent while it
-// waited its turn. If it was made, its reservation must be settled, whatever the error.
-func (m modelCall) complete(lead context.Context) (answer llm.Answer, made bool, err error) {
+// waited its turn. It returns nil if the call was not made. Otherwise
+// its reservation must be settled, whatever the error.
+func (m modelCall) complete(lead context.Context) (*completion, error) {
 	wanted, cancel := m.runner.whileWanted(lead, m.payer.Ask)
 	defer cancel()
 	req, release, err := m.admit(lead, wanted)
 	if release == nil {
-		return answer, false, err
+		return nil, err
 	}
 	defer release()
 
@@ -36,13 +81,19 @@ func (m modelCall) complete(lead context.Context) (answer llm.Answer, made bool,
 	defer drafts.Set(m.payer.Ask, "")
 	req.OnText = func(soFar string) { drafts.Set(m.payer.Ask, soFar) }
 	req.OnRetry = func(why string, wait time.Duration) { m.tellRetry(wanted, why, wait) }
-	answer, err = mind.Complete(wanted, m.with, req)
-	return answer, true, err
+	req.Trace = m.span
+	made := &completion{began: time.Now()}
+	made.Answer, err = mind.Complete(wanted, m.with, req)
+	m.runner.metrics.modelCalled(m.with.Name, time.Since(made.began), err)
+	return made, err
 }
 
 // admit waits for room in the run's budgets and at its mind, and reserves the call's cost.
 // release gives the room at the mind back, and is nil if the call is not to be made.
 func (m modelCall) admit(lead, wanted context.Context) (req llm.Request, release func(), err error) {
+	if m.prepared != nil {
+		return *m.prepared, m.admitPrepared(), nil
+	}
 	if m.budgeted {
 		leave, err := m.runner.enqueue(wanted, m.payer)
 		if err != nil {

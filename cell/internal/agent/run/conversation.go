@@ -25,11 +25,11 @@ func (r *run) conversation(tx *raftstore.Tx) (outcomes []string, own []llm.Messa
 	size, imageBytes := 0, 0
 	for h := range hops.Scan(tx, raftstore.Range{Prefix: raftstore.Num(r.ask.Seq), Reverse: true}) {
 		switch {
-		case h.N <= r.NodeAfter && h.Kind == hopAnswer && len(h.Calls) == 0:
+		case h.N <= r.NodeAfter && h.Kind == HopAnswer && len(h.Calls) == 0:
 			outcomes = append(outcomes, "Your step “"+h.Node+"” came to this:\n"+h.Text)
 		case h.N <= r.NodeAfter:
 			continue
-		case h.Kind == hopResult:
+		case h.Kind == HopResult:
 			if size+len(h.Text) > resultsBytes {
 				h.Text = leaveOut(h)
 			}
@@ -43,7 +43,7 @@ func (r *run) conversation(tx *raftstore.Tx) (outcomes []string, own []llm.Messa
 				message.Images = append(message.Images, llm.Image{MIME: image.Mime, Data: image.Data})
 			}
 			own = append(own, message)
-		case h.Kind == hopRepair:
+		case h.Kind == HopRepair:
 			own = append(own, llm.Message{Role: "user", Text: h.Text, Repair: true})
 		default:
 			message := llm.Message{Role: "assistant", Text: h.Text}
@@ -95,8 +95,7 @@ type memoryGrant struct {
 
 // await waits its turn for as much as any conversation can take.
 func (p *memoryPool) await(ctx context.Context, mind string) (*memoryGrant, error) {
-	share, _ := p.byMind.LoadOrStore(mind, semaphore.NewWeighted(mindBytes))
-	g := &memoryGrant{mind: share.(*semaphore.Weighted), all: p.all, bytes: conversationBytes}
+	g := &memoryGrant{mind: p.shareOf(mind), all: p.all, bytes: conversationBytes}
 	if err := g.mind.Acquire(ctx, g.bytes); err != nil {
 		return nil, err
 	}
@@ -105,6 +104,24 @@ func (p *memoryPool) await(ctx context.Context, mind string) (*memoryGrant, erro
 		return nil, err
 	}
 	return g, nil
+}
+
+// try takes some bytes if nobody waits and they are free, and otherwise returns nil.
+func (p *memoryPool) try(mind string, bytes int64) *memoryGrant {
+	g := &memoryGrant{mind: p.shareOf(mind), all: p.all, bytes: bytes}
+	if !g.mind.TryAcquire(bytes) {
+		return nil
+	}
+	if !g.all.TryAcquire(bytes) {
+		g.mind.Release(bytes)
+		return nil
+	}
+	return g
+}
+
+func (p *memoryPool) shareOf(mind string) *semaphore.Weighted {
+	share, _ := p.byMind.LoadOrStore(mind, semaphore.NewWeighted(mindBytes))
+	return share.(*semaphore.Weighted)
 }
 
 // shrink gives back all but so many bytes.

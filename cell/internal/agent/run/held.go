@@ -119,6 +119,7 @@ func (r *run) hold(tx *raftstore.Tx, offer shelf.Offer, arguments []byte, v poli
 	if r.ask.Kind == ask.Thought && r.ask.HoldId == "" {
 		r.ask.Tell(tx.Now(), "waiting for approval to call "+offer.FullName())
 	}
+	r.runner.metrics.decided(v)
 	r.Held, r.points = true, append(r.points, "tool.held")
 	terms := toolTerms(r.ask, offer, arguments, v, r.callID(arguments))
 	_, err := r.runner.Holds.Open(tx, r.ask, toolAct, arguments, terms)
@@ -183,7 +184,8 @@ func (c *Runner) reach(seq uint64, holdID string, offer shelf.Offer) effect {
 			entry, err := enterHeld(tx, h)
 			keepCall(tx, seq, h.Id, h.Arguments)
 			r.points = append(r.points, "tool.begun")
-			return c.attempt(link, offer, h, entry), err
+			r.CallBegan = tx.Now().UnixNano()
+			return c.attempt(link, offer, h, entry, r.nextSpan()), err
 		}
 	}
 }
@@ -200,11 +202,11 @@ func (c *Runner) Drain(ctx context.Context) error {
 
 // attempt makes the one call that a Yes permits. Stopping the ask does not cut it
 // off, since that would only lose its outcome.
-func (c *Runner) attempt(link *shelf.Link, offer shelf.Offer, begun *hold.Hold, entry *calls.Call) effect {
+func (c *Runner) attempt(link *shelf.Link, offer shelf.Offer, begun *hold.Hold, entry *calls.Call, span string) effect {
 	return func(ctx context.Context) commit {
 		ctx, cancel := context.WithTimeout(ctx, offer.Timeout())
 		defer cancel()
-		result, failure := c.callWithReceipt(ctx, link, offer, entry, begun.Arguments)
+		result, failure := c.callWithReceipt(ctx, link, offer, entry, begun.Arguments, span)
 		how := "the connection to server " + offer.Server.Name + " failed during the call"
 		if ctx.Err() != nil {
 			how = fmt.Sprintf("%s gave no result within %s", begun.Act, offer.Timeout())

@@ -2,7 +2,12 @@ package run
 
 import (
 	"context"
+	"iter"
+	"strconv"
 	"strings"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/cellward/cellward/cell/internal/agent/body"
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
@@ -32,15 +37,34 @@ func (s bodyService) ListHops(
 	})
 }
 
+// Hops yields an ask's hops, in order.
+func Hops(tx *raftstore.Tx, a *ask.Ask) iter.Seq[*Hop] {
+	return hops.Scan(tx, raftstore.Range{Prefix: raftstore.Num(a.Seq)})
+}
+
+// HopName names a hop as a part of its ask's trace.
+func HopName(n uint32) string { return "hop " + strconv.Itoa(int(n)) }
+
+// nextSpan returns the traceparent of the run's next hop, or "".
+func (r *run) nextSpan() string {
+	if r.ask.Trace == nil {
+		return ""
+	}
+	return r.ask.Trace.Part(HopName(r.Hops + 1))
+}
+
 func (h *Hop) show() *cellwardv1.Hop {
 	shown := &cellwardv1.Hop{
 		N: h.N, Kind: h.Kind, At: rpc.Time(h.At), Node: h.Node, Text: h.Text, IsError: h.IsError, Withheld: h.Withheld,
 	}
-	shown.Unknown = h.Unknown
+	shown.Unknown, shown.Mind = h.Unknown, h.Mind
+	if h.Began != 0 {
+		shown.Took = durationpb.New(time.Duration(h.At - h.Began))
+	}
 	if h.TokensIn+h.TokensOut > 0 {
 		shown.Spend = &cellwardv1.Spend{TokensIn: h.TokensIn, TokensOut: h.TokensOut, Usd: float64(h.Nanos) / 1e9}
 	}
-	if h.Kind == hopStep {
+	if h.Kind == HopStep {
 		shown.Key = h.Key
 	}
 	for _, call := range h.Calls {
@@ -57,7 +81,7 @@ func (h *Hop) show() *cellwardv1.Hop {
 func EraseHops(tx *raftstore.Tx, seq uint64) {
 	eraseCallArguments(tx, seq)
 	for h := range hops.Scan(tx, raftstore.Range{Prefix: raftstore.Num(seq)}) {
-		if h.Kind == hopResult && h.Calls[0].leavesCell() {
+		if h.Kind == HopResult && h.Calls[0].leavesCell() {
 			continue
 		}
 		h.Text, h.State = ask.Forgotten, nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"time"
 
 	"github.com/cellward/cellward/cell/internal/agent/body"
 	"github.com/cellward/cellward/cell/internal/agent/calls"
@@ -16,6 +17,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/kernel/principal"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/proto/traceparent"
 	"github.com/cellward/cellward/raftstore"
 )
 
@@ -38,6 +40,7 @@ func weigh(tx *raftstore.Tx, a *ask.Ask, offer shelf.Offer, arguments []byte, id
 
 // forbid gives the first of the run's calls the policies' refusal as its result.
 func (r *run) forbid(tx *raftstore.Tx, v policy.Verdict, arguments []byte) error {
+	r.runner.metrics.decided(v)
 	tool := r.Calls[0].Tool
 	subject := record.Subject{"tool": tool, "policies": v.Policies(hold.Forbidden), "asked_by": r.ask.Principal().Name}
 	subject = record.With(subject, "arguments", record.Attach(tx, string(arguments)))
@@ -162,16 +165,23 @@ func enterDoubt(tx *raftstore.Tx, h *hold.Hold) error {
 	return nil
 }
 
-// callWithReceipt makes one try at a call.
+// callWithReceipt makes one try at a call. span is its traceparent, or "".
 func (c *Runner) callWithReceipt(
-	ctx context.Context, link *shelf.Link, offer shelf.Offer, entry *calls.Call, arguments []byte,
+	ctx context.Context, link *shelf.Link, offer shelf.Offer, entry *calls.Call, arguments []byte, span string,
 ) (mcp.Result, error) {
 	meta, err := entry.Meta(c.Cell(), arguments, offer.Timeout())
 	if err != nil {
 		return mcp.Result{}, fmt.Errorf("%w: sign its receipt: %w", mcp.ErrNotSent, err)
 	}
-	if body.IsToolset(entry.Body) {
-		return link.CallWhole(ctx, offer.Name, arguments, meta)
+	if span != "" {
+		meta[traceparent.Key] = span
 	}
-	return link.Call(ctx, offer.Name, arguments, meta)
+	call := link.Call
+	if body.IsToolset(entry.Body) {
+		call = link.CallWhole
+	}
+	began := time.Now()
+	result, err := call(ctx, offer.Name, arguments, meta)
+	c.metrics.toolCalled(entry.Tool, time.Since(began), result.IsError, err)
+	return result, err
 }

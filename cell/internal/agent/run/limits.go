@@ -32,3 +32,10 @@ const (
 	keyBytes     = 256
 	taskBytes    = 3 << 20 // of kept steps in one delivery
 )
+
+// A model call is prepared in the transaction that decides on it, which holds up every other, only if the ask's words
+// and hops are short. It is then made within preparedFor, which is less than an election takes, or not at all.
+const (
+	preparedBytes = 16 << 10
+	preparedFor   = 250 * time.Millisecond
+)

@@ -41,5 +41,5 @@ func (r *run) replyInJSON(tx *raftstore.Tx, answer string) error {
 	r.ask.Tell(tx.Now(), "the answer did not fit reply_schema, so the model is asked again: "+
 		rpc.Brief(misfit.Error(), 200))
 	words := "That answer cannot be used: " + misfit.Error() + ". Give it again, as JSON alone. Repeat no call."
-	return r.keep(tx, &Hop{Kind: hopRepair, Text: words}, record.Subject{})
+	return r.keep(tx, &Hop{Kind: HopRepair, Text: words}, record.Subject{})
 }

@@ -42,14 +42,14 @@ func (r *run) beginRoutine(tx *raftstore.Tx, offer shelf.Offer, arguments []byte
 		// It may have run after the backup that the cell was restored from, which a person can find out.
 		return nil, r.hold(tx, offer, arguments, v)
 	}
-	repeatable := offer.Repeatable || offer.Spec.Idempotent
+	repeatable, span := offer.Repeatable || offer.Spec.Idempotent, r.nextSpan()
 	send := func(ctx context.Context, entry *calls.Call) (mcp.Result, error) {
 		ctx, cancel := context.WithTimeout(ctx, offer.Timeout())
 		defer cancel()
 		if repeatable {
 			ctx = mcp.Repeatable(ctx)
 		}
-		result, err := c.callWithReceipt(ctx, link, offer, entry, arguments)
+		result, err := c.callWithReceipt(ctx, link, offer, entry, arguments, span)
 		if err != nil && ctx.Err() != nil && !errors.Is(err, mcp.ErrNotSent) {
 			err = fmt.Errorf("no result came within %s", offer.Timeout())
 		}
@@ -82,6 +82,10 @@ func awaitNextLeader(ctx context.Context) commit {
 func (r *run) routine(tx *raftstore.Tx, call routineCall) (effect, error) {
 	c, seq, tool := r.runner, r.ask.Seq, r.Calls[0].Tool
 	inDoubt := r.InDoubt // from an earlier try
+	r.beginCall(tx)
+	if r.Tries == 0 {
+		c.metrics.decided(call.verdict)
+	}
 	r.Tries++
 	r.InDoubt = true
 	r.MayRepeat = call.repeatable

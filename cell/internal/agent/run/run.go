@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/cellward/cellward/cell/internal/agent/body"
 	"github.com/cellward/cellward/cell/internal/agent/librarian"
@@ -24,10 +25,10 @@ import (
 
 // The kinds of hop.
 const (
-	hopAnswer = "answer"
-	hopResult = "result"
-	hopStep   = "step"
-	hopRepair = "repair"
+	HopAnswer = "answer"
+	HopResult = "result"
+	HopStep   = "step"
+	HopRepair = "repair"
 )
 
 var (
@@ -56,6 +57,7 @@ type run struct {
 	spec manifest.Member
 
 	undriven bool     // nobody will perform the effect that its step returns, so it begins no call
+	hurried  bool     // it has just prepared a model call in vain, and so the next takes its turn
 	points   []string // the labelled points that are passed once the transaction commits
 }
 
@@ -118,8 +120,24 @@ func (t turn) begin(tx *raftstore.Tx) error {
 	if len(spec.Graph) > 0 {
 		r.Node = spec.Graph[0].Name
 	}
-	r.wake(tx)
-	return t.runner.Asks.Work(tx, t.ask)
+	if err := t.runner.Asks.Work(tx, t.ask); err != nil {
+		return err
+	}
+	return (&run{turn: t, Run: r, spec: spec}).start(tx)
+}
+
+// start takes a new run's first step in the transaction that made it.
+func (r *run) start(tx *raftstore.Tx) error {
+	handover := &r.runner.handover
+	r.undriven = !handover.hasRoom()
+	r.Handover = rpc.NewID()
+	job := &Job{Ask: r.ask.Seq, Handover: r.Handover}
+	r.Ticket = steps.Push(tx, raftstore.Text(r.Body), job)
+	next, err := r.step(tx, nil)
+	if next != nil && err == nil && !r.undriven {
+		handover.put(job.Handover, next)
+	}
+	return err
 }
 
 // wake stores the run, and has the leader look at it.
@@ -225,7 +243,11 @@ func (r *run) keep(tx *raftstore.Tx, h *Hop, subject record.Subject) error {
 	r.Hops, r.Lapses = r.Hops+1, 0
 	h.Ask, h.N, h.At, h.Node, h.Text = r.ask.Seq, r.Hops, tx.Now().UnixNano(), r.Node,
 		ask.Fit(strings.ToValidUTF8(h.Text, "\ufffd"))
+	if r.ask.Trace != nil {
+		h.Leader = r.runner.Node
+	}
 	hops.Put(tx, h)
+	r.HopBytes += uint64(proto.Size(h))
 	subject["hop"], subject["text_sha256"] = uint64(h.N), record.Hash(h.Text)
 	return r.cause().Append(tx, "hop."+h.Kind, r.ask.Ref(), subject)
 }

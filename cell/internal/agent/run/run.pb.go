@@ -116,7 +116,13 @@ type Run struct {
 	// Calls that have their results.
 	CallsDone uint32 `protobuf:"varint,24,opt,name=calls_done,json=callsDone,proto3" json:"calls_done,omitempty"`
 	// MCP's object for the result of its child, which is a toolset's call to a peer's tool.
-	ChildResult   []byte `protobuf:"bytes,25,opt,name=child_result,json=childResult,proto3" json:"child_result,omitempty"`
+	ChildResult []byte `protobuf:"bytes,25,opt,name=child_result,json=childResult,proto3" json:"child_result,omitempty"`
+	// The size of its hops.
+	HopBytes uint64 `protobuf:"varint,26,opt,name=hop_bytes,json=hopBytes,proto3" json:"hop_bytes,omitempty"`
+	// As in its first Job.
+	Handover string `protobuf:"bytes,27,opt,name=handover,proto3" json:"handover,omitempty"`
+	// When the first of its calls was begun, in Unix nanoseconds, if it has been.
+	CallBegan     int64 `protobuf:"varint,28,opt,name=call_began,json=callBegan,proto3" json:"call_began,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -324,6 +330,27 @@ func (x *Run) GetChildResult() []byte {
 		return x.ChildResult
 	}
 	return nil
+}
+
+func (x *Run) GetHopBytes() uint64 {
+	if x != nil {
+		return x.HopBytes
+	}
+	return 0
+}
+
+func (x *Run) GetHandover() string {
+	if x != nil {
+		return x.Handover
+	}
+	return ""
+}
+
+func (x *Run) GetCallBegan() int64 {
+	if x != nil {
+		return x.CallBegan
+	}
+	return 0
 }
 
 type Call struct {
@@ -556,9 +583,17 @@ type Hop struct {
 	// The receipt that goes back with the result of a peer's call.
 	Receipt string `protobuf:"bytes,18,opt,name=receipt,proto3" json:"receipt,omitempty"`
 	// What an answer cost, with the price in billionths of a dollar.
-	TokensIn      uint64 `protobuf:"varint,20,opt,name=tokens_in,json=tokensIn,proto3" json:"tokens_in,omitempty"`
-	TokensOut     uint64 `protobuf:"varint,21,opt,name=tokens_out,json=tokensOut,proto3" json:"tokens_out,omitempty"`
-	Nanos         uint64 `protobuf:"varint,22,opt,name=nanos,proto3" json:"nanos,omitempty"`
+	TokensIn  uint64 `protobuf:"varint,20,opt,name=tokens_in,json=tokensIn,proto3" json:"tokens_in,omitempty"`
+	TokensOut uint64 `protobuf:"varint,21,opt,name=tokens_out,json=tokensOut,proto3" json:"tokens_out,omitempty"`
+	Nanos     uint64 `protobuf:"varint,22,opt,name=nanos,proto3" json:"nanos,omitempty"`
+	// When the model or the tool was called, if one was.
+	Began int64 `protobuf:"varint,23,opt,name=began,proto3" json:"began,omitempty"`
+	// What gave an answer.
+	Mind  string `protobuf:"bytes,24,opt,name=mind,proto3" json:"mind,omitempty"`
+	Model string `protobuf:"bytes,25,opt,name=model,proto3" json:"model,omitempty"`
+	Api   string `protobuf:"bytes,26,opt,name=api,proto3" json:"api,omitempty"`
+	// The node that kept it, if its ask is traced.
+	Leader        string `protobuf:"bytes,27,opt,name=leader,proto3" json:"leader,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -740,6 +775,41 @@ func (x *Hop) GetNanos() uint64 {
 	return 0
 }
 
+func (x *Hop) GetBegan() int64 {
+	if x != nil {
+		return x.Began
+	}
+	return 0
+}
+
+func (x *Hop) GetMind() string {
+	if x != nil {
+		return x.Mind
+	}
+	return ""
+}
+
+func (x *Hop) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *Hop) GetApi() string {
+	if x != nil {
+		return x.Api
+	}
+	return ""
+}
+
+func (x *Hop) GetLeader() string {
+	if x != nil {
+		return x.Leader
+	}
+	return ""
+}
+
 type Image struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Mime          string                 `protobuf:"bytes,1,opt,name=mime,proto3" json:"mime,omitempty"`
@@ -852,7 +922,7 @@ const file_cell_internal_agent_run_run_proto_rawDesc = "" +
 	"!cell/internal/agent/run/run.proto\x12\x13cellward.stored.run\"3\n" +
 	"\x03Job\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x1a\n" +
-	"\bhandover\x18\x02 \x01(\tR\bhandover\"\x8a\x05\n" +
+	"\bhandover\x18\x02 \x01(\tR\bhandover\"\xe2\x05\n" +
 	"\x03Run\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x12\n" +
 	"\x04body\x18\x02 \x01(\tR\x04body\x12\x16\n" +
@@ -884,7 +954,11 @@ const file_cell_internal_agent_run_run_proto_rawDesc = "" +
 	"\arepairs\x18\x17 \x01(\rR\arepairs\x12\x1d\n" +
 	"\n" +
 	"calls_done\x18\x18 \x01(\rR\tcallsDone\x12!\n" +
-	"\fchild_result\x18\x19 \x01(\fR\vchildResult\"H\n" +
+	"\fchild_result\x18\x19 \x01(\fR\vchildResult\x12\x1b\n" +
+	"\thop_bytes\x18\x1a \x01(\x04R\bhopBytes\x12\x1a\n" +
+	"\bhandover\x18\x1b \x01(\tR\bhandover\x12\x1d\n" +
+	"\n" +
+	"call_began\x18\x1c \x01(\x03R\tcallBegan\"H\n" +
 	"\x04Call\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x1c\n" +
@@ -898,7 +972,7 @@ const file_cell_internal_agent_run_run_proto_rawDesc = "" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x12\x1c\n" +
 	"\targuments\x18\x03 \x01(\tR\targuments\x12\x16\n" +
-	"\x06result\x18\x04 \x01(\tR\x06result\"\xa5\x04\n" +
+	"\x06result\x18\x04 \x01(\tR\x06result\"\x8f\x05\n" +
 	"\x03Hop\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\f\n" +
 	"\x01n\x18\x02 \x01(\rR\x01n\x12\x12\n" +
@@ -922,7 +996,12 @@ const file_cell_internal_agent_run_run_proto_rawDesc = "" +
 	"\ttokens_in\x18\x14 \x01(\x04R\btokensIn\x12\x1d\n" +
 	"\n" +
 	"tokens_out\x18\x15 \x01(\x04R\ttokensOut\x12\x14\n" +
-	"\x05nanos\x18\x16 \x01(\x04R\x05nanos\"/\n" +
+	"\x05nanos\x18\x16 \x01(\x04R\x05nanos\x12\x14\n" +
+	"\x05began\x18\x17 \x01(\x03R\x05began\x12\x12\n" +
+	"\x04mind\x18\x18 \x01(\tR\x04mind\x12\x14\n" +
+	"\x05model\x18\x19 \x01(\tR\x05model\x12\x10\n" +
+	"\x03api\x18\x1a \x01(\tR\x03api\x12\x16\n" +
+	"\x06leader\x18\x1b \x01(\tR\x06leader\"/\n" +
 	"\x05Image\x12\x12\n" +
 	"\x04mime\x18\x01 \x01(\tR\x04mime\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"1\n" +

@@ -55,6 +55,7 @@ type Runner struct {
 
 	caller   mind.Caller
 	memory   *memoryPool
+	metrics  metrics
 	leaving  atomic.Bool
 	handover handover
 	queues   sync.Map // chan struct{} by queueKey, which the first that waits for those budgets has filled
@@ -62,7 +63,7 @@ type Runner struct {
 
 // New returns the runner of a cell.
 func New(env *kernel.Env, cfg Config) *Runner {
-	return &Runner{Env: env, Config: cfg, roles: cfg.Staff.Roles(), memory: newMemoryPool()}
+	return &Runner{Env: env, Config: cfg, roles: cfg.Staff.Roles(), memory: newMemoryPool(), metrics: newMetrics()}
 }
 
 // Module returns what runs add to a cell.
@@ -92,6 +93,14 @@ func (c *Runner) Deliver(tx *raftstore.Tx, a *ask.Ask) error {
 	return nil
 }
 
+// Serve implements ask.Runner. It spares the ask a commit, unless that would take it ahead of others.
+func (c *Runner) Serve(tx *raftstore.Tx, a *ask.Ask) error {
+	if body.IsStaff(a.Body) || !jobs.Drained(tx, "") {
+		return c.Deliver(tx, a)
+	}
+	return c.take(tx, a)
+}
+
 // Stop implements ask.Target. A job stays in its queue, and is passed over.
 func (c *Runner) Stop(tx *raftstore.Tx, a *ask.Ask) error {
 	r, err := runs.Get(tx, raftstore.Num(a.Seq))
@@ -101,6 +110,9 @@ func (c *Runner) Stop(tx *raftstore.Tx, a *ask.Ask) error {
 		return err
 	}
 	r.remove(tx)
+	if c.handover.take(r.Handover) != nil { // no driver will come for it now
+		mind.Payer{Ask: a.Seq, Body: a.Body}.Cancel(tx)
+	}
 	if r.Held && a.Blocks != 0 { // the ask that waits for this one may go on
 		h, err := hold.Find(tx, a.HoldId)
 		if err != nil {
@@ -126,20 +138,25 @@ func (c *Runner) loopJobs(ctx context.Context) error {
 		if err != nil || a.Ended() {
 			return err
 		}
-		t, err := c.turn(tx, a)
-		switch {
-		case err != nil:
-			return err
-		case a.Body == body.Echo:
-			return t.reply(tx, t.words)
-		case a.Body == body.Librarian:
-			answered, err := c.Librarian.Answer(tx, t.body, a, t.words)
-			if err != nil || answered {
-				return err
-			}
-		}
-		return t.begin(tx)
+		return c.take(tx, a)
 	}, c.giveUp)
+}
+
+// take gives an ask to its body.
+func (c *Runner) take(tx *raftstore.Tx, a *ask.Ask) error {
+	t, err := c.turn(tx, a)
+	switch {
+	case err != nil:
+		return err
+	case a.Body == body.Echo:
+		return t.reply(tx, t.words)
+	case a.Body == body.Librarian:
+		answered, err := c.Librarian.Answer(tx, t.body, a, t.words)
+		if err != nil || answered {
+			return err
+		}
+	}
+	return t.begin(tx)
 }
 
 // giveUp fails an ask that its body could not answer. The cause is for the log,

@@ -54,14 +54,8 @@ func (c *Runner) beginSingle(tx *raftstore.Tx, t turn, call *Call) (*ask.Ask, er
 	if err := c.Asks.Work(tx, a); err != nil {
 		return nil, err
 	}
-	r := &run{turn: t, spec: specOf(tx, t.body), undriven: !c.handover.hasRoom()}
-	r.Run = &Run{Ask: a.Seq, Body: t.body.Name, Calls: []*Call{call}}
-	job := &Job{Ask: a.Seq, Handover: rpc.NewID()}
-	r.Ticket = steps.Push(tx, raftstore.Text(r.Body), job)
-	next, err := r.step(tx, nil)
-	if next != nil && err == nil && !r.undriven {
-		c.handover.put(job.Handover, next)
-	}
+	r := &run{turn: t, spec: specOf(tx, t.body), Run: &Run{Ask: a.Seq, Body: t.body.Name, Calls: []*Call{call}}}
+	err := r.start(tx)
 	return r.ask, err
 }
 

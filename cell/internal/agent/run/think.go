@@ -59,9 +59,13 @@ func (r *run) think(tx *raftstore.Tx) (effect, error) {
 			r.ask.Tell(tx.Now(), words)
 		}
 	}
-	call := modelCall{runner: r.runner, with: with, payer: r.payer(), budgeted: len(r.budgets(tx)) > 0}
+	call := modelCall{runner: r.runner, with: with, payer: r.payer(), budgeted: len(r.budgets(tx)) > 0, span: r.nextSpan()}
+	if err := call.prepare(tx, r); err != nil {
+		return nil, err
+	}
 	return func(ctx context.Context) commit {
-		answer, made, failure := call.complete(ctx)
+		answer, failure := call.complete(ctx)
+		made := answer != nil
 		if made && failure == nil {
 			call.runner.At("mind.answered")
 		}
@@ -69,6 +73,9 @@ func (r *run) think(tx *raftstore.Tx) (effect, error) {
 			var err error
 			if made {
 				err = r.settle(tx, with, answer, failure)
+			} else if call.prepared != nil {
+				call.payer.Cancel(tx)
+				r.hurried = true
 			}
 			if err == nil && failure != nil && r.Run != nil {
 				err = r.fail(tx, r.body.Name+" got no answer: "+failure.Error())
@@ -79,8 +86,9 @@ func (r *run) think(tx *raftstore.Tx) (effect, error) {
 }
 
 // settle meters a model call that was made, and keeps its answer if it has one that is still wanted.
-func (r *run) settle(tx *raftstore.Tx, with manifest.Mind, answer llm.Answer, failure error) error {
-	charge := r.payer().Settle(tx, with, answer, failure)
+func (r *run) settle(tx *raftstore.Tx, with manifest.Mind, answer *completion, failure error) error {
+	charge := r.payer().Settle(tx, with, answer.Answer, failure)
+	r.runner.metrics.charged(with.Name, charge)
 	charge.AddTo(r.ask)
 	if err := mind.Observe(tx, r.runner.Cell(), with, failure); err != nil {
 		return err
@@ -100,7 +108,7 @@ func (r *run) settle(tx *raftstore.Tx, with manifest.Mind, answer llm.Answer, fa
 
 // answered keeps a model's answer, and goes where that leads.
 func (r *run) answered(
-	tx *raftstore.Tx, with manifest.Mind, answer llm.Answer, charge mind.Charge, subject record.Subject,
+	tx *raftstore.Tx, with manifest.Mind, answer *completion, charge mind.Charge, subject record.Subject,
 ) error {
 	a := r.ask
 	for _, note := range answer.Notes {
@@ -117,7 +125,8 @@ func (r *run) answered(
 		r.Calls = append(r.Calls, &Call{Id: call.ID, Tool: call.Tool, Arguments: call.Arguments})
 	}
 	r.Rounds, r.points = r.Rounds+1, append(r.points, "mind.kept")
-	h := &Hop{Kind: hopAnswer, Text: answer.Text, Calls: r.Calls}
+	h := &Hop{Kind: HopAnswer, Text: answer.Text, Calls: r.Calls}
+	h.Began, h.Mind, h.Model, h.Api = answer.began.UnixNano(), with.Name, with.Model, with.API
 	h.TokensIn, h.TokensOut, h.Nanos = charge.TokensIn, charge.TokensOut, charge.Nanos
 	if len(r.Calls) > 0 || a.HasReplySchema { // no other answer is ever sent back
 		h.State = answer.State

@@ -56,7 +56,7 @@ type Attempt struct {
 // Attempts lists the calls of an ask, in order.
 func Attempts(tx *raftstore.Tx, a *ask.Ask) (all []Attempt) {
 	for h := range hops.Scan(tx, raftstore.Range{Prefix: raftstore.Num(a.Seq)}) {
-		if h.Kind != hopResult {
+		if h.Kind != HopResult {
 			continue
 		}
 		tool := h.Calls[0].Tool

@@ -80,7 +80,7 @@ func (r *run) task(tx *raftstore.Tx) (*cellwardv1.Task, error) {
 		Notes: m.notes, Occasion: m.occasion, Tools: r.tools(tx), ReplySchema: r.ask.ReplySchema(tx),
 	}
 	for h := range hops.Scan(tx, raftstore.Range{Prefix: raftstore.Num(r.ask.Seq)}) {
-		if h.Kind == hopStep {
+		if h.Kind == HopStep {
 			task.Hops = append(task.Hops, h.show())
 		}
 	}
@@ -155,7 +155,7 @@ func (s *workService) KeepStep(
 	ctx context.Context, req *cellwardv1.KeepStepRequest,
 ) (shown *cellwardv1.Hop, err error) {
 	err = s.update(ctx, req.AskId, req.Claim, func(tx *raftstore.Tx, r *run) error {
-		h, err := hopByKey.Get(tx, hopKey(r.ask.Seq, hopStep, req.Key))
+		h, err := hopByKey.Get(tx, hopKey(r.ask.Seq, HopStep, req.Key))
 		if errors.Is(err, raftstore.ErrNotFound) {
 			r.StepBytes += uint32(len(req.Key) + len(req.Text))
 			if len(req.Text) > ask.TextBytes || r.StepBytes > taskBytes {
@@ -165,7 +165,7 @@ func (s *workService) KeepStep(
 			if err := r.checkRoom(req.Key); err != nil {
 				return err
 			}
-			h = &Hop{Kind: hopStep, Key: req.Key, Text: req.Text}
+			h = &Hop{Kind: HopStep, Key: req.Key, Text: req.Text}
 			err = r.keep(tx, h, record.Subject{})
 		}
 		if err == nil {
@@ -195,7 +195,7 @@ func (s *workService) CallTool(
 	var seq uint64
 	err := s.update(ctx, req.AskId, req.Claim, func(tx *raftstore.Tx, r *run) error {
 		seq = r.ask.Seq
-		_, err := hopByKey.Get(tx, hopKey(seq, hopResult, call.Id))
+		_, err := hopByKey.Get(tx, hopKey(seq, HopResult, call.Id))
 		switch {
 		case !errors.Is(err, raftstore.ErrNotFound),
 			slices.ContainsFunc(r.Calls, func(c *Call) bool { return c.Id == call.Id }):
@@ -228,7 +228,7 @@ func (s *workService) CallTool(
 			if r.ask.Status == ask.Held {
 				res.HoldId = r.ask.HoldId
 			}
-			if h, err := hopByKey.Get(tx, hopKey(seq, hopResult, call.Id)); err == nil {
+			if h, err := hopByKey.Get(tx, hopKey(seq, HopResult, call.Id)); err == nil {
 				res.Result, res.HoldId, res.Cancelled = h.show(), "", h.Cancelled
 			}
 			return res.Result != nil, nil

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/cellward/cellward/cell/internal/client/web"
+	"github.com/cellward/cellward/proto/traceparent"
 )
 
 var client = web.Client(web.Pooled, 0)
@@ -54,6 +55,9 @@ func (c *completion) exchange(ctx context.Context, heard func()) (*draft, error)
 		return nil, fmt.Errorf("write to the model: %w", withoutURL(err))
 	}
 	req.Header = c.header()
+	if c.req.Trace != "" {
+		req.Header.Set(traceparent.Key, c.req.Trace)
+	}
 	resp, err := client.Do(req)
 	if err != nil {
 		return nil, &failure{what: "could not reach the model server at " + c.base.Host, words: withoutURL(err).Error()}

@@ -67,6 +67,7 @@ type Request struct {
 	MaxTokens   int                // 0 leaves it to the server, where the API allows that
 	ReplySchema []byte             // that the answer is to fit, which the caller must also say in words, and check
 	FindContext bool               // for the Answer, even if the request is small
+	Trace       string             // a traceparent for the server, if not empty
 	OnText      func(soFar string) // starts again from nothing after a retry
 	OnRetry     func(why string, wait time.Duration)
 }

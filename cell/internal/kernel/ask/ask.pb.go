@@ -110,7 +110,9 @@ type Ask struct {
 	// All of its words have been erased, here and in its annexes.
 	Forgotten bool `protobuf:"varint,54,opt,name=forgotten,proto3" json:"forgotten,omitempty"`
 	// A person began a session with it, in person.
-	OpensSession  bool `protobuf:"varint,60,opt,name=opens_session,json=opensSession,proto3" json:"opens_session,omitempty"`
+	OpensSession bool `protobuf:"varint,60,opt,name=opens_session,json=opensSession,proto3" json:"opens_session,omitempty"`
+	// Unset unless the leader that filed it was tracing.
+	Trace         *Trace `protobuf:"bytes,61,opt,name=trace,proto3" json:"trace,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -530,6 +532,76 @@ func (x *Ask) GetOpensSession() bool {
 	return false
 }
 
+func (x *Ask) GetTrace() *Trace {
+	if x != nil {
+		return x.Trace
+	}
+	return nil
+}
+
+// Trace is an ask's place in a trace.
+type Trace struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The W3C traceparent of what led to it, if anything did, and its own.
+	Parent string `protobuf:"bytes,1,opt,name=parent,proto3" json:"parent,omitempty"`
+	Own    string `protobuf:"bytes,2,opt,name=own,proto3" json:"own,omitempty"`
+	// The node that filed it.
+	Leader        string `protobuf:"bytes,3,opt,name=leader,proto3" json:"leader,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Trace) Reset() {
+	*x = Trace{}
+	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Trace) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Trace) ProtoMessage() {}
+
+func (x *Trace) ProtoReflect() protoreflect.Message {
+	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Trace.ProtoReflect.Descriptor instead.
+func (*Trace) Descriptor() ([]byte, []int) {
+	return file_cell_internal_kernel_ask_ask_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Trace) GetParent() string {
+	if x != nil {
+		return x.Parent
+	}
+	return ""
+}
+
+func (x *Trace) GetOwn() string {
+	if x != nil {
+		return x.Own
+	}
+	return ""
+}
+
+func (x *Trace) GetLeader() string {
+	if x != nil {
+		return x.Leader
+	}
+	return ""
+}
+
 // EarlyStep is a step of a long journey, which is kept apart so that it is written only once.
 type EarlyStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -543,7 +615,7 @@ type EarlyStep struct {
 
 func (x *EarlyStep) Reset() {
 	*x = EarlyStep{}
-	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[1]
+	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -555,7 +627,7 @@ func (x *EarlyStep) String() string {
 func (*EarlyStep) ProtoMessage() {}
 
 func (x *EarlyStep) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[1]
+	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -568,7 +640,7 @@ func (x *EarlyStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EarlyStep.ProtoReflect.Descriptor instead.
 func (*EarlyStep) Descriptor() ([]byte, []int) {
-	return file_cell_internal_kernel_ask_ask_proto_rawDescGZIP(), []int{1}
+	return file_cell_internal_kernel_ask_ask_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *EarlyStep) GetAsk() uint64 {
@@ -614,7 +686,7 @@ type Act struct {
 
 func (x *Act) Reset() {
 	*x = Act{}
-	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[2]
+	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -626,7 +698,7 @@ func (x *Act) String() string {
 func (*Act) ProtoMessage() {}
 
 func (x *Act) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[2]
+	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -639,7 +711,7 @@ func (x *Act) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Act.ProtoReflect.Descriptor instead.
 func (*Act) Descriptor() ([]byte, []int) {
-	return file_cell_internal_kernel_ask_ask_proto_rawDescGZIP(), []int{2}
+	return file_cell_internal_kernel_ask_ask_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Act) GetAsk() uint64 {
@@ -716,7 +788,7 @@ type Spend struct {
 
 func (x *Spend) Reset() {
 	*x = Spend{}
-	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[3]
+	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -728,7 +800,7 @@ func (x *Spend) String() string {
 func (*Spend) ProtoMessage() {}
 
 func (x *Spend) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[3]
+	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -741,7 +813,7 @@ func (x *Spend) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Spend.ProtoReflect.Descriptor instead.
 func (*Spend) Descriptor() ([]byte, []int) {
-	return file_cell_internal_kernel_ask_ask_proto_rawDescGZIP(), []int{3}
+	return file_cell_internal_kernel_ask_ask_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Spend) GetTokensIn() uint64 {
@@ -778,7 +850,7 @@ type Origin struct {
 
 func (x *Origin) Reset() {
 	*x = Origin{}
-	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[4]
+	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -790,7 +862,7 @@ func (x *Origin) String() string {
 func (*Origin) ProtoMessage() {}
 
 func (x *Origin) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[4]
+	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -803,7 +875,7 @@ func (x *Origin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Origin.ProtoReflect.Descriptor instead.
 func (*Origin) Descriptor() ([]byte, []int) {
-	return file_cell_internal_kernel_ask_ask_proto_rawDescGZIP(), []int{4}
+	return file_cell_internal_kernel_ask_ask_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Origin) GetCell() string {
@@ -846,7 +918,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[5]
+	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -858,7 +930,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[5]
+	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -871,7 +943,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_cell_internal_kernel_ask_ask_proto_rawDescGZIP(), []int{5}
+	return file_cell_internal_kernel_ask_ask_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Step) GetAt() int64 {
@@ -909,7 +981,7 @@ type Text struct {
 
 func (x *Text) Reset() {
 	*x = Text{}
-	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[6]
+	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -921,7 +993,7 @@ func (x *Text) String() string {
 func (*Text) ProtoMessage() {}
 
 func (x *Text) ProtoReflect() protoreflect.Message {
-	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[6]
+	mi := &file_cell_internal_kernel_ask_ask_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -934,7 +1006,7 @@ func (x *Text) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Text.ProtoReflect.Descriptor instead.
 func (*Text) Descriptor() ([]byte, []int) {
-	return file_cell_internal_kernel_ask_ask_proto_rawDescGZIP(), []int{6}
+	return file_cell_internal_kernel_ask_ask_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Text) GetSeq() uint64 {
@@ -969,7 +1041,7 @@ var File_cell_internal_kernel_ask_ask_proto protoreflect.FileDescriptor
 
 const file_cell_internal_kernel_ask_ask_proto_rawDesc = "" +
 	"\n" +
-	"\"cell/internal/kernel/ask/ask.proto\x12\x13cellward.stored.ask\x1a.cell/internal/kernel/principal/principal.proto\"\xd4\f\n" +
+	"\"cell/internal/kernel/ask/ask.proto\x12\x13cellward.stored.ask\x1a.cell/internal/kernel/principal/principal.proto\"\x86\r\n" +
 	"\x03Ask\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -1033,8 +1105,13 @@ const file_cell_internal_kernel_ask_ask_proto_rawDesc = "" +
 	"\x10has_reply_schema\x184 \x01(\bR\x0ehasReplySchema\x12?\n" +
 	"\rspent_beneath\x185 \x01(\v2\x1a.cellward.stored.ask.SpendR\fspentBeneath\x12\x1c\n" +
 	"\tforgotten\x186 \x01(\bR\tforgotten\x12#\n" +
-	"\ropens_session\x18< \x01(\bR\fopensSessionB\a\n" +
-	"\x05_loan\"Z\n" +
+	"\ropens_session\x18< \x01(\bR\fopensSession\x120\n" +
+	"\x05trace\x18= \x01(\v2\x1a.cellward.stored.ask.TraceR\x05traceB\a\n" +
+	"\x05_loan\"I\n" +
+	"\x05Trace\x12\x16\n" +
+	"\x06parent\x18\x01 \x01(\tR\x06parent\x12\x10\n" +
+	"\x03own\x18\x02 \x01(\tR\x03own\x12\x16\n" +
+	"\x06leader\x18\x03 \x01(\tR\x06leader\"Z\n" +
 	"\tEarlyStep\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\x04R\x03ask\x12\f\n" +
 	"\x01n\x18\x02 \x01(\rR\x01n\x12-\n" +
@@ -1082,28 +1159,30 @@ func file_cell_internal_kernel_ask_ask_proto_rawDescGZIP() []byte {
 	return file_cell_internal_kernel_ask_ask_proto_rawDescData
 }
 
-var file_cell_internal_kernel_ask_ask_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_cell_internal_kernel_ask_ask_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_cell_internal_kernel_ask_ask_proto_goTypes = []any{
 	(*Ask)(nil),               // 0: cellward.stored.ask.Ask
-	(*EarlyStep)(nil),         // 1: cellward.stored.ask.EarlyStep
-	(*Act)(nil),               // 2: cellward.stored.ask.Act
-	(*Spend)(nil),             // 3: cellward.stored.ask.Spend
-	(*Origin)(nil),            // 4: cellward.stored.ask.Origin
-	(*Step)(nil),              // 5: cellward.stored.ask.Step
-	(*Text)(nil),              // 6: cellward.stored.ask.Text
-	(*principal.Lineage)(nil), // 7: cellward.stored.principal.Lineage
+	(*Trace)(nil),             // 1: cellward.stored.ask.Trace
+	(*EarlyStep)(nil),         // 2: cellward.stored.ask.EarlyStep
+	(*Act)(nil),               // 3: cellward.stored.ask.Act
+	(*Spend)(nil),             // 4: cellward.stored.ask.Spend
+	(*Origin)(nil),            // 5: cellward.stored.ask.Origin
+	(*Step)(nil),              // 6: cellward.stored.ask.Step
+	(*Text)(nil),              // 7: cellward.stored.ask.Text
+	(*principal.Lineage)(nil), // 8: cellward.stored.principal.Lineage
 }
 var file_cell_internal_kernel_ask_ask_proto_depIdxs = []int32{
-	4, // 0: cellward.stored.ask.Ask.origin:type_name -> cellward.stored.ask.Origin
-	5, // 1: cellward.stored.ask.Ask.journey:type_name -> cellward.stored.ask.Step
-	7, // 2: cellward.stored.ask.Ask.lineage:type_name -> cellward.stored.principal.Lineage
-	3, // 3: cellward.stored.ask.Ask.spent_beneath:type_name -> cellward.stored.ask.Spend
-	5, // 4: cellward.stored.ask.EarlyStep.step:type_name -> cellward.stored.ask.Step
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	5, // 0: cellward.stored.ask.Ask.origin:type_name -> cellward.stored.ask.Origin
+	6, // 1: cellward.stored.ask.Ask.journey:type_name -> cellward.stored.ask.Step
+	8, // 2: cellward.stored.ask.Ask.lineage:type_name -> cellward.stored.principal.Lineage
+	4, // 3: cellward.stored.ask.Ask.spent_beneath:type_name -> cellward.stored.ask.Spend
+	1, // 4: cellward.stored.ask.Ask.trace:type_name -> cellward.stored.ask.Trace
+	6, // 5: cellward.stored.ask.EarlyStep.step:type_name -> cellward.stored.ask.Step
+	6, // [6:6] is the sub-list for method output_type
+	6, // [6:6] is the sub-list for method input_type
+	6, // [6:6] is the sub-list for extension type_name
+	6, // [6:6] is the sub-list for extension extendee
+	0, // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_cell_internal_kernel_ask_ask_proto_init() }
@@ -1112,14 +1191,14 @@ func file_cell_internal_kernel_ask_ask_proto_init() {
 		return
 	}
 	file_cell_internal_kernel_ask_ask_proto_msgTypes[0].OneofWrappers = []any{}
-	file_cell_internal_kernel_ask_ask_proto_msgTypes[5].OneofWrappers = []any{}
+	file_cell_internal_kernel_ask_ask_proto_msgTypes[6].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cell_internal_kernel_ask_ask_proto_rawDesc), len(file_cell_internal_kernel_ask_ask_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   7,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -18,6 +18,7 @@ type Config struct {
 	Targets
 	Levels Levels
 	Disks  Disks
+	Tracer Tracer
 
 	Phrases   []Phrase
 	Waiters   map[string]Waiter
@@ -85,6 +86,7 @@ func (m *Manager) File(tx *raftstore.Tx, a *Ask, f Filing, refusal string) error
 	refusal = cmp.Or(refusal, full)
 	a.Seq, a.AskedAt, a.Status = counts.Add(tx, filedCount, 1), tx.Now().UnixNano(), Waiting
 	a.Epoch = m.Identity.Cell().Epoch
+	a.Trace = m.Tracer.Begin(a.Trace.GetParent())
 	for level := a.Level(); level.Parent() != ""; level = level.Parent() {
 		counts.Add(tx, raftstore.Text(string(level)), 1)
 	}
@@ -124,12 +126,16 @@ func (m *Manager) Cause(a *Ask) record.Cause {
 
 // Deliver hands a filed ask to its target.
 func (m *Manager) Deliver(tx *raftstore.Tx, a *Ask) error {
+	return m.deliver(tx, a, m.target(a).Deliver)
+}
+
+func (m *Manager) deliver(tx *raftstore.Tx, a *Ask, to func(*raftstore.Tx, *Ask) error) error {
 	a.Status, a.Delivered = Waiting, true
 	if a.Away() {
 		a.Status = Routed
 	}
 	before := proto.CloneOf(a)
-	err := tx.Savepoint(func() error { return m.target(a).Deliver(tx, a) })
+	err := tx.Savepoint(func() error { return to(tx, a) })
 	if why, refused := rpc.Refusal(err); refused {
 		proto.Reset(a)
 		proto.Merge(a, before)

@@ -22,10 +22,14 @@ func New(from principal.Principal, kind, body string, scope token.Scope) *Ask {
 		edge = Work
 	}
 	id := rpc.NewID() // a new session is named for its first ask
-	return &Ask{
+	a := &Ask{
 		Id: id, Kind: kind, Body: body, Scope: string(scope), Session: id, Edge: edge,
 		AskedBy: from.Name, Through: from.Through, ForPeer: from.Peer, Lineage: from.Lineage(),
 	}
+	if from.Trace != "" {
+		a.Trace = &Trace{Parent: from.Trace}
+	}
+	return a
 }
 
 // Principal returns who is behind the ask, confined to the ask's own level.
@@ -39,6 +43,7 @@ func (a *Ask) Principal() principal.Principal {
 	p.Through = a.Through
 	p.Level = a.Level()
 	p.Peer = a.ForPeer
+	p.Trace = a.Trace.GetOwn()
 	return p
 }
 

@@ -65,7 +65,7 @@ func (s *Service) submit(
 ) (_ *Ask, err error) {
 	heard := Request{
 		From: call.Principal(), Text: req.Text, Kind: req.Kind, Scope: req.Scope, Session: req.Session,
-		ReplySchema: replySchema,
+		ReplySchema: replySchema, Awaited: req.Wait.AsDuration() > 0,
 	}
 	if req.Parent != "" {
 		heard.Parent, err = FindFor(tx, call, req.Parent)

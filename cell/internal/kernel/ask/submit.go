@@ -29,6 +29,8 @@ type Request struct {
 	Edge, Cause, Waiter string // as in an Ask
 	// ForBody keeps the words from being read as the kernel's, or as an intention.
 	ForBody bool
+	// Awaited is set if a caller at a door waits for the outcome.
+	Awaited bool
 }
 
 // An Interpretation is what the kernel takes a request to mean.
@@ -74,6 +76,9 @@ func (m *Manager) Submit(tx *raftstore.Tx, req Request) (*Ask, error) {
 	a, err := m.Admit(tx, req)
 	if err != nil || a.Ended() {
 		return a, err
+	}
+	if req.Awaited && m.target(a) == Target(m.Runner) {
+		return a, m.deliver(tx, a, m.Runner.Serve)
 	}
 	return a, m.Deliver(tx, a)
 }

@@ -11,9 +11,10 @@ import (
 type Targets struct {
 	Bodies Bodies
 	// Runner does the work of the Bodies, and Planner that of objectives.
-	Runner, Planner Target
-	Peers           Peers
-	Intentions      Intentions
+	Runner     Runner
+	Planner    Target
+	Peers      Peers
+	Intentions Intentions
 }
 
 // A Target does the work of some asks.
@@ -23,6 +24,13 @@ type Target interface {
 	Deliver(tx *raftstore.Tx, a *Ask) error
 	// Stop withdraws an ask that was delivered, and is being cancelled.
 	Stop(tx *raftstore.Tx, a *Ask) error
+}
+
+// A Runner is the Target of the cell's own bodies.
+type Runner interface {
+	Target
+	// Serve is Deliver for an ask whose caller waits for it. It may take the ask as far as that can go with no I/O.
+	Serve(tx *raftstore.Tx, a *Ask) error
 }
 
 // Bodies is the directory of the cell's own bodies.

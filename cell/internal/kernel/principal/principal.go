@@ -44,6 +44,8 @@ type Principal struct {
 	Trails []*Trail
 	// Trial names the trial that the work is part of, in which it may change nothing.
 	Trial string
+	// Trace is the traceparent of the span that led to the work, if any did. It decides nothing.
+	Trace string
 
 	Root Root
 }
@@ -81,9 +83,10 @@ func (p Principal) As(kind Kind) Principal {
 	return p
 }
 
-// Afresh returns p with no root, so that its next ask has an allowance of its own.
+// Afresh returns p with no root, so that its next ask has an allowance and a trace of its own.
 func (p Principal) Afresh() Principal {
 	p.Root = Root{}
+	p.Trace = ""
 	return p
 }
 

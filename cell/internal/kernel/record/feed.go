@@ -2,7 +2,6 @@ package record
 
 import (
 	"context"
-	"path"
 	"strconv"
 	"time"
 
@@ -17,6 +16,8 @@ import (
 
 const (
 	feedBatch = 256
+	// A feed that has caught up rests for feedPace, so that on a busy cell it takes many facts at once.
+	feedPace = 50 * time.Millisecond
 
 	// leaderless is how long a node without a leader keeps a feed open. Its
 	// silence would otherwise pass for a cell in which nothing happens.
@@ -44,47 +45,43 @@ func (s *Service) Feed(req *cellwardv1.FeedRequest, stream grpc.ServerStreamingS
 	if err := stream.SendHeader(metadata.Pairs("after", strconv.FormatUint(last, 10))); err != nil {
 		return err
 	}
+	var paced time.Time
 	return wait.Loop(ctx, s.Store, func() (wait.Next, error) {
-		notices, read, more, err := s.notices(call, last)
+		time.Sleep(time.Until(paced))
+		notices, size, err := s.notices(call, last)
 		if err != nil {
 			return wait.Done, err
 		}
 		for _, n := range notices {
-			if err := stream.Send(n); err != nil {
+			last = n.Seq
+			if !call.Sees(n.scope) {
+				continue
+			}
+			if err := stream.Send(n.Notice); err != nil {
 				return wait.Done, err
 			}
 		}
-		last = read
-		if more {
+		if len(notices) > 0 && last < size {
 			return wait.Now, nil
+		}
+		if len(notices) > 0 {
+			paced = time.Now().Add(feedPace)
 		}
 		return nextLook(s.Store)
 	}, entries.All())
 }
 
 // notices reads the seat and the facts from one state, so a seat is never shown
-// a fact that comes after its revocation. It returns the last that it has read.
-func (s *Service) notices(
-	call *rpc.Call, after uint64,
-) (notices []*cellwardv1.Notice, last uint64, more bool, err error) {
-	last, read := after, 0
+// a fact that comes after its revocation.
+func (s *Service) notices(call *rpc.Call, after uint64) (notices []scopedNotice, size uint64, err error) {
 	err = s.Store.Peek(func(tx *raftstore.Tx) error {
 		if err := call.Seated(tx); err != nil {
 			return err
 		}
-		for e := range entries.Scan(tx, raftstore.Range{After: raftstore.Num(after)}) {
-			if call.Sees(e.Scope) {
-				notices = append(notices, &cellwardv1.Notice{Seq: e.Seq, Kind: e.Kind, Id: path.Base(e.Ref), Ref: e.Ref})
-			}
-			last = e.Seq
-			read++
-			if read == feedBatch {
-				break
-			}
-		}
+		notices, size = s.recent.read(tx, after), Size(tx)
 		return nil
 	})
-	return notices, last, read == feedBatch, err
+	return notices, size, err
 }
 
 // Await returns once this node has applied the first n facts.

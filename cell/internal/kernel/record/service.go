@@ -18,6 +18,8 @@ type Service struct {
 	cellwardv1.UnimplementedFactServiceServer
 	Store    *raftstore.Store
 	Identity *identity.Loader
+
+	recent recent
 }
 
 // GetFact implements cellwardv1.FactServiceServer.

@@ -24,6 +24,8 @@ type Call struct {
 	// Began is when the request reached the first door, which may have tried
 	// other leaders since.
 	Began time.Time
+	// Trace is the caller's traceparent, if it gave one.
+	Trace string
 
 	// For a stream, which any node serves: Facts is the size of the record at
 	// the leader when it confirmed the seat, and Seated says whether the seat
@@ -63,7 +65,7 @@ func (c *Call) InPerson() bool { return c.Kind == principal.Person }
 func (c *Call) Principal() principal.Principal {
 	return principal.Principal{
 		Kind: c.Kind, Name: c.Caller(), Through: c.Who()[1:],
-		Level: c.Seat.Audience, Governs: c.Governs(), Initiators: []string{c.Caller()},
+		Level: c.Seat.Audience, Governs: c.Governs(), Initiators: []string{c.Caller()}, Trace: c.Trace,
 	}
 }
 

@@ -53,6 +53,7 @@ func (r *Router) takeAsk(tx *raftstore.Tx, from *Peer, m *seamv1.Ask) error {
 	asker := principal.Principal{
 		Kind: principal.Peer, Name: m.AskedBy + "@" + from.Name, Level: cell.Scope,
 		Peer: from.first() + "/" + cmp.Or(m.Space, ownSpace), Root: principal.Root{Grant: m.Allowance},
+		Trace: m.Traceparent,
 	}
 	if !wellFormed(m) || !followTrails(cell, &asker, m.Trails) {
 		return postReply(tx, from, m.Id, ask.Refused,

@@ -88,7 +88,7 @@ func (r *Router) open(tx *raftstore.Tx, l *Letter, to *Peer) ([]byte, error) {
 		m := &seamv1.Ask{
 			Id: a.Id, Body: a.Body, Text: text.Text, WordsAt: text.WordsAt, Kind: a.Kind,
 			AskedBy: a.AskedBy, Session: a.Session, Crossed: a.Crossed, Edge: a.Edge, Space: space(a),
-			Allowance: a.Loan, ReplySchema: text.ReplySchema,
+			Allowance: a.Loan, ReplySchema: text.ReplySchema, Traceparent: a.Trace.GetOwn(),
 		}
 		thread, err := a.Thread(tx)
 		if err != nil {

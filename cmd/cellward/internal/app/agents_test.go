@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -127,6 +128,11 @@ func TestApplyTheShelfAndABudget(t *testing.T) {
 		t.Fatal(ask, bank.Calls())
 	}
 	sh.ok("2000 tokens in, 200 out, $0.02", "show "+call.AskID)
+	took := regexp.MustCompile(`time and cost\n  mind \S+ +[\d.]+ s +1000 tokens in, 100 out, \$0.01\d*\n` +
+		`  held for a person +[\d.]+ s *\n  tool bank/pay +[\d.]+ s *\n  mind .*\n  in all +[\d.]+ s +2000 tokens in`)
+	if shown := sh.ok("", "show "+call.AskID); !took.MatchString(shown) {
+		t.Errorf("show does not say where the time went:\n%s", shown)
+	}
 	sh.ok("hop 2: result of bank/pay\n  {\"to\":\"ada\"}", "show --hops "+call.AskID)
 	sh.ok("hop 2: result of bank/pay", "show --hops "+holdIn(t, ask.stderr.String()))
 

@@ -43,7 +43,7 @@ func TestTheREADMEAsItIsPrinted(t *testing.T) {
 	}
 }
 
-func TestTheFirstHourAndTheStudioAsTheyArePrinted(t *testing.T) {
+func TestTheFirstHourAnAuditAndTheStudioAsTheyArePrinted(t *testing.T) {
 	r := newReader(t)
 	r.swaps = append(r.swaps, "9000", fmt.Sprint(r.port+50))
 	const examples = "docs/examples/first-hour/"
@@ -52,6 +52,9 @@ func TestTheFirstHourAndTheStudioAsTheyArePrinted(t *testing.T) {
 		r.put(examples+file.Name(), r.swap(string(must(os.ReadFile(filepath.Join(repo, examples, file.Name()))))))
 	}
 	for _, s := range readPage("docs/first-hour.md").steps() {
+		r.do(s)
+	}
+	for _, s := range readPage("docs/audit.md").steps() {
 		r.do(s)
 	}
 	studio := readPage("docs/studio.md")

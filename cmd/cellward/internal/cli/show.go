@@ -20,7 +20,7 @@ import (
 func NewShow() *cobra.Command {
 	var withHops bool
 	cmd := withSession(&cobra.Command{
-		Use: "show ID", Short: "Show an ask with its journey and its reply, or a hold",
+		Use: "show ID", Short: "Show an ask with its journey, its reply, its time and its cost, or a hold",
 		Args: command.Takes("an ask's id, or a hold's"),
 	}, func(ctx context.Context, s Session, args []string) error {
 		a, err := s.GetAsk(ctx, &cellwardv1.GetAskRequest{Id: args[0]})
@@ -48,16 +48,21 @@ func NewShow() *cobra.Command {
 		}
 		var result any = a
 		var hops []*cellwardv1.Hop
-		if withHops {
+		if withHops || !s.JSON {
 			if hops, err = s.hops(ctx, a.Id); err != nil {
 				return err
 			}
+		}
+		if withHops {
 			result = &cellwardv1.ListHopsResponse{Hops: hops}
 		}
 		return s.Result(result, func(w io.Writer) {
 			printAsk(w, a)
-			for _, hop := range hops {
-				printHop(w, hop)
+			printTime(w, a, hops)
+			if withHops {
+				for _, hop := range hops {
+					printHop(w, hop)
+				}
 			}
 			if h != nil {
 				fmt.Fprintln(w)

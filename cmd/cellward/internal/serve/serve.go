@@ -65,6 +65,9 @@ func run(ctx context.Context, f *flagValues, log *slog.Logger) (err error) {
 	if err := f.route.Use(); err != nil {
 		return err
 	}
+	if f.node.Traces, err = readTraces(ctx); err != nil {
+		return command.WrongUsage(err)
+	}
 	if f.gate != "" {
 		f.node.At = atGate(f.gate, f.node.Node)
 	}

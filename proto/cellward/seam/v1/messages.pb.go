@@ -233,7 +233,9 @@ type Ask struct {
 	// home cell has cancelled is refused for every ask with the same thread.
 	Thread string `protobuf:"bytes,13,opt,name=thread,proto3" json:"thread,omitempty"`
 	// The JSON Schema that the reply must fit, if it has one. The origin checks that too.
-	ReplySchema   string `protobuf:"bytes,14,opt,name=reply_schema,json=replySchema,proto3" json:"reply_schema,omitempty"`
+	ReplySchema string `protobuf:"bytes,14,opt,name=reply_schema,json=replySchema,proto3" json:"reply_schema,omitempty"`
+	// The W3C `traceparent` of the ask, if the origin traces it.
+	Traceparent   string `protobuf:"bytes,15,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -362,6 +364,13 @@ func (x *Ask) GetThread() string {
 func (x *Ask) GetReplySchema() string {
 	if x != nil {
 		return x.ReplySchema
+	}
+	return ""
+}
+
+func (x *Ask) GetTraceparent() string {
+	if x != nil {
+		return x.Traceparent
 	}
 	return ""
 }
@@ -1296,7 +1305,7 @@ const file_cellward_seam_v1_messages_proto_rawDesc = "" +
 	"\bprogress\x18\x06 \x01(\v2\x1a.cellward.seam.v1.ProgressH\x00R\bprogress\x12A\n" +
 	"\vcosignature\x18\a \x01(\v2\x1d.cellward.seam.v1.CosignatureH\x00R\vcosignature\x12/\n" +
 	"\x05erase\x18\b \x01(\v2\x17.cellward.seam.v1.EraseH\x00R\x05eraseB\x06\n" +
-	"\x04kind\"\x82\x03\n" +
+	"\x04kind\"\xa4\x03\n" +
 	"\x03Ask\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04body\x18\x02 \x01(\tR\x04body\x12\x12\n" +
@@ -1312,7 +1321,8 @@ const file_cellward_seam_v1_messages_proto_rawDesc = "" +
 	"\tallowance\x18\v \x01(\rH\x00R\tallowance\x88\x01\x01\x12/\n" +
 	"\x06trails\x18\f \x03(\v2\x17.cellward.seam.v1.TrailR\x06trails\x12\x16\n" +
 	"\x06thread\x18\r \x01(\tR\x06thread\x12!\n" +
-	"\freply_schema\x18\x0e \x01(\tR\vreplySchemaB\f\n" +
+	"\freply_schema\x18\x0e \x01(\tR\vreplySchema\x12 \n" +
+	"\vtraceparent\x18\x0f \x01(\tR\vtraceparentB\f\n" +
 	"\n" +
 	"_allowance\"1\n" +
 	"\x05Trail\x12\x10\n" +
