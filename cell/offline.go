@@ -20,6 +20,9 @@ func Init(ctx context.Context, addr, secretFile string) (cell string, silent []s
 	return foundAt(ctx, addr, secretFile, false)
 }
 
+// ErrWrongSecret is in the error when a node or a backup is of another secret.
+var ErrWrongSecret = raftstore.ErrWrongKey
+
 // InitAlone is Init for a node whose fellows have never run, however few of them answer.
 func InitAlone(ctx context.Context, addr, secretFile string) (cell string, silent []string, err error) {
 	return foundAt(ctx, addr, secretFile, true)

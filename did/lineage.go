@@ -32,7 +32,8 @@ func (l Lineage) Recent() Lineage { return l[max(0, len(l)-recentSuccessions):] 
 // Keys returns the present key, and then each that l shows to have come before it.
 func (l Lineage) Keys(present DID) []DID { return l.walk(present, true) }
 
-// Trusted returns the Keys that were not stolen, nor came before one that was. Whoever trusts any may trust the present.
+// Trusted returns the Keys that were not stolen, nor came before one that was.
+// Whoever trusts any may trust the present.
 func (l Lineage) Trusted(present DID) []DID { return l.walk(present, false) }
 
 // Leads reports whether someone who trusts the key pinned may trust the present one.

@@ -75,7 +75,8 @@ func (s *site) awaitPaths(peer *site, want ...string) (working []seamPath) {
 		for _, p := range working {
 			got = append(got, p.Transport)
 		}
-		if got = slices.Compact(slices.Sorted(slices.Values(got))); !slices.Equal(got, want) {
+		got = slices.Compact(slices.Sorted(slices.Values(got)))
+		if !slices.Equal(got, want) {
 			return fmt.Errorf("%s reaches %s by %+v, want %q", s.name, peer.name, working, want)
 		}
 		return nil

@@ -72,14 +72,18 @@ func TestErasedWordsAreNowhere(t *testing.T) {
 		harness.WantWords(t, impact, listed)
 	}
 	h := owner.Yes(asked.Text("id"), owner.App.Code(), "confirmed")
-	harness.Eventually(t, "the state has lost the words", func() bool { return owner.Intention(intention.Id).Status == "rested" })
+	harness.Eventually(t, "the intention is rested", func() bool {
+		return owner.Intention(intention.Id).Status == "rested"
+	})
 	asleep.Open()
 	c.WantEnd(&cellwardv1.Ask{Id: h.AskId}, "replied", "gone from every node's files")
 
 	c.Want("the rows of a new backup with the words", c.RowsWith(rare), "[]")
 	export, report := verifiedExport(c.Cell, c.Status().Did)
 	answers := export + owner.Do("GET /v1/holds/"+h.Id+"/impact", nil).Body
-	for _, door := range []string{"asks", "holds", "calls", "facts?page_size=1000", "tree", "intentions", "asks/" + paid.Id + "/hops"} {
+	for _, door := range []string{
+		"asks", "holds", "calls", "facts?page_size=1000", "tree", "intentions", "asks/" + paid.Id + "/hops",
+	} {
 		answers += owner.Do("GET /v1/"+door, nil).Body
 	}
 	if strings.Contains(strings.ToLower(answers), rare) || report.Erased == 0 {
@@ -87,7 +91,8 @@ func TestErasedWordsAreNowhere(t *testing.T) {
 	}
 	fact := c.Facts("words.erased")[0]
 	c.Want("who erased", harness.List(fact.Chain[1], strings.Contains(fact.Subject, h.Id)), "[owner true]")
-	c.Want("the hold that was open", harness.List(c.HoldNow(openHold).Status, c.Get(waiting).Status), "[cancelled cancelled]")
+	c.Want("the hold that was open",
+		harness.List(c.HoldNow(openHold).Status, c.Get(waiting).Status), "[cancelled cancelled]")
 	c.Want("the digest of the one that ran", c.HoldNow(paidHold).Digest, paidHold.Digest)
 	c.Want("what was paid", len(c.Calls("pay")), "1")
 	c.Want("another's words", c.Get(kept).Reply, "14 Ordinary Lane")

@@ -120,7 +120,8 @@ func TestARotationIsGivenUpByRotatingBack(t *testing.T) {
 	harness.Eventually(t, "it is over", func() bool {
 		return owner.Node.Rest("GET /v1/cell", "", owner.Headers()...).Status == 401
 	})
-	c.Want("whether each secret logs in", harness.List(logsIn(owner.Node, c.Secret), logsIn(owner.Node, lost)), "[true false]")
+	c.Want("whether each secret logs in",
+		harness.List(logsIn(owner.Node, c.Secret), logsIn(owner.Node, lost)), "[true false]")
 }
 
 func awaitFollower(owner *harness.Caller) {
@@ -152,7 +153,8 @@ func TestPeersReceiptsAndExportsFollowANewKey(t *testing.T) {
 	one.WantEnd(one.File("librarian@two, where is the safe?"), "replied", "in the cellar")
 	two.WantEnd(two.File("echo@one, and back"), "replied", "and back")
 	p := two.Peer("one")
-	two.Want("the pin", harness.List(p.Did != first, p.Did == present, p.Alarm, len(two.Facts("seam.refused"))), "[true true  0]")
+	two.Want("the pin",
+		harness.List(p.Did != first, p.Did == present, p.Alarm, len(two.Facts("seam.refused"))), "[true true  0]")
 
 	harness.Eventually(t, "an export verifies from the first key, and is cosigned", func() bool {
 		_, report := verifiedExport(one.Cell, first)
@@ -164,8 +166,10 @@ func TestPeersReceiptsAndExportsFollowANewKey(t *testing.T) {
 		Lineage did.Lineage
 	}
 	harness.Check(t, did.DID(present).ReadJWT(one.Bank.Metas()[0]["cellward/receipt"].(string), &receipt))
-	one.Want("the receipt leads from the first key", receipt.Lineage.Leads(did.DID(first), did.DID(receipt.Issuer)), "true")
-	one.Want("the keys that are published", len(harness.Must(one.GetKeys(t.Context(), &cellwardv1.GetKeysRequest{})).Keys), "3")
+	one.Want("the receipt leads from the first key",
+		receipt.Lineage.Leads(did.DID(first), did.DID(receipt.Issuer)), "true")
+	one.Want("the keys that are published",
+		len(harness.Must(one.GetKeys(t.Context(), &cellwardv1.GetKeysRequest{})).Keys), "3")
 }
 
 func TestAPeerFollowsAStolenKeyOnlyByHand(t *testing.T) {
@@ -186,7 +190,8 @@ func TestAPeerFollowsAStolenKeyOnlyByHand(t *testing.T) {
 	export, _ := verifiedExport(one, present)
 	_, err := audit.Verify(strings.NewReader(export), did.DID(first))
 	harness.WantWords(t, err, "was stolen")
-	one.Want("the keys that are published", len(harness.Must(one.GetKeys(t.Context(), &cellwardv1.GetKeysRequest{})).Keys), "1")
+	one.Want("the keys that are published",
+		len(harness.Must(one.GetKeys(t.Context(), &cellwardv1.GetKeysRequest{})).Keys), "1")
 
 	two.Agree(two.AcceptPeer(t.Context(), &cellwardv1.AcceptPeerRequest{Name: "one", Did: present}))
 	one.WantEnd(asked, "replied", "in the cellar")

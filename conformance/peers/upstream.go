@@ -92,7 +92,8 @@ func complete(w http.ResponseWriter, r *http.Request) {
 	if last.Role == "user" {
 		arguments, _ := json.Marshal(echoed{last.Content}) // strings always marshal
 		function := chatFunction{Name: req.Tools[0].Function.Name, Arguments: string(arguments)}
-		answer.Content, answer.Calls, reason = "", []chatTool{{ID: "call_1", Type: "function", Function: function}}, "tool_calls"
+		answer = chatMessage{Role: "assistant", Calls: []chatTool{{ID: "call_1", Type: "function", Function: function}}}
+		reason = "tool_calls"
 	}
 	field, kind, frame := "message", "application/json", "%s"
 	if req.Stream {
@@ -112,7 +113,8 @@ func (u *upstream) think(ctx context.Context, messages []chatMessage) (chatMessa
 	var reply struct {
 		Choices []struct{ Message chatMessage }
 	}
-	err := u.web.post(ctx, u.modelURL+"/chat/completions", chatRequest{Messages: messages, Tools: []chatTool{tool}}, &reply)
+	req := chatRequest{Messages: messages, Tools: []chatTool{tool}}
+	err := u.web.post(ctx, u.modelURL+"/chat/completions", req, &reply)
 	if err != nil {
 		return chatMessage{}, err
 	}

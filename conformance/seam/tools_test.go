@@ -107,7 +107,9 @@ func TestTheHomesClassesPoliciesAndPeopleDecide(t *testing.T) {
 	a = one.File("buyer, " + payAcme)
 	h = awaitOpenHold(two.Cell)
 	harness.Must(one.StopAsk(t.Context(), &cellwardv1.StopAskRequest{Id: a.Id}))
-	harness.Eventually(t, "the origin knows that it never ran", func() bool { return latestCall(one.Cell).Outcome == "error" })
+	harness.Eventually(t, "the origin knows that it never ran", func() bool {
+		return latestCall(one.Cell).Outcome == "error"
+	})
 	two.Want("the hold", two.HoldNow(h).Status, "cancelled")
 
 	// A Yes comes too late once the server is no longer exposed.
@@ -176,6 +178,7 @@ func TestAPeersSpendIsShownAtTheOrigin(t *testing.T) {
 	two.Found()
 	a := one.WantEnd(one.File("front@two, "+harness.AskBody("clerk", "hello")), "replied", "done")
 	spent := a.PeerSpend
-	one.Want("two calls of its own, and a child's", harness.List(spent.TokensIn, spent.TokensOut, spent.Usd, a.Spend == nil),
+	one.Want("two calls of its own, and a child's",
+		harness.List(spent.TokensIn, spent.TokensOut, spent.Usd, a.Spend == nil),
 		"[3000 1500 0.006 true]")
 }

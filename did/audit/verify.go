@@ -38,8 +38,8 @@ func (f *Fault) Error() string { return fmt.Sprintf("line %d: %s", f.Line, f.Cau
 // Verify reads an export to its end, a line at a time, and checks every byte.
 // The error is a *Fault unless r fails.
 //
-// The export must be signed by cell, or by a key that its lineage leads to from that. If that is empty any key will do, and the
-// result means nothing until the caller has compared the report's DID.
+// The export must be signed by cell, or by a key that its lineage leads to from that.
+// If that is empty any key will do, and the result means nothing until the caller has compared the report's DID.
 func Verify(r io.Reader, cell did.DID) (Report, error) {
 	v := &verifier{lines: newScanner(r)}
 	if err := v.checkHeader(cell); err != nil {

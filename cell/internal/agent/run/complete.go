@@ -29,7 +29,10 @@ type modelCall struct {
 // prepare spares a call a commit of its own, if its conversation is short and it need wait for nothing.
 func (m *modelCall) prepare(tx *raftstore.Tx, r *run) error {
 	short := r.HopBytes+uint64(len(r.words)) <= preparedBytes
-	if !short || r.undriven || r.hurried || !m.runner.caller.HasRoom(m.with) || m.runner.isQueued(m.payer) || !r.hasRoom(tx) {
+	if !short || r.undriven || r.hurried {
+		return nil
+	}
+	if !m.runner.caller.HasRoom(m.with) || m.runner.isQueued(m.payer) || !r.hasRoom(tx) {
 		return nil
 	}
 	req, err := r.request(tx)

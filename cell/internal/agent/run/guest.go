@@ -48,7 +48,8 @@ func (c *Runner) TakeCall(tx *raftstore.Tx, a *ask.Ask, arguments, refusal strin
 	a.Edge = ask.Work
 	// A tool that is hidden and one that does not exist get the same words.
 	if _, err := shelf.Find(tx, call.Tool); err != nil || !manifest.Matches(specOf(tx, set).Tools, call.Tool) {
-		refusal = cmp.Or(refusal, fmt.Sprintf("cell %s has no tool named %s for this one", c.Cell().Name, rpc.Quote(call.Tool)))
+		refusal = cmp.Or(refusal,
+			fmt.Sprintf("cell %s has no tool named %s for this one", c.Cell().Name, rpc.Quote(call.Tool)))
 	}
 	text := describeCall(call.Tool, []byte(arguments))
 	if err := c.Asks.File(tx, a, ask.Filing{Text: text}, refusal); err != nil || a.Ended() {

@@ -135,7 +135,9 @@ func definitions(tx *raftstore.Tx, set *body.Body) (all []*cellwardv1.ToolDefini
 		all = append(all, &cellwardv1.ToolDefinition{Name: name, Definition: string(offer.Define())})
 	}
 	for _, t := range peer.Offers(tx, named) {
-		all = append(all, &cellwardv1.ToolDefinition{Name: manifest.OuterName(t.FullName()), Definition: string(t.Definition)})
+		all = append(all, &cellwardv1.ToolDefinition{
+			Name: manifest.OuterName(t.FullName()), Definition: string(t.Definition),
+		})
 	}
 	slices.SortFunc(all, func(a, b *cellwardv1.ToolDefinition) int { return cmp.Compare(a.Name, b.Name) })
 	return all

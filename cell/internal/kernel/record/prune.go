@@ -68,7 +68,7 @@ func PruneHashes(tx *raftstore.Tx, witnesses []did.DID) (more bool) {
 		break
 	}
 	for _, witness := range witnesses {
-		c, _ := cosignatures.Get(tx, raftstore.Text(string(witness))) // any fault but a missing row is kept by the transaction
+		c, _ := cosignatures.Get(tx, raftstore.Text(string(witness))) // the transaction keeps any fault but a missing row
 		floor = min(floor, c.GetSize())
 	}
 	if floor <= was {

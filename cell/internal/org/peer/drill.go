@@ -11,7 +11,8 @@ import (
 	"github.com/cellward/cellward/raftstore"
 )
 
-// A drill is a partition on purpose. The cell makes only its cut, which ends by itself; its asker's command does the rest.
+// A drill is a partition on purpose. The cell makes only its cut, which ends by itself;
+// its asker's command does the rest.
 type drill struct {
 	Name    string `json:"name"`
 	Seconds uint32 `json:"seconds"`

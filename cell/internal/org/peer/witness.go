@@ -105,7 +105,8 @@ func say(ctx context.Context, link *seam.Link, m *seamv1.Message) (answer []byte
 	return link.Send(ctx, [][]byte{b})
 }
 
-// keepCheckpoint commits the checkpoint of an answer or else an alarm, and returns the peer if it holds that checkpoint.
+// keepCheckpoint commits the checkpoint of an answer or else an alarm, and returns the peer
+// if it holds that checkpoint.
 func (r *Router) keepCheckpoint(ctx context.Context, before *Peer, answer *seamv1.Answer) (kept *Peer, err error) {
 	held := before.held()
 	latest, proof, fault := readAnswer(answer, did.DID(before.Did))

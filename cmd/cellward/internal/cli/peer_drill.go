@@ -35,7 +35,8 @@ type PeerDrillFlags struct {
 func NewPeerDrillFlags(cmd *cobra.Command) *PeerDrillFlags {
 	f := &PeerDrillFlags{where: newWhereFlags(cmd), yes: newYesFlags(cmd)}
 	cmd.Flags().StringVar(&f.Peer, "peer", "", "drill your own running cell, by cutting it from this peer")
-	cmd.Flags().StringVar(&f.alsoFrom, "also-from", "", "with --peer, that cell as up or login saved it: ask from there too")
+	cmd.Flags().StringVar(&f.alsoFrom, "also-from", "",
+		"with --peer, that cell as up or login saved it: ask from there too")
 	return f
 }
 

@@ -52,7 +52,8 @@ func newPeerInvite() *cobra.Command {
 		return s.Say(map[string]any{"invite": line}, "%s", line)
 	})
 	f := cmd.Flags()
-	f.StringSliceVar(&addresses, "address", nil, "HOST:PORT at which the other cell reaches each node (default: as they advertise)")
+	f.StringSliceVar(&addresses, "address", nil,
+		"HOST:PORT at which the other cell reaches each node (default: as they advertise)")
 	f.BoolVar(&dialsOut, "no-address", false, "this cell cannot be dialled, and will dial the other")
 	f.StringVar(&relay, "relay", "", "HOST:PORT of a relay at which the two meet, if neither can be dialled")
 	cmd.MarkFlagsMutuallyExclusive("address", "no-address")

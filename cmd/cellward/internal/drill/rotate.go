@@ -19,7 +19,6 @@ import (
 	"github.com/cellward/cellward/did/atomicfile"
 	"github.com/cellward/cellward/did/audit"
 	pb "github.com/cellward/cellward/proto/cellward/v1"
-	"github.com/cellward/cellward/raftstore"
 )
 
 // rotate changes a cell's key, and then its secret.
@@ -58,7 +57,8 @@ func rotate(ctx context.Context, s *setup, c *cell, rng *rand.Rand) error {
 // rotateSecret kills the leader once either secret serves, and gives the others the new one while it is down.
 func (s *setup) rotateSecret(ctx context.Context, c *cell) error {
 	owner, second, next := c.masters[0], c.masters[1], did.NewSecret()
-	h, err := owner.RotateSecret(ctx, &pb.RotateSecretRequest{Fingerprint: next.Fingerprint(), Recipient: next.Recipient()})
+	h, err := owner.RotateSecret(ctx,
+		&pb.RotateSecretRequest{Fingerprint: next.Fingerprint(), Recipient: next.Recipient()})
 	if err != nil {
 		return err
 	}
@@ -108,7 +108,7 @@ func (s *setup) wantRefused(ctx context.Context, c *cell, old did.Secret) error 
 		err := s.await(ctx, n.String()+" to refuse the old secret", func() bool {
 			_, atDoor := n.Login(ctx, old)
 			_, _, atPort := cellward.Init(ctx, n.Cluster, file)
-			return status.Code(atDoor) == codes.PermissionDenied && errors.Is(atPort, raftstore.ErrWrongKey)
+			return status.Code(atDoor) == codes.PermissionDenied && errors.Is(atPort, cellward.ErrWrongSecret)
 		})
 		if err != nil {
 			return err
