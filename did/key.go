@@ -15,7 +15,7 @@ type Key struct {
 
 // NewKey returns a random key.
 func NewKey() *Key {
-	return newKey(random(ed25519.SeedSize))
+	return newKey(random())
 }
 
 // KeyFromSeed returns the key of a 32-byte RFC 8032 seed.
@@ -48,8 +48,9 @@ func (k *Key) Sign(purpose string, canonical []byte) []byte {
 
 func (k *Key) String() string { return "key of " + string(k.did) }
 
-func random(n int) []byte {
-	b := make([]byte, n)
+// random returns as many bytes as a seed, a data key and a secret have.
+func random() []byte {
+	b := make([]byte, 32)
 	rand.Read(b)
 	return b
 }

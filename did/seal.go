@@ -24,14 +24,14 @@ type DataKey struct {
 }
 
 // NewDataKey returns a random data key.
-func NewDataKey() *DataKey { return dataKeyOf(random(dataKeySize)) }
+func NewDataKey() *DataKey { return dataKeyOf(random()) }
 
 func dataKeyOf(raw []byte) *DataKey {
 	return &DataKey{raw: func() []byte { return raw }}
 }
 
 // Renew returns a key that opens all that k does, and seals what k cannot open.
-func (k *DataKey) Renew() *DataKey { return dataKeyOf(append(random(dataKeySize), k.raw()...)) }
+func (k *DataKey) Renew() *DataKey { return dataKeyOf(append(random(), k.raw()...)) }
 
 // Seal encrypts plain. The label says what the value is and whose, so that one
 // sealed value cannot be put in another's place.

@@ -30,7 +30,7 @@ type Secret struct {
 
 // NewSecret returns 256 random bits, as hexadecimal text.
 func NewSecret() Secret {
-	return secretOf(hex.EncodeToString(random(32)))
+	return secretOf(hex.EncodeToString(random()))
 }
 
 func secretOf(text string) Secret {

@@ -97,7 +97,7 @@ type decrypted struct{ io.Reader }
 
 func (d decrypted) Read(p []byte) (int, error) {
 	n, err := d.Reader.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = fmt.Errorf("%w: %w", errTornDump, err)
 	}
 	return n, err

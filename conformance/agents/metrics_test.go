@@ -2,6 +2,7 @@ package agents
 
 import (
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"regexp"
@@ -22,7 +23,7 @@ func TestModelsToolsAndPoliciesAreCounted(t *testing.T) {
 
 	registry, page := prometheus.NewRegistry(), httptest.NewRecorder()
 	registry.MustRegister(c.Nodes[0].Node.Metrics())
-	promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP(page, httptest.NewRequest("GET", "/", nil))
+	promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/", nil))
 	scrape := page.Body.String()
 	for _, line := range []string{
 		`cellward_model_call_seconds_count{mind="local",outcome="ok"} 2`,

@@ -23,8 +23,8 @@ func askTraced(by *harness.Caller, text, traceparent string) *cellwardv1.Ask {
 		by.Expect(200, "", "POST /v1/asks", harness.Fields{"text": text}, "Traceparent", traceparent))
 }
 
-func named(spans []harness.Span, service, name string) harness.Span {
-	return spans[slices.IndexFunc(spans, func(s harness.Span) bool { return s.Service == service && s.Name == name })]
+func named(spans []harness.Span, name string) harness.Span {
+	return spans[slices.IndexFunc(spans, func(s harness.Span) bool { return s.Name == name })]
 }
 
 func TestOneTraceShowsAnAskThatCrossedTheSeamHeldAndLostALeader(t *testing.T) {
@@ -60,13 +60,13 @@ cellward-one: invoke_agent buyer
   cellward-one: execute_tool bank/pay@two
   cellward-one: chat scripted
 `)
-	whole := named(spans, "cellward-one", "invoke_agent buyer")
+	whole := named(spans, "invoke_agent buyer")
 	one.Want("its event", whole.Events[0].Name, "leader changed")
 	for _, attribute := range []string{"gen_ai.agent.name", "gen_ai.usage.input_tokens", "cellward.cost.usd", a.Id} {
 		harness.WantWords(t, whole.Text(), attribute)
 	}
 	one.Want("what the model was told", one.Model.Requests()[0].Header.Get("Traceparent"),
-		named(spans, "cellward-one", "chat scripted").Traceparent())
+		named(spans, "chat scripted").Traceparent())
 	told := fmt.Sprint(two.Bank.Metas()[0]["traceparent"])
 	if !slices.ContainsFunc(spans, func(s harness.Span) bool { return s.Traceparent() == told }) {
 		t.Errorf("the bank was told of %s, which is no span of the trace", told)
@@ -89,8 +89,8 @@ func TestSpansHaveWordsIfThoseAreAskedFor(t *testing.T) {
 	c, receiver := newTracedCell(t, 1, true)
 	askTraced(c.Owner(), `clerk, call bank/balance {"of":"zebulon"}`, sampled)
 	spans := receiver.Await(traceID, 4)
-	harness.WantWords(t, named(spans, "cellward-one", "invoke_agent clerk").Text(), "done | 100")
-	harness.WantWords(t, named(spans, "cellward-one", "tools/call bank/balance").Text(), "zebulon")
+	harness.WantWords(t, named(spans, "invoke_agent clerk").Text(), "done | 100")
+	harness.WantWords(t, named(spans, "tools/call bank/balance").Text(), "zebulon")
 }
 
 func TestAToolsetsCallJoinsTheTraceInItsMeta(t *testing.T) {
