@@ -20,6 +20,8 @@ const deedsDone raftstore.Key = "deeds"
 
 // inboxes has, for each person, the open holds that might wait for them.
 type inboxes struct {
+	weighing sync.Mutex // held for a whole pass, so that all who need one share it
+
 	mu    sync.Mutex
 	deeds uint64              // deedsDone, when they were weighed
 	upTo  uint64              // the place of the newest that was
@@ -37,6 +39,21 @@ func (in *inboxes) get(tx *raftstore.Tx, person string) (places []uint64, upTo u
 	return in.of[person], in.upTo
 }
 
+// areNewerThan reports whether they were weighed under later rules than a transaction sees.
+func (in *inboxes) areNewerThan(tx *raftstore.Tx) bool {
+	deeds := counts.Get(tx, deedsDone)
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.deeds > deeds
+}
+
+// clear waits for a pass that is under way, which would otherwise add to nothing.
+func (in *inboxes) clear() {
+	in.weighing.Lock()
+	defer in.weighing.Unlock()
+	in.add(0, 0, 0, nil)
+}
+
 // add keeps the holds that were weighed after a place. After 0, they replace all.
 func (in *inboxes) add(deeds, after, upTo uint64, of map[string][]uint64) {
 	in.mu.Lock()
@@ -52,20 +69,20 @@ func (in *inboxes) add(deeds, after, upTo uint64, of map[string][]uint64) {
 
 // LoopInboxes keeps the inboxes while many holds are open. It runs on the leader.
 func (m *Manager) LoopInboxes(ctx context.Context) error {
-	defer m.inboxes.add(0, 0, 0, nil)
+	defer m.inboxes.clear()
 	var due time.Time // when all are weighed again, since a policy may read a total or the clock
 	return wait.Loop(ctx, m.Store, func() (wait.Next, error) {
 		next := wait.Next{Settle: inboxSettle}
 		err := m.Store.Peek(func(tx *raftstore.Tx) error {
 			if Count(tx, Open) <= weighedAtOnce {
-				m.inboxes.add(0, 0, 0, nil)
+				m.inboxes.clear()
 				return nil
 			}
-			_, after := m.inboxes.get(tx, "")
-			if after == 0 || !time.Now().Before(due) {
-				after, due = 0, time.Now().Add(inboxLife)
+			afresh := !time.Now().Before(due)
+			if afresh {
+				due = time.Now().Add(inboxLife)
 			}
-			m.weighAhead(ctx, tx, after)
+			m.weighAhead(ctx, tx, afresh)
 			next.At = due
 			return nil
 		})
@@ -73,7 +90,24 @@ func (m *Manager) LoopInboxes(ctx context.Context) error {
 	}, holds.All())
 }
 
-func (m *Manager) weighAhead(ctx context.Context, tx *raftstore.Tx, after uint64) {
+// awaitInboxes has a list that comes just after a change wait for one pass, in place of making its own.
+func (m *Manager) awaitInboxes(ctx context.Context, tx *raftstore.Tx) {
+	if _, upTo := m.inboxes.get(tx, ""); upTo == 0 && Count(tx, Open) > weighedAtOnce {
+		m.weighAhead(context.WithoutCancel(ctx), tx, false)
+	}
+}
+
+// weighAhead weighs the holds that the inboxes lack, or all afresh.
+func (m *Manager) weighAhead(ctx context.Context, tx *raftstore.Tx, afresh bool) {
+	m.inboxes.weighing.Lock()
+	defer m.inboxes.weighing.Unlock()
+	if m.inboxes.areNewerThan(tx) {
+		return
+	}
+	_, after := m.inboxes.get(tx, "")
+	if afresh {
+		after = 0
+	}
 	masters, of, upTo := m.People.Masters(tx), make(map[string][]uint64), after
 	for h := range Waiting(tx, after) {
 		if ctx.Err() != nil {

@@ -35,6 +35,9 @@ func (s *Service) ListHolds(
 		if err != nil {
 			return err
 		}
+		if req.ForMe {
+			m.awaitInboxes(ctx, tx)
+		}
 		v, began := viewer{call.Caller(), level}, time.Now()
 		var unread error
 		list := func(after raftstore.Key, add func(raftstore.Key, *cellwardv1.Hold) bool) (gaveUpAt raftstore.Key) {
