@@ -212,6 +212,8 @@ export interface Hop {
   unknown: boolean;
   images: Image[];
   spend: Spend | null;
+  took: string;
+  mind: string;
 }
 export interface ToolCall {
   id: string;
