@@ -17,7 +17,8 @@ import (
 // A site is where one system runs for one turn: a directory, and what was started in it.
 type site struct {
 	dir     string
-	slow    bool // its servers wait 1 ms more at each sync
+	slow    bool     // its servers wait 1 ms more at each sync
+	env     []string // for all its programs
 	servers []*server
 	closers []func()
 }
@@ -32,7 +33,7 @@ type server struct {
 // or setting of theirs changes what is measured or where it connects.
 func (s *site) command(ctx context.Context, env []string, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Env = s.dir, append([]string{"HOME=" + s.dir, "TMPDIR=" + s.dir}, env...)
+	cmd.Dir, cmd.Env = s.dir, slices.Concat([]string{"HOME=" + s.dir, "TMPDIR=" + s.dir}, s.env, env)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	return cmd
 }
