@@ -79,6 +79,9 @@ Either secret serves until all have. Run the command again to go on from whereve
 		} else if err != nil {
 			return err
 		}
+		if r.Fingerprint == next.Fingerprint() && !r.UnderWay {
+			return s.Result(r, func(w io.Writer) { printRotation(w, r) })
+		}
 		if r.Fingerprint != next.Fingerprint() {
 			h, err := s.RotateSecret(ctx,
 				&cellwardv1.RotateSecretRequest{Fingerprint: next.Fingerprint(), Recipient: next.Recipient()})
@@ -118,8 +121,8 @@ func (s Session) deliver(ctx context.Context, next did.Secret, byHand bool) erro
 			return s.reseat(ctx, next, err)
 		case err != nil:
 			return err
-		case !r.UnderWay:
-			return s.Result(r, func(w io.Writer) { printRotation(w, r) })
+		case !r.UnderWay: // it ended while this call was in flight, and so did the seat
+			return s.reseat(ctx, next, errors.New("the rotation is over; log in with the cell's secret"))
 		case byHand && allKnow(r):
 			return s.Result(r, func(w io.Writer) {
 				printRotation(w, r)
