@@ -12,8 +12,9 @@ import (
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
 )
 
-func retain(owner *harness.Caller, words, facts string) {
-	owner.Grave("POST /v1/levels:retain", harness.Fields{"scope": "u:one", "words": words, "facts": facts})
+// retain keeps words for a second, and facts for as long as is given.
+func retain(owner *harness.Caller, facts string) {
+	owner.Grave("POST /v1/levels:retain", harness.Fields{"scope": "u:one", "words": "1s", "facts": facts})
 }
 
 func awaitPruned(c *harness.Cell, id string) {
@@ -47,7 +48,7 @@ levels: [{scope: "f:legal", retention: {words: 90d, facts: 7y}}]
 	owner.Grave("POST /v1/levels:retain", harness.Fields{"scope": "u:one", "words": "1s"})
 	harness.Eventually(t, "old words go", func() bool { return c.Get(routine).Text == "[forgotten]" })
 	c.Want("the rest of that ask", c.Get(routine).Status, "replied")
-	retain(owner, "1s", "2s")
+	retain(owner, "2s")
 	awaitPruned(c.Cell, paid.Id)
 	awaitPruned(c.Cell, routine.Id)
 	harness.Eventually(t, "only the call that a limit counts is left", func() bool {
@@ -72,7 +73,7 @@ levels: [{scope: "f:legal", retention: {words: 90d, facts: 7y}}]
 	c.Agree(open, nil)
 	c.WantEnd(waiting, "replied", "paid")
 	c.WantEnd(c.File("clerk, "+harness.Pay("cedar")), "replied", "forbid")
-	retain(owner, "1s", "1s")
+	retain(owner, "1s")
 	awaitPruned(c.Cell, waiting.Id)
 }
 
@@ -92,7 +93,7 @@ func TestPruningLeavesNothingOfAnAskInAnyTable(t *testing.T) {
 		c.Agree(c.NextHold(a, "open"), nil)
 		c.Ended(a)
 	}
-	retain(owner, "1s", "1s")
+	retain(owner, "1s")
 	var grown []string
 	defer func() { t.Log("the tables that have grown:", grown) }()
 	harness.Eventually(t, "no table has grown", func() bool {
@@ -113,7 +114,7 @@ func TestALateCopyOfAPrunedAskIsNotServedAgain(t *testing.T) {
 	asked := &seamv1.Ask{Id: "first", Body: "echo", Text: "hello", Kind: "thought", AskedBy: "ada"}
 	two.Say(asked)
 	one.Want("the reply", harness.Receive(t, two.Heard).GetReply().Text, "hello")
-	retain(one.EnrolledOwner(), "1s", "1s")
+	retain(one.EnrolledOwner(), "1s")
 	harness.Eventually(t, "it is pruned", func() bool { return countRows(one)["tombstone"] == 1 })
 
 	filed := func() uint64 {
@@ -130,7 +131,7 @@ func TestALateCopyOfAPrunedAskIsNotServedAgain(t *testing.T) {
 func TestAWitnessHoldsARecordThatIsPruned(t *testing.T) {
 	t.Parallel()
 	one, two := harness.NewPair(t, 1)
-	retain(one.EnrolledOwner(), "1s", "1s")
+	retain(one.EnrolledOwner(), "1s")
 	for _, away := range []bool{false, true} {
 		if away {
 			two.Cut("one")
