@@ -3,6 +3,7 @@ package p2p
 import (
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/libp2p/go-libp2p/core/control"
 	"github.com/libp2p/go-libp2p/core/network"
@@ -15,14 +16,45 @@ import (
 type gater struct {
 	mu      sync.Mutex
 	allowed map[*Relay]peer.AddrInfo
+	changed chan struct{} // is closed and replaced at each allow
 }
 
-func newGater() *gater { return &gater{allowed: map[*Relay]peer.AddrInfo{}} }
+func newGater() *gater {
+	return &gater{allowed: map[*Relay]peer.AddrInfo{}, changed: make(chan struct{})}
+}
 
 func (g *gater) allow(by *Relay, node peer.AddrInfo) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.allowed[by] = node
+	close(g.changed)
+	g.changed = make(chan struct{})
+}
+
+// awaitNode returns once a relay has introduced a node, or after some time.
+func (g *gater) awaitNode(id peer.ID, most time.Duration) {
+	for giveUp := time.After(most); ; {
+		introduced, changed := g.knows(id)
+		if introduced {
+			return
+		}
+		select {
+		case <-changed:
+		case <-giveUp:
+			return
+		}
+	}
+}
+
+func (g *gater) knows(id peer.ID) (introduced bool, changed <-chan struct{}) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, node := range g.allowed {
+		if node.ID == id {
+			return true, nil
+		}
+	}
+	return false, g.changed
 }
 
 func (g *gater) withdraw(by *Relay) {

@@ -31,7 +31,7 @@ func (p *puncher) add(by *Relay, seenAt ma.Multiaddr) (err error) {
 	}
 	if p.service == nil {
 		p.seenAt = map[*Relay]ma.Multiaddr{}
-		p.service, err = holepunch.NewService(p.endpoint.host, afterHello{conns: p.endpoint.conns}, p.addresses)
+		p.service, err = holepunch.NewService(p.endpoint.host, afterHello{endpoint: p.endpoint}, p.addresses)
 	}
 	p.seenAt[by] = seenAt
 	return err
@@ -63,7 +63,18 @@ func (p *puncher) Close() error {
 // afterHello stands in for identify, of which hole punching wants only to know when a circuit is ready.
 type afterHello struct {
 	identify.IDService
-	conns *connSet
+	endpoint *Endpoint
 }
 
-func (a afterHello) IdentifyWait(c network.Conn) <-chan struct{} { return a.conns.track(c).settled }
+// IdentifyWait also waits for the introduction. A node's circuit can come before the relay's news of it, and until
+// that the gater refuses to dial it, which would waste the only try.
+func (a afterHello) IdentifyWait(c network.Conn) <-chan struct{} {
+	ready := make(chan struct{})
+	settled := a.endpoint.conns.track(c).settled
+	go func() {
+		defer close(ready)
+		<-settled
+		a.endpoint.gater.awaitNode(c.RemotePeer(), circuitTimeout)
+	}()
+	return ready
+}
