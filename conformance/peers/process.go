@@ -46,7 +46,7 @@ var slowSyncs = []string{
 
 // serve starts a server, which runs until it is killed or the site closes.
 func (s *site) serve(ctx context.Context, env []string, program string, args ...string) error {
-	log, err := os.Create(filepath.Join(s.dir, fmt.Sprintf("%s-%d.log", program, len(s.servers))))
+	log, err := os.Create(filepath.Join(s.dir, fmt.Sprintf("%s-%d.log", filepath.Base(program), len(s.servers))))
 	if err != nil {
 		return err
 	}
