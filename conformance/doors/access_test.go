@@ -389,19 +389,35 @@ func doorCallFor(t testing.TB, door string, v visit) (line string, k doorCall) {
 	return braces.ReplaceAllLiteralString(door, k.id), k
 }
 
-// accessTable returns the callers that the table of access names, and each door's row.
-func accessTable(t testing.TB) (callers []string, rows [][]string) {
-	_, table, _ := strings.Cut(string(harness.Must(os.ReadFile("../../docs/reference.md"))), "\n## Access\n")
-	_, table, _ = strings.Cut(table, "\n| Door |")
+// referenceTable returns the head and the rows of the table under a heading of the reference.
+func referenceTable(heading string) (head []string, rows [][]string) {
+	_, table, _ := strings.Cut(string(harness.Must(os.ReadFile("../../docs/reference.md"))), "\n## "+heading+"\n")
+	_, table, _ = strings.Cut(table, "\n| ")
 	table, _, _ = strings.Cut(table, "\n\n")
-	for line := range strings.Lines("Door |" + table) {
-		row := strings.Split(strings.Trim(line, "| \n"), "|")
-		for i := range row {
-			row[i] = strings.Trim(row[i], "` ")
+	for line := range strings.Lines("| " + table) {
+		cells := strings.Split(strings.ReplaceAll(line, "`", ""), "|")
+		for i := range cells {
+			cells[i] = strings.TrimSpace(cells[i])
 		}
-		rows = append(rows, row)
+		rows = append(rows, cells[1:len(cells)-1])
 	}
-	callers, rows = rows[0][1:], rows[2:]
+	return rows[0], rows[2:]
+}
+
+// accessTable returns the callers that the table of access names, and each door with the status that each gets.
+func accessTable(t testing.TB) (callers []string, rows [][]string) {
+	head, accesses := referenceTable("Access")
+	callers = head[1:]
+	statuses := make(map[string][]string)
+	for _, row := range accesses {
+		statuses[row[0]] = row[1:]
+	}
+	_, groups := referenceTable("Doors")
+	for _, group := range groups {
+		for door := range strings.SplitSeq(group[2], ", ") {
+			rows = append(rows, slices.Concat([]string{door}, statuses[group[1]]))
+		}
+	}
 	for _, m := range harness.EveryMethod() {
 		if verb, path := harness.Route(m); !slices.ContainsFunc(rows, func(row []string) bool {
 			return row[0] == verb+" "+path
@@ -409,8 +425,11 @@ func accessTable(t testing.TB) (callers []string, rows [][]string) {
 			t.Errorf("docs/reference.md has no row for %s %s", verb, path)
 		}
 	}
-	slices.SortStableFunc(rows, func(a, b []string) int {
-		return slices.Index(lastDoors, a[0]) - slices.Index(lastDoors, b[0])
+	slices.SortFunc(rows, func(a, b []string) int {
+		verbA, pathA, _ := strings.Cut(a[0], " ")
+		verbB, pathB, _ := strings.Cut(b[0], " ")
+		return cmp.Or(slices.Index(lastDoors, a[0])-slices.Index(lastDoors, b[0]),
+			cmp.Compare(pathA, pathB), cmp.Compare(verbA, verbB))
 	})
 	return callers, rows
 }

@@ -1,20 +1,17 @@
 package app
 
 import (
-	"cmp"
-	"encoding/json"
 	"flag"
 	"fmt"
+	"maps"
 	"net"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
@@ -29,11 +26,12 @@ var rewrite = flag.Bool("rewrite", false, "write docs/reference.md afresh")
 
 const referenceHead = `# Reference
 
-Every command, door, phrase and kind of fact. This page is [generated from the code](../CONTRIBUTING.md#commands).
+An index of the commands, the API, the phrases and the kinds of fact,
+[generated from the code](../CONTRIBUTING.md#commands).
 `
 
 func TestReference(t *testing.T) {
-	want := referenceHead + commandTables() + doorTable() + accessTable() + phraseTable(t) + factTable()
+	want := referenceHead + commandTables() + doorTable() + accessTable() + phraseTable(t) + factTables()
 	path := filepath.Join(repo, "docs", "reference.md")
 	if *rewrite {
 		check(t, os.WriteFile(path, []byte(want), 0o644))
@@ -56,157 +54,118 @@ func header(names ...string) string {
 	return "\n" + row(names...) + strings.Repeat("|---", len(names)) + "|\n"
 }
 
-// code sets words in a span of code, unless there are none.
-func code(words string) string {
-	if words == "" {
+// code sets each of some words in a span of code.
+func code(words ...string) string {
+	if len(words) == 0 {
 		return ""
 	}
-	return "`" + words + "`"
+	return "`" + strings.Join(words, "`, `") + "`"
 }
-
-// sharedFlags are those that docs/commands.md explains once for all commands.
-var sharedFlags = []string{"json", "seat-file", "ca-file"}
 
 func commandTables() string {
-	page := "\n## Commands\n\nA command's own help explains each flag. " +
-		"[Commands](commands.md) has those that all share.\n"
+	page := "\n## Commands\n\n`cellward COMMAND --help` has each one's arguments, flags and defaults. " +
+		"[Commands](commands.md) has what they share.\n"
 	root := newRoot("")
 	for _, group := range root.Groups() {
-		page += "\n### " + strings.TrimSuffix(group.Title, ":") + "\n" + header("Command", "What it does", "Flags")
+		page += header(strings.TrimSuffix(group.Title, ":"), "Purpose")
 		for _, top := range root.Commands() {
-			walk(top, func(cmd *cobra.Command) {
-				if top.GroupID == group.ID && !cmd.HasSubCommands() && !cmd.Hidden {
-					use := strings.TrimPrefix(cmd.Parent().CommandPath()+" "+cmd.Use, "cellward ")
-					page += row(code(use), cmd.Short, strings.Join(ownFlags(cmd), " "))
-				}
-			})
+			if top.GroupID == group.ID && !top.Hidden {
+				page += row(code(strings.TrimSpace(top.Name()+" "+subcommands(top))), top.Short)
+			}
 		}
 	}
 	return page
 }
 
-func ownFlags(cmd *cobra.Command) (names []string) {
-	shared := sharedFlags
-	if cmd.Flags().Lookup("seat-file") != nil {
-		shared = slices.Concat(shared, []string{"url", "cell"})
-	}
-	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
-		if !f.Hidden && !slices.Contains(shared, f.Name) {
-			names = append(names, code("--"+f.Name))
-		}
-	})
-	return names
-}
-
-// doors returns the methods in the order of their paths.
-func doors() []protoreflect.MethodDescriptor {
-	return slices.SortedFunc(slices.Values(harness.EveryMethod()), func(a, b protoreflect.MethodDescriptor) int {
-		verbA, pathA := harness.Route(a)
-		verbB, pathB := harness.Route(b)
-		return cmp.Or(cmp.Compare(pathA, pathB), cmp.Compare(verbA, verbB))
-	})
-}
-
-func doorTable() string {
-	var described struct {
-		Paths map[string]map[string]struct{ Summary, Description string }
-	}
-	if err := json.Unmarshal([]byte(cellwardv1.OpenAPI), &described); err != nil {
-		panic(err)
-	}
-	page := "\n## Doors\n\nA GET takes its fields in the query, and a POST as JSON. " +
-		"[Doors](doors.md) has the shapes, paging and errors.\n" + header("Door", "What it does", "Takes", "Gives")
-	for _, m := range doors() {
-		verb, path := harness.Route(m)
-		op := described.Paths[path][strings.ToLower(verb)]
-		does := strings.TrimSpace(op.Summary + " " + op.Description)
-		page += row(code(verb+" "+path), does, code(fieldNames(m.Input(), path)), gives(m))
-	}
-	return page
-}
-
-var pagingField = regexp.MustCompile(`^(next_)?page_(size|token)$`)
-
-// fieldNames lists a message's fields, but for those of paging and those in the path.
-func fieldNames(message protoreflect.MessageDescriptor, path string) string {
+// subcommands returns those of a command as a choice, such as "ls|rm", in brackets if it takes arguments too.
+func subcommands(cmd *cobra.Command) string {
 	var names []string
-	for i := range message.Fields().Len() {
-		name := string(message.Fields().Get(i).Name())
-		if !pagingField.MatchString(name) && !strings.Contains(path, "{"+name+"}") {
-			names = append(names, name)
+	for _, sub := range cmd.Commands() {
+		if !sub.Hidden {
+			names = append(names, sub.Name())
 		}
 	}
-	return strings.Join(names, ", ")
-}
-
-func gives(m protoreflect.MethodDescriptor) string {
-	name := string(m.Output().Name())
-	switch {
-	case m.IsStreamingServer():
-		return "A stream"
-	case strings.HasSuffix(name, "Response"):
-		return code("{" + fieldNames(m.Output(), "") + "}")
+	choice := strings.Join(names, "|")
+	if choice != "" && cmd.Use != cmd.Name() {
+		return "[" + choice + "]"
 	}
-	return name
+	return choice
 }
 
-// A caller is a column of the table of access, as docs/access.md describes it.
-type caller struct {
-	name              string
-	opens             []cellwardv1.Access
-	isToken, confined bool
+// doorTable has a row for the doors of each .proto file that have the same access.
+func doorTable() string {
+	routes := make(map[string]map[string][]string)
+	for _, m := range harness.EveryMethod() {
+		file, access := m.ParentFile().Path(), accessOf(m)
+		if routes[file] == nil {
+			routes[file] = make(map[string][]string)
+		}
+		verb, path := harness.Route(m)
+		routes[file][access] = append(routes[file][access], verb+" "+path)
+	}
+	page := "\n## Doors\n\nThe `.proto` files and `GET /openapi.json` describe each door and its fields. " +
+		"[Doors](doors.md) has paging, retries, errors and limits.\n" + header("File", "[Access](#access)", "Doors") +
+		row("", "open", code("GET /healthz", "GET /readyz", "GET /openapi.json"))
+	for _, file := range slices.Sorted(maps.Keys(routes)) {
+		link := fmt.Sprintf("[%s](../proto/%s)", strings.TrimSuffix(filepath.Base(file), ".proto"), file)
+		for _, access := range accesses {
+			if doors := routes[file][access.name]; doors != nil {
+				page += row(link, access.name, code(doors...))
+				link = ""
+			}
+		}
+	}
+	return page
 }
 
-func (c caller) status(m protoreflect.MethodDescriptor) string {
+// callers are the columns of the table of access, as docs/access.md describes them.
+var callers = []string{
+	"Owner", "Master", "Person", "Floor", "Script", "Governing script", "Lease", "Revoked", "No one",
+}
+
+// accesses are its rows: the status that each caller gets at a door with that access.
+var accesses = []struct{ name, statuses string }{
+	{"open", "200 200 200 200 200 200 200 200 200"},
+	{"seat", "200 200 200 200 200 200 403 401 401"},
+	{"universe", "200 200 200 403 200 200 403 401 401"},
+	{"person", "200 200 200 200 403 403 403 401 401"},
+	{"leaver", "409 200 200 200 403 403 403 401 401"},
+	{"govern", "200 200 403 403 403 200 403 401 401"},
+	{"master", "200 200 403 403 403 403 403 401 401"},
+	{"owner", "200 403 403 403 403 403 403 401 401"},
+	{"lease", "403 403 403 403 403 403 200 401 401"},
+}
+
+// accessOf names the row that a door's options give it.
+func accessOf(m protoreflect.MethodDescriptor) string {
 	access := proto.GetExtension(m.Options(), cellwardv1.E_Access).(cellwardv1.Access)
 	limit := proto.GetExtension(m.Options(), cellwardv1.E_Limit).(cellwardv1.Limit)
 	switch {
+	case m.Name() == "RotateSecret":
+		return "owner"
+	case m.Name() == "Leave":
+		return "leaver"
 	case access == cellwardv1.Access_ACCESS_OPEN:
-		return "200"
-	case c.opens == nil:
-		return "401"
-	case !slices.Contains(c.opens, access),
-		limit == cellwardv1.Limit_LIMIT_PERSON && c.isToken,
-		limit == cellwardv1.Limit_LIMIT_UNIVERSE && c.confined,
-		m.Name() == "RotateSecret" && c.name != "Owner":
-		return "403"
-	case c.name == "Owner" && m.Name() == "Leave":
-		return "409"
+		return "open"
+	case access == cellwardv1.Access_ACCESS_LEASE:
+		return "lease"
+	case access == cellwardv1.Access_ACCESS_GOVERN && limit == cellwardv1.Limit_LIMIT_PERSON:
+		return "master"
+	case access == cellwardv1.Access_ACCESS_GOVERN:
+		return "govern"
+	case limit == cellwardv1.Limit_LIMIT_PERSON:
+		return "person"
+	case limit == cellwardv1.Limit_LIMIT_UNIVERSE:
+		return "universe"
 	}
-	return "200"
+	return "seat"
 }
 
 func accessTable() string {
-	use := []cellwardv1.Access{
-		cellwardv1.Access_ACCESS_RETRIEVE, cellwardv1.Access_ACCESS_WRITE, cellwardv1.Access_ACCESS_TOOLS,
-	}
-	govern := slices.Concat(use, []cellwardv1.Access{cellwardv1.Access_ACCESS_GOVERN})
-	callers := []caller{
-		{name: "Owner", opens: govern},
-		{name: "Master", opens: govern},
-		{name: "Person", opens: use},
-		{name: "Floor", opens: use, confined: true},
-		{name: "Script", opens: use, isToken: true},
-		{name: "Governing script", opens: govern, isToken: true},
-		{name: "Lease", opens: []cellwardv1.Access{cellwardv1.Access_ACCESS_LEASE}},
-		{name: "Revoked"},
-		{name: "No one"},
-	}
-	line := func(first string, cell func(caller) string) []string {
-		cells := []string{first}
-		for _, c := range callers {
-			cells = append(cells, cell(c))
-		}
-		return cells
-	}
-	page := "\n## Access\n\nThe status that each [kind of caller](access.md) gets.\n" +
-		header(line("Door", func(c caller) string { return c.name })...)
-	for _, path := range []string{"/healthz", "/readyz", "/openapi.json"} {
-		page += row(line(code("GET "+path), func(caller) string { return "200" })...)
-	}
-	for _, m := range doors() {
-		verb, path := harness.Route(m)
-		page += row(line(code(verb+" "+path), func(c caller) string { return c.status(m) })...)
+	page := "\n## Access\n\nThe status that each [kind of caller](access.md) gets for a well-formed call " +
+		"about their own things, at their own level.\n" + header(slices.Concat([]string{"Access"}, callers)...)
+	for _, access := range accesses {
+		page += row(strings.Fields(access.name + " " + access.statuses)...)
 	}
 	return page
 }
@@ -222,22 +181,38 @@ func phraseTable(t *testing.T) string {
 	c := must(client.New(client.Config{URLs: []string{fmt.Sprint("http://", listener.Addr())}, Seat: memory.Seat()}))
 	defer c.Close()
 
-	page := "\n## Phrases\n\nWords that the cell [reads for itself](asking.md#the-kernels-phrases).\n" +
-		header("Say", "What happens", "For")
+	var anyone, governing []string
 	for _, p := range must(c.ListPhrases(t.Context(), &cellwardv1.ListPhrasesRequest{PageSize: 1000})).Phrases {
-		who := "Anyone"
 		if p.Governing {
-			who = "Governing seats"
+			governing = append(governing, p.Say)
+		} else {
+			anyone = append(anyone, p.Say)
 		}
-		page += row(code(p.Say), p.Does, who)
 	}
-	return page
+	return "\n## Phrases\n\nWords that the cell [reads for itself](asking.md#the-kernels-phrases). " +
+		"`cellward ask help` says what each does, and gives its other forms.\n\nFrom any seat:\n" + fenced(anyone) +
+		"\nFrom a seat that governs:\n" + fenced(governing)
 }
 
-func factTable() string {
-	page := "\n## Kinds of fact\n\nWhat [the record](record.md) holds.\n" + header("Kind", "Says")
+func fenced(lines []string) string {
+	return "\n```text\n" + strings.Join(lines, "\n") + "\n```\n"
+}
+
+// factTables names every kind of fact, and describes those that an audit of calls reads.
+func factTables() string {
+	var described string
+	events := make(map[string][]string)
 	for _, kind := range cell.FactKinds() {
-		page += row(code(kind.Name), kind.Says)
+		topic, event, _ := strings.Cut(kind.Name, ".")
+		events[topic] = append(events[topic], event)
+		if topic == "hold" || topic == "tool" {
+			described += row(code(kind.Name), kind.Says)
+		}
 	}
-	return page
+	page := "\n## Kinds of fact\n\nA fact of [the record](record.md) has the kind `TOPIC.EVENT`. " +
+		"[kinds.go](../cell/internal/kernel/record/kinds.go) says what each means.\n" + header("Topic", "Events")
+	for _, topic := range slices.Sorted(maps.Keys(events)) {
+		page += row(code(topic), code(events[topic]...))
+	}
+	return page + "\nAn audit of approvals and tool calls reads these:\n" + header("Kind", "Says") + described
 }
