@@ -9,7 +9,7 @@ import (
 	"slices"
 )
 
-// This file sets aside the differences that docs/world-format.md lists, and no others.
+// This file sets aside the differences that README.md lists, and no others.
 
 func drop(from any, keys ...string) {
 	if m, ok := from.(object); ok {

@@ -1,6 +1,6 @@
 // Package generate makes random templates, and random decisions to play them with, for
 // tests. They use every part of the format that env-kernel has too, and keep clear of
-// the differences that docs/world-format.md lists.
+// the differences that cell/world/differential/README.md lists.
 package generate
 
 import (
