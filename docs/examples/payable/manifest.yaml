@@ -1,4 +1,4 @@
-# Accounts payable. docs/policies.md walks through this.
+# Accounts payable. A fuller version of the rules of docs/policies.md, for bank.py.
 mcp_servers:
   - name: bank
     url: http://127.0.0.1:9000/mcp

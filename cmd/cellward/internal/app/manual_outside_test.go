@@ -10,13 +10,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/cellward/cellward/conformance/scripted"
 )
 
 func TestTheREADMEAsItIsPrinted(t *testing.T) {
+	t.Parallel()
 	// These take minutes, and are steps of CI in their own right.
 	inCI := map[string]string{"go test ./...": "go test ./...", "cellward drill": `"$CELLWARD_BIN" drill`}
 	ci := strings.Split(string(must(os.ReadFile(repo+"/.ci/run"))), "\n")
@@ -43,124 +43,92 @@ func TestTheREADMEAsItIsPrinted(t *testing.T) {
 	}
 }
 
-func TestTheFirstHourAnAuditAndTheStudioAsTheyArePrinted(t *testing.T) {
-	r := newReader(t)
-	r.swaps = append(r.swaps, "9000", fmt.Sprint(r.port+50))
-	const examples = "docs/examples/first-hour/"
-	check(t, os.MkdirAll(filepath.Join(r.dir, examples), 0o700))
-	for _, file := range must(os.ReadDir(filepath.Join(repo, examples))) {
-		r.put(examples+file.Name(), r.swap(string(must(os.ReadFile(filepath.Join(repo, examples, file.Name()))))))
-	}
-	for _, s := range readPage("docs/first-hour.md").steps() {
-		r.do(s)
-	}
-	for _, s := range readPage("docs/audit.md").steps() {
-		r.do(s)
-	}
-	studio := readPage("docs/studio.md")
-	studio.blocks = studio.blocks[:1] // the others are about agents of the reader's own
-	for _, s := range studio.steps() {
-		r.do(s)
-	}
-	r.ok("clerk: version 2 at the universe, active", "ask show the seats")
+// guides are the pages whose commands are run, each from a fresh directory.
+var guides = []string{
+	"first-hour", "toolsets", "policies", "studio", "peers", "operations", "audit",
+	"shelf", "holds", "people", "minds", "bodies", "outside-bodies", "intentions", "watches", "rotation", "erasure",
 }
 
-// A reader types what a page prints. It changes only ports, ids, and where up keeps its cells.
-type reader struct {
-	*shell
-	swaps []string // in pairs: what the page has, and what stands for it here
-	up    *job
+const practiceCell = "docs/first-hour.md#a-practice-cell"
+
+// notRun has the sections that their own page's walk leaves out, and why.
+// Other tests check that their commands and flags exist.
+var notRun = map[string]string{
+	practiceCell:                          "it starts afresh, for the other pages",
+	"docs/operations.md#open-the-door":    "it needs the machines' names and their certificates",
+	"docs/operations.md#change-the-nodes": "it needs more machines",
 }
 
-func newReader(t *testing.T) *reader {
-	r := &reader{shell: newShell(t)}
-	bin := filepath.Join(r.dir, "bin")
-	r.env = append(r.env, "PATH="+bin+":"+os.Getenv("PATH"))
-	r.swaps = []string{":4600", fmt.Sprint(":", r.port)}
-	return r
+func TestTheGuidesAsTheyArePrinted(t *testing.T) {
+	t.Parallel()
+	for _, name := range guides {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r, path := newReader(t), "docs/"+name+".md"
+			guide := readPage(path)
+			if len(guide.steps()) == 0 {
+				t.Fatal("it has no commands")
+			}
+			if name == "operations" {
+				r.standInForAMachine()
+			} else if !slices.ContainsFunc(guide.steps(), step.startsCells) {
+				r.startPracticeCell()
+			}
+			for _, b := range guide.blocks {
+				if notRun[path+"#"+b.section] == "" {
+					r.follow(b)
+				}
+			}
+		})
+	}
 }
 
-func (r *reader) swap(text string) string { return strings.NewReplacer(r.swaps...).Replace(text) }
+// A manifest that is to be saved has its file's name in its first line.
+var savedAs = regexp.MustCompile(`^# (\S+\.yaml)\n`)
 
-// do takes a step, checks that it prints what the page shows, and returns that.
-func (r *reader) do(s step) (printed string) {
+func (r *reader) follow(b block) {
 	r.t.Helper()
-	line := r.swap(s.line)
-	r.t.Log(line)
-	if s.prompt {
-		before := len(r.up.stdout.String())
-		must(fmt.Fprintln(r.up.stdin, line))
-		return r.await(s.shows, func() string { return r.up.stdout.String()[before:] })
+	if m := savedAs.FindStringSubmatch(b.text); m != nil {
+		r.put(m[1], r.swap(b.text))
 	}
-	if strings.Contains(line, "cellward up") {
-		r.up = r.terminal(fmt.Sprintf("%s --dir '%s/.cellward' --port %d", line, r.dir, r.port))
-		return r.await(s.shows, r.up.awaits("Try:").stdout.String)
-	}
-	if strings.HasPrefix(line, "cellward show ") || line == "cellward tool ls" {
-		// These look at work that goes on by itself, which a person is too slow to outrun.
-		return r.await(s.shows, func() string { return r.ok("", strings.TrimPrefix(line, "cellward ")) })
-	}
-	j := r.terminal(line)
-	if !strings.HasPrefix(line, "go run ") { // which is a server
-		want := exitDone
-		if slices.ContainsFunc(s.shows, func(shown string) bool { return strings.HasPrefix(shown, "cellward: ") }) {
-			want = exitFailed
-		}
-		if j.status() != want {
-			r.t.Fatalf("want status %d; got %d: %s", want, j.status(), j)
-		}
-	}
-	return r.await(s.shows, j.stdout.String)
-}
-
-// terminal gives a line to a shell, with both streams in one. The go command
-// runs in the repository, with the caller's caches.
-func (r *reader) terminal(line string) *job {
-	cmd := exec.Command("bash", "-o", "pipefail", "-c", "exec 2>&1; "+line)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = r.dir, r.env, &syscall.SysProcAttr{Setpgid: true}
-	if strings.HasPrefix(line, "go ") {
-		settings := must(exec.Command("go", "env", "GOENV").Output())
-		cmd.Dir, cmd.Env = repo, append(os.Environ(), "GOENV="+strings.TrimSpace(string(settings)),
-			"GOBIN="+r.dir+"/bin", "XDG_CONFIG_HOME="+r.dir+"/config")
-	}
-	j := r.launch(cmd, func() {})
-	r.t.Cleanup(j.interruptGroup)
-	return j
-}
-
-// interruptGroup is Ctrl-C, which reaches the child of go run too.
-func (j *job) interruptGroup() {
-	select {
-	case <-j.ended:
-	default:
-		_ = syscall.Kill(-j.cmd.Process.Pid, syscall.SIGINT)
-		<-j.ended
+	for _, s := range b.steps() {
+		r.do(s)
 	}
 }
 
-var anID = regexp.MustCompile(`\b[a-z2-7]{24}\b`)
-
-// await looks until it sees the lines shown, in which "…" is anything. It learns
-// what the page's ids stand for.
-func (r *reader) await(shows []string, look func() string) (printed string) {
-	r.t.Helper()
-	shown := strings.NewReplacer("\n…\n", "\n…").Replace(r.swap(strings.Join(shows, "\n")))
-	shown = strings.TrimSuffix(strings.TrimPrefix(shown, "…\n"), "\n…")
-	pattern := anID.ReplaceAllLiteralString(regexp.QuoteMeta(shown), `(\w{24})`)
-	lines := regexp.MustCompile(`(?s)` + strings.ReplaceAll(pattern, "…", ".*?"))
-	var found []string
-	defer func() {
-		if found == nil {
-			r.t.Logf("the page shows:\n%s\nand this was printed:\n%s", shown, printed)
+// startPracticeCell gives each cell one node, to save time. The guides that print these lines have three.
+func (r *reader) startPracticeCell() {
+	path, section, _ := strings.Cut(practiceCell, "#")
+	blocks := readPage(path).blocks
+	for _, s := range blocks[slices.IndexFunc(blocks, func(b block) bool { return b.section == section })].steps() {
+		if s.startsCells() {
+			s.line += " --nodes 1"
 		}
-	}()
-	eventually(r.t, "it prints what the page shows", func() bool {
-		printed = look()
-		found = lines.FindStringSubmatch(printed)
-		return found != nil
-	})
-	for i, id := range anID.FindAllString(shown, -1) {
-		r.swaps = append(r.swaps, id, found[i+1])
+		r.do(s)
 	}
-	return printed
+}
+
+func (s step) startsCells() bool { return strings.Contains(s.line, "cellward up") }
+
+// standInForAMachine moves the system's directories into the reader's, unpacks an archive there,
+// and has a script play systemd for a cell of one node.
+func (r *reader) standInForAMachine() {
+	for _, dir := range []string{"/usr/local/bin", "/etc/cellward", "/etc/systemd/system", "/var/lib", "/var/backups"} {
+		check(r.t, os.MkdirAll(r.dir+dir, 0o700))
+		r.swaps = append(r.swaps, dir, r.dir+dir)
+	}
+	r.swaps = append(r.swaps, ":4700", fmt.Sprint(":", r.port+100), ":4900", fmt.Sprint(":", r.port+300))
+	check(r.t, os.CopyFS(r.dir, os.DirFS(repo+"/deploy/systemd")))
+	check(r.t, os.Symlink(must(os.Executable()), r.dir+"/cellward"))
+
+	unit := string(must(os.ReadFile(r.dir + "/cellward.service")))
+	serve := r.swap(regexp.MustCompile(`(?m)^ExecStart=(.*)`).FindStringSubmatch(unit)[1]) +
+		" --node a --join " + r.addr(100) + " --metrics " + r.addr(300) + r.ports(0)
+	r.env = append(r.env, "SERVE="+serve, r.swap("CREDENTIALS_DIRECTORY=/etc/cellward"),
+		"CELLWARD_URL=http://"+r.addr(0))
+	check(r.t, os.Symlink(must(filepath.Abs("testdata/systemctl")), r.dir+"/self/systemctl"))
+	for _, needsRoot := range []string{"useradd", "chown"} {
+		check(r.t, os.Symlink(must(exec.LookPath("true")), r.dir+"/self/"+needsRoot))
+	}
+	r.t.Cleanup(func() { r.finish("systemctl stop cellward", exitDone) })
 }

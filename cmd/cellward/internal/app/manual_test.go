@@ -1,7 +1,6 @@
 package app
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -130,12 +129,17 @@ func TestACommandThatDoesNotExistIsNoticed(t *testing.T) {
 
 func TestTheManualsManifestsLoad(t *testing.T) {
 	found := 0
-	for _, page := range []string{"manifest.md", "bodies.md", "shelf.md", "policies.md", "notices.md"} {
-		for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(
-			must(os.ReadFile("../../../../docs/"+page)), -1) {
+	for path, p := range manual(t) {
+		for _, b := range p.blocks {
+			// The Studio's is a draft, which its guide puts on the bench.
+			if b.language != "yaml" || path == "docs/studio.md" {
+				continue
+			}
 			found++
-			_, _, err := command.ReadManifest(page, bytes.NewReader(block[1]))
-			check(t, err)
+			text := strings.ReplaceAll(b.text, "z6Mk…", "z6MkuQiP4JmAcKJNGZrRfsaAGhubabdTW1GmQTQMkrfdjUGV")
+			if _, _, err := command.ReadManifest(path, strings.NewReader(text)); err != nil {
+				t.Error(err)
+			}
 		}
 	}
 	if found < 2 {

@@ -24,7 +24,8 @@ type page struct {
 	blocks                []block
 }
 
-type block struct{ language, text string }
+// A block is fenced code, with the anchor of the heading above it.
+type block struct{ section, language, text string }
 
 // manual returns every Markdown file, by its path in the repository.
 func manual(t *testing.T) map[string]*page {
@@ -57,7 +58,11 @@ func readPage(path string) *page {
 		case *ast.CodeSpan:
 			p.spans = append(p.spans, strings.ReplaceAll(plainText(n, source), "\n", " "))
 		case *ast.FencedCodeBlock:
-			p.blocks = append(p.blocks, block{string(n.Language(source)), string(n.Lines().Value(source))})
+			b := block{language: string(n.Language(source)), text: string(n.Lines().Value(source))}
+			if len(p.anchors) > 0 {
+				b.section = p.anchors[len(p.anchors)-1]
+			}
+			p.blocks = append(p.blocks, b)
 		}
 	})
 	return p
@@ -98,24 +103,28 @@ type step struct {
 	shows  []string
 }
 
-// steps returns each line of the page's sh blocks, and each of its others that follows "$ " or "one> ".
 func (p *page) steps() (steps []step) {
 	for _, b := range p.blocks {
-		first := len(steps)
-		for line := range strings.SplitSeq(strings.ReplaceAll(strings.TrimSpace(b.text), "\\\n", ""), "\n") {
-			command, inShell := strings.CutPrefix(line, "$ ")
-			words, atPrompt := strings.CutPrefix(line, "one> ")
-			switch {
-			case line == "":
-			case inShell || b.language == "sh":
-				command, _, _ = strings.Cut(command, "  # ")
-				steps = append(steps, step{line: strings.TrimSpace(command)})
-			case atPrompt:
-				steps = append(steps, step{line: words, prompt: true})
-			case len(steps) > first:
-				last := &steps[len(steps)-1]
-				last.shows = append(last.shows, line)
-			}
+		steps = append(steps, b.steps()...)
+	}
+	return steps
+}
+
+// steps returns each line of an sh block, and each of any other that follows "$ " or "one> ".
+func (b block) steps() (steps []step) {
+	for line := range strings.SplitSeq(strings.ReplaceAll(strings.TrimSpace(b.text), "\\\n", ""), "\n") {
+		command, inShell := strings.CutPrefix(line, "$ ")
+		words, atPrompt := strings.CutPrefix(line, "one> ")
+		switch {
+		case line == "":
+		case inShell || b.language == "sh":
+			command, _, _ = strings.Cut(command, "  # ")
+			steps = append(steps, step{line: strings.TrimSpace(command)})
+		case atPrompt:
+			steps = append(steps, step{line: words, prompt: true})
+		case len(steps) > 0:
+			last := &steps[len(steps)-1]
+			last.shows = append(last.shows, line)
 		}
 	}
 	return steps
