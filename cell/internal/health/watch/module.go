@@ -218,7 +218,7 @@ func weighRemove(tx *raftstore.Tx, n named) (hold.Terms, error) {
 	switch {
 	case w == nil:
 		return hold.Terms{}, rpc.Missing("there is no watch named %s; say “show the watches”", rpc.Quote(n.Name))
-	case asBuilt(n.Name) != nil:
+	case w.isBuiltIn():
 		return hold.Terms{}, rpc.Conflict("watch %s is built in, and stays; its threshold can be set", n.Name)
 	}
 	return hold.Terms{

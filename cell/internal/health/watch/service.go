@@ -31,7 +31,7 @@ func (s *Service) ListWatches(
 			shown := &cellwardv1.Watch{
 				Name: w.Name, Metric: w.Metric, Comparison: w.Comparison, Threshold: w.Threshold,
 				Grace: durationpb.New(time.Duration(w.Grace)),
-				State: w.colour(r), Value: r.value, Words: r.words, BuiltIn: asBuilt(w.Name) != nil,
+				State: w.colour(r), Value: r.value, Words: r.words, BuiltIn: w.isBuiltIn(),
 				Owner: w.Owner(), Remedies: s.remedies(g.tx, w.Name),
 			}
 			for _, r := range w.Reds {

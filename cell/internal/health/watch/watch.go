@@ -65,6 +65,10 @@ func asBuilt(name string) *Watch {
 	return w
 }
 
+// isBuiltIn is false of a person's own watch, which may have had its name before a built-in one did.
+// That one then takes its place when it is removed.
+func (w *Watch) isBuiltIn() bool { return w.Name == w.Metric && asBuilt(w.Name) != nil }
+
 // Find returns the watch with a name, or nil.
 func Find(tx *raftstore.Tx, name string) *Watch {
 	// any fault but a missing row is kept by the transaction

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cellward/cellward/cell/internal/kernel/storetest"
+	"github.com/cellward/cellward/raftstore"
 	"pgregory.net/rapid"
 )
 
@@ -74,5 +76,16 @@ func TestAWatchIsReadAsItWasSaid(t *testing.T) {
 		if _, name, err := readMetric(oneOf("", worldMark) + rapid.String().Draw(t, "noise")); err == nil && name == "" {
 			t.Fatal("a metric gives no name")
 		}
+	})
+}
+
+func TestAPersonsWatchWithABuiltInsNameCanBeRemoved(t *testing.T) {
+	storetest.Update(t, storetest.Open(t), func(tx *raftstore.Tx) error {
+		if _, err := weighRemove(tx, named{disksLow}); err == nil {
+			t.Error("the built-in watch can be removed")
+		}
+		watches.Put(tx, &Watch{Name: disksLow, Metric: nodesDown, Comparison: above}) // as the first release allowed
+		_, err := weighRemove(tx, named{disksLow})
+		return err
 	})
 }
