@@ -37,6 +37,9 @@ const (
 	// TransferTimeout is the longest that a handover of the lead is waited for.
 	TransferTimeout = 5 * time.Second
 
+	// gatherFor is the longest that an entry is kept back for more transactions.
+	gatherFor = 2 * time.Millisecond
+
 	// workTurn is how long a queue's worker may run updates before others have a turn.
 	workTurn = time.Millisecond
 
@@ -60,16 +63,19 @@ const (
 	// batchBytes leaves a transaction that is Full room for the largest of rows, several times over.
 	batchBytes = 1 << 20
 
-	// entriesInFlight is how many entries may await commit at once. While they
-	// do, the next one fills, so a lower number packs better.
-	entriesInFlight = 2
+	// entriesInFlight is how many entries may await commit at once, while the next one fills.
+	// Two make each half as full, and were slower even with 1 ms added to each sync.
+	entriesInFlight = 1
 
 	// The leader's updates find in memory this many of the packs that were last
 	// applied, and this many bytes each of those and of the rows that were last read.
 	overlayPacks = 3
 	overlayBytes = 1 << 20
 
-	latestEntries = 4 // that readers find in memory
+	// Readers find in memory the last few entries, and some small rows that others have read since the last.
+	latestEntries = 4
+	viewRows      = 128
+	viewRowBytes  = 2 << 10
 
 	scratchWrites = 64 // the most writes of an ordinary transaction
 

@@ -14,7 +14,11 @@ type overlay struct {
 
 	fetched      map[string][]byte // from the database, and kept up since; nil for a row that is absent
 	fetchedBytes int
+
+	scans scans
 }
+
+const rowOverhead = 64 // bytes that keeping a row takes, beside its key and value
 
 func newestWrite(packs []*pack, key string) (value []byte, ok bool) {
 	for _, p := range slices.Backward(packs) {
@@ -46,11 +50,10 @@ func (o *overlay) get(key string) (value []byte, ok bool) {
 
 // remember keeps a copy of what the database had for a key that get did not know.
 func (o *overlay) remember(key string, value []byte) {
-	const perRow = 64 // bytes of the map's own
 	if o == nil || len(value) > overlayBytes/64 {
 		return
 	}
-	o.fetchedBytes += len(key) + len(value) + perRow
+	o.fetchedBytes += len(key) + len(value) + rowOverhead
 	if o.fetchedBytes > overlayBytes || o.fetched == nil {
 		o.fetched, o.fetchedBytes = make(map[string][]byte, len(o.fetched)), 0
 	}
@@ -59,7 +62,7 @@ func (o *overlay) remember(key string, value []byte) {
 
 // put adds a write to the newest pack.
 func (o *overlay) put(key string, value []byte) {
-	o.packs[len(o.packs)-1].writes[key] = value
+	o.packs[len(o.packs)-1].put(key, value)
 	if was, ok := o.fetched[key]; ok && len(value) <= len(was) {
 		o.fetched[key] = value
 	} else if ok {

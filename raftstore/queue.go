@@ -42,7 +42,8 @@ func (q *Queue[M]) Drained(tx *Tx, lane Key) bool {
 // Scan yields a lane's items that come after number after.
 func (q *Queue[M]) Scan(tx *Tx, lane Key, after uint64) iter.Seq2[uint64, M] {
 	return func(yield func(uint64, M) bool) {
-		for key, item := range scanRows[M](tx, q.prefix, Range{Prefix: lane, After: lane.Num(after)}) {
+		stored := tx.scan(q.prefix, Range{Prefix: lane, After: lane.Num(after)})
+		for key, item := range decodeRows[M](tx, stored) {
 			if !yield(itemNumber(key), item) {
 				return
 			}

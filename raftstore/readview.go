@@ -3,6 +3,7 @@ package raftstore
 import (
 	"bytes"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -15,6 +16,38 @@ type readView struct {
 	pinned *pebble.Snapshot
 	latest latest
 	users  atomic.Int64
+
+	mu      sync.Mutex
+	fetched map[string][]byte // small rows that its readers have had from pinned; nil for one that is absent
+}
+
+// get returns a row's value, which is nil if it is absent, unless the database must be asked. An update has no view.
+func (view *readView) get(key string) (value []byte, ok bool) {
+	if view == nil {
+		return nil, false
+	}
+	view.mu.Lock()
+	value, ok = view.fetched[key]
+	view.mu.Unlock()
+	if ok {
+		return value, true
+	}
+	return view.latest.get(key)
+}
+
+// remember keeps a copy of what the database had for a key, since every request reads the rows of its seat.
+func (view *readView) remember(key string, value []byte) {
+	if view == nil || len(key)+len(value) > viewRowBytes {
+		return
+	}
+	view.mu.Lock()
+	defer view.mu.Unlock()
+	if view.fetched == nil {
+		view.fetched = make(map[string][]byte)
+	}
+	if len(view.fetched) < viewRows {
+		view.fetched[key] = bytes.Clone(value)
+	}
 }
 
 // view returns the present readView, which the caller must release.

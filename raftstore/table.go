@@ -1,7 +1,6 @@
 package raftstore
 
 import (
-	"errors"
 	"fmt"
 	"iter"
 	"strings"
@@ -24,9 +23,10 @@ func declare(name string) string {
 // A Table holds protobuf messages under keys drawn from their fields. Declare
 // tables and their indexes as package variables.
 type Table[M proto.Message] struct {
-	prefix  string
-	key     func(M) Key
-	indexes []*Index[M]
+	prefix   string
+	key      func(M) Key
+	indexes  []*Index[M]
+	settings bool // see NewSettings
 
 	pack   func(*Tx, M) M // nil unless the table is Packed
 	unpack func(*Tx, M) error
@@ -88,7 +88,17 @@ func (t *Table[M]) Has(tx *Tx, key Key) bool {
 // Put stores row, in place of any with the same key, and updates the indexes.
 func (t *Table[M]) Put(tx *Tx, row M) {
 	key := t.key(row)
-	t.reindex(tx, key, row, true)
+	t.store(tx, key, t.indexed(tx, key), row)
+}
+
+// Add is Put for a key that is sure to have no row, as when a counter has just given it. That spares a read.
+func (t *Table[M]) Add(tx *Tx, row M) {
+	var none M
+	t.store(tx, t.key(row), none, row)
+}
+
+func (t *Table[M]) store(tx *Tx, key Key, old, row M) {
+	t.beforeWrite(tx, key, old, row)
 	if t.pack != nil {
 		row = t.pack(tx, row)
 	}
@@ -98,14 +108,14 @@ func (t *Table[M]) Put(tx *Tx, row M) {
 // Delete removes the row under key, if there is one.
 func (t *Table[M]) Delete(tx *Tx, key Key) {
 	var none M
-	t.reindex(tx, key, none, false)
+	t.beforeWrite(tx, key, t.indexed(tx, key), none)
 	tx.delete(t.prefix + string(key))
 }
 
 // Scan yields the rows in r.
 func (t *Table[M]) Scan(tx *Tx, r Range) iter.Seq[M] {
 	return func(yield func(M) bool) {
-		for _, row := range scanRows[M](tx, t.prefix, r) {
+		for _, row := range t.scan(tx, r) {
 			if t.unpackRow(tx, row) != nil || !yield(row) {
 				return
 			}
@@ -116,7 +126,7 @@ func (t *Table[M]) Scan(tx *Tx, r Range) iter.Seq[M] {
 // ScanPacked is Scan, but yields the rows as they are stored, for a caller that passes over most of them.
 func (t *Table[M]) ScanPacked(tx *Tx, r Range) iter.Seq[M] {
 	return func(yield func(M) bool) {
-		for _, row := range scanRows[M](tx, t.prefix, r) {
+		for _, row := range t.scan(tx, r) {
 			if !yield(row) {
 				return
 			}
@@ -130,19 +140,28 @@ func (t *Table[M]) All() Topic { return Topic(t.prefix) }
 // Row is the topic of the row under key.
 func (t *Table[M]) Row(key Key) Topic { return Topic(t.prefix + string(key)) }
 
-func (t *Table[M]) reindex(tx *Tx, key Key, row M, present bool) {
-	if len(t.indexes) == 0 {
-		return
+func (t *Table[M]) scan(tx *Tx, r Range) iter.Seq2[string, M] {
+	if t.settings {
+		return decodeRows[M](tx, tx.scanSettings(t.prefix, r))
 	}
-	old, err := t.getPacked(tx, key)
+	return decodeRows[M](tx, tx.scan(t.prefix, r))
+}
+
+// indexed returns the row under key as the indexes have it, or nil.
+func (t *Table[M]) indexed(tx *Tx, key Key) (row M) {
+	if len(t.indexes) > 0 {
+		row, _ = t.getPacked(tx, key) // any fault but a missing row is kept by the transaction
+	}
+	return row
+}
+
+// beforeWrite keeps what is derived from the table in step with it. Either row may be nil.
+func (t *Table[M]) beforeWrite(tx *Tx, key Key, old, row M) {
+	if t.settings {
+		tx.noteSettingsWritten()
+	}
 	for _, ix := range t.indexes {
-		var before, after string
-		if err == nil {
-			before = ix.entry(old)
-		}
-		if present {
-			after = ix.entry(row)
-		}
+		before, after := ix.entry(old), ix.entry(row)
 		if before == after {
 			continue
 		}
@@ -153,62 +172,6 @@ func (t *Table[M]) reindex(tx *Tx, key Key, row M, present bool) {
 			tx.put(after, []byte(key))
 		}
 	}
-}
-
-// An Index finds a table's rows by another key.
-type Index[M proto.Message] struct {
-	table  *Table[M]
-	prefix string
-	key    func(M) Key
-}
-
-// Index declares an index. No two rows may have the same index key, so end it
-// with the row's own key where the other fields can repeat. A row whose index
-// key is empty is left out.
-func (t *Table[M]) Index(name string, key func(M) Key) *Index[M] {
-	ix := &Index[M]{table: t, prefix: declare(name), key: key}
-	t.indexes = append(t.indexes, ix)
-	return ix
-}
-
-func (ix *Index[M]) entry(row M) string {
-	if key := ix.key(row); key != "" {
-		return ix.prefix + string(key)
-	}
-	return ""
-}
-
-// Get returns the row with the given index key, or ErrNotFound.
-func (ix *Index[M]) Get(tx *Tx, key Key) (row M, err error) {
-	var primary Key
-	err = tx.read(ix.prefix+string(key), func(b []byte) error {
-		primary = Key(b)
-		return nil
-	})
-	if err != nil {
-		return row, err
-	}
-	return ix.follow(tx, primary)
-}
-
-// Scan yields the rows whose index keys are in r.
-func (ix *Index[M]) Scan(tx *Tx, r Range) iter.Seq[M] {
-	return func(yield func(M) bool) {
-		for _, primary := range tx.scan(ix.prefix, r) {
-			row, err := ix.follow(tx, Key(primary))
-			if err != nil || !yield(row) {
-				return
-			}
-		}
-	}
-}
-
-func (ix *Index[M]) follow(tx *Tx, primary Key) (M, error) {
-	row, err := ix.table.Get(tx, primary)
-	if errors.Is(err, ErrNotFound) {
-		err = tx.fail(fmt.Errorf("index %s names the missing row %q", ix.prefix, primary))
-	}
-	return row, err
 }
 
 func putRow(tx *Tx, key string, row proto.Message) {
@@ -226,9 +189,9 @@ func decodeRow[M proto.Message](b []byte) (M, error) {
 	return row, proto.Unmarshal(b, row)
 }
 
-func scanRows[M proto.Message](tx *Tx, prefix string, r Range) iter.Seq2[string, M] {
+func decodeRows[M proto.Message](tx *Tx, stored iter.Seq2[string, []byte]) iter.Seq2[string, M] {
 	return func(yield func(string, M) bool) {
-		for key, value := range tx.scan(prefix, r) {
+		for key, value := range stored {
 			row, err := decodeRow[M](value)
 			if err != nil {
 				_ = tx.fail(fmt.Errorf("read %q: %w", key, err))

@@ -1,10 +1,9 @@
 package raftstore
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"slices"
+	"runtime"
 	"sync"
 	"time"
 
@@ -31,14 +30,6 @@ type term struct {
 	scratch    map[string][]byte // the running transaction's writes
 	lastWrites int               // how many the last pack had
 	clock      time.Time
-}
-
-// A pack gathers the writes of the transactions that will share one entry.
-type pack struct {
-	writes    map[string][]byte // no longer changed once sealed
-	size      int
-	sealed    chan struct{}
-	committed chan struct{} // closed only if the entry was accepted
 }
 
 // A proposer commits entries and has the state apply them, in order. It is Raft, or a [Memory]'s stand-in.
@@ -140,9 +131,7 @@ func (t *term) lockWithRoom(ctx context.Context, lock func()) error {
 // openPack returns a pack that has not been proposed yet. t.mu must be held.
 func (t *term) openPack() *pack {
 	if t.open == nil {
-		t.open = &pack{
-			writes: make(map[string][]byte, t.lastWrites), sealed: make(chan struct{}), committed: make(chan struct{}),
-		}
+		t.open = newPack(t.lastWrites)
 		t.overlay.packs = append(t.overlay.packs, t.open)
 		notify(t.work)
 	}
@@ -195,6 +184,7 @@ func (t *term) loopPropose(r proposer, accepted uint64) {
 		case <-t.ctx.Done():
 			return
 		}
+		t.gather()
 		t.mu.Lock()
 		p, clock := t.open, t.clock
 		t.open, t.lastWrites = nil, len(p.writes)
@@ -203,6 +193,21 @@ func (t *term) loopPropose(r proposer, accepted uint64) {
 
 		e := entry{term: t.number, after: accepted, clock: clock.UnixNano(), writes: p.sorted()}
 		proposals <- proposal{p, r.Apply(e.encode(), 0)}
+	}
+}
+
+// gather lets whatever is ready to run add to the open pack, for as long as that goes on growing. An entry costs
+// every node two syncs however little it has, so a busy cell makes fewer. An idle one does not wait.
+func (t *term) gather() {
+	began := time.Now()
+	for seen := -1; time.Since(began) < gatherFor; runtime.Gosched() {
+		t.mu.Lock()
+		size := t.open.size
+		t.mu.Unlock()
+		if size == seen {
+			return
+		}
+		seen = size
 	}
 }
 
@@ -232,18 +237,4 @@ func verdict(f raft.ApplyFuture) error {
 		return fmt.Errorf("entry %d: %w", f.Index(), err)
 	}
 	return nil
-}
-
-func (p *pack) sorted() []write {
-	size := 0
-	for key := range p.writes {
-		size += len(key)
-	}
-	writes, keys := make([]write, 0, len(p.writes)), make([]byte, 0, size)
-	for key, value := range p.writes {
-		keys = append(keys, key...)
-		writes = append(writes, write{keys[len(keys)-len(key):], value})
-	}
-	slices.SortFunc(writes, func(a, b write) int { return bytes.Compare(a.key, b.key) })
-	return writes
 }

@@ -47,6 +47,6 @@ func (s *Store) Peek(fn func(*Tx) error) error {
 		return err
 	}
 	defer view.release()
-	tx := &Tx{base: view.pinned, latest: view.latest, now: time.Now()}
+	tx := &Tx{base: view.pinned, view: view, now: time.Now()}
 	return tx.run(fn)
 }

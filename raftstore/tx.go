@@ -19,13 +19,15 @@ import (
 type Tx struct {
 	base    pebble.Reader
 	seeker  *pebble.Iterator  // over base, from the first fetch
-	latest  latest            // of base, unless updating
+	view    *readView         // of base; nil when updating
 	overlay *overlay          // nil unless updating
 	writes  map[string][]byte // nil unless updating; a nil value deletes
 	size    int
 	spared  int
 	now     time.Time
 	err     error
+
+	wroteSettings bool
 
 	savepoints int    // that are open
 	undos      []undo // of the writes since the first of them
@@ -86,7 +88,7 @@ func (tx *Tx) read(key string, use func([]byte) error) error {
 		value, ok = tx.overlay.get(key)
 	}
 	if !ok {
-		value, ok = tx.latest.get(key)
+		value, ok = tx.view.get(key)
 	}
 	if !ok {
 		var err error
@@ -94,6 +96,7 @@ func (tx *Tx) read(key string, use func([]byte) error) error {
 			return tx.fail(fmt.Errorf("read %q: %w", key, err))
 		}
 		tx.overlay.remember(key, value)
+		tx.view.remember(key, value)
 	}
 	if value == nil {
 		return ErrNotFound
@@ -189,16 +192,18 @@ func (tx *Tx) scan(table string, r Range) iter.Seq2[string, []byte] {
 
 func (tx *Tx) uncommittedKeys(lower, upper string) []string {
 	var keys []string
-	add := func(writes map[string][]byte) {
-		for key := range writes {
-			if lower <= key && key < upper {
-				keys = append(keys, key)
-			}
+	add := func(key string) {
+		if lower <= key && key < upper {
+			keys = append(keys, key)
 		}
 	}
-	add(tx.writes)
+	for key := range tx.writes {
+		add(key)
+	}
 	for _, p := range tx.overlay.inFlight() {
-		add(p.writes)
+		for _, key := range p.keys[tableOf(lower)] {
+			add(key)
+		}
 	}
 	return keys
 }

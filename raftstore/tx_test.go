@@ -38,8 +38,12 @@ func TestTablesMatchAModel(t *testing.T) {
 	step := func(tx *Tx) error {
 		for range rng.IntN(4) {
 			if key, value := word(), strings.Repeat(word(), 1+rng.IntN(2)); rng.IntN(3) > 0 {
+				put := rows.Put
+				if model[key] == "" {
+					put = rows.Add
+				}
 				model[key] = value
-				rows.Put(tx, row(key, value))
+				put(tx, row(key, value))
 			} else {
 				delete(model, key)
 				rows.Delete(tx, Text(key))

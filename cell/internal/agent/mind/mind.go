@@ -16,7 +16,7 @@ import (
 // defaultConcurrency is how many calls a mind has at once unless its entry says.
 const defaultConcurrency = 256
 
-var minds = raftstore.NewTable("mind", func(m *Mind) raftstore.Key { return raftstore.Text(m.Name) })
+var minds = raftstore.NewSettings("mind", func(m *Mind) raftstore.Key { return raftstore.Text(m.Name) })
 
 // Spec returns the mind as a manifest declares it.
 func (m *Mind) Spec() (spec manifest.Mind) {

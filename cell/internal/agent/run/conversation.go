@@ -23,7 +23,11 @@ var errConversationTooLong = fmt.Errorf(
 func (r *run) conversation(tx *raftstore.Tx) (outcomes []string, own []llm.Message, err error) {
 	const resultsBytes = conversationBytes * 3 / 4 // the rest is kept for what cannot be left out
 	size, imageBytes := 0, 0
-	for h := range hops.Scan(tx, raftstore.Range{Prefix: raftstore.Num(r.ask.Seq), Reverse: true}) {
+	for n := r.Hops; n > 0; n-- {
+		h, err := hops.Get(tx, raftstore.Num(r.ask.Seq).Num(uint64(n)))
+		if err != nil {
+			return nil, nil, fmt.Errorf("read hop %d of ask %s: %w", n, r.ask.Id, err)
+		}
 		switch {
 		case h.N <= r.NodeAfter && h.Kind == HopAnswer && len(h.Calls) == 0:
 			outcomes = append(outcomes, "Your step “"+h.Node+"” came to this:\n"+h.Text)

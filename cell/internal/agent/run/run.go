@@ -246,7 +246,7 @@ func (r *run) keep(tx *raftstore.Tx, h *Hop, subject record.Subject) error {
 	if r.ask.Trace != nil {
 		h.Leader = r.runner.Node
 	}
-	hops.Put(tx, h)
+	hops.Add(tx, h)
 	r.HopBytes += uint64(proto.Size(h))
 	subject["hop"], subject["text_sha256"] = uint64(h.N), record.Hash(h.Text)
 	return r.cause().Append(tx, "hop."+h.Kind, r.ask.Ref(), subject)

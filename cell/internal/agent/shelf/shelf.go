@@ -31,8 +31,8 @@ const (
 )
 
 var (
-	servers  = raftstore.NewTable("server", func(s *Server) raftstore.Key { return raftstore.Text(s.Name) })
-	tools    = raftstore.NewTable("tool", func(t *Tool) raftstore.Key { return raftstore.Text(t.Server).Text(t.Name) })
+	servers  = raftstore.NewSettings("server", func(s *Server) raftstore.Key { return raftstore.Text(s.Name) })
+	tools    = raftstore.NewSettings("tool", func(t *Tool) raftstore.Key { return raftstore.Text(t.Server).Text(t.Name) })
 	weathers = raftstore.NewTable("weather", func(*Weather) raftstore.Key { return "" })
 
 	// Changes is the topic of every server.

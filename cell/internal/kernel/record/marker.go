@@ -36,7 +36,7 @@ const upkeepMarker = "m1"
 // Mint stores a new marker and returns its id.
 func Mint(tx *raftstore.Tx, m *Marker) string {
 	m.Seq = minted.Add(tx, "", 1)
-	markers.Put(tx, m)
+	markers.Add(tx, m)
 	return m.ID()
 }
 
