@@ -56,6 +56,9 @@ func better(a, b *candidate) int {
 
 // Search returns the notes in the given spaces that best answer a question.
 func Search(tx *raftstore.Tx, spaces []string, question string) (Hits, error) {
+	if sum(tx, spaceNotes, spaces, "") == 0 {
+		return Hits{}, nil
+	}
 	asked := distinct(stems(question))
 	known := rarest(tx, spaces, asked)
 	if len(known) == 0 {

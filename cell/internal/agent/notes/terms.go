@@ -97,6 +97,7 @@ func fold(text string) string {
 }
 
 func unspaced(r rune) bool {
-	return r == 'ー' ||
+	const firstThai = '\u0e00' // none of these scripts comes before it
+	return r == 'ー' || r >= firstThai &&
 		unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer)
 }

@@ -43,3 +43,6 @@ func patienceOf(e Endpoint) patience {
 	silence := cmp.Or(e.Silence, 10*time.Minute)
 	return patience{silence: silence, whole: max(30*time.Minute, 3*silence), backoff: 500 * time.Millisecond}
 }
+
+// maxKeptSchema is the size of the largest adapted schema that is kept for the next call.
+const maxKeptSchema = 16 << 10

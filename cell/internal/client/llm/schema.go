@@ -2,6 +2,7 @@ package llm
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,10 +11,33 @@ import (
 	"slices"
 	"strings"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/cellward/cellward/cell/internal/client/schema"
 )
 
 var anthropicProperty = regexp.MustCompile(`^[a-zA-Z0-9_.-]{1,64}$`)
+
+type adaptation struct {
+	schema      [sha256.Size]byte
+	strictNames bool
+}
+
+// adapted has the schemas that were last adapted, since each call to a model needs those of all its tools.
+var adapted, _ = lru.New[adaptation, []byte](512) // It fails only for a size of 0.
+
+// adaptOnce is adapt, for a caller that does not change the result.
+func adaptOnce(text []byte, strictNames bool) ([]byte, error) {
+	key := adaptation{sha256.Sum256(text), strictNames}
+	if result, ok := adapted.Get(key); ok {
+		return result, nil
+	}
+	result, err := adapt(text, strictNames)
+	if err == nil && len(result) <= maxKeptSchema {
+		adapted.Add(key, result)
+	}
+	return result, err
+}
 
 // adapt rewrites a schema into the part of JSON Schema that model APIs take,
 // or says why it cannot. The result may allow more than the original: it only

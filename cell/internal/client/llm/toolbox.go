@@ -35,14 +35,14 @@ func newToolbox(tools []Tool, a api) *toolbox {
 			name = hashedName(t.Name)
 		}
 		b.wire[t.Name] = name
-		adapted, err := adapt(t.Schema, isAnthropic)
+		schema, err := adaptOnce(t.Schema, isAnthropic)
 		switch {
 		case err != nil:
 			b.note(t, err.Error())
 		case !isAnthropic && len(b.offered) == maxOpenAITools:
 			b.note(t, fmt.Sprintf("the API takes at most %d tools", maxOpenAITools))
 		default:
-			b.offered = append(b.offered, Tool{t.Name, t.Description, adapted})
+			b.offered = append(b.offered, Tool{t.Name, t.Description, schema})
 		}
 	}
 	return b

@@ -9,13 +9,14 @@ import (
 	"github.com/cellward/cellward/cell/internal/client/schema"
 )
 
+var errLongArguments = fmt.Errorf("the arguments are longer than %d KiB; send less in one call", maxArguments>>10)
+
 // Prepare checks a model's arguments against a tool's schema, and returns the
 // exact bytes that Call will send. It adds no defaults and fetches nothing.
 // Preparing its result changes nothing. Its errors are written for the model.
 func Prepare(ofTool []byte, arguments string) ([]byte, error) {
-	tooLong := fmt.Errorf("the arguments are longer than %d KiB; send less in one call", maxArguments>>10)
 	if len(arguments) > maxArguments {
-		return nil, tooLong
+		return nil, errLongArguments
 	}
 	v, err := decode(cmp.Or(strings.TrimSpace(arguments), "{}"))
 	if err != nil {
@@ -26,7 +27,7 @@ func Prepare(ofTool []byte, arguments string) ([]byte, error) {
 	}
 	exact := encode(v)
 	if len(exact) > maxArguments {
-		return nil, tooLong
+		return nil, errLongArguments
 	}
 	compiled, err := schema.OfTool(ofTool)
 	if err != nil {

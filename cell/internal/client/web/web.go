@@ -17,9 +17,8 @@ import (
 const (
 	connectTimeout = 10 * time.Second // for the dial, and again for TLS
 	idleTimeout    = 30 * time.Second
-	idlePerHost    = 16
+	idlePerHost    = 256 // as many calls as a mind has at once by default
 	warmTimeout    = time.Second
-	warmPerHost    = 256
 )
 
 // Dial opens each connection. A test may replace it before the first request.
@@ -41,7 +40,6 @@ func newWarmTransport() *http.Transport {
 	t := newTransport(false)
 	t.DisableKeepAlives = false
 	t.IdleConnTimeout = warmTimeout
-	t.MaxIdleConnsPerHost = warmPerHost
 	return t
 }
 
