@@ -35,6 +35,7 @@ type plan struct {
 	rounds         int
 	length         time.Duration
 	failover, slow bool
+	stored         bool
 	dir, root      string
 	write, redraw  bool
 }
@@ -68,6 +69,7 @@ func parse(args []string) (*plan, error) {
 	f.DurationVar(&p.length, "duration", 2*time.Second, "how long each measurement lasts, after its warm-up")
 	f.BoolVar(&p.failover, "failover", true, "end each turn of Cellward and etcd by killing the leader")
 	f.BoolVar(&p.slow, "slow-syncs", true, "give each system that keeps a log a second turn, with 1 ms added to each sync")
+	f.BoolVar(&p.stored, "history", true, "end by measuring Cellward with 1,000,000 asks stored, which takes minutes")
 	f.StringVar(&p.dir, "dir", os.TempDir(), "a directory on the disk to measure")
 	f.BoolVar(&p.write, "write", false,
 		"after a full run, rewrite results.json, docs/peers.svg and the figures in docs/performance.md")
@@ -108,7 +110,7 @@ func parse(args []string) (*plan, error) {
 
 func (p *plan) full() bool {
 	return len(p.systems) == len(systems) && slices.Equal(p.clients, fullClients) && p.rounds >= fullRounds &&
-		p.failover && p.slow
+		p.failover && p.slow && p.stored
 }
 
 func (p *plan) run() error {

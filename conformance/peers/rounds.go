@@ -44,7 +44,13 @@ func (p *plan) measure(ctx context.Context) (*report.Results, error) {
 		}
 	}
 	after, err := readCPU()
+	if err != nil {
+		return nil, err
+	}
 	results.OtherWork = after.othersSince(before)
+	if p.stored {
+		err = p.history(ctx, results)
+	}
 	return results, err
 }
 

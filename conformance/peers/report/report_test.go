@@ -42,6 +42,9 @@ func example() *Results {
 		r.AddFigure(Entries, float64(3+i))
 		r.AddFailover(Puts, 400*time.Millisecond)
 	}
+	r.AddFigure(RateWithMany, 1800)
+	r.AddFigure(RateWithFew, 2000)
+	r.AddFigure(PeakMiB, 250)
 	return r
 }
 
@@ -88,6 +91,8 @@ func TestTablesJudgeOnlyWhatWasMeasured(t *testing.T) {
 		"agent ask | at most 5 | 4.00 | 3.00–5.00 | met |",
 		"p50 to etcd's | at most 2.5 | 3.01 | 3.01–3.01 | **missed** |",
 		"Failover time to etcd's | at most 0.77 | 0.50 | 0.25–0.75 | met |",
+		"stored to 100,000 | at least 0.84 | 0.90 | 0.90–0.90 | met |",
+		"MiB | at most 213 | 250.00 | 250.00–250.00 | **missed** |",
 		"| 64 | Cellward echo asks, gRPC | 3 | 2,000 | 1,000–3,000 | 25 | 90 | | 700 | | 64 | etcd puts, " +
 			"gRPC | 3 | 4,000 | 2,500–5,000 | 12 | 40 | 0.50 |",
 		"| Cellward echo asks, gRPC | 200 | 100–300 |",

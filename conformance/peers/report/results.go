@@ -38,6 +38,10 @@ const (
 	Entries     = "entries_per_agent_ask"
 	TimeAlone   = "processor_ms_per_ask"
 	TimeWatched = "processor_ms_per_ask_with_feeds"
+
+	RateWithMany = "asks_per_second_with_1000000_stored"
+	RateWithFew  = "asks_per_second_with_100000_stored"
+	PeakMiB      = "peak_node_mib"
 )
 
 // A row is how a load is shown.

@@ -20,11 +20,11 @@ type target struct {
 func (r *Results) targets() (measured []target) {
 	rate := func(load string) Series { return r.rate(load, TargetClients).PerSecond }
 	p50 := func(load string) Series { return r.rate(load, 1).P50 }
-	entries := r.Figures[Entries]
+	ones := func(figure string) Series { return slices.Repeat(Series{1}, len(r.Figures[figure])) }
 	for _, t := range []target{
 		{"Agent asks a second to the first release's", rate(Agent), rate(ReleasedAgent), false, 2},
 		{"The same, to one Restate node's", rate(Agent), rate(RestateAgent), false, 1.5},
-		{"Raft entries for one client's agent ask", entries, slices.Repeat(Series{1}, len(entries)), true, 5},
+		{"Raft entries for one client's agent ask", r.Figures[Entries], ones(Entries), true, 5},
 		{"MCP calls a second to ContextForge's", rate(ToolsetCalls), rate(ContextForgeCalls), false, 12},
 		{"One client's MCP p50 to ContextForge's", p50(ToolsetCalls), p50(ContextForgeCalls), true, 0.5},
 		{"Echo asks a second to etcd's puts, gRPC", rate(Asks), rate(Puts), false, 0.6},
@@ -33,6 +33,8 @@ func (r *Results) targets() (measured []target) {
 		{"The same, with 1 ms syncs", p50(Slow(Asks)), p50(Slow(Puts)), true, 2.5},
 		{"An ask's processor time with 200 feeds, to none", r.Figures[TimeWatched], r.Figures[TimeAlone], true, 2},
 		{"Failover time to etcd's", r.Failovers[Asks], r.Failovers[Puts], true, 0.77},
+		{"The rate with 1,000,000 stored to 100,000", r.Figures[RateWithMany], r.Figures[RateWithFew], false, 0.84},
+		{"A node's peak memory in that, MiB", r.Figures[PeakMiB], ones(PeakMiB), true, 213},
 	} {
 		if len(t.ours) > 0 && len(t.theirs) > 0 {
 			measured = append(measured, t)
