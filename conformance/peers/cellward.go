@@ -91,7 +91,13 @@ func startRelease(ctx context.Context, s *site) (*running, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &running{loads: []namedLoad{{name: report.ReleasedAgent, do: nodeOperation(c.askAgent).at(leader)}}}, nil
+	return &running{
+		loads: []namedLoad{
+			{name: report.ReleasedAgent, do: nodeOperation(c.askAgent).at(leader)},
+			{name: report.ReleasedAsks, do: nodeOperation(c.ask).at(leader), variant: true},
+		},
+		failover: &failover{report.ReleasedAsks, c.leader, c.ask},
+	}, nil
 }
 
 func startCellward(ctx context.Context, s *site) (*running, error) {

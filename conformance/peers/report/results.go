@@ -21,13 +21,14 @@ const (
 	ContextForgeCalls = "ContextForge MCP calls"
 	LiteLLMCalls      = "LiteLLM MCP calls"
 
-	Asks       = "Cellward echo asks, gRPC"
-	Puts       = "etcd puts, gRPC"
-	RESTAsks   = "Cellward echo asks, REST"
-	RESTPuts   = "etcd puts, REST"
-	Restate    = "Restate echo workflows"
-	SpreadAsks = "Cellward echo asks, at every node"
-	SpreadPuts = "etcd puts, at every node"
+	Asks         = "Cellward echo asks, gRPC"
+	ReleasedAsks = "The first release's echo asks, gRPC"
+	Puts         = "etcd puts, gRPC"
+	RESTAsks     = "Cellward echo asks, REST"
+	RESTPuts     = "etcd puts, REST"
+	Restate      = "Restate echo workflows"
+	SpreadAsks   = "Cellward echo asks, at every node"
+	SpreadPuts   = "etcd puts, at every node"
 )
 
 // Slow names a load as it runs with 1 ms added to each sync.
@@ -61,6 +62,7 @@ var rows = []row{
 	{ContextForgeCalls, 1, ToolsetCalls, true},
 	{LiteLLMCalls, 1, ToolsetCalls, true},
 	{Asks, 3, "", true},
+	{ReleasedAsks, 3, Asks, false},
 	{Puts, 3, Asks, true},
 	{Restate, 1, Asks, false},
 	{RESTAsks, 3, "", false},
