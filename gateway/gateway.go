@@ -92,6 +92,7 @@ type Server struct {
 
 	callerRate, groupRate *rateLimiter
 	calls, bytes, pages   *budget
+	promptTurns           chan struct{} // has a value for each gRPC request that is being read, and not yet counted
 	unseated              unseatedConns
 
 	listener        net.Listener
@@ -109,12 +110,13 @@ func Serve(ln net.Listener, kernel Kernel, cfg Config) (*Server, error) {
 	cfg.StallTimeout = cmp.Or(cfg.StallTimeout, stallTimeout)
 	s := &Server{
 		cfg: cfg, kernel: kernel, listener: ln,
-		callerRate: newRateLimiter(cfg.KnockRate),
-		groupRate:  newRateLimiter(groupRates * cfg.KnockRate),
-		calls:      newBudget("calls", callShares),
-		bytes:      newBudget("bytes of requests and replies", byteShares),
-		pages:      newBudget("lists", pageShares),
-		unseated:   unseatedConns{size: maxUnseated},
+		callerRate:  newRateLimiter(cfg.KnockRate),
+		groupRate:   newRateLimiter(groupRates * cfg.KnockRate),
+		calls:       newBudget("calls", callShares),
+		bytes:       newBudget("bytes of requests and replies", byteShares),
+		pages:       newBudget("lists", pageShares),
+		promptTurns: make(chan struct{}, promptReads),
+		unseated:    unseatedConns{size: maxUnseated},
 	}
 	var err error
 	if s.origins, err = newOrigins(cfg); err != nil {

@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"strings"
+	"sync"
 	"time"
 
 	"google.golang.org/grpc"
@@ -17,22 +18,12 @@ import (
 // This file bounds the memory and the time that a gRPC request or reply can take.
 
 // receive reads a request, within the limits of its size, its time and the caller's share.
-// gRPC does not say how long a message is until it has all come, so one that is slow to
-// come is counted as the largest. The read that is given up ends with its call.
 func (s *Server) receive(m *method, adm *admission, decode func(any) error) (proto.Message, error) {
 	var req proto.Message
-	decoded := make(chan error, 1)
-	go func() {
-		var err error
+	err := s.read(adm, func() (err error) {
 		req, err = decodeRequest(m, decode)
-		decoded <- err
-	}()
-	var err error
-	select {
-	case err = <-decoded:
-	case <-time.After(promptTimeout):
-		err = s.awaitSlow(adm, decoded, s.readTimeout(adm.seat != nil), errBodyCut)
-	}
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -46,13 +37,47 @@ func (s *Server) receive(m *method, adm *admission, decode func(any) error) (pro
 	return req, adm.hold(s.bytes, size)
 }
 
-// awaitSlow holds room for the largest request until a read is done, and returns late if it takes too long.
-func (s *Server) awaitSlow(adm *admission, done <-chan error, timeout time.Duration, late error) error {
+// read runs a read of a request. gRPC does not say how long a message is until it has all come, so one
+// that is slow to come is counted as the largest. Only a few at once are given the benefit of the doubt,
+// and any other is counted so before it begins. The read that is given up ends with its call.
+func (s *Server) read(adm *admission, read func() error) error {
+	done := make(chan error, 1)
+	begin := sync.OnceFunc(func() {
+		go func() { done <- read() }()
+	})
+	if ended, err := s.readPromptly(begin, done); ended {
+		return err
+	}
+	return s.awaitSlow(adm, begin, done, s.readTimeout(adm.seat != nil), errBodyCut)
+}
+
+// readPromptly begins a read if it soon has a turn, and reports whether that has soon ended.
+func (s *Server) readPromptly(begin func(), done <-chan error) (ended bool, err error) {
+	late := time.After(promptTimeout)
+	select {
+	case s.promptTurns <- struct{}{}:
+		defer func() { <-s.promptTurns }()
+	case <-late:
+		return false, nil
+	}
+	begin()
+	select {
+	case err := <-done:
+		return true, err
+	case <-late:
+		return false, nil
+	}
+}
+
+// awaitSlow holds room for the largest request from when it calls begin until a read is done.
+// It returns late if that takes too long.
+func (s *Server) awaitSlow(adm *admission, begin func(), done <-chan error, timeout time.Duration, late error) error {
 	release, err := s.bytes.take(adm.caller, requestBytes)
 	if err != nil {
 		return err
 	}
 	defer release()
+	begin()
 	select {
 	case err := <-done:
 		return err
@@ -76,8 +101,10 @@ func (s *Server) boundReflection(
 	}
 	defer adm.release()
 	done := make(chan error, 1)
-	go func() { done <- next(srv, ss) }()
-	return s.awaitSlow(adm, done, idleTimeout, errReflectionOver)
+	begin := func() {
+		go func() { done <- next(srv, ss) }()
+	}
+	return s.awaitSlow(adm, begin, done, idleTimeout, errReflectionOver)
 }
 
 // A heldReply is a large reply, whose room in the budget is held until gRPC has sent it.

@@ -48,3 +48,6 @@ var (
 	byteShares = shares{caller: 24 << 20, group: 32 << 20, all: 64 << 20}
 	pageShares = shares{caller: 6, group: 8, all: 16}
 )
+
+// promptReads is how many gRPC requests may be read at once before they are counted as large.
+const promptReads = 64
