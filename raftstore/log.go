@@ -14,7 +14,7 @@ import (
 
 // cachedEntries is how many of the newest entries are kept in memory, which
 // spares the leader a read from disk for each follower that keeps up.
-const cachedEntries = 32
+const cachedEntries = 8
 
 // raftLog is the log's file as Raft's log and stable store. A write that fails stops
 // the node: Raft itself would carry on, or panic.
