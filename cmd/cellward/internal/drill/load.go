@@ -187,6 +187,7 @@ func (cl *askClient) complete(ctx context.Context) error {
 		a, err := door.CreateAsk(ctx, request)
 		if err == nil {
 			cl.Acknowledged, cl.Door, cl.ID = cl.load.now(), door.Name, a.Id
+			cl.StopSent = stops // with the id, so that no drill takes it for an ask that will be answered
 		}
 		return a, err
 	})
@@ -225,7 +226,6 @@ func (a *Ask) behind(read *pb.Ask, err error) string {
 }
 
 func (cl *askClient) stop(ctx context.Context) error {
-	cl.StopSent = true
 	err := cl.call(client.WithKey(ctx, "stop "+cl.name()), func(ctx context.Context, door *node) (*pb.Ask, error) {
 		return door.StopAsk(ctx, &pb.StopAskRequest{Id: cl.ID})
 	})
