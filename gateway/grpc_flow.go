@@ -2,8 +2,8 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"strings"
-	"sync"
 	"time"
 
 	"google.golang.org/grpc"
@@ -38,46 +38,63 @@ func (s *Server) receive(m *method, adm *admission, decode func(any) error) (pro
 }
 
 // read runs a read of a request. gRPC does not say how long a message is until it has all come, so one
-// that is slow to come is counted as the largest. Only a few at once are given the benefit of the doubt,
-// and any other is counted so before it begins. The read that is given up ends with its call.
+// that is slow to come is counted as the largest. Only a few at once are given the benefit of the doubt.
+// The read that is given up ends with its call.
 func (s *Server) read(adm *admission, read func() error) error {
-	done := make(chan error, 1)
-	begin := sync.OnceFunc(func() {
-		go func() { done <- read() }()
-	})
-	if ended, err := s.readPromptly(begin, done); ended {
+	timeout := s.readTimeout(adm.seat != nil)
+	release, counted, err := s.awaitTurn(adm, timeout)
+	if err != nil {
 		return err
 	}
-	return s.awaitSlow(adm, begin, done, s.readTimeout(adm.seat != nil), errBodyCut)
+	done := make(chan error, 1)
+	go func() { done <- read() }()
+	if counted {
+		defer release()
+		return within(timeout, done, errBodyCut)
+	}
+	err = within(promptTimeout, done, errNotPrompt)
+	release()
+	if errors.Is(err, errNotPrompt) {
+		return s.awaitSlow(adm, done, timeout, errBodyCut)
+	}
+	return err
 }
 
-// readPromptly begins a read if it soon has a turn, and reports whether that has soon ended.
-func (s *Server) readPromptly(begin func(), done <-chan error) (ended bool, err error) {
-	late := time.After(promptTimeout)
+var errNotPrompt = errors.New("the request is slow to come")
+
+// awaitTurn waits for a turn to read a request uncounted. If that is long in coming,
+// it holds room for the largest request instead, where the caller's share has that.
+func (s *Server) awaitTurn(adm *admission, timeout time.Duration) (release func(), counted bool, err error) {
+	endTurn := func() { <-s.promptTurns }
 	select {
 	case s.promptTurns <- struct{}{}:
-		defer func() { <-s.promptTurns }()
-	case <-late:
-		return false, nil
+		return endTurn, false, nil
+	case <-time.After(promptTimeout):
 	}
-	begin()
+	release, err = s.bytes.take(adm.caller, requestBytes)
+	if err == nil {
+		return release, true, nil
+	}
 	select {
-	case err := <-done:
-		return true, err
-	case <-late:
-		return false, nil
+	case s.promptTurns <- struct{}{}:
+		return endTurn, false, nil
+	case <-time.After(timeout):
+		return nil, false, err
 	}
 }
 
-// awaitSlow holds room for the largest request from when it calls begin until a read is done.
-// It returns late if that takes too long.
-func (s *Server) awaitSlow(adm *admission, begin func(), done <-chan error, timeout time.Duration, late error) error {
+// awaitSlow holds room for the largest request until a read is done, and returns late if it takes too long.
+func (s *Server) awaitSlow(adm *admission, done <-chan error, timeout time.Duration, late error) error {
 	release, err := s.bytes.take(adm.caller, requestBytes)
 	if err != nil {
 		return err
 	}
 	defer release()
-	begin()
+	return within(timeout, done, late)
+}
+
+// within returns what comes from done, or late if nothing does in time.
+func within(timeout time.Duration, done <-chan error, late error) error {
 	select {
 	case err := <-done:
 		return err
@@ -101,10 +118,8 @@ func (s *Server) boundReflection(
 	}
 	defer adm.release()
 	done := make(chan error, 1)
-	begin := func() {
-		go func() { done <- next(srv, ss) }()
-	}
-	return s.awaitSlow(adm, begin, done, idleTimeout, errReflectionOver)
+	go func() { done <- next(srv, ss) }()
+	return s.awaitSlow(adm, done, idleTimeout, errReflectionOver)
 }
 
 // A heldReply is a large reply, whose room in the budget is held until gRPC has sent it.

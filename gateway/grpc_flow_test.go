@@ -47,3 +47,27 @@ func TestOnlyAFewSlowGRPCRequestsAreReadAtOnce(t *testing.T) {
 		crowd.Wait()
 	})
 }
+
+// Each of these is prompt once it has a turn, so none may be refused for the time that it waited.
+func TestABurstOfPromptGRPCRequestsIsAllRead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &Server{
+			cfg:         Config{StallTimeout: time.Minute},
+			bytes:       newBudget("bytes", byteShares),
+			promptTurns: make(chan struct{}, promptReads),
+		}
+		var crowd sync.WaitGroup
+		for range 20 * promptReads {
+			crowd.Go(func() {
+				err := s.read(&admission{}, func() error {
+					time.Sleep(promptTimeout / 2)
+					return nil
+				})
+				if err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		crowd.Wait()
+	})
+}
