@@ -49,7 +49,7 @@ func (s *Server) grpcUnary(m *method) grpc.MethodHandler {
 			return nil, err
 		}
 		defer adm.release()
-		req, err := s.receive(m, adm, decode)
+		req, err := s.receive(ctx, m, adm, decode)
 		if err != nil {
 			return nil, err
 		}
@@ -69,7 +69,7 @@ func (s *Server) grpcStream(m *method) grpc.StreamHandler {
 			return err
 		}
 		defer adm.release()
-		req, err := s.receive(m, adm, ss.RecvMsg)
+		req, err := s.receive(ss.Context(), m, adm, ss.RecvMsg)
 		if err != nil {
 			return err
 		}

@@ -18,9 +18,11 @@ import (
 // This file bounds the memory and the time that a gRPC request or reply can take.
 
 // receive reads a request, within the limits of its size, its time and the caller's share.
-func (s *Server) receive(m *method, adm *admission, decode func(any) error) (proto.Message, error) {
+func (s *Server) receive(
+	ctx context.Context, m *method, adm *admission, decode func(any) error,
+) (proto.Message, error) {
 	var req proto.Message
-	err := s.read(adm, func() (err error) {
+	err := s.read(ctx, adm, func() (err error) {
 		req, err = decodeRequest(m, decode)
 		return err
 	})
@@ -40,9 +42,9 @@ func (s *Server) receive(m *method, adm *admission, decode func(any) error) (pro
 // read runs a read of a request. gRPC does not say how long a message is until it has all come, so one
 // that is slow to come is counted as the largest. Only a few at once are given the benefit of the doubt.
 // The read that is given up ends with its call.
-func (s *Server) read(adm *admission, read func() error) error {
+func (s *Server) read(ctx context.Context, adm *admission, read func() error) error {
 	timeout := s.readTimeout(adm.seat != nil)
-	release, counted, err := s.awaitTurn(adm, timeout)
+	release, counted, err := s.awaitTurn(ctx, adm, timeout)
 	if err != nil {
 		return err
 	}
@@ -64,7 +66,9 @@ var errNotPrompt = errors.New("the request is slow to come")
 
 // awaitTurn waits for a turn to read a request uncounted. If that is long in coming,
 // it holds room for the largest request instead, where the caller's share has that.
-func (s *Server) awaitTurn(adm *admission, timeout time.Duration) (release func(), counted bool, err error) {
+func (s *Server) awaitTurn(
+	ctx context.Context, adm *admission, timeout time.Duration,
+) (release func(), counted bool, err error) {
 	endTurn := func() { <-s.promptTurns }
 	select {
 	case s.promptTurns <- struct{}{}:
@@ -80,6 +84,8 @@ func (s *Server) awaitTurn(adm *admission, timeout time.Duration) (release func(
 		return endTurn, false, nil
 	case <-time.After(timeout):
 		return nil, false, err
+	case <-ctx.Done():
+		return nil, false, status.FromContextError(ctx.Err()).Err()
 	}
 }
 

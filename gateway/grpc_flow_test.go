@@ -1,11 +1,15 @@
 package gateway
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 )
 
 // Each read that has begun may take a whole request's memory, so a crowd of them must not begin uncounted.
@@ -24,7 +28,7 @@ func TestOnlyAFewSlowGRPCRequestsAreReadAtOnce(t *testing.T) {
 			crowd.Go(func() {
 				callEnded := make(chan struct{})
 				defer close(callEnded)
-				err := s.read(&admission{}, func() error {
+				err := s.read(t.Context(), &admission{}, func() error {
 					begun.Add(1)
 					<-callEnded
 					return nil
@@ -41,7 +45,7 @@ func TestOnlyAFewSlowGRPCRequestsAreReadAtOnce(t *testing.T) {
 
 		time.Sleep(promptTimeout / 2)
 		other := &admission{caller: caller{name: "other"}}
-		if err := s.read(other, func() error { return nil }); err != nil {
+		if err := s.read(t.Context(), other, func() error { return nil }); err != nil {
 			t.Errorf("a prompt request behind the crowd got %v", err)
 		}
 		crowd.Wait()
@@ -59,7 +63,7 @@ func TestABurstOfPromptGRPCRequestsIsAllRead(t *testing.T) {
 		var crowd sync.WaitGroup
 		for range 20 * promptReads {
 			crowd.Go(func() {
-				err := s.read(&admission{}, func() error {
+				err := s.read(t.Context(), &admission{}, func() error {
 					time.Sleep(promptTimeout / 2)
 					return nil
 				})
@@ -69,5 +73,22 @@ func TestABurstOfPromptGRPCRequestsIsAllRead(t *testing.T) {
 			})
 		}
 		crowd.Wait()
+	})
+}
+
+func TestACallThatEndsLeavesTheLineToBeRead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &Server{
+			cfg:         Config{StallTimeout: time.Minute},
+			bytes:       newBudget("bytes", shares{}),
+			promptTurns: make(chan struct{}), // no turn ever comes
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		began := time.Now()
+		err := s.read(ctx, &admission{}, func() error { return nil })
+		if waited := time.Since(began); status.Code(err) != codes.DeadlineExceeded || waited != time.Second {
+			t.Errorf("got %v after %s, want the call's own end after 1s", err, waited)
+		}
 	})
 }

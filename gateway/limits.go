@@ -50,4 +50,5 @@ var (
 )
 
 // promptReads is how many gRPC requests may be read at once before they are counted as large.
-const promptReads = 64
+// Each may take requestBytes for promptTimeout, so this also bounds how fast slow ones can make garbage.
+const promptReads = 16
