@@ -40,6 +40,9 @@ const (
 	// gatherFor is the longest that an entry is kept back for more transactions.
 	gatherFor = 2 * time.Millisecond
 
+	// spareRest is how long nothing is sent to a follower whose answer was not needed.
+	spareRest = 5 * time.Millisecond
+
 	// workTurn is how long a queue's worker may run updates before others have a turn.
 	workTurn = time.Millisecond
 
@@ -87,6 +90,7 @@ const (
 	snapshotBytes   = 32 << 20
 	snapshotEntries = 8192
 
+	zeroBytes        = 1 << 20  // written ahead of a growing log at once
 	frameBytes       = 64 << 10 // a message on the cluster port, outside Raft
 	blockBytes       = 16 << 10 // of an sstable
 	writeBufferBytes = 256 << 10

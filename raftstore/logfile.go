@@ -38,6 +38,9 @@ var voteKeys = []string{currentTermKey, "LastVoteTerm", "LastVoteCand"}
 type logFile struct {
 	bolt *raftboltdb.BoltStore
 	held span
+
+	file       *os.File // Bolt's own
+	sinceZeros int      // bytes appended since the last look at the file's end
 }
 
 // createLogFile makes an empty file, in place of any that is there.
@@ -87,12 +90,20 @@ func openLogFile(d *disk) (*logFile, error) {
 // openForWriting also syncs the file, by the commit that raft-boltdb begins with, and its
 // directory. A process that was killed may have left changes in the page cache alone.
 func (f *logFile) openForWriting(d *disk, name string) (err error) {
+	open := d.openFile
+	if open == nil {
+		open = os.OpenFile
+	}
+	openAndKeep := func(name string, flag int, mode os.FileMode) (_ *os.File, err error) {
+		f.file, err = open(name, flag, mode)
+		return f.file, err
+	}
 	f.bolt, err = raftboltdb.New(raftboltdb.Options{
 		Path:                    filepath.Join(d.dir, name),
 		MsgpackUseNewTimeFormat: true,
 		BoltOptions: &bbolt.Options{
 			Timeout:  time.Second,
-			OpenFile: d.openFile,
+			OpenFile: openAndKeep,
 			// Compaction frees many pages at once. Written out at each commit and
 			// searched as an array, they would slow every commit after it.
 			NoFreelistSync: true,
@@ -173,6 +184,7 @@ func (f *logFile) append(entries []*raft.Log) error {
 	stored := make([]*raft.Log, 0, len(entries)+1)
 	for _, entry := range entries {
 		stored = append(stored, withSum(entry))
+		f.keepZerosAhead(len(entry.Data))
 	}
 	return f.bolt.StoreLogs(append(stored, endMarker(f.held.last)))
 }
