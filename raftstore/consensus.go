@@ -57,6 +57,7 @@ func (s *Store) runRaft(ctx context.Context) error {
 	trans := newTransport(s.port, joinAddress(string(config.LocalID), s.cfg.Advertise), &s.stall.withdrawn, config.Logger)
 	trans.replicating, trans.lagging = s.replicating, s.snapshots.retention.extend
 	trans.moves, trans.synced, trans.askAgain = &s.moves, s.log.synced.Load, s.cfg.ElectionTimeout/preVotesPerTimeout
+	trans.committed = s.committed
 	trans.TimeoutScale = s.cfg.snapshotScale
 	r, err := newRaft(config, s, trans)
 	if err != nil {
@@ -177,6 +178,13 @@ func (s *Store) replicating(term uint64, follower raft.ServerAddress) bool {
 	r := s.raft.Load()
 	return r != nil && r.State() == raft.Leader && r.CurrentTerm() == term &&
 		slices.ContainsFunc(s.servers(), func(server raft.Server) bool { return server.Address == follower })
+}
+
+func (s *Store) committed() uint64 {
+	if r := s.raft.Load(); r != nil {
+		return r.CommitIndex()
+	}
+	return 0
 }
 
 // servers returns the latest membership that this node has seen in its log.

@@ -85,7 +85,9 @@ type transport struct {
 	lagging func()
 	// synced returns the last entry that is on this node's own disk.
 	synced func() uint64
-	moves  *moves
+	// committed returns the last entry that Raft takes to be on a majority of disks.
+	committed func() uint64
+	moves     *moves
 	// askAgain is how long after a refusal a pre-vote is repeated.
 	askAgain time.Duration
 
@@ -127,6 +129,9 @@ func (t *transport) AppendEntries(
 		if err == nil && len(req.Entries) == batchEntries {
 			t.lagging()
 		}
+		if err == nil && resp.Success {
+			t.restIfSpare(req.Entries)
+		}
 		if err == nil || heartbeat {
 			return err
 		}
@@ -138,6 +143,16 @@ func (t *transport) AppendEntries(
 		if !t.replicating(req.Term, to) {
 			return err
 		}
+	}
+}
+
+// restIfSpare holds back a follower that has just taken entries which a majority had already. It then takes several
+// in one sync, and leaves the cores and the disk to those that commits wait for. Should one of them fail, a commit
+// waits out one rest at most: the answer that makes a majority is never held back.
+func (t *transport) restIfSpare(taken []*raft.Log) {
+	n := len(taken)
+	if n > 0 && n < batchEntries && taken[n-1].Index <= t.committed() {
+		time.Sleep(spareRest)
 	}
 }
 
