@@ -56,6 +56,33 @@ func readBoltMeta(file io.ReaderAt, offset int64) (meta boltMeta, err error) {
 	return meta, nil
 }
 
+// used returns the bytes up to the end of Bolt's last page.
+func (m boltMeta) used() uint64 { return m.Pages * uint64(m.PageSize) }
+
+// measureBolt returns the meta page of a file's last commit, and the size of the file, which has room for that commit.
+func measureBolt(file *os.File) (meta boltMeta, size uint64, err error) {
+	meta, err = readBoltMeta(file, 0)
+	if err != nil {
+		return meta, 0, err
+	}
+	other, err := readBoltMeta(file, int64(meta.PageSize))
+	if err != nil {
+		return meta, 0, err
+	}
+	if other.TxID > meta.TxID {
+		meta = other
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return meta, 0, err
+	}
+	size = uint64(info.Size())
+	if size < meta.used() {
+		return meta, 0, errCutShort
+	}
+	return meta, size, nil
+}
+
 // checkBoltPages says why Bolt must not be given a file. It changes nothing.
 func checkBoltPages(path string) error {
 	file, err := os.Open(path)
@@ -63,23 +90,9 @@ func checkBoltPages(path string) error {
 		return err
 	}
 	defer file.Close()
-	meta, err := readBoltMeta(file, 0)
+	meta, _, err := measureBolt(file)
 	if err != nil {
 		return err
-	}
-	other, err := readBoltMeta(file, int64(meta.PageSize))
-	if err != nil {
-		return err
-	}
-	if other.TxID > meta.TxID {
-		meta = other
-	}
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	if uint64(info.Size()) < meta.Pages*uint64(meta.PageSize) {
-		return errCutShort
 	}
 	tree := boltTree{file: file, pageSize: uint64(meta.PageSize), used: make([]bool, meta.Pages)}
 	return guarded(func() error { return tree.checkPage(meta.Root, nil, nil) })

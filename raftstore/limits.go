@@ -40,7 +40,7 @@ const (
 	// gatherFor is the longest that an entry is kept back for more transactions.
 	gatherFor = 2 * time.Millisecond
 
-	// spareRest is how long nothing is sent to a follower whose answer was not needed.
+	// spareRest is how long no entries are sent to a follower whose answer was not needed.
 	spareRest = 5 * time.Millisecond
 
 	// workTurn is how long a queue's worker may run updates before others have a turn.

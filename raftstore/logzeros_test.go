@@ -16,9 +16,9 @@ func TestAGrowingLogHasZerosAheadOfItAndLosesNothingToThem(t *testing.T) {
 	dataOf := func(index uint64) []byte { return bytes.Repeat([]byte{byte(index) | 1}, 10_000) }
 	for index := uint64(1); index <= entries; index++ {
 		check(t, l.StoreLog(&raft.Log{Index: index, Term: 1, Data: dataOf(index)}))
-		meta := must(readBoltMeta(l.file.file, 0))
-		used := int64(meta.Pages) * int64(meta.PageSize)
-		spare := must(l.file.file.Stat()).Size() - used
+		meta, size, err := measureBolt(l.file.file)
+		check(t, err)
+		used, spare := meta.used(), size-meta.used()
 		if used > zeroBytes && (spare < zeroBytes/2 || spare > 2*zeroBytes) {
 			t.Fatalf("%d bytes follow the %d of entry %d", spare, used, index)
 		}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -117,16 +116,18 @@ func TestTheLogLevelsOffAcrossBursts(t *testing.T) {
 	const interval = 1 << 20
 	n := newCluster(t, 1, func(cfg *Config) { cfg.SnapshotBytes = interval }).nodes[0]
 	s, value := n.open(), strings.Repeat("x", 16<<10)
-	var sizes []int64
-	for range 3 {
+	for burst := range 3 {
 		for range 8 * interval / (2 * len(value)) {
 			check(t, s.Update(t.Context(), func(tx *Tx) error { tx.put("burst/", []byte(value+value)); return nil }))
 			eventually(t, "no snapshot is overdue", func() bool { return !s.grownEnough() })
 		}
-		sizes = append(sizes, must(os.Stat(filepath.Join(n.dir, logFileName))).Size())
-	}
-	if slices.Max(sizes) > 4*interval {
-		t.Fatalf("after each 8 MiB the log took %v bytes", sizes)
+		s.log.writing.Lock()
+		meta, size, err := measureBolt(s.log.file.file)
+		s.log.writing.Unlock()
+		check(t, err)
+		if used := meta.used(); used > 4*interval || size > max(4*interval, used+2*zeroBytes) {
+			t.Fatalf("after %d MiB the log took %d bytes of a file of %d", 8*(burst+1), used, size)
+		}
 	}
 }
 
