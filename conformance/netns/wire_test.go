@@ -50,15 +50,11 @@ func newWire(a, b *host, delay time.Duration, loss float64) *atomic.Int64 {
 
 // openTUN returns a device of the host's, through which it reaches an address.
 func (h *host) openTUN(peer string) *os.File {
-	opened := make(chan error)
 	var fd int
-	go func() {
-		runtime.LockOSThread() // for good, so that the thread ends with the goroutine
-		var err error
-		fd, err = makeTUN("/proc/" + h.pid + "/ns/net")
-		opened <- err
-	}()
-	must(h.t, <-opened)
+	must(h.t, inNetwork("/proc/"+h.pid+"/ns/net", func() (err error) {
+		fd, err = makeTUN()
+		return err
+	}))
 	device := os.NewFile(uintptr(fd), "tun")
 	h.t.Cleanup(func() { _ = device.Close() })
 	h.ip("link set wire up")
@@ -66,16 +62,32 @@ func (h *host) openTUN(peer string) *os.File {
 	return device
 }
 
-// makeTUN moves the thread into a network namespace, and makes the device there.
-func makeTUN(namespace string) (fd int, err error) {
-	ns, err := os.Open(namespace)
+// inNetwork runs fn in a network namespace. The thread must then come back, and not be left to end:
+// its end would kill each host's process that it had started, for any test.
+func inNetwork(namespace string, fn func() error) error {
+	runtime.LockOSThread()
+	home, err := os.Open("/proc/thread-self/ns/net")
 	if err != nil {
-		return 0, err
+		return err
 	}
-	defer ns.Close()
-	if err := unix.Setns(int(ns.Fd()), unix.CLONE_NEWNET); err != nil {
-		return 0, err
+	defer home.Close()
+	away, err := os.Open(namespace)
+	if err != nil {
+		return err
 	}
+	defer away.Close()
+	if err := unix.Setns(int(away.Fd()), unix.CLONE_NEWNET); err != nil {
+		return err
+	}
+	failure := fn()
+	if err := unix.Setns(int(home.Fd()), unix.CLONE_NEWNET); err != nil {
+		return err
+	}
+	runtime.UnlockOSThread()
+	return failure
+}
+
+func makeTUN() (fd int, err error) {
 	request, err := unix.NewIfreq("wire")
 	if err != nil {
 		return 0, err
