@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/hashicorp/raft"
 )
@@ -90,8 +91,30 @@ func (s *Store) admit(ctx context.Context, node nodeInfo, request joinRequest) (
 	}
 	s.cfg.Logger.Info("a node has caught up and now votes", "name", node.Name)
 	defer s.watches.notify(membershipChanged)
-	err = await(ctx, r.AddVoter(id, address, 0, 0))
-	return err == nil, err
+	if err := await(ctx, r.AddVoter(id, address, 0, 0)); err != nil {
+		return false, err
+	}
+	s.awaitKnownAsVoter(ctx, node.ID)
+	return true, nil
+}
+
+// awaitKnownAsVoter gives each running member a little time to learn that a node votes. Raft denies its vote to a node
+// that it does not know as a voter, so until then a cell whose nodes are all ready might not outlive its leader.
+func (s *Store) awaitKnownAsVoter(ctx context.Context, id string) {
+	ctx, cancel := context.WithTimeout(ctx, voterPatience)
+	defer cancel()
+	var asking sync.WaitGroup
+	for _, m := range s.voters() {
+		asking.Go(func() {
+			for {
+				other, err := s.port.probe(ctx, m.Addr)
+				if err != nil || slices.Contains(other.Voters, id) || !sleep(ctx, voterLook) {
+					return
+				}
+			}
+		})
+	}
+	asking.Wait()
 }
 
 // vet refuses a node whose directory or name a running member has, and holds

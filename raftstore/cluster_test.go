@@ -105,6 +105,9 @@ func newCluster(t testing.TB, size int, tune func(*Config)) *cluster {
 		check(t, c.nodes[0].open().Found(t.Context()))
 		c.awaitReady()
 	}
+	for _, n := range c.nodes {
+		eventually(t, n.name+" knows every voter", func() bool { return len(n.open().voters()) == size })
+	}
 	return c
 }
 

@@ -197,3 +197,15 @@ func (s *Store) servers() []raft.Server {
 	}
 	return nil
 }
+
+// voters returns the ID and address of each voter that this node knows of. It reads nothing from the disk.
+func (s *Store) voters() []Member {
+	var voters []Member
+	for _, server := range s.servers() {
+		if server.Suffrage == raft.Voter {
+			id, addr := splitAddress(server.Address)
+			voters = append(voters, Member{ID: id, Addr: addr})
+		}
+	}
+	return voters
+}

@@ -29,7 +29,8 @@ type nodeInfo struct {
 	Slow      bool `json:"slow,omitempty"`      // its disk is late in answering
 	Withdrawn bool `json:"withdrawn,omitempty"` // for that reason, it takes no part in Raft
 
-	Scrubbed uint64 `json:"scrubbed,omitempty"`
+	Scrubbed uint64   `json:"scrubbed,omitempty"`
+	Voters   []string `json:"voters,omitempty"` // the IDs that it would give its vote to
 }
 
 // A hello is the first message on a connection, once TLS has shown that both

@@ -34,6 +34,10 @@ const (
 	stallLook     = 100 * time.Millisecond
 	probeInterval = time.Second
 
+	// A new voter is kept from being ready for voterPatience at most, while the others learn of it.
+	voterPatience = 2 * time.Second
+	voterLook     = 10 * time.Millisecond
+
 	// TransferTimeout is the longest that a handover of the lead is waited for.
 	TransferTimeout = 5 * time.Second
 

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 func TestACellGrowsAndShrinksUnderLoad(t *testing.T) {
@@ -222,4 +223,26 @@ func TestADirectoryThatIsRefusedIsNotTouched(t *testing.T) {
 			t.Errorf("%s: the directory changed", words)
 		}
 	}
+}
+
+func TestACellOutlivesItsLeaderOnceItsThirdNodeIsReady(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 2, patient)
+	first := c.leader()
+	second := c.others(first)[0]
+	third := c.add()
+
+	// The second node is late in storing the entry that gives the third its vote, which the other two commit.
+	second.hook(func(point string) {
+		if point == "log-sync" {
+			time.Sleep(electionTimeout / 4)
+		}
+	})
+	s := third.start()
+	eventually(t, "the third node is ready", s.Ready)
+	if known := len(second.open().voters()); known != 3 {
+		t.Fatalf("the second node knows %d voters", known)
+	}
+	c.isolate(first)
+	c.put("k", "v", first)
 }

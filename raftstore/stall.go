@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
-	"github.com/hashicorp/raft"
 )
 
 // Raft's heartbeats touch no disk, so a leader whose disk hangs would lead for ever and
@@ -111,13 +110,7 @@ func (s *Store) setWithdrawn(withdrawn bool) {
 // dispensable reports whether a majority of the voters are well without this node.
 // It reads nothing from the disk.
 func (s *Store) dispensable(ctx context.Context) bool {
-	var voters []Member
-	for _, server := range s.servers() {
-		if server.Suffrage == raft.Voter {
-			id, addr := splitAddress(server.Address)
-			voters = append(voters, Member{ID: id, Addr: addr})
-		}
-	}
+	voters := s.voters()
 	majority := len(voters)/2 + 1
 	others := slices.DeleteFunc(voters, func(m Member) bool { return m.ID == s.ID() })
 	return len(s.Reachable(ctx, others)) >= majority

@@ -201,10 +201,14 @@ func (s *Store) identity() identity { return *s.id.Load() }
 
 func (s *Store) info() nodeInfo {
 	id := s.identity()
+	var voters []string
+	for _, m := range s.voters() {
+		voters = append(voters, m.ID)
+	}
 	return nodeInfo{
 		Cell: s.cfg.Cell, Cluster: id.Cluster, Epoch: id.Epoch, ID: id.ID,
 		Name: s.cfg.Node, Addr: s.cfg.Advertise, Run: s.run, Founding: s.founding.Load(),
-		Slow: s.slow(), Withdrawn: s.stall.withdrawn.Load(), Scrubbed: id.Scrubbed,
+		Slow: s.slow(), Withdrawn: s.stall.withdrawn.Load(), Scrubbed: id.Scrubbed, Voters: voters,
 	}
 }
 
