@@ -36,8 +36,9 @@ var voteKeys = []string{currentTermKey, "LastVoteTerm", "LastVoteCand"}
 // A logFile is the log and the vote in raft-boltdb, with the checksums that Bolt lacks.
 // Each change is on disk when it returns. Reads may run beside one change at a time.
 type logFile struct {
-	bolt *raftboltdb.BoltStore
-	held span
+	bolt   *raftboltdb.BoltStore
+	held   span
+	spaced uint64 // each index after the last entry has a spacer, up to this one
 
 	file       *os.File // Bolt's own
 	sinceZeros int      // bytes appended since the last look at the file's end
@@ -156,6 +157,9 @@ func (f *logFile) checkEntries() (held span, err error) {
 	for index := min(first, endIndex-1); ; index++ {
 		var entry raft.Log
 		err := f.read(index, &entry)
+		if err == nil && isSpacer(&entry) {
+			err = fmt.Errorf("entry %d: %w", index, raft.ErrLogNotFound)
+		}
 		if errors.Is(err, raft.ErrLogNotFound) && !held.empty() && held.last >= promised {
 			return held, nil
 		}
@@ -186,6 +190,7 @@ func (f *logFile) append(entries []*raft.Log) error {
 		stored = append(stored, withSum(entry))
 		f.keepZerosAhead(len(entry.Data))
 	}
+	stored = append(stored, f.spacers()...)
 	return f.bolt.StoreLogs(append(stored, endMarker(f.held.last)))
 }
 
@@ -196,12 +201,14 @@ func (f *logFile) remove(gone span) error {
 		return fmt.Errorf("entries %d to %d are in the middle of the log", gone.first, gone.last)
 	}
 	f.held = before.without(gone)
-	if f.held.last != before.last {
-		if err := f.bolt.StoreLog(endMarker(f.held.last)); err != nil {
-			return err
-		}
+	if f.held.last == before.last {
+		return f.bolt.DeleteRange(gone.first, min(gone.last, before.last))
 	}
-	return f.bolt.DeleteRange(gone.first, min(gone.last, before.last))
+	if err := f.bolt.StoreLog(endMarker(f.held.last)); err != nil {
+		return err
+	}
+	f.spaced = 0
+	return f.bolt.DeleteRange(gone.first, endIndex-1) // with the spacers
 }
 
 // get returns a part of the vote, which is nil until it has been set.
