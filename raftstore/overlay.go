@@ -15,7 +15,8 @@ type overlay struct {
 	fetched      map[string][]byte // from the database, and kept up since; nil for a row that is absent
 	fetchedBytes int
 
-	scans scans
+	scans    scans
+	ceilings map[string]*ceiling // by table
 }
 
 const rowOverhead = 64 // bytes that keeping a row takes, beside its key and value
@@ -63,6 +64,7 @@ func (o *overlay) remember(key string, value []byte) {
 // put adds a write to the newest pack.
 func (o *overlay) put(key string, value []byte) {
 	o.packs[len(o.packs)-1].put(key, value)
+	o.ceilingOf(tableOf(key)).raise(key)
 	if was, ok := o.fetched[key]; ok && len(value) <= len(was) {
 		o.fetched[key] = value
 	} else if ok {

@@ -84,6 +84,9 @@ func (tx *Tx) uncommitted(key string) (value []byte, ok bool) {
 // read passes key's value to use, which must not keep it.
 func (tx *Tx) read(key string, use func([]byte) error) error {
 	value, ok := tx.writes[key]
+	if !ok && tx.aboveCeiling(key) {
+		return ErrNotFound
+	}
 	if !ok {
 		value, ok = tx.overlay.get(key)
 	}
