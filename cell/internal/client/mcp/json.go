@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +13,8 @@ import (
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // decode reads one JSON value that can mean only one thing. Numbers keep their spelling.
@@ -19,54 +22,80 @@ func decode(text string) (any, error) {
 	if !utf8.ValidString(text) {
 		return nil, errors.New("the text is not UTF-8")
 	}
-	dec := json.NewDecoder(strings.NewReader(text))
-	dec.UseNumber()
-	v, err := decodeValue(dec, 1)
+	dec := jsontext.NewDecoder(bytes.NewBufferString(text),
+		jsontext.AllowInvalidUTF8(true),    // half of an escaped surrogate pair becomes U+FFFD
+		jsontext.AllowDuplicateNames(true), // decodeObject refuses them, by name
+	)
+	v, err := decodeValue(dec)
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil, errors.New("the JSON ends too soon")
-	} else if err != nil {
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return nil, syntax.Err
+	}
+	if err != nil {
 		return nil, err
 	}
-	if _, err := dec.Token(); !errors.Is(err, io.EOF) {
+	if _, err := dec.ReadToken(); !errors.Is(err, io.EOF) {
 		return nil, errors.New("there is more text after the JSON")
 	}
 	return v, nil
 }
 
-func decodeValue(dec *json.Decoder, depth int) (any, error) {
-	token, err := dec.Token()
-	if number, ok := token.(json.Number); ok {
-		return number, checkNumber(string(number))
+func decodeValue(dec *jsontext.Decoder) (any, error) {
+	token, err := dec.ReadToken()
+	if err != nil {
+		return nil, err
 	}
-	if _, ok := token.(json.Delim); !ok {
-		return token, err
-	}
-	if depth > maxDepth {
+	if dec.StackDepth() > maxDepth {
 		return nil, fmt.Errorf("the JSON is more than %d levels deep", maxDepth)
 	}
-	list, object := []any{}, map[string]any{}
-	for dec.More() {
-		var key json.Token
-		if token == json.Delim('{') {
-			if key, err = dec.Token(); err != nil {
-				return nil, err
-			}
+	switch token.Kind() {
+	case '{':
+		return decodeObject(dec)
+	case '[':
+		return decodeList(dec)
+	case '"':
+		return token.String(), nil
+	case '0':
+		number := token.String()
+		return json.Number(number), checkNumber(number)
+	case 't', 'f':
+		return token.Bool(), nil
+	}
+	return nil, nil //nolint:nilnil // JSON's null
+}
+
+func decodeObject(dec *jsontext.Decoder) (map[string]any, error) {
+	object := map[string]any{}
+	for {
+		if kind := dec.PeekKind(); kind != '"' && kind != '}' && kind != jsontext.KindInvalid {
+			return nil, errors.New("a key must be in double quotes")
 		}
-		v, err := decodeValue(dec, depth+1)
+		key, err := dec.ReadToken()
+		if err != nil || key.Kind() == '}' {
+			return object, err
+		}
+		name := key.String()
+		if _, twice := object[name]; twice {
+			return nil, fmt.Errorf("the key %.80q appears twice", name)
+		}
+		if object[name], err = decodeValue(dec); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func decodeList(dec *jsontext.Decoder) ([]any, error) {
+	list := []any{}
+	for dec.PeekKind() != ']' {
+		v, err := decodeValue(dec)
 		if err != nil {
 			return nil, err
 		}
-		if name, ok := key.(string); !ok {
-			list = append(list, v)
-		} else if _, twice := object[name]; twice {
-			return nil, fmt.Errorf("the key %.80q appears twice", name)
-		} else {
-			object[name] = v
-		}
+		list = append(list, v)
 	}
-	if _, err = dec.Token(); token == json.Delim('{') {
-		return object, err
-	}
+	_, err := dec.ReadToken()
 	return list, err
 }
 
@@ -113,6 +142,7 @@ func appendValue(b []byte, v any) []byte {
 var shortEscapes = map[rune]string{'"': `\"`, '\\': `\\`, '\n': `\n`, '\r': `\r`, '\t': `\t`}
 
 func appendString(b []byte, s string) []byte {
+	b = slices.Grow(b, len(s)+len(`""}`))
 	b = append(b, '"')
 	for _, r := range s {
 		if ' ' <= r && r <= '~' && r != '"' && r != '\\' {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 )
 
 var errTooLarge = fmt.Errorf("it sent a message of more than %d MiB", maxMessage>>20)
@@ -53,6 +54,9 @@ type shortener struct {
 }
 
 func (s *shortener) append(line, chunk []byte) []byte {
+	if !s.dropping {
+		line = slices.Grow(line, len(chunk))
+	}
 	for _, b := range chunk {
 		switch {
 		case !s.inString:
