@@ -96,16 +96,14 @@ func (s server) await(ctx context.Context, params *mcp.CallToolParamsRaw) (*cell
 // resultOf gives a call that waits as an error of its own tool, since clients throw at any other result that lacks
 // what the tool's schema promises. From awaitTool that is no error, since some agents give up at a tool's second.
 func resultOf(call *cellwardv1.ToolsetCall, awaits bool) *result {
-	res := textResult(call.Text, call.IsError)
+	var res *result
 	switch {
 	case !call.Ended:
 		res = textResult(waitingWords(call), !awaits)
 	case call.Result != "":
-		res.Content = json.RawMessage("[]")
-		if err := json.Unmarshal([]byte(call.Result), res); err != nil {
-			res = textResult(call.Text, true) // the call has run, so its words must get through
-		}
-		delete(res.Meta, mcp.MetaKeyServerInfo)
+		res = wholeResult(call)
+	default:
+		res = textResult(call.Text, call.IsError)
 	}
 	if res.Meta == nil {
 		res.Meta = mcp.Meta{}
@@ -113,6 +111,15 @@ func resultOf(call *cellwardv1.ToolsetCall, awaits bool) *result {
 	res.Meta["cellward/call"] = map[string]any{
 		"ask_id": call.AskId, "hold_id": call.HoldId, "ended": call.Ended, "joined": call.Joined,
 	}
+	return res
+}
+
+func wholeResult(call *cellwardv1.ToolsetCall) *result {
+	res := &result{Content: json.RawMessage("[]"), IsError: call.IsError, ResultType: "complete"}
+	if err := json.Unmarshal([]byte(call.Result), res); err != nil {
+		return textResult(call.Text, true) // the call has run, so its words must get through
+	}
+	delete(res.Meta, mcp.MetaKeyServerInfo)
 	return res
 }
 

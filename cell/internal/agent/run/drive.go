@@ -9,6 +9,7 @@ import (
 
 	"github.com/cellward/cellward/cell/internal/agent/body"
 	"github.com/cellward/cellward/cell/internal/client/mcp"
+	"github.com/cellward/cellward/cell/internal/kernel/stack"
 	"github.com/cellward/cellward/cell/internal/kernel/wait"
 	"github.com/cellward/cellward/raftstore"
 )
@@ -62,6 +63,7 @@ func (c *Runner) loopRuns(ctx context.Context) error {
 
 // drive takes one run as far as it will go.
 func (c *Runner) drive(ctx context.Context, job *Job) {
+	stack.Grow()
 	c.handover.inHand.Add(1)
 	defer c.handover.inHand.Add(-1)
 	next := c.handover.take(job.Handover)

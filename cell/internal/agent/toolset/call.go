@@ -11,6 +11,7 @@ import (
 	"github.com/cellward/cellward/cell/internal/kernel/ask"
 	"github.com/cellward/cellward/cell/internal/kernel/hold"
 	"github.com/cellward/cellward/cell/internal/kernel/rpc"
+	"github.com/cellward/cellward/cell/internal/kernel/stack"
 	"github.com/cellward/cellward/cell/internal/kernel/wait"
 	"github.com/cellward/cellward/cell/internal/manifest"
 	cellwardv1 "github.com/cellward/cellward/proto/cellward/v1"
@@ -27,16 +28,18 @@ func (s *Service) CallToolset(
 	if len(req.Key) > keyBytes {
 		return nil, rpc.Invalid("the call was not made: its key takes at most %d bytes", keyBytes)
 	}
+	stack.Grow()
 	call := rpc.From(ctx)
-	var set *body.Body
+	var spec manifest.Toolset
 	var a *ask.Ask
 	var joined bool
-	err := s.Store.Update(ctx, func(tx *raftstore.Tx) (err error) {
-		set, err = FindFor(tx, s.Cell(), call, req.Name)
+	err := s.Store.Update(ctx, func(tx *raftstore.Tx) error {
+		set, err := FindFor(tx, s.Cell(), call, req.Name)
 		if err != nil {
 			return err
 		}
-		id, err := call.Once(tx, func() (string, error) { return s.beginOrJoin(tx, call, set, req) })
+		spec = set.Toolset()
+		id, err := call.Once(tx, func() (string, error) { return s.beginOrJoin(tx, call, set, spec.Tool(req.Tool), req) })
 		if err != nil {
 			return err
 		}
@@ -48,12 +51,13 @@ func (s *Service) CallToolset(
 		return nil, err
 	}
 	// A call that needs nobody is waited for as its own server would be. Only a peer knows that of its own tools.
-	abroad := isAbroad(set.Toolset().Tool(req.Tool))
-	err = s.await(ctx, a.Seq, manifest.LongestWait, func(a *ask.Ask) bool { return abroad || a.HoldId != "" })
-	if err != nil {
-		return nil, err
-	}
-	shown, err := s.collect(ctx, a.Seq, waitOf(set))
+	abroad := isAbroad(spec.Tool(req.Tool))
+	shown, err := s.collect(ctx, a.Seq, func(a *ask.Ask) time.Duration {
+		if abroad || a.HoldId != "" {
+			return waitOf(spec)
+		}
+		return manifest.LongestWait
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -67,9 +71,8 @@ func isAbroad(tool string) bool {
 }
 
 func (s *Service) beginOrJoin(
-	tx *raftstore.Tx, call *rpc.Call, set *body.Body, req *cellwardv1.CallToolsetRequest,
+	tx *raftstore.Tx, call *rpc.Call, set *body.Body, tool string, req *cellwardv1.CallToolsetRequest,
 ) (receipt string, err error) {
-	tool := set.Toolset().Tool(req.Tool)
 	if tool == "" {
 		return "", run.NoSuchTool(set, req.Tool)
 	}
@@ -112,7 +115,7 @@ func (s *Service) AwaitToolsetCall(
 	if err != nil {
 		return nil, err
 	}
-	return s.collect(ctx, a.Seq, waitOf(set))
+	return s.collect(ctx, a.Seq, func(*ask.Ask) time.Duration { return waitOf(set.Toolset()) })
 }
 
 // findCall returns the ask with an id or, given a hold's, the outermost ask that waits for that.
@@ -128,33 +131,36 @@ func findCall(tx *raftstore.Tx, id string) (*ask.Ask, error) {
 	return a, err
 }
 
-// await returns once an ask has ended, or enough says so, or the request is so old.
-func (s *Service) await(ctx context.Context, seq uint64, age time.Duration, enough func(*ask.Ask) bool) error {
-	return wait.UntilOr(ctx, s.Store, rpc.From(ctx).Began.Add(age), func(tx *raftstore.Tx) (bool, error) {
-		a, err := ask.Get(tx, seq)
-		return err == nil && (a.Ended() || enough(a)), err
-	}, ask.Topic(seq))
-}
-
-// collect gives a call as it stands once it has ended, or the request is so old.
-func (s *Service) collect(ctx context.Context, seq uint64, age time.Duration) (*cellwardv1.ToolsetCall, error) {
-	if err := s.await(ctx, seq, age, func(*ask.Ask) bool { return false }); err != nil {
+// collect gives a call as it stands once it has ended, or the request is as old as patience says.
+func (s *Service) collect(
+	ctx context.Context, seq uint64, patience func(*ask.Ask) time.Duration,
+) (*cellwardv1.ToolsetCall, error) {
+	began := rpc.From(ctx).Began
+	var shown *cellwardv1.ToolsetCall
+	var news bool
+	look := func() (next wait.Next, err error) {
+		err = s.Store.Peek(func(tx *raftstore.Tx) error {
+			a, err := ask.Get(tx, seq)
+			if err != nil {
+				return err
+			}
+			next.At = began.Add(patience(a))
+			if a.Ended() || !time.Now().Before(next.At) {
+				shown = s.showCall(tx, a)
+				news = findJoin(tx, a).isNews(a) || !a.Ended() // only an ending is sure to be the latest word
+				next = wait.Done
+			}
+			return nil
+		})
+		return next, err
+	}
+	err := wait.Loop(ctx, s.Store, look, ask.Topic(seq))
+	if err != nil {
 		s.hungUp(ctx, seq)
 		return nil, err
 	}
-	var shown *cellwardv1.ToolsetCall
-	var news bool
-	err := s.Store.Peek(func(tx *raftstore.Tx) error {
-		a, err := ask.Get(tx, seq)
-		if err != nil {
-			return err
-		}
-		shown = s.showCall(tx, a)
-		news = findJoin(tx, a).isNews(a) || !a.Ended() // only an ending is sure to be the latest word
-		return nil
-	})
-	if err != nil || !news {
-		return shown, err
+	if !news {
+		return shown, nil
 	}
 	err = s.Store.Update(ctx, func(tx *raftstore.Tx) error {
 		a, err := ask.Get(tx, seq)

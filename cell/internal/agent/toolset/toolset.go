@@ -68,14 +68,14 @@ func FindFor(tx *raftstore.Tx, cell *identity.Cell, call *rpc.Call, name string)
 	return set, err
 }
 
-func waitOf(set *body.Body) time.Duration {
-	return cmp.Or(time.Duration(set.Toolset().Wait), defaultWait)
+func waitOf(spec manifest.Toolset) time.Duration {
+	return cmp.Or(time.Duration(spec.Wait), defaultWait)
 }
 
 // Show returns a toolset as the doors give it.
 func Show(set *body.Body) *cellwardv1.Toolset {
 	spec := set.Toolset()
-	return &cellwardv1.Toolset{Name: spec.Name, Scope: spec.Scope, Tools: spec.Tools, Wait: durationpb.New(waitOf(set))}
+	return &cellwardv1.Toolset{Name: spec.Name, Scope: spec.Scope, Tools: spec.Tools, Wait: durationpb.New(waitOf(spec))}
 }
 
 // ListToolsets implements cellwardv1.ToolsetServiceServer.
