@@ -90,8 +90,9 @@ func (s *Store) admit(ctx context.Context, node nodeInfo, request joinRequest) (
 		}
 	}
 	s.cfg.Logger.Info("a node has caught up and now votes", "name", node.Name)
-	defer s.watches.notify(membershipChanged)
-	if err := await(ctx, r.AddVoter(id, address, 0, 0)); err != nil {
+	err = await(ctx, r.AddVoter(id, address, 0, 0))
+	s.watches.notify(membershipChanged)
+	if err != nil {
 		return false, err
 	}
 	s.awaitKnownAsVoter(ctx, node.ID)
@@ -108,7 +109,8 @@ func (s *Store) awaitKnownAsVoter(ctx context.Context, id string) {
 		asking.Go(func() {
 			for {
 				other, err := s.port.probe(ctx, m.Addr)
-				if err != nil || slices.Contains(other.Voters, id) || !sleep(ctx, voterLook) {
+				unaware := err == nil && len(other.Voters) > 0 && !slices.Contains(other.Voters, id)
+				if !unaware || !sleep(ctx, voterLook) {
 					return
 				}
 			}

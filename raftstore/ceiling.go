@@ -23,7 +23,7 @@ func (o *overlay) ceilingOf(table string) *ceiling {
 
 func (c *ceiling) raise(key string) { c.key = max(c.key, key) }
 
-// aboveCeiling reports whether a key comes after all that its table has. A view never knows that.
+// aboveCeiling reports whether a key comes after all that its table has. It is always false in a view.
 func (tx *Tx) aboveCeiling(key string) bool {
 	if tx.overlay == nil {
 		return false

@@ -30,7 +30,7 @@ type nodeInfo struct {
 	Withdrawn bool `json:"withdrawn,omitempty"` // for that reason, it takes no part in Raft
 
 	Scrubbed uint64   `json:"scrubbed,omitempty"`
-	Voters   []string `json:"voters,omitempty"` // the IDs that it would give its vote to
+	Voters   []string `json:"voters,omitempty"` // the IDs that it would give its vote to, if it says
 }
 
 // A hello is the first message on a connection, once TLS has shown that both
