@@ -115,7 +115,8 @@ func (s *Service) AwaitToolsetCall(
 	if err != nil {
 		return nil, err
 	}
-	return s.collect(ctx, a.Seq, func(*ask.Ask) time.Duration { return waitOf(set.Toolset()) })
+	patience := waitOf(set.Toolset())
+	return s.collect(ctx, a.Seq, func(*ask.Ask) time.Duration { return patience })
 }
 
 // findCall returns the ask with an id or, given a hold's, the outermost ask that waits for that.

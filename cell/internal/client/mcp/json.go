@@ -69,7 +69,8 @@ func decodeValue(dec *jsontext.Decoder) (any, error) {
 func decodeObject(dec *jsontext.Decoder) (map[string]any, error) {
 	object := map[string]any{}
 	for {
-		if kind := dec.PeekKind(); kind != '"' && kind != '}' && kind != jsontext.KindInvalid {
+		switch dec.PeekKind() {
+		case 't', 'f', 'n': // which the decoder would take for a misspelt true, false or null
 			return nil, errors.New("a key must be in double quotes")
 		}
 		key, err := dec.ReadToken()

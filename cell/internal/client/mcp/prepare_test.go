@@ -19,6 +19,8 @@ func TestPrepareRefusesInWords(t *testing.T) {
 		`{"to":"a","too":1}`:           "'too' not allowed",
 		`{"to":"a","t\u006f":"b"}`:     `the key "to" appears twice`,
 		`{"to":"a"`:                    "ends too soon",
+		`{"to":"a"]`:                   "invalid character ']'",
+		`{amount:1}`:                   "invalid character 'a'",
 		`{"to":"a",}`:                  "invalid character ','",
 		`{to:"a"}`:                     "a key must be in double quotes",
 		`{'to':'a'}`:                   `invalid character '\''`,
