@@ -122,6 +122,53 @@ func TestALoginIsSealedAndRenewedAndOutlivesItsLeader(t *testing.T) {
 	harness.WantWords(t, c.AwaitServer("bank", "unhealthy").Why, "the last one has ended; run `cellward server login bank`")
 }
 
+func TestALoginWaitsUntilTheLeaderHasTriedItsServer(t *testing.T) {
+	t.Parallel()
+	c := harness.PlanAgentCell(t, "one", 1, harness.Obey, "")
+	issuer := scripted.NewIssuer()
+	issuerURL := harness.Serve(t, issuer)
+	guarded := issuer.Guard(issuerURL, c.Bank.Stateless())
+	c.BankURL = harness.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, "/.well-known/") {
+			guarded.ServeHTTP(w, r)
+			return
+		}
+		w.Header().Set("WWW-Authenticate", `Bearer scope="ledger"`)
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
+	c.StartWith(`mcp_servers: [{name: bank, url: BANK, oauth: {issuer: '` + issuerURL + `'}}]`)
+	c.Found()
+	c.AwaitServer("bank", "unhealthy")
+
+	c.Stop()
+	c.Start()
+	page := c.Owner().Do("POST /v1/servers/bank:login", harness.BackToLoopback).Text("url")
+	harness.WantWords(t, page, "scope=ledger")
+}
+
+func TestAServerThatTakesNoLoginSaysWhy(t *testing.T) {
+	t.Setenv("SOME_KEY", "Bearer some-key")
+	t.Setenv("SOME_CLIENT_SECRET", scripted.ClientSecret)
+	c := harness.PlanAgentCell(t, "one", 1, harness.Obey, "")
+	c.StartWith(`
+mcp_servers:
+  - {name: command, command: ['false']}
+  - {name: keyed, url: BANK, headers_env: {authorization: SOME_KEY}}
+  - {name: lacking, url: BANK, oauth: {client_id: cell, client_secret_env: SOME_CLIENT_SECRET}}
+  - {name: old, url: BANK}`)
+	owner := c.Found().EnrolledOwner()
+	owner.Yes(owner.Do("POST /v1/servers/old:retire", nil).Text("id"), "", "confirmed")
+	t.Setenv("SOME_CLIENT_SECRET", "")
+	for name, why := range map[string]string{
+		"command": "it is a command",
+		"keyed":   "it is given an Authorization header",
+		"lacking": "SOME_CLIENT_SECRET",
+		"old":     "it is retired",
+	} {
+		owner.Expect(409, why, "POST /v1/servers/"+name+":login", harness.BackToLoopback)
+	}
+}
+
 func TestAClientsOwnCredentialsGoOnlyToItsIssuer(t *testing.T) {
 	t.Setenv("SOME_CLIENT_SECRET", scripted.ClientSecret)
 	c := harness.PlanAgentCell(t, "one", 1, harness.Obey, "")

@@ -25,7 +25,7 @@ type Links struct {
 
 	mu      sync.Mutex
 	live    map[string]*Link // by the server's DID, once its tools are in the store
-	arrived chan struct{}    // closed when live gains one
+	arrived chan struct{}    // closed when live gains one, or a server has first been tried
 }
 
 // A Link is a session with one server.
@@ -207,6 +207,7 @@ func (l *Links) serve(ctx context.Context, s *Server, busy *patience) (served bo
 
 // report stores what was found of a server, unless it has since been replaced or retired.
 func (l *Links) report(ctx context.Context, of *Server, listed []mcp.Tool, failure error) error {
+	l.noteTried(of)
 	found := sortOut(listed)
 	return l.Store.Update(ctx, func(tx *raftstore.Tx) error {
 		s, err := FindServer(tx, of.Name)
@@ -235,6 +236,11 @@ func (l *Links) publish(id string, link *Link) {
 		l.live = make(map[string]*Link)
 	}
 	l.live[id] = link
+	l.announce()
+}
+
+// announce wakes whoever awaits a server. The caller holds mu.
+func (l *Links) announce() {
 	if l.arrived != nil {
 		close(l.arrived)
 		l.arrived = nil
@@ -253,15 +259,20 @@ func (l *Links) Live(s *Server) *Link {
 
 // Await returns the link to a server once there is one that has not ended.
 func (l *Links) Await(ctx context.Context, s *Server) (*Link, error) {
+	return await(ctx, l, s, l.Live)
+}
+
+// await returns what find gives for a server, once that is not nil.
+func await[T any](ctx context.Context, l *Links, s *Server, find func(*Server) *T) (*T, error) {
 	for late := time.After(linkPatience); ; {
 		l.mu.Lock()
 		if l.arrived == nil {
 			l.arrived = make(chan struct{})
 		}
-		link, arrived := l.live[s.Did], l.arrived
+		arrived := l.arrived
 		l.mu.Unlock()
-		if link != nil && link.Err() == nil {
-			return link, nil
+		if found := find(s); found != nil {
+			return found, nil
 		}
 		select {
 		case <-arrived:

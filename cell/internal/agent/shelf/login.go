@@ -1,13 +1,16 @@
 package shelf
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"net/url"
+	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cellward/cellward/cell/internal/client/oauth"
 	"github.com/cellward/cellward/cell/internal/kernel/record"
@@ -62,6 +65,7 @@ type signIn struct {
 	*oauth.Session
 	life   context.Context
 	server *Server
+	tried  atomic.Bool // a login goes by the words with which the server refused a request
 
 	mu    sync.Mutex
 	login *oauth.Login // the one under way
@@ -83,6 +87,26 @@ func (l *Links) signInTo(life context.Context, s *Server, cfg oauth.Config) (*si
 	l.signIns.Store(s.Did, in)
 	context.AfterFunc(life, func() { l.signIns.CompareAndDelete(s.Did, in) })
 	return in, nil
+}
+
+// noteTried lets the logins to a server begin.
+func (l *Links) noteTried(s *Server) {
+	known, ok := l.signIns.Load(s.Did)
+	if !ok || known.(*signIn).tried.Swap(true) {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.announce()
+}
+
+// triedSignIn returns the signIn of a server, or nil until this leader has tried the server.
+func (l *Links) triedSignIn(s *Server) *signIn {
+	known, _ := l.signIns.Load(s.Did)
+	if in, ok := known.(*signIn); ok && in.tried.Load() && in.life.Err() == nil {
+		return in
+	}
+	return nil
 }
 
 // begin makes a login the one under way.
@@ -144,18 +168,36 @@ func (s *Service) LoginServer(
 	if !canComeBack(req.RedirectUrl) {
 		return nil, rpc.Invalid("redirect_url is where the browser comes back to: an https URL, or an http one on loopback")
 	}
-	known, ok := s.Links.signIns.Load(server.Did)
-	if !ok {
-		return nil, rpc.Conflict("server %s takes no login: it is a command, has an Authorization header, "+
-			"or is not being dialled; `cellward server ls` shows how it stands", server.Name)
+	if why := whyNoLogin(server); why != "" {
+		return nil, rpc.Conflict("server %s takes no login: %s", server.Name, why)
 	}
-	in := known.(*signIn)
+	in, err := await(ctx, s.Links, server, s.Links.triedSignIn)
+	if err != nil {
+		return nil, cmp.Or(context.Cause(ctx), rpc.Conflict("%v", err))
+	}
 	login, err := in.BeginLogin(in.life, req.RedirectUrl)
 	if err != nil {
 		return nil, rpc.Conflict("server %s: %s", server.Name, rpc.Brief(withAdvice(server.Name, err).Error(), whyBytes))
 	}
 	in.begin(login)
 	return &cellwardv1.LoginServerResponse{Url: login.URL}, nil
+}
+
+// whyNoLogin returns "" if the leader will sign in to a server.
+func whyNoLogin(s *Server) string {
+	spec := s.Spec()
+	switch {
+	case s.Rung == Retired:
+		return "it is retired"
+	case len(spec.Command) > 0:
+		return "it is a command"
+	case hasAuthorization(spec):
+		return "it is given an Authorization header"
+	}
+	if _, err := resolve(spec); err != nil {
+		return strings.ReplaceAll(err.Error(), "\n", "; ")
+	}
+	return ""
 }
 
 func canComeBack(address string) bool {

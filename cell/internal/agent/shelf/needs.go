@@ -55,15 +55,23 @@ func resolve(spec manifest.Server) (way mcp.Spec, err error) {
 func (l *Links) wayTo(life context.Context, s *Server) (mcp.Spec, error) {
 	spec := s.Spec()
 	way, err := resolve(spec)
-	authorizes := func(header string) bool { return strings.EqualFold(header, "Authorization") }
 	switch {
 	case err != nil:
 	case len(spec.Command) > 0:
 		way.Sandbox, err = l.sandboxOf(spec)
-	case !slices.ContainsFunc(slices.Collect(maps.Keys(spec.Headers)), authorizes):
+	case !hasAuthorization(spec):
 		way.Tokens, err = l.signInTo(life, s, oauthOf(spec, way.URL))
 	}
 	return way, err
+}
+
+func hasAuthorization(spec manifest.Server) bool {
+	for header := range spec.Headers {
+		if strings.EqualFold(header, "Authorization") {
+			return true
+		}
+	}
+	return false
 }
 
 func oauthOf(spec manifest.Server, address string) oauth.Config {
